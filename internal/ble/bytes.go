@@ -1,0 +1,62 @@
+package ble
+
+import (
+	"encoding/base64"
+	"encoding/hex"
+	"strings"
+	"unicode"
+
+	textunicode "golang.org/x/text/encoding/unicode"
+)
+
+// Bytes is a value in every spelling that results offer.
+type Bytes struct {
+	Length int    `json:"length"`
+	Hex    string `json:"hex"`
+	Base64 string `json:"base64"`
+	UTF8   string `json:"utf8"`
+}
+
+// NewBytes spells value.
+func NewBytes(value []byte) Bytes {
+	return Bytes{len(value), hex.EncodeToString(value), base64.StdEncoding.EncodeToString(value), LossyText(value)}
+}
+
+// LossyText decodes UTF-8 with one U+FFFD for each maximal invalid subpart, as
+// Python and browsers do. The standard library counts them differently.
+func LossyText(value []byte) string {
+	text, _ := textunicode.UTF8.NewDecoder().Bytes(value) // this decoder replaces, and never fails
+	return string(text)
+}
+
+// Hex is bytes that people write as hex text.
+type Hex []byte
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (h *Hex) UnmarshalText(text []byte) (err error) {
+	*h, err = ParseHex(string(text))
+	return err
+}
+
+var hexPrefixes = strings.NewReplacer("0x", " ", "0X", " ", `\x`, " ")
+
+// ParseHex reads bytes as people and other tools write them: "01ff", "01 FF",
+// "01:ff", "(0x) 01-FF", "{0x01, 0xff}" or `\x01\xff`. A group with an odd number
+// of digits is refused, since "0x1 0x2" could be one byte or two.
+func ParseHex(text string) ([]byte, error) {
+	value := []byte{}
+	for group := range strings.FieldsFuncSeq(hexPrefixes.Replace(text), isHexSeparator) {
+		if bad := strings.TrimLeft(group, "0123456789abcdefABCDEF"); bad != "" {
+			return nil, Errorf(ConfigError, "%s is not hex: it has %q", Quote(text), []rune(bad)[0]).
+				WithHint("Use the digits 0-9 and a-f, such as 01ff, or give the value as text.")
+		}
+		var err error
+		if value, err = hex.AppendDecode(value, []byte(group)); err != nil {
+			return nil, Errorf(ConfigError, "hex %s has an odd number of digits", Quote(group)).
+				WithHint("Write two digits for each byte, such as 01ff.")
+		}
+	}
+	return value, nil
+}
+
+func isHexSeparator(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(",:_-(){}[]", r) }

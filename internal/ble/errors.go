@@ -1,0 +1,169 @@
+package ble
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+)
+
+// Reason is the stable code of an error.
+type Reason string
+
+// Reasons and their exit codes are BLEA's, with Cancelled added.
+const (
+	GuardDenied       Reason = "guard_denied"
+	DeviceUnavailable Reason = "device_unavailable"
+	Timeout           Reason = "timeout"
+	ProtocolError     Reason = "protocol_error"
+	ConfigError       Reason = "config_error"
+	UnexpectedError   Reason = "unexpected_error"
+	PermissionDenied  Reason = "permission_denied"
+	Cancelled         Reason = "cancelled"
+)
+
+var reasons = map[Reason]struct {
+	exitCode int
+	hint     string
+}{
+	GuardDenied:       {2, "Ask the device's owner."},
+	DeviceUnavailable: {4, "Check that the device is on, in range and not held by another app, then scan again."},
+	Timeout:           {5, "Move closer to the device, or raise the timeout."},
+	ProtocolError:     {6, "Inspect the device to see what it supports."},
+	ConfigError:       {7, "Correct the input and try again."},
+	UnexpectedError:   {7, "This is a fault in Gattkeeper; please report it with this message."},
+	PermissionDenied:  {8, "Run `gattkeeper doctor` to see what is refused."},
+	Cancelled:         {130, "Run it again if it is still wanted."},
+}
+
+// Error is a failure as users and agents see it.
+type Error struct {
+	OK       bool           `json:"ok"`
+	Reason   Reason         `json:"reason"`
+	Message  string         `json:"message"`
+	Details  map[string]any `json:"details"`
+	ExitCode int            `json:"exit_code"`
+	// Retryable says that the same request may work later, and is safe to repeat.
+	Retryable bool `json:"retryable"`
+	// Hint is the next step, in one sentence.
+	Hint string `json:"hint"`
+
+	cause error
+}
+
+// Errorf makes an Error with its reason's general hint. A %w verb sets its cause.
+func Errorf(reason Reason, format string, args ...any) *Error {
+	err := fmt.Errorf(format, args...)
+	return &Error{
+		Reason: reason, Message: err.Error(), Details: map[string]any{},
+		ExitCode: reasons[reason].exitCode, Hint: reasons[reason].hint, cause: errors.Unwrap(err),
+	}
+}
+
+// AsError returns err as an Error that the caller may change.
+func AsError(err error) *Error {
+	if known, ok := errors.AsType[*Error](err); ok {
+		clone := *known
+		clone.Details = maps.Clone(known.Details)
+		return &clone
+	}
+	switch {
+	case errors.Is(err, context.DeadlineExceeded):
+		return Errorf(Timeout, "the operation timed out").CausedBy(err).Retry()
+	case errors.Is(err, context.Canceled):
+		return Errorf(Cancelled, "the operation was cancelled").CausedBy(err).Retry()
+	default:
+		return Errorf(UnexpectedError, "%w", err)
+	}
+}
+
+func (e *Error) Error() string { return e.Message }
+
+func (e *Error) Unwrap() error { return e.cause }
+
+// With adds a detail and returns e.
+func (e *Error) With(key string, value any) *Error {
+	e.Details[key] = value
+	return e
+}
+
+// WithHint replaces the hint and returns e.
+func (e *Error) WithHint(format string, args ...any) *Error {
+	e.Hint = fmt.Sprintf(format, args...)
+	return e
+}
+
+// CausedBy sets the cause, which stays out of the message, and returns e.
+func (e *Error) CausedBy(cause error) *Error {
+	e.cause = cause
+	return e
+}
+
+// Retry marks e as retryable and returns it.
+func (e *Error) Retry() *Error {
+	e.Retryable = true
+	return e
+}
+
+// Causes that callers tell apart with errors.Is.
+var (
+	// ErrLinkEnded is the cause of every failure that the end of a connection explains.
+	ErrLinkEnded = errors.New("link ended")
+	// ErrTableChanged is the cause when the device has changed its table since an attribute was found.
+	ErrTableChanged = errors.New("table changed")
+)
+
+// Disconnected is the error of a connection that has ended.
+func Disconnected(why string) *Error {
+	return Errorf(DeviceUnavailable, "the connection ended: %s", why).CausedBy(ErrLinkEnded).Retry().
+		WithHint("Try again, which reconnects; check the device's power and distance if it keeps happening.")
+}
+
+// TableChanged is the error for an attribute of a table that the device has replaced.
+func TableChanged() *Error {
+	return Errorf(ProtocolError, "the device has changed its GATT table").CausedBy(ErrTableChanged).
+		WithHint("Inspect the device again, and name the characteristic from the new table.")
+}
+
+// Lacks is the error for an operation that c's properties rule out.
+func Lacks(c *Characteristic, ability string) *Error {
+	return Errorf(ProtocolError, "characteristic %s cannot %s", c.UUID.Compact(), ability).
+		With("characteristic", c.UUID).With("properties", c.Properties)
+}
+
+// TooLong is the error for a value that no attribute can hold.
+func TooLong(length int) *Error {
+	return Errorf(ConfigError, "the value has %d bytes, and a characteristic holds at most %d", length, MaxValueLength).
+		With("length", length).With("limit", MaxValueLength).
+		WithHint("Split the value as the device's protocol says; nothing was sent.")
+}
+
+// attErrors are the codes of Core Specification Vol 3, Part F, 3.4.1.1, and the
+// common profile codes of its Supplement, Part B.
+var attErrors = map[byte]string{
+	0x01: "invalid handle", 0x02: "read not permitted", 0x03: "write not permitted", 0x04: "invalid PDU",
+	0x06: "request not supported", 0x07: "invalid offset", 0x08: "insufficient authorization",
+	0x09: "prepare queue full", 0x0a: "attribute not found", 0x0b: "attribute not long",
+	0x0d: "invalid value length", 0x0e: "unlikely error", 0x10: "unsupported group type",
+	0x11: "insufficient resources", 0x12: "database out of sync", 0x13: "value not allowed",
+	0xfc: "write request rejected", 0xfd: "notifications are not set up",
+	0xfe: "procedure already in progress", 0xff: "out of range",
+}
+
+// ATTError is the error for a request that the device answered with an ATT error code.
+func ATTError(code byte) *Error {
+	meaning, known := attErrors[code]
+	if !known {
+		meaning = "a code of its own"
+	}
+	err := Errorf(ProtocolError, "the device refused with ATT error 0x%02x (%s)", code, meaning).
+		WithHint("Check the request against the device's protocol.")
+	switch code {
+	case 0x05, 0x0c, 0x0f: // insufficient authentication, key size, encryption
+		err = NeedsPairing()
+	case 0x08:
+		err = Errorf(PermissionDenied, "%s", err.Message).
+			WithHint("The device wants an approval of its own, such as a button press or a login command.")
+	}
+	return err.With("att_error", int(code))
+}

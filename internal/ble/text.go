@@ -1,0 +1,38 @@
+package ble
+
+import (
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+// invisible holds the characters that can move a cursor, reorder a line, or carry
+// text that a model reads and a person does not see.
+var invisible = []*unicode.RangeTable{
+	unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp, unicode.Co,
+	unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point,
+}
+
+func isInvisible(r rune) bool { return (r < ' ' || r > '~') && unicode.In(r, invisible...) }
+
+// CleanText makes text from a device safe to show to an agent, a terminal or a
+// page. Control, bidirectional and invisible characters go; line breaks and tabs
+// between words become one space.
+func CleanText(text string) string {
+	lines := strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) && isInvisible(r) })
+	return strings.Map(func(r rune) rune {
+		if isInvisible(r) {
+			return -1
+		}
+		return r
+	}, strings.Join(lines, " "))
+}
+
+// Quote repeats someone's input in a message: quoted, escaped, and cut if it is long.
+func Quote(text string) string {
+	const longest = 80
+	if len(text) > longest {
+		return strconv.Quote(strings.ToValidUTF8(text[:longest], "")) + "..."
+	}
+	return strconv.Quote(text)
+}
