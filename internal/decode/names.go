@@ -1,0 +1,47 @@
+package decode
+
+import (
+	_ "embed"
+	"fmt"
+	"strings"
+	"sync"
+	"unicode"
+
+	"github.com/gattkeeper/gattkeeper/internal/ble"
+)
+
+//go:generate go run ./gennames -o names.tsv
+
+// namesFile has one "KIND NUMBER<tab>NAME" line for each name.
+//
+//go:embed names.tsv
+var namesFile string
+
+var names = sync.OnceValue(func() map[string]string {
+	table := make(map[string]string, strings.Count(namesFile, "\n"))
+	for line := range strings.Lines(namesFile) {
+		if key, name, ok := strings.Cut(line, "\t"); ok {
+			table[key] = strings.TrimSpace(name)
+		}
+	}
+	return table
+})
+
+// ServiceName returns a service's name, or "" if it is unknown. A 16-bit UUID
+// that is assigned to a company mostly has that company's name.
+func ServiceName(uuid ble.UUID) string { return names()["s "+uuid.Compact()] }
+
+// CharacteristicName returns a characteristic's name, or "" if it is unknown.
+func CharacteristicName(uuid ble.UUID) string { return names()["c "+uuid.Compact()] }
+
+// DescriptorName returns a descriptor's name, or "" if it is unknown.
+func DescriptorName(uuid ble.UUID) string { return names()["d "+uuid.Compact()] }
+
+// CompanyName returns the holder of a company identifier, or "" if it is unknown.
+func CompanyName(id uint16) string { return names()[fmt.Sprintf("m %04x", id)] }
+
+// Slug gives one spelling to a name: "Battery Level" becomes "battery_level".
+func Slug(name string) string {
+	isSeparator := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+	return strings.Join(strings.FieldsFunc(strings.ToLower(name), isSeparator), "_")
+}

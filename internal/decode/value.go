@@ -1,0 +1,119 @@
+// Package decode turns the bytes of characteristics, descriptors and
+// advertisements into named values with units, and knows the assigned names.
+//
+// Text in a Value comes from the device and is not cleaned, except by String.
+package decode
+
+import (
+	"encoding/json"
+	"strconv"
+	"strings"
+
+	"github.com/gattkeeper/gattkeeper/internal/ble"
+)
+
+// Value is what some bytes mean.
+type Value struct {
+	// Format names the layout, such as "heart_rate_measurement" or "bthome_v2".
+	Format string `json:"format"`
+	Fields Fields `json:"fields"`
+	// Error says why the bytes are short or malformed. Fields that were whole
+	// before the fault are kept.
+	Error string `json:"error,omitempty"`
+}
+
+// Fields marshals as one JSON object, keyed by Name and in order.
+type Fields []Field
+
+// Field is one part of a Value. It has a Value or is Missing, never both.
+type Field struct {
+	// Name is snake_case, and unique within its Value.
+	Name string `json:"-"`
+	// Value is a finite float64, a bool, a string, a []float64 or a []string.
+	// Integers that a float64 cannot hold are decimal strings.
+	Value any    `json:"value,omitempty"`
+	Unit  string `json:"unit,omitempty"`
+	// Missing says why there is no value, such as "not available".
+	Missing string `json:"missing,omitempty"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (fields Fields) MarshalJSON() ([]byte, error) {
+	object := append(make([]byte, 0, 2+64*len(fields)), '{')
+	for i, field := range fields {
+		name, err := json.Marshal(field.Name)
+		if err != nil {
+			return nil, err
+		}
+		body, err := json.Marshal(field)
+		if err != nil {
+			return nil, err
+		}
+		if i > 0 {
+			object = append(object, ',')
+		}
+		object = append(append(append(object, name...), ':'), body...)
+	}
+	return append(object, '}'), nil
+}
+
+// String is one line that is safe to show on a terminal. It is empty for nil.
+func (v *Value) String() string {
+	if v == nil {
+		return ""
+	}
+	parts := make([]string, len(v.Fields))
+	for i, field := range v.Fields {
+		parts[i] = field.text()
+		if len(v.Fields) > 1 || v.Error != "" {
+			parts[i] = field.Name + " " + parts[i]
+		}
+	}
+	line := strings.Join(parts, ", ")
+	switch {
+	case v.Error == "":
+		return line
+	case line == "":
+		return "error: " + v.Error
+	default:
+		return line + "; error: " + v.Error
+	}
+}
+
+func (f Field) text() string {
+	var words []string
+	switch value := f.Value.(type) {
+	case nil:
+		return f.Missing
+	case bool:
+		words = []string{strconv.FormatBool(value)}
+	case string:
+		words = []string{ble.CleanText(value)}
+	case float64:
+		words = []string{formatNumber(value)}
+	case []float64:
+		for _, n := range value {
+			words = append(words, formatNumber(n))
+		}
+	case []string:
+		for _, word := range value {
+			words = append(words, ble.CleanText(word))
+		}
+	}
+	switch {
+	case len(words) == 0:
+		return "none"
+	case f.Unit == "":
+		return strings.Join(words, " ")
+	default:
+		return strings.Join(words, " ") + " " + f.Unit
+	}
+}
+
+// formatNumber changes to an exponent where encoding/json does.
+func formatNumber(n float64) string {
+	if size := max(n, -n); size != 0 && (size < 1e-6 || size >= 1e21) {
+		return strconv.FormatFloat(n, 'e', -1, 64)
+	}
+	return strconv.FormatFloat(n, 'f', -1, 64)
+}
