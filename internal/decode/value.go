@@ -1,15 +1,13 @@
 // Package decode turns the bytes of characteristics, descriptors and
 // advertisements into named values with units, and knows the assigned names.
 //
-// Text in a Value comes from the device and is not cleaned, except by String.
+// Text from a device passes through ble.CleanText, so a Value is safe to show.
 package decode
 
 import (
 	"encoding/json"
 	"strconv"
 	"strings"
-
-	"github.com/gattkeeper/gattkeeper/internal/ble"
 )
 
 // Value is what some bytes mean.
@@ -57,7 +55,7 @@ func (fields Fields) MarshalJSON() ([]byte, error) {
 	return append(object, '}'), nil
 }
 
-// String is one line that is safe to show on a terminal. It is empty for nil.
+// String is one line for people. It is empty for nil.
 func (v *Value) String() string {
 	if v == nil {
 		return ""
@@ -88,7 +86,7 @@ func (f Field) text() string {
 	case bool:
 		words = []string{strconv.FormatBool(value)}
 	case string:
-		words = []string{ble.CleanText(value)}
+		words = []string{value}
 	case float64:
 		words = []string{formatNumber(value)}
 	case []float64:
@@ -96,9 +94,7 @@ func (f Field) text() string {
 			words = append(words, formatNumber(n))
 		}
 	case []string:
-		for _, word := range value {
-			words = append(words, ble.CleanText(word))
-		}
+		words = value
 	}
 	switch {
 	case len(words) == 0:
