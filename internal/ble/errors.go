@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"maps"
+	"runtime/debug"
 )
 
 // Reason is the stable code of an error.
@@ -74,6 +76,15 @@ func AsError(err error) *Error {
 		return Errorf(Cancelled, "the operation was cancelled").CausedBy(err).Retry()
 	default:
 		return Errorf(UnexpectedError, "%w", err)
+	}
+}
+
+// Recover, when deferred, turns a panic into an error, so that a fault in one
+// operation does not end a process that other devices depend on.
+func Recover(err *error) {
+	if fault := recover(); fault != nil {
+		slog.Error("recovered from a panic", "panic", fault, "stack", string(debug.Stack()))
+		*err = Errorf(UnexpectedError, "internal error: %v", fault)
 	}
 }
 

@@ -3,6 +3,7 @@ package ble
 import (
 	"strconv"
 	"strings"
+	"time"
 	"unicode"
 )
 
@@ -36,3 +37,6 @@ func Quote(text string) string {
 	}
 	return strconv.Quote(text)
 }
+
+// Timestamp is the one way that results and files spell a time: UTC, to the millisecond.
+func Timestamp(t time.Time) string { return t.UTC().Format("2006-01-02T15:04:05.000Z") }

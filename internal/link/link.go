@@ -1,0 +1,119 @@
+// Package link owns one connection. Its goroutine runs one GATT operation at a
+// time from a bounded queue, which a stop goes in front of. Listening holds no
+// place in that queue.
+package link
+
+import (
+	"context"
+	"errors"
+
+	"github.com/gattkeeper/gattkeeper/internal/ble"
+)
+
+// ErrOutcomeUnknown is the cause of a failed write that may have reached the device.
+var ErrOutcomeUnknown = errors.New("outcome unknown")
+
+// Link makes a ble.Conn safe for concurrent use.
+type Link struct {
+	conn  ble.Conn
+	queue *queue
+	// fanouts belongs to the queue's goroutine.
+	fanouts map[ble.Ref]*fanout
+}
+
+// New takes over conn. The caller must Close the link, even after it has ended.
+func New(conn ble.Conn) *Link {
+	return &Link{conn: conn, queue: startQueue(conn), fanouts: map[ble.Ref]*fanout{}}
+}
+
+// ID is the device's current id.
+func (l *Link) ID() string { return l.conn.ID() }
+
+// Done is closed when the link takes no more operations.
+func (l *Link) Done() <-chan struct{} { return l.queue.life.Done() }
+
+// Err says why the link has ended, or is nil.
+func (l *Link) Err() error {
+	if err := context.Cause(l.queue.life); err != nil {
+		return err
+	}
+	return l.conn.Err()
+}
+
+// Close fails what is waiting, and closes the connection.
+func (l *Link) Close(ctx context.Context) error {
+	l.queue.stop()
+	return l.conn.Close(ctx)
+}
+
+// Discover returns the device's current table.
+func (l *Link) Discover(ctx context.Context) (*ble.Table, error) {
+	return call(ctx, l.queue, l.conn.Discover)
+}
+
+// MTU is the current ATT MTU, or 0 if it is unknown.
+func (l *Link) MTU(ctx context.Context) (int, error) {
+	return call(ctx, l.queue, func(ctx context.Context) (int, error) { return l.conn.MTU(ctx), nil })
+}
+
+// Read reads a characteristic.
+func (l *Link) Read(ctx context.Context, c *ble.Characteristic) ([]byte, error) {
+	return call(ctx, l.queue, func(ctx context.Context) ([]byte, error) { return l.conn.Read(ctx, c) })
+}
+
+// ReadDescriptor reads a descriptor.
+func (l *Link) ReadDescriptor(ctx context.Context, d *ble.Descriptor) ([]byte, error) {
+	return call(ctx, l.queue, func(ctx context.Context) ([]byte, error) { return l.conn.ReadDescriptor(ctx, d) })
+}
+
+// Write is one write to a characteristic.
+type Write struct {
+	To    *ble.Characteristic
+	Value []byte
+	Kind  ble.WriteKind
+	// Permit, if set, has the last word when the write's turn comes, since a grant
+	// can be withdrawn while it waits.
+	Permit func(context.Context) error
+	// Stop sends it before everything that waits, and discards the operations that
+	// do. It is taken even when the queue is full.
+	Stop bool
+}
+
+// Write sends w at most once. If ctx ends while it waits, it is never sent.
+func (l *Link) Write(ctx context.Context, w Write) error {
+	class := ordinary
+	if w.Stop {
+		class = stop
+	}
+	j, err := l.queue.submit(ctx, class, func(linkCtx context.Context) error {
+		if w.Permit != nil {
+			if err := w.Permit(ctx); err != nil {
+				return err
+			}
+		}
+		if err := l.conn.Err(); err != nil {
+			return err
+		}
+		err := l.conn.Write(linkCtx, w.To, w.Value, w.Kind)
+		if errors.Is(err, ble.ErrLinkEnded) || (err != nil && linkCtx.Err() != nil) {
+			return outcomeUnknown(err)
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	abandoned, err := l.queue.await(ctx, j)
+	if abandoned {
+		return outcomeUnknown(err)
+	}
+	return err
+}
+
+func outcomeUnknown(cause error) error {
+	err := ble.AsError(cause).CausedBy(ErrOutcomeUnknown).With("outcome", "unknown").
+		WithHint("The device may have acted on it: check its state before you write again.")
+	err.Message = "outcome unknown: the write was sent, and then " + err.Message
+	err.Retryable = false
+	return err
+}

@@ -1,0 +1,133 @@
+package sim
+
+import (
+	"bytes"
+	"context"
+	"encoding/binary"
+	"encoding/hex"
+	"time"
+
+	"github.com/gattkeeper/gattkeeper/internal/ble"
+)
+
+// playLocked sends a characteristic's scripted values until life ends. With no pause
+// between them, they all go before the subscription is confirmed, as on some real devices.
+func (c *conn) playLocked(life context.Context, script *NotifySpec, l ble.Listener) {
+	listed := script.list()
+	length := max(len(listed), script.Counter)
+	send := func(i int) {
+		if listed == nil {
+			l.Notify(time.Now(), binary.LittleEndian.AppendUint32(nil, uint32(i%length)))
+		} else {
+			l.Notify(time.Now(), listed[i%length])
+		}
+	}
+	if script.Every == 0 {
+		for i := range length {
+			send(i)
+		}
+		return
+	}
+	due := time.Now()
+	c.timers.Go(func() {
+		for i := 0; i < length || script.Repeat; i++ {
+			due = due.Add(script.Every)
+			if !c.runAt(life, due, func() { send(i) }) {
+				return
+			}
+		}
+	})
+}
+
+// runAt runs action with the device locked, and reports false if life ended first.
+func (c *conn) runAt(life context.Context, when time.Time, action func()) bool {
+	sleepUntil(life, when)
+	c.device.mu.Lock()
+	defer c.device.mu.Unlock()
+	if life.Err() != nil {
+		return false
+	}
+	action()
+	return true
+}
+
+// laterLocked runs action after a delay, or at once if there is none.
+func (c *conn) laterLocked(delay time.Duration, action func()) {
+	if delay == 0 {
+		action()
+		return
+	}
+	when := time.Now().Add(delay)
+	c.timers.Go(func() { c.runAt(c.life, when, action) })
+}
+
+func (c *conn) acceptWriteLocked(spec *CharacteristicSpec, value []byte, kind ble.WriteKind) error {
+	d := c.device
+	if d.record != nil {
+		if err := d.record(Write{ble.Timestamp(time.Now()), d.idLocked(), spec.UUID, hex.EncodeToString(value), bool(kind)}); err != nil {
+			return err
+		}
+	}
+	if refusal := d.refusalLocked(spec, spec.WriteError); refusal != nil {
+		if kind == ble.WithoutResponse {
+			return nil // a device has no way to refuse these aloud
+		}
+		return refusal
+	}
+	d.written[spec] = value
+	for i := range spec.Replies {
+		if reply := &spec.Replies[i]; reply.matches(value) {
+			c.laterLocked(reply.After, func() { d.replyLocked(reply, spec) })
+			break
+		}
+	}
+	return nil
+}
+
+func (r *ReplySpec) matches(value []byte) bool {
+	switch {
+	case r.When != nil:
+		return bytes.Equal(value, r.When.bytes())
+	case r.WhenPrefix != nil:
+		return bytes.HasPrefix(value, r.WhenPrefix.bytes())
+	}
+	return true
+}
+
+// replyLocked sets and notifies the reply's values, on the written characteristic
+// unless the reply names another.
+func (d *device) replyLocked(reply *ReplySpec, target *CharacteristicSpec) {
+	if reply.Characteristic != nil {
+		target = d.characteristicLocked(*reply.Characteristic)
+	}
+	for _, value := range reply.list() {
+		d.written[target] = value
+		for c := range d.conns {
+			if s, ok := c.subscriptions[target]; ok {
+				s.listener.Notify(time.Now(), value)
+			}
+		}
+	}
+	if reply.Disconnect {
+		d.disconnectLocked("the device disconnected")
+	}
+	if reply.ChangeServices {
+		d.services = d.spec.ChangedServices
+		for c := range d.conns {
+			c.buildTableLocked()
+			c.loseSubscriptionsLocked(ble.TableChanged())
+		}
+	}
+}
+
+// characteristicLocked is nil if a change of services has removed it.
+func (d *device) characteristicLocked(uuid ble.UUID) *CharacteristicSpec {
+	for _, s := range d.services {
+		for i := range s.Characteristics {
+			if s.Characteristics[i].UUID == uuid {
+				return &s.Characteristics[i]
+			}
+		}
+	}
+	return nil
+}

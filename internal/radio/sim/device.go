@@ -1,0 +1,123 @@
+package sim
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/gattkeeper/gattkeeper/internal/ble"
+)
+
+const (
+	defaultMTU = 247
+	// A characteristic has a declaration and a value.
+	handlesPerCharacteristic = 2
+)
+
+// device is a peripheral. Its mutex also guards its connections, and is held while
+// listeners run, which keeps values in order.
+type device struct {
+	spec   *DeviceSpec
+	record func(Write) error
+
+	mu       sync.Mutex
+	paired   bool
+	services []ServiceSpec
+	written  map[*CharacteristicSpec][]byte
+	conns    map[*conn]bool
+	totals   Activity
+}
+
+func newDevice(spec *DeviceSpec, record func(Write) error) *device {
+	return &device{
+		spec: spec, record: record, paired: spec.Pairing.Paired, services: spec.Services,
+		written: map[*CharacteristicSpec][]byte{}, conns: map[*conn]bool{},
+	}
+}
+
+func (d *device) currentID() string {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.idLocked()
+}
+
+func (d *device) idLocked() string {
+	if d.paired && d.spec.Pairing.Identity != "" {
+		return d.spec.Pairing.Identity
+	}
+	return d.spec.ID
+}
+
+func (d *device) mtu() int {
+	if d.spec.MTU == nil {
+		return defaultMTU
+	}
+	return int(*d.spec.MTU)
+}
+
+func (d *device) advertisement() ble.Advertisement {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	adv := ble.Advertisement{
+		ID: d.idLocked(), Name: d.spec.Name, RSSI: d.spec.RSSI, TxPower: d.spec.TxPower, ServiceUUIDs: d.spec.ServiceUUIDs,
+		ManufacturerData: map[uint16][]byte{}, ServiceData: map[ble.UUID][]byte{},
+		Connected: len(d.conns) > 0, Paired: d.paired,
+	}
+	for company, data := range d.spec.ManufacturerData {
+		adv.ManufacturerData[uint16(company)] = data
+	}
+	for service, data := range d.spec.ServiceData {
+		adv.ServiceData[service] = data
+	}
+	return adv
+}
+
+func (d *device) activity() Activity {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	activity := d.totals
+	activity.Connections = len(d.conns)
+	for c := range d.conns {
+		activity.Subscriptions += len(c.subscriptions)
+	}
+	return activity
+}
+
+func (d *device) connect() *conn {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	c := &conn{device: d, subscriptions: map[*CharacteristicSpec]subscription{}}
+	c.life, c.kill = context.WithCancelCause(context.Background())
+	c.buildTableLocked()
+	d.conns[c] = true
+	d.totals.Connects++
+	if after := d.spec.DisconnectAfter; after > 0 {
+		c.laterLocked(after, func() { c.endLocked("the link was lost") })
+	}
+	return c
+}
+
+func (d *device) disconnectLocked(why string) {
+	for c := range d.conns {
+		c.endLocked(why)
+	}
+}
+
+// latency is how long a request to spec takes.
+func (d *device) latency(spec *CharacteristicSpec) time.Duration {
+	if spec.Latency != nil {
+		return *spec.Latency
+	}
+	return d.spec.Latency
+}
+
+// refusalLocked is the device's objection to a request for which the file may give an error code.
+func (d *device) refusalLocked(spec *CharacteristicSpec, code attCode) error {
+	switch {
+	case spec.RequiresPairing && !d.paired:
+		return ble.NeedsPairing()
+	case code != 0:
+		return ble.ATTError(byte(code))
+	}
+	return nil
+}

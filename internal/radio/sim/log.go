@@ -1,0 +1,48 @@
+package sim
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+
+	"github.com/gattkeeper/gattkeeper/internal/ble"
+)
+
+// Write is one write as a simulated device received it, and a line of the log.
+type Write struct {
+	Time           string   `json:"time"`
+	Device         string   `json:"device"`
+	Characteristic ble.UUID `json:"characteristic"`
+	Hex            string   `json:"hex"`
+	Response       bool     `json:"response"`
+}
+
+type writeLog struct {
+	file *os.File
+}
+
+func openLog(simulationPath string, name logPath) (writeLog, error) {
+	folder, err := os.OpenRoot(filepath.Dir(simulationPath))
+	if err != nil {
+		return writeLog{}, logError(err)
+	}
+	defer folder.Close()
+	file, err := folder.OpenFile(string(name), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	if err != nil {
+		return writeLog{}, logError(err)
+	}
+	return writeLog{file}, nil
+}
+
+// append makes one system call a line, so that processes can share a log.
+func (l writeLog) append(w Write) error {
+	if err := json.NewEncoder(l.file).Encode(w); err != nil {
+		return logError(err)
+	}
+	return nil
+}
+
+func logError(err error) error {
+	return ble.Errorf(ble.ConfigError, "cannot write the simulation's log: %w", err).
+		WithHint("Make the folder writable, or remove `log:` from the simulation file.")
+}

@@ -1,0 +1,143 @@
+// Package sim is a radio whose devices are described in a YAML file.
+package sim
+
+import (
+	"cmp"
+	"context"
+	_ "embed"
+	"slices"
+	"time"
+
+	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/yamlfile"
+)
+
+//go:embed demo.yaml
+var demoFile []byte
+
+// Radio is a set of simulated devices. Their state lasts as long as it does.
+type Radio struct {
+	devices  []*device
+	closeLog func() error
+}
+
+var _ ble.Pairer = (*Radio)(nil)
+
+// Open loads a simulation file, and opens its write log.
+func Open(path string) (*Radio, error) {
+	var spec Spec
+	if err := yamlfile.Load(path, &spec); err != nil {
+		return nil, err
+	}
+	if spec.Log == "" {
+		return New(spec, nil), nil
+	}
+	log, err := openLog(path, spec.Log)
+	if err != nil {
+		return nil, err
+	}
+	radio := New(spec, log.append)
+	radio.closeLog = log.file.Close
+	return radio, nil
+}
+
+// Demo returns the built-in devices.
+func Demo() (*Radio, error) {
+	var spec Spec
+	if err := yamlfile.Decode("the demo", demoFile, &spec); err != nil {
+		return nil, err
+	}
+	return New(spec, nil), nil
+}
+
+// New simulates a decoded spec. If record is not nil, it is given every write that
+// a device receives, and its error fails that write.
+func New(spec Spec, record func(Write) error) *Radio {
+	r := &Radio{}
+	for i := range spec.Devices {
+		r.devices = append(r.devices, newDevice(&spec.Devices[i], record))
+	}
+	slices.SortStableFunc(r.devices, func(a, b *device) int { return cmp.Compare(a.spec.AppearsAfter, b.spec.AppearsAfter) })
+	return r
+}
+
+// Name implements ble.Radio.
+func (r *Radio) Name() string { return "sim" }
+
+// Scan implements ble.Radio. It returns once every device has appeared.
+func (r *Radio) Scan(ctx context.Context, found func(ble.Advertisement)) error {
+	start := time.Now()
+	for _, d := range r.devices {
+		if !sleepUntil(ctx, start.Add(d.spec.AppearsAfter)) {
+			break
+		}
+		found(d.advertisement())
+	}
+	return nil
+}
+
+// Connect implements ble.Radio.
+func (r *Radio) Connect(ctx context.Context, id string) (ble.Conn, error) {
+	d, err := r.reach(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	return d.connect(), nil
+}
+
+// reach takes as long as connecting does, and fails as it does.
+func (r *Radio) reach(ctx context.Context, id string) (*device, error) {
+	d := r.find(id)
+	switch {
+	case d == nil:
+		return nil, ble.Errorf(ble.DeviceUnavailable, "no simulated device has the id %s", ble.Quote(id))
+	case d.spec.Connectable != nil && !*d.spec.Connectable:
+		return nil, ble.Errorf(ble.DeviceUnavailable, "%s only advertises, and takes no connection", id).
+			WithHint("Scan to see the readings in its advertisement.")
+	case !sleepUntil(ctx, time.Now().Add(d.spec.Latency)):
+		return nil, ctx.Err()
+	}
+	return d, nil
+}
+
+func (r *Radio) find(id string) *device {
+	for _, d := range r.devices {
+		if ble.CanonicalID(d.currentID()) == ble.CanonicalID(id) {
+			return d
+		}
+	}
+	return nil
+}
+
+// Activity is what a device has seen of its centrals.
+type Activity struct {
+	// Connections and Subscriptions are open now.
+	Connections, Subscriptions int
+	// Connects, Reads and Overlaps are totals. An overlap is a request that came,
+	// and was refused, while another was under way.
+	Connects, Reads, Overlaps int
+}
+
+// Activity reports on the device with the given current id, which must exist.
+func (r *Radio) Activity(id string) Activity { return r.find(id).activity() }
+
+// Close implements ble.Radio.
+func (r *Radio) Close() error {
+	if r.closeLog == nil {
+		return nil
+	}
+	return r.closeLog()
+}
+
+// sleepUntil reports whether the time came before ctx ended.
+func sleepUntil(ctx context.Context, when time.Time) bool {
+	if wait := time.Until(when); wait > 0 {
+		timer := time.NewTimer(wait)
+		defer timer.Stop()
+		select {
+		case <-timer.C:
+		case <-ctx.Done():
+		}
+	}
+	return ctx.Err() == nil
+}

@@ -1,0 +1,228 @@
+package yamlfile
+
+import (
+	"encoding"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/spelling"
+)
+
+const (
+	// maxValues bounds the work that aliases can multiply.
+	maxValues = 2_000_000
+	// maxDepth bounds nesting, since an alias can refer to the value that holds it.
+	maxDepth = 32
+)
+
+type decoder struct {
+	budget, depth int
+}
+
+// entry is one key and value of a mapping.
+type entry struct {
+	key, value *yaml.Node
+}
+
+func isNull(node *yaml.Node) bool { return node.Kind == yaml.ScalarNode && node.Tag == "!!null" }
+
+// enter follows an alias, and counts the value against the limits. Pair it with leave.
+func (d *decoder) enter(node *yaml.Node) (*yaml.Node, error) {
+	if d.depth++; d.depth > maxDepth {
+		return nil, Line(node.Line).Errorf("the file is nested too deeply").WithHint("Check for an alias inside its own anchor.")
+	}
+	if d.budget--; d.budget < 0 {
+		return nil, Line(node.Line).Errorf("the file expands to more than %d values", maxValues).WithHint("Use fewer aliases.")
+	}
+	if node.Kind == yaml.AliasNode {
+		return node.Alias, nil
+	}
+	return node, nil
+}
+
+func (d *decoder) leave() { d.depth-- }
+
+func (d *decoder) decode(node *yaml.Node, target reflect.Value) error {
+	defer d.leave()
+	node, err := d.enter(node)
+	if err != nil {
+		return err
+	}
+	if target.Kind() == reflect.Pointer {
+		target.Set(reflect.New(target.Type().Elem()))
+		target = target.Elem()
+	}
+	_, isText := target.Addr().Interface().(encoding.TextUnmarshaler)
+	switch kind := target.Kind(); {
+	case !isText && kind == reflect.Struct:
+		err = d.decodeStruct(node, target)
+	case !isText && kind == reflect.Map:
+		err = d.decodeMap(node, target)
+	case !isText && kind == reflect.Slice:
+		err = d.decodeList(node, target)
+	default:
+		err = decodeScalar(node, target)
+	}
+	if validator, ok := target.Addr().Interface().(Validator); ok && err == nil {
+		err = validator.Validate()
+	}
+	if err != nil {
+		return Line(node.Line).Blame(err)
+	}
+	return nil
+}
+
+func decodeScalar(node *yaml.Node, target reflect.Value) error {
+	line := Line(node.Line)
+	if node.Kind != yaml.ScalarNode {
+		return line.Errorf("expected a single value, not a list or a mapping")
+	}
+	text := node.Value
+	switch value := target.Addr().Interface().(type) {
+	case encoding.TextUnmarshaler:
+		return value.UnmarshalText([]byte(text))
+	case *time.Duration:
+		parsed, err := time.ParseDuration(strings.ToLower(strings.ReplaceAll(text, " ", "")))
+		if err != nil || parsed < 0 {
+			return line.Errorf("%s is not a length of time", ble.Quote(text)).WithHint("Give a number and a unit, such as 100ms or 2s.")
+		}
+		*value = parsed
+	case *int:
+		parsed, err := strconv.Atoi(strings.TrimSpace(text))
+		if err != nil {
+			return line.Errorf("%s is not a whole number", ble.Quote(text))
+		}
+		*value = parsed
+	case *bool:
+		word := strings.ToLower(text)
+		*value = slices.Contains([]string{"true", "yes", "on"}, word)
+		if !*value && !slices.Contains([]string{"false", "no", "off"}, word) {
+			return line.Errorf("%s is neither true nor false", ble.Quote(text))
+		}
+	default:
+		target.SetString(text)
+	}
+	return nil
+}
+
+// decodeList takes a lone value as a list of one.
+func (d *decoder) decodeList(node *yaml.Node, target reflect.Value) error {
+	items := node.Content
+	if node.Kind != yaml.SequenceNode {
+		items = []*yaml.Node{node}
+	}
+	target.Set(reflect.MakeSlice(target.Type(), len(items), len(items)))
+	for i, item := range items {
+		if err := d.decode(item, target.Index(i)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// entries lists a mapping's own entries, then those that `<<` merges into it.
+func (d *decoder) entries(node *yaml.Node) (own, merged []entry, err error) {
+	defer d.leave()
+	if node, err = d.enter(node); err != nil {
+		return nil, nil, err
+	}
+	if node.Kind != yaml.MappingNode {
+		return nil, nil, Line(node.Line).Errorf("expected keys and values").WithHint("Write `key: value` lines here, and check the indentation.")
+	}
+	d.budget -= len(node.Content)
+	for pair := range slices.Chunk(node.Content, 2) {
+		if pair[0].Tag != "!!merge" {
+			own = append(own, entry{pair[0], pair[1]})
+			continue
+		}
+		sources := pair[1:]
+		if pair[1].Kind == yaml.SequenceNode {
+			sources = pair[1].Content
+		}
+		for _, source := range sources {
+			first, second, err := d.entries(source)
+			if err != nil {
+				return nil, nil, err
+			}
+			merged = append(append(merged, first...), second...)
+		}
+	}
+	return own, merged, nil
+}
+
+// eachEntry calls set once for each distinct key, as identify tells them apart.
+func (d *decoder) eachEntry(node *yaml.Node, identify func(key *yaml.Node) (any, error), set func(key any, value *yaml.Node) error) error {
+	own, merged, err := d.entries(node)
+	if err != nil {
+		return err
+	}
+	seen := map[any]bool{}
+	for i, e := range slices.Concat(own, merged) {
+		key, err := identify(e.key)
+		switch {
+		case err != nil:
+			return err
+		case seen[key] && i < len(own):
+			return Line(e.key.Line).Errorf("%s is given twice", ble.Quote(e.key.Value)).WithHint("Remove one of them.")
+		case !seen[key] && !isNull(e.value):
+			if err := set(key, e.value); err != nil {
+				return err
+			}
+		}
+		seen[key] = true
+	}
+	return nil
+}
+
+func (d *decoder) decodeMap(node *yaml.Node, target reflect.Value) error {
+	target.Set(reflect.MakeMap(target.Type()))
+	return d.eachEntry(node, func(node *yaml.Node) (any, error) {
+		key := reflect.New(target.Type().Key()).Elem()
+		err := d.decode(node, key)
+		return key.Interface(), err
+	}, func(key any, node *yaml.Node) error {
+		value := reflect.New(target.Type().Elem()).Elem()
+		err := d.decode(node, value)
+		target.SetMapIndex(reflect.ValueOf(key), value)
+		return err
+	})
+}
+
+func (d *decoder) decodeStruct(node *yaml.Node, target reflect.Value) error {
+	var keys, required []string
+	fields := map[any]reflect.Value{}
+	for _, field := range reflect.VisibleFields(target.Type()) {
+		if field.Type == reflect.TypeFor[Line]() {
+			target.FieldByIndex(field.Index).SetInt(int64(node.Line))
+		} else if key, option, _ := strings.Cut(field.Tag.Get("yaml"), ","); key != "" {
+			keys, fields[key] = append(keys, key), target.FieldByIndex(field.Index)
+			if option == "required" {
+				required = append(required, key)
+			}
+		}
+	}
+	err := d.eachEntry(node, func(node *yaml.Node) (any, error) {
+		for _, key := range keys {
+			if foldKey(key) == foldKey(node.Value) {
+				return key, nil
+			}
+		}
+		return nil, Line(node.Line).Errorf("unknown key %s", ble.Quote(node.Value)).WithHint("%s", spelling.Hint(node.Value, keys))
+	}, func(key any, node *yaml.Node) error {
+		required = slices.DeleteFunc(required, func(name string) bool { return name == key })
+		return d.decode(node, fields[key])
+	})
+	if err == nil && len(required) > 0 {
+		return Line(node.Line).Errorf("%q is missing", required[0]).WithHint("Add `%s:` to the entry that begins on that line.", required[0])
+	}
+	return err
+}
+
+// foldKey ignores letter case, and the difference between - and _.
+func foldKey(key string) string { return strings.ReplaceAll(strings.ToLower(key), "-", "_") }

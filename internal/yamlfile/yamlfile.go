@@ -1,0 +1,118 @@
+// Package yamlfile loads the YAML that people write, strictly. Every error names
+// its line, a misspelt key is an error with a suggestion, and a scalar reaches its
+// type as typed, so that unquoted hex such as 0100 is not read as a number.
+package yamlfile
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"reflect"
+	"regexp"
+	"strconv"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/gattkeeper/gattkeeper/internal/ble"
+)
+
+// MaxSize is the largest file that is read.
+const MaxSize = 8 << 20
+
+// Line, as a struct field, receives the line on which the struct begins.
+type Line int
+
+// Validator is a type that checks itself once decoded. Its error is given the
+// value's line, unless it came from Line.Blame.
+type Validator interface {
+	Validate() error
+}
+
+// Blame attaches the line to err, unless it has a more exact one.
+func (l Line) Blame(err error) error {
+	blamed := ble.AsError(err)
+	if _, ok := blamed.Details["line"]; !ok {
+		blamed.With("line", int(l))
+	}
+	return blamed
+}
+
+// Errorf is a configuration error at the line.
+func (l Line) Errorf(format string, args ...any) *ble.Error {
+	return ble.Errorf(ble.ConfigError, format, args...).With("line", int(l)).WithHint("Correct that line of the file.")
+}
+
+// Load decodes the file at path into target.
+func Load(path string, target any) error {
+	data, err := readLimited(path)
+	if err != nil {
+		return ble.Errorf(ble.ConfigError, "%w", err).With("path", path).WithHint("Check the file's path and permissions.")
+	}
+	return Decode(path, data, target)
+}
+
+func readLimited(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, MaxSize+1))
+}
+
+// Decode decodes data into the value that target points to. Struct fields are
+// tagged `yaml:"key"`, or `yaml:"key,required"`. Errors begin with name.
+func Decode(name string, data []byte, target any) error {
+	if len(data) > MaxSize {
+		return ble.Errorf(ble.ConfigError, "%s is larger than %d MiB", name, MaxSize>>20).With("path", name).
+			WithHint("Check that this is the right file, or make it smaller.")
+	}
+	root, err := parse(data)
+	if err == nil {
+		err = (&decoder{budget: maxValues}).decode(root, reflect.ValueOf(target).Elem())
+	}
+	if err == nil {
+		return nil
+	}
+	located := ble.AsError(err).With("path", name)
+	if line, ok := located.Details["line"]; ok {
+		name = fmt.Sprintf("%s, line %d", name, line)
+	}
+	located.Message = name + ": " + located.Message
+	return located
+}
+
+// parse returns the file's one document. An empty file is an empty mapping.
+func parse(data []byte) (*yaml.Node, error) {
+	var root *yaml.Node
+	for stream := yaml.NewDecoder(bytes.NewReader(data)); ; {
+		var document yaml.Node
+		switch err := stream.Decode(&document); {
+		case errors.Is(err, io.EOF) && root == nil:
+			return &yaml.Node{Kind: yaml.MappingNode, Line: 1}, nil
+		case errors.Is(err, io.EOF):
+			return root, nil
+		case err != nil:
+			return nil, syntaxError(err)
+		case isNull(document.Content[0]):
+		case root != nil:
+			return nil, Line(document.Line).Errorf("a second YAML document begins").WithHint("Join the parts, and remove the --- between them.")
+		default:
+			root = document.Content[0]
+		}
+	}
+}
+
+var syntaxErrorPattern = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)
+
+func syntaxError(err error) error {
+	parts := syntaxErrorPattern.FindStringSubmatch(err.Error())
+	located := ble.Errorf(ble.ConfigError, "not valid YAML: %s", ble.CleanText(parts[2])).
+		WithHint("Save the file as UTF-8, indent with spaces, and check quotes and brackets near that line.")
+	if line, err := strconv.Atoi(parts[1]); err == nil {
+		located.With("line", line)
+	}
+	return located
+}

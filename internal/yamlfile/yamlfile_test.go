@@ -1,0 +1,52 @@
+package yamlfile_test
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/gattkeeper/gattkeeper/internal/yamlfile"
+)
+
+type item struct {
+	Line  yamlfile.Line
+	Name  string `yaml:"name,required"`
+	Count int    `yaml:"count"`
+	On    bool   `yaml:"on"`
+	Items []item `yaml:"items"`
+}
+
+func TestAliasesAndMerges(t *testing.T) {
+	var got item
+	require.NoError(t, yamlfile.Decode("f", []byte(`name: 0100
+items:
+  - &first {name: a, count: 010, on: Yes}
+  - {<<: *first, name: b}
+`), &got))
+	require.Equal(t, item{Line: 1, Name: "0100", Items: []item{{3, "a", 10, true, nil}, {4, "b", 10, true, nil}}}, got)
+}
+
+func TestRefusals(t *testing.T) {
+	var bomb strings.Builder
+	bomb.WriteString("name: x\nitems:\n  - &a0 {name: x}\n")
+	for i := range 9 {
+		fmt.Fprintf(&bomb, "  - &a%d {name: x, items: [%s]}\n", i+1, strings.Repeat(fmt.Sprintf("*a%d,", i), 9))
+	}
+	for text, want := range map[string]string{
+		"name: a\n---\nname: b":     "f, line 2: a second YAML document",
+		"name:":                     `f, line 1: "name" is missing`,
+		"name: [a]":                 "f, line 1: expected a single value",
+		"name: a\non: maybe":        `f, line 2: "maybe" is neither true nor false`,
+		"just words":                "f, line 1: expected keys and values",
+		"name: a\ncount: 1\n  x: 2": "f, line 3: not valid YAML",
+		"name: a\nitems: &a [{name: b, items: *a}]": "nested too deeply",
+		bomb.String():                           "expands to more than",
+		strings.Repeat("#", yamlfile.MaxSize+1): "f is larger than 8 MiB",
+	} {
+		require.ErrorContains(t, yamlfile.Decode("f", []byte(text), &item{}), want)
+	}
+	require.ErrorContains(t, yamlfile.Load(filepath.Join(t.TempDir(), "absent.yaml"), &item{}), "absent.yaml")
+}
