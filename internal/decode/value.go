@@ -5,6 +5,7 @@
 package decode
 
 import (
+	"cmp"
 	"encoding/json"
 	"strconv"
 	"strings"
@@ -86,7 +87,7 @@ func (f Field) text() string {
 	case bool:
 		words = []string{strconv.FormatBool(value)}
 	case string:
-		words = []string{value}
+		words = []string{cmp.Or(value, `""`)}
 	case float64:
 		words = []string{formatNumber(value)}
 	case []float64:

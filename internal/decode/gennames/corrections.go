@@ -2,9 +2,8 @@ package main
 
 const dropped = ""
 
-// corrections replace, add or drop entries of bleak 0.20.2. They come from
-// comparing it with Nordic's bluetooth-numbers-database, whose wording for
-// assigned numbers they follow.
+// corrections replace, add or drop entries of bleak 0.20.2. Most come from
+// comparing it with Nordic's bluetooth-numbers-database.
 var corrections = map[string]string{
 	// Misspelt, outdated or not the assigned name.
 	"s 1120": "Direct Printing Reference Objects Service",
