@@ -8,23 +8,28 @@ import (
 	"github.com/agnivade/levenshtein"
 )
 
-// Hint names the choice nearest to word, or lists them all if none is near.
-func Hint(word string, choices []string) string {
+// Nearest returns the choice that word is most likely a slip for, if any is near.
+func Nearest(word string, choices []string) (nearest string, ok bool) {
 	const longestWord = 64
-	best, bestDistance := "", len(word)/3+2
-	if len(word) <= longestWord {
-		for _, choice := range choices {
-			if distance := levenshtein.ComputeDistance(strings.ToLower(word), choice); distance < bestDistance {
-				best, bestDistance = choice, distance
-			}
+	if len(word) > longestWord {
+		return "", false
+	}
+	limit := len(word)/3 + 2
+	for _, choice := range choices {
+		if distance := levenshtein.ComputeDistance(strings.ToLower(word), choice); distance < limit {
+			nearest, limit, ok = choice, distance, true
 		}
 	}
-	switch {
-	case best != "":
-		return fmt.Sprintf("Did you mean %q?", best)
-	case len(choices) == 0:
-		return "Leave it out."
-	default:
-		return "Use one of: " + strings.Join(choices, ", ") + "."
+	return nearest, ok
+}
+
+// Hint names the nearest choice, or lists them all if none is near.
+func Hint(word string, choices []string) string {
+	if nearest, ok := Nearest(word, choices); ok {
+		return fmt.Sprintf("Did you mean %q?", nearest)
 	}
+	if len(choices) == 0 {
+		return "Leave it out."
+	}
+	return "Use one of: " + strings.Join(choices, ", ") + "."
 }

@@ -1,0 +1,150 @@
+package hub
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/spelling"
+)
+
+// Level is how much an agent may do with a device. Each includes the one before.
+type Level string
+
+// The levels.
+const (
+	None    Level = "none"
+	Read    Level = "read"
+	Control Level = "control"
+	Write   Level = "write"
+)
+
+var levels = []string{string(None), string(Read), string(Control), string(Write)}
+
+// ParseLevel reads a level in any letter case.
+func ParseLevel(text string) (Level, error) {
+	word := strings.ToLower(strings.TrimSpace(text))
+	if !slices.Contains(levels, word) {
+		return None, ble.Errorf(ble.ConfigError, "%s is not an access level", ble.Quote(text)).WithHint("%s", spelling.Hint(word, levels))
+	}
+	return Level(word), nil
+}
+
+// includes is false for a level that this version does not know.
+func (l Level) includes(other Level) bool {
+	return slices.Index(levels, string(l)) >= slices.Index(levels, string(other))
+}
+
+// access is what agents may do with one device at this moment.
+type access struct {
+	level   Level
+	unlocks []string
+}
+
+// accessTo reads the store each time, so that a grant made by another process counts at once.
+func (h *Hub) accessTo(ctx context.Context, id string) (access, error) {
+	grant, err := h.store.Grant(ctx, h.tenant, ble.CanonicalID(id))
+	if err != nil {
+		return access{level: None}, err
+	}
+	if grant.Level == "" {
+		return access{level: h.settings.DefaultAccess}, nil
+	}
+	return access{Level(grant.Level), grant.Unlocks}, nil
+}
+
+// authorize refuses an agent whose level on the call's device is below needed.
+func (c *call) authorize(ctx context.Context, needed Level) error {
+	if c.caller.Owner {
+		return nil
+	}
+	current, err := c.hub.accessTo(ctx, c.device.ID)
+	if err != nil || current.level.includes(needed) {
+		return err
+	}
+	refusal := ble.Errorf(ble.GuardDenied, "%s needs %s access to %s, and the owner allows %s", c.operation, needed, c.device.ID, current.level).
+		With("access", current.level).With("required_access", needed)
+	return c.askOwner(ctx, refusal, string(needed))
+}
+
+// askOwner finishes a refusal with the command that would lift it, and leaves the
+// request where the owner will see it.
+func (c *call) askOwner(ctx context.Context, refusal *ble.Error, request string) error {
+	command := fmt.Sprintf("gattkeeper grant %s %s", shellSelector(c.device.ID), request)
+	refusal.With("expected_device", c.device.ID)
+	if c.caller.Owner {
+		return refusal.WithHint("If you are sure, run `%s` first.", command)
+	}
+	if err := c.hub.store.Remember(ctx, c.hub.tenant, c.deviceID(), storable(c.device.Name), request); err != nil {
+		return err
+	}
+	return refusal.WithHint("Ask the owner to run `%s`; no tool argument can grant this.", command)
+}
+
+var plainID = regexp.MustCompile(`^[\w:.-]+$`)
+
+// shellSelector spells an id so that `grant` takes it, and so that it stays one
+// harmless word when the owner pastes it into a shell.
+func shellSelector(id string) string {
+	switch {
+	case looksLikeID(id) && plainID.MatchString(id):
+		return id
+	case plainID.MatchString(id):
+		return "id:" + id
+	default:
+		return "'id:" + strings.ReplaceAll(id, "'", `'\''`) + "'"
+	}
+}
+
+// Confirmation guards against changing a device by mistake. It grants nothing.
+type Confirmation struct {
+	AllowWrite    bool   `json:"allow_write,omitempty" jsonschema:"Must be true. It guards against mistakes and grants nothing: the owner must also have granted write access. The default is false, so that nothing changes by accident."`
+	ConfirmDevice string `json:"confirm_device,omitempty" jsonschema:"Must repeat the device's exact identifier, such as C0:DE:00:00:00:03, and never its name. There is no default, so that nothing changes on the wrong device."`
+	Reason        string `json:"reason,omitempty" jsonschema:"Why, in up to 200 characters, for the owner's audit log. Empty by default, since it changes nothing."`
+}
+
+// authorizeChange checks the caller's level, then its confirmation.
+func (c *call) authorizeChange(ctx context.Context, confirmation Confirmation) error {
+	c.reason = confirmation.Reason
+	if err := c.authorize(ctx, Write); err != nil {
+		return err
+	}
+	var refusal *ble.Error
+	switch confirmed := parseSelector(confirmation.ConfirmDevice); {
+	case !confirmation.AllowWrite:
+		refusal = ble.Errorf(ble.GuardDenied, "%s changes the device, and was not allowed for this call", c.operation)
+	case !confirmed.matchesID(c.device.ID):
+		refusal = ble.Errorf(ble.GuardDenied, "the confirmation must repeat the device's identifier").
+			With("received_confirmation", orNull(storable(confirmation.ConfirmDevice)))
+	default:
+		return nil
+	}
+	refusal.With("expected_device", c.device.ID)
+	if c.caller.Owner {
+		return refusal.WithHint("If this is the right device, add --allow-write --confirm-device %s.", shellSelector(c.device.ID))
+	}
+	return refusal.WithHint("If this is the right device, set allow_write to true and confirm_device to %s.", c.device.ID)
+}
+
+// checkLocks refuses a write to a locked endpoint. Locks bind the owner too.
+func (c *call) checkLocks(ctx context.Context, char *ble.Characteristic) error {
+	endpoint, locked := firmwareEndpoint(char)
+	if !locked {
+		return nil
+	}
+	current, err := c.hub.accessTo(ctx, c.device.ID)
+	if err != nil || slices.Contains(current.unlocks, firmwareLock) {
+		return err
+	}
+	// The owner needs only the unlock, and should not be led to open writing to agents.
+	level := Write
+	if c.caller.Owner {
+		level = current.level
+	}
+	refusal := ble.Errorf(ble.GuardDenied, "%s is a firmware-update endpoint (%s), and is locked: a wrong write can leave the device unusable",
+		char.UUID.Compact(), endpoint).With("lock", firmwareLock).With("characteristic", char.UUID)
+	return c.askOwner(ctx, refusal, fmt.Sprintf("%s --unlock %s", level, firmwareLock))
+}

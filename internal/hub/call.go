@@ -1,0 +1,184 @@
+package hub
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/link"
+	"github.com/gattkeeper/gattkeeper/internal/store"
+)
+
+// Outcome begins every result.
+type Outcome struct {
+	OK         bool   `json:"ok"`
+	Operation  string `json:"operation"`
+	ExitCode   int    `json:"exit_code"`
+	DurationMS int64  `json:"duration_ms"`
+	// Notice is for a surface to label the text that came from a device.
+	Notice string `json:"notice,omitempty"`
+}
+
+// Result is any operation's result.
+type Result interface {
+	Head() *Outcome
+}
+
+// Head implements Result.
+func (o *Outcome) Head() *Outcome { return o }
+
+// Target is the device of a request.
+type Target struct {
+	Device  string  `json:"device" jsonschema:"The device: an identifier from a scan, such as C0:DE:00:00:00:01, or its whole name. Put id: or name: first to say which."`
+	Timeout float64 `json:"timeout,omitempty" jsonschema:"Seconds allowed for each step (finding, connecting, each request), above 0 and up to 600. The default of 10 suits devices that advertise slowly."`
+}
+
+// timeoutScope is BLEA's way to say that the timeout bounds each step, not the whole.
+const timeoutScope = "per_backend_operation"
+
+// Reached is the device of a result.
+type Reached struct {
+	Device                  Device  `json:"device"`
+	SessionID               string  `json:"session_id,omitempty"`
+	OperationTimeoutSeconds float64 `json:"operation_timeout_seconds"`
+	TimeoutScope            string  `json:"timeout_scope"`
+}
+
+// call is one operation in progress.
+type call struct {
+	hub       *Hub
+	caller    Caller
+	operation string
+	started   time.Time
+
+	timeout time.Duration
+	// device is set by locate. From then on the call is audited.
+	device ble.Advertisement
+	// foundAs is the name by which the device was found, if it was.
+	foundAs string
+	// session and link are set by connect.
+	session *session
+	link    *link.Link
+
+	detail, reason string
+	auditID        int64
+}
+
+// perform runs an operation's body, and does what every operation needs around it.
+func perform[R Result](ctx context.Context, h *Hub, caller Caller, operation string, body func(context.Context, *call) (R, error)) (R, error) {
+	var none R
+	if !h.enter() {
+		return none, ble.Errorf(ble.Cancelled, "Gattkeeper is shutting down")
+	}
+	defer h.busy.Done()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(h.life, cancel)()
+
+	c := &call{hub: h, caller: caller, operation: operation, started: time.Now()}
+	result, err := func() (_ R, err error) {
+		defer ble.Recover(&err)
+		return body(ctx, c)
+	}()
+	c.releaseSession()
+	c.auditOutcome(context.WithoutCancel(ctx), err)
+	if err != nil {
+		return none, ble.AsError(err)
+	}
+	head := result.Head()
+	head.OK, head.Operation, head.DurationMS = head.ExitCode == 0, operation, time.Since(c.started).Milliseconds()
+	return result, nil
+}
+
+func (c *call) announce(format string, args ...any) {
+	if c.caller.OnStep != nil {
+		c.caller.OnStep(ble.CleanText(fmt.Sprintf(format, args...)))
+	}
+}
+
+// step runs one request to the radio under the call's timeout.
+func step[T any](ctx context.Context, c *call, name string, request func(context.Context) (T, error)) (T, error) {
+	ctx, cancel := context.WithTimeout(ctx, c.timeout)
+	defer cancel()
+	result, err := request(ctx)
+	if err == nil {
+		return result, nil
+	}
+	failure := ble.AsError(err).With("operation", name)
+	if errors.Is(err, context.DeadlineExceeded) {
+		failure.Message = fmt.Sprintf("%s timed out after %v", name, c.timeout)
+	}
+	return result, failure
+}
+
+// do is step for a request that has no result.
+func (c *call) do(ctx context.Context, name string, request func(context.Context) error) error {
+	_, err := step(ctx, c, name, func(ctx context.Context) (struct{}, error) { return struct{}{}, request(ctx) })
+	return err
+}
+
+// open finds the target, checks that the caller may read it, and connects.
+func (c *call) open(ctx context.Context, target Target) error {
+	if err := c.locate(ctx, target); err != nil {
+		return err
+	}
+	if err := c.authorize(ctx, Read); err != nil {
+		return err
+	}
+	return c.connect(ctx)
+}
+
+func (c *call) reached() Reached {
+	r := Reached{Device: newDevice(c.device), OperationTimeoutSeconds: c.timeout.Seconds(), TimeoutScope: timeoutScope}
+	if c.link != nil {
+		r.Device.Connected = c.link.Err() == nil
+	}
+	if c.session != nil && c.caller.KeepListening {
+		r.SessionID = c.session.id
+	}
+	return r
+}
+
+func (c *call) deviceID() string { return ble.CanonicalID(c.device.ID) }
+
+func (c *call) audit(ctx context.Context, outcome string) (err error) {
+	actor := c.caller.Credential
+	if c.caller.Client != "" {
+		actor += " (" + storable(c.caller.Client) + ")"
+	}
+	c.auditID, err = c.hub.store.Append(ctx, c.hub.tenant, store.Entry{
+		At: c.started, Actor: actor, Operation: c.operation, DeviceID: c.deviceID(),
+		Detail: storable(c.detail), Reason: storable(c.reason), Outcome: outcome,
+	})
+	return err
+}
+
+// auditIntent comes before anything that changes a device: no entry, no change.
+func (c *call) auditIntent(ctx context.Context) error { return c.audit(ctx, "started") }
+
+func (c *call) auditOutcome(ctx context.Context, failure error) {
+	outcome := "ok"
+	if errors.Is(failure, link.ErrOutcomeUnknown) {
+		outcome = "outcome_unknown"
+	} else if failure != nil {
+		outcome = string(ble.AsError(failure).Reason)
+	}
+	var err error
+	if c.auditID != 0 {
+		err = c.hub.store.Conclude(ctx, c.hub.tenant, c.auditID, outcome)
+	} else if c.device.ID != "" {
+		err = c.audit(ctx, outcome)
+	}
+	if err != nil && failure == nil {
+		slog.Error("an operation is missing from the audit log", "operation", c.operation, "error", err)
+	}
+}
+
+// storable makes someone else's text fit to store and to show.
+func storable(text string) string {
+	runes := []rune(ble.CleanText(text))
+	return string(runes[:min(len(runes), maxStoredText)])
+}

@@ -1,0 +1,81 @@
+package hub
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/decode"
+)
+
+// Device is an advertisement as results show it.
+type Device struct {
+	Identifier       string               `json:"identifier"`
+	Name             *string              `json:"name"`
+	LocalName        *string              `json:"local_name"`
+	RSSI             *int                 `json:"rssi"`
+	TxPower          *int                 `json:"tx_power"`
+	ServiceUUIDs     []string             `json:"service_uuids"`
+	ManufacturerData map[string]ble.Bytes `json:"manufacturer_data"`
+	ServiceData      map[string]ble.Bytes `json:"service_data"`
+	Connected        bool                 `json:"connected"`
+	Paired           bool                 `json:"paired"`
+
+	// Only a scan has the rest.
+	Access       Level           `json:"access,omitempty"`
+	ServiceNames []string        `json:"service_names,omitempty"`
+	Companies    []string        `json:"companies,omitempty"`
+	Decoded      []*decode.Value `json:"decoded,omitempty"`
+}
+
+func newDevice(adv ble.Advertisement) Device {
+	d := Device{
+		Identifier: adv.ID, Name: orNull(adv.Name), LocalName: orNull(adv.Name), RSSI: adv.RSSI, TxPower: adv.TxPower,
+		ServiceUUIDs:     convert(adv.ServiceUUIDs, ble.UUID.String),
+		ManufacturerData: map[string]ble.Bytes{}, ServiceData: map[string]ble.Bytes{},
+		Connected: adv.Connected, Paired: adv.Paired,
+	}
+	slices.Sort(d.ServiceUUIDs)
+	for company, data := range adv.ManufacturerData {
+		d.ManufacturerData[fmt.Sprintf("0x%04x", company)] = ble.NewBytes(data)
+	}
+	for service, data := range adv.ServiceData {
+		d.ServiceData[service.String()] = ble.NewBytes(data)
+	}
+	return d
+}
+
+// explainedDevice adds names and decoded readings.
+func (h *Hub) explainedDevice(adv ble.Advertisement) Device {
+	d := newDevice(adv)
+	d.Decoded = decode.Advertisement(adv, h.settings.BTHomeKeys[ble.CanonicalID(adv.ID)])
+	for _, service := range adv.ServiceUUIDs {
+		if name := decode.ServiceName(service); name != "" {
+			d.ServiceNames = append(d.ServiceNames, name)
+		}
+	}
+	for company := range adv.ManufacturerData {
+		if name := decode.CompanyName(company); name != "" {
+			d.Companies = append(d.Companies, name)
+		}
+	}
+	slices.Sort(d.Companies)
+	return d
+}
+
+// orNull is how results say that there is no such text.
+func orNull(text string) *string {
+	if text == "" {
+		return nil
+	}
+	return &text
+}
+
+// convert never returns nil, so that an empty list is [] in JSON.
+func convert[From, To any](items []From, each func(From) To) []To {
+	converted := make([]To, len(items))
+	for i, item := range items {
+		converted[i] = each(item)
+	}
+	return converted
+}

@@ -1,0 +1,99 @@
+// Package hub is the only route to a device. Each operation is written once, with
+// one request type and one result type, and passes the owner's access rules and the
+// audit log on its way to the radio. docs/architecture.md has the overview.
+package hub
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/store"
+)
+
+// DefaultTenant owns the devices of a machine's own radio.
+const DefaultTenant = "default"
+
+// Settings are the owner's choices for one process.
+type Settings struct {
+	// DefaultAccess is the level of a device with no grant.
+	DefaultAccess Level
+	// IdleTimeout is how long an unused connection is kept. Zero keeps it for ever.
+	IdleTimeout time.Duration
+	// BTHomeKeys holds encryption keys by canonical device id.
+	BTHomeKeys map[string][]byte
+}
+
+// Hub serves one tenant's devices. It is safe for concurrent use.
+type Hub struct {
+	radio    ble.Radio
+	store    *store.Store
+	tenant   string
+	settings Settings
+
+	life context.Context
+	end  context.CancelFunc
+	// busy counts the calls in progress and the hub's own goroutines.
+	busy sync.WaitGroup
+
+	mu       sync.Mutex
+	sessions map[string]*session
+	// streams is in order of creation.
+	streams []*stream
+}
+
+// New takes over the radio and the store, which Close closes.
+func New(radio ble.Radio, db *store.Store, tenant string, settings Settings) *Hub {
+	h := &Hub{radio: radio, store: db, tenant: tenant, settings: settings, sessions: map[string]*session{}}
+	h.life, h.end = context.WithCancel(context.Background())
+	return h
+}
+
+// Ready reports a database that cannot be used, which otherwise shows on first use.
+func (h *Hub) Ready(ctx context.Context) error { return h.store.Open(ctx) }
+
+// Close cancels the calls in progress, and returns once every device is released.
+func (h *Hub) Close() error {
+	h.mu.Lock()
+	h.end()
+	for _, s := range h.streams {
+		s.expiry.Stop()
+	}
+	h.mu.Unlock()
+	h.busy.Wait()
+	return errors.Join(h.radio.Close(), h.store.Close())
+}
+
+// enter counts a piece of work that Close must wait for, unless the hub is closing.
+func (h *Hub) enter() bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.life.Err() != nil {
+		return false
+	}
+	h.busy.Add(1)
+	return true
+}
+
+// Caller is who asks, and how they want to be answered. A surface makes it; nothing
+// in a request can change it.
+type Caller struct {
+	// Credential owns the caller's cursors, and names it in the audit log.
+	Credential string
+	// Client is the program's own, unverified, name for itself.
+	Client string
+	// Owner is someone at the owner's shell. Levels do not bind them; locks do.
+	Owner bool
+	// ResultBytes is the size that a result's JSON should keep to, by cutting its list short.
+	ResultBytes int
+	// KeepListening leaves a subscription on after its call, for a later call to fetch by cursor.
+	KeepListening bool
+
+	// The callbacks may be nil. They run before the operation returns.
+	OnStep         func(step string)
+	OnDevice       func(Device)
+	OnNotification func(Notification)
+	Prompts        ble.PairingPrompts
+}

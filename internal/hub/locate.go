@@ -1,0 +1,133 @@
+package hub
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gattkeeper/gattkeeper/internal/ble"
+)
+
+// selector is how a request names a device: id:X, name:X, or a bare X that may be either.
+type selector struct {
+	kind, value string
+}
+
+func parseSelector(text string) selector {
+	prefix, rest, found := strings.Cut(strings.TrimSpace(text), ":")
+	if kind := strings.ToLower(prefix); found && (kind == "id" || kind == "name") {
+		return selector{kind, strings.TrimSpace(rest)}
+	}
+	return selector{value: strings.TrimSpace(text)}
+}
+
+// looksLikeID knows addresses, and the UUIDs that macOS gives in their place.
+func looksLikeID(text string) bool {
+	const uuidLength = 36
+	_, isAddress := ble.Address(text)
+	_, err := ble.ParseUUID(text)
+	return isAddress || err == nil && len(text) == uuidLength
+}
+
+// isID reports that the selector is meant as an identifier.
+func (s selector) isID() bool {
+	return s.value != "" && (s.kind == "id" || s.kind == "" && looksLikeID(s.value))
+}
+
+func (s selector) matchesID(id string) bool {
+	return s.kind != "name" && ble.CanonicalID(s.value) == ble.CanonicalID(id)
+}
+
+// matchesName never lets a device stand in for another by taking its address as a name.
+func (s selector) matchesName(name string) bool {
+	return name != "" && (s.kind == "name" || !looksLikeID(s.value)) && foldName(name) == foldName(s.value)
+}
+
+// foldName compares names as people see them, which is without their invisible characters.
+func foldName(name string) string { return strings.ToLower(strings.TrimSpace(ble.CleanText(name))) }
+
+// locate sets the call's device: one that is connected, or else one found by scanning.
+func (c *call) locate(ctx context.Context, target Target) (err error) {
+	if c.timeout, err = c.positiveSeconds("timeout", target.Timeout); err != nil {
+		return err
+	}
+	wanted := parseSelector(target.Device)
+	if wanted.value == "" {
+		return ble.Errorf(ble.ConfigError, "the device is empty").WithHint("Give an identifier or a name from a scan.")
+	}
+	if err := c.hub.followRenames(ctx); err != nil {
+		return err
+	}
+	if adv, ok := c.hub.connectedDevice(wanted); ok {
+		c.device = adv
+		return nil
+	}
+	c.announce("Looking for %s", storable(wanted.value))
+	seen, err := c.hub.search(ctx, wanted, c.timeout)
+	if err != nil {
+		return err
+	}
+	return c.choose(ctx, wanted, target.Device, seen)
+}
+
+// search scans until it sees the identifier, or for a moment after it sees the name.
+func (h *Hub) search(ctx context.Context, wanted selector, limit time.Duration) (sightings, error) {
+	searching, stop := context.WithTimeout(ctx, limit)
+	defer stop()
+	seen := h.connectedDevices()
+	var twinTimer *time.Timer
+	consider := func(adv ble.Advertisement) {
+		if wanted.matchesID(adv.ID) {
+			stop()
+		} else if wanted.kind != "id" && wanted.matchesName(adv.Name) && twinTimer == nil {
+			twinTimer = time.AfterFunc(twinWait, stop)
+		}
+	}
+	// Connecting can replace a name with the one in the GATT table, so ours stands.
+	held := maps.Clone(seen)
+	for _, adv := range held {
+		consider(adv)
+	}
+	err := h.radio.Scan(searching, func(adv ble.Advertisement) {
+		if _, ok := held[adv.ID]; !ok {
+			seen.add(adv)
+			consider(adv)
+		}
+	})
+	if twinTimer != nil {
+		twinTimer.Stop()
+	}
+	if err != nil {
+		return nil, err
+	}
+	return seen, ctx.Err()
+}
+
+func (c *call) choose(ctx context.Context, wanted selector, given string, seen sightings) error {
+	var named []string
+	for id, adv := range seen {
+		if wanted.matchesID(id) {
+			c.device = adv
+			return nil
+		}
+		if wanted.matchesName(adv.Name) {
+			named = append(named, id)
+		}
+	}
+	slices.Sort(named)
+	const mostCandidates = 50
+	switch len(named) {
+	case 0:
+		return ble.Errorf(ble.DeviceUnavailable, "no device matches %s, of the %d in range", ble.Quote(given), len(seen)).Retry().
+			With("selector", storable(given)).With("observed", c.strongest(ctx, seen, &budget{room: c.caller.ResultBytes / 2}))
+	case 1:
+		c.device, c.foundAs = seen[named[0]], foldName(wanted.value)
+		return nil
+	default:
+		listed := named[:min(len(named), mostCandidates)]
+		return ble.Errorf(ble.DeviceUnavailable, "%d devices are named %s: %s", len(named), ble.Quote(wanted.value), strings.Join(listed, ", ")).
+			With("selector", storable(given)).With("candidates", listed).WithHint("Choose one by its identifier.")
+	}
+}

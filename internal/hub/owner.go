@@ -1,0 +1,202 @@
+package hub
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/store"
+)
+
+// GrantRequest sets what agents may do with one device.
+type GrantRequest struct {
+	// Device is an exact id. A name is refused, since any device can claim one.
+	Device string
+	Level  string
+	// A limit that is nil keeps its value.
+	MaxPercent, MaxDurationSeconds *float64
+	Unlock                         []string
+}
+
+// RevokeRequest sets a device's level to none.
+type RevokeRequest struct {
+	Device string
+	// Forget removes the device instead, which leaves it at each process's default level.
+	Forget bool
+}
+
+// KnownDevice is a device as the owner sees it.
+type KnownDevice struct {
+	Identifier string  `json:"identifier"`
+	Name       *string `json:"name"`
+	// Access is nil for a device with no grant.
+	Access             *string  `json:"access"`
+	MaxPercent         *float64 `json:"max_percent"`
+	MaxDurationSeconds *float64 `json:"max_duration_seconds"`
+	Unlocks            []string `json:"unlocks"`
+	LastSeen           *string  `json:"last_seen"`
+	// Requested is the end of the grant command that an agent has asked for.
+	Requested *string `json:"requested"`
+}
+
+// GrantResult is the grant as it now stands.
+type GrantResult struct {
+	Outcome
+	Device KnownDevice `json:"device"`
+	Notes  []string    `json:"notes"`
+}
+
+// DevicesResult lists the devices that have a grant, were used, or were asked for.
+type DevicesResult struct {
+	Outcome
+	Count   int           `json:"count"`
+	Devices []KnownDevice `json:"devices"`
+}
+
+// asOwner is perform for what no agent may do.
+func asOwner[R Result](ctx context.Context, h *Hub, caller Caller, operation string, body func(context.Context, *call) (R, error)) (R, error) {
+	if !caller.Owner {
+		var none R
+		return none, ble.Errorf(ble.GuardDenied, "only the owner may use %s", operation)
+	}
+	return perform(ctx, h, caller, operation, body)
+}
+
+// exactID reads a selector that must name one device with no radio's help.
+func exactID(text string) (string, error) {
+	if s := parseSelector(text); s.isID() {
+		return ble.CanonicalID(s.value), nil
+	}
+	return "", ble.Errorf(ble.ConfigError, "%s is not a device identifier, and a name is not enough: any device can claim one", ble.Quote(text)).
+		WithHint("Take the identifier from `gattkeeper devices` or `gattkeeper scan`; put id: before one that is not an address.")
+}
+
+var lockName = regexp.MustCompile(`^[a-z][a-z0-9_-]{0,39}$`)
+
+func (req GrantRequest) parse() (g store.Grant, err error) {
+	const shortestRun, longestRun = 10, 3600
+	if g.DeviceID, err = exactID(req.Device); err != nil {
+		return g, err
+	}
+	level, err := ParseLevel(req.Level)
+	if err != nil {
+		return g, err
+	}
+	g.Level, g.MaxPercent, g.MaxDurationSeconds = string(level), req.MaxPercent, req.MaxDurationSeconds
+	if !isWithin(req.MaxPercent, 0, 100) {
+		return g, ble.Errorf(ble.ConfigError, "the cap is %v, and must be from 0 to 100 percent", *req.MaxPercent)
+	}
+	if !isWithin(req.MaxDurationSeconds, shortestRun, longestRun) {
+		return g, ble.Errorf(ble.ConfigError, "the longest run is %v, and must be from %d to %d seconds", *req.MaxDurationSeconds, shortestRun, longestRun)
+	}
+	for _, name := range req.Unlock {
+		if name = strings.ToLower(strings.TrimSpace(name)); !lockName.MatchString(name) {
+			return g, ble.Errorf(ble.ConfigError, "%s is not the name of a lock", ble.Quote(name)).WithHint("Name one lock, such as firmware.")
+		}
+		g.Unlocks = append(g.Unlocks, name)
+	}
+	slices.Sort(g.Unlocks)
+	g.Unlocks = slices.Compact(g.Unlocks)
+	return g, nil
+}
+
+func isWithin(value *float64, least, most float64) bool {
+	return value == nil || *value >= least && *value <= most
+}
+
+// Grant stores a grant. It needs no radio, and counts at once in running processes.
+func (h *Hub) Grant(ctx context.Context, caller Caller, req GrantRequest) (*GrantResult, error) {
+	return asOwner(ctx, h, caller, "grant", func(ctx context.Context, c *call) (*GrantResult, error) {
+		grant, err := req.parse()
+		if err != nil {
+			return nil, err
+		}
+		c.device.ID, c.detail = grant.DeviceID, describeGrant(grant)
+		if err := h.store.SetGrant(ctx, h.tenant, grant); err != nil {
+			return nil, err
+		}
+		return c.grantResult(ctx, grantNotes(grant))
+	})
+}
+
+func describeGrant(g store.Grant) string {
+	parts := []string{g.Level}
+	if g.MaxPercent != nil {
+		parts = append(parts, fmt.Sprintf("max %v%%", *g.MaxPercent))
+	}
+	if g.MaxDurationSeconds != nil {
+		parts = append(parts, fmt.Sprintf("max %v s", *g.MaxDurationSeconds))
+	}
+	for _, name := range g.Unlocks {
+		parts = append(parts, "unlock "+name)
+	}
+	return strings.Join(parts, ", ")
+}
+
+func grantNotes(g store.Grant) []string {
+	notes := []string{}
+	if Level(g.Level) == Write {
+		notes = append(notes, "Raw writes are neither capped nor timed: an agent can send this device any bytes.")
+	}
+	for _, name := range g.Unlocks {
+		if name == firmwareLock {
+			notes = append(notes, "Firmware-update endpoints are unlocked; a wrong write there can leave the device unusable.")
+		} else {
+			notes = append(notes, fmt.Sprintf("Nothing is locked under the name %q; the one lock is %q.", name, firmwareLock))
+		}
+	}
+	return notes
+}
+
+// Revoke takes all access away. It stores the level none rather than deleting the
+// grant, because a process's default level may be higher than what was granted.
+func (h *Hub) Revoke(ctx context.Context, caller Caller, req RevokeRequest) (*GrantResult, error) {
+	return asOwner(ctx, h, caller, "revoke", func(ctx context.Context, c *call) (_ *GrantResult, err error) {
+		if c.device.ID, err = exactID(req.Device); err != nil {
+			return nil, err
+		}
+		notes := []string{}
+		if req.Forget {
+			c.detail = "forget"
+			notes = append(notes, "With no grant, agents have the level that --access gives them, which is read unless you set it.")
+			err = h.store.Forget(ctx, h.tenant, c.device.ID)
+		} else {
+			err = h.store.SetGrant(ctx, h.tenant, store.Grant{DeviceID: c.device.ID, Level: string(None)})
+		}
+		if err != nil {
+			return nil, err
+		}
+		return c.grantResult(ctx, notes)
+	})
+}
+
+func (c *call) grantResult(ctx context.Context, notes []string) (*GrantResult, error) {
+	devices, err := c.hub.store.Devices(ctx, c.hub.tenant)
+	device := store.Device{Grant: store.Grant{DeviceID: c.device.ID}}
+	if i := slices.IndexFunc(devices, func(d store.Device) bool { return d.DeviceID == c.device.ID }); i >= 0 {
+		device = devices[i]
+	}
+	return &GrantResult{Device: newKnownDevice(device), Notes: notes}, err
+}
+
+// Devices lists what the store knows. It needs no radio.
+func (h *Hub) Devices(ctx context.Context, caller Caller) (*DevicesResult, error) {
+	return asOwner(ctx, h, caller, "devices", func(ctx context.Context, _ *call) (*DevicesResult, error) {
+		devices, err := h.store.Devices(ctx, h.tenant)
+		return &DevicesResult{Count: len(devices), Devices: convert(devices, newKnownDevice)}, err
+	})
+}
+
+func newKnownDevice(d store.Device) KnownDevice {
+	known := KnownDevice{
+		Identifier: d.DeviceID, Name: orNull(d.Name), Access: orNull(d.Level), Requested: orNull(d.Requested),
+		MaxPercent: d.MaxPercent, MaxDurationSeconds: d.MaxDurationSeconds, Unlocks: append([]string{}, d.Unlocks...),
+	}
+	if !d.LastSeen.IsZero() {
+		known.LastSeen = new(ble.Timestamp(d.LastSeen))
+	}
+	return known
+}

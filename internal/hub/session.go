@@ -1,0 +1,264 @@
+package hub
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/hex"
+	"log/slog"
+	"time"
+
+	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/link"
+)
+
+// session is what the hub remembers of a device, across its connections.
+type session struct {
+	id string
+	// gate, of capacity one, is held to open or close the link, so that a new link
+	// never meets the undoing of the old one.
+	gate chan struct{}
+
+	// Guarded by the hub's mutex.
+	device  ble.Advertisement
+	foundAs string
+	// link is nil while there is none.
+	link     *link.Link
+	timeout  time.Duration
+	users    int
+	lastUsed time.Time
+	// usedByAgent says that a revocation concerns this link.
+	usedByAgent bool
+	// shown is the table by which callers have been naming characteristics.
+	shown *ble.Table
+	// formats holds Presentation Format descriptors that were read on this link.
+	formats map[ble.Ref][]byte
+}
+
+func (s *session) connectedLocked() bool { return s.link != nil && s.link.Err() == nil }
+
+func randomID(length int) string {
+	id := make([]byte, length)
+	_, _ = rand.Read(id) // it never fails
+	return hex.EncodeToString(id)
+}
+
+// connectedDevice finds a device with no scan. A name counts only if a search has
+// already shown that it belongs to that device alone.
+func (h *Hub) connectedDevice(wanted selector) (ble.Advertisement, bool) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	var named []*session
+	for _, s := range h.sessions {
+		switch {
+		case !s.connectedLocked():
+		case wanted.matchesID(s.device.ID):
+			return s.device, true
+		case wanted.matchesName(s.device.Name):
+			named = append(named, s)
+		}
+	}
+	if len(named) == 1 && wanted.matchesName(named[0].foundAs) {
+		return named[0].device, true
+	}
+	return ble.Advertisement{}, false
+}
+
+func (h *Hub) connectedDevices() sightings {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	connected := sightings{}
+	for _, s := range h.sessions {
+		if s.connectedLocked() {
+			connected.add(s.device)
+		}
+	}
+	return connected
+}
+
+// holdSession keeps the call's device from idling out until the call ends.
+func (c *call) holdSession() {
+	h := c.hub
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if c.session != nil {
+		return
+	}
+	s := h.sessions[c.deviceID()]
+	if s == nil {
+		h.makeRoomForSessionLocked()
+		s = &session{id: randomID(16), gate: make(chan struct{}, 1), device: c.device}
+		h.sessions[c.deviceID()] = s
+	}
+	s.users++
+	s.timeout, s.usedByAgent = c.timeout, s.usedByAgent || !c.caller.Owner
+	if c.foundAs != "" {
+		s.foundAs = c.foundAs
+	}
+	c.session = s
+}
+
+func (h *Hub) makeRoomForSessionLocked() {
+	if len(h.sessions) < maxSessions {
+		return
+	}
+	var oldest string
+	for id, s := range h.sessions {
+		if s.link == nil && s.users == 0 && (oldest == "" || s.lastUsed.Before(h.sessions[oldest].lastUsed)) {
+			oldest = id
+		}
+	}
+	delete(h.sessions, oldest)
+}
+
+func (c *call) releaseSession() {
+	if c.session == nil {
+		return
+	}
+	c.hub.mu.Lock()
+	defer c.hub.mu.Unlock()
+	c.session.users--
+	c.session.lastUsed = time.Now()
+}
+
+// connect gives the call a live link, which it shares with other calls.
+func (c *call) connect(ctx context.Context) error {
+	c.holdSession()
+	h, s := c.hub, c.session
+	return c.do(ctx, "connect", func(ctx context.Context) error {
+		select {
+		case s.gate <- struct{}{}:
+			defer func() { <-s.gate }()
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+		h.mu.Lock()
+		c.link = s.link
+		h.mu.Unlock()
+		if c.link != nil && c.link.Err() == nil {
+			return nil
+		}
+		h.closeLinkGated(s, c.link, nil)
+
+		c.announce("Connecting to %s", c.device.ID)
+		conn, err := h.radio.Connect(ctx, c.device.ID)
+		if err != nil {
+			return err
+		}
+		opened := link.New(conn)
+		c.link = opened
+		h.mu.Lock()
+		s.link, s.device, s.formats = opened, c.device, map[ble.Ref][]byte{}
+		h.mu.Unlock()
+		h.busy.Go(func() { h.supervise(s, opened) })
+		return h.store.Remember(ctx, h.tenant, c.deviceID(), storable(c.device.Name), "")
+	})
+}
+
+// supervise closes a link when it is lost, idle or revoked, or when the hub closes.
+func (h *Hub) supervise(s *session, l *link.Link) {
+	ticker := time.NewTicker(accessCheckEvery)
+	defer ticker.Stop()
+	for closed := false; !closed; {
+		select {
+		case <-l.Done():
+			closed = h.closeLink(s, l, nil)
+		case <-h.life.Done():
+			closed = h.closeLink(s, l, nil)
+		case <-ticker.C:
+			revoked := h.enforceRevocation(s)
+			closed = h.closeLink(s, l, func() bool {
+				idle := h.settings.IdleTimeout > 0 && time.Since(s.lastUsed) >= h.settings.IdleTimeout
+				return s.users == 0 && (idle || revoked)
+			})
+		}
+	}
+}
+
+// enforceRevocation ends agents' listening to a device that they may no longer read.
+func (h *Hub) enforceRevocation(s *session) (revoked bool) {
+	h.mu.Lock()
+	concerned := s.usedByAgent
+	h.mu.Unlock()
+	if !concerned || h.followRenames(h.life) != nil {
+		return false
+	}
+	id := h.deviceOf(s).ID
+	if current, _ := h.accessTo(h.life, id); current.level.includes(Read) || h.life.Err() != nil { // none, if the store fails
+		return false
+	}
+	h.discardAgentStreams(s, ble.Errorf(ble.GuardDenied, "the owner has withdrawn access to %s", id).
+		WithHint("Leave the device alone, unless the owner grants access again."))
+	return true
+}
+
+func (h *Hub) deviceOf(s *session) ble.Advertisement {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return s.device
+}
+
+// closeLink closes l, unless onlyIf, which runs under the hub's mutex, objects. It
+// reports whether l is now closed.
+func (h *Hub) closeLink(s *session, l *link.Link, onlyIf func() bool) bool {
+	s.gate <- struct{}{}
+	defer func() { <-s.gate }()
+	return h.closeLinkGated(s, l, onlyIf)
+}
+
+func (h *Hub) closeLinkGated(s *session, l *link.Link, onlyIf func() bool) bool {
+	h.mu.Lock()
+	current := l != nil && s.link == l
+	if current && onlyIf != nil && !onlyIf() {
+		h.mu.Unlock()
+		return false
+	}
+	if current {
+		s.link, s.foundAs = nil, ""
+	}
+	h.mu.Unlock()
+	if current {
+		ctx, cancel := context.WithTimeout(context.Background(), releaseTimeout)
+		defer cancel()
+		if err := l.Close(ctx); err != nil {
+			slog.Warn("a device may still be connected", "device", l.ID(), "error", err)
+		}
+	}
+	return true
+}
+
+// followRenames notices devices whose id has changed under an open link, as when
+// another program pairs with them.
+func (h *Hub) followRenames(ctx context.Context) error {
+	renames := map[string]string{}
+	h.mu.Lock()
+	for _, s := range h.sessions {
+		if s.link != nil && s.link.ID() != s.device.ID {
+			renames[s.device.ID] = s.link.ID()
+		}
+	}
+	h.mu.Unlock()
+	for from, to := range renames {
+		if err := h.rename(ctx, from, to); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// rename carries a device's grant and session to its new id.
+func (h *Hub) rename(ctx context.Context, from, to string) error {
+	oldKey, newKey := ble.CanonicalID(from), ble.CanonicalID(to)
+	if oldKey == newKey {
+		return nil
+	}
+	if err := h.store.Rename(ctx, h.tenant, oldKey, newKey); err != nil {
+		return err
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if s := h.sessions[oldKey]; s != nil {
+		delete(h.sessions, oldKey)
+		s.device.ID, h.sessions[newKey] = to, s
+	}
+	return nil
+}

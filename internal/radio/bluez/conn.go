@@ -1,0 +1,161 @@
+package bluez
+
+import (
+	"cmp"
+	"context"
+	"sync"
+
+	"github.com/godbus/dbus/v5"
+
+	"github.com/gattkeeper/gattkeeper/internal/ble"
+)
+
+// conn is our use of bluetoothd's link to one device, which other programs may share.
+type conn struct {
+	daemon *daemon
+	path   dbus.ObjectPath
+	life   context.Context
+	kill   context.CancelCauseFunc
+	// Events nudge these. refusedOther is the guard's refusal of any other device.
+	stateChanged, refused, refusedOther chan struct{}
+	detach                              func()
+
+	mu sync.Mutex
+	id string
+	// opened says that the link that is up, or being made, is ours to end.
+	opened bool
+	// established is false while Connect is at work, when a lost link is only a failed attempt.
+	established   bool
+	lastDown      dbus.Sequence
+	downReason    string
+	attributes    attributes
+	subscriptions map[dbus.ObjectPath]*subscription
+}
+
+func newConn(d *daemon, path dbus.ObjectPath) *conn {
+	c := &conn{
+		daemon: d, path: path,
+		stateChanged: make(chan struct{}, 1), refused: make(chan struct{}, 1), refusedOther: make(chan struct{}, 1),
+		attributes: newAttributes(), subscriptions: map[dbus.ObjectPath]*subscription{},
+	}
+	c.life, c.kill = context.WithCancelCause(context.Background())
+	unwatch := d.watch(c.observe)
+	stop := context.AfterFunc(d.bus.Context(), func() { c.end(daemonGone()) })
+	c.detach = func() {
+		unwatch()
+		stop()
+	}
+	return c
+}
+
+func (c *conn) Done() <-chan struct{} { return c.life.Done() }
+func (c *conn) Err() error            { return context.Cause(c.life) }
+
+func (c *conn) ID() string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.id
+}
+
+func (c *conn) setOpened(opened bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.opened = opened
+}
+
+// establish takes a state in which the link was ready, unless it has fallen since.
+func (c *conn) establish(state properties, at dbus.Sequence) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.id, c.established, c.downReason = get[string](state, "Address"), c.lastDown < at, ""
+	return c.established
+}
+
+func (c *conn) observe(e event) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	switch {
+	case e.path == c.path && e.kind == pairingRefused:
+		nudge(c.refused)
+	case e.kind == pairingRefused:
+		nudge(c.refusedOther)
+	case e.path == c.path && e.iface == deviceInterface:
+		c.observeDeviceLocked(e)
+	case isBelow(e.path, c.path) && c.life.Err() == nil:
+		c.observeAttributeLocked(e)
+	}
+}
+
+func (c *conn) observeDeviceLocked(e event) {
+	c.id = cmp.Or(get[string](e.properties, "Address"), c.id)
+	c.downReason = cmp.Or(e.reason, c.downReason)
+	linkGone := e.kind == removed || e.becameFalse("Connected")
+	if linkGone || e.becameFalse("ServicesResolved") {
+		c.lastDown = e.sequence
+		if c.established {
+			// Any later link is another program's.
+			c.opened = c.opened && !linkGone
+			c.endLocked(ble.Disconnected(cmp.Or(c.downReason, "the device disconnected or went out of range")))
+		}
+	}
+	nudge(c.stateChanged)
+}
+
+func (c *conn) observeAttributeLocked(e event) {
+	s := c.subscriptions[e.path]
+	if e.kind == changed {
+		if value, ok := e.properties["Value"].Value().([]byte); ok && s != nil {
+			s.receive(value, e.sequence)
+		}
+		return
+	}
+	c.attributes.invalidate(e.path)
+	if s != nil && e.kind == removed {
+		delete(c.subscriptions, e.path)
+		s.lose(ble.TableChanged())
+	}
+}
+
+func (c *conn) end(cause error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.endLocked(cause)
+}
+
+func (c *conn) endLocked(cause error) {
+	if c.life.Err() != nil {
+		return
+	}
+	c.kill(cause)
+	for _, s := range c.subscriptions {
+		s.lose(cause)
+	}
+}
+
+func (c *conn) Close(ctx context.Context) error {
+	c.mu.Lock()
+	c.endLocked(ble.Disconnected("it was closed"))
+	subscriptions, opened := c.subscriptions, c.opened
+	c.subscriptions, c.opened = map[dbus.ObjectPath]*subscription{}, false
+	c.mu.Unlock()
+	c.detach()
+
+	// bluetoothd keeps subscriptions past a disconnect, and would renew them on the next link.
+	for path := range subscriptions {
+		c.daemon.call(ctx, path, characteristicInterface+".StopNotify")
+	}
+	if !opened {
+		return nil
+	}
+	return c.daemon.disconnect(ctx, c.path)
+}
+
+// disconnect ends a link, or an attempt to make one. It waits out the two seconds
+// that bluetoothd takes, or the next program would adopt a link about to fall.
+func (d *daemon) disconnect(ctx context.Context, device dbus.ObjectPath) error {
+	err := d.call(ctx, device, deviceInterface+".Disconnect").Err
+	if name, _ := busError(err); name == bluezError+"NotConnected" || isGone(translate(err)) {
+		return nil
+	}
+	return translate(err)
+}

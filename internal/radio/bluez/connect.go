@@ -1,0 +1,133 @@
+package bluez
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/gattkeeper/gattkeeper/internal/ble"
+)
+
+const (
+	firstRetryPause   = 100 * time.Millisecond
+	longestRetryPause = time.Second
+)
+
+// errDroppedEarly is an attempt whose link came up and fell before services were resolved.
+var errDroppedEarly = errors.New("the link dropped during service discovery")
+
+// Connect implements ble.Radio.
+func (r *Radio) Connect(ctx context.Context, id string) (ble.Conn, error) {
+	v, err := r.view(ctx)
+	if err != nil {
+		return nil, err
+	}
+	path, _, err := v.device(id)
+	if err != nil {
+		return nil, err
+	}
+	// bluetoothd reads some attributes by itself while it resolves services.
+	release, err := v.guard.hold(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer release()
+
+	c := newConn(v.daemon, path)
+	if err := retryAborted(ctx, func() error { return c.attempt(ctx) }); err != nil {
+		undo, cancel := context.WithTimeout(context.Background(), housekeepingTimeout)
+		defer cancel()
+		_ = c.Close(undo) // the attempt's own error says more
+		return nil, err
+	}
+	return c, nil
+}
+
+// retryAborted repeats an attempt to make a link until it works, fails for good, or ctx ends.
+func retryAborted(ctx context.Context, attempt func() error) error {
+	var lastCause error
+	attempts := 0
+	for pause := firstRetryPause; ctx.Err() == nil; pause = min(2*pause, longestRetryPause) {
+		attempts++
+		err := attempt()
+		switch {
+		case err == nil:
+			return nil
+		case isAborted(err):
+			lastCause = err
+		case !errors.Is(err, ctx.Err()):
+			return connectionError(err)
+		}
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+		}
+	}
+	if lastCause == nil || errors.Is(ctx.Err(), context.Canceled) {
+		return ctx.Err()
+	}
+	return ble.Errorf(ble.Timeout, "no connection after %d attempts: %v", attempts, lastCause).Retry().
+		With("attempts", attempts).With("backend_message", lastCause.Error()).
+		WithHint("Move closer to the device, close any app that holds it, and try again.")
+}
+
+// isAborted reports a failure that another try usually mends. The texts are those of
+// bluetoothd's src/error.h, and the strerror ones that older versions give.
+func isAborted(err error) bool {
+	_, text := busError(err)
+	for _, sign := range []string{"le-connection-abort-by", "le-connection-timeout", "connection-canceled", "Software caused connection abort", "Page Timeout"} {
+		if strings.Contains(text, sign) {
+			return true
+		}
+	}
+	return errors.Is(err, errDroppedEarly) || isBusy(err)
+}
+
+// isBusy reports that another program's attempt is under way.
+func isBusy(err error) bool {
+	name, text := busError(err)
+	return name == bluezError+"InProgress" || text == "Operation already in progress"
+}
+
+func connectionError(err error) error {
+	if _, ours := errors.AsType[*ble.Error](err); ours {
+		return err
+	}
+	return translate(err)
+}
+
+// attempt makes the link, unless it is up, and waits for its services. It goes by
+// the device's state and not by signals: bluetoothd may never signal Connected, and
+// signals the end of an aborted attempt late.
+func (c *conn) attempt(ctx context.Context) error {
+	state, sequence, err := c.daemon.deviceState(ctx, c.path)
+	if err == nil && !get[bool](state, "Connected") {
+		err = c.daemon.call(ctx, c.path, deviceInterface+".Connect").Err
+		c.setOpened(!isBusy(err))
+		if err == nil {
+			state, sequence, err = c.daemon.deviceState(ctx, c.path)
+		}
+	}
+	for ; err == nil; state, sequence, err = c.daemon.deviceState(ctx, c.path) {
+		switch {
+		case !get[bool](state, "Connected") && len(c.refused) > 0:
+			return ble.NeedsPairing()
+		case !get[bool](state, "Connected"):
+			return errDroppedEarly
+		case get[bool](state, "ServicesResolved") && c.establish(state, sequence):
+			return nil
+		}
+		select {
+		case <-c.stateChanged:
+		case <-c.Done():
+			return c.Err()
+		case <-ctx.Done():
+			if len(c.refused) > 0 {
+				return ble.NeedsPairing()
+			}
+			return ctx.Err()
+		}
+	}
+	return err
+}

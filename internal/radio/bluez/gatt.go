@@ -1,0 +1,133 @@
+package bluez
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/godbus/dbus/v5"
+
+	"github.com/gattkeeper/gattkeeper/internal/ble"
+)
+
+// explanationWait is how long an unclear outcome waits for the event that explains it.
+const explanationWait = 500 * time.Millisecond
+
+func (c *conn) Read(ctx context.Context, char *ble.Characteristic) ([]byte, error) {
+	if !char.Readable() {
+		return nil, ble.Lacks(char, "be read")
+	}
+	var value []byte
+	resume := c.holdValues(char.Ref)
+	repliedAt, err := c.request(ctx, char.Ref, characteristicInterface+".ReadValue", []any{properties{}}, &value)
+	resume(value, repliedAt)
+	return value, err
+}
+
+func (c *conn) ReadDescriptor(ctx context.Context, d *ble.Descriptor) ([]byte, error) {
+	var value []byte
+	_, err := c.request(ctx, d.Ref, descriptorInterface+".ReadValue", []any{properties{}}, &value)
+	return value, err
+}
+
+// Write always names the type, or bluetoothd would pick one.
+func (c *conn) Write(ctx context.Context, char *ble.Characteristic, value []byte, kind ble.WriteKind) error {
+	writeType, mtu := "request", 0
+	if kind == ble.WithoutResponse {
+		writeType = "command"
+		if len(value) > ble.WriteLimit(kind, ble.MinMTU) {
+			mtu = c.MTU(ctx)
+		}
+	}
+	if err := ble.CheckWrite(char, len(value), kind, mtu); err != nil {
+		return err
+	}
+	_, err := c.request(ctx, char.Ref, characteristicInterface+".WriteValue", []any{value, properties{"type": dbus.MakeVariant(writeType)}})
+	return err
+}
+
+// request calls a method of an attribute, under the pairing guard. It returns the
+// place of a successful reply among events.
+func (c *conn) request(ctx context.Context, ref ble.Ref, method string, args []any, results ...any) (dbus.Sequence, error) {
+	release, err := c.daemon.guard.hold(ctx)
+	if err != nil {
+		return 0, err
+	}
+	defer release()
+	path, err := c.locate(ref)
+	if err != nil {
+		return 0, err
+	}
+	clearNudge(c.refused)
+	clearNudge(c.refusedOther)
+
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	reply := make(chan *dbus.Call, 1)
+	c.daemon.bus.Object(c.daemon.ownerName(), path).GoWithContext(ctx, method, 0, reply, args...)
+	call, refused := c.await(reply)
+	if call != nil && call.Err == nil {
+		return call.ResponseSequence, translate(call.Store(results...))
+	}
+	if refused || len(c.refused) > 0 {
+		// The kernel leaves the ATT channel suspended after a pairing that failed.
+		c.end(ble.Disconnected("the device asked to pair"))
+		return 0, ble.NeedsPairing()
+	}
+	if err = c.Err(); call != nil {
+		err = c.explain(call.Err)
+	}
+	// A peripheral on this machine's second adapter shares our agent, and its side
+	// of the pairing is refused first.
+	if errors.Is(err, ble.ErrLinkEnded) && len(c.refusedOther) > 0 {
+		return 0, ble.NeedsPairing()
+	}
+	return 0, err
+}
+
+// await returns the reply, or nil if none will come.
+func (c *conn) await(reply chan *dbus.Call) (call *dbus.Call, refused bool) {
+	var giveUp <-chan time.Time
+	for {
+		select {
+		case call := <-reply:
+			return call, refused
+		case <-c.refused:
+			// The device may have asked for its own reasons, and still answer.
+			refused, giveUp = true, time.After(explanationWait)
+		case <-giveUp:
+			return nil, refused
+		case <-c.Done():
+			if len(reply) > 0 {
+				return <-reply, refused
+			}
+			return nil, refused
+		}
+	}
+}
+
+// explain finds the cause of a failed request. bluetoothd fails the requests on a
+// falling link in general terms, just before it reports the fall.
+func (c *conn) explain(err error) error {
+	const unlikelyError = 0x0e
+	name, text := busError(err)
+	code, _ := attCode(name, text)
+	noAnswer := name == bluezError+"NotConnected" || text == "Not connected" || text == "Operation failed"
+	err = translate(err)
+	if !noAnswer && code != unlikelyError && !errors.Is(err, errObjectGone) {
+		return err
+	}
+	select {
+	case <-c.Done():
+		return c.Err()
+	case <-time.After(explanationWait):
+	}
+	switch {
+	case noAnswer:
+		c.end(ble.Disconnected("the device stopped answering"))
+		return c.Err()
+	case errors.Is(err, errObjectGone):
+		return ble.TableChanged()
+	}
+	return err
+}

@@ -1,0 +1,47 @@
+// Package radio opens the radio that a --radio setting names.
+package radio
+
+import (
+	"context"
+	"runtime"
+	"strings"
+
+	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/radio/bluez"
+	"github.com/gattkeeper/gattkeeper/internal/radio/sim"
+)
+
+// Open fails on a bad setting or file. A missing adapter is an error only on use,
+// so that a long-running mode can start without one and pick it up later.
+func Open(setting string) (ble.Radio, error) {
+	kind, argument, _ := strings.Cut(strings.TrimSpace(setting), ":")
+	switch kind, bare := strings.ToLower(kind), argument == ""; {
+	case kind == "bluez", kind == "auto" && bare && runtime.GOOS == "linux":
+		return bluez.New(bluez.Options{Adapter: argument}), nil
+	case kind == "auto" && bare:
+		return absent("Gattkeeper cannot use the radio of " + runtime.GOOS), nil
+	case kind == "none" && bare:
+		return absent("the radio is set to none"), nil
+	case kind == "demo" && bare:
+		return sim.Demo()
+	case kind == "sim" && !bare:
+		return sim.Open(argument)
+	}
+	return nil, ble.Errorf(ble.ConfigError, "%s is not a radio", ble.Quote(setting)).
+		WithHint("Set --radio to auto, bluez:ADAPTER, demo, sim:FILE or none.")
+}
+
+// absent is no radio, and says why.
+type absent string
+
+func (absent) Name() string { return "none" }
+func (absent) Close() error { return nil }
+
+func (a absent) Scan(context.Context, func(ble.Advertisement)) error { return a.err() }
+
+func (a absent) Connect(context.Context, string) (ble.Conn, error) { return nil, a.err() }
+
+func (a absent) err() error {
+	return ble.Errorf(ble.DeviceUnavailable, "%s", string(a)).With("problem", "no_radio").
+		WithHint("Choose another radio, such as --radio demo.")
+}

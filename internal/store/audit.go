@@ -1,0 +1,51 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"time"
+)
+
+// Entry is one line of the audit log.
+type Entry struct {
+	ID        int64
+	At        time.Time
+	Actor     string
+	Operation string
+	DeviceID  string
+	// Detail says which attribute or level. It never holds a value.
+	Detail  string
+	Reason  string
+	Outcome string
+}
+
+// Append adds an entry, and returns its id.
+func (s *Store) Append(ctx context.Context, tenant string, e Entry) (id int64, err error) {
+	err = s.query(ctx, func(row *sql.Rows) error { return row.Scan(&id) },
+		`INSERT INTO audit (tenant, at, actor, operation, device_id, detail, reason, outcome)
+		 VALUES ($1, $2, $3, $4, $5, $6, $7, $8) RETURNING id`,
+		tenant, e.At.UnixMilli(), e.Actor, e.Operation, e.DeviceID, e.Detail, e.Reason, e.Outcome)
+	return id, err
+}
+
+// Conclude sets the outcome of an entry that was added before its operation ran.
+func (s *Store) Conclude(ctx context.Context, tenant string, id int64, outcome string) error {
+	return s.exec(ctx, `UPDATE audit SET outcome = $3 WHERE tenant = $1 AND id = $2`, tenant, id, outcome)
+}
+
+// Entries returns up to limit entries, newest first. A deviceID of "" takes every
+// device, and a before of 0 starts at the newest.
+func (s *Store) Entries(ctx context.Context, tenant, deviceID string, before int64, limit int) ([]Entry, error) {
+	var entries []Entry
+	err := s.query(ctx, func(row *sql.Rows) error {
+		var e Entry
+		var at int64
+		err := row.Scan(&e.ID, &at, &e.Actor, &e.Operation, &e.DeviceID, &e.Detail, &e.Reason, &e.Outcome)
+		e.At = time.UnixMilli(at)
+		entries = append(entries, e)
+		return err
+	}, `SELECT id, at, actor, operation, device_id, detail, reason, outcome FROM audit
+		WHERE tenant = $1 AND ($2 = '' OR device_id = $2) AND ($3 = 0 OR id < $3) ORDER BY id DESC LIMIT $4`,
+		tenant, deviceID, before, limit)
+	return entries, err
+}

@@ -1,0 +1,99 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"strings"
+	"time"
+)
+
+// Grant is what the owner allows on one device. Level is empty if there is none.
+type Grant struct {
+	DeviceID string
+	Level    string
+	// The limits are nil unless the owner set them.
+	MaxPercent, MaxDurationSeconds *float64
+	Unlocks                        []string
+}
+
+// Device is one that has a grant, has been connected to, or was asked for.
+type Device struct {
+	Grant
+	Name string
+	// LastSeen is zero for a device that only has a grant.
+	LastSeen time.Time
+	// Requested is what an agent was last refused, until the owner answers.
+	Requested string
+}
+
+// Grant returns the device's grant, as it is at this moment.
+func (s *Store) Grant(ctx context.Context, tenant, deviceID string) (Grant, error) {
+	g := Grant{DeviceID: deviceID}
+	var unlocks string
+	err := s.query(ctx, func(row *sql.Rows) error { return row.Scan(&g.Level, &g.MaxPercent, &g.MaxDurationSeconds, &unlocks) },
+		`SELECT level, max_percent, max_duration_seconds, unlocks FROM grants WHERE tenant = $1 AND device_id = $2`, tenant, deviceID)
+	g.Unlocks = strings.Fields(unlocks)
+	return g, err
+}
+
+// SetGrant replaces the level and the unlocks, and answers any request. A limit that
+// is nil keeps its value, so that a new level never lifts a cap by accident.
+func (s *Store) SetGrant(ctx context.Context, tenant string, g Grant) error {
+	return s.commit(ctx, []string{
+		`INSERT INTO grants (tenant, device_id, level, max_percent, max_duration_seconds, unlocks) VALUES ($1, $2, $3, $4, $5, $6)
+		 ON CONFLICT (tenant, device_id) DO UPDATE SET level = $3, unlocks = $6,
+		   max_percent = COALESCE($4, grants.max_percent), max_duration_seconds = COALESCE($5, grants.max_duration_seconds)`,
+		`UPDATE devices SET requested = '' WHERE tenant = $1 AND device_id = $2`,
+	}, tenant, g.DeviceID, g.Level, g.MaxPercent, g.MaxDurationSeconds, strings.Join(g.Unlocks, " "))
+}
+
+const (
+	deleteGrant  = `DELETE FROM grants WHERE tenant = $1 AND device_id = $2`
+	deleteDevice = `DELETE FROM devices WHERE tenant = $1 AND device_id = $2`
+)
+
+// Forget removes a device and its grant. The audit log keeps its entries.
+func (s *Store) Forget(ctx context.Context, tenant, deviceID string) error {
+	return s.commit(ctx, []string{deleteGrant, deleteDevice}, tenant, deviceID)
+}
+
+// Rename moves what is known of a device to its new id. What the owner has already
+// decided under the new id stands.
+func (s *Store) Rename(ctx context.Context, tenant, from, to string) error {
+	return s.commit(ctx, []string{
+		`UPDATE grants SET device_id = $3 WHERE tenant = $1 AND device_id = $2
+		 AND NOT EXISTS (SELECT 1 FROM grants WHERE tenant = $1 AND device_id = $3)`,
+		`UPDATE devices SET device_id = $3 WHERE tenant = $1 AND device_id = $2
+		 AND NOT EXISTS (SELECT 1 FROM devices WHERE tenant = $1 AND device_id = $3)`,
+		deleteGrant, deleteDevice,
+	}, tenant, from, to)
+}
+
+// Remember notes a device, and what an agent asked for, if anything.
+func (s *Store) Remember(ctx context.Context, tenant, deviceID, name, requested string) error {
+	return s.exec(ctx,
+		`INSERT INTO devices (tenant, device_id, name, last_seen, requested) VALUES ($1, $2, $3, $4, $5)
+		 ON CONFLICT (tenant, device_id) DO UPDATE SET last_seen = $4,
+		   name = COALESCE(NULLIF($3, ''), devices.name), requested = COALESCE(NULLIF($5, ''), devices.requested)`,
+		tenant, deviceID, name, time.Now().UnixMilli(), requested)
+}
+
+// Devices lists the tenant's devices by id.
+func (s *Store) Devices(ctx context.Context, tenant string) ([]Device, error) {
+	var devices []Device
+	err := s.query(ctx, func(row *sql.Rows) error {
+		var d Device
+		var unlocks string
+		var lastSeen *int64
+		err := row.Scan(&d.DeviceID, &d.Level, &d.MaxPercent, &d.MaxDurationSeconds, &unlocks, &d.Name, &lastSeen, &d.Requested)
+		if d.Unlocks = strings.Fields(unlocks); lastSeen != nil {
+			d.LastSeen = time.UnixMilli(*lastSeen)
+		}
+		devices = append(devices, d)
+		return err
+	}, `SELECT device_id, COALESCE(level, ''), max_percent, max_duration_seconds, COALESCE(unlocks, ''),
+		  COALESCE(name, ''), last_seen, COALESCE(requested, '')
+		FROM (SELECT * FROM grants WHERE tenant = $1) g FULL JOIN (SELECT * FROM devices WHERE tenant = $1) d USING (device_id)
+		ORDER BY device_id`, tenant)
+	return devices, err
+}

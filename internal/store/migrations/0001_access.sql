@@ -1,0 +1,35 @@
+-- Times are Unix milliseconds. Device ids are in canonical spelling.
+
+-- +goose Up
+CREATE TABLE grants (
+    tenant               TEXT   NOT NULL,
+    device_id            TEXT   NOT NULL,
+    level                TEXT   NOT NULL,
+    max_percent          DOUBLE PRECISION,
+    max_duration_seconds DOUBLE PRECISION,
+    unlocks              TEXT   NOT NULL,
+    PRIMARY KEY (tenant, device_id)
+);
+
+CREATE TABLE devices (
+    tenant    TEXT   NOT NULL,
+    device_id TEXT   NOT NULL,
+    name      TEXT   NOT NULL,
+    last_seen BIGINT NOT NULL,
+    requested TEXT   NOT NULL,
+    PRIMARY KEY (tenant, device_id)
+);
+
+CREATE TABLE audit (
+    id        INTEGER PRIMARY KEY,
+    tenant    TEXT   NOT NULL,
+    at        BIGINT NOT NULL,
+    actor     TEXT   NOT NULL,
+    operation TEXT   NOT NULL,
+    device_id TEXT   NOT NULL,
+    detail    TEXT   NOT NULL,
+    reason    TEXT   NOT NULL,
+    outcome   TEXT   NOT NULL
+);
+
+CREATE INDEX audit_by_tenant ON audit (tenant, id);

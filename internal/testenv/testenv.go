@@ -1,0 +1,47 @@
+// Package testenv gives tests the programs they need.
+package testenv
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+// Missing skips the test, except in CI, where nothing may be missing.
+func Missing(t testing.TB, what string) {
+	t.Helper()
+	if os.Getenv("CI") != "" {
+		t.Fatalf("CI lacks %s", what)
+	}
+	t.Skipf("needs %s", what)
+}
+
+// Require calls Missing unless every program is on the PATH.
+func Require(t testing.TB, programs ...string) {
+	t.Helper()
+	for _, program := range programs {
+		if _, err := exec.LookPath(program); err != nil {
+			Missing(t, program)
+		}
+	}
+}
+
+// Build compiles a static program with `go` and the given arguments, and returns its path.
+func Build(t testing.TB, name string, command []string, pkg string, env ...string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), name)
+	build := exec.CommandContext(t.Context(), "go", append(command, "-o", path, "github.com/gattkeeper/gattkeeper/"+pkg)...)
+	build.Env = append(append(os.Environ(), "CGO_ENABLED=0"), env...)
+	output, err := build.CombinedOutput()
+	require.NoError(t, err, "%s", output)
+	return path
+}
+
+// Gattkeeper builds the binary that users run.
+func Gattkeeper(t testing.TB, env ...string) string {
+	t.Helper()
+	return Build(t, "gattkeeper", []string{"build"}, "cmd/gattkeeper", env...)
+}
