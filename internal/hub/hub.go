@@ -92,8 +92,10 @@ type Caller struct {
 	KeepListening bool
 
 	// The callbacks may be nil. They run before the operation returns.
-	OnStep         func(step string)
-	OnDevice       func(Device)
+	OnStep   func(step string)
+	OnDevice func(Device)
+	// OnSent tells of the write of an exchange, before its replies.
+	OnSent         func(Sent)
 	OnNotification func(Notification)
 	Prompts        ble.PairingPrompts
 }

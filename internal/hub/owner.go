@@ -49,6 +49,9 @@ type GrantResult struct {
 	Notes  []string    `json:"notes"`
 }
 
+// DevicesRequest has no parameters.
+type DevicesRequest struct{}
+
 // DevicesResult lists the devices that have a grant, were used, or were asked for.
 type DevicesResult struct {
 	Outcome
@@ -183,7 +186,7 @@ func (c *call) grantResult(ctx context.Context, notes []string) (*GrantResult, e
 }
 
 // Devices lists what the store knows. It needs no radio.
-func (h *Hub) Devices(ctx context.Context, caller Caller) (*DevicesResult, error) {
+func (h *Hub) Devices(ctx context.Context, caller Caller, _ DevicesRequest) (*DevicesResult, error) {
 	return asOwner(ctx, h, caller, "devices", func(ctx context.Context, _ *call) (*DevicesResult, error) {
 		devices, err := h.store.Devices(ctx, h.tenant)
 		return &DevicesResult{Count: len(devices), Devices: convert(devices, newKnownDevice)}, err

@@ -139,6 +139,9 @@ func (h *Hub) Exchange(ctx context.Context, caller Caller, req ExchangeRequest) 
 		if result.Sent, err = c.send(ctx, w); err != nil {
 			return nil, l.abandon(ctx, err)
 		}
+		if caller.OnSent != nil {
+			caller.OnSent(result.Sent)
+		}
 		if err := l.run(ctx, result, &result.Reached, &result.Heard); err != nil {
 			return nil, afterWrite(err)
 		}

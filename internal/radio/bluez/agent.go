@@ -16,6 +16,7 @@ const (
 
 	keyboardDisplay = "KeyboardDisplay"
 	keyboardOnly    = "KeyboardOnly"
+	noInputNoOutput = "NoInputNoOutput"
 )
 
 var errRejected = dbus.NewError(bluezError+"Rejected", nil)

@@ -36,7 +36,9 @@ func (g *pairingGuard) hold(ctx context.Context) (release func(), err error) {
 		refuser := &agent{daemon: g.daemon, onStranger: func(device dbus.ObjectPath) {
 			g.daemon.publish(event{kind: pairingRefused, path: device})
 		}}
-		if err := refuser.register(keyboardDisplay); err != nil {
+		// Claiming more makes the kernel ask more of every link, and pair again with
+		// devices whose bond has no passkey.
+		if err := refuser.register(noInputNoOutput); err != nil {
 			return nil, err
 		}
 		g.registered = true

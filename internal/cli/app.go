@@ -1,0 +1,143 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/hub"
+)
+
+// resultBudget bounds the list in a JSON result, at roughly 100,000 notifications.
+const resultBudget = 32 << 20
+
+type format int
+
+const (
+	asText format = iota
+	asJSON
+	asJSONLines
+)
+
+// jsonFlag is for a command with one result, and streamFlags for one with events too.
+type jsonFlag struct {
+	JSON bool `name:"json" help:"Print the result, or the error, as one line of JSON."`
+}
+
+type streamFlags struct {
+	jsonFlag
+	JSONL bool `name:"jsonl" help:"Print a line of JSON for each event as it arrives, then the result."`
+}
+
+func formatOf(parsed *kong.Context) format {
+	chosen := asText
+	for _, flag := range parsed.Flags() {
+		if f, ok := map[string]format{"json": asJSON, "jsonl": asJSONLines}[flag.Name]; ok && parsed.FlagValue(flag) == true {
+			chosen = max(chosen, f)
+		}
+	}
+	return chosen
+}
+
+// app is one run of a command.
+type app struct {
+	ctx context.Context
+	*globals
+	*screen
+	open     Opener
+	format   format
+	hub      *hub.Hub
+	exitCode int
+}
+
+func (a *app) run(parsed *kong.Context) (err error) {
+	defer ble.Recover(&err)
+	a.format = formatOf(parsed)
+	return parsed.Run(a)
+}
+
+// finish reports err and releases the device, in that order, since releasing takes seconds.
+func (a *app) finish(err error) int {
+	a.stopProgress()
+	cause := context.Cause(a.ctx)
+	if signal, killed := errors.AsType[killedBy](cause); killed {
+		a.exitCode = 128 + int(signal)
+		// Interrupting a write leaves a question that must not pass in silence.
+		if err != nil && ble.AsError(err).Details["outcome"] != nil {
+			a.printError(ble.AsError(err))
+		}
+	} else if cause != nil {
+		a.format = asText
+		a.fail(cause)
+	} else if err != nil {
+		a.fail(err)
+	}
+	if a.hub != nil {
+		a.showProgress("Disconnecting")
+		err = a.hub.Close()
+		a.stopProgress()
+		if err != nil {
+			a.printError(ble.AsError(err))
+		}
+	}
+	return a.exitCode
+}
+
+func (a *app) fail(err error) {
+	failure := ble.AsError(err)
+	a.exitCode = failure.ExitCode
+	if a.format == asText {
+		a.printError(failure)
+	} else {
+		a.printJSON("", failure)
+	}
+}
+
+func (a *app) openHub(radio string, settings hub.Settings) (err error) {
+	if settings.BTHomeKeys, err = parseBTHomeKeys(a.BTHomeKey); err != nil {
+		return err
+	}
+	a.hub, err = a.open(cmp.Or(radio, "auto"), a.dataDir(), settings)
+	return err
+}
+
+// owner is the caller for whoever is at the shell.
+func (a *app) owner() hub.Caller {
+	return hub.Caller{Credential: "cli", Owner: true, ResultBytes: resultBudget, OnStep: a.showProgress}
+}
+
+// operation is a method of the hub.
+type operation[Request any, Result hub.Result] func(*hub.Hub, context.Context, hub.Caller, Request) (Result, error)
+
+// onRadio runs an operation, and prints its result: as JSON, or else with render.
+func onRadio[Request any, Result hub.Result](a *app, caller hub.Caller, op operation[Request, Result], req Request, render func(Result)) error {
+	return onHub(a, a.Radio, caller, op, req, render)
+}
+
+// offRadio is onRadio for the owner's controls, which a broken radio must not hold up.
+func offRadio[Request any, Result hub.Result](a *app, op operation[Request, Result], req Request, render func(Result)) error {
+	return onHub(a, "none", a.owner(), op, req, render)
+}
+
+func onHub[Request any, Result hub.Result](a *app, radio string, caller hub.Caller, op operation[Request, Result], req Request, render func(Result)) error {
+	if err := a.openHub(radio, hub.Settings{DefaultAccess: hub.Read}); err != nil {
+		return err
+	}
+	result, err := op(a.hub, a.ctx, caller, req)
+	a.stopProgress()
+	if err != nil {
+		return err
+	}
+	switch a.exitCode = result.Head().ExitCode; a.format {
+	case asText:
+		render(result)
+	case asJSON:
+		a.printJSON("", result)
+	case asJSONLines:
+		a.printJSON("result", result)
+	}
+	return nil
+}

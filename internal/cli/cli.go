@@ -1,0 +1,124 @@
+// Package cli is the command line. It parses, calls the hub, and prints.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/version"
+)
+
+const exitUsage = 2
+
+// Opener makes the hub. The caller of Main supplies it, so that this package never sees a radio.
+type Opener func(radio, dataDir string, settings hub.Settings) (*hub.Hub, error)
+
+type commands struct {
+	globals
+
+	Doctor    doctorCommand    `cmd:"" group:"device" help:"Check the radio, and say how to mend it."`
+	Scan      scanCommand      `cmd:"" group:"device" help:"List the devices in range, with the readings they advertise."`
+	Inspect   inspectCommand   `cmd:"" group:"device" help:"Show a device's services and characteristics."`
+	Probe     probeCommand     `cmd:"" group:"device" help:"Read everything that a device lets you read."`
+	Read      readCommand      `cmd:"" group:"device" help:"Read one characteristic or descriptor."`
+	Subscribe subscribeCommand `cmd:"" group:"device" help:"Listen to one characteristic."`
+	Observe   observeCommand   `cmd:"" group:"device" help:"Listen to several characteristics, or to all."`
+	Write     writeCommand     `cmd:"" group:"device" help:"Write bytes to a characteristic."`
+	Exchange  exchangeCommand  `cmd:"" group:"device" help:"Subscribe, write a command, and show the reply."`
+	Pair      pairCommand      `cmd:"" group:"device" help:"Pair and bond with a device."`
+	Unpair    unpairCommand    `cmd:"" group:"device" help:"Remove a bond."`
+
+	MCP     mcpCommand     `cmd:"" group:"agent" name:"mcp" help:"Serve the tools to an MCP client over stdio."`
+	Grant   grantCommand   `cmd:"" group:"agent" help:"Set what agents may do with a device."`
+	Revoke  revokeCommand  `cmd:"" group:"agent" help:"Take all access to a device away from agents."`
+	Devices devicesCommand `cmd:"" group:"agent" help:"List known devices, their grants, and what agents have asked for."`
+	Audit   auditCommand   `cmd:"" group:"agent" help:"Show who did what to which device."`
+
+	Completion completionCommand `cmd:"" group:"setup" help:"Print a shell's completion script."`
+}
+
+func newParser(grammar *commands, options ...kong.Option) *kong.Kong {
+	return kong.Must(grammar, append(options,
+		kong.Name("gattkeeper"),
+		kong.Description("Inspect and test Bluetooth LE devices, yourself or through an AI agent, within limits that the owner sets.\n\n"+
+			"Try it with no hardware:\n\n\tgattkeeper --radio demo probe --device \"Pulse Band\""),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 110}),
+		kong.WithHyphenPrefixedParameters(true),
+		kong.ExplicitGroups([]kong.Group{
+			{Key: "device", Title: "Devices:"}, {Key: "agent", Title: "Agents and access:"}, {Key: "setup", Title: "Set-up:"},
+			{Key: "global", Title: "Global flags:"},
+		}),
+		kong.Vars{
+			"version": "gattkeeper " + version.Number,
+			"timeout": fmt.Sprint(hub.DefaultTimeout), "scan": fmt.Sprint(hub.DefaultScanTimeout), "doctor": fmt.Sprint(hub.DefaultDoctorTimeout),
+			"listen": fmt.Sprint(hub.DefaultListenDuration), "exchange": fmt.Sprint(hub.DefaultExchangeDuration),
+			"pair": fmt.Sprint(hub.DefaultPairTimeout), "reads": fmt.Sprint(hub.DefaultMaxReads), "entries": fmt.Sprint(hub.DefaultAuditLimit),
+		},
+	)...)
+}
+
+// Main runs one command, and returns the exit code.
+func Main(args []string, open Opener) int {
+	var grammar commands
+	config := &configFile{}
+	parser := newParser(&grammar, kong.Resolvers(config))
+	completeIfAsked(parser)
+	if len(args) == 0 {
+		args = []string{"--help"}
+	}
+	parsed, err := parser.Parse(args)
+	if err != nil && config.err == nil {
+		return reportUsage(err)
+	}
+
+	ctx, interrupt := context.WithCancelCause(context.Background())
+	defer interrupt(nil)
+	defer catchSignals(interrupt)()
+	a := &app{ctx: ctx, globals: &grammar.globals, open: open, screen: newScreen(interrupt)}
+	if err = config.err; err == nil {
+		err = a.run(parsed)
+	} else if parsed != nil {
+		a.format = formatOf(parsed)
+	}
+	return a.finish(err)
+}
+
+func reportUsage(err error) int {
+	command := "gattkeeper"
+	if failed, ok := errors.AsType[*kong.ParseError](err); ok && failed.Context.Selected() != nil {
+		command += " " + failed.Context.Selected().Name
+	}
+	fmt.Fprintf(os.Stderr, "error: %s\n hint: Run `%s --help`.\n", ble.CleanText(err.Error()), command)
+	return exitUsage
+}
+
+// killedBy ends a command quietly, with the exit code that shells give for the signal.
+type killedBy syscall.Signal
+
+func (k killedBy) Error() string { return syscall.Signal(k).String() }
+
+// catchSignals lets a command release its device, which the system would otherwise
+// keep connected. A second signal ends the process at once.
+func catchSignals(interrupt context.CancelCauseFunc) (stop func()) {
+	signal.Ignore(syscall.SIGPIPE) // so that a closed pipe is an error that can be handled
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
+	go func() {
+		if received, ok := (<-signals).(syscall.Signal); ok {
+			signal.Stop(signals)
+			interrupt(killedBy(received))
+		}
+	}()
+	return func() {
+		signal.Stop(signals)
+		close(signals)
+	}
+}

@@ -1,0 +1,40 @@
+package cli
+
+import (
+	"os"
+
+	"github.com/alecthomas/kong"
+	"github.com/posener/complete"
+	"github.com/willabides/kongplete"
+)
+
+type completionCommand struct {
+	Shell string `arg:"" enum:"bash,zsh,fish" help:"bash, zsh or fish."`
+}
+
+func (*completionCommand) Help() string {
+	return "Put `source <(gattkeeper completion bash)` in ~/.bashrc, the same with zsh in ~/.zshrc, or " +
+		"`gattkeeper completion fish | source` in fish's config.\n\n" + examples("completion bash")
+}
+
+// Each script has the shell run this program with the line so far in COMP_LINE.
+var completionScripts = map[string]string{
+	"bash": "complete -o default -C gattkeeper gattkeeper\n",
+	"zsh":  "autoload -Uz compinit bashcompinit\n(( $+functions[compdef] )) || compinit\nbashcompinit\ncomplete -o default -C gattkeeper gattkeeper\n",
+	"fish": "complete -c gattkeeper -f -a '(COMP_LINE=(commandline -cp) gattkeeper)'\n",
+}
+
+func (c *completionCommand) Run(a *app) error {
+	a.write(os.Stdout, completionScripts[c.Shell])
+	return nil
+}
+
+// completeIfAsked answers a shell and exits, if that is why the program was run.
+func completeIfAsked(parser *kong.Kong) {
+	if os.Getenv("COMP_LINE") == "" {
+		return
+	}
+	kongplete.Complete(parser,
+		kongplete.WithPredictor("radio", complete.PredictSet("auto", "demo", "none", "bluez:", "sim:")),
+		kongplete.WithPredictor("level", complete.PredictSet("none", "read", "control", "write")))
+}

@@ -1,0 +1,46 @@
+package cli
+
+import (
+	"os"
+	"time"
+
+	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/mcpserver"
+)
+
+type mcpCommand struct {
+	Access             string   `env:"GATTKEEPER_ACCESS" default:"read" predictor:"level" help:"The level of devices with no grant: none, read, control or write."`
+	Tools              []string `env:"GATTKEEPER_TOOLS" default:"diagnostics" help:"The toolsets to offer."`
+	SessionIdleSeconds seconds  `env:"GATTKEEPER_SESSION_IDLE_SECONDS,BLEA_SESSION_IDLE_SECONDS" default:"120" help:"How long an unused connection is kept; 0 keeps it for ever."`
+}
+
+func (*mcpCommand) Help() string {
+	return "An MCP client starts this. It releases its devices and exits when its input ends.\n\n" + examples("mcp", "mcp --radio demo --access none")
+}
+
+func (c *mcpCommand) Run(a *app) error {
+	const longestIdle = 365 * 24 * 3600
+	level, err := hub.ParseLevel(c.Access)
+	if err != nil {
+		return err
+	}
+	if idle := c.SessionIdleSeconds; !(idle >= 0 && idle <= longestIdle) { // true for NaN
+		return ble.Errorf(ble.ConfigError, "the session idle time is %v, and must be from 0 seconds to a year", idle).
+			WithHint("Correct --session-idle-seconds, or its variable; 0 keeps connections for ever.")
+	}
+	if err := a.openHub(a.Radio, hub.Settings{DefaultAccess: level, IdleTimeout: time.Duration(float64(c.SessionIdleSeconds) * float64(time.Second))}); err != nil {
+		return err
+	}
+	if err := a.hub.Ready(a.ctx); err != nil {
+		return err
+	}
+	server, err := mcpserver.New(a.hub, c.Tools)
+	if err != nil {
+		return err
+	}
+	if isTerminal(os.Stdin) {
+		a.remark(faint("Waiting for an MCP client on standard input. Press Ctrl-C to stop."))
+	}
+	return mcpserver.ServeStdio(a.ctx, server, os.Stdin, os.Stdout)
+}

@@ -1,0 +1,78 @@
+package cli
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/gattkeeper/gattkeeper/internal/hub"
+)
+
+type doctorCommand struct {
+	ScanTimeout seconds `default:"${doctor}" help:"Seconds of trial scan."`
+	jsonFlag
+}
+
+func (*doctorCommand) Help() string { return examples("doctor", "doctor --json") }
+
+func (c *doctorCommand) Run(a *app) error {
+	return onRadio(a, a.owner(), (*hub.Hub).Doctor, hub.DoctorRequest{ScanTimeout: float64(c.ScanTimeout)}, func(r *hub.DoctorResult) {
+		rows := [][]span{{faint("Gattkeeper"), plain("%s on %s", r.Version, r.Platform)}, {faint("Radio"), plain("%s", r.Backend)}}
+		if r.Adapter != nil {
+			rows = append(rows, []span{faint("Adapter"), plain("%s, %s", r.Adapter.Name, r.Adapter.Address)})
+		}
+		if r.Error == nil {
+			rows = append(rows, []span{faint("Scanning"), good("works: %s heard", count(r.DevicesObserved, "device"))})
+		}
+		a.printTable(rows)
+		if r.Error != nil {
+			a.printError(r.Error)
+		}
+	})
+}
+
+type scanCommand struct {
+	Timeout      seconds `default:"${scan}" help:"Seconds to listen."`
+	NameContains string  `placeholder:"TEXT" help:"Keep only devices whose name has this text, in any letter case."`
+	Service      string  `placeholder:"UUID" help:"Keep only devices that advertise this service."`
+	streamFlags
+}
+
+func (*scanCommand) Help() string {
+	return examples("scan", "scan --service 180d --timeout 15", "scan --name-contains band --jsonl")
+}
+
+func (c *scanCommand) Run(a *app) error {
+	caller := a.owner()
+	if a.format == asJSONLines {
+		caller.OnDevice = func(d hub.Device) { a.printJSON("device", d) }
+	}
+	req := hub.ScanRequest{Timeout: float64(c.Timeout), NameContains: c.NameContains, ServiceUUID: c.Service}
+	return onRadio(a, caller, (*hub.Hub).Scan, req, func(r *hub.ScanResult) {
+		if r.Count == 0 {
+			a.println(plain("No devices found. One that another app holds does not advertise, and some need a longer --timeout."))
+			return
+		}
+		rows := [][]span{heading("IDENTIFIER", "SIGNAL", "NAME", "ADVERTISES")}
+		for _, d := range r.Devices {
+			rows = append(rows, []span{plain("%s", d.Identifier), plain("%s", orDash(d.RSSI, " dBm")), strong("%s", orDash(d.Name, "")), plain("%s", advertises(d))})
+		}
+		a.printTable(rows)
+	})
+}
+
+// advertises is the most telling thing known of a device: readings, else services, else maker.
+func advertises(d hub.Device) string {
+	var readings, services, parts []string
+	for _, value := range d.Decoded {
+		readings = append(readings, value.Format+": "+value.String())
+	}
+	for _, uuid := range d.ServiceUUIDs {
+		services = append(services, shortUUID(uuid))
+	}
+	if d.Connected {
+		parts = append(parts, "(connected)")
+	}
+	return strings.Join(append(parts, cmp.Or(
+		strings.Join(readings, "; "), strings.Join(d.ServiceNames, ", "), strings.Join(d.Companies, ", "), strings.Join(services, ", "),
+	)), " ")
+}

@@ -1,0 +1,76 @@
+package cli
+
+import "github.com/gattkeeper/gattkeeper/internal/hub"
+
+type confirmationFlags struct {
+	AllowWrite    bool   `aliases:"allow-pair" help:"Say that you mean to change the device."`
+	ConfirmDevice string `placeholder:"ID" help:"Repeat the device's exact identifier."`
+	Reason        string `placeholder:"TEXT" help:"Why, for the audit log."`
+}
+
+type payloadFlags struct {
+	Hex      *string `xor:"value" required:"" placeholder:"HEX" help:"The bytes as hex."`
+	Text     *string `xor:"value" required:"" placeholder:"TEXT" help:"The bytes as UTF-8 text, with no line ending added."`
+	Base64   *string `xor:"value" required:"" name:"base64" placeholder:"BASE64" help:"The bytes as base64."`
+	Response bool    `default:"true" negatable:"" help:"Have the device acknowledge the write (the default)."`
+	ReadBack bool    `help:"Read the characteristic after writing."`
+	confirmationFlags
+}
+
+func (f payloadFlags) payload() hub.Payload {
+	return hub.Payload{
+		HexValue: f.Hex, TextValue: f.Text, Base64Value: f.Base64, Response: f.Response, ReadBack: f.ReadBack,
+		Confirmation: hub.Confirmation(f.confirmationFlags),
+	}
+}
+
+type writeCommand struct {
+	targetFlags
+	characteristicFlag
+	payloadFlags
+	jsonFlag
+}
+
+func (*writeCommand) Help() string {
+	return "Give one of --hex, --text and --base64. It needs --allow-write and --confirm-device. Firmware-update endpoints also need `grant --unlock firmware`.\n\n" + examples(
+		`write --device "UART Board" --characteristic 6e400002-b5a3-f393-e0a9-e50e24dcca9e --hex "01 ff" --allow-write --confirm-device C0:DE:00:00:00:03`)
+}
+
+func (c *writeCommand) Run(a *app) error {
+	req := hub.WriteRequest{Target: c.target(), Characteristic: c.Characteristic, Payload: c.payload()}
+	return onRadio(a, a.owner(), (*hub.Hub).Write, req, func(r *hub.WriteResult) { a.printSent(r.Sent, r.Characteristic) })
+}
+
+func (a *app) printSent(sent hub.Sent, characteristic string) {
+	a.println(good("Wrote %s", count(sent.Written.Length, "byte")), plain(" to %s", characteristic))
+	if sent.ReadBack != nil {
+		a.println(plain("Read back: %s  ", sent.ReadBack.Hex), strong("%s", meaning(*sent.ReadBack, sent.ReadBackDecoded)))
+	}
+}
+
+type exchangeCommand struct {
+	targetFlags
+	WriteCharacteristic  string  `required:"" placeholder:"CHAR" help:"The characteristic to write."`
+	NotifyCharacteristic string  `required:"" placeholder:"CHAR" help:"The characteristic on which the reply comes."`
+	Duration             seconds `default:"${exchange}" help:"Seconds to listen after the write."`
+	untilFlags
+	payloadFlags
+	streamFlags
+}
+
+func (*exchangeCommand) Help() string {
+	return "It subscribes before it writes, so no reply comes too soon. It has the guards of `write`.\n\n" + examples(
+		`exchange --device "UART Board" --write-characteristic nordic_uart_rx --notify-characteristic nordic_uart_tx --text ping --until-text pong --allow-write --confirm-device C0:DE:00:00:00:03`)
+}
+
+func (c *exchangeCommand) Run(a *app) error {
+	req := hub.ExchangeRequest{
+		Target: c.target(), WriteCharacteristic: c.WriteCharacteristic, NotifyCharacteristic: c.NotifyCharacteristic,
+		Duration: float64(c.Duration), Until: hub.Until(c.untilFlags), Payload: c.payload(),
+	}
+	caller := a.listener()
+	if a.format == asText {
+		caller.OnSent = func(sent hub.Sent) { a.printSent(sent, c.WriteCharacteristic) }
+	}
+	return onRadio(a, caller, (*hub.Hub).Exchange, req, func(r *hub.ExchangeResult) { a.printHeard(r.Heard) })
+}
