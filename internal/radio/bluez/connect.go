@@ -56,7 +56,7 @@ func retryAborted(ctx context.Context, attempt func() error) error {
 			return nil
 		case isAborted(err):
 			lastCause = err
-		case !errors.Is(err, ctx.Err()):
+		case !isContextError(err):
 			return connectionError(err)
 		}
 		select {

@@ -44,7 +44,7 @@ func attCode(name, text string) (code byte, ok bool) {
 
 // translate turns the error of a call into ours.
 func translate(err error) error {
-	if err == nil || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
+	if err == nil || isContextError(err) {
 		return err
 	}
 	name, text := busError(err)
@@ -79,3 +79,7 @@ func daemonGone() *ble.Error {
 
 // isGone reports that whatever was to be undone has ended by itself.
 func isGone(err error) bool { return errors.Is(err, errObjectGone) || errors.Is(err, ble.ErrLinkEnded) }
+
+func isContextError(err error) bool {
+	return errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded)
+}

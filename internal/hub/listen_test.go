@@ -1,0 +1,240 @@
+package hub_test
+
+import (
+	"context"
+	"encoding/binary"
+	"encoding/hex"
+	"fmt"
+	"runtime"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/ble/bletest"
+	"github.com/gattkeeper/gattkeeper/internal/hub"
+)
+
+func numberOf(n hub.Notification) int {
+	value, _ := hex.DecodeString(n.Data.Hex)
+	return int(binary.LittleEndian.Uint32(value))
+}
+
+func TestListeningEndsOnTimeOnACountOrOnAMatch(t *testing.T) {
+	for _, tc := range []struct {
+		until  hub.Until
+		values []string
+		ending hub.Ending
+		took   time.Duration
+	}{
+		{hub.Until{}, []string{"63", "62", "61", "60"}, hub.EndedByDuration, 10 * time.Second},
+		{hub.Until{Count: 2}, []string{"63", "62"}, hub.EndedByCount, 2 * time.Second},
+		{hub.Until{UntilHex: "0x61"}, []string{"63", "62", "61"}, hub.EndedByMatch, 3 * time.Second},
+		{hub.Until{UntilText: "cb"}, []string{"63", "62"}, hub.EndedByMatch, 2 * time.Second},
+	} {
+		inLab(t, tag, func(t *testing.T, l lab) {
+			result, err := l.trySubscribe(owner, "2a19", hub.Window{Duration: 10, Until: tc.until})
+			require.NoError(t, err)
+			require.Equal(t, tc.values, hexOf(result.Heard))
+			require.Equal(t, tc.ending, result.EndedBy)
+			require.Equal(t, tc.took.Milliseconds(), result.DurationMS)
+			require.Equal(t, 1, result.Cleanup.StoppedCount)
+			require.Zero(t, l.activity().Subscriptions)
+
+			last := float64(100 - len(tc.values))
+			require.Equal(t, hub.Range{Min: last, Max: 99, Last: last, Unit: "%"}, result.Summary[0].Fields["battery_level"])
+			require.Equal(t, []float64{1, 1000}, []float64{*result.Summary[0].RateHz, *result.Summary[0].LongestGapMS})
+		})
+	}
+}
+
+func TestValuesSentBeforeTheirAcknowledgementAreDelivered(t *testing.T) {
+	inLab(t, tagWith("latency: 200ms", `- {uuid: ffe3, properties: [indicate], notify: {hex: "aa"}}`), func(t *testing.T, l lab) {
+		require.Equal(t, []string{"aa"}, hexOf(l.subscribe("ffe3", hub.Window{}).Heard))
+		require.Equal(t, []string{"aa"}, hexOf(l.subscribe("ffe3", hub.Window{}).Heard), "a new call is a new subscription")
+
+		l.grant(tagID, "write")
+		reply, err := l.Exchange(t.Context(), agent, hub.ExchangeRequest{
+			Target: on(tagID), WriteCharacteristic: "ffe1", NotifyCharacteristic: "ffe1", Duration: 5, Until: hub.Until{UntilText: "pong"},
+			Payload: hub.Payload{TextValue: new("ping"), Response: true, Confirmation: confirmed},
+		})
+		require.NoError(t, err)
+		require.Equal(t, []string{"706f", "6e670a"}, hexOf(reply.Heard))
+		require.Equal(t, "later", l.subscribe("ffe1", hub.Window{Cursor: reply.Cursor}).Notifications[0].Data.UTF8)
+	})
+}
+
+func TestAnExchangeThatCannotListenWritesNothing(t *testing.T) {
+	inLab(t, tagWith("", "- {uuid: ffe3, properties: [notify], subscribe_error: 0xfd}"), func(t *testing.T, l lab) {
+		for _, notify := range []string{"ffe3", "ffe9"} {
+			_, err := l.Exchange(t.Context(), owner, hub.ExchangeRequest{Target: on(tagID), WriteCharacteristic: "ffe1", NotifyCharacteristic: notify, Payload: hexPayload("01")})
+			bletest.RequireReason(t, err, ble.ProtocolError)
+		}
+		require.Empty(t, l.device.Writes())
+	})
+}
+
+func TestACursorFetchesWhatCameBetweenCallsEvenAfterADisconnect(t *testing.T) {
+	inLab(t, tagWith("disconnect_after: 3500ms", ""), func(t *testing.T, l lab) {
+		first := l.subscribe("2a19", hub.Window{Duration: 1.5})
+		require.Equal(t, []string{"63"}, hexOf(first.Heard))
+		require.True(t, first.Listening)
+		time.Sleep(5 * time.Minute)
+
+		for range 2 { // a repeated call gets the same answer
+			second := l.subscribe("battery_level", hub.Window{Cursor: first.Cursor, Duration: 10})
+			require.Equal(t, []string{"62", "61"}, hexOf(second.Heard))
+			require.Equal(t, hub.EndedByDisconnect, second.EndedBy)
+			require.False(t, second.Listening || second.Device.Connected)
+		}
+		require.Equal(t, 1, l.activity().Connects)
+
+		stranger := agent
+		stranger.Credential = "another"
+		for _, err := range []error{
+			errorOf(l.trySubscribe(stranger, "2a19", hub.Window{Cursor: first.Cursor})),
+			errorOf(l.trySubscribe(agent, "ffe1", hub.Window{Cursor: first.Cursor})),
+			errorOf(l.trySubscribe(agent, "2a19", hub.Window{Cursor: first.Cursor + "99"})),
+			errorOf(l.Observe(t.Context(), agent, hub.ObserveRequest{Target: on("other"), Window: hub.Window{Cursor: first.Cursor}})),
+		} {
+			bletest.RequireReason(t, err, ble.ConfigError)
+		}
+		time.Sleep(11 * time.Minute)
+		require.ErrorContains(t, errorOf(l.trySubscribe(agent, "2a19", hub.Window{Cursor: first.Cursor})), "expired")
+	})
+}
+
+func TestASlowReaderGetsValuesInOrderAndIsToldOfEveryLoss(t *testing.T) {
+	for total, loses := range map[int]bool{10_000: false, 60_000: true} {
+		inLab(t, strings.Replace(tag, "1000000", fmt.Sprint(total), 1), func(t *testing.T, l lab) {
+			slow, previous, seen := owner, -1, 0
+			slow.ResultBytes = 0
+			slow.OnNotification = func(n hub.Notification) {
+				require.Greater(t, numberOf(n), previous)
+				previous, seen = numberOf(n), seen+1
+				time.Sleep(5 * time.Millisecond)
+			}
+			result, err := l.trySubscribe(slow, "ffe2", hub.Window{Duration: 70})
+			require.NoError(t, err)
+			require.Equal(t, seen, result.NotificationCount)
+			require.Equal(t, total, seen+result.DroppedCount)
+			require.Equal(t, loses, result.DroppedCount > 0)
+			require.Equal(t, total-1, previous)
+		})
+	}
+}
+
+func TestPagingByCursorNeverRepeatsOrSilentlySkipsAValue(t *testing.T) {
+	steps := rapid.SliceOfN(rapid.Custom(func(t *rapid.T) [3]int {
+		pause := rapid.SampledFrom([]int{0, 0, 3, 40, 500, 17_000}).Draw(t, "pause")
+		return [3]int{pause, rapid.IntRange(0, 80).Draw(t, "duration"), rapid.IntRange(0, 100).Draw(t, "count")}
+	}), 4, 8)
+	for seed := range 10 {
+		inLab(t, tag, func(t *testing.T, l lab) {
+			next, cursor := 0, ""
+			for _, step := range steps.Example(seed) {
+				time.Sleep(time.Duration(step[0])*time.Millisecond + time.Microsecond)
+				page := l.subscribe("ffe2", hub.Window{Cursor: cursor, Duration: float64(step[1]) / 1000, Until: hub.Until{Count: step[2]}})
+				require.Equal(t, page.NotificationCount, len(page.Notifications)+page.Page.RemainingCount)
+				skipped := 0
+				for _, n := range page.Notifications {
+					require.GreaterOrEqual(t, numberOf(n), next, "seed %d", seed)
+					skipped, next = skipped+numberOf(n)-next, numberOf(n)+1
+				}
+				require.Equal(t, page.DroppedCount, skipped, "seed %d", seed)
+				cursor = page.Cursor
+			}
+		})
+	}
+}
+
+func TestPagingThroughABacklogDoesNotWait(t *testing.T) {
+	inLab(t, tag, func(t *testing.T, l lab) {
+		first := l.subscribe("ffe2", hub.Window{Duration: 1.0005})
+		require.Equal(t, 1000, first.NotificationCount)
+		require.True(t, first.Page.HasMore)
+		second := l.subscribe("ffe2", hub.Window{Cursor: first.Cursor, Duration: 10})
+		require.Equal(t, len(first.Notifications), numberOf(second.Notifications[0]))
+		require.Equal(t, hub.EndedByFullPage, second.EndedBy)
+		require.Zero(t, second.DurationMS)
+	})
+}
+
+func TestOnlySoManyBuffersWait(t *testing.T) {
+	var characteristics []string
+	for i := range 20 {
+		characteristics = append(characteristics, fmt.Sprintf("- {uuid: c0%02d, properties: [notify]}", i))
+	}
+	inLab(t, tagWith("", strings.Join(characteristics, "\n          ")), func(t *testing.T, l lab) {
+		for i := range 20 {
+			l.subscribe(fmt.Sprintf("c0%02d", i), hub.Window{})
+		}
+		require.Equal(t, 16, l.activity().Subscriptions)
+	})
+}
+
+func TestACancelledCallUnsubscribes(t *testing.T) {
+	inLab(t, tag, func(t *testing.T, l lab) {
+		ctx, cancel := context.WithCancel(t.Context())
+		time.AfterFunc(time.Second, cancel)
+		_, err := l.Subscribe(ctx, agent, hub.SubscribeRequest{Target: on(tagID), Characteristic: "2a19", Window: hub.Window{Duration: 60}})
+		bletest.RequireReason(t, err, ble.Cancelled)
+		time.Sleep(time.Millisecond)
+		require.Zero(t, l.activity().Subscriptions)
+	})
+}
+
+func TestAnObservationListsEachFailureAndHearsTheRest(t *testing.T) {
+	inLab(t, tagWith("", "- {uuid: ffe3, properties: [notify], subscribe_error: 0x80}\n          - {uuid: ffe4, properties: [read]}"), func(t *testing.T, l lab) {
+		result, err := l.Observe(t.Context(), owner, hub.ObserveRequest{
+			Target: on(tagID), Characteristics: []string{"ffe3", "2a19", "battery_level", "ffe4", "ffe9"}, Window: hub.Window{Duration: 2.5},
+		})
+		require.NoError(t, err)
+		require.Equal(t, "complete_with_failures", result.Status)
+		require.Equal(t, hub.Selection{Mode: "explicit", CandidateCount: 4, RequestedCount: 4, SelectedCount: 2}, result.Selection)
+		require.Equal(t, map[string]int{"protocol_error": 1, "config_error": 2}, result.SubscriptionSummary.FailureReasons)
+		require.Equal(t, map[string]int{ble.ShortUUID(0x2a19).String(): 2}, result.NotificationCounts)
+	})
+}
+
+// BenchmarkNotifications sends b.N numbered values, decoded as pressures, through the hub at a
+// steady rate, to a reader that checks their order.
+func BenchmarkNotifications(b *testing.B) {
+	for _, rate := range []int{50_000, 200_000} {
+		b.Run(fmt.Sprintf("%d_per_second", rate), func(b *testing.B) {
+			l := newLab(b, tagWith("", fmt.Sprintf("- {uuid: 2a6d, properties: [notify], notify: {every: %v, counter: %d}}", time.Second/time.Duration(rate), b.N)), nil)
+			heap := func() float64 {
+				var stats runtime.MemStats
+				runtime.GC()
+				runtime.ReadMemStats(&stats)
+				return float64(stats.HeapAlloc) / (1 << 20)
+			}
+			var early, late float64
+			reader, previous := owner, -1
+			reader.ResultBytes = 0
+			reader.OnNotification = func(n hub.Notification) {
+				number := numberOf(n)
+				if number <= previous {
+					b.Fatalf("%d came after %d", number, previous)
+				}
+				switch previous = number; number {
+				case b.N / 10:
+					early = heap()
+				case b.N - 1:
+					late = heap()
+				}
+			}
+			last := hex.EncodeToString(binary.LittleEndian.AppendUint32(nil, uint32(b.N-1)))
+			b.ResetTimer()
+			result, err := l.trySubscribe(reader, "2a6d", hub.Window{Duration: 3600, Until: hub.Until{UntilHex: last}})
+			require.NoError(b, err)
+			b.ReportMetric(float64(result.NotificationCount)/b.Elapsed().Seconds(), "values/s")
+			b.ReportMetric(float64(result.DroppedCount), "dropped")
+			b.ReportMetric(early, "MiB-early")
+			b.ReportMetric(late, "MiB-late")
+		})
+	}
+}
