@@ -1,7 +1,6 @@
 package decode
 
 import (
-	"flag"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -9,9 +8,9 @@ import (
 	"slices"
 	"strings"
 	"testing"
-)
 
-var update = flag.Bool("update", false, "rewrite the tables in docs/decoding.md")
+	"github.com/gattkeeper/gattkeeper/internal/testenv"
+)
 
 // A catalogue collects the fields and units that formats are seen to have.
 type catalogue struct {
@@ -90,13 +89,7 @@ func TestDocsListEveryField(t *testing.T) {
 		}
 		want = table.ReplaceAllLiteralString(want, header+c.table())
 	}
-	if *update {
-		if err := os.WriteFile(path, []byte(want), 0o644); err != nil {
-			t.Fatal(err)
-		}
-	} else if want != string(page) {
-		t.Errorf("%s is out of date; run go test ./internal/decode -update", path)
-	}
+	testenv.Generated(t, path, want)
 }
 
 // The tables come from the vectors, so changing a vector's flags must reveal nothing new.

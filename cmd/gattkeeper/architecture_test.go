@@ -1,0 +1,54 @@
+package main
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+const internal = "github.com/gattkeeper/gattkeeper/internal/"
+
+// A package that is not listed may import only the shared ones.
+var (
+	shared    = []string{"ble", "spelling", "version", "yamlfile"}
+	mayImport = map[string][]string{
+		"cli":         {"hub", "decode", "mcpserver"},
+		"mcpserver":   {"hub", "decode"},
+		"hub":         {"link", "store", "decode"},
+		"radio":       {"radio/bluez", "radio/sim"},
+		"ble/bletest": {"radio/sim"},
+	}
+)
+
+func TestImportsFollowTheLayers(t *testing.T) {
+	output, err := exec.CommandContext(t.Context(), "go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, internal+"...").Output()
+	require.NoError(t, err)
+	require.Contains(t, string(output), internal+"cli ")
+	for line := range strings.Lines(string(output)) {
+		paths := strings.Fields(line)
+		importer := strings.TrimPrefix(paths[0], internal)
+		for _, path := range paths[1:] {
+			if imported, ours := strings.CutPrefix(path, internal); ours {
+				require.Contains(t, slices.Concat(shared, mayImport[importer]), imported, "imported by %s", importer)
+			}
+		}
+	}
+}
+
+func TestNoSurfaceNamesARadio(t *testing.T) {
+	for _, surface := range []string{"cli", "mcpserver"} {
+		files, err := filepath.Glob("../../internal/" + surface + "/*.go")
+		require.NoError(t, err)
+		require.NotEmpty(t, files)
+		for _, file := range files {
+			source, err := os.ReadFile(file)
+			require.NoError(t, err)
+			require.NotRegexp(t, `\bble\.(Radio|Conn|Pairer)\b`, string(source), file)
+		}
+	}
+}
