@@ -79,7 +79,7 @@ func AsError(err error) *Error {
 	}
 }
 
-// Recover, when deferred, turns a panic into an error, so that a fault in one
+// Recover is deferred to turn a panic into an error, so that a fault in one
 // operation does not end a process that other devices depend on.
 func Recover(err *error) {
 	if fault := recover(); fault != nil {

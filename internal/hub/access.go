@@ -74,7 +74,7 @@ func (c *call) authorize(ctx context.Context, needed Level) error {
 // request where the owner will see it.
 func (c *call) askOwner(ctx context.Context, refusal *ble.Error, request string) error {
 	command := fmt.Sprintf("gattkeeper grant %s %s", shellSelector(c.device.ID), request)
-	refusal.With("expected_device", c.device.ID)
+	refusal = refusal.With("expected_device", c.device.ID)
 	if c.caller.Owner {
 		return refusal.WithHint("If you are sure, run `%s` first.", command)
 	}
@@ -122,7 +122,7 @@ func (c *call) authorizeChange(ctx context.Context, confirmation Confirmation) e
 	default:
 		return nil
 	}
-	refusal.With("expected_device", c.device.ID)
+	refusal = refusal.With("expected_device", c.device.ID)
 	if c.caller.Owner {
 		return refusal.WithHint("If this is the right device, add --allow-write --confirm-device %s.", shellSelector(c.device.ID))
 	}

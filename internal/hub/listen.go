@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
@@ -225,7 +226,7 @@ func (l *listening) matches(e entry) bool {
 	if len(l.text) == 0 {
 		return false
 	}
-	text := append(l.tails[e.source], e.value...)
+	text := slices.Concat(l.tails[e.source], e.value)
 	l.tails[e.source] = text[max(0, len(text)-len(l.text)+1):]
 	return bytes.Contains(text, l.text)
 }

@@ -110,7 +110,7 @@ func (r reference) resolve(table *ble.Table) (*ble.Characteristic, error) {
 		With("characteristic", r.text).With("available", selectors(all)).WithHint("Inspect the device to see its characteristics.")
 	names := convert(all, func(c *ble.Characteristic) string { return decode.Slug(decode.CharacteristicName(c.UUID)) })
 	if near, ok := spelling.Nearest(r.characteristic.slug, names); ok && near != r.characteristic.slug && near != "" {
-		missing.WithHint("Did you mean %q?", near)
+		missing = missing.WithHint("Did you mean %q?", near)
 	}
 	return nil, missing
 }
@@ -146,7 +146,8 @@ func (r reference) movedBetween(old, current *ble.Table, now *ble.Characteristic
 	}
 	was, is := instancesOf(old, now.UUID), instancesOf(current, now.UUID)
 	samePlace := func(a, b *ble.Characteristic) bool { return a.Service == b.Service && a.Handle == b.Handle }
-	return before[0].Service != now.Service || r.numbered() && !(samePlace(before[0], now) && slices.EqualFunc(was, is, samePlace))
+	unmoved := samePlace(before[0], now) && slices.EqualFunc(was, is, samePlace)
+	return before[0].Service != now.Service || r.numbered() && !unmoved
 }
 
 // discover returns the device's current table. With show, it also becomes the one

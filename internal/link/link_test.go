@@ -84,7 +84,7 @@ func TestAWriteThatExpiresWaitingIsNeverSent(t *testing.T) {
 func TestAWriteWhoseReplyIsLostHasAnUnknownOutcome(t *testing.T) {
 	run(t, func(t *testing.T, b bench) {
 		failure := bletest.RequireReason(t, b.write(t.Context(), 0xdd), ble.DeviceUnavailable)
-		require.ErrorIs(t, failure, link.ErrOutcomeUnknown)
+		require.ErrorIs(t, &failure, link.ErrOutcomeUnknown)
 		require.False(t, failure.Retryable)
 		<-b.Done()
 		require.ErrorIs(t, b.write(t.Context(), 2), ble.ErrLinkEnded)

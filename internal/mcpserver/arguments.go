@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/google/jsonschema-go/jsonschema"
-
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/spelling"
 )
@@ -17,7 +15,7 @@ const maxArgumentBytes = 64 << 10
 
 // decodeArguments fills in request, which holds the defaults. Null counts as left out,
 // since some clients send it for every parameter that they do not use.
-func decodeArguments(raw []byte, schema *jsonschema.Schema, request any) error {
+func decodeArguments(raw []byte, input *schema, request any) error {
 	if len(raw) > maxArgumentBytes {
 		return ble.Errorf(ble.ConfigError, "the arguments are larger than %d KiB", maxArgumentBytes>>10).
 			WithHint("Send less: a value holds at most %d bytes.", ble.MaxValueLength)
@@ -28,20 +26,20 @@ func decodeArguments(raw []byte, schema *jsonschema.Schema, request any) error {
 	}
 	maps.DeleteFunc(arguments, func(_ string, value any) bool { return value == nil })
 	for _, name := range slices.Sorted(maps.Keys(arguments)) {
-		if schema.Properties[name] == nil {
-			return ble.Errorf(ble.ConfigError, "there is no parameter %s", ble.Quote(name)).WithHint("%s", spelling.Hint(name, schema.PropertyOrder))
+		if input.Properties[name] == nil {
+			return ble.Errorf(ble.ConfigError, "there is no parameter %s", ble.Quote(name)).WithHint("%s", spelling.Hint(name, input.order))
 		}
 	}
-	for _, name := range schema.Required {
+	for _, name := range input.Required {
 		if arguments[name] == nil {
-			return ble.Errorf(ble.ConfigError, "%s is required", name).With("parameter", name).WithHint("%s", schema.Properties[name].Description)
+			return ble.Errorf(ble.ConfigError, "%s is required", name).With("parameter", name).WithHint("%s", input.Properties[name].Description)
 		}
 	}
 	// Encoding again turns 5.0, which JSON Schema calls an integer, into 5.
 	err := json.Unmarshal(encode(arguments), request)
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		name := mismatch.Field[strings.LastIndex(mismatch.Field, ".")+1:]
-		parameter := schema.Properties[name]
+		parameter := input.Properties[name]
 		return ble.Errorf(ble.ConfigError, "%s must be %s, not %s", name, typeNames[parameter.Type], ble.Quote(string(encode(arguments[name])))).
 			With("parameter", name).WithHint("%s", parameter.Description)
 	}

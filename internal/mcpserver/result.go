@@ -78,3 +78,10 @@ func cleanStrings(document []byte) []byte {
 		cleaned, document = append(append(cleaned, document[:start]...), literal...), document[end+1:]
 	}
 }
+
+// must is for errors that only a mistake in this program's own types can cause.
+func must(err error) {
+	if err != nil {
+		panic(err)
+	}
+}

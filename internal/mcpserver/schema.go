@@ -1,98 +1,101 @@
 package mcpserver
 
 import (
-	"encoding/json"
 	"reflect"
-	"slices"
-
-	"github.com/google/jsonschema-go/jsonschema"
+	"strings"
 
 	"github.com/gattkeeper/gattkeeper/internal/decode"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
 )
 
-// Schemas keep to the subset that every model vendor's API accepts: an object at the
-// root, one type for each value, no references, and no boolean schemas.
+// schema is the part of JSON Schema that every model vendor's API accepts: one type
+// for each value, no references, and no boolean schemas. The SDK's inference goes
+// beyond that, and encoding its schemas would take a third of our start-up.
+type schema struct {
+	Type                 string             `json:"type,omitempty"`
+	Description          string             `json:"description,omitempty"`
+	Default              any                `json:"default,omitempty"`
+	Minimum              *float64           `json:"minimum,omitempty"`
+	Maximum              *float64           `json:"maximum,omitempty"`
+	Items                *schema            `json:"items,omitempty"`
+	Properties           map[string]*schema `json:"properties,omitzero"`
+	AdditionalProperties *schema            `json:"additionalProperties,omitempty"`
+	Required             []string           `json:"required,omitempty"`
+	AnyOf                []*schema          `json:"anyOf,omitempty"`
+
+	// order is that of the struct's fields, and field the index of a property in its struct.
+	order []string
+	field []int
+}
 
 // inputSchema takes each default from the request given.
-func inputSchema[Request any](defaults Request) *jsonschema.Schema {
-	schema := infer(reflect.TypeFor[Request](), nil)
-	var values map[string]json.RawMessage
-	must(json.Unmarshal(encode(defaults), &values))
-	if schema.Properties == nil {
-		schema.Properties = map[string]*jsonschema.Schema{} // some clients insist on the key
-	}
-	for name, parameter := range schema.Properties {
-		if slices.Contains(schema.Required, name) {
+func inputSchema(defaults any) *schema {
+	input := schemaOf(reflect.TypeOf(defaults))
+	for _, parameter := range input.Properties {
+		if parameter.Type == "string" || parameter.Type == "array" {
 			continue
 		}
-		parameter.Default = values[name]
-		switch parameter.Type {
-		case "number": // every one of them is seconds
-			parameter.Minimum, parameter.Maximum = new(0.0), new(hub.MaxAgentSeconds)
-		case "integer":
-			parameter.Minimum, parameter.Default = new(0.0), orJSON(values[name], "0")
-		case "boolean":
-			parameter.Default = orJSON(values[name], "false")
+		parameter.Default = reflect.ValueOf(defaults).FieldByIndex(parameter.field).Interface()
+		if parameter.Type != "boolean" {
+			parameter.Minimum = new(0.0)
+		}
+		if parameter.Type == "number" { // every one of them is seconds
+			parameter.Maximum = new(hub.MaxAgentSeconds)
 		}
 	}
-	return schema
+	return input
 }
 
-func orJSON(value json.RawMessage, zero string) json.RawMessage {
-	if value == nil {
-		return json.RawMessage(zero)
+// schemaOf describes the JSON of one of the hub's types. Lists and maps are never
+// null there, and a pointer is null only if it is not left out instead.
+func schemaOf(t reflect.Type) *schema {
+	switch kind := t.Kind(); {
+	case t == reflect.TypeFor[decode.Fields]():
+		return &schema{Type: "object", AdditionalProperties: decodedFieldSchema()}
+	case t == reflect.TypeFor[map[string]any]():
+		return &schema{Type: "object"}
+	case kind == reflect.Pointer:
+		return schemaOf(t.Elem())
+	case kind == reflect.Slice:
+		return &schema{Type: "array", Items: schemaOf(t.Elem())}
+	case kind == reflect.Map:
+		return &schema{Type: "object", AdditionalProperties: schemaOf(t.Elem())}
+	case kind == reflect.Struct:
+		return structSchema(t)
+	default:
+		return &schema{Type: scalarTypes[kind]}
 	}
-	return value
 }
 
-func outputSchema[Result any]() *jsonschema.Schema {
-	of := func(name string) *jsonschema.Schema { return &jsonschema.Schema{Type: name} }
-	listOf := func(name string) *jsonschema.Schema { return &jsonschema.Schema{Type: "array", Items: of(name)} }
-	field := &jsonschema.Schema{Type: "object", Properties: map[string]*jsonschema.Schema{
-		"value":   {AnyOf: []*jsonschema.Schema{of("number"), of("boolean"), of("string"), listOf("number"), listOf("string")}},
-		"unit":    of("string"),
-		"missing": of("string"),
+var scalarTypes = map[reflect.Kind]string{
+	reflect.String: "string", reflect.Bool: "boolean", reflect.Float64: "number", reflect.Int: "integer", reflect.Int64: "integer",
+}
+
+func structSchema(t reflect.Type) *schema {
+	object := &schema{Type: "object", Properties: map[string]*schema{}}
+	for _, field := range reflect.VisibleFields(t) {
+		name, option, _ := strings.Cut(field.Tag.Get("json"), ",")
+		if name == "" {
+			continue
+		}
+		property := schemaOf(field.Type)
+		if option != "omitempty" {
+			object.Required = append(object.Required, name)
+			if field.Type.Kind() == reflect.Pointer {
+				property = &schema{AnyOf: []*schema{property, {Type: "null"}}}
+			}
+		}
+		property.Description, property.field = field.Tag.Get("jsonschema"), field.Index
+		object.Properties[name], object.order = property, append(object.order, name)
+	}
+	return object
+}
+
+func decodedFieldSchema() *schema {
+	text, number := &schema{Type: "string"}, &schema{Type: "number"}
+	return &schema{Type: "object", Properties: map[string]*schema{
+		"value":   {AnyOf: []*schema{number, {Type: "boolean"}, text, {Type: "array", Items: number}, {Type: "array", Items: text}}},
+		"unit":    text,
+		"missing": text,
 	}}
-	return infer(reflect.TypeFor[Result]().Elem(), map[reflect.Type]*jsonschema.Schema{
-		reflect.TypeFor[decode.Fields]():  {Type: "object", AdditionalProperties: field},
-		reflect.TypeFor[map[string]any](): of("object"),
-	})
-}
-
-func infer(t reflect.Type, overrides map[reflect.Type]*jsonschema.Schema) *jsonschema.Schema {
-	schema, err := jsonschema.ForType(t, &jsonschema.ForOptions{TypeSchemas: overrides})
-	must(err)
-	return narrow(schema, false)
-}
-
-// narrow rewrites the type lists that pointers and slices are given. Of those, only a
-// pointer that is always present is ever null.
-func narrow(s *jsonschema.Schema, alwaysPresent bool) *jsonschema.Schema {
-	for name, property := range s.Properties {
-		s.Properties[name] = narrow(property, slices.Contains(s.Required, name))
-	}
-	if s.Items != nil {
-		s.Items = narrow(s.Items, false)
-	}
-	if extra := s.AdditionalProperties; extra != nil && extra.Not != nil {
-		s.AdditionalProperties = nil // it is `false`; decodeArguments does that checking
-	} else if extra != nil {
-		s.AdditionalProperties = narrow(extra, false)
-	}
-	if s.Types == nil {
-		return s
-	}
-	s.Type, s.Types = s.Types[len(s.Types)-1], nil
-	if alwaysPresent && s.Type != "array" {
-		return &jsonschema.Schema{AnyOf: []*jsonschema.Schema{s, {Type: "null"}}}
-	}
-	return s
-}
-
-// must is for errors that only a mistake in this program's own types can cause.
-func must(err error) {
-	if err != nil {
-		panic(err)
-	}
 }

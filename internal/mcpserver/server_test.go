@@ -111,9 +111,11 @@ func (c *client) call(name string, arguments any) map[string]any {
 	require.Equal(c.t, body, result.StructuredContent)
 	for _, tool := range diagnostics() {
 		if tool.Name == name {
-			schema, err := tool.OutputSchema.(*jsonschema.Schema).CloneSchemas().Resolve(nil)
+			var published jsonschema.Schema
+			require.NoError(c.t, json.Unmarshal(encode(tool.OutputSchema), &published))
+			validator, err := published.Resolve(nil)
 			require.NoError(c.t, err)
-			require.NoError(c.t, schema.Validate(body))
+			require.NoError(c.t, validator.Validate(body))
 		}
 	}
 	return body
@@ -266,9 +268,9 @@ func TestBadLinesAreAnsweredAndTheEndOfInputCancelsCalls(t *testing.T) {
 func FuzzArguments(f *testing.F) {
 	f.Add(`{"device":"a","write_characteristic":"b","notify_characteristic":"c","count":2.0,"hex_value":null}`)
 	f.Add(`{"device":"a","write_characteristic":"b","notify_characteristic":[]}`)
-	schema := inputSchema(hub.ExchangeRequest{})
+	input := inputSchema(hub.ExchangeRequest{})
 	f.Fuzz(func(t *testing.T, raw string) {
-		if err := decodeArguments([]byte(raw), schema, &hub.ExchangeRequest{}); err != nil {
+		if err := decodeArguments([]byte(raw), input, &hub.ExchangeRequest{}); err != nil {
 			bletest.RequireReason(t, err, ble.ConfigError)
 		}
 	})

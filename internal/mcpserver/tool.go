@@ -3,6 +3,7 @@ package mcpserver
 import (
 	"context"
 	"fmt"
+	"reflect"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -41,7 +42,7 @@ func define[Request any, Result hub.Result](
 	input := inputSchema(defaults)
 	return tool{
 		Tool: &mcp.Tool{
-			Name: name, Title: title, Description: description, InputSchema: input, OutputSchema: outputSchema[Result](),
+			Name: name, Title: title, Description: description, InputSchema: input, OutputSchema: schemaOf(reflect.TypeFor[Result]()),
 			Annotations: &mcp.ToolAnnotations{
 				Title: title, ReadOnlyHint: e.readOnly, DestructiveHint: &e.destructive, IdempotentHint: e.idempotent, OpenWorldHint: &e.openWorld,
 			},

@@ -21,8 +21,8 @@ func open(t *testing.T, dir string) *store.Store {
 	return s
 }
 
-func grantOf(t *testing.T, s *store.Store, tenant, id string) store.Grant {
-	g, err := s.Grant(t.Context(), tenant, id)
+func grantOf(t *testing.T, s *store.Store, tenant string) store.Grant {
+	g, err := s.Grant(t.Context(), tenant, "X")
 	require.NoError(t, err)
 	return g
 }
@@ -30,18 +30,18 @@ func grantOf(t *testing.T, s *store.Store, tenant, id string) store.Grant {
 func TestAGrantIsSeenAtOnceByAnotherStoreAndNeverByAnotherTenant(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "a dir? #1 100%")
 	writer, reader := open(t, dir), open(t, dir)
-	require.Empty(t, grantOf(t, reader, "a", "X").Level)
+	require.Empty(t, grantOf(t, reader, "a").Level)
 
 	want := store.Grant{DeviceID: "X", Level: "write", MaxPercent: new(15.0), Unlocks: []string{"firmware"}}
 	require.NoError(t, writer.SetGrant(t.Context(), "a", want))
-	require.Equal(t, want, grantOf(t, reader, "a", "X"))
-	require.Empty(t, grantOf(t, reader, "b", "X").Level)
+	require.Equal(t, want, grantOf(t, reader, "a"))
+	require.Empty(t, grantOf(t, reader, "b").Level)
 	devices, err := reader.Devices(t.Context(), "b")
 	require.NoError(t, err)
 	require.Empty(t, devices)
 
 	require.NoError(t, writer.SetGrant(t.Context(), "a", store.Grant{DeviceID: "X", Level: "read"}))
-	require.Equal(t, store.Grant{DeviceID: "X", Level: "read", MaxPercent: new(15.0), Unlocks: []string{}}, grantOf(t, reader, "a", "X"))
+	require.Equal(t, store.Grant{DeviceID: "X", Level: "read", MaxPercent: new(15.0), Unlocks: []string{}}, grantOf(t, reader, "a"))
 
 	files, err := os.ReadDir(dir)
 	require.NoError(t, err)

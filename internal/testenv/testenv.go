@@ -2,9 +2,11 @@
 package testenv
 
 import (
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -32,12 +34,25 @@ func Require(t testing.TB, programs ...string) {
 // Build compiles a static program with `go` and the given arguments, and returns its path.
 func Build(t testing.TB, name string, command []string, pkg string, env ...string) string {
 	t.Helper()
+	dependOnSources(t)
 	path := filepath.Join(t.TempDir(), name)
 	build := exec.CommandContext(t.Context(), "go", append(command, "-o", path, "github.com/gattkeeper/gattkeeper/"+pkg)...)
 	build.Env = append(append(os.Environ(), "CGO_ENABLED=0"), env...)
 	output, err := build.CombinedOutput()
 	require.NoError(t, err, "%s", output)
 	return path
+}
+
+// dependOnSources lists the module's folders, which is how `go test` learns that a
+// change to any of their files outdates a cached result.
+func dependOnSources(t testing.TB) {
+	_, here, _, _ := runtime.Caller(0)
+	require.NoError(t, filepath.WalkDir(filepath.Join(here, "../../.."), func(_ string, entry fs.DirEntry, err error) error {
+		if err == nil && (entry.Name() == ".git" || entry.Name() == "node_modules") && entry.IsDir() {
+			return filepath.SkipDir
+		}
+		return err
+	}))
 }
 
 // Gattkeeper builds the binary that users run.

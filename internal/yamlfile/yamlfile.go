@@ -21,7 +21,7 @@ import (
 // MaxSize is the largest file that is read.
 const MaxSize = 8 << 20
 
-// Line, as a struct field, receives the line on which the struct begins.
+// Line is a place in the file. A struct field of this type receives the struct's own.
 type Line int
 
 // Validator is a type that checks itself once decoded. Its error is given the
@@ -34,7 +34,7 @@ type Validator interface {
 func (l Line) Blame(err error) error {
 	blamed := ble.AsError(err)
 	if _, ok := blamed.Details["line"]; !ok {
-		blamed.With("line", int(l))
+		return blamed.With("line", int(l))
 	}
 	return blamed
 }
@@ -112,7 +112,7 @@ func syntaxError(err error) error {
 	located := ble.Errorf(ble.ConfigError, "not valid YAML: %s", ble.CleanText(parts[2])).
 		WithHint("Save the file as UTF-8, indent with spaces, and check quotes and brackets near that line.")
 	if line, err := strconv.Atoi(parts[1]); err == nil {
-		located.With("line", line)
+		return located.With("line", line)
 	}
 	return located
 }

@@ -98,13 +98,13 @@ func Eventually(t testing.TB, what string, condition func() bool) {
 }
 
 // RequireReason fails the test unless err is an error with that reason and a hint.
-func RequireReason(t testing.TB, err error, reason ble.Reason) *ble.Error {
+func RequireReason(t testing.TB, err error, reason ble.Reason) ble.Error {
 	t.Helper()
 	require.Error(t, err)
 	failure := ble.AsError(err)
 	require.Equal(t, reason, failure.Reason, failure.Message)
 	require.NotEmpty(t, failure.Hint)
-	return failure
+	return *failure
 }
 
 // Recorder is a ble.Listener that keeps what it is given.

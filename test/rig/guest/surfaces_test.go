@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -54,7 +55,7 @@ func (u user) run(exitCode int, args ...string) document {
 // on is run against the peripheral, with the guards of a write if the command has them.
 func (u user) on(exitCode int, command string, args ...string) document {
 	u.t.Helper()
-	if strings.Contains("write exchange pair unpair", command) {
+	if slices.Contains([]string{"write", "exchange", "pair", "unpair"}, command) {
 		args = append(args, "--allow-write", "--confirm-device", peripheralAddress)
 	}
 	return u.run(exitCode, append([]string{command, "--device", peripheralAddress, "--timeout", "30"}, args...)...)
