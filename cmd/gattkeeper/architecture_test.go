@@ -15,7 +15,7 @@ const internal = "github.com/gattkeeper/gattkeeper/internal/"
 
 // A package that is not listed may import only the shared ones.
 var (
-	shared    = []string{"ble", "spelling", "version", "yamlfile"}
+	shared    = []string{"ble", "files", "spelling", "version", "yamlfile"}
 	mayImport = map[string][]string{
 		"cli":         {"hub", "decode", "mcpserver"},
 		"mcpserver":   {"hub", "decode"},

@@ -13,6 +13,8 @@ type Advertisement struct {
 	// ID is opaque: an address on Linux, but other systems have none.
 	ID   string
 	Name string
+	// SystemName is the system's own name for the device, if that is a different one.
+	SystemName string
 	// RSSI and TxPower are in dBm, and nil when unknown.
 	RSSI, TxPower    *int
 	ServiceUUIDs     []UUID

@@ -15,6 +15,8 @@ type Reason string
 // Reasons and their exit codes are BLEA's, with Cancelled added.
 const (
 	GuardDenied       Reason = "guard_denied"
+	AssertionFailed   Reason = "assertion_failed"
+	ReplayMiss        Reason = "replay_miss"
 	DeviceUnavailable Reason = "device_unavailable"
 	Timeout           Reason = "timeout"
 	ProtocolError     Reason = "protocol_error"
@@ -29,6 +31,8 @@ var reasons = map[Reason]struct {
 	hint     string
 }{
 	GuardDenied:       {2, "Ask the device's owner."},
+	AssertionFailed:   {3, "Compare what was expected with what the device sent."},
+	ReplayMiss:        {4, "The capture does not hold this; probe it to see what it does, or capture the device again."},
 	DeviceUnavailable: {4, "Check that the device is on, in range and not held by another app, then scan again."},
 	Timeout:           {5, "Move closer to the device, or raise the timeout."},
 	ProtocolError:     {6, "Inspect the device to see what it supports."},

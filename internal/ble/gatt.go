@@ -16,14 +16,19 @@ const (
 )
 
 // Table is a device's GATT table, in handle order. UUIDs may repeat at every level.
+// Handles are 0 on a radio that does not reveal them.
 type Table struct {
 	Services []*Service
+
+	// A recording may lack the table, and may have values of characteristics that are not in it.
+	NotRecorded bool
+	Unlisted    []*Characteristic
 }
 
 // Service is a group of characteristics.
 type Service struct {
 	UUID            UUID
-	Handle          uint16
+	Handle          int
 	Characteristics []*Characteristic
 }
 
@@ -32,7 +37,7 @@ type Characteristic struct {
 	Ref         Ref
 	UUID        UUID
 	Service     UUID
-	Handle      uint16
+	Handle      int
 	Properties  Properties
 	Descriptors []*Descriptor
 }
@@ -41,7 +46,7 @@ type Characteristic struct {
 type Descriptor struct {
 	Ref    Ref
 	UUID   UUID
-	Handle uint16
+	Handle int
 }
 
 // Ref identifies one attribute on one connection for as long as the device keeps

@@ -14,7 +14,7 @@ type deviceArgument struct {
 
 type grantCommand struct {
 	deviceArgument
-	Level       string   `arg:"" predictor:"level" help:"none, read (inspect, read, listen), control, or write (raw writes and pairing)."`
+	Level       string   `arg:"" optional:"" predictor:"level" help:"none, read (inspect, read, listen), control, or write (raw writes and pairing). Leave it out to change only the flags below."`
 	MaxPercent  *float64 `placeholder:"N" help:"The cap on a device's outputs, 0 to 100. It is kept until you change it."`
 	MaxDuration *seconds `placeholder:"D" help:"The longest that an output may run, 10 to 3600 seconds. It is kept until you change it."`
 	Unlock      []string `placeholder:"NAME" help:"Open a lock, such as firmware. The next grant closes it, unless that names it too."`
@@ -23,7 +23,7 @@ type grantCommand struct {
 
 func (*grantCommand) Help() string {
 	return "It needs no radio, and counts at once in running processes.\n\n" +
-		examples("grant C0:DE:00:00:00:03 write", "grant C0:DE:00:00:00:03 write --unlock firmware", "grant C0:DE:00:00:00:01 none")
+		examples("grant C0:DE:00:00:00:03 write", "grant C0:DE:00:00:00:03 --unlock firmware", "grant C0:DE:00:00:00:01 none")
 }
 
 func (c *grantCommand) Run(a *app) error {
@@ -52,11 +52,8 @@ func (a *app) printGrant(r *hub.GrantResult) {
 	if d.Name != nil {
 		who += " (" + *d.Name + ")"
 	}
-	if d.Access == nil {
-		a.println(plain("%s is forgotten.", who))
-	} else {
-		a.println(plain("Agents' access to %s is now ", who), strong("%s", strings.Join(append([]string{*d.Access}, limitsOf(d)...), ", ")), plain("."))
-	}
+	terms := append([]string{*cmp.Or(d.Access, new("the default"))}, limitsOf(d)...)
+	a.println(plain("Agents' access to %s is now ", who), strong("%s", strings.Join(terms, ", ")), plain("."))
 	for _, note := range r.Notes {
 		a.println(warn("%s", note))
 	}

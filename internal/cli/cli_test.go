@@ -32,7 +32,7 @@ func TestCommandReferenceIsCurrent(t *testing.T) {
 func writeFlags(page *strings.Builder, node *kong.Node) {
 	page.WriteString("\n| Argument | Default | Meaning |\n|---|---|---|\n")
 	for _, argument := range node.Positional {
-		fmt.Fprintf(page, "| `%s` | required | %s |\n", strings.ToUpper(argument.Name), argument.Help)
+		fmt.Fprintf(page, "| `%s` | %s | %s |\n", strings.ToUpper(argument.Name), map[bool]string{true: "required"}[argument.Required], argument.Help)
 	}
 	for _, flag := range node.Flags {
 		if flag.Name == "help" {

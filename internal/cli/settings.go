@@ -17,6 +17,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/files"
 	"github.com/gattkeeper/gattkeeper/internal/yamlfile"
 )
 
@@ -101,7 +102,7 @@ func loadConfig(parsed *kong.Context) (map[string][]string, error) {
 		fields[i] = reflect.StructField{Name: fmt.Sprint("Key", i), Type: reflect.TypeFor[[]string](), Tag: reflect.StructTag(fmt.Sprintf("yaml:%q", key))}
 	}
 	file := reflect.New(reflect.StructOf(fields))
-	err := yamlfile.Load(cmp.Or(named, filepath.Join(xdg.ConfigHome, "gattkeeper", "config.yaml")), file.Interface())
+	err := yamlfile.Load(files.Anywhere(), cmp.Or(named, filepath.Join(xdg.ConfigHome, "gattkeeper", "config.yaml")), file.Interface())
 	if named == "" && errors.Is(err, fs.ErrNotExist) {
 		err = nil
 	}

@@ -1,6 +1,7 @@
 package hub
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"regexp"
@@ -50,10 +51,7 @@ func (h *Hub) accessTo(ctx context.Context, id string) (access, error) {
 	if err != nil {
 		return access{level: None}, err
 	}
-	if grant.Level == "" {
-		return access{level: h.settings.DefaultAccess}, nil
-	}
-	return access{Level(grant.Level), grant.Unlocks}, nil
+	return access{cmp.Or(Level(grant.Level), h.settings.DefaultAccess), grant.Unlocks}, nil
 }
 
 // authorize refuses an agent whose level on the call's device is below needed.
@@ -139,12 +137,7 @@ func (c *call) checkLocks(ctx context.Context, char *ble.Characteristic) error {
 	if err != nil || slices.Contains(current.unlocks, firmwareLock) {
 		return err
 	}
-	// The owner needs only the unlock, and should not be led to open writing to agents.
-	level := Write
-	if c.caller.Owner {
-		level = current.level
-	}
 	refusal := ble.Errorf(ble.GuardDenied, "%s is a firmware-update endpoint (%s), and is locked: a wrong write can leave the device unusable",
 		char.UUID.Compact(), endpoint).With("lock", firmwareLock).With("characteristic", char.UUID)
-	return c.askOwner(ctx, refusal, fmt.Sprintf("%s --unlock %s", level, firmwareLock))
+	return c.askOwner(ctx, refusal, "--unlock "+firmwareLock)
 }

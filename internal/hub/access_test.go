@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -130,6 +131,20 @@ func TestRevokingEndsListeningDropsTheBufferAndFreesTheDevice(t *testing.T) {
 	})
 }
 
+func TestRevokingFailsTheReadsThatWait(t *testing.T) {
+	inLab(t, tagWith("latency: 300ms", ""), func(t *testing.T, l lab) {
+		l.read(tagID, "2a19")
+		var calls sync.WaitGroup
+		for range 10 {
+			calls.Go(func() { assert.Equal(t, ble.GuardDenied, ble.AsError(errorOf(l.tryRead(tagID, "2a19"))).Reason) })
+		}
+		time.Sleep(50 * time.Millisecond)
+		l.grant(tagID, "none")
+		calls.Wait()
+		require.LessOrEqual(t, l.activity().Reads, 2)
+	})
+}
+
 func TestAScanHidesTheReadingsOfADeviceAtNone(t *testing.T) {
 	inLab(t, tag, func(t *testing.T, l lab) {
 		scan := func() hub.Device {
@@ -208,6 +223,10 @@ func TestABondKeepsItsGrantAndANamesakeGetsNone(t *testing.T) {
 				require.NoError(t, err)
 				require.Equal(t, []string{namesake, identity}, []string{known.Devices[0].Identifier, known.Devices[1].Identifier})
 				require.Equal(t, 15.0, *known.Devices[1].MaxPercent)
+
+				// The owner may know the device only by the address that they granted.
+				require.NoError(t, errorOf(l.shell.Revoke(t.Context(), owner, hub.RevokeRequest{Device: tagID})))
+				bletest.RequireReason(t, write(identity), ble.GuardDenied)
 			})
 		})
 	}

@@ -1,6 +1,7 @@
 package hub
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -65,6 +66,8 @@ type call struct {
 
 	detail, reason string
 	auditID        int64
+	// written says that the device took a write, whatever happened next.
+	written bool
 }
 
 // perform runs an operation's body, and does what every operation needs around it.
@@ -106,6 +109,10 @@ func step[T any](ctx context.Context, c *call, name string, request func(context
 	result, err := request(ctx)
 	if err == nil {
 		return result, nil
+	}
+	// A revocation closes the link, and is the better explanation.
+	if errors.Is(err, ble.ErrLinkEnded) && ctx.Err() == nil {
+		err = cmp.Or(c.authorize(ctx, Read), err)
 	}
 	failure := ble.AsError(err).With("operation", name)
 	if errors.Is(err, context.DeadlineExceeded) {
@@ -163,6 +170,8 @@ func (c *call) auditOutcome(ctx context.Context, failure error) {
 	outcome := "ok"
 	if errors.Is(failure, link.ErrOutcomeUnknown) {
 		outcome = "outcome_unknown"
+	} else if failure != nil && c.written {
+		outcome = "written, then " + string(ble.AsError(failure).Reason)
 	} else if failure != nil {
 		outcome = string(ble.AsError(failure).Reason)
 	}

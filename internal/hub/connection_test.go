@@ -87,6 +87,19 @@ func TestAConnectionIsKeptUntilIdleAndMadeAgainAfterALoss(t *testing.T) {
 	})
 }
 
+func TestALinkDoesNotIdleOutDuringPairing(t *testing.T) {
+	inLab(t, tagWith("pairing: {passkey: 123456}", ""), func(t *testing.T, l lab) {
+		l.read(tagID, "2a19")
+		slow := owner
+		slow.Prompts.Enter = func(context.Context) (ble.Passkey, error) {
+			time.Sleep(200 * time.Second)
+			return 123456, nil
+		}
+		require.NoError(t, errorOf(l.Pair(t.Context(), slow, hub.PairRequest{Target: on(tagID), PairTimeout: 300, Confirmation: confirmed})))
+		require.Equal(t, 1, l.activity().Connections)
+	})
+}
+
 func TestClosingTheHubCancelsCallsAndFreesTheDevice(t *testing.T) {
 	inLab(t, tag, func(t *testing.T, l lab) {
 		done := make(chan error, 1)

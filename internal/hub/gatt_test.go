@@ -82,6 +82,7 @@ devices:
 	for _, disconnect := range []bool{false, true} {
 		inLab(t, fmt.Sprintf(simulation, disconnect), func(t *testing.T, l lab) {
 			require.NoError(t, l.write(owner, "c001", "ee"))
+			require.NoError(t, errorOf(l.Probe(t.Context(), agent, hub.ProbeRequest{Target: on(tagID), MaxReads: 9})), "a probe does not list these")
 			for _, moved := range []string{"c002", "c003#1", "c003#2", "aaa0/c003#1"} {
 				require.ErrorIs(t, l.write(owner, moved, "ba"), ble.ErrTableChanged, moved)
 			}
@@ -131,6 +132,9 @@ func TestAFailedReadBackSaysThatTheWriteWasSent(t *testing.T) {
 		require.Empty(t, l.device.Writes())
 		require.ErrorContains(t, write("ffe3"), "the write was sent")
 		require.Len(t, l.device.Writes(), 1)
+		log, err := l.shell.Audit(t.Context(), owner, hub.AuditRequest{Limit: 1})
+		require.NoError(t, err)
+		require.Equal(t, "written, then protocol_error", log.Entries[0].Outcome)
 	})
 }
 

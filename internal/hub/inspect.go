@@ -33,6 +33,8 @@ type Characteristic struct {
 	Selector    string      `json:"selector"`
 	Properties  []string    `json:"properties"`
 	Descriptors []Attribute `json:"descriptors"`
+	// OmittedDescriptorCount is how many more there are than any real device has.
+	OmittedDescriptorCount int `json:"omitted_descriptor_count,omitempty"`
 	// Lock names what `grant --unlock` must open before this can be written.
 	Lock string `json:"lock,omitempty"`
 }
@@ -76,7 +78,7 @@ func (h *Hub) Inspect(ctx context.Context, caller Caller, req InspectRequest) (*
 		if err := c.open(ctx, req.Target); err != nil {
 			return nil, err
 		}
-		table, err := c.discover(ctx, true)
+		table, err := c.discover(ctx)
 		if err != nil {
 			return nil, err
 		}
@@ -88,7 +90,7 @@ func (h *Hub) Inspect(ctx context.Context, caller Caller, req InspectRequest) (*
 		if mtu > 0 {
 			result.MTU, result.MaxWriteWithoutResponse = &mtu, new(ble.WriteLimit(ble.WithoutResponse, mtu))
 		}
-		result.Profile = profileOf(table, req.Offset, c.budgetBeside(result))
+		result.Profile = c.show(table, req.Offset, c.budgetBeside(result))
 		return result, nil
 	})
 }
@@ -104,7 +106,7 @@ func countsOf(table *ble.Table) Counts {
 }
 
 // profileOf pages by characteristic. A service appears on each page that has one of
-// its characteristics, and an empty one on the page that has its place.
+// its characteristics, and an empty one on the page that has its place, room allowing.
 func profileOf(table *ble.Table, offset int, room *budget) Profile {
 	profile := Profile{Counts: countsOf(table), Services: []Service{}}
 	position := 0
@@ -119,7 +121,7 @@ func profileOf(table *ble.Table, offset int, room *budget) Profile {
 		service.Characteristics = fit(room, convert(s.Characteristics[skipped:], func(c *ble.Characteristic) Characteristic {
 			return newCharacteristic(table, c)
 		}))
-		if len(service.Characteristics) > 0 || len(s.Characteristics) == 0 {
+		if len(service.Characteristics) > 0 || len(s.Characteristics) == 0 && room.room >= 0 {
 			profile.Services = append(profile.Services, service)
 		}
 	}
@@ -127,20 +129,22 @@ func profileOf(table *ble.Table, offset int, room *budget) Profile {
 	return profile
 }
 
-func newAttribute(uuid ble.UUID, handle uint16, nameOf func(ble.UUID) string) Attribute {
+func newAttribute(uuid ble.UUID, handle int, nameOf func(ble.UUID) string) Attribute {
 	namespace := "custom"
 	if uuid.OnBase() {
 		namespace = "bluetooth-base"
 	}
-	return Attribute{uuid.String(), namespace, int(handle), orNull(nameOf(uuid))}
+	return Attribute{uuid.String(), namespace, handle, orNull(nameOf(uuid))}
 }
 
 func newCharacteristic(table *ble.Table, c *ble.Characteristic) Characteristic {
+	listed := c.Descriptors[:min(len(c.Descriptors), maxListedDescriptors)]
 	row := Characteristic{
-		Attribute:   newAttribute(c.UUID, c.Handle, decode.CharacteristicName),
-		Selector:    selectorOf(table, c),
-		Properties:  convert(c.Properties, func(p ble.Property) string { return string(p) }),
-		Descriptors: convert(c.Descriptors, func(d *ble.Descriptor) Attribute { return newAttribute(d.UUID, d.Handle, decode.DescriptorName) }),
+		OmittedDescriptorCount: len(c.Descriptors) - len(listed),
+		Attribute:              newAttribute(c.UUID, c.Handle, decode.CharacteristicName),
+		Selector:               selectorOf(table, c),
+		Properties:             convert(c.Properties, func(p ble.Property) string { return string(p) }),
+		Descriptors:            convert(listed, func(d *ble.Descriptor) Attribute { return newAttribute(d.UUID, d.Handle, decode.DescriptorName) }),
 	}
 	if _, locked := firmwareEndpoint(c); locked && c.Writable() {
 		row.Lock = firmwareLock

@@ -44,6 +44,8 @@ const (
 	maxBufferedBytes  = 2 << 20
 	// maxAgentSubscriptions keeps the summary of an observation within a result.
 	maxAgentSubscriptions = 24
+	// maxListedDescriptors keeps one characteristic within a result.
+	maxListedDescriptors = 40
 	// maxStoredText bounds, in characters, a name or a reason that is stored.
 	maxStoredText = 200
 )

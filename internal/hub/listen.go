@@ -70,6 +70,10 @@ type listening struct {
 	// resumed says that the caller holds a cursor into the stream already.
 	resumed bool
 
+	// Values before replyFrom are listed, but end nothing: they came before an exchange's write.
+	replyFrom uint64
+	counted   int
+
 	stream    *stream
 	position  uint64
 	heard     Heard
@@ -100,7 +104,17 @@ func (c *call) newListening(duration float64, until Until) (_ *listening, err er
 func (l *listening) resume(ctx context.Context, target Target, cursor string) (err error) {
 	l.stream, l.position, err = l.resumeStream(ctx, target, cursor)
 	l.resumed = true
-	return err
+	if err != nil || len(l.text) == 0 {
+		return err
+	}
+	// The text may have begun before the cursor.
+	earlier := l.stream.from(l.position - min(l.position, ble.MaxValueLength))
+	for i, e := range earlier.entries {
+		if earlier.start+uint64(i) < l.position {
+			l.matches(e)
+		}
+	}
+	return nil
 }
 
 // abandon leaves the stream after a failure. It lives on only if someone has its cursor.
@@ -199,7 +213,8 @@ func (l *listening) take(e entry) Ending {
 	decoded := e.source.decode(e.value)
 	l.heard.NotificationCount++
 	l.summarizerOf(e.source).add(e.at, decoded)
-	matched := l.matches(e)
+	isReply := l.position > l.replyFrom
+	matched := isReply && l.matches(e)
 	if matched || l.caller.OnNotification != nil || !l.room.full() {
 		n := Notification{ble.Timestamp(e.at), e.source.uuid, e.source.selector, ble.NewBytes(e.value), decoded}
 		if l.caller.OnNotification != nil {
@@ -213,8 +228,10 @@ func (l *listening) take(e entry) Ending {
 			return EndedByMatch
 		}
 	}
-	if l.heard.NotificationCount == l.count {
-		return EndedByCount
+	if isReply {
+		if l.counted++; l.counted == l.count {
+			return EndedByCount
+		}
 	}
 	return ""
 }

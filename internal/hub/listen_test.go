@@ -7,9 +7,11 @@ import (
 	"fmt"
 	"runtime"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
@@ -64,6 +66,34 @@ func TestValuesSentBeforeTheirAcknowledgementAreDelivered(t *testing.T) {
 		require.NoError(t, err)
 		require.Equal(t, []string{"706f", "6e670a"}, hexOf(reply.Heard))
 		require.Equal(t, "later", l.subscribe("ffe1", hub.Window{Cursor: reply.Cursor}).Notifications[0].Data.UTF8)
+	})
+}
+
+func TestAnExchangeWaitsForItsOwnReply(t *testing.T) {
+	inLab(t, tagWith("", `- uuid: ffe3
+            properties: [write, notify]
+            notify: {text: hello}
+            replies: [{when: {text: a}, text: re-a, after: 2s}, {when: {text: b}, text: re-b, after: 1s}]`), func(t *testing.T, l lab) {
+		var calls sync.WaitGroup
+		for _, command := range []string{"a", "b"} {
+			calls.Go(func() {
+				reply, err := l.Exchange(t.Context(), owner, hub.ExchangeRequest{
+					Target: on(tagID), WriteCharacteristic: "ffe3", NotifyCharacteristic: "ffe3", Duration: 5, Until: hub.Until{Count: 1},
+					Payload: hub.Payload{TextValue: &command, Response: true, Confirmation: confirmed},
+				})
+				if assert.NoError(t, err) {
+					assert.Equal(t, []string{"68656c6c6f", hex.EncodeToString([]byte("re-" + command))}, hexOf(reply.Heard))
+				}
+			})
+		}
+		calls.Wait()
+	})
+}
+
+func TestTextIsMatchedAcrossCalls(t *testing.T) {
+	inLab(t, tag, func(t *testing.T, l lab) {
+		cursor := l.subscribe("2a19", hub.Window{Duration: 1.5}).Cursor
+		require.Equal(t, hub.EndedByMatch, l.subscribe("2a19", hub.Window{Cursor: cursor, Duration: 9, Until: hub.Until{UntilText: "cb"}}).EndedBy)
 	})
 }
 

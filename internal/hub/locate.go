@@ -45,8 +45,11 @@ func (s selector) matchesName(name string) bool {
 	return name != "" && (s.kind == "name" || !looksLikeID(s.value)) && foldName(name) == foldName(s.value)
 }
 
-// foldName compares names as people see them, which is without their invisible characters.
-func foldName(name string) string { return strings.ToLower(strings.TrimSpace(ble.CleanText(name))) }
+// foldName compares names as people see them, which is without their invisible
+// characters, and with one kind of space.
+func foldName(name string) string {
+	return strings.ToLower(strings.Join(strings.Fields(ble.CleanText(name)), " "))
+}
 
 // locate sets the call's device: one that is connected, or else one found by scanning.
 func (c *call) locate(ctx context.Context, target Target) (err error) {

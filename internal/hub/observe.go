@@ -110,7 +110,7 @@ func (l *listening) subscribeAll(ctx context.Context, target Target, refs []refe
 	if err := l.open(ctx, target); err != nil {
 		return err
 	}
-	table, err := l.discover(ctx, false)
+	table, err := l.discover(ctx)
 	if err != nil {
 		return err
 	}

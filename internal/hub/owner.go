@@ -15,7 +15,8 @@ import (
 type GrantRequest struct {
 	// Device is an exact id. A name is refused, since any device can claim one.
 	Device string
-	Level  string
+	// Level is empty to change only the limits and unlocks.
+	Level string
 	// A limit that is nil keeps its value.
 	MaxPercent, MaxDurationSeconds *float64
 	Unlock                         []string
@@ -84,11 +85,14 @@ func (req GrantRequest) parse() (g store.Grant, err error) {
 	if g.DeviceID, err = exactID(req.Device); err != nil {
 		return g, err
 	}
-	level, err := ParseLevel(req.Level)
-	if err != nil {
-		return g, err
+	g.MaxPercent, g.MaxDurationSeconds = req.MaxPercent, req.MaxDurationSeconds
+	if req.Level != "" || req.MaxPercent == nil && req.MaxDurationSeconds == nil && len(req.Unlock) == 0 {
+		level, err := ParseLevel(req.Level)
+		if err != nil {
+			return g, err
+		}
+		g.Level = string(level)
 	}
-	g.Level, g.MaxPercent, g.MaxDurationSeconds = string(level), req.MaxPercent, req.MaxDurationSeconds
 	if !isWithin(req.MaxPercent, 0, 100) {
 		return g, ble.Errorf(ble.ConfigError, "the cap is %v, and must be from 0 to 100 percent", *req.MaxPercent)
 	}
@@ -118,15 +122,15 @@ func (h *Hub) Grant(ctx context.Context, caller Caller, req GrantRequest) (*Gran
 			return nil, err
 		}
 		c.device.ID, c.detail = grant.DeviceID, describeGrant(grant)
-		if err := h.store.SetGrant(ctx, h.tenant, grant); err != nil {
-			return nil, err
-		}
-		return c.grantResult(ctx, grantNotes(grant))
+		return c.decide(ctx, grantNotes(grant), func(id string) error {
+			grant.DeviceID = id
+			return h.store.SetGrant(ctx, h.tenant, grant)
+		})
 	})
 }
 
 func describeGrant(g store.Grant) string {
-	parts := []string{g.Level}
+	parts := strings.Fields(g.Level)
 	if g.MaxPercent != nil {
 		parts = append(parts, fmt.Sprintf("max %v%%", *g.MaxPercent))
 	}
@@ -165,18 +169,28 @@ func (h *Hub) Revoke(ctx context.Context, caller Caller, req RevokeRequest) (*Gr
 		if req.Forget {
 			c.detail = "forget"
 			notes = append(notes, "With no grant, agents have the level that --access gives them, which is read unless you set it.")
-			err = h.store.Forget(ctx, h.tenant, c.device.ID)
-		} else {
-			err = h.store.SetGrant(ctx, h.tenant, store.Grant{DeviceID: c.device.ID, Level: string(None)})
+			return c.decide(ctx, notes, func(id string) error { return h.store.Forget(ctx, h.tenant, id) })
 		}
-		if err != nil {
-			return nil, err
-		}
-		return c.grantResult(ctx, notes)
+		return c.decide(ctx, notes, func(id string) error {
+			return h.store.SetGrant(ctx, h.tenant, store.Grant{DeviceID: id, Level: string(None)})
+		})
 	})
 }
 
-func (c *call) grantResult(ctx context.Context, notes []string) (*GrantResult, error) {
+// decide applies the owner's decision to the call's device. If pairing has given the
+// device a new id, which the owner may never have seen, it applies there too.
+func (c *call) decide(ctx context.Context, notes []string, apply func(id string) error) (*GrantResult, error) {
+	identity, err := c.hub.store.RenamedTo(ctx, c.hub.tenant, c.device.ID)
+	if err == nil {
+		err = apply(c.device.ID)
+	}
+	if err == nil && identity != "" {
+		notes = append(notes, fmt.Sprintf("Since it was paired, %s has the identifier %s; this applies to both.", c.device.ID, identity))
+		c.device.ID, err = identity, apply(identity)
+	}
+	if err != nil {
+		return nil, err
+	}
 	devices, err := c.hub.store.Devices(ctx, c.hub.tenant)
 	device := store.Device{Grant: store.Grant{DeviceID: c.device.ID}}
 	if i := slices.IndexFunc(devices, func(d store.Device) bool { return d.DeviceID == c.device.ID }); i >= 0 {

@@ -81,6 +81,7 @@ func (c *call) pair(ctx context.Context, confirmation Confirmation, prompts ble.
 	if err != nil {
 		return ble.Pairing{}, err
 	}
+	c.holdSession()
 	c.announce("Pairing with %s", c.device.ID)
 	patient := *c
 	patient.timeout = allowed

@@ -84,13 +84,13 @@ func (h *Hub) Probe(ctx context.Context, caller Caller, req ProbeRequest) (*Prob
 		if err := c.open(ctx, req.Target); err != nil {
 			return nil, err
 		}
-		table, err := c.discover(ctx, true)
+		table, err := c.discover(ctx)
 		if err != nil {
 			return nil, err
 		}
 		result := &ProbeResult{Reached: c.reached(), ProfileSummary: countsOf(table), ProfileIncluded: req.IncludeProfile}
 		if req.IncludeProfile {
-			result.Profile = new(profileOf(table, 0, &budget{room: caller.ResultBytes / 2}))
+			result.Profile = new(c.show(table, 0, &budget{room: caller.ResultBytes / 2}))
 		}
 		readable := table.Filter((*ble.Characteristic).Readable)
 		rest := readable[min(req.ReadOffset, len(readable)):]
@@ -157,7 +157,7 @@ func (c *call) reconnectIfLost(ctx context.Context) error {
 
 // counterpart finds, on the current link, the characteristic that stands where char stood.
 func (c *call) counterpart(ctx context.Context, char *ble.Characteristic) (*ble.Characteristic, error) {
-	table, err := c.discover(ctx, false)
+	table, err := c.discover(ctx)
 	if err != nil {
 		return nil, err
 	}

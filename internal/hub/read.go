@@ -38,7 +38,7 @@ func (h *Hub) Read(ctx context.Context, caller Caller, req ReadRequest) (*ReadRe
 		if err := c.open(ctx, req.Target); err != nil {
 			return nil, err
 		}
-		table, err := c.discover(ctx, false)
+		table, err := c.discover(ctx)
 		if err != nil {
 			return nil, err
 		}
@@ -63,11 +63,23 @@ func (c *call) read(ctx context.Context, char *ble.Characteristic) ([]byte, erro
 	if !char.Readable() && char.Subscribable() {
 		return nil, ble.Lacks(char, "be read").WithHint("It only notifies: subscribe to it, with a count of 1 for a single value.")
 	}
-	return step(ctx, c, "read", func(ctx context.Context) ([]byte, error) { return c.link.Read(ctx, char) })
+	return c.fetch(ctx, "read", func(ctx context.Context) ([]byte, error) { return c.link.Read(ctx, char) })
 }
 
 func (c *call) readDescriptor(ctx context.Context, d *ble.Descriptor) ([]byte, error) {
-	return step(ctx, c, "descriptor read", func(ctx context.Context) ([]byte, error) { return c.link.ReadDescriptor(ctx, d) })
+	return c.fetch(ctx, "descriptor read", func(ctx context.Context) ([]byte, error) { return c.link.ReadDescriptor(ctx, d) })
+}
+
+// fetch withholds a value if access was withdrawn while its read waited.
+func (c *call) fetch(ctx context.Context, name string, read func(context.Context) ([]byte, error)) ([]byte, error) {
+	value, err := step(ctx, c, name, read)
+	if err == nil {
+		err = c.authorize(ctx, Read)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return value, nil
 }
 
 func (c *call) readNamedDescriptor(ctx context.Context, char *ble.Characteristic, result *ReadResult) error {

@@ -150,19 +150,29 @@ func (r reference) movedBetween(old, current *ble.Table, now *ble.Characteristic
 	return before[0].Service != now.Service || r.numbered() && !unmoved
 }
 
-// discover returns the device's current table. With show, it also becomes the one
-// that references are taken to come from.
-func (c *call) discover(ctx context.Context, show bool) (*ble.Table, error) {
+// discover returns the device's current table.
+func (c *call) discover(ctx context.Context) (*ble.Table, error) {
 	table, err := step(ctx, c, "service discovery", c.link.Discover)
 	if err != nil {
 		return nil, err
 	}
 	c.hub.mu.Lock()
 	defer c.hub.mu.Unlock()
-	if show || c.session.shown == nil {
+	if c.session.shown == nil {
 		c.session.shown = table
 	}
 	return table, nil
+}
+
+// show lists table. Once the caller has seen it to its end, references are taken to come from it.
+func (c *call) show(table *ble.Table, offset int, room *budget) Profile {
+	profile := profileOf(table, offset, room)
+	c.hub.mu.Lock()
+	defer c.hub.mu.Unlock()
+	if !profile.Page.HasMore {
+		c.session.shown = table
+	}
+	return profile
 }
 
 // find resolves r, and refuses it if it would now reach something other than it did

@@ -9,6 +9,7 @@ import (
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/link"
+	"github.com/gattkeeper/gattkeeper/internal/store"
 )
 
 // session is what the hub remembers of a device, across its connections.
@@ -22,16 +23,18 @@ type session struct {
 	device  ble.Advertisement
 	foundAs string
 	// link is nil while there is none.
-	link     *link.Link
-	timeout  time.Duration
-	users    int
-	lastUsed time.Time
+	link              *link.Link
+	timeout           time.Duration
+	users, ownerUsers int
+	lastUsed          time.Time
 	// usedByAgent says that a revocation concerns this link.
 	usedByAgent bool
 	// shown is the table by which callers have been naming characteristics.
 	shown *ble.Table
 	// formats holds Presentation Format descriptors that were read on this link.
 	formats map[ble.Ref][]byte
+	// exchanging has a channel, closed at its end, for each characteristic on which an exchange listens.
+	exchanging map[ble.Ref]chan struct{}
 }
 
 func (s *session) connectedLocked() bool { return s.link != nil && s.link.Err() == nil }
@@ -86,10 +89,13 @@ func (c *call) holdSession() {
 	s := h.sessions[c.deviceID()]
 	if s == nil {
 		h.makeRoomForSessionLocked()
-		s = &session{id: randomID(16), gate: make(chan struct{}, 1), device: c.device}
+		s = &session{id: randomID(16), gate: make(chan struct{}, 1), device: c.device, exchanging: map[ble.Ref]chan struct{}{}}
 		h.sessions[c.deviceID()] = s
 	}
 	s.users++
+	if c.caller.Owner {
+		s.ownerUsers++
+	}
 	s.timeout, s.usedByAgent = c.timeout, s.usedByAgent || !c.caller.Owner
 	if c.foundAs != "" {
 		s.foundAs = c.foundAs
@@ -117,6 +123,9 @@ func (c *call) releaseSession() {
 	c.hub.mu.Lock()
 	defer c.hub.mu.Unlock()
 	c.session.users--
+	if c.caller.Owner {
+		c.session.ownerUsers--
+	}
 	c.session.lastUsed = time.Now()
 }
 
@@ -168,7 +177,7 @@ func (h *Hub) supervise(s *session, l *link.Link) {
 			revoked := h.enforceRevocation(s)
 			closed = h.closeLink(s, l, func() bool {
 				idle := h.settings.IdleTimeout > 0 && time.Since(s.lastUsed) >= h.settings.IdleTimeout
-				return s.users == 0 && (idle || revoked)
+				return idle && s.users == 0 || revoked && s.ownerUsers == 0
 			})
 		}
 	}
@@ -252,6 +261,10 @@ func (h *Hub) rename(ctx context.Context, from, to string) error {
 		return nil
 	}
 	if err := h.store.Rename(ctx, h.tenant, oldKey, newKey); err != nil {
+		return err
+	}
+	moved := store.Entry{At: time.Now(), Actor: "gattkeeper", Operation: "rename", DeviceID: newKey, Detail: "was " + oldKey, Outcome: "ok"}
+	if _, err := h.store.Append(ctx, h.tenant, moved); err != nil {
 		return err
 	}
 	h.mu.Lock()

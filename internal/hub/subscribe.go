@@ -57,18 +57,18 @@ func (l *listening) connectAndSubscribe(ctx context.Context, target Target, ref 
 	if err := l.open(ctx, target); err != nil {
 		return err
 	}
-	table, err := l.discover(ctx, false)
+	table, err := l.discover(ctx)
 	if err != nil {
 		return err
 	}
-	return l.subscribe(ctx, table, ref)
-}
-
-func (l *listening) subscribe(ctx context.Context, table *ble.Table, ref reference) error {
 	char, err := l.findSubscribable(table, ref)
 	if err != nil {
 		return err
 	}
+	return l.subscribe(ctx, table, char)
+}
+
+func (l *listening) subscribe(ctx context.Context, table *ble.Table, char *ble.Characteristic) error {
 	var failures []*ble.Error
 	if l.stream, failures = l.openStream(ctx, table, []*ble.Characteristic{char}); failures[0] != nil {
 		return l.abandon(ctx, failures[0])
@@ -95,56 +95,4 @@ func (l *listening) resumeOne(ctx context.Context, target Target, cursor string,
 			WithHint("Give the characteristic of the call that returned it, or pass it to ble_observe."))
 	}
 	return nil
-}
-
-// ExchangeRequest writes a command and listens for the reply.
-type ExchangeRequest struct {
-	Target
-	WriteCharacteristic  string  `json:"write_characteristic" jsonschema:"The characteristic to write: a UUID, an assigned name, SERVICE/CHARACTERISTIC, or a selector from ble_inspect."`
-	NotifyCharacteristic string  `json:"notify_characteristic" jsonschema:"The characteristic on which the reply comes, named in the same ways."`
-	Duration             float64 `json:"duration,omitempty" jsonschema:"Seconds to listen after the write, from 0 to 600. The default of 5 outlasts most replies; count or until_text returns sooner."`
-	Until
-	Payload
-}
-
-// ExchangeResult is a write, and what the device sent around it.
-type ExchangeResult struct {
-	Outcome
-	Reached
-	WriteCharacteristic  string `json:"write_characteristic"`
-	NotifyCharacteristic string `json:"notify_characteristic"`
-	Sent
-	Heard
-}
-
-// Exchange subscribes before it writes, so that no reply comes too soon to be heard.
-func (h *Hub) Exchange(ctx context.Context, caller Caller, req ExchangeRequest) (*ExchangeResult, error) {
-	return perform(ctx, h, caller, "exchange", func(ctx context.Context, c *call) (*ExchangeResult, error) {
-		ref, err := parseReference(req.NotifyCharacteristic)
-		if err != nil {
-			return nil, err
-		}
-		l, err := c.newListening(req.Duration, req.Until)
-		if err != nil {
-			return nil, err
-		}
-		w, err := c.prepareWrite(ctx, req.Target, req.WriteCharacteristic, req.Payload)
-		if err != nil {
-			return nil, err
-		}
-		if err := l.subscribe(ctx, w.table, ref); err != nil {
-			return nil, err
-		}
-		result := &ExchangeResult{WriteCharacteristic: req.WriteCharacteristic, NotifyCharacteristic: req.NotifyCharacteristic}
-		if result.Sent, err = c.send(ctx, w); err != nil {
-			return nil, l.abandon(ctx, err)
-		}
-		if caller.OnSent != nil {
-			caller.OnSent(result.Sent)
-		}
-		if err := l.run(ctx, result, &result.Reached, &result.Heard); err != nil {
-			return nil, afterWrite(err)
-		}
-		return result, nil
-	})
 }

@@ -116,7 +116,7 @@ func (c *call) prepareWrite(ctx context.Context, target Target, characteristic s
 	if err := c.connect(ctx); err != nil {
 		return nil, err
 	}
-	if w.table, err = c.discover(ctx, false); err != nil {
+	if w.table, err = c.discover(ctx); err != nil {
 		return nil, err
 	}
 	if w.To, err = c.find(w.table, ref); err != nil {
@@ -144,6 +144,7 @@ func (c *call) send(ctx context.Context, w *preparedWrite) (Sent, error) {
 	if err := c.do(ctx, "write", func(ctx context.Context) error { return c.link.Write(ctx, w.Write) }); err != nil {
 		return Sent{}, err
 	}
+	c.written = true
 	sent := Sent{Written: ble.NewBytes(w.Value), Response: bool(w.Kind)}
 	if !w.readBack {
 		return sent, nil

@@ -113,6 +113,9 @@ func (l *Link) Write(ctx context.Context, w Write) error {
 func outcomeUnknown(cause error) error {
 	err := ble.AsError(cause).CausedBy(ErrOutcomeUnknown).With("outcome", "unknown").
 		WithHint("The device may have acted on it: check its state before you write again.")
+	if err.Reason == ble.PermissionDenied {
+		err.Hint = "Pair first, and check the device's state before you write again: it may have acted on this."
+	}
 	err.Message = "outcome unknown: the write was sent, and then " + err.Message
 	err.Retryable = false
 	return err

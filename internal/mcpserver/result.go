@@ -3,6 +3,7 @@ package mcpserver
 import (
 	"bytes"
 	"encoding/json"
+	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -42,7 +43,14 @@ func failure(err error) *mcp.CallToolResult {
 	if body.Details["observed"] != nil {
 		body.Notice = deviceDataNotice
 	}
-	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: string(cleanStrings(encode(body)))}}, IsError: true}
+	text := cleanStrings(encode(body))
+	if len(text) > resultBudget {
+		const longestMessage = 2000
+		body.Message = strings.ToValidUTF8(body.Message[:min(len(body.Message), longestMessage)], "")
+		body.Details = map[string]any{"omitted": "the details were too large"}
+		text = cleanStrings(encode(body))
+	}
+	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: string(text)}}, IsError: true}
 }
 
 func encode(v any) []byte {

@@ -265,6 +265,23 @@ func TestBadLinesAreAnsweredAndTheEndOfInputCancelsCalls(t *testing.T) {
 	})
 }
 
+func TestAClientThatStopsReadingDoesNotKeepTheServerAlive(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := serve(t, hub.Read)
+		fmt.Fprintln(c.in, `{"jsonrpc":"2.0","id":1,"method":"ping"}`)
+		synctest.Wait()
+		require.NoError(t, c.in.Close())
+		time.Sleep(time.Second)
+		require.Len(t, c.served, 1)
+	})
+}
+
+func TestAHugeErrorIsCutDown(t *testing.T) {
+	huge := strings.Repeat("é", 40_000)
+	result := failure(ble.Errorf(ble.ProtocolError, "%s", huge).With("available", huge))
+	require.Less(t, len(encode(result)), 4000)
+}
+
 func FuzzArguments(f *testing.F) {
 	f.Add(`{"device":"a","write_characteristic":"b","notify_characteristic":"c","count":2.0,"hex_value":null}`)
 	f.Add(`{"device":"a","write_characteristic":"b","notify_characteristic":[]}`)

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"sync"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -16,7 +17,11 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 )
 
-const maxMessageBytes = 1 << 20
+const (
+	maxMessageBytes = 1 << 20
+	// lastReplies is how long cancelled calls have to finish.
+	lastReplies = 500 * time.Millisecond
+)
 
 // ServeStdio serves one client until its input ends or ctx does. Either cancels the
 // calls in progress.
@@ -28,12 +33,30 @@ func ServeStdio(ctx context.Context, server *mcp.Server, in io.Reader, out io.Wr
 	go conn.readLines(in)
 	session, err := server.Connect(ctx, conn, nil)
 	if err == nil {
-		err = session.Wait()
+		err = await(ctx, session)
 	}
 	if err == nil || errors.Is(context.Cause(ctx), io.EOF) {
 		return nil
 	}
 	return ble.Errorf(ble.ProtocolError, "the connection to the MCP client failed: %w", err).WithHint("Restart the client.")
+}
+
+// await gives up on a session that is stuck writing to a client that no longer reads,
+// so that the devices are still released.
+func await(ctx context.Context, session *mcp.ServerSession) error {
+	ended := make(chan error, 1)
+	go func() { ended <- session.Wait() }()
+	select {
+	case err := <-ended:
+		return err
+	case <-ctx.Done():
+	}
+	select {
+	case err := <-ended:
+		return err
+	case <-time.After(lastReplies):
+		return nil
+	}
 }
 
 // stdio is a transport of one message a line. The SDK's own ends the process on a line

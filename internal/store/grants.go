@@ -36,12 +36,12 @@ func (s *Store) Grant(ctx context.Context, tenant, deviceID string) (Grant, erro
 	return g, err
 }
 
-// SetGrant replaces the level and the unlocks, and answers any request. A limit that
-// is nil keeps its value, so that a new level never lifts a cap by accident.
+// SetGrant replaces the unlocks, and answers any request. A level or a limit that is
+// not given keeps its value, so that a new level never lifts a cap by accident.
 func (s *Store) SetGrant(ctx context.Context, tenant string, g Grant) error {
 	return s.commit(ctx, []string{
 		`INSERT INTO grants (tenant, device_id, level, max_percent, max_duration_seconds, unlocks) VALUES ($1, $2, $3, $4, $5, $6)
-		 ON CONFLICT (tenant, device_id) DO UPDATE SET level = $3, unlocks = $6,
+		 ON CONFLICT (tenant, device_id) DO UPDATE SET level = COALESCE(NULLIF($3, ''), grants.level), unlocks = $6,
 		   max_percent = COALESCE($4, grants.max_percent), max_duration_seconds = COALESCE($5, grants.max_duration_seconds)`,
 		`UPDATE devices SET requested = '' WHERE tenant = $1 AND device_id = $2`,
 	}, tenant, g.DeviceID, g.Level, g.MaxPercent, g.MaxDurationSeconds, strings.Join(g.Unlocks, " "))
@@ -66,7 +66,15 @@ func (s *Store) Rename(ctx context.Context, tenant, from, to string) error {
 		`UPDATE devices SET device_id = $3 WHERE tenant = $1 AND device_id = $2
 		 AND NOT EXISTS (SELECT 1 FROM devices WHERE tenant = $1 AND device_id = $3)`,
 		deleteGrant, deleteDevice,
+		`INSERT INTO renames (tenant, old_id, new_id) VALUES ($1, $2, $3) ON CONFLICT (tenant, old_id) DO UPDATE SET new_id = $3`,
 	}, tenant, from, to)
+}
+
+// RenamedTo returns the id that has replaced oldID, or "".
+func (s *Store) RenamedTo(ctx context.Context, tenant, oldID string) (newID string, err error) {
+	err = s.query(ctx, func(row *sql.Rows) error { return row.Scan(&newID) },
+		`SELECT new_id FROM renames WHERE tenant = $1 AND old_id = $2`, tenant, oldID)
+	return newID, err
 }
 
 // Remember notes a device, and what an agent asked for, if anything.

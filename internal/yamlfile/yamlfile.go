@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"reflect"
 	"regexp"
 	"strconv"
@@ -16,6 +15,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/files"
 )
 
 // MaxSize is the largest file that is read.
@@ -45,21 +45,17 @@ func (l Line) Errorf(format string, args ...any) *ble.Error {
 }
 
 // Load decodes the file at path into target.
-func Load(path string, target any) error {
-	data, err := readLimited(path)
+func Load(folder files.Folder, path string, target any) error {
+	file, err := folder.Open(path)
 	if err != nil {
-		return ble.Errorf(ble.ConfigError, "%w", err).With("path", path).WithHint("Check the file's path and permissions.")
-	}
-	return Decode(path, data, target)
-}
-
-func readLimited(path string) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
+		return err
 	}
 	defer file.Close()
-	return io.ReadAll(io.LimitReader(file, MaxSize+1))
+	data, err := io.ReadAll(io.LimitReader(file, MaxSize+1))
+	if err != nil {
+		return files.Error(path, err)
+	}
+	return Decode(path, data, target)
 }
 
 // Decode decodes data into the value that target points to. Struct fields are
@@ -95,7 +91,7 @@ func parse(data []byte) (*yaml.Node, error) {
 		case errors.Is(err, io.EOF):
 			return root, nil
 		case err != nil:
-			return nil, syntaxError(err)
+			return nil, syntaxError(err, data)
 		case isNull(document.Content[0]):
 		case root != nil:
 			return nil, Line(document.Line).Errorf("a second YAML document begins").WithHint("Join the parts, and remove the --- between them.")
@@ -107,7 +103,23 @@ func parse(data []byte) (*yaml.Node, error) {
 
 var syntaxErrorPattern = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)
 
-func syntaxError(err error) error {
+// slips are what editors and web pages do to YAML, and the parser describes poorly.
+var slips = []struct {
+	pattern       *regexp.Regexp
+	problem, hint string
+}{
+	{regexp.MustCompile("(?m)^```"), "a Markdown fence", "Remove the lines of backticks."},
+	{regexp.MustCompile(`(?m)^ *\t+ *[^\s#]`), "a tab in the indentation", "Indent with spaces."},
+	{regexp.MustCompile(`(?m)^[\w -]*:?\x{a0}`), "a no-break space", "Type ordinary spaces there."},
+}
+
+func syntaxError(err error, data []byte) error {
+	for _, slip := range slips {
+		if at := slip.pattern.FindIndex(data); at != nil {
+			line := Line(1 + bytes.Count(data[:at[0]], []byte("\n")))
+			return line.Errorf("not valid YAML: there is %s", slip.problem).WithHint("%s", slip.hint)
+		}
+	}
 	parts := syntaxErrorPattern.FindStringSubmatch(err.Error())
 	located := ble.Errorf(ble.ConfigError, "not valid YAML: %s", ble.CleanText(parts[2])).
 		WithHint("Save the file as UTF-8, indent with spaces, and check quotes and brackets near that line.")

@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/gattkeeper/gattkeeper/internal/files"
 	"github.com/gattkeeper/gattkeeper/internal/yamlfile"
 )
 
@@ -36,17 +37,20 @@ func TestRefusals(t *testing.T) {
 		fmt.Fprintf(&bomb, "  - &a%d {name: x, items: [%s]}\n", i+1, strings.Repeat(fmt.Sprintf("*a%d,", i), 9))
 	}
 	for text, want := range map[string]string{
-		"name: a\n---\nname: b":     "f, line 2: a second YAML document",
-		"name:":                     `f, line 1: "name" is missing`,
-		"name: [a]":                 "f, line 1: expected a single value",
-		"name: a\non: maybe":        `f, line 2: "maybe" is neither true nor false`,
-		"just words":                "f, line 1: expected keys and values",
-		"name: a\ncount: 1\n  x: 2": "f, line 3: not valid YAML",
+		"name: a\n---\nname: b":                     "f, line 2: a second YAML document",
+		"```yaml\nname: a\n```":                     "f, line 1: not valid YAML: there is a Markdown fence",
+		"items:\n\t- name: a":                       "f, line 2: not valid YAML: there is a tab",
+		"name: a\ncount:\u00a01\non: no":            "f, line 2: not valid YAML: there is a no-break space",
+		"name:":                                     `f, line 1: "name" is missing`,
+		"name: [a]":                                 "f, line 1: expected a single value",
+		"name: a\non: maybe":                        `f, line 2: "maybe" is neither true nor false`,
+		"just words":                                "f, line 1: expected keys and values",
+		"name: a\ncount: 1\n  x: 2":                 "f, line 3: not valid YAML",
 		"name: a\nitems: &a [{name: b, items: *a}]": "nested too deeply",
-		bomb.String():                           "expands to more than",
-		strings.Repeat("#", yamlfile.MaxSize+1): "f is larger than 8 MiB",
+		bomb.String():                               "expands to more than",
+		strings.Repeat("#", yamlfile.MaxSize+1):     "f is larger than 8 MiB",
 	} {
 		require.ErrorContains(t, yamlfile.Decode("f", []byte(text), &item{}), want)
 	}
-	require.ErrorContains(t, yamlfile.Load(filepath.Join(t.TempDir(), "absent.yaml"), &item{}), "absent.yaml")
+	require.ErrorContains(t, yamlfile.Load(files.Anywhere(), filepath.Join(t.TempDir(), "absent.yaml"), &item{}), "absent.yaml")
 }

@@ -82,7 +82,7 @@ func table(t *testing.T, c *Central, _ *Peripheral) {
 	}
 	require.ElementsMatch(t, []string{"twin-a", "twin-b", "first", "second"}, repeated)
 
-	var previous uint16
+	var previous int
 	for char := range c.Table.Characteristics() {
 		require.Greater(t, char.Handle, previous)
 		previous = char.Handle

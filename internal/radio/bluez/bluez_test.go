@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/fstest"
 	"time"
@@ -37,6 +38,26 @@ func TestTwoAbortedAttemptsThenOneGoodConnection(t *testing.T) {
 	require.Equal(t, 1, f.device.Activity(c.ID).Connects)
 	require.NoError(t, c.Conn.Close(t.Context()))
 	require.Zero(t, f.device.Activity(c.ID).Connections, "the link was ours to close")
+}
+
+func TestALinkThatAnotherProgramMadeBetweenAttemptsIsLeftUp(t *testing.T) {
+	f, c := reference(t)
+	c.Find()
+	var attempts atomic.Int32
+	f.export(devicePath, device1, methods{"Disconnect": f.disconnect, "Connect": func() *dbus.Error {
+		if attempts.Add(1) > 1 {
+			return failed("Operation already in progress")
+		}
+		f.set(devicePath, device1, variants("Connected", true))
+		time.AfterFunc(50*time.Millisecond, func() {
+			f.set(devicePath, device1, variants("Connected", false))
+			_ = f.connect()
+		})
+		return failed("le-connection-abort-by-local")
+	}})
+	c.Connect()
+	require.NoError(t, c.Conn.Close(t.Context()))
+	require.Equal(t, 1, f.device.Activity(c.ID).Connections)
 }
 
 // expiring is a context whose deadline passes when the test says so.

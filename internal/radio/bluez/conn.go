@@ -19,6 +19,7 @@ type conn struct {
 	// Events nudge these. refusedOther is the guard's refusal of any other device.
 	stateChanged, refused, refusedOther chan struct{}
 	detach                              func()
+	takeovers                           sync.WaitGroup
 
 	mu sync.Mutex
 	id string
@@ -92,9 +93,9 @@ func (c *conn) observeDeviceLocked(e event) {
 	linkGone := e.kind == removed || e.becameFalse("Connected")
 	if linkGone || e.becameFalse("ServicesResolved") {
 		c.lastDown = e.sequence
+		// Any later link is another program's.
+		c.opened = c.opened && !linkGone
 		if c.established {
-			// Any later link is another program's.
-			c.opened = c.opened && !linkGone
 			c.endLocked(ble.Disconnected(cmp.Or(c.downReason, "the device disconnected or went out of range")))
 		}
 	}
@@ -106,6 +107,10 @@ func (c *conn) observeAttributeLocked(e event) {
 	if e.kind == changed {
 		if value, ok := e.properties["Value"].Value().([]byte); ok && s != nil {
 			s.receive(value, e.sequence)
+		}
+		if s != nil && s.borrowed && e.becameFalse("Notifying") {
+			s.borrowed = false
+			c.takeovers.Go(func() { c.takeOver(e.path, s) })
 		}
 		return
 	}
@@ -139,6 +144,7 @@ func (c *conn) Close(ctx context.Context) error {
 	c.subscriptions, c.opened = map[dbus.ObjectPath]*subscription{}, false
 	c.mu.Unlock()
 	c.detach()
+	c.takeovers.Wait()
 
 	// bluetoothd keeps subscriptions past a disconnect, and would renew them on the next link.
 	for path := range subscriptions {

@@ -1,10 +1,13 @@
 package bluez
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
 	"time"
+
+	"github.com/godbus/dbus/v5"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 )
@@ -97,17 +100,27 @@ func connectionError(err error) error {
 	return translate(err)
 }
 
+// open asks for a link, and notes whether there is now one of ours to end.
+func (c *conn) open(ctx context.Context) (properties, dbus.Sequence, error) {
+	failure := c.daemon.call(ctx, c.path, deviceInterface+".Connect").Err
+	c.setOpened(!isBusy(failure))
+	if isContextError(failure) {
+		return nil, 0, failure
+	}
+	state, sequence, err := c.daemon.deviceState(ctx, c.path)
+	if err == nil && !get[bool](state, "Connected") {
+		c.setOpened(false)
+	}
+	return state, sequence, cmp.Or(failure, err)
+}
+
 // attempt makes the link, unless it is up, and waits for its services. It goes by
 // the device's state and not by signals: bluetoothd may never signal Connected, and
 // signals the end of an aborted attempt late.
 func (c *conn) attempt(ctx context.Context) error {
 	state, sequence, err := c.daemon.deviceState(ctx, c.path)
 	if err == nil && !get[bool](state, "Connected") {
-		err = c.daemon.call(ctx, c.path, deviceInterface+".Connect").Err
-		c.setOpened(!isBusy(err))
-		if err == nil {
-			state, sequence, err = c.daemon.deviceState(ctx, c.path)
-		}
+		state, sequence, err = c.open(ctx)
 	}
 	for ; err == nil; state, sequence, err = c.daemon.deviceState(ctx, c.path) {
 		switch {

@@ -13,9 +13,10 @@ const housekeepingTimeout = 10 * time.Second
 
 // daemon is a bus connection to one run of bluetoothd. It closes when that run ends.
 type daemon struct {
-	bus    *dbus.Conn
-	hangUp context.CancelFunc
-	guard  pairingGuard
+	address string
+	bus     *dbus.Conn
+	hangUp  context.CancelFunc
+	guard   pairingGuard
 
 	discoveryMu sync.Mutex
 	scans       map[dbus.ObjectPath]int
@@ -51,7 +52,7 @@ type event struct {
 func dial(ctx context.Context, options Options) (*daemon, error) {
 	life, hangUp := context.WithCancel(context.Background())
 	defer context.AfterFunc(ctx, hangUp)()
-	d := &daemon{hangUp: hangUp, scans: map[dbus.ObjectPath]int{}, watchers: map[*func(event)]bool{}}
+	d := &daemon{address: options.BusAddress, hangUp: hangUp, scans: map[dbus.ObjectPath]int{}, watchers: map[*func(event)]bool{}}
 	d.guard.daemon = d
 
 	var err error

@@ -145,6 +145,8 @@ func (f *fake) locked(do func()) *dbus.Error {
 }
 
 func (f *fake) export(path dbus.ObjectPath, iface string, table methods) {
+	f.treeMu.Lock() // godbus does not lock all of this itself
+	defer f.treeMu.Unlock()
 	assert.NoError(f.t, f.bus.ExportMethodTable(table, path, iface))
 }
 

@@ -72,7 +72,7 @@ func (c *conn) request(ctx context.Context, ref ble.Ref, method string, args []a
 	if refused || len(c.refused) > 0 {
 		// The kernel leaves the ATT channel suspended after a pairing that failed.
 		c.end(ble.Disconnected("the device asked to pair"))
-		return 0, ble.NeedsPairing()
+		return 0, pairingCutShort()
 	}
 	if err = c.Err(); call != nil {
 		err = c.explain(call.Err)
@@ -80,10 +80,13 @@ func (c *conn) request(ctx context.Context, ref ble.Ref, method string, args []a
 	// A peripheral on this machine's second adapter shares our agent, and its side
 	// of the pairing is refused first.
 	if errors.Is(err, ble.ErrLinkEnded) && len(c.refusedOther) > 0 {
-		return 0, ble.NeedsPairing()
+		return 0, pairingCutShort()
 	}
 	return 0, err
 }
+
+// pairingCutShort is inferred, with no answer from the device, so a write may still have arrived.
+func pairingCutShort() error { return ble.NeedsPairing().CausedBy(ble.ErrLinkEnded) }
 
 // await returns the reply, or nil if none will come.
 func (c *conn) await(reply chan *dbus.Call) (call *dbus.Call, refused bool) {

@@ -2,7 +2,6 @@ package bluez
 
 import (
 	"bytes"
-	"context"
 	"slices"
 	"time"
 
@@ -20,6 +19,8 @@ const maxHeld = 1024
 // before its reply. So values are held during a read, and that one is taken out.
 type subscription struct {
 	listener ble.Listener
+	// borrowed says that the values come from another program's subscription.
+	borrowed bool
 	reading  bool
 	held     []heldValue
 }
@@ -72,42 +73,4 @@ func (c *conn) holdValues(ref ble.Ref) (resume func(read []byte, repliedAt dbus.
 		s.reading = false
 		s.deliver(len(s.held))
 	}
-}
-
-// Subscribe uses StartNotify. AcquireNotify is faster, but drops values that come
-// before the device confirms, cannot indicate, and locks other programs out.
-func (c *conn) Subscribe(ctx context.Context, char *ble.Characteristic, l ble.Listener) error {
-	if !char.Subscribable() {
-		return ble.Lacks(char, "notify or indicate")
-	}
-	path, err := c.locate(char.Ref)
-	if err != nil {
-		return err
-	}
-	c.mu.Lock()
-	c.subscriptions[path] = &subscription{listener: l}
-	c.mu.Unlock()
-	if _, err = c.request(ctx, char.Ref, characteristicInterface+".StartNotify", nil); err != nil {
-		_ = c.stopNotify(path) // in case only the wait failed
-	}
-	return err
-}
-
-func (c *conn) Unsubscribe(_ context.Context, char *ble.Characteristic) error {
-	path, err := c.locate(char.Ref)
-	if err != nil {
-		return err
-	}
-	return c.stopNotify(path)
-}
-
-// stopNotify does not wait for the device: bluetoothd replies at once.
-func (c *conn) stopNotify(path dbus.ObjectPath) error {
-	c.mu.Lock()
-	delete(c.subscriptions, path)
-	c.mu.Unlock()
-	if err := translate(c.daemon.tidy(path, characteristicInterface+".StopNotify")); !isGone(err) {
-		return err
-	}
-	return nil
 }

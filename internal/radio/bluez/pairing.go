@@ -1,6 +1,7 @@
 package bluez
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/godbus/dbus/v5"
@@ -22,23 +23,32 @@ func (r *Radio) Pair(ctx context.Context, id string, prompts ble.PairingPrompts)
 		return ble.Pairing{ID: get[string](before, "Address")}, nil
 	}
 	v.guard.standDown()
-	if !get[bool](before, "Connected") {
-		defer func() { _ = v.tidy(path, deviceInterface+".Disconnect") }() // pairing opens a link, unless it fails first
+	method, began, err := r.bond(ctx, path, prompts)
+	// The bond may have been made just as the caller gave up.
+	after := v.settledState(path)
+	if began && !get[bool](before, "Connected") {
+		_ = v.tidy(path, deviceInterface+".Disconnect") // pairing opens a link, unless it fails first
 	}
-	method, err := r.bond(ctx, path, prompts)
-	if err != nil {
-		return ble.Pairing{}, err
+	if get[bool](after, "Paired") {
+		return ble.Pairing{ID: get[string](after, "Address"), Method: method}, nil
 	}
-	after, _, err := v.deviceState(ctx, path)
-	return ble.Pairing{ID: get[string](after, "Address"), Method: method}, err
+	return ble.Pairing{}, cmp.Or(err, error(ble.PairingFailed("the device kept no bond")))
+}
+
+// settledState is deviceState for a caller that may have given up. It is nil on any failure.
+func (d *daemon) settledState(device dbus.ObjectPath) properties {
+	ctx, cancel := context.WithTimeout(context.Background(), housekeepingTimeout)
+	defer cancel()
+	state, _, _ := d.deviceState(ctx, device)
+	return state
 }
 
 // bond uses a bus connection of its own, since bluetoothd allows each one agent,
-// and asks the agent of whoever began the pairing.
-func (r *Radio) bond(ctx context.Context, device dbus.ObjectPath, prompts ble.PairingPrompts) (ble.PairingMethod, error) {
+// and asks the agent of whoever began the pairing. It reports whether that was us.
+func (r *Radio) bond(ctx context.Context, device dbus.ObjectPath, prompts ble.PairingPrompts) (_ ble.PairingMethod, began bool, _ error) {
 	d, err := dial(ctx, r.options)
 	if err != nil {
-		return "", err
+		return "", false, err
 	}
 	defer d.close()
 	asking, fail := context.WithCancelCause(ctx)
@@ -51,17 +61,23 @@ func (r *Radio) bond(ctx context.Context, device dbus.ObjectPath, prompts ble.Pa
 		capability = keyboardOnly
 	}
 	if err := a.register(capability); err != nil {
-		return "", err
+		return "", false, err
 	}
-	err = retryAborted(asking, func() error { return d.call(asking, device, deviceInterface+".Pair").Err })
-	if err != nil && asking.Err() != nil {
-		// Just leaving would also cut the link, which may be another program's.
+	var last error
+	err = retryAborted(asking, func() error {
+		last = d.call(asking, device, deviceInterface+".Pair").Err
+		began = began || !isBusy(last)
+		return last
+	})
+	// Just leaving would also cut the link, which may be another program's. But with
+	// no pairing under way, CancelPairing removes the bond.
+	if isContextError(last) && !get[bool](d.settledState(device), "Paired") {
 		_ = d.tidy(device, deviceInterface+".CancelPairing")
-		if ctx.Err() == nil {
-			err = context.Cause(asking)
-		}
 	}
-	return a.methodUsed(), err
+	if err != nil && ctx.Err() == nil && asking.Err() != nil {
+		err = context.Cause(asking)
+	}
+	return a.methodUsed(), began, err
 }
 
 // Unpair implements ble.Pairer.

@@ -72,9 +72,9 @@ func uuidOf(p properties) ble.UUID {
 
 // handleOf reads the four hex digits that end an attribute's path. Only newer
 // versions of BlueZ have a Handle property.
-func handleOf(path dbus.ObjectPath) uint16 {
+func handleOf(path dbus.ObjectPath) int {
 	handle, _ := strconv.ParseUint(string(path[len(path)-4:]), 16, 16)
-	return uint16(handle)
+	return int(handle)
 }
 
 func (c *conn) Discover(ctx context.Context) (*ble.Table, error) {

@@ -36,8 +36,8 @@ type subscription struct {
 
 func (c *conn) buildTableLocked() {
 	c.table, c.attributes = &ble.Table{}, map[ble.Ref]attribute{}
-	next := uint16(1)
-	take := func(count uint16) uint16 {
+	next := 1
+	take := func(count int) int {
 		next += count
 		return next - count
 	}
@@ -163,6 +163,7 @@ func (c *conn) Subscribe(ctx context.Context, char *ble.Characteristic, l ble.Li
 			return err
 		}
 		c.unsubscribeLocked(spec)
+		c.device.totals.Subscribes++
 		life, cancel := context.WithCancel(c.life)
 		c.subscriptions[spec] = subscription{l, cancel}
 		if spec.Notify != nil {

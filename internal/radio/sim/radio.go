@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/files"
 	"github.com/gattkeeper/gattkeeper/internal/yamlfile"
 )
 
@@ -26,7 +27,7 @@ var _ ble.Pairer = (*Radio)(nil)
 // Open loads a simulation file, and opens its write log.
 func Open(path string) (*Radio, error) {
 	var spec Spec
-	if err := yamlfile.Load(path, &spec); err != nil {
+	if err := yamlfile.Load(files.Anywhere(), path, &spec); err != nil {
 		return nil, err
 	}
 	if spec.Log == "" {
@@ -113,9 +114,9 @@ func (r *Radio) find(id string) *device {
 type Activity struct {
 	// Connections and Subscriptions are open now.
 	Connections, Subscriptions int
-	// Connects, Reads and Overlaps are totals. An overlap is a request that came,
+	// The others are totals. An overlap is a request that came,
 	// and was refused, while another was under way.
-	Connects, Reads, Overlaps int
+	Connects, Reads, Subscribes, Overlaps int
 }
 
 // Activity reports on the device with the given current id, which must exist.

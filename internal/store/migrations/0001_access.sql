@@ -20,6 +20,13 @@ CREATE TABLE devices (
     PRIMARY KEY (tenant, device_id)
 );
 
+CREATE TABLE renames (
+    tenant TEXT NOT NULL,
+    old_id TEXT NOT NULL,
+    new_id TEXT NOT NULL,
+    PRIMARY KEY (tenant, old_id)
+);
+
 CREATE TABLE audit (
     id        INTEGER PRIMARY KEY,
     tenant    TEXT   NOT NULL,

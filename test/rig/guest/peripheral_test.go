@@ -206,7 +206,7 @@ func (d descriptor) ReadValue(dict) ([]byte, *dbus.Error) { return d, nil }
 type characteristic struct {
 	p      *peripheral
 	path   dbus.ObjectPath
-	handle uint16
+	handle int
 }
 
 // simulate runs a request on the simulation's current connection.

@@ -47,6 +47,35 @@ func TestOnlyTheOpenerEndsASharedLink(t *testing.T) {
 	bletest.Eventually(t, "the link is down", func() bool { return !p.sees("Connected") })
 }
 
+func TestSeveralProgramsHearEachValueOnce(t *testing.T) {
+	p := serveReference(t)
+	var centrals []*bletest.Central
+	var heard []*bletest.Recorder
+	for range 3 {
+		c := &bletest.Central{T: t, Radio: newRadio(t), ID: peripheralAddress}
+		c.Connect()
+		centrals, heard = append(centrals, c), append(heard, c.Subscribe(bletest.Answer))
+	}
+	subscribed := func() bool { return p.device.Activity(bletest.ReferenceID).Subscriptions == 1 }
+	bletest.Eventually(t, "the device has a subscriber", subscribed)
+	centrals[0].Command("ping")
+	heard[0].Await(t, 1)
+
+	// One of the other two takes over.
+	before := p.device.Activity(bletest.ReferenceID).Subscribes
+	require.NoError(t, centrals[0].Conn.Unsubscribe(t.Context(), centrals[0].One(bletest.Answer)))
+	bletest.Eventually(t, "the device is subscribed to again", func() bool {
+		return p.device.Activity(bletest.ReferenceID).Subscribes > before && subscribed()
+	})
+	centrals[0].Command("ping")
+	for _, later := range []int{1, 2} {
+		heard[later].Await(t, 2)
+		centrals[later].Read(centrals[later].One(bletest.Echo)) // any twin would have come by now
+		require.Equal(t, []string{"pong", "pong"}, heard[later].Values())
+	}
+	require.Equal(t, []string{"pong"}, heard[0].Values())
+}
+
 func TestPairingMethods(t *testing.T) {
 	var device *agent
 	for name, tc := range map[string]struct {

@@ -1,0 +1,168 @@
+// Package files is where a caller may read and write: anywhere for the owner, and one
+// folder for an agent.
+package files
+
+import (
+	"crypto/rand"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/gattkeeper/gattkeeper/internal/ble"
+)
+
+// Folder resolves paths. Its zero value reaches nothing.
+type Folder struct {
+	system system
+	// base is the absolute path of a confined folder, and suffixes the files it gives access to.
+	base     string
+	suffixes []string
+}
+
+// system is the part of os.Root that is needed.
+type system interface {
+	OpenFile(name string, flag int, perm fs.FileMode) (*os.File, error)
+	Stat(name string) (fs.FileInfo, error)
+	Rename(from, to string) error
+	Remove(name string) error
+}
+
+type anywhere struct{}
+
+func (anywhere) Stat(name string) (fs.FileInfo, error) { return os.Stat(name) }
+func (anywhere) Rename(from, to string) error          { return os.Rename(from, to) }
+func (anywhere) Remove(name string) error              { return os.Remove(name) }
+
+func (anywhere) OpenFile(name string, flag int, perm fs.FileMode) (*os.File, error) {
+	return os.OpenFile(name, flag, perm)
+}
+
+// Anywhere is the whole file system, from the working directory.
+func Anywhere() Folder { return Folder{system: anywhere{}} }
+
+// Confined is the regular files below root whose names end in one of suffixes. No path
+// leaves it, by ".." or by a symbolic link. The caller keeps root open.
+func Confined(root *os.Root, suffixes ...string) Folder {
+	return Folder{root, Anywhere().Abs(root.Name()), suffixes}
+}
+
+// Abs is how results name a file.
+func (f Folder) Abs(path string) string {
+	if f.base != "" && !filepath.IsAbs(path) {
+		return filepath.Join(f.base, path)
+	}
+	absolute, _ := filepath.Abs(path) // it fails only without a working directory
+	return absolute
+}
+
+// resolve gives the name under which f's system knows path.
+func (f Folder) resolve(path string) (string, error) {
+	refuse := func(problem, hint string) error {
+		return ble.Errorf(ble.GuardDenied, "%s %s", ble.Quote(path), problem).WithHint("%s", hint)
+	}
+	if f.system == nil {
+		return "", refuse("cannot be reached: there is no evidence directory", "Ask the owner to set --evidence-dir.")
+	}
+	if f.base == "" {
+		return path, nil
+	}
+	name, err := filepath.Rel(f.base, f.Abs(path))
+	if err != nil || !filepath.IsLocal(name) {
+		return "", refuse("is outside the evidence directory", "Use a path inside "+f.base+".")
+	}
+	if !slices.ContainsFunc(f.suffixes, func(suffix string) bool { return strings.HasSuffix(strings.ToLower(name), suffix) }) {
+		return "", refuse("is not a capture or a workflow", "Use a name that ends in "+strings.Join(f.suffixes, " or ")+".")
+	}
+	return name, nil
+}
+
+// Open opens a file to read.
+func (f Folder) Open(path string) (*os.File, error) {
+	name, err := f.resolve(path)
+	if err != nil {
+		return nil, err
+	}
+	// The owner may name a pipe. An agent's call would wait on one for ever.
+	if info, err := f.system.Stat(name); err == nil && (info.IsDir() || f.base != "" && !info.Mode().IsRegular()) {
+		return nil, Error(path, errNotAFile)
+	}
+	file, err := f.system.OpenFile(name, os.O_RDONLY, 0)
+	return file, Error(path, err)
+}
+
+var errNotAFile = errors.New("it is not a regular file")
+
+// Error explains a failure to use the file at path, and is nil if err is.
+func Error(path string, err error) error {
+	if err == nil {
+		return nil
+	}
+	if inPath, ok := errors.AsType[*fs.PathError](err); ok {
+		err = inPath.Err
+	}
+	return ble.Errorf(ble.ConfigError, "cannot use %s: %w", ble.Quote(path), err).With("path", path).
+		WithHint("Check the path, that its folder exists, and that there is permission and room.")
+}
+
+// Draft is a private file that takes its target's place only when it is whole.
+type Draft struct {
+	*os.File
+	folder                  Folder
+	path, target, temporary string
+}
+
+// Draft begins a file beside path. The caller must Discard it, even after Publish.
+func (f Folder) Draft(path string) (*Draft, error) {
+	target, err := f.resolve(path)
+	if err != nil {
+		return nil, err
+	}
+	if info, err := f.system.Stat(target); err == nil && !info.Mode().IsRegular() {
+		return nil, Error(path, errNotAFile)
+	} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, Error(path, err)
+	}
+	temporary := filepath.Join(filepath.Dir(target), ".gattkeeper-"+rand.Text()[:10]+".tmp")
+	file, err := f.system.OpenFile(temporary, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return nil, Error(path, err)
+	}
+	return &Draft{file, f, path, target, temporary}, nil
+}
+
+// TargetExists reports whether Publish would replace a file.
+func (d *Draft) TargetExists() bool {
+	_, err := d.folder.system.Stat(d.target)
+	return !errors.Is(err, fs.ErrNotExist)
+}
+
+// Publish puts the draft on the disk, and then in its target's place.
+func (d *Draft) Publish() error {
+	err := errors.Join(d.Sync(), d.Close())
+	if err == nil {
+		err = d.folder.system.Rename(d.temporary, d.target)
+	}
+	return Error(d.path, err)
+}
+
+// Discard removes a draft that was not published.
+func (d *Draft) Discard() {
+	_ = d.Close()                           // Publish may have closed it
+	_ = d.folder.system.Remove(d.temporary) // or renamed it
+}
+
+// Write replaces the file at path with content, or leaves it as it was.
+func (f Folder) Write(path string, content []byte) error {
+	draft, err := f.Draft(path)
+	if err != nil {
+		return err
+	}
+	defer draft.Discard()
+	if _, err := draft.Write(content); err != nil {
+		return Error(path, err)
+	}
+	return draft.Publish()
+}
