@@ -15,13 +15,17 @@ const internal = "github.com/gattkeeper/gattkeeper/internal/"
 
 // A package that is not listed may import only the shared ones.
 var (
-	shared    = []string{"ble", "files", "spelling", "version", "yamlfile"}
+	shared    = []string{"asciijson", "ble", "files", "spelling", "version", "yamlfile"}
 	mayImport = map[string][]string{
-		"cli":         {"hub", "decode", "mcpserver"},
-		"mcpserver":   {"hub", "decode"},
-		"hub":         {"link", "store", "decode"},
-		"radio":       {"radio/bluez", "radio/sim"},
-		"ble/bletest": {"radio/sim"},
+		"cli":           {"hub", "decode", "mcpserver", "workflow", "evidence", "evidence/diff"},
+		"mcpserver":     {"hub", "decode", "workflow", "evidence", "evidence/diff"},
+		"hub":           {"link", "store", "decode", "evidence", "evidence/diff", "radio/replay"},
+		"workflow":      {"hub", "decode"},
+		"evidence":      {"decode"},
+		"evidence/diff": {"evidence", "decode"},
+		"radio/replay":  {"evidence"},
+		"radio":         {"radio/bluez", "radio/sim", "radio/replay", "evidence"},
+		"ble/bletest":   {"radio/sim"},
 	}
 )
 

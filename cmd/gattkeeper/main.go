@@ -2,6 +2,7 @@
 package main
 
 import (
+	"context"
 	"os"
 
 	"github.com/gattkeeper/gattkeeper/internal/cli"
@@ -12,10 +13,10 @@ import (
 
 func main() { os.Exit(cli.Main(os.Args[1:], openHub)) }
 
-func openHub(radioSetting, dataDir string, settings hub.Settings) (*hub.Hub, error) {
-	chosen, err := radio.Open(radioSetting)
+func openHub(ctx context.Context, options cli.Options) (*hub.Hub, error) {
+	chosen, err := radio.Open(ctx, options.Radio, options.ReplaySpeed)
 	if err != nil {
 		return nil, err
 	}
-	return hub.New(chosen, store.New(dataDir), hub.DefaultTenant, settings), nil
+	return hub.New(chosen, store.New(options.DataDir), hub.DefaultTenant, options.Settings), nil
 }

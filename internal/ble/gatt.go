@@ -11,6 +11,8 @@ const (
 	MaxValueLength = 512
 	// MinMTU is the ATT MTU that every link supports.
 	MinMTU = 23
+	// MaxMTU carries the longest value with the longest header.
+	MaxMTU = 517
 	// writeHeader is the opcode and handle that precede a written value.
 	writeHeader = 3
 )
@@ -93,6 +95,12 @@ const (
 	PropNotify               Property = "notify"
 	PropIndicate             Property = "indicate"
 )
+
+// KnownProperties are all the words for the bits of the specification.
+var KnownProperties = []string{
+	"read", "write", "write-without-response", "notify", "indicate",
+	"broadcast", "authenticated-signed-writes", "extended-properties", "reliable-write", "writable-auxiliaries",
+}
 
 // Properties is a sorted set.
 type Properties []Property

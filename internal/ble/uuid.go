@@ -49,6 +49,14 @@ func MustParseUUID(text string) UUID {
 // OnBase reports whether u is an assigned number on the Bluetooth Base UUID.
 func (u UUID) OnBase() bool { return [12]byte(u[4:]) == [12]byte(base[4:]) }
 
+// Namespace is the word for OnBase in results and captures.
+func (u UUID) Namespace() string {
+	if u.OnBase() {
+		return "bluetooth-base"
+	}
+	return "custom"
+}
+
 // Short returns u's 16-bit assigned number, if it has one.
 func (u UUID) Short() (uint16, bool) {
 	return binary.BigEndian.Uint16(u[2:]), u.OnBase() && u[0] == 0 && u[1] == 0

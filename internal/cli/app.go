@@ -8,6 +8,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/files"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
 )
 
@@ -47,10 +48,11 @@ type app struct {
 	ctx context.Context
 	*globals
 	*screen
-	open     Opener
-	format   format
-	hub      *hub.Hub
-	exitCode int
+	open        Opener
+	replaySpeed float64
+	format      format
+	hub         *hub.Hub
+	exitCode    int
 }
 
 func (a *app) run(parsed *kong.Context) (err error) {
@@ -100,13 +102,13 @@ func (a *app) openHub(radio string, settings hub.Settings) (err error) {
 	if settings.BTHomeKeys, err = parseBTHomeKeys(a.BTHomeKey); err != nil {
 		return err
 	}
-	a.hub, err = a.open(cmp.Or(radio, "auto"), a.dataDir(), settings)
+	a.hub, err = a.open(a.ctx, Options{cmp.Or(radio, "auto"), a.dataDir(), a.replaySpeed, settings})
 	return err
 }
 
 // owner is the caller for whoever is at the shell.
 func (a *app) owner() hub.Caller {
-	return hub.Caller{Credential: "cli", Owner: true, ResultBytes: resultBudget, OnStep: a.showProgress}
+	return hub.Caller{Credential: "cli", Owner: true, ResultBytes: resultBudget, Files: files.Anywhere(), OnStep: a.showProgress}
 }
 
 // operation is a method of the hub.
@@ -133,6 +135,9 @@ func onHub[Request any, Result hub.Result](a *app, radio string, caller hub.Call
 	}
 	switch a.exitCode = result.Head().ExitCode; a.format {
 	case asText:
+		if replay := result.Head().Replay; replay != nil && a.terminal {
+			a.println(faint("Replayed from %s", replay.Evidence))
+		}
 		render(result)
 	case asJSON:
 		a.printJSON("", result)

@@ -19,7 +19,14 @@ import (
 const exitUsage = 2
 
 // Opener makes the hub. The caller of Main supplies it, so that this package never sees a radio.
-type Opener func(radio, dataDir string, settings hub.Settings) (*hub.Hub, error)
+type Opener func(context.Context, Options) (*hub.Hub, error)
+
+// Options are the settings that an Opener needs.
+type Options struct {
+	Radio, DataDir string
+	ReplaySpeed    float64
+	hub.Settings
+}
 
 type commands struct {
 	globals
@@ -35,6 +42,11 @@ type commands struct {
 	Exchange  exchangeCommand  `cmd:"" group:"device" help:"Subscribe, write a command, and show the reply."`
 	Pair      pairCommand      `cmd:"" group:"device" help:"Pair and bond with a device."`
 	Unpair    unpairCommand    `cmd:"" group:"device" help:"Remove a bond."`
+
+	Capture  captureCommand  `cmd:"" group:"evidence" help:"Record a device in a file, without changing it."`
+	Validate validateCommand `cmd:"" group:"evidence" help:"Check that a capture is whole and well formed."`
+	Replay   replayCommand   `cmd:"" group:"evidence" help:"Run a command against a capture instead of a device."`
+	ToSim    toSimCommand    `cmd:"" group:"evidence" help:"Turn a capture into a simulation file that you can edit."`
 
 	MCP     mcpCommand     `cmd:"" group:"agent" name:"mcp" help:"Serve the tools to an MCP client over stdio."`
 	Grant   grantCommand   `cmd:"" group:"agent" help:"Set what agents may do with a device."`
@@ -53,14 +65,15 @@ func newParser(grammar *commands, options ...kong.Option) *kong.Kong {
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 110}),
 		kong.WithHyphenPrefixedParameters(true),
 		kong.ExplicitGroups([]kong.Group{
-			{Key: "device", Title: "Devices:"}, {Key: "agent", Title: "Agents and access:"}, {Key: "setup", Title: "Set-up:"},
+			{Key: "device", Title: "Devices:"}, {Key: "evidence", Title: "Evidence and tests:"}, {Key: "agent", Title: "Agents and access:"}, {Key: "setup", Title: "Set-up:"},
 			{Key: "global", Title: "Global flags:"},
 		}),
 		kong.Vars{
 			"version": "gattkeeper " + version.Number,
 			"timeout": fmt.Sprint(hub.DefaultTimeout), "scan": fmt.Sprint(hub.DefaultScanTimeout), "doctor": fmt.Sprint(hub.DefaultDoctorTimeout),
 			"listen": fmt.Sprint(hub.DefaultListenDuration), "exchange": fmt.Sprint(hub.DefaultExchangeDuration),
-			"pair": fmt.Sprint(hub.DefaultPairTimeout), "reads": fmt.Sprint(hub.DefaultMaxReads), "entries": fmt.Sprint(hub.DefaultAuditLimit),
+			"pair": fmt.Sprint(hub.DefaultPairTimeout), "reads": fmt.Sprint(hub.DefaultMaxReads), "captured": fmt.Sprint(hub.DefaultCaptureReads),
+			"entries": fmt.Sprint(hub.DefaultAuditLimit),
 		},
 	)...)
 }
@@ -68,13 +81,16 @@ func newParser(grammar *commands, options ...kong.Option) *kong.Kong {
 // Main runs one command, and returns the exit code.
 func Main(args []string, open Opener) int {
 	var grammar commands
-	config := &configFile{}
-	parser := newParser(&grammar, kong.Resolvers(config))
+	config, replaying := &configFile{}, &replayDefaults{}
+	parser := newParser(&grammar, kong.Resolvers(config, replaying))
 	completeIfAsked(parser)
 	if len(args) == 0 {
 		args = []string{"--help"}
 	}
 	parsed, err := parser.Parse(args)
+	if err == nil && parsed.Selected().Name == "replay" {
+		parsed, err = replaying.parseOperation(parser, &grammar)
+	}
 	if err != nil && config.err == nil {
 		return reportUsage(err)
 	}
@@ -82,7 +98,7 @@ func Main(args []string, open Opener) int {
 	ctx, interrupt := context.WithCancelCause(context.Background())
 	defer interrupt(nil)
 	defer catchSignals(interrupt)()
-	a := &app{ctx: ctx, globals: &grammar.globals, open: open, screen: newScreen(interrupt)}
+	a := &app{ctx: ctx, globals: &grammar.globals, open: open, replaySpeed: replaying.speed, screen: newScreen(interrupt)}
 	if err = config.err; err == nil {
 		err = a.run(parsed)
 	} else if parsed != nil {

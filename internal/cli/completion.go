@@ -35,6 +35,6 @@ func completeIfAsked(parser *kong.Kong) {
 		return
 	}
 	kongplete.Complete(parser,
-		kongplete.WithPredictor("radio", complete.PredictSet("auto", "demo", "none", "bluez:", "sim:")),
+		kongplete.WithPredictor("radio", complete.PredictSet("auto", "demo", "none", "bluez:", "sim:", "replay:")),
 		kongplete.WithPredictor("level", complete.PredictSet("none", "read", "control", "write")))
 }

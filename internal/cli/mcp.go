@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/files"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
 	"github.com/gattkeeper/gattkeeper/internal/mcpserver"
 )
@@ -12,6 +13,7 @@ import (
 type mcpCommand struct {
 	Access             string   `env:"GATTKEEPER_ACCESS" default:"read" predictor:"level" help:"The level of devices with no grant: none, read, control or write."`
 	Tools              []string `env:"GATTKEEPER_TOOLS" default:"diagnostics" help:"The toolsets to offer."`
+	EvidenceDir        string   `env:"GATTKEEPER_EVIDENCE_DIR" default:"." type:"path" placeholder:"DIR" help:"The only folder whose captures and workflows the tools reach."`
 	SessionIdleSeconds seconds  `env:"GATTKEEPER_SESSION_IDLE_SECONDS,BLEA_SESSION_IDLE_SECONDS" default:"120" help:"How long an unused connection is kept; 0 keeps it for ever."`
 }
 
@@ -35,7 +37,12 @@ func (c *mcpCommand) Run(a *app) error {
 	if err := a.hub.Ready(a.ctx); err != nil {
 		return err
 	}
-	server, err := mcpserver.New(a.hub, c.Tools)
+	evidenceDir, err := os.OpenRoot(c.EvidenceDir)
+	if err != nil {
+		return files.Error(c.EvidenceDir, err)
+	}
+	defer evidenceDir.Close()
+	server, err := mcpserver.New(a.hub, c.Tools, evidenceDir)
 	if err != nil {
 		return err
 	}

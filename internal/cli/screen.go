@@ -1,20 +1,18 @@
 package cli
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"strings"
 	"sync"
 	"syscall"
-	"unicode/utf16"
 
 	"github.com/charmbracelet/x/ansi"
 	"golang.org/x/term"
 
+	"github.com/gattkeeper/gattkeeper/internal/asciijson"
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 )
 
@@ -128,29 +126,15 @@ func heading(titles ...string) []span {
 	return row
 }
 
-// printJSON prints an object as one line of ASCII, with a "type" key first if kind
-// is given. Its strings stay exact: escaping is what makes them safe to show.
+// printJSON prints an object as one line, with a "type" key first if kind is given.
 func (s *screen) printJSON(kind string, object any) {
-	var encoded bytes.Buffer
-	encoder := json.NewEncoder(&encoded)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(object); err != nil {
+	line, err := asciijson.Line(object)
+	switch {
+	case err != nil:
 		s.interrupt(err)
-		return
+	case kind == "":
+		s.write(os.Stdout, string(line))
+	default:
+		s.write(os.Stdout, fmt.Sprintf(`{"type":%q,%s`, kind, line[len("{"):]))
 	}
-	var line strings.Builder
-	if kind != "" {
-		fmt.Fprintf(&line, `{"type":%q,`, kind)
-		encoded.Next(len("{"))
-	}
-	for _, r := range encoded.String() {
-		if r <= '~' {
-			line.WriteByte(byte(r))
-			continue
-		}
-		for _, unit := range utf16.AppendRune(nil, r) {
-			fmt.Fprintf(&line, `\u%04x`, unit)
-		}
-	}
-	s.write(os.Stdout, line.String())
 }

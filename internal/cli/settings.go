@@ -24,7 +24,7 @@ import (
 // globals apply to every command. Any flag with an environment variable, here or on
 // a command, is also a key of the config file.
 type globals struct {
-	Radio     string           `group:"global" env:"GATTKEEPER_RADIO" default:"auto" predictor:"radio" help:"auto, bluez:ADAPTER, demo, sim:FILE or none."`
+	Radio     string           `group:"global" env:"GATTKEEPER_RADIO" default:"auto" predictor:"radio" help:"auto, bluez:ADAPTER, demo, sim:FILE, replay:FILE or none."`
 	DataDir   string           `group:"global" env:"GATTKEEPER_DATA_DIR" placeholder:"DIR" help:"Where grants and the audit log are kept; by default gattkeeper in your data directory."`
 	BTHomeKey []string         `group:"global" env:"GATTKEEPER_BTHOME_KEY" name:"bthome-key" placeholder:"ADDRESS=KEY" help:"The 32 hex digits that decrypt a BTHome sensor's advertisements."`
 	Config    string           `group:"global" env:"GATTKEEPER_CONFIG" placeholder:"FILE" help:"A YAML file of settings; by default gattkeeper/config.yaml in your config directory."`

@@ -47,6 +47,9 @@ type access struct {
 
 // accessTo reads the store each time, so that a grant made by another process counts at once.
 func (h *Hub) accessTo(ctx context.Context, id string) (access, error) {
+	if h.mounted(id) != nil {
+		return access{level: Read}, nil
+	}
 	grant, err := h.store.Grant(ctx, h.tenant, ble.CanonicalID(id))
 	if err != nil {
 		return access{level: None}, err
@@ -107,6 +110,9 @@ type Confirmation struct {
 // authorizeChange checks the caller's level, then its confirmation.
 func (c *call) authorizeChange(ctx context.Context, confirmation Confirmation) error {
 	c.reason = confirmation.Reason
+	if c.recording != nil {
+		return ble.ReadOnly()
+	}
 	if err := c.authorize(ctx, Write); err != nil {
 		return err
 	}

@@ -19,6 +19,8 @@ type Outcome struct {
 	Operation  string `json:"operation"`
 	ExitCode   int    `json:"exit_code"`
 	DurationMS int64  `json:"duration_ms"`
+	// Replay marks a result that came from a recording.
+	Replay *ble.Provenance `json:"replay,omitempty"`
 	// Notice is for a surface to label the text that came from a device.
 	Notice string `json:"notice,omitempty"`
 }
@@ -58,6 +60,10 @@ type call struct {
 	timeout time.Duration
 	// device is set by locate. From then on the call is audited.
 	device ble.Advertisement
+	// recording is where the device is, if it is not a live one. Such a call is not audited.
+	recording ble.Recording
+	// among, if set, limits the devices that locate considers.
+	among func(ble.Advertisement) bool
 	// foundAs is the name by which the device was found, if it was.
 	foundAs string
 	// session and link are set by connect.
@@ -68,6 +74,8 @@ type call struct {
 	auditID        int64
 	// written says that the device took a write, whatever happened next.
 	written bool
+	// failure is the error of an operation that keeps its result's shape.
+	failure error
 }
 
 // perform runs an operation's body, and does what every operation needs around it.
@@ -87,12 +95,18 @@ func perform[R Result](ctx context.Context, h *Hub, caller Caller, operation str
 		return body(ctx, c)
 	}()
 	c.releaseSession()
-	c.auditOutcome(context.WithoutCancel(ctx), err)
+	c.auditOutcome(context.WithoutCancel(ctx), cmp.Or(err, c.failure))
 	if err != nil {
 		return none, ble.AsError(err)
 	}
 	head := result.Head()
-	head.OK, head.Operation, head.DurationMS = head.ExitCode == 0, operation, time.Since(c.started).Milliseconds()
+	// A body sets OK itself only to succeed with an exit code.
+	head.OK, head.Operation, head.DurationMS = head.OK || head.ExitCode == 0, operation, time.Since(c.started).Milliseconds()
+	if c.recording != nil {
+		if head.Replay = new(c.recording.Provenance()); head.Replay.Speed == 0 {
+			head.DurationMS = 0 // so that a replay's output is the same each time
+		}
+	}
 	return result, nil
 }
 
@@ -178,7 +192,7 @@ func (c *call) auditOutcome(ctx context.Context, failure error) {
 	var err error
 	if c.auditID != 0 {
 		err = c.hub.store.Conclude(ctx, c.hub.tenant, c.auditID, outcome)
-	} else if c.device.ID != "" {
+	} else if c.device.ID != "" && c.recording == nil {
 		err = c.audit(ctx, outcome)
 	}
 	if err != nil && failure == nil {

@@ -1,6 +1,7 @@
 package hub
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -30,7 +31,7 @@ type Device struct {
 
 func newDevice(adv ble.Advertisement) Device {
 	d := Device{
-		Identifier: adv.ID, Name: orNull(adv.Name), LocalName: orNull(adv.Name), RSSI: adv.RSSI, TxPower: adv.TxPower,
+		Identifier: adv.ID, Name: orNull(cmp.Or(adv.SystemName, adv.Name)), LocalName: orNull(adv.Name), RSSI: adv.RSSI, TxPower: adv.TxPower,
 		ServiceUUIDs:     convert(adv.ServiceUUIDs, ble.UUID.String),
 		ManufacturerData: map[string]ble.Bytes{}, ServiceData: map[string]ble.Bytes{},
 		Connected: adv.Connected, Paired: adv.Paired,

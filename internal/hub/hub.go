@@ -7,9 +7,11 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/files"
 	"github.com/gattkeeper/gattkeeper/internal/store"
 )
 
@@ -42,6 +44,9 @@ type Hub struct {
 	sessions map[string]*session
 	// streams is in order of creation.
 	streams []*stream
+	// replays holds the captures that are open as devices, oldest first.
+	replays     []ble.Recording
+	replayCount atomic.Int64
 }
 
 // New takes over the radio and the store, which Close closes.
@@ -90,6 +95,10 @@ type Caller struct {
 	ResultBytes int
 	// KeepListening leaves a subscription on after its call, for a later call to fetch by cursor.
 	KeepListening bool
+	// Files is where the caller's paths lead.
+	Files files.Folder
+	// Connection, if set, ties an operation to one link, whatever device its request names.
+	Connection *Connection
 
 	// The callbacks may be nil. They run before the operation returns.
 	OnStep   func(step string)
@@ -97,5 +106,7 @@ type Caller struct {
 	// OnSent tells of the write of an exchange, before its replies.
 	OnSent         func(Sent)
 	OnNotification func(Notification)
-	Prompts        ble.PairingPrompts
+	// StopWhen ends listening, as a match, at the first notification that it accepts.
+	StopWhen func(Notification) bool
+	Prompts  ble.PairingPrompts
 }

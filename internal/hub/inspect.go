@@ -78,7 +78,7 @@ func (h *Hub) Inspect(ctx context.Context, caller Caller, req InspectRequest) (*
 		if err := c.open(ctx, req.Target); err != nil {
 			return nil, err
 		}
-		table, err := c.discover(ctx)
+		table, err := c.discoverWhole(ctx)
 		if err != nil {
 			return nil, err
 		}
@@ -130,11 +130,7 @@ func profileOf(table *ble.Table, offset int, room *budget) Profile {
 }
 
 func newAttribute(uuid ble.UUID, handle int, nameOf func(ble.UUID) string) Attribute {
-	namespace := "custom"
-	if uuid.OnBase() {
-		namespace = "bluetooth-base"
-	}
-	return Attribute{uuid.String(), namespace, handle, orNull(nameOf(uuid))}
+	return Attribute{uuid.String(), uuid.Namespace(), handle, orNull(nameOf(uuid))}
 }
 
 func newCharacteristic(table *ble.Table, c *ble.Characteristic) Characteristic {

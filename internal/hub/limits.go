@@ -16,6 +16,7 @@ const (
 	DefaultExchangeDuration = 5.0
 	DefaultPairTimeout      = 60.0
 	DefaultMaxReads         = 32
+	DefaultCaptureReads     = 128
 	DefaultAuditLimit       = 50
 )
 
@@ -44,6 +45,8 @@ const (
 	maxBufferedBytes  = 2 << 20
 	// maxAgentSubscriptions keeps the summary of an observation within a result.
 	maxAgentSubscriptions = 24
+	// maxReplays bounds the captures that are open as devices. The oldest makes room.
+	maxReplays = 4
 	// maxListedDescriptors keeps one characteristic within a result.
 	maxListedDescriptors = 40
 	// maxStoredText bounds, in characters, a name or a reason that is stored.

@@ -72,7 +72,9 @@ type listening struct {
 
 	// Values before replyFrom are listed, but end nothing: they came before an exchange's write.
 	replyFrom uint64
-	counted   int
+	// sink, if set, takes each value in place of the result, and says whether it has room for more.
+	sink    func(entry) bool
+	counted int
 
 	stream    *stream
 	position  uint64
@@ -104,7 +106,7 @@ func (c *call) newListening(duration float64, until Until) (_ *listening, err er
 func (l *listening) resume(ctx context.Context, target Target, cursor string) (err error) {
 	l.stream, l.position, err = l.resumeStream(ctx, target, cursor)
 	l.resumed = true
-	if err != nil || len(l.text) == 0 {
+	if err != nil || len(l.text) == 0 || l.stream.player != nil {
 		return err
 	}
 	// The text may have begun before the cursor.
@@ -155,11 +157,18 @@ func (l *listening) run(ctx context.Context, result any, reached *Reached, heard
 }
 
 func (l *listening) collect(ctx context.Context) error {
+	if l.stream.player != nil {
+		return l.collectRecorded(ctx)
+	}
 	deadline := time.Now().Add(l.duration)
 	timer := time.NewTimer(l.duration)
 	defer timer.Stop()
 	backlogEnd, _ := l.stream.state()
-	for timeIsUp := false; ctx.Err() == nil; {
+	// A sink gets what has arrived even if the call is cancelled.
+	for timeIsUp := false; ctx.Err() == nil || l.sink != nil; {
+		if ctx.Err() != nil && !timeIsUp {
+			deadline, timeIsUp = time.Now(), true
+		}
 		news := l.stream.from(l.position)
 		if news.ended != nil && ble.AsError(news.ended).Reason == ble.GuardDenied {
 			return news.ended
@@ -169,7 +178,7 @@ func (l *listening) collect(ctx context.Context) error {
 		for _, e := range news.entries {
 			if e.at.After(deadline) {
 				l.heard.EndedBy = EndedByDuration
-				return nil
+				return ctx.Err()
 			}
 			l.position++
 			if l.heard.EndedBy = l.take(e); l.heard.EndedBy != "" {
@@ -192,7 +201,7 @@ func (l *listening) collect(ctx context.Context) error {
 			return nil
 		case timeIsUp:
 			l.heard.EndedBy = EndedByDuration
-			return nil
+			return ctx.Err()
 		}
 		select {
 		case <-news.changed:
@@ -210,12 +219,18 @@ func (l *listening) awaitsSomething() bool {
 
 // take handles one value, and returns an ending if it brings one.
 func (l *listening) take(e entry) Ending {
-	decoded := e.source.decode(e.value)
 	l.heard.NotificationCount++
+	if l.sink != nil {
+		if !l.sink(e) {
+			return EndedByFullPage
+		}
+		return ""
+	}
+	decoded := e.source.decode(e.value)
 	l.summarizerOf(e.source).add(e.at, decoded)
 	isReply := l.position > l.replyFrom
 	matched := isReply && l.matches(e)
-	if matched || l.caller.OnNotification != nil || !l.room.full() {
+	if matched || l.caller.OnNotification != nil || l.caller.StopWhen != nil || !l.room.full() {
 		n := Notification{ble.Timestamp(e.at), e.source.uuid, e.source.selector, ble.NewBytes(e.value), decoded}
 		if l.caller.OnNotification != nil {
 			l.caller.OnNotification(n)
@@ -223,7 +238,7 @@ func (l *listening) take(e entry) Ending {
 		if l.room.take(n) {
 			l.heard.Notifications, l.ends = append(l.heard.Notifications, n), append(l.ends, l.position)
 		}
-		if matched {
+		if matched || isReply && l.caller.StopWhen != nil && l.caller.StopWhen(n) {
 			l.heard.Matched = &n
 			return EndedByMatch
 		}

@@ -45,6 +45,10 @@ func (s selector) matchesName(name string) bool {
 	return name != "" && (s.kind == "name" || !looksLikeID(s.value)) && foldName(name) == foldName(s.value)
 }
 
+func (s selector) matchesNameOf(adv ble.Advertisement) bool {
+	return s.matchesName(adv.Name) || s.matchesName(adv.SystemName)
+}
+
 // foldName compares names as people see them, which is without their invisible
 // characters, and with one kind of space.
 func foldName(name string) string {
@@ -56,35 +60,48 @@ func (c *call) locate(ctx context.Context, target Target) (err error) {
 	if c.timeout, err = c.positiveSeconds("timeout", target.Timeout); err != nil {
 		return err
 	}
+	if pinned := c.caller.Connection; pinned != nil {
+		c.device, c.recording = pinned.device, pinned.recording
+		return nil
+	}
 	wanted := parseSelector(target.Device)
 	if wanted.value == "" {
 		return ble.Errorf(ble.ConfigError, "the device is empty").WithHint("Give an identifier or a name from a scan.")
 	}
+	if c.recording, err = c.hub.recordingFor(wanted); err != nil {
+		return err
+	}
+	if wanted.value == RecordedDevice && c.recording != nil {
+		wanted = selector{"id", c.recording.DeviceID()}
+	}
 	if err := c.hub.followRenames(ctx); err != nil {
 		return err
 	}
-	if adv, ok := c.hub.connectedDevice(wanted); ok {
+	if adv, ok := c.hub.connectedDevice(wanted); ok && c.considers(adv) {
 		c.device = adv
 		return nil
 	}
 	c.announce("Looking for %s", storable(wanted.value))
-	seen, err := c.hub.search(ctx, wanted, c.timeout)
+	seen, err := c.search(ctx, wanted)
 	if err != nil {
 		return err
 	}
 	return c.choose(ctx, wanted, target.Device, seen)
 }
 
+func (c *call) considers(adv ble.Advertisement) bool { return c.among == nil || c.among(adv) }
+
 // search scans until it sees the identifier, or for a moment after it sees the name.
-func (h *Hub) search(ctx context.Context, wanted selector, limit time.Duration) (sightings, error) {
-	searching, stop := context.WithTimeout(ctx, limit)
+func (c *call) search(ctx context.Context, wanted selector) (sightings, error) {
+	searching, stop := context.WithTimeout(ctx, c.timeout)
 	defer stop()
-	seen := h.connectedDevices()
+	seen := c.hub.connectedDevices()
+	maps.DeleteFunc(seen, func(_ string, adv ble.Advertisement) bool { return !c.considers(adv) })
 	var twinTimer *time.Timer
 	consider := func(adv ble.Advertisement) {
 		if wanted.matchesID(adv.ID) {
 			stop()
-		} else if wanted.kind != "id" && wanted.matchesName(adv.Name) && twinTimer == nil {
+		} else if wanted.kind != "id" && wanted.matchesNameOf(adv) && twinTimer == nil {
 			twinTimer = time.AfterFunc(twinWait, stop)
 		}
 	}
@@ -93,8 +110,8 @@ func (h *Hub) search(ctx context.Context, wanted selector, limit time.Duration) 
 	for _, adv := range held {
 		consider(adv)
 	}
-	err := h.radio.Scan(searching, func(adv ble.Advertisement) {
-		if _, ok := held[adv.ID]; !ok {
+	err := c.radio().Scan(searching, func(adv ble.Advertisement) {
+		if _, ok := held[adv.ID]; !ok && c.considers(adv) {
 			seen.add(adv)
 			consider(adv)
 		}
@@ -115,7 +132,7 @@ func (c *call) choose(ctx context.Context, wanted selector, given string, seen s
 			c.device = adv
 			return nil
 		}
-		if wanted.matchesName(adv.Name) {
+		if wanted.matchesNameOf(adv) {
 			named = append(named, id)
 		}
 	}

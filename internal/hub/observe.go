@@ -31,16 +31,37 @@ type Subscription struct {
 	Error          *ble.Error `json:"error,omitempty"`
 }
 
-// ObserveResult is a success even if single subscriptions failed.
-type ObserveResult struct {
-	Outcome
-	Reached
+func newSubscription(table *ble.Table, char *ble.Characteristic) Subscription {
+	return Subscription{Characteristic: char.UUID.String(), Selector: instanceSelector(table, char)}
+}
+
+// Observed is what an observation and a capture both say of their subscriptions.
+type Observed struct {
 	Status              string         `json:"status"`
-	ProfileSummary      Counts         `json:"profile_summary"`
 	Selection           Selection      `json:"selection"`
 	SubscriptionSummary Tally          `json:"subscription_summary"`
 	Subscriptions       []Subscription `json:"subscriptions"`
 	NotificationCounts  map[string]int `json:"notification_counts"`
+}
+
+func (o *Observed) conclude(endedWell bool) {
+	o.SubscriptionSummary = tallyOf(convert(o.Subscriptions, func(s Subscription) *ble.Error { return s.Error }))
+	switch {
+	case len(o.Subscriptions) == 0:
+		o.Status = "no_subscribable_characteristics"
+	case o.SubscriptionSummary.FailureCount > 0 || !endedWell:
+		o.Status = "complete_with_failures"
+	default:
+		o.Status = "complete"
+	}
+}
+
+// ObserveResult is a success even if single subscriptions failed.
+type ObserveResult struct {
+	Outcome
+	Reached
+	ProfileSummary Counts `json:"profile_summary"`
+	Observed
 	Heard
 }
 
@@ -56,7 +77,7 @@ func (h *Hub) Observe(ctx context.Context, caller Caller, req ObserveRequest) (*
 			return nil, err
 		}
 		c.detail = strings.Join(req.Characteristics, ", ")
-		result := &ObserveResult{Subscriptions: []Subscription{}, NotificationCounts: map[string]int{}}
+		result := &ObserveResult{Observed: Observed{Subscriptions: []Subscription{}, NotificationCounts: map[string]int{}}}
 		if req.Cursor != "" {
 			err = l.resumeAll(ctx, req, result)
 		} else {
@@ -67,7 +88,6 @@ func (h *Hub) Observe(ctx context.Context, caller Caller, req ObserveRequest) (*
 		}
 		result.ProfileSummary = countsOf(l.stream.table)
 		result.Selection.CandidateCount = result.ProfileSummary.SubscribableCharacteristicCount
-		result.SubscriptionSummary = tallyOf(convert(result.Subscriptions, func(s Subscription) *ble.Error { return s.Error }))
 		// Room for the counts is kept before the page is cut.
 		for _, src := range l.stream.sources {
 			result.NotificationCounts[src.uuid] = 0
@@ -75,7 +95,13 @@ func (h *Hub) Observe(ctx context.Context, caller Caller, req ObserveRequest) (*
 		if err := l.run(ctx, result, &result.Reached, &result.Heard); err != nil {
 			return nil, err
 		}
-		result.conclude()
+		clear(result.NotificationCounts)
+		for _, s := range result.Summary {
+			if s.Count > 0 {
+				result.NotificationCounts[s.Characteristic] += s.Count
+			}
+		}
+		result.conclude(result.Cleanup.OK && result.EndedBy != EndedByDisconnect)
 		return result, nil
 	})
 }
@@ -110,7 +136,7 @@ func (l *listening) subscribeAll(ctx context.Context, target Target, refs []refe
 	if err := l.open(ctx, target); err != nil {
 		return err
 	}
-	table, err := l.discover(ctx)
+	table, err := l.discoverWhole(ctx)
 	if err != nil {
 		return err
 	}
@@ -119,7 +145,7 @@ func (l *listening) subscribeAll(ctx context.Context, target Target, refs []refe
 	var rows []int
 	choose := func(char *ble.Characteristic) {
 		chars, rows = append(chars, char), append(rows, len(result.Subscriptions))
-		result.Subscriptions = append(result.Subscriptions, Subscription{Characteristic: char.UUID.String(), Selector: instanceSelector(table, char)})
+		result.Subscriptions = append(result.Subscriptions, newSubscription(table, char))
 	}
 	for _, ref := range refs {
 		if char, err := l.findSubscribable(table, ref); err != nil {
@@ -153,21 +179,4 @@ func (l *listening) subscribeAll(ctx context.Context, target Target, refs []refe
 func unobservable(err error) *ble.Error {
 	cause := ble.AsError(err)
 	return ble.Errorf(ble.ConfigError, "%s", cause.Message).With("characteristic", cause.Details["characteristic"]).WithHint("%s", cause.Hint)
-}
-
-func (r *ObserveResult) conclude() {
-	clear(r.NotificationCounts)
-	for _, s := range r.Summary {
-		if s.Count > 0 {
-			r.NotificationCounts[s.Characteristic] += s.Count
-		}
-	}
-	switch {
-	case len(r.Subscriptions) == 0:
-		r.Status = "no_subscribable_characteristics"
-	case r.SubscriptionSummary.FailureCount > 0 || !r.Cleanup.OK || r.EndedBy == EndedByDisconnect:
-		r.Status = "complete_with_failures"
-	default:
-		r.Status = "complete"
-	}
 }

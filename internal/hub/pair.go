@@ -93,6 +93,7 @@ func (h *Hub) Unpair(ctx context.Context, caller Caller, req UnpairRequest) (*Un
 	return perform(ctx, h, caller, "unpair", func(ctx context.Context, c *call) (_ *UnpairResult, err error) {
 		if wanted := parseSelector(req.Device); wanted.isID() {
 			c.device.ID = ble.CanonicalID(wanted.value)
+			c.recording, _ = h.radio.(ble.Recording)
 			c.timeout, err = c.positiveSeconds("timeout", req.Timeout)
 		} else {
 			err = c.locate(ctx, req.Target)

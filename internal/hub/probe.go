@@ -62,6 +62,14 @@ type ReadPage struct {
 	HasFailures    bool `json:"has_failures"`
 }
 
+func newReadPage(offset, limit int, outcomes []*ble.Error, remaining int) ReadPage {
+	page := ReadPage{Offset: offset, Limit: limit, Tally: tallyOf(outcomes), RemainingCount: remaining, HasMore: remaining > 0}
+	if page.HasFailures = page.FailureCount > 0; page.HasMore {
+		page.NextOffset = new(offset + len(outcomes))
+	}
+	return page
+}
+
 // ProbeResult is a success even if single reads failed.
 type ProbeResult struct {
 	Outcome
@@ -84,7 +92,7 @@ func (h *Hub) Probe(ctx context.Context, caller Caller, req ProbeRequest) (*Prob
 		if err := c.open(ctx, req.Target); err != nil {
 			return nil, err
 		}
-		table, err := c.discover(ctx)
+		table, err := c.discoverWhole(ctx)
 		if err != nil {
 			return nil, err
 		}
@@ -103,15 +111,14 @@ func (h *Hub) Probe(ctx context.Context, caller Caller, req ProbeRequest) (*Prob
 }
 
 func (r *ProbeResult) conclude(req ProbeRequest, remaining int) {
-	tally := tallyOf(convert(r.Reads, func(reading Reading) *ble.Error { return reading.Error }))
-	r.Status = "complete"
-	if remaining > 0 {
-		r.Status, r.NextReadOffset = "more", new(req.ReadOffset+len(r.Reads))
+	r.ReadPage = newReadPage(req.ReadOffset, req.MaxReads, convert(r.Reads, func(reading Reading) *ble.Error { return reading.Error }), remaining)
+	r.Status, r.NextReadOffset = "complete", r.ReadPage.NextOffset
+	if r.ReadPage.HasMore {
+		r.Status = "more"
 	}
-	if tally.FailureCount > 0 {
+	if r.ReadPage.HasFailures {
 		r.Status += "_with_failures"
 	}
-	r.ReadPage = ReadPage{req.ReadOffset, req.MaxReads, tally, remaining, r.NextReadOffset, remaining > 0, tally.FailureCount > 0}
 }
 
 // readEach carries on past a read that fails, even one that takes the link with it,
@@ -130,7 +137,7 @@ func (c *call) readEach(ctx context.Context, table *ble.Table, chars []*ble.Char
 		reading := Reading{Characteristic: char.UUID.String(), Selector: instanceSelector(table, char), Description: decode.CharacteristicName(char.UUID)}
 		err := unreachable
 		if err == nil {
-			err = c.readInto(ctx, char, &reading)
+			err = c.readInto(ctx, table, char, &reading)
 		}
 		if reading.OK = err == nil; err != nil {
 			reading.Error = ble.AsError(err)
@@ -149,31 +156,27 @@ func (c *call) reconnectIfLost(ctx context.Context) error {
 	}
 	// The system may have to see the device again before it will connect.
 	c.hub.closeLink(c.session, c.link, nil)
-	if _, err := c.hub.search(ctx, selector{"id", c.device.ID}, c.timeout); err != nil {
+	if _, err := c.search(ctx, selector{"id", c.device.ID}); err != nil {
 		return err
 	}
 	return c.connect(ctx)
 }
 
-// counterpart finds, on the current link, the characteristic that stands where char stood.
-func (c *call) counterpart(ctx context.Context, char *ble.Characteristic) (*ble.Characteristic, error) {
+// counterpart finds, on the current link, the characteristic that stands where char stood in old.
+func (c *call) counterpart(ctx context.Context, old *ble.Table, char *ble.Characteristic) (*ble.Characteristic, error) {
 	table, err := c.discover(ctx)
 	if err != nil {
 		return nil, err
 	}
-	instances := instancesOf(table, char.UUID)
-	i := slices.IndexFunc(instances, func(other *ble.Characteristic) bool {
-		return other.Handle == char.Handle && other.Service == char.Service
-	})
-	if i < 0 {
+	was, is := instancesOf(old, char.UUID), instancesOf(table, char.UUID)
+	if !slices.EqualFunc(was, is, samePlace) {
 		return nil, ble.TableChanged()
 	}
-	return instances[i], nil
+	return is[slices.Index(was, char)], nil
 }
 
-func (c *call) readInto(ctx context.Context, char *ble.Characteristic, reading *Reading) error {
-	const userDescription = 0x2901
-	char, err := c.counterpart(ctx, char)
+func (c *call) readInto(ctx context.Context, table *ble.Table, char *ble.Characteristic, reading *Reading) error {
+	char, err := c.counterpart(ctx, table, char)
 	if err != nil {
 		return err
 	}

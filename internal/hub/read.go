@@ -8,6 +8,12 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/decode"
 )
 
+// The descriptors that give a custom value its meaning.
+const (
+	userDescription    = 0x2901
+	presentationFormat = 0x2904
+)
+
 // ReadRequest reads one value.
 type ReadRequest struct {
 	Target
@@ -60,7 +66,7 @@ func (h *Hub) Read(ctx context.Context, caller Caller, req ReadRequest) (*ReadRe
 }
 
 func (c *call) read(ctx context.Context, char *ble.Characteristic) ([]byte, error) {
-	if !char.Readable() && char.Subscribable() {
+	if !char.Readable() && char.Subscribable() && c.recording == nil {
 		return nil, ble.Lacks(char, "be read").WithHint("It only notifies: subscribe to it, with a count of 1 for a single value.")
 	}
 	return c.fetch(ctx, "read", func(ctx context.Context) ([]byte, error) { return c.link.Read(ctx, char) })
@@ -119,7 +125,6 @@ type decoder func(value []byte) *decode.Value
 
 // decoderFor prefers the standard's layout, then the device's own Presentation Format.
 func (c *call) decoderFor(ctx context.Context, char *ble.Characteristic) decoder {
-	const presentationFormat = 0x2904
 	standard := func(value []byte) *decode.Value { return decode.Characteristic(char.UUID, value) }
 	if standard(nil) != nil {
 		return standard

@@ -145,10 +145,11 @@ func (r reference) movedBetween(old, current *ble.Table, now *ble.Characteristic
 		return false
 	}
 	was, is := instancesOf(old, now.UUID), instancesOf(current, now.UUID)
-	samePlace := func(a, b *ble.Characteristic) bool { return a.Service == b.Service && a.Handle == b.Handle }
 	unmoved := samePlace(before[0], now) && slices.EqualFunc(was, is, samePlace)
 	return before[0].Service != now.Service || r.numbered() && !unmoved
 }
+
+func samePlace(a, b *ble.Characteristic) bool { return a.Service == b.Service && a.Handle == b.Handle }
 
 // discover returns the device's current table.
 func (c *call) discover(ctx context.Context) (*ble.Table, error) {
@@ -162,6 +163,15 @@ func (c *call) discover(ctx context.Context) (*ble.Table, error) {
 		c.session.shown = table
 	}
 	return table, nil
+}
+
+// discoverWhole is discover for an operation that goes through the table.
+func (c *call) discoverWhole(ctx context.Context) (*ble.Table, error) {
+	table, err := c.discover(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return table, c.requireTable(table)
 }
 
 // show lists table. Once the caller has seen it to its end, references are taken to come from it.
@@ -179,7 +189,9 @@ func (c *call) show(table *ble.Table, offset int, room *budget) Profile {
 // when the caller last saw the table.
 func (c *call) find(table *ble.Table, r reference) (*ble.Characteristic, error) {
 	char, err := r.resolve(table)
-	if err != nil {
+	if err != nil && c.recording != nil && ble.AsError(err).Reason == ble.ProtocolError {
+		return c.findUnlisted(table, r, ble.AsError(err))
+	} else if err != nil {
 		return nil, err
 	}
 	c.hub.mu.Lock()

@@ -45,6 +45,7 @@ func (h *Hub) Scan(ctx context.Context, caller Caller, req ScanRequest) (*ScanRe
 		if err != nil {
 			return nil, err
 		}
+		c.recording, _ = h.radio.(ble.Recording)
 		c.announce("Scanning for %v", length)
 		seen := sightings{}
 		err = h.scanFor(ctx, length, func(adv ble.Advertisement) {
@@ -72,7 +73,7 @@ func (req ScanRequest) filter() (_ func(ble.Advertisement) bool, err error) {
 	}
 	return func(adv ble.Advertisement) bool {
 		_, hasData := adv.ServiceData[service]
-		return strings.Contains(foldName(adv.Name), foldName(req.NameContains)) &&
+		return strings.Contains(foldName(adv.Name)+"\n"+foldName(adv.SystemName), foldName(req.NameContains)) &&
 			(req.ServiceUUID == "" || hasData || slices.Contains(adv.ServiceUUIDs, service))
 	}, nil
 }

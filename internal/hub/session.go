@@ -56,7 +56,7 @@ func (h *Hub) connectedDevice(wanted selector) (ble.Advertisement, bool) {
 		case !s.connectedLocked():
 		case wanted.matchesID(s.device.ID):
 			return s.device, true
-		case wanted.matchesName(s.device.Name):
+		case wanted.matchesNameOf(s.device) && !isReplayID(s.device.ID):
 			named = append(named, s)
 		}
 	}
@@ -71,7 +71,7 @@ func (h *Hub) connectedDevices() sightings {
 	defer h.mu.Unlock()
 	connected := sightings{}
 	for _, s := range h.sessions {
-		if s.connectedLocked() {
+		if s.connectedLocked() && !isReplayID(s.device.ID) {
 			connected.add(s.device)
 		}
 	}
@@ -132,6 +132,9 @@ func (c *call) releaseSession() {
 // connect gives the call a live link, which it shares with other calls.
 func (c *call) connect(ctx context.Context) error {
 	c.holdSession()
+	if c.caller.Connection != nil {
+		return c.connectPinned()
+	}
 	h, s := c.hub, c.session
 	return c.do(ctx, "connect", func(ctx context.Context) error {
 		select {
@@ -149,7 +152,7 @@ func (c *call) connect(ctx context.Context) error {
 		h.closeLinkGated(s, c.link, nil)
 
 		c.announce("Connecting to %s", c.device.ID)
-		conn, err := h.radio.Connect(ctx, c.device.ID)
+		conn, err := c.radio().Connect(ctx, c.device.ID)
 		if err != nil {
 			return err
 		}
@@ -159,6 +162,9 @@ func (c *call) connect(ctx context.Context) error {
 		s.link, s.device, s.formats = opened, c.device, map[ble.Ref][]byte{}
 		h.mu.Unlock()
 		h.busy.Go(func() { h.supervise(s, opened) })
+		if c.recording != nil {
+			return nil
+		}
 		return h.store.Remember(ctx, h.tenant, c.deviceID(), storable(c.device.Name), "")
 	})
 }
@@ -204,6 +210,14 @@ func (h *Hub) deviceOf(s *session) ble.Advertisement {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	return s.device
+}
+
+// disconnect closes whatever link s has.
+func (h *Hub) disconnect(s *session) {
+	h.mu.Lock()
+	l := s.link
+	h.mu.Unlock()
+	h.closeLink(s, l, nil)
 }
 
 // closeLink closes l, unless onlyIf, which runs under the hub's mutex, objects. It

@@ -89,10 +89,7 @@ func (h *Hub) SessionClose(ctx context.Context, caller Caller, req SessionCloseR
 		if err != nil {
 			return nil, err
 		}
-		h.mu.Lock()
-		l := s.link
-		h.mu.Unlock()
-		h.closeLink(s, l, nil)
+		h.disconnect(s)
 
 		h.mu.Lock()
 		defer h.mu.Unlock()
@@ -110,7 +107,7 @@ func (h *Hub) findSession(req SessionCloseRequest) (*session, error) {
 	defer h.mu.Unlock()
 	var matches []*session
 	for _, s := range h.sessions {
-		if s.id == req.SessionID || wanted.matchesID(s.device.ID) || s.link != nil && wanted.matchesName(s.device.Name) {
+		if s.id == req.SessionID || wanted.matchesID(s.device.ID) || s.link != nil && wanted.matchesNameOf(s.device) {
 			matches = append(matches, s)
 		}
 	}

@@ -24,6 +24,10 @@ type stream struct {
 	operation  string
 	session    *session
 	table      *ble.Table
+	// A recording's values come from player, not from the buffer, and played is how far its time has come.
+	recording ble.Recording
+	player    ble.Player
+	played    atomic.Int64
 	// live counts the sources that are not lost, and one more while they are being added.
 	live atomic.Int32
 
@@ -44,7 +48,11 @@ type source struct {
 	lost         atomic.Bool
 }
 
-func (s *source) Notify(at time.Time, value []byte) { s.stream.add(entry{at, s, value}) }
+func (s *source) Notify(at time.Time, value []byte) {
+	if s.stream.player == nil {
+		s.stream.add(entry{at, s, value})
+	}
+}
 
 func (s *source) Lost(err error) {
 	if !s.lost.Swap(true) {
@@ -72,7 +80,7 @@ func (c *call) openStream(ctx context.Context, table *ble.Table, chars []*ble.Ch
 	h := c.hub
 	s := &stream{
 		id: randomID(8), credential: c.caller.Credential, forOwner: c.caller.Owner, operation: c.operation,
-		session: c.session, table: table, readers: 1,
+		session: c.session, table: table, readers: 1, recording: c.recording, player: c.link.Player(),
 	}
 	for _, old := range h.register(s, chars) {
 		h.unsubscribe(ctx, old, errReplaced)
@@ -224,11 +232,11 @@ func (c *call) resumeStream(ctx context.Context, target Target, cursor string) (
 			WithHint("Subscribe again without a cursor; one lasts %.0f minutes from its last use.", streamLifetime.Minutes())
 	}
 	device := c.hub.deviceOf(s.session)
-	if wanted := parseSelector(target.Device); !wanted.matchesID(device.ID) && !wanted.matchesName(device.Name) {
+	if wanted := parseSelector(target.Device); !wanted.matchesID(device.ID) && !wanted.matchesNameOf(device) && wanted.value != RecordedDevice {
 		return nil, 0, ble.Errorf(ble.ConfigError, "the cursor belongs to %s, not to %s", device.ID, ble.Quote(target.Device)).
 			WithHint("Give the device of the call that returned the cursor.")
 	}
-	c.device = device
+	c.device, c.recording = device, s.recording
 	if err := c.authorize(ctx, Read); err != nil {
 		return nil, 0, err
 	}
@@ -247,7 +255,7 @@ func (h *Hub) streamAt(credential, cursor string) (*stream, uint64) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	for _, s := range h.streams {
-		if next, _ := s.state(); err == nil && s.id == id && s.credential == credential && position <= next {
+		if next, _ := s.state(); err == nil && s.id == id && s.credential == credential && (position <= next || s.player != nil) {
 			return s, position
 		}
 	}

@@ -29,6 +29,12 @@ func New(conn ble.Conn) *Link {
 // ID is the device's current id.
 func (l *Link) ID() string { return l.conn.ID() }
 
+// Player is the connection if it is a recording's, and nil otherwise.
+func (l *Link) Player() ble.Player {
+	player, _ := l.conn.(ble.Player)
+	return player
+}
+
 // Done is closed when the link takes no more operations.
 func (l *Link) Done() <-chan struct{} { return l.queue.life.Done() }
 

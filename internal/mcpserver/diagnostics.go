@@ -9,6 +9,7 @@ const (
 		" config_error that an argument is wrong or ambiguous (follow the hint); permission_denied that it wants ble_pair first."
 	cursorUse = " The subscription stays on afterwards: pass the returned cursor to get the next page, or what arrives between calls," +
 		" even after a disconnect. The count and summary cover everything heard; dropped_count is what a full buffer lost."
+	fileErrors = " For a file, the error config_error names the line or path at fault, and guard_denied means that it is outside the evidence directory."
 	writeRules = " It needs the owner's grant of write access, and allow_write and confirm_device. Firmware-update endpoints stay locked" +
 		" until the owner unlocks them. If the message begins \"outcome unknown\", check the device's state; do not just write again."
 )
@@ -69,6 +70,16 @@ func diagnostics() []tool {
 			"Pair and bond with a device that answered permission_denied. No other tool pairs. It needs the owner's grant of write access, and"+
 				" allow_write and confirm_device. Use the identifier in the result from then on: pairing can change it. Here permission_denied"+
 				" means a wrong or missing pin, or a method that needs the owner at a terminal: follow the hint."+reachErrors),
+
+		define("ble_capture", "Record a device in a file", savesFile, (*hub.Hub).Capture,
+			hub.CaptureRequest{Target: target, MaxReads: hub.DefaultCaptureReads, ObserveDuration: hub.DefaultListenDuration},
+			"Record a device's advertisement, GATT table, values and notifications in a .blea.jsonl file, for ble_diff and ble_replay. It never"+
+				" writes to the device. The file holds readings, so capture only when asked. A failed capture never replaces a file."+fileErrors+reachErrors),
+
+		define("ble_replay", "Open a capture as a device", observesHub, (*hub.Hub).Replay,
+			hub.ReplayRequest{},
+			"Open a capture as a read-only device, and return the selector to pass as device to ble_inspect, ble_probe, ble_read, ble_subscribe and"+
+				" ble_observe. Those repeat recorded errors, and give replay_miss for what was not recorded."+fileErrors),
 
 		define("ble_session_list", "List open connections", observesHub, (*hub.Hub).SessionList,
 			hub.SessionListRequest{},

@@ -26,7 +26,7 @@ func success(result hub.Result) *mcp.CallToolResult {
 	body := cleanStrings(encode(result))
 	if len(body)+len(encode(string(body))) > maxResultBytes {
 		return failure(ble.Errorf(ble.ConfigError, "%s succeeded, but its result is larger than %d KB", head.Operation, maxResultBytes/1000).
-			WithHint("Ask for less at once, such as fewer characteristics."))
+			WithHint("Ask for less at once, such as fewer characteristics."), nil)
 	}
 	return &mcp.CallToolResult{
 		Content: []mcp.Content{&mcp.TextContent{Text: string(body)}}, StructuredContent: json.RawMessage(body), IsError: !head.OK,
@@ -35,12 +35,13 @@ func success(result hub.Result) *mcp.CallToolResult {
 
 // failure has text only: some clients check structured content against the output
 // schema even on an error.
-func failure(err error) *mcp.CallToolResult {
+func failure(err error, replay *ble.Provenance) *mcp.CallToolResult {
 	body := struct {
 		*ble.Error
-		Notice string `json:"notice,omitempty"`
-	}{Error: ble.AsError(err)}
-	if body.Details["observed"] != nil {
+		Replay *ble.Provenance `json:"replay,omitempty"`
+		Notice string          `json:"notice,omitempty"`
+	}{Error: ble.AsError(err), Replay: replay}
+	if body.Details["observed"] != nil || replay != nil {
 		body.Notice = deviceDataNotice
 	}
 	text := cleanStrings(encode(body))

@@ -39,7 +39,7 @@ func inputSchema(defaults any) *schema {
 		if parameter.Type != "boolean" {
 			parameter.Minimum = new(0.0)
 		}
-		if parameter.Type == "number" { // every one of them is seconds
+		if parameter.Type == "number" { // seconds, or a replay's speed
 			parameter.Maximum = new(hub.MaxAgentSeconds)
 		}
 	}
@@ -54,6 +54,8 @@ func schemaOf(t reflect.Type) *schema {
 		return &schema{Type: "object", AdditionalProperties: decodedFieldSchema()}
 	case t == reflect.TypeFor[map[string]any]():
 		return &schema{Type: "object"}
+	case kind == reflect.Interface:
+		return &schema{AnyOf: []*schema{{Type: "object"}, {Type: "array"}, {Type: "string"}, {Type: "number"}, {Type: "boolean"}, {Type: "null"}}}
 	case kind == reflect.Pointer:
 		return schemaOf(t.Elem())
 	case kind == reflect.Slice:
@@ -75,7 +77,7 @@ func structSchema(t reflect.Type) *schema {
 	object := &schema{Type: "object", Properties: map[string]*schema{}}
 	for _, field := range reflect.VisibleFields(t) {
 		name, option, _ := strings.Cut(field.Tag.Get("json"), ",")
-		if name == "" {
+		if name == "" || name == "-" {
 			continue
 		}
 		property := schemaOf(field.Type)

@@ -42,7 +42,7 @@ func TestToolsKeepToWhatEveryClientAccepts(t *testing.T) {
 				require.True(t, slices.Contains(input.Required, name) || strings.Contains(parameter.Description, "default"), "%s explains its default", name)
 				require.True(t, !strings.Contains(name, "hex") || strings.Contains(parameter.Description, "such as"), "%s has an example", name)
 				if parameter.Type == "number" {
-					require.Contains(t, parameter.Description, "Seconds", name)
+					require.Regexp(t, "Seconds|times|dBm", parameter.Description, "%s has a unit", name)
 					require.Contains(t, parameter.Description, fmt.Sprintf("default of %v ", parameter.Default), name)
 				}
 			}

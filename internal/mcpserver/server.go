@@ -4,12 +4,15 @@ package mcpserver
 import (
 	"context"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/evidence"
+	"github.com/gattkeeper/gattkeeper/internal/files"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
 	"github.com/gattkeeper/gattkeeper/internal/spelling"
 	"github.com/gattkeeper/gattkeeper/internal/version"
@@ -25,8 +28,12 @@ const stdioCredential = "mcp"
 
 var toolsets = map[string]func() []tool{"diagnostics": diagnostics}
 
-// New returns a server with the tools of the named toolsets.
-func New(h *hub.Hub, names []string) (*mcp.Server, error) {
+// New returns a server with the tools of the named toolsets. They reach no file but the
+// captures and workflows in evidenceDir.
+func New(h *hub.Hub, names []string, evidenceDir *os.Root) (*mcp.Server, error) {
+	agent := hub.Caller{
+		Credential: stdioCredential, ResultBytes: resultBudget, KeepListening: true, Files: files.Confined(evidenceDir, evidence.Suffix, ".yaml", ".yml"),
+	}
 	server := mcp.NewServer(&mcp.Implementation{Name: "gattkeeper", Title: "Gattkeeper", Version: version.Number}, &mcp.ServerOptions{
 		Instructions: instructions,
 		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
@@ -39,7 +46,7 @@ func New(h *hub.Hub, names []string) (*mcp.Server, error) {
 				WithHint("%s", spelling.Hint(name, slices.Sorted(maps.Keys(toolsets))))
 		}
 		for _, t := range toolset() {
-			server.AddTool(t.Tool, t.handler(h))
+			server.AddTool(t.Tool, t.handler(h, agent))
 		}
 	}
 	return server, nil
@@ -57,7 +64,7 @@ func survivePanics(next mcp.MethodHandler) mcp.MethodHandler {
 		case fault == nil:
 			return result, err
 		case method == "tools/call":
-			return failure(fault), nil
+			return failure(fault, nil), nil
 		default:
 			return nil, fault
 		}

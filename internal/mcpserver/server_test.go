@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 	"sync"
 	"testing"
@@ -41,9 +42,10 @@ devices:
 type args = map[string]any
 
 type client struct {
-	t      *testing.T
-	device *bletest.Peripheral
-	server *mcp.Server
+	t           *testing.T
+	device      *bletest.Peripheral
+	server      *mcp.Server
+	evidenceDir string
 	// in and out are the server's standard streams.
 	in     *io.PipeWriter
 	out    *io.PipeReader
@@ -55,10 +57,11 @@ type client struct {
 }
 
 func serve(t *testing.T, access hub.Level) *client {
-	c := &client{t: t, device: bletest.NewPeripheral(t, simulation), served: make(chan error, 1)}
+	c := &client{t: t, device: bletest.NewPeripheral(t, simulation), served: make(chan error, 1), evidenceDir: t.TempDir()}
 	h := hub.New(c.device, store.New(t.TempDir()), hub.DefaultTenant, hub.Settings{DefaultAccess: access})
-	var err error
-	c.server, err = New(h, []string{"diagnostics"})
+	root, err := os.OpenRoot(c.evidenceDir)
+	require.NoError(t, err)
+	c.server, err = New(h, []string{"diagnostics"}, root)
 	require.NoError(t, err)
 	in, out := (*io.PipeReader)(nil), (*io.PipeWriter)(nil)
 	in, c.in = io.Pipe()
@@ -71,6 +74,7 @@ func serve(t *testing.T, access hub.Level) *client {
 		require.NoError(t, c.in.Close())
 		require.NoError(t, <-c.served)
 		require.NoError(t, h.Close())
+		require.NoError(t, root.Close())
 	})
 	return c
 }
@@ -278,7 +282,7 @@ func TestAClientThatStopsReadingDoesNotKeepTheServerAlive(t *testing.T) {
 
 func TestAHugeErrorIsCutDown(t *testing.T) {
 	huge := strings.Repeat("é", 40_000)
-	result := failure(ble.Errorf(ble.ProtocolError, "%s", huge).With("available", huge))
+	result := failure(ble.Errorf(ble.ProtocolError, "%s", huge).With("available", huge), nil)
 	require.Less(t, len(encode(result)), 4000)
 }
 

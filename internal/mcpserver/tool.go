@@ -30,6 +30,7 @@ var (
 	observesDevice = effect{readOnly: true, idempotent: true, openWorld: true}
 	changesDevice  = effect{destructive: true, openWorld: true}
 	bondsDevice    = effect{idempotent: true, openWorld: true}
+	savesFile      = effect{destructive: true, openWorld: true}
 	observesHub    = effect{readOnly: true, idempotent: true}
 	tidiesHub      = effect{idempotent: true}
 )
@@ -57,9 +58,9 @@ func define[Request any, Result hub.Result](
 	}
 }
 
-func (t tool) handler(h *hub.Hub) mcp.ToolHandler {
+func (t tool) handler(h *hub.Hub, agent hub.Caller) mcp.ToolHandler {
 	return func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-		caller := hub.Caller{Credential: stdioCredential, ResultBytes: resultBudget, KeepListening: true}
+		caller := agent
 		if client := req.ClientInfo(); client != nil {
 			caller.Client = client.Name
 		}
@@ -70,7 +71,7 @@ func (t tool) handler(h *hub.Hub) mcp.ToolHandler {
 		}
 		result, err := t.run(ctx, h, caller, req.Params.Arguments)
 		if err != nil {
-			return failure(err), nil
+			return failure(err, h.Provenance()), nil
 		}
 		return success(result), nil
 	}

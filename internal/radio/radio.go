@@ -7,13 +7,17 @@ import (
 	"strings"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/evidence"
+	"github.com/gattkeeper/gattkeeper/internal/files"
 	"github.com/gattkeeper/gattkeeper/internal/radio/bluez"
+	"github.com/gattkeeper/gattkeeper/internal/radio/replay"
 	"github.com/gattkeeper/gattkeeper/internal/radio/sim"
 )
 
 // Open fails on a bad setting or file. A missing adapter is an error only on use,
 // so that a long-running mode can start without one and pick it up later.
-func Open(setting string) (ble.Radio, error) {
+// speed is that of a replay.
+func Open(ctx context.Context, setting string, speed float64) (ble.Radio, error) {
 	kind, argument, _ := strings.Cut(strings.TrimSpace(setting), ":")
 	switch kind, bare := strings.ToLower(kind), argument == ""; {
 	case kind == "bluez", kind == "auto" && bare && runtime.GOOS == "linux":
@@ -26,9 +30,18 @@ func Open(setting string) (ble.Radio, error) {
 		return sim.Demo()
 	case kind == "sim" && !bare:
 		return sim.Open(argument)
+	case kind == "replay" && !bare:
+		if err := replay.CheckSpeed(speed); err != nil {
+			return nil, err
+		}
+		capture, err := evidence.Load(ctx, files.Anywhere(), argument)
+		if err != nil {
+			return nil, err
+		}
+		return replay.New(capture, "", speed), nil
 	}
 	return nil, ble.Errorf(ble.ConfigError, "%s is not a radio", ble.Quote(setting)).
-		WithHint("Set --radio to auto, bluez:ADAPTER, demo, sim:FILE or none.")
+		WithHint("Set --radio to auto, bluez:ADAPTER, demo, sim:FILE, replay:FILE or none.")
 }
 
 // absent is no radio, and says why.

@@ -56,10 +56,7 @@ func checkValues(bothSpellings bool, values ...[]byte) error {
 type property string
 
 func (p *property) UnmarshalText(text []byte) error {
-	word, err := oneOf("property", string(text), "-", []string{
-		"read", "write", "write-without-response", "notify", "indicate",
-		"broadcast", "authenticated-signed-writes", "extended-properties", "reliable-write", "writable-auxiliaries",
-	})
+	word, err := oneOf("property", string(text), "-", ble.KnownProperties)
 	*p = property(word)
 	return err
 }
@@ -119,13 +116,12 @@ func parseCode(what, text string, bits int) (uint64, error) {
 type mtu int
 
 func (m *mtu) UnmarshalText(text []byte) error {
-	const largest = 517
 	if strings.EqualFold(string(text), "unknown") {
 		*m = 0
 		return nil
 	}
 	n, err := strconv.Atoi(string(text))
-	if err != nil || n < ble.MinMTU || n > largest {
+	if err != nil || n < ble.MinMTU || n > ble.MaxMTU {
 		return invalid(ble.Quote(string(text))+" is not an MTU", "Give 23 to 517, or unknown.")
 	}
 	*m = mtu(n)

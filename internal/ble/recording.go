@@ -1,0 +1,58 @@
+package ble
+
+import (
+	"context"
+	"time"
+)
+
+// Recording is a Radio that plays back one device, and never writes. Its time is the
+// recording's, which begins at the first notification.
+type Recording interface {
+	Radio
+	// DeviceID is the id under which Scan reports the device.
+	DeviceID() string
+	Provenance() Provenance
+}
+
+// Player is the Conn of a Recording.
+type Player interface {
+	// Play passes the values of chars to yield, merged in order and at the recording's
+	// speed, until yield returns false. Unlike a Listener, yield may take its time. It
+	// may overlap other methods, and works after Close.
+	Play(ctx context.Context, chars []*Characteristic, span Span, yield func(Played) bool) error
+}
+
+// Span is a part of a recording.
+type Span struct {
+	// Skip is how many values to pass over.
+	Skip uint64
+	// Values up to From have "arrived" already, and come at once. Those after Until are left out.
+	From, Until time.Duration
+}
+
+// Played is one recorded notification.
+type Played struct {
+	// Characteristic is an index into the list that was given to Play.
+	Characteristic int
+	At             time.Time
+	Offset         time.Duration
+	Value          []byte
+}
+
+// Provenance marks a result as coming from a recording.
+type Provenance struct {
+	SchemaVersion         string  `json:"schema_version"`
+	EvidenceSchemaVersion string  `json:"evidence_schema_version"`
+	Evidence              string  `json:"evidence"`
+	CaptureID             string  `json:"capture_id"`
+	CaptureStatus         string  `json:"capture_status"`
+	Timing                string  `json:"timing"`
+	Speed                 float64 `json:"speed"`
+	ReadOnly              bool    `json:"read_only"`
+}
+
+// ReadOnly is the error for any attempt to change a recording.
+func ReadOnly() *Error {
+	return Errorf(GuardDenied, "a replay is read-only: nothing is sent, or simulated").
+		WithHint("To try writes without the device, turn the capture into a simulation with `gattkeeper to-sim`.")
+}

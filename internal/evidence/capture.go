@@ -1,0 +1,155 @@
+// Package evidence reads and writes captures: BLEA's .blea.jsonl format, version 1, with
+// a few keys of our own that BLEA ignores. docs/evidence.md describes the format.
+package evidence
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/gattkeeper/gattkeeper/internal/ble"
+)
+
+const (
+	// Suffix ends the name of every capture that is written.
+	Suffix = ".blea.jsonl"
+	// SchemaVersion is the one version of the format.
+	SchemaVersion = "1.0"
+
+	// MaxFileBytes holds about five million notifications.
+	MaxFileBytes = 2 << 30
+	// MaxLineBytes holds a table of some twenty thousand attributes.
+	MaxLineBytes = 8 << 20
+)
+
+// The statuses of a capture.
+const (
+	Complete             = "complete"
+	CompleteWithFailures = "complete_with_failures"
+	Failed               = "failed"
+)
+
+// Capture is a file of one device, in memory.
+type Capture struct {
+	// Path is absolute.
+	Path   string
+	ID     string
+	Status string
+	Device Device
+	// Profile is nil if the table was not recorded.
+	Profile *Profile
+	// Reads and Failures are in file order.
+	Reads    []Read
+	Failures []Failure
+	// Subscriptions has each one that was tried, and its error if it failed.
+	Subscriptions map[Key]*ble.Error
+	Notifications Notifications
+}
+
+// Key names one characteristic of a capture.
+type Key struct {
+	UUID ble.UUID
+	// Instance counts, from 0 and in handle order, the characteristics that share the UUID.
+	Instance int
+}
+
+// String is the UUID, with #N after it from the second instance on.
+func (k Key) String() string {
+	if k.Instance == 0 {
+		return k.UUID.String()
+	}
+	return fmt.Sprintf("%s#%d", k.UUID, k.Instance+1)
+}
+
+// Device is an advertisement as it was recorded. Names and numbers may be null there.
+type Device struct {
+	Identifier       string
+	Name, LocalName  *string
+	RSSI, TxPower    *int
+	ServiceUUIDs     []ble.UUID
+	ManufacturerData map[uint16][]byte
+	ServiceData      map[ble.UUID][]byte
+}
+
+// Profile is a GATT table, in handle order.
+type Profile struct {
+	Table *ble.Table
+	// SyntheticHandles says that the radio had none, so the handles only give the order.
+	SyntheticHandles bool
+	// MTU is 0 if unknown.
+	MTU int
+	// Descriptors holds the values that were recorded.
+	Descriptors map[ble.Ref][]byte
+}
+
+// Keys gives each characteristic of a table its Key.
+func Keys(table *ble.Table) map[ble.Ref]Key {
+	keys, seen := map[ble.Ref]Key{}, map[ble.UUID]int{}
+	for c := range table.Characteristics() {
+		keys[c.Ref] = Key{c.UUID, seen[c.UUID]}
+		seen[c.UUID]++
+	}
+	return keys
+}
+
+// Read is a value, or the error that came instead.
+type Read struct {
+	Key
+	Value []byte
+	Err   *ble.Error
+}
+
+// Failure is an error event.
+type Failure struct {
+	Operation string
+	// Key is nil if the failure is not one characteristic's.
+	Key *Key
+	Err *ble.Error
+}
+
+// Notifications holds values compactly, in file order.
+type Notifications struct {
+	// Sources lists the characteristics that sent any, in order of their first.
+	Sources []Key
+
+	sourceOf map[Key]uint32
+	index    []notification
+	values   []byte
+}
+
+type notification struct {
+	unixMicro int64
+	end       uint32
+	source    uint32
+}
+
+// Len is how many there are.
+func (n *Notifications) Len() int { return len(n.index) }
+
+// Source is the index in Sources of the characteristic that sent value i.
+func (n *Notifications) Source(i int) int { return int(n.index[i].source) }
+
+// Time is when value i arrived.
+func (n *Notifications) Time(i int) time.Time { return time.UnixMicro(n.index[i].unixMicro) }
+
+// Value must not be modified.
+func (n *Notifications) Value(i int) []byte {
+	start, end := uint32(0), n.index[i].end
+	if i > 0 {
+		start = n.index[i-1].end
+	}
+	return n.values[start:end:end]
+}
+
+// Add copies value. The limit on a file's size keeps offsets within 32 bits.
+func (n *Notifications) Add(key Key, at time.Time, value []byte) {
+	source, known := n.sourceOf[key]
+	if !known {
+		if n.sourceOf == nil {
+			n.sourceOf = map[Key]uint32{}
+		}
+		source = uint32(len(n.Sources))
+		n.sourceOf[key], n.Sources = source, append(n.Sources, key)
+	}
+	n.values = append(n.values, value...)
+	n.index = append(n.index, notification{at.UnixMicro(), uint32(len(n.values)), source})
+}

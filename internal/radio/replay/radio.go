@@ -1,0 +1,148 @@
+// Package replay is a read-only radio that plays a capture back. Nothing is used up:
+// the same request always gets the same answer.
+package replay
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/evidence"
+)
+
+// Radio is the device of one capture.
+type Radio struct {
+	capture *evidence.Capture
+	id      string
+	speed   float64
+	reads   map[evidence.Key]evidence.Read
+	// order lists the notifications by time, and then by their place in the file.
+	order []uint32
+}
+
+var _ ble.Recording = (*Radio)(nil)
+
+// CheckSpeed refuses a speed that New cannot take.
+func CheckSpeed(speed float64) error {
+	if speed >= 0 && !math.IsInf(speed, 0) { // false for NaN
+		return nil
+	}
+	return ble.Errorf(ble.ConfigError, "the speed is %v, and must be a number from 0", speed).
+		WithHint("Use 0 for no waiting, 1 for the recorded pace, or 2 for twice that.")
+}
+
+// New plays capture as the device id, or under its own identifier if that is empty.
+// Gaps between notifications are divided by speed, and 0 leaves them out.
+func New(capture *evidence.Capture, id string, speed float64) *Radio {
+	r := &Radio{capture: capture, id: cmp.Or(id, capture.Device.Identifier), speed: speed, reads: map[evidence.Key]evidence.Read{}}
+	for _, read := range capture.Reads {
+		r.reads[read.Key] = read
+	}
+	values := &capture.Notifications
+	r.order = make([]uint32, values.Len())
+	for i := range r.order {
+		r.order[i] = uint32(i)
+	}
+	slices.SortStableFunc(r.order, func(a, b uint32) int { return values.Time(int(a)).Compare(values.Time(int(b))) })
+	return r
+}
+
+// Name implements ble.Radio.
+func (r *Radio) Name() string { return "replay" }
+
+// Close implements ble.Radio.
+func (r *Radio) Close() error { return nil }
+
+// DeviceID implements ble.Recording.
+func (r *Radio) DeviceID() string { return r.id }
+
+// Provenance implements ble.Recording.
+func (r *Radio) Provenance() ble.Provenance {
+	timing := "scaled"
+	if r.speed == 0 {
+		timing = "instant"
+	}
+	return ble.Provenance{
+		SchemaVersion: "1.0", EvidenceSchemaVersion: evidence.SchemaVersion, Evidence: r.capture.Path, CaptureID: r.capture.ID,
+		CaptureStatus: r.capture.Status, Timing: timing, Speed: r.speed, ReadOnly: true,
+	}
+}
+
+// Scan implements ble.Radio.
+func (r *Radio) Scan(_ context.Context, found func(ble.Advertisement)) error {
+	d := r.capture.Device
+	name, localName := *cmp.Or(d.Name, new("")), *cmp.Or(d.LocalName, new(""))
+	found(ble.Advertisement{
+		ID: r.id, Name: cmp.Or(localName, name), SystemName: name, RSSI: d.RSSI, TxPower: d.TxPower,
+		ServiceUUIDs: d.ServiceUUIDs, ManufacturerData: d.ManufacturerData, ServiceData: d.ServiceData,
+	})
+	return nil
+}
+
+// Connect implements ble.Radio.
+func (r *Radio) Connect(_ context.Context, id string) (ble.Conn, error) {
+	if ble.CanonicalID(id) != ble.CanonicalID(r.id) {
+		return nil, ble.Errorf(ble.DeviceUnavailable, "the capture is not of %s", ble.Quote(id)).WithHint("Leave the device out, or give %s.", r.id)
+	}
+	if err := r.failureOf(nil, "connect", "service_discovery"); err != nil {
+		return nil, err
+	}
+	return newConn(r), nil
+}
+
+// failureOf returns a recorded error of one of the operations, if there is one.
+func (r *Radio) failureOf(key *evidence.Key, operations ...string) error {
+	for _, f := range r.capture.Failures {
+		if slices.Contains(operations, f.Operation) && (key == nil || f.Key != nil && *f.Key == *key) {
+			return f.Err
+		}
+	}
+	return nil
+}
+
+func (r *Radio) miss(what string, key evidence.Key) *ble.Error {
+	return ble.Errorf(ble.ReplayMiss, "the capture has no %s of %s", what, key).With("characteristic", key.UUID).With("evidence", r.capture.Path)
+}
+
+// play is ble.Player for keys.
+func (r *Radio) play(ctx context.Context, keys []evidence.Key, span ble.Span, yield func(ble.Played) bool) error {
+	values, start := &r.capture.Notifications, time.Now()
+	wanted := make([]int, len(values.Sources))
+	for source, key := range values.Sources {
+		wanted[source] = slices.Index(keys, key)
+	}
+	for _, place := range r.order {
+		i := int(place)
+		played := ble.Played{Characteristic: wanted[values.Source(i)], At: values.Time(i), Value: values.Value(i)}
+		switch played.Offset = played.At.Sub(values.Time(int(r.order[0]))); {
+		case played.Offset > span.Until:
+			return nil
+		case played.Characteristic < 0:
+			continue
+		case span.Skip > 0:
+			span.Skip--
+			continue
+		}
+		if err := r.waitFor(ctx, start, played.Offset-span.From); err != nil || !yield(played) {
+			return err
+		}
+	}
+	return nil
+}
+
+// waitFor measures from start, so that small delays do not add up.
+func (r *Radio) waitFor(ctx context.Context, start time.Time, recorded time.Duration) error {
+	const longest = float64(math.MaxInt64 / 2)
+	if r.speed > 0 && recorded > 0 {
+		timer := time.NewTimer(time.Duration(min(float64(recorded)/r.speed, longest)) - time.Since(start))
+		defer timer.Stop()
+		select {
+		case <-timer.C:
+		case <-ctx.Done():
+		}
+	}
+	return ctx.Err()
+}
