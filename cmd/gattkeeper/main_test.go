@@ -51,10 +51,11 @@ func TestEveryDocumentedCommandWorksOnTheDemo(t *testing.T) {
 	pages, err := filepath.Glob("../../docs/*.md")
 	require.NoError(t, err)
 	ran := 0
-	for _, page := range append(pages, "../../README.md") {
+	for _, page := range append(pages, "../../README.md", "../../skills/gattkeeper/SKILL.md") {
 		text, err := os.ReadFile(page)
 		require.NoError(t, err)
 		home := t.TempDir()
+		require.NoError(t, os.CopyFS(filepath.Join(home, "examples"), os.DirFS("../../examples")))
 		// A YAML block whose first line is a comment naming a file becomes that file.
 		for _, file := range regexp.MustCompile("(?s)```yaml\n# (\\w+\\.yaml)\n(.*?)```").FindAllSubmatch(text, -1) {
 			require.NoError(t, os.WriteFile(filepath.Join(home, string(file[1])), file[2], 0o600))

@@ -45,7 +45,9 @@ type commands struct {
 
 	Capture  captureCommand  `cmd:"" group:"evidence" help:"Record a device in a file, without changing it."`
 	Validate validateCommand `cmd:"" group:"evidence" help:"Check that a capture is whole and well formed."`
+	Diff     diffCommand     `cmd:"" group:"evidence" help:"Show what changed between two captures."`
 	Replay   replayCommand   `cmd:"" group:"evidence" help:"Run a command against a capture instead of a device."`
+	Run      runCommand      `cmd:"" group:"evidence" help:"Run a workflow of checks on a device."`
 	ToSim    toSimCommand    `cmd:"" group:"evidence" help:"Turn a capture into a simulation file that you can edit."`
 
 	MCP     mcpCommand     `cmd:"" group:"agent" name:"mcp" help:"Serve the tools to an MCP client over stdio."`

@@ -97,21 +97,25 @@ func (s *screen) printError(failure *ble.Error) {
 	s.remark(faint(" hint: "), plain("%s", failure.Hint))
 }
 
-// printTable aligns columns by their width on screen. A row's last cell may overhang.
+// printTable aligns columns by their width on screen. A row's last cell may
+// overhang, and so may a very long one, rather than push every other row off the screen.
 func (s *screen) printTable(rows [][]span) {
 	width := func(cell span) int { return ansi.StringWidth(ble.CleanText(cell.text)) }
+	const widest = 56
 	widths := map[int]int{}
 	for _, row := range rows {
 		for i := range len(row) - 1 {
-			widths[i] = max(widths[i], width(row[i]))
+			if w := width(row[i]); w <= widest {
+				widths[i] = max(widths[i], w)
+			}
 		}
 	}
 	for _, row := range rows {
 		var spans []span
 		for i, cell := range row {
 			spans = append(spans, cell)
-			if widths[i] > 0 && i < len(row)-1 {
-				spans = append(spans, plain("%*s", widths[i]-width(cell)+2, ""))
+			if i < len(row)-1 && widths[i]+width(cell) > 0 {
+				spans = append(spans, plain("%*s", max(widths[i]-width(cell), 0)+2, ""))
 			}
 		}
 		s.println(spans...)

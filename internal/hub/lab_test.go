@@ -11,6 +11,7 @@ import (
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/ble/bletest"
+	"github.com/gattkeeper/gattkeeper/internal/files"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
 	"github.com/gattkeeper/gattkeeper/internal/radio/sim"
 	"github.com/gattkeeper/gattkeeper/internal/store"
@@ -49,7 +50,7 @@ func tagWith(device, characteristic string) string {
 
 var (
 	agent = hub.Caller{Credential: "agent", ResultBytes: 14_000, KeepListening: true}
-	owner = hub.Caller{Credential: "cli", Owner: true, ResultBytes: 32 << 20}
+	owner = hub.Caller{Credential: "cli", Owner: true, Files: files.Anywhere(), ResultBytes: 32 << 20}
 
 	confirmed = hub.Confirmation{AllowWrite: true, ConfirmDevice: tagID}
 )

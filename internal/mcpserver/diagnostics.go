@@ -76,10 +76,14 @@ func diagnostics() []tool {
 			"Record a device's advertisement, GATT table, values and notifications in a .blea.jsonl file, for ble_diff and ble_replay. It never"+
 				" writes to the device. The file holds readings, so capture only when asked. A failed capture never replaces a file."+fileErrors+reachErrors),
 
+		diffTool(),
+
 		define("ble_replay", "Open a capture as a device", observesHub, (*hub.Hub).Replay,
 			hub.ReplayRequest{},
 			"Open a capture as a read-only device, and return the selector to pass as device to ble_inspect, ble_probe, ble_read, ble_subscribe and"+
 				" ble_observe. Those repeat recorded errors, and give replay_miss for what was not recorded."+fileErrors),
+
+		runTool(),
 
 		define("ble_session_list", "List open connections", observesHub, (*hub.Hub).SessionList,
 			hub.SessionListRequest{},

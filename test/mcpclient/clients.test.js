@@ -1,7 +1,7 @@
 // The official TypeScript clients against the built binary, whose path is in GATTKEEPER.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { test } from "node:test";
@@ -31,7 +31,7 @@ for (const [version, { make, Transport, send }] of Object.entries(clients)) {
     const home = mkdtempSync(join(tmpdir(), "gattkeeper-"));
     const env = { HOME: home, GATTKEEPER_DATA_DIR: home, GATTKEEPER_RADIO: "demo" };
     const client = make();
-    await client.connect(new Transport({ command: process.env.GATTKEEPER, args: ["mcp"], env }));
+    await client.connect(new Transport({ command: process.env.GATTKEEPER, args: ["mcp"], env, cwd: home }));
     t.after(async () => {
       await client.close();
       rmSync(home, { recursive: true });
@@ -79,6 +79,16 @@ for (const [version, { make, Transport, send }] of Object.entries(clients)) {
     assert.equal((await call("ble_exchange", { ...guards, ...uart, text_value: "ping", until_text: "pong" })).matched.data.utf8, "pong");
     assert.equal((await call("ble_pair", guards)).method, "just_works");
     assert.equal((await call("ble_session_list", {})).count, 2);
+
+    assert.equal((await call("ble_capture", { device: band, output: "a.blea.jsonl", observe_duration: 0 })).saved, true);
+    await call("ble_capture", { device: board, output: "b.blea.jsonl", observe_duration: 0 });
+    assert.equal((await call("ble_diff", { before: "a.blea.jsonl", after: "b.blea.jsonl", allow_different_devices: true })).status, "changed");
+    const { device } = await call("ble_replay", { evidence: "a.blea.jsonl" });
+    assert.equal((await call("ble_read", { device, characteristic: "2a19" })).replay.read_only, true);
+    const step = { id: "battery", action: "read", characteristic: "2a19", expect: { decoded: { battery_level: { min: 20 } } } };
+    writeFileSync(join(home, "check.yaml"), JSON.stringify({ name: "check", device: band, steps: [step] }));
+    assert.equal((await call("ble_run", { workflow: "check", device })).steps[0].ok, true);
+
     assert.equal((await call("ble_session_close", { session_id: first.session_id })).device.connected, false);
     assert.deepEqual([...uncalled], []);
   });

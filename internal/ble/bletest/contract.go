@@ -17,30 +17,71 @@ import (
 // peripheral's id on that radio.
 type Attach func(t *testing.T, p *Peripheral) (ble.Radio, string)
 
+type contractCase struct {
+	name string
+	run  func(*testing.T, *Central, *Peripheral)
+}
+
+var everyRadio = []contractCase{
+	{"scan merges the advertisement", scanMergesTheAdvertisement},
+	{"unknown device", unknownDevice},
+	{"table", table},
+	{"reads", reads},
+	{"values arrive in order from the first", valuesArriveInOrder},
+	{"a closed connection is final", closedIsFinal},
+}
+
 // Run checks a radio against the contract of ble.Radio, ble.Conn and ble.Pairer.
 // Each case has a fresh reference peripheral.
 func Run(t *testing.T, attach Attach) {
-	for _, c := range []struct {
-		name string
-		run  func(*testing.T, *Central, *Peripheral)
-	}{
-		{"scan merges the advertisement", scanMergesTheAdvertisement},
-		{"unknown device", unknownDevice},
-		{"table", table},
-		{"reads", reads},
+	run(t, attach, append([]contractCase{
+		{"requests that cannot be served", requestsThatCannotBeServed},
 		{"writes", writes},
-		{"values arrive in order from the first", valuesArriveInOrder},
 		{"a reply is delivered and a read is not", replyIsDeliveredAndReadIsNot},
 		{"remote disconnect", remoteDisconnect},
 		{"service changed", serviceChanged},
 		{"pairing is never implicit", pairingIsNeverImplicit},
-	} {
+	}, everyRadio...))
+}
+
+// RunRecording is Run for a radio that plays back a recording of the peripheral. The
+// cases that begin with a write give way to one in which every write is refused.
+func RunRecording(t *testing.T, attach Attach) {
+	run(t, attach, append([]contractCase{{"nothing can be changed", nothingCanBeChanged}}, everyRadio...))
+}
+
+func run(t *testing.T, attach Attach, cases []contractCase) {
+	for _, c := range cases {
 		t.Run(c.name, func(t *testing.T) {
 			peripheral := NewPeripheral(t, Reference)
 			radio, id := attach(t, peripheral)
 			c.run(t, &Central{T: t, Radio: radio, ID: id}, peripheral)
 		})
 	}
+}
+
+func nothingCanBeChanged(t *testing.T, c *Central, p *Peripheral) {
+	c.Connect()
+	for _, kind := range []ble.WriteKind{ble.WithResponse, ble.WithoutResponse} {
+		RequireReason(t, c.Conn.Write(c.Context(), c.One(Echo), []byte{1}, kind), ble.GuardDenied)
+	}
+	require.Equal(t, "hello", c.Read(c.One(Echo)))
+	require.Empty(t, p.Writes())
+	require.NotImplements(t, (*ble.Pairer)(nil), c.Radio)
+	_, err := c.Conn.Read(c.Context(), c.One(Protected))
+	RequireReason(t, err, ble.PermissionDenied)
+	_, err = c.Conn.Read(c.Context(), c.One(Control))
+	RequireReason(t, err, ble.ReplayMiss)
+}
+
+func closedIsFinal(t *testing.T, c *Central, _ *Peripheral) {
+	c.Connect()
+	answers := c.Subscribe(Answer)
+	require.NoError(t, c.Conn.Close(c.Context()))
+	<-c.Conn.Done()
+	require.ErrorIs(t, answers.AwaitLoss(t), ble.ErrLinkEnded)
+	_, err := c.Conn.Read(c.Context(), c.One(Echo))
+	require.ErrorIs(t, err, ble.ErrLinkEnded)
 }
 
 func scanMergesTheAdvertisement(t *testing.T, c *Central, _ *Peripheral) {
@@ -52,9 +93,6 @@ func scanMergesTheAdvertisement(t *testing.T, c *Central, _ *Peripheral) {
 	require.Equal(t, map[ble.UUID][]byte{battery: {0x63}}, adv.ServiceData)
 	require.True(t, adv.RSSI == nil || *adv.RSSI < 0, "an RSSI is real or missing")
 	require.False(t, adv.Connected)
-
-	c.Connect()
-	require.True(t, c.Find().Connected, "a connected device is still reported")
 }
 
 func unknownDevice(t *testing.T, c *Central, _ *Peripheral) {
@@ -97,8 +135,13 @@ func reads(t *testing.T, c *Central, _ *Peripheral) {
 	require.Equal(t, "hello", c.Read(c.One(Echo)))
 
 	_, err := c.Conn.Read(c.Context(), c.One(Failing))
-	require.Equal(t, 0x80, RequireReason(t, err, ble.ProtocolError).Details["att_error"])
-	_, err = c.Conn.Read(c.Context(), c.One(Control))
+	require.EqualValues(t, 0x80, RequireReason(t, err, ble.ProtocolError).Details["att_error"])
+}
+
+func requestsThatCannotBeServed(t *testing.T, c *Central, _ *Peripheral) {
+	c.Connect()
+	require.True(t, c.Find().Connected, "a connected device is still reported")
+	_, err := c.Conn.Read(c.Context(), c.One(Control))
 	RequireReason(t, err, ble.ProtocolError)
 
 	hurried, cancel := context.WithTimeout(c.Context(), 20*time.Millisecond)

@@ -108,6 +108,37 @@ func TestCLIDiagnoses(t *testing.T) {
 	require.Empty(t, p.device.Writes())
 }
 
+func TestACaptureReplaysToTheSameValues(t *testing.T) {
+	p, u := serveReference(t), newUser(t)
+	file := filepath.Join(u.home, "rig.blea.jsonl")
+	captured := u.on(0, "capture", "--output", file, "--observe-duration", "8", "--redact-identifiers")
+	require.Equal(t, "complete_with_failures", captured.at("status"))
+	require.Nil(t, captured.at("shortfall"))
+	require.False(t, p.sees("Paired"))
+	require.Empty(t, p.device.Writes())
+	content, err := os.ReadFile(file)
+	require.NoError(t, err)
+	require.NotContains(t, string(content), peripheralAddress)
+
+	outcomes := func(probe document) (list []any) {
+		for _, read := range probe.at("reads").([]any) {
+			if reading := (document{read}); reading.at("ok") == true {
+				list = append(list, []any{reading.at("characteristic"), reading.at("data"), reading.at("decoded")})
+			} else {
+				list = append(list, reading.at("error", "reason"))
+			}
+		}
+		return list
+	}
+	live := outcomes(u.on(0, "probe", "--max-reads", "100"))
+	require.Greater(t, len(live), 10)
+	require.Equal(t, live, outcomes(u.run(0, "replay", file, "probe", "--max-reads", "100")))
+
+	heard := u.run(0, "replay", file, "subscribe", "-c", bletest.Notifying.String())
+	require.EqualValues(t, 200, heard.at("notification_count"))
+	require.Equal(t, "c7000000", heard.at("notifications", 199, "data", "hex"))
+}
+
 func TestCLIWrites(t *testing.T) {
 	p, u := serveReference(t), newUser(t)
 	echo := bletest.Echo.String()
