@@ -124,9 +124,21 @@ func orNull(text string) any {
 // Profile records the table. It makes up handles if the radio has none.
 func (w *Writer) Profile(p Profile) { w.add(kindProfile, profileData(p)) }
 
-// Reads records the reads of one UUID's instances. BLEA's replay takes one event for
-// each UUID, so all but the first go under a key that it ignores.
+// Reads records reads that are in UUID order.
 func (w *Writer) Reads(reads []Read) {
+	for len(reads) > 0 {
+		same := 1
+		for same < len(reads) && reads[same].UUID == reads[0].UUID {
+			same++
+		}
+		w.instances(reads[:same])
+		reads = reads[same:]
+	}
+}
+
+// instances records the reads of one UUID. BLEA's replay takes one event for each
+// UUID, so all but the first go under a key that it ignores.
+func (w *Writer) instances(reads []Read) {
 	outcomes := make([]object, len(reads))
 	for i, r := range reads {
 		if r.Err == nil {

@@ -1,10 +1,8 @@
 package hub
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
@@ -137,137 +135,6 @@ func (r *capturing) begin() {
 		"selector": selector, "service_uuid": orNull(r.req.ServiceUUID), "max_reads": r.req.MaxReads, "read_offset": r.req.ReadOffset,
 		"observe_duration": r.req.ObserveDuration, "timeout": r.req.Timeout, "redact_identifiers": r.req.RedactIdentifiers,
 	})
-}
-
-// recordTable includes the descriptors that give a custom value its name and format.
-func (r *capturing) recordTable(ctx context.Context) (err error) {
-	if r.table, err = r.discoverWhole(ctx); err != nil {
-		return err
-	}
-	profile := evidence.Profile{Table: r.table, Descriptors: map[ble.Ref][]byte{}}
-	if profile.MTU, err = step(ctx, r.call, "MTU query", r.link.MTU); err != nil {
-		return err
-	}
-	r.keys = evidence.Keys(r.table)
-	remaining := r.req.MaxReads
-	for char := range r.table.Characteristics() {
-		for _, d := range char.Descriptors {
-			if number, _ := d.UUID.Short(); d.UUID.OnBase() && (number == userDescription || number == presentationFormat) && remaining > 0 {
-				remaining--
-				value, err := r.readDescriptor(ctx, d)
-				if err == nil {
-					profile.Descriptors[d.Ref] = value
-				} else if errors.Is(err, ble.ErrLinkEnded) || ctx.Err() != nil {
-					remaining, _ = 0, r.relink(ctx, err) // the reads report a link that stays down
-				}
-			}
-		}
-	}
-	r.writer.Profile(profile)
-	return nil
-}
-
-// relink makes a new link after a protected attribute has cost the old one, as it does
-// on BlueZ. A link that was lost for any other reason stays lost: that is evidence.
-func (r *capturing) relink(ctx context.Context, failure error) error {
-	if ble.AsError(failure).Reason != ble.PermissionDenied {
-		return nil
-	}
-	return r.reconnectIfLost(ctx)
-}
-
-func (r *capturing) recordReads(ctx context.Context) error {
-	readable := r.table.Filter((*ble.Characteristic).Readable)
-	slices.SortStableFunc(readable, func(a, b *ble.Characteristic) int { return bytes.Compare(a.UUID[:], b.UUID[:]) })
-	rest := readable[min(r.req.ReadOffset, len(readable)):]
-	page := rest[:min(r.req.MaxReads, len(rest))]
-
-	var outcomes []*ble.Error
-	var sameUUID []evidence.Read
-	var stopped error
-	for i := 0; i < len(page) && stopped == nil; i++ {
-		r.announce("Reading %d of %d", i+1, len(page))
-		read := evidence.Read{Key: r.keys[page[i].Ref]}
-		char, err := r.counterpart(ctx, r.table, page[i])
-		if err == nil {
-			read.Value, err = r.read(ctx, char)
-		}
-		// A read that the device never got to answer is left unrecorded.
-		if stopped = ctx.Err(); err != nil && stopped == nil {
-			read.Err = ble.AsError(err)
-			if stopped = r.relink(ctx, err); read.Err.Reason == ble.GuardDenied || read.Err.Reason != ble.PermissionDenied && r.link.Err() != nil {
-				stopped = err
-			}
-		}
-		if err == nil || read.Err != nil && !errors.Is(stopped, err) {
-			outcomes, sameUUID = append(outcomes, read.Err), append(sameUUID, read)
-		}
-		if len(sameUUID) > 0 && (stopped != nil || i == len(page)-1 || page[i+1].UUID != page[i].UUID) {
-			r.writer.Reads(sameUUID)
-			sameUUID = nil
-		}
-	}
-	r.result.ReadPage = newReadPage(r.req.ReadOffset, r.req.MaxReads, outcomes, len(rest)-len(outcomes))
-	r.result.ReadSummary = r.result.ReadPage.Tally
-	return stopped
-}
-
-func (r *capturing) recordNotifications(ctx context.Context) error {
-	table, err := r.discover(ctx)
-	if err != nil {
-		return err
-	}
-	chars, keys := table.Filter((*ble.Characteristic).Subscribable), evidence.Keys(table)
-	observation := &Observation{SampleDurationSeconds: r.req.ObserveDuration, Observed: Observed{
-		Subscriptions: []Subscription{}, NotificationCounts: map[string]int{},
-		Selection: Selection{Mode: "auto", CandidateCount: len(chars), RequestedCount: len(chars), SelectedCount: len(chars)},
-	}}
-	var failures []*ble.Error
-	r.stream, failures = r.openStream(ctx, table, chars)
-	for i, char := range chars {
-		if failures[i] != nil && ctx.Err() != nil {
-			continue // it was never tried
-		}
-		subscription := newSubscription(table, char)
-		subscription.OK, subscription.Error = failures[i] == nil, failures[i]
-		observation.Subscriptions = append(observation.Subscriptions, subscription)
-		if failures[i] != nil {
-			r.writer.Failure(evidence.Failure{Operation: "subscribe", Key: new(keys[char.Ref]), Err: failures[i]})
-		}
-	}
-
-	r.announce("Recording notifications")
-	r.sink = func(e entry) bool {
-		r.writer.Notification(keys[e.source.char.Ref], e.at, e.value)
-		observation.NotificationCounts[e.source.uuid]++
-		return !r.writer.Full()
-	}
-	err = r.collect(ctx)
-	observation.NotificationCount, observation.DroppedCount = r.heard.NotificationCount, r.heard.DroppedCount
-	observation.Cleanup = r.leaveStream(context.WithoutCancel(ctx), r.stream, false)
-	for _, failure := range observation.Cleanup.Errors {
-		r.writer.Failure(evidence.Failure{Operation: "unsubscribe", Err: failure})
-	}
-	err = cmp.Or(err, r.shortfall())
-	observation.conclude(observation.Cleanup.OK && err == nil)
-	r.result.Observation = observation
-	return err
-}
-
-// shortfall says why the notifications that were recorded are not all there were.
-func (r *capturing) shortfall() error {
-	switch {
-	case r.heard.EndedBy == EndedByDisconnect:
-		return r.link.Err()
-	case r.heard.EndedBy == EndedByLoss && len(r.stream.sources) > 0:
-		return ble.TableChanged()
-	case r.heard.EndedBy == EndedByFullPage:
-		return ble.Errorf(ble.ProtocolError, "recording stopped early, at the limit on a file's size").WithHint("Capture for a shorter time.")
-	case r.heard.DroppedCount > 0:
-		return ble.Errorf(ble.ProtocolError, "%d notifications came faster than they could be written, and are missing", r.heard.DroppedCount).
-			WithHint("Capture to a faster disk.")
-	}
-	return nil
 }
 
 func (r *capturing) finish(stage string, failure error) (*CaptureResult, error) {

@@ -125,7 +125,9 @@ func (c *call) findUnlisted(table *ble.Table, r reference, absent *ble.Error) (*
 		return char, nil
 	}
 	miss := ble.Errorf(ble.ReplayMiss, "the capture has no characteristic %s", ble.Quote(r.text))
-	miss.Details = absent.Details
+	if miss.Details = absent.Details; r.characteristic.uuid != nil {
+		miss = miss.With("characteristic", *r.characteristic.uuid)
+	}
 	return nil, miss.With("evidence", c.recording.Provenance().Evidence)
 }
 
