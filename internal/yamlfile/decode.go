@@ -4,9 +4,7 @@ import (
 	"encoding"
 	"reflect"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 
 	"go.yaml.in/yaml/v3"
 
@@ -23,6 +21,7 @@ const (
 
 type decoder struct {
 	budget, depth int
+	refuseEmpty   bool
 }
 
 // entry is one key and value of a mapping.
@@ -31,6 +30,10 @@ type entry struct {
 }
 
 func isNull(node *yaml.Node) bool { return node.Kind == yaml.ScalarNode && node.Tag == "!!null" }
+
+func noValue(at *yaml.Node, what string) error {
+	return Line(at.Line).Errorf("%s has no value", what).WithHint("Give it one, or remove it; text such as #1 or null needs quotes.")
+}
 
 // enter follows an alias, and counts the value against the limits. Pair it with leave.
 func (d *decoder) enter(node *yaml.Node) (*yaml.Node, error) {
@@ -54,6 +57,9 @@ func (d *decoder) decode(node *yaml.Node, target reflect.Value) error {
 	if err != nil {
 		return err
 	}
+	if d.refuseEmpty && isNull(node) {
+		return noValue(node, "an entry")
+	}
 	if target.Kind() == reflect.Pointer {
 		target.Set(reflect.New(target.Type().Elem()))
 		target = target.Elem()
@@ -74,39 +80,6 @@ func (d *decoder) decode(node *yaml.Node, target reflect.Value) error {
 	}
 	if err != nil {
 		return Line(node.Line).Blame(err)
-	}
-	return nil
-}
-
-func decodeScalar(node *yaml.Node, target reflect.Value) error {
-	line := Line(node.Line)
-	if node.Kind != yaml.ScalarNode {
-		return line.Errorf("expected a single value, not a list or a mapping")
-	}
-	text := node.Value
-	switch value := target.Addr().Interface().(type) {
-	case encoding.TextUnmarshaler:
-		return value.UnmarshalText([]byte(text))
-	case *time.Duration:
-		parsed, err := time.ParseDuration(strings.ToLower(strings.ReplaceAll(text, " ", "")))
-		if err != nil || parsed < 0 {
-			return line.Errorf("%s is not a length of time", ble.Quote(text)).WithHint("Give a number and a unit, such as 100ms or 2s.")
-		}
-		*value = parsed
-	case *int:
-		parsed, err := strconv.Atoi(strings.TrimSpace(text))
-		if err != nil {
-			return line.Errorf("%s is not a whole number", ble.Quote(text))
-		}
-		*value = parsed
-	case *bool:
-		word := strings.ToLower(text)
-		*value = slices.Contains([]string{"true", "yes", "on"}, word)
-		if !*value && !slices.Contains([]string{"false", "no", "off"}, word) {
-			return line.Errorf("%s is neither true nor false", ble.Quote(text))
-		}
-	default:
-		target.SetString(text)
 	}
 	return nil
 }
@@ -157,7 +130,7 @@ func (d *decoder) entries(node *yaml.Node) (own, merged []entry, err error) {
 }
 
 // eachEntry calls set once for each distinct key, as identify tells them apart.
-func (d *decoder) eachEntry(node *yaml.Node, identify func(key *yaml.Node) (any, error), set func(key any, value *yaml.Node) error) error {
+func (d *decoder) eachEntry(node *yaml.Node, identify func(key *yaml.Node) (any, error), set func(key any, e entry) error) error {
 	own, merged, err := d.entries(node)
 	if err != nil {
 		return err
@@ -170,8 +143,10 @@ func (d *decoder) eachEntry(node *yaml.Node, identify func(key *yaml.Node) (any,
 			return err
 		case seen[key] && i < len(own):
 			return Line(e.key.Line).Errorf("%s is given twice", ble.Quote(e.key.Value)).WithHint("Remove one of them.")
+		case !seen[key] && isNull(e.value) && d.refuseEmpty:
+			return noValue(e.key, ble.Quote(e.key.Value))
 		case !seen[key] && !isNull(e.value):
-			if err := set(key, e.value); err != nil {
+			if err := set(key, e); err != nil {
 				return err
 			}
 		}
@@ -186,9 +161,9 @@ func (d *decoder) decodeMap(node *yaml.Node, target reflect.Value) error {
 		key := reflect.New(target.Type().Key()).Elem()
 		err := d.decode(node, key)
 		return key.Interface(), err
-	}, func(key any, node *yaml.Node) error {
+	}, func(key any, e entry) error {
 		value := reflect.New(target.Type().Elem()).Elem()
-		err := d.decode(node, value)
+		err := d.decode(e.value, value)
 		target.SetMapIndex(reflect.ValueOf(key), value)
 		return err
 	})
@@ -197,16 +172,16 @@ func (d *decoder) decodeMap(node *yaml.Node, target reflect.Value) error {
 func (d *decoder) decodeStruct(node *yaml.Node, target reflect.Value) error {
 	var keys, required []string
 	fields := map[any]reflect.Value{}
-	for _, field := range reflect.VisibleFields(target.Type()) {
-		if field.Type == reflect.TypeFor[Line]() {
-			target.FieldByIndex(field.Index).SetInt(int64(node.Line))
-		} else if key, option, _ := strings.Cut(field.Tag.Get("yaml"), ","); key != "" {
-			keys, fields[key] = append(keys, key), target.FieldByIndex(field.Index)
-			if option == "required" {
-				required = append(required, key)
-			}
+	for _, field := range Fields(target.Type()) {
+		if field.Shorthand && node.Kind != yaml.MappingNode {
+			return d.decode(node, target.FieldByIndex(field.Index))
+		}
+		keys, fields[field.Key] = append(keys, field.Key), target.FieldByIndex(field.Index)
+		if field.Required {
+			required = append(required, field.Key)
 		}
 	}
+	var given Keys
 	err := d.eachEntry(node, func(node *yaml.Node) (any, error) {
 		for _, key := range keys {
 			if foldKey(key) == foldKey(node.Value) {
@@ -214,14 +189,27 @@ func (d *decoder) decodeStruct(node *yaml.Node, target reflect.Value) error {
 			}
 		}
 		return nil, Line(node.Line).Errorf("unknown key %s", ble.Quote(node.Value)).WithHint("%s", spelling.Hint(node.Value, keys))
-	}, func(key any, node *yaml.Node) error {
-		required = slices.DeleteFunc(required, func(name string) bool { return name == key })
-		return d.decode(node, fields[key])
+	}, func(key any, e entry) error {
+		given = append(given, Key{key.(string), Line(e.key.Line)})
+		return d.decode(e.value, fields[key])
 	})
-	if err == nil && len(required) > 0 {
-		return Line(node.Line).Errorf("%q is missing", required[0]).WithHint("Add `%s:` to the entry that begins on that line.", required[0])
+	if err != nil {
+		return err
 	}
-	return err
+	for _, key := range required {
+		if !given.Has(key) {
+			return Line(node.Line).Missing(key)
+		}
+	}
+	for _, field := range reflect.VisibleFields(target.Type()) {
+		switch field.Type {
+		case reflect.TypeFor[Line]():
+			target.FieldByIndex(field.Index).SetInt(int64(node.Line))
+		case reflect.TypeFor[Keys]():
+			target.FieldByIndex(field.Index).Set(reflect.ValueOf(given))
+		}
+	}
+	return nil
 }
 
 // foldKey ignores letter case, and the difference between - and _.

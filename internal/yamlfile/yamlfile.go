@@ -30,6 +30,12 @@ type Validator interface {
 	Validate() error
 }
 
+// Explicit marks a kind of file in which a key with no value is an error. In others,
+// such a key counts as left out.
+type Explicit interface {
+	RefusesEmptyValues()
+}
+
 // Blame attaches the line to err, unless it has a more exact one.
 func (l Line) Blame(err error) error {
 	blamed := ble.AsError(err)
@@ -42,6 +48,11 @@ func (l Line) Blame(err error) error {
 // Errorf is a configuration error at the line.
 func (l Line) Errorf(format string, args ...any) *ble.Error {
 	return ble.Errorf(ble.ConfigError, format, args...).With("line", int(l)).WithHint("Correct that line of the file.")
+}
+
+// Missing is the error for the mapping at the line, which lacks a key that it needs.
+func (l Line) Missing(key string) *ble.Error {
+	return l.Errorf("%q is missing", key).WithHint("Add `%s:` to the entry that begins on that line.", key)
 }
 
 // Load decodes the file at path into target.
@@ -58,8 +69,8 @@ func Load(folder files.Folder, path string, target any) error {
 	return Decode(path, data, target)
 }
 
-// Decode decodes data into the value that target points to. Struct fields are
-// tagged `yaml:"key"`, or `yaml:"key,required"`. Errors begin with name.
+// Decode decodes data into the value that target points to. Field describes
+// the tags of its structs. Errors begin with name.
 func Decode(name string, data []byte, target any) error {
 	if len(data) > MaxSize {
 		return ble.Errorf(ble.ConfigError, "%s is larger than %d MiB", name, MaxSize>>20).With("path", name).
@@ -67,7 +78,8 @@ func Decode(name string, data []byte, target any) error {
 	}
 	root, err := parse(data)
 	if err == nil {
-		err = (&decoder{budget: maxValues}).decode(root, reflect.ValueOf(target).Elem())
+		_, explicit := target.(Explicit)
+		err = (&decoder{budget: maxValues, refuseEmpty: explicit}).decode(root, reflect.ValueOf(target).Elem())
 	}
 	if err == nil {
 		return nil

@@ -54,3 +54,40 @@ func TestRefusals(t *testing.T) {
 	}
 	require.ErrorContains(t, yamlfile.Load(files.Anywhere(), filepath.Join(t.TempDir(), "absent.yaml"), &item{}), "absent.yaml")
 }
+
+type bound struct {
+	Keys yamlfile.Keys
+	Min  *float64 `yaml:"min,shorthand"`
+	Max  *float64 `yaml:"max"`
+}
+
+type explicitFile struct {
+	Bounds map[string]bound `yaml:"bounds"`
+	Names  []string         `yaml:"names"`
+}
+
+func (*explicitFile) RefusesEmptyValues() {}
+
+func TestNumbersKeysAndShorthand(t *testing.T) {
+	var got explicitFile
+	require.NoError(t, yamlfile.Decode("f", []byte("bounds:\n  a: -1.5\n  b:\n    MAX: 0x10\n    min: 010"), &got))
+	require.Equal(t, map[string]bound{
+		"a": {Min: new(-1.5)},
+		"b": {yamlfile.Keys{{Name: "max", Line: 4}, {Name: "min", Line: 5}}, new(10.0), new(16.0)},
+	}, got.Bounds)
+	for _, text := range []string{"nan", "inf", "1e999", `"1,5"`, "5 %"} {
+		require.ErrorContains(t, yamlfile.Decode("f", []byte("bounds: {a: "+text+"}"), &got), "is not a number")
+	}
+}
+
+func TestOnlyAnExplicitFileRefusesEmptyValues(t *testing.T) {
+	require.NoError(t, yamlfile.Decode("f", []byte("name: a\ncount:"), &item{}))
+	for text, want := range map[string]string{
+		"names: a\nbounds:":       `f, line 2: "bounds" has no value`,
+		"bounds:\n  a: #1":        `f, line 2: "a" has no value`,
+		"bounds:\n  a: {max: ~}":  `f, line 2: "max" has no value`,
+		"names:\n  - a\n  - null": "f, line 3: an entry has no value",
+	} {
+		require.EqualError(t, yamlfile.Decode("f", []byte(text), &explicitFile{}), want)
+	}
+}

@@ -2,18 +2,17 @@ package sim
 
 import (
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/spelling"
+	"github.com/gattkeeper/gattkeeper/internal/yamlfile"
 )
 
 // Value is bytes, written as hex or as text.
 type Value struct {
-	Hex  ble.Hex `yaml:"hex"`
-	Text string  `yaml:"text"`
+	Hex  ble.Hex `yaml:"hex" jsonschema:"The bytes as hex, such as 01ff."`
+	Text string  `yaml:"text" jsonschema:"The bytes as UTF-8 text."`
 }
 
 // Validate implements yamlfile.Validator.
@@ -23,8 +22,8 @@ func (v *Value) bytes() []byte { return append([]byte(v.Text), v.Hex...) }
 
 // Values is a list of values, written as hex or as text.
 type Values struct {
-	Hex  []ble.Hex `yaml:"hex"`
-	Text []string  `yaml:"text"`
+	Hex  []ble.Hex `yaml:"hex" jsonschema:"The values to notify, each as hex."`
+	Text []string  `yaml:"text" jsonschema:"The values to notify, each as UTF-8 text."`
 }
 
 // Validate implements yamlfile.Validator.
@@ -56,27 +55,19 @@ func checkValues(bothSpellings bool, values ...[]byte) error {
 type property string
 
 func (p *property) UnmarshalText(text []byte) error {
-	word, err := oneOf("property", string(text), "-", ble.KnownProperties)
+	word, err := yamlfile.OneOf("property", string(text), "-", ble.KnownProperties)
 	*p = property(word)
 	return err
 }
 
 type pairingMethod string
 
+var pairingMethods = []string{string(ble.JustWorks), string(ble.PasskeyEntry), string(ble.NumericComparison)}
+
 func (m *pairingMethod) UnmarshalText(text []byte) error {
-	word, err := oneOf("pairing method", string(text), "_",
-		[]string{string(ble.JustWorks), string(ble.PasskeyEntry), string(ble.NumericComparison)})
+	word, err := yamlfile.OneOf("pairing method", string(text), "_", pairingMethods)
 	*m = pairingMethod(word)
 	return err
-}
-
-// oneOf matches text to a choice, whatever its case and however its words are joined.
-func oneOf(what, text, joiner string, choices []string) (string, error) {
-	word := strings.NewReplacer(" ", joiner, "-", joiner, "_", joiner).Replace(strings.ToLower(strings.TrimSpace(text)))
-	if !slices.Contains(choices, word) {
-		return "", invalid(fmt.Sprintf("unknown %s %s", what, ble.Quote(text)), spelling.Hint(word, choices))
-	}
-	return word, nil
 }
 
 type companyID uint16

@@ -12,83 +12,83 @@ import (
 
 // Spec is a simulation file. docs/simulator.md describes each key.
 type Spec struct {
-	Log     logPath      `yaml:"log"`
-	Devices []DeviceSpec `yaml:"devices,required"`
+	Log     logPath      `yaml:"log" jsonschema:"A file, beside this one or below it, that gains a line for each write that a device receives."`
+	Devices []DeviceSpec `yaml:"devices,required" jsonschema:"The simulated devices."`
 }
 
 // DeviceSpec is one simulated device.
 type DeviceSpec struct {
 	Line             yamlfile.Line
-	ID               string                `yaml:"id,required"`
-	Name             string                `yaml:"name"`
-	RSSI             *int                  `yaml:"rssi"`
-	TxPower          *int                  `yaml:"tx_power"`
-	ServiceUUIDs     []ble.UUID            `yaml:"service_uuids"`
-	ManufacturerData map[companyID]ble.Hex `yaml:"manufacturer_data"`
-	ServiceData      map[ble.UUID]ble.Hex  `yaml:"service_data"`
-	Connectable      *bool                 `yaml:"connectable"`
-	MTU              *mtu                  `yaml:"mtu"`
-	AppearsAfter     time.Duration         `yaml:"appears_after"`
-	Latency          time.Duration         `yaml:"latency"`
-	DisconnectAfter  time.Duration         `yaml:"disconnect_after"`
-	Pairing          PairingSpec           `yaml:"pairing"`
-	Services         []ServiceSpec         `yaml:"services"`
-	ChangedServices  []ServiceSpec         `yaml:"changed_services"`
+	ID               string                `yaml:"id,required" jsonschema:"The device's identifier, usually an address."`
+	Name             string                `yaml:"name" jsonschema:"The name that it advertises."`
+	RSSI             *int                  `yaml:"rssi" jsonschema:"Its signal strength, in dBm."`
+	TxPower          *int                  `yaml:"tx_power" jsonschema:"The transmit power that it advertises, in dBm."`
+	ServiceUUIDs     []ble.UUID            `yaml:"service_uuids" jsonschema:"The services that it advertises."`
+	ManufacturerData map[companyID]ble.Hex `yaml:"manufacturer_data" jsonschema:"Advertised hex, by company id such as 0x0499."`
+	ServiceData      map[ble.UUID]ble.Hex  `yaml:"service_data" jsonschema:"Advertised hex, by service UUID."`
+	Connectable      *bool                 `yaml:"connectable" jsonschema:"False for a beacon."`
+	MTU              *mtu                  `yaml:"mtu" jsonschema:"23 to 517, or unknown; 247 by default."`
+	AppearsAfter     time.Duration         `yaml:"appears_after" jsonschema:"How long each scan takes to hear it, such as 2s."`
+	Latency          time.Duration         `yaml:"latency" jsonschema:"How long connecting and each request take, such as 30ms."`
+	DisconnectAfter  time.Duration         `yaml:"disconnect_after" jsonschema:"How long each connection lasts before the link is lost."`
+	Pairing          PairingSpec           `yaml:"pairing" jsonschema:"How it pairs."`
+	Services         []ServiceSpec         `yaml:"services" jsonschema:"Its GATT table. UUIDs may repeat."`
+	ChangedServices  []ServiceSpec         `yaml:"changed_services" jsonschema:"The table that a reply's change_services switches to."`
 }
 
 // PairingSpec is how a device pairs.
 type PairingSpec struct {
-	Method   pairingMethod `yaml:"method"`
-	Passkey  *ble.Passkey  `yaml:"passkey"`
-	Identity string        `yaml:"identity"`
-	Paired   bool          `yaml:"paired"`
+	Method   pairingMethod `yaml:"method" jsonschema:"By default passkey if there is one, and otherwise just_works."`
+	Passkey  *ble.Passkey  `yaml:"passkey" jsonschema:"Six digits."`
+	Identity string        `yaml:"identity" jsonschema:"Its id once paired."`
+	Paired   bool          `yaml:"paired" jsonschema:"Start with a bond."`
 }
 
 // ServiceSpec is one service.
 type ServiceSpec struct {
-	UUID            ble.UUID             `yaml:"uuid,required"`
-	Characteristics []CharacteristicSpec `yaml:"characteristics"`
+	UUID            ble.UUID             `yaml:"uuid,required" jsonschema:"The service's UUID, such as 180f."`
+	Characteristics []CharacteristicSpec `yaml:"characteristics" jsonschema:"Its characteristics."`
 }
 
 // CharacteristicSpec is one characteristic and its behaviour.
 type CharacteristicSpec struct {
-	UUID       ble.UUID   `yaml:"uuid,required"`
-	Properties []property `yaml:"properties,required"`
+	UUID       ble.UUID   `yaml:"uuid,required" jsonschema:"The characteristic's UUID, such as 2a19."`
+	Properties []property `yaml:"properties,required" jsonschema:"What it can do."`
 	Value
-	Descriptors     []DescriptorSpec `yaml:"descriptors"`
-	Notify          *NotifySpec      `yaml:"notify"`
-	Replies         []ReplySpec      `yaml:"replies"`
-	Latency         *time.Duration   `yaml:"latency"`
-	RequiresPairing bool             `yaml:"requires_pairing"`
-	ReadError       attCode          `yaml:"read_error"`
-	WriteError      attCode          `yaml:"write_error"`
-	SubscribeError  attCode          `yaml:"subscribe_error"`
+	Descriptors     []DescriptorSpec `yaml:"descriptors" jsonschema:"Its descriptors."`
+	Notify          *NotifySpec      `yaml:"notify" jsonschema:"What it sends from the start of each subscription."`
+	Replies         []ReplySpec      `yaml:"replies" jsonschema:"What it does about a write. The first that matches applies."`
+	Latency         *time.Duration   `yaml:"latency" jsonschema:"How long each request takes, in place of the device's latency."`
+	RequiresPairing bool             `yaml:"requires_pairing" jsonschema:"Refuse everything until paired."`
+	ReadError       attCode          `yaml:"read_error" jsonschema:"Refuse reads with this ATT error code, such as 0x80."`
+	WriteError      attCode          `yaml:"write_error" jsonschema:"Refuse writes with this ATT error code."`
+	SubscribeError  attCode          `yaml:"subscribe_error" jsonschema:"Refuse subscriptions with this ATT error code."`
 }
 
 // DescriptorSpec is one descriptor.
 type DescriptorSpec struct {
-	UUID ble.UUID `yaml:"uuid,required"`
+	UUID ble.UUID `yaml:"uuid,required" jsonschema:"The descriptor's UUID, such as 2901."`
 	Value
 }
 
 // NotifySpec is what a characteristic sends from the start of each subscription.
 type NotifySpec struct {
-	Every time.Duration `yaml:"every"`
+	Every time.Duration `yaml:"every" jsonschema:"The pause before each value, such as 100ms."`
 	Values
-	Counter int  `yaml:"counter"`
-	Repeat  bool `yaml:"repeat"`
+	Counter int  `yaml:"counter" jsonschema:"Send the 32-bit little-endian numbers below this one."`
+	Repeat  bool `yaml:"repeat" jsonschema:"Start again after the last value."`
 }
 
 // ReplySpec is what a device does about a write. The first that matches applies.
 type ReplySpec struct {
 	Line           yamlfile.Line
-	When           *Value        `yaml:"when"`
-	WhenPrefix     *Value        `yaml:"when_prefix"`
-	After          time.Duration `yaml:"after"`
-	Characteristic *ble.UUID     `yaml:"characteristic"`
+	When           *Value        `yaml:"when" jsonschema:"What the write must equal."`
+	WhenPrefix     *Value        `yaml:"when_prefix" jsonschema:"What the write must begin with."`
+	After          time.Duration `yaml:"after" jsonschema:"A delay. With none, the reply comes before the write is acknowledged."`
+	Characteristic *ble.UUID     `yaml:"characteristic" jsonschema:"Where the values go; by default the one written."`
 	Values
-	Disconnect     bool `yaml:"disconnect"`
-	ChangeServices bool `yaml:"change_services"`
+	Disconnect     bool `yaml:"disconnect" jsonschema:"Then drop the link."`
+	ChangeServices bool `yaml:"change_services" jsonschema:"Then switch to changed_services, as a bootloader does."`
 }
 
 // Validate implements yamlfile.Validator.

@@ -1,0 +1,55 @@
+package sim
+
+import (
+	"os"
+	"reflect"
+	"testing"
+
+	"github.com/google/jsonschema-go/jsonschema"
+	"github.com/stretchr/testify/require"
+
+	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/testenv"
+	"github.com/gattkeeper/gattkeeper/internal/yamlfile"
+	"github.com/gattkeeper/gattkeeper/internal/yamlfile/yamlschema"
+)
+
+func schemaText(t *testing.T) string {
+	return yamlschema.Text(t, yamlschema.For[Spec](t, "Gattkeeper simulation", yamlschema.Scalars{
+		reflect.TypeFor[property]():      yamlschema.Enum(ble.KnownProperties),
+		reflect.TypeFor[pairingMethod](): yamlschema.Enum(pairingMethods),
+		reflect.TypeFor[mtu](): {AnyOf: []*jsonschema.Schema{
+			{Type: "integer", Minimum: new(float64(ble.MinMTU)), Maximum: new(float64(ble.MaxMTU))}, yamlschema.Enum([]string{"unknown"}),
+		}},
+	}))
+}
+
+func TestSchemaIsCurrent(t *testing.T) {
+	testenv.Generated(t, "../../../schemas/simulation.schema.json", schemaText(t))
+}
+
+func TestSchemaAgreesWithTheLoader(t *testing.T) {
+	reference, err := os.ReadFile("../../ble/bletest/reference.yaml")
+	require.NoError(t, err)
+	schema := schemaText(t)
+	for text, valid := range map[string]bool{
+		string(demoFile):  true,
+		string(reference): true,
+		"devices: {id: 7, service_uuids: 1809, manufacturer_data: {0x0499: 0512}, connectable: no, mtu: unknown}":            true,
+		"devices: [{id: a, services: {uuid: 1809, characteristics: {uuid: 2a19, properties: read, hex: 0100, latency: 0}}}]": true,
+		"devices: [{id: a, pairing: {method: passkey, passkey: 012345}, latency: 1.5 s}]":                                    true,
+
+		"log: writes.jsonl":                             false,
+		"devices: [{name: a}]":                          false,
+		"devices: [{id: a, nmae: b}]":                   false,
+		"devices: [{id: a, latency: 5}]":                false,
+		"devices: [{id: a, mtu: 22}]":                   false,
+		"devices: [{id: a, service_uuids: [zz]}]":       false,
+		"devices: [{id: a, service_data: {180f: abc}}]": false,
+		"devices: [{id: a, services: [{uuid: 180f, characteristics: [{uuid: 2a19, properties: [raed]}]}]}]": false,
+	} {
+		loaded, checked := yamlfile.Decode("f", []byte(text), &Spec{}), yamlschema.Check(t, schema, text)
+		require.Equal(t, valid, loaded == nil, "%s: %v", text, loaded)
+		require.Equal(t, valid, checked == nil, "%s: %v", text, checked)
+	}
+}
