@@ -57,8 +57,7 @@ func (l *loader) add(e event) error {
 	}
 	switch e.kind {
 	case kindNotification:
-		l.scratch = l.appendBytes(l.scratch[:0], e.data.Get("value"))
-		l.Notifications.Add(l.key(e.data), e.at, l.scratch)
+		l.addNotification(e)
 	case kindAdvertisement:
 		l.require(l.Device.Identifier == "", "there is a second advertisement")
 		l.Device = l.device(e.root.Get("device"))
@@ -80,6 +79,15 @@ func (l *loader) add(e event) error {
 		}
 	}
 	return l.problem
+}
+
+func (l *loader) addNotification(e event) {
+	if e.data == nil {
+		l.Notifications.Add(Key{UUID: e.source}, e.at, e.value)
+		return
+	}
+	l.scratch = l.appendBytes(l.scratch[:0], e.data.Get("value"))
+	l.Notifications.Add(l.key(e.data), e.at, l.scratch)
 }
 
 func (l *loader) uuid(text []byte) ble.UUID {

@@ -42,12 +42,16 @@ func (r *rules) check(root *fastjson.Value) (event, error) {
 	if err != nil {
 		return e, err
 	}
-	r.report.EventCount++
-	r.report.EventCounts[e.kind]++
+	r.count(e.kind)
 	if problem := r.kindProblem(e); problem != "" {
 		return e, broken(e.kind, "%s", problem)
 	}
 	return e, r.checkBytesWithin(root)
+}
+
+func (r *rules) count(kind string) {
+	r.report.EventCount++
+	r.report.EventCounts[kind]++
 }
 
 func (r *rules) finish() error {
