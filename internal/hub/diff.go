@@ -1,0 +1,235 @@
+package hub
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"math"
+	"slices"
+	"sync"
+
+	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/decode"
+	"github.com/gattkeeper/gattkeeper/internal/evidence"
+	"github.com/gattkeeper/gattkeeper/internal/evidence/diff"
+)
+
+// Defaults of a DiffRequest. The tolerance, in dBm, is BLEA's.
+const (
+	DefaultRSSITolerance = 5.0
+	DefaultMaxChanges    = 200
+)
+
+const diffSchemaVersion = "1.0"
+
+// ignoredFields is BLEA's list, and then ours.
+var ignoredFields = []string{
+	"capture_id", "timestamp", "source.blea_version", "source.platform", "source.python", "source.bleak_version", "source.backend",
+	"manifest.data.parameters", "summary.data", "notification.timestamp", "observe.sample_duration_seconds",
+	"profile.description", "profile.mtu",
+}
+
+// DiffRequest compares two captures.
+type DiffRequest struct {
+	Before                string  `json:"before" jsonschema:"The earlier capture: a path in the evidence directory, such as before.blea.jsonl."`
+	After                 string  `json:"after" jsonschema:"The later capture."`
+	RSSITolerance         float64 `json:"rssi_tolerance,omitempty" jsonschema:"The largest difference in signal strength, in dBm, that is no change. The default of 5 allows for a radio's ordinary drift."`
+	StrictRSSI            bool    `json:"strict_rssi,omitempty" jsonschema:"Count any difference in signal strength, whatever rssi_tolerance is. The default is false."`
+	AllowDifferentDevices bool    `json:"allow_different_devices,omitempty" jsonschema:"Compare captures whose identifiers differ, and list that as a change. By default it is an error."`
+	FailOnChange          bool    `json:"fail_on_change,omitempty" jsonschema:"Set exit_code to 3 if anything changed; ok stays true. By default it is 0."`
+	MaxChanges            int     `json:"max_changes,omitempty" jsonschema:"The most changes to list; 0 gives only the counts. The default is 200, and fewer are listed if they do not fit in a result."`
+}
+
+// DiffResult is what changed. Summary counts every change, and Page says how many are listed.
+type DiffResult struct {
+	Outcome
+	DiffSchemaVersion string       `json:"diff_schema_version"`
+	SchemaVersion     string       `json:"schema_version"`
+	Status            string       `json:"status"`
+	HasChanges        bool         `json:"has_changes"`
+	Before            DiffSource   `json:"before"`
+	After             DiffSource   `json:"after"`
+	Policy            DiffPolicy   `json:"policy"`
+	Summary           diff.Summary `json:"summary"`
+	Changes           DiffLists    `json:"changes"`
+	Page              Page         `json:"page"`
+	// Streams counts the notifications of each characteristic that there is room for.
+	Streams            []*diff.Stream `json:"streams"`
+	OmittedStreamCount int            `json:"omitted_stream_count,omitempty"`
+
+	// Listed is Changes in the order of diff.Comparison.Changes, for a surface to put into words.
+	Listed []diff.Change `json:"-"`
+}
+
+// DiffSource is one of the captures.
+type DiffSource struct {
+	Path       string `json:"path"`
+	CaptureID  string `json:"capture_id"`
+	Identifier string `json:"identifier"`
+}
+
+// DiffPolicy is the rules that were applied.
+type DiffPolicy struct {
+	RSSIToleranceDBM      float64  `json:"rssi_tolerance_dbm"`
+	StrictRSSI            bool     `json:"strict_rssi"`
+	AllowDifferentDevices bool     `json:"allow_different_devices"`
+	IgnoredFields         []string `json:"ignored_fields"`
+	MaxChanges            int      `json:"max_changes"`
+}
+
+// DiffLists holds the changes of each kind, sorted by path.
+type DiffLists struct {
+	Added   []DiffEntry `json:"added"`
+	Removed []DiffEntry `json:"removed"`
+	Changed []DiffEntry `json:"changed"`
+}
+
+// DiffEntry is one change. A field of type any is left out when it is nil, and is null when
+// it points to nil.
+type DiffEntry struct {
+	Path          string        `json:"path"`
+	Subject       string        `json:"subject"`
+	Before        any           `json:"before,omitempty"`
+	After         any           `json:"after,omitempty"`
+	DecodedBefore *decode.Value `json:"decoded_before,omitempty"`
+	DecodedAfter  *decode.Value `json:"decoded_after,omitempty"`
+	DeltaDBM      any           `json:"delta_dbm,omitempty"`
+	ToleranceDBM  *float64      `json:"tolerance_dbm,omitempty"`
+	// ValuesOmitted says that the values were too large for the result.
+	ValuesOmitted bool `json:"values_omitted,omitempty"`
+}
+
+// Diff compares two captures.
+func (h *Hub) Diff(ctx context.Context, caller Caller, req DiffRequest) (*DiffResult, error) {
+	return perform(ctx, h, caller, "diff", func(ctx context.Context, c *call) (*DiffResult, error) {
+		policy, err := req.policy()
+		if err != nil {
+			return nil, err
+		}
+		c.announce("Comparing %s with %s", req.Before, req.After)
+		before, after, err := c.loadBoth(ctx, req.Before, req.After)
+		if err != nil {
+			return nil, err
+		}
+		if !req.AllowDifferentDevices && !diff.SameDevice(before, after) {
+			was, now := before.Device.Identifier, after.Device.Identifier
+			return nil, ble.Errorf(ble.ConfigError, "the captures are of different devices: %s and %s", ble.Quote(was), ble.Quote(now)).
+				With("before_identifier", was).With("after_identifier", now).
+				WithHint("To compare them all the same, as for a changed or redacted address, set allow_different_devices (--allow-different-devices).")
+		}
+		comparison := diff.Compare(before, after, diff.Options{RSSITolerance: policy.RSSIToleranceDBM, BTHomeKeys: h.settings.BTHomeKeys})
+		result := &DiffResult{
+			Outcome: Outcome{OK: true}, DiffSchemaVersion: diffSchemaVersion, SchemaVersion: evidence.SchemaVersion, Status: "identical",
+			Before: newDiffSource(before), After: newDiffSource(after), Policy: policy, Summary: comparison.Summary,
+			Changes: DiffLists{[]DiffEntry{}, []DiffEntry{}, []DiffEntry{}},
+		}
+		if comparison.Summary.Sum() > 0 {
+			result.Status, result.HasChanges = "changed", true
+			if req.FailOnChange {
+				result.ExitCode = ble.Errorf(ble.AssertionFailed, "").ExitCode
+			}
+		}
+		result.list(comparison, c.budgetBeside(result).room)
+		return result, nil
+	})
+}
+
+func (req DiffRequest) policy() (DiffPolicy, error) {
+	policy := DiffPolicy{req.RSSITolerance, req.StrictRSSI, req.AllowDifferentDevices, ignoredFields, req.MaxChanges}
+	if req.RSSITolerance < 0 || math.IsNaN(req.RSSITolerance) || math.IsInf(req.RSSITolerance, 0) {
+		return policy, ble.Errorf(ble.ConfigError, "rssi_tolerance is %v, and must be a finite number from 0", req.RSSITolerance).
+			WithHint("Give it in dBm, such as 5.")
+	}
+	if req.StrictRSSI {
+		policy.RSSIToleranceDBM = 0
+	}
+	return policy, atLeast("max_changes", req.MaxChanges, 0)
+}
+
+// loadBoth reads two captures at once. If both are bad, the error is the first one's.
+func (c *call) loadBoth(ctx context.Context, first, second string) (before, after *evidence.Capture, err error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	var secondErr error
+	var loading sync.WaitGroup
+	loading.Go(func() {
+		defer ble.Recover(&secondErr)
+		after, secondErr = evidence.Load(ctx, c.caller.Files, second)
+	})
+	if before, err = evidence.Load(ctx, c.caller.Files, first); err != nil {
+		cancel()
+	}
+	loading.Wait()
+	return before, after, cmp.Or(err, secondErr)
+}
+
+func newDiffSource(capture *evidence.Capture) DiffSource {
+	return DiffSource{capture.Path, capture.ID, capture.Device.Identifier}
+}
+
+// list fills in as many streams and changes as the policy and room, in bytes, allow.
+func (r *DiffResult) list(comparison *diff.Comparison, room int) {
+	r.Streams = fit(&budget{room: room / 4}, comparison.Streams)
+	r.OmittedStreamCount = len(comparison.Streams) - len(r.Streams)
+	room -= jsonSize(r.Streams)
+
+	total, next := r.Summary.Sum(), "Raise max_changes (--max-changes) to list more."
+	for change := range comparison.Changes() {
+		if len(r.Listed) == r.Policy.MaxChanges {
+			break
+		}
+		entry := r.newEntry(change)
+		size := entry.size()
+		// No entry takes more than half of the room that others are waiting for.
+		if size > room/min(total-len(r.Listed), 2) {
+			entry = DiffEntry{Path: entry.Path, Subject: entry.Subject, ValuesOmitted: true}
+			size = entry.size()
+		}
+		if room -= size; room < 0 {
+			next = "No more fit in one result. The summary counts them all, and replaying either capture gives its values."
+			break
+		}
+		r.Listed = append(r.Listed, change)
+		r.Changes.add(change, entry)
+	}
+	r.Page = newPage(len(r.Listed), total, next)
+	for _, entries := range [][]DiffEntry{r.Changes.Added, r.Changes.Removed, r.Changes.Changed} {
+		slices.SortStableFunc(entries, func(a, b DiffEntry) int { return cmp.Compare(a.Path, b.Path) })
+	}
+}
+
+func (l *DiffLists) add(change diff.Change, entry DiffEntry) {
+	switch {
+	case change.Before == nil:
+		l.Added = append(l.Added, entry)
+	case change.After == nil:
+		l.Removed = append(l.Removed, entry)
+	default:
+		l.Changed = append(l.Changed, entry)
+	}
+}
+
+func (r *DiffResult) newEntry(change diff.Change) DiffEntry {
+	entry := DiffEntry{Path: change.Path, Subject: change.Subject}
+	if change.Before != nil {
+		entry.Before, entry.DecodedBefore = &change.Before.JSON, change.Before.Decoded
+	}
+	if change.After != nil {
+		entry.After, entry.DecodedAfter = &change.After.JSON, change.After.Decoded
+	}
+	if change.Path == diff.RSSIPath {
+		entry.DeltaDBM, entry.ToleranceDBM = new(any), &r.Policy.RSSIToleranceDBM
+		was, wasKnown := change.Before.JSON.(int)
+		if now, known := change.After.JSON.(int); known && wasKnown {
+			entry.DeltaDBM = now - was
+		}
+	}
+	return entry
+}
+
+// size counts each backslash twice, for a surface that repeats its JSON inside a string.
+func (e DiffEntry) size() int {
+	encoded, _ := json.Marshal(e) // entries are plain data
+	return len(encoded) + bytes.Count(encoded, []byte(`\`)) + len(",")
+}
