@@ -41,7 +41,7 @@ func TestSchemaAgreesWithTheLoader(t *testing.T) {
 
 		"log: writes.jsonl":                             false,
 		"devices: [{name: a}]":                          false,
-		"devices: [{id: a, nmae: b}]":                   false,
+		"devices: [{id: a, label: b}]":                  false,
 		"devices: [{id: a, latency: 5}]":                false,
 		"devices: [{id: a, mtu: 22}]":                   false,
 		"devices: [{id: a, service_uuids: [zz]}]":       false,

@@ -1,0 +1,155 @@
+package workflow
+
+import (
+	"encoding/json"
+	"errors"
+	"strings"
+
+	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/hub"
+)
+
+// Result is a run that reached its device.
+type Result struct {
+	hub.Outcome
+	Name    string     `json:"name"`
+	Device  hub.Device `json:"device"`
+	Summary Summary    `json:"summary"`
+	// FailedStep is the first failure, which also gives the exit code, the reason and the hint.
+	FailedStep *string    `json:"failed_step"`
+	Reason     ble.Reason `json:"reason,omitempty"`
+	Hint       string     `json:"hint,omitempty"`
+	// Retryable is false once a step that writes has been reached, since a second run would repeat it.
+	Retryable *bool `json:"retryable,omitempty"`
+	// Steps is those that were run, as far as they fit.
+	Steps   []*StepResult `json:"steps"`
+	Omitted *Omitted      `json:"omitted,omitempty"`
+
+	// ran is every step that was run, whole.
+	ran            []*StepResult
+	mayHaveWritten bool
+}
+
+// Summary counts the steps. Those after a failure that ended the run are skipped.
+type Summary struct {
+	PassedCount  int `json:"passed_count"`
+	FailedCount  int `json:"failed_count"`
+	SkippedCount int `json:"skipped_count"`
+}
+
+func (r *Result) add(step *StepResult, writes bool) {
+	r.ran, r.mayHaveWritten = append(r.ran, step), r.mayHaveWritten || writes
+	r.Summary.SkippedCount--
+	if step.OK {
+		r.Summary.PassedCount++
+	} else if r.Summary.FailedCount++; r.FailedStep == nil {
+		r.FailedStep, r.ExitCode, r.Reason, r.Hint, r.Retryable = &step.ID, step.ExitCode, step.Reason, step.Hint, step.Retryable
+	}
+	if r.FailedStep != nil && r.mayHaveWritten {
+		r.Retryable = new(false)
+	}
+}
+
+// LastFailure is the error of the last step that was run, or nil if it passed.
+func (r *Result) LastFailure() error {
+	if failure := r.ran[len(r.ran)-1].failure; failure != nil {
+		return failure
+	}
+	return nil
+}
+
+// StepResult is one step that was run. Its JSON has the fields of Detail too.
+type StepResult struct {
+	ID         string `json:"id"`
+	Action     string `json:"action"`
+	Line       int    `json:"line"`
+	OK         bool   `json:"ok"`
+	Operation  string `json:"operation"`
+	ExitCode   int    `json:"exit_code"`
+	DurationMS int64  `json:"duration_ms"`
+	SessionID  string `json:"session_id,omitempty"`
+
+	// A failure has the fields of an error.
+	Reason    ble.Reason      `json:"reason,omitempty"`
+	Message   string          `json:"message,omitempty"`
+	Details   *map[string]any `json:"details,omitempty"`
+	Retryable *bool           `json:"retryable,omitempty"`
+	Hint      string          `json:"hint,omitempty"`
+	// An expectation that failed has these.
+	Check    string `json:"check,omitempty"`
+	Expected string `json:"expected,omitempty"`
+	Actual   string `json:"actual,omitempty"`
+	// Missing is the required steps that did not pass.
+	Missing []string `json:"missing,omitempty"`
+	// Abridged says that there was no room for the fields of Detail, or for long lists.
+	Abridged bool `json:"abridged,omitempty"`
+
+	// Detail is the operation's own result, or nil if it has none.
+	Detail  hub.Result `json:"-"`
+	failure *ble.Error
+}
+
+func (s *StepResult) fail(err error) {
+	// The hex of the longest value, and a few words.
+	const longestText = 2*ble.MaxValueLength + 80
+	if m, ok := errors.AsType[*mismatch](err); ok {
+		s.Check, s.Expected, s.Actual = m.check, clip(m.expected, longestText), clip(m.actual, longestText)
+		err = ble.Errorf(ble.AssertionFailed, "%w", &mismatch{s.Check, s.Expected, s.Actual})
+	}
+	f := ble.AsError(err)
+	s.failure, s.OK, s.ExitCode = f, false, f.ExitCode
+	s.Reason, s.Message, s.Details, s.Retryable, s.Hint = f.Reason, f.Message, &f.Details, &f.Retryable, f.Hint
+}
+
+func clip(text string, longest int) string {
+	if len(text) <= longest {
+		return text
+	}
+	return strings.ToValidUTF8(text[:longest], "") + "..."
+}
+
+// MarshalJSON implements json.Marshaler. The step's own ok, operation and so on hide
+// those of Detail, which are embedded one level deeper.
+func (s *StepResult) MarshalJSON() ([]byte, error) {
+	type fields StepResult // without this method
+	own := (*fields)(s)
+	var merged any = own
+	switch detail := s.Detail.(type) {
+	case *hub.InspectResult:
+		merged = struct {
+			*fields
+			*hub.InspectResult
+		}{own, detail}
+	case *hub.ReadResult:
+		merged = struct {
+			*fields
+			*hub.ReadResult
+		}{own, detail}
+	case *hub.SubscribeResult:
+		merged = struct {
+			*fields
+			*hub.SubscribeResult
+		}{own, detail}
+	case *hub.WriteResult:
+		merged = struct {
+			*fields
+			*hub.WriteResult
+		}{own, detail}
+	case *hub.ExchangeResult:
+		merged = struct {
+			*fields
+			*hub.ExchangeResult
+		}{own, detail}
+	case *hub.ConnectResult:
+		merged = struct {
+			*fields
+			*hub.ConnectResult
+		}{own, detail}
+	case *WaitResult:
+		merged = struct {
+			*fields
+			*WaitResult
+		}{own, detail}
+	}
+	return json.Marshal(merged)
+}
