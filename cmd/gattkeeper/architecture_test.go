@@ -15,12 +15,14 @@ const internal = "github.com/gattkeeper/gattkeeper/internal/"
 
 // A package that is not listed may import only the shared ones.
 var (
-	shared    = []string{"asciijson", "ble", "files", "spelling", "version", "yamlfile"}
+	shared    = []string{"asciijson", "ble", "files", "program", "spelling", "version", "yamlfile"}
 	mayImport = map[string][]string{
-		"cli":           {"hub", "decode", "mcpserver", "workflow", "evidence", "evidence/diff"},
-		"mcpserver":     {"hub", "decode", "workflow", "evidence", "evidence/diff"},
-		"hub":           {"link", "store", "decode", "evidence", "evidence/diff", "radio/replay"},
+		"cli":           {"hub", "profile", "decode", "mcpserver", "workflow", "evidence", "evidence/diff"},
+		"mcpserver":     {"hub", "profile", "decode", "workflow", "evidence", "evidence/diff"},
+		"hub":           {"link", "store", "journal", "guardian", "profile", "decode", "evidence", "evidence/diff", "radio/replay"},
 		"workflow":      {"hub", "decode"},
+		"guardian":      {"journal", "link"},
+		"profile":       {"decode", "program"},
 		"evidence":      {"decode"},
 		"evidence/diff": {"evidence", "decode"},
 		"radio/replay":  {"evidence"},

@@ -64,6 +64,12 @@ type Conn interface {
 	Close(ctx context.Context) error
 }
 
+// Sharer is a Conn whose link other programs can use too.
+type Sharer interface {
+	// LeaveUp makes Close leave the link up, even if this Conn opened it.
+	LeaveUp()
+}
+
 // Listener receives one characteristic's values, in order. Its methods run on
 // the radio's own goroutine: they must not block or call the Conn.
 type Listener interface {

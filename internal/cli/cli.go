@@ -75,7 +75,7 @@ func newParser(grammar *commands, options ...kong.Option) *kong.Kong {
 			"timeout": fmt.Sprint(hub.DefaultTimeout), "scan": fmt.Sprint(hub.DefaultScanTimeout), "doctor": fmt.Sprint(hub.DefaultDoctorTimeout),
 			"listen": fmt.Sprint(hub.DefaultListenDuration), "exchange": fmt.Sprint(hub.DefaultExchangeDuration),
 			"pair": fmt.Sprint(hub.DefaultPairTimeout), "reads": fmt.Sprint(hub.DefaultMaxReads), "captured": fmt.Sprint(hub.DefaultCaptureReads),
-			"entries": fmt.Sprint(hub.DefaultAuditLimit),
+			"rssi": fmt.Sprint(hub.DefaultRSSITolerance), "changes": fmt.Sprint(hub.DefaultMaxChanges), "entries": fmt.Sprint(hub.DefaultAuditLimit),
 		},
 	)...)
 }

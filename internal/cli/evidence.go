@@ -55,11 +55,12 @@ func (a *app) printCapture(r *hub.CaptureResult) {
 	a.println(plain("Reads: %d succeeded, %d failed", r.ReadSummary.SuccessCount, r.ReadSummary.FailureCount))
 	a.println(plain("Notifications: %d", notifications))
 	a.println(plain("Status: %s", r.Status))
-	if r.Interrupted {
+	switch {
+	case r.Interrupted:
 		a.remark(warn("Interrupted: "), plain("the file holds what was recorded until then."))
-	} else if r.Shortfall != "" {
+	case r.Shortfall != "":
 		a.remark(warn("warning: "), plain("%s", r.Shortfall))
-	} else if r.ReadPage.HasMore {
+	case r.ReadPage.HasMore:
 		a.remark(warn("warning: "), plain("%s not read; raise --max-reads", count(r.ReadPage.RemainingCount, "more characteristic")))
 	}
 }

@@ -1,6 +1,7 @@
 package hub
 
 import (
+	"bytes"
 	"encoding/json"
 	"time"
 
@@ -133,7 +134,8 @@ func fit[T any](b *budget, items []T) []T {
 	return append([]T{}, items[:count]...)
 }
 
+// jsonSize counts each backslash twice, since MCP also sends a result as a string.
 func jsonSize(v any) int {
 	encoded, _ := json.Marshal(v) // results are plain data
-	return len(encoded)
+	return len(encoded) + bytes.Count(encoded, []byte(`\`))
 }

@@ -1,11 +1,13 @@
 // Package link owns one connection. Its goroutine runs one GATT operation at a
 // time from a bounded queue, which a stop goes in front of. Listening holds no
-// place in that queue.
+// place in that queue. It also plays programs.
 package link
 
 import (
 	"context"
 	"errors"
+	"sync/atomic"
+	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 )
@@ -17,8 +19,12 @@ var ErrOutcomeUnknown = errors.New("outcome unknown")
 type Link struct {
 	conn  ble.Conn
 	queue *queue
-	// fanouts belongs to the queue's goroutine.
+	// These belong to the queue's goroutine.
 	fanouts map[ble.Ref]*fanout
+	counter byte
+
+	lastFrame   atomic.Pointer[time.Time]
+	reservation atomic.Pointer[func(*ble.Characteristic) bool]
 }
 
 // New takes over conn. The caller must Close the link, even after it has ended.
@@ -46,6 +52,13 @@ func (l *Link) Err() error {
 	return l.conn.Err()
 }
 
+// LeaveUp makes Close leave the system's link as it is, for another process that needs it.
+func (l *Link) LeaveUp() {
+	if shared, ok := l.conn.(ble.Sharer); ok {
+		shared.LeaveUp()
+	}
+}
+
 // Close fails what is waiting, and closes the connection.
 func (l *Link) Close(ctx context.Context) error {
 	l.queue.stop()
@@ -64,43 +77,55 @@ func (l *Link) MTU(ctx context.Context) (int, error) {
 
 // Read reads a characteristic.
 func (l *Link) Read(ctx context.Context, c *ble.Characteristic) ([]byte, error) {
-	return call(ctx, l.queue, func(ctx context.Context) ([]byte, error) { return l.conn.Read(ctx, c) })
+	return call(ctx, l.queue, func(ctx context.Context) ([]byte, error) {
+		if err := l.checkReservation(c); err != nil {
+			return nil, err
+		}
+		return l.conn.Read(ctx, c)
+	})
 }
 
 // ReadDescriptor reads a descriptor.
 func (l *Link) ReadDescriptor(ctx context.Context, d *ble.Descriptor) ([]byte, error) {
-	return call(ctx, l.queue, func(ctx context.Context) ([]byte, error) { return l.conn.ReadDescriptor(ctx, d) })
+	return call(ctx, l.queue, func(ctx context.Context) ([]byte, error) {
+		if err := l.checkReservation(nil); err != nil {
+			return nil, err
+		}
+		return l.conn.ReadDescriptor(ctx, d)
+	})
 }
 
-// Write is one write to a characteristic.
+// Write is one raw write to a characteristic.
 type Write struct {
 	To    *ble.Characteristic
 	Value []byte
 	Kind  ble.WriteKind
-	// Permit, if set, has the last word when the write's turn comes, since a grant
-	// can be withdrawn while it waits.
-	Permit func(context.Context) error
-	// Stop sends it before everything that waits, and discards the operations that
-	// do. It is taken even when the queue is full.
-	Stop bool
+	// Permit may be nil. It is there because a grant can be withdrawn while the write waits.
+	Permit Permit
 }
 
 // Write sends w at most once. If ctx ends while it waits, it is never sent.
 func (l *Link) Write(ctx context.Context, w Write) error {
-	class := ordinary
-	if w.Stop {
-		class = stop
-	}
-	j, err := l.queue.submit(ctx, class, func(linkCtx context.Context) error {
-		if w.Permit != nil {
-			if err := w.Permit(ctx); err != nil {
+	return l.transmit(ctx, w.Permit, func(linkCtx context.Context) error {
+		if err := l.checkReservation(nil); err != nil {
+			return err
+		}
+		return l.conn.Write(linkCtx, w.To, w.Value, w.Kind)
+	})
+}
+
+// transmit queues a write, and tells one that was not sent from one that may have been.
+func (l *Link) transmit(ctx context.Context, permit Permit, write func(linkCtx context.Context) error) error {
+	j, err := l.queue.submit(ctx, ordinary, func(linkCtx context.Context) error {
+		if permit != nil {
+			if err := permit(ctx); err != nil {
 				return err
 			}
 		}
 		if err := l.conn.Err(); err != nil {
 			return err
 		}
-		err := l.conn.Write(linkCtx, w.To, w.Value, w.Kind)
+		err := write(linkCtx)
 		if errors.Is(err, ble.ErrLinkEnded) || (err != nil && linkCtx.Err() != nil) {
 			return outcomeUnknown(err)
 		}

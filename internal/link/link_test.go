@@ -115,7 +115,7 @@ func TestAStopOvertakesAFullQueue(t *testing.T) {
 		synctest.Wait()
 		require.ErrorContains(t, b.write(t.Context(), 3), "already waiting")
 
-		require.NoError(t, b.Write(t.Context(), link.Write{To: b.char, Value: []byte{0}, Kind: ble.WithResponse, Stop: true}))
+		require.NoError(t, b.Stop(t.Context(), frames(0), 0))
 		waiting.Wait()
 		require.Equal(t, []string{"01", "00"}, b.device.WrittenHex())
 	})

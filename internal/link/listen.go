@@ -50,6 +50,9 @@ func (s *Subscription) join(ctx context.Context) error {
 	if shared := s.link.fanouts[s.char.Ref]; shared != nil {
 		return shared.add(s)
 	}
+	if err := s.link.checkReservation(s.char); err != nil {
+		return err
+	}
 	first := &fanout{members: map[*Subscription]bool{s: true}}
 	if err := s.link.conn.Subscribe(ctx, s.char, first); err != nil {
 		return err

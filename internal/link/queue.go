@@ -146,7 +146,7 @@ func (q *queue) overtakeLocked(newStop *job) {
 	q.waiting = slices.Concat(stops, []*job{newStop}, cleanups)
 }
 
-// await returns j's result. If ctx ends first it withdraws j, or, if j has begun,
+// await returns j's result. If ctx ends first it withdraws an ordinary job, or, if j has begun,
 // reports it abandoned.
 func (q *queue) await(ctx context.Context, j *job) (abandoned bool, err error) {
 	select {
@@ -157,7 +157,7 @@ func (q *queue) await(ctx context.Context, j *job) (abandoned bool, err error) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if i := slices.Index(q.waiting, j); i >= 0 {
-		if j.class != cleanup {
+		if j.class == ordinary {
 			q.waiting = slices.Delete(q.waiting, i, i+1)
 		}
 		return false, ctx.Err()

@@ -58,6 +58,9 @@ func (c *conn) ID() string {
 	return c.id
 }
 
+// LeaveUp implements ble.Sharer.
+func (c *conn) LeaveUp() { c.setOpened(false) }
+
 func (c *conn) setOpened(opened bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()

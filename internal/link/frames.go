@@ -1,0 +1,133 @@
+package link
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/program"
+)
+
+const (
+	stopAttempts   = 3
+	stopRetryPause = 50 * time.Millisecond
+)
+
+// Permit has the last word on a write when its turn comes.
+type Permit func(context.Context) error
+
+// Send writes frames in order, each at most once, and at least gap after the frame before.
+func (l *Link) Send(ctx context.Context, frames []program.Frame, gap time.Duration, permit Permit) error {
+	for _, frame := range frames {
+		if err := l.awaitGap(ctx, gap); err != nil {
+			return err
+		}
+		if err := l.transmit(ctx, permit, func(linkCtx context.Context) error { return l.writeFrame(linkCtx, frame) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (l *Link) awaitGap(ctx context.Context, gap time.Duration) error {
+	if last := l.lastFrame.Load(); last != nil {
+		return sleepUntil(ctx, last.Add(gap))
+	}
+	return ctx.Err()
+}
+
+func sleepUntil(ctx context.Context, when time.Time) error {
+	if wait := time.Until(when); wait > 0 {
+		timer := time.NewTimer(wait)
+		defer timer.Stop()
+		select {
+		case <-timer.C:
+		case <-ctx.Done():
+		}
+	}
+	return ctx.Err()
+}
+
+// writeFrame runs on the queue's goroutine.
+func (l *Link) writeFrame(ctx context.Context, frame program.Frame) error {
+	table, err := l.conn.Discover(ctx)
+	if err != nil {
+		return err
+	}
+	char := frame.Find(table)
+	if char == nil {
+		return ble.TableChanged().With("characteristic", frame.Characteristic)
+	}
+	kind := ble.WriteKind(frame.Response)
+	if !char.Takes(kind) {
+		kind = !kind
+	}
+	value := frame.Bytes(l.counter)
+	if frame.CounterAt != nil {
+		l.counter++
+	}
+	l.lastFrame.Store(new(time.Now()))
+	return l.conn.Write(ctx, char, value, kind)
+}
+
+// Stop sends frames before everything that waits, and discards the operations that do.
+// It is taken even when the queue is full, and goes ahead even if ctx ends. Each frame
+// is retried, and one that fails does not hold up the others. A device that needs gap
+// between frames may ignore a stop that comes sooner, so it is then sent a second time.
+func (l *Link) Stop(ctx context.Context, frames []program.Frame, gap time.Duration) error {
+	j, err := l.queue.submit(context.Background(), stop, func(linkCtx context.Context) error {
+		last := l.lastFrame.Load()
+		tooSoon := last != nil && time.Since(*last) < gap
+		err := l.writeInsistently(linkCtx, frames)
+		if tooSoon && err == nil && l.awaitGap(linkCtx, gap) == nil {
+			err = l.writeInsistently(linkCtx, frames)
+		}
+		return err
+	})
+	if err == nil {
+		_, err = l.queue.await(ctx, j)
+	}
+	return err
+}
+
+func (l *Link) writeInsistently(ctx context.Context, frames []program.Frame) (err error) {
+	for attempt := 1; ; attempt++ {
+		frames = slices.DeleteFunc(slices.Clone(frames), func(frame program.Frame) bool {
+			failure := l.writeFrame(ctx, frame)
+			if failure != nil {
+				err = failure
+			}
+			return failure == nil
+		})
+		if len(frames) == 0 {
+			return nil
+		}
+		if attempt == stopAttempts || errors.Is(err, ble.ErrLinkEnded) || sleepUntil(ctx, time.Now().Add(stopRetryPause)) != nil {
+			return err
+		}
+	}
+}
+
+// Reserve keeps the link for frames, and for the characteristics that allow accepts,
+// until the returned function is called. A request cannot be withdrawn, so this is what
+// keeps a slow one from getting in front of a stop.
+func (l *Link) Reserve(allow func(*ble.Characteristic) bool) (release func()) {
+	l.reservation.Store(&allow)
+	return func() { l.reservation.CompareAndSwap(&allow, nil) }
+}
+
+// checkReservation takes nil for a request that no reservation allows.
+func (l *Link) checkReservation(c *ble.Characteristic) error {
+	if allow := l.reservation.Load(); allow != nil && (c == nil || !(*allow)(c)) {
+		return Reserved()
+	}
+	return nil
+}
+
+// Reserved is the error for a request to a device whose output is running.
+func Reserved() *ble.Error {
+	return ble.Errorf(ble.GuardDenied, "an output is running on this device, and nothing else may get in front of its stop").Retry().
+		WithHint("Stop the output first, or wait until it ends.")
+}
