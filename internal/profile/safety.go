@@ -1,0 +1,168 @@
+package profile
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/gattkeeper/gattkeeper/internal/program"
+)
+
+const minKeepalive = 10 * time.Millisecond
+
+// checkSafety refuses a profile whose structure leaves a way around the cap, the timer or the forbidden list.
+func (s *fileSpec) checkSafety() error {
+	for name, places := range s.Endpoints {
+		forbidden := slices.ContainsFunc(places, func(p placeSpec) bool { return s.forbids(p.Service, p.Characteristic) })
+		if forbidden && s.writes(name) {
+			return s.Keys.Line("forbidden").Errorf("frames go to the endpoint %s, which is forbidden", name).WithHint("Send them elsewhere, or correct the list.")
+		}
+	}
+	guarded := s.guarded()
+	for _, v := range s.Variants {
+		for _, o := range v.Outputs {
+			if err := cmp.Or(v.checkBounded(o), s.checkPace(v, o)); err != nil {
+				return o.Line.Blame(err)
+			}
+		}
+		for _, c := range v.Commands {
+			if err := s.checkContained(v, c); guarded && err != nil {
+				return c.Line.Blame(err)
+			}
+		}
+	}
+	return nil
+}
+
+func (v *variantSpec) checkBounded(o *outputSpec) error {
+	carrier := v.carrier(o)
+	// One step needs no variable, unless the frame is also sent for zero or for another output.
+	switchedByFrame := o.Steps == 1 && len(o.Off) > 0 && len(v.carried(carrier)) == 1
+	switch {
+	case o.Class != Benign && len(v.Stop) == 0:
+		return invalid("there is a %s output, %s, and no stop frames", o.Class, o.Name).WithHint("Add `stop:`, with the frames that turn everything off.")
+	case o.Steps > 0 && !switchedByFrame && !slices.Contains(variablesOf(carrier.Send...), string(o.Name)):
+		return invalid("no frame carries the level of %s", o.Name).WithHint("Put {%s} where the level goes.", o.Name)
+	case o.Modes > 0 && !slices.Contains(variablesOf(o.Send...), modeVariable):
+		return invalid("no frame carries the mode of %s", o.Name).WithHint("Put {mode} where the mode goes.")
+	}
+	return nil
+}
+
+// checkPace sees that the gaps leave room for the keepalive, with o alone and with its secondary.
+func (s *fileSpec) checkPace(v *variantSpec, o *outputSpec) error {
+	carriers := []*outputSpec{v.carrier(o)}
+	if second := v.secondaryTo(o); second != nil && v.carrier(second) != carriers[0] {
+		carriers = append(carriers, v.carrier(second))
+	}
+	wanted := slices.ContainsFunc(carriers, func(c *outputSpec) bool { return s.keepaliveOf(c) > 0 })
+	if keepalive, gap := s.pace(carriers...); wanted && keepalive < max(gap, minKeepalive) {
+		return invalid("the keepalive leaves no time for the frames of %s and the gaps between them", o.Name).
+			WithHint("Shorten the gap, or lengthen the keepalive to at least %v more than the gaps.", minKeepalive)
+	}
+	return nil
+}
+
+// checkContained sees that a caller cannot spell a guarded frame through c's arguments.
+func (s *fileSpec) checkContained(v *variantSpec, c *commandSpec) error {
+	if slices.ContainsFunc(c.Arguments, (*argumentSpec).free) {
+		return invalid("the command %s takes free text or bytes, which would bypass the cap", c.Name).WithHint("Remove it: the owner can unlock raw writes instead.")
+	}
+	guarded := (&behaviour{Outputs: v.Outputs}).guardedFrames()
+	if c.Class == Benign {
+		guarded = v.guardedFrames()
+	}
+	for _, f := range c.Send {
+		reaches := func(g *frameSpec) bool { return s.Endpoints[f.target()].overlaps(s.Endpoints[g.target()]) }
+		if len(variablesOf(f)) > 0 && slices.ContainsFunc(guarded, reaches) {
+			return invalid("an argument of the command %s reaches the endpoint %s, which would bypass the cap", c.Name, f.target()).
+				WithHint("Make it an output, or a command with no arguments for each value.")
+		}
+	}
+	return nil
+}
+
+// checkRendering tries each output at every step and in every mode, for what only the bytes can show.
+func (d *Device) checkRendering() error {
+	for _, o := range d.variant.Outputs {
+		if err := d.checkLevels(o); err != nil {
+			return o.Line.Blame(err)
+		}
+	}
+	return nil
+}
+
+func (d *Device) checkLevels(o *outputSpec) error {
+	carrier := d.variant.carrier(o)
+	off, err := d.off(carrier)
+	if err != nil {
+		return err
+	}
+	running, err := d.runningFrames(o)
+	if err != nil || o.Class == Benign {
+		return err
+	}
+	for _, frame := range off {
+		if !hasFrame(d.stop, frame) {
+			return invalid("the stop frames do not turn %s off", o.Name).WithHint("Add %s to `stop:`.", spell(frame))
+		}
+	}
+	untimed := slices.Concat(d.startup, d.stop)
+	for _, c := range d.commands {
+		if len(variablesOf(c.Send...)) == 0 {
+			frames, err := d.endpoints.render(c.Send, nil)
+			if err != nil {
+				return c.Line.Blame(err)
+			}
+			untimed = append(untimed, frames...)
+		}
+	}
+	for _, frame := range untimed {
+		if hasFrame(running, frame) && !hasFrame(off, frame) {
+			return invalid("%s runs %s, and is also sent by start-up, stop or a command", spell(frame), o.Name).WithHint("Remove it there, where it has no cap and no timer.")
+		}
+	}
+	return d.checkOrder(o)
+}
+
+// runningFrames renders every step in the default mode, and the first and last steps in every mode.
+func (d *Device) runningFrames(o *outputSpec) (frames []program.Frame, err error) {
+	if o.Undrivable {
+		return nil, nil
+	}
+	carrier, top := d.variant.carrier(o), max(o.Steps, 1)
+	for level := 1; level <= top; level++ {
+		modes := defaultMode
+		if level == 1 || level == top {
+			modes = max(o.Modes, defaultMode)
+		}
+		for mode := 1; mode <= modes; mode++ {
+			state, err := d.state(carrier, levels{o: level}, mode)
+			if err != nil {
+				return nil, err
+			}
+			frames = append(frames, state...)
+		}
+	}
+	together := levels{}
+	for _, each := range d.variant.carried(carrier) {
+		together[each] = each.Steps
+	}
+	_, err = d.state(carrier, together, defaultMode)
+	return frames, err
+}
+
+// checkOrder catches a slip in a lookup table that would put a high value under a low cap.
+func (d *Device) checkOrder(o *outputSpec) error {
+	values := make([]int, o.Steps)
+	for i := range values {
+		var err error
+		if values[i], err = d.valueOf(o, i+1); err != nil {
+			return err
+		}
+	}
+	if !slices.IsSorted(values) && !slices.IsSortedFunc(values, func(a, b int) int { return cmp.Compare(b, a) }) {
+		return invalid("the value of %s both rises and falls with its level, so a cap would not bound it", o.Name).WithHint("Put its values in order of strength.")
+	}
+	return nil
+}

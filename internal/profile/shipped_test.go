@@ -1,0 +1,36 @@
+package profile
+
+import (
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+func shippedSet(t testing.TB) *Set {
+	set, err := Load("")
+	require.NoError(t, err)
+	return set
+}
+
+func TestShippedProfilesPassTheirOwnTests(t *testing.T) {
+	paths, err := Files("../../profiles")
+	require.NoError(t, err)
+	require.Len(t, shippedSet(t).All(), len(paths))
+	for _, path := range paths {
+		t.Run(filepath.Base(path), func(t *testing.T) {
+			p, err := Check(path)
+			require.NoError(t, err)
+			require.Equal(t, p.ID+".yaml", filepath.Base(path))
+			require.NotEmpty(t, p.Sources)
+			require.NotEmpty(t, p.Confidence)
+			require.GreaterOrEqual(t, len(p.Examples()), len(p.Variants()))
+		})
+	}
+}
+
+func BenchmarkLoad(b *testing.B) {
+	for b.Loop() {
+		shippedSet(b)
+	}
+}
