@@ -26,7 +26,7 @@ commands:
     description: Play a built-in light effect. Some of them flash.
     arguments:
       - {name: effect, type: integer, min: 1, max: 20, description: Which effect.}
-      - {name: slowness, type: integer, min: 1, max: 255, default: 16, description: 1 is the fastest.}
+      - {name: slowness, type: integer, min: 1, max: 31, default: 16, description: 1 is the fastest.}
     send: BB {0x24 + effect} {slowness} 44
 
 tests:

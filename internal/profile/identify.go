@@ -73,7 +73,7 @@ type match struct {
 
 // matches lists the best first.
 func (s *Set) matches(adv ble.Advertisement, table *ble.Table) (found []match) {
-	const guardedRank = 100
+	const guardedRank, describedRank = 200, 100 // both outweigh any rule's specificity
 	seen := sight(adv)
 	for _, p := range s.profiles {
 		m := match{p, p.spec.locate(table), -1}
@@ -88,6 +88,8 @@ func (s *Set) matches(adv ble.Advertisement, table *ble.Table) (found []match) {
 		}
 		if p.Guarded() {
 			m.rank += guardedRank
+		} else if !p.spec.pipe() {
+			m.rank += describedRank
 		}
 		found = append(found, m)
 	}
@@ -105,8 +107,8 @@ func (m match) variants(seen sighting) []*variantSpec {
 }
 
 // Identify finds a connected device's profile, and returns nil if it has none. Guarded
-// profiles come before others, and then the more specific rule; a tie is an error. It calls
-// read only for a product id, and never guesses at one that it fails to read.
+// profiles come first and plain byte pipes last; then the more specific rule wins, and a tie is an
+// error. It calls read only for a product id, and never guesses at one that it fails to read.
 func (s *Set) Identify(ctx context.Context, adv ble.Advertisement, table *ble.Table, read func(context.Context, *ble.Characteristic) ([]byte, error)) (*Device, error) {
 	var best *Device
 	bestRank := -1

@@ -26,15 +26,19 @@ func sharedService(service ble.UUID) bool {
 // distinctive reports whether having the place is enough to tell a device's maker.
 func (p placeSpec) distinctive() bool { return !p.Service.OnBase() && !serial(p.Service) }
 
-// checkMatchRules refuses a rule that unrelated devices would fit. A serial service
-// is enough only for a profile that, like the service, claims nothing about the device.
+// pipe reports whether the profile only passes the caller's bytes on, and so claims nothing about the device.
+func (s *fileSpec) pipe() bool {
+	return len(s.Readings) == 0 && !slices.ContainsFunc(s.Variants, func(v *variantSpec) bool {
+		return len(v.essentialFrames()) > 0 || slices.ContainsFunc(v.Commands, func(c *commandSpec) bool { return !c.raw() })
+	})
+}
+
+// checkMatchRules refuses a rule that unrelated devices would fit. A serial service is enough only for a pipe.
 func (s *fileSpec) checkMatchRules() error {
 	if len(s.Match) == 0 {
 		return s.Keys.Line("match").Errorf("there is no way to match the device")
 	}
-	pipe := len(s.Readings) == 0 && !slices.ContainsFunc(s.Variants, func(v *variantSpec) bool {
-		return len(v.essentialFrames()) > 0 || slices.ContainsFunc(v.Commands, func(c *commandSpec) bool { return !c.raw() })
-	})
+	pipe := s.pipe()
 	for _, m := range s.Match {
 		byData := m.Data != nil && (len(m.Data.Prefix) > 0 || m.Data.Length > 0)
 		byService := m.Service != nil && (!sharedService(*m.Service) || pipe && serial(*m.Service))
