@@ -32,7 +32,7 @@ type exampleSpec struct {
 
 // Examples lists the devices of the profile's tests. A guarded profile has one or more for each variant.
 func (p *Profile) Examples() []Example {
-	return mapped(p.spec.Tests, func(t *testSpec) Example { return p.spec.example(t.Device) })
+	return mapped(p.spec.tests(), func(t *testSpec) Example { return p.spec.example(t.Device) })
 }
 
 func (s *fileSpec) example(given exampleSpec) Example {
@@ -73,7 +73,7 @@ func (e Example) table() *ble.Table {
 func (e Example) read(_ context.Context, c *ble.Characteristic) ([]byte, error) {
 	value, ok := e.Values[program.Endpoint{Service: c.Service, Characteristic: c.UUID}]
 	if !ok {
-		return nil, invalid("the test's device has no value for %s", c.UUID.Compact()).WithHint("Add one under `values:`.")
+		return nil, invalid("the test's device has no value for %s", c.UUID.Compact())
 	}
 	return value, nil
 }

@@ -1,6 +1,7 @@
 package profile
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -57,7 +58,7 @@ func (e *expression) UnmarshalText(text []byte) error {
 			WithHint("Use numbers, arithmetic, comparisons, a ? b : c, [a, b][i] and the functions %s.", strings.Join(functions, ", "))
 	}
 	e.uses = seen.variables
-	if e.program, err = expr.Compile(e.source); err != nil {
+	if e.program, err = expr.Compile(e.source, expr.Patch(forwardIndexes{}), expr.Function(checkIndexName, checkIndex)); err != nil {
 		return e.failure(err)
 	}
 	return nil
@@ -92,6 +93,29 @@ func (s *survey) Visit(node *ast.Node) {
 	if !allowed {
 		s.refused = *node
 	}
+}
+
+// forwardIndexes makes a negative or fractional index an error.
+// expr would count a negative one from the end, where a table's highest values are.
+type forwardIndexes struct{}
+
+func (forwardIndexes) Visit(node *ast.Node) {
+	if lookup, ok := (*node).(*ast.MemberNode); ok {
+		lookup.Property = &ast.CallNode{Callee: &ast.IdentifierNode{Value: checkIndexName}, Arguments: []ast.Node{lookup.Property}}
+	}
+}
+
+// checkIndexName has a capital, so no variable can hide it.
+const checkIndexName = "checkIndex"
+
+func checkIndex(params ...any) (any, error) {
+	if n, ok := params[0].(float64); ok && n == math.Trunc(n) && math.Abs(n) <= maxExpressionLength {
+		params[0] = int(n)
+	}
+	if n, ok := params[0].(int); ok && n >= 0 {
+		return n, nil
+	}
+	return nil, fmt.Errorf("%v is not an index", params[0])
 }
 
 // whole evaluates e. True and false are 1 and 0. A fraction is an error, since

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/program"
@@ -120,16 +121,22 @@ func finish(frame *program.Frame) error {
 	return nil
 }
 
-func sameFrame(a, b program.Frame) bool {
-	return a.Endpoint == b.Endpoint && slices.Equal(a.Bytes(0), b.Bytes(0))
+// frameKey is what a device can tell of a frame, its counter aside.
+type frameKey struct {
+	program.Endpoint
+	value string
 }
+
+func keyOf(f program.Frame) frameKey { return frameKey{f.Endpoint, string(f.Bytes(0))} }
+
+func sameFrame(a, b program.Frame) bool { return keyOf(a) == keyOf(b) }
 
 func hasFrame(frames []program.Frame, frame program.Frame) bool {
 	return slices.ContainsFunc(frames, func(other program.Frame) bool { return sameFrame(frame, other) })
 }
 
 func spell(frames ...program.Frame) string {
-	return fmt.Sprintf("%q", mapped(frames, func(f program.Frame) string {
-		return fmt.Sprintf("% X to %s", f.Bytes(0), f.Characteristic.Compact())
-	}))
+	return strings.Join(mapped(frames, func(f program.Frame) string {
+		return fmt.Sprintf("[% X] to %s", f.Bytes(0), f.Characteristic.Compact())
+	}), " and ")
 }

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"time"
-
-	"github.com/gattkeeper/gattkeeper/internal/program"
 )
 
 const minKeepalive = 10 * time.Millisecond
@@ -78,91 +76,6 @@ func (s *fileSpec) checkContained(v *variantSpec, c *commandSpec) error {
 			return invalid("an argument of the command %s reaches the endpoint %s, which would bypass the cap", c.Name, f.target()).
 				WithHint("Make it an output, or a command with no arguments for each value.")
 		}
-	}
-	return nil
-}
-
-// checkRendering tries each output at every step and in every mode, for what only the bytes can show.
-func (d *Device) checkRendering() error {
-	for _, o := range d.variant.Outputs {
-		if err := d.checkLevels(o); err != nil {
-			return o.Line.Blame(err)
-		}
-	}
-	return nil
-}
-
-func (d *Device) checkLevels(o *outputSpec) error {
-	carrier := d.variant.carrier(o)
-	off, err := d.off(carrier)
-	if err != nil {
-		return err
-	}
-	running, err := d.runningFrames(o)
-	if err != nil || o.Class == Benign {
-		return err
-	}
-	for _, frame := range off {
-		if !hasFrame(d.stop, frame) {
-			return invalid("the stop frames do not turn %s off", o.Name).WithHint("Add %s to `stop:`.", spell(frame))
-		}
-	}
-	untimed := slices.Concat(d.startup, d.stop)
-	for _, c := range d.commands {
-		if len(variablesOf(c.Send...)) == 0 {
-			frames, err := d.endpoints.render(c.Send, nil)
-			if err != nil {
-				return c.Line.Blame(err)
-			}
-			untimed = append(untimed, frames...)
-		}
-	}
-	for _, frame := range untimed {
-		if hasFrame(running, frame) && !hasFrame(off, frame) {
-			return invalid("%s runs %s, and is also sent by start-up, stop or a command", spell(frame), o.Name).WithHint("Remove it there, where it has no cap and no timer.")
-		}
-	}
-	return d.checkOrder(o)
-}
-
-// runningFrames renders every step in the default mode, and the first and last steps in every mode.
-func (d *Device) runningFrames(o *outputSpec) (frames []program.Frame, err error) {
-	if o.Undrivable {
-		return nil, nil
-	}
-	carrier, top := d.variant.carrier(o), max(o.Steps, 1)
-	for level := 1; level <= top; level++ {
-		modes := defaultMode
-		if level == 1 || level == top {
-			modes = max(o.Modes, defaultMode)
-		}
-		for mode := 1; mode <= modes; mode++ {
-			state, err := d.state(carrier, levels{o: level}, mode)
-			if err != nil {
-				return nil, err
-			}
-			frames = append(frames, state...)
-		}
-	}
-	together := levels{}
-	for _, each := range d.variant.carried(carrier) {
-		together[each] = each.Steps
-	}
-	_, err = d.state(carrier, together, defaultMode)
-	return frames, err
-}
-
-// checkOrder catches a slip in a lookup table that would put a high value under a low cap.
-func (d *Device) checkOrder(o *outputSpec) error {
-	values := make([]int, o.Steps)
-	for i := range values {
-		var err error
-		if values[i], err = d.valueOf(o, i+1); err != nil {
-			return err
-		}
-	}
-	if !slices.IsSorted(values) && !slices.IsSortedFunc(values, func(a, b int) int { return cmp.Compare(b, a) }) {
-		return invalid("the value of %s both rises and falls with its level, so a cap would not bound it", o.Name).WithHint("Put its values in order of strength.")
 	}
 	return nil
 }

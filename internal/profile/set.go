@@ -11,7 +11,6 @@ import (
 
 	"github.com/gattkeeper/gattkeeper/internal/files"
 	"github.com/gattkeeper/gattkeeper/internal/yamlfile"
-	"github.com/gattkeeper/gattkeeper/profiles"
 )
 
 // Set is the profiles in use.
@@ -22,9 +21,13 @@ type Set struct {
 // Load reads the shipped profiles and the owner's, from userDir, which may be empty or absent.
 // One bad file fails the load: without its profile, a device would lose its locks.
 func Load(userDir string) (*Set, error) {
-	byID, err := shipped()
+	included, err := shipped()
 	if err != nil {
 		return nil, err
+	}
+	byID := map[string]*Profile{}
+	for _, p := range included {
+		byID[p.ID] = p
 	}
 	paths, err := Files(userDir)
 	if err != nil {
@@ -43,26 +46,6 @@ func Load(userDir string) (*Set, error) {
 		byID[p.ID] = p
 	}
 	return &Set{slices.SortedFunc(maps.Values(byID), func(a, b *Profile) int { return strings.Compare(a.ID, b.ID) })}, nil
-}
-
-func shipped() (map[string]*Profile, error) {
-	entries, err := profiles.Files.ReadDir(".")
-	if err != nil {
-		return nil, err
-	}
-	byID := map[string]*Profile{}
-	for _, entry := range entries {
-		data, err := profiles.Files.ReadFile(entry.Name())
-		if err != nil {
-			return nil, err
-		}
-		spec := &fileSpec{}
-		if err := yamlfile.Decode(entry.Name(), data, spec); err != nil {
-			return nil, err
-		}
-		byID[string(spec.ID)] = spec.profile("")
-	}
-	return byID, nil
 }
 
 // Files lists the profiles' files in dir. Hidden ones are editors' and archivers' leavings.

@@ -25,12 +25,17 @@ func TestShippedProfilesPassTheirOwnTests(t *testing.T) {
 			require.NotEmpty(t, p.Sources)
 			require.NotEmpty(t, p.Confidence)
 			require.GreaterOrEqual(t, len(p.Examples()), len(p.Variants()))
+
+			embedded := shippedSet(t).Named(p.ID)
+			require.Equal(t, p.Examples(), embedded.Examples())
+			require.Equal(t, p.spec.Keys[:len(p.spec.Keys)-1], embedded.spec.Keys, "only the tests may be cut off")
 		})
 	}
 }
 
 func BenchmarkLoad(b *testing.B) {
 	for b.Loop() {
-		shippedSet(b)
+		_, err := loadShipped()
+		require.NoError(b, err)
 	}
 }

@@ -44,7 +44,7 @@ func (t *hexTemplate) UnmarshalText(text []byte) error {
 			return err
 		}
 		times, err := strconv.Atoi(cmp.Or(token[2], "1"))
-		if err != nil || times < 1 || times > ble.MaxValueLength-len(*t) {
+		if err != nil || times < 1 || times > (ble.MaxValueLength-len(*t))/max(len(piece.literal), 1) {
 			return invalid("the frame must have 1 to %d bytes, and a repeat at least 1", ble.MaxValueLength)
 		}
 		for range times {

@@ -76,13 +76,13 @@ func (s *fileSpec) runTest(t *testSpec) (*variantSpec, error) {
 	}
 	switch {
 	case err != nil:
-		return nil, err
+		return nil, invalid("%s", ble.AsError(err).Message).WithHint("Check the test's `values:`, and the profile's `product:`, `startup:` and `stop:`.")
 	case d == nil:
 		return nil, invalid("the profile does not match the test's device").WithHint("Give the device the name or data that `match:` and a variant ask for.")
 	case t.Capability != "" && t.Capability != d.Capability:
 		return nil, invalid("the test expects the capability %s, and gets %s", ble.Quote(t.Capability), ble.Quote(d.Capability))
 	}
-	if err := d.checkRendering(); err != nil {
+	if err := d.rehearse(); err != nil {
 		return nil, err
 	}
 	for _, v := range t.Expect {
