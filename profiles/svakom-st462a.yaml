@@ -42,7 +42,7 @@ outputs:
     class: hazard
     steps: 3
     send: 55 09 00 00 {suck_steps} 00 00
-    note: The three suction settings. The frame has no level, and how strong each setting is is not known.
+    note: The three suction settings. The frame has no level, and the strength of each setting is not known.
 stop:
   - 55 14 00 00 00 00 00
   - 55 09 00 00 00 00 00
