@@ -1,22 +1,46 @@
-// Command gattkeeper inspects and tests Bluetooth LE devices, for people and for AI agents.
+// Command gattkeeper inspects, tests and drives Bluetooth LE devices, for people and for AI agents.
 package main
 
 import (
 	"context"
 	"os"
+	"os/signal"
+	"slices"
+	"syscall"
 
+	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/cli"
+	"github.com/gattkeeper/gattkeeper/internal/guardian"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
 	"github.com/gattkeeper/gattkeeper/internal/radio"
 	"github.com/gattkeeper/gattkeeper/internal/store"
 )
 
-func main() { os.Exit(cli.Main(os.Args[1:], openHub)) }
+// asGuardian is how this program starts a second copy of itself. That copy reads no
+// settings, so that no mistake in them can keep it from starting.
+const asGuardian = "guardian"
+
+func main() {
+	if slices.Equal(os.Args[1:], []string{asGuardian}) {
+		ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
+		defer stop()
+		guardian.Serve(ctx, os.Stdin, os.Stdout, openLiveRadio)
+		return
+	}
+	os.Exit(cli.Main(os.Args[1:], openHub))
+}
+
+func openLiveRadio(ctx context.Context, setting string) (ble.Radio, error) {
+	return radio.Open(ctx, setting, 0)
+}
 
 func openHub(ctx context.Context, options cli.Options) (*hub.Hub, error) {
 	chosen, err := radio.Open(ctx, options.Radio, options.ReplaySpeed)
 	if err != nil {
 		return nil, err
 	}
-	return hub.New(chosen, store.New(options.DataDir), hub.DefaultTenant, options.Settings), nil
+	self, _ := os.Executable() // without it the guardian cannot start, and says so when an output needs it
+	settings := options.Settings
+	settings.Radio, settings.OpenRadio, settings.Guardian = radio.Absolute(options.Radio), openLiveRadio, guardian.NewClient(self, asGuardian)
+	return hub.New(chosen, store.New(options.DataDir), hub.DefaultTenant, settings), nil
 }

@@ -15,6 +15,8 @@ import (
 // resultBudget bounds the list in a JSON result, at roughly 100,000 notifications.
 const resultBudget = 32 << 20
 
+const noRadio = "none"
+
 type format int
 
 const (
@@ -102,7 +104,12 @@ func (a *app) openHub(radio string, settings hub.Settings) (err error) {
 	if settings.BTHomeKeys, err = parseBTHomeKeys(a.BTHomeKey); err != nil {
 		return err
 	}
-	a.hub, err = a.open(a.ctx, Options{cmp.Or(radio, "auto"), a.dataDir(), a.replaySpeed, settings})
+	if settings.OutputLimits, err = a.limits(); err != nil {
+		return err
+	}
+	if a.hub, err = a.open(a.ctx, Options{cmp.Or(radio, "auto"), a.dataDir(), a.replaySpeed, settings}); err == nil && radio != noRadio {
+		a.hub.Recover()
+	}
 	return err
 }
 
@@ -121,7 +128,7 @@ func onRadio[Request any, Result hub.Result](a *app, caller hub.Caller, op opera
 
 // offRadio is onRadio for the owner's controls, which a broken radio must not hold up.
 func offRadio[Request any, Result hub.Result](a *app, op operation[Request, Result], req Request, render func(Result)) error {
-	return onHub(a, "none", a.owner(), op, req, render)
+	return onHub(a, noRadio, a.owner(), op, req, render)
 }
 
 func onHub[Request any, Result hub.Result](a *app, radio string, caller hub.Caller, op operation[Request, Result], req Request, render func(Result)) error {

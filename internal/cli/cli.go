@@ -43,6 +43,13 @@ type commands struct {
 	Pair      pairCommand      `cmd:"" group:"device" help:"Pair and bond with a device."`
 	Unpair    unpairCommand    `cmd:"" group:"device" help:"Remove a bond."`
 
+	Set      setCommand      `cmd:"" group:"output" help:"Run an output at a level, for a time."`
+	Command  commandCommand  `cmd:"" group:"output" help:"Send one of a profile's named commands."`
+	Status   statusCommand   `cmd:"" group:"output" help:"Show what is running, or what a device can do."`
+	Stop     stopCommand     `cmd:"" group:"output" help:"Stop every output, and allow none until arm."`
+	Arm      armCommand      `cmd:"" group:"output" help:"Allow outputs again after stop."`
+	Profiles profilesCommand `cmd:"" group:"output" help:"List, show and check device profiles."`
+
 	Capture  captureCommand  `cmd:"" group:"evidence" help:"Record a device in a file, without changing it."`
 	Validate validateCommand `cmd:"" group:"evidence" help:"Check that a capture is whole and well formed."`
 	Diff     diffCommand     `cmd:"" group:"evidence" help:"Show what changed between two captures."`
@@ -62,12 +69,12 @@ type commands struct {
 func newParser(grammar *commands, options ...kong.Option) *kong.Kong {
 	return kong.Must(grammar, append(options,
 		kong.Name("gattkeeper"),
-		kong.Description("Inspect and test Bluetooth LE devices, yourself or through an AI agent, within limits that the owner sets.\n\n"+
+		kong.Description("Inspect, test and drive Bluetooth LE devices, yourself or through an AI agent, within limits that the owner sets.\n\n"+
 			"Try it with no hardware:\n\n\tgattkeeper --radio demo probe --device \"Pulse Band\""),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 110}),
 		kong.WithHyphenPrefixedParameters(true),
 		kong.ExplicitGroups([]kong.Group{
-			{Key: "device", Title: "Devices:"}, {Key: "evidence", Title: "Evidence and tests:"}, {Key: "agent", Title: "Agents and access:"}, {Key: "setup", Title: "Set-up:"},
+			{Key: "device", Title: "Devices:"}, {Key: "output", Title: "Outputs:"}, {Key: "evidence", Title: "Evidence and tests:"}, {Key: "agent", Title: "Agents and access:"}, {Key: "setup", Title: "Set-up:"},
 			{Key: "global", Title: "Global flags:"},
 		}),
 		kong.Vars{
@@ -93,14 +100,21 @@ func Main(args []string, open Opener) int {
 	if err == nil && parsed.Selected().Name == "replay" {
 		parsed, err = replaying.parseOperation(parser, &grammar)
 	}
-	if err != nil && config.err == nil {
-		return reportUsage(err)
+	if failed, ok := errors.AsType[*kong.ParseError](err); ok {
+		parsed = failed.Context
 	}
 
 	ctx, interrupt := context.WithCancelCause(context.Background())
 	defer interrupt(nil)
 	defer catchSignals(interrupt)()
 	a := &app{ctx: ctx, globals: &grammar.globals, open: open, replaySpeed: replaying.speed, screen: newScreen(interrupt)}
+	if (err != nil || config.err != nil) && parsed != nil && parsed.Selected() != nil && parsed.Selected().Name == "stop" {
+		a.stopAnyway(parsed, config)
+	}
+	if err != nil && config.err == nil {
+		a.finish(nil)
+		return reportUsage(err)
+	}
 	if err = config.err; err == nil {
 		err = a.run(parsed)
 	} else if parsed != nil {
@@ -112,7 +126,7 @@ func Main(args []string, open Opener) int {
 func reportUsage(err error) int {
 	command := "gattkeeper"
 	if failed, ok := errors.AsType[*kong.ParseError](err); ok && failed.Context.Selected() != nil {
-		command += " " + failed.Context.Selected().Name
+		command = failed.Context.Selected().FullPath()
 	}
 	fmt.Fprintf(os.Stderr, "error: %s\n hint: Run `%s --help`.\n", ble.CleanText(err.Error()), command)
 	return exitUsage

@@ -61,7 +61,9 @@ func writeFlags(page *strings.Builder, node *kong.Node) {
 }
 
 func TestNothingThatAllowsAWriteCanBeConfigured(t *testing.T) {
-	require.Equal(t, []string{"radio", "data-dir", "bthome-key", "access", "tools", "evidence-dir", "session-idle-seconds"}, configKeys(newParser(&commands{}).Model))
+	require.Equal(t, []string{
+		"radio", "data-dir", "bthome-key", "max-output-percent", "max-duration-seconds", "max-continuous-seconds", "access", "tools", "evidence-dir", "session-idle-seconds",
+	}, configKeys(newParser(&commands{}).Model))
 }
 
 func FuzzBTHomeKeys(f *testing.F) {

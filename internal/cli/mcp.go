@@ -12,13 +12,13 @@ import (
 
 type mcpCommand struct {
 	Access             string   `env:"GATTKEEPER_ACCESS" default:"read" predictor:"level" help:"The level of devices with no grant: none, read, control or write."`
-	Tools              []string `env:"GATTKEEPER_TOOLS" default:"diagnostics" help:"The toolsets to offer."`
+	Tools              []string `env:"GATTKEEPER_TOOLS" default:"diagnostics,control" help:"The toolsets to offer."`
 	EvidenceDir        string   `env:"GATTKEEPER_EVIDENCE_DIR" default:"." type:"path" placeholder:"DIR" help:"The only folder whose captures and workflows the tools reach."`
 	SessionIdleSeconds seconds  `env:"GATTKEEPER_SESSION_IDLE_SECONDS,BLEA_SESSION_IDLE_SECONDS" default:"120" help:"How long an unused connection is kept; 0 keeps it for ever."`
 }
 
 func (*mcpCommand) Help() string {
-	return "An MCP client starts this. It releases its devices and exits when its input ends.\n\n" + examples("mcp", "mcp --radio demo --access none")
+	return "An MCP client starts this. It stops its outputs, releases its devices and exits when its input ends.\n\n" + examples("mcp", "mcp --radio demo --access none")
 }
 
 func (c *mcpCommand) Run(a *app) error {

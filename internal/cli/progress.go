@@ -19,19 +19,25 @@ const (
 // The screen's mutex guards it.
 type progress struct {
 	// timer is nil while nothing is in progress.
-	timer *time.Timer
-	step  string
-	since time.Time
-	drawn bool
+	timer               *time.Timer
+	step                string
+	since               time.Time
+	showsElapsed, drawn bool
 }
 
-func (s *screen) showProgress(step string) {
+func (s *screen) showProgress(step string) { s.setProgress(step, true) }
+
+func (s *screen) showCountdown(format string, args ...any) {
+	s.setProgress(fmt.Sprintf(format, args...), false)
+}
+
+func (s *screen) setProgress(step string, showsElapsed bool) {
 	if !takesEscapes(os.Stderr) {
 		return
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.progress.step, s.progress.since = step, time.Now()
+	s.progress.step, s.progress.since, s.progress.showsElapsed = step, time.Now(), showsElapsed
 	if s.progress.timer == nil {
 		s.progress.timer = time.AfterFunc(progressDelay, s.drawProgress)
 	}
@@ -45,7 +51,10 @@ func (s *screen) drawProgress() {
 		return
 	}
 	frames, elapsed := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"), time.Since(p.since)
-	line := fmt.Sprintf("%c %s (%d s)", frames[int(elapsed/progressFrame)%len(frames)], p.step, elapsed/time.Second)
+	line := fmt.Sprintf("%c %s", frames[int(elapsed/progressFrame)%len(frames)], p.step)
+	if p.showsElapsed {
+		line += fmt.Sprintf(" (%d s)", elapsed/time.Second)
+	}
 	if width, _, _ := term.GetSize(int(os.Stderr.Fd())); width > 0 {
 		line = ansi.Truncate(line, width-1, "…") // a line that wraps cannot be erased
 	}

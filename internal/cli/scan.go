@@ -72,7 +72,9 @@ func advertises(d hub.Device) string {
 	if d.Connected {
 		parts = append(parts, "(connected)")
 	}
-	return strings.Join(append(parts, cmp.Or(
-		strings.Join(readings, "; "), strings.Join(d.ServiceNames, ", "), strings.Join(d.Companies, ", "), strings.Join(services, ", "),
-	)), " ")
+	parts = append(parts, cmp.Or(strings.Join(readings, "; "), strings.Join(d.ServiceNames, ", "), strings.Join(d.Companies, ", "), strings.Join(services, ", ")))
+	if d.Controllable {
+		parts = append(parts, "(profile "+strings.Join(d.Profiles, " or ")+")")
+	}
+	return strings.TrimSpace(strings.Join(parts, " "))
 }

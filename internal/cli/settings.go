@@ -18,22 +18,26 @@ import (
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/files"
+	"github.com/gattkeeper/gattkeeper/internal/hub"
 	"github.com/gattkeeper/gattkeeper/internal/yamlfile"
 )
 
 // globals apply to every command. Any flag with an environment variable, here or on
 // a command, is also a key of the config file.
 type globals struct {
-	Radio     string           `group:"global" env:"GATTKEEPER_RADIO" default:"auto" predictor:"radio" help:"auto, bluez:ADAPTER, demo, sim:FILE, replay:FILE or none."`
-	DataDir   string           `group:"global" env:"GATTKEEPER_DATA_DIR" placeholder:"DIR" help:"Where grants and the audit log are kept; by default gattkeeper in your data directory."`
-	BTHomeKey []string         `group:"global" env:"GATTKEEPER_BTHOME_KEY" name:"bthome-key" placeholder:"ADDRESS=KEY" help:"The 32 hex digits that decrypt a BTHome sensor's advertisements."`
-	Config    string           `group:"global" env:"GATTKEEPER_CONFIG" placeholder:"FILE" help:"A YAML file of settings; by default gattkeeper/config.yaml in your config directory."`
-	Version   kong.VersionFlag `group:"global" help:"Print the version."`
+	Radio     string   `group:"global" env:"GATTKEEPER_RADIO" default:"auto" predictor:"radio" help:"auto, bluez:ADAPTER, demo, sim:FILE, replay:FILE or none."`
+	DataDir   string   `group:"global" env:"GATTKEEPER_DATA_DIR" placeholder:"DIR" help:"Where grants and the audit log are kept; by default gattkeeper in your data directory."`
+	BTHomeKey []string `group:"global" env:"GATTKEEPER_BTHOME_KEY" name:"bthome-key" placeholder:"ADDRESS=KEY" help:"The 32 hex digits that decrypt a BTHome sensor's advertisements."`
+	Config    string   `group:"global" env:"GATTKEEPER_CONFIG" placeholder:"FILE" help:"A YAML file of settings; by default gattkeeper/config.yaml in your config directory."`
+	limitFlags
+	Version kong.VersionFlag `group:"global" help:"Print the version."`
 }
 
 func (g *globals) dataDir() string {
 	return kong.ExpandPath(cmp.Or(g.DataDir, filepath.Join(xdg.DataHome, "gattkeeper")))
 }
+
+func (g *globals) profilesDir() string { return hub.ProfilesDir(g.dataDir()) }
 
 // parseBTHomeKeys never repeats a key in an error.
 func parseBTHomeKeys(settings []string) (map[string][]byte, error) {

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/spelling"
@@ -41,8 +42,12 @@ func (l Level) includes(other Level) bool {
 
 // access is what agents may do with one device at this moment.
 type access struct {
-	level   Level
-	unlocks []string
+	level Level
+	// granted says that the level comes from a grant that names the device.
+	granted     bool
+	unlocks     []string
+	maxPercent  float64
+	maxDuration time.Duration
 }
 
 // accessTo reads the store each time, so that a grant made by another process counts at once.
@@ -54,7 +59,14 @@ func (h *Hub) accessTo(ctx context.Context, id string) (access, error) {
 	if err != nil {
 		return access{level: None}, err
 	}
-	return access{cmp.Or(Level(grant.Level), h.settings.DefaultAccess), grant.Unlocks}, nil
+	current := access{
+		level: cmp.Or(Level(grant.Level), h.settings.DefaultAccess), granted: grant.Level != "", unlocks: grant.Unlocks,
+		maxPercent: *cmp.Or(grant.MaxPercent, h.settings.MaxPercent, new(DefaultMaxPercent)), maxDuration: cmp.Or(h.settings.MaxDuration, DefaultMaxDuration),
+	}
+	if grant.MaxDurationSeconds != nil {
+		current.maxDuration = time.Duration(*grant.MaxDurationSeconds * float64(time.Second))
+	}
+	return current, nil
 }
 
 // authorize refuses an agent whose level on the call's device is below needed.
@@ -131,19 +143,4 @@ func (c *call) authorizeChange(ctx context.Context, confirmation Confirmation) e
 		return refusal.WithHint("If this is the right device, add --allow-write --confirm-device %s.", shellSelector(c.device.ID))
 	}
 	return refusal.WithHint("If this is the right device, set allow_write to true and confirm_device to %s.", c.device.ID)
-}
-
-// checkLocks refuses a write to a locked endpoint. Locks bind the owner too.
-func (c *call) checkLocks(ctx context.Context, char *ble.Characteristic) error {
-	endpoint, locked := firmwareEndpoint(char)
-	if !locked {
-		return nil
-	}
-	current, err := c.hub.accessTo(ctx, c.device.ID)
-	if err != nil || slices.Contains(current.unlocks, firmwareLock) {
-		return err
-	}
-	refusal := ble.Errorf(ble.GuardDenied, "%s is a firmware-update endpoint (%s), and is locked: a wrong write can leave the device unusable",
-		char.UUID.Compact(), endpoint).With("lock", firmwareLock).With("characteristic", char.UUID)
-	return c.askOwner(ctx, refusal, "--unlock "+firmwareLock)
 }

@@ -56,6 +56,8 @@ type call struct {
 	caller    Caller
 	operation string
 	started   time.Time
+	// tick is the call's place among stops.
+	tick uint64
 
 	timeout time.Duration
 	// device is set by locate. From then on the call is audited.
@@ -69,6 +71,12 @@ type call struct {
 	// session and link are set by connect.
 	session *session
 	link    *link.Link
+	// table is the one that discover last returned.
+	table *ble.Table
+	// unseen says that no scan has just found the device.
+	unseen bool
+	// control is set by identify.
+	control *controlled
 
 	detail, reason string
 	auditID        int64
@@ -89,7 +97,7 @@ func perform[R Result](ctx context.Context, h *Hub, caller Caller, operation str
 	defer cancel()
 	defer context.AfterFunc(h.life, cancel)()
 
-	c := &call{hub: h, caller: caller, operation: operation, started: time.Now()}
+	c := &call{hub: h, caller: caller, operation: operation, started: time.Now(), tick: h.ticks.Add(1)}
 	result, err := func() (_ R, err error) {
 		defer ble.Recover(&err)
 		return body(ctx, c)
@@ -165,13 +173,16 @@ func (c *call) reached() Reached {
 
 func (c *call) deviceID() string { return ble.CanonicalID(c.device.ID) }
 
-func (c *call) audit(ctx context.Context, outcome string) (err error) {
-	actor := c.caller.Credential
-	if c.caller.Client != "" {
-		actor += " (" + storable(c.caller.Client) + ")"
+func (c *call) actor() string {
+	if c.caller.Client == "" {
+		return c.caller.Credential
 	}
+	return c.caller.Credential + " (" + storable(c.caller.Client) + ")"
+}
+
+func (c *call) audit(ctx context.Context, outcome string) (err error) {
 	c.auditID, err = c.hub.store.Append(ctx, c.hub.tenant, store.Entry{
-		At: c.started, Actor: actor, Operation: c.operation, DeviceID: c.deviceID(),
+		At: c.started, Actor: c.actor(), Operation: c.operation, DeviceID: c.deviceID(),
 		Detail: storable(c.detail), Reason: storable(c.reason), Outcome: outcome,
 	})
 	return err

@@ -149,4 +149,3 @@ func (r *capturing) shortfall() error {
 	}
 	return nil
 }
-

@@ -27,6 +27,9 @@ type Device struct {
 	ServiceNames []string        `json:"service_names,omitempty"`
 	Companies    []string        `json:"companies,omitempty"`
 	Decoded      []*decode.Value `json:"decoded,omitempty"`
+	// Controllable says that one of Profiles may drive it. Connecting makes sure.
+	Controllable bool     `json:"controllable,omitempty"`
+	Profiles     []string `json:"profiles,omitempty"`
 }
 
 func newDevice(adv ble.Advertisement) Device {
@@ -46,10 +49,19 @@ func newDevice(adv ble.Advertisement) Device {
 	return d
 }
 
+func (h *Hub) advertisedReadings(adv ble.Advertisement) []*decode.Value {
+	if profiles, err := h.profiles(); err == nil {
+		return profiles.DecodeAdvertisement(adv)
+	}
+	return nil
+}
+
 // explainedDevice adds names and decoded readings.
 func (h *Hub) explainedDevice(adv ble.Advertisement) Device {
 	d := newDevice(adv)
-	d.Decoded = decode.Advertisement(adv, h.settings.BTHomeKeys[ble.CanonicalID(adv.ID)])
+	d.Decoded = append(decode.Advertisement(adv, h.settings.BTHomeKeys[ble.CanonicalID(adv.ID)]), h.advertisedReadings(adv)...)
+	d.Profiles = h.drivers(adv)
+	d.Controllable = len(d.Profiles) > 0
 	for _, service := range adv.ServiceUUIDs {
 		if name := decode.ServiceName(service); name != "" {
 			d.ServiceNames = append(d.ServiceNames, name)

@@ -1,10 +1,8 @@
 package hub
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"math"
 	"slices"
 	"sync"
@@ -118,7 +116,9 @@ func (h *Hub) Diff(ctx context.Context, caller Caller, req DiffRequest) (*DiffRe
 				With("before_identifier", was).With("after_identifier", now).
 				WithHint("To compare them all the same, as for a changed or redacted address, set allow_different_devices (--allow-different-devices).")
 		}
-		comparison := diff.Compare(before, after, diff.Options{RSSITolerance: policy.RSSIToleranceDBM, BTHomeKeys: h.settings.BTHomeKeys})
+		comparison := diff.Compare(before, after, diff.Options{
+			RSSITolerance: policy.RSSIToleranceDBM, BTHomeKeys: h.settings.BTHomeKeys, Reading: h.readingOf, AdvertisedReadings: h.advertisedReadings,
+		})
 		result := &DiffResult{
 			Outcome: Outcome{OK: true}, DiffSchemaVersion: diffSchemaVersion, SchemaVersion: evidence.SchemaVersion, Status: "identical",
 			Before: newDiffSource(before), After: newDiffSource(after), Policy: policy, Summary: comparison.Summary,
@@ -228,8 +228,4 @@ func (r *DiffResult) newEntry(change diff.Change) DiffEntry {
 	return entry
 }
 
-// size counts each backslash twice, for a surface that repeats its JSON inside a string.
-func (e DiffEntry) size() int {
-	encoded, _ := json.Marshal(e) // entries are plain data
-	return len(encoded) + bytes.Count(encoded, []byte(`\`)) + len(",")
-}
+func (e DiffEntry) size() int { return jsonSize(e) + len(",") }

@@ -4,14 +4,19 @@
 package hub
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"path/filepath"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/files"
+	"github.com/gattkeeper/gattkeeper/internal/guardian"
+	"github.com/gattkeeper/gattkeeper/internal/journal"
+	"github.com/gattkeeper/gattkeeper/internal/profile"
 	"github.com/gattkeeper/gattkeeper/internal/store"
 )
 
@@ -26,6 +31,14 @@ type Settings struct {
 	IdleTimeout time.Duration
 	// BTHomeKeys holds encryption keys by canonical device id.
 	BTHomeKeys map[string][]byte
+	OutputLimits
+
+	// Radio is the setting by which another process can open this hub's radio, and
+	// OpenRadio how this one opens another's, to stop what that left running.
+	Radio     string
+	OpenRadio guardian.RadioOpener
+	// Guardian is nil only where nothing could outlive the process, as in a test.
+	Guardian Guardian
 }
 
 // Hub serves one tenant's devices. It is safe for concurrent use.
@@ -34,6 +47,11 @@ type Hub struct {
 	store    *store.Store
 	tenant   string
 	settings Settings
+	journal  journal.Journal
+	// profiles loads them on first use.
+	profiles func() (*profile.Set, error)
+	// ticks orders calls and stops.
+	ticks atomic.Uint64
 
 	life context.Context
 	end  context.CancelFunc
@@ -42,6 +60,8 @@ type Hub struct {
 
 	mu       sync.Mutex
 	sessions map[string]*session
+	// allStoppedAt is the tick before which every request for output is void.
+	allStoppedAt uint64
 	// streams is in order of creation.
 	streams []*stream
 	// replays holds the captures that are open as devices, oldest first.
@@ -52,14 +72,25 @@ type Hub struct {
 // New takes over the radio and the store, which Close closes.
 func New(radio ble.Radio, db *store.Store, tenant string, settings Settings) *Hub {
 	h := &Hub{radio: radio, store: db, tenant: tenant, settings: settings, sessions: map[string]*session{}}
+	h.journal = journal.Journal{Dir: filepath.Join(db.Dir(), "outputs", tenant)}
+	h.profiles = sync.OnceValues(func() (*profile.Set, error) { return profile.Load(ProfilesDir(db.Dir())) })
 	h.life, h.end = context.WithCancel(context.Background())
 	return h
 }
 
-// Ready reports a database that cannot be used, which otherwise shows on first use.
-func (h *Hub) Ready(ctx context.Context) error { return h.store.Open(ctx) }
+// ProfilesDir is where the owner installs profiles.
+func ProfilesDir(dataDir string) string { return filepath.Join(dataDir, "profiles") }
 
-// Close cancels the calls in progress, and returns once every device is released.
+// Ready reports a database or an owner's profile that cannot be used, which otherwise shows on first use.
+func (h *Hub) Ready(ctx context.Context) error {
+	paths, err := profile.Files(ProfilesDir(h.store.Dir()))
+	if len(paths) > 0 {
+		_, err = h.profiles()
+	}
+	return cmp.Or(h.store.Open(ctx), err)
+}
+
+// Close stops every output, cancels the calls in progress, and returns once every device is released.
 func (h *Hub) Close() error {
 	h.mu.Lock()
 	h.end()
@@ -68,6 +99,9 @@ func (h *Hub) Close() error {
 	}
 	h.mu.Unlock()
 	h.busy.Wait()
+	if h.settings.Guardian != nil {
+		h.settings.Guardian.Close()
+	}
 	return errors.Join(h.radio.Close(), h.store.Close())
 }
 
@@ -106,6 +140,8 @@ type Caller struct {
 	// OnSent tells of the write of an exchange, before its replies.
 	OnSent         func(Sent)
 	OnNotification func(Notification)
+	// OnRunning makes a request for output stay until its program is over, and is called each second.
+	OnRunning func(result *OutputResult, left time.Duration)
 	// StopWhen ends listening, as a match, at the first notification that it accepts.
 	StopWhen func(Notification) bool
 	Prompts  ble.PairingPrompts

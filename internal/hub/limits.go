@@ -30,6 +30,14 @@ const (
 	twinWait = time.Second
 	// accessCheckEvery is how soon another process's revocation ends listening and frees the link.
 	accessCheckEvery = 200 * time.Millisecond
+	// stopCheckEvery is how soon a running output notices another process's stop, between frames.
+	stopCheckEvery = 25 * time.Millisecond
+	// stopTimeout is how long a stop may take before it is reported as unconfirmed. It is still sent after that.
+	stopTimeout = 5 * time.Second
+	// ownStopWait is how long another process is given to stop its own output.
+	ownStopWait = time.Second
+	// keepTryingFor is how long a device that could not be stopped is sought.
+	keepTryingFor = time.Hour
 	// releaseTimeout bounds a disconnect, which takes bluetoothd over two seconds.
 	releaseTimeout = 8 * time.Second
 

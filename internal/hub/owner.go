@@ -1,6 +1,7 @@
 package hub
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"regexp"
@@ -8,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/profile"
 	"github.com/gattkeeper/gattkeeper/internal/store"
 )
 
@@ -81,7 +83,6 @@ func exactID(text string) (string, error) {
 var lockName = regexp.MustCompile(`^[a-z][a-z0-9_-]{0,39}$`)
 
 func (req GrantRequest) parse() (g store.Grant, err error) {
-	const shortestRun, longestRun = 10, 3600
 	if g.DeviceID, err = exactID(req.Device); err != nil {
 		return g, err
 	}
@@ -93,11 +94,8 @@ func (req GrantRequest) parse() (g store.Grant, err error) {
 		}
 		g.Level = string(level)
 	}
-	if !isWithin(req.MaxPercent, 0, 100) {
-		return g, ble.Errorf(ble.ConfigError, "the cap is %v, and must be from 0 to 100 percent", *req.MaxPercent)
-	}
-	if !isWithin(req.MaxDurationSeconds, shortestRun, longestRun) {
-		return g, ble.Errorf(ble.ConfigError, "the longest run is %v, and must be from %d to %d seconds", *req.MaxDurationSeconds, shortestRun, longestRun)
+	if err := CheckLimits(req.MaxPercent, req.MaxDurationSeconds); err != nil {
+		return g, err
 	}
 	for _, name := range req.Unlock {
 		if name = strings.ToLower(strings.TrimSpace(name)); !lockName.MatchString(name) {
@@ -110,10 +108,6 @@ func (req GrantRequest) parse() (g store.Grant, err error) {
 	return g, nil
 }
 
-func isWithin(value *float64, least, most float64) bool {
-	return value == nil || *value >= least && *value <= most
-}
-
 // Grant stores a grant. It needs no radio, and counts at once in running processes.
 func (h *Hub) Grant(ctx context.Context, caller Caller, req GrantRequest) (*GrantResult, error) {
 	return asOwner(ctx, h, caller, "grant", func(ctx context.Context, c *call) (*GrantResult, error) {
@@ -122,7 +116,7 @@ func (h *Hub) Grant(ctx context.Context, caller Caller, req GrantRequest) (*Gran
 			return nil, err
 		}
 		c.device.ID, c.detail = grant.DeviceID, describeGrant(grant)
-		return c.decide(ctx, grantNotes(grant), func(id string) error {
+		return c.decide(ctx, c.grantNotes(ctx, grant), func(id string) error {
 			grant.DeviceID = id
 			return h.store.SetGrant(ctx, h.tenant, grant)
 		})
@@ -143,17 +137,41 @@ func describeGrant(g store.Grant) string {
 	return strings.Join(parts, ", ")
 }
 
-func grantNotes(g store.Grant) []string {
+// grantNotes says what a grant amounts to.
+func (c *call) grantNotes(ctx context.Context, g store.Grant) []string {
 	notes := []string{}
 	if Level(g.Level) == Write {
 		notes = append(notes, "Raw writes are neither capped nor timed: an agent can send this device any bytes.")
 	}
 	for _, name := range g.Unlocks {
-		if name == firmwareLock {
-			notes = append(notes, "Firmware-update endpoints are unlocked; a wrong write there can leave the device unusable.")
-		} else {
-			notes = append(notes, fmt.Sprintf("Nothing is locked under the name %q; the one lock is %q.", name, firmwareLock))
+		notes = append(notes, cmp.Or(map[string]string{
+			firmwareLock: "Firmware-update endpoints are unlocked; a wrong write there can leave the device unusable.",
+			rawLock:      "Raw writes are unlocked; they bypass the cap and the timer, and Gattkeeper will not stop what they start.",
+		}[name], fmt.Sprintf("Any hazard output or command with the lock %q can now be driven.", name)))
+	}
+	current, err := c.hub.accessTo(ctx, g.DeviceID)
+	if err != nil || g.MaxPercent == nil && !Level(g.Level).includes(Control) {
+		return notes
+	}
+	current.maxPercent = *cmp.Or(g.MaxPercent, &current.maxPercent)
+	return append(notes, c.reachableSteps(ctx, current)...)
+}
+
+// reachableSteps needs the device's profile, which is known once it has been connected to.
+func (c *call) reachableSteps(ctx context.Context, current access) (notes []string) {
+	id, _ := c.hub.store.Profile(ctx, c.hub.tenant, c.device.ID) // without it, the note below still holds
+	if profiles, err := c.hub.profiles(); err == nil && profiles.Named(id) != nil {
+		for _, variant := range profiles.Named(id).Variants() {
+			for _, output := range variant.Outputs {
+				note := fmt.Sprintf("%s: a cap of %v%% reaches %d of its %d steps.", output.Name, current.maxPercent, output.Reachable(current.maxPercent), output.Steps)
+				if output.Steps > 0 && !output.Undrivable && output.Class != profile.Benign && !slices.Contains(notes, note) {
+					notes = append(notes, note)
+				}
+			}
 		}
+	}
+	if notes == nil {
+		notes = []string{fmt.Sprintf("Outputs that move or heat are capped at %v%%; `gattkeeper status --device` shows the steps that this leaves.", current.maxPercent)}
 	}
 	return notes
 }

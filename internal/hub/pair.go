@@ -118,6 +118,9 @@ func (c *call) authorizePairer(ctx context.Context, confirmation Confirmation) (
 	if err := c.authorizeChange(ctx, confirmation); err != nil {
 		return nil, err
 	}
+	if err := c.checkNotRunning(); err != nil {
+		return nil, err
+	}
 	pairer, ok := c.hub.radio.(ble.Pairer)
 	if !ok {
 		return nil, ble.Errorf(ble.ConfigError, "the radio %q cannot pair", c.hub.radio.Name()).WithHint("Choose another radio.")

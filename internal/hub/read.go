@@ -78,6 +78,9 @@ func (c *call) readDescriptor(ctx context.Context, d *ble.Descriptor) ([]byte, e
 
 // fetch withholds a value if access was withdrawn while its read waited.
 func (c *call) fetch(ctx context.Context, name string, read func(context.Context) ([]byte, error)) ([]byte, error) {
+	if err := c.checkNotRunningElsewhere(); err != nil {
+		return nil, err
+	}
 	value, err := step(ctx, c, name, read)
 	if err == nil {
 		err = c.authorize(ctx, Read)
@@ -121,13 +124,24 @@ func (c *call) optionalDescriptor(ctx context.Context, char *ble.Characteristic,
 }
 
 // decoder returns nil for a value whose meaning is not known.
-type decoder func(value []byte) *decode.Value
+type decoder = func(value []byte) *decode.Value
 
-// decoderFor prefers the standard's layout, then the device's own Presentation Format.
+// readingOf is nil unless a profile knows the value. Profiles that do not load hold up no read.
+func (h *Hub) readingOf(adv ble.Advertisement, table *ble.Table, char *ble.Characteristic) decoder {
+	if profiles, err := h.profiles(); err == nil {
+		return profiles.Decode(adv, table, char)
+	}
+	return nil
+}
+
+// decoderFor prefers the standard's layout, then a profile's reading, then the device's own Presentation Format.
 func (c *call) decoderFor(ctx context.Context, char *ble.Characteristic) decoder {
 	standard := func(value []byte) *decode.Value { return decode.Characteristic(char.UUID, value) }
 	if standard(nil) != nil {
 		return standard
+	}
+	if reading := c.hub.readingOf(c.device, c.table, char); reading != nil {
+		return reading
 	}
 	c.hub.mu.Lock()
 	format := c.session.formats[char.Ref]

@@ -159,7 +159,7 @@ func (c *call) discover(ctx context.Context) (*ble.Table, error) {
 	}
 	c.hub.mu.Lock()
 	defer c.hub.mu.Unlock()
-	if c.session.shown == nil {
+	if c.table = table; c.session.shown == nil {
 		c.session.shown = table
 	}
 	return table, nil

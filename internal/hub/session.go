@@ -1,6 +1,7 @@
 package hub
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/hex"
@@ -8,6 +9,7 @@ import (
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/guardian"
 	"github.com/gattkeeper/gattkeeper/internal/link"
 	"github.com/gattkeeper/gattkeeper/internal/store"
 )
@@ -34,7 +36,18 @@ type session struct {
 	// formats holds Presentation Format descriptors that were read on this link.
 	formats map[ble.Ref][]byte
 	// exchanging has a channel, closed at its end, for each characteristic on which an exchange listens.
-	exchanging map[ble.Ref]chan struct{}
+	exchanging     map[ble.Ref]chan struct{}
+	lastDisconnect string
+
+	// drivable says that its advertisement fits a profile, and control is the one that was last identified.
+	drivable bool
+	control  *controlled
+	// driver is nil while no output runs.
+	driver *driver
+	// stoppedAt is the tick before which every request for output is void.
+	stoppedAt          uint64
+	lastStop           *StopReport
+	running, hazardous usage
 }
 
 func (s *session) connectedLocked() bool { return s.link != nil && s.link.Err() == nil }
@@ -109,7 +122,7 @@ func (h *Hub) makeRoomForSessionLocked() {
 	}
 	var oldest string
 	for id, s := range h.sessions {
-		if s.link == nil && s.users == 0 && (oldest == "" || s.lastUsed.Before(h.sessions[oldest].lastUsed)) {
+		if s.link == nil && s.driver == nil && s.users == 0 && (oldest == "" || s.lastUsed.Before(h.sessions[oldest].lastUsed)) {
 			oldest = id
 		}
 	}
@@ -152,21 +165,35 @@ func (c *call) connect(ctx context.Context) error {
 		h.closeLinkGated(s, c.link, nil)
 
 		c.announce("Connecting to %s", c.device.ID)
-		conn, err := c.radio().Connect(ctx, c.device.ID)
+		conn, err := c.dial(ctx)
 		if err != nil {
 			return err
 		}
 		opened := link.New(conn)
 		c.link = opened
+		live := c.recording == nil
+		if live {
+			h.stopLeftover(ctx, s, opened)
+		}
+		drivable := live && len(h.drivers(c.device)) > 0
 		h.mu.Lock()
-		s.link, s.device, s.formats = opened, c.device, map[ble.Ref][]byte{}
+		if s.link, s.formats, s.drivable = opened, map[ble.Ref][]byte{}, s.drivable || drivable; !c.unseen {
+			s.device = c.device
+		}
 		h.mu.Unlock()
 		h.busy.Go(func() { h.supervise(s, opened) })
-		if c.recording != nil {
+		if !live || c.unseen {
 			return nil
 		}
-		return h.store.Remember(ctx, h.tenant, c.deviceID(), storable(c.device.Name), "")
+		return cmp.Or(h.store.Remember(ctx, h.tenant, c.deviceID(), storable(c.device.Name), ""), c.rememberProfile(ctx))
 	})
+}
+
+func (c *call) dial(ctx context.Context) (ble.Conn, error) {
+	if c.unseen {
+		return guardian.Reach(ctx, c.radio(), c.device.ID)
+	}
+	return c.radio().Connect(ctx, c.device.ID)
 }
 
 // supervise closes a link when it is lost, idle or revoked, or when the hub closes.
@@ -183,7 +210,7 @@ func (h *Hub) supervise(s *session, l *link.Link) {
 			revoked := h.enforceRevocation(s)
 			closed = h.closeLink(s, l, func() bool {
 				idle := h.settings.IdleTimeout > 0 && time.Since(s.lastUsed) >= h.settings.IdleTimeout
-				return idle && s.users == 0 || revoked && s.ownerUsers == 0
+				return idle && s.users == 0 && s.driver == nil || revoked && s.ownerUsers == 0 && s.driver == nil
 			})
 		}
 	}
@@ -236,10 +263,22 @@ func (h *Hub) closeLinkGated(s *session, l *link.Link, onlyIf func() bool) bool 
 		return false
 	}
 	if current {
-		s.link, s.foundAs = nil, ""
+		s.link, s.foundAs, s.lastDisconnect = nil, "", "Gattkeeper closed the connection"
+		if lost := l.Err(); lost != nil {
+			s.lastDisconnect = lost.Error()
+		}
 	}
+	d := s.driver
 	h.mu.Unlock()
 	if current {
+		// Disconnecting is not stopping: many devices hold their level.
+		if d != nil {
+			d.stopBecause(d.whyClosing())
+			<-d.done
+		}
+		if h.journal.Locked(l.ID()) {
+			l.LeaveUp()
+		}
 		ctx, cancel := context.WithTimeout(context.Background(), releaseTimeout)
 		defer cancel()
 		if err := l.Close(ctx); err != nil {

@@ -92,7 +92,12 @@ func (c *call) openStream(ctx context.Context, table *ble.Table, chars []*ble.Ch
 		src := &source{stream: s, char: char, uuid: char.UUID.String(), selector: instanceSelector(table, char), decode: c.decoderFor(ctx, char)}
 		s.live.Add(1)
 		var err error
-		src.subscription, err = step(ctx, c, "subscribe", func(ctx context.Context) (*link.Subscription, error) { return c.link.Listen(ctx, char, src) })
+		src.subscription, err = step(ctx, c, "subscribe", func(ctx context.Context) (*link.Subscription, error) {
+			if err := c.checkNotRunningElsewhere(); err != nil {
+				return nil, err
+			}
+			return c.link.Listen(ctx, char, src)
+		})
 		if err != nil {
 			failures[i] = ble.AsError(err).With("characteristic", src.uuid)
 			src.Lost(err)

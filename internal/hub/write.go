@@ -113,6 +113,9 @@ func (c *call) prepareWrite(ctx context.Context, target Target, characteristic s
 	if err := c.authorizeChange(ctx, payload.Confirmation); err != nil {
 		return nil, err
 	}
+	if err := c.hub.checkLatch(); err != nil {
+		return nil, err
+	}
 	if err := c.connect(ctx); err != nil {
 		return nil, err
 	}
@@ -131,9 +134,9 @@ func (c *call) prepareWrite(ctx context.Context, target Target, characteristic s
 		if err := asker.authorize(ctx, Write); err != nil {
 			return err
 		}
-		return asker.checkLocks(ctx, w.To)
+		return asker.checkLocks(ctx, w.table, w.To)
 	}
-	return w, c.checkLocks(ctx, w.To)
+	return w, c.checkLocks(ctx, w.table, w.To)
 }
 
 func (c *call) send(ctx context.Context, w *preparedWrite) (Sent, error) {

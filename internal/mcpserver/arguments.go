@@ -40,12 +40,16 @@ func decodeArguments(raw []byte, input *schema, request any) error {
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		name := mismatch.Field[strings.LastIndex(mismatch.Field, ".")+1:]
 		parameter := input.Properties[name]
-		return ble.Errorf(ble.ConfigError, "%s must be %s, not %s", name, typeNames[parameter.Type], ble.Quote(string(encode(arguments[name])))).
+		expected := typeNames[parameter.Type]
+		if parameter.Items != nil {
+			expected += " of " + parameter.Items.Type + "s"
+		}
+		return ble.Errorf(ble.ConfigError, "%s must be %s, not %s", name, expected, ble.Quote(string(encode(arguments[name])))).
 			With("parameter", name).WithHint("%s", parameter.Description)
 	}
 	return err
 }
 
 var typeNames = map[string]string{
-	"string": "a string", "number": "a number", "integer": "a whole number", "boolean": "true or false", "array": "a list of strings",
+	"string": "a string", "number": "a number", "integer": "a whole number", "boolean": "true or false", "array": "a list", "object": "an object",
 }

@@ -2,6 +2,7 @@ package mcpserver
 
 import (
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/gattkeeper/gattkeeper/internal/decode"
@@ -31,19 +32,32 @@ type schema struct {
 // inputSchema takes each default from the request given.
 func inputSchema(defaults any) *schema {
 	input := schemaOf(reflect.TypeOf(defaults))
-	for _, parameter := range input.Properties {
-		if parameter.Type == "string" || parameter.Type == "array" {
+	for name, parameter := range input.Properties {
+		if !slices.Contains([]string{"boolean", "integer", "number"}, parameter.Type) {
 			continue
 		}
-		parameter.Default = reflect.ValueOf(defaults).FieldByIndex(parameter.field).Interface()
+		if value := reflect.ValueOf(defaults).FieldByIndex(parameter.field); value.Kind() != reflect.Pointer && !slices.Contains(input.Required, name) {
+			parameter.Default = value.Interface()
+		}
 		if parameter.Type != "boolean" {
 			parameter.Minimum = new(0.0)
 		}
-		if parameter.Type == "number" { // seconds, or a replay's speed
-			parameter.Maximum = new(hub.MaxAgentSeconds)
+		if parameter.Type == "number" {
+			parameter.Maximum = new(maximumOf(name))
 		}
 	}
 	return input
+}
+
+func maximumOf(parameter string) float64 {
+	switch {
+	case strings.HasSuffix(parameter, "_percent"):
+		return 100
+	case parameter == "duration_seconds":
+		return hub.LongestRunSeconds
+	default: // seconds, or a replay's speed
+		return hub.MaxAgentSeconds
+	}
 }
 
 // schemaOf describes the JSON of one of the hub's types. Lists and maps are never

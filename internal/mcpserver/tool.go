@@ -30,6 +30,7 @@ var (
 	observesDevice = effect{readOnly: true, idempotent: true, openWorld: true}
 	changesDevice  = effect{destructive: true, openWorld: true}
 	bondsDevice    = effect{idempotent: true, openWorld: true}
+	stopsDevice    = effect{idempotent: true, openWorld: true}
 	savesFile      = effect{destructive: true, openWorld: true}
 	observesHub    = effect{readOnly: true, idempotent: true}
 	tidiesHub      = effect{idempotent: true}

@@ -3,6 +3,7 @@ package radio
 
 import (
 	"context"
+	"path/filepath"
 	"runtime"
 	"strings"
 
@@ -42,6 +43,16 @@ func Open(ctx context.Context, setting string, speed float64) (ble.Radio, error)
 	}
 	return nil, ble.Errorf(ble.ConfigError, "%s is not a radio", ble.Quote(setting)).
 		WithHint("Set --radio to auto, bluez:ADAPTER, demo, sim:FILE, replay:FILE or none.")
+}
+
+// Absolute returns a setting that opens the same radio from any working directory.
+func Absolute(setting string) string {
+	if kind, file, _ := strings.Cut(strings.TrimSpace(setting), ":"); strings.EqualFold(kind, "sim") {
+		if path, err := filepath.Abs(file); err == nil {
+			return "sim:" + path
+		}
+	}
+	return setting
 }
 
 // absent is no radio, and says why.

@@ -86,6 +86,18 @@ func (s *Store) Remember(ctx context.Context, tenant, deviceID, name, requested 
 		tenant, deviceID, name, time.Now().UnixMilli(), requested)
 }
 
+// SetProfile notes that a remembered device fits a profile that moves or heats.
+func (s *Store) SetProfile(ctx context.Context, tenant, deviceID, profile string) error {
+	return s.exec(ctx, `UPDATE devices SET profile = $3 WHERE tenant = $1 AND device_id = $2`, tenant, deviceID, profile)
+}
+
+// Profile returns what SetProfile noted, or "".
+func (s *Store) Profile(ctx context.Context, tenant, deviceID string) (profile string, err error) {
+	err = s.query(ctx, func(row *sql.Rows) error { return row.Scan(&profile) },
+		`SELECT profile FROM devices WHERE tenant = $1 AND device_id = $2`, tenant, deviceID)
+	return profile, err
+}
+
 // Devices lists the tenant's devices by id.
 func (s *Store) Devices(ctx context.Context, tenant string) ([]Device, error) {
 	var devices []Device

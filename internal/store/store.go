@@ -38,6 +38,9 @@ func New(dataDir string) *Store {
 	return &Store{path: filepath.Join(dataDir, "gattkeeper.db"), statements: map[string]*sql.Stmt{}}
 }
 
+// Dir is the data directory.
+func (s *Store) Dir() string { return filepath.Dir(s.path) }
+
 // Open opens the database now, so that a long-running mode fails at its start.
 func (s *Store) Open(ctx context.Context) error {
 	s.mu.Lock()

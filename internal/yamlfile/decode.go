@@ -201,7 +201,7 @@ func (d *decoder) decodeStruct(node *yaml.Node, target reflect.Value) error {
 			return Line(node.Line).Missing(key)
 		}
 	}
-	for _, field := range reflect.VisibleFields(target.Type()) {
+	for _, field := range layoutOf(target.Type()).visible {
 		switch field.Type {
 		case reflect.TypeFor[Line]():
 			target.FieldByIndex(field.Index).SetInt(int64(node.Line))

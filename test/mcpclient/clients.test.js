@@ -14,6 +14,8 @@ import { AjvJsonSchemaValidator } from "@modelcontextprotocol/sdk/validation/ajv
 
 const band = "C0:DE:00:00:00:01";
 const board = "C0:DE:00:00:00:03";
+const vibrator = "C0:DE:00:00:00:04";
+const lamp = "C0:DE:00:00:00:05";
 const identity = { name: "typescript", version: "1" };
 
 const clients = {
@@ -52,7 +54,7 @@ for (const [version, { make, Transport, send }] of Object.entries(clients)) {
       return body;
     };
 
-    assert.equal((await call("ble_doctor", {})).devices_observed, 3);
+    assert.equal((await call("ble_doctor", {})).devices_observed, 5);
     assert.equal((await call("ble_scan", {})).devices[1].decoded[0].fields.temperature.value, 21.5);
     assert.equal((await call("ble_inspect", { device: "Pulse Band" })).profile.services[0].description, "Heart Rate");
     assert.equal((await call("ble_probe", { device: band, include_profile: true })).status, "complete");
@@ -89,7 +91,25 @@ for (const [version, { make, Transport, send }] of Object.entries(clients)) {
     writeFileSync(join(home, "check.yaml"), JSON.stringify({ name: "check", device: band, steps: [step] }));
     assert.equal((await call("ble_run", { workflow: "check", device })).steps[0].ok, true);
 
-    assert.equal((await call("ble_session_close", { session_id: first.session_id })).device.connected, false);
+    for (const { session_id } of (await call("ble_session_list", {})).sessions) {
+      assert.equal((await call("ble_session_close", { session_id })).device.connected, false);
+    }
+
+    assert.deepEqual((await call("scan_devices", {})).devices.filter((d) => d.controllable).map((d) => d.identifier), [board, vibrator, lamp]);
+    assert.equal((await call("connect_device", { device: "ST462A" })).outputs[0].reachable_steps, 1);
+    const denied = await call("set_strength", { primary_percent: 20 });
+    execFileSync(process.env.GATTKEEPER, denied.hint.match(/`gattkeeper (.*)`/)[1].split(" "), { env });
+    assert.equal((await call("set_strength", { primary_percent: 20, reason: "a test" })).applied[0].level, 1);
+    assert.equal((await call("device_status", {})).active_control.reason, "a test");
+    assert.equal((await call("set_strength", { primary_percent: 21 })).reason, "guard_denied");
+    assert.equal((await call("play_strength_sequence", { primary_values_percent: [20, 0, 20] })).duration_seconds, 3);
+    assert.equal((await call("pulse", { low_percent: 0, high_percent: 20 })).duration_seconds, 300);
+    assert.equal((await call("set_mode", { mode: 3 })).applied[0].mode, 3);
+    assert.equal((await call("play_custom_wave", { output: "suck", values_percent: [0, 20] })).applied[0].level, 51);
+    assert.equal((await call("stop_device", {})).stopped[0].confirmed, true);
+    assert.equal((await call("disconnect_device", {})).stopped[0].device, vibrator);
+    execFileSync(process.env.GATTKEEPER, ["grant", lamp, "control"], { env });
+    assert.equal((await call("run_command", { device: lamp, command: "colour", arguments: { colour: "orange" } })).profile, "triones");
     assert.deepEqual([...uncalled], []);
   });
 }

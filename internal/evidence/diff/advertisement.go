@@ -61,7 +61,12 @@ func (c *Comparison) compareAdvertised(at Place, options Options, pick func(*sid
 			return nil, nil
 		}
 		alone.ID = s.Device.Identifier
-		return data, bytesValue(data, cmp.Or(decode.Advertisement(alone, options.BTHomeKeys[ble.CanonicalID(alone.ID)])...))
+		decoded := decode.Advertisement(alone, options.BTHomeKeys[ble.CanonicalID(alone.ID)])
+		if whole := s.advertisement(); len(decoded) == 0 && options.AdvertisedReadings != nil {
+			alone.Name, alone.ServiceUUIDs = whole.Name, whole.ServiceUUIDs // a profile may need them to match
+			decoded = options.AdvertisedReadings(alone)
+		}
+		return data, bytesValue(data, cmp.Or(decoded...))
 	}
 	was, before := value(c.before)
 	now, after := value(c.after)

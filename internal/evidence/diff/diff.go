@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/decode"
 	"github.com/gattkeeper/gattkeeper/internal/evidence"
 )
 
@@ -17,6 +18,9 @@ type Options struct {
 	RSSITolerance float64
 	// BTHomeKeys holds encryption keys by canonical device id.
 	BTHomeKeys map[string][]byte
+	// Reading and AdvertisedReadings decode what a device's profile knows. Either may be nil.
+	Reading            func(ble.Advertisement, *ble.Table, *ble.Characteristic) func([]byte) *decode.Value
+	AdvertisedReadings func(ble.Advertisement) []*decode.Value
 }
 
 // Tally counts changes.
@@ -58,7 +62,7 @@ func SameDevice(before, after *evidence.Capture) bool {
 
 // Compare takes time in proportion to the size of the captures, whatever they hold.
 func Compare(before, after *evidence.Capture, options Options) *Comparison {
-	c := &Comparison{before: newSide(before), after: newSide(after)}
+	c := &Comparison{before: newSide(before, options), after: newSide(after, options)}
 	c.compareAdvertisements(options)
 	c.compareTables() // which pairs the characteristics for the rest
 	c.compareReads()

@@ -20,6 +20,7 @@ const (
 // side is one capture, with its characteristics indexed.
 type side struct {
 	*evidence.Capture
+	options Options
 	// profile is empty if none was recorded.
 	profile         evidence.Profile
 	keys            map[ble.Ref]evidence.Key
@@ -29,9 +30,9 @@ type side struct {
 	partners map[evidence.Key]evidence.Key
 }
 
-func newSide(capture *evidence.Capture) *side {
+func newSide(capture *evidence.Capture, options Options) *side {
 	s := &side{
-		Capture: capture, profile: *cmp.Or(capture.Profile, &evidence.Profile{Table: &ble.Table{}}),
+		Capture: capture, options: options, profile: *cmp.Or(capture.Profile, &evidence.Profile{Table: &ble.Table{}}),
 		characteristics: map[evidence.Key]*ble.Characteristic{}, partners: map[evidence.Key]evidence.Key{},
 	}
 	s.keys = evidence.Keys(s.profile.Table)
@@ -61,13 +62,25 @@ func (s *side) name(key evidence.Key) string {
 	return cmp.Or(decode.CharacteristicName(key.UUID), string(own[:min(len(own), longest)]))
 }
 
-// value decodes by the standard's layout, or else by the device's Presentation Format.
+// value decodes by the standard's layout, then by a profile's reading, then by the device's Presentation Format.
 func (s *side) value(key evidence.Key, data []byte) *Value {
 	decoded := decode.Characteristic(key.UUID, data)
+	if char := s.characteristics[key]; decoded == nil && char != nil && s.options.Reading != nil {
+		if read := s.options.Reading(s.advertisement(), s.profile.Table, char); read != nil {
+			decoded = read(data)
+		}
+	}
 	if format := s.descriptor(key, presentationFormat); decoded == nil && format != nil {
 		decoded = decode.Presented(format, data)
 	}
 	return bytesValue(data, decoded)
+}
+
+func (s *side) advertisement() ble.Advertisement {
+	d := s.Device
+	return ble.Advertisement{
+		ID: d.Identifier, Name: *cmp.Or(d.LocalName, d.Name, new("")), ServiceUUIDs: d.ServiceUUIDs, ManufacturerData: d.ManufacturerData, ServiceData: d.ServiceData,
+	}
 }
 
 // counterpart is the later capture's key for a characteristic of the earlier one. One that

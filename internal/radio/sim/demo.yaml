@@ -61,3 +61,20 @@ devices:
       - uuid: "fe59"
         characteristics:
           - {uuid: "8ec90003-f315-4f60-9fb8-838830daea50", properties: [write, indicate]}
+
+  # These two have the names and endpoints that shipped profiles look for.
+  - id: "C0:DE:00:00:00:04"
+    name: ST462A
+    rssi: -48
+    services:
+      - uuid: "ffe0"
+        characteristics:
+          - {uuid: "ffe1", properties: [write, write-without-response]}
+
+  - id: "C0:DE:00:00:00:05"
+    name: Triones-Demo
+    rssi: -66
+    services:
+      - uuid: "ffd5"
+        characteristics:
+          - {uuid: "ffd9", properties: [write, write-without-response]}

@@ -17,6 +17,8 @@ CREATE TABLE devices (
     name      TEXT   NOT NULL,
     last_seen BIGINT NOT NULL,
     requested TEXT   NOT NULL,
+    -- A profile with outputs that move or heat, which the device was once seen to fit.
+    profile   TEXT   NOT NULL DEFAULT '',
     PRIMARY KEY (tenant, device_id)
 );
 

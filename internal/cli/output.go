@@ -1,0 +1,101 @@
+package cli
+
+import (
+	"strings"
+	"time"
+
+	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/hub"
+)
+
+type setCommand struct {
+	targetFlags
+	Percent          *float64 `placeholder:"N" help:"The level, as a share of the output's range. It is rounded down to a step; 0 is off."`
+	SecondaryPercent *float64 `placeholder:"N" help:"The level of the device's second output; by default off."`
+	Output           string   `placeholder:"NAME" help:"The output to drive; by default the profile's first."`
+	Mode             int      `placeholder:"N" help:"One of the output's modes, from 1. With no --percent, it runs at the lowest step."`
+	Duration         *seconds `placeholder:"D" help:"Seconds until it stops; by default 300, or 600 for a mode alone. A light stays as set."`
+	Reason           string   `placeholder:"TEXT" help:"Why, for status and the audit log."`
+	jsonFlag
+}
+
+func (*setCommand) Help() string {
+	return "It stays in the foreground until the output stops. Ctrl-C stops it.\n\n" +
+		examples("set --device ST462A --percent 20 --duration 1", "set --device Triones-Demo --percent 80")
+}
+
+func (c *setCommand) Run(a *app) error {
+	caller, announced := a.owner(), false
+	announce := func(r *hub.OutputResult) {
+		if !announced && a.format == asText {
+			announced = true
+			a.printApplied(r)
+		}
+	}
+	caller.OnRunning = func(r *hub.OutputResult, left time.Duration) {
+		announce(r)
+		a.showCountdown("Stops in %v; Ctrl-C stops it now", left.Round(time.Second))
+	}
+	render := func(r *hub.OutputResult) {
+		if announce(r); r.Stopped != nil {
+			a.printStop(*r.Stopped)
+		}
+	}
+	driving := hub.Driving{Controlled: hub.Controlled(c.target()), Output: c.Output, DurationSeconds: (*float64)(c.Duration), Reason: c.Reason}
+	switch {
+	case c.Percent != nil:
+		req := hub.StrengthRequest{PrimaryPercent: *c.Percent, SecondaryPercent: c.SecondaryPercent, Moded: hub.Moded{Mode: c.Mode}, Driving: driving}
+		return onRadio(a, caller, (*hub.Hub).SetStrength, req, render)
+	case c.Mode != 0 && c.SecondaryPercent == nil:
+		return onRadio(a, caller, (*hub.Hub).SetMode, hub.ModeRequest{Mode: c.Mode, Driving: driving}, render)
+	}
+	return ble.Errorf(ble.ConfigError, "there is no level to set").WithHint("Give --percent, or --mode alone.")
+}
+
+func (a *app) printApplied(r *hub.OutputResult) {
+	for _, applied := range r.Applied {
+		line := []span{strong("%s", applied.Output)}
+		if applied.Steps > 0 {
+			line = append(line, plain(" at %.3g%% (step %d of %d)", applied.Percent, applied.Level, applied.Steps))
+		}
+		if applied.Mode > 0 {
+			line = append(line, plain(" in mode %d", applied.Mode))
+		}
+		if r.DurationSeconds != nil {
+			line = append(line, plain(" for %v s", *r.DurationSeconds))
+		}
+		a.println(line...)
+	}
+	if r.Shortened != "" {
+		a.println(warn("It was shortened: %s.", r.Shortened))
+	}
+}
+
+type commandCommand struct {
+	targetFlags
+	Name      string   `arg:"" help:"The command, from status --device."`
+	Arguments []string `arg:"" optional:"" help:"Its arguments, each as NAME=VALUE."`
+	Reason    string   `placeholder:"TEXT" help:"Why, for the audit log."`
+	jsonFlag
+}
+
+func (*commandCommand) Help() string {
+	return examples("command --device Triones-Demo colour colour=orange", "command --device Triones-Demo off")
+}
+
+func (c *commandCommand) Run(a *app) error {
+	req := hub.CommandRequest{Command: c.Name, Arguments: map[string]any{}, Controlled: hub.Controlled(c.target()), Reason: c.Reason}
+	for _, argument := range c.Arguments {
+		name, value, named := strings.Cut(argument, "=")
+		if !named {
+			return ble.Errorf(ble.ConfigError, "the argument %s has no name", ble.Quote(argument)).
+				WithHint("Write NAME=VALUE; `gattkeeper status --device` lists each command's arguments.")
+		} else if req.Arguments[name] != nil {
+			return ble.Errorf(ble.ConfigError, "the argument %s is given twice", ble.Quote(name)).WithHint("Give it once.")
+		}
+		req.Arguments[name] = value
+	}
+	return onRadio(a, a.owner(), (*hub.Hub).RunCommand, req, func(r *hub.CommandResult) {
+		a.println(good("Sent %s", r.Command), plain(" to %s", r.Device.Identifier))
+	})
+}

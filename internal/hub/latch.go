@@ -1,0 +1,112 @@
+package hub
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/journal"
+)
+
+// OwnerRequest has no parameters: nothing can narrow or delay the owner's Stop.
+type OwnerRequest struct{}
+
+// Stop is the owner's. It latches first, which every process that shares the data
+// directory obeys, and then sees to each device that may be running.
+func (h *Hub) Stop(ctx context.Context, caller Caller, _ OwnerRequest) (*StopResult, error) {
+	return asOwner(ctx, h, caller, "stop", func(ctx context.Context, c *call) (*StopResult, error) {
+		// Entries are read on both sides of the latch: a quick process settles its own at once.
+		before, _ := h.journal.Entries()
+		latchFailure := h.journal.Latch()
+		after, listFailure := h.journal.Entries()
+		h.mu.Lock()
+		h.allStoppedAt = c.tick
+		for _, s := range h.sessions {
+			if s.driver != nil {
+				s.driver.stopBecause(stoppedByOwner)
+			}
+		}
+		h.mu.Unlock()
+
+		entries := map[string]journal.Entry{}
+		for _, e := range append(before, after...) {
+			entries[e.Device] = e
+		}
+		c.announce("Stopping")
+		var reports []StopReport
+		var mu sync.Mutex
+		var all sync.WaitGroup
+		for _, e := range entries {
+			all.Go(func() {
+				report := h.awaitOrRescue(context.WithoutCancel(ctx), e, stoppedByOwner)
+				mu.Lock()
+				defer mu.Unlock()
+				reports = append(reports, report)
+			})
+		}
+		all.Wait()
+		c.auditForAll(ctx)
+		return c.stopResult(reports), cmp.Or(latchFailure, listFailure)
+	})
+}
+
+// auditForAll logs an act that concerns every device, and has been done whatever the log says.
+func (c *call) auditForAll(ctx context.Context) {
+	if err := c.audit(context.WithoutCancel(ctx), "ok"); err != nil {
+		slog.Error("an operation is missing from the audit log", "operation", c.operation, "error", err)
+	}
+	c.auditID = 0
+}
+
+// Arm lifts the latch. Nothing resumes.
+func (h *Hub) Arm(ctx context.Context, caller Caller, _ OwnerRequest) (*StatusResult, error) {
+	return asOwner(ctx, h, caller, "arm", func(ctx context.Context, c *call) (*StatusResult, error) {
+		if err := h.journal.Arm(); err != nil {
+			return nil, err
+		}
+		c.auditForAll(ctx)
+		// A device that was never reached again must not be reported for ever.
+		entries, _ := h.journal.Entries()
+		for _, e := range entries {
+			if time.Since(e.Deadline) > keepTryingFor && !h.journal.Locked(e.Device) {
+				h.journal.Settle(e)
+			}
+		}
+		return h.overallStatus()
+	})
+}
+
+// RunningDevice is a device that is running, or may be.
+type RunningDevice struct {
+	Device  string `json:"device"`
+	Name    string `json:"name"`
+	Outputs string `json:"outputs"`
+	Actor   string `json:"actor"`
+	Reason  string `json:"reason"`
+	// StopUnconfirmed says that no process is in control of it.
+	StopUnconfirmed  bool    `json:"stop_unconfirmed"`
+	RemainingSeconds float64 `json:"remaining_seconds"`
+	Deadline         string  `json:"deadline"`
+}
+
+// StatusResult covers every process that shares the data directory.
+type StatusResult struct {
+	Outcome
+	OwnerStopped bool            `json:"owner_stopped"`
+	Running      []RunningDevice `json:"running"`
+}
+
+// Status needs neither radio nor database.
+func (h *Hub) Status(ctx context.Context, caller Caller, _ OwnerRequest) (*StatusResult, error) {
+	return asOwner(ctx, h, caller, "status", func(context.Context, *call) (*StatusResult, error) { return h.overallStatus() })
+}
+
+func (h *Hub) overallStatus() (*StatusResult, error) {
+	entries, err := h.journal.Entries()
+	return &StatusResult{OwnerStopped: h.journal.Latched(), Running: convert(entries, func(e journal.Entry) RunningDevice {
+		return RunningDevice{e.Device, e.Name, e.Outputs, e.Actor, e.Reason, !h.journal.Locked(e.Device), secondsUntil(e.Deadline), ble.Timestamp(e.Deadline)}
+	})}, err
+}

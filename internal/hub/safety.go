@@ -1,0 +1,155 @@
+package hub
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/profile"
+)
+
+// The owner's limits, where they have set none.
+const (
+	DefaultMaxPercent    = 20.0
+	DefaultMaxDuration   = 900 * time.Second
+	DefaultMaxContinuous = time.Hour
+)
+
+// LongestRunSeconds is the most that an owner can allow one request.
+const LongestRunSeconds = 3600
+
+// restPeriod is how long outputs must be off for continuous running to start again from
+// zero. Without it, a stop and a new start would get round the ceiling.
+const restPeriod = 30 * time.Second
+
+// OutputLimits apply to every device, except where its grant says otherwise. A zero
+// duration, or a nil cap, is the default.
+type OutputLimits struct {
+	MaxPercent                 *float64
+	MaxDuration, MaxContinuous time.Duration
+}
+
+// CheckLimits refuses a cap, or a longest run in seconds, that is out of range. Either may be nil.
+func CheckLimits(maxPercent, maxDurationSeconds *float64) error {
+	const shortestRun, longestRun = 10, LongestRunSeconds
+	isWithin := func(value *float64, least, most float64) bool {
+		return value == nil || *value >= least && *value <= most
+	}
+	if !isWithin(maxPercent, 0, 100) {
+		return ble.Errorf(ble.ConfigError, "the cap is %v, and must be from 0 to 100 percent", *maxPercent)
+	}
+	if !isWithin(maxDurationSeconds, shortestRun, longestRun) {
+		return ble.Errorf(ble.ConfigError, "the longest run is %v, and must be from %d to %d seconds", *maxDurationSeconds, shortestRun, longestRun)
+	}
+	return nil
+}
+
+func (a access) profileLimits() profile.Limits {
+	return profile.Limits{MaxPercent: a.maxPercent, Unlocks: a.unlocks}
+}
+
+// latchedError is the refusal of everything that could move a device.
+func latchedError() *ble.Error {
+	return ble.Errorf(ble.GuardDenied, "the owner has pressed Stop: no output, command or write is allowed").With("lock", "stop").
+		WithHint("Leave the devices alone; only the owner can lift it, with `gattkeeper arm`.")
+}
+
+func (h *Hub) checkLatch() error {
+	if h.journal.Latched() {
+		return latchedError()
+	}
+	return nil
+}
+
+// authorizeClass refuses an agent that may not drive something of this class. The
+// default level never opens what moves or heats: that takes a grant that names the device.
+func (c *call) authorizeClass(ctx context.Context, class profile.Class) (access, error) {
+	if c.recording != nil {
+		return access{}, ble.ReadOnly()
+	}
+	if err := cmp.Or(c.hub.checkLatch(), c.authorize(ctx, Control)); err != nil {
+		return access{}, err
+	}
+	current, err := c.hub.accessTo(ctx, c.device.ID)
+	if err != nil || c.caller.Owner || current.granted || class == profile.Benign {
+		return current, err
+	}
+	refusal := ble.Errorf(ble.GuardDenied, "this moves or heats, so it needs a grant that names %s; the default level is not enough", c.device.ID).
+		With("required_access", Control)
+	return current, c.askOwner(ctx, refusal, string(Control))
+}
+
+// explainRefusal adds, to a profile's refusal, what the owner could do about it.
+func (c *call) explainRefusal(ctx context.Context, err error) error {
+	refusal := ble.AsError(err)
+	if lock, locked := refusal.Details["lock"].(string); locked && refusal.Reason == ble.GuardDenied {
+		current, _ := c.hub.accessTo(ctx, c.device.ID) // only for the hint
+		return c.askOwner(ctx, refusal, current.unlocking(lock))
+	}
+	if _, capped := refusal.Details["max_percent"]; capped && refusal.Reason == ble.GuardDenied {
+		return refusal.WithHint("Stay within the cap; only the owner can raise it, with `gattkeeper grant %s --max-percent N`.", shellSelector(c.device.ID))
+	}
+	return err
+}
+
+// withdrawn says why a run that began under before may not go on under now, or nothing.
+func (r *run) withdrawn(now access) string {
+	before := r.access
+	switch {
+	case !r.byOwner && (!now.level.includes(Control) || r.plan.Class != profile.Benign && !now.granted),
+		now.level == None && before.level != None:
+		return "the owner withdrew access"
+	case r.plan.Class == profile.Benign:
+		return ""
+	case now.maxPercent < before.maxPercent:
+		return "the owner lowered the cap"
+	case now.maxDuration < before.maxDuration && r.plan.Program.Duration > now.maxDuration:
+		return "the owner lowered the longest run"
+	case r.plan.Class == profile.Hazard && slices.ContainsFunc(before.unlocks, func(lock string) bool { return !slices.Contains(now.unlocks, lock) }):
+		return "the owner closed a lock"
+	}
+	return ""
+}
+
+// usage is how long a device has been running without a rest.
+type usage struct {
+	total time.Duration
+	// since is when it last started, or zero while it is off. offSince is when it last stopped.
+	since, offSince time.Time
+}
+
+func (u *usage) spent(now time.Time) time.Duration {
+	switch {
+	case !u.since.IsZero():
+		return u.total + now.Sub(u.since)
+	case now.Sub(u.offSince) >= restPeriod:
+		return 0
+	}
+	return u.total
+}
+
+func (u *usage) set(running bool, now time.Time) {
+	if running != u.since.IsZero() {
+		return
+	}
+	if u.total = u.spent(now); running {
+		u.since = now
+	} else {
+		u.since, u.offSince = time.Time{}, now
+	}
+}
+
+// allowanceLocked is how much longer outputs of this class may run before a rest.
+func (h *Hub) allowanceLocked(s *session, class profile.Class, current access) time.Duration {
+	now := time.Now()
+	if class == profile.Benign {
+		return current.maxDuration
+	}
+	left := cmp.Or(h.settings.MaxContinuous, DefaultMaxContinuous) - s.running.spent(now)
+	if class == profile.Hazard {
+		left = min(left, current.maxDuration-s.hazardous.spent(now))
+	}
+	return left
+}
