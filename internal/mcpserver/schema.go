@@ -4,6 +4,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/gattkeeper/gattkeeper/internal/decode"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
@@ -31,7 +32,7 @@ type schema struct {
 
 // inputSchema takes each default from the request given.
 func inputSchema(defaults any) *schema {
-	input := schemaOf(reflect.TypeOf(defaults))
+	input := structSchema(reflect.TypeOf(defaults))
 	for name, parameter := range input.Properties {
 		if !slices.Contains([]string{"boolean", "integer", "number"}, parameter.Type) {
 			continue
@@ -77,7 +78,7 @@ func schemaOf(t reflect.Type) *schema {
 	case kind == reflect.Map:
 		return &schema{Type: "object", AdditionalProperties: schemaOf(t.Elem())}
 	case kind == reflect.Struct:
-		return structSchema(t)
+		return sharedStructSchema(t)
 	default:
 		return &schema{Type: scalarTypes[kind]}
 	}
@@ -85,6 +86,20 @@ func schemaOf(t reflect.Type) *schema {
 
 var scalarTypes = map[reflect.Kind]string{
 	reflect.String: "string", reflect.Bool: "boolean", reflect.Float64: "number", reflect.Int: "integer", reflect.Int64: "integer",
+}
+
+// structSchemas saves start-up time, since most results embed the same few types.
+var structSchemas sync.Map
+
+// sharedStructSchema returns a schema whose properties must not be modified.
+func sharedStructSchema(t reflect.Type) *schema {
+	cached, _ := structSchemas.Load(t)
+	object, found := cached.(schema)
+	if !found {
+		object = *structSchema(t)
+		structSchemas.Store(t, object)
+	}
+	return &object
 }
 
 func structSchema(t reflect.Type) *schema {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
@@ -39,7 +40,8 @@ func New(h *hub.Hub, names []string, evidenceDir *os.Root) (*mcp.Server, error) 
 		Instructions: instructions,
 		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
 	})
-	server.AddReceivingMiddleware(survivePanics)
+	definitions := map[string]*mcp.Tool{}
+	server.AddReceivingMiddleware(survivePanics, listInFull(definitions))
 	for _, name := range names {
 		toolset, ok := toolsets[strings.ToLower(strings.TrimSpace(name))]
 		if !ok {
@@ -47,10 +49,27 @@ func New(h *hub.Hub, names []string, evidenceDir *os.Root) (*mcp.Server, error) 
 				WithHint("%s", spelling.Hint(name, slices.Sorted(maps.Keys(toolsets))))
 		}
 		for _, t := range toolset() {
-			server.AddTool(t.Tool, t.handler(h, agent))
+			definitions[t.Name] = t.Tool
+			server.AddTool(&mcp.Tool{Name: t.Name, InputSchema: &jsonschema.Schema{Type: "object"}}, t.handler(h, agent))
 		}
 	}
 	return server, nil
+}
+
+// listInFull lets the SDK be given bare names. It uses no schema of ours but to list it,
+// and would spend a quarter of our start-up on decoding each one.
+func listInFull(definitions map[string]*mcp.Tool) mcp.Middleware {
+	return func(next mcp.MethodHandler) mcp.MethodHandler {
+		return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
+			result, err := next(ctx, method, req)
+			if list, ok := result.(*mcp.ListToolsResult); ok && err == nil {
+				for i, bare := range list.Tools {
+					list.Tools[i] = definitions[bare.Name]
+				}
+			}
+			return result, err
+		}
+	}
 }
 
 // survivePanics keeps a fault in one request from ending the process, as the SDK would let it.
