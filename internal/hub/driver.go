@@ -34,6 +34,8 @@ type run struct {
 	access        access
 	byOwner       bool
 	actor, reason string
+	// slack is how far the deadline may pass the duration, so that a sequence that starts late still plays its last step.
+	slack time.Duration
 	// These are set when it is installed. atCeiling says that the ceiling set its deadline.
 	deadline  time.Time
 	atCeiling bool
@@ -94,7 +96,7 @@ func (d *driver) installLocked(r *run) {
 	if d.latest != nil {
 		d.latest.cancel(errReplacedRun)
 	}
-	r.deadline, r.began = time.Now().Add(r.plan.Program.Duration), make(chan struct{})
+	r.deadline, r.began = time.Now().Add(r.plan.Program.Duration+r.slack), make(chan struct{})
 	r.ctx, r.cancel = context.WithCancelCause(d.halted)
 	d.latest, d.guarded = r, d.guarded || r.plan.Class != profile.Benign
 	for _, applied := range r.plan.Applied {

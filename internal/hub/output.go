@@ -54,7 +54,8 @@ type OutputResult struct {
 type pattern struct {
 	profile.Request
 	// usual is its duration if none is given.
-	usual time.Duration
+	usual        time.Duration
+	endsByItself bool
 	// alsoCheck are levels that must be allowed even if no step samples them.
 	alsoCheck []profile.Point
 }
@@ -83,6 +84,9 @@ func (h *Hub) output(ctx context.Context, caller Caller, operation string, drivi
 			return nil, err
 		}
 		result := &OutputResult{Reached: c.reached(), Profile: c.control.Profile.ID, Applied: convert(r.plan.Applied, newAppliedOutput), MaxPercent: r.access.maxPercent}
+		if p.endsByItself && driving.DurationSeconds == nil && p.usual > r.access.maxDuration {
+			result.Shortened = "the sequence is longer than the owner's maximum"
+		}
 		if r.plan.Program.Duration == 0 {
 			return result, c.setOnce(ctx, r)
 		}
@@ -117,6 +121,7 @@ func (c *call) plan(ctx context.Context, p pattern, seconds *float64) (*run, err
 		return nil, err
 	}
 
+	var slack time.Duration
 	steady := len(plan.Program.Steps) == 1 && plan.Program.Keepalive == 0
 	switch {
 	case seconds != nil && *seconds > current.maxDuration.Seconds():
@@ -126,9 +131,11 @@ func (c *call) plan(ctx context.Context, p pattern, seconds *float64) (*run, err
 	case seconds != nil:
 		plan.Program.Duration = time.Duration(*seconds * float64(time.Second))
 	default:
-		plan.Program.Duration = min(p.usual, current.maxDuration)
+		if plan.Program.Duration = min(p.usual, current.maxDuration); p.endsByItself {
+			slack = min(time.Second, current.maxDuration-plan.Program.Duration)
+		}
 	}
-	return &run{plan: plan, access: current, byOwner: c.caller.Owner, actor: c.actor(), reason: storable(c.reason)}, nil
+	return &run{plan: plan, slack: slack, access: current, byOwner: c.caller.Owner, actor: c.actor(), reason: storable(c.reason)}, nil
 }
 
 // setOnce sends what needs no timer: zero, or a light's level. Like any request, it ends what was running.
@@ -282,7 +289,9 @@ func (c *call) tryInstall(r *run, req profile.Request) (_ *driver, wait <-chan s
 		return nil, nil, ble.Errorf(ble.GuardDenied, "the device has reached the owner's limit on continuous running").Retry().
 			WithHint("It can run again after %.0f seconds off.", restPeriod.Seconds())
 	} else if left < duration {
-		duration, r.atCeiling = left, true
+		duration, r.slack, r.atCeiling = left, 0, true
+	} else {
+		r.slack = min(r.slack, left-duration)
 	}
 	if d != nil {
 		req.Previous = d.touched

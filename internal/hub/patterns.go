@@ -77,7 +77,7 @@ func (h *Hub) PlaySequence(ctx context.Context, caller Caller, req SequenceReque
 			}
 		}
 		if !req.Repeat {
-			p.usual = hold * time.Duration(len(primary))
+			p.usual, p.endsByItself = hold*time.Duration(len(primary)), true
 		}
 		return p, nil
 	})

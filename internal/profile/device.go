@@ -36,13 +36,21 @@ func newDevice(p *Profile, v *variantSpec, endpoints located, productID *int) (d
 	if d.stop, err = endpoints.render(v.Stop, nil); err != nil {
 		return nil, err
 	}
-	return d, nil
+	if len(d.stop) == 0 {
+		d.stop, err = d.allOff()
+	}
+	return d, err
+}
+
+// allOff stands in for the stop frames that a profile of benign outputs may leave out.
+func (d *Device) allOff() ([]program.Frame, error) {
+	return d.prelude(mapped(d.Outputs, func(o Output) string { return o.Name }), nil)
 }
 
 // Startup lists the frames to send after connecting. They move nothing.
 func (d *Device) Startup() []program.Frame { return slices.Clone(d.startup) }
 
-// Stop lists the frames that turn everything off. It is empty only if every output is benign.
+// Stop lists the frames that turn everything off. It is empty only if there is no output.
 func (d *Device) Stop() []program.Frame { return slices.Clone(d.stop) }
 
 // Owns reports whether c is one of the profile's readings.

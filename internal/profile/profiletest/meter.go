@@ -1,0 +1,111 @@
+// Package profiletest measures frames as a device would, so that tests can judge what it received.
+package profiletest
+
+import (
+	"encoding/binary"
+	"fmt"
+	"math"
+	"strings"
+)
+
+// Demand is what a frame asks of one motor or heater, as a share of its usable range.
+type Demand struct {
+	Percent float64
+	// Lock is set for a hazard.
+	Lock string
+}
+
+// meter reads a frame as the sources say that the device does. It shares nothing with the profiles.
+type meter func(name string, productID int, frame []byte) []Demand
+
+// Demands is empty for a frame, or a profile, that is not known. name is the device's advertised one.
+func Demands(profile, name string, productID int, frame []byte) []Demand {
+	if read := meters[profile]; read != nil {
+		return read(name, productID, frame)
+	}
+	return nil
+}
+
+// lowestStep stands for a level that is on, but too low to measure.
+const lowestStep = math.SmallestNonzeroFloat64
+
+func shares(top int, values ...byte) (demands []Demand) {
+	for _, v := range values {
+		demands = append(demands, Demand{Percent: float64(v) * 100 / float64(top)})
+	}
+	return demands
+}
+
+func byteAt(offset, top int) meter {
+	return func(_ string, _ int, f []byte) []Demand { return shares(top, f[offset]) }
+}
+
+var meters = map[string]meter{
+	"svakom-v1": byteAt(5, 19), "svakom-v2": byteAt(5, 10), "mizzzee": byteAt(5, 68), "magic-motion-1": byteAt(9, 100),
+	"mizzzee-v2":     func(_ string, _ int, f []byte) []Demand { return shares(68, f[4], f[6]) },
+	"magic-motion-2": func(_ string, _ int, f []byte) []Demand { return shares(100, f[9], f[14]) },
+	"satisfyer":      func(_ string, _ int, f []byte) []Demand { return shares(100, f...) },
+	"wevibe":         func(_ string, _ int, f []byte) []Demand { return shares(15, f[3]>>4, f[3]&15) },
+	"wevibe-8bit": func(name string, _ int, f []byte) []Demand {
+		return shares(map[string]int{"Moxie": 12, "Vector": 12, "Melt": 22, "Bond": 27, "Nova 2": 27}[name], max(f[3], 3)-3, max(f[4], 3)-3)
+	},
+	"kiiroo-v21": func(name string, _ int, f []byte) []Demand {
+		if name == "Pulse Interactive" {
+			return shares(6, f[1])
+		}
+		return shares(100, f[1])
+	},
+	"svakom-v3": func(_ string, _ int, f []byte) []Demand {
+		return map[byte][]Demand{0x03: shares(10, f[5]), 0x08: shares(1, f[4]), 0x09: shares(1, f[5])}[f[1]]
+	},
+	"hismith": func(_ string, _ int, f []byte) []Demand {
+		return map[byte][]Demand{0x04: shares(100, f[2]), 0x06: shares(1, f[2]%0xf0)}[f[1]]
+	},
+	"joyhub": func(_ string, _ int, f []byte) []Demand {
+		return map[byte][]Demand{0x03: shares(255, f[2:6]...), 0x07: shares(4, f[4]), 0x0d: shares(9, f[4]), 0x04: {{100 * float64(f[2]), "heat"}}}[f[1]]
+	},
+	"svakom-st462a": func(_ string, _ int, f []byte) []Demand {
+		return map[byte][]Demand{0x03: shares(5, f[5]), 0x14: shares(5, f[5]), 0x04: shares(255, f[5]), 0x09: {{float64(f[4]) * 100 / 3, "suck_steps"}}}[f[1]]
+	},
+	"lovense": func(_ string, _ int, f []byte) []Demand {
+		var level byte
+		if _, err := fmt.Sscanf(string(f[strings.LastIndexByte(string(f), ':'):]), ":%d;", &level); err != nil {
+			return nil
+		}
+		if f[0] == 'A' {
+			return shares(3, level)
+		}
+		return shares(20, level)
+	},
+	"xhtkj": meterXHTKJ,
+}
+
+func meterXHTKJ(_ string, id int, f []byte) []Demand {
+	above := func(offset int, floor, span float64, lock string) Demand {
+		raw := float64(binary.LittleEndian.Uint16(f[offset:])>>6) / 1023
+		if raw > 0 {
+			return Demand{max((raw-floor)/span*100, lowestStep), lock}
+		}
+		return Demand{}
+	}
+	floor := map[int]float64{1: 0.4, 3: 0.4, 4: 0.2}[id]
+	if floor == 0 {
+		floor = 0.3
+	}
+	motor := func(offset int) Demand { return above(offset, floor, 1-floor, "") }
+	switch {
+	case f[2] == 0 || f[2] == 0xf0 || f[2] == 0xf4:
+		return []Demand{{}}
+	case f[2] <= 10:
+		return []Demand{{lowestStep, "modes"}}
+	case id>>12 == 1 || id == 1:
+		return []Demand{above(3, 0, 1, "heat"), motor(17)}
+	case (id == 87 || id == 4) && string(f[15:19]) != "\x00\x19\x3f\x00":
+		return []Demand{{math.Inf(1), "electrical"}}
+	case id == 87 || id == 4:
+		return []Demand{motor(7)}
+	case id == 3 || id == 94:
+		return []Demand{motor(7), above(15, 0.3, 0.4, "impact")}
+	}
+	return []Demand{motor(9), motor(17)}
+}
