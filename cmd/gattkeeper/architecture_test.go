@@ -1,9 +1,12 @@
 package main
 
 import (
+	"bytes"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -56,5 +59,24 @@ func TestNoSurfaceNamesARadio(t *testing.T) {
 			require.NoError(t, err)
 			require.NotRegexp(t, `\bble\.(Radio|Conn|Pairer)\b`, string(source), file)
 		}
+	}
+}
+
+func TestEveryTestThatTheSafetyPageNamesExists(t *testing.T) {
+	page, err := os.ReadFile("../../docs/safety.md")
+	require.NoError(t, err)
+	var sources []byte
+	require.NoError(t, filepath.WalkDir("../..", func(path string, _ fs.DirEntry, err error) error {
+		if err == nil && strings.HasSuffix(path, "_test.go") {
+			var source []byte
+			source, err = os.ReadFile(path)
+			sources = append(sources, source...)
+		}
+		return err
+	}))
+	names := regexp.MustCompile(`\bTest[A-Z]\w+`).FindAllString(string(page), -1)
+	require.NotEmpty(t, names)
+	for _, name := range names {
+		require.True(t, bytes.Contains(sources, []byte("func "+name+"(")), name)
 	}
 }

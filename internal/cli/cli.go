@@ -108,8 +108,9 @@ func Main(args []string, open Opener) int {
 	defer interrupt(nil)
 	defer catchSignals(interrupt)()
 	a := &app{ctx: ctx, globals: &grammar.globals, open: open, replaySpeed: replaying.speed, screen: newScreen(interrupt)}
-	if (err != nil || config.err != nil) && parsed != nil && parsed.Selected() != nil && parsed.Selected().Name == "stop" {
-		a.stopAnyway(parsed, config)
+	line, isStop := salvageStop(parser.Model, args)
+	if isStop && (err != nil || config.err != nil) {
+		a.stopAnyway(line)
 	}
 	if err != nil && config.err == nil {
 		a.finish(nil)
@@ -117,7 +118,7 @@ func Main(args []string, open Opener) int {
 	}
 	if err = config.err; err == nil {
 		err = a.run(parsed)
-	} else if parsed != nil {
+	} else if parsed != nil && !isStop {
 		a.format = formatOf(parsed)
 	}
 	return a.finish(err)

@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
@@ -27,8 +28,10 @@ type Client struct {
 	// pipe is nil while there is no guardian.
 	pipe      *os.File
 	heartbeat *time.Timer
-	// failure is why there is no guardian although one is needed.
-	failure error
+
+	// failure is why there is no guardian although one is needed. Err reads it without the
+	// mutex, since it is asked before each frame and a stop would wait behind it.
+	failure atomic.Pointer[ble.Error]
 }
 
 // NewClient takes the command line that runs Serve on its standard streams.
@@ -43,7 +46,7 @@ func (c *Client) Watch(j journal.Journal, e journal.Entry) error {
 	m := message{Watch: &e, Journal: j}
 	c.watched[e.Token] = m
 	c.sendLocked(m)
-	return c.failure
+	return c.Err()
 }
 
 // Release says that an entry's stop was delivered.
@@ -60,11 +63,12 @@ func (c *Client) Release(token string) {
 	}
 }
 
-// Err is why the entries are not being watched, or nil.
+// Err is why the entries are not being watched, or nil. It never waits.
 func (c *Client) Err() error {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.failure
+	if failure := c.failure.Load(); failure != nil {
+		return failure
+	}
+	return nil
 }
 
 // Close leaves the guardian to stop whatever has not been released.
@@ -80,7 +84,8 @@ func (c *Client) hangUpLocked() {
 		c.heartbeat.Stop()
 		_ = c.pipe.Close() // every message has been written
 	}
-	c.pipe, c.failure = nil, nil
+	c.pipe = nil
+	c.failure.Store(nil)
 }
 
 func (c *Client) beat() {
@@ -100,8 +105,8 @@ func (c *Client) sendLocked(m message) {
 		}
 		if err := c.startLocked(); err != nil {
 			c.hangUpLocked()
-			c.failure = ble.Errorf(ble.UnexpectedError, "cannot start the guardian that stops outputs if this process dies: %w", err).
-				WithHint("No output runs without it; check that the gattkeeper binary can still be run.")
+			c.failure.Store(ble.Errorf(ble.UnexpectedError, "cannot start the guardian that stops outputs if this process dies: %w", err).
+				WithHint("No output runs without it; check that the gattkeeper binary can still be run."))
 			return
 		}
 	}

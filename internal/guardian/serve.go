@@ -39,8 +39,9 @@ type message struct {
 
 // Serve is the guardian process. It stops what it watches when parent ends or falls
 // silent, when a deadline passes, or when ctx ends, and returns once nothing is left to stop.
-func Serve(ctx context.Context, parent io.Reader, acknowledge io.Writer, open RadioOpener) {
+func Serve(ctx context.Context, parent io.ReadCloser, acknowledge io.Writer, open RadioOpener) {
 	messages := make(chan message)
+	leaving := make(chan struct{})
 	// A read of a pipe cannot be cancelled, so nothing waits for this.
 	go func() {
 		defer close(messages)
@@ -49,11 +50,18 @@ func Serve(ctx context.Context, parent io.Reader, acknowledge io.Writer, open Ra
 			if lines.Decode(&m) != nil {
 				return
 			}
-			messages <- m
+			select {
+			case messages <- m:
+			case <-leaving:
+				return
+			}
 		}
 	}()
 	g := &guard{open: open, watched: map[string]message{}, radios: map[string]ble.Radio{}}
 	defer g.finish()
+	// The last stops can take minutes. A parent that lives must learn now that it needs another guardian.
+	defer parent.Close()
+	defer close(leaving)
 	fmt.Fprintln(acknowledge, ready)
 
 	ticker := time.NewTicker(checkEvery)
@@ -79,8 +87,10 @@ func Serve(ctx context.Context, parent io.Reader, acknowledge io.Writer, open Ra
 type guard struct {
 	open    RadioOpener
 	watched map[string]message
-	radios  map[string]ble.Radio
 	rescues sync.WaitGroup
+
+	mu     sync.Mutex
+	radios map[string]ble.Radio
 }
 
 func (g *guard) take(ctx context.Context, m message) {
@@ -90,19 +100,28 @@ func (g *guard) take(ctx context.Context, m message) {
 	}
 	g.watched[m.Watch.Token] = m
 	// Opened now, so that the stop has less to do.
-	if g.radios[m.Watch.Radio] == nil {
-		if radio, err := g.open(ctx, m.Watch.Radio); err == nil {
-			g.radios[m.Watch.Radio] = radio
+	_, _ = g.radio(ctx, m.Watch.Radio) // the stop tries again
+}
+
+func (g *guard) radio(ctx context.Context, setting string) (ble.Radio, error) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.radios[setting] == nil {
+		radio, err := g.open(ctx, setting)
+		if err != nil {
+			return nil, err
 		}
+		g.radios[setting] = radio
 	}
+	return g.radios[setting], nil
 }
 
 // rescue begins to stop each entry that is due, all at once, so that one stuck device delays no other.
 func (g *guard) rescue(due func(*journal.Entry) bool) {
 	for token, m := range g.watched {
-		if radio := g.radios[m.Watch.Radio]; radio != nil && due(m.Watch) {
+		if due(m.Watch) {
 			delete(g.watched, token)
-			g.rescues.Go(func() { insist(radio, m.Journal, *m.Watch) })
+			g.rescues.Go(func() { g.insist(m.Journal, *m.Watch) })
 		}
 	}
 }
@@ -115,7 +134,7 @@ func (g *guard) finish() {
 	}
 }
 
-func insist(radio ble.Radio, j journal.Journal, e journal.Entry) {
+func (g *guard) insist(j journal.Journal, e journal.Entry) {
 	if current, found := j.Find(e.Device); found && current.Token != e.Token {
 		return // another program has the device now, and stopped it first
 	}
@@ -123,12 +142,20 @@ func insist(radio ble.Radio, j journal.Journal, e journal.Entry) {
 	if j.Locked(e.Device) {
 		_ = j.RequestStop(e) // the stop is worth sending either way
 	}
-	for until := time.Now().Add(rescueFor); ; time.Sleep(rescuePause) {
-		ctx, cancel := context.WithTimeout(context.Background(), rescueAttempt)
-		err := Rescue(ctx, radio, j, e)
-		cancel()
-		if err == nil || !j.Pending(e) || time.Now().After(until) {
+	for until := time.Now().Add(rescueFor); g.attempt(j, e) != nil && time.Now().Before(until); {
+		if time.Sleep(rescuePause); !j.Pending(e) {
 			return
 		}
 	}
+}
+
+func (g *guard) attempt(j journal.Journal, e journal.Entry) (err error) {
+	defer ble.Recover(&err) // one device must not take the others' stops with it
+	ctx, cancel := context.WithTimeout(context.Background(), rescueAttempt)
+	defer cancel()
+	radio, err := g.radio(ctx, e.Radio)
+	if err != nil {
+		return err
+	}
+	return Rescue(ctx, radio, j, e)
 }

@@ -255,7 +255,7 @@ func TestTheLogSaysWhoDidWhatAndHoldsNoValue(t *testing.T) {
 			{"agent", "read", tagID, "ffe3", "", "ok"},
 		}, lines)
 
-		files, err := filepath.Glob(filepath.Join(l.dataDir, "*"))
+		files, err := filepath.Glob(filepath.Join(l.dataDir, "gattkeeper.db*"))
 		require.NoError(t, err)
 		for _, file := range files {
 			content, err := os.ReadFile(file)

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/journal"
 	"github.com/gattkeeper/gattkeeper/internal/link"
 	"github.com/gattkeeper/gattkeeper/internal/store"
 )
@@ -58,6 +59,8 @@ type call struct {
 	started   time.Time
 	// tick is the call's place among stops.
 	tick uint64
+	// ownerStops is how often the owner had pressed Stop when it began.
+	ownerStops int64
 
 	timeout time.Duration
 	// device is set by locate. From then on the call is audited.
@@ -97,7 +100,7 @@ func perform[R Result](ctx context.Context, h *Hub, caller Caller, operation str
 	defer cancel()
 	defer context.AfterFunc(h.life, cancel)()
 
-	c := &call{hub: h, caller: caller, operation: operation, started: time.Now(), tick: h.ticks.Add(1)}
+	c := &call{hub: h, caller: caller, operation: operation, started: time.Now(), tick: cmp.Or(caller.Tick, Tick()), ownerStops: h.journal.Count(journal.Stops)}
 	result, err := func() (_ R, err error) {
 		defer ble.Recover(&err)
 		return body(ctx, c)

@@ -48,7 +48,7 @@ func (p *controlled) coldStop() []program.Frame {
 
 // openToControl finds the device, checks that the caller may drive it at all, and identifies it.
 func (c *call) openToControl(ctx context.Context, target Controlled) error {
-	if err := c.hub.checkLatch(); err != nil {
+	if err := c.checkLatch(); err != nil {
 		return err
 	}
 	if err := c.locateControlled(ctx, target); err != nil {
@@ -246,8 +246,23 @@ func (h *Hub) RunCommand(ctx context.Context, caller Caller, req CommandRequest)
 		if err := c.auditIntent(ctx); err != nil {
 			return nil, err
 		}
+		h.endBenignProgram(c.session)
 		return &CommandResult{Reached: c.reached(), Profile: c.control.Profile.ID, Command: req.Command}, c.sendPlan(ctx, plan)
 	})
+}
+
+// endBenignProgram keeps a light's pattern from undoing the command that follows.
+func (h *Hub) endBenignProgram(s *session) {
+	h.mu.Lock()
+	d := s.driver
+	benign := d != nil && !d.guarded
+	if benign {
+		d.stopBecause(stoppedByCommand)
+	}
+	h.mu.Unlock()
+	if benign {
+		<-d.done
+	}
 }
 
 // checkCommand treats as a raw write a command that carries the caller's own bytes, and

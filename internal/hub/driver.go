@@ -5,14 +5,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/journal"
 	"github.com/gattkeeper/gattkeeper/internal/link"
 	"github.com/gattkeeper/gattkeeper/internal/profile"
+	"github.com/gattkeeper/gattkeeper/internal/program"
 )
 
 // Why an output stopped.
@@ -22,6 +25,7 @@ const (
 	stoppedByCeiling  = "it reached the limit on continuous running"
 	stoppedByOwner    = "the owner pressed Stop"
 	stoppedByRequest  = "a stop was requested"
+	stoppedByCommand  = "a command took its place"
 	stoppedByExit     = "Gattkeeper was shutting down"
 )
 
@@ -34,13 +38,16 @@ type run struct {
 	access        access
 	byOwner       bool
 	actor, reason string
-	// slack is how far the deadline may pass the duration, so that a sequence that starts late still plays its last step.
-	slack time.Duration
-	// These are set when it is installed. atCeiling says that the ceiling set its deadline.
-	deadline  time.Time
-	atCeiling bool
-	ctx       context.Context
-	cancel    context.CancelCauseFunc
+	// tick is that of its request.
+	tick uint64
+	// ending is why it stops if nothing cuts it short.
+	ending string
+	// grantsSeen is the count of changes to grants at which it was last checked against them.
+	grantsSeen atomic.Int64
+	// These are set when it is installed.
+	deadline time.Time
+	ctx      context.Context
+	cancel   context.CancelCauseFunc
 	// began is closed when its first step is out.
 	began chan struct{}
 }
@@ -61,12 +68,18 @@ type driver struct {
 	halt   context.CancelCauseFunc
 	done   chan struct{}
 	report StopReport
+	// ownerStops is how often the owner had pressed Stop before it began.
+	ownerStops int64
+	// leftover is the stop of an earlier spell that never got its own, until that has been sent.
+	leftover []program.Frame
+	recorded atomic.Bool
 
 	// Guarded by the hub's mutex. Only the latest request waits, so there is never a backlog.
 	latest *run
 	// touched lists the outputs that any of the runs may have turned on.
 	touched []string
 	guarded bool
+	usage   journal.Usage
 }
 
 func (h *Hub) driverOf(s *session) *driver {
@@ -92,11 +105,12 @@ func (d *driver) whyClosing() string {
 }
 
 // installLocked makes r the program to play, and withdraws the one before.
-func (d *driver) installLocked(r *run) {
+func (d *driver) installLocked(r *run, deadline time.Time) {
 	if d.latest != nil {
 		d.latest.cancel(errReplacedRun)
 	}
-	r.deadline, r.began = time.Now().Add(r.plan.Program.Duration+r.slack), make(chan struct{})
+	r.deadline, r.began = deadline, make(chan struct{})
+	r.grantsSeen.Store(-1)
 	r.ctx, r.cancel = context.WithCancelCause(d.halted)
 	d.latest, d.guarded = r, d.guarded || r.plan.Class != profile.Benign
 	for _, applied := range r.plan.Applied {
@@ -104,8 +118,9 @@ func (d *driver) installLocked(r *run) {
 			d.touched = append(d.touched, applied.Output)
 		}
 	}
-	d.session.running.set(r.plan.Class != profile.Benign, time.Now())
-	d.session.hazardous.set(r.plan.Class == profile.Hazard, time.Now())
+	d.usage.Running.Set(r.plan.Class != profile.Benign, time.Now())
+	d.usage.Hazardous.Set(r.plan.Class == profile.Hazard, time.Now())
+	d.usage.Deadline = deadline
 }
 
 func (d *driver) current() *run {
@@ -142,18 +157,21 @@ func (d *driver) play(r *run) (reason string) {
 		if err := cmp.Or(ctx.Err(), d.record(r)); err != nil {
 			return err
 		}
-		if err := d.control.startUp(ctx, d.link, r.plan.Program.Gap, d.permit); err != nil {
+		if len(d.leftover) > 0 {
+			if err := d.link.Stop(ctx, d.leftover, 0); err != nil {
+				return err
+			}
+			d.leftover = nil
+		}
+		permit := func(ctx context.Context) error { return d.permit(ctx, r) }
+		if err := d.control.startUp(ctx, d.link, r.plan.Program.Gap, permit); err != nil {
 			return err
 		}
-		return d.link.Play(ctx, r.plan.Program, d.permit, func() { close(r.began) })
+		return d.link.Play(ctx, r.plan.Program, permit, func() { close(r.began) })
 	}()
 	switch {
-	case err == nil:
-		return stoppedByEnd
-	case errors.Is(ctx.Err(), context.DeadlineExceeded) && r.atCeiling:
-		return stoppedByCeiling
-	case errors.Is(ctx.Err(), context.DeadlineExceeded):
-		return stoppedByDeadline
+	case err == nil, errors.Is(ctx.Err(), context.DeadlineExceeded):
+		return r.ending
 	case d.link.Err() != nil:
 		return d.link.Err().Error()
 	default:
@@ -166,8 +184,13 @@ func (d *driver) record(r *run) error {
 	e := d.spell
 	d.hub.mu.Lock()
 	e.Deadline, e.Outputs, e.Actor, e.Reason, e.Guarded = r.deadline, describeApplied(r.plan.Applied), r.actor, r.reason, d.guarded
+	used := d.usage
 	d.hub.mu.Unlock()
-	if err := d.hub.journal.Record(e); err != nil || d.hub.settings.Guardian == nil {
+	if err := d.hub.journal.Record(e); err != nil {
+		return err
+	}
+	d.recorded.Store(true)
+	if err := d.hub.journal.SaveUsage(e.Device, used); err != nil || d.hub.settings.Guardian == nil {
 		return err
 	}
 	return d.hub.settings.Guardian.Watch(d.hub.journal, e)
@@ -186,60 +209,12 @@ func describeApplied(applied []profile.Applied) string {
 	}), ", ")
 }
 
-// permit runs before each frame, so that none follows a stop from another process.
-func (d *driver) permit(context.Context) error {
-	switch guardian := d.hub.settings.Guardian; {
-	case d.hub.journal.Latched():
-		d.stopBecause(stoppedByOwner)
-	case d.hub.journal.StopRequested(d.spell):
-		d.stopBecause(stoppedByRequest + " by another process")
-	case guardian != nil && guardian.Err() != nil:
-		d.stopBecause(guardian.Err().Error())
-	}
-	return context.Cause(d.halted)
-}
-
-// watchStops is apart from watchAccess so that a slow database cannot delay a stop.
-func (d *driver) watchStops() {
-	ticker := time.NewTicker(stopCheckEvery)
-	defer ticker.Stop()
-	for d.permit(d.halted) == nil {
-		select {
-		case <-ticker.C:
-		case <-d.halted.Done():
-		case <-d.hub.life.Done():
-			d.stopBecause(d.whyClosing())
-		case <-d.link.Done():
-			d.stopBecause(d.whyClosing())
-		}
-	}
-}
-
-func (d *driver) watchAccess() {
-	ticker := time.NewTicker(accessCheckEvery)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-d.halted.Done():
-			return
-		case <-ticker.C:
-		}
-		r := d.current()
-		now, err := d.hub.accessTo(context.WithoutCancel(d.halted), d.hub.deviceOf(d.session).ID)
-		if err != nil {
-			d.stopBecause("the owner's limits could not be read")
-		} else if reason := r.withdrawn(now); reason != "" {
-			d.stopBecause(reason)
-		}
-	}
-}
-
 // finish sends the stop, and only then does anything slower.
 func (d *driver) finish(releaseLink func()) {
 	h, s := d.hub, d.session
 	reason := context.Cause(d.halted).Error()
 	h.mu.Lock()
-	last, staysAsSet := d.latest, !d.guarded && reason == stoppedByEnd
+	last, staysAsSet := d.latest, !d.guarded && (reason == stoppedByEnd || reason == stoppedByCommand)
 	h.mu.Unlock()
 
 	var failure error
@@ -251,22 +226,30 @@ func (d *driver) finish(releaseLink func()) {
 	releaseLink()
 	if failure == nil {
 		h.settle(d.spell)
+	} else if !h.journal.Has(d.spell.Device) {
+		_ = d.record(last) // if that fails too, the report still says so
 	}
-	h.journal.ClearRequest(d.spell)
+	d.usage.End(time.Now())                          // nothing is installed once it has halted
+	_ = h.journal.SaveUsage(d.spell.Device, d.usage) // without it, the spell counts until its deadline
 	d.lock.Release()
 
 	d.report = newStopReport(d.spell.Device, reason, failure)
 	h.mu.Lock()
-	s.driver, s.lastStop, s.lastUsed = nil, &d.report, time.Now()
-	s.running.set(false, time.Now())
-	s.hazardous.set(false, time.Now())
+	s.driver, s.lastStop, s.lastUsed, s.doubted = nil, &d.report, time.Now(), journal.Entry{}
+	if d.report.Unacknowledged = failure == nil && d.link.StopUnacknowledged(); d.report.Unacknowledged && d.guarded {
+		s.doubted = d.spell
+		s.doubted.Deadline, s.doubted.Guarded = time.Now(), true
+	}
 	// Unless it just ran out, the requests that were on their way are void too.
-	if !slices.Contains([]string{stoppedByDeadline, stoppedByEnd, stoppedByRequest}, reason) {
-		s.stoppedAt = h.ticks.Add(1)
+	if !slices.Contains([]string{stoppedByDeadline, stoppedByEnd, stoppedByRequest, stoppedByCommand}, reason) {
+		s.stoppedAt = Tick()
 	}
 	h.mu.Unlock()
 	close(d.done)
 
+	if failure != nil && !last.byOwner {
+		slog.Warn("stop unconfirmed: turn the device off by hand", "device", d.report.Device, "problem", d.report.Problem)
+	}
 	h.auditStop(d.report)
 	if failure != nil {
 		h.keepTryingToStop(d.spell)

@@ -50,8 +50,6 @@ type Hub struct {
 	journal  journal.Journal
 	// profiles loads them on first use.
 	profiles func() (*profile.Set, error)
-	// ticks orders calls and stops.
-	ticks atomic.Uint64
 
 	life context.Context
 	end  context.CancelFunc
@@ -116,6 +114,11 @@ func (h *Hub) enter() bool {
 	return true
 }
 
+var ticks atomic.Uint64
+
+// Tick returns a number above every earlier one. Ticks put calls and stops in order.
+func Tick() uint64 { return ticks.Add(1) }
+
 // Caller is who asks, and how they want to be answered. A surface makes it; nothing
 // in a request can change it.
 type Caller struct {
@@ -125,6 +128,8 @@ type Caller struct {
 	Client string
 	// Owner is someone at the owner's shell. Levels do not bind them; locks do.
 	Owner bool
+	// Tick, if set, was taken when the request arrived, by a surface whose calls may overtake each other.
+	Tick uint64
 	// ResultBytes is the size that a result's JSON should keep to, by cutting its list short.
 	ResultBytes int
 	// KeepListening leaves a subscription on after its call, for a later call to fetch by cursor.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
-	"sync"
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
@@ -20,34 +19,14 @@ func (h *Hub) Stop(ctx context.Context, caller Caller, _ OwnerRequest) (*StopRes
 	return asOwner(ctx, h, caller, "stop", func(ctx context.Context, c *call) (*StopResult, error) {
 		// Entries are read on both sides of the latch: a quick process settles its own at once.
 		before, _ := h.journal.Entries()
-		latchFailure := h.journal.Latch()
-		after, listFailure := h.journal.Entries()
+		latchFailure := cmp.Or(h.journal.Latch(), h.journal.Note(journal.Stops))
+		after, listFailure := h.unstopped()
 		h.mu.Lock()
 		h.allStoppedAt = c.tick
-		for _, s := range h.sessions {
-			if s.driver != nil {
-				s.driver.stopBecause(stoppedByOwner)
-			}
-		}
 		h.mu.Unlock()
 
-		entries := map[string]journal.Entry{}
-		for _, e := range append(before, after...) {
-			entries[e.Device] = e
-		}
 		c.announce("Stopping")
-		var reports []StopReport
-		var mu sync.Mutex
-		var all sync.WaitGroup
-		for _, e := range entries {
-			all.Go(func() {
-				report := h.awaitOrRescue(context.WithoutCancel(ctx), e, stoppedByOwner)
-				mu.Lock()
-				defer mu.Unlock()
-				reports = append(reports, report)
-			})
-		}
-		all.Wait()
+		reports := h.stopEntries(context.WithoutCancel(ctx), append(after, before...), stoppedByOwner)
 		c.auditForAll(ctx)
 		return c.stopResult(reports), cmp.Or(latchFailure, listFailure)
 	})

@@ -3,9 +3,13 @@ package hub
 import (
 	"cmp"
 	"context"
+	"os"
+	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/journal"
 	"github.com/gattkeeper/gattkeeper/internal/link"
 	"github.com/gattkeeper/gattkeeper/internal/profile"
 )
@@ -14,7 +18,7 @@ const rawLock = "raw"
 
 // checkLocks refuses a raw write that something stands against. Locks bind the owner too.
 func (c *call) checkLocks(ctx context.Context, table *ble.Table, char *ble.Characteristic) error {
-	if err := cmp.Or(c.hub.checkLatch(), c.checkNotRunning()); err != nil {
+	if err := cmp.Or(c.checkLatch(), c.checkNotRunning()); err != nil {
 		return err
 	}
 	suspects, guardedBy, err := c.suspects(ctx, table)
@@ -42,6 +46,26 @@ func (c *call) checkLocks(ctx context.Context, table *ble.Table, char *ble.Chara
 		return c.askOwner(ctx, refusal, current.unlocking(rawLock))
 	}
 	return nil
+}
+
+// noteRawWrite leaves the stop frames of a device that moves or heats where the owner's
+// Stop will find them, since there is no telling what the write starts.
+func (c *call) noteRawWrite(ctx context.Context, table *ble.Table) error {
+	if _, guardedBy, err := c.suspects(ctx, table); err != nil || guardedBy == "" {
+		return err
+	}
+	if c.identify(ctx) != nil || len(c.control.Stop()) == 0 {
+		return nil // it is only suspected, so no stop is known
+	}
+	e := c.newEntry()
+	e.Deadline, e.Outputs, e.Actor, e.Reason = time.Now(), "a raw write", c.actor(), storable(c.reason)
+	written := c.hub.rawWrites()
+	return cmp.Or(os.MkdirAll(written.Dir, 0o700), written.Record(e))
+}
+
+// rawWrites holds an entry for each such device until it is next stopped. Nothing times them.
+func (h *Hub) rawWrites() journal.Journal {
+	return journal.Journal{Dir: filepath.Join(h.journal.Dir, "raw")}
 }
 
 // unlocking is the flags that open one more lock. A grant closes those that it does not name.

@@ -32,7 +32,7 @@ devices:
       - uuid: ffe0
         characteristics:
           - uuid: ffe1
-            properties: [write, write-without-response]
+            properties: [write]
             ` + setting + `
       - {uuid: ae00, characteristics: [{uuid: ae01, properties: [write]}]}
       - {uuid: 180a, characteristics: [{uuid: 2a26, properties: [read], text: "1"}]}

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/journal"
 	"github.com/gattkeeper/gattkeeper/internal/profile"
 )
 
@@ -121,7 +120,6 @@ func (c *call) plan(ctx context.Context, p pattern, seconds *float64) (*run, err
 		return nil, err
 	}
 
-	var slack time.Duration
 	steady := len(plan.Program.Steps) == 1 && plan.Program.Keepalive == 0
 	switch {
 	case seconds != nil && *seconds > current.maxDuration.Seconds():
@@ -131,17 +129,24 @@ func (c *call) plan(ctx context.Context, p pattern, seconds *float64) (*run, err
 	case seconds != nil:
 		plan.Program.Duration = time.Duration(*seconds * float64(time.Second))
 	default:
-		if plan.Program.Duration = min(p.usual, current.maxDuration); p.endsByItself {
-			slack = min(time.Second, current.maxDuration-plan.Program.Duration)
-		}
+		plan.Program.Duration = min(p.usual, current.maxDuration)
 	}
-	return &run{plan: plan, slack: slack, access: current, byOwner: c.caller.Owner, actor: c.actor(), reason: storable(c.reason)}, nil
+	ending := stoppedByDeadline
+	if p.endsByItself && p.usual <= plan.Program.Duration {
+		plan.Program.Duration, ending = p.usual, stoppedByEnd
+	}
+	return &run{plan: plan, tick: c.tick, ending: ending, access: current, byOwner: c.caller.Owner, actor: c.actor(), reason: storable(c.reason)}, nil
 }
 
 // setOnce sends what needs no timer: zero, or a light's level. Like any request, it ends what was running.
 func (c *call) setOnce(ctx context.Context, r *run) error {
 	if r.plan.Off {
 		c.voidEarlierRequests()
+		if e, running := c.hub.journal.Find(c.device.ID); running {
+			if report := c.hub.stopEntry(ctx, e, stoppedByRequest); !report.Confirmed {
+				return report.unconfirmed()
+			}
+		}
 	}
 	if d := c.hub.driverOf(c.session); d != nil {
 		d.stopBecause(stoppedByRequest)
@@ -190,10 +195,14 @@ func (c *call) checkNotVoid() error {
 
 func (c *call) checkNotVoidLocked() error {
 	if c.tick < max(c.session.stoppedAt, c.hub.allStoppedAt) {
-		return ble.Errorf(ble.Cancelled, "the device was stopped after this request was made, so it was not started").
-			WithHint("Do not repeat it unless it is still wanted.")
+		return voidError()
 	}
 	return nil
+}
+
+func voidError() error {
+	return ble.Errorf(ble.Cancelled, "the device was stopped after this request was made, so it was not started").
+		WithHint("Do not repeat it unless it is still wanted.")
 }
 
 // start returns once the program's first step has reached the device. If that does not
@@ -201,7 +210,9 @@ func (c *call) checkNotVoidLocked() error {
 func (c *call) start(ctx context.Context, r *run, req profile.Request, result *OutputResult) error {
 	asked := r.plan.Program.Duration
 	d, err := c.install(ctx, r, req)
-	if err != nil {
+	if result.Superseded = errors.Is(err, errReplacedRun); result.Superseded {
+		return nil
+	} else if err != nil {
 		return err
 	}
 	if result.DurationSeconds = new(r.plan.Program.Duration.Round(time.Millisecond).Seconds()); r.plan.Program.Duration < asked {
@@ -252,75 +263,4 @@ func (c *call) attend(ctx context.Context, d *driver, r *run, result *OutputResu
 		}
 		return &d.report
 	}
-}
-
-// install hands r to the device's driver, making one if there is none.
-func (c *call) install(ctx context.Context, r *run, req profile.Request) (*driver, error) {
-	for {
-		d, wait, err := c.tryInstall(r, req)
-		if wait == nil {
-			return d, err
-		}
-		select {
-		case <-wait:
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		}
-	}
-}
-
-// tryInstall returns a channel to wait on if the last driver is still stopping. It
-// compiles again under the mutex, since what must be turned off depends on the runs before.
-func (c *call) tryInstall(r *run, req profile.Request) (_ *driver, wait <-chan struct{}, err error) {
-	h, s := c.hub, c.session
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	d := s.driver
-	if err := cmp.Or(c.checkNotVoidLocked(), c.link.Err(), context.Cause(h.life)); err != nil {
-		return nil, nil, err
-	} else if s.link != c.link {
-		return nil, nil, ble.Disconnected("it was closed")
-	} else if d != nil && d.halted.Err() != nil {
-		return nil, d.done, nil
-	}
-
-	duration := r.plan.Program.Duration
-	if left := h.allowanceLocked(s, r.plan.Class, r.access); left < shortestStep {
-		return nil, nil, ble.Errorf(ble.GuardDenied, "the device has reached the owner's limit on continuous running").Retry().
-			WithHint("It can run again after %.0f seconds off.", restPeriod.Seconds())
-	} else if left < duration {
-		duration, r.slack, r.atCeiling = left, 0, true
-	} else {
-		r.slack = min(r.slack, left-duration)
-	}
-	if d != nil {
-		req.Previous = d.touched
-		if r.plan, err = c.control.Compile(req, r.access.profileLimits()); err != nil {
-			return nil, nil, err
-		}
-	} else if d, err = c.newDriverLocked(); err != nil {
-		return nil, nil, err
-	}
-	r.plan.Program.Duration = duration
-	d.installLocked(r)
-	if s.driver == nil {
-		s.driver = d
-		h.busy.Go(d.drive)
-	}
-	return d, nil, nil
-}
-
-func (c *call) newDriverLocked() (*driver, error) {
-	lock, err := c.hub.journal.Acquire(c.device.ID)
-	if err != nil {
-		return nil, err
-	} else if lock == nil {
-		return nil, runningElsewhere()
-	}
-	d := &driver{
-		hub: c.hub, session: c.session, link: c.link, control: c.control, lock: lock, done: make(chan struct{}),
-		spell: journal.Entry{Token: randomID(8), Device: c.device.ID, Name: storable(c.device.Name), Radio: c.hub.settings.Radio, Stop: c.control.coldStop()},
-	}
-	d.halted, d.halt = context.WithCancelCause(context.Background())
-	return d, nil
 }

@@ -86,7 +86,7 @@ func TestANewRequestTurnsOffWhatItNoLongerNames(t *testing.T) {
 		time.Sleep(time.Minute)
 		const suck = "550400000119aa"
 		require.Equal(t, slices.Concat([]string{vibrate1, vibrate0, suck, suck}, motorStop), b.received(motorID))
-		require.Equal(t, []float64{1, 3}, b.timesOf(vibrate0))
+		require.Equal(t, []float64{1, 3.5}, b.timesOf(vibrate0), "the profile wants half a second after a motor is turned off")
 	})
 }
 
@@ -225,7 +225,7 @@ func TestASequenceThatStartsLateStillPlaysItsLastStep(t *testing.T) {
 		b.set("suck", 20, 0)
 		_, err := b.PlaySequence(t.Context(), agent, hub.SequenceRequest{PrimaryValuesPercent: []float64{20}, StepDurationSeconds: 0.1, Driving: drivingFor(motorID, 0)})
 		require.NoError(t, err)
-		time.Sleep(time.Second)
+		time.Sleep(2 * time.Second)
 		require.Equal(t, "its sequence ended", b.status().LastStop.Reason)
 		require.Len(t, b.timesOf(vibrate1), 1)
 	})

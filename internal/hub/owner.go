@@ -9,7 +9,9 @@ import (
 	"strings"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/journal"
 	"github.com/gattkeeper/gattkeeper/internal/profile"
+	"github.com/gattkeeper/gattkeeper/internal/spelling"
 	"github.com/gattkeeper/gattkeeper/internal/store"
 )
 
@@ -143,10 +145,15 @@ func (c *call) grantNotes(ctx context.Context, g store.Grant) []string {
 	if Level(g.Level) == Write {
 		notes = append(notes, "Raw writes are neither capped nor timed: an agent can send this device any bytes.")
 	}
+	known := c.knownProfile(ctx)
 	for _, name := range g.Unlocks {
+		if locks := locksOf(known); known != nil && !slices.Contains(locks, name) {
+			notes = append(notes, fmt.Sprintf("This device has no lock %q. %s", name, spelling.Hint(name, locks)))
+			continue
+		}
 		notes = append(notes, cmp.Or(map[string]string{
 			firmwareLock: "Firmware-update endpoints are unlocked; a wrong write there can leave the device unusable.",
-			rawLock:      "Raw writes are unlocked; they bypass the cap and the timer, and Gattkeeper will not stop what they start.",
+			rawLock:      "Raw writes are unlocked; they bypass the cap and the timer, and what they start runs until someone stops it.",
 		}[name], fmt.Sprintf("Any hazard output or command with the lock %q can now be driven.", name)))
 	}
 	current, err := c.hub.accessTo(ctx, g.DeviceID)
@@ -154,14 +161,34 @@ func (c *call) grantNotes(ctx context.Context, g store.Grant) []string {
 		return notes
 	}
 	current.maxPercent = *cmp.Or(g.MaxPercent, &current.maxPercent)
-	return append(notes, c.reachableSteps(ctx, current)...)
+	return append(notes, reachableSteps(known, current)...)
 }
 
-// reachableSteps needs the device's profile, which is known once it has been connected to.
-func (c *call) reachableSteps(ctx context.Context, current access) (notes []string) {
-	id, _ := c.hub.store.Profile(ctx, c.hub.tenant, c.device.ID) // without it, the note below still holds
-	if profiles, err := c.hub.profiles(); err == nil && profiles.Named(id) != nil {
-		for _, variant := range profiles.Named(id).Variants() {
+// knownProfile is nil until the device has been connected to, and for one that neither moves nor heats.
+func (c *call) knownProfile(ctx context.Context) *profile.Profile {
+	id, _ := c.hub.store.Profile(ctx, c.hub.tenant, c.device.ID) // it is only for notes
+	if profiles, err := c.hub.profiles(); err == nil {
+		return profiles.Named(id)
+	}
+	return nil
+}
+
+func locksOf(p *profile.Profile) []string {
+	locks := []string{rawLock, firmwareLock}
+	if p == nil {
+		return locks
+	}
+	for _, variant := range p.Variants() {
+		locks = append(locks, convert(variant.Outputs, func(o profile.Output) string { return o.Lock })...)
+		locks = append(locks, convert(variant.Commands, func(c profile.Command) string { return c.Lock })...)
+	}
+	slices.Sort(locks)
+	return slices.DeleteFunc(slices.Compact(locks), func(lock string) bool { return lock == "" })
+}
+
+func reachableSteps(known *profile.Profile, current access) (notes []string) {
+	if known != nil {
+		for _, variant := range known.Variants() {
 			for _, output := range variant.Outputs {
 				note := fmt.Sprintf("%s: a cap of %v%% reaches %d of its %d steps.", output.Name, current.maxPercent, output.Reachable(current.maxPercent), output.Steps)
 				if output.Steps > 0 && !output.Undrivable && output.Class != profile.Benign && !slices.Contains(notes, note) {
@@ -206,6 +233,7 @@ func (c *call) decide(ctx context.Context, notes []string, apply func(id string)
 		notes = append(notes, fmt.Sprintf("Since it was paired, %s has the identifier %s; this applies to both.", c.device.ID, identity))
 		c.device.ID, err = identity, apply(identity)
 	}
+	_ = c.hub.journal.Note(journal.Grants) // without it, running outputs still notice at their next look
 	if err != nil {
 		return nil, err
 	}

@@ -21,9 +21,6 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/program"
 )
 
-// noticePeriod is how long a running program may take to notice a changed grant.
-const noticePeriod = 200 * time.Millisecond
-
 func TestNoRouteExceedsTheLimitsAndEveryRunEndsStopped(t *testing.T) {
 	profiles, err := profile.Load("")
 	require.NoError(t, err)
@@ -248,21 +245,15 @@ func (w *walk) judge() {
 	require.Empty(w.t, status.Running)
 }
 
-// permits gives a changed grant its notice period, and the owner's Stop none.
+// permits lets a frame that was sent in the same millisecond as a change fall on either side of it.
 func (w *walk) permits(at time.Time, demand profiletest.Demand) bool {
-	for i, each := range slices.Backward(w.history) {
+	for _, each := range slices.Backward(w.history) {
 		if each.from.After(at) {
 			continue
 		}
-		if each.latched && (i == len(w.history)-1 || w.history[i+1].from.After(at)) {
-			return each.from.Equal(at)
-		}
 		unlocked := demand.Lock == "" || demand.Percent == 0 || slices.Contains(each.unlocks, demand.Lock)
-		if each.allowed && demand.Percent <= each.cap && unlocked {
-			return true
-		}
-		if at.Sub(each.from) > noticePeriod {
-			break
+		if permitted := each.allowed && !each.latched && demand.Percent <= each.cap && unlocked; permitted || each.from.Before(at) {
+			return permitted
 		}
 	}
 	return false

@@ -1,7 +1,10 @@
 package hub
 
 import (
+	"cmp"
 	"context"
+	"slices"
+	"sync"
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
@@ -23,19 +26,73 @@ type Guardian interface {
 // settle notes that e's stop was delivered.
 func (h *Hub) settle(e journal.Entry) {
 	h.journal.Settle(e)
+	h.forgetRawWrites(e.Device)
 	if h.settings.Guardian != nil {
 		h.settings.Guardian.Release(e.Token)
 	}
 }
 
+func (h *Hub) forgetRawWrites(device string) {
+	if e, found := h.rawWrites().Find(device); found {
+		h.rawWrites().Settle(e)
+	}
+}
+
+// unstopped lists every device that may be running. Those that only took raw writes join
+// the journal, so that they are pursued and reported like the rest.
+func (h *Hub) unstopped() ([]journal.Entry, error) {
+	written, err := h.rawWrites().Entries()
+	for _, e := range written {
+		if e.Deadline = time.Now(); h.reopen(e) {
+			h.rawWrites().Settle(e)
+		}
+	}
+	entries, listFailure := h.journal.Entries()
+	return entries, cmp.Or(listFailure, err)
+}
+
+// reopen records an entry that no driver holds, unless the device has one.
+func (h *Hub) reopen(e journal.Entry) (recorded bool) {
+	lock, _ := h.journal.Acquire(e.Device)
+	if lock == nil {
+		return false
+	}
+	defer lock.Release()
+	return !h.journal.Has(e.Device) && h.journal.Record(e) == nil
+}
+
+// reopenDoubtedStop is for a link that was lost. A stop that nothing acknowledged, sent
+// while the system had yet to notice, may never have arrived.
+func (h *Hub) reopenDoubtedStop(s *session) {
+	const longestSupervisionTimeout = 32 * time.Second
+	h.mu.Lock()
+	e := s.doubted
+	s.doubted = journal.Entry{}
+	h.mu.Unlock()
+	if time.Since(e.Deadline) > longestSupervisionTimeout || !h.reopen(e) {
+		return
+	}
+	report := newStopReport(e.Device, "the link was lost just after its stop", ble.Disconnected("the stop may not have arrived"))
+	h.mu.Lock()
+	s.lastStop = &report
+	h.mu.Unlock()
+	h.auditStop(report)
+	h.busy.Go(func() { h.keepTryingToStop(e) })
+}
+
 // Recover begins to stop whatever a process that died has left running. Close waits
-// for the first try, so that even the shortest command makes it.
+// for the first try, so that even the shortest command makes it, unless the entry is
+// so old that its device would hold up every command.
 func (h *Hub) Recover() {
 	entries, _ := h.journal.Entries() // `status` reports one that cannot be read
 	for _, e := range entries {
-		if !h.journal.Locked(e.Device) && time.Since(e.Deadline) < keepTryingFor {
+		firstTry := context.Background()
+		if time.Since(e.Deadline) > keepTryingFor {
+			firstTry = h.life
+		}
+		if !h.journal.Locked(e.Device) {
 			h.busy.Go(func() {
-				if h.rescue(context.Background(), e) != nil {
+				if h.rescue(firstTry, e) != nil {
 					h.keepTryingToStop(e)
 				}
 			})
@@ -55,14 +112,39 @@ func (h *Hub) keepTryingToStop(e journal.Entry) {
 			return
 		}
 	}
-	if !h.journal.Pending(e) {
-		h.settle(e)
+	if !h.journal.Pending(e) && h.settings.Guardian != nil {
+		h.settings.Guardian.Release(e.Token)
 	}
 }
 
-// awaitOrRescue gives a living process a moment to stop its own output, and otherwise sends the stop from here.
-func (h *Hub) awaitOrRescue(ctx context.Context, e journal.Entry, reason string) StopReport {
+// stopEntries stops each device once, all at the same time, so that a stuck one delays no other.
+func (h *Hub) stopEntries(ctx context.Context, entries []journal.Entry, reason string) []StopReport {
+	slices.SortStableFunc(entries, func(a, b journal.Entry) int { return cmp.Compare(a.Device, b.Device) })
+	entries = slices.CompactFunc(entries, func(a, b journal.Entry) bool { return a.Device == b.Device })
+	reports := make([]StopReport, len(entries))
+	var all sync.WaitGroup
+	for i, e := range entries {
+		all.Go(func() { reports[i] = h.stopEntry(ctx, e, reason) })
+	}
+	all.Wait()
+	return reports
+}
+
+// stopEntry gives a living process a moment to stop its own output, and otherwise sends the stop from here.
+func (h *Hub) stopEntry(ctx context.Context, e journal.Entry, reason string) StopReport {
 	const poll = 10 * time.Millisecond
+	h.mu.Lock()
+	s := h.sessions[ble.CanonicalID(e.Device)]
+	h.mu.Unlock()
+	if d := h.driverOf(s); d != nil {
+		d.stopBecause(reason)
+		<-d.done
+		return d.report
+	}
+	// Only the process that is asked clears the request: it may be frozen for a long time.
+	if h.journal.Locked(e.Device) && h.journal.Pending(e) {
+		_ = h.journal.RequestStop(e) // if that fails, the stop is sent from here
+	}
 	for until := time.Now().Add(ownStopWait); h.journal.Pending(e) && h.journal.Locked(e.Device) && time.Now().Before(until); {
 		time.Sleep(poll)
 	}

@@ -3,10 +3,12 @@ package hub
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/journal"
 	"github.com/gattkeeper/gattkeeper/internal/profile"
 )
 
@@ -19,10 +21,6 @@ const (
 
 // LongestRunSeconds is the most that an owner can allow one request.
 const LongestRunSeconds = 3600
-
-// restPeriod is how long outputs must be off for continuous running to start again from
-// zero. Without it, a stop and a new start would get round the ceiling.
-const restPeriod = 30 * time.Second
 
 // OutputLimits apply to every device, except where its grant says otherwise. A zero
 // duration, or a nil cap, is the default.
@@ -56,9 +54,13 @@ func latchedError() *ble.Error {
 		WithHint("Leave the devices alone; only the owner can lift it, with `gattkeeper arm`.")
 }
 
-func (h *Hub) checkLatch() error {
-	if h.journal.Latched() {
+// checkLatch also refuses a call that a Stop has overtaken, even if the owner has armed again since.
+func (c *call) checkLatch() error {
+	if c.hub.journal.Latched() {
 		return latchedError()
+	}
+	if c.hub.journal.Count(journal.Stops) != c.ownerStops {
+		return voidError()
 	}
 	return nil
 }
@@ -69,7 +71,7 @@ func (c *call) authorizeClass(ctx context.Context, class profile.Class) (access,
 	if c.recording != nil {
 		return access{}, ble.ReadOnly()
 	}
-	if err := cmp.Or(c.hub.checkLatch(), c.authorize(ctx, Control)); err != nil {
+	if err := cmp.Or(c.checkLatch(), c.authorize(ctx, Control)); err != nil {
 		return access{}, err
 	}
 	current, err := c.hub.accessTo(ctx, c.device.ID)
@@ -89,6 +91,9 @@ func (c *call) explainRefusal(ctx context.Context, err error) error {
 		return c.askOwner(ctx, refusal, current.unlocking(lock))
 	}
 	if _, capped := refusal.Details["max_percent"]; capped && refusal.Reason == ble.GuardDenied {
+		if c.caller.Owner {
+			return refusal.WithHint("Ask for less, or raise the cap with `gattkeeper grant %s --max-percent N`.", shellSelector(c.device.ID))
+		}
 		return refusal.WithHint("Stay within the cap; only the owner can raise it, with `gattkeeper grant %s --max-percent N`.", shellSelector(c.device.ID))
 	}
 	return err
@@ -113,43 +118,15 @@ func (r *run) withdrawn(now access) string {
 	return ""
 }
 
-// usage is how long a device has been running without a rest.
-type usage struct {
-	total time.Duration
-	// since is when it last started, or zero while it is off. offSince is when it last stopped.
-	since, offSince time.Time
-}
-
-func (u *usage) spent(now time.Time) time.Duration {
-	switch {
-	case !u.since.IsZero():
-		return u.total + now.Sub(u.since)
-	case now.Sub(u.offSince) >= restPeriod:
-		return 0
-	}
-	return u.total
-}
-
-func (u *usage) set(running bool, now time.Time) {
-	if running != u.since.IsZero() {
-		return
-	}
-	if u.total = u.spent(now); running {
-		u.since = now
-	} else {
-		u.since, u.offSince = time.Time{}, now
-	}
-}
-
-// allowanceLocked is how much longer outputs of this class may run before a rest.
-func (h *Hub) allowanceLocked(s *session, class profile.Class, current access) time.Duration {
+// allowance is how much longer outputs of this class may run before a rest.
+func (h *Hub) allowance(used journal.Usage, class profile.Class, current access) time.Duration {
 	now := time.Now()
 	if class == profile.Benign {
-		return current.maxDuration
+		return math.MaxInt64
 	}
-	left := cmp.Or(h.settings.MaxContinuous, DefaultMaxContinuous) - s.running.spent(now)
+	left := cmp.Or(h.settings.MaxContinuous, DefaultMaxContinuous) - used.Running.Spent(now)
 	if class == profile.Hazard {
-		left = min(left, current.maxDuration-s.hazardous.spent(now))
+		left = min(left, current.maxDuration-used.Hazardous.Spent(now))
 	}
 	return left
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/guardian"
+	"github.com/gattkeeper/gattkeeper/internal/journal"
 	"github.com/gattkeeper/gattkeeper/internal/link"
 	"github.com/gattkeeper/gattkeeper/internal/store"
 )
@@ -45,9 +46,10 @@ type session struct {
 	// driver is nil while no output runs.
 	driver *driver
 	// stoppedAt is the tick before which every request for output is void.
-	stoppedAt          uint64
-	lastStop           *StopReport
-	running, hazardous usage
+	stoppedAt uint64
+	lastStop  *StopReport
+	// doubted is the last spell, if nothing acknowledged its stop. Its Deadline is when that was sent.
+	doubted journal.Entry
 }
 
 func (s *session) connectedLocked() bool { return s.link != nil && s.link.Err() == nil }
@@ -262,10 +264,11 @@ func (h *Hub) closeLinkGated(s *session, l *link.Link, onlyIf func() bool) bool 
 		h.mu.Unlock()
 		return false
 	}
+	lost := current && l.Err() != nil
 	if current {
 		s.link, s.foundAs, s.lastDisconnect = nil, "", "Gattkeeper closed the connection"
-		if lost := l.Err(); lost != nil {
-			s.lastDisconnect = lost.Error()
+		if lost {
+			s.lastDisconnect = l.Err().Error()
 		}
 	}
 	d := s.driver
@@ -275,6 +278,9 @@ func (h *Hub) closeLinkGated(s *session, l *link.Link, onlyIf func() bool) bool 
 		if d != nil {
 			d.stopBecause(d.whyClosing())
 			<-d.done
+		}
+		if lost {
+			h.reopenDoubtedStop(s)
 		}
 		if h.journal.Locked(l.ID()) {
 			l.LeaveUp()

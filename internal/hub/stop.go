@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/journal"
 	"github.com/gattkeeper/gattkeeper/internal/profile"
 	"github.com/gattkeeper/gattkeeper/internal/store"
 )
@@ -21,6 +22,8 @@ type StopReport struct {
 	// Confirmed says that the stop frames were delivered. If not, Problem says why, and the device may be running.
 	Confirmed bool   `json:"confirmed"`
 	Problem   string `json:"problem,omitempty"`
+	// Unacknowledged says that the radio took them, and the device has no way to answer.
+	Unacknowledged bool `json:"unacknowledged,omitempty"`
 }
 
 func newStopReport(device, reason string, failure error) StopReport {
@@ -55,7 +58,6 @@ func (h *Hub) auditStop(r StopReport) {
 	entry := store.Entry{At: time.Now(), Actor: "gattkeeper", Operation: "stopped", DeviceID: ble.CanonicalID(r.Device), Detail: storable(r.Reason), Outcome: "ok"}
 	if !r.Confirmed {
 		entry.Outcome = "stop unconfirmed"
-		slog.Warn("stop unconfirmed: turn the device off by hand", "device", r.Device, "problem", r.Problem)
 	}
 	if _, err := h.store.Append(context.Background(), h.tenant, entry); err != nil {
 		slog.Error("a stop is missing from the audit log", "error", err)
@@ -110,40 +112,107 @@ func (h *Hub) stopDevices(ctx context.Context, caller Caller, operation string, 
 			h.mu.Unlock()
 		}
 		targets := slices.DeleteFunc(h.sessionsMatching(req.Device, false), func(s *session) bool { return !h.mayBeRunning(s) })
-		if len(targets) == 0 && !everything {
-			if err := c.locate(ctx, Target{req.Device, c.timeout.Seconds()}); err != nil {
+		var elsewhere []StopReport
+		var others sync.WaitGroup
+		others.Go(func() { elsewhere = h.stopEntries(ctx, h.entriesBeside(targets, req.Device), stoppedByRequest) })
+		reports, err := c.stopSessions(ctx, targets, disconnect)
+		others.Wait()
+		if len(targets)+len(elsewhere) == 0 && !everything {
+			if err := c.locateToStop(ctx, req.Device); err != nil {
 				return nil, err
 			}
 			c.holdSession()
-			targets = []*session{c.session}
+			reports, err = c.stopSessions(ctx, []*session{c.session}, disconnect)
+			c.device = ble.Advertisement{} // it has its own entry in the log
 		}
-
-		reports, refusals := make([]*StopReport, len(targets)), make([]error, len(targets))
-		var all sync.WaitGroup
-		for i, s := range targets {
-			each := &call{hub: h, caller: caller, operation: operation, started: c.started, tick: c.tick, timeout: c.timeout, reason: c.reason, device: h.deviceOf(s), recording: c.recording}
-			each.caller.OnStep = nil
-			all.Go(func() {
-				defer ble.Recover(&refusals[i])
-				defer each.releaseSession()
-				each.holdSession()
-				if reports[i], refusals[i] = each.stop(ctx, disconnect); disconnect && refusals[i] == nil {
-					h.disconnect(s)
-				}
-				each.auditOutcome(ctx, refusals[i])
-			})
+		if err != nil && !everything {
+			return nil, err
 		}
-		all.Wait()
-		c.device = ble.Advertisement{} // each has its own entry in the log
-		if len(targets) == 1 && refusals[0] != nil {
-			return nil, refusals[0]
-		}
-		var sent []StopReport
-		for _, report := range slices.DeleteFunc(reports, func(r *StopReport) bool { return r == nil }) {
-			sent = append(sent, *report)
-		}
-		return c.stopResult(sent), nil
+		return c.stopResult(append(reports, elsewhere...)), nil
 	})
+}
+
+// entriesBeside lists what other processes run or have left, for one selector or for all.
+func (h *Hub) entriesBeside(own []*session, device string) []journal.Entry {
+	wanted, list := parseSelector(device), h.journal.Entries
+	if wanted.value == "" {
+		list = h.unstopped
+	}
+	entries, _ := list() // those that can be read are still stopped
+	return slices.DeleteFunc(entries, func(e journal.Entry) bool {
+		return wanted.value != "" && !wanted.matchesID(e.Device) && !wanted.matchesName(e.Name) ||
+			slices.ContainsFunc(own, func(s *session) bool { return h.deviceOf(s).ID == e.Device })
+	})
+}
+
+// locateToStop stops all that is running if the device is not found soon: the name may be a mistake for one of those.
+func (c *call) locateToStop(ctx context.Context, device string) error {
+	const patience = 2 * time.Second
+	var reports []StopReport
+	stopAll := sync.OnceFunc(func() { reports = c.hub.stopEntries(ctx, c.hub.entriesBeside(nil, ""), stoppedByRequest) })
+	timer := time.AfterFunc(patience, stopAll)
+	err := c.locate(ctx, Target{device, c.timeout.Seconds()})
+	if late := !timer.Stop(); late || err != nil {
+		stopAll()
+	}
+	if err != nil {
+		return afterStopping(reports, err)
+	}
+	return nil
+}
+
+// StopDespite stops everything for a request to stop that could not be understood, and returns the error to give.
+func (h *Hub) StopDespite(ctx context.Context, caller Caller, mistake error) error {
+	result, err := h.StopDevice(ctx, caller, StopDeviceRequest{})
+	if err != nil {
+		return err
+	}
+	return afterStopping(result.Stopped, mistake)
+}
+
+func afterStopping(reports []StopReport, mistake error) error {
+	if i := slices.IndexFunc(reports, func(r StopReport) bool { return !r.Confirmed }); i >= 0 {
+		return reports[i].unconfirmed()
+	}
+	failure := ble.AsError(mistake)
+	if len(reports) > 0 {
+		failure = failure.With("stopped", reports)
+		failure.Message = "everything that was running has been stopped, but " + failure.Message
+	}
+	return failure
+}
+
+// stopSessions stops them all at once. The error is a guard's refusal; any other failure is an unconfirmed report.
+func (c *call) stopSessions(ctx context.Context, targets []*session, disconnect bool) (sent []StopReport, refusal error) {
+	h := c.hub
+	reports, failures := make([]*StopReport, len(targets)), make([]error, len(targets))
+	var all sync.WaitGroup
+	for i, s := range targets {
+		each := *c
+		each.device, each.session, each.caller.OnStep = h.deviceOf(s), nil, nil
+		all.Go(func() {
+			defer ble.Recover(&failures[i])
+			defer each.releaseSession()
+			each.holdSession()
+			if reports[i], failures[i] = each.stop(ctx, disconnect); disconnect && failures[i] == nil {
+				h.disconnect(s)
+			}
+			each.auditOutcome(ctx, failures[i])
+		})
+	}
+	all.Wait()
+	for i, failure := range failures {
+		switch {
+		case failure == nil && reports[i] != nil:
+			sent = append(sent, *reports[i])
+		case failure == nil:
+		case slices.Contains([]ble.Reason{ble.GuardDenied, ble.ConfigError}, ble.AsError(failure).Reason):
+			refusal = failure
+		default:
+			sent = append(sent, newStopReport(h.deviceOf(targets[i]).ID, stoppedByRequest, failure))
+		}
+	}
+	return sent, refusal
 }
 
 func (h *Hub) mayBeRunning(s *session) bool {
@@ -168,9 +237,7 @@ func (c *call) stop(ctx context.Context, leaving bool) (*StopReport, error) {
 		return &d.report, nil
 	}
 	if e, pending := h.journal.Find(c.device.ID); pending && c.recording == nil {
-		_ = h.journal.RequestStop(e) // if that fails, the stop is sent from here
-		defer h.journal.ClearRequest(e)
-		return new(h.awaitOrRescue(ctx, e, stoppedByRequest)), nil
+		return new(h.stopEntry(ctx, e, stoppedByRequest)), nil
 	}
 
 	if c.recording != nil {
@@ -197,5 +264,10 @@ func (c *call) stop(ctx context.Context, leaving bool) (*StopReport, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, stopTimeout)
 	defer cancel()
-	return new(newStopReport(c.device.ID, stoppedByRequest, c.link.Stop(ctx, frames, 0))), nil
+	report := newStopReport(c.device.ID, stoppedByRequest, c.link.Stop(ctx, frames, 0))
+	if report.Confirmed {
+		report.Unacknowledged = c.link.StopUnacknowledged()
+		h.forgetRawWrites(c.device.ID)
+	}
+	return &report, nil
 }

@@ -113,7 +113,7 @@ func (c *call) prepareWrite(ctx context.Context, target Target, characteristic s
 	if err := c.authorizeChange(ctx, payload.Confirmation); err != nil {
 		return nil, err
 	}
-	if err := c.hub.checkLatch(); err != nil {
+	if err := c.checkLatch(); err != nil {
 		return nil, err
 	}
 	if err := c.connect(ctx); err != nil {
@@ -141,6 +141,9 @@ func (c *call) prepareWrite(ctx context.Context, target Target, characteristic s
 
 func (c *call) send(ctx context.Context, w *preparedWrite) (Sent, error) {
 	if err := c.auditIntent(ctx); err != nil {
+		return Sent{}, err
+	}
+	if err := c.noteRawWrite(ctx, w.table); err != nil {
 		return Sent{}, err
 	}
 	c.announce("Writing")

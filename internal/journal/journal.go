@@ -48,7 +48,7 @@ type Entry struct {
 	Reason  string `json:"reason"`
 }
 
-const entrySuffix = ".json"
+const entrySuffix, lockSuffix, requestSuffix = ".json", ".lock", ".stop"
 
 func (j Journal) path(device, suffix string) string {
 	return filepath.Join(j.Dir, fmt.Sprintf("%.12x%s", sha256.Sum256([]byte(ble.CanonicalID(device))), suffix))
@@ -104,7 +104,7 @@ func (j Journal) Acquire(device string) (*Lock, error) {
 	if err := os.MkdirAll(j.Dir, 0o700); err != nil {
 		return nil, files.Error(j.Dir, err)
 	}
-	file := flock.New(j.path(device, ".lock"))
+	file := flock.New(j.path(device, lockSuffix))
 	for range attempts {
 		if locked, err := file.TryLock(); locked || err != nil {
 			return &Lock{file}, files.Error(file.Path(), err)
@@ -114,12 +114,21 @@ func (j Journal) Acquire(device string) (*Lock, error) {
 	return nil, nil
 }
 
-// Release gives the device up.
-func (l *Lock) Release() { _ = l.file.Close() } // closing cannot fail to unlock
+// Release gives the device up, and drops every request to stop it.
+func (l *Lock) Release() {
+	dir, name := filepath.Split(l.file.Path())
+	neighbours, _ := os.ReadDir(dir) // a request that stays names a token that is never used again
+	for _, file := range neighbours {
+		if strings.HasPrefix(file.Name(), strings.TrimSuffix(name, lockSuffix)) && strings.HasSuffix(file.Name(), requestSuffix) {
+			_ = os.Remove(filepath.Join(dir, file.Name()))
+		}
+	}
+	_ = l.file.Close() // closing cannot fail to unlock
+}
 
 // Locked reports whether a living process holds the device's Lock.
 func (j Journal) Locked(device string) bool {
-	path := j.path(device, ".lock")
+	path := j.path(device, lockSuffix)
 	if !mayExist(path) {
 		return false
 	}
@@ -184,13 +193,10 @@ func (j Journal) Settle(e Entry) {
 	}
 }
 
-func (j Journal) requestPath(e Entry) string { return j.path(e.Device, "."+e.Token+".stop") }
+func (j Journal) requestPath(e Entry) string { return j.path(e.Device, "."+e.Token+requestSuffix) }
 
 // RequestStop asks the process that is running e to stop it.
 func (j Journal) RequestStop(e Entry) error { return j.touch(j.requestPath(e)) }
 
 // StopRequested is for that process to poll.
 func (j Journal) StopRequested(e Entry) bool { return mayExist(j.requestPath(e)) }
-
-// ClearRequest is for that process, once it has stopped.
-func (j Journal) ClearRequest(e Entry) { _ = os.Remove(j.requestPath(e)) } // there is usually none

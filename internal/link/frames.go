@@ -84,13 +84,35 @@ func (l *Link) Stop(ctx context.Context, frames []program.Frame, gap time.Durati
 		if tooSoon && err == nil && l.awaitGap(linkCtx, gap) == nil {
 			err = l.writeInsistently(linkCtx, frames)
 		}
-		return err
+		if err != nil || len(frames) == 0 {
+			return err
+		}
+		return l.acknowledge(linkCtx, frames[len(frames)-1])
 	})
 	if err == nil {
 		_, err = l.queue.await(ctx, j)
 	}
 	return err
 }
+
+// acknowledge repeats, with response, a last frame that went without. The radio takes
+// those even for a device that is gone, and since a link keeps its order, one answer covers them all.
+func (l *Link) acknowledge(ctx context.Context, last program.Frame) error {
+	table, err := l.conn.Discover(ctx)
+	if err != nil {
+		return err
+	}
+	char := last.Find(table)
+	answers := char != nil && char.Takes(ble.WithResponse)
+	if l.stopUnacknowledged.Store(!answers); !answers || last.Response || !char.Takes(ble.WithoutResponse) {
+		return nil
+	}
+	last.Response = true
+	return l.writeInsistently(ctx, []program.Frame{last})
+}
+
+// StopUnacknowledged reports whether the last stop went to a characteristic that cannot answer.
+func (l *Link) StopUnacknowledged() bool { return l.stopUnacknowledged.Load() }
 
 func (l *Link) writeInsistently(ctx context.Context, frames []program.Frame) (err error) {
 	for attempt := 1; ; attempt++ {

@@ -23,8 +23,9 @@ type Link struct {
 	fanouts map[ble.Ref]*fanout
 	counter byte
 
-	lastFrame   atomic.Pointer[time.Time]
-	reservation atomic.Pointer[func(*ble.Characteristic) bool]
+	stopUnacknowledged atomic.Bool
+	lastFrame          atomic.Pointer[time.Time]
+	reservation        atomic.Pointer[func(*ble.Characteristic) bool]
 }
 
 // New takes over conn. The caller must Close the link, even after it has ended.

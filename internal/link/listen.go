@@ -66,6 +66,9 @@ func (s *Subscription) leave(ctx context.Context) error {
 	if shared == nil || shared.remove(s) > 0 {
 		return nil
 	}
+	if s.link.checkReservation(s.char) != nil {
+		return nil // the request could hold up a stop, so the values go unheard instead
+	}
 	delete(s.link.fanouts, s.char.Ref)
 	return s.link.conn.Unsubscribe(ctx, s.char)
 }

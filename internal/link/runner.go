@@ -1,48 +1,60 @@
 package link
 
 import (
+	"cmp"
 	"context"
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/program"
 )
 
+const forEver = 100 * 365 * 24 * time.Hour
+
 // Play sends a program's prelude and steps, and calls began once the first step is out.
-// It returns nil when the last step of a program that does not loop is over, and
-// otherwise runs until ctx ends or a write fails. It does not send the stop.
+// It returns nil when the program's duration, or the last step of one that does not loop,
+// is over, and otherwise runs until ctx ends or a write fails. It does not send the stop.
 //
 // Steps are timed from the start, so delays do not add up. A device that cannot keep
 // up is sent the step that is due, and never a backlog.
 func (l *Link) Play(ctx context.Context, p program.Program, permit Permit, began func()) error {
-	if err := l.Send(ctx, p.Prelude, p.Gap, permit); err != nil {
+	gap := max(p.Gap, p.PreludeGap)
+	if err := l.Send(ctx, p.Prelude, gap, permit); err != nil {
 		return err
 	}
-	var clock *schedule
-	for {
-		if err := l.awaitGap(ctx, p.Gap); err != nil {
-			return err
-		}
-		now, first := time.Now(), clock == nil
-		if first {
-			clock = &schedule{steps: p.Steps, loop: p.Loop, stepBegan: now}
-		}
-		step, ends, over := clock.at(now)
-		if over {
-			return nil
-		}
-		if err := l.Send(ctx, step.Frames, p.Gap, permit); err != nil {
-			return err
-		}
-		if first {
-			began()
-		}
-		if again := now.Add(p.Keepalive); p.Keepalive > 0 && again.Before(ends) {
-			ends = again
-		}
-		if err := sleepUntil(ctx, ends); err != nil {
-			return err
+	if err := l.awaitGap(ctx, gap); err != nil {
+		return err
+	}
+	clock := &schedule{steps: p.Steps, loop: p.Loop, stepBegan: time.Now()}
+	timed, cancel := context.WithTimeout(ctx, cmp.Or(p.Duration, forEver))
+	defer cancel()
+	// The first step is waited for even if it outlasts the duration, so that the caller learns that it was sent.
+	next, over, err := l.playStep(ctx, p, clock, permit)
+	if err != nil || over {
+		return err
+	}
+	began()
+	for err == nil && !over {
+		if err = cmp.Or(sleepUntil(timed, next), l.awaitGap(timed, p.Gap)); err == nil {
+			next, over, err = l.playStep(timed, p, clock, permit)
 		}
 	}
+	if timed.Err() != nil {
+		return ctx.Err()
+	}
+	return err
+}
+
+// playStep sends the step that is due, and returns when to send again.
+func (l *Link) playStep(ctx context.Context, p program.Program, clock *schedule, permit Permit) (next time.Time, over bool, err error) {
+	now := time.Now()
+	step, next, over := clock.at(now)
+	if over {
+		return next, true, nil
+	}
+	if again := now.Add(p.Keepalive); p.Keepalive > 0 && again.Before(next) {
+		next = again
+	}
+	return next, false, l.Send(ctx, step.Frames, p.Gap, permit)
 }
 
 // schedule follows a program's steps through time, which must not run backwards.
@@ -54,7 +66,6 @@ type schedule struct {
 }
 
 func (s *schedule) at(now time.Time) (step program.Step, ends time.Time, over bool) {
-	const forEver = 100 * 365 * 24 * time.Hour
 	for s.current < len(s.steps) {
 		step = s.steps[s.current]
 		if step.Hold <= 0 {

@@ -8,6 +8,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
+	"strconv"
 	"sync"
 	"time"
 
@@ -15,12 +17,16 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/hub"
 )
 
 const (
 	maxMessageBytes = 1 << 20
 	// lastReplies is how long cancelled calls have to finish.
 	lastReplies = 500 * time.Millisecond
+	// arrival carries a request's place in line past the SDK, which runs calls in any order,
+	// so that a start cannot overtake the stop sent after it. No HTTP client can send a header of this name.
+	arrival = ":arrival"
 )
 
 // ServeStdio serves one client until its input ends or ctx does. Either cancels the
@@ -125,6 +131,9 @@ func (s *stdio) deliver(line []byte) {
 	message, err := jsonrpc.DecodeMessage(line)
 	switch {
 	case err == nil:
+		if request, ok := message.(*jsonrpc.Request); ok {
+			request.Extra = &mcp.RequestExtra{Header: http.Header{arrival: {strconv.FormatUint(hub.Tick(), 10)}}}
+		}
 		select {
 		case s.messages <- message:
 		case <-s.life.Done():
@@ -134,6 +143,14 @@ func (s *stdio) deliver(line []byte) {
 	default:
 		s.reject(jsonrpc.CodeParseError, "the line is not JSON; send one message a line")
 	}
+}
+
+// arrivalOf is 0 for a request that came another way.
+func arrivalOf(req *mcp.CallToolRequest) (tick uint64) {
+	if req.Extra != nil {
+		tick, _ = strconv.ParseUint(req.Extra.Header.Get(arrival), 10, 64)
+	}
+	return tick
 }
 
 func (s *stdio) reject(code int, why string) {

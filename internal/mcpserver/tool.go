@@ -23,14 +23,14 @@ type tool struct {
 
 // effect is what a tool does to the world, from which its annotations follow.
 type effect struct {
-	readOnly, destructive, idempotent, openWorld bool
+	readOnly, destructive, idempotent, openWorld, stops bool
 }
 
 var (
 	observesDevice = effect{readOnly: true, idempotent: true, openWorld: true}
 	changesDevice  = effect{destructive: true, openWorld: true}
 	bondsDevice    = effect{idempotent: true, openWorld: true}
-	stopsDevice    = effect{idempotent: true, openWorld: true}
+	stopsDevice    = effect{idempotent: true, openWorld: true, stops: true}
 	savesFile      = effect{destructive: true, openWorld: true}
 	observesHub    = effect{readOnly: true, idempotent: true}
 	tidiesHub      = effect{idempotent: true}
@@ -51,7 +51,9 @@ func define[Request any, Result hub.Result](
 		},
 		run: func(ctx context.Context, h *hub.Hub, caller hub.Caller, arguments []byte) (hub.Result, error) {
 			request := defaults
-			if err := decodeArguments(arguments, input, &request); err != nil {
+			if err := decodeArguments(arguments, input, &request); err != nil && e.stops {
+				return nil, h.StopDespite(ctx, caller, err)
+			} else if err != nil {
 				return nil, err
 			}
 			return operation(h, ctx, caller, request)
@@ -62,6 +64,7 @@ func define[Request any, Result hub.Result](
 func (t tool) handler(h *hub.Hub, agent hub.Caller) mcp.ToolHandler {
 	return func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 		caller := agent
+		caller.Tick = arrivalOf(req)
 		if client := req.ClientInfo(); client != nil {
 			caller.Client = client.Name
 		}

@@ -59,6 +59,9 @@ func (d *Device) CompileCommand(name string, args map[string]any, limits Limits)
 	if err := limits.unlocked("command", c.Name, c.Lock); err != nil {
 		return Plan{}, err
 	}
+	if c.Class != Benign && limits.MaxPercent <= 0 {
+		return Plan{}, ble.Errorf(ble.GuardDenied, "the command %s moves or heats, and the cap is 0%%", c.Name).With("max_percent", 0)
+	}
 	frames, err := d.endpoints.render(c.Send, values)
 	if err != nil {
 		return Plan{}, err

@@ -67,7 +67,9 @@ func TestMomentaryCommandsKeepTheirClassAndLock(t *testing.T) {
 	d := deviceFrom(t, strings.Replace(motor, "stop:", "commands: {name: tap, class: hazard, momentary: true, lock: impact, send: B001}\nstop:", 1))
 	_, err = d.CompileCommand("tap", nil, noCap)
 	require.Equal(t, "impact", refusal(t, err, ble.GuardDenied, "locked").Details["lock"])
-	plan, err = d.CompileCommand("tap", nil, Limits{Unlocks: []string{"impact"}})
+	_, err = d.CompileCommand("tap", nil, Limits{Unlocks: []string{"impact"}})
+	refusal(t, err, ble.GuardDenied, "the cap is 0%")
+	plan, err = d.CompileCommand("tap", nil, Limits{MaxPercent: 1, Unlocks: []string{"impact"}})
 	require.NoError(t, err)
 	require.Equal(t, "b001", sent(plan))
 }

@@ -12,7 +12,7 @@ type Plan struct {
 	// Program has no Duration yet. Its steps may share frames, which must not be modified.
 	Program program.Program
 	Applied []Applied
-	// Class is that of the most dangerous output named.
+	// Class is that of the most dangerous output that it turns on or, if it is Off, names.
 	Class Class
 	// Off says that every level is zero.
 	Off bool
@@ -51,11 +51,17 @@ func (d *Device) Compile(req Request, limits Limits) (Plan, error) {
 			return Plan{}, err
 		}
 		plan.Applied, plan.Off = append(plan.Applied, t.applied()), plan.Off && slices.Max(t.levels) == 0
-		if t.output.Class.danger() > plan.Class.danger() {
-			plan.Class = t.output.Class
-		}
 		if carrier := d.variant.carrier(t.output); !slices.Contains(carriers, carrier) {
 			carriers = append(carriers, carrier)
+		}
+	}
+	for i, t := range tracks {
+		on := slices.Max(t.levels) > 0
+		if (on || plan.Off) && t.output.Class.danger() > plan.Class.danger() {
+			plan.Class = t.output.Class
+		}
+		if !on {
+			plan.Applied[i].Mode = 0
 		}
 	}
 	if plan.Program.Steps, err = d.steps(tracks, carriers); err != nil {
@@ -66,6 +72,9 @@ func (d *Device) Compile(req Request, limits Limits) (Plan, error) {
 	}
 	if plan.Program.Prelude, err = d.prelude(req.Previous, carriers); err != nil {
 		return Plan{}, err
+	}
+	if len(plan.Program.Prelude) > 0 {
+		plan.Program.PreludeGap = d.Profile.spec.OutputGap
 	}
 	if plan.Program.Gap = d.Profile.spec.Gap; !plan.Off {
 		plan.Program.Keepalive, plan.Program.Gap = d.Profile.spec.pace(carriers...)

@@ -14,14 +14,16 @@ import (
 type Program struct {
 	// Prelude is sent once, first. It turns off what earlier programs left on.
 	Prelude []Frame
-	Steps   []Step
+	// PreludeGap takes the place of Gap until the first step, if it is longer.
+	PreludeGap time.Duration
+	Steps      []Step
 	// Loop starts the steps again until the deadline. Without it, the program ends with its last step.
 	Loop bool
 	// Keepalive is how often the current step's frames are sent again, or 0 for never.
 	Keepalive time.Duration
 	// Gap is the least time between two frames. It never delays a stop.
 	Gap time.Duration
-	// Duration is the time from the start to the stop. A program with none is sent once, and stays as set.
+	// Duration is the time from the first step to the stop. A program with none is sent once, and stays as set.
 	Duration time.Duration
 	Stop     []Frame
 }

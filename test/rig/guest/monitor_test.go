@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"os"
+	"slices"
 	"testing"
 	"time"
 
@@ -21,6 +22,8 @@ import (
 type monitor struct {
 	t      *testing.T
 	writes chan seenWrite
+	// overtaken holds writes without response, whose handlers may run in any order.
+	overtaken []seenWrite
 }
 
 type seenWrite struct {
@@ -37,7 +40,7 @@ func startMonitor(t *testing.T) *monitor {
 	socket := os.NewFile(uintptr(fd), "monitor")
 	t.Cleanup(func() { assert.NoError(t, socket.Close()) })
 
-	m := &monitor{t, make(chan seenWrite, 256)}
+	m := &monitor{t: t, writes: make(chan seenWrite, 256)}
 	go func() {
 		packet := make([]byte, 2048)
 		for {
@@ -69,11 +72,18 @@ func parseWrite(packet []byte) (seenWrite, bool) {
 
 // kindOf passes over the writes that bluetoothd keeps for itself, such as subscriptions.
 func (m *monitor) kindOf(value []byte) ble.WriteKind {
+	matches := func(write seenWrite) bool { return bytes.HasPrefix(value, write.start) }
+	if i := slices.IndexFunc(m.overtaken, matches); i >= 0 {
+		m.overtaken = slices.Delete(m.overtaken, i, i+1)
+		return ble.WithoutResponse
+	}
 	for {
 		select {
 		case write := <-m.writes:
-			if bytes.HasPrefix(value, write.start) {
+			if matches(write) {
 				return write.kind
+			} else if write.kind == ble.WithoutResponse {
+				m.overtaken = append(m.overtaken, write)
 			}
 		case <-time.After(10 * time.Second):
 			m.t.Errorf("the monitor saw no packet for the write %x", value)

@@ -1,0 +1,71 @@
+package hub
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/gattkeeper/gattkeeper/internal/journal"
+)
+
+// permit runs before each frame of r, so that none follows a stop or a changed grant, from whichever process.
+func (d *driver) permit(ctx context.Context, r *run) error {
+	if count := d.hub.journal.Count(journal.Grants); r.grantsSeen.Swap(count) != count {
+		d.checkAccess(ctx, r)
+	}
+	return cmp.Or(d.checkStops(), ctx.Err())
+}
+
+func (d *driver) checkStops() error {
+	j := d.hub.journal
+	switch guardian := d.hub.settings.Guardian; {
+	case j.Latched() || j.Count(journal.Stops) != d.ownerStops:
+		d.stopBecause(stoppedByOwner)
+	// An entry that is gone was settled by a process that found this one frozen.
+	case j.StopRequested(d.spell), d.recorded.Load() && !j.Has(d.spell.Device):
+		d.stopBecause(stoppedByRequest + " by another process")
+	case guardian != nil && guardian.Err() != nil:
+		d.stopBecause(guardian.Err().Error())
+	}
+	return context.Cause(d.halted)
+}
+
+func (d *driver) checkAccess(ctx context.Context, r *run) {
+	now, err := d.hub.accessTo(ctx, d.hub.deviceOf(d.session).ID)
+	switch {
+	case ctx.Err() != nil:
+	case err != nil:
+		d.stopBecause("the owner's limits could not be read")
+	case r.withdrawn(now) != "":
+		d.stopBecause(r.withdrawn(now))
+	}
+}
+
+// watchStops is apart from watchAccess so that a slow database cannot delay a stop.
+func (d *driver) watchStops() {
+	ticker := time.NewTicker(stopCheckEvery)
+	defer ticker.Stop()
+	for d.checkStops() == nil {
+		select {
+		case <-ticker.C:
+		case <-d.halted.Done():
+		case <-d.hub.life.Done():
+			d.stopBecause(d.whyClosing())
+		case <-d.link.Done():
+			d.stopBecause(d.whyClosing())
+		}
+	}
+}
+
+func (d *driver) watchAccess() {
+	ticker := time.NewTicker(accessCheckEvery)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-d.halted.Done():
+			return
+		case <-ticker.C:
+			d.checkAccess(d.halted, d.current())
+		}
+	}
+}
