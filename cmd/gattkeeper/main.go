@@ -22,12 +22,16 @@ const asGuardian = "guardian"
 
 func main() {
 	if slices.Equal(os.Args[1:], []string{asGuardian}) {
-		ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
-		defer stop()
-		guardian.Serve(ctx, os.Stdin, os.Stdout, openLiveRadio)
+		guard()
 		return
 	}
 	os.Exit(cli.Main(os.Args[1:], openHub))
+}
+
+func guard() {
+	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	guardian.Serve(ctx, os.Stdin, os.Stdout, openLiveRadio)
 }
 
 func openLiveRadio(ctx context.Context, setting string) (ble.Radio, error) {

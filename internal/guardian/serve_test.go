@@ -86,7 +86,8 @@ func (p *parent) die() {
 	synctest.Wait()
 }
 
-func (p *parent) stopsAt(device string) (count int) {
+func (p *parent) stopsAtNear() (count int) {
+	const device = "near"
 	for _, w := range p.devices.Writes() {
 		if w.Device == device {
 			count++
@@ -104,10 +105,10 @@ func TestAParentThatLivesButMissesItsDeadlineIsOverruled(t *testing.T) {
 		p.live(5 * time.Second)
 		renewed := p.run("near", "1", 10*time.Second)
 		p.live(11 * time.Second)
-		require.Zero(t, p.stopsAt("near"))
+		require.Zero(t, p.stopsAtNear())
 
 		p.live(250 * time.Millisecond)
-		require.Equal(t, 1, p.stopsAt("near"))
+		require.Equal(t, 1, p.stopsAtNear())
 		require.True(t, p.journal.StopRequested(renewed))
 		require.False(t, p.journal.Pending(renewed))
 	})
@@ -117,9 +118,9 @@ func TestASilentParentIsOverruledWithinTwoSeconds(t *testing.T) {
 	withGuardian(t, func(t *testing.T, p *parent) {
 		p.run("near", "1", time.Hour)
 		time.Sleep(time.Second)
-		require.Zero(t, p.stopsAt("near"))
+		require.Zero(t, p.stopsAtNear())
 		time.Sleep(time.Second)
-		require.Equal(t, 1, p.stopsAt("near"))
+		require.Equal(t, 1, p.stopsAtNear())
 	})
 }
 
@@ -129,7 +130,7 @@ func TestAStuckDeviceDelaysNoOtherAndStaysInTheJournal(t *testing.T) {
 		p.run("near", "3", time.Hour)
 		died := time.Now()
 		p.die()
-		require.Equal(t, 1, p.stopsAt("near"))
+		require.Equal(t, 1, p.stopsAtNear())
 
 		<-p.ended
 		require.InDelta(t, rescueFor, time.Since(died), float64(rescueAttempt+rescuePause))
@@ -146,7 +147,7 @@ func TestARadioThatWillNotOpenIsTriedAgain(t *testing.T) {
 		time.Sleep(time.Minute)
 		p.noRadio.Store(false)
 		<-p.ended
-		require.Equal(t, 1, p.stopsAt("near"))
+		require.Equal(t, 1, p.stopsAtNear())
 	})
 }
 
@@ -163,7 +164,7 @@ func TestTheNextProgramOnADeviceIsLeftAlone(t *testing.T) {
 				p.noRadio.Store(false)
 				p.die()
 				<-p.ended
-				require.Zero(t, p.stopsAt("near"))
+				require.Zero(t, p.stopsAtNear())
 			})
 		})
 	}

@@ -196,11 +196,12 @@ func (c *call) auditIntent(ctx context.Context) error { return c.audit(ctx, "sta
 
 func (c *call) auditOutcome(ctx context.Context, failure error) {
 	outcome := "ok"
-	if errors.Is(failure, link.ErrOutcomeUnknown) {
+	switch {
+	case errors.Is(failure, link.ErrOutcomeUnknown):
 		outcome = "outcome_unknown"
-	} else if failure != nil && c.written {
+	case failure != nil && c.written:
 		outcome = "written, then " + string(ble.AsError(failure).Reason)
-	} else if failure != nil {
+	case failure != nil:
 		outcome = string(ble.AsError(failure).Reason)
 	}
 	var err error

@@ -246,7 +246,7 @@ func TestASimulationMadeFromACaptureCapturesTheSame(t *testing.T) {
 				lines = append(lines, fmt.Sprint(char.Service, char.UUID, char.Handle, char.Properties))
 			}
 			for _, read := range c.Reads {
-				lines = append(lines, fmt.Sprint(read.Key, read.Value, read.Err))
+				lines = append(lines, fmt.Sprintf("%v %x %v", read.Key, read.Value, read.Err))
 			}
 			sent := map[evidence.Key][]byte{}
 			for i := range c.Notifications.Len() {

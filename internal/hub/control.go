@@ -54,7 +54,7 @@ func (c *call) openToControl(ctx context.Context, target Controlled) error {
 	if err := c.locateControlled(ctx, target); err != nil {
 		return err
 	}
-	if _, err := c.authorizeClass(ctx, profile.Benign); err != nil {
+	if err := c.authorizeClass(ctx, profile.Benign); err != nil {
 		return err
 	}
 	return c.identify(ctx)
@@ -237,7 +237,7 @@ func (h *Hub) RunCommand(ctx context.Context, caller Caller, req CommandRequest)
 		if err != nil {
 			return nil, c.explainRefusal(ctx, err)
 		}
-		if _, err := c.authorizeClass(ctx, plan.Class); err != nil {
+		if err := c.authorizeClass(ctx, plan.Class); err != nil {
 			return nil, err
 		}
 		if err := c.checkCommand(ctx, req.Command, plan); err != nil {

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -132,7 +133,20 @@ func (d *driver) current() *run {
 func (d *driver) drive() {
 	d.hub.busy.Go(d.watchStops)
 	d.hub.busy.Go(d.watchAccess)
-	release := func() {}
+	// The stop does not wait for the player, which may be writing to the disk.
+	var player sync.WaitGroup
+	var release func()
+	player.Go(func() { release = d.playAll() })
+	<-d.halted.Done()
+	failure := d.sendStop()
+	player.Wait()
+	release()
+	d.finish(failure)
+}
+
+// playAll plays each latest run until the driver halts. It returns what ends the link's reservation.
+func (d *driver) playAll() (release func()) {
+	release = func() {}
 	for d.halted.Err() == nil {
 		r := d.current()
 		if r.plan.Class != profile.Benign {
@@ -145,7 +159,7 @@ func (d *driver) drive() {
 		}
 		d.hub.mu.Unlock()
 	}
-	d.finish(release)
+	return release
 }
 
 // play returns why r is over, which matters only if nothing has replaced it.
@@ -209,21 +223,23 @@ func describeApplied(applied []profile.Applied) string {
 	}), ", ")
 }
 
-// finish sends the stop, and only then does anything slower.
-func (d *driver) finish(releaseLink func()) {
-	h, s := d.hub, d.session
+func (d *driver) sendStop() error {
 	reason := context.Cause(d.halted).Error()
-	h.mu.Lock()
+	d.hub.mu.Lock()
 	last, staysAsSet := d.latest, !d.guarded && (reason == stoppedByEnd || reason == stoppedByCommand)
-	h.mu.Unlock()
-
-	var failure error
-	if !staysAsSet {
-		ctx, cancel := context.WithTimeout(context.Background(), stopTimeout)
-		failure = d.link.Stop(ctx, d.control.Stop(), last.plan.Program.Gap)
-		cancel()
+	d.hub.mu.Unlock()
+	if staysAsSet {
+		return nil
 	}
-	releaseLink()
+	ctx, cancel := context.WithTimeout(context.Background(), stopTimeout)
+	defer cancel()
+	return d.link.Stop(ctx, d.control.Stop(), last.plan.Program.Gap)
+}
+
+// finish does everything slow, once the stop has been tried.
+func (d *driver) finish(failure error) {
+	h, s, last := d.hub, d.session, d.current()
+	reason := context.Cause(d.halted).Error()
 	if failure == nil {
 		h.settle(d.spell)
 	} else if !h.journal.Has(d.spell.Device) {

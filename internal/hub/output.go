@@ -116,7 +116,7 @@ func (c *call) plan(ctx context.Context, p pattern, seconds *float64) (*run, err
 	if err != nil {
 		return nil, err
 	}
-	if _, err := c.authorizeClass(ctx, plan.Class); err != nil {
+	if err := c.authorizeClass(ctx, plan.Class); err != nil {
 		return nil, err
 	}
 
@@ -163,7 +163,7 @@ func (c *call) sendPlan(ctx context.Context, plan profile.Plan) error {
 	// It may run after this call has given up, so it has its own copy.
 	asker := *c
 	permit := func(ctx context.Context) error {
-		_, err := asker.authorizeClass(ctx, plan.Class)
+		err := asker.authorizeClass(ctx, plan.Class)
 		return cmp.Or(err, asker.checkNotVoid())
 	}
 	p := plan.Program

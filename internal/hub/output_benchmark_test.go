@@ -24,7 +24,7 @@ func reportSpread(b *testing.B, delays []time.Duration) {
 
 // The delay runs from the request, or from the end of the write then in flight if that is later.
 func BenchmarkStopWith100Waiting(b *testing.B) {
-	const writeTakes = 100 * time.Millisecond
+	const writeTakes = 20 * time.Millisecond
 	l := newBench(b, motorWith("latency: "+writeTakes.String()))
 	l.grant(motorID, "control")
 	var idleFrom, firstStop atomic.Pointer[time.Time]

@@ -67,20 +67,20 @@ func (c *call) checkLatch() error {
 
 // authorizeClass refuses an agent that may not drive something of this class. The
 // default level never opens what moves or heats: that takes a grant that names the device.
-func (c *call) authorizeClass(ctx context.Context, class profile.Class) (access, error) {
+func (c *call) authorizeClass(ctx context.Context, class profile.Class) error {
 	if c.recording != nil {
-		return access{}, ble.ReadOnly()
+		return ble.ReadOnly()
 	}
 	if err := cmp.Or(c.checkLatch(), c.authorize(ctx, Control)); err != nil {
-		return access{}, err
+		return err
 	}
 	current, err := c.hub.accessTo(ctx, c.device.ID)
 	if err != nil || c.caller.Owner || current.granted || class == profile.Benign {
-		return current, err
+		return err
 	}
 	refusal := ble.Errorf(ble.GuardDenied, "this moves or heats, so it needs a grant that names %s; the default level is not enough", c.device.ID).
 		With("required_access", Control)
-	return current, c.askOwner(ctx, refusal, string(Control))
+	return c.askOwner(ctx, refusal, string(Control))
 }
 
 // explainRefusal adds, to a profile's refusal, what the owner could do about it.

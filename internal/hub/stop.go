@@ -254,7 +254,7 @@ func (c *call) stop(ctx context.Context, leaving bool) (*StopReport, error) {
 		if leaving || len(c.control.Stop()) == 0 {
 			return nil, nil
 		}
-		if _, err := c.authorizeClass(ctx, profile.Benign); err != nil {
+		if err := c.authorizeClass(ctx, profile.Benign); err != nil {
 			return nil, err
 		}
 	}
