@@ -18,10 +18,15 @@ const internal = "github.com/gattkeeper/gattkeeper/internal/"
 
 // A package that is not listed may import only the shared ones.
 var (
-	shared    = []string{"asciijson", "ble", "files", "program", "spelling", "version", "yamlfile"}
+	shared    = []string{"asciijson", "ble", "cleanjson", "files", "program", "spelling", "version", "yamlfile"}
 	mayImport = map[string][]string{
-		"cli":           {"hub", "profile", "decode", "mcpserver", "workflow", "evidence", "evidence/diff"},
-		"mcpserver":     {"hub", "profile", "decode", "workflow", "evidence", "evidence/diff"},
+		"cli":           {"hub", "store", "auth", "auth/oidc", "httpapi", "profile", "decode", "mcpserver", "workflow", "evidence", "evidence/diff"},
+		"httpapi":       {"hub", "store", "auth", "auth/oauth", "auth/oidc", "mcpserver", "schema", "web"},
+		"auth":          {"store"},
+		"auth/oauth":    {"auth", "store"},
+		"auth/oidc":     {"auth"},
+		"schema":        {"decode"},
+		"mcpserver":     {"hub", "schema", "profile", "decode", "workflow", "evidence", "evidence/diff"},
 		"hub":           {"link", "store", "journal", "guardian", "profile", "decode", "evidence", "evidence/diff", "radio/replay"},
 		"workflow":      {"hub", "decode"},
 		"guardian":      {"journal", "link"},
@@ -50,7 +55,7 @@ func TestImportsFollowTheLayers(t *testing.T) {
 }
 
 func TestNoSurfaceNamesARadio(t *testing.T) {
-	for _, surface := range []string{"cli", "mcpserver"} {
+	for _, surface := range []string{"cli", "mcpserver", "httpapi"} {
 		files, err := filepath.Glob("../../internal/" + surface + "/*.go")
 		require.NoError(t, err)
 		require.NotEmpty(t, files)

@@ -13,7 +13,6 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/guardian"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
 	"github.com/gattkeeper/gattkeeper/internal/radio"
-	"github.com/gattkeeper/gattkeeper/internal/store"
 )
 
 // asGuardian is how this program starts a second copy of itself. That copy reads no
@@ -46,5 +45,5 @@ func openHub(ctx context.Context, options cli.Options) (*hub.Hub, error) {
 	self, _ := os.Executable() // without it the guardian cannot start, and says so when an output needs it
 	settings := options.Settings
 	settings.Radio, settings.OpenRadio, settings.Guardian = radio.Absolute(options.Radio), openLiveRadio, guardian.NewClient(self, asGuardian)
-	return hub.New(chosen, store.New(options.DataDir), hub.DefaultTenant, settings), nil
+	return hub.New(chosen, options.Store, hub.DefaultTenant, settings), nil
 }

@@ -65,6 +65,10 @@ func TestEveryDocumentedCommandWorksOnTheDemo(t *testing.T) {
 				if line = strings.Replace(line, "go run ./cmd/gattkeeper", "gattkeeper", 1); !strings.HasPrefix(line, "gattkeeper ") {
 					continue
 				}
+				// A server is started by its own tests. Here its flags are only parsed, so that no example reaches a network.
+				if strings.HasPrefix(line, "gattkeeper serve") {
+					line = strings.TrimSpace(line) + " --help"
+				}
 				command := exec.CommandContext(t.Context(), "sh", "-c", line)
 				command.Dir, command.Env = home, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + home, "GATTKEEPER_RADIO=demo", "GORACE=atexit_sleep_ms=0"}
 				output, err := command.CombinedOutput()

@@ -10,6 +10,7 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/files"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/store"
 )
 
 // resultBudget bounds the list in a JSON result, at roughly 100,000 notifications.
@@ -54,7 +55,9 @@ type app struct {
 	replaySpeed float64
 	format      format
 	hub         *hub.Hub
-	exitCode    int
+	// db is nil until store is called.
+	db       *store.Store
+	exitCode int
 }
 
 func (a *app) run(parsed *kong.Context) (err error) {
@@ -86,8 +89,17 @@ func (a *app) finish(err error) int {
 		if err != nil {
 			a.printError(ble.AsError(err))
 		}
+	} else if a.db != nil {
+		_ = a.db.Close() // every change has been committed
 	}
 	return a.exitCode
+}
+
+func (a *app) store() *store.Store {
+	if a.db == nil {
+		a.db = store.New(a.dataDir())
+	}
+	return a.db
 }
 
 func (a *app) fail(err error) {
@@ -107,7 +119,7 @@ func (a *app) openHub(radio string, settings hub.Settings) (err error) {
 	if settings.OutputLimits, err = a.limits(); err != nil {
 		return err
 	}
-	if a.hub, err = a.open(a.ctx, Options{cmp.Or(radio, "auto"), a.dataDir(), a.replaySpeed, settings}); err == nil && radio != noRadio {
+	if a.hub, err = a.open(a.ctx, Options{cmp.Or(radio, "auto"), a.store(), a.replaySpeed, settings}); err == nil && radio != noRadio {
 		a.hub.Recover()
 	}
 	return err

@@ -12,7 +12,9 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/httpapi"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/store"
 	"github.com/gattkeeper/gattkeeper/internal/version"
 )
 
@@ -23,8 +25,9 @@ type Opener func(context.Context, Options) (*hub.Hub, error)
 
 // Options are the settings that an Opener needs.
 type Options struct {
-	Radio, DataDir string
-	ReplaySpeed    float64
+	Radio       string
+	Store       *store.Store
+	ReplaySpeed float64
 	hub.Settings
 }
 
@@ -58,6 +61,8 @@ type commands struct {
 	ToSim    toSimCommand    `cmd:"" group:"evidence" help:"Turn a capture into a simulation file that you can edit."`
 
 	MCP     mcpCommand     `cmd:"" group:"agent" name:"mcp" help:"Serve the tools to an MCP client over stdio."`
+	Serve   serveCommand   `cmd:"" group:"agent" help:"Serve the tools over HTTP, with sign-in and OAuth."`
+	Token   tokenCommand   `cmd:"" group:"agent" help:"Create, list and revoke the credentials of serve."`
 	Grant   grantCommand   `cmd:"" group:"agent" help:"Set what agents may do with a device."`
 	Revoke  revokeCommand  `cmd:"" group:"agent" help:"Take all access to a device away from agents."`
 	Devices devicesCommand `cmd:"" group:"agent" help:"List known devices, their grants, and what agents have asked for."`
@@ -82,7 +87,7 @@ func newParser(grammar *commands, options ...kong.Option) *kong.Kong {
 			"timeout": fmt.Sprint(hub.DefaultTimeout), "scan": fmt.Sprint(hub.DefaultScanTimeout), "doctor": fmt.Sprint(hub.DefaultDoctorTimeout),
 			"listen": fmt.Sprint(hub.DefaultListenDuration), "exchange": fmt.Sprint(hub.DefaultExchangeDuration),
 			"pair": fmt.Sprint(hub.DefaultPairTimeout), "reads": fmt.Sprint(hub.DefaultMaxReads), "captured": fmt.Sprint(hub.DefaultCaptureReads),
-			"rssi": fmt.Sprint(hub.DefaultRSSITolerance), "changes": fmt.Sprint(hub.DefaultMaxChanges), "entries": fmt.Sprint(hub.DefaultAuditLimit),
+			"calls": fmt.Sprint(httpapi.DefaultCallsPerSecond), "rssi": fmt.Sprint(hub.DefaultRSSITolerance), "changes": fmt.Sprint(hub.DefaultMaxChanges), "entries": fmt.Sprint(hub.DefaultAuditLimit),
 		},
 	)...)
 }

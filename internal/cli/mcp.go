@@ -11,30 +11,39 @@ import (
 )
 
 type mcpCommand struct {
-	Access             string   `env:"GATTKEEPER_ACCESS" default:"read" predictor:"level" help:"The level of devices with no grant: none, read, control or write."`
-	Tools              []string `env:"GATTKEEPER_TOOLS" default:"diagnostics,control" help:"The toolsets to offer."`
-	EvidenceDir        string   `env:"GATTKEEPER_EVIDENCE_DIR" default:"." type:"path" placeholder:"DIR" help:"The only folder whose captures and workflows the tools reach."`
-	SessionIdleSeconds seconds  `env:"GATTKEEPER_SESSION_IDLE_SECONDS,BLEA_SESSION_IDLE_SECONDS" default:"120" help:"How long an unused connection is kept; 0 keeps it for ever."`
+	Access      string   `env:"GATTKEEPER_ACCESS" default:"read" predictor:"level" help:"The level of devices with no grant: none, read, control or write."`
+	Tools       []string `env:"GATTKEEPER_TOOLS" default:"diagnostics,control" help:"The toolsets to offer."`
+	EvidenceDir string   `env:"GATTKEEPER_EVIDENCE_DIR" default:"." type:"path" placeholder:"DIR" help:"The only folder whose captures and workflows the tools reach."`
+	idleFlag
+}
+
+type idleFlag struct {
+	SessionIdleSeconds seconds `env:"GATTKEEPER_SESSION_IDLE_SECONDS,BLEA_SESSION_IDLE_SECONDS" default:"120" help:"How long an unused connection is kept; 0 keeps it for ever."`
 }
 
 func (*mcpCommand) Help() string {
 	return "An MCP client starts this. It stops its outputs, releases its devices and exits when its input ends.\n\n" + examples("mcp", "mcp --radio demo --access none")
 }
 
-func (c *mcpCommand) Run(a *app) error {
+// openForAgents opens the hub of a long-running mode, and fails now on what would fail later.
+func (a *app) openForAgents(access string, flag idleFlag, settings hub.Settings) (err error) {
 	const longestIdle = 365 * 24 * 3600
-	level, err := hub.ParseLevel(c.Access)
-	if err != nil {
+	if settings.DefaultAccess, err = hub.ParseLevel(access); err != nil {
 		return err
 	}
-	if idle := c.SessionIdleSeconds; !(idle >= 0 && idle <= longestIdle) { // true for NaN
+	if idle := flag.SessionIdleSeconds; !(idle >= 0 && idle <= longestIdle) { // true for NaN
 		return ble.Errorf(ble.ConfigError, "the session idle time is %v, and must be from 0 seconds to a year", idle).
 			WithHint("Correct --session-idle-seconds, or its variable; 0 keeps connections for ever.")
 	}
-	if err := a.openHub(a.Radio, hub.Settings{DefaultAccess: level, IdleTimeout: time.Duration(float64(c.SessionIdleSeconds) * float64(time.Second))}); err != nil {
+	settings.IdleTimeout = time.Duration(float64(flag.SessionIdleSeconds) * float64(time.Second))
+	if err := a.openHub(a.Radio, settings); err != nil {
 		return err
 	}
-	if err := a.hub.Ready(a.ctx); err != nil {
+	return a.hub.Ready(a.ctx)
+}
+
+func (c *mcpCommand) Run(a *app) error {
+	if err := a.openForAgents(c.Access, c.idleFlag, hub.Settings{}); err != nil {
 		return err
 	}
 	evidenceDir, err := os.OpenRoot(c.EvidenceDir)
@@ -42,7 +51,7 @@ func (c *mcpCommand) Run(a *app) error {
 		return files.Error(c.EvidenceDir, err)
 	}
 	defer evidenceDir.Close()
-	server, err := mcpserver.New(a.hub, c.Tools, evidenceDir)
+	server, err := mcpserver.New(mcpserver.SoleAgent{Hub: a.hub, Files: mcpserver.EvidenceFolder(evidenceDir)}, c.Tools)
 	if err != nil {
 		return err
 	}

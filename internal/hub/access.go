@@ -10,7 +10,9 @@ import (
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/journal"
 	"github.com/gattkeeper/gattkeeper/internal/spelling"
+	"github.com/gattkeeper/gattkeeper/internal/store"
 )
 
 // Level is how much an agent may do with a device. Each includes the one before.
@@ -59,6 +61,10 @@ func (h *Hub) accessTo(ctx context.Context, id string) (access, error) {
 	if err != nil {
 		return access{level: None}, err
 	}
+	return h.accessUnder(grant), nil
+}
+
+func (h *Hub) accessUnder(grant store.Grant) access {
 	current := access{
 		level: cmp.Or(Level(grant.Level), h.settings.DefaultAccess), granted: grant.Level != "", unlocks: grant.Unlocks,
 		maxPercent: *cmp.Or(grant.MaxPercent, h.settings.MaxPercent, new(DefaultMaxPercent)), maxDuration: cmp.Or(h.settings.MaxDuration, DefaultMaxDuration),
@@ -66,7 +72,22 @@ func (h *Hub) accessTo(ctx context.Context, id string) (access, error) {
 	if grant.MaxDurationSeconds != nil {
 		current.maxDuration = time.Duration(*grant.MaxDurationSeconds * float64(time.Second))
 	}
-	return current, nil
+	return current
+}
+
+// noteAccessChanged has running outputs and open links checked against the grants at once.
+func (h *Hub) noteAccessChanged() {
+	_ = h.journal.Note(journal.Grants) // without it, running outputs still notice at their next look
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	close(h.accessChanged)
+	h.accessChanged = make(chan struct{})
+}
+
+func (h *Hub) nextAccessChange() <-chan struct{} {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.accessChanged
 }
 
 // authorize refuses an agent whose level on the call's device is below needed.
@@ -88,11 +109,17 @@ func (c *call) authorize(ctx context.Context, needed Level) error {
 func (c *call) askOwner(ctx context.Context, refusal *ble.Error, request string) error {
 	command := fmt.Sprintf("gattkeeper grant %s %s", shellSelector(c.device.ID), request)
 	refusal = refusal.With("expected_device", c.device.ID)
-	if c.caller.Owner {
+	if c.caller.Owner && c.hub.settings.Console {
+		return refusal.WithHint("If you are sure, open that lock in the device's settings first.")
+	} else if c.caller.Owner {
 		return refusal.WithHint("If you are sure, run `%s` first.", command)
 	}
 	if err := c.hub.store.Remember(ctx, c.hub.tenant, c.deviceID(), storable(c.device.Name), request); err != nil {
 		return err
+	}
+	if c.hub.settings.Console {
+		return refusal.With("requested", parseRequested(request)).
+			WithHint("The request is waiting in the owner's console: ask them to answer it there; no tool argument can grant this.")
 	}
 	return refusal.WithHint("Ask the owner to run `%s`; no tool argument can grant this.", command)
 }

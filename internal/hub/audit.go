@@ -10,11 +10,9 @@ import (
 
 // AuditRequest asks for a page of the audit log.
 type AuditRequest struct {
-	// Device is an exact id, or empty for all.
-	Device string
-	Limit  int
-	// Before is an entry's id, or 0 to start at the newest.
-	Before int
+	Device string `json:"device,omitempty" jsonschema:"Only this device. Put id: before an id that is not an address."`
+	Limit  int    `json:"limit,omitempty" jsonschema:"The most entries to return."`
+	Before int    `json:"before,omitempty" jsonschema:"Only entries older than the one with this id."`
 }
 
 // AuditEntry is who did what to which device, and when. It never holds a value.

@@ -177,10 +177,11 @@ func (c *call) reached() Reached {
 func (c *call) deviceID() string { return ble.CanonicalID(c.device.ID) }
 
 func (c *call) actor() string {
+	name := cmp.Or(c.caller.Name, c.caller.Credential)
 	if c.caller.Client == "" {
-		return c.caller.Credential
+		return name
 	}
-	return c.caller.Credential + " (" + storable(c.caller.Client) + ")"
+	return name + " (" + storable(c.caller.Client) + ")"
 }
 
 func (c *call) audit(ctx context.Context, outcome string) (err error) {

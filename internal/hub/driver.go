@@ -36,9 +36,9 @@ var errReplacedRun = errors.New("a newer request replaced it")
 type run struct {
 	plan profile.Plan
 	// access is what the owner allowed when it began.
-	access        access
-	byOwner       bool
-	actor, reason string
+	access                    access
+	byOwner                   bool
+	credential, actor, reason string
 	// tick is that of its request.
 	tick uint64
 	// ending is why it stops if nothing cuts it short.

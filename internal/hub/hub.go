@@ -6,8 +6,11 @@ package hub
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"path/filepath"
+	"regexp"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -32,6 +35,8 @@ type Settings struct {
 	// BTHomeKeys holds encryption keys by canonical device id.
 	BTHomeKeys map[string][]byte
 	OutputLimits
+	// Console says that the owner has a web page on which to answer a refusal.
+	Console bool
 
 	// Radio is the setting by which another process can open this hub's radio, and
 	// OpenRadio how this one opens another's, to stop what that left running.
@@ -58,6 +63,8 @@ type Hub struct {
 
 	mu       sync.Mutex
 	sessions map[string]*session
+	// accessChanged is closed, and replaced, when this process changes a grant.
+	accessChanged chan struct{}
 	// allStoppedAt is the tick before which every request for output is void.
 	allStoppedAt uint64
 	// streams is in order of creation.
@@ -69,11 +76,22 @@ type Hub struct {
 
 // New takes over the radio and the store, which Close closes.
 func New(radio ble.Radio, db *store.Store, tenant string, settings Settings) *Hub {
-	h := &Hub{radio: radio, store: db, tenant: tenant, settings: settings, sessions: map[string]*session{}}
-	h.journal = journal.Journal{Dir: filepath.Join(db.Dir(), "outputs", tenant)}
+	h := &Hub{radio: radio, store: db, tenant: tenant, settings: settings, sessions: map[string]*session{}, accessChanged: make(chan struct{})}
+	h.journal = journal.Journal{Dir: filepath.Join(db.Dir(), "outputs", TenantFolder(tenant))}
 	h.profiles = sync.OnceValues(func() (*profile.Set, error) { return profile.Load(ProfilesDir(db.Dir())) })
 	h.life, h.end = context.WithCancel(context.Background())
 	return h
+}
+
+// plainName is longer than the names that Windows reserves.
+var plainName = regexp.MustCompile(`^[a-z0-9][a-z0-9_-]{4,63}$`)
+
+// TenantFolder is a name that is the tenant's alone on any file system.
+func TenantFolder(tenant string) string {
+	if plainName.MatchString(tenant) {
+		return tenant
+	}
+	return fmt.Sprintf("_%x", sha256.Sum256([]byte(tenant)))
 }
 
 // ProfilesDir is where the owner installs profiles.
@@ -90,17 +108,25 @@ func (h *Hub) Ready(ctx context.Context) error {
 
 // Close stops every output, cancels the calls in progress, and returns once every device is released.
 func (h *Hub) Close() error {
-	h.mu.Lock()
-	h.end()
-	for _, s := range h.streams {
-		s.expiry.Stop()
-	}
-	h.mu.Unlock()
-	h.busy.Wait()
+	h.drain()
 	if h.settings.Guardian != nil {
 		h.settings.Guardian.Close()
 	}
 	return errors.Join(h.radio.Close(), h.store.Close())
+}
+
+func (h *Hub) beginDrain() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.end()
+	for _, s := range h.streams {
+		s.expiry.Stop()
+	}
+}
+
+func (h *Hub) drain() {
+	h.beginDrain()
+	h.busy.Wait()
 }
 
 // enter counts a piece of work that Close must wait for, unless the hub is closing.
@@ -122,8 +148,8 @@ func Tick() uint64 { return ticks.Add(1) }
 // Caller is who asks, and how they want to be answered. A surface makes it; nothing
 // in a request can change it.
 type Caller struct {
-	// Credential owns the caller's cursors, and names it in the audit log.
-	Credential string
+	// Credential owns the caller's cursors and outputs. Name stands for it in the audit log, unless that is empty.
+	Credential, Name string
 	// Client is the program's own, unverified, name for itself.
 	Client string
 	// Owner is someone at the owner's shell. Levels do not bind them; locks do.

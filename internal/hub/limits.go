@@ -30,6 +30,8 @@ const (
 	twinWait = time.Second
 	// accessCheckEvery is how soon another process's revocation ends listening and frees the link.
 	accessCheckEvery = 200 * time.Millisecond
+	// idleCheckEvery is how late an idle link may be closed where nothing else needs a look at it.
+	idleCheckEvery = 15 * time.Second
 	// stopCheckEvery is how soon a running output notices another process's stop, between frames.
 	stopCheckEvery = 25 * time.Millisecond
 	// stopTimeout is how long a stop may take before it is reported as unconfirmed. It is still sent after that.

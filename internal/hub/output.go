@@ -135,7 +135,7 @@ func (c *call) plan(ctx context.Context, p pattern, seconds *float64) (*run, err
 	if p.endsByItself && p.usual <= plan.Program.Duration {
 		plan.Program.Duration, ending = p.usual, stoppedByEnd
 	}
-	return &run{plan: plan, tick: c.tick, ending: ending, access: current, byOwner: c.caller.Owner, actor: c.actor(), reason: storable(c.reason)}, nil
+	return &run{plan: plan, tick: c.tick, ending: ending, access: current, byOwner: c.caller.Owner, credential: c.caller.Credential, actor: c.actor(), reason: storable(c.reason)}, nil
 }
 
 // setOnce sends what needs no timer: zero, or a light's level. Like any request, it ends what was running.

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/journal"
 	"github.com/gattkeeper/gattkeeper/internal/profile"
 	"github.com/gattkeeper/gattkeeper/internal/spelling"
 	"github.com/gattkeeper/gattkeeper/internal/store"
@@ -96,6 +95,10 @@ func (req GrantRequest) parse() (g store.Grant, err error) {
 		}
 		g.Level = string(level)
 	}
+	const mostUnlocks = 32
+	if len(req.Unlock) > mostUnlocks {
+		return g, ble.Errorf(ble.ConfigError, "%d locks are named, and no device has more than %d", len(req.Unlock), mostUnlocks)
+	}
 	if err := CheckLimits(req.MaxPercent, req.MaxDurationSeconds); err != nil {
 		return g, err
 	}
@@ -117,11 +120,15 @@ func (h *Hub) Grant(ctx context.Context, caller Caller, req GrantRequest) (*Gran
 		if err != nil {
 			return nil, err
 		}
-		c.device.ID, c.detail = grant.DeviceID, describeGrant(grant)
-		return c.decide(ctx, c.grantNotes(ctx, grant), func(id string) error {
-			grant.DeviceID = id
-			return h.store.SetGrant(ctx, h.tenant, grant)
-		})
+		return c.grant(ctx, grant)
+	})
+}
+
+func (c *call) grant(ctx context.Context, grant store.Grant) (*GrantResult, error) {
+	c.device.ID, c.detail = grant.DeviceID, describeGrant(grant)
+	return c.decide(ctx, c.grantNotes(ctx, grant), func(id string) error {
+		grant.DeviceID = id
+		return c.hub.store.SetGrant(ctx, c.hub.tenant, grant)
 	})
 }
 
@@ -233,16 +240,20 @@ func (c *call) decide(ctx context.Context, notes []string, apply func(id string)
 		notes = append(notes, fmt.Sprintf("Since it was paired, %s has the identifier %s; this applies to both.", c.device.ID, identity))
 		c.device.ID, err = identity, apply(identity)
 	}
-	_ = c.hub.journal.Note(journal.Grants) // without it, running outputs still notice at their next look
+	c.hub.noteAccessChanged()
 	if err != nil {
 		return nil, err
 	}
-	devices, err := c.hub.store.Devices(ctx, c.hub.tenant)
-	device := store.Device{Grant: store.Grant{DeviceID: c.device.ID}}
-	if i := slices.IndexFunc(devices, func(d store.Device) bool { return d.DeviceID == c.device.ID }); i >= 0 {
-		device = devices[i]
-	}
+	device, err := c.storedDevice(ctx)
 	return &GrantResult{Device: newKnownDevice(device), Notes: notes}, err
+}
+
+func (c *call) storedDevice(ctx context.Context) (store.Device, error) {
+	devices, err := c.hub.store.Devices(ctx, c.hub.tenant)
+	if i := slices.IndexFunc(devices, func(d store.Device) bool { return d.DeviceID == c.device.ID }); i >= 0 {
+		return devices[i], err
+	}
+	return store.Device{Grant: store.Grant{DeviceID: c.device.ID}}, err
 }
 
 // Devices lists what the store knows. It needs no radio.

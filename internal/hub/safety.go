@@ -51,7 +51,7 @@ func (a access) profileLimits() profile.Limits {
 // latchedError is the refusal of everything that could move a device.
 func latchedError() *ble.Error {
 	return ble.Errorf(ble.GuardDenied, "the owner has pressed Stop: no output, command or write is allowed").With("lock", "stop").
-		WithHint("Leave the devices alone; only the owner can lift it, with `gattkeeper arm`.")
+		WithHint("Leave the devices alone; only the owner can lift it, in the console or with `gattkeeper arm`.")
 }
 
 // checkLatch also refuses a call that a Stop has overtaken, even if the owner has armed again since.
@@ -91,7 +91,9 @@ func (c *call) explainRefusal(ctx context.Context, err error) error {
 		return c.askOwner(ctx, refusal, current.unlocking(lock))
 	}
 	if _, capped := refusal.Details["max_percent"]; capped && refusal.Reason == ble.GuardDenied {
-		if c.caller.Owner {
+		if c.hub.settings.Console {
+			return refusal.WithHint("Stay within the cap; only the owner can raise it, in the console.")
+		} else if c.caller.Owner {
 			return refusal.WithHint("Ask for less, or raise the cap with `gattkeeper grant %s --max-percent N`.", shellSelector(c.device.ID))
 		}
 		return refusal.WithHint("Stay within the cap; only the owner can raise it, with `gattkeeper grant %s --max-percent N`.", shellSelector(c.device.ID))

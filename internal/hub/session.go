@@ -36,6 +36,8 @@ type session struct {
 	shown *ble.Table
 	// formats holds Presentation Format descriptors that were read on this link.
 	formats map[ble.Ref][]byte
+	// latest holds the last values of this link's characteristics that only notify.
+	latest map[ble.Ref]*latest
 	// exchanging has a channel, closed at its end, for each characteristic on which an exchange listens.
 	exchanging     map[ble.Ref]chan struct{}
 	lastDisconnect string
@@ -179,6 +181,7 @@ func (c *call) connect(ctx context.Context) error {
 		}
 		drivable := live && len(h.drivers(c.device)) > 0
 		h.mu.Lock()
+		s.latest = map[ble.Ref]*latest{}
 		if s.link, s.formats, s.drivable = opened, map[ble.Ref][]byte{}, s.drivable || drivable; !c.unseen {
 			s.device = c.device
 		}
@@ -200,21 +203,36 @@ func (c *call) dial(ctx context.Context) (ble.Conn, error) {
 
 // supervise closes a link when it is lost, idle or revoked, or when the hub closes.
 func (h *Hub) supervise(s *session, l *link.Link) {
-	ticker := time.NewTicker(accessCheckEvery)
+	// Only the default tenant's grants can be changed behind this process's back, from a shell.
+	polls, every := h.tenant == DefaultTenant, idleCheckEvery
+	if polls {
+		every = accessCheckEvery
+	}
+	ticker := time.NewTicker(every)
 	defer ticker.Stop()
-	for closed := false; !closed; {
+	// The first look is at once, for a change made while the link was being opened.
+	first := make(chan struct{})
+	close(first)
+	changed := (<-chan struct{})(first)
+	for closed, revoked := false, false; !closed; {
+		var onlyIf func() bool
+		look := polls || revoked
 		select {
 		case <-l.Done():
-			closed = h.closeLink(s, l, nil)
 		case <-h.life.Done():
-			closed = h.closeLink(s, l, nil)
+		case <-changed:
+			changed, look = h.nextAccessChange(), true
 		case <-ticker.C:
-			revoked := h.enforceRevocation(s)
-			closed = h.closeLink(s, l, func() bool {
-				idle := h.settings.IdleTimeout > 0 && time.Since(s.lastUsed) >= h.settings.IdleTimeout
-				return idle && s.users == 0 && s.driver == nil || revoked && s.ownerUsers == 0 && s.driver == nil
-			})
+			h.lapseLatest(s)
 		}
+		if l.Err() == nil && h.life.Err() == nil {
+			revoked = look && h.enforceRevocation(s)
+			onlyIf = func() bool {
+				idle := h.settings.IdleTimeout > 0 && time.Since(s.lastUsed) >= h.settings.IdleTimeout
+				return s.driver == nil && (idle && s.users == 0 || revoked && s.ownerUsers == 0)
+			}
+		}
+		closed = h.closeLink(s, l, onlyIf)
 	}
 }
 
@@ -266,6 +284,7 @@ func (h *Hub) closeLinkGated(s *session, l *link.Link, onlyIf func() bool) bool 
 	}
 	lost := current && l.Err() != nil
 	if current {
+		clear(s.latest)
 		s.link, s.foundAs, s.lastDisconnect = nil, "", "Gattkeeper closed the connection"
 		if lost {
 			s.lastDisconnect = l.Err().Error()

@@ -96,17 +96,22 @@ type preparedWrite struct {
 	readBack bool
 }
 
+func (c *call) newWrite(characteristic string, payload Payload) (*preparedWrite, error) {
+	value, err := payload.bytes()
+	// The bytes stay out of the log: they may be a password.
+	c.detail = fmt.Sprintf("%s, %d B", characteristic, len(value))
+	return &preparedWrite{Write: link.Write{Value: value, Kind: ble.WriteKind(payload.Response)}, readBack: payload.ReadBack}, err
+}
+
 func (c *call) prepareWrite(ctx context.Context, target Target, characteristic string, payload Payload) (*preparedWrite, error) {
 	ref, err := parseReference(characteristic)
 	if err != nil {
 		return nil, err
 	}
-	w := &preparedWrite{Write: link.Write{Kind: ble.WriteKind(payload.Response)}, readBack: payload.ReadBack}
-	if w.Value, err = payload.bytes(); err != nil {
+	w, err := c.newWrite(characteristic, payload)
+	if err != nil {
 		return nil, err
 	}
-	// The bytes stay out of the log: they may be a password.
-	c.detail = fmt.Sprintf("%s, %d B", characteristic, len(w.Value))
 	if err := c.locate(ctx, target); err != nil {
 		return nil, err
 	}
@@ -128,6 +133,11 @@ func (c *call) prepareWrite(ctx context.Context, target Target, characteristic s
 	if w.readBack && !w.To.Readable() {
 		return nil, ble.Lacks(w.To, "be read back").WithHint("Write without reading back; nothing was sent.")
 	}
+	return w, c.guardWrite(ctx, w)
+}
+
+// guardWrite checks the locks, and has them and the grant checked again when the write's turn comes.
+func (c *call) guardWrite(ctx context.Context, w *preparedWrite) error {
 	// It may run after this call has given up, so it has its own copy.
 	asker := *c
 	w.Permit = func(ctx context.Context) error {
@@ -136,7 +146,7 @@ func (c *call) prepareWrite(ctx context.Context, target Target, characteristic s
 		}
 		return asker.checkLocks(ctx, w.table, w.To)
 	}
-	return w, c.checkLocks(ctx, w.table, w.To)
+	return c.checkLocks(ctx, w.table, w.To)
 }
 
 func (c *call) send(ctx context.Context, w *preparedWrite) (Sent, error) {

@@ -1,13 +1,14 @@
 package mcpserver
 
 import (
-	"bytes"
 	"encoding/json"
+	"errors"
 	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/cleanjson"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
 )
 
@@ -23,19 +24,29 @@ const (
 func success(result hub.Result) *mcp.CallToolResult {
 	head := result.Head()
 	head.Notice = deviceDataNotice
-	body := cleanStrings(encode(result))
-	if len(body)+len(encode(string(body))) > maxResultBytes {
+	body := cleanjson.Marshal(result)
+	if len(body)+len(cleanjson.Verbatim(string(body))) > maxResultBytes {
 		return failure(ble.Errorf(ble.ConfigError, "%s succeeded, but its result is larger than %d KB", head.Operation, maxResultBytes/1000).
-			WithHint("Ask for less at once, such as fewer characteristics."), nil)
+			WithHint("Ask for less at once, such as fewer characteristics."))
 	}
 	return &mcp.CallToolResult{
 		Content: []mcp.Content{&mcp.TextContent{Text: string(body)}}, StructuredContent: json.RawMessage(body), IsError: !head.OK,
 	}
 }
 
+// replayError is the failure of a server whose radio is a recording.
+type replayError struct {
+	error
+	replay *ble.Provenance
+}
+
+func (e replayError) Unwrap() error { return e.error }
+
 // failure has text only: some clients check structured content against the output
 // schema even on an error.
-func failure(err error, replay *ble.Provenance) *mcp.CallToolResult {
+func failure(err error) *mcp.CallToolResult {
+	replayed, _ := errors.AsType[replayError](err)
+	replay := replayed.replay
 	body := struct {
 		*ble.Error
 		Replay *ble.Provenance `json:"replay,omitempty"`
@@ -44,53 +55,12 @@ func failure(err error, replay *ble.Provenance) *mcp.CallToolResult {
 	if body.Details["observed"] != nil || replay != nil {
 		body.Notice = deviceDataNotice
 	}
-	text := cleanStrings(encode(body))
+	text := cleanjson.Marshal(body)
 	if len(text) > resultBudget {
 		const longestMessage = 2000
 		body.Message = strings.ToValidUTF8(body.Message[:min(len(body.Message), longestMessage)], "")
 		body.Details = map[string]any{"omitted": "the details were too large"}
-		text = cleanStrings(encode(body))
+		text = cleanjson.Marshal(body)
 	}
 	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: string(text)}}, IsError: true}
-}
-
-func encode(v any) []byte {
-	var encoded bytes.Buffer
-	encoder := json.NewEncoder(&encoded)
-	encoder.SetEscapeHTML(false)
-	must(encoder.Encode(v))
-	return bytes.TrimSpace(encoded.Bytes())
-}
-
-// cleanStrings applies ble.CleanText to every string in a JSON document, so that no
-// field, present or future, can carry hidden text from a device to a model.
-func cleanStrings(document []byte) []byte {
-	cleaned := make([]byte, 0, len(document))
-	for {
-		start := bytes.IndexByte(document, '"')
-		if start < 0 {
-			return append(cleaned, document...)
-		}
-		end, plain := start+1, true
-		for ; document[end] != '"'; end++ {
-			plain = plain && document[end] != '\\' && document[end] <= '~'
-			if document[end] == '\\' {
-				end++
-			}
-		}
-		literal := document[start : end+1]
-		if !plain {
-			var text string
-			must(json.Unmarshal(literal, &text))
-			literal = encode(ble.CleanText(text))
-		}
-		cleaned, document = append(append(cleaned, document[:start]...), literal...), document[end+1:]
-	}
-}
-
-// must is for errors that only a mistake in this program's own types can cause.
-func must(err error) {
-	if err != nil {
-		panic(err)
-	}
 }

@@ -20,6 +20,7 @@ import (
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/ble/bletest"
+	"github.com/gattkeeper/gattkeeper/internal/cleanjson"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
 	"github.com/gattkeeper/gattkeeper/internal/store"
 )
@@ -44,7 +45,7 @@ type args = map[string]any
 type client struct {
 	t           *testing.T
 	device      *bletest.Peripheral
-	server      *mcp.Server
+	server      *Server
 	evidenceDir string
 	// in and out are the server's standard streams.
 	in     *io.PipeWriter
@@ -61,7 +62,7 @@ func serve(t *testing.T, access hub.Level) *client {
 	h := hub.New(c.device, store.New(t.TempDir()), hub.DefaultTenant, hub.Settings{DefaultAccess: access})
 	root, err := os.OpenRoot(c.evidenceDir)
 	require.NoError(t, err)
-	c.server, err = New(h, []string{"diagnostics"}, root)
+	c.server, err = New(SoleAgent{h, EvidenceFolder(root)}, []string{"diagnostics"})
 	require.NoError(t, err)
 	in, out := (*io.PipeReader)(nil), (*io.PipeWriter)(nil)
 	in, c.in = io.Pipe()
@@ -101,7 +102,7 @@ func (c *client) call(name string, arguments any) map[string]any {
 	c.t.Helper()
 	result, err := c.session.CallTool(c.t.Context(), &mcp.CallToolParams{Name: name, Arguments: arguments})
 	require.NoError(c.t, err)
-	require.LessOrEqual(c.t, len(encode(result)), 32<<10)
+	require.LessOrEqual(c.t, len(cleanjson.Verbatim(result)), 32<<10)
 	var body map[string]any
 	require.NoError(c.t, json.Unmarshal([]byte(result.Content[0].(*mcp.TextContent).Text), &body))
 	require.Equal(c.t, result.IsError, body["ok"] == false)
@@ -116,7 +117,7 @@ func (c *client) call(name string, arguments any) map[string]any {
 	for _, tool := range diagnostics() {
 		if tool.Name == name {
 			var published jsonschema.Schema
-			require.NoError(c.t, json.Unmarshal(encode(tool.OutputSchema), &published))
+			require.NoError(c.t, json.Unmarshal(cleanjson.Verbatim(tool.OutputSchema), &published))
 			validator, err := published.Resolve(nil)
 			require.NoError(c.t, err)
 			require.NoError(c.t, validator.Validate(body))
@@ -282,8 +283,8 @@ func TestAClientThatStopsReadingDoesNotKeepTheServerAlive(t *testing.T) {
 
 func TestAHugeErrorIsCutDown(t *testing.T) {
 	huge := strings.Repeat("é", 40_000)
-	result := failure(ble.Errorf(ble.ProtocolError, "%s", huge).With("available", huge), nil)
-	require.Less(t, len(encode(result)), 4000)
+	result := failure(ble.Errorf(ble.ProtocolError, "%s", huge).With("available", huge))
+	require.Less(t, len(cleanjson.Verbatim(result)), 4000)
 }
 
 func FuzzArguments(f *testing.F) {
@@ -291,19 +292,8 @@ func FuzzArguments(f *testing.F) {
 	f.Add(`{"device":"a","write_characteristic":"b","notify_characteristic":[]}`)
 	input := inputSchema(hub.ExchangeRequest{})
 	f.Fuzz(func(t *testing.T, raw string) {
-		if err := decodeArguments([]byte(raw), input, &hub.ExchangeRequest{}); err != nil {
+		if err := input.Decode([]byte(raw), &hub.ExchangeRequest{}); err != nil {
 			bletest.RequireReason(t, err, ble.ConfigError)
 		}
-	})
-}
-
-func FuzzCleanStrings(f *testing.F) {
-	f.Add("a\\\"\u202e\x7f\n")
-	f.Fuzz(func(t *testing.T, text string) {
-		var before, after []string
-		document := encode([]string{text, text})
-		require.NoError(t, json.Unmarshal(document, &before))
-		require.NoError(t, json.Unmarshal(cleanStrings(document), &after))
-		require.Equal(t, []string{ble.CleanText(before[0]), ble.CleanText(before[1])}, after)
 	})
 }

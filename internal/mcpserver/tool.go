@@ -11,6 +11,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/schema"
 )
 
 const progressEvery = 500 * time.Millisecond
@@ -18,7 +19,8 @@ const progressEvery = 500 * time.Millisecond
 // tool is a definition, and the operation behind it.
 type tool struct {
 	*mcp.Tool
-	run func(ctx context.Context, h *hub.Hub, caller hub.Caller, arguments []byte) (hub.Result, error)
+	stops bool
+	run   func(ctx context.Context, h *hub.Hub, caller hub.Caller, arguments []byte) (hub.Result, error)
 }
 
 // effect is what a tool does to the world, from which its annotations follow.
@@ -44,14 +46,15 @@ func define[Request any, Result hub.Result](
 	input := inputSchema(defaults)
 	return tool{
 		Tool: &mcp.Tool{
-			Name: name, Title: title, Description: description, InputSchema: input, OutputSchema: schemaOf(reflect.TypeFor[Result]()),
+			Name: name, Title: title, Description: description, InputSchema: input, OutputSchema: schema.Of(reflect.TypeFor[Result]()),
 			Annotations: &mcp.ToolAnnotations{
 				Title: title, ReadOnlyHint: e.readOnly, DestructiveHint: &e.destructive, IdempotentHint: e.idempotent, OpenWorldHint: &e.openWorld,
 			},
 		},
+		stops: e.stops,
 		run: func(ctx context.Context, h *hub.Hub, caller hub.Caller, arguments []byte) (hub.Result, error) {
 			request := defaults
-			if err := decodeArguments(arguments, input, &request); err != nil && e.stops {
+			if err := input.Decode(arguments, &request); err != nil && e.stops {
 				return nil, h.StopDespite(ctx, caller, err)
 			} else if err != nil {
 				return nil, err
@@ -61,10 +64,12 @@ func define[Request any, Result hub.Result](
 	}
 }
 
-func (t tool) handler(h *hub.Hub, agent hub.Caller) mcp.ToolHandler {
+func (t tool) handler(gate Gate) mcp.ToolHandler {
 	return func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-		caller := agent
-		caller.Tick = arrivalOf(req)
+		caller := hub.Caller{ResultBytes: resultBudget, KeepListening: true, Tick: arrivalOf(req)}
+		if t.stops && caller.Tick > 0 {
+			caller.Tick++ // calls in one batch share a tick, and among those a stop wins
+		}
 		if client := req.ClientInfo(); client != nil {
 			caller.Client = client.Name
 		}
@@ -73,9 +78,9 @@ func (t tool) handler(h *hub.Hub, agent hub.Caller) mcp.ToolHandler {
 			caller.OnStep, stop = reportProgress(ctx, req)
 			defer stop()
 		}
-		result, err := t.run(ctx, h, caller, req.Params.Arguments)
+		result, err := gate.Call(ctx, Call{t.Name, req.Params.Arguments, t.stops, caller, t.run})
 		if err != nil {
-			return failure(err, h.Provenance()), nil
+			return failure(err), nil
 		}
 		return success(result), nil
 	}

@@ -24,6 +24,10 @@ type Device struct {
 	LastSeen time.Time
 	// Requested is what an agent was last refused, until the owner answers.
 	Requested string
+	Profile   string
+	Services  []string
+	// Removed says that the owner has taken it off the console's list.
+	Removed bool
 }
 
 // Grant returns the device's grant, as it is at this moment.
@@ -43,11 +47,12 @@ func (s *Store) SetGrant(ctx context.Context, tenant string, g Grant) error {
 		`INSERT INTO grants (tenant, device_id, level, max_percent, max_duration_seconds, unlocks) VALUES ($1, $2, $3, $4, $5, $6)
 		 ON CONFLICT (tenant, device_id) DO UPDATE SET level = COALESCE(NULLIF($3, ''), grants.level), unlocks = $6,
 		   max_percent = COALESCE($4, grants.max_percent), max_duration_seconds = COALESCE($5, grants.max_duration_seconds)`,
-		`UPDATE devices SET requested = '' WHERE tenant = $1 AND device_id = $2`,
+		clearRequest,
 	}, tenant, g.DeviceID, g.Level, g.MaxPercent, g.MaxDurationSeconds, strings.Join(g.Unlocks, " "))
 }
 
 const (
+	clearRequest = `UPDATE devices SET requested = '' WHERE tenant = $1 AND device_id = $2`
 	deleteGrant  = `DELETE FROM grants WHERE tenant = $1 AND device_id = $2`
 	deleteDevice = `DELETE FROM devices WHERE tenant = $1 AND device_id = $2`
 )
@@ -83,7 +88,26 @@ func (s *Store) Remember(ctx context.Context, tenant, deviceID, name, requested 
 		`INSERT INTO devices (tenant, device_id, name, last_seen, requested) VALUES ($1, $2, $3, $4, $5)
 		 ON CONFLICT (tenant, device_id) DO UPDATE SET last_seen = $4,
 		   name = COALESCE(NULLIF($3, ''), devices.name), requested = COALESCE(NULLIF($5, ''), devices.requested)`,
-		tenant, deviceID, name, time.Now().UnixMilli(), requested)
+		tenant, deviceID, name, now(), requested)
+}
+
+// Register puts a device on the list, with no more access than it had. An empty name or list keeps its value.
+func (s *Store) Register(ctx context.Context, tenant, deviceID, name string, services []string) error {
+	return s.exec(ctx,
+		`INSERT INTO devices (tenant, device_id, name, last_seen, requested, services) VALUES ($1, $2, $3, $4, '', $5)
+		 ON CONFLICT (tenant, device_id) DO UPDATE SET last_seen = $4, removed = FALSE,
+		   name = COALESCE(NULLIF($3, ''), devices.name), services = COALESCE(NULLIF($5, ''), devices.services)`,
+		tenant, deviceID, name, now(), strings.Join(services, " "))
+}
+
+// Remove takes a device off the list. Its row stays, so that it is still known to move or heat.
+func (s *Store) Remove(ctx context.Context, tenant, deviceID string) error {
+	return s.exec(ctx, `UPDATE devices SET removed = TRUE WHERE tenant = $1 AND device_id = $2`, tenant, deviceID)
+}
+
+// ClearRequest declines what an agent has asked for.
+func (s *Store) ClearRequest(ctx context.Context, tenant, deviceID string) error {
+	return s.exec(ctx, clearRequest, tenant, deviceID)
 }
 
 // SetProfile notes that a remembered device fits a profile that moves or heats.
@@ -103,16 +127,13 @@ func (s *Store) Devices(ctx context.Context, tenant string) ([]Device, error) {
 	var devices []Device
 	err := s.query(ctx, func(row *sql.Rows) error {
 		var d Device
-		var unlocks string
-		var lastSeen *int64
-		err := row.Scan(&d.DeviceID, &d.Level, &d.MaxPercent, &d.MaxDurationSeconds, &unlocks, &d.Name, &lastSeen, &d.Requested)
-		if d.Unlocks = strings.Fields(unlocks); lastSeen != nil {
-			d.LastSeen = time.UnixMilli(*lastSeen)
-		}
+		var unlocks, services string
+		err := row.Scan(&d.DeviceID, &d.Level, &d.MaxPercent, &d.MaxDurationSeconds, &unlocks, &d.Name, millis{&d.LastSeen}, &d.Requested, &d.Profile, &services, &d.Removed)
+		d.Unlocks, d.Services = strings.Fields(unlocks), strings.Fields(services)
 		devices = append(devices, d)
 		return err
 	}, `SELECT device_id, COALESCE(level, ''), max_percent, max_duration_seconds, COALESCE(unlocks, ''),
-		  COALESCE(name, ''), last_seen, COALESCE(requested, '')
+		  COALESCE(name, ''), last_seen, COALESCE(requested, ''), COALESCE(profile, ''), COALESCE(services, ''), COALESCE(removed, TRUE)
 		FROM (SELECT * FROM grants WHERE tenant = $1) g FULL JOIN (SELECT * FROM devices WHERE tenant = $1) d USING (device_id)
 		ORDER BY device_id`, tenant)
 	return devices, err

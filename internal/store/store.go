@@ -1,4 +1,4 @@
-// Package store keeps grants, known devices and the audit log in SQLite, in a file
+// Package store keeps grants, known devices, credentials and the audit log in SQLite, in a file
 // that several processes share. It never holds a value that a device sent.
 package store
 
@@ -121,11 +121,14 @@ func migrate(ctx context.Context, db *sql.DB) error {
 	return err
 }
 
+// ErrUnavailable is a cause of every failure of the database.
+var ErrUnavailable = errors.New("the database is unavailable")
+
 func (s *Store) explain(err error) error {
 	if err == nil || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
 		return err
 	}
-	failure := ble.Errorf(ble.ConfigError, "cannot use the database %s: %w", s.path, err).With("path", s.path)
+	failure := ble.Errorf(ble.ConfigError, "cannot use the database %s: %w", s.path, err).With("path", s.path).CausedBy(errors.Join(ErrUnavailable, err))
 	if errors.Is(err, errNewerSchema) {
 		return failure.WithHint("Upgrade Gattkeeper, or choose another --data-dir.")
 	}

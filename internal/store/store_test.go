@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -104,4 +105,20 @@ func TestAForeignOrNewerDatabaseIsRefusedAndLeftAlone(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, db.Close())
 	require.ErrorContains(t, open(t, dir).Open(t.Context()), "newer version")
+}
+
+func TestOnlyTheNewestUnapprovedClientsAreKept(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := open(t, t.TempDir())
+		for _, id := range []string{"approved", "old", "new", "newest"} {
+			time.Sleep(time.Second)
+			require.NoError(t, s.AddClient(t.Context(), store.Client{ID: id}, 2))
+			require.NoError(t, s.ApproveClient(t.Context(), "approved"))
+		}
+		for id, kept := range map[string]string{"approved": "approved", "old": "", "new": "new", "newest": "newest"} {
+			client, err := s.Client(t.Context(), id)
+			require.NoError(t, err)
+			require.Equal(t, kept, client.ID)
+		}
+	})
 }

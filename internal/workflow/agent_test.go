@@ -25,7 +25,7 @@ func (l *lab) runTool(contents map[string]string) func(args) map[string]any {
 	}
 	root, err := os.OpenRoot(dir)
 	require.NoError(t, err)
-	server, err := mcpserver.New(l.hub, []string{"diagnostics"}, root)
+	server, err := mcpserver.New(mcpserver.SoleAgent{Hub: l.hub, Files: mcpserver.EvidenceFolder(root)}, []string{"diagnostics"})
 	require.NoError(t, err)
 	near, far := mcp.NewInMemoryTransports()
 	_, err = server.Connect(l.ctx, far, nil)

@@ -19,6 +19,10 @@ CREATE TABLE devices (
     requested TEXT   NOT NULL,
     -- A profile with outputs that move or heat, which the device was once seen to fit.
     profile   TEXT   NOT NULL DEFAULT '',
+    -- UUIDs, with spaces between.
+    services  TEXT   NOT NULL DEFAULT '',
+    -- The owner has taken it off the console's list.
+    removed   BOOLEAN NOT NULL DEFAULT FALSE,
     PRIMARY KEY (tenant, device_id)
 );
 

@@ -1,4 +1,4 @@
-package mcpserver
+package schema
 
 import (
 	"encoding/json"
@@ -8,14 +8,15 @@ import (
 	"strings"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/cleanjson"
 	"github.com/gattkeeper/gattkeeper/internal/spelling"
 )
 
 const maxArgumentBytes = 64 << 10
 
-// decodeArguments fills in request, which holds the defaults. Null counts as left out,
+// Decode fills in request, which holds the defaults. Null counts as left out,
 // since some clients send it for every parameter that they do not use.
-func decodeArguments(raw []byte, input *schema, request any) error {
+func (s *Schema) Decode(raw []byte, request any) error {
 	if len(raw) > maxArgumentBytes {
 		return ble.Errorf(ble.ConfigError, "the arguments are larger than %d KiB", maxArgumentBytes>>10).
 			WithHint("Send less: a value holds at most %d bytes.", ble.MaxValueLength)
@@ -26,25 +27,25 @@ func decodeArguments(raw []byte, input *schema, request any) error {
 	}
 	maps.DeleteFunc(arguments, func(_ string, value any) bool { return value == nil })
 	for _, name := range slices.Sorted(maps.Keys(arguments)) {
-		if input.Properties[name] == nil {
-			return ble.Errorf(ble.ConfigError, "there is no parameter %s", ble.Quote(name)).WithHint("%s", spelling.Hint(name, input.order))
+		if s.Properties[name] == nil {
+			return ble.Errorf(ble.ConfigError, "there is no parameter %s", ble.Quote(name)).WithHint("%s", spelling.Hint(name, s.Order))
 		}
 	}
-	for _, name := range input.Required {
+	for _, name := range s.Required {
 		if arguments[name] == nil {
-			return ble.Errorf(ble.ConfigError, "%s is required", name).With("parameter", name).WithHint("%s", input.Properties[name].Description)
+			return ble.Errorf(ble.ConfigError, "%s is required", name).With("parameter", name).WithHint("%s", s.Properties[name].Description)
 		}
 	}
 	// Encoding again turns 5.0, which JSON Schema calls an integer, into 5.
-	err := json.Unmarshal(encode(arguments), request)
+	err := json.Unmarshal(cleanjson.Verbatim(arguments), request)
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		name := mismatch.Field[strings.LastIndex(mismatch.Field, ".")+1:]
-		parameter := input.Properties[name]
+		parameter := s.Properties[name]
 		expected := typeNames[parameter.Type]
 		if parameter.Items != nil {
 			expected += " of " + parameter.Items.Type + "s"
 		}
-		return ble.Errorf(ble.ConfigError, "%s must be %s, not %s", name, expected, ble.Quote(string(encode(arguments[name])))).
+		return ble.Errorf(ble.ConfigError, "%s must be %s, not %s", name, expected, ble.Quote(string(cleanjson.Verbatim(arguments[name])))).
 			With("parameter", name).WithHint("%s", parameter.Description)
 	}
 	return err

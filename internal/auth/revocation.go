@@ -1,0 +1,83 @@
+package auth
+
+import (
+	"context"
+	"log/slog"
+	"time"
+)
+
+const (
+	// pollEvery is how soon another process's revocation ends what is open. It is one query, however much is.
+	pollEvery = 250 * time.Millisecond
+	// repeatFor is how long a revocation is acted on again. That catches a request that was
+	// checked just before it, and covers the difference between two machines' clocks.
+	repeatFor  = 30 * time.Second
+	sweepEvery = time.Hour
+)
+
+// use is the life of a credential that has something open.
+type use struct {
+	life    context.Context
+	end     context.CancelCauseFunc
+	holders int
+}
+
+// Hold returns a context that ends, with the cause ErrInvalid, when c is revoked.
+func (a *Authority) Hold(c Credential) (life context.Context, release func()) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	u := a.inUse[c.ID]
+	if u == nil {
+		u = &use{}
+		u.life, u.end = context.WithCancelCause(context.Background())
+		a.inUse[c.ID] = u
+	}
+	u.holders++
+	return u.life, func() {
+		a.mu.Lock()
+		defer a.mu.Unlock()
+		if u.holders--; u.holders == 0 {
+			delete(a.inUse, c.ID)
+		}
+	}
+}
+
+func (a *Authority) cutOff(c Credential) {
+	a.mu.Lock()
+	if u := a.inUse[c.ID]; u != nil {
+		u.end(ErrInvalid)
+	}
+	a.mu.Unlock()
+	if a.OnRevoked != nil {
+		a.OnRevoked(c)
+	}
+}
+
+// Run acts on revocations, and clears away what has ended, until ctx does.
+func (a *Authority) Run(ctx context.Context) {
+	ticker := time.NewTicker(pollEvery)
+	defer ticker.Stop()
+	var swept time.Time
+	for seenTo := time.Now(); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+		}
+		asked := time.Now()
+		revoked, err := a.store.RevokedSince(ctx, seenTo.Add(-repeatFor))
+		if err != nil {
+			continue // every request reports it, and nothing is missed
+		}
+		seenTo = asked
+		for _, c := range revoked {
+			a.cutOff(c)
+		}
+		if time.Since(swept) > sweepEvery {
+			swept = time.Now()
+			if err := a.store.SweepCredentials(ctx, swept.Add(-sweepEvery)); err != nil && ctx.Err() == nil {
+				slog.Warn("expired credentials were not cleared away", "error", err)
+			}
+		}
+	}
+}

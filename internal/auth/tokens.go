@@ -1,0 +1,124 @@
+package auth
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/spelling"
+)
+
+// Holder is an owner who manages a tenant's credentials.
+type Holder struct {
+	Tenant, User string
+	// Actor names them in the audit log.
+	Actor string
+}
+
+// SoleUser is the user of a tenant that nobody signs in to through a provider.
+const SoleUser = "owner"
+
+// CheckTenant refuses a name that could not be shown, or told from another.
+func CheckTenant(name string) error {
+	const longest = 255
+	if name == "" || len(name) > longest || name != strings.TrimSpace(ble.CleanText(strings.ToValidUTF8(name, ""))) {
+		return ble.Errorf(ble.ConfigError, "%s is not a tenant's name", ble.Quote(name)).
+			WithHint("Use 1 to %d visible characters, with no space at either end.", longest)
+	}
+	return nil
+}
+
+// TokenRequest makes a bearer token.
+type TokenRequest struct {
+	Role string `json:"role" jsonschema:"agent, owner or bridge."`
+	Name string `json:"name,omitempty" jsonschema:"What it is for, up to 80 characters. The default is its role."`
+	Days int    `json:"days,omitempty" jsonschema:"How many days it lasts. The default of 0 is until it is revoked."`
+}
+
+// Listed is a credential as its owner sees it.
+type Listed struct {
+	ID   string `json:"id"`
+	Name string `json:"name"`
+	Role string `json:"role"`
+	// Kind is token, session or oauth.
+	Kind     string  `json:"kind"`
+	Created  string  `json:"created"`
+	LastUsed *string `json:"last_used"`
+	Expires  *string `json:"expires"`
+}
+
+func listed(c Credential) Listed {
+	orNull := func(t time.Time) *string {
+		if t.IsZero() {
+			return nil
+		}
+		return new(ble.Timestamp(t))
+	}
+	return Listed{c.ID, c.Name, c.Role, c.Kind, ble.Timestamp(c.CreatedAt), orNull(c.UsedAt), orNull(c.ExpiresAt)}
+}
+
+// NewToken is the only time that a token is shown.
+type NewToken struct {
+	Listed
+	Token string `json:"token"`
+}
+
+// CreateToken makes a bearer token for the holder's tenant.
+func (a *Authority) CreateToken(ctx context.Context, by Holder, req TokenRequest) (*NewToken, error) {
+	const longestDays = 3650
+	roles, role := []string{Agent, Owner, Bridge}, strings.ToLower(strings.TrimSpace(req.Role))
+	if !slices.Contains(roles, role) {
+		return nil, ble.Errorf(ble.ConfigError, "%s is not a role", ble.Quote(req.Role)).WithHint("%s", spelling.Hint(role, roles))
+	}
+	if req.Days < 0 || req.Days > longestDays {
+		return nil, ble.Errorf(ble.ConfigError, "a token cannot last %d days", req.Days).WithHint("Give 1 to %d, or 0 for until it is revoked.", longestDays)
+	}
+	c, err := a.Create(ctx, Credential{Tenant: by.Tenant, User: by.User, Role: role, Kind: Token, Name: cmp.Or(CleanName(req.Name), role)}, time.Duration(req.Days)*24*time.Hour)
+	if err != nil {
+		return nil, err
+	}
+	token, err := a.Mint(ctx, c, Bearer, 0, "")
+	if err != nil {
+		return nil, err
+	}
+	a.Audit(ctx, c, by.Actor, "create_credential")
+	return &NewToken{listed(c), token}, nil
+}
+
+// TokenList has every way in to a tenant: tokens, signed-in browsers and connected apps.
+type TokenList struct {
+	Tokens []Listed `json:"tokens"`
+}
+
+// ListTokens leaves out the links and codes that have not been used.
+func (a *Authority) ListTokens(ctx context.Context, by Holder) (*TokenList, error) {
+	live, err := a.store.Credentials(ctx, by.Tenant)
+	list := &TokenList{Tokens: []Listed{}}
+	for _, c := range live {
+		if c.Kind == Token || !c.UsedAt.IsZero() {
+			list.Tokens = append(list.Tokens, listed(c))
+		}
+	}
+	return list, err
+}
+
+// RevokeToken takes a credential's id, or the token itself.
+func (a *Authority) RevokeToken(ctx context.Context, by Holder, id string) (*Listed, error) {
+	id = strings.ToLower(strings.TrimSpace(id))
+	if c, _, err := a.Find(ctx, Bearer, id); err == nil {
+		id = c.ID
+	}
+	live, err := a.store.Credentials(ctx, by.Tenant)
+	if err != nil {
+		return nil, err
+	}
+	i := slices.IndexFunc(live, func(c Credential) bool { return c.ID == id })
+	if i < 0 {
+		// What was given is not repeated, since it may be a secret.
+		return nil, ble.Errorf(ble.ConfigError, "the tenant %s has no such credential", ble.Quote(by.Tenant)).WithHint("Take an id from the list of tokens.")
+	}
+	return new(listed(live[i])), a.Revoke(ctx, live[i], by.Actor)
+}

@@ -1,0 +1,146 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/gattkeeper/gattkeeper/internal/auth"
+	"github.com/gattkeeper/gattkeeper/internal/auth/oidc"
+	"github.com/gattkeeper/gattkeeper/internal/files"
+	"github.com/gattkeeper/gattkeeper/internal/httpapi"
+	"github.com/gattkeeper/gattkeeper/internal/hub"
+)
+
+type serveCommand struct {
+	Host           string   `env:"GATTKEEPER_HOST,MCP_HOST" placeholder:"ADDRESS" help:"The address to listen on; 127.0.0.1 by default, or every address with --domain."`
+	Port           string   `env:"GATTKEEPER_PORT,MCP_PORT" placeholder:"N" help:"The port; 8000 by default, or 443 with --domain."`
+	Domain         string   `env:"GATTKEEPER_DOMAIN" placeholder:"NAME" help:"Serve HTTPS for this name, with a certificate from Let's Encrypt, whose terms you accept."`
+	ACMEDirectory  string   `env:"GATTKEEPER_ACME_DIRECTORY" name:"acme-directory" placeholder:"URL" help:"Another authority for --domain."`
+	TLSCert        string   `env:"GATTKEEPER_TLS_CERT" name:"tls-cert" placeholder:"FILE" help:"Serve HTTPS with this chain, which is read again when it is renewed."`
+	TLSKey         string   `env:"GATTKEEPER_TLS_KEY" name:"tls-key" placeholder:"FILE" help:"Its private key."`
+	PublicURL      string   `env:"GATTKEEPER_PUBLIC_URL" placeholder:"URL" help:"The https address of a proxy that terminates TLS for this server."`
+	TrustedProxy   []string `env:"GATTKEEPER_TRUSTED_PROXY" placeholder:"CIDR" help:"A proxy whose X-Forwarded-For is believed."`
+	AllowFrom      []string `env:"GATTKEEPER_ALLOW_FROM" placeholder:"CIDR" help:"Answer only these addresses."`
+	AllowedHosts   []string `env:"GATTKEEPER_ALLOWED_HOSTS,MCP_ALLOWED_HOSTS" placeholder:"HOST" help:"More names to answer to, as host or host:port."`
+	AllowedOrigins []string `env:"GATTKEEPER_ALLOWED_ORIGINS,MCP_ALLOWED_ORIGINS" placeholder:"ORIGIN" help:"Other sites whose pages may call the server with a token."`
+
+	OIDCIssuer       string   `env:"GATTKEEPER_OIDC_ISSUER" name:"oidc-issuer" placeholder:"URL" help:"Let people sign in through this OpenID Connect provider."`
+	OIDCClientID     string   `env:"GATTKEEPER_OIDC_CLIENT_ID" name:"oidc-client-id" placeholder:"ID" help:"This server's client there."`
+	OIDCClientSecret string   `env:"GATTKEEPER_OIDC_CLIENT_SECRET" name:"oidc-client-secret" placeholder:"SECRET" help:"Its secret, which is best kept off the command line."`
+	OIDCTenantClaim  string   `env:"GATTKEEPER_OIDC_TENANT_CLAIM" name:"oidc-tenant-claim" default:"sub" help:"The ID token's claim that names the tenant."`
+	OIDCScopes       []string `env:"GATTKEEPER_OIDC_SCOPES" name:"oidc-scopes" default:"profile,email" help:"What to ask for beside openid."`
+
+	Access         string   `env:"GATTKEEPER_ACCESS" default:"none" predictor:"level" help:"The level of devices with no grant: none, read, control or write."`
+	Tools          []string `env:"GATTKEEPER_TOOLS" default:"devices,control" help:"The toolsets to offer: devices, control, diagnostics."`
+	EvidenceDir    string   `env:"GATTKEEPER_EVIDENCE_DIR" placeholder:"DIR" help:"Where the file tools get a folder for each tenant; without it they reach nothing."`
+	CallsPerSecond float64  `env:"GATTKEEPER_CALLS_PER_SECOND" default:"${calls}" help:"Each credential's allowance, of which it may use five seconds' worth at once. A stop is never limited."`
+	idleFlag
+	logFlags
+}
+
+func (*serveCommand) Help() string {
+	return "Everything needs a credential, on this machine too. On its first run it prints a link that signs you in.\n\n" +
+		examples("serve --radio demo", "serve --domain ble.example.com", "serve --public-url https://ble.example.com")
+}
+
+type logFlags struct {
+	LogLevel slog.Level `env:"GATTKEEPER_LOG_LEVEL" default:"info" placeholder:"LEVEL" help:"debug, info, warn or error."`
+	LogJSON  bool       `env:"GATTKEEPER_LOG_JSON" name:"log-json" help:"Log a JSON object a line."`
+}
+
+func (f logFlags) startLogging() {
+	options := &slog.HandlerOptions{Level: f.LogLevel}
+	var handler slog.Handler = slog.NewTextHandler(os.Stderr, options)
+	if f.LogJSON {
+		handler = slog.NewJSONHandler(os.Stderr, options)
+	}
+	slog.SetDefault(slog.New(handler))
+}
+
+func (c *serveCommand) settings(a *app) (settings httpapi.Settings, err error) {
+	settings = httpapi.Settings{
+		Network: httpapi.Network{
+			Host: c.Host, PublicURL: c.PublicURL, Domain: c.Domain, ACMEDirectory: c.ACMEDirectory, CertificateDir: filepath.Join(a.dataDir(), "certificates"),
+			TLSCert: c.TLSCert, TLSKey: c.TLSKey, AllowedHosts: c.AllowedHosts, AllowedOrigins: c.AllowedOrigins, AllowFrom: c.AllowFrom, TrustedProxies: c.TrustedProxy,
+		},
+		OIDC:  oidc.Settings{Issuer: c.OIDCIssuer, ClientID: c.OIDCClientID, ClientSecret: c.OIDCClientSecret, TenantClaim: c.OIDCTenantClaim, Scopes: c.OIDCScopes},
+		Tools: c.Tools, EvidenceDir: c.EvidenceDir, CallsPerSecond: c.CallsPerSecond,
+	}
+	if text := strings.TrimSpace(c.Port); text != "" {
+		port, err := strconv.Atoi(text)
+		if settings.Port = &port; err != nil {
+			return settings, badLimit("port", text, "a number from 0 to 65535")
+		}
+	}
+	if !(c.CallsPerSecond > 0 && c.CallsPerSecond <= 1e6) { // true for NaN
+		return settings, badLimit("calls-per-second", strconv.FormatFloat(c.CallsPerSecond, 'g', -1, 64), "above 0 and at most a million")
+	}
+	if c.EvidenceDir != "" {
+		_, err = os.ReadDir(c.EvidenceDir)
+	}
+	return settings, files.Error(c.EvidenceDir, err)
+}
+
+func (c *serveCommand) Run(a *app) error {
+	c.startLogging()
+	settings, err := c.settings(a)
+	if err != nil {
+		return err
+	}
+	if err := a.openForAgents(c.Access, c.idleFlag, hub.Settings{Console: true}); err != nil {
+		return err
+	}
+	server, err := httpapi.New(a.hub, a.store(), settings)
+	if err != nil {
+		return err
+	}
+	socket, err := server.Listen(a.ctx)
+	if err != nil {
+		return err
+	}
+	defer socket.Close()
+	if err := a.welcome(socket.Origin, c.OIDCIssuer != ""); err != nil {
+		return err
+	}
+	err = server.Serve(a.ctx, socket)
+	// For a server, a signal is the ordinary way to end.
+	if _, signalled := errors.AsType[killedBy](context.Cause(a.ctx)); signalled {
+		a.ctx = context.WithoutCancel(a.ctx)
+	}
+	return err
+}
+
+// originFile tells other commands where the server last was.
+func (a *app) originFile() string { return filepath.Join(a.dataDir(), "server.url") }
+
+// welcome prints a link only until there is an owner, or to a terminal, since output is often kept as a log.
+func (a *app) welcome(origin string, hasProvider bool) error {
+	authority := auth.New(a.store())
+	hasOwner, err := authority.HasOwner(a.ctx, hub.DefaultTenant)
+	if err := cmp.Or(err, files.Anywhere().Write(a.originFile(), []byte(origin))); err != nil {
+		return err
+	}
+	a.println(plain("Gattkeeper is serving at "), strong("%s", origin))
+	a.println()
+	if a.terminal || !hasOwner && !hasProvider {
+		code, err := authority.CreateLink(a.ctx, shellHolder(hub.DefaultTenant), nil)
+		if err != nil {
+			return err
+		}
+		a.println(plain("Sign in as the owner with this link, which works once, for %.0f minutes:", auth.LinkLifetime.Minutes()))
+		a.println(name("  %s", httpapi.SignInLink(origin, code)))
+	} else {
+		a.println(plain("`gattkeeper token link` prints a link that signs you in as the owner."))
+	}
+	a.println()
+	a.println(plain("To connect an assistant, give it this address, and approve it when it asks:"))
+	a.println(name("  %s/mcp", origin))
+	a.println(plain("A client without OAuth takes a bearer token from `gattkeeper token create --role agent`."))
+	return nil
+}

@@ -1,0 +1,138 @@
+package httpapi
+
+import (
+	"context"
+	"errors"
+	"mime"
+	"net/http"
+	"os"
+	"path/filepath"
+
+	"github.com/gattkeeper/gattkeeper/internal/auth"
+	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/files"
+	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/mcpserver"
+	"github.com/gattkeeper/gattkeeper/internal/web"
+)
+
+type credentialKey struct{}
+
+// agentGate gives whoever calls a tool an agent's rights, in their credential's tenant.
+type agentGate struct{ *Server }
+
+func (g agentGate) AllowListing(ctx context.Context) error {
+	if who, _ := ctx.Value(credentialKey{}).(auth.Credential); !g.limits.listings.Allow(who.ID) {
+		return tooMany("the tools are being listed too often")
+	}
+	return nil
+}
+
+func (g agentGate) Call(ctx context.Context, call mcpserver.Call) (hub.Result, error) {
+	who, ok := ctx.Value(credentialKey{}).(auth.Credential)
+	if !ok {
+		return nil, auth.ErrInvalid
+	}
+	return g.call(ctx, who, call)
+}
+
+// call is the one way from a request to a hub.
+func (s *Server) call(ctx context.Context, who auth.Credential, call mcpserver.Call) (hub.Result, error) {
+	if !call.Stops {
+		done, err := s.limits.admit(who.ID)
+		if err != nil {
+			return nil, err
+		}
+		defer done()
+	}
+	ctx, release := s.whileValid(ctx, who)
+	defer release()
+	call.Caller.Credential, call.Caller.Name = who.ID, auth.Label(who)
+	result, err := s.callHere(ctx, who.Tenant, call)
+	if err != nil && errors.Is(context.Cause(ctx), auth.ErrInvalid) {
+		err = ble.Errorf(ble.GuardDenied, "the credential was revoked")
+	}
+	return result, forTenant(err)
+}
+
+func (s *Server) callHere(ctx context.Context, tenant string, call mcpserver.Call) (hub.Result, error) {
+	if s.settings.EvidenceDir != "" && !call.Stops {
+		folder := filepath.Join(s.settings.EvidenceDir, hub.TenantFolder(tenant))
+		if err := os.MkdirAll(folder, 0o700); err != nil {
+			return nil, files.Error(folder, err)
+		}
+		root, err := os.OpenRoot(folder)
+		if err != nil {
+			return nil, files.Error(folder, err)
+		}
+		defer root.Close()
+		call.Caller.Files = mcpserver.EvidenceFolder(root)
+	}
+	h, release := s.tenants.Hold(tenant)
+	defer release()
+	return call.Run(ctx, h, call.Caller, call.Arguments)
+}
+
+// whileValid ends ctx when the credential is revoked.
+func (s *Server) whileValid(ctx context.Context, who auth.Credential) (context.Context, func()) {
+	life, release := s.authority.Hold(who)
+	ctx, cancel := context.WithCancelCause(ctx)
+	unlink := context.AfterFunc(life, func() { cancel(auth.ErrInvalid) })
+	return ctx, func() {
+		unlink()
+		cancel(nil)
+		release()
+	}
+}
+
+// agentContext tells the Gate who is asking.
+func (r *request) agentContext() context.Context {
+	return context.WithValue(r.Context(), credentialKey{}, r.who)
+}
+
+func (s *Server) postMCP(r *request) error {
+	s.streamable.Serve(r.w, r.WithContext(r.agentContext()), r.body)
+	return nil
+}
+
+// getMCP tells a person what the address is for. A client learns that it needs a credential, and then that there is no stream.
+func (s *Server) getMCP(r *request) error {
+	if r.fromBrowser() {
+		return web.ShowMessage(r.w, http.StatusOK, web.Message{
+			Title: "This address is for your assistant", Text: "It is Gattkeeper's MCP endpoint. Add it to your assistant as a connector:", Code: r.origin + "/mcp",
+			Hint: "The assistant will send you back here to approve it.", Link: "/", LinkText: "Open the console",
+		})
+	}
+	if err := s.authenticate(r, route{audience: agents}); err != nil {
+		return err
+	}
+	r.w.Header().Set("Allow", http.MethodPost)
+	return refusal(http.StatusMethodNotAllowed, ble.ConfigError, "this endpoint has no stream to GET", "POST to it, or use /sse for the older transport.")
+}
+
+func (s *Server) openSSE(r *request) error {
+	if r.Method == http.MethodHead {
+		return nil
+	}
+	ctx, release := s.whileValid(r.agentContext(), r.who)
+	defer release()
+	s.sse.Serve(ctx, r.w, r.who.ID, "/message")
+	return nil
+}
+
+func (s *Server) postMessage(r *request) error {
+	if kind, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); kind != "application/json" {
+		return refusal(http.StatusUnsupportedMediaType, ble.ConfigError, "the body must be application/json", "Set the Content-Type.")
+	}
+	code, err := http.StatusBadRequest, s.sse.Deliver(r.who.ID, r.URL.Query().Get("sessionId"), r.body)
+	switch {
+	case err == nil:
+		r.w.WriteHeader(http.StatusAccepted)
+		return nil
+	case errors.Is(err, mcpserver.ErrNoSession):
+		code = http.StatusNotFound
+	case errors.Is(err, mcpserver.ErrIDInUse):
+		code = http.StatusConflict
+	}
+	return refusal(code, ble.ConfigError, err.Error(), "POST one message at a time to the endpoint that /sse gave, with the same credential.")
+}

@@ -1,0 +1,161 @@
+package httpapi
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"net/http"
+	"reflect"
+	"strconv"
+	"strings"
+
+	"github.com/gattkeeper/gattkeeper/internal/auth"
+	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/mcpserver"
+	"github.com/gattkeeper/gattkeeper/internal/schema"
+)
+
+const (
+	restBudget  = 4 << 20
+	stopPattern = "POST /api/stop"
+)
+
+func (s *Server) restRoutes() []route {
+	return []route{
+		onHub(s, "GET /api/devices/ble", owners, "List the registered devices.", (*hub.Hub).ListDevices, hub.ListDevicesRequest{}),
+		onHub(s, "POST /api/devices/ble", owners, "Register a device. It grants nothing.", (*hub.Hub).Register, hub.RegisterRequest{}),
+		onHub(s, "PUT /api/devices/ble/{id}/access", owners, "Set a device's access and limits. It answers any request.", (*hub.Hub).SetAccess, hub.AccessChange{}),
+		onHub(s, "DELETE /api/devices/ble/{id}", owners, "Revoke a device's access, and take it off the list.", (*hub.Hub).Remove, hub.OneDevice{}),
+		onHub(s, "GET /api/requests", owners, "List the devices for which an agent has asked.", (*hub.Hub).Requests, hub.OwnerRequest{}),
+		onHub(s, "DELETE /api/requests/{id}", owners, "Decline what was asked for a device.", (*hub.Hub).Decline, hub.OneDevice{}),
+		onHub(s, "GET /api/status", bridges, "Show what is running, and whether Stop is on.", (*hub.Hub).Status, hub.OwnerRequest{}),
+		onHub(s, stopPattern, bridges, "Stop every output, and allow none until arm. It is never rate-limited.", (*hub.Hub).Stop, hub.OwnerRequest{}),
+		onHub(s, "POST /api/arm", owners, "Allow outputs again. Nothing resumes.", (*hub.Hub).Arm, hub.OwnerRequest{}),
+		onHub(s, "GET /api/audit", owners, "Read the audit log, newest first.", (*hub.Hub).Audit, hub.AuditRequest{Limit: hub.DefaultAuditLimit}),
+
+		direct(s, "GET /api/session", bridges, "Show who the caller is.", s.showSession),
+		direct(s, "DELETE /api/session", bridges, "Revoke the caller's own credential.", s.signOut),
+		direct(s, "POST /api/signin-links", owners, "Make a link that signs one browser in.", s.createLink),
+		direct(s, "GET /api/tokens", owners, "List the tokens, signed-in browsers and connected apps.", func(r *request, _ struct{}) (*auth.TokenList, error) {
+			return s.authority.ListTokens(r.Context(), r.holder())
+		}),
+		direct(s, "POST /api/tokens", owners, "Make a bearer token. It is shown only now.", func(r *request, req auth.TokenRequest) (*auth.NewToken, error) {
+			return s.authority.CreateToken(r.Context(), r.holder(), req)
+		}),
+		direct(s, "DELETE /api/tokens/{id}", owners, "Revoke one, and end its streams and outputs.", func(r *request, req hub.OneDevice) (*auth.Listed, error) {
+			return s.authority.RevokeToken(r.Context(), r.holder(), req.ID)
+		}),
+		{pattern: "GET /api/openapi.json", audience: owners, serve: func(r *request) error { return r.reply(http.StatusOK, s.openAPI()) }},
+	}
+}
+
+// onHub is a route to one of the hub's operations, as the owner.
+func onHub[Request any, Result hub.Result](
+	s *Server, pattern string, who audience, summary string, operation func(*hub.Hub, context.Context, hub.Caller, Request) (Result, error), defaults Request,
+) route {
+	api := describe[Request, Result](summary)
+	run := func(ctx context.Context, h *hub.Hub, caller hub.Caller, arguments []byte) (hub.Result, error) {
+		req := defaults
+		if err := api.input.Decode(arguments, &req); err != nil {
+			return nil, err
+		}
+		return operation(h, ctx, caller, req)
+	}
+	return route{pattern: pattern, audience: who, api: api, serve: func(r *request) (err error) {
+		call := mcpserver.Call{Tool: pattern, Stops: pattern == stopPattern, Caller: hub.Caller{Owner: true, ResultBytes: restBudget}, Run: run}
+		// Nothing that comes with a stop is read, so nothing can be wrong with it.
+		if !call.Stops {
+			if call.Arguments, err = r.arguments(api.input); err != nil {
+				return err
+			}
+		}
+		result, err := s.call(r.Context(), r.who, call)
+		if err != nil {
+			return err
+		}
+		return r.reply(http.StatusOK, result)
+	}}
+}
+
+// direct is a route that needs no hub.
+func direct[Request, Result any](s *Server, pattern string, who audience, summary string, operation func(*request, Request) (Result, error)) route {
+	api := describe[Request, Result](summary)
+	return route{pattern: pattern, audience: who, api: api, serve: func(r *request) error {
+		done, err := s.limits.admit(r.who.ID)
+		if err != nil {
+			return err
+		}
+		defer done()
+		var req Request
+		arguments, err := r.arguments(api.input)
+		if err == nil {
+			err = api.input.Decode(arguments, &req)
+		}
+		if err != nil {
+			return err
+		}
+		result, err := operation(r, req)
+		if err != nil {
+			return err
+		}
+		return r.reply(http.StatusOK, result)
+	}}
+}
+
+func describe[Request, Result any](summary string) *description {
+	return &description{summary, schema.Of(reflect.TypeFor[Request]()), reflect.TypeFor[Result]()}
+}
+
+// arguments gathers the body, or a GET's query, and the path's id into one JSON object.
+func (r *request) arguments(input *schema.Schema) ([]byte, error) {
+	arguments := map[string]any{}
+	if body := bytes.TrimSpace(bytes.TrimPrefix(r.body, []byte("\ufeff"))); len(body) > 0 && (json.Unmarshal(body, &arguments) != nil || arguments == nil) {
+		return nil, ble.Errorf(ble.ConfigError, "the body is not a JSON object").WithHint("Send an object with these keys: %s.", strings.Join(input.Order, ", "))
+	}
+	if r.Method == http.MethodGet {
+		for name, values := range r.URL.Query() {
+			arguments[name] = values[0]
+			if number, err := strconv.Atoi(values[0]); err == nil && input.Properties[name] != nil && input.Properties[name].Type == "integer" {
+				arguments[name] = number
+			}
+		}
+	}
+	if id := r.PathValue("id"); id != "" {
+		arguments["id"] = id
+	}
+	return json.Marshal(arguments)
+}
+
+type session struct {
+	ID     string `json:"id"`
+	Name   string `json:"name"`
+	Role   string `json:"role"`
+	Tenant string `json:"tenant"`
+	MCPURL string `json:"mcp_url"`
+	// CSRFToken is for a browser to send back in X-CSRF-Token.
+	CSRFToken string `json:"csrf_token,omitempty"`
+}
+
+func (s *Server) showSession(r *request, _ struct{}) (session, error) {
+	shown := session{ID: r.who.ID, Name: r.who.Name, Role: r.who.Role, Tenant: r.who.Tenant, MCPURL: r.origin + "/mcp"}
+	if r.cookie != "" {
+		shown.CSRFToken = auth.CSRFToken(r.cookie)
+	}
+	return shown, nil
+}
+
+func (s *Server) signOut(r *request, _ struct{}) (*auth.Listed, error) {
+	r.setCookie("session", "", 0)
+	return s.authority.RevokeToken(r.Context(), r.holder(), r.who.ID)
+}
+
+type link struct {
+	URL              string  `json:"url"`
+	ExpiresInSeconds float64 `json:"expires_in_seconds"`
+}
+
+func (s *Server) createLink(r *request, _ struct{}) (link, error) {
+	code, err := s.authority.CreateLink(r.Context(), r.holder(), &r.who)
+	return link{SignInLink(r.origin, code), auth.LinkLifetime.Seconds()}, err
+}

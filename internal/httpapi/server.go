@@ -1,0 +1,164 @@
+// Package httpapi is the server of `gattkeeper serve`: MCP over HTTP, sign-in, OAuth, and
+// the REST API of the console. Every route says who may use it, in one table.
+package httpapi
+
+import (
+	"cmp"
+	"log/slog"
+	"net/http"
+	"net/netip"
+	"time"
+
+	"github.com/gattkeeper/gattkeeper/internal/auth"
+	"github.com/gattkeeper/gattkeeper/internal/auth/oauth"
+	"github.com/gattkeeper/gattkeeper/internal/auth/oidc"
+	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/mcpserver"
+	"github.com/gattkeeper/gattkeeper/internal/store"
+	"github.com/gattkeeper/gattkeeper/internal/version"
+	"github.com/gattkeeper/gattkeeper/internal/web"
+)
+
+// Settings are the operator's choices.
+type Settings struct {
+	Network
+	Tools []string
+	// EvidenceDir holds a folder for each tenant. Without it the file tools reach nothing.
+	EvidenceDir    string
+	CallsPerSecond float64
+	// OIDC has no Issuer where there is only one owner.
+	OIDC oidc.Settings
+	// DocumentClient is nil except in tests.
+	DocumentClient *http.Client
+}
+
+// Server is an http.Handler.
+type Server struct {
+	settings  Settings
+	network   *network
+	tenants   *hub.Tenants
+	authority *auth.Authority
+	oauth     *oauth.Server
+	// provider is nil without OpenID Connect.
+	provider *oidc.Provider
+
+	tools      *mcpserver.Server
+	streamable *mcpserver.Streamable
+	sse        *mcpserver.SSE
+
+	limits *limits
+	mux    *http.ServeMux
+}
+
+// New takes the default tenant's hub and its database, which the caller closes after the server has ended.
+func New(home *hub.Hub, db *store.Store, settings Settings) (_ *Server, err error) {
+	s := &Server{settings: settings, tenants: hub.NewTenants(home), authority: auth.New(db), limits: newLimits(settings.CallsPerSecond), mux: http.NewServeMux()}
+	if s.network, err = settings.check(); err != nil {
+		return nil, err
+	}
+	if err := checkProvider(settings.OIDC); err != nil {
+		return nil, err
+	}
+	if s.tools, err = mcpserver.New(agentGate{s}, settings.Tools); err != nil {
+		return nil, err
+	}
+	s.streamable, s.sse = mcpserver.NewStreamable(s.tools), mcpserver.NewSSE(s.tools)
+	s.oauth = oauth.New(s.authority, db, cmp.Or(settings.DocumentClient, oauth.PublicClient()))
+	if settings.OIDC.Issuer != "" {
+		s.provider = &oidc.Provider{Settings: settings.OIDC}
+		s.provider.ReservedTenant = hub.DefaultTenant
+	}
+	s.authority.OnRevoked = func(c auth.Credential) {
+		h, release := s.tenants.Hold(c.Tenant)
+		defer release()
+		h.EndCredential(c.ID)
+	}
+	for _, each := range s.routes() {
+		s.mux.HandleFunc(each.pattern, func(w http.ResponseWriter, r *http.Request) { s.serveRoute(each, w, r) })
+	}
+	return s, nil
+}
+
+// route is one method on one path.
+type route struct {
+	pattern  string
+	audience audience
+	serve    func(*request) error
+	// page says that a person reads its errors.
+	page bool
+	// api describes a route of the REST API.
+	api *description
+}
+
+func (s *Server) routes() []route {
+	routes := []route{
+		{pattern: "GET /health", audience: anyone, serve: s.health},
+		{pattern: "GET /assets/{file}", audience: anyone, serve: func(r *request) error { return web.ServeAsset(r.w, r.Request, r.PathValue("file")) }},
+		{pattern: "GET /{$}", audience: people, serve: s.console, page: true},
+
+		{pattern: "POST /mcp", audience: agents, serve: s.postMCP},
+		{pattern: "GET /mcp", audience: anyone, serve: s.getMCP},
+		{pattern: "GET /sse", audience: agents, serve: s.openSSE},
+		{pattern: "POST /message", audience: agents, serve: s.postMessage},
+	}
+	return append(append(append(routes, s.signInRoutes()...), s.oauthRoutes()...), s.restRoutes()...)
+}
+
+// request is one that has passed its route's checks.
+type request struct {
+	*http.Request
+	w http.ResponseWriter
+	// origin is the server's, as this caller knows it.
+	origin string
+	from   netip.Addr
+	// who is empty on a route that anyone may use. cookie is its proof, if that is not a bearer token.
+	who    auth.Credential
+	cookie string
+	body   []byte
+}
+
+// ServeHTTP applies the network's rules to everything, even a path that does not exist.
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if r.ContentLength != 0 {
+		// It is set before any refusal, since the server reads what is left of a body before it answers.
+		_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(bodyTimeout))
+	}
+	w.Header().Set("Cache-Control", "no-store")
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	if preflight, err := s.network.admit(w, r); err != nil {
+		(&request{Request: r, w: w}).fail(err, false)
+	} else if !preflight {
+		s.mux.ServeHTTP(patientWriter{w}, r)
+	}
+}
+
+func (s *Server) serveRoute(route route, w http.ResponseWriter, plain *http.Request) {
+	r := &request{Request: plain, w: w, origin: s.network.originOf(plain), from: s.network.clientOf(plain)}
+	err := func() (err error) {
+		defer ble.Recover(&err)
+		if err := s.authenticate(r, route); err != nil {
+			return err
+		}
+		if err := r.readBody(route.audience); err != nil {
+			return err
+		}
+		if err := r.checkCSRF(); err != nil {
+			return err
+		}
+		return route.serve(r)
+	}()
+	if err != nil {
+		// The pattern stands for the URL, whose query may hold a code.
+		slog.Debug("a request was refused", "route", route.pattern, "from", r.from, "error", err)
+		r.fail(err, route.page)
+	}
+}
+
+func (s *Server) health(r *request) error {
+	return r.reply(http.StatusOK, map[string]any{"status": "ok", "version": version.Number, "tools": s.tools.ToolNames()})
+}
+
+func (s *Server) console(r *request) error {
+	return web.ShowMessage(r.w, http.StatusOK, web.Message{Title: "You are signed in", Text: "Add this address to your assistant as a connector:", Code: r.origin + "/mcp"})
+}

@@ -1,0 +1,130 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"time"
+)
+
+// Credential is one way in to a tenant: a token, a browser's session or an OAuth grant.
+// A zero time is never, or not yet.
+type Credential struct {
+	ID, Tenant, User, Role, Kind, Name string
+	// ClientID and Audience are those of an OAuth grant.
+	ClientID, Audience string
+	// Parent is a credential whose revocation revokes this one too.
+	Parent                       string
+	CreatedAt, ExpiresAt, UsedAt time.Time
+}
+
+// Secret is the hash of something that proves a credential, for one purpose.
+type Secret struct {
+	Hash, Purpose string
+	// Terms is what else must match when it is used.
+	Terms              string
+	ExpiresAt, SpentAt time.Time
+}
+
+// millis scans a column of Unix milliseconds.
+type millis struct{ time *time.Time }
+
+func (m millis) Scan(column any) error {
+	if value, _ := column.(int64); value != 0 {
+		*m.time = time.UnixMilli(value)
+	}
+	return nil
+}
+
+func toMillis(t time.Time) int64 {
+	if t.IsZero() {
+		return 0
+	}
+	return t.UnixMilli()
+}
+
+func now() int64 { return time.Now().UnixMilli() }
+
+const (
+	credentialColumns = `c.id, c.tenant, c.user_id, c.role, c.kind, c.name, c.client_id, c.audience, c.parent_id, c.created_at, c.expires_at, c.used_at`
+	// isLive takes the time as $2.
+	isLive = `c.revoked_at = 0 AND (c.expires_at = 0 OR c.expires_at > $2)`
+)
+
+func (c *Credential) columns() []any {
+	return []any{&c.ID, &c.Tenant, &c.User, &c.Role, &c.Kind, &c.Name, &c.ClientID, &c.Audience, &c.Parent, millis{&c.CreatedAt}, millis{&c.ExpiresAt}, millis{&c.UsedAt}}
+}
+
+func (s *Store) credentials(ctx context.Context, where string, args ...any) (list []Credential, err error) {
+	err = s.query(ctx, func(row *sql.Rows) error {
+		list = append(list, Credential{})
+		return row.Scan(list[len(list)-1].columns()...)
+	}, `SELECT `+credentialColumns+` FROM credentials c WHERE `+where+` ORDER BY c.created_at, c.id`, args...)
+	return list, err
+}
+
+// AddCredential stores one that no secret proves yet.
+func (s *Store) AddCredential(ctx context.Context, c Credential) error {
+	return s.exec(ctx, `INSERT INTO credentials VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, 0, 0)`,
+		c.ID, c.Tenant, c.User, c.Role, c.Kind, c.Name, c.ClientID, c.Audience, c.Parent, toMillis(c.CreatedAt), toMillis(c.ExpiresAt))
+}
+
+// Credentials lists a tenant's live ones, oldest first.
+func (s *Store) Credentials(ctx context.Context, tenant string) ([]Credential, error) {
+	return s.credentials(ctx, `c.tenant = $1 AND `+isLive, tenant, now())
+}
+
+// RevokedSince is across tenants: it is how a server learns what other processes have revoked.
+func (s *Store) RevokedSince(ctx context.Context, since time.Time) ([]Credential, error) {
+	return s.credentials(ctx, `c.revoked_at >= $1`, toMillis(since))
+}
+
+// Revoke ends a credential and its children.
+func (s *Store) Revoke(ctx context.Context, tenant, id string) error {
+	return s.commit(ctx, []string{`UPDATE credentials SET revoked_at = $3 WHERE tenant = $1 AND (id = $2 OR parent_id = $2) AND revoked_at = 0`}, tenant, id, now())
+}
+
+// NoteUse records that a credential was used just now, and when it expires.
+func (s *Store) NoteUse(ctx context.Context, c Credential) error {
+	return s.exec(ctx, `UPDATE credentials SET used_at = $3, expires_at = CASE WHEN expires_at < $4 THEN $4 ELSE expires_at END WHERE tenant = $1 AND id = $2`,
+		c.Tenant, c.ID, now(), toMillis(c.ExpiresAt))
+}
+
+// AddSecret stores a proof of c.
+func (s *Store) AddSecret(ctx context.Context, c Credential, secret Secret) error {
+	return s.exec(ctx, `INSERT INTO secrets VALUES ($1, $2, $3, $4, $5, $6, 0)`, secret.Hash, c.Tenant, c.ID, secret.Purpose, secret.Terms, toMillis(secret.ExpiresAt))
+}
+
+// FindSecret returns a secret, spent or not, if it and its credential are live. Otherwise their ids are empty.
+func (s *Store) FindSecret(ctx context.Context, hash string) (c Credential, secret Secret, err error) {
+	err = s.query(ctx, func(row *sql.Rows) error {
+		return row.Scan(append(c.columns(), &secret.Hash, &secret.Purpose, &secret.Terms, millis{&secret.ExpiresAt}, millis{&secret.SpentAt})...)
+	}, `SELECT `+credentialColumns+`, s.hash, s.purpose, s.terms, s.expires_at, s.spent_at
+		FROM secrets s JOIN credentials c ON c.id = s.credential_id AND c.tenant = s.tenant
+		WHERE s.hash = $1 AND (s.expires_at = 0 OR s.expires_at > $2) AND `+isLive, hash, now())
+	return c, secret, err
+}
+
+// Spend reports true to exactly one caller, in whichever process.
+func (s *Store) Spend(ctx context.Context, tenant, hash string) (first bool, err error) {
+	err = s.query(ctx, func(row *sql.Rows) error {
+		first = true
+		return row.Scan(&hash)
+	}, `UPDATE secrets SET spent_at = $3 WHERE tenant = $1 AND hash = $2 AND spent_at = 0 RETURNING hash`, tenant, hash, now())
+	return first, err
+}
+
+// SpendWithSiblings spends every secret that c has for the same purpose, unless this one is spent already.
+func (s *Store) SpendWithSiblings(ctx context.Context, c Credential, secret Secret) error {
+	return s.exec(ctx, `UPDATE secrets SET spent_at = $4 WHERE tenant = $1 AND credential_id = $2 AND purpose = $3 AND spent_at = 0
+		AND EXISTS (SELECT 1 FROM secrets WHERE hash = $5 AND spent_at = 0)`, c.Tenant, c.ID, secret.Purpose, now(), secret.Hash)
+}
+
+// SweepCredentials deletes what expired or was revoked before a time.
+func (s *Store) SweepCredentials(ctx context.Context, before time.Time) error {
+	const over = `expires_at BETWEEN 1 AND $1`
+	const ended = over + ` OR revoked_at BETWEEN 1 AND $1`
+	return s.commit(ctx, []string{
+		`DELETE FROM secrets WHERE ` + over + ` OR credential_id IN (SELECT id FROM credentials WHERE ` + ended + `)`,
+		`DELETE FROM credentials WHERE ` + ended,
+	}, toMillis(before))
+}

@@ -1,0 +1,98 @@
+// Package web is the pages that people see. Nothing in them is loaded from elsewhere.
+package web
+
+import (
+	"embed"
+	"html/template"
+	"io/fs"
+	"net/http"
+	"sync"
+	"unicode"
+	"unicode/utf8"
+)
+
+//go:embed pages assets
+var content embed.FS
+
+// policy has no form-action, which would also stop the redirect to an app that the owner has approved.
+const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; base-uri 'none'; frame-ancestors 'none'"
+
+var pages = sync.OnceValue(func() *template.Template {
+	return template.Must(template.New("").Funcs(template.FuncMap{"sentence": sentence}).ParseFS(content, "pages/*.html"))
+})
+
+// sentence turns an error's message into one.
+func sentence(text string) string {
+	first, size := utf8.DecodeRuneInString(text)
+	if last, _ := utf8.DecodeLastRuneInString(text); last != '.' && last != ':' {
+		text += "."
+	}
+	return string(unicode.ToUpper(first)) + text[size:]
+}
+
+func show(w http.ResponseWriter, status int, name string, data any) error {
+	setPageHeaders(w, policy)
+	w.WriteHeader(status)
+	_ = pages().ExecuteTemplate(w, name, data) // it fails only if the visitor has gone
+	return nil
+}
+
+func setPageHeaders(w http.ResponseWriter, policy string) {
+	w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	w.Header().Set("Content-Security-Policy", policy)
+	w.Header().Set("X-Frame-Options", "DENY")
+	// With no-referrer, a form would be sent with a null Origin.
+	w.Header().Set("Referrer-Policy", "same-origin")
+}
+
+// Message is a page with one thing to say. All but Title and Text may be empty.
+type Message struct {
+	Title, Text, Code, Hint, Link, LinkText string
+}
+
+// ShowMessage sends one.
+func ShowMessage(w http.ResponseWriter, status int, m Message) error {
+	return show(w, status, "message.html", m)
+}
+
+// SignIn is the sign-in page.
+type SignIn struct {
+	Next, Problem string
+	Provider      bool
+	// Code is that of a link. It is sent at once, unless there is an Account to confirm.
+	Code, Account string
+}
+
+// ShowSignIn sends it.
+func ShowSignIn(w http.ResponseWriter, status int, page SignIn) error {
+	return show(w, status, "signin.html", page)
+}
+
+// Consent asks the owner whether an app may connect.
+type Consent struct {
+	// App is what it calls itself. Publisher is the host of its metadata document, if it has one.
+	App, Publisher, RedirectHost string
+	// Local says that the redirect is to the owner's own computer, where any program could be listening.
+	Local              bool
+	Account            string
+	Request, CSRFToken string
+}
+
+// ShowConsent sends it.
+func ShowConsent(w http.ResponseWriter, page Consent) error {
+	return show(w, http.StatusOK, "consent.html", page)
+}
+
+// ServeAsset sends one of the files that the pages before sign-in need.
+func ServeAsset(w http.ResponseWriter, r *http.Request, name string) error {
+	return serveFile(w, r, "assets/"+name)
+}
+
+func serveFile(w http.ResponseWriter, r *http.Request, path string) error {
+	if info, err := fs.Stat(content, path); err != nil || info.IsDir() {
+		http.NotFound(w, r)
+		return nil
+	}
+	http.ServeFileFS(w, r, content, path)
+	return nil
+}
