@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
@@ -103,7 +104,7 @@ func New(gate Gate, names []string) (*Server, error) {
 		Instructions: instructions + rules,
 		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
 	})
-	s.AddReceivingMiddleware(survivePanics, s.listInFull(gate))
+	s.AddReceivingMiddleware(survivePanics, onlyTools, s.listInFull(gate))
 	for name, t := range s.tools {
 		s.AddTool(&mcp.Tool{Name: name, InputSchema: &jsonschema.Schema{Type: "object"}}, t.handler(gate))
 	}
@@ -131,6 +132,16 @@ func (s *Server) listInFull(gate Gate) mcp.Middleware {
 			}
 			return result, err
 		}
+	}
+}
+
+// onlyTools keeps the SDK from answering for a capability that is not declared.
+func onlyTools(next mcp.MethodHandler) mcp.MethodHandler {
+	return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
+		if strings.HasPrefix(method, "prompts/") {
+			return nil, &jsonrpc.Error{Code: jsonrpc.CodeMethodNotFound, Message: "this server has tools, and no prompts"}
+		}
+		return next(ctx, method, req)
 	}
 }
 

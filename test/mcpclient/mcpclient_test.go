@@ -1,4 +1,4 @@
-// Package mcpclient runs the official TypeScript MCP clients against the built binary.
+// Package mcpclient runs the official TypeScript MCP clients and the conformance suite against the built binary.
 package mcpclient
 
 import (
@@ -11,14 +11,22 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/testenv"
 )
 
-func TestTypeScriptClients(t *testing.T) {
+func TestWithNode(t *testing.T) {
 	testenv.Require(t, "node")
 	if _, err := os.Stat("node_modules"); err != nil {
 		testenv.Missing(t, "`npm ci` in test/mcpclient")
 	}
-	node := exec.CommandContext(t.Context(), "node", "--test", "--test-reporter=spec", "clients.test.js")
-	node.Env = append(os.Environ(), "GATTKEEPER="+testenv.Gattkeeper(t))
-	output, err := node.CombinedOutput()
-	t.Logf("%s", output)
-	require.NoError(t, err)
+	binary := testenv.Gattkeeper(t)
+	for _, name := range []string{"clients", "oauth", "conformance"} {
+		t.Run(name, func(t *testing.T) {
+			if name == "conformance" && exec.CommandContext(t.Context(), "node", "-e", "process.exit(+(parseInt(process.versions.node) < 22))").Run() != nil {
+				testenv.Missing(t, "Node 22")
+			}
+			node := exec.CommandContext(t.Context(), "node", "--test", "--test-reporter=spec", name+".test.js")
+			node.Env = append(os.Environ(), "GATTKEEPER="+binary)
+			output, err := node.CombinedOutput()
+			t.Logf("%s", output)
+			require.NoError(t, err)
+		})
+	}
 }
