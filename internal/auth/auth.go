@@ -55,9 +55,7 @@ const (
 const (
 	// maxCredentials bounds a tenant's live ones of each kind.
 	maxCredentials = 500
-	// noteUseEvery keeps a busy credential from costing a write for each request.
-	noteUseEvery = time.Minute
-	maxNameRunes = 80
+	maxNameRunes   = 80
 )
 
 // ErrInvalid is for a secret that is unknown, expired, revoked, spent or meant for another purpose.
@@ -66,15 +64,22 @@ var ErrInvalid = errors.New("the credential is unknown, has expired or was revok
 // Authority issues and checks credentials. It is safe for concurrent use.
 type Authority struct {
 	store *store.Store
+	// creations bounds how fast a tenant can make credentials.
+	creations *Limiter
 	// OnRevoked may be set before first use. It is called at least once for each revocation, from whichever process.
 	OnRevoked func(Credential)
 
 	mu    sync.Mutex
 	inUse map[string]*use
+	// used waits to be noted in the store. remembered holds proofs by their secret's hash, the newer generation first.
+	used       map[string]Credential
+	remembered [2]map[string]Proof
 }
 
 // New touches nothing yet.
-func New(db *store.Store) *Authority { return &Authority{store: db, inUse: map[string]*use{}} }
+func New(db *store.Store) *Authority {
+	return &Authority{store: db, creations: NewLimiter(2, maxCredentials), inUse: map[string]*use{}, used: map[string]Credential{}}
+}
 
 // Hash is how a secret is stored. Secrets are random, so a fast hash is enough.
 func Hash(secret string) string {
@@ -100,6 +105,9 @@ func expiry(lifetime time.Duration) time.Time {
 
 // Create stores a credential that lasts for lifetime, or for ever if that is 0.
 func (a *Authority) Create(ctx context.Context, c Credential, lifetime time.Duration) (Credential, error) {
+	if !a.creations.Allow(c.Tenant) {
+		return c, ble.Errorf(ble.DeviceUnavailable, "credentials are being made too fast").Retry().WithHint("Wait a second and try again.")
+	}
 	live, err := a.store.Credentials(ctx, c.Tenant)
 	if err != nil {
 		return c, err
@@ -136,26 +144,17 @@ func (a *Authority) Find(ctx context.Context, purpose Purpose, secret string) (C
 	return c, found, err
 }
 
-// Check is for a secret that is used again and again.
-func (a *Authority) Check(ctx context.Context, purpose Purpose, secret string) (Credential, error) {
-	c, _, err := a.Find(ctx, purpose, secret)
-	if err == nil && time.Since(c.UsedAt) > noteUseEvery {
-		_ = a.store.NoteUse(ctx, c) // it is only for the owner to see
-	}
-	return c, err
-}
-
 // Redeem is for a secret that works once.
-func (a *Authority) Redeem(ctx context.Context, purpose Purpose, secret string) (Credential, error) {
+func (a *Authority) Redeem(ctx context.Context, purpose Purpose, secret string) (Credential, store.Secret, error) {
 	c, found, err := a.Find(ctx, purpose, secret)
 	if err != nil {
-		return c, err
+		return c, found, err
 	}
 	first, err := a.store.Spend(ctx, c.Tenant, found.Hash)
 	if err == nil && !first {
 		err = ErrInvalid
 	}
-	return c, err
+	return c, found, err
 }
 
 // Prolong marks c as used, and makes it last at least lifetime from now.

@@ -3,6 +3,7 @@ package auth
 import (
 	"context"
 	"log/slog"
+	"sync"
 	"time"
 )
 
@@ -53,31 +54,51 @@ func (a *Authority) cutOff(c Credential) {
 	}
 }
 
-// Run acts on revocations, and clears away what has ended, until ctx does.
+// Run acts on revocations and expiries, and clears away what has ended, until ctx does.
 func (a *Authority) Run(ctx context.Context) {
-	ticker := time.NewTicker(pollEvery)
-	defer ticker.Stop()
-	var swept time.Time
-	for seenTo := time.Now(); ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticker.C:
-		}
+	// Writing is apart, so that a busy database delays no revocation.
+	var writer sync.WaitGroup
+	defer writer.Wait()
+	writer.Go(func() { a.keepHouse(ctx) })
+	seenTo := time.Now()
+	every(ctx, pollEvery, func() {
 		asked := time.Now()
 		revoked, err := a.store.RevokedSince(ctx, seenTo.Add(-repeatFor))
-		if err != nil {
-			continue // every request reports it, and nothing is missed
+		if err == nil { // otherwise every request reports it, and the next look misses nothing
+			seenTo = asked
 		}
-		seenTo = asked
 		for _, c := range revoked {
 			a.cutOff(c)
+		}
+	})
+}
+
+func (a *Authority) keepHouse(ctx context.Context) {
+	var swept time.Time
+	every(ctx, time.Second, func() {
+		a.noteUses(ctx)
+		expired, _ := a.store.Expired(ctx) // the next look finds them too
+		for _, c := range expired {
+			_ = a.store.Revoke(ctx, c.Tenant, c.ID) // likewise
 		}
 		if time.Since(swept) > sweepEvery {
 			swept = time.Now()
 			if err := a.store.SweepCredentials(ctx, swept.Add(-sweepEvery)); err != nil && ctx.Err() == nil {
 				slog.Warn("expired credentials were not cleared away", "error", err)
 			}
+		}
+	})
+}
+
+func every(ctx context.Context, period time.Duration, act func()) {
+	ticker := time.NewTicker(period)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+			act()
 		}
 	}
 }

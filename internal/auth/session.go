@@ -2,7 +2,7 @@ package auth
 
 import (
 	"context"
-	"slices"
+	"crypto/rand"
 	"strings"
 	"time"
 )
@@ -15,33 +15,20 @@ const (
 	providerSessionLifetime = 24 * time.Hour
 )
 
-func newSession(tenant, user, name string) Credential {
-	return Credential{Tenant: tenant, User: user, Role: Owner, Kind: Session, Name: name}
+// Browser is what a signed-in browser holds. On plain HTTP it sends a cookie to every
+// port of the host, so there the cookie counts only with the key, which a page keeps for its own port.
+type Browser struct {
+	Cookie, Key string
 }
 
-// CreateLink returns a code that signs one browser in as the holder. If another credential
-// asks for it, the session lasts no longer than that one, and is revoked with it.
-func (a *Authority) CreateLink(ctx context.Context, by Holder, asker *Credential) (code string, err error) {
-	session, terms := newSession(by.Tenant, by.User, "browser"), ""
-	if asker != nil {
-		session.Parent, terms = rootOf(*asker), asker.ExpiresAt.Format(time.RFC3339)
-	}
-	lifetime := LinkLifetime
-	if asker != nil {
-		lifetime = within(lifetime, asker.ExpiresAt)
-	}
-	if session, err = a.Create(ctx, session, lifetime); err != nil {
+// CreateLink returns a code that signs one browser in as the holder, for no longer than the holder's own credential lasts.
+func (a *Authority) CreateLink(ctx context.Context, by Holder) (code string, err error) {
+	lifetime := within(LinkLifetime, by.Until)
+	session, err := a.Create(ctx, by.Credential(Owner, Session, "browser"), lifetime)
+	if err != nil {
 		return "", err
 	}
-	return a.Mint(ctx, session, Link, lifetime, terms)
-}
-
-// rootOf keeps families flat, so that revoking one reaches every descendant.
-func rootOf(c Credential) string {
-	if c.Parent != "" {
-		return c.Parent
-	}
-	return c.ID
+	return a.Mint(ctx, session, Link, lifetime, by.Until.Format(time.RFC3339))
 }
 
 // within shortens a lifetime to end by a time, unless that is zero.
@@ -52,53 +39,48 @@ func within(lifetime time.Duration, end time.Time) time.Duration {
 	return max(min(lifetime, time.Until(end)), time.Millisecond)
 }
 
-// SignIn exchanges the code of a link, or an owner's token, for a session's cookie.
-func (a *Authority) SignIn(ctx context.Context, secret string) (cookie string, err error) {
+// SignIn exchanges the code of a link, or an owner's token, for a session.
+func (a *Authority) SignIn(ctx context.Context, secret string) (Browser, error) {
 	if strings.HasPrefix(secret, string(Bearer)+"_") {
-		token, err := a.Check(ctx, Bearer, secret)
+		token, _, err := a.Find(ctx, Bearer, secret)
 		if err != nil {
-			return "", err
+			return Browser{}, err
 		} else if token.Role != Owner {
-			return "", ErrInvalid
+			return Browser{}, ErrInvalid
 		}
-		if secret, err = a.CreateLink(ctx, Holder{Tenant: token.Tenant, User: token.User}, &token); err != nil {
-			return "", err
+		if secret, err = a.CreateLink(ctx, HolderOf(token)); err != nil {
+			return Browser{}, err
 		}
 	}
-	_, link, err := a.Find(ctx, Link, secret)
+	session, link, err := a.Redeem(ctx, Link, secret)
 	if err != nil {
-		return "", err
+		return Browser{}, err
 	}
-	session, err := a.Redeem(ctx, Link, secret)
+	end, err := time.Parse(time.RFC3339, link.Terms)
 	if err != nil {
-		return "", err
+		return Browser{}, err
 	}
-	end, _ := time.Parse(time.RFC3339, link.Terms) // zero for a link that no credential asked for
 	return a.open(ctx, session, within(SessionLifetime, end))
 }
 
 // SignInAs is for someone whom a provider has vouched for.
-func (a *Authority) SignInAs(ctx context.Context, tenant, user, name string) (cookie string, err error) {
-	session, err := a.Create(ctx, newSession(tenant, user, name), providerSessionLifetime)
+func (a *Authority) SignInAs(ctx context.Context, tenant, user, name string) (Browser, error) {
+	session, err := a.Create(ctx, Holder{Tenant: tenant, User: user}.Credential(Owner, Session, name), providerSessionLifetime)
 	if err != nil {
-		return "", err
+		return Browser{}, err
 	}
 	return a.open(ctx, session, providerSessionLifetime)
 }
 
-func (a *Authority) open(ctx context.Context, session Credential, lifetime time.Duration) (cookie string, err error) {
+func (a *Authority) open(ctx context.Context, session Credential, lifetime time.Duration) (b Browser, err error) {
 	if err := a.Prolong(ctx, session, lifetime); err != nil {
-		return "", err
+		return b, err
 	}
 	a.Audit(ctx, session, Label(session), "sign_in")
-	return a.Mint(ctx, session, Cookie, lifetime, "")
+	b.Key = rand.Text() + rand.Text()
+	b.Cookie, err = a.Mint(ctx, session, Cookie, lifetime, Hash(b.Key))
+	return b, err
 }
 
-// HasOwner reports whether anyone can act as the tenant's owner.
-func (a *Authority) HasOwner(ctx context.Context, tenant string) (bool, error) {
-	list, err := a.ListTokens(ctx, Holder{Tenant: tenant})
-	return slices.ContainsFunc(list.Tokens, func(c Listed) bool { return c.Role == Owner }), err
-}
-
-// CSRFToken is what a page must send back with its cookie. Another site can read neither.
+// CSRFToken is what a page must send back with its cookie over HTTPS. Another site can read neither.
 func CSRFToken(cookie string) string { return Hash("csrf " + cookie) }

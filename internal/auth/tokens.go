@@ -16,6 +16,24 @@ type Holder struct {
 	Tenant, User string
 	// Actor names them in the audit log.
 	Actor string
+	// Parent is the token, if any, from which their rights come. Whatever they make ends with it.
+	Parent string
+	// Until is when their own credential expires, or zero.
+	Until time.Time
+}
+
+// HolderOf is the owner who has shown c.
+func HolderOf(c Credential) Holder {
+	by := Holder{c.Tenant, c.User, Label(c), c.Parent, c.ExpiresAt}
+	if c.Kind == Token {
+		by.Parent = c.ID
+	}
+	return by
+}
+
+// Credential is a new one of the holder's, for Create.
+func (by Holder) Credential(role, kind, name string) Credential {
+	return Credential{Tenant: by.Tenant, User: by.User, Parent: by.Parent, Role: role, Kind: kind, Name: name}
 }
 
 // SoleUser is the user of a tenant that nobody signs in to through a provider.
@@ -76,7 +94,7 @@ func (a *Authority) CreateToken(ctx context.Context, by Holder, req TokenRequest
 	if req.Days < 0 || req.Days > longestDays {
 		return nil, ble.Errorf(ble.ConfigError, "a token cannot last %d days", req.Days).WithHint("Give 1 to %d, or 0 for until it is revoked.", longestDays)
 	}
-	c, err := a.Create(ctx, Credential{Tenant: by.Tenant, User: by.User, Role: role, Kind: Token, Name: cmp.Or(CleanName(req.Name), role)}, time.Duration(req.Days)*24*time.Hour)
+	c, err := a.Create(ctx, by.Credential(role, Token, cmp.Or(CleanName(req.Name), role)), time.Duration(req.Days)*24*time.Hour)
 	if err != nil {
 		return nil, err
 	}

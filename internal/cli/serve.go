@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -119,17 +118,17 @@ func (c *serveCommand) Run(a *app) error {
 // originFile tells other commands where the server last was.
 func (a *app) originFile() string { return filepath.Join(a.dataDir(), "server.url") }
 
-// welcome prints a link only until there is an owner, or to a terminal, since output is often kept as a log.
+// welcome prints a link only on the first run, or to a terminal, since output is often kept as a log.
 func (a *app) welcome(origin string, hasProvider bool) error {
-	authority := auth.New(a.store())
-	hasOwner, err := authority.HasOwner(a.ctx, hub.DefaultTenant)
-	if err := cmp.Or(err, files.Anywhere().Write(a.originFile(), []byte(origin))); err != nil {
+	_, err := os.Stat(a.originFile())
+	firstRun := err != nil
+	if err := files.Anywhere().Write(a.originFile(), []byte(origin)); err != nil {
 		return err
 	}
 	a.println(plain("Gattkeeper is serving at "), strong("%s", origin))
 	a.println()
-	if a.terminal || !hasOwner && !hasProvider {
-		code, err := authority.CreateLink(a.ctx, shellHolder(hub.DefaultTenant), nil)
+	if a.terminal || firstRun && !hasProvider {
+		code, err := auth.New(a.store()).CreateLink(a.ctx, shellHolder(hub.DefaultTenant))
 		if err != nil {
 			return err
 		}

@@ -88,7 +88,7 @@ func (c *tokenRevokeCommand) Run(a *app, token *tokenCommand) error {
 type tokenLinkCommand struct{}
 
 func (*tokenLinkCommand) Run(a *app, token *tokenCommand) error {
-	code, err := auth.New(a.store()).CreateLink(a.ctx, shellHolder(token.Tenant), nil)
+	code, err := auth.New(a.store()).CreateLink(a.ctx, shellHolder(token.Tenant))
 	if err == nil {
 		origin, _ := os.ReadFile(a.originFile()) // there is none before the first `serve`
 		a.println(plain("%s", httpapi.SignInLink(cmp.Or(string(origin), "http://127.0.0.1:8000"), code)))

@@ -29,6 +29,7 @@ var mayUse = map[string]string{
 
 	"GET /{$}": "browser", "POST /authorize": "browser",
 
+	"POST /{$}": "agent owner oauth", "POST /mcp/{$}": "agent owner oauth", "GET /mcp/{$}": "agent owner oauth",
 	"POST /mcp": "agent owner oauth", "GET /mcp": "agent owner oauth", "GET /sse": "agent owner oauth", "POST /message": "agent owner oauth",
 
 	"GET /api/status": "owner browser bridge", "POST /api/stop": "owner browser bridge",
@@ -177,7 +178,7 @@ func TestEachTenantHasItsOwnEvidenceFolder(t *testing.T) {
 }
 
 func TestACookieChangesNothingWithoutItsCSRFToken(t *testing.T) {
-	onSite(t, Settings{}, func(t *testing.T, s *site) {
+	onSite(t, Settings{Network: Network{PublicURL: "https://ble.example"}}, func(t *testing.T, s *site) {
 		ours, theirs := s.browser(hub.DefaultTenant), s.browser("other")
 		for pattern, allowed := range mayUse {
 			if strings.Contains(allowed, "browser") && !strings.HasPrefix(pattern, "GET") {
@@ -189,12 +190,27 @@ func TestACookieChangesNothingWithoutItsCSRFToken(t *testing.T) {
 	})
 }
 
+// A browser sends a loopback cookie to any port, such as that of an OAuth client's redirect.
+func TestOnPlainHTTPACookieAloneIsWorthNothing(t *testing.T) {
+	onSite(t, Settings{}, func(t *testing.T, s *site) {
+		a := s.newApp()
+		cookie := a.owner["Cookie"]
+		_, secret, _ := strings.Cut(cookie, "=")
+		for pattern, allowed := range mayUse {
+			if strings.Contains(allowed, "browser") && (strings.Contains(pattern, "/api/") || strings.HasPrefix(pattern, "POST")) {
+				require.Equal(t, http.StatusUnauthorized, s.do(as{"Cookie": cookie, csrfHeader: auth.CSRFToken(secret)}, fillIn(pattern, bandID), nil).status, pattern)
+			}
+		}
+		require.Contains(t, s.ok(as{"Cookie": cookie}, "GET /authorize?"+a.query(), nil).text, `name="csrf_token" value=""`)
+	})
+}
+
 func TestASignInLinkWorksOnceAndNotForLong(t *testing.T) {
 	onSite(t, Settings{}, func(t *testing.T, s *site) {
 		code, late := s.link(hub.DefaultTenant), s.link(hub.DefaultTenant)
 		require.Contains(t, s.ok(nil, "GET /signin?code="+code, nil).text, "submit.js")
 		signedIn := s.do(nil, "POST /signin", url.Values{"code": {" " + SignInLink(origin, code) + "\r\n"}, "next": {"//example.com"}})
-		require.Equal(t, "/", signedIn.header.Get("Location"))
+		require.Regexp(t, `^/#key=\w+$`, signedIn.header.Get("Location"))
 		require.Regexp(t, "HttpOnly; SameSite=Lax", signedIn.header.Get("Set-Cookie"))
 		browser := s.sessionFrom(signedIn)
 
@@ -210,13 +226,15 @@ func TestASignInLinkWorksOnceAndNotForLong(t *testing.T) {
 	})
 }
 
-func TestRevokingATokenEndsTheSessionsThatCameFromIt(t *testing.T) {
+func TestRevokingATokenEndsWhatCameFromIt(t *testing.T) {
 	onSite(t, Settings{}, func(t *testing.T, s *site) {
 		token := s.newToken(hub.DefaultTenant, auth.Owner)
 		laptop := s.sessionFrom(s.do(nil, "POST /signin", url.Values{"code": {token.Token}}))
 		phone := s.sessionFrom(s.do(nil, "POST /signin", url.Values{"code": {s.ok(laptop, "POST /api/signin-links", nil).at("url").(string)}}))
+		child := bearer(s.ok(phone, "POST /api/tokens", object{"role": "owner"}).at("token").(string))
+		grandchild := bearer(s.ok(child, "POST /api/tokens", object{"role": "owner"}).at("token").(string))
 		s.ok(phone, "DELETE /api/tokens/"+token.ID, nil)
-		for _, who := range []as{laptop, phone} {
+		for _, who := range []as{laptop, phone, child, grandchild} {
 			require.Equal(t, http.StatusUnauthorized, s.do(who, "GET /api/session", nil).status)
 		}
 	})

@@ -2,7 +2,6 @@ package httpapi
 
 import (
 	"cmp"
-	"crypto/subtle"
 	"errors"
 	"fmt"
 	"net/http"
@@ -59,7 +58,7 @@ func (s *Server) authenticate(r *request, route route) (err error) {
 	case errors.Is(err, auth.ErrInvalid):
 		return r.challenge(audience, isBearer)
 	case err == nil && r.cookie == "" && !slices.Contains(audience.roles, r.who.Role):
-		r.w.Header().Set("WWW-Authenticate", `Bearer error="insufficient_scope"`)
+		r.setChallenge(audience, "insufficient_scope")
 		return ble.Errorf(ble.GuardDenied, "a token with the role %s cannot be used here", r.who.Role).WithHint("Use a token with the role %s.", strings.Join(audience.roles, " or "))
 	}
 	return err
@@ -75,26 +74,46 @@ func (s *Server) authenticateBrowser(r *request) (err error) {
 
 // challenge is the 401 from which an MCP client finds its way to OAuth (RFC 9728, 5.1).
 func (r *request) challenge(audience audience, hadToken bool) error {
-	parameters, message := `realm="gattkeeper"`, "this needs a credential"
-	hint := "Sign in, or send `Authorization: Bearer` with a token from `gattkeeper token create`."
+	problem, message := "", "this needs a credential"
 	if hadToken {
-		parameters, message = parameters+`, error="invalid_token"`, "the token is unknown, has expired, was revoked or is for another address"
+		problem, message = "invalid_token", "the token is unknown, has expired, was revoked or is for another address"
 	}
-	if audience.mcp {
-		resource := map[bool]string{true: "/mcp", false: "/sse"}[r.URL.Path == "/mcp"]
-		parameters += fmt.Sprintf(`, resource_metadata="%s%s%s", scope="%s"`, r.origin, resourceMetadataPath, resource, oauth.Scope)
-	}
-	r.w.Header().Set("WWW-Authenticate", "Bearer "+parameters)
-	return refusal(http.StatusUnauthorized, ble.GuardDenied, message, hint)
+	r.setChallenge(audience, problem)
+	return refusal(http.StatusUnauthorized, ble.GuardDenied, message, "Sign in, or send `Authorization: Bearer` with a token from `gattkeeper token create`.")
 }
 
-// checkCSRF is for a request that changes something on the strength of a cookie.
-func (r *request) checkCSRF() error {
-	if r.cookie == "" || r.Method == http.MethodGet || r.Method == http.MethodHead {
+func (r *request) setChallenge(audience audience, problem string) {
+	challenge := `Bearer realm="gattkeeper"`
+	if problem != "" {
+		challenge += fmt.Sprintf(", error=%q", problem)
+	}
+	if audience.mcp {
+		resource := strings.Replace(strings.TrimSuffix(r.URL.Path, "/"), "/message", "/sse", 1)
+		challenge += fmt.Sprintf(", resource_metadata=%q, scope=%q", r.origin+resourceMetadataPath+resource, oauth.Scope)
+	}
+	r.w.Header().Set("WWW-Authenticate", challenge)
+}
+
+// csrfToken is empty on plain HTTP, where the cookie alone must not lead to it.
+func (r *request) csrfToken() string {
+	if r.cookie == "" || !r.secure() {
+		return ""
+	}
+	return auth.CSRFToken(r.cookie)
+}
+
+// checkCookie wants more than a cookie for any change, since another site can have it sent.
+// On plain HTTP it does so for all but a page, since any program that listens on this host can get it.
+func (r *request) checkCookie(route route) error {
+	reads := r.Method == http.MethodGet || r.Method == http.MethodHead
+	if r.cookie == "" || reads && (r.secure() || route.page) {
 		return nil
 	}
-	given := cmp.Or(r.Header.Get(csrfHeader), r.form().Get("csrf_token"))
-	if subtle.ConstantTimeCompare([]byte(given), []byte(auth.CSRFToken(r.cookie))) != 1 {
+	given := auth.Hash(cmp.Or(r.Header.Get(csrfHeader), r.form().Get("csrf_token")))
+	switch {
+	case !r.secure() && given != r.who.Terms:
+		return refusal(http.StatusUnauthorized, ble.GuardDenied, "the request lacks this session's key", "Sign in again; a script should use a bearer token.")
+	case r.secure() && given != auth.Hash(r.csrfToken()):
 		return ble.Errorf(ble.GuardDenied, "the request lacks this session's CSRF token").WithHint("Reload the page; a script should use a bearer token.")
 	}
 	return nil
@@ -133,6 +152,4 @@ func (r *request) setCookie(purpose, value string, lifetime time.Duration) {
 	})
 }
 
-func (r *request) holder() auth.Holder {
-	return auth.Holder{Tenant: r.who.Tenant, User: r.who.User, Actor: auth.Label(r.who)}
-}
+func (r *request) holder() auth.Holder { return auth.HolderOf(r.who.Credential) }

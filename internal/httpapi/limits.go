@@ -18,6 +18,7 @@ import (
 const DefaultCallsPerSecond = 20
 
 const (
+	recheckAfter   = 20 * time.Millisecond
 	headerTimeout  = 10 * time.Second
 	bodyTimeout    = 10 * time.Second
 	writeTimeout   = 20 * time.Second
@@ -27,12 +28,16 @@ const (
 	maxBodyBytes = 64 << 10
 	// maxInProgress bounds a credential's calls at one time, since one can listen for minutes.
 	maxInProgress = 64
+	// tenantShare is how many credentials' allowances one tenant can use at once.
+	tenantShare = 5
+	// maxTenantStreams bounds a tenant's SSE sessions.
+	maxTenantStreams = 256
 )
 
 type limits struct {
 	// Listing has its own allowance, because some clients list the tools before each call, even a stop.
-	calls, listings, registrations *auth.Limiter
-	perSecond                      float64
+	calls, tenants, listings, registrations *auth.Limiter
+	perSecond                               float64
 
 	mu         sync.Mutex
 	inProgress map[string]int
@@ -41,7 +46,8 @@ type limits struct {
 func newLimits(perSecond float64) *limits {
 	burst := max(int(5*perSecond), 1)
 	return &limits{
-		calls: auth.NewLimiter(perSecond, burst), listings: auth.NewLimiter(max(perSecond, DefaultCallsPerSecond), max(burst, 100)),
+		calls: auth.NewLimiter(perSecond, burst), tenants: auth.NewLimiter(tenantShare*perSecond, tenantShare*burst),
+		listings:      auth.NewLimiter(max(perSecond, DefaultCallsPerSecond), max(burst, 100)),
 		registrations: auth.NewLimiter(0.5, 30), perSecond: perSecond, inProgress: map[string]int{},
 	}
 }
@@ -52,21 +58,33 @@ func tooMany(format string, args ...any) error {
 }
 
 // admit counts one call. It is not asked about a stop.
-func (l *limits) admit(credential string) (done func(), err error) {
+func (l *limits) admit(who auth.Proof) (done func(), err error) {
+	if who.Outage != nil {
+		return nil, databaseDown()
+	}
+	credential := who.ID
 	if !l.calls.Allow(credential) {
 		return nil, tooMany("this credential may make %v calls a second", l.perSecond)
 	}
+	// An owner's own calls are not counted, so that agents cannot crowd out a revocation.
+	if who.Kind != auth.Session && !l.tenants.Allow(who.Tenant) {
+		return nil, tooMany("this tenant's tokens and apps may make %v calls a second between them", tenantShare*l.perSecond)
+	}
+	return l.occupy(credential, maxInProgress, "this credential already has %d calls in progress")
+}
+
+func (l *limits) occupy(key string, most int, refusal string) (done func(), err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.inProgress[credential] >= maxInProgress {
-		return nil, tooMany("this credential already has %d calls in progress", maxInProgress)
+	if l.inProgress[key] >= most {
+		return nil, tooMany(refusal, most)
 	}
-	l.inProgress[credential]++
+	l.inProgress[key]++
 	return func() {
 		l.mu.Lock()
 		defer l.mu.Unlock()
-		if l.inProgress[credential]--; l.inProgress[credential] == 0 {
-			delete(l.inProgress, credential)
+		if l.inProgress[key]--; l.inProgress[key] == 0 {
+			delete(l.inProgress, key)
 		}
 	}, nil
 }

@@ -55,6 +55,8 @@ func (n *network) checkListening() (err error) {
 	case !ownTLS && proxied && len(n.allowFrom) > 0 && len(n.proxies) == 0:
 		return ble.Errorf(ble.ConfigError, "behind a proxy, --allow-from would see only the proxy's address").
 			WithHint("Name the proxy with --trusted-proxy, and have it set X-Forwarded-For.")
+	case !ownTLS && proxied && len(n.proxies) == 0:
+		slog.Warn("without --trusted-proxy, all callers share one allowance for registering OAuth clients")
 	case n.TLSCert != "":
 		n.certificate, err = loadCertificate(n.TLSCert, n.TLSKey)
 	}

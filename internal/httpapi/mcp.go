@@ -22,14 +22,14 @@ type credentialKey struct{}
 type agentGate struct{ *Server }
 
 func (g agentGate) AllowListing(ctx context.Context) error {
-	if who, _ := ctx.Value(credentialKey{}).(auth.Credential); !g.limits.listings.Allow(who.ID) {
+	if who, _ := ctx.Value(credentialKey{}).(auth.Proof); !g.limits.listings.Allow(who.ID) {
 		return tooMany("the tools are being listed too often")
 	}
 	return nil
 }
 
 func (g agentGate) Call(ctx context.Context, call mcpserver.Call) (hub.Result, error) {
-	who, ok := ctx.Value(credentialKey{}).(auth.Credential)
+	who, ok := ctx.Value(credentialKey{}).(auth.Proof)
 	if !ok {
 		return nil, auth.ErrInvalid
 	}
@@ -37,17 +37,17 @@ func (g agentGate) Call(ctx context.Context, call mcpserver.Call) (hub.Result, e
 }
 
 // call is the one way from a request to a hub.
-func (s *Server) call(ctx context.Context, who auth.Credential, call mcpserver.Call) (hub.Result, error) {
+func (s *Server) call(ctx context.Context, who auth.Proof, call mcpserver.Call) (hub.Result, error) {
 	if !call.Stops {
-		done, err := s.limits.admit(who.ID)
+		done, err := s.limits.admit(who)
 		if err != nil {
 			return nil, err
 		}
 		defer done()
 	}
-	ctx, release := s.whileValid(ctx, who)
+	ctx, release := s.whileValid(ctx, who.Credential)
 	defer release()
-	call.Caller.Credential, call.Caller.Name = who.ID, auth.Label(who)
+	call.Caller.Credential, call.Caller.Name = who.ID, auth.Label(who.Credential)
 	result, err := s.callHere(ctx, who.Tenant, call)
 	if err != nil && errors.Is(context.Cause(ctx), auth.ErrInvalid) {
 		err = ble.Errorf(ble.GuardDenied, "the credential was revoked")
@@ -91,7 +91,7 @@ func (r *request) agentContext() context.Context {
 }
 
 func (s *Server) postMCP(r *request) error {
-	s.streamable.Serve(r.w, r.WithContext(r.agentContext()), r.body)
+	s.streamable.Serve(r.w, r.WithContext(r.agentContext()), r.body, r.tick)
 	return nil
 }
 
@@ -114,7 +114,13 @@ func (s *Server) openSSE(r *request) error {
 	if r.Method == http.MethodHead {
 		return nil
 	}
-	ctx, release := s.whileValid(r.agentContext(), r.who)
+	// A session that is opened in an outage can only ever stop things.
+	done, err := s.limits.occupy("streams of "+r.who.Tenant, maxTenantStreams, "this tenant already has %d SSE sessions; use /mcp")
+	if err != nil {
+		return err
+	}
+	defer done()
+	ctx, release := s.whileValid(r.agentContext(), r.who.Credential)
 	defer release()
 	s.sse.Serve(ctx, r.w, r.who.ID, "/message")
 	return nil
@@ -124,7 +130,7 @@ func (s *Server) postMessage(r *request) error {
 	if kind, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); kind != "application/json" {
 		return refusal(http.StatusUnsupportedMediaType, ble.ConfigError, "the body must be application/json", "Set the Content-Type.")
 	}
-	code, err := http.StatusBadRequest, s.sse.Deliver(r.who.ID, r.URL.Query().Get("sessionId"), r.body)
+	code, err := http.StatusBadRequest, s.sse.Deliver(r.who.ID, r.URL.Query().Get("sessionId"), r.body, r.tick)
 	switch {
 	case err == nil:
 		r.w.WriteHeader(http.StatusAccepted)

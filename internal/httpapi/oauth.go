@@ -71,14 +71,19 @@ func (s *Server) askConsent(r *request) error {
 	if nobody != nil && oauth.IsDocument(r.URL.Query().Get("client_id")) {
 		return nobody
 	}
+	if nobody == nil {
+		done, err := s.limits.admit(r.who)
+		if err != nil {
+			return err
+		}
+		defer done()
+	}
 	asked, err := s.oauth.Parse(r.Context(), r.origin, r.URL.Query())
 	if err != nil {
 		return err
 	}
 	local := oauth.IsLoopback(asked.Redirect.Hostname())
 	switch {
-	case asked.Problem != nil && local:
-		return r.redirect(asked.Deny())
 	case asked.Problem != nil:
 		// Anyone can register a redirect, so going there unasked would make this an open redirector.
 		return web.ShowMessage(r.w, http.StatusBadRequest, web.Message{
@@ -87,7 +92,7 @@ func (s *Server) askConsent(r *request) error {
 	case nobody != nil:
 		return nobody
 	}
-	page := web.Consent{App: asked.Client.Name, RedirectHost: asked.Redirect.Host, Local: local, Request: r.URL.RawQuery, CSRFToken: auth.CSRFToken(r.cookie)}
+	page := web.Consent{App: asked.Client.Name, RedirectHost: asked.Redirect.Host, Local: local, Request: r.URL.RawQuery, CSRFToken: r.csrfToken()}
 	if document, err := url.Parse(asked.Client.ID); err == nil {
 		page.Publisher = document.Host
 	}
@@ -98,6 +103,11 @@ func (s *Server) askConsent(r *request) error {
 }
 
 func (s *Server) takeConsent(r *request) error {
+	done, err := s.limits.admit(r.who)
+	if err != nil {
+		return err
+	}
+	defer done()
 	parameters, _ := url.ParseQuery(r.form().Get("request")) // what cannot be read is missing
 	asked, err := s.oauth.Parse(r.Context(), r.origin, parameters)
 	if err != nil {
@@ -106,7 +116,7 @@ func (s *Server) takeConsent(r *request) error {
 	if r.form().Get("decision") != "allow" {
 		return r.redirect(asked.Deny())
 	}
-	target, err := s.oauth.Approve(r.Context(), asked, r.who)
+	target, err := s.oauth.Approve(r.Context(), asked, r.who.Credential)
 	if err != nil {
 		return err
 	}

@@ -62,6 +62,7 @@ func (a app) decide(decision string, changes ...string) url.Values {
 	for _, field := range regexp.MustCompile(`type="hidden" name="(\w+)" value="(.*?)"`).FindAllStringSubmatch(a.ok(a.owner, "GET /authorize?"+a.query(changes...), nil).text, -1) {
 		form.Set(field[1], html.UnescapeString(field[2]))
 	}
+	form.Set("csrf_token", a.owner[csrfHeader])
 	back, err := url.Parse(a.do(as{"Cookie": a.owner["Cookie"]}, "POST /authorize", form).header.Get("Location"))
 	require.NoError(a.t, err)
 	require.Equal(a.t, []string{origin, "a b&c"}, []string{back.Query().Get("iss"), back.Query().Get("state")})
@@ -145,9 +146,9 @@ func TestABadAuthorizationRequestGetsNoCode(t *testing.T) {
 		} {
 			require.Equal(t, http.StatusBadRequest, s.do(a.owner, "GET /authorize?"+a.query(change), nil).status)
 			local := a.query(change, "redirect_uri=http://localhost/cb")
-			for _, refused := range []answer{s.do(nil, "GET /authorize?"+local, nil), s.do(a.owner, "POST /authorize", url.Values{"decision": {"allow"}, "request": {local}})} {
-				require.Regexp(t, `^http://localhost/cb\?error=`+code+`&.*&iss=`, refused.header.Get("Location"))
-			}
+			require.Contains(t, s.do(nil, "GET /authorize?"+local, nil).text, `href="http://localhost/cb?error=`+code)
+			refused := s.do(a.owner, "POST /authorize", url.Values{"decision": {"allow"}, "request": {local}})
+			require.Regexp(t, `^http://localhost/cb\?error=`+code+`&.*&iss=`, refused.header.Get("Location"))
 		}
 	})
 }
@@ -190,7 +191,7 @@ func TestRefreshTokensRotateWithAShortWindow(t *testing.T) {
 			require.Equal(t, "invalid_grant", s.newApp().refresh(siblings[0]).at("error"), "another client")
 			time.Sleep(time.Minute)
 			latest := a.refresh(siblings[0])
-			time.Sleep(31 * time.Second)
+			time.Sleep(61 * time.Second)
 			require.True(t, s.accepts(latest))
 
 			require.Equal(t, "invalid_grant", a.refresh(map[string]answer{"the spent token": first, "its sibling": siblings[1]}[stolen]).at("error"))
@@ -247,6 +248,10 @@ func TestClientIDMetadataDocuments(t *testing.T) {
 		switch r.URL.Path {
 		case "/impostor":
 			document["client_id"] = "https://app.example/client"
+		case "/nameless":
+			delete(document, "client_name")
+		case "/secret":
+			document["client_secret"] = "x"
 		case "/huge":
 			document["padding"] = strings.Repeat("x", 20_000)
 		case "/moved":
@@ -267,7 +272,7 @@ func TestClientIDMetadataDocuments(t *testing.T) {
 		require.EqualValues(t, 1, fetches.Load())
 
 		require.Equal(t, http.StatusBadRequest, s.do(a.owner, "GET /authorize?"+a.query("redirect_uri=https://evil.example/"), nil).status)
-		for _, id := range []string{"/impostor", "/huge", "/moved", "/keys-only", "", "/", "/a/../client", "/client#x"} {
+		for _, id := range []string{"/impostor", "/nameless", "/secret", "/huge", "/moved", "/keys-only", "", "/", "/a/../client", "/client#x"} {
 			require.Equal(t, http.StatusBadRequest, s.do(a.owner, "GET /authorize?"+a.query("client_id=https://app.example"+id), nil).status, id)
 		}
 		require.Equal(t, http.StatusBadRequest, s.do(a.owner, "GET /authorize?"+a.query("client_id=http://localhost/client"), nil).status)

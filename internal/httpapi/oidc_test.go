@@ -73,7 +73,7 @@ func TestEachUserOfAProviderIsATenant(t *testing.T) {
 	p := newProvider(t)
 	s := p.site(t, "sub")
 	signedIn := p.signIn(s, nil)
-	require.Equal(t, "/bridge", signedIn.header.Get("Location"))
+	require.Regexp(t, "^/bridge#", signedIn.header.Get("Location"))
 	first, second := s.sessionFrom(signedIn), s.sessionFrom(p.signIn(s, object{"sub": "user-2"}))
 	s.ok(first, "POST /api/devices/ble", object{"id": "mine"})
 	require.Len(t, s.ok(first, "GET /api/devices/ble", nil).at("devices"), 1)

@@ -48,7 +48,11 @@ func forTenant(err error) error {
 		return err
 	}
 	slog.Error("the database failed", "error", err)
-	return refusal(http.StatusServiceUnavailable, ble.DeviceUnavailable, "the server cannot reach its database", "Try again shortly; tell the operator if it lasts.").Retry()
+	return databaseDown()
+}
+
+func databaseDown() error {
+	return refusal(http.StatusServiceUnavailable, ble.DeviceUnavailable, "the server cannot reach its database", "Try again shortly; stopping still works.").Retry()
 }
 
 func (r *request) reply(code int, body any) error {

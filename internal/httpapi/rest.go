@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	restBudget  = 4 << 20
+	restBudget  = 1 << 20
 	stopPattern = "POST /api/stop"
 )
 
@@ -63,7 +63,7 @@ func onHub[Request any, Result hub.Result](
 		return operation(h, ctx, caller, req)
 	}
 	return route{pattern: pattern, audience: who, api: api, serve: func(r *request) (err error) {
-		call := mcpserver.Call{Tool: pattern, Stops: pattern == stopPattern, Caller: hub.Caller{Owner: true, ResultBytes: restBudget}, Run: run}
+		call := mcpserver.Call{Tool: pattern, Stops: pattern == stopPattern, Caller: hub.Caller{Owner: true, ResultBytes: restBudget, Tick: r.tick}, Run: run}
 		// Nothing that comes with a stop is read, so nothing can be wrong with it.
 		if !call.Stops {
 			if call.Arguments, err = r.arguments(api.input); err != nil {
@@ -82,7 +82,7 @@ func onHub[Request any, Result hub.Result](
 func direct[Request, Result any](s *Server, pattern string, who audience, summary string, operation func(*request, Request) (Result, error)) route {
 	api := describe[Request, Result](summary)
 	return route{pattern: pattern, audience: who, api: api, serve: func(r *request) error {
-		done, err := s.limits.admit(r.who.ID)
+		done, err := s.limits.admit(r.who)
 		if err != nil {
 			return err
 		}
@@ -133,15 +133,12 @@ type session struct {
 	Role   string `json:"role"`
 	Tenant string `json:"tenant"`
 	MCPURL string `json:"mcp_url"`
-	// CSRFToken is for a browser to send back in X-CSRF-Token.
+	// CSRFToken is there over HTTPS, for a browser to send back in X-CSRF-Token.
 	CSRFToken string `json:"csrf_token,omitempty"`
 }
 
 func (s *Server) showSession(r *request, _ struct{}) (session, error) {
-	shown := session{ID: r.who.ID, Name: r.who.Name, Role: r.who.Role, Tenant: r.who.Tenant, MCPURL: r.origin + "/mcp"}
-	if r.cookie != "" {
-		shown.CSRFToken = auth.CSRFToken(r.cookie)
-	}
+	shown := session{ID: r.who.ID, Name: r.who.Name, Role: r.who.Role, Tenant: r.who.Tenant, MCPURL: r.origin + "/mcp", CSRFToken: r.csrfToken()}
 	return shown, nil
 }
 
@@ -156,6 +153,6 @@ type link struct {
 }
 
 func (s *Server) createLink(r *request, _ struct{}) (link, error) {
-	code, err := s.authority.CreateLink(r.Context(), r.holder(), &r.who)
+	code, err := s.authority.CreateLink(r.Context(), r.holder())
 	return link{SignInLink(r.origin, code), auth.LinkLifetime.Seconds()}, err
 }

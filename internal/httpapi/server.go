@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"net/http"
 	"net/netip"
+	"strings"
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/auth"
@@ -95,9 +96,12 @@ func (s *Server) routes() []route {
 	routes := []route{
 		{pattern: "GET /health", audience: anyone, serve: s.health},
 		{pattern: "GET /assets/{file}", audience: anyone, serve: func(r *request) error { return web.ServeAsset(r.w, r.Request, r.PathValue("file")) }},
-		{pattern: "GET /{$}", audience: people, serve: s.console, page: true},
+		{pattern: "GET /{$}", audience: anyone, serve: s.home},
 
 		{pattern: "POST /mcp", audience: agents, serve: s.postMCP},
+		{pattern: "POST /mcp/{$}", audience: agents, serve: s.postMCP},
+		{pattern: "POST /{$}", audience: agents, serve: s.postMCP},
+		{pattern: "GET /mcp/{$}", audience: anyone, serve: s.getMCP},
 		{pattern: "GET /mcp", audience: anyone, serve: s.getMCP},
 		{pattern: "GET /sse", audience: agents, serve: s.openSSE},
 		{pattern: "POST /message", audience: agents, serve: s.postMessage},
@@ -112,8 +116,10 @@ type request struct {
 	// origin is the server's, as this caller knows it.
 	origin string
 	from   netip.Addr
+	// tick is its place among stops, taken before anything could hold it up.
+	tick uint64
 	// who is empty on a route that anyone may use. cookie is its proof, if that is not a bearer token.
-	who    auth.Credential
+	who    auth.Proof
 	cookie string
 	body   []byte
 }
@@ -134,16 +140,23 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *Server) serveRoute(route route, w http.ResponseWriter, plain *http.Request) {
-	r := &request{Request: plain, w: w, origin: s.network.originOf(plain), from: s.network.clientOf(plain)}
+	r := &request{Request: plain, w: w, tick: hub.Tick(), origin: s.network.originOf(plain), from: s.network.clientOf(plain)}
 	err := func() (err error) {
 		defer ble.Recover(&err)
 		if err := s.authenticate(r, route); err != nil {
 			return err
 		}
+		checked := time.Now()
 		if err := r.readBody(route.audience); err != nil {
 			return err
 		}
-		if err := r.checkCSRF(); err != nil {
+		// A body that was held back must not carry a credential past its revocation.
+		if time.Since(checked) > recheckAfter {
+			if err := s.authenticate(r, route); err != nil {
+				return err
+			}
+		}
+		if err := r.checkCookie(route); err != nil {
 			return err
 		}
 		return route.serve(r)
@@ -157,6 +170,17 @@ func (s *Server) serveRoute(route route, w http.ResponseWriter, plain *http.Requ
 
 func (s *Server) health(r *request) error {
 	return r.reply(http.StatusOK, map[string]any{"status": "ok", "version": version.Number, "tools": s.tools.ToolNames()})
+}
+
+// home is the console, or the MCP endpoint for a client that was given only the origin.
+func (s *Server) home(r *request) error {
+	if strings.Contains(r.Header.Get("Accept"), "text/event-stream") {
+		return s.getMCP(r)
+	}
+	if err := s.authenticate(r, route{audience: people, page: true}); err != nil {
+		return err
+	}
+	return s.console(r)
 }
 
 func (s *Server) console(r *request) error {

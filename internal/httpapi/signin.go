@@ -2,7 +2,6 @@ package httpapi
 
 import (
 	"errors"
-	"log/slog"
 	"net/http"
 	"net/url"
 	"strings"
@@ -41,7 +40,7 @@ func signInThen(next string) string {
 
 // ownPage keeps sign-in from being used to send someone to another site.
 func ownPage(next string) string {
-	if next == "/bridge" || strings.HasPrefix(next, "/authorize?") {
+	if next == "/bridge" || strings.HasPrefix(next, "/authorize?") && !strings.Contains(next, "#") {
 		return next
 	}
 	return "/"
@@ -76,13 +75,20 @@ func (s *Server) signIn(r *request) error {
 	if _, pasted, isLink := strings.Cut(code, "code="); isLink {
 		code = pasted
 	}
-	cookie, err := s.authority.SignIn(r.Context(), code)
+	browser, err := s.authority.SignIn(r.Context(), code)
 	if errors.Is(err, auth.ErrInvalid) {
 		return web.ShowSignIn(r.w, http.StatusUnauthorized, web.SignIn{Next: next, Provider: s.provider != nil, Problem: spentLink})
 	} else if err != nil {
 		return err
 	}
-	r.setCookie("session", cookie, auth.SessionLifetime)
+	return r.welcome(browser, next)
+}
+
+func (r *request) welcome(browser auth.Browser, next string) error {
+	r.setCookie("session", browser.Cookie, auth.SessionLifetime)
+	if !r.secure() {
+		next += "#key=" + browser.Key
+	}
 	return r.redirect(next)
 }
 
@@ -107,7 +113,7 @@ func (s *Server) beginOIDC(r *request) error {
 	}
 	target, attempt, err := s.provider.Begin(r.Context(), r.origin+callbackPath)
 	if err != nil {
-		return logSignIn(err)
+		return s.logSignIn(err)
 	}
 	kept := url.Values{"state": {attempt.State}, "nonce": {attempt.Nonce}, "verifier": {attempt.Verifier}, "next": {ownPage(r.URL.Query().Get("next"))}}
 	r.setCookie("signin", kept.Encode(), attemptLifetime)
@@ -123,20 +129,19 @@ func (s *Server) finishOIDC(r *request) error {
 	attempt := oidc.Attempt{State: kept.Get("state"), Nonce: kept.Get("nonce"), Verifier: kept.Get("verifier")}
 	person, err := s.provider.Finish(r.Context(), r.origin+callbackPath, attempt, r.URL.Query().Get("state"), r.URL.Query().Get("code"))
 	if err != nil {
-		return logSignIn(err)
+		return s.logSignIn(err)
 	}
-	cookie, err := s.authority.SignInAs(r.Context(), person.Tenant, person.Subject, person.Name)
+	browser, err := s.authority.SignInAs(r.Context(), person.Tenant, person.Subject, person.Name)
 	if err != nil {
 		return err
 	}
-	r.setCookie("session", cookie, auth.SessionLifetime)
-	return r.redirect(ownPage(kept.Get("next")))
+	return r.welcome(browser, ownPage(kept.Get("next")))
 }
 
 // logSignIn gives the operator the cause, which the page leaves out.
-func logSignIn(err error) error {
+func (s *Server) logSignIn(err error) error {
 	if cause := errors.Unwrap(err); cause != nil {
-		slog.Warn(err.Error(), "cause", cause)
+		s.network.warn(err.Error(), "cause", cause)
 	}
 	return err
 }

@@ -151,7 +151,7 @@ func (s *site) newToken(tenant, role string) *auth.NewToken {
 func (s *site) role(role string) as { return bearer(s.newToken(hub.DefaultTenant, role).Token) }
 
 func (s *site) link(tenant string) string {
-	code, err := s.shell.CreateLink(s.t.Context(), auth.Holder{Tenant: tenant, User: auth.SoleUser}, nil)
+	code, err := s.shell.CreateLink(s.t.Context(), auth.Holder{Tenant: tenant, User: auth.SoleUser})
 	require.NoError(s.t, err)
 	return code
 }
@@ -165,7 +165,11 @@ func (s *site) sessionFrom(signedIn answer) as {
 	require.Equal(s.t, http.StatusSeeOther, signedIn.status, signedIn.text)
 	cookies := signedIn.header.Values("Set-Cookie")
 	cookie, _, _ := strings.Cut(cookies[len(cookies)-1], ";")
-	return as{"Cookie": cookie, csrfHeader: s.ok(as{"Cookie": cookie}, "GET /api/session", nil).at("csrf_token").(string)}
+	_, key, plain := strings.Cut(signedIn.header.Get("Location"), "#key=")
+	if !plain {
+		key = s.ok(as{"Cookie": cookie}, "GET /api/session", nil).at("csrf_token").(string)
+	}
+	return as{"Cookie": cookie, csrfHeader: key}
 }
 
 type answer struct {
@@ -203,7 +207,9 @@ func (s *site) request(who as, line string, body any) *http.Request {
 	r, err := http.NewRequestWithContext(s.t.Context(), method, origin+path, bytes.NewReader(content))
 	require.NoError(s.t, err)
 	r.Header.Set("Content-Type", kind)
-	r.Header.Set("Accept", "application/json, text/event-stream")
+	if line != "GET /" {
+		r.Header.Set("Accept", "application/json, text/event-stream")
+	}
 	for name, value := range who {
 		r.Header.Set(name, value)
 	}

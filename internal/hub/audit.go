@@ -39,7 +39,7 @@ type AuditResult struct {
 // Audit reads the audit log.
 func (h *Hub) Audit(ctx context.Context, caller Caller, req AuditRequest) (*AuditResult, error) {
 	return asOwner(ctx, h, caller, "audit", func(ctx context.Context, _ *call) (_ *AuditResult, err error) {
-		const longestPage = 100_000
+		const largestEntry = 1000
 		if err := cmp.Or(atLeast("limit", req.Limit, 1), atLeast("before", req.Before, 0)); err != nil {
 			return nil, err
 		}
@@ -48,7 +48,7 @@ func (h *Hub) Audit(ctx context.Context, caller Caller, req AuditRequest) (*Audi
 				return nil, err
 			}
 		}
-		limit := min(req.Limit, longestPage)
+		limit := min(req.Limit, caller.ResultBytes/largestEntry+1)
 		entries, err := h.store.Entries(ctx, h.tenant, req.Device, int64(req.Before), limit+1)
 		result := &AuditResult{}
 		if len(entries) > limit {

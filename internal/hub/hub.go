@@ -67,6 +67,10 @@ type Hub struct {
 	accessChanged chan struct{}
 	// allStoppedAt is the tick before which every request for output is void.
 	allStoppedAt uint64
+	// ownerStoppedAt is the tick before which a request to arm is void too.
+	ownerStoppedAt uint64
+	// stopSearches counts the stops that are looking for their device.
+	stopSearches atomic.Int32
 	// streams is in order of creation.
 	streams []*stream
 	// replays holds the captures that are open as devices, oldest first.

@@ -104,5 +104,5 @@ func (c *call) newDriverLocked() (*driver, error) {
 }
 
 func (c *call) newEntry() journal.Entry {
-	return journal.Entry{Token: randomID(8), Device: c.device.ID, Name: storable(c.device.Name), Radio: c.hub.settings.Radio, Stop: c.control.coldStop()}
+	return journal.Entry{Token: randomID(8), Device: c.device.ID, Name: storable(c.device.Name), Radio: c.hub.settings.Radio, Credential: c.caller.Credential, Stop: c.control.coldStop()}
 }

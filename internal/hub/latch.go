@@ -19,15 +19,18 @@ func (h *Hub) Stop(ctx context.Context, caller Caller, _ OwnerRequest) (*StopRes
 	return asOwner(ctx, h, caller, "stop", func(ctx context.Context, c *call) (*StopResult, error) {
 		// Entries are read on both sides of the latch: a quick process settles its own at once.
 		before, _ := h.journal.Entries()
+		h.mu.Lock()
+		h.allStoppedAt, h.ownerStoppedAt = Tick(), Tick()
+		h.mu.Unlock()
+		wasLatched := h.journal.Latched()
 		latchFailure := cmp.Or(h.journal.Latch(), h.journal.Note(journal.Stops))
 		after, listFailure := h.unstopped()
-		h.mu.Lock()
-		h.allStoppedAt = c.tick
-		h.mu.Unlock()
 
 		c.announce("Stopping")
 		reports := h.stopEntries(context.WithoutCancel(ctx), append(after, before...), stoppedByOwner)
-		c.auditForAll(ctx)
+		if !wasLatched || len(reports) > 0 {
+			c.auditForAll(ctx)
+		}
 		return c.stopResult(reports), cmp.Or(latchFailure, listFailure)
 	})
 }
@@ -43,7 +46,7 @@ func (c *call) auditForAll(ctx context.Context) {
 // Arm lifts the latch. Nothing resumes.
 func (h *Hub) Arm(ctx context.Context, caller Caller, _ OwnerRequest) (*StatusResult, error) {
 	return asOwner(ctx, h, caller, "arm", func(ctx context.Context, c *call) (*StatusResult, error) {
-		if err := h.journal.Arm(); err != nil {
+		if err := c.arm(); err != nil {
 			return nil, err
 		}
 		c.auditForAll(ctx)
@@ -56,6 +59,15 @@ func (h *Hub) Arm(ctx context.Context, caller Caller, _ OwnerRequest) (*StatusRe
 		}
 		return h.overallStatus()
 	})
+}
+
+func (c *call) arm() error {
+	c.hub.mu.Lock()
+	defer c.hub.mu.Unlock()
+	if c.tick < c.hub.ownerStoppedAt {
+		return ble.Errorf(ble.Cancelled, "Stop was pressed after this request to arm was made, so it is still on").WithHint("Arm again if you mean to.")
+	}
+	return c.hub.journal.Arm()
 }
 
 // RunningDevice is a device that is running, or may be.

@@ -47,6 +47,8 @@ const (
 	maxScanned = 10_000
 	// maxSessions bounds the devices remembered. Unconnected ones make room, oldest first.
 	maxSessions = 256
+	// maxStopSearches bounds the stops that are scanning for a device. One more stops all that is running instead.
+	maxStopSearches = 8
 	// maxStreams bounds the buffers that wait for a cursor. Ended ones make room first, then the oldest.
 	maxStreams = 16
 	// streamLifetime is how long a buffer waits for its next fetch.

@@ -43,12 +43,18 @@ func (h *Hub) forgetRawWrites(device string) {
 func (h *Hub) unstopped() ([]journal.Entry, error) {
 	written, err := h.rawWrites().Entries()
 	for _, e := range written {
-		if e.Deadline = time.Now(); h.reopen(e) {
-			h.rawWrites().Settle(e)
-		}
+		h.pursueRawWrite(e)
 	}
 	entries, listFailure := h.journal.Entries()
 	return entries, cmp.Or(listFailure, err)
+}
+
+func (h *Hub) pursueRawWrite(e journal.Entry) (moved bool) {
+	e.Deadline = time.Now()
+	if moved = h.reopen(e); moved {
+		h.rawWrites().Settle(e)
+	}
+	return moved
 }
 
 // reopen records an entry that no driver holds, unless the device has one.

@@ -118,6 +118,11 @@ func (h *Hub) stopDevices(ctx context.Context, caller Caller, operation string, 
 		reports, err := c.stopSessions(ctx, targets, disconnect)
 		others.Wait()
 		if len(targets)+len(elsewhere) == 0 && !everything {
+			// No limit applies to a stop, so the part of one that is slow, and is for no output of ours, has its own.
+			defer h.stopSearches.Add(-1)
+			if h.stopSearches.Add(1) > maxStopSearches {
+				return nil, h.StopDespite(ctx, caller, ble.Errorf(ble.DeviceUnavailable, "%d stops are already looking for their device", maxStopSearches).Retry())
+			}
 			if err := c.locateToStop(ctx, req.Device); err != nil {
 				return nil, err
 			}

@@ -104,11 +104,26 @@ func (t *Tenants) Close() {
 
 // EndCredential stops what a credential has running, and discards what waits for it.
 func (h *Hub) EndCredential(credential string) {
+	const reason = "the credential that started it was revoked"
+	if !h.enter() {
+		return
+	}
+	defer h.busy.Done()
+	written, _ := h.rawWrites().Entries() // the owner's Stop reports one that cannot be read
+	for _, e := range written {
+		if e.Credential == credential && h.pursueRawWrite(e) {
+			h.busy.Go(func() {
+				if !h.stopEntry(context.Background(), e, reason).Confirmed {
+					h.keepTryingToStop(e)
+				}
+			})
+		}
+	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	for _, s := range h.sessions {
 		if s.driver != nil && s.driver.latest.credential == credential {
-			s.driver.stopBecause("the credential that started it was revoked")
+			s.driver.stopBecause(reason)
 		}
 	}
 	for _, s := range h.streams {

@@ -42,6 +42,9 @@ type Entry struct {
 	// Guarded says that it moves or heats, so that the device takes no other request meanwhile.
 	Guarded bool `json:"guarded"`
 
+	// Credential is that of whoever began it.
+	Credential string `json:"credential"`
+
 	// These are for the owner to read.
 	Outputs string `json:"outputs"`
 	Actor   string `json:"actor"`

@@ -9,8 +9,6 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
-
-	"github.com/gattkeeper/gattkeeper/internal/hub"
 )
 
 const (
@@ -70,9 +68,9 @@ func (c *conn) send(message []byte) error {
 }
 
 // deliver hands the server a message from the client.
-func (c *conn) deliver(message jsonrpc.Message) {
+func (c *conn) deliver(message jsonrpc.Message, tick uint64) {
 	if request, ok := message.(*jsonrpc.Request); ok {
-		request.Extra = &mcp.RequestExtra{Header: withArrival(http.Header{})}
+		request.Extra = &mcp.RequestExtra{Header: withArrival(http.Header{}, tick)}
 	}
 	select {
 	case c.messages <- message:
@@ -80,8 +78,8 @@ func (c *conn) deliver(message jsonrpc.Message) {
 	}
 }
 
-func withArrival(header http.Header) http.Header {
-	header[arrival] = []string{strconv.FormatUint(hub.Tick(), 10)}
+func withArrival(header http.Header, tick uint64) http.Header {
+	header[arrival] = []string{strconv.FormatUint(tick, 10)}
 	return header
 }
 

@@ -83,12 +83,13 @@ func (a SoleAgent) Call(ctx context.Context, call Call) (hub.Result, error) {
 // Server is an MCP server, for any number of sessions.
 type Server struct {
 	*mcp.Server
+	gate  Gate
 	tools map[string]tool
 }
 
 // New returns a server with the tools of the named toolsets.
 func New(gate Gate, names []string) (*Server, error) {
-	s, instructions := &Server{tools: map[string]tool{}}, introduction
+	s, instructions := &Server{gate: gate, tools: map[string]tool{}}, introduction
 	for _, name := range names {
 		toolset, ok := toolsets[strings.ToLower(strings.TrimSpace(name))]
 		if !ok {
@@ -157,7 +158,7 @@ func survivePanics(next mcp.MethodHandler) mcp.MethodHandler {
 		case fault == nil:
 			return result, err
 		case method == "tools/call":
-			return failure(fault), nil
+			return failure(fault).result(), nil
 		default:
 			return nil, fault
 		}

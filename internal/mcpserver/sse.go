@@ -134,7 +134,7 @@ func (s *SSE) find(credential, id string) *sseSession {
 }
 
 // Deliver takes a message for one of the credential's sessions.
-func (s *SSE) Deliver(credential, id string, body []byte) error {
+func (s *SSE) Deliver(credential, id string, body []byte, tick uint64) error {
 	session := s.find(credential, id)
 	if session == nil {
 		return ErrNoSession
@@ -152,10 +152,10 @@ func (s *SSE) Deliver(credential, id string, body []byte) error {
 			// A stop is carried out all the same.
 			request.ID, _ = jsonrpc.MakeID(rand.Text()) // any string is an id
 			session.unanswered.Store(request.ID, false)
-			session.deliver(request)
+			session.deliver(request, tick)
 			return fmt.Errorf("the stop is being carried out, but %w", ErrIDInUse)
 		}
 	}
-	session.deliver(message)
+	session.deliver(message, tick)
 	return nil
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/hub"
 )
 
 // lastReplies is how long cancelled calls have to finish.
@@ -85,7 +86,7 @@ func (s stdio) take(line []byte) {
 	message, err := jsonrpc.DecodeMessage(line)
 	switch {
 	case err == nil:
-		s.deliver(message)
+		s.deliver(message, hub.Tick())
 	case json.Valid(line):
 		s.reject(jsonrpc.CodeInvalidRequest, "the line is not one JSON-RPC 2.0 message; send batches a message a line")
 	default:

@@ -66,10 +66,7 @@ func define[Request any, Result hub.Result](
 
 func (t tool) handler(gate Gate) mcp.ToolHandler {
 	return func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-		caller := hub.Caller{ResultBytes: resultBudget, KeepListening: true, Tick: arrivalOf(req)}
-		if t.stops && caller.Tick > 0 {
-			caller.Tick++ // calls in one batch share a tick, and among those a stop wins
-		}
+		caller := hub.Caller{Tick: arrivalOf(req)}
 		if client := req.ClientInfo(); client != nil {
 			caller.Client = client.Name
 		}
@@ -78,12 +75,20 @@ func (t tool) handler(gate Gate) mcp.ToolHandler {
 			caller.OnStep, stop = reportProgress(ctx, req)
 			defer stop()
 		}
-		result, err := gate.Call(ctx, Call{t.Name, req.Params.Arguments, t.stops, caller, t.run})
-		if err != nil {
-			return failure(err), nil
-		}
-		return success(result), nil
+		return t.call(ctx, gate, caller, req.Params.Arguments).result(), nil
 	}
+}
+
+func (t tool) call(ctx context.Context, gate Gate, caller hub.Caller, arguments []byte) answer {
+	caller.ResultBytes, caller.KeepListening = resultBudget, true
+	if t.stops && caller.Tick > 0 {
+		caller.Tick++ // calls in one batch share a tick, and among those a stop wins
+	}
+	result, err := gate.Call(ctx, Call{t.Name, arguments, t.stops, caller, t.run})
+	if err != nil {
+		return failure(err)
+	}
+	return success(result)
 }
 
 // reportProgress sends the current step at a steady pace, which also keeps a

@@ -45,7 +45,7 @@ func toMillis(t time.Time) int64 {
 func now() int64 { return time.Now().UnixMilli() }
 
 const (
-	credentialColumns = `c.id, c.tenant, c.user_id, c.role, c.kind, c.name, c.client_id, c.audience, c.parent_id, c.created_at, c.expires_at, c.used_at`
+	selectCredential = `SELECT c.id, c.tenant, c.user_id, c.role, c.kind, c.name, c.client_id, c.audience, c.parent_id, c.created_at, c.expires_at, c.used_at`
 	// isLive takes the time as $2.
 	isLive = `c.revoked_at = 0 AND (c.expires_at = 0 OR c.expires_at > $2)`
 )
@@ -58,7 +58,7 @@ func (s *Store) credentials(ctx context.Context, where string, args ...any) (lis
 	err = s.query(ctx, func(row *sql.Rows) error {
 		list = append(list, Credential{})
 		return row.Scan(list[len(list)-1].columns()...)
-	}, `SELECT `+credentialColumns+` FROM credentials c WHERE `+where+` ORDER BY c.created_at, c.id`, args...)
+	}, selectCredential+` FROM credentials c WHERE `+where+` ORDER BY c.created_at, c.id`, args...)
 	return list, err
 }
 
@@ -78,9 +78,16 @@ func (s *Store) RevokedSince(ctx context.Context, since time.Time) ([]Credential
 	return s.credentials(ctx, `c.revoked_at >= $1`, toMillis(since))
 }
 
-// Revoke ends a credential and its children.
+// Expired lists, across tenants, those that have expired and are not yet revoked.
+func (s *Store) Expired(ctx context.Context) ([]Credential, error) {
+	return s.credentials(ctx, `c.revoked_at = 0 AND c.expires_at BETWEEN 1 AND $1`, now())
+}
+
+// Revoke ends a credential and its descendants.
 func (s *Store) Revoke(ctx context.Context, tenant, id string) error {
-	return s.commit(ctx, []string{`UPDATE credentials SET revoked_at = $3 WHERE tenant = $1 AND (id = $2 OR parent_id = $2) AND revoked_at = 0`}, tenant, id, now())
+	return s.commit(ctx, []string{`WITH RECURSIVE family (id) AS (
+		  SELECT CAST($2 AS TEXT) UNION SELECT c.id FROM credentials c JOIN family ON c.parent_id = family.id WHERE c.tenant = $1)
+		UPDATE credentials SET revoked_at = $3 WHERE tenant = $1 AND id IN (SELECT id FROM family) AND revoked_at = 0`}, tenant, id, now())
 }
 
 // NoteUse records that a credential was used just now, and when it expires.
@@ -98,7 +105,7 @@ func (s *Store) AddSecret(ctx context.Context, c Credential, secret Secret) erro
 func (s *Store) FindSecret(ctx context.Context, hash string) (c Credential, secret Secret, err error) {
 	err = s.query(ctx, func(row *sql.Rows) error {
 		return row.Scan(append(c.columns(), &secret.Hash, &secret.Purpose, &secret.Terms, millis{&secret.ExpiresAt}, millis{&secret.SpentAt})...)
-	}, `SELECT `+credentialColumns+`, s.hash, s.purpose, s.terms, s.expires_at, s.spent_at
+	}, selectCredential+`, s.hash, s.purpose, s.terms, s.expires_at, s.spent_at
 		FROM secrets s JOIN credentials c ON c.id = s.credential_id AND c.tenant = s.tenant
 		WHERE s.hash = $1 AND (s.expires_at = 0 OR s.expires_at > $2) AND `+isLive, hash, now())
 	return c, secret, err
@@ -114,17 +121,18 @@ func (s *Store) Spend(ctx context.Context, tenant, hash string) (first bool, err
 }
 
 // SpendWithSiblings spends every secret that c has for the same purpose, unless this one is spent already.
-func (s *Store) SpendWithSiblings(ctx context.Context, c Credential, secret Secret) error {
-	return s.exec(ctx, `UPDATE secrets SET spent_at = $4 WHERE tenant = $1 AND credential_id = $2 AND purpose = $3 AND spent_at = 0
-		AND EXISTS (SELECT 1 FROM secrets WHERE hash = $5 AND spent_at = 0)`, c.Tenant, c.ID, secret.Purpose, now(), secret.Hash)
+// They are kept until a time, so that reuse can be noticed.
+func (s *Store) SpendWithSiblings(ctx context.Context, c Credential, secret Secret, keepUntil time.Time) error {
+	return s.exec(ctx, `UPDATE secrets SET spent_at = $4, expires_at = $6 WHERE tenant = $1 AND credential_id = $2 AND purpose = $3 AND spent_at = 0
+		AND EXISTS (SELECT 1 FROM secrets WHERE hash = $5 AND spent_at = 0)`, c.Tenant, c.ID, secret.Purpose, now(), secret.Hash, toMillis(keepUntil))
 }
 
-// SweepCredentials deletes what expired or was revoked before a time.
+// SweepCredentials deletes what ended before a time, and the clients that have had no grant for a year.
 func (s *Store) SweepCredentials(ctx context.Context, before time.Time) error {
-	const over = `expires_at BETWEEN 1 AND $1`
-	const ended = over + ` OR revoked_at BETWEEN 1 AND $1`
+	const ended = `revoked_at BETWEEN 1 AND $1`
 	return s.commit(ctx, []string{
-		`DELETE FROM secrets WHERE ` + over + ` OR credential_id IN (SELECT id FROM credentials WHERE ` + ended + `)`,
+		`DELETE FROM secrets WHERE expires_at BETWEEN 1 AND $1 OR credential_id IN (SELECT id FROM credentials WHERE ` + ended + `)`,
 		`DELETE FROM credentials WHERE ` + ended,
+		`DELETE FROM clients WHERE approved_at > 0 AND approved_at + 31536000000 < $1 AND id NOT IN (SELECT client_id FROM credentials)`,
 	}, toMillis(before))
 }

@@ -11,6 +11,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 
 	"github.com/gofrs/flock"
@@ -28,14 +29,16 @@ var migrations embed.FS
 type Store struct {
 	path string
 
-	mu         sync.Mutex
-	db         *sql.DB
-	statements map[string]*sql.Stmt
+	mu sync.Mutex
+	db *sql.DB
+	// reader serves the checks of credentials, so that a stop waits for no writer. It connects on first use.
+	reader     *sql.DB
+	statements sync.Map
 }
 
 // New touches nothing yet.
 func New(dataDir string) *Store {
-	return &Store{path: filepath.Join(dataDir, "gattkeeper.db"), statements: map[string]*sql.Stmt{}}
+	return &Store{path: filepath.Join(dataDir, "gattkeeper.db")}
 }
 
 // Dir is the data directory.
@@ -55,7 +58,7 @@ func (s *Store) Close() error {
 	if s.db == nil {
 		return nil
 	}
-	return s.explain(s.db.Close())
+	return s.explain(errors.Join(s.reader.Close(), s.db.Close()))
 }
 
 func (s *Store) openLocked(ctx context.Context) (err error) {
@@ -76,7 +79,8 @@ func (s *Store) openLocked(ctx context.Context) (err error) {
 	}
 
 	settings := url.Values{"_pragma": {"busy_timeout(5000)", "journal_mode(WAL)", "synchronous(NORMAL)"}, "_txlock": {"immediate"}}
-	db, err := sql.Open("sqlite", "file:"+url.PathEscape(s.path)+"?"+settings.Encode())
+	source := "file:" + url.PathEscape(s.path) + "?" + settings.Encode()
+	db, err := sql.Open("sqlite", source)
 	if err != nil {
 		return err
 	}
@@ -84,6 +88,10 @@ func (s *Store) openLocked(ctx context.Context) (err error) {
 	if err := migrate(ctx, db); err != nil {
 		return errors.Join(err, db.Close())
 	}
+	if s.reader, err = sql.Open("sqlite", source); err != nil {
+		return errors.Join(err, db.Close())
+	}
+	s.reader.SetMaxOpenConns(2)
 	s.db = db
 	return nil
 }
@@ -125,7 +133,7 @@ func migrate(ctx context.Context, db *sql.DB) error {
 var ErrUnavailable = errors.New("the database is unavailable")
 
 func (s *Store) explain(err error) error {
-	if err == nil || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
+	if err == nil || errors.Is(err, ErrUnavailable) || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
 		return err
 	}
 	failure := ble.Errorf(ble.ConfigError, "cannot use the database %s: %w", s.path, err).With("path", s.path).CausedBy(errors.Join(ErrUnavailable, err))
@@ -137,19 +145,21 @@ func (s *Store) explain(err error) error {
 
 // prepared keeps statements, since parsing one costs more than running it.
 func (s *Store) prepared(ctx context.Context, query string) (*sql.Stmt, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if err := s.openLocked(ctx); err != nil {
+	if statement, known := s.statements.Load(query); known {
+		return statement.(*sql.Stmt), nil
+	}
+	if err := s.Open(ctx); err != nil {
 		return nil, err
 	}
-	if s.statements[query] == nil {
-		statement, err := s.db.PrepareContext(ctx, query)
-		if err != nil {
-			return nil, err
-		}
-		s.statements[query] = statement
+	pool := s.db
+	if strings.HasPrefix(query, selectCredential) {
+		pool = s.reader
 	}
-	return s.statements[query], nil
+	statement, err := pool.PrepareContext(ctx, query)
+	if err == nil {
+		s.statements.Store(query, statement) // closing the database closes one that this replaces
+	}
+	return statement, err
 }
 
 // query calls scan for each row.

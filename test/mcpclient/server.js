@@ -33,7 +33,8 @@ export async function approve(server, authorizationURL) {
   const signInPage = new URL((await fetch(authorizationURL)).url);
   const signedIn = await post("/signin", { code: server.link.href, next: signInPage.searchParams.get("next") });
   const headers = { Cookie: signedIn.headers.getSetCookie()[0].split(";")[0] };
+  const [, key] = signedIn.headers.get("Location").split("#key=");
   const consent = await (await fetch(server.origin + signedIn.headers.get("Location"), { headers })).text();
   const fields = [...consent.matchAll(/type="hidden" name="(\w+)" value="(.*?)"/g)].map(([, name, value]) => [name, value.replaceAll("&amp;", "&").replaceAll("&#43;", "+")]);
-  return new URL((await post("/authorize", [...fields, ["decision", "allow"]], headers)).headers.get("Location"));
+  return new URL((await post("/authorize", { ...Object.fromEntries(fields), csrf_token: key, decision: "allow" }, headers)).headers.get("Location"));
 }

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/auth"
 	"github.com/gattkeeper/gattkeeper/internal/store"
@@ -71,11 +72,10 @@ func (s *Server) Approve(ctx context.Context, r Request, owner auth.Credential) 
 	if r.Problem != nil {
 		return r.Deny(), nil
 	}
-	grant, err := s.authority.Create(ctx, auth.Credential{
-		Tenant: owner.Tenant, User: owner.User, Role: auth.Agent, Kind: auth.OAuth, ClientID: r.Client.ID, Audience: r.origin,
-		// The host comes first, so that a long name cannot push it out.
-		Name: r.Redirect.Hostname() + ": " + r.Client.Name,
-	}, codeLifetime)
+	// The host comes first, so that a long name cannot push it out.
+	grant := auth.HolderOf(owner).Credential(auth.Agent, auth.OAuth, r.Redirect.Hostname()+": "+r.Client.Name)
+	grant.ClientID, grant.Audience = r.Client.ID, r.origin
+	grant, err := s.authority.Create(ctx, grant, codeLifetime+time.Minute)
 	if err != nil {
 		return "", err
 	}

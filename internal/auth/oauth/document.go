@@ -11,7 +11,9 @@ import (
 	"net/http"
 	"net/netip"
 	"path"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"syscall"
@@ -60,8 +62,8 @@ type documents struct {
 }
 
 type cachedDocument struct {
-	client  store.Client
-	fetched time.Time
+	client store.Client
+	until  time.Time
 }
 
 func (d *documents) lookUp(ctx context.Context, id string) (store.Client, error) {
@@ -71,10 +73,10 @@ func (d *documents) lookUp(ctx context.Context, id string) (store.Client, error)
 	d.mu.Lock()
 	cached := d.cache[id]
 	d.mu.Unlock()
-	if time.Since(cached.fetched) < documentLifetime {
+	if time.Now().Before(cached.until) {
 		return cached.client, nil
 	}
-	body, err := d.fetch(ctx, id)
+	body, lifetime, err := d.fetch(ctx, id)
 	if err != nil {
 		// The cause stays in the log, so that the answer says nothing of this server's network.
 		slog.Warn("a client ID metadata document could not be fetched", "url", id, "error", err)
@@ -89,39 +91,56 @@ func (d *documents) lookUp(ctx context.Context, id string) (store.Client, error)
 	if len(d.cache) >= maxDocuments {
 		clear(d.cache)
 	}
-	d.cache[id] = cachedDocument{client, time.Now()}
+	d.cache[id] = cachedDocument{client, time.Now().Add(lifetime)}
 	return client, nil
 }
 
-func (d *documents) fetch(ctx context.Context, id string) ([]byte, error) {
+func (d *documents) fetch(ctx context.Context, id string) (body []byte, lifetime time.Duration, err error) {
 	ctx, cancel := context.WithTimeout(ctx, documentTimeout)
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, id, nil)
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
 	request.Header.Set("Accept", "application/json")
 	client := *d.client
 	client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	response, err := client.Do(request)
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
-		return nil, fmt.Errorf("status %d", response.StatusCode)
+		return nil, 0, fmt.Errorf("status %d", response.StatusCode)
 	}
-	return io.ReadAll(http.MaxBytesReader(nil, response.Body, maxDocumentBytes))
+	body, err = io.ReadAll(http.MaxBytesReader(nil, response.Body, maxDocumentBytes))
+	return body, lifetimeOf(response.Header.Get("Cache-Control")), err
+}
+
+var shortLived = regexp.MustCompile(`no-store|no-cache|max-age=(\d{1,3})\b`)
+
+// lifetimeOf lets a publisher shorten the time for which its document is kept.
+func lifetimeOf(cacheControl string) time.Duration {
+	directive := shortLived.FindStringSubmatch(cacheControl)
+	if directive == nil {
+		return documentLifetime
+	}
+	seconds, _ := strconv.Atoi(directive[1]) // 0 for the other two
+	return min(time.Duration(seconds)*time.Second, documentLifetime)
 }
 
 func parseDocument(id string, body []byte) (store.Client, error) {
 	var document struct {
 		Metadata
 		ClientID    string   `json:"client_id"`
+		Secret      string   `json:"client_secret"`
 		AuthMethods []string `json:"token_endpoint_auth_methods_supported"`
 	}
-	if json.Unmarshal(body, &document) != nil || document.ClientID != id {
-		return store.Client{}, refuse("invalid_client", "the metadata document of the app is not JSON that repeats its own URL as client_id")
+	if json.Unmarshal(body, &document) != nil || document.ClientID != id || document.Name == "" {
+		return store.Client{}, refuse("invalid_client", "the metadata document of the app is not JSON with a client_name, and its own URL as client_id")
+	}
+	if document.Secret != "" || strings.HasPrefix(document.AuthMethod, "client_secret") {
+		return store.Client{}, refuse("invalid_client", "an app with a metadata document cannot have a shared secret")
 	}
 	// ChatGPT prefers private_key_jwt, and lists none beside it.
 	if document.AuthMethod != "" && document.AuthMethod != "none" && !slices.Contains(document.AuthMethods, "none") {

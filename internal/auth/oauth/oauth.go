@@ -22,8 +22,11 @@ const (
 	codeLifetime    = 2 * time.Minute
 	accessLifetime  = time.Hour
 	refreshLifetime = 90 * 24 * time.Hour
-	// reuseWindow is there because clients refresh from several calls at once, with the same token.
-	reuseWindow = 30 * time.Second
+	// reuseWindow is there because clients refresh from several calls at once, with the same token,
+	// and because Claude retries a refresh whose answer has not come in 30 s.
+	reuseWindow = time.Minute
+	// spentLifetime is how long after that reuse is noticed, rather than only refused.
+	spentLifetime = 7 * 24 * time.Hour
 )
 
 // Server is safe for concurrent use.

@@ -32,7 +32,7 @@ func FuzzRedirects(f *testing.F) {
 }
 
 func FuzzDocument(f *testing.F) {
-	f.Add(`{"client_id":"https://a.example/c","redirect_uris":["https://a.example/cb","x:y"]}`)
+	f.Add(`{"client_id":"https://a.example/c","client_name":"A","redirect_uris":["https://a.example/cb","x:y"]}`)
 	f.Fuzz(func(t *testing.T, body string) {
 		if client, err := parseDocument("https://a.example/c", []byte(body)); err == nil {
 			for _, redirect := range client.RedirectURIs {

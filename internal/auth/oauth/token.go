@@ -92,7 +92,7 @@ func (s *Server) spendRefreshToken(ctx context.Context, grant auth.Credential, t
 	if isReplayed(token) {
 		return s.revokeAsStolen(ctx, grant, "refresh token")
 	}
-	return s.store.SpendWithSiblings(ctx, grant, token)
+	return s.store.SpendWithSiblings(ctx, grant, token, time.Now().Add(spentLifetime))
 }
 
 func (s *Server) revokeAsStolen(ctx context.Context, grant auth.Credential, what string) error {

@@ -18,7 +18,7 @@ CREATE TABLE credentials (
 );
 
 CREATE INDEX credentials_by_tenant ON credentials (tenant);
-CREATE INDEX credentials_by_revocation ON credentials (revoked_at);
+CREATE INDEX credentials_by_revocation ON credentials (revoked_at, expires_at);
 
 -- Only the SHA-256 of a secret is kept.
 CREATE TABLE secrets (
