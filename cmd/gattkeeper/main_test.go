@@ -66,7 +66,7 @@ func TestEveryDocumentedCommandWorksOnTheDemo(t *testing.T) {
 					continue
 				}
 				// A server is started by its own tests. Here its flags are only parsed, so that no example reaches a network.
-				if strings.HasPrefix(line, "gattkeeper serve") {
+				if regexp.MustCompile(`^gattkeeper (serve|console|gateway)`).MatchString(line) {
 					line = strings.TrimSpace(line) + " --help"
 				}
 				command := exec.CommandContext(t.Context(), "sh", "-c", line)

@@ -23,6 +23,8 @@ type Advertisement struct {
 	// Connected says that this machine has a link to the device already.
 	Connected bool
 	Paired    bool
+	// Via names the tab or gateway that has it, and is empty for the local radio.
+	Via string
 }
 
 var addressPattern = regexp.MustCompile(`^[[:xdigit:]]{2}([:_-]?[[:xdigit:]]{2}){5}$`)
@@ -41,9 +43,32 @@ var hexSeparators = strings.NewReplacer(":", "", "-", "", "_", "")
 // CanonicalID gives one spelling to all the ways of writing a device id, so that
 // ids can be compared and stored.
 func CanonicalID(id string) string {
-	id = strings.TrimSpace(id)
+	id, tag := CutEdge(strings.TrimSpace(id))
 	if address, ok := Address(id); ok {
 		id = net.HardwareAddr(address).String()
 	}
+	if tag != "" {
+		id += EdgeMark + tag
+	}
 	return strings.ToUpper(id)
+}
+
+// EdgeMark stands between a device's own id and the tag of the edge through which it is reached.
+const EdgeMark = "@"
+
+// CutEdge returns an empty tag for an id that has none.
+func CutEdge(id string) (own, tag string) {
+	if i := strings.LastIndex(id, EdgeMark); i > 0 && i < len(id)-1 {
+		return id[:i], id[i+1:]
+	}
+	return id, ""
+}
+
+// CheckID refuses an id, from a user or an edge, that could not be shown as it is.
+func CheckID(id string) error {
+	const longest = 128
+	if own, _ := CutEdge(id); id == "" || len(own) > longest || len(id) > 2*longest || id != strings.TrimSpace(CleanText(strings.ToValidUTF8(id, ""))) {
+		return Errorf(ConfigError, "%s is not a device identifier", Quote(id)).WithHint("Give 1 to %d visible characters.", longest)
+	}
+	return nil
 }

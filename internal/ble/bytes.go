@@ -38,6 +38,9 @@ func (h *Hex) UnmarshalText(text []byte) (err error) {
 	return err
 }
 
+// MarshalText implements encoding.TextMarshaler.
+func (h Hex) MarshalText() ([]byte, error) { return hex.AppendEncode(nil, h), nil }
+
 var hexPrefixes = strings.NewReplacer("0x", " ", "0X", " ", `\x`, " ")
 
 // ParseHex reads bytes as people and other tools write them: "01ff", "01 FF",

@@ -124,6 +124,8 @@ func (e *Error) Retry() *Error {
 var (
 	// ErrLinkEnded is the cause of every failure that the end of a connection explains.
 	ErrLinkEnded = errors.New("link ended")
+	// ErrUnanswered is the cause when a request was passed on, and nothing came back.
+	ErrUnanswered = errors.New("unanswered")
 	// ErrTableChanged is the cause when the device has changed its table since an attribute was found.
 	ErrTableChanged = errors.New("table changed")
 )

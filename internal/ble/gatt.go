@@ -22,6 +22,11 @@ const (
 type Table struct {
 	Services []*Service
 
+	// Partial says that the device may have services that the radio is not allowed to see.
+	Partial bool
+	// Assume is nil unless the radio cannot list characteristics. It returns one on the caller's word, or nil past a limit.
+	Assume func(service, characteristic UUID) *Characteristic
+
 	// A recording may lack the table, and may have values of characteristics that are not in it.
 	NotRecorded bool
 	Unlisted    []*Characteristic

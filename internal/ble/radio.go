@@ -70,6 +70,22 @@ type Sharer interface {
 	LeaveUp()
 }
 
+// Remote is a Conn through a network, which can fail while the device runs on. Its
+// Subscribe may be called again, to have it ask a Sampler afresh.
+type Remote interface {
+	Remote()
+}
+
+// Sampler is a Listener that may need only the latest value, so that a radio can leave others out.
+type Sampler interface {
+	WantsLatestOnly() bool
+}
+
+// LossCounter is a Listener that is told of values that were lost on their way, before the next one.
+type LossCounter interface {
+	Dropped(count int)
+}
+
 // Listener receives one characteristic's values, in order. Its methods run on
 // the radio's own goroutine: they must not block or call the Conn.
 type Listener interface {

@@ -62,6 +62,7 @@ type commands struct {
 
 	MCP     mcpCommand     `cmd:"" group:"agent" name:"mcp" help:"Serve the tools to an MCP client over stdio."`
 	Serve   serveCommand   `cmd:"" group:"agent" help:"Serve the tools over HTTP, with sign-in and OAuth."`
+	Console consoleCommand `cmd:"" group:"agent" help:"Open the console, where granting and Stop are one tap."`
 	Token   tokenCommand   `cmd:"" group:"agent" help:"Create, list and revoke the credentials of serve."`
 	Grant   grantCommand   `cmd:"" group:"agent" help:"Set what agents may do with a device."`
 	Revoke  revokeCommand  `cmd:"" group:"agent" help:"Take all access to a device away from agents."`

@@ -45,6 +45,9 @@ func (c *diffCommand) Run(a *app) error {
 		AllowDifferentDevices: c.AllowDifferentDevices, FailOnChange: c.FailOnChange, MaxChanges: c.MaxChanges,
 	}
 	return offRadio(a, (*hub.Hub).Diff, req, func(r *hub.DiffResult) {
+		if len(r.NotCompared) > 0 {
+			a.println(warn("A capture is partial, so these are not compared: "), plain("%s.", strings.Join(r.NotCompared, ", ")))
+		}
 		if !r.HasChanges {
 			a.println(good("No changes"), plain(": %s compared", count(r.Summary.Total, "field")))
 			return

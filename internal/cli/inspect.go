@@ -38,6 +38,9 @@ func (c *inspectCommand) Run(a *app) error {
 		}
 		a.printDevice(r.Device, limits)
 		a.printTable(treeOf(r.Profile))
+		if r.Profile.Partial {
+			a.println(warn("Partial: "), plain("%s", r.Profile.PartialNote))
+		}
 	})
 }
 

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"os"
+	"sync"
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
@@ -14,6 +15,7 @@ type mcpCommand struct {
 	Access      string   `env:"GATTKEEPER_ACCESS" default:"read" predictor:"level" help:"The level of devices with no grant: none, read, control or write."`
 	Tools       []string `env:"GATTKEEPER_TOOLS" default:"diagnostics,control" help:"The toolsets to offer."`
 	EvidenceDir string   `env:"GATTKEEPER_EVIDENCE_DIR" default:"." type:"path" placeholder:"DIR" help:"The only folder whose captures and workflows the tools reach."`
+	Console     bool     `env:"GATTKEEPER_CONSOLE" default:"true" negatable:"" help:"Open the console in your browser when an agent asks for access, or first runs something that moves."`
 	idleFlag
 }
 
@@ -43,8 +45,22 @@ func (a *app) openForAgents(access string, flag idleFlag, settings hub.Settings)
 }
 
 func (c *mcpCommand) Run(a *app) error {
-	if err := a.openForAgents(c.Access, c.idleFlag, hub.Settings{}); err != nil {
+	var settings hub.Settings
+	var page *console
+	if c.Console {
+		page, _ = a.listenForConsole() // without a port, the owner still has the command line
+	}
+	var serving sync.WaitGroup
+	defer serving.Wait()
+	if page != nil {
+		defer page.close()
+		settings.CallOwner = func(why hub.Summons) bool { return page.summon(a, why) }
+	}
+	if err := a.openForAgents(c.Access, c.idleFlag, settings); err != nil {
 		return err
+	}
+	if page != nil {
+		serving.Go(func() { page.serve(a) })
 	}
 	evidenceDir, err := os.OpenRoot(c.EvidenceDir)
 	if err != nil {

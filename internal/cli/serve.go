@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"context"
-	"errors"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -11,6 +9,7 @@ import (
 
 	"github.com/gattkeeper/gattkeeper/internal/auth"
 	"github.com/gattkeeper/gattkeeper/internal/auth/oidc"
+	"github.com/gattkeeper/gattkeeper/internal/desktop"
 	"github.com/gattkeeper/gattkeeper/internal/files"
 	"github.com/gattkeeper/gattkeeper/internal/httpapi"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
@@ -104,14 +103,12 @@ func (c *serveCommand) Run(a *app) error {
 		return err
 	}
 	defer socket.Close()
+	defer desktop.AnnounceConsole(a.dataDir(), socket.Origin)()
 	if err := a.welcome(socket.Origin, c.OIDCIssuer != ""); err != nil {
 		return err
 	}
 	err = server.Serve(a.ctx, socket)
-	// For a server, a signal is the ordinary way to end.
-	if _, signalled := errors.AsType[killedBy](context.Cause(a.ctx)); signalled {
-		a.ctx = context.WithoutCancel(a.ctx)
-	}
+	a.endedAsMeant()
 	return err
 }
 
@@ -128,12 +125,12 @@ func (a *app) welcome(origin string, hasProvider bool) error {
 	a.println(plain("Gattkeeper is serving at "), strong("%s", origin))
 	a.println()
 	if a.terminal || firstRun && !hasProvider {
-		code, err := auth.New(a.store()).CreateLink(a.ctx, shellHolder(hub.DefaultTenant))
+		link, err := a.signInLink(origin)
 		if err != nil {
 			return err
 		}
-		a.println(plain("Sign in as the owner with this link, which works once, for %.0f minutes:", auth.LinkLifetime.Minutes()))
-		a.println(name("  %s", httpapi.SignInLink(origin, code)))
+		a.println(plain("Open the console with this link, which works once, for %.0f minutes:", auth.LinkLifetime.Minutes()))
+		a.println(name("  %s", link))
 	} else {
 		a.println(plain("`gattkeeper token link` prints a link that signs you in as the owner."))
 	}

@@ -3,6 +3,7 @@ package decode
 import (
 	_ "embed"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"unicode"
@@ -44,4 +45,25 @@ func CompanyName(id uint16) string { return names()[fmt.Sprintf("m %04x", id)] }
 func Slug(name string) string {
 	isSeparator := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
 	return strings.Join(strings.FieldsFunc(strings.ToLower(name), isSeparator), "_")
+}
+
+// Services lists the standard's own services, and the 128-bit ones that have a name.
+func Services() (services []ble.UUID) {
+	for key := range names() {
+		if text, isService := strings.CutPrefix(key, "s "); isService && (len(text) > 4 || strings.HasPrefix(text, "18")) {
+			services = append(services, ble.MustParseUUID(text))
+		}
+	}
+	return services
+}
+
+// CharacteristicNamed finds a characteristic by the slug of its name, preferring the standard's.
+func CharacteristicNamed(slug string) (uuid ble.UUID, found bool) {
+	for line := range strings.Lines(namesFile) {
+		key, name, _ := strings.Cut(line, "\t")
+		if text, ok := strings.CutPrefix(key, "c "); ok && (!found || len(text) == 4) && slices.Contains([]string{slug, slug + "_string"}, Slug(name)) {
+			uuid, found = ble.MustParseUUID(text), true
+		}
+	}
+	return uuid, found
 }

@@ -157,7 +157,7 @@ func (l *loader) device(v *fastjson.Value) Device {
 }
 
 func (l *loader) profile(v *fastjson.Value) *Profile {
-	p := &Profile{Table: &ble.Table{}, SyntheticHandles: v.GetBool("synthetic_handles"), MTU: max(v.GetInt("mtu"), 0), Descriptors: map[ble.Ref][]byte{}}
+	p := &Profile{Table: &ble.Table{Partial: v.GetBool("partial")}, SyntheticHandles: v.GetBool("synthetic_handles"), MTU: max(v.GetInt("mtu"), 0), Descriptors: map[ble.Ref][]byte{}}
 	for _, s := range l.attributes(v, "services", p) {
 		service := &ble.Service{UUID: s.uuid, Handle: s.handle}
 		p.Table.Services = append(p.Table.Services, service)

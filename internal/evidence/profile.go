@@ -48,6 +48,9 @@ func profileData(p Profile) object {
 	if synthetic {
 		data["synthetic_handles"] = true
 	}
+	if p.Table.Partial {
+		data["partial"] = true
+	}
 	if p.MTU > 0 {
 		data["mtu"] = p.MTU
 	}

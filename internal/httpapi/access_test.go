@@ -27,7 +27,7 @@ var mayUse = map[string]string{
 	"GET /.well-known/oauth-protected-resource/mcp": "anyone", "GET /.well-known/oauth-protected-resource/sse": "anyone",
 	"POST /register": "anyone", "GET /authorize": "anyone", "POST /token": "anyone", "POST /revoke": "anyone",
 
-	"GET /{$}": "browser", "POST /authorize": "browser",
+	"GET /{$}": "browser", "GET /bridge": "browser", "GET /console/{file...}": "browser", "POST /authorize": "browser",
 
 	"POST /{$}": "agent owner oauth", "POST /mcp/{$}": "agent owner oauth", "GET /mcp/{$}": "agent owner oauth",
 	"POST /mcp": "agent owner oauth", "GET /mcp": "agent owner oauth", "GET /sse": "agent owner oauth", "POST /message": "agent owner oauth",
@@ -40,11 +40,15 @@ var mayUse = map[string]string{
 	"GET /api/requests": "owner browser", "DELETE /api/requests/{id}": "owner browser",
 	"POST /api/arm": "owner browser", "GET /api/audit": "owner browser", "POST /api/signin-links": "owner browser",
 	"GET /api/tokens": "owner browser", "POST /api/tokens": "owner browser", "DELETE /api/tokens/{id}": "owner browser",
-	"GET /api/openapi.json": "owner browser",
+	"GET /api/openapi.json": "owner browser", "DELETE /api/unconfirmed/{id}": "owner browser",
+	"POST /api/scan": "owner browser", "POST /api/inspect": "owner browser", "POST /api/read": "owner browser", "POST /api/watch": "owner browser",
+
+	"POST /api/signals": "owner browser bridge", "GET /api/services": "owner browser bridge", "POST /api/devices/ble/ws-ticket": "owner browser bridge",
+	"GET /api/devices/ble/bridge": "a ticket",
 }
 
 func fillIn(pattern, id string) string {
-	return strings.NewReplacer("{id}", id, "{file}", "base.css", "{$}", "").Replace(pattern)
+	return strings.NewReplacer("{id}", id, "{file}", "base.css", "{file...}", "main.js", "{$}", "").Replace(pattern)
 }
 
 func turnedAway(a answer) bool {

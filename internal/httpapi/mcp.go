@@ -47,7 +47,7 @@ func (s *Server) call(ctx context.Context, who auth.Proof, call mcpserver.Call) 
 	}
 	ctx, release := s.whileValid(ctx, who.Credential)
 	defer release()
-	call.Caller.Credential, call.Caller.Name = who.ID, auth.Label(who.Credential)
+	call.Caller.Credential, call.Caller.Name, call.Caller.Edge = who.ID, auth.Label(who.Credential), edgeOf(who.Credential).Key
 	result, err := s.callHere(ctx, who.Tenant, call)
 	if err != nil && errors.Is(context.Cause(ctx), auth.ErrInvalid) {
 		err = ble.Errorf(ble.GuardDenied, "the credential was revoked")

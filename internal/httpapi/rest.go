@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 
+	"rsc.io/qr"
+
 	"github.com/gattkeeper/gattkeeper/internal/auth"
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
@@ -32,8 +34,17 @@ func (s *Server) restRoutes() []route {
 		onHub(s, "GET /api/status", bridges, "Show what is running, and whether Stop is on.", (*hub.Hub).Status, hub.OwnerRequest{}),
 		onHub(s, stopPattern, bridges, "Stop every output, and allow none until arm. It is never rate-limited.", (*hub.Hub).Stop, hub.OwnerRequest{}),
 		onHub(s, "POST /api/arm", owners, "Allow outputs again. Nothing resumes.", (*hub.Hub).Arm, hub.OwnerRequest{}),
+		onHub(s, "DELETE /api/unconfirmed/{id}", owners, "Say that a device whose stop is unconfirmed has been turned off by hand.", (*hub.Hub).Acknowledge, hub.OneDevice{}),
 		onHub(s, "GET /api/audit", owners, "Read the audit log, newest first.", (*hub.Hub).Audit, hub.AuditRequest{Limit: hub.DefaultAuditLimit}),
+		onHub(s, "POST /api/signals", bridges, "Press a signal button.", (*hub.Hub).Signal, hub.SignalRequest{}),
+		onHub(s, "GET /api/services", bridges, "List the services that a page should ask the browser for.", (*hub.Hub).Services, hub.OwnerRequest{}),
+		onHub(s, "POST /api/scan", owners, "List the devices in range of the server and its gateways.", (*hub.Hub).Scan, hub.ScanRequest{Timeout: hub.DefaultScanTimeout}),
+		onHub(s, "POST /api/inspect", owners, "List a device's services and characteristics.", (*hub.Hub).Inspect, hub.InspectRequest{Target: hub.Target{Timeout: hub.DefaultTimeout}}),
+		onHub(s, "POST /api/read", owners, "Read a value.", (*hub.Hub).ReadValue, hub.ValueRequest{}),
+		onHub(s, "POST /api/watch", owners, "Get the last value that a characteristic has notified.", (*hub.Hub).Watch, hub.ValueRequest{}),
 
+		direct(s, "POST /api/devices/ble/ws-ticket", bridges, "Get a ticket that opens /api/devices/ble/bridge once, within 30 seconds.", s.createTicket),
+		{pattern: "GET /api/devices/ble/bridge", audience: anyone, serve: s.openBridge},
 		direct(s, "GET /api/session", bridges, "Show who the caller is.", s.showSession),
 		direct(s, "DELETE /api/session", bridges, "Revoke the caller's own credential.", s.signOut),
 		direct(s, "POST /api/signin-links", owners, "Make a link that signs one browser in.", s.createLink),
@@ -132,13 +143,17 @@ type session struct {
 	Name   string `json:"name"`
 	Role   string `json:"role"`
 	Tenant string `json:"tenant"`
+	// MCPURL is empty if this is the console of a stdio server.
 	MCPURL string `json:"mcp_url"`
 	// CSRFToken is there over HTTPS, for a browser to send back in X-CSRF-Token.
 	CSRFToken string `json:"csrf_token,omitempty"`
 }
 
 func (s *Server) showSession(r *request, _ struct{}) (session, error) {
-	shown := session{ID: r.who.ID, Name: r.who.Name, Role: r.who.Role, Tenant: r.who.Tenant, MCPURL: r.origin + "/mcp", CSRFToken: r.csrfToken()}
+	shown := session{ID: r.who.ID, Name: r.who.Name, Role: r.who.Role, Tenant: r.who.Tenant, CSRFToken: r.csrfToken()}
+	if !s.settings.ConsoleOnly {
+		shown.MCPURL = r.origin + "/mcp"
+	}
 	return shown, nil
 }
 
@@ -150,9 +165,28 @@ func (s *Server) signOut(r *request, _ struct{}) (*auth.Listed, error) {
 type link struct {
 	URL              string  `json:"url"`
 	ExpiresInSeconds float64 `json:"expires_in_seconds"`
+	// QR is the URL's code, a row a string, with 1 for each dark module.
+	QR []string `json:"qr"`
 }
 
 func (s *Server) createLink(r *request, _ struct{}) (link, error) {
 	code, err := s.authority.CreateLink(r.Context(), r.holder())
-	return link{SignInLink(r.origin, code), auth.LinkLifetime.Seconds()}, err
+	if err != nil {
+		return link{}, err
+	}
+	made := link{URL: SignInLink(r.origin, code), ExpiresInSeconds: auth.LinkLifetime.Seconds()}
+	symbol, err := qr.Encode(made.URL, qr.M)
+	if err != nil {
+		return link{}, err
+	}
+	for y := range symbol.Size {
+		row := bytes.Repeat([]byte("0"), symbol.Size)
+		for x := range row {
+			if symbol.Black(x, y) {
+				row[x] = '1'
+			}
+		}
+		made.QR = append(made.QR, string(row))
+	}
+	return made, nil
 }

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"net/http"
 	"net/netip"
+	"slices"
 	"strings"
 	"time"
 
@@ -24,7 +25,9 @@ import (
 // Settings are the operator's choices.
 type Settings struct {
 	Network
-	Tools []string
+	// ConsoleOnly leaves out MCP and OAuth, for an agent that has stdio.
+	ConsoleOnly bool
+	Tools       []string
 	// EvidenceDir holds a folder for each tenant. Without it the file tools reach nothing.
 	EvidenceDir    string
 	CallsPerSecond float64
@@ -93,20 +96,25 @@ type route struct {
 }
 
 func (s *Server) routes() []route {
-	routes := []route{
+	console := slices.Concat(s.signInRoutes(), s.restRoutes(), []route{
 		{pattern: "GET /health", audience: anyone, serve: s.health},
 		{pattern: "GET /assets/{file}", audience: anyone, serve: func(r *request) error { return web.ServeAsset(r.w, r.Request, r.PathValue("file")) }},
 		{pattern: "GET /{$}", audience: anyone, serve: s.home},
-
+		{pattern: "GET /bridge", audience: people, serve: s.console, page: true},
+		{pattern: "GET /console/{file...}", audience: people, page: true, serve: func(r *request) error { return web.ServeConsoleFile(r.w, r.Request, r.PathValue("file")) }},
+	})
+	if s.settings.ConsoleOnly {
+		return console
+	}
+	return slices.Concat(console, s.oauthRoutes(), []route{
 		{pattern: "POST /mcp", audience: agents, serve: s.postMCP},
 		{pattern: "POST /mcp/{$}", audience: agents, serve: s.postMCP},
 		{pattern: "POST /{$}", audience: agents, serve: s.postMCP},
-		{pattern: "GET /mcp/{$}", audience: anyone, serve: s.getMCP},
 		{pattern: "GET /mcp", audience: anyone, serve: s.getMCP},
+		{pattern: "GET /mcp/{$}", audience: anyone, serve: s.getMCP},
 		{pattern: "GET /sse", audience: agents, serve: s.openSSE},
 		{pattern: "POST /message", audience: agents, serve: s.postMessage},
-	}
-	return append(append(append(routes, s.signInRoutes()...), s.oauthRoutes()...), s.restRoutes()...)
+	})
 }
 
 // request is one that has passed its route's checks.
@@ -183,6 +191,4 @@ func (s *Server) home(r *request) error {
 	return s.console(r)
 }
 
-func (s *Server) console(r *request) error {
-	return web.ShowMessage(r.w, http.StatusOK, web.Message{Title: "You are signed in", Text: "Add this address to your assistant as a connector:", Code: r.origin + "/mcp"})
-}
+func (s *Server) console(r *request) error { return web.ShowConsole(r.w, r.origin) }

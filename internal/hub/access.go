@@ -114,17 +114,24 @@ func (c *call) askOwner(ctx context.Context, refusal *ble.Error, request string)
 	} else if c.caller.Owner {
 		return refusal.WithHint("If you are sure, run `%s` first.", command)
 	}
-	if err := c.hub.store.Remember(ctx, c.hub.tenant, c.deviceID(), storable(c.device.Name), request); err != nil {
+	if err := c.hub.store.Remember(ctx, c.hub.tenant, c.deviceID(), storable(c.device.Name), c.device.Via, request); err != nil {
 		return err
 	}
 	if c.hub.settings.Console {
 		return refusal.With("requested", parseRequested(request)).
 			WithHint("The request is waiting in the owner's console: ask them to answer it there; no tool argument can grant this.")
 	}
+	if c.callOwner(ForRequest) {
+		return refusal.WithHint("Ask the owner to answer in the console, which is open in their browser, or to run `%s`; no tool argument can grant this.", command)
+	}
 	return refusal.WithHint("Ask the owner to run `%s`; no tool argument can grant this.", command)
 }
 
-var plainID = regexp.MustCompile(`^[\w:.-]+$`)
+func (c *call) callOwner(why Summons) bool {
+	return !c.caller.Owner && c.hub.settings.CallOwner != nil && c.hub.settings.CallOwner(why)
+}
+
+var plainID = regexp.MustCompile(`^[\w:.@-]+$`)
 
 // shellSelector spells an id so that `grant` takes it, and so that it stays one
 // harmless word when the owner pastes it into a shell.

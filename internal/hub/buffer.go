@@ -25,6 +25,8 @@ type entry struct {
 	at     time.Time
 	source *source
 	value  []byte
+	// droppedBefore counts the values that were lost on their way here, just before this one.
+	droppedBefore int
 }
 
 // batch is what a reader gets.

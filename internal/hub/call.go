@@ -67,6 +67,10 @@ type call struct {
 	device ble.Advertisement
 	// recording is where the device is, if it is not a live one. Such a call is not audited.
 	recording ble.Recording
+	// only, if set, is the one radio that the device may be on.
+	only ble.Radio
+	// unlogged says that the call only repeats what the owner is already logged as doing.
+	unlogged bool
 	// among, if set, limits the devices that locate considers.
 	among func(ble.Advertisement) bool
 	// foundAs is the name by which the device was found, if it was.
@@ -189,6 +193,7 @@ func (c *call) audit(ctx context.Context, outcome string) (err error) {
 		At: c.started, Actor: c.actor(), Operation: c.operation, DeviceID: c.deviceID(),
 		Detail: storable(c.detail), Reason: storable(c.reason), Outcome: outcome,
 	})
+	c.hub.edges.Changed()
 	return err
 }
 
@@ -208,7 +213,8 @@ func (c *call) auditOutcome(ctx context.Context, failure error) {
 	var err error
 	if c.auditID != 0 {
 		err = c.hub.store.Conclude(ctx, c.hub.tenant, c.auditID, outcome)
-	} else if c.device.ID != "" && c.recording == nil {
+		c.hub.edges.Changed()
+	} else if c.device.ID != "" && c.recording == nil && !c.unlogged {
 		err = c.audit(ctx, outcome)
 	}
 	if err != nil && failure == nil {

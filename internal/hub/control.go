@@ -63,6 +63,10 @@ func (c *call) openToControl(ctx context.Context, target Controlled) error {
 func (c *call) locateControlled(ctx context.Context, target Controlled) error {
 	if strings.TrimSpace(target.Device) == "" {
 		ids := convert(c.hub.controllable(true), func(s *session) string { return c.hub.deviceOf(s).ID })
+		if len(ids) == 0 {
+			held := slices.DeleteFunc(c.hub.edges.Held(), func(adv ble.Advertisement) bool { return !adv.Connected || len(c.hub.drivers(adv)) == 0 })
+			ids = convert(held, func(adv ble.Advertisement) string { return adv.ID })
+		}
 		switch len(ids) {
 		case 0:
 			return ble.Errorf(ble.DeviceUnavailable, "no controllable device is connected").WithHint("Call connect_device, or name the device.")
@@ -126,6 +130,10 @@ func (c *call) identify(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if table.Assume != nil {
+		return ble.Errorf(ble.ConfigError, "this device's bridge can neither list characteristics nor run programs, so no output can be driven through it").
+			WithHint("The owner can connect it in the console, or through a Gattkeeper gateway.")
+	}
 	device, err := profiles.Identify(ctx, c.device, table, c.read)
 	if err != nil {
 		return err
@@ -188,7 +196,7 @@ func (c *call) onlyControllable(ctx context.Context, seconds float64) (selector 
 	var ids []string
 	twinTimer := time.AfterFunc(limit, stop)
 	defer twinTimer.Stop()
-	err = c.hub.radio.Scan(searching, func(adv ble.Advertisement) {
+	err = c.radio().Scan(searching, func(adv ble.Advertisement) {
 		if !slices.Contains(ids, adv.ID) && len(ids) < maxSessions && len(c.hub.drivers(adv)) > 0 {
 			if ids = append(ids, adv.ID); len(ids) == 1 {
 				twinTimer.Reset(twinWait)
@@ -220,6 +228,8 @@ type CommandResult struct {
 	Reached
 	Profile string `json:"profile"`
 	Command string `json:"command"`
+	// Signals are the buttons that the person has pressed of late.
+	Signals []Signal `json:"signals"`
 }
 
 // RunCommand sends a command once, under the same class rules as an output.
@@ -247,7 +257,7 @@ func (h *Hub) RunCommand(ctx context.Context, caller Caller, req CommandRequest)
 			return nil, err
 		}
 		h.endBenignProgram(c.session)
-		return &CommandResult{Reached: c.reached(), Profile: c.control.Profile.ID, Command: req.Command}, c.sendPlan(ctx, plan)
+		return &CommandResult{Reached: c.reached(), Profile: c.control.Profile.ID, Command: req.Command, Signals: c.recentSignals(ctx)}, c.sendPlan(ctx, plan)
 	})
 }
 

@@ -22,6 +22,9 @@ type Device struct {
 	Connected        bool                 `json:"connected"`
 	Paired           bool                 `json:"paired"`
 
+	// Via names the browser or gateway through which it is reached.
+	Via string `json:"via,omitempty"`
+
 	// Only a scan has the rest.
 	Access       Level           `json:"access,omitempty"`
 	ServiceNames []string        `json:"service_names,omitempty"`
@@ -37,7 +40,7 @@ func newDevice(adv ble.Advertisement) Device {
 		Identifier: adv.ID, Name: orNull(cmp.Or(adv.SystemName, adv.Name)), LocalName: orNull(adv.Name), RSSI: adv.RSSI, TxPower: adv.TxPower,
 		ServiceUUIDs:     convert(adv.ServiceUUIDs, ble.UUID.String),
 		ManufacturerData: map[string]ble.Bytes{}, ServiceData: map[string]ble.Bytes{},
-		Connected: adv.Connected, Paired: adv.Paired,
+		Connected: adv.Connected, Paired: adv.Paired, Via: adv.Via,
 	}
 	slices.Sort(d.ServiceUUIDs)
 	for company, data := range adv.ManufacturerData {

@@ -58,6 +58,8 @@ type DiffResult struct {
 
 	// Listed is Changes in the order of diff.Comparison.Changes, for a surface to put into words.
 	Listed []diff.Change `json:"-"`
+	// NotCompared is there if a capture is partial, and names up to 50 things that it could not have seen.
+	NotCompared []string `json:"not_compared,omitempty"`
 }
 
 // DiffSource is one of the captures.
@@ -122,7 +124,7 @@ func (h *Hub) Diff(ctx context.Context, caller Caller, req DiffRequest) (*DiffRe
 		result := &DiffResult{
 			Outcome: Outcome{OK: true}, DiffSchemaVersion: diffSchemaVersion, SchemaVersion: evidence.SchemaVersion, Status: "identical",
 			Before: newDiffSource(before), After: newDiffSource(after), Policy: policy, Summary: comparison.Summary,
-			Changes: DiffLists{[]DiffEntry{}, []DiffEntry{}, []DiffEntry{}},
+			Changes: DiffLists{[]DiffEntry{}, []DiffEntry{}, []DiffEntry{}}, NotCompared: comparison.NotCompared[:min(len(comparison.NotCompared), 50)],
 		}
 		if comparison.Summary.Sum() > 0 {
 			result.Status, result.HasChanges = "changed", true

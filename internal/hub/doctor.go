@@ -46,8 +46,12 @@ func (h *Hub) Doctor(ctx context.Context, caller Caller, req DoctorRequest) (*Do
 			}
 		}
 		seen := sightings{}
+		radio := h.radio
+		if len(h.edges.Held()) > 0 || h.settings.Console && h.edges.Attached() {
+			radio, err = everyRadio{h}, nil
+		}
 		if err == nil {
-			err = h.scanFor(ctx, length, func(adv ble.Advertisement) { seen.add(adv) })
+			err = scanFor(ctx, radio, length, func(adv ble.Advertisement) { seen.add(adv) })
 		}
 		result.AdapterAvailable, result.DevicesObserved = err == nil, len(seen)
 		if err != nil {

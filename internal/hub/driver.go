@@ -181,9 +181,12 @@ func (d *driver) play(r *run) (reason string) {
 		if err := d.control.startUp(ctx, d.link, r.plan.Program.Gap, permit); err != nil {
 			return err
 		}
-		return d.link.Play(ctx, r.plan.Program, permit, func() { close(r.began) })
+		return d.link.Play(ctx, d.handOver(r), permit, func() { close(r.began) })
 	}()
+	ending, endedThere := errors.AsType[program.Ending](err)
 	switch {
+	case endedThere:
+		return ending.Error()
 	case err == nil, errors.Is(ctx.Err(), context.DeadlineExceeded):
 		return r.ending
 	case d.link.Err() != nil:
@@ -191,6 +194,18 @@ func (d *driver) play(r *run) (reason string) {
 	default:
 		return "a frame could not be sent: " + err.Error()
 	}
+}
+
+// handOver adds to r's program what a bridge needs to look after it alone.
+func (d *driver) handOver(r *run) program.Program {
+	d.hub.mu.Lock()
+	defer d.hub.mu.Unlock()
+	p := r.plan.Program
+	p.Handover = program.Handover{
+		ColdStop: d.spell.Stop, Guarded: d.guarded, StaysAsSet: !d.guarded && r.ending == stoppedByEnd,
+		Outputs: describeApplied(r.plan.Applied), Actor: r.actor, Reason: r.reason,
+	}
+	return p
 }
 
 // record puts the stop where it survives this process, before any frame leaves.
@@ -204,7 +219,8 @@ func (d *driver) record(r *run) error {
 		return err
 	}
 	d.recorded.Store(true)
-	if err := d.hub.journal.SaveUsage(e.Device, used); err != nil || d.hub.settings.Guardian == nil {
+	d.hub.edges.Changed()
+	if err := d.hub.journal.SaveUsage(e.Device, used); err != nil || d.hub.settings.Guardian == nil || e.Radio == viaRelay {
 		return err
 	}
 	return d.hub.settings.Guardian.Watch(d.hub.journal, e)
@@ -228,11 +244,11 @@ func (d *driver) sendStop() error {
 	d.hub.mu.Lock()
 	last, staysAsSet := d.latest, !d.guarded && (reason == stoppedByEnd || reason == stoppedByCommand)
 	d.hub.mu.Unlock()
-	if staysAsSet {
-		return nil
-	}
 	ctx, cancel := context.WithTimeout(context.Background(), stopTimeout)
 	defer cancel()
+	if staysAsSet {
+		return d.link.Abandon(ctx)
+	}
 	return d.link.Stop(ctx, d.control.Stop(), last.plan.Program.Gap)
 }
 

@@ -20,6 +20,7 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/guardian"
 	"github.com/gattkeeper/gattkeeper/internal/journal"
 	"github.com/gattkeeper/gattkeeper/internal/profile"
+	"github.com/gattkeeper/gattkeeper/internal/relay"
 	"github.com/gattkeeper/gattkeeper/internal/store"
 )
 
@@ -37,6 +38,8 @@ type Settings struct {
 	OutputLimits
 	// Console says that the owner has a web page on which to answer a refusal.
 	Console bool
+	// CallOwner may be nil. It opens that page for a request or an output, and says whether the owner has it before them.
+	CallOwner func(Summons) bool
 
 	// Radio is the setting by which another process can open this hub's radio, and
 	// OpenRadio how this one opens another's, to stop what that left running.
@@ -46,9 +49,20 @@ type Settings struct {
 	Guardian Guardian
 }
 
+// Summons is why the owner should look at the console.
+type Summons int
+
+// The reasons.
+const (
+	ForRequest Summons = iota
+	ForOutput
+)
+
 // Hub serves one tenant's devices. It is safe for concurrent use.
 type Hub struct {
+	// radio is the local one.
 	radio    ble.Radio
+	edges    *relay.Radio
 	store    *store.Store
 	tenant   string
 	settings Settings
@@ -76,6 +90,8 @@ type Hub struct {
 	// replays holds the captures that are open as devices, oldest first.
 	replays     []ble.Recording
 	replayCount atomic.Int64
+	// following says that other processes are being watched for a console.
+	following atomic.Bool
 }
 
 // New takes over the radio and the store, which Close closes.
@@ -83,6 +99,7 @@ func New(radio ble.Radio, db *store.Store, tenant string, settings Settings) *Hu
 	h := &Hub{radio: radio, store: db, tenant: tenant, settings: settings, sessions: map[string]*session{}, accessChanged: make(chan struct{})}
 	h.journal = journal.Journal{Dir: filepath.Join(db.Dir(), "outputs", TenantFolder(tenant))}
 	h.profiles = sync.OnceValues(func() (*profile.Set, error) { return profile.Load(ProfilesDir(db.Dir())) })
+	h.edges = relay.NewRadio(host{h})
 	h.life, h.end = context.WithCancel(context.Background())
 	return h
 }
@@ -131,6 +148,7 @@ func (h *Hub) beginDrain() {
 func (h *Hub) drain() {
 	h.beginDrain()
 	h.busy.Wait()
+	_ = h.edges.Close() // last, since the stops go through them
 }
 
 // enter counts a piece of work that Close must wait for, unless the hub is closing.
@@ -154,6 +172,8 @@ func Tick() uint64 { return ticks.Add(1) }
 type Caller struct {
 	// Credential owns the caller's cursors and outputs. Name stands for it in the audit log, unless that is empty.
 	Credential, Name string
+	// Edge is the user or gateway to whom a device that the caller registers belongs.
+	Edge string
 	// Client is the program's own, unverified, name for itself.
 	Client string
 	// Owner is someone at the owner's shell. Levels do not bind them; locks do.

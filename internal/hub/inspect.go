@@ -50,7 +50,13 @@ type Profile struct {
 	Counts
 	Services []Service `json:"services"`
 	Page     Page      `json:"page"`
+	// Partial says that the device may have more, and PartialNote how to see it.
+	Partial     bool   `json:"partial,omitempty"`
+	PartialNote string `json:"partial_note,omitempty"`
 }
+
+const revealService = "A browser shows only the services that were named when the device was added: " +
+	"the owner can add it again in the console, with the service's UUID under More services."
 
 // InspectRequest asks for a device's table.
 type InspectRequest struct {
@@ -109,6 +115,11 @@ func countsOf(table *ble.Table) Counts {
 // its characteristics, and an empty one on the page that has its place, room allowing.
 func profileOf(table *ble.Table, offset int, room *budget) Profile {
 	profile := Profile{Counts: countsOf(table), Services: []Service{}}
+	if profile.Partial = table.Partial; table.Assume != nil {
+		profile.PartialNote = "This device's bridge cannot list characteristics: name one with its service, by UUID."
+	} else if table.Partial {
+		profile.PartialNote = revealService
+	}
 	position := 0
 	for _, s := range table.Services {
 		skipped := min(max(offset-position, 0), len(s.Characteristics))

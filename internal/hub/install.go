@@ -104,5 +104,9 @@ func (c *call) newDriverLocked() (*driver, error) {
 }
 
 func (c *call) newEntry() journal.Entry {
-	return journal.Entry{Token: randomID(8), Device: c.device.ID, Name: storable(c.device.Name), Radio: c.hub.settings.Radio, Credential: c.caller.Credential, Stop: c.control.coldStop()}
+	radio := c.hub.settings.Radio
+	if c.link.Remote() {
+		radio = viaRelay
+	}
+	return journal.Entry{Token: randomID(8), Device: c.device.ID, Name: storable(c.device.Name), Radio: radio, Credential: c.caller.Credential, Stop: c.control.coldStop()}
 }

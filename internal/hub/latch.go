@@ -70,6 +70,17 @@ func (c *call) arm() error {
 	return c.hub.journal.Arm()
 }
 
+// Acknowledge is the owner's word that a device whose stop is unconfirmed has been turned off by hand.
+func (h *Hub) Acknowledge(ctx context.Context, caller Caller, req OneDevice) (*StatusResult, error) {
+	return asOwner(ctx, h, caller, "turned_off_by_hand", func(_ context.Context, c *call) (*StatusResult, error) {
+		if e, found := h.journal.Find(req.ID); found && !h.journal.Locked(e.Device) {
+			c.device.ID = e.Device
+			h.settle(e)
+		}
+		return h.overallStatus()
+	})
+}
+
 // RunningDevice is a device that is running, or may be.
 type RunningDevice struct {
 	Device  string `json:"device"`

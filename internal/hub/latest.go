@@ -35,6 +35,8 @@ func (l *latest) Notify(at time.Time, value []byte) {
 	l.settle()
 }
 
+func (*latest) WantsLatestOnly() bool { return true }
+
 func (l *latest) Lost(err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -46,6 +48,12 @@ func (l *latest) get() ([]byte, time.Time, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.value, l.at, l.lost
+}
+
+func (c *call) hasLatest(char *ble.Characteristic) bool {
+	c.hub.mu.Lock()
+	defer c.hub.mu.Unlock()
+	return c.session.latest[char.Ref] != nil
 }
 
 // lastValue subscribes if nobody has, and waits for the first value.

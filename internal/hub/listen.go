@@ -46,7 +46,7 @@ const (
 type Heard struct {
 	SampleDurationSeconds float64 `json:"sample_duration_seconds"`
 	NotificationCount     int     `json:"notification_count"`
-	// DroppedCount is how many more arrived, and were lost from a full buffer.
+	// DroppedCount is how many more arrived, and were lost from a full buffer, here or on a bridge.
 	DroppedCount  int            `json:"dropped_count"`
 	EndedBy       Ending         `json:"ended_by"`
 	EndReason     string         `json:"end_reason,omitempty"`
@@ -181,6 +181,7 @@ func (l *listening) collect(ctx context.Context) error {
 				return ctx.Err()
 			}
 			l.position++
+			l.heard.DroppedCount += e.droppedBefore
 			if l.heard.EndedBy = l.take(e); l.heard.EndedBy != "" {
 				return nil
 			}

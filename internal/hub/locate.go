@@ -1,6 +1,7 @@
 package hub
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -26,6 +27,7 @@ func parseSelector(text string) selector {
 // looksLikeID knows addresses, and the UUIDs that macOS gives in their place.
 func looksLikeID(text string) bool {
 	const uuidLength = 36
+	text, _ = ble.CutEdge(text)
 	_, isAddress := ble.Address(text)
 	_, err := ble.ParseUUID(text)
 	return isAddress || err == nil && len(text) == uuidLength
@@ -36,7 +38,14 @@ func (s selector) isID() bool {
 	return s.value != "" && (s.kind == "id" || s.kind == "" && looksLikeID(s.value))
 }
 
+// matchesID lets an address stand for that device through any gateway.
 func (s selector) matchesID(id string) bool {
+	own, _ := ble.CutEdge(id)
+	_, isAddress := ble.Address(own)
+	return s.isExactly(id) || isAddress && s.isExactly(own)
+}
+
+func (s selector) isExactly(id string) bool {
 	return s.kind != "name" && ble.CanonicalID(s.value) == ble.CanonicalID(id)
 }
 
@@ -99,9 +108,9 @@ func (c *call) search(ctx context.Context, wanted selector) (sightings, error) {
 	maps.DeleteFunc(seen, func(_ string, adv ble.Advertisement) bool { return !c.considers(adv) })
 	var twinTimer *time.Timer
 	consider := func(adv ble.Advertisement) {
-		if wanted.matchesID(adv.ID) {
+		if wanted.isExactly(adv.ID) {
 			stop()
-		} else if wanted.kind != "id" && wanted.matchesNameOf(adv) && twinTimer == nil {
+		} else if (wanted.matchesID(adv.ID) || wanted.kind != "id" && wanted.matchesNameOf(adv)) && twinTimer == nil {
 			twinTimer = time.AfterFunc(twinWait, stop)
 		}
 	}
@@ -125,16 +134,42 @@ func (c *call) search(ctx context.Context, wanted selector) (sightings, error) {
 	return seen, ctx.Err()
 }
 
+// bestRoutes lists the devices that match. Of one that several radios hear, it takes the route
+// that the caller is allowed most on, then one that is connected, and then the strongest signal.
+func (c *call) bestRoutes(ctx context.Context, wanted selector, seen sightings) (best []ble.Advertisement) {
+	routes := map[string][]ble.Advertisement{}
+	for id, adv := range seen {
+		if wanted.matchesID(id) || wanted.matchesNameOf(adv) {
+			own, _ := ble.CutEdge(id)
+			if _, isAddress := ble.Address(own); isAddress {
+				id = ble.CanonicalID(own)
+			}
+			routes[id] = append(routes[id], adv)
+		}
+	}
+	allowed := func(adv ble.Advertisement) int {
+		current, _ := c.hub.accessTo(ctx, adv.ID) // none, if the store fails
+		return slices.Index(levels, string(current.level))
+	}
+	for _, each := range routes {
+		if i := slices.IndexFunc(each, func(adv ble.Advertisement) bool { return wanted.isExactly(adv.ID) }); i >= 0 {
+			return each[i : i+1]
+		}
+		best = append(best, slices.MaxFunc(each, func(a, b ble.Advertisement) int {
+			return cmp.Or(cmp.Compare(allowed(a), allowed(b)), cmp.Compare(strength(a), strength(b)), cmp.Compare(b.ID, a.ID))
+		}))
+	}
+	return best
+}
+
 func (c *call) choose(ctx context.Context, wanted selector, given string, seen sightings) error {
 	var named []string
-	for id, adv := range seen {
-		if wanted.matchesID(id) {
-			c.device = adv
+	for _, adv := range c.bestRoutes(ctx, wanted, seen) {
+		if wanted.matchesID(adv.ID) {
+			c.device, c.foundAs = adv, ble.CanonicalID(wanted.value)
 			return nil
 		}
-		if wanted.matchesNameOf(adv) {
-			named = append(named, id)
-		}
+		named = append(named, adv.ID)
 	}
 	slices.Sort(named)
 	const mostCandidates = 50

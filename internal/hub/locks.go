@@ -21,6 +21,9 @@ func (c *call) checkLocks(ctx context.Context, table *ble.Table, char *ble.Chara
 	if err := cmp.Or(c.checkLatch(), c.checkNotRunning()); err != nil {
 		return err
 	}
+	if table.Assume != nil {
+		table = &ble.Table{Services: []*ble.Service{{UUID: char.Service, Characteristics: []*ble.Characteristic{char}}}}
+	}
 	suspects, guardedBy, err := c.suspects(ctx, table)
 	if err != nil {
 		return err

@@ -45,6 +45,8 @@ type OutputResult struct {
 	Shortened       string   `json:"shortened,omitempty"`
 	// Superseded says that a newer request took its place before it was sent.
 	Superseded bool `json:"superseded,omitempty"`
+	// Signals are the buttons that the person has pressed of late.
+	Signals []Signal `json:"signals"`
 	// Stopped is there if the program is over already.
 	Stopped *StopReport `json:"stopped,omitempty"`
 }
@@ -83,6 +85,7 @@ func (h *Hub) output(ctx context.Context, caller Caller, operation string, drivi
 			return nil, err
 		}
 		result := &OutputResult{Reached: c.reached(), Profile: c.control.Profile.ID, Applied: convert(r.plan.Applied, newAppliedOutput), MaxPercent: r.access.maxPercent}
+		result.Signals = c.recentSignals(ctx)
 		if p.endsByItself && driving.DurationSeconds == nil && p.usual > r.access.maxDuration {
 			result.Shortened = "the sequence is longer than the owner's maximum"
 		}
@@ -209,6 +212,9 @@ func voidError() error {
 // happen in time, the device is stopped, so the program cannot begin late.
 func (c *call) start(ctx context.Context, r *run, req profile.Request, result *OutputResult) error {
 	asked := r.plan.Program.Duration
+	if r.plan.Class != profile.Benign {
+		defer c.callOwner(ForOutput)
+	}
 	d, err := c.install(ctx, r, req)
 	if result.Superseded = errors.Is(err, errReplacedRun); result.Superseded {
 		return nil

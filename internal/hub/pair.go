@@ -121,7 +121,7 @@ func (c *call) authorizePairer(ctx context.Context, confirmation Confirmation) (
 	if err := c.checkNotRunning(); err != nil {
 		return nil, err
 	}
-	pairer, ok := c.hub.radio.(ble.Pairer)
+	pairer, ok := c.hub.radioOf(c.device.ID).(ble.Pairer)
 	if !ok {
 		return nil, ble.Errorf(ble.ConfigError, "the radio %q cannot pair", c.hub.radio.Name()).WithHint("Choose another radio.")
 	}

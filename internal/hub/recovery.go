@@ -96,7 +96,7 @@ func (h *Hub) Recover() {
 		if time.Since(e.Deadline) > keepTryingFor {
 			firstTry = h.life
 		}
-		if !h.journal.Locked(e.Device) {
+		if !h.journal.Locked(e.Device) && e.Radio != viaRelay {
 			h.busy.Go(func() {
 				if h.rescue(firstTry, e) != nil {
 					h.keepTryingToStop(e)
@@ -165,7 +165,12 @@ func (h *Hub) rescue(ctx context.Context, e journal.Entry) (err error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, stopTimeout)
 	defer cancel()
-	if e.Radio != h.settings.Radio && h.settings.OpenRadio != nil {
+	only := h.radio
+	if e.Radio == viaRelay {
+		if only = h.edges; !h.edges.Reaches(e.Device) {
+			return ble.Disconnected("its bridge is not connected")
+		}
+	} else if e.Radio != h.settings.Radio && h.settings.OpenRadio != nil {
 		radio, err := h.settings.OpenRadio(ctx, e.Radio)
 		if err != nil {
 			return err
@@ -175,7 +180,7 @@ func (h *Hub) rescue(ctx context.Context, e journal.Entry) (err error) {
 	}
 
 	// On our own radio it goes through the session, so that it cuts no call's link.
-	c := &call{hub: h, caller: Caller{Owner: true}, timeout: stopTimeout, device: ble.Advertisement{ID: e.Device, Name: e.Name}, unseen: true}
+	c := &call{hub: h, caller: Caller{Owner: true}, timeout: stopTimeout, device: ble.Advertisement{ID: e.Device, Name: e.Name}, unseen: true, only: only}
 	defer c.releaseSession()
 	if err := c.connect(ctx); err != nil || !h.journal.Pending(e) {
 		return err

@@ -108,11 +108,37 @@ func (r reference) resolve(table *ble.Table) (*ble.Characteristic, error) {
 	all := slices.Collect(table.Characteristics())
 	missing := ble.Errorf(ble.ProtocolError, "the device has no characteristic %s", ble.Quote(r.text)).
 		With("characteristic", r.text).With("available", selectors(all)).WithHint("Inspect the device to see its characteristics.")
+	if table.Partial {
+		missing.Message += " that its bridge can see"
+		missing = missing.With("partial", true).WithHint(revealService)
+	}
 	names := convert(all, func(c *ble.Characteristic) string { return decode.Slug(decode.CharacteristicName(c.UUID)) })
 	if near, ok := spelling.Nearest(r.characteristic.slug, names); ok && near != r.characteristic.slug && near != "" {
 		missing = missing.WithHint("Did you mean %q?", near)
 	}
 	return nil, missing
+}
+
+// assumeIn is resolve for a table that has services and no characteristics.
+func (r reference) assumeIn(table *ble.Table) (*ble.Characteristic, error) {
+	services := convert(table.Services, func(s *ble.Service) ble.UUID { return s.UUID })
+	if r.service != nil && r.service.uuid != nil {
+		services = []ble.UUID{*r.service.uuid}
+	} else if r.service != nil {
+		services = slices.DeleteFunc(services, func(uuid ble.UUID) bool { return !r.service.matches(uuid, decode.ServiceName) })
+	}
+	uuid := r.characteristic.uuid
+	if uuid == nil {
+		if named, known := decode.CharacteristicNamed(r.characteristic.slug); known {
+			uuid = &named
+		}
+	}
+	if len(services) == 1 && uuid != nil && !r.numbered() {
+		if char := table.Assume(services[0], *uuid); char != nil {
+			return char, nil
+		}
+	}
+	return nil, ble.Errorf(ble.ConfigError, "this device's bridge cannot look up %s", ble.Quote(r.text)).WithHint("Give the service and the characteristic, each as a UUID.")
 }
 
 // selectorOf is the shortest reference that names c alone.
@@ -188,6 +214,9 @@ func (c *call) show(table *ble.Table, offset int, room *budget) Profile {
 // find resolves r, and refuses it if it would now reach something other than it did
 // when the caller last saw the table.
 func (c *call) find(table *ble.Table, r reference) (*ble.Characteristic, error) {
+	if table.Assume != nil {
+		return r.assumeIn(table)
+	}
 	char, err := r.resolve(table)
 	if err != nil && c.recording != nil && ble.AsError(err).Reason == ble.ProtocolError {
 		return c.findUnlisted(table, r, ble.AsError(err))

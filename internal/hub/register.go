@@ -10,6 +10,7 @@ import (
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/decode"
+	"github.com/gattkeeper/gattkeeper/internal/profile"
 	"github.com/gattkeeper/gattkeeper/internal/store"
 )
 
@@ -17,7 +18,6 @@ import (
 const (
 	maxRegistered     = 1000
 	maxListedServices = 64
-	maxIDBytes        = 128
 )
 
 // ListDevicesRequest asks for the registered devices.
@@ -62,6 +62,12 @@ type RegisteredDevice struct {
 	MaxDurationSeconds float64        `json:"max_duration_seconds"`
 	Unlock             []string       `json:"unlock"`
 	Request            *AccessRequest `json:"request,omitempty"`
+	// Via names the browser or gateway that it belongs to.
+	Via      string      `json:"via,omitempty"`
+	LastStop *StopReport `json:"last_stop,omitempty"`
+	// The rest is for the owner. Outputs are those of any model of its profile, and Locks what can be unlocked.
+	Outputs []OutputStatus `json:"outputs,omitempty"`
+	Locks   []string       `json:"locks,omitempty"`
 }
 
 // ListDevicesResult lists devices by id.
@@ -102,17 +108,23 @@ func (c *call) registeredDevice(d store.Device) RegisteredDevice {
 	const mostValues = 60
 	h, current := c.hub, c.hub.accessUnder(d.Grant)
 	listed := RegisteredDevice{
-		ID: d.DeviceID, Name: d.Name, Access: current.level, Services: append([]string{}, d.Services...), Profile: d.Profile,
+		ID: cmp.Or(d.Spelling, d.DeviceID), Name: d.Name, Via: d.Via, Access: current.level, Services: append([]string{}, d.Services...), Profile: d.Profile,
 		MaxPercent: current.maxPercent, MaxDurationSeconds: current.maxDuration.Seconds(), Unlock: append([]string{}, d.Unlocks...), Request: parseRequested(d.Requested),
 	}
+	if c.caller.Owner {
+		h.describeControls(&listed, current)
+	}
+	listed.Connected = slices.ContainsFunc(h.edges.Held(), func(adv ble.Advertisement) bool { return adv.Connected && ble.CanonicalID(adv.ID) == d.DeviceID })
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	s := h.sessions[d.DeviceID]
 	if s == nil {
 		return listed
 	}
-	if listed.Connected = s.connectedLocked(); s.control != nil {
-		listed.Profile = s.control.Profile.ID
+	if listed.Connected, listed.LastStop = listed.Connected || s.connectedLocked(), s.lastStop; s.control != nil {
+		if listed.Profile = s.control.Profile.ID; c.caller.Owner {
+			listed.Outputs = convert(s.control.Outputs, current.statusOf)
+		}
 	}
 	services := s.device.ServiceUUIDs
 	if s.shown != nil && (c.caller.Owner || current.level.includes(Read)) {
@@ -131,6 +143,28 @@ func (c *call) registeredDevice(d store.Device) RegisteredDevice {
 	return listed
 }
 
+// describeControls needs no connection, so that the owner can set limits before anything is used.
+func (h *Hub) describeControls(d *RegisteredDevice, current access) {
+	var known *profile.Profile
+	if profiles, err := h.profiles(); err == nil {
+		adv := ble.Advertisement{Name: d.Name, ServiceUUIDs: convert(d.Services, ble.MustParseUUID)}
+		known = cmp.Or(append([]*profile.Profile{profiles.Named(d.Profile)}, profiles.Candidates(adv)...)...)
+	}
+	if d.Locks = []string{firmwareLock}; known == nil {
+		return
+	}
+	if d.Profile = known.ID; known.Guarded() {
+		d.Locks = locksOf(known)
+	}
+	for _, variant := range known.Variants() {
+		for _, output := range variant.Outputs {
+			if !slices.ContainsFunc(d.Outputs, func(o OutputStatus) bool { return o.Name == output.Name }) {
+				d.Outputs = append(d.Outputs, current.statusOf(output))
+			}
+		}
+	}
+}
+
 // RegisterRequest puts a device on the list. It grants nothing.
 type RegisterRequest struct {
 	ID       string   `json:"id" jsonschema:"The device's identifier, up to 128 characters."`
@@ -143,14 +177,6 @@ type DeviceResult struct {
 	Outcome
 	RegisteredDevice
 	Notes []string `json:"notes"`
-}
-
-// checkID refuses an id that could not be shown as it is.
-func checkID(id string) error {
-	if id == "" || len(id) > maxIDBytes || id != ble.CleanText(strings.ToValidUTF8(id, "")) {
-		return ble.Errorf(ble.ConfigError, "%s is not a device identifier", ble.Quote(id)).WithHint("Give 1 to %d visible characters.", maxIDBytes)
-	}
-	return nil
 }
 
 // Register is the owner's.
@@ -167,7 +193,7 @@ func (h *Hub) Register(ctx context.Context, caller Caller, req RegisterRequest) 
 				return nil, err
 			}
 		}
-		if err := h.enlist(ctx, id, req.Name, services); err != nil {
+		if err := h.enlist(ctx, store.Claim{Spelling: strings.TrimSpace(req.ID), Name: req.Name, Services: services, Edge: caller.Edge}); err != nil {
 			return nil, err
 		}
 		c.device.ID = id
@@ -175,16 +201,17 @@ func (h *Hub) Register(ctx context.Context, caller Caller, req RegisterRequest) 
 	})
 }
 
-func (h *Hub) enlist(ctx context.Context, id, name string, services []string) error {
-	if err := cmp.Or(checkID(id), h.checkRoom(ctx, id)); err != nil {
+func (h *Hub) enlist(ctx context.Context, c store.Claim) error {
+	c.DeviceID, c.Name = ble.CanonicalID(c.Spelling), storable(c.Name)
+	if err := cmp.Or(ble.CheckID(c.Spelling), h.checkRoom(ctx, c.DeviceID, false)); err != nil {
 		return err
 	}
-	return h.store.Register(ctx, h.tenant, id, storable(name), services)
+	return h.store.Register(ctx, h.tenant, c)
 }
 
-// checkRoom counts removed devices too, since their rows stay. The operator's own tenant has no bound.
-func (h *Hub) checkRoom(ctx context.Context, id string) error {
-	if h.tenant == DefaultTenant {
+// checkRoom counts removed devices too, since their rows stay. Only an edge is bounded in the operator's own tenant.
+func (h *Hub) checkRoom(ctx context.Context, id string, forEdge bool) error {
+	if h.tenant == DefaultTenant && !forEdge {
 		return nil
 	}
 	known, err := h.store.Devices(ctx, h.tenant)
@@ -216,7 +243,7 @@ func (h *Hub) SetAccess(ctx context.Context, caller Caller, req AccessChange) (*
 	return asOwner(ctx, h, caller, "grant", func(ctx context.Context, c *call) (*DeviceResult, error) {
 		grant, err := GrantRequest{"id:" + req.ID, req.Access, req.MaxPercent, req.MaxDurationSeconds, req.Unlock}.parse()
 		if err == nil {
-			err = h.enlist(ctx, grant.DeviceID, "", nil)
+			err = h.enlist(ctx, store.Claim{Spelling: grant.DeviceID})
 		}
 		if err != nil {
 			return nil, err
@@ -242,7 +269,7 @@ func (h *Hub) onRegistered(ctx context.Context, caller Caller, operation string,
 			return nil, err
 		}
 		id := ble.CanonicalID(req.ID)
-		if !slices.ContainsFunc(all, func(d RegisteredDevice) bool { return d.ID == id }) {
+		if !slices.ContainsFunc(all, func(d RegisteredDevice) bool { return ble.CanonicalID(d.ID) == id }) {
 			return nil, ble.Errorf(ble.DeviceUnavailable, "%s is not a registered device", ble.Quote(req.ID)).CausedBy(ErrNotRegistered).WithHint("List the devices to see their ids.")
 		}
 		c.device.ID = id
@@ -262,6 +289,11 @@ func (h *Hub) Remove(ctx context.Context, caller Caller, req OneDevice) (*Device
 		_, err := c.decide(ctx, nil, func(id string) error {
 			return cmp.Or(h.store.SetGrant(ctx, h.tenant, store.Grant{DeviceID: id, Level: string(None)}), h.store.Remove(ctx, h.tenant, id))
 		})
+		// The stop must have gone through the edge before that lets the device go.
+		if e, running := h.journal.Find(c.device.ID); running {
+			h.stopEntry(context.WithoutCancel(ctx), e, "the owner withdrew access")
+		}
+		h.edges.Revoke(c.device.ID)
 		return err
 	})
 }

@@ -99,7 +99,10 @@ func (c *call) radio() ble.Radio {
 	if c.recording != nil {
 		return c.recording
 	}
-	return c.hub.radio
+	if c.only != nil {
+		return c.only
+	}
+	return everyRadio{c.hub}
 }
 
 // Provenance describes the hub's radio if it is a recording, and is nil otherwise.
@@ -144,7 +147,7 @@ func (l *listening) collectRecorded(ctx context.Context) error {
 			return false
 		}
 		l.position++
-		if l.heard.EndedBy = l.take(entry{p.At, s.sources[p.Characteristic], p.Value}); l.heard.EndedBy != "" {
+		if l.heard.EndedBy = l.take(entry{at: p.At, source: s.sources[p.Characteristic], value: p.Value}); l.heard.EndedBy != "" {
 			reached = max(from, p.Offset)
 		}
 		return l.heard.EndedBy == ""

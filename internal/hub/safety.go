@@ -74,6 +74,10 @@ func (c *call) authorizeClass(ctx context.Context, class profile.Class) error {
 	if err := cmp.Or(c.checkLatch(), c.authorize(ctx, Control)); err != nil {
 		return err
 	}
+	if class != profile.Benign && c.link != nil && !c.link.StopsByItself() {
+		return ble.Errorf(ble.GuardDenied, "this device's bridge cannot run programs, so nothing would stop it if the network failed").
+			WithHint("The owner can connect it in the console, or through a Gattkeeper gateway.")
+	}
 	current, err := c.hub.accessTo(ctx, c.device.ID)
 	if err != nil || c.caller.Owner || current.granted || class == profile.Benign {
 		return err

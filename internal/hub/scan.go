@@ -48,7 +48,7 @@ func (h *Hub) Scan(ctx context.Context, caller Caller, req ScanRequest) (*ScanRe
 		c.recording, _ = h.radio.(ble.Recording)
 		c.announce("Scanning for %v", length)
 		seen := sightings{}
-		err = h.scanFor(ctx, length, func(adv ble.Advertisement) {
+		err = scanFor(ctx, everyRadio{h}, length, func(adv ble.Advertisement) {
 			if wanted(adv) && seen.add(adv) && caller.OnDevice != nil {
 				caller.OnDevice(c.visibleDevice(ctx, adv))
 			}
@@ -79,10 +79,10 @@ func (req ScanRequest) filter() (_ func(ble.Advertisement) bool, err error) {
 }
 
 // scanFor fails if ctx ends, but not when the time is up.
-func (h *Hub) scanFor(ctx context.Context, length time.Duration, found func(ble.Advertisement)) error {
+func scanFor(ctx context.Context, radio ble.Radio, length time.Duration, found func(ble.Advertisement)) error {
 	listening, cancel := context.WithTimeout(ctx, length)
 	defer cancel()
-	return cmp.Or(h.radio.Scan(listening, found), ctx.Err())
+	return cmp.Or(radio.Scan(listening, found), ctx.Err())
 }
 
 // sightings holds the latest advertisement of each device, by id.
@@ -98,14 +98,15 @@ func (s sightings) add(adv ble.Advertisement) bool {
 	return !known
 }
 
+func strength(adv ble.Advertisement) int {
+	if adv.Connected {
+		return math.MaxInt
+	}
+	return *cmp.Or(adv.RSSI, new(math.MinInt))
+}
+
 // strongest returns as many devices as fit, by identifier.
 func (c *call) strongest(ctx context.Context, seen sightings, room *budget) []Device {
-	strength := func(adv ble.Advertisement) int {
-		if adv.Connected {
-			return math.MaxInt
-		}
-		return *cmp.Or(adv.RSSI, new(math.MinInt))
-	}
 	devices := []Device{}
 	for _, adv := range slices.SortedFunc(maps.Values(seen), func(a, b ble.Advertisement) int {
 		return cmp.Or(cmp.Compare(strength(b), strength(a)), cmp.Compare(a.ID, b.ID))

@@ -67,11 +67,14 @@ func randomID(length int) string {
 func (h *Hub) connectedDevice(wanted selector) (ble.Advertisement, bool) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
+	if s := h.sessions[ble.CanonicalID(wanted.value)]; s != nil && s.connectedLocked() && wanted.kind != "name" {
+		return s.device, true
+	}
 	var named []*session
 	for _, s := range h.sessions {
 		switch {
 		case !s.connectedLocked():
-		case wanted.matchesID(s.device.ID):
+		case wanted.matchesID(s.device.ID) && s.foundAs == ble.CanonicalID(wanted.value):
 			return s.device, true
 		case wanted.matchesNameOf(s.device) && !isReplayID(s.device.ID):
 			named = append(named, s)
@@ -84,9 +87,14 @@ func (h *Hub) connectedDevice(wanted selector) (ble.Advertisement, bool) {
 }
 
 func (h *Hub) connectedDevices() sightings {
+	connected := sightings{}
+	for _, adv := range h.edges.Held() {
+		if adv.Connected {
+			connected.add(adv)
+		}
+	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	connected := sightings{}
 	for _, s := range h.sessions {
 		if s.connectedLocked() && !isReplayID(s.device.ID) {
 			connected.add(s.device)
@@ -187,10 +195,11 @@ func (c *call) connect(ctx context.Context) error {
 		}
 		h.mu.Unlock()
 		h.busy.Go(func() { h.supervise(s, opened) })
+		h.edges.Changed()
 		if !live || c.unseen {
 			return nil
 		}
-		return cmp.Or(h.store.Remember(ctx, h.tenant, c.deviceID(), storable(c.device.Name), ""), c.rememberProfile(ctx))
+		return cmp.Or(h.store.Remember(ctx, h.tenant, c.deviceID(), storable(c.device.Name), c.device.Via, ""), c.rememberProfile(ctx))
 	})
 }
 
@@ -298,7 +307,7 @@ func (h *Hub) closeLinkGated(s *session, l *link.Link, onlyIf func() bool) bool 
 			d.stopBecause(d.whyClosing())
 			<-d.done
 		}
-		if lost {
+		if h.edges.Changed(); lost {
 			h.reopenDoubtedStop(s)
 		}
 		if h.journal.Locked(l.ID()) {

@@ -62,6 +62,7 @@ func (h *Hub) auditStop(r StopReport) {
 	if _, err := h.store.Append(context.Background(), h.tenant, entry); err != nil {
 		slog.Error("a stop is missing from the audit log", "error", err)
 	}
+	h.edges.Changed()
 }
 
 // StopDeviceRequest names a device, or leaves it out to stop them all.

@@ -46,13 +46,16 @@ type source struct {
 	decode       decoder
 	subscription *link.Subscription
 	lost         atomic.Bool
+	dropped      atomic.Int64
 }
 
 func (s *source) Notify(at time.Time, value []byte) {
 	if s.stream.player == nil {
-		s.stream.add(entry{at, s, value})
+		s.stream.add(entry{at, s, value, int(s.dropped.Swap(0))})
 	}
 }
+
+func (s *source) Dropped(count int) { s.dropped.Add(int64(count)) }
 
 func (s *source) Lost(err error) {
 	if !s.lost.Swap(true) {

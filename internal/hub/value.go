@@ -3,6 +3,7 @@ package hub
 import (
 	"cmp"
 	"context"
+	"encoding/hex"
 	"maps"
 	"slices"
 	"strings"
@@ -52,26 +53,45 @@ type ValueResult struct {
 
 // ReadValue reads a characteristic, or for one that only notifies, gives its last value.
 func (h *Hub) ReadValue(ctx context.Context, caller Caller, req ValueRequest) (*ValueResult, error) {
-	return perform(ctx, h, caller, "read", func(ctx context.Context, c *call) (*ValueResult, error) {
+	return h.value(ctx, caller, "read", req, func(ctx context.Context, c *call, char *ble.Characteristic) (value []byte, at time.Time, err error) {
+		canListen := char.Subscribable() && c.recording == nil
+		if !canListen || char.Readable() && (c.table.Assume == nil || !c.hasLatest(char)) {
+			value, err = c.read(ctx, char)
+			// Where properties are unknown, a read that the bridge refuses is the sign that it only notifies.
+			if err == nil || c.table.Assume == nil || ble.AsError(err).Reason != ble.ProtocolError {
+				return value, at, err
+			}
+		}
+		return c.lastValue(ctx, char)
+	})
+}
+
+// Watch gives the last value that a characteristic has notified. It is for a console to poll, and is logged only when it subscribes.
+func (h *Hub) Watch(ctx context.Context, caller Caller, req ValueRequest) (*ValueResult, error) {
+	return h.value(ctx, caller, "subscribe", req, func(ctx context.Context, c *call, char *ble.Characteristic) ([]byte, time.Time, error) {
+		c.unlogged = caller.Owner && c.hasLatest(char)
+		return c.lastValue(ctx, char)
+	})
+}
+
+// value takes a way to get one, which returns a zero time for what was read just now.
+func (h *Hub) value(
+	ctx context.Context, caller Caller, operation string, req ValueRequest, get func(context.Context, *call, *ble.Characteristic) ([]byte, time.Time, error),
+) (*ValueResult, error) {
+	return perform(ctx, h, caller, operation, func(ctx context.Context, c *call) (*ValueResult, error) {
 		c.detail = req.reference()
 		char, err := c.openValue(ctx, req, func() error { return c.authorize(ctx, Read) })
 		if err != nil {
 			return nil, err
 		}
-		result := &ValueResult{ValuePlace: c.placeOf(char)}
-		var value []byte
-		if char.Readable() || !char.Subscribable() || c.recording != nil {
-			value, err = c.read(ctx, char)
-		} else {
-			var at time.Time
-			value, at, err = c.lastValue(ctx, char)
-			result.AgeMS = new(max(time.Since(at).Milliseconds(), 0))
-		}
+		value, at, err := get(ctx, c, char)
 		if err != nil {
 			return nil, err
 		}
-		spelt := ble.NewBytes(value)
-		result.Hex, result.BestEffortText, result.Decoded = spelt.Hex, spelt.UTF8, c.decoderFor(ctx, char)(value)
+		result := &ValueResult{ValuePlace: c.placeOf(char), Hex: hex.EncodeToString(value), BestEffortText: ble.LossyText(value), Decoded: c.decoderFor(ctx, char)(value)}
+		if !at.IsZero() {
+			result.AgeMS = new(max(time.Since(at).Milliseconds(), 0))
+		}
 		return result, nil
 	})
 }

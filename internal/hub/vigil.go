@@ -24,7 +24,7 @@ func (d *driver) checkStops() error {
 	// An entry that is gone was settled by a process that found this one frozen.
 	case j.StopRequested(d.spell), d.recorded.Load() && !j.Has(d.spell.Device):
 		d.stopBecause(stoppedByRequest + " by another process")
-	case guardian != nil && guardian.Err() != nil:
+	case guardian != nil && d.spell.Radio != viaRelay && guardian.Err() != nil:
 		d.stopBecause(guardian.Err().Error())
 	}
 	return context.Cause(d.halted)
@@ -60,12 +60,14 @@ func (d *driver) watchStops() {
 func (d *driver) watchAccess() {
 	ticker := time.NewTicker(accessCheckEvery)
 	defer ticker.Stop()
-	for {
+	for changed := d.hub.nextAccessChange(); ; {
 		select {
 		case <-d.halted.Done():
 			return
+		case <-changed:
+			changed = d.hub.nextAccessChange()
 		case <-ticker.C:
-			d.checkAccess(d.halted, d.current())
 		}
+		d.checkAccess(d.halted, d.current())
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/files"
 )
@@ -38,6 +39,14 @@ func (j Journal) Count(change Change) int64 {
 		return info.Size()
 	}
 	return 0
+}
+
+// Modified changes when an entry or the latch does.
+func (j Journal) Modified() (at time.Time) {
+	if info, err := os.Stat(j.Dir); err == nil {
+		at = info.ModTime()
+	}
+	return at
 }
 
 // Has reports whether the device has an entry, without reading it.

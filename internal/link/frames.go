@@ -20,6 +20,12 @@ type Permit func(context.Context) error
 
 // Send writes frames in order, each at most once, and at least gap after the frame before.
 func (l *Link) Send(ctx context.Context, frames []program.Frame, gap time.Duration, permit Permit) error {
+	if l.runner != nil && len(frames) > 0 {
+		return l.transmit(ctx, permit, func(context.Context) error {
+			// With the caller's context, so that frames which were called off cannot follow the stop.
+			return l.runner.Send(ctx, frames, gap)
+		})
+	}
 	for _, frame := range frames {
 		if err := l.awaitGap(ctx, gap); err != nil {
 			return err
@@ -77,6 +83,9 @@ func (l *Link) writeFrame(ctx context.Context, frame program.Frame) error {
 // is retried, and one that fails does not hold up the others. A device that needs gap
 // between frames may ignore a stop that comes sooner, so it is then sent a second time.
 func (l *Link) Stop(ctx context.Context, frames []program.Frame, gap time.Duration) error {
+	if l.runner != nil {
+		return l.stopRemotely(ctx, frames, gap)
+	}
 	j, err := l.queue.submit(context.Background(), stop, func(linkCtx context.Context) error {
 		last := l.lastFrame.Load()
 		tooSoon := last != nil && time.Since(*last) < gap

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/program"
 )
 
 // ErrOutcomeUnknown is the cause of a failed write that may have reached the device.
@@ -19,6 +20,8 @@ var ErrOutcomeUnknown = errors.New("outcome unknown")
 type Link struct {
 	conn  ble.Conn
 	queue *queue
+	// runner is nil unless the far end of conn sends the frames.
+	runner program.Runner
 	// These belong to the queue's goroutine.
 	fanouts map[ble.Ref]*fanout
 	counter byte
@@ -30,7 +33,8 @@ type Link struct {
 
 // New takes over conn. The caller must Close the link, even after it has ended.
 func New(conn ble.Conn) *Link {
-	return &Link{conn: conn, queue: startQueue(conn), fanouts: map[ble.Ref]*fanout{}}
+	runner, _ := conn.(program.Runner)
+	return &Link{conn: conn, runner: runner, queue: startQueue(conn), fanouts: map[ble.Ref]*fanout{}}
 }
 
 // ID is the device's current id.
@@ -41,6 +45,15 @@ func (l *Link) Player() ble.Player {
 	player, _ := l.conn.(ble.Player)
 	return player
 }
+
+// Remote reports whether a network lies between this process and the radio.
+func (l *Link) Remote() bool {
+	_, remote := l.conn.(ble.Remote)
+	return remote
+}
+
+// StopsByItself reports whether a program on this link ends even if the network fails.
+func (l *Link) StopsByItself() bool { return !l.Remote() || l.runner != nil }
 
 // Done is closed when the link takes no more operations.
 func (l *Link) Done() <-chan struct{} { return l.queue.life.Done() }
@@ -127,7 +140,7 @@ func (l *Link) transmit(ctx context.Context, permit Permit, write func(linkCtx c
 			return err
 		}
 		err := write(linkCtx)
-		if errors.Is(err, ble.ErrLinkEnded) || (err != nil && linkCtx.Err() != nil) {
+		if errors.Is(err, ble.ErrLinkEnded) || errors.Is(err, ble.ErrUnanswered) || err != nil && (linkCtx.Err() != nil || errors.Is(err, ctx.Err())) {
 			return outcomeUnknown(err)
 		}
 		return err

@@ -48,7 +48,14 @@ func (s *Subscription) Close(ctx context.Context) error {
 
 func (s *Subscription) join(ctx context.Context) error {
 	if shared := s.link.fanouts[s.char.Ref]; shared != nil {
-		return shared.add(s)
+		if err := shared.add(s); err != nil {
+			return err
+		}
+		if err := s.retune(ctx, shared); err != nil {
+			shared.remove(s)
+			return err
+		}
+		return nil
 	}
 	if err := s.link.checkReservation(s.char); err != nil {
 		return err
@@ -63,14 +70,24 @@ func (s *Subscription) join(ctx context.Context) error {
 
 func (s *Subscription) leave(ctx context.Context) error {
 	shared := s.link.fanouts[s.char.Ref]
-	if shared == nil || shared.remove(s) > 0 {
+	if shared == nil {
 		return nil
+	} else if shared.remove(s) > 0 {
+		return s.retune(ctx, shared)
 	}
 	if s.link.checkReservation(s.char) != nil {
 		return nil // the request could hold up a stop, so the values go unheard instead
 	}
 	delete(s.link.fanouts, s.char.Ref)
 	return s.link.conn.Unsubscribe(ctx, s.char)
+}
+
+// retune lets a remote radio know whether every value is still wanted.
+func (s *Subscription) retune(ctx context.Context, shared *fanout) error {
+	if !s.link.Remote() {
+		return nil
+	}
+	return s.link.conn.Subscribe(ctx, s.char, shared)
 }
 
 // fanout is the one ble.Listener of a characteristic.
@@ -101,6 +118,27 @@ func (f *fanout) Notify(at time.Time, value []byte) {
 	defer f.mu.Unlock()
 	for s := range f.members {
 		s.listener.Notify(at, value)
+	}
+}
+
+func (f *fanout) WantsLatestOnly() bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for s := range f.members {
+		if sampler, ok := s.listener.(ble.Sampler); !ok || !sampler.WantsLatestOnly() {
+			return false
+		}
+	}
+	return true
+}
+
+func (f *fanout) Dropped(count int) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for s := range f.members {
+		if counter, ok := s.listener.(ble.LossCounter); ok {
+			counter.Dropped(count)
+		}
 	}
 }
 

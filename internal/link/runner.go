@@ -17,6 +17,9 @@ const forEver = 100 * 365 * 24 * time.Hour
 // Steps are timed from the start, so delays do not add up. A device that cannot keep
 // up is sent the step that is due, and never a backlog.
 func (l *Link) Play(ctx context.Context, p program.Program, permit Permit, began func()) error {
+	if l.runner != nil {
+		return l.playRemotely(ctx, p, permit, began)
+	}
 	gap := max(p.Gap, p.PreludeGap)
 	if err := l.Send(ctx, p.Prelude, gap, permit); err != nil {
 		return err

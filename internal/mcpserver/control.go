@@ -55,6 +55,11 @@ func control() []tool {
 			"Send one of the named commands that connect_device lists, once, such as a lamp's colour or a button's press."+
 				" If the message begins \"outcome unknown\", check the device; do not just send it again."+outputErrors),
 
+		define("check_signals", "Read the person's signals", observesHub, (*hub.Hub).CheckSignals, hub.CheckSignalsRequest{},
+			"List the signal buttons (less, more, please) that the person has pressed in the console in the last ten minutes, with counts and times."+
+				" new_count is what you have not checked before. Check often while an output runs, and ease off at once on less. No signal lifts a limit."+
+				" An empty list is not an error."),
+
 		define("stop_device", "Stop a device", stopsDevice, (*hub.Hub).StopDevice, stop,
 			"Turn every output off, ahead of anything that waits. Call it at once whenever the person asks to stop or seems uncomfortable;"+
 				" it is always safe, even if nothing seems to be running."+stopErrors),

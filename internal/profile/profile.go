@@ -134,3 +134,16 @@ func mapped[From, To any](list []From, convert func(From) To) []To {
 func invalid(format string, args ...any) *ble.Error {
 	return ble.Errorf(ble.ConfigError, format, args...).WithHint("Correct that line of the file.")
 }
+
+// Services lists those in which any model has an endpoint, or that a rule looks for.
+func (p *Profile) Services() (services []ble.UUID) {
+	for _, places := range p.spec.Endpoints {
+		services = append(services, mapped(places, func(place placeSpec) ble.UUID { return place.Service })...)
+	}
+	for _, rule := range p.spec.Match {
+		if rule.Service != nil {
+			services = append(services, *rule.Service)
+		}
+	}
+	return services
+}

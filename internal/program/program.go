@@ -26,6 +26,23 @@ type Program struct {
 	// Duration is the time from the first step to the stop. A program with none is sent once, and stays as set.
 	Duration time.Duration
 	Stop     []Frame
+
+	// The rest is for a Runner. Deadline is the time from its arrival by which it has stopped, however late it began.
+	Deadline time.Duration
+	Handover
+}
+
+// Handover is what a Runner must know to look after a program alone.
+type Handover struct {
+	// ColdStop is the stop for a new link, if the first is lost.
+	ColdStop []Frame `json:"coldStop,omitempty"`
+	// Guarded says that it moves or heats, and StaysAsSet that no stop follows its last step.
+	Guarded    bool `json:"guarded,omitempty"`
+	StaysAsSet bool `json:"staysAsSet,omitempty"`
+	// These are for the owner to read.
+	Outputs string `json:"outputs,omitempty"`
+	Actor   string `json:"actor,omitempty"`
+	Reason  string `json:"reason,omitempty"`
 }
 
 // Step is a state of the device. Its frames give the whole state, so a step can be skipped or repeated.
@@ -53,11 +70,11 @@ func (e Endpoint) Find(table *ble.Table) *ble.Characteristic {
 // Frame is one write.
 type Frame struct {
 	Endpoint
-	Value []byte `json:"value"`
+	Value ble.Hex `json:"hex"`
 	// Response is the kind of write to prefer. If the characteristic takes only the other, that is used.
 	Response bool `json:"response"`
 	// CounterAt is the offset of a byte that counts the link's frames, or nil.
-	CounterAt *int      `json:"counter_at,omitempty"`
+	CounterAt *int      `json:"counterAt,omitempty"`
 	Checksum  *Checksum `json:"checksum,omitempty"`
 }
 

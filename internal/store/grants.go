@@ -26,6 +26,8 @@ type Device struct {
 	Requested string
 	Profile   string
 	Services  []string
+	// Via names the edge that has it, if any. Spelling is its id as that, or the owner, wrote it.
+	Via, Spelling string
 	// Removed says that the owner has taken it off the console's list.
 	Removed bool
 }
@@ -82,22 +84,24 @@ func (s *Store) RenamedTo(ctx context.Context, tenant, oldID string) (newID stri
 	return newID, err
 }
 
-// Remember notes a device, and what an agent asked for, if anything.
-func (s *Store) Remember(ctx context.Context, tenant, deviceID, name, requested string) error {
+// Remember notes a device that a scan has found, and what an agent asked for, if anything.
+func (s *Store) Remember(ctx context.Context, tenant, deviceID, name, via, requested string) error {
 	return s.exec(ctx,
-		`INSERT INTO devices (tenant, device_id, name, last_seen, requested) VALUES ($1, $2, $3, $4, $5)
-		 ON CONFLICT (tenant, device_id) DO UPDATE SET last_seen = $4,
+		`INSERT INTO devices (tenant, device_id, name, last_seen, requested, via, edge) VALUES ($1, $2, $3, $4, $5, $6, 'radio')
+		 ON CONFLICT (tenant, device_id) DO UPDATE SET last_seen = $4, via = COALESCE(NULLIF($6, ''), devices.via),
+		   edge = CASE WHEN devices.via = '' THEN 'radio' ELSE devices.edge END,
 		   name = COALESCE(NULLIF($3, ''), devices.name), requested = COALESCE(NULLIF($5, ''), devices.requested)`,
-		tenant, deviceID, name, now(), requested)
+		tenant, deviceID, name, now(), requested, via)
 }
 
-// Register puts a device on the list, with no more access than it had. An empty name or list keeps its value.
-func (s *Store) Register(ctx context.Context, tenant, deviceID, name string, services []string) error {
+// Register puts a device on the list, with no more access than it had. An empty name or list
+// keeps its value, and a device that is someone's already stays theirs.
+func (s *Store) Register(ctx context.Context, tenant string, c Claim) error {
 	return s.exec(ctx,
-		`INSERT INTO devices (tenant, device_id, name, last_seen, requested, services) VALUES ($1, $2, $3, $4, '', $5)
+		`INSERT INTO devices (tenant, device_id, name, last_seen, requested, services, edge, spelling) VALUES ($1, $2, $3, $4, '', $5, $6, $7)
 		 ON CONFLICT (tenant, device_id) DO UPDATE SET last_seen = $4, removed = FALSE,
 		   name = COALESCE(NULLIF($3, ''), devices.name), services = COALESCE(NULLIF($5, ''), devices.services)`,
-		tenant, deviceID, name, now(), strings.Join(services, " "))
+		tenant, c.DeviceID, c.Name, now(), strings.Join(c.Services, " "), c.Edge, c.Spelling)
 }
 
 // Remove takes a device off the list. Its row stays, so that it is still known to move or heat.
@@ -128,12 +132,13 @@ func (s *Store) Devices(ctx context.Context, tenant string) ([]Device, error) {
 	err := s.query(ctx, func(row *sql.Rows) error {
 		var d Device
 		var unlocks, services string
-		err := row.Scan(&d.DeviceID, &d.Level, &d.MaxPercent, &d.MaxDurationSeconds, &unlocks, &d.Name, millis{&d.LastSeen}, &d.Requested, &d.Profile, &services, &d.Removed)
+		err := row.Scan(&d.DeviceID, &d.Level, &d.MaxPercent, &d.MaxDurationSeconds, &unlocks, &d.Name, millis{&d.LastSeen}, &d.Requested, &d.Profile, &services, &d.Removed, &d.Via, &d.Spelling)
 		d.Unlocks, d.Services = strings.Fields(unlocks), strings.Fields(services)
 		devices = append(devices, d)
 		return err
 	}, `SELECT device_id, COALESCE(level, ''), max_percent, max_duration_seconds, COALESCE(unlocks, ''),
-		  COALESCE(name, ''), last_seen, COALESCE(requested, ''), COALESCE(profile, ''), COALESCE(services, ''), COALESCE(removed, TRUE)
+		  COALESCE(name, ''), last_seen, COALESCE(requested, ''), COALESCE(profile, ''), COALESCE(services, ''), COALESCE(removed, TRUE),
+		  COALESCE(via, ''), COALESCE(NULLIF(spelling, ''), device_id)
 		FROM (SELECT * FROM grants WHERE tenant = $1) g FULL JOIN (SELECT * FROM devices WHERE tenant = $1) d USING (device_id)
 		ORDER BY device_id`, tenant)
 	return devices, err

@@ -58,7 +58,7 @@ func TestRenameCarriesAGrantButNeverOverridesOne(t *testing.T) {
 	s := open(t, t.TempDir())
 	for id, level := range map[string]string{"PRIVATE1": "read", "PRIVATE2": "write"} {
 		require.NoError(t, s.SetGrant(t.Context(), "a", store.Grant{DeviceID: id, Level: level}))
-		require.NoError(t, s.Remember(t.Context(), "a", id, "Band", ""))
+		require.NoError(t, s.Remember(t.Context(), "a", id, "Band", "", ""))
 	}
 	require.NoError(t, s.Rename(t.Context(), "a", "PRIVATE1", "IDENTITY"))
 	require.NoError(t, s.Rename(t.Context(), "a", "PRIVATE2", "IDENTITY"))

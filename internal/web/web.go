@@ -6,16 +6,20 @@ import (
 	"html/template"
 	"io/fs"
 	"net/http"
+	"path/filepath"
+	"strings"
 	"sync"
 	"unicode"
 	"unicode/utf8"
 )
 
-//go:embed pages assets
+//go:embed pages assets console
 var content embed.FS
 
 // policy has no form-action, which would also stop the redirect to an app that the owner has approved.
 const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; base-uri 'none'; frame-ancestors 'none'"
+
+var contentTypes = map[string]string{".js": "text/javascript; charset=utf-8", ".css": "text/css; charset=utf-8", ".svg": "image/svg+xml"}
 
 var pages = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{"sentence": sentence}).ParseFS(content, "pages/*.html"))
@@ -88,11 +92,25 @@ func ServeAsset(w http.ResponseWriter, r *http.Request, name string) error {
 	return serveFile(w, r, "assets/"+name)
 }
 
+// ShowConsole sends the console. Safari does not take 'self' to include a WebSocket, so the origin is spelt out.
+func ShowConsole(w http.ResponseWriter, origin string) error {
+	setPageHeaders(w, policy+"; form-action 'none'; worker-src 'self'; connect-src 'self' ws"+strings.TrimPrefix(origin, "http"))
+	_ = pages().ExecuteTemplate(w, "console.html", nil) // it fails only if the visitor has gone
+	return nil
+}
+
+// ServeConsoleFile sends one of its scripts or styles.
+func ServeConsoleFile(w http.ResponseWriter, r *http.Request, name string) error {
+	return serveFile(w, r, "console/"+name)
+}
+
 func serveFile(w http.ResponseWriter, r *http.Request, path string) error {
 	if info, err := fs.Stat(content, path); err != nil || info.IsDir() {
 		http.NotFound(w, r)
 		return nil
 	}
+	// Some systems' own tables call a script text/plain, which a browser will not run.
+	w.Header().Set("Content-Type", contentTypes[filepath.Ext(path)])
 	http.ServeFileFS(w, r, content, path)
 	return nil
 }

@@ -110,6 +110,7 @@ for (const [version, { make, Transport, send }] of Object.entries(clients)) {
     assert.equal((await call("disconnect_device", {})).stopped[0].device, vibrator);
     execFileSync(process.env.GATTKEEPER, ["grant", lamp, "control"], { env });
     assert.equal((await call("run_command", { device: lamp, command: "colour", arguments: { colour: "orange" } })).profile, "triones");
+    assert.deepEqual((await call("check_signals", {})).signals, []);
     assert.deepEqual([...uncalled], []);
   });
 }

@@ -46,7 +46,7 @@ async function withToken(t, server) {
 
 async function failedChecks(server, command, url, scenario) {
   const results = join(server.home, scenario);
-  await once(execFile("node_modules/.bin/conformance", [command, "--url", url, "--scenario", scenario, "--output-dir", results]), "exit");
+  await once(execFile("../node_modules/.bin/conformance", [command, "--url", url, "--scenario", scenario, "--output-dir", results]), "exit");
   const checks = JSON.parse(readFileSync(join(results, readdirSync(results)[0], "checks.json"), "utf8"));
   assert.ok(checks.length > 0);
   return checks.filter((check) => check.status === "FAILURE").map((check) => check.id);

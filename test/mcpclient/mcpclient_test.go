@@ -13,8 +13,8 @@ import (
 
 func TestWithNode(t *testing.T) {
 	testenv.Require(t, "node")
-	if _, err := os.Stat("node_modules"); err != nil {
-		testenv.Missing(t, "`npm ci` in test/mcpclient")
+	if _, err := os.Stat("../node_modules"); err != nil {
+		testenv.Missing(t, "`npm ci` in test")
 	}
 	binary := testenv.Gattkeeper(t)
 	for _, name := range []string{"clients", "oauth", "conformance"} {

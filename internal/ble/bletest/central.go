@@ -3,6 +3,7 @@ package bletest
 import (
 	"context"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -33,12 +34,15 @@ func (c *Central) Scan(accept func(ble.Advertisement) bool) ble.Advertisement {
 	ctx, cancel := context.WithCancel(c.Context())
 	defer cancel()
 	var seen *ble.Advertisement
-	require.NoError(c.T, c.Radio.Scan(ctx, func(adv ble.Advertisement) {
-		if adv.ID == c.ID && seen == nil && accept(adv) {
-			seen = &adv
-			cancel()
-		}
-	}))
+	// A radio may end its scan early, when a device is not yet back.
+	for ; ctx.Err() == nil; time.Sleep(10 * time.Millisecond) {
+		require.NoError(c.T, c.Radio.Scan(ctx, func(adv ble.Advertisement) {
+			if adv.ID == c.ID && seen == nil && accept(adv) {
+				seen = &adv
+				cancel()
+			}
+		}))
+	}
 	require.NotNil(c.T, seen, "the scan did not report the peripheral")
 	return *seen
 }

@@ -44,6 +44,22 @@ func Run(t *testing.T, attach Attach) {
 	}, everyRadio...))
 }
 
+// RunBrowser is Run less what Web Bluetooth cannot do. It shows no advertisement, handle or ATT
+// error code, tells of no changed table, and leaves pairing to the system.
+func RunBrowser(t *testing.T, attach Attach) {
+	run(t, attach, []contractCase{
+		{"unknown device", unknownDevice},
+		{"table", table},
+		{"reads", reads},
+		{"values arrive in order from the first", valuesArriveInOrder},
+		{"a closed connection is final", closedIsFinal},
+		{"requests that cannot be served", requestsThatCannotBeServed},
+		{"writes", writes},
+		{"a reply is delivered and a read is not", replyIsDeliveredAndReadIsNot},
+		{"remote disconnect", remoteDisconnect},
+	})
+}
+
 // RunRecording is Run for a radio that plays back a recording of the peripheral. The
 // cases that begin with a write give way to one in which every write is refused.
 func RunRecording(t *testing.T, attach Attach) {
@@ -122,7 +138,7 @@ func table(t *testing.T, c *Central, _ *Peripheral) {
 
 	var previous int
 	for char := range c.Table.Characteristics() {
-		require.Greater(t, char.Handle, previous)
+		require.True(t, char.Handle > previous || c.Table.Partial && char.Handle == 0, "handles rise")
 		previous = char.Handle
 	}
 	again, err := c.Conn.Discover(c.Context())
@@ -135,7 +151,9 @@ func reads(t *testing.T, c *Central, _ *Peripheral) {
 	require.Equal(t, "hello", c.Read(c.One(Echo)))
 
 	_, err := c.Conn.Read(c.Context(), c.One(Failing))
-	require.EqualValues(t, 0x80, RequireReason(t, err, ble.ProtocolError).Details["att_error"])
+	if refusal := RequireReason(t, err, ble.ProtocolError); !c.Table.Partial {
+		require.EqualValues(t, 0x80, refusal.Details["att_error"])
+	}
 }
 
 func requestsThatCannotBeServed(t *testing.T, c *Central, _ *Peripheral) {

@@ -24,6 +24,10 @@ func (c *Comparison) compareAdvertisements(options Options) {
 		return Place{Advertisement, "/advertisement", subject}.below(segments...)
 	}
 	compareOptional(c, at("Name", "name"), "%q", before.Name, after.Name)
+	if c.before.partial() || c.after.partial() {
+		c.NotCompared = append(c.NotCompared, "the advertisement")
+		return
+	}
 	compareOptional(c, at("Local name", "local_name"), "%q", before.LocalName, after.LocalName)
 	compareOptional(c, at("TX power", "tx_power"), "%d dBm", before.TxPower, after.TxPower)
 	if before.RSSI != nil && after.RSSI != nil && math.Abs(float64(*after.RSSI-*before.RSSI)) <= options.RSSITolerance {

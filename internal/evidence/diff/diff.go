@@ -49,6 +49,8 @@ type Comparison struct {
 	Summary Summary
 	// Streams has each characteristic that notified, those with changes first.
 	Streams []*Stream
+	// NotCompared names what one capture has, and the other, being partial, could not have seen.
+	NotCompared []string
 
 	before, after *side
 	// structural is every change but those of notifications, which are only spelt out on demand.
@@ -63,6 +65,8 @@ func SameDevice(before, after *evidence.Capture) bool {
 // Compare takes time in proportion to the size of the captures, whatever they hold.
 func Compare(before, after *evidence.Capture, options Options) *Comparison {
 	c := &Comparison{before: newSide(before, options), after: newSide(after, options)}
+	c.NotCompared = slices.Concat(c.before.hideFrom(c.after), c.after.hideFrom(c.before))
+	c.before.failures, c.after.failures = c.before.visibleFailures(), c.after.visibleFailures()
 	c.compareAdvertisements(options)
 	c.compareTables() // which pairs the characteristics for the rest
 	c.compareReads()

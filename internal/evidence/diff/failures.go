@@ -18,7 +18,7 @@ type likeness struct {
 // compareFailures pairs equal error events in any order, then those of the same operation
 // on the same characteristic.
 func (c *Comparison) compareFailures() {
-	before, after := c.before.Failures, c.after.Failures
+	before, after := c.before.failures, c.after.failures
 	partners, taken := map[int]int{}, map[int]bool{}
 	for _, exactly := range []bool{true, false} {
 		waiting := map[likeness][]int{}
@@ -65,7 +65,7 @@ func likenessOf(f evidence.Failure, exactly bool) likeness {
 }
 
 func (s *side) failurePlace(i int) Place {
-	f := s.Failures[i]
+	f := s.failures[i]
 	subject := f.Operation
 	if key := f.Key; key != nil {
 		subject += ": " + title(s.name(*key), key.UUID.Compact()+instanceSuffix(key.Instance, key.Instance > 0))

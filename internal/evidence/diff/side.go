@@ -28,12 +28,15 @@ type side struct {
 	// partners has the other capture's key for each characteristic that is in both tables.
 	// The keys differ when another service gains or loses an instance of the UUID.
 	partners map[evidence.Key]evidence.Key
+	// hidden has the characteristics that the other capture could not have seen.
+	hidden   map[evidence.Key]bool
+	failures []evidence.Failure
 }
 
 func newSide(capture *evidence.Capture, options Options) *side {
 	s := &side{
 		Capture: capture, options: options, profile: *cmp.Or(capture.Profile, &evidence.Profile{Table: &ble.Table{}}),
-		characteristics: map[evidence.Key]*ble.Characteristic{}, partners: map[evidence.Key]evidence.Key{},
+		characteristics: map[evidence.Key]*ble.Characteristic{}, partners: map[evidence.Key]evidence.Key{}, hidden: map[evidence.Key]bool{},
 	}
 	s.keys = evidence.Keys(s.profile.Table)
 	for char := range s.profile.Table.Characteristics() {
@@ -100,8 +103,10 @@ type keyPair struct {
 	id, subject string
 }
 
-// pairKeys pairs what two captures hold for each characteristic, in order of UUID.
+// pairKeys pairs what two captures hold for each characteristic, in order of UUID. It deletes what is hidden.
 func pairKeys[T any](c *Comparison, before, after map[evidence.Key]T) []keyPair {
+	maps.DeleteFunc(before, func(key evidence.Key, _ T) bool { return c.before.hidden[key] })
+	maps.DeleteFunc(after, func(key evidence.Key, _ T) bool { return c.after.hidden[key] })
 	repeated := map[ble.UUID]bool{}
 	for _, keys := range []map[evidence.Key]T{before, after} {
 		for key := range keys {

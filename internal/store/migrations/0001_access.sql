@@ -21,6 +21,11 @@ CREATE TABLE devices (
     profile   TEXT   NOT NULL DEFAULT '',
     -- UUIDs, with spaces between.
     services  TEXT   NOT NULL DEFAULT '',
+    -- Whose it is: "radio" for the local one, or else the user or gateway that registered it.
+    edge      TEXT   NOT NULL DEFAULT '',
+    -- The name of the edge, once that has announced it, and the id as it was spelt.
+    via       TEXT   NOT NULL DEFAULT '',
+    spelling  TEXT   NOT NULL DEFAULT '',
     -- The owner has taken it off the console's list.
     removed   BOOLEAN NOT NULL DEFAULT FALSE,
     PRIMARY KEY (tenant, device_id)
@@ -46,3 +51,14 @@ CREATE TABLE audit (
 );
 
 CREATE INDEX audit_by_tenant ON audit (tenant, id);
+
+CREATE TABLE signals (
+    id      INTEGER PRIMARY KEY,
+    tenant  TEXT   NOT NULL,
+    name    TEXT   NOT NULL,
+    at      BIGINT NOT NULL,
+    -- The credentials that have checked it, each between spaces.
+    seen_by TEXT   NOT NULL
+);
+
+CREATE INDEX signals_by_tenant ON signals (tenant, id);

@@ -1,0 +1,166 @@
+package hub
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/relay"
+	"github.com/gattkeeper/gattkeeper/internal/store"
+)
+
+// viaRelay is the radio of a journal entry that only an edge can reach.
+const viaRelay = "relay"
+
+// Edges is the tenant's tabs and gateways.
+func (h *Hub) Edges() *relay.Radio { return h.edges }
+
+// everyRadio is the local radio and the edges, as one.
+type everyRadio struct{ *Hub }
+
+func (r everyRadio) Name() string { return r.radio.Name() }
+func (everyRadio) Close() error   { return nil }
+
+func (r everyRadio) Connect(ctx context.Context, id string) (ble.Conn, error) {
+	return r.radioOf(id).Connect(ctx, id)
+}
+
+func (h *Hub) radioOf(id string) ble.Radio {
+	if _, tag := ble.CutEdge(id); h.edges.Reaches(id) || tag != "" && h.settings.Console {
+		return h.edges
+	}
+	return h.radio
+}
+
+// Scan takes a server's want of a radio of its own for no error, and any other fault of that radio for none if an edge reports.
+func (r everyRadio) Scan(ctx context.Context, found func(ble.Advertisement)) error {
+	if !r.edges.Attached() {
+		return r.scanLocally(ctx, found)
+	}
+	var mu sync.Mutex
+	var remotely error
+	reported := false
+	var remote sync.WaitGroup
+	remote.Go(func() {
+		remotely = r.edges.Scan(ctx, func(adv ble.Advertisement) {
+			mu.Lock()
+			defer mu.Unlock()
+			reported = true
+			found(adv)
+		})
+	})
+	locally := r.scanLocally(ctx, func(adv ble.Advertisement) {
+		mu.Lock()
+		defer mu.Unlock()
+		if reported = true; !r.edges.Reaches(adv.ID) {
+			found(adv)
+		}
+	})
+	if remote.Wait(); reported {
+		return nil
+	}
+	return cmp.Or(remotely, locally)
+}
+
+func (r everyRadio) scanLocally(ctx context.Context, found func(ble.Advertisement)) error {
+	err := r.radio.Scan(ctx, found)
+	if err != nil && r.settings.Console && slices.Contains([]any{"no_radio", "no_dbus", "no_bluetoothd", "no_adapter"}, ble.AsError(err).Details["problem"]) {
+		return nil
+	}
+	return err
+}
+
+// host is the hub as its edges see it.
+type host struct{ *Hub }
+
+// Claim gives a device its own id only if that carries nothing which another was granted.
+func (h host) Claim(ctx context.Context, by relay.Owner, d relay.Device) (string, error) {
+	ids := []string{d.ID, d.ID + ble.EdgeMark + by.Tag()}
+	if strings.Contains(d.ID, ble.EdgeMark) || isReplayID(d.ID) {
+		ids = ids[1:]
+	}
+	if isReplayID(d.ID) {
+		ids[0] = "_" + ids[0]
+	}
+	if err := h.checkRoom(ctx, ble.CanonicalID(ids[0]), true); err != nil {
+		return "", err
+	}
+	claim := store.Claim{Edge: by.Key, Via: by.Name, Name: storable(d.Name), Services: convert(d.Services, ble.UUID.String)}
+	for i, id := range ids {
+		claim.DeviceID, claim.Spelling, claim.Tagged = ble.CanonicalID(id), id, i == len(ids)-1
+		if claimed, err := h.store.Claim(ctx, h.tenant, claim); err != nil {
+			slog.Error("a bridge's device could not be registered", "error", err)
+			return "", ble.Errorf(ble.DeviceUnavailable, "the server cannot reach its database")
+		} else if claimed {
+			return id, nil
+		}
+	}
+	return "", ble.Errorf(ble.ConfigError, "the id %s is taken", ble.Quote(d.ID))
+}
+
+// Reachable sends the stops that are owed.
+func (h host) Reachable() {
+	if !h.enter() {
+		return
+	}
+	defer h.busy.Done()
+	entries, _ := h.journal.Entries() // `status` reports one that cannot be read
+	for _, e := range entries {
+		if e.Radio == viaRelay && h.edges.Reaches(e.Device) && !h.journal.Locked(e.Device) {
+			h.busy.Go(func() { _ = h.rescue(h.life, e) }) // the journal says whether it worked
+		}
+	}
+}
+
+func (h host) Stop(by relay.Owner) {
+	if _, err := h.Hub.Stop(context.Background(), Caller{Credential: by.Name, Owner: true}, OwnerRequest{}); err != nil {
+		slog.Error("a bridge's Stop failed", "error", err)
+	}
+}
+
+func (h host) Signal(by relay.Owner, name string) {
+	if _, err := h.Hub.Signal(context.Background(), Caller{Credential: by.Name, Owner: true}, SignalRequest{name}); err != nil {
+		slog.Info("a bridge's signal was not taken", "error", err)
+	}
+}
+
+// WatchersChanged has what other processes do shown in the console. They share only the default tenant.
+func (h host) WatchersChanged() {
+	if h.tenant != DefaultTenant || !h.enter() {
+		return
+	}
+	defer h.busy.Done()
+	if h.edges.Watched() && !h.following.Swap(true) {
+		h.busy.Go(h.followOtherProcesses)
+	}
+}
+
+func (h host) followOtherProcesses() {
+	const every = 500 * time.Millisecond
+	type state struct {
+		logged  int64
+		journal time.Time
+	}
+	for seen := (state{}); h.edges.Watched(); {
+		now := state{journal: h.journal.Modified()}
+		if last, _ := h.store.Entries(h.life, h.tenant, "", 0, 1); len(last) > 0 { // a failure looks like one change
+			now.logged = last[0].ID
+		}
+		if now != seen {
+			seen = now
+			h.edges.Changed()
+		}
+		select {
+		case <-time.After(every):
+		case <-h.life.Done():
+			return
+		}
+	}
+	h.following.Store(false)
+	h.WatchersChanged()
+}

@@ -1,0 +1,52 @@
+package link
+
+import (
+	"context"
+	"time"
+
+	"github.com/gattkeeper/gattkeeper/internal/program"
+)
+
+// playRemotely holds the queue only to hand the program over.
+func (l *Link) playRemotely(ctx context.Context, p program.Program, permit Permit, began func()) error {
+	var wait func(began func()) error
+	j, err := l.queue.submit(ctx, ordinary, func(context.Context) (err error) {
+		if permit != nil {
+			err = permit(ctx)
+		}
+		if err == nil {
+			wait, err = l.runner.Start(ctx, p)
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	abandoned, err := l.queue.await(ctx, j)
+	if abandoned {
+		err = <-j.done // handing over takes no time, and what was handed over must be waited for
+	}
+	if err != nil {
+		return err
+	}
+	return wait(began)
+}
+
+// stopRemotely does not wait for the operation in flight, since the far end has a queue of its own.
+func (l *Link) stopRemotely(ctx context.Context, frames []program.Frame, gap time.Duration) error {
+	if _, err := l.queue.submit(context.Background(), stop, func(context.Context) error { return nil }); err != nil {
+		return err
+	}
+	unacknowledged, err := l.runner.Stop(ctx, frames, gap)
+	l.stopUnacknowledged.Store(unacknowledged)
+	return err
+}
+
+// Abandon ends a program and leaves the device as it is. A local one ends with its context.
+func (l *Link) Abandon(ctx context.Context) error {
+	if l.runner == nil {
+		return nil
+	}
+	_, err := l.runner.Stop(ctx, nil, 0)
+	return err
+}

@@ -1,0 +1,218 @@
+package relay
+
+import (
+	"context"
+	"encoding/json"
+	"log/slog"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/coder/websocket"
+	"golang.org/x/time/rate"
+
+	"github.com/gattkeeper/gattkeeper/internal/ble"
+)
+
+const (
+	// An edge is dead after this much silence, or the shorter time while it runs a program.
+	silenceLimit        = 3 * PingEvery
+	runningSilenceLimit = LeaseLength + RenewEvery
+	// maxUnsent bounds the messages that wait for an edge to read. One more drops it.
+	maxUnsent    = 256
+	writeTimeout = 5 * time.Second
+	// closeTimeout is how long an edge has to acknowledge the close.
+	closeTimeout = 500 * time.Millisecond
+
+	// What an edge sends unasked is paid for from an allowance. An edge that overdraws it is dropped.
+	allowancePerSecond, allowanceBurst = 500, 5000
+	bytesPerUnit                       = 4096
+	// costOfStoring is for whatever may write to the database.
+	costOfStoring = 50
+)
+
+// edge is one socket. While it is idle it has one goroutine, which waits to read.
+type edge struct {
+	radio  *Radio
+	socket Socket
+	owner  Owner
+	tag    string
+	// born is the zero of the server's clock in clockOffset.
+	born      time.Time
+	allowance *rate.Limiter
+	watchdog  *time.Timer
+
+	// Guarded by the radio's mutex.
+	features []string
+	// held and conns are by the edge's own id for a device.
+	held    map[string]*announcement
+	conns   map[string]*conn
+	pending map[string]chan Message
+	lastID  uint64
+	// clockOffset is the edge's clock less ours, as the quickest message has shown it.
+	clockOffset *Instant
+	unsent      [][]byte
+	writing     bool
+	// gone is why it was dropped.
+	gone error
+}
+
+// Serve takes over a socket, and returns at once. The edge is dropped when life ends, and ended is called when it has gone.
+func (r *Radio) Serve(life context.Context, socket Socket, owner Owner, ended func()) {
+	e := &edge{radio: r, socket: socket, owner: owner, tag: owner.Tag(), born: time.Now(), allowance: rate.NewLimiter(allowancePerSecond, allowanceBurst)}
+	r.mu.Lock()
+	if r.closed {
+		r.mu.Unlock()
+		_ = socket.CloseNow()
+		ended()
+		return
+	}
+	siblings := slices.DeleteFunc(slices.Clone(r.edges), func(other *edge) bool { return other.owner.Key != owner.Key })
+	r.edges = append(r.edges, e)
+	e.watchdog = time.AfterFunc(silenceLimit, func() { e.drop(goingAway, "it fell silent") })
+	r.goroutines.Go(func() {
+		defer ended()
+		defer context.AfterFunc(life, func() { e.drop(violation, "its credential is no longer valid") })()
+		e.read()
+	})
+	r.mu.Unlock()
+	if len(siblings) >= maxEdgesPerOwner {
+		siblings[0].drop(violation, "its owner has opened too many")
+	}
+}
+
+func (e *edge) has(feature string) bool { return slices.Contains(e.features, feature) }
+
+func (e *edge) read() {
+	for {
+		_, text, err := e.socket.Read(context.Background())
+		if err != nil {
+			e.drop(goingAway, "its socket closed")
+			return
+		}
+		// A goroutine of its own takes the stack that decoding needs, so that an idle edge's stays small.
+		handled := make(chan error)
+		go func() { handled <- e.handle(text) }()
+		if err := <-handled; err != nil {
+			slog.Info("dropped a bridge", "bridge", e.owner.Name, "problem", ble.Quote(err.Error()))
+			e.drop(violation, err.Error())
+		}
+	}
+}
+
+// drop ends everything that depends on the edge at once, whatever its socket does.
+func (e *edge) drop(code websocket.StatusCode, why string) {
+	r := e.radio
+	r.mu.Lock()
+	if e.gone != nil {
+		r.mu.Unlock()
+		return
+	}
+	e.gone = ble.Disconnected("the bridge has gone: " + why)
+	e.watchdog.Stop()
+	r.edges = slices.DeleteFunc(r.edges, func(other *edge) bool { return other == e })
+	for _, a := range e.held {
+		r.withdrawLocked(a)
+	}
+	for _, answer := range e.pending {
+		close(answer)
+	}
+	e.pending = nil
+	e.endScansLocked(nil)
+	conns, watched := slices.Collect(maps.Values(e.conns)), e.has(Events)
+	if watched {
+		r.watchers--
+	}
+	r.goroutines.Go(func() { e.close(code, why) })
+	r.mu.Unlock()
+	for _, c := range conns {
+		c.end(e.gone)
+	}
+	if watched {
+		r.host.WatchersChanged()
+	}
+}
+
+func (e *edge) close(code websocket.StatusCode, why string) {
+	const longestReason = 120
+	defer time.AfterFunc(closeTimeout, func() { _ = e.socket.CloseNow() }).Stop()
+	_ = e.socket.Close(code, strings.ToValidUTF8(why[:min(len(why), longestReason)], "")) // it is closed either way
+}
+
+// sendLocked never blocks. Messages leave in order.
+func (e *edge) sendLocked(m Message) {
+	if e.gone != nil || len(e.unsent) > maxUnsent {
+		return
+	}
+	encoded, _ := json.Marshal(m) // it is plain data
+	if e.unsent = append(e.unsent, encoded); len(e.unsent) > maxUnsent {
+		e.radio.goroutines.Go(func() { e.drop(violation, "it does not read what it is sent") })
+	} else if !e.writing {
+		e.writing = true
+		e.radio.goroutines.Go(e.write)
+	}
+}
+
+func (e *edge) write() {
+	for {
+		e.radio.mu.Lock()
+		batch := e.unsent
+		e.unsent, e.writing = nil, len(batch) > 0
+		e.radio.mu.Unlock()
+		if len(batch) == 0 {
+			return
+		}
+		stuck := time.AfterFunc(writeTimeout, func() { e.drop(violation, "it does not read what it is sent") })
+		for _, encoded := range batch {
+			if e.socket.Write(context.Background(), websocket.MessageText, encoded) != nil {
+				e.drop(goingAway, "its socket closed")
+			}
+		}
+		stuck.Stop()
+	}
+}
+
+// noteClockLocked learns the edge's clock. A message that was slow makes it look behind, so the largest offset is the truest.
+func (e *edge) noteClockLocked(at Instant) {
+	if offset := at - InstantOf(time.Now(), e.born); at != 0 && (e.clockOffset == nil || offset > *e.clockOffset) {
+		e.clockOffset = &offset
+	}
+}
+
+// onItsClockLocked is 0 for an edge that has not shown its clock.
+func (e *edge) onItsClockLocked(t time.Time) Instant {
+	if e.clockOffset == nil {
+		return 0
+	}
+	return InstantOf(t, e.born) + *e.clockOffset
+}
+
+// onOurClockLocked is never in the future, nor older than a message can be.
+func (e *edge) onOurClockLocked(ts Instant) time.Time {
+	now := time.Now()
+	if e.clockOffset == nil || ts == 0 {
+		return now
+	}
+	age := min(max(e.onItsClockLocked(now)-ts, 0), Instant(silenceLimit.Milliseconds()))
+	return now.Add(-time.Duration(age * Instant(time.Millisecond)))
+}
+
+func (e *edge) programsLocked() (ids []string) {
+	for _, c := range e.conns {
+		if c.running != nil {
+			ids = append(ids, c.running.id)
+		}
+	}
+	return ids
+}
+
+func (e *edge) resetWatchdogLocked() {
+	switch {
+	case e.gone != nil:
+	case len(e.programsLocked()) > 0:
+		e.watchdog.Reset(runningSilenceLimit)
+	default:
+		e.watchdog.Reset(silenceLimit)
+	}
+}

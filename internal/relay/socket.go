@@ -1,0 +1,35 @@
+package relay
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/coder/websocket"
+)
+
+// MaxMessageBytes bounds a message from an edge. The largest is a table.
+const MaxMessageBytes = 256 << 10
+
+// The codes with which the server closes a socket.
+const (
+	goingAway = websocket.StatusGoingAway
+	violation = websocket.StatusPolicyViolation
+)
+
+// Socket is the part of a websocket.Conn that the relay uses.
+type Socket interface {
+	Read(context.Context) (websocket.MessageType, []byte, error)
+	Write(context.Context, websocket.MessageType, []byte) error
+	Close(websocket.StatusCode, string) error
+	CloseNow() error
+}
+
+// Accept upgrades a request whose Origin and ticket the caller has checked. If it fails, it has answered.
+func Accept(w http.ResponseWriter, r *http.Request) (Socket, error) {
+	socket, err := websocket.Accept(w, r, &websocket.AcceptOptions{InsecureSkipVerify: true})
+	if err != nil {
+		return nil, err
+	}
+	socket.SetReadLimit(MaxMessageBytes)
+	return socket, nil
+}

@@ -1,0 +1,37 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"strings"
+)
+
+// Claim is an edge's announcement of a device.
+type Claim struct {
+	// Spelling is DeviceID as it is shown.
+	DeviceID, Spelling, Name string
+	Services                 []string
+	// Edge is the user or gateway, and Via its name.
+	Edge, Via string
+	// Tagged says that the id has that edge's tag, and so can be no other's.
+	Tagged bool
+}
+
+// Claim registers a device to an edge, at the level none if it has no grant. It fails if the id
+// is another edge's or the local radio's, or has a grant that was not made for this edge.
+func (s *Store) Claim(ctx context.Context, tenant string, c Claim) (claimed bool, err error) {
+	err = s.query(ctx, func(row *sql.Rows) error { return row.Scan(&claimed) },
+		`INSERT INTO devices (tenant, device_id, name, last_seen, requested, services, edge, via, spelling)
+		 SELECT $1, $2, $3, $4, '', $5, $6, $7, $8
+		 WHERE $9 OR EXISTS (SELECT 1 FROM devices WHERE tenant = $1 AND device_id = $2 AND edge = $6)
+		   OR NOT EXISTS (SELECT 1 FROM grants WHERE tenant = $1 AND device_id = $2 AND (level <> 'none' OR unlocks <> ''))
+		 ON CONFLICT (tenant, device_id) DO UPDATE SET last_seen = $4, services = $5, edge = $6, via = $7, spelling = $8, removed = FALSE,
+		   name = COALESCE(NULLIF($3, ''), devices.name)
+		 WHERE $9 OR devices.edge = $6 OR devices.via = '' AND devices.edge <> 'radio'
+		 RETURNING TRUE`,
+		tenant, c.DeviceID, c.Name, now(), strings.Join(c.Services, " "), c.Edge, c.Via, c.Spelling, c.Tagged)
+	if err != nil || !claimed {
+		return false, err
+	}
+	return true, s.exec(ctx, `INSERT INTO grants (tenant, device_id, level, unlocks) VALUES ($1, $2, 'none', '') ON CONFLICT DO NOTHING`, tenant, c.DeviceID)
+}

@@ -1,0 +1,81 @@
+import { key } from "../assets/key.js";
+
+/**
+ * What the console reads of schemas/openapi.json.
+ *
+ * @typedef {{name: string, class: string, steps: number, reachable_steps: number, drivable: boolean}} OutputStatus
+ * @typedef {{time: string, reason: string, confirmed: boolean}} StopReport
+ * @typedef {{fields?: Record<string, {value?: unknown, unit?: string, missing?: string}>, error?: string}} Decoded
+ *
+ * @typedef {object} Registered
+ * @property {string} id
+ * @property {string} name
+ * @property {string} access
+ * @property {boolean} connected
+ * @property {number} max_percent
+ * @property {number} max_duration_seconds
+ * @property {string[]} unlock
+ * @property {string[]} [locks]
+ * @property {OutputStatus[]} [outputs]
+ * @property {string} [via]
+ * @property {string} [profile]
+ * @property {StopReport} [last_stop]
+ * @property {{access: string, unlock: string[]}} [request]
+ *
+ * @typedef {{device: string, name: string, outputs: string, actor: string, reason: string, stop_unconfirmed: boolean, remaining_seconds: number}} Running
+ * @typedef {{id: string, name: string, tenant: string, mcp_url: string, csrf_token?: string}} Session
+ */
+
+const patienceMs = 40_000;
+
+/** Fires "signedout" when the server no longer knows this browser. */
+export const account = new EventTarget();
+
+/** @type {Promise<Session> | undefined} */
+let asked;
+
+/** @returns {Promise<Session>} */
+export function session() {
+  asked ??= request("GET", "session", key).catch((error) => {
+    asked = undefined;
+    throw error;
+  });
+  return asked;
+}
+
+/**
+ * Calls the REST API, and throws an error that is fit to show.
+ * @param {string} method
+ * @param {string} path
+ * @param {object} [body]
+ * @returns {Promise<any>}
+ */
+export const api = async (method, path, body) => request(method, path, (await session()).csrf_token ?? key, body);
+
+/**
+ * @param {string} method
+ * @param {string} path
+ * @param {string} token
+ * @param {object} [body]
+ */
+async function request(method, path, token, body) {
+  const patience = new AbortController();
+  const timer = setTimeout(() => patience.abort(), patienceMs);
+  const headers = { "X-CSRF-Token": token, "Content-Type": "application/json" };
+  let response, answer;
+  try {
+    // keepalive lets a stop outlive a page that is closing.
+    response = await fetch(`/api/${path}`, { method, headers, body: body && JSON.stringify(body), signal: patience.signal, keepalive: path === "stop" });
+    answer = await response.json();
+  } catch (cause) {
+    throw new Error("The server cannot be reached.", { cause });
+  } finally {
+    clearTimeout(timer);
+  }
+  if (response.status === 401) account.dispatchEvent(new Event("signedout"));
+  if (!response.ok) throw new Error(`${answer.message[0].toUpperCase()}${answer.message.slice(1)}. ${answer.hint}`, { cause: answer.reason });
+  return answer;
+}
+
+/** @param {{id: string}} device */
+export const pathOf = ({ id }) => `devices/ble/${encodeURIComponent(id)}`;

@@ -1,0 +1,147 @@
+import { backoff, clock } from "./clock.js";
+import { Link } from "./link.js";
+import { Output } from "./output.js";
+import { Failure, fromHex, linkLost, messageOf } from "./protocol.js";
+
+/** @import { Command, Send } from "./protocol.js" */
+
+/** Web Bluetooth's connect can wait for ever. */
+const connectTimeoutMs = 20_000;
+
+/** A device that the owner has chosen. It stays connected, and reconnects, until it is let go. */
+export class Device {
+  /** @type {Link | undefined} */
+  link;
+  /** @type {string[] | undefined} Until it is known, the device is not announced. */
+  services;
+  /** @type {string | undefined} Its id at the server. */
+  registeredAs;
+  problem = "";
+  #held = true;
+  #failures = 0;
+  #cancelRetry = () => {};
+  /** @type {Promise<void> | undefined} */
+  #connecting;
+  /** @type {Link | undefined} */
+  #opening;
+
+  /**
+   * @param {BluetoothDevice} handle
+   * @param {Send} send
+   * @param {() => void} changed
+   */
+  constructor(handle, send, changed) {
+    this.handle = handle;
+    this.id = handle.id;
+    this.name = handle.name ?? "";
+    /** @type {Send} */
+    this.report = (message) => send({ ...message, deviceId: this.id });
+    this.changed = changed;
+    this.output = new Output(this);
+    handle.addEventListener("gattserverdisconnected", this.#lost);
+  }
+
+  /** Never rejects: problem says why there is no link. */
+  connect() {
+    this.#cancelRetry();
+    if (!this.link) this.#connecting ??= this.#open().finally(() => (this.#connecting = undefined));
+    return this.#connecting;
+  }
+
+  async #open() {
+    const { gatt } = this.handle;
+    const cancel = clock.after(connectTimeoutMs, () => gatt?.disconnect());
+    try {
+      if (!gatt) throw new Error("the browser gives no access to it");
+      const link = (this.#opening = new Link(await gatt.connect(), this.report));
+      cancel();
+      await link.discover();
+      if (!this.#held) return gatt.disconnect();
+      [this.link, this.services, this.problem, this.#failures] = [link, [...new Set(link.services.map(({ uuid }) => uuid))], "", 0];
+      void this.output.settle();
+      this.report({ type: "deviceState", connected: true });
+    } catch (error) {
+      cancel();
+      this.problem = messageOf(error);
+      this.#retry();
+    }
+    this.changed();
+  }
+
+  #retry() {
+    this.#cancelRetry();
+    if (this.#held) this.#cancelRetry = clock.after(backoff(this.#failures++), () => void this.connect());
+  }
+
+  #lost = () => {
+    this.#opening?.end();
+    if (!this.link) return;
+    this.link = undefined;
+    this.report({ type: "deviceState", connected: false });
+    this.output.end("failure");
+    this.#retry();
+  };
+
+  /** Stops what is running, and only then disconnects. */
+  async letGo() {
+    this.#held = false;
+    this.#cancelRetry();
+    this.output.end("closed");
+    await this.link?.queue.add(async () => {}, { urgent: true });
+    this.handle.removeEventListener("gattserverdisconnected", this.#lost);
+    this.#opening?.end();
+    this.link = undefined;
+    this.handle.gatt?.disconnect();
+  }
+
+  /** Nothing that the server asked for outlives its socket. */
+  serverLost() {
+    this.output.stops++;
+    this.link?.queue.discard();
+    this.output.end("lease");
+    this.link?.unsubscribeAll();
+  }
+
+  /**
+   * @param {Command} command
+   * @param {() => void} permit It throws if the command may no longer begin.
+   * @returns {Promise<object | void>} The fields of the result.
+   */
+  async obey(command, permit) {
+    const { type, ref, frames = [], gapMs = 0 } = command;
+    if (type === "stop") return { unacknowledged: await this.output.stop(frames, gapMs) };
+    if (type === "connect") await this.connect();
+    const { link } = this;
+    if (!link) throw linkLost();
+    /** @type {<T>(operation: () => Promise<T>) => Promise<T>} */
+    const inTurn = (operation) =>
+      link.queue.add(() => {
+        permit();
+        return operation();
+      });
+    const table = () => ({ table: { services: link.services, partial: true } });
+    switch (type) {
+      case "connect":
+        return table();
+      case "discover":
+        return inTurn(() => link.discover()).then(table);
+      case "disconnect":
+        return link.unsubscribeAll();
+      case "read":
+        return { hex: await inTurn(() => link.read(ref)) };
+      case "write":
+        return inTurn(() => link.write(ref, fromHex(command.hex), command.response));
+      case "subscribe":
+        return inTurn(() => link.subscribe(ref, command.mode));
+      case "unsubscribe":
+        return inTurn(() => link.unsubscribe(ref));
+      case "frames":
+        return link.runner.send(frames, gapMs, { permit });
+      case "run":
+        permit();
+        return this.output.start(command.programId, command.program, command.expiresAt ?? 0);
+      default:
+        throw new Failure(`this bridge does not know the command ${type}`, "protocol_error");
+    }
+  }
+}

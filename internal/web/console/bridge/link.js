@@ -1,0 +1,237 @@
+import { clock } from "./clock.js";
+import { Failure, fullUUID, linkLost, messageOf, toHex } from "./protocol.js";
+import { Queue } from "./queue.js";
+import { Runner } from "./runner.js";
+import { Batches, Latest } from "./values.js";
+
+/**
+ * @import { Frame, Send } from "./protocol.js"
+ *
+ * @typedef {object} Attribute
+ * @property {string} uuid
+ * @property {number} [ref]
+ * @property {string[]} [properties]
+ * @property {Attribute[]} [characteristics]
+ * @property {Attribute[]} [descriptors]
+ *
+ * @typedef {object} Subscription
+ * @property {string} mode
+ * @property {(value: DataView) => void} take
+ * @property {() => void} close
+ * @property {DataView[]} [duringRead] Events that came while the characteristic was being read.
+ * @property {DataView} [lastRead]
+ */
+
+/** An operation that takes this long has jammed the connection, and would hold up a stop. */
+const stuckAfterMs = 12_000;
+
+/** @type {[keyof BluetoothCharacteristicProperties, string][]} */
+const propertyWords = [
+  ["read", "read"], ["write", "write"], ["writeWithoutResponse", "write-without-response"], ["notify", "notify"], ["indicate", "indicate"],
+  ["broadcast", "broadcast"], ["authenticatedSignedWrites", "authenticated-signed-writes"], ["reliableWrite", "reliable-write"], ["writableAuxiliaries", "writable-auxiliaries"],
+];
+
+/**
+ * Bluefy may give no flags. Trying is then the only way to know.
+ * @param {BluetoothRemoteGATTCharacteristic} characteristic
+ */
+function propertiesOf({ properties }) {
+  const words = propertyWords.filter(([flag]) => properties?.[flag]).map(([, word]) => word);
+  return words.length > 0 ? words : ["read", "write", "write-without-response", "notify"];
+}
+
+/** @param {{uuid: string}} attribute */
+const uuidOf = ({ uuid }) => fullUUID(uuid) ?? uuid;
+
+let lastRef = 0;
+
+/** One GATT connection. After it ends, its objects are of no further use. */
+export class Link {
+  queue = new Queue();
+  runner = new Runner(this.queue, clock, (frame) => this.#endpoint(frame));
+  /** @type {Attribute[]} */
+  services = [];
+  #ended = new AbortController();
+  /** @type {Map<number, BluetoothRemoteGATTCharacteristic>} */
+  #characteristics = new Map();
+  /** @type {Map<number, BluetoothRemoteGATTDescriptor>} */
+  #descriptors = new Map();
+  /** @type {Map<number, Subscription>} */
+  #subscriptions = new Map();
+
+  /**
+   * @param {BluetoothRemoteGATTServer} server
+   * @param {Send} report It sends a message about this device.
+   */
+  constructor(server, report) {
+    this.server = server;
+    this.report = report;
+    this.batches = new Batches(clock, (values) => report({ type: "values", values }));
+  }
+
+  end() {
+    this.#ended.abort();
+    this.#forgetSubscriptions();
+  }
+
+  async discover() {
+    /** @type {<T>(list: () => Promise<T[]>) => Promise<T[]>} An empty list is an error to Web Bluetooth. */
+    const all = (list) => this.#attempt(() => list().catch((error) => (error?.name === "NotFoundError" || typeof error === "number" ? [] : Promise.reject(error))));
+    const [services, characteristics, descriptors] = [/** @type {Attribute[]} */ ([]), new Map(), new Map()];
+    for (const service of await all(() => this.server.getPrimaryServices())) {
+      /** @type {Attribute[]} */
+      const rows = [];
+      for (const characteristic of await all(() => service.getCharacteristics())) {
+        const ref = ++lastRef;
+        characteristics.set(ref, characteristic);
+        const found = await all(async () => characteristic.getDescriptors?.() ?? []);
+        const below = found.map((descriptor) => {
+          descriptors.set(++lastRef, descriptor);
+          return { uuid: uuidOf(descriptor), ref: lastRef };
+        });
+        rows.push({ uuid: uuidOf(characteristic), ref, properties: propertiesOf(characteristic), descriptors: below });
+      }
+      services.push({ uuid: uuidOf(service), characteristics: rows });
+    }
+    this.#forgetSubscriptions();
+    [this.services, this.#characteristics, this.#descriptors] = [services, characteristics, descriptors];
+  }
+
+  /** @param {number} ref */
+  async read(ref) {
+    const attribute = this.#descriptors.get(ref) ?? this.#characteristic(ref);
+    const subscription = this.#subscriptions.get(ref);
+    if (!subscription) return toHex(await this.#attempt(() => attribute.readValue()));
+    // A read fires the same event as a notification, with the very view that it resolves to.
+    const heard = (subscription.duringRead = /** @type {DataView[]} */ ([]));
+    try {
+      subscription.lastRead = await this.#attempt(() => attribute.readValue());
+      return toHex(subscription.lastRead);
+    } finally {
+      subscription.duringRead = undefined;
+      heard.forEach(subscription.take);
+    }
+  }
+
+  /**
+   * @param {number} ref
+   * @param {Uint8Array<ArrayBuffer>} bytes
+   * @param {boolean} response
+   */
+  write(ref, bytes, response) {
+    const characteristic = this.#characteristic(ref);
+    // Bluefy may have only the oldest method, which chooses the kind itself.
+    const write = (response ? characteristic.writeValueWithResponse : characteristic.writeValueWithoutResponse) ?? characteristic.writeValue;
+    return this.#attempt(() => write.call(characteristic, bytes));
+  }
+
+  /**
+   * A second call only changes the mode.
+   * @param {number} ref
+   * @param {string} mode
+   */
+  async subscribe(ref, mode) {
+    const earlier = this.#subscriptions.get(ref);
+    if (earlier) {
+      earlier.mode = mode;
+      return;
+    }
+    const characteristic = this.#characteristic(ref);
+    const place = { service: uuidOf(characteristic.service), characteristic: uuidOf(characteristic) };
+    const latest = new Latest(clock, (value) => this.report({ type: "value", ...place, ...value }));
+    const listener = () => characteristic.value && subscription.take(characteristic.value);
+    /** @type {Subscription} */
+    const subscription = {
+      mode,
+      take: (view) => {
+        if (subscription.duringRead) subscription.duringRead.push(view);
+        else if (view !== subscription.lastRead) (subscription.mode === "all" ? this.batches : latest).add({ ref, hex: toHex(view), ts: clock.now() });
+      },
+      close: () => {
+        characteristic.removeEventListener("characteristicvaluechanged", listener);
+        latest.close();
+        this.#subscriptions.delete(ref);
+      },
+    };
+    // Some devices send before they confirm the subscription.
+    characteristic.addEventListener("characteristicvaluechanged", listener);
+    this.#subscriptions.set(ref, subscription);
+    await this.#attempt(() => characteristic.startNotifications()).catch((error) => {
+      subscription.close();
+      throw error;
+    });
+  }
+
+  /** @param {number} ref */
+  async unsubscribe(ref) {
+    this.#subscriptions.get(ref)?.close();
+    await this.#attempt(() => this.#characteristic(ref).stopNotifications());
+  }
+
+  /** Is for when the server lets go. The device stays connected. */
+  unsubscribeAll() {
+    for (const ref of this.#forgetSubscriptions()) {
+      const stop = async () => void (this.#subscriptions.has(ref) || (await this.unsubscribe(ref)));
+      this.queue.add(stop).catch(() => {}); // at worst its values go unheard
+    }
+  }
+
+  #forgetSubscriptions() {
+    const refs = [...this.#subscriptions.keys()];
+    this.batches.flush();
+    for (const subscription of this.#subscriptions.values()) subscription.close();
+    return refs;
+  }
+
+  /** @param {number} ref */
+  #characteristic(ref) {
+    const characteristic = this.#characteristics.get(ref);
+    if (!characteristic) throw new Failure("the characteristic is from an earlier table", "protocol_error", "table");
+    return characteristic;
+  }
+
+  /** @param {Frame} frame */
+  #endpoint(frame) {
+    const inService = this.services.filter(({ uuid }) => uuid === frame.service).flatMap((service) => service.characteristics ?? []);
+    const matches = inService.filter(({ uuid }) => uuid === frame.characteristic);
+    if (matches.length !== 1) return undefined;
+    const { ref = 0, properties = [] } = matches[0];
+    return { withResponse: properties.includes("write"), withoutResponse: properties.includes("write-without-response"), write: this.write.bind(this, ref) };
+  }
+
+  /**
+   * Runs one operation. It ends with the connection, even if the browser never answers.
+   * @template T
+   * @param {() => Promise<T>} operation
+   * @returns {Promise<T>}
+   */
+  async #attempt(operation) {
+    const { signal } = this.#ended;
+    if (signal.aborted) throw linkLost();
+    const cancel = clock.after(stuckAfterMs, () => this.server.disconnect());
+    let abandon = () => {};
+    try {
+      return await new Promise((resolve, reject) => {
+        signal.addEventListener("abort", (abandon = reject));
+        operation().then(resolve, reject);
+      });
+    } catch (error) {
+      throw this.#explain(error);
+    } finally {
+      cancel();
+      signal.removeEventListener("abort", abandon);
+    }
+  }
+
+  /** @param {unknown} error */
+  #explain(error) {
+    const name = error instanceof Error ? error.name : "";
+    if (error instanceof Failure) return error;
+    if (this.#ended.signal.aborted || !this.server.connected) return linkLost();
+    if (name === "InvalidStateError") {
+      this.report({ type: "servicesChanged" });
+      return new Failure(messageOf(error), "protocol_error", "table");
+    }
+    return new Failure(messageOf(error), ["SecurityError", "NotAllowedError"].includes(name) ? "permission_denied" : "protocol_error");
+  }
+}

@@ -1,0 +1,191 @@
+// Sends frames and plays programs. It knows nothing of any device, and does what the Go runner does: both pass one table of cases.
+import { Failure, fromHex } from "./protocol.js";
+
+/**
+ * @import { Clock } from "./clock.js"
+ * @import { Frame, Program } from "./protocol.js"
+ * @import { Queue } from "./queue.js"
+ *
+ * @typedef {object} Endpoint
+ * @property {boolean} withResponse
+ * @property {boolean} withoutResponse
+ * @property {(bytes: Uint8Array<ArrayBuffer>, response: boolean) => Promise<void>} write
+ *
+ * @typedef {object} Turn
+ * @property {AbortSignal} [signal]
+ * @property {() => void} [permit] It has the last word on each frame, by throwing.
+ */
+
+const stopAttempts = 3;
+const stopRetryMs = 50;
+
+/**
+ * @param {Frame} frame
+ * @param {number} counter
+ */
+function bytesOf({ hex, counterAt, checksum }, counter) {
+  const bytes = fromHex(hex);
+  if (counterAt !== undefined) bytes[counterAt] = counter;
+  if (checksum) {
+    const covered = [...bytes.subarray(checksum.from, checksum.to)];
+    const sum = covered.reduce((a, b) => a + b, 0);
+    bytes[checksum.at] = { sum, negated_sum: -sum, xor: covered.reduce((a, b) => a ^ b, 0) }[checksum.kind];
+  }
+  return bytes;
+}
+
+export class Runner {
+  #counter = 0;
+  #lastFrame = -Infinity;
+
+  /**
+   * @param {Queue} queue
+   * @param {Clock} clock
+   * @param {(frame: Frame) => Endpoint | undefined} find
+   */
+  constructor(queue, clock, find) {
+    this.queue = queue;
+    this.clock = clock;
+    this.find = find;
+  }
+
+  /**
+   * @param {Frame[]} frames
+   * @param {number} gapMs
+   * @param {Turn} turn
+   */
+  async send(frames, gapMs, { signal, permit }) {
+    for (const frame of frames) {
+      await this.#sleepUntil(this.#lastFrame + gapMs, signal);
+      const write = async () => {
+        permit?.();
+        await this.write(frame);
+      };
+      await this.queue.add(write, { signal });
+    }
+  }
+
+  /**
+   * Resolves when the program's time is up. It does not send the stop. Steps are timed from
+   * the start, and a slow device is sent the step that is due, never a backlog.
+   * @param {Program} program
+   * @param {Turn & {signal: AbortSignal}} turn
+   * @param {() => void} began
+   */
+  async play(program, turn, began) {
+    const { gapMs = 0, preludeGapMs = 0, durationMs } = program;
+    const firstGap = Math.max(gapMs, preludeGapMs);
+    await this.send(program.prelude ?? [], firstGap, turn);
+    await this.#sleepUntil(this.#lastFrame + firstGap, turn.signal);
+
+    const timed = new AbortController();
+    const expire = () => timed.abort();
+    turn.signal.addEventListener("abort", expire);
+    const cancel = durationMs ? this.clock.after(durationMs, expire) : undefined;
+    const dueAt = schedule(program, this.clock.now());
+    try {
+      for (let due, first = true; (due = dueAt(this.clock.now())); first = false) {
+        // The first step is waited for even if it outlasts the duration, so that the server learns that it was sent.
+        await this.send(due.frames, gapMs, first ? turn : { ...turn, signal: timed.signal });
+        if (first) began();
+        await this.#sleepUntil(Math.max(due.next, this.#lastFrame + gapMs), timed.signal);
+      }
+    } catch (error) {
+      turn.signal.throwIfAborted();
+      if (error !== timed.signal.reason) throw error;
+    } finally {
+      cancel?.();
+    }
+  }
+
+  /**
+   * Goes before everything that waits. A device that needs a gap between frames may ignore a stop that comes sooner, so it then gets it twice.
+   * @param {Frame[]} frames
+   * @param {number} gapMs
+   * @returns {Promise<boolean>} Whether the device had no way to acknowledge it.
+   */
+  stop(frames, gapMs) {
+    const deliver = async () => {
+      const tooSoon = this.clock.now() - this.#lastFrame < gapMs;
+      await this.#insist(frames);
+      if (tooSoon) {
+        await this.#sleepUntil(this.#lastFrame + gapMs);
+        await this.#insist(frames);
+      }
+      const last = frames.at(-1);
+      const endpoint = last && this.find(last);
+      // The radio takes a write without response even for a device that is gone, and one answer covers all before it.
+      if (endpoint?.withResponse && endpoint.withoutResponse && last && !last.response) await this.#insist([{ ...last, response: true }]);
+      return endpoint?.withResponse === false;
+    };
+    return this.queue.add(deliver, { urgent: true });
+  }
+
+  /**
+   * Writes at once, outside the queue.
+   * @param {Frame} frame
+   */
+  async write(frame) {
+    const endpoint = this.find(frame);
+    if (!endpoint) throw new Failure("the device lacks the characteristic", "protocol_error", "table");
+    const bytes = bytesOf(frame, this.#counter);
+    if (frame.counterAt !== undefined) this.#counter++;
+    this.#lastFrame = this.clock.now();
+    await endpoint.write(bytes, frame.response ? endpoint.withResponse : !endpoint.withoutResponse);
+  }
+
+  /**
+   * Retries each frame that fails, without holding up the others.
+   * @param {Frame[]} frames
+   */
+  async #insist(frames) {
+    for (let attempt = 1; ; attempt++) {
+      /** @type {{frame: Frame, error: unknown}[]} */
+      const failed = [];
+      for (const frame of frames) await this.write(frame).catch((error) => failed.push({ frame, error }));
+      if (failed.length === 0) return;
+      if (attempt === stopAttempts) throw failed[0].error;
+      frames = failed.map(({ frame }) => frame);
+      await this.#sleepUntil(this.clock.now() + stopRetryMs);
+    }
+  }
+
+  /**
+   * @param {number} when
+   * @param {AbortSignal} [signal]
+   */
+  async #sleepUntil(when, signal) {
+    while (!signal?.aborted && this.clock.now() < when) {
+      await new Promise((resolve) => {
+        const wake = () => {
+          cancel?.();
+          signal?.removeEventListener("abort", wake);
+          resolve(undefined);
+        };
+        const cancel = when < Infinity ? this.clock.after(when - this.clock.now(), wake) : undefined;
+        signal?.addEventListener("abort", wake);
+      });
+    }
+    signal?.throwIfAborted();
+  }
+}
+
+/**
+ * Follows a program's steps through time.
+ * @param {Program} program
+ * @param {number} stepBegan
+ * @returns {(now: number) => {frames: Frame[], next: number} | undefined} What to send, and when to send again.
+ */
+function schedule({ steps, loop, keepaliveMs }, stepBegan) {
+  let current = 0;
+  return (now) => {
+    while (current < steps.length) {
+      const { frames, holdMs } = steps[current];
+      const ends = stepBegan + (holdMs || Infinity);
+      if (now < ends) return { frames, next: Math.min(ends, now + (keepaliveMs || Infinity)) };
+      stepBegan = ends;
+      current = loop ? (current + 1) % steps.length : current + 1;
+    }
+    return undefined;
+  };
+}

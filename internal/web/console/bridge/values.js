@@ -1,0 +1,79 @@
+// Keeps notifications from flooding the server.
+
+/**
+ * @import { Clock } from "./clock.js"
+ * @typedef {{ref: number, hex: string, ts: number, dropped?: number}} Value
+ */
+
+const latestEveryMs = 500;
+const batchEveryMs = 50;
+const largestBatch = 200;
+
+/** Passes on at most two values a second, and always the last. */
+export class Latest {
+  /** @type {Value | undefined} */
+  #held;
+  /** @type {(() => void) | undefined} */
+  #cancel;
+
+  /**
+   * @param {Clock} clock
+   * @param {(value: Value) => boolean} send
+   */
+  constructor(clock, send) {
+    this.clock = clock;
+    this.send = send;
+  }
+
+  /** @param {Value} value */
+  add(value) {
+    this.#held = value;
+    if (!this.#cancel) this.#release();
+  }
+
+  #release() {
+    this.#cancel = undefined;
+    if (!this.#held) return;
+    if (this.send(this.#held)) this.#held = undefined;
+    this.#cancel = this.clock.after(latestEveryMs, () => this.#release());
+  }
+
+  close() {
+    this.#cancel?.();
+  }
+}
+
+/** Passes on every value of a device, in order, and counts those that the socket would not take. */
+export class Batches {
+  /** @type {Value[]} */
+  #values = [];
+  /** @type {Map<number, number>} */
+  #dropped = new Map();
+  /** @type {(() => void) | undefined} */
+  #cancel;
+
+  /**
+   * @param {Clock} clock
+   * @param {(values: Value[]) => boolean} send
+   */
+  constructor(clock, send) {
+    this.clock = clock;
+    this.send = send;
+  }
+
+  /** @param {Value} value */
+  add(value) {
+    this.#values.push({ ...value, dropped: this.#dropped.get(value.ref) });
+    this.#dropped.delete(value.ref);
+    this.#cancel ??= this.clock.after(batchEveryMs, () => this.flush());
+    if (this.#values.length >= largestBatch) this.flush();
+  }
+
+  flush() {
+    this.#cancel?.();
+    this.#cancel = undefined;
+    const values = this.#values.splice(0);
+    if (values.length === 0 || this.send(values)) return;
+    for (const { ref, dropped = 0 } of values) this.#dropped.set(ref, (this.#dropped.get(ref) ?? 0) + dropped + 1);
+  }
+}

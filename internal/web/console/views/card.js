@@ -1,0 +1,120 @@
+// One device, and what agents may do with it.
+import { api, pathOf } from "../api.js";
+import { attempt, button, deliberate, foreign, h, nameOf, show, when } from "../dom.js";
+import { explorer } from "./explorer.js";
+
+/** @import { Registered } from "../api.js" */
+
+export const writeWarning = "Raw writes are neither capped nor timed: an agent can send this device any bytes, and pair with it.";
+
+/** @param {string} lock */
+export const lockWarning = (lock) =>
+  ({
+    raw: "Raw writes bypass your cap and the timer. What they start runs until you press Stop.",
+    firmware: "A wrong write to a firmware-update endpoint can leave the device unusable.",
+  })[lock] ?? "This is a hazard: it can heat or strike, or has no level for your cap to limit.";
+
+const levels = [
+  ["none", "No access", "Agents see its name, and can ask."],
+  ["read", "Read", "Agents can read and listen."],
+  ["control", "Control", "Agents can also use its outputs and commands, within your limits."],
+];
+
+export class Card {
+  #main = h("div", "stack");
+  #advanced = h("div", "stack");
+
+  /** @param {string} id */
+  constructor(id) {
+    this.element = h("article", "card", this.#main, h("div", "folds", explorer(id), h("details", "", h("summary", "", "Advanced"), this.#advanced)));
+  }
+
+  /**
+   * @param {Registered} device
+   * @param {boolean} isHere Whether this tab holds it.
+   * @param {Registered} [earlier] One of the same name that is gone, and had access.
+   */
+  update(device, isHere, earlier) {
+    /** @param {object} change A lock that is not named would close. */
+    const set = (change) => api("PUT", `${pathOf(device)}/access`, { unlock: device.unlock, ...change });
+    const inherit = () => earlier && set({ access: earlier.access === "write" ? "control" : earlier.access, max_percent: earlier.max_percent, max_duration_seconds: earlier.max_duration_seconds });
+    show(this.#main, [device, isHere, earlier?.id], () => [
+      heading(device, isHere),
+      accessButtons(device, set),
+      earlier && h("div", "", button("Use the same settings as last time", () => inherit()?.then(() => api("DELETE", pathOf(earlier))))),
+      limits(device, set),
+      device.last_stop?.confirmed && h("p", "muted", "Stopped at ", when(device.last_stop.time), `: ${device.last_stop.reason}.`),
+    ]);
+    show(this.#advanced, [device.access, device.locks, device.unlock, device.max_percent], () => advanced(device, set));
+  }
+}
+
+/**
+ * @param {Registered} device
+ * @param {boolean} isHere
+ */
+function heading(device, isHere) {
+  const where = isHere ? "In this tab" : device.via ? h("span", "", "Through ", foreign(device.via)) : "The server's own radio";
+  return h("div", "row spread",
+    h("div", "grow", h("h3", "", nameOf(device)), h("p", "muted", where)),
+    h("span", `chip ${device.connected ? "on" : ""}`, device.connected ? "Connected" : "Not connected"));
+}
+
+/**
+ * @param {Registered} device
+ * @param {(change: object) => Promise<unknown>} set
+ */
+function accessButtons(device, set) {
+  const choices = levels.map(([access, label]) => button(label, () => set({ access, unlock: access === "control" ? device.unlock : [] }), { ariaPressed: String(device.access === access) }));
+  const meaning = levels.find(([access]) => access === device.access)?.[2];
+  return h("div", "stack tight",
+    h("div", { className: "segments", role: "group", ariaLabel: "What agents may do" }, choices),
+    meaning ? h("p", "muted", meaning) : h("p", "note warning", "Agents can control it and send it raw writes. Choose a level above to end that."),
+    device.unlock.length > 0 && h("p", "note warning", `Unlocked: ${device.unlock.join(", ")}.`));
+}
+
+/**
+ * These are lists rather than sliders, which a thumb that is only scrolling can move.
+ * @param {Registered} device
+ * @param {(change: object) => Promise<unknown>} set
+ */
+function limits(device, set) {
+  const capped = (device.outputs ?? []).filter((output) => output.class !== "benign");
+  /** @type {(label: string, name: "max_percent" | "max_duration_seconds", usual: number[], spell: (value: number) => string) => HTMLLabelElement} */
+  const choice = (label, name, usual, spell) => {
+    const values = [...new Set([...usual, device[name]])].sort((a, b) => a - b);
+    const select = h("select", "", values.map((value) => h("option", { value: String(value), selected: value === device[name] }, spell(value))));
+    select.name = name;
+    select.addEventListener("change", () => {
+      const chosen = Number(select.value);
+      select.value = String(device[name]); // it shows what the server holds, never what was only asked for
+      void attempt(() => set({ [name]: chosen }));
+    });
+    return h("label", "grow", label, select);
+  };
+  const reach = capped.filter((output) => output.class === "body" && output.drivable && output.steps > 0).map((output) => `${output.name} ${output.reachable_steps} of ${output.steps}`);
+  return (capped.length > 0 || device.locks?.includes("raw")) && h("div", "stack tight",
+    h("div", "row",
+      choice("Strongest", "max_percent", [0, 5, 10, 20, 30, 40, 50, 60, 70, 80, 90, 100], (percent) => `${percent}%`),
+      choice("Longest run", "max_duration_seconds", [10, 30, 60, 300, 900, 1800, 3600], (seconds) => (seconds % 60 ? `${seconds} s` : `${seconds / 60} min`))),
+    reach.length > 0 && h("p", "muted", `Steps within the cap: ${reach.join(", ")}.`));
+}
+
+/**
+ * @param {Registered} device
+ * @param {(change: object) => Promise<unknown>} set
+ */
+function advanced(device, set) {
+  /** @param {string} lock */
+  const lockControl = (lock) =>
+    device.unlock.includes(lock)
+      ? h("div", "", button(`Lock “${lock}”`, () => set({ unlock: device.unlock.filter((open) => open !== lock), max_percent: device.max_percent })))
+      : deliberate(`Unlock “${lock}”…`, lockWarning(lock), "Unlock it", () => set({ unlock: [...device.unlock, lock] }));
+  return [
+    h("dl", "facts", h("dt", "", "Id"), h("dd", "", h("code", "", foreign(device.id))), h("dt", "", "Profile"), h("dd", "", device.profile ?? "None")),
+    h("div", "row",
+      device.access !== "write" && deliberate("Allow raw writes…", writeWarning, "Allow them", () => set({ access: "write" })),
+      [...new Set([...(device.locks ?? []), ...device.unlock])].map(lockControl)),
+    h("div", "", button("Revoke and remove", () => api("DELETE", pathOf(device)))),
+  ];
+}

@@ -1,0 +1,28 @@
+import { h, svg } from "../dom.js";
+
+const spanMs = 60_000;
+const [width, height] = [300, 60];
+
+/** The last minute of a value's first number. It is kept only in this page. */
+export class Chart {
+  element = h("figure", { className: "chart", hidden: true });
+  /** @type {{at: number, value: number}[]} */
+  #points = [];
+
+  /** @param {import("../api.js").Decoded} decoded */
+  add({ fields = {} }) {
+    const [name, field] = Object.entries(fields).find(([, { value }]) => typeof value === "number") ?? [];
+    if (!name || !field) return;
+    const now = performance.now();
+    this.#points = [...this.#points.filter(({ at }) => now - at < spanMs), { at: now, value: Number(field.value) }];
+    const values = this.#points.map(({ value }) => value);
+    const [low, high, first] = [Math.min(...values), Math.max(...values), this.#points[0].at];
+    const points = this.#points.map(({ at, value }) => `${(width * (at - first)) / (now - first || 1)},${high > low ? (height * (high - value)) / (high - low) : height / 2}`);
+    const caption = `${name.replaceAll("_", " ")}: ${low} to ${high} ${field.unit ?? ""} in the last ${Math.round((now - first) / 1000)} s`;
+    this.element.hidden = false;
+    this.element.replaceChildren(
+      svg("svg", { viewBox: `0 0 ${width} ${height}`, preserveAspectRatio: "none", "aria-hidden": "true" }, svg("polyline", { points: points.join(" ") })),
+      h("figcaption", "muted", caption),
+    );
+  }
+}

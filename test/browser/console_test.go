@@ -1,0 +1,341 @@
+package browser
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/page"
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+	"github.com/stretchr/testify/require"
+
+	"github.com/gattkeeper/gattkeeper/internal/ble/bletest"
+	"github.com/gattkeeper/gattkeeper/internal/testenv"
+)
+
+const (
+	band, motor, odd, twin = "C0:00:00:00:00:01", "C0:00:00:00:00:02", "C0:00:00:00:00:03", "C0:00:00:00:00:04"
+
+	simulation = `
+devices:
+  - id: ` + band + `
+    name: Pulse Band
+    services:
+      - {uuid: 180d, characteristics: [{uuid: 2a37, properties: [notify], notify: {every: 10ms, repeat: true, hex: ["0048", "004c", "0047"]}}]}
+      - {uuid: 180a, characteristics: [{uuid: 2a24, properties: [read, write], text: a-private-reading}, {uuid: 2a25, properties: [read], text: "1"}]}
+      - {uuid: abcd, characteristics: [{uuid: abce, properties: [read], text: hidden}]}
+  - {id: "` + motor + `", name: ST462A, services: [{uuid: ffe0, characteristics: [{uuid: ffe1, properties: [write]}]}]}
+  - {id: "` + twin + `", name: ST462A, services: [{uuid: ffe0, characteristics: [{uuid: ffe1, properties: [write]}]}]}
+  - {id: "` + odd + `", name: "<img src=x>\u202eab", services: [{uuid: 180f, characteristics: [{uuid: 2a19, properties: [read], hex: "50"}]}]}
+`
+	vibrate = "55030000010100"
+)
+
+var stopFrames = []string{"55140000000000", "55090000000000", "55030000000000", "550400000000aa"}
+
+// home is an owner with the console open, and their assistant.
+type home struct {
+	*adapter
+	server *server
+	agent  agent
+}
+
+func newHome(t *testing.T, binary string, scripts ...string) home {
+	b := launch(t, "WebBluetooth")
+	h := home{adapter: b.emulate(bletest.NewPeripheral(t, simulation)), server: startServer(t, binary)}
+	for _, script := range scripts {
+		b.inject(script)
+	}
+	h.server.signIn(b)
+	h.agent = h.server.newAgent()
+	return h
+}
+
+func (h home) allowMotor() {
+	h.add(motor)
+	h.click("Control", "ST462A")
+	h.sees("within your limits")
+}
+
+// startMotor returns a check that the stop has followed, and nothing else.
+func (h home) startMotor(seconds float64) (awaitStop func()) {
+	h.t.Helper()
+	before := len(h.peripheral.Writes())
+	h.agent.ok("set_strength", object{"device": "ST462A", "primary_percent": 20, "duration_seconds": seconds, "reason": "You asked for a gentle minute"})
+	before += slices.Index(h.peripheral.WrittenHex()[before:], vibrate)
+	return func() {
+		h.t.Helper()
+		bletest.Eventually(h.t, "the stop arrives", func() bool { return slices.Contains(h.peripheral.WrittenHex()[before:], stopFrames[3]) })
+		written := h.peripheral.WrittenHex()[before:]
+		first := slices.Index(written, stopFrames[0])
+		require.Equal(h.t, []string{vibrate}, slices.Compact(slices.Clone(written[:first])))
+		require.Subset(h.t, stopFrames, written[first:])
+	}
+}
+
+func (h home) requireLatched() {
+	h.t.Helper()
+	require.Contains(h.t, h.agent.call("set_strength", object{"device": "ST462A", "primary_percent": 20}), `"lock":"stop"`)
+}
+
+func (h home) arm() {
+	h.click("Arm again")
+	h.await(`!document.body.innerText.includes("Stop is on")`)
+}
+
+func TestConsole(t *testing.T) {
+	testenv.Require(t, "chromium")
+	binary := testenv.Gattkeeper(t)
+	for name, test := range map[string]func(*testing.T, string){
+		"reading, writing and capturing": readingWritingAndCapturing,
+		"each way that an output stops":  eachWayThatAnOutputStops,
+		"slow page timers":               slowPageTimers,
+		"a phone with Bluefy's quirks":   aPhoneWithQuirks,
+		"a reload":                       aReload,
+		"the first minute":               theFirstMinute,
+	} {
+		t.Run(name, func(t *testing.T) { test(t, binary) })
+	}
+}
+
+func readingWritingAndCapturing(t *testing.T, binary string) {
+	h := newHome(t, binary)
+	h.sees("No devices yet")
+	h.review("empty")
+	require.Contains(t, h.agent.call("read_bluetooth_device", object{"characteristic": "2a24"}), "no connected device")
+	h.add(band)
+	model := object{"device": "Pulse Band", "service": "180a", "characteristic": "2a24"}
+	require.Contains(t, h.agent.call("read_bluetooth_device", model), "guard_denied")
+	h.sees("An agent asks to read Pulse Band")
+	h.review("request")
+	h.click("Allow")
+	h.sees("Agents can read")
+	require.Contains(t, h.agent.ok("read_bluetooth_device", model), "a-private-reading")
+
+	model["value_hex"] = "01ff"
+	require.Contains(t, h.agent.call("write_bluetooth_device", model), "writes are not enabled")
+	h.click("Allow…")
+	require.Empty(t, h.peripheral.Writes())
+	h.click("Allow it")
+	h.sees("send it raw writes")
+	h.agent.ok("write_bluetooth_device", model)
+	require.Equal(t, []string{"01ff"}, h.peripheral.WrittenHex())
+
+	heartRate := object{"device": "Pulse Band", "characteristic": "2a37"}
+	require.Contains(t, h.agent.ok("read_bluetooth_device", heartRate), `"heart_rate"`)
+	activity := h.peripheral.Activity(band)
+	require.Contains(t, h.agent.ok("read_bluetooth_device", heartRate), `"age_ms"`)
+	require.Equal(t, activity, h.peripheral.Activity(band), "the second came from the cache")
+	h.text(`(window.sent = [], window.send = WebSocket.prototype.send, WebSocket.prototype.send = function (m) { sent.push([performance.now(), m]); send.call(this, m); })`)
+	h.await(`sent.length >= 4`)
+	require.Equal(t, "true", h.text(`sent.filter(([, m]) => m.includes('"value"')).every(([at], i, all) => i === 0 || at - all[i - 1][0] >= 495)`), "100 Hz costs two messages a second")
+	require.Contains(t, h.agent.ok("ble_subscribe", object{"device": "Pulse Band", "characteristic": "2a37", "count": 50}), `"notification_count":50,"dropped_count":0`)
+
+	require.Contains(t, h.agent.ok("ble_inspect", object{"device": "Pulse Band"}), `"partial":true`)
+	require.Contains(t, h.agent.call("ble_read", object{"device": "Pulse Band", "characteristic": "abce"}), "More services")
+	h.agent.ok("ble_capture", object{"device": "Pulse Band", "output": "tab.blea.jsonl", "observe_duration": 0.2})
+	local, file := filepath.Join(h.server.home, "local.blea.jsonl"), filepath.Join(h.server.home, "sim.yaml")
+	require.NoError(t, os.WriteFile(file, []byte(simulation), 0o600))
+	h.server.run("capture", "--radio", "sim:"+file, "--device", band, "--output", local, "--observe-duration", "0.2")
+	changes := h.server.run("diff", local, filepath.Join(h.server.home, "default", "tab.blea.jsonl"), "--allow-different-devices", "--json")
+	require.Contains(t, changes, `"not_compared":["characteristic Serial Number String (2a25)","service abcd"`)
+	require.NotRegexp(t, `"path":"[^"]*(abcd|abce|2a25)`, changes)
+
+	h.click("Explore")
+	h.sees("Partial view")
+	h.click("Watch Heart Rate Measurement")
+	h.await(`document.querySelector("polyline")?.points.length > 4`)
+	h.review("explorer")
+	h.add(odd)
+	require.Equal(t, "<img src=x>ab", h.text(`[...document.querySelectorAll("#cards h3")].at(-1).textContent`))
+	h.click("Activity")
+	h.sees("capture")
+	h.review("activity")
+	for _, reading := range []string{"a-private-reading", "612d70726976617465", "heart_rate"} {
+		require.NotContains(t, string(h.server.stored()), reading)
+	}
+}
+
+func eachWayThatAnOutputStops(t *testing.T, binary string) {
+	h := newHome(t, binary)
+	h.allowMotor()
+	h.agent.ok("play_strength_sequence", object{"output": "suck", "primary_values_percent": []int{10, 20, 5}, "step_duration_seconds": 0.5})
+	h.sees("its sequence ended")
+	require.Equal(t, slices.Concat([]string{"550400000119aa", "550400000133aa", "55040000010caa"}, stopFrames), h.peripheral.WrittenHex()[:7])
+
+	awaitStop := h.startMotor(60)
+	h.sees("You asked for a gentle minute")
+	h.review("running")
+	h.click("Less")
+	h.sees("Sent “Less”")
+	require.Contains(t, h.agent.ok("check_signals", nil), `"name":"less","count":1,"new_count":1`)
+	require.Contains(t, h.agent.ok("set_strength", object{"primary_percent": 20}), `"name":"less","count":1,"new_count":0`)
+	h.click("Stop")
+	awaitStop()
+	h.sees("Nothing will resume")
+	h.requireLatched()
+	h.review("stopped")
+	h.arm()
+
+	t.Log("the link goes silent")
+	awaitStop = h.startMotor(60)
+	h.server.silence.Lock()
+	awaitStop()
+	bletest.Eventually(t, "the agent is told", func() bool { return strings.Contains(h.agent.call("device_status", nil), `"stop_unconfirmed":true`) })
+	h.server.silence.Unlock()
+	bletest.Eventually(t, "the stop is confirmed", func() bool { return strings.Contains(h.agent.call("device_status", nil), `"stop_unconfirmed":false`) })
+
+	t.Log("Esc with the network down")
+	awaitStop = h.startMotor(60)
+	h.server.silence.Lock()
+	must(chromedp.Run(h.ctx, chromedp.KeyEvent(kb.Escape)))
+	h.sees("The server has not been reached yet")
+	awaitStop()
+	h.server.silence.Unlock()
+	h.sees("Nothing will resume")
+	h.requireLatched()
+	h.server.run("arm")
+	h.await(`!document.body.innerText.includes("Stop is on") && document.body.innerText.includes("Online")`)
+
+	t.Log("the server is killed")
+	awaitStop = h.startMotor(60)
+	h.server.kill()
+	awaitStop()
+	h.sees("Reconnecting")
+	h.server.start()
+	h.sees("Online")
+	bletest.Eventually(t, "what was left is settled", func() bool { return strings.Contains(h.server.run("status", "--json"), `"running":[]`) })
+
+	t.Log("the device drops out")
+	awaitStop = h.startMotor(60)
+	h.mu.Lock()
+	require.NoError(t, h.conns[motor].Close(t.Context()))
+	h.mu.Unlock()
+	awaitStop()
+	bletest.Eventually(t, "the stop is confirmed", func() bool { return strings.Contains(h.server.run("status", "--json"), `"running":[]`) })
+
+	t.Log("the page is frozen")
+	awaitStop = h.startMotor(60)
+	h.text(`document.dispatchEvent(new Event("freeze"))`)
+	awaitStop()
+	h.sees("hidden or frozen")
+
+	t.Log("revocation")
+	awaitStop = h.startMotor(60)
+	h.click("Advanced")
+	h.click("Revoke and remove")
+	awaitStop()
+	h.sees("No devices yet")
+}
+
+func slowPageTimers(t *testing.T, binary string) {
+	h := newHome(t, binary, `for (const name of ["setTimeout", "setInterval"]) { const real = window[name]; window[name] = (act, ms) => real(act, Math.max(ms, 60000)); }`)
+	h.allowMotor()
+	// With the server cut off, only the page can send the keepalive and the stop.
+	awaitStop := h.startMotor(2)
+	h.server.silence.Lock()
+	awaitStop()
+	h.server.silence.Unlock()
+	require.Equal(t, slices.Concat([]string{vibrate, vibrate}, stopFrames), h.peripheral.WrittenHex()[:6])
+
+	// It outlasts its first lease only if the page renews that.
+	h.sees("Online")
+	h.startMotor(5)()
+	h.await(`document.body.innerText.includes("its time was up") && !document.body.innerText.includes("RUNNING")`)
+}
+
+const bluefy = `
+	for (const { prototype } of [BluetoothRemoteGATTService, BluetoothRemoteGATTCharacteristic]) {
+		const { get } = Object.getOwnPropertyDescriptor(prototype, "uuid");
+		Object.defineProperty(prototype, "uuid", { get() { return get.call(this).slice(4, 8).toUpperCase(); } });
+	}
+	Object.defineProperty(BluetoothRemoteGATTCharacteristic.prototype, "properties", { get: () => ({}) });
+	for (const name of ["writeValueWithResponse", "writeValueWithoutResponse", "getDescriptors"]) delete BluetoothRemoteGATTCharacteristic.prototype[name];
+	window.hide = (hidden) => {
+		Object.defineProperty(document, "hidden", { value: hidden, configurable: true });
+		document.dispatchEvent(new Event("visibilitychange"));
+	};`
+
+func aPhoneWithQuirks(t *testing.T, binary string) {
+	h := newHome(t, binary, bluefy, `Object.defineProperty(navigator, "userAgent", { value: "iPhone Bluefy" })`)
+	h.allowMotor()
+	awaitStop := h.startMotor(60)
+	h.text("hide(true)")
+	awaitStop()
+	require.Contains(t, h.agent.call("set_strength", object{"primary_percent": 20}), `"ok":false`)
+	awaitStop()
+}
+
+func aReload(t *testing.T, binary string) {
+	h := newHome(t, binary)
+	// Reloading the only page that uses Bluetooth would end the emulation.
+	keeper, closeKeeper := chromedp.NewContext(h.ctx)
+	defer closeKeeper()
+	second := &tab{t: t, ctx: keeper}
+	second.open(h.server.origin + "/bridge")
+	second.sees("Online")
+	must(chromedp.Call(h.ctx, page.BringToFront, struct{}{}))
+	h.allowMotor()
+	awaitStop := h.startMotor(60)
+
+	h.server.kill()
+	awaitStop()
+	h.click("Stop")
+	second.sees("The server has not been reached yet")
+	h.inject(`window.reloaded = true`)
+	h.server.start()
+	h.open(h.server.origin + "/bridge")
+	h.await("window.reloaded")
+	h.sees("Nothing will resume")
+	h.requireLatched()
+	h.arm()
+
+	h.add(twin) // as the same device looks when the browser has given it a new id
+	require.Contains(t, h.agent.call("set_strength", object{"device": "ST462A", "primary_percent": 20}), "guard_denied")
+	h.click("Decline")
+	h.await(`!document.body.innerText.includes("An agent asks")`)
+	h.click("Use the same settings as last time")
+	h.await(`document.querySelectorAll("#cards article").length === 1`)
+	h.startMotor(0.5)()
+}
+
+func theFirstMinute(t *testing.T, binary string) {
+	b, s := launch(t, ""), startServer(t, binary, "--radio", "demo")
+	b.open(s.origin + "/")
+	b.sees("gattkeeper token link")
+	b.review("signin")
+	s.signIn(b)
+	b.sees("behind a flag")
+	b.sees("21.5")
+	b.review("unsupported")
+	b.click("Add ST462A")
+	b.click("Control", "ST462A")
+	b.click("Add Pulse Band")
+	b.click("Read", "Pulse Band")
+	b.sees("Agents can read")
+	s.newAgent().ok("set_strength", object{"device": "ST462A", "primary_percent": 20, "reason": "You asked for a gentle five minutes"})
+	b.sees("vibrate 20%")
+	b.review("demo")
+	s.run("stop")
+	b.sees("Stop is on")
+	b.click("Agents")
+	b.click("Make token")
+	b.click("Show a QR code")
+	b.sees("works only on this computer")
+	b.review("agents")
+
+	client := b.text(`fetch("/register", {method: "POST", body: '{"client_name":"Claude","redirect_uris":["http://localhost/cb"]}'}).then((r) => r.json()).then((r) => r.client_id)`)
+	redirect := strings.Replace(s.origin, "127.0.0.1", "localhost", 1) + "/cb"
+	b.open(s.origin + "/authorize?response_type=code&code_challenge_method=S256&code_challenge=" + strings.Repeat("a", 43) + "&client_id=" + client + "&redirect_uri=" + redirect)
+	b.review("consent")
+	b.click("Allow")
+	b.await(`location.search.startsWith("?code=gkc_")`)
+
+	must(chromedp.Call(b.ctx, emulation.SetUserAgentOverride, emulation.SetUserAgentOverrideParams{UserAgent: "iPhone"}))
+	b.open(s.origin + "/bridge")
+	b.sees("Bluefy")
+}

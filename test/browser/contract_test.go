@@ -1,0 +1,66 @@
+package browser
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/gattkeeper/gattkeeper/internal/auth"
+	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/ble/bletest"
+	"github.com/gattkeeper/gattkeeper/internal/httpapi"
+	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/radio"
+	"github.com/gattkeeper/gattkeeper/internal/store"
+	"github.com/gattkeeper/gattkeeper/internal/testenv"
+)
+
+func TestContract(t *testing.T) {
+	bletest.RunBrowser(t, func(t *testing.T, peripheral *bletest.Peripheral) (ble.Radio, string) {
+		db := store.New(t.TempDir())
+		home := hub.New(must(radio.Open(t.Context(), "none", 0)), db, hub.DefaultTenant, hub.Settings{Console: true})
+		server := must(httpapi.New(home, db, httpapi.Settings{Network: httpapi.Network{Port: new(0)}, CallsPerSecond: 100}))
+		socket := must(server.Listen(t.Context()))
+		ctx, cancel := context.WithCancel(context.Background())
+		served := make(chan error)
+		go func() { served <- server.Serve(ctx, socket) }()
+		t.Cleanup(func() {
+			cancel()
+			require.NoError(t, <-served)
+			require.NoError(t, home.Close())
+		})
+
+		a := launch(t, "WebBluetooth").emulate(peripheral)
+		a.open(httpapi.SignInLink(socket.Origin, must(auth.New(db).CreateLink(ctx, auth.Holder{Tenant: hub.DefaultTenant}))))
+		a.sees("Online")
+		a.text(fmt.Sprintf(`document.getElementById("services").value = %q`, "A0B10100-0000-4000-8000-00C0FFEE0000, a0b1020000004000800000c0ffee0000"))
+		a.add(bletest.ReferenceID)
+		return home.Edges(), home.Edges().Held()[0].ID
+	})
+}
+
+func TestUnits(t *testing.T) {
+	testenv.Require(t, "node")
+	output, err := exec.CommandContext(t.Context(), "node", "--test", "--test-reporter=spec", "units.test.js").CombinedOutput()
+	require.NoError(t, err, "%s", output)
+}
+
+func TestThePageIsSmallAndLoadsNothingFromElsewhere(t *testing.T) {
+	web, size := os.DirFS("../../internal/web"), 0
+	require.NoError(t, fs.WalkDir(web, ".", func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() && !strings.HasSuffix(path, ".go") {
+			content := must(fs.ReadFile(web, path))
+			size += len(content)
+			require.NotRegexp(t, `(src|href)="http|from "http|url\(|innerHTML`, string(content), path)
+		}
+		return err
+	}))
+	t.Log(size, "bytes")
+	require.Less(t, size, 150_000)
+}

@@ -1,0 +1,77 @@
+// The parts of the page that need no browser, in fake time.
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { test } from "node:test";
+import { setImmediate as settle } from "node:timers/promises";
+
+import { fullUUID } from "../../internal/web/console/bridge/protocol.js";
+import { Queue } from "../../internal/web/console/bridge/queue.js";
+import { Runner } from "../../internal/web/console/bridge/runner.js";
+import { Batches, Latest } from "../../internal/web/console/bridge/values.js";
+
+function fakeClock() {
+  let now = 0;
+  const timers = new Set();
+  return {
+    now: () => now,
+    after(ms, act) {
+      const timer = { at: now + ms, act };
+      timers.add(timer);
+      return () => timers.delete(timer);
+    },
+    async runOut() {
+      for (await settle(); timers.size > 0; await settle()) {
+        const next = [...timers].reduce((a, b) => (b.at < a.at ? b : a));
+        timers.delete(next);
+        now = next.at;
+        next.act();
+      }
+    },
+  };
+}
+
+// The Go runner passes the same cases. The device takes 200 ms for each write.
+for (const { name, program, cutAtMs, received, endsMs } of JSON.parse(readFileSync(new URL("../../internal/program/testdata/cases.json", import.meta.url)))) {
+  test(name, async () => {
+    const [clock, control, writes] = [fakeClock(), new AbortController(), []];
+    const write = (bytes) => {
+      writes.push(`${clock.now()}:${Buffer.from(bytes).toString("hex")}`);
+      return new Promise((done) => clock.after(200, done));
+    };
+    const runner = new Runner(new Queue(), clock, () => ({ withResponse: true, withoutResponse: false, write }));
+    clock.after(cutAtMs, () => control.abort());
+    let [began, ended] = [0, undefined];
+    const played = runner.play(program, { signal: control.signal }, () => began++)
+      .catch((error) => assert.equal(error, control.signal.reason))
+      .then(() => runner.stop(program.stop ?? [], program.gapMs ?? 0))
+      .then(() => (ended = clock.now()));
+    await Promise.all([played, clock.runOut()]);
+    assert.deepEqual([writes.join(" "), ended, began], [received, endsMs, 1]);
+  });
+}
+
+test("100 values a second become two messages a second, and the last arrives", async () => {
+  const [clock, sent] = [fakeClock(), []];
+  const latest = new Latest(clock, (value) => sent.push([clock.now(), value.hex]));
+  for (let i = 0; i < 200; i++) clock.after(10 * i + 1, () => latest.add({ hex: i }));
+  await clock.runOut();
+  assert.deepEqual(sent.map(([at]) => at), [1, 501, 1001, 1501, 2001]);
+  assert.equal(sent.at(-1)[1], 199);
+});
+
+test("values that the socket does not take are counted", async () => {
+  const [clock, sent] = [fakeClock(), []];
+  const batches = new Batches(clock, (values) => (clock.now() < 100 || clock.now() > 300) && sent.push(...values));
+  for (let i = 0; i < 500; i++) clock.after(i, () => batches.add({ ref: 1, hex: i }));
+  await clock.runOut();
+  let expected = 0;
+  for (const { hex, dropped = 0 } of sent) assert.equal(hex, (expected += dropped + 1) - 1);
+  assert.ok(expected === 500 && sent.length < 400);
+});
+
+test("UUIDs as people and Bluefy spell them", () => {
+  for (const text of ["FFF5", " 0xfff5", "0000fff5", "{0000FFF5-0000-1000-8000-00805F9B34FB}", "0000fff500001000800000805f9b34fb"]) {
+    assert.equal(fullUUID(text), "0000fff5-0000-1000-8000-00805f9b34fb");
+  }
+  assert.equal(fullUUID("fff"), undefined);
+});

@@ -1,0 +1,8 @@
+import js from "@eslint/js";
+import globals from "globals";
+
+export default [
+  js.configs.recommended,
+  { files: ["internal/web/**"], languageOptions: { globals: globals.browser } },
+  { files: ["test/**"], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
+];
