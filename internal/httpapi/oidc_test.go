@@ -82,7 +82,7 @@ func TestEachUserOfAProviderIsATenant(t *testing.T) {
 	a := s.newApp()
 	a.owner = first
 	agent := bearer(a.connect().at("access_token").(string))
-	require.Equal(t, "MINE", s.tool(agent, "list_bluetooth_devices", nil).at("devices", 0, "id"))
+	require.Equal(t, "mine", s.tool(agent, "list_bluetooth_devices", nil).at("devices", 0, "id"))
 	require.Empty(t, s.tool(agent, "scan_devices", object{"timeout": 0.01}).at("devices"), "the server's radio is the default tenant's")
 }
 

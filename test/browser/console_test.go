@@ -149,7 +149,7 @@ func readingWritingAndCapturing(t *testing.T, binary string) {
 	h.sees("Partial view")
 	h.click("Watch Heart Rate Measurement")
 	h.await(`document.querySelector("polyline")?.points.length > 4`)
-	h.review("explorer")
+	h.review("explorer", "polyline")
 	h.add(odd)
 	require.Equal(t, "<img src=x>ab", h.text(`[...document.querySelectorAll("#cards h3")].at(-1).textContent`))
 	h.click("Activity")
@@ -326,7 +326,7 @@ func theFirstMinute(t *testing.T, binary string) {
 	b.click("Make token")
 	b.click("Show a QR code")
 	b.sees("works only on this computer")
-	b.review("agents")
+	b.review("agents", ".qr")
 
 	client := b.text(`fetch("/register", {method: "POST", body: '{"client_name":"Claude","redirect_uris":["http://localhost/cb"]}'}).then((r) => r.json()).then((r) => r.client_id)`)
 	redirect := strings.Replace(s.origin, "127.0.0.1", "localhost", 1) + "/cb"

@@ -114,16 +114,17 @@ func (b *tab) resize(width, height int64, scheme string) {
 }
 
 // review checks a state at two widths and in both themes, and saves pictures of it in $SCREENSHOTS if that is set.
-func (b *tab) review(state string) {
+func (b *tab) review(state string, focus ...string) {
 	b.t.Helper()
 	checker, err := os.ReadFile("../node_modules/axe-core/axe.min.js")
 	if err != nil {
 		testenv.Missing(b.t, "`npm ci` in test")
 	}
-	must(chromedp.Run(b.ctx, chromedp.Evaluate[bool](string(checker)+";scrollTo(0, 0), true")))
+	must(chromedp.Run(b.ctx, chromedp.Evaluate[bool](string(checker)+";true")))
 	for _, size := range [][2]int64{{1100, 760}, {390, 844}} {
 		for _, scheme := range []string{"dark", "light"} {
 			b.resize(size[0], size[1], scheme)
+			b.text(fmt.Sprintf(`document.querySelector(%q).scrollIntoView({block: "center"})`, append(focus, "h1")[0]))
 			if folder := os.Getenv("SCREENSHOTS"); folder != "" {
 				picture := must(chromedp.Call(b.ctx, page.CaptureScreenshot, page.CaptureScreenshotParams{}))
 				require.NoError(b.t, os.WriteFile(filepath.Join(folder, fmt.Sprintf("%s-%d-%s.png", state, size[0], scheme)), picture.Data, 0o600))

@@ -32,7 +32,7 @@ const currentTab = () => Object.keys(tabs).find((name) => location.hash === `#${
 
 function draw() {
   const online = bridge.socket.open;
-  byID("link").textContent = online ? "Online" : "Reconnecting…";
+  byID("link").textContent = online ? "Online" : state.loaded ? "Reconnecting…" : "Connecting…";
   byID("link").className = `chip ${online ? "on" : "warning"}`;
   for (const name of Object.keys(tabs)) {
     byID(`${name}-panel`).hidden = name !== currentTab();

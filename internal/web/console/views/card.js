@@ -68,8 +68,8 @@ function accessButtons(device, set) {
   const choices = levels.map(([access, label]) => button(label, () => set({ access, unlock: access === "control" ? device.unlock : [] }), { ariaPressed: String(device.access === access) }));
   const meaning = levels.find(([access]) => access === device.access)?.[2];
   return h("div", "stack tight",
-    h("div", { className: "segments", role: "group", ariaLabel: "What agents may do" }, choices),
-    meaning ? h("p", "muted", meaning) : h("p", "note warning", "Agents can control it and send it raw writes. Choose a level above to end that."),
+    h("div", { className: "segments", role: "group", ariaLabel: "What agents may do" }, choices, !meaning && h("button", { ariaPressed: "true" }, "Write")),
+    meaning ? h("p", "muted", meaning) : h("p", "note warning", "Agents can control it and send it raw writes. Choose another level to end that."),
     device.unlock.length > 0 && h("p", "note warning", `Unlocked: ${device.unlock.join(", ")}.`));
 }
 

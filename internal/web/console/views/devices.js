@@ -29,7 +29,7 @@ export class Devices {
     byID("add").addEventListener("click", () => void attempt(() => this.#choose()));
     byID("scan").addEventListener("click", () => void attempt(() => this.#scan()));
     void whyUnsupported().then((why) => {
-      byID("unsupported").textContent = why;
+      byID("unsupported").textContent = `This browser cannot add devices of its own. ${why}`;
       byID("unsupported").hidden = !why;
       byID("add").hidden = byID("more-services").hidden = !navigator.bluetooth;
     });

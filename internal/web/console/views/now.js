@@ -1,5 +1,6 @@
 // What needs the owner's eye, above every tab: Stop, what is running, and what agents have asked for.
 import { api, pathOf } from "../api.js";
+import { clock } from "../bridge/clock.js";
 import { button, byID, deliberate, foreign, h, nameOf, show, toast } from "../dom.js";
 import { lockWarning, writeWarning } from "./card.js";
 
@@ -9,8 +10,16 @@ import { lockWarning, writeWarning } from "./card.js";
  * @import { State } from "../main.js"
  */
 
-/** A request cannot be allowed for this long after it appears, so that a tap meant for something else does not. */
-const settleMs = 700;
+/**
+ * A button that does nothing for a moment after it appears, so that a tap meant for what was there before does not press it.
+ * @param {string} label
+ * @param {() => unknown} act
+ */
+function settled(label, act, className = "") {
+  const element = button(label, act, { className, disabled: true });
+  clock.after(700, () => (element.disabled = false));
+  return element;
+}
 
 /**
  * @param {State} state
@@ -31,7 +40,7 @@ export function showNow(state, bridge) {
   const signals = !stopped && (live.length > 0 || state.devices.some(({ access, outputs }) => outputs?.some((o) => o.class !== "benign") && ["control", "write"].includes(access)));
 
   document.body.classList.toggle("stopped", stopped);
-  byID("stop-note").textContent = stopped ? "Stop is on" : "All devices";
+  byID("stop-note").textContent = stopped ? "is on" : "All devices";
   show(byID("alerts"), [state.signedOut, stopped, latch.undelivered, unconfirmed.map(({ id }) => id)], () => [
     state.signedOut && h("section", "card stack warning", h("h2", "", "You are signed out"), h("p", "", "Stop still reaches the devices of this tab."), h("a", { className: "button", href: "/signin" }, "Sign in")),
     unconfirmed.map(unconfirmedCard),
@@ -52,7 +61,7 @@ function stoppedCard({ latch }) {
   const text = latch.undelivered
     ? "This browser's devices are stopped. The server has not been reached yet, so any others may still be running. It is being tried again."
     : "No output, command or write is allowed until you arm again. Nothing will resume by itself.";
-  return h("section", "card stack danger", h("h2", "", "Stop is on"), h("p", "", text), h("div", "", button("Arm again", () => latch.arm())));
+  return h("section", "card stack danger", h("h2", "", "Stop is on"), h("p", "", text), h("div", "", settled("Arm again", () => latch.arm())));
 }
 
 /** @param {{name: string, id?: string, local?: import("../bridge/device.js").Device}} device */
@@ -73,7 +82,7 @@ function runningRow(entry) {
     h("div", "row spread",
       h("div", "", h("p", "eyebrow", "Running now"), h("h2", "", nameOf(entry)), h("p", "level", entry.outputs)),
       h("div", "countdown", h("span", { className: "left", role: "timer" }), h("span", "muted", "left"))),
-    h("dl", "facts", h("dt", "", "Agent"), h("dd", "", foreign(entry.actor)), h("dt", "", "Reason"), h("dd", "", foreign(entry.reason || "None given"))));
+    h("dl", "facts", h("dt", "", "Agent"), h("dd", "", foreign(entry.actor.replace(/ \[\w+\]/, ""))), h("dt", "", "Reason"), h("dd", "", foreign(entry.reason || "None given"))));
 }
 
 function signalButtons() {
@@ -91,11 +100,9 @@ function requestCard(device) {
   const allow = () => api("PUT", `${pathOf(device)}/access`, newLock ? { unlock: [...device.unlock, newLock] } : { access });
   const wants = newLock ? `unlock “${newLock}” on` : { read: "read", control: "control", write: "write raw bytes to" }[access];
   const moves = access === "control" && device.outputs?.some((output) => output.class !== "benign");
-  const oneTap = button("Allow", allow, { className: "primary", disabled: true });
-  setTimeout(() => (oneTap.disabled = false), settleMs);
   const warning = newLock ? lockWarning(newLock) : access === "write" && writeWarning;
   return h("section", "card stack request",
     h("h2", "", `An agent asks to ${wants} `, nameOf(device)),
     moves && h("p", "muted", `At up to ${device.max_percent}%, and for up to ${device.max_duration_seconds} seconds at a time.`),
-    h("div", "row", button("Decline", () => api("DELETE", `requests/${encodeURIComponent(device.id)}`)), warning ? deliberate("Allow…", warning, "Allow it", allow) : oneTap));
+    h("div", "row", button("Decline", () => api("DELETE", `requests/${encodeURIComponent(device.id)}`)), warning ? deliberate("Allow…", warning, "Allow it", allow) : settled("Allow", allow, "primary")));
 }
