@@ -20,14 +20,17 @@ const internal = "github.com/gattkeeper/gattkeeper/internal/"
 var (
 	shared    = []string{"asciijson", "ble", "cleanjson", "files", "program", "spelling", "version", "yamlfile"}
 	mayImport = map[string][]string{
-		"cli":           {"hub", "store", "auth", "auth/oidc", "httpapi", "desktop", "profile", "decode", "mcpserver", "workflow", "evidence", "evidence/diff"},
-		"httpapi":       {"hub", "store", "auth", "auth/oauth", "auth/oidc", "mcpserver", "relay", "schema", "web"},
+		"cli":           {"hub", "store", "auth", "auth/oidc", "httpapi", "client", "desktop", "profile", "decode", "mcpserver", "workflow", "evidence", "evidence/diff"},
+		"httpapi":       {"hub", "store", "auth", "auth/oauth", "auth/oidc", "cluster", "mcpserver", "relay", "schema", "web"},
+		"cluster":       {"relay"},
+		"client":        {"relay"},
+		"gateway":       {"relay", "link", "journal", "guardian"},
 		"auth":          {"store"},
 		"auth/oauth":    {"auth", "store"},
 		"auth/oidc":     {"auth"},
 		"schema":        {"decode"},
 		"mcpserver":     {"hub", "schema", "profile", "decode", "workflow", "evidence", "evidence/diff"},
-		"hub":           {"link", "relay", "store", "journal", "guardian", "profile", "decode", "evidence", "evidence/diff", "radio/replay"},
+		"hub":           {"link", "relay", "gateway", "store", "journal", "guardian", "profile", "decode", "evidence", "evidence/diff", "radio/replay"},
 		"workflow":      {"hub", "decode"},
 		"guardian":      {"journal", "link"},
 		"profile":       {"decode", "program"},

@@ -39,6 +39,9 @@ func openLiveRadio(ctx context.Context, setting string) (ble.Radio, error) {
 
 func openHub(ctx context.Context, options cli.Options) (*hub.Hub, error) {
 	chosen, err := radio.Open(ctx, options.Radio, options.ReplaySpeed)
+	if options.Delegated = options.Server != nil; options.Delegated {
+		chosen, err = options.Server.Radio(ctx)
+	}
 	if err != nil {
 		return nil, err
 	}

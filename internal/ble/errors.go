@@ -83,6 +83,14 @@ func AsError(err error) *Error {
 	}
 }
 
+// Received is for an Error that was decoded from JSON.
+func (e *Error) Received() *Error {
+	if e.Details == nil {
+		e.Details = map[string]any{}
+	}
+	return e
+}
+
 // Recover is deferred to turn a panic into an error, so that a fault in one
 // operation does not end a process that other devices depend on.
 func Recover(err *error) {

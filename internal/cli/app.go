@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"strings"
 
 	"github.com/alecthomas/kong"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/client"
 	"github.com/gattkeeper/gattkeeper/internal/files"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
 	"github.com/gattkeeper/gattkeeper/internal/store"
@@ -63,6 +65,15 @@ type app struct {
 func (a *app) run(parsed *kong.Context) (err error) {
 	defer ble.Recover(&err)
 	a.format = formatOf(parsed)
+	if a.Database != "" {
+		// No mistake in it may hold up a stop, which can do without.
+		if a.db, err = store.NewShared(a.dataDir(), a.Database); err != nil && parsed.Command() != "stop" {
+			return err
+		}
+	}
+	if err := a.checkCommand(parsed.Command()); err != nil {
+		return err
+	}
 	return parsed.Run(a)
 }
 
@@ -112,14 +123,14 @@ func (a *app) fail(err error) {
 	}
 }
 
-func (a *app) openHub(radio string, settings hub.Settings) (err error) {
+func (a *app) openHub(radio string, server *client.Server, settings hub.Settings) (err error) {
 	if settings.BTHomeKeys, err = parseBTHomeKeys(a.BTHomeKey); err != nil {
 		return err
 	}
 	if settings.OutputLimits, err = a.limits(); err != nil {
 		return err
 	}
-	if a.hub, err = a.open(a.ctx, Options{cmp.Or(radio, "auto"), a.store(), a.replaySpeed, settings}); err == nil && radio != noRadio {
+	if a.hub, err = a.open(a.ctx, Options{cmp.Or(radio, "auto"), a.store(), server, a.replaySpeed, settings}); err == nil && radio != noRadio {
 		a.hub.Recover()
 	}
 	return err
@@ -144,7 +155,15 @@ func offRadio[Request any, Result hub.Result](a *app, op operation[Request, Resu
 }
 
 func onHub[Request any, Result hub.Result](a *app, radio string, caller hub.Caller, op operation[Request, Result], req Request, render func(Result)) error {
-	if err := a.openHub(radio, hub.Settings{DefaultAccess: hub.Read}); err != nil {
+	var server *client.Server
+	if a.Server != "" && radio != noRadio && !strings.HasPrefix(radio, "replay:") {
+		var err error
+		if server, err = a.server(); err != nil {
+			return err
+		}
+		radio = noRadio
+	}
+	if err := a.openHub(radio, server, hub.Settings{DefaultAccess: hub.Read}); err != nil {
 		return err
 	}
 	result, err := op(a.hub, a.ctx, caller, req)

@@ -12,6 +12,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/client"
 	"github.com/gattkeeper/gattkeeper/internal/httpapi"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
 	"github.com/gattkeeper/gattkeeper/internal/store"
@@ -25,8 +26,10 @@ type Opener func(context.Context, Options) (*hub.Hub, error)
 
 // Options are the settings that an Opener needs.
 type Options struct {
-	Radio       string
-	Store       *store.Store
+	Radio string
+	Store *store.Store
+	// Server, if set, stands in for the radio.
+	Server      *client.Server
 	ReplaySpeed float64
 	hub.Settings
 }
@@ -62,6 +65,7 @@ type commands struct {
 
 	MCP     mcpCommand     `cmd:"" group:"agent" name:"mcp" help:"Serve the tools to an MCP client over stdio."`
 	Serve   serveCommand   `cmd:"" group:"agent" help:"Serve the tools over HTTP, with sign-in and OAuth."`
+	Gateway gatewayCommand `cmd:"" group:"agent" help:"Offer this machine's radio to a server."`
 	Console consoleCommand `cmd:"" group:"agent" help:"Open the console, where granting and Stop are one tap."`
 	Token   tokenCommand   `cmd:"" group:"agent" help:"Create, list and revoke the credentials of serve."`
 	Grant   grantCommand   `cmd:"" group:"agent" help:"Set what agents may do with a device."`

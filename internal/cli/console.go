@@ -5,6 +5,8 @@ import (
 	"errors"
 	"log/slog"
 	"net"
+	"os"
+	"path/filepath"
 	"sync"
 	"time"
 
@@ -77,9 +79,18 @@ type console struct {
 }
 
 func (a *app) listenForConsole() (*console, error) {
-	socket, err := new(net.ListenConfig).Listen(a.ctx, "tcp", "127.0.0.1:0")
+	// With the last port, a tab that stayed open comes back, and with it any Stop that was pressed meanwhile.
+	portFile := filepath.Join(a.dataDir(), "console.port")
+	last, _ := os.ReadFile(portFile) // with none, the system chooses
+	socket, err := new(net.ListenConfig).Listen(a.ctx, "tcp", "127.0.0.1:"+string(last))
 	if err != nil {
-		return nil, err
+		if socket, err = new(net.ListenConfig).Listen(a.ctx, "tcp", "127.0.0.1:0"); err != nil {
+			return nil, err
+		}
+	}
+	_, port, _ := net.SplitHostPort(socket.Addr().String())
+	if len(last) == 0 && os.MkdirAll(a.dataDir(), 0o700) == nil {
+		_ = os.WriteFile(portFile, []byte(port), 0o600) // it is only a preference
 	}
 	origin := "http://" + socket.Addr().String()
 	return &console{socket: socket, origin: origin, withdraw: desktop.AnnounceConsole(a.dataDir(), origin)}, nil

@@ -38,7 +38,7 @@ func (a *app) openForAgents(access string, flag idleFlag, settings hub.Settings)
 			WithHint("Correct --session-idle-seconds, or its variable; 0 keeps connections for ever.")
 	}
 	settings.IdleTimeout = time.Duration(float64(flag.SessionIdleSeconds) * float64(time.Second))
-	if err := a.openHub(a.Radio, settings); err != nil {
+	if err := a.openHub(a.Radio, nil, settings); err != nil {
 		return err
 	}
 	return a.hub.Ready(a.ctx)

@@ -69,6 +69,9 @@ func advertises(d hub.Device) string {
 	for _, uuid := range d.ServiceUUIDs {
 		services = append(services, shortUUID(uuid))
 	}
+	if d.Via != "" {
+		parts = append(parts, "(through "+d.Via+")")
+	}
 	if d.Connected {
 		parts = append(parts, "(connected)")
 	}

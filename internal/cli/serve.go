@@ -9,6 +9,7 @@ import (
 
 	"github.com/gattkeeper/gattkeeper/internal/auth"
 	"github.com/gattkeeper/gattkeeper/internal/auth/oidc"
+	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/desktop"
 	"github.com/gattkeeper/gattkeeper/internal/files"
 	"github.com/gattkeeper/gattkeeper/internal/httpapi"
@@ -38,6 +39,10 @@ type serveCommand struct {
 	Tools          []string `env:"GATTKEEPER_TOOLS" default:"devices,control" help:"The toolsets to offer: devices, control, diagnostics."`
 	EvidenceDir    string   `env:"GATTKEEPER_EVIDENCE_DIR" placeholder:"DIR" help:"Where the file tools get a folder for each tenant; without it they reach nothing."`
 	CallsPerSecond float64  `env:"GATTKEEPER_CALLS_PER_SECOND" default:"${calls}" help:"Each credential's allowance, of which it may use five seconds' worth at once. A stop is never limited."`
+
+	Redis          string `env:"GATTKEEPER_REDIS" placeholder:"URL" help:"Join other instances through this redis:// server. It needs --database."`
+	MetricsAddress string `env:"GATTKEEPER_METRICS_ADDRESS" placeholder:"HOST:PORT" help:"Serve /metrics and /ready here, with no credential."`
+	AuditDays      uint16 `env:"GATTKEEPER_AUDIT_DAYS" placeholder:"N" help:"Delete audit entries after this many days; by default they are kept for ever."`
 	idleFlag
 	logFlags
 }
@@ -69,6 +74,7 @@ func (c *serveCommand) settings(a *app) (settings httpapi.Settings, err error) {
 		},
 		OIDC:  oidc.Settings{Issuer: c.OIDCIssuer, ClientID: c.OIDCClientID, ClientSecret: c.OIDCClientSecret, TenantClaim: c.OIDCTenantClaim, Scopes: c.OIDCScopes},
 		Tools: c.Tools, EvidenceDir: c.EvidenceDir, CallsPerSecond: c.CallsPerSecond,
+		Redis: c.Redis, OperatorAddress: c.MetricsAddress, AuditDays: int(c.AuditDays),
 	}
 	if text := strings.TrimSpace(c.Port); text != "" {
 		port, err := strconv.Atoi(text)
@@ -90,6 +96,11 @@ func (c *serveCommand) Run(a *app) error {
 	settings, err := c.settings(a)
 	if err != nil {
 		return err
+	}
+	if c.Redis != "" && a.Radio != "auto" && a.Radio != noRadio {
+		return ble.Errorf(ble.ConfigError, "one of several instances cannot have a radio of its own").WithHint("Offer it with `gattkeeper gateway` instead.")
+	} else if c.Redis != "" {
+		a.Radio = noRadio
 	}
 	if err := a.openForAgents(c.Access, c.idleFlag, hub.Settings{Console: true}); err != nil {
 		return err

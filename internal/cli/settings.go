@@ -29,6 +29,8 @@ type globals struct {
 	DataDir   string   `group:"global" env:"GATTKEEPER_DATA_DIR" placeholder:"DIR" help:"Where grants and the audit log are kept; by default gattkeeper in your data directory."`
 	BTHomeKey []string `group:"global" env:"GATTKEEPER_BTHOME_KEY" name:"bthome-key" placeholder:"ADDRESS=KEY" help:"The 32 hex digits that decrypt a BTHome sensor's advertisements."`
 	Config    string   `group:"global" env:"GATTKEEPER_CONFIG" placeholder:"FILE" help:"A YAML file of settings; by default gattkeeper/config.yaml in your config directory."`
+	Database  string   `group:"global" env:"GATTKEEPER_DATABASE" placeholder:"URL" help:"A postgres:// database, in place of the SQLite one in the data directory."`
+	serverFlags
 	limitFlags
 	Version kong.VersionFlag `group:"global" help:"Print the version."`
 }

@@ -31,6 +31,14 @@ func (*stopCommand) Help() string {
 func (c *stopCommand) Run(a *app) error {
 	// A stop uses none of these, so a mistake in them must not hold it up.
 	a.limitFlags, a.BTHomeKey = limitFlags{}, nil
+	if a.Server != "" {
+		// That may be set for every command, and must not keep a Stop from what runs on this machine.
+		var local error
+		if hub.RunsAnything(a.dataDir()) {
+			local = stopEverything(a)
+		}
+		return cmp.Or(a.stopOnServer(), local)
+	}
 	if c.Device != "" {
 		err := onRadio(a, a.owner(), (*hub.Hub).StopDevice, hub.StopDeviceRequest{Device: c.Device}, func(r *hub.StopResult) {
 			a.printStops(r, "This device has nothing to stop.")
@@ -43,6 +51,10 @@ func (c *stopCommand) Run(a *app) error {
 		a.printError(ble.AsError(err))
 		defer func() { a.exitCode = cmp.Or(a.exitCode, ble.AsError(err).ExitCode) }()
 	}
+	return stopEverything(a)
+}
+
+func stopEverything(a *app) error {
 	return offRadio(a, (*hub.Hub).Stop, hub.OwnerRequest{}, func(r *hub.StopResult) {
 		a.printStops(r, "Nothing was running.")
 		a.println(strong("Stop is on."), plain(" No output, command or write is allowed until `gattkeeper arm`."))

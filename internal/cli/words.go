@@ -50,6 +50,9 @@ func (a *app) printDevice(d hub.Device, facts ...string) {
 	if d.RSSI != nil {
 		facts = append([]string{orDash(d.RSSI, " dBm")}, facts...)
 	}
+	if d.Via != "" {
+		facts = append(facts, "through "+d.Via)
+	}
 	if d.Paired {
 		facts = append(facts, "paired")
 	}

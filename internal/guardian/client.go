@@ -19,6 +19,16 @@ import (
 // patience bounds each wait for the guardian.
 const patience = 5 * time.Second
 
+// Watcher stops what this process leaves running if it dies or hangs.
+type Watcher interface {
+	// Watch returns once the guardian holds the entry.
+	Watch(journal.Journal, journal.Entry) error
+	Release(token string)
+	// Err is why entries are not being watched.
+	Err() error
+	Close()
+}
+
 // Client keeps a guardian running for as long as it has entries to watch.
 type Client struct {
 	command []string

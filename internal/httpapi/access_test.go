@@ -29,7 +29,7 @@ var mayUse = map[string]string{
 
 	"GET /{$}": "browser", "GET /bridge": "browser", "GET /console/{file...}": "browser", "POST /authorize": "browser",
 
-	"POST /{$}": "agent owner oauth", "POST /mcp/{$}": "agent owner oauth", "GET /mcp/{$}": "agent owner oauth",
+	"GET /mcp/radio": "agent owner oauth", "POST /{$}": "agent owner oauth", "POST /mcp/{$}": "agent owner oauth", "GET /mcp/{$}": "agent owner oauth",
 	"POST /mcp": "agent owner oauth", "GET /mcp": "agent owner oauth", "GET /sse": "agent owner oauth", "POST /message": "agent owner oauth",
 
 	"GET /api/status": "owner browser bridge", "POST /api/stop": "owner browser bridge",

@@ -1,12 +1,15 @@
 package httpapi
 
 import (
+	"context"
 	"errors"
 	"net/http"
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/auth"
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/cleanjson"
+	"github.com/gattkeeper/gattkeeper/internal/hub"
 	"github.com/gattkeeper/gattkeeper/internal/relay"
 )
 
@@ -34,6 +37,12 @@ func (s *Server) createTicket(r *request, _ struct{}) (ticket, error) {
 	return ticket{secret}, err
 }
 
+// attachment is whose a socket is, and whether it offers devices or borrows them.
+type attachment struct {
+	Who     auth.Credential
+	Borrows bool
+}
+
 func (s *Server) openBridge(r *request) error {
 	who, _, err := s.authority.Redeem(r.Context(), auth.Ticket, r.URL.Query().Get("ticket"))
 	if errors.Is(err, auth.ErrInvalid) {
@@ -41,15 +50,73 @@ func (s *Server) openBridge(r *request) error {
 	} else if err != nil {
 		return err
 	}
+	s.attach(r, attachment{Who: who})
+	return nil
+}
+
+// lendRadio gives `gattkeeper --server` what the diagnostics tools give an agent.
+func (s *Server) lendRadio(r *request) error {
+	if !s.tools.Offers("ble_read") && !s.tools.Offers("read_bluetooth_device") {
+		return ble.Errorf(ble.GuardDenied, "this server offers neither the devices nor the diagnostics toolset").WithHint("The operator can add one to --tools.")
+	}
+	if err := s.limits.allow(r.who); err != nil {
+		return err
+	}
+	s.attach(r, attachment{r.who.Credential, true})
+	return nil
+}
+
+func (s *Server) attach(r *request, a attachment) {
 	socket, err := relay.Accept(r.w, r.Request)
 	if err != nil {
-		return nil // it has been answered
+		return // it has been answered
 	}
-	life, releaseCredential := s.authority.Hold(who)
-	h, releaseHub := s.tenants.Hold(who.Tenant)
-	h.Edges().Serve(life, socket, edgeOf(who), func() {
+	// If the home cannot be reached, it is better to be a second one for a while than to serve nobody.
+	if s.node == nil || s.node.PassSocket(context.WithoutCancel(r.Context()), a.Who.Tenant, cleanjson.Verbatim(a), socket) != nil {
+		s.attachHere(a, socket)
+	}
+}
+
+// attachHere returns at once.
+func (s *Server) attachHere(a attachment, socket relay.Socket) {
+	life, releaseCredential := s.authority.Hold(a.Who)
+	h, releaseHub := s.tenants.Hold(a.Who.Tenant)
+	leave := func() {}
+	if s.node != nil && !a.Borrows {
+		leave = s.node.Settle(a.Who.Tenant)
+	}
+	ended := func() {
+		leave()
 		releaseHub()
 		releaseCredential()
+	}
+	if !a.Borrows {
+		h.Edges().Serve(life, socket, edgeOf(a.Who), ended)
+		return
+	}
+	// It ends with its hub, which waits for what it has begun.
+	go func() {
+		defer ended()
+		s.lend(life, h, a.Who, socket)
+	}()
+}
+
+func (s *Server) lend(life context.Context, h *hub.Hub, who auth.Credential, socket relay.Socket) {
+	done, err := s.limits.occupy("streams of "+who.Tenant, maxTenantStreams, "this tenant already has %d streams")
+	if err != nil {
+		_ = socket.CloseNow() // the borrower says that the server closed it
+		return
+	}
+	defer done()
+	h.Lend(life, hub.Caller{Credential: who.ID, Name: auth.Label(who), Client: "command line"}, socket, func(ctx context.Context) error {
+		const pause = 20 * time.Millisecond
+		for s.limits.allow(auth.Proof{Credential: who}) != nil {
+			select {
+			case <-time.After(pause):
+			case <-ctx.Done():
+				return ctx.Err()
+			}
+		}
+		return nil
 	})
-	return nil
 }

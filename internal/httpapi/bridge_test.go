@@ -178,6 +178,16 @@ func TestAnEdgeNeverInheritsAnothersGrant(t *testing.T) {
 	})
 }
 
+func TestALocalDeviceIsNeverUsedUnderAnEdgesGrant(t *testing.T) {
+	onSite(t, Settings{}, func(t *testing.T, s *site) {
+		e := s.attach(s.role(auth.Bridge), `{"type":"hello","devices":[{"id":"`+motorID+`","name":"Lamp"}]}`)
+		s.grant(motorID, "control")
+		e.say(`{"type":"hello"}`)
+		require.Contains(t, s.tool(s.role(auth.Agent), "set_strength", object{"device": motorID, "primary_percent": 20}).at("message"), "registered to a bridge")
+		require.Empty(t, s.device.Writes())
+	})
+}
+
 func TestADeviceThatItsUserRegisteredKeepsItsGrant(t *testing.T) {
 	onSite(t, Settings{}, func(t *testing.T, s *site) {
 		owner := s.role(auth.Owner)

@@ -88,7 +88,7 @@ func (r *request) setChallenge(audience audience, problem string) {
 		challenge += fmt.Sprintf(", error=%q", problem)
 	}
 	if audience.mcp {
-		resource := strings.Replace(strings.TrimSuffix(r.URL.Path, "/"), "/message", "/sse", 1)
+		resource := strings.NewReplacer("/message", "/sse", "/radio", "").Replace(strings.TrimSuffix(r.URL.Path, "/"))
 		challenge += fmt.Sprintf(", resource_metadata=%q, scope=%q", r.origin+resourceMetadataPath+resource, oauth.Scope)
 	}
 	r.w.Header().Set("WWW-Authenticate", challenge)

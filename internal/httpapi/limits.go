@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"os"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/auth"
@@ -39,6 +40,10 @@ type limits struct {
 	calls, tenants, listings, registrations *auth.Limiter
 	perSecond                               float64
 
+	// draining refuses new calls, while those that calling counts finish.
+	draining atomic.Bool
+	calling  atomic.Int64
+
 	mu         sync.Mutex
 	inProgress map[string]int
 }
@@ -57,20 +62,35 @@ func tooMany(format string, args ...any) error {
 		"Nothing was done; wait a second and try again. A stop is never limited.").Retry().With("limit", "rate")
 }
 
-// admit counts one call. It is not asked about a stop.
+// admit counts one call, until done. It is not asked about a stop.
 func (l *limits) admit(who auth.Proof) (done func(), err error) {
-	if who.Outage != nil {
-		return nil, databaseDown()
+	if err := l.allow(who); err != nil {
+		return nil, err
 	}
-	credential := who.ID
-	if !l.calls.Allow(credential) {
-		return nil, tooMany("this credential may make %v calls a second", l.perSecond)
+	release, err := l.occupy(who.ID, maxInProgress, "this credential already has %d calls in progress")
+	if err != nil {
+		return nil, err
 	}
-	// An owner's own calls are not counted, so that agents cannot crowd out a revocation.
-	if who.Kind != auth.Session && !l.tenants.Allow(who.Tenant) {
-		return nil, tooMany("this tenant's tokens and apps may make %v calls a second between them", tenantShare*l.perSecond)
+	l.calling.Add(1)
+	return func() {
+		release()
+		l.calling.Add(-1)
+	}, nil
+}
+
+func (l *limits) allow(who auth.Proof) error {
+	switch {
+	case l.draining.Load():
+		return refusal(http.StatusServiceUnavailable, ble.DeviceUnavailable, "this instance is shutting down, so nothing was done", "Try again in a moment.").Retry()
+	case who.Outage != nil:
+		return databaseDown()
+	case !l.calls.Allow(who.ID):
+		return tooMany("this credential may make %v calls a second", l.perSecond)
+	// A browser's calls are not counted, so that agents cannot crowd out a revocation.
+	case who.Kind != auth.Session && !l.tenants.Allow(who.Tenant):
+		return tooMany("this tenant's tokens and apps may make %v calls a second between them", tenantShare*l.perSecond)
 	}
-	return l.occupy(credential, maxInProgress, "this credential already has %d calls in progress")
+	return nil
 }
 
 func (l *limits) occupy(key string, most int, refusal string) (done func(), err error) {

@@ -20,12 +20,14 @@ import (
 
 	"github.com/gattkeeper/gattkeeper/internal/auth/oauth"
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/cluster"
 )
 
 const (
 	defaultHost, defaultPort = "127.0.0.1", 8000
 	httpsPort                = 443
-	// lastAnswers is how long requests have to finish once the outputs have stopped.
+	// lastCalls is how long calls have to finish once the outputs have stopped, and lastAnswers how long cancelled ones have to say so.
+	lastCalls   = 5 * time.Second
 	lastAnswers = time.Second
 )
 
@@ -70,7 +72,7 @@ type Listener struct {
 	Origin string
 }
 
-// Listen opens the socket.
+// Listen opens the sockets, and joins any other instances. Serve must follow.
 func (s *Server) Listen(ctx context.Context) (*Listener, error) {
 	n := s.network
 	socket, err := new(net.ListenConfig).Listen(ctx, "tcp", net.JoinHostPort(n.Host, strconv.Itoa(*n.Port)))
@@ -78,12 +80,42 @@ func (s *Server) Listen(ctx context.Context) (*Listener, error) {
 		return nil, ble.Errorf(ble.ConfigError, "cannot listen: %w", err).
 			WithHint("Stop what has the port, or choose another --port; one below 1024 needs CAP_NET_BIND_SERVICE.")
 	}
+	if err := s.joinOthers(ctx); err != nil {
+		return nil, errors.Join(err, socket.Close())
+	}
 	_, port, _ := net.SplitHostPort(socket.Addr().String())
 	own := &url.URL{Scheme: "http", Host: net.JoinHostPort(n.Host, port)}
 	if n.certificate != nil {
 		own = &url.URL{Scheme: "https", Host: net.JoinHostPort(cmp.Or(n.certificate.firstName(), n.Host), port)}
 	}
 	return &Listener{socket, cmp.Or(n.origin, oauth.Origin(own))}, nil
+}
+
+func (s *Server) joinOthers(ctx context.Context) (err error) {
+	if s.settings.Redis != "" && !s.store.Shared() {
+		return ble.Errorf(ble.ConfigError, "several instances need one database").WithHint("Give --database postgres://… beside --redis, or neither.")
+	}
+	if s.settings.OperatorAddress != "" {
+		if s.operatorSocket, err = new(net.ListenConfig).Listen(ctx, "tcp", s.settings.OperatorAddress); err != nil {
+			return ble.Errorf(ble.ConfigError, "cannot listen for metrics: %w", err).WithHint("Give --metrics-address as HOST:PORT, such as 127.0.0.1:9090.")
+		}
+	}
+	if s.settings.Redis != "" {
+		s.node, err = cluster.Join(ctx, s.settings.Redis, peerHandler{s})
+	}
+	return err
+}
+
+// drain stops the outputs at once, and gives other calls a moment to finish.
+func (s *Server) drain() {
+	s.limits.draining.Store(true)
+	s.tenants.StopOutputs()
+	for until := time.Now().Add(lastCalls); s.limits.calling.Load() > 0 && time.Now().Before(until); {
+		time.Sleep(10 * time.Millisecond)
+	}
+	if s.tenants.Close(); s.node != nil {
+		s.node.Close()
+	}
 }
 
 func newHTTPServer(handler http.Handler) *http.Server {
@@ -102,6 +134,15 @@ func (s *Server) Serve(ctx context.Context, socket net.Listener) error {
 	defer hangUp()
 	background.Go(func() { s.authority.Run(serving) })
 	background.Go(func() { s.tenants.Run(serving) })
+	if s.settings.AuditDays > 0 {
+		background.Go(func() { s.sweepAudit(serving) })
+	}
+	if s.operatorSocket != nil {
+		operator := newHTTPServer(s.operatorHandler())
+		defer operator.Close()
+		slog.Info("serving metrics and readiness", "address", s.operatorSocket.Addr().String())
+		background.Go(func() { _ = operator.Serve(s.operatorSocket) }) // a scraper notices if it fails
+	}
 
 	server := newHTTPServer(s)
 	server.BaseContext = func(net.Listener) context.Context { return serving }
@@ -123,7 +164,7 @@ func (s *Server) Serve(ctx context.Context, socket net.Listener) error {
 	case <-ctx.Done():
 	case err = <-failed:
 	}
-	s.tenants.Close()
+	s.drain()
 	hangUp()
 	closing, cancel := context.WithTimeout(context.Background(), lastAnswers)
 	defer cancel()

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/auth"
 	"github.com/gattkeeper/gattkeeper/internal/ble"
@@ -37,7 +38,8 @@ func (g agentGate) Call(ctx context.Context, call mcpserver.Call) (hub.Result, e
 }
 
 // call is the one way from a request to a hub.
-func (s *Server) call(ctx context.Context, who auth.Proof, call mcpserver.Call) (hub.Result, error) {
+func (s *Server) call(ctx context.Context, who auth.Proof, call mcpserver.Call) (result hub.Result, err error) {
+	defer func(began time.Time) { s.countCall(call.Tool, began, result, err) }(time.Now())
 	if !call.Stops {
 		done, err := s.limits.admit(who)
 		if err != nil {
@@ -48,7 +50,7 @@ func (s *Server) call(ctx context.Context, who auth.Proof, call mcpserver.Call) 
 	ctx, release := s.whileValid(ctx, who.Credential)
 	defer release()
 	call.Caller.Credential, call.Caller.Name, call.Caller.Edge = who.ID, auth.Label(who.Credential), edgeOf(who.Credential).Key
-	result, err := s.callHere(ctx, who.Tenant, call)
+	result, err = s.route(ctx, who.Tenant, call)
 	if err != nil && errors.Is(context.Cause(ctx), auth.ErrInvalid) {
 		err = ble.Errorf(ble.GuardDenied, "the credential was revoked")
 	}
@@ -122,7 +124,11 @@ func (s *Server) openSSE(r *request) error {
 	defer done()
 	ctx, release := s.whileValid(r.agentContext(), r.who.Credential)
 	defer release()
-	s.sse.Serve(ctx, r.w, r.who.ID, "/message")
+	instance := ""
+	if s.node != nil {
+		instance = s.node.ID + "-"
+	}
+	s.sse.Serve(ctx, r.w, r.who.ID, "/message", instance)
 	return nil
 }
 
@@ -130,10 +136,21 @@ func (s *Server) postMessage(r *request) error {
 	if kind, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); kind != "application/json" {
 		return refusal(http.StatusUnsupportedMediaType, ble.ConfigError, "the body must be application/json", "Set the Content-Type.")
 	}
-	code, err := http.StatusBadRequest, s.sse.Deliver(r.who.ID, r.URL.Query().Get("sessionId"), r.body, r.tick)
+	session := r.URL.Query().Get("sessionId")
+	passedOn, err := s.passMessage(r, session)
+	if !passedOn {
+		err = s.deliverMessage(r.who.ID, session, r.body, r.tick)
+	}
+	if err == nil {
+		r.w.WriteHeader(http.StatusAccepted)
+	}
+	return err
+}
+
+func (s *Server) deliverMessage(credential, session string, body []byte, tick uint64) error {
+	code, err := http.StatusBadRequest, s.sse.Deliver(credential, session, body, tick)
 	switch {
 	case err == nil:
-		r.w.WriteHeader(http.StatusAccepted)
 		return nil
 	case errors.Is(err, mcpserver.ErrNoSession):
 		code = http.StatusNotFound

@@ -19,16 +19,19 @@ import (
 )
 
 const (
-	restBudget  = 1 << 20
-	stopPattern = "POST /api/stop"
+	restBudget = 1 << 20
+
+	stopPattern      = "POST /api/stop"
+	setAccessPattern = "PUT /api/devices/ble/{id}/access"
+	removePattern    = "DELETE /api/devices/ble/{id}"
 )
 
 func (s *Server) restRoutes() []route {
 	return []route{
 		onHub(s, "GET /api/devices/ble", owners, "List the registered devices.", (*hub.Hub).ListDevices, hub.ListDevicesRequest{}),
 		onHub(s, "POST /api/devices/ble", owners, "Register a device. It grants nothing.", (*hub.Hub).Register, hub.RegisterRequest{}),
-		onHub(s, "PUT /api/devices/ble/{id}/access", owners, "Set a device's access and limits. It answers any request.", (*hub.Hub).SetAccess, hub.AccessChange{}),
-		onHub(s, "DELETE /api/devices/ble/{id}", owners, "Revoke a device's access, and take it off the list.", (*hub.Hub).Remove, hub.OneDevice{}),
+		onHub(s, setAccessPattern, owners, "Set a device's access and limits. It answers any request.", (*hub.Hub).SetAccess, hub.AccessChange{}),
+		onHub(s, removePattern, owners, "Revoke a device's access, and take it off the list.", (*hub.Hub).Remove, hub.OneDevice{}),
 		onHub(s, "GET /api/requests", owners, "List the devices for which an agent has asked.", (*hub.Hub).Requests, hub.OwnerRequest{}),
 		onHub(s, "DELETE /api/requests/{id}", owners, "Decline what was asked for a device.", (*hub.Hub).Decline, hub.OneDevice{}),
 		onHub(s, "GET /api/status", bridges, "Show what is running, and whether Stop is on.", (*hub.Hub).Status, hub.OwnerRequest{}),
@@ -73,7 +76,7 @@ func onHub[Request any, Result hub.Result](
 		}
 		return operation(h, ctx, caller, req)
 	}
-	return route{pattern: pattern, audience: who, api: api, serve: func(r *request) (err error) {
+	return route{pattern: pattern, audience: who, api: api, operation: run, serve: func(r *request) (err error) {
 		call := mcpserver.Call{Tool: pattern, Stops: pattern == stopPattern, Caller: hub.Caller{Owner: true, ResultBytes: restBudget, Tick: r.tick}, Run: run}
 		// Nothing that comes with a stop is read, so nothing can be wrong with it.
 		if !call.Stops {

@@ -5,16 +5,20 @@ package httpapi
 import (
 	"cmp"
 	"log/slog"
+	"net"
 	"net/http"
 	"net/netip"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/VictoriaMetrics/metrics"
+
 	"github.com/gattkeeper/gattkeeper/internal/auth"
 	"github.com/gattkeeper/gattkeeper/internal/auth/oauth"
 	"github.com/gattkeeper/gattkeeper/internal/auth/oidc"
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/cluster"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
 	"github.com/gattkeeper/gattkeeper/internal/mcpserver"
 	"github.com/gattkeeper/gattkeeper/internal/store"
@@ -33,15 +37,22 @@ type Settings struct {
 	CallsPerSecond float64
 	// OIDC has no Issuer where there is only one owner.
 	OIDC oidc.Settings
+	// Redis is empty for a single instance. OperatorAddress is where metrics and readiness are served, if anywhere.
+	Redis, OperatorAddress string
+	// AuditDays is how long the audit log is kept, or 0 for ever.
+	AuditDays int
 	// DocumentClient is nil except in tests.
 	DocumentClient *http.Client
 }
 
 // Server is an http.Handler.
 type Server struct {
-	settings  Settings
-	network   *network
-	tenants   *hub.Tenants
+	settings Settings
+	network  *network
+	store    *store.Store
+	tenants  *hub.Tenants
+	// node is nil for a single instance.
+	node      *cluster.Node
 	authority *auth.Authority
 	oauth     *oauth.Server
 	// provider is nil without OpenID Connect.
@@ -51,13 +62,21 @@ type Server struct {
 	streamable *mcpserver.Streamable
 	sse        *mcpserver.SSE
 
-	limits *limits
-	mux    *http.ServeMux
+	// operations holds each tool and each route to a hub, by name, for another instance to call.
+	operations map[string]mcpserver.Operation
+
+	// operatorSocket is nil unless metrics are served.
+	operatorSocket net.Listener
+	metrics        *metrics.Set
+	limits         *limits
+	mux            *http.ServeMux
 }
 
 // New takes the default tenant's hub and its database, which the caller closes after the server has ended.
 func New(home *hub.Hub, db *store.Store, settings Settings) (_ *Server, err error) {
-	s := &Server{settings: settings, tenants: hub.NewTenants(home), authority: auth.New(db), limits: newLimits(settings.CallsPerSecond), mux: http.NewServeMux()}
+	s := &Server{
+		settings: settings, store: db, metrics: metrics.NewSet(), tenants: hub.NewTenants(home), authority: auth.New(db), limits: newLimits(settings.CallsPerSecond), mux: http.NewServeMux(),
+	}
 	if s.network, err = settings.check(); err != nil {
 		return nil, err
 	}
@@ -68,6 +87,7 @@ func New(home *hub.Hub, db *store.Store, settings Settings) (_ *Server, err erro
 		return nil, err
 	}
 	s.streamable, s.sse = mcpserver.NewStreamable(s.tools), mcpserver.NewSSE(s.tools)
+	s.operations = s.tools.Operations()
 	s.oauth = oauth.New(s.authority, db, cmp.Or(settings.DocumentClient, oauth.PublicClient()))
 	if settings.OIDC.Issuer != "" {
 		s.provider = &oidc.Provider{Settings: settings.OIDC}
@@ -79,6 +99,9 @@ func New(home *hub.Hub, db *store.Store, settings Settings) (_ *Server, err erro
 		h.EndCredential(c.ID)
 	}
 	for _, each := range s.routes() {
+		if each.operation != nil {
+			s.operations[each.pattern] = each.operation
+		}
 		s.mux.HandleFunc(each.pattern, func(w http.ResponseWriter, r *http.Request) { s.serveRoute(each, w, r) })
 	}
 	return s, nil
@@ -93,6 +116,8 @@ type route struct {
 	page bool
 	// api describes a route of the REST API.
 	api *description
+	// operation is what the route has a hub do, if anything.
+	operation mcpserver.Operation
 }
 
 func (s *Server) routes() []route {
@@ -112,6 +137,7 @@ func (s *Server) routes() []route {
 		{pattern: "POST /{$}", audience: agents, serve: s.postMCP},
 		{pattern: "GET /mcp", audience: anyone, serve: s.getMCP},
 		{pattern: "GET /mcp/{$}", audience: anyone, serve: s.getMCP},
+		{pattern: "GET /mcp/radio", audience: agents, serve: s.lendRadio},
 		{pattern: "GET /sse", audience: agents, serve: s.openSSE},
 		{pattern: "POST /message", audience: agents, serve: s.postMessage},
 	})
@@ -172,6 +198,7 @@ func (s *Server) serveRoute(route route, w http.ResponseWriter, plain *http.Requ
 	if err != nil {
 		// The pattern stands for the URL, whose query may hold a code.
 		slog.Debug("a request was refused", "route", route.pattern, "from", r.from, "error", err)
+		s.countRefusal(route.pattern, statusOf(err))
 		r.fail(err, route.page)
 	}
 }

@@ -30,6 +30,19 @@ func (r everyRadio) Connect(ctx context.Context, id string) (ble.Conn, error) {
 	return r.radioOf(id).Connect(ctx, id)
 }
 
+// checkIsLocal keeps a device here from being used under a grant that was made for an edge's, which only claimed its id.
+func (c *call) checkIsLocal(ctx context.Context) error {
+	if c.device.Via != "" || c.recording != nil || c.unseen || c.caller.Owner {
+		return nil
+	}
+	via, err := c.hub.store.Via(ctx, c.hub.tenant, c.deviceID())
+	if err != nil || via == "" {
+		return err
+	}
+	return ble.Errorf(ble.GuardDenied, "%s is registered to a bridge, and this is the machine's own radio", c.device.ID).
+		WithHint("The owner can remove it in the console, and grant it again.")
+}
+
 func (h *Hub) radioOf(id string) ble.Radio {
 	if _, tag := ble.CutEdge(id); h.edges.Reaches(id) || tag != "" && h.settings.Console {
 		return h.edges
@@ -39,7 +52,7 @@ func (h *Hub) radioOf(id string) ble.Radio {
 
 // Scan takes a server's want of a radio of its own for no error, and any other fault of that radio for none if an edge reports.
 func (r everyRadio) Scan(ctx context.Context, found func(ble.Advertisement)) error {
-	if !r.edges.Attached() {
+	if r.edges.Attached() == 0 {
 		return r.scanLocally(ctx, found)
 	}
 	var mu sync.Mutex
@@ -87,9 +100,6 @@ func (h host) Claim(ctx context.Context, by relay.Owner, d relay.Device) (string
 	if isReplayID(d.ID) {
 		ids[0] = "_" + ids[0]
 	}
-	if err := h.checkRoom(ctx, ble.CanonicalID(ids[0]), true); err != nil {
-		return "", err
-	}
 	claim := store.Claim{Edge: by.Key, Via: by.Name, Name: storable(d.Name), Services: convert(d.Services, ble.UUID.String)}
 	for i, id := range ids {
 		claim.DeviceID, claim.Spelling, claim.Tagged = ble.CanonicalID(id), id, i == len(ids)-1
@@ -117,10 +127,9 @@ func (h host) Reachable() {
 	}
 }
 
-func (h host) Stop(by relay.Owner) {
-	if _, err := h.Hub.Stop(context.Background(), Caller{Credential: by.Name, Owner: true}, OwnerRequest{}); err != nil {
-		slog.Error("a bridge's Stop failed", "error", err)
-	}
+func (h host) Stop(by relay.Owner) error {
+	_, err := h.Hub.Stop(context.Background(), Caller{Credential: by.Name, Owner: true}, OwnerRequest{})
+	return err
 }
 
 func (h host) Signal(by relay.Owner, name string) {
@@ -129,32 +138,35 @@ func (h host) Signal(by relay.Owner, name string) {
 	}
 }
 
-// WatchersChanged has what other processes do shown in the console. They share only the default tenant.
-func (h host) WatchersChanged() {
+// Attached has what other processes do shown in the console, and their stops sent through edges. They share only the default tenant.
+func (h host) Attached() {
 	if h.tenant != DefaultTenant || !h.enter() {
 		return
 	}
 	defer h.busy.Done()
-	if h.edges.Watched() && !h.following.Swap(true) {
+	if h.edges.Attached() > 0 && !h.following.Swap(true) {
 		h.busy.Go(h.followOtherProcesses)
 	}
 }
 
 func (h host) followOtherProcesses() {
-	const every = 500 * time.Millisecond
+	const every = 250 * time.Millisecond
 	type state struct {
 		logged  int64
 		journal time.Time
 	}
-	for seen := (state{}); h.edges.Watched(); {
+	for seen := (state{}); h.edges.Attached() > 0; {
 		now := state{journal: h.journal.Modified()}
 		if last, _ := h.store.Entries(h.life, h.tenant, "", 0, 1); len(last) > 0 { // a failure looks like one change
 			now.logged = last[0].ID
 		}
+		if now.journal != seen.journal {
+			h.Reachable()
+		}
 		if now != seen {
-			seen = now
 			h.edges.Changed()
 		}
+		seen = now
 		select {
 		case <-time.After(every):
 		case <-h.life.Done():
@@ -162,5 +174,5 @@ func (h host) followOtherProcesses() {
 		}
 	}
 	h.following.Store(false)
-	h.WatchersChanged()
+	h.Attached()
 }

@@ -36,6 +36,8 @@ type Settings struct {
 	// BTHomeKeys holds encryption keys by canonical device id.
 	BTHomeKeys map[string][]byte
 	OutputLimits
+	// Delegated says that the radio is a server's, which applies the locks itself.
+	Delegated bool
 	// Console says that the owner has a web page on which to answer a refusal.
 	Console bool
 	// CallOwner may be nil. It opens that page for a request or an output, and says whether the owner has it before them.
@@ -46,7 +48,7 @@ type Settings struct {
 	Radio     string
 	OpenRadio guardian.RadioOpener
 	// Guardian is nil only where nothing could outlive the process, as in a test.
-	Guardian Guardian
+	Guardian guardian.Watcher
 }
 
 // Summons is why the owner should look at the console.
@@ -90,6 +92,9 @@ type Hub struct {
 	// replays holds the captures that are open as devices, oldest first.
 	replays     []ble.Recording
 	replayCount atomic.Int64
+	// latchMu orders changes to a shared latch, and sharingLatch says that one is being retried.
+	latchMu      sync.Mutex
+	sharingLatch atomic.Bool
 	// following says that other processes are being watched for a console.
 	following atomic.Bool
 }
@@ -97,7 +102,7 @@ type Hub struct {
 // New takes over the radio and the store, which Close closes.
 func New(radio ble.Radio, db *store.Store, tenant string, settings Settings) *Hub {
 	h := &Hub{radio: radio, store: db, tenant: tenant, settings: settings, sessions: map[string]*session{}, accessChanged: make(chan struct{})}
-	h.journal = journal.Journal{Dir: filepath.Join(db.Dir(), "outputs", TenantFolder(tenant))}
+	h.journal = journal.Journal{Dir: journalDir(db.Dir(), tenant)}
 	h.profiles = sync.OnceValues(func() (*profile.Set, error) { return profile.Load(ProfilesDir(db.Dir())) })
 	h.edges = relay.NewRadio(host{h})
 	h.life, h.end = context.WithCancel(context.Background())
@@ -113,6 +118,16 @@ func TenantFolder(tenant string) string {
 		return tenant
 	}
 	return fmt.Sprintf("_%x", sha256.Sum256([]byte(tenant)))
+}
+
+func journalDir(dataDir, tenant string) string {
+	return filepath.Join(dataDir, "outputs", TenantFolder(tenant))
+}
+
+// RunsAnything reports whether a device of the data directory's owner may be running.
+func RunsAnything(dataDir string) bool {
+	entries, err := journal.Journal{Dir: journalDir(dataDir, DefaultTenant)}.Entries()
+	return len(entries) > 0 || err != nil
 }
 
 // ProfilesDir is where the owner installs profiles.
@@ -136,17 +151,13 @@ func (h *Hub) Close() error {
 	return errors.Join(h.radio.Close(), h.store.Close())
 }
 
-func (h *Hub) beginDrain() {
+func (h *Hub) drain() {
 	h.mu.Lock()
-	defer h.mu.Unlock()
 	h.end()
 	for _, s := range h.streams {
 		s.expiry.Stop()
 	}
-}
-
-func (h *Hub) drain() {
-	h.beginDrain()
+	h.mu.Unlock()
 	h.busy.Wait()
 	_ = h.edges.Close() // last, since the stops go through them
 }
@@ -162,10 +173,25 @@ func (h *Hub) enter() bool {
 	return true
 }
 
-var ticks atomic.Uint64
+var (
+	lastTick atomic.Int64
+	// tickZero is far enough back that no call's age reaches it.
+	tickZero = time.Now().Add(-time.Hour)
+)
 
 // Tick returns a number above every earlier one. Ticks put calls and stops in order.
-func Tick() uint64 { return ticks.Add(1) }
+// They count nanoseconds, so that a call from another instance can be given its place.
+func Tick() uint64 {
+	for {
+		last := lastTick.Load()
+		if next := max(last+1, int64(time.Since(tickZero))); lastTick.CompareAndSwap(last, next) {
+			return uint64(next)
+		}
+	}
+}
+
+// SinceTick is how long ago a tick was taken.
+func SinceTick(tick uint64) time.Duration { return time.Duration(Tick() - tick) }
 
 // Caller is who asks, and how they want to be answered. A surface makes it; nothing
 // in a request can change it.

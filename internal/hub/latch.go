@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
+	"sync"
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
@@ -20,11 +21,19 @@ func (h *Hub) Stop(ctx context.Context, caller Caller, _ OwnerRequest) (*StopRes
 		// Entries are read on both sides of the latch: a quick process settles its own at once.
 		before, _ := h.journal.Entries()
 		h.mu.Lock()
-		h.allStoppedAt, h.ownerStoppedAt = Tick(), Tick()
+		h.allStoppedAt, h.ownerStoppedAt = max(h.allStoppedAt, Tick()), Tick()
 		h.mu.Unlock()
 		wasLatched := h.journal.Latched()
 		latchFailure := cmp.Or(h.journal.Latch(), h.journal.Note(journal.Stops))
 		after, listFailure := h.unstopped()
+
+		var sharing sync.WaitGroup
+		defer sharing.Wait()
+		sharing.Go(func() {
+			if h.shareLatch() != nil {
+				h.keepSharingLatch()
+			}
+		})
 
 		c.announce("Stopping")
 		reports := h.stopEntries(context.WithoutCancel(ctx), append(after, before...), stoppedByOwner)
@@ -62,12 +71,25 @@ func (h *Hub) Arm(ctx context.Context, caller Caller, _ OwnerRequest) (*StatusRe
 }
 
 func (c *call) arm() error {
-	c.hub.mu.Lock()
-	defer c.hub.mu.Unlock()
-	if c.tick < c.hub.ownerStoppedAt {
+	h := c.hub
+	h.latchMu.Lock()
+	defer h.latchMu.Unlock()
+	// The journal's latch goes last, and stands in for the database's meanwhile, in case a Stop comes.
+	if h.store.Shared() {
+		if on, err := h.latched(); !on || err != nil {
+			return err
+		}
+		if err := cmp.Or(h.journal.Latch(), h.store.SetLatched(context.Background(), h.tenant, false)); err != nil {
+			return err
+		}
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if c.tick < h.ownerStoppedAt {
+		h.busy.Go(h.keepSharingLatch)
 		return ble.Errorf(ble.Cancelled, "Stop was pressed after this request to arm was made, so it is still on").WithHint("Arm again if you mean to.")
 	}
-	return c.hub.journal.Arm()
+	return h.journal.Arm()
 }
 
 // Acknowledge is the owner's word that a device whose stop is unconfirmed has been turned off by hand.
@@ -108,7 +130,7 @@ func (h *Hub) Status(ctx context.Context, caller Caller, _ OwnerRequest) (*Statu
 
 func (h *Hub) overallStatus() (*StatusResult, error) {
 	entries, err := h.journal.Entries()
-	return &StatusResult{OwnerStopped: h.journal.Latched(), Running: convert(entries, func(e journal.Entry) RunningDevice {
+	return &StatusResult{OwnerStopped: h.ownerStopped(), Running: convert(entries, func(e journal.Entry) RunningDevice {
 		return RunningDevice{e.Device, e.Name, e.Outputs, e.Actor, e.Reason, !h.journal.Locked(e.Device), secondsUntil(e.Deadline), ble.Timestamp(e.Deadline)}
 	})}, err
 }

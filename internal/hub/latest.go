@@ -58,6 +58,9 @@ func (c *call) hasLatest(char *ble.Characteristic) bool {
 
 // lastValue subscribes if nobody has, and waits for the first value.
 func (c *call) lastValue(ctx context.Context, char *ble.Characteristic) (value []byte, at time.Time, err error) {
+	if err := c.checkNotRunningElsewhere(); err != nil {
+		return nil, at, err
+	}
 	h := c.hub
 	h.mu.Lock()
 	cache := c.session.latest
@@ -69,7 +72,7 @@ func (c *call) lastValue(ctx context.Context, char *ble.Characteristic) (value [
 	l.lastRead = time.Now()
 	h.mu.Unlock()
 
-	value, err = c.fetch(ctx, "waiting for a notification", func(ctx context.Context) (value []byte, err error) {
+	value, err = step(ctx, c, "waiting for a notification", func(ctx context.Context) (value []byte, err error) {
 		if !begun {
 			subscription, err := c.link.Listen(ctx, char, l)
 			h.mu.Lock()
@@ -87,6 +90,9 @@ func (c *call) lastValue(ctx context.Context, char *ble.Characteristic) (value [
 			return nil, ctx.Err()
 		}
 	})
+	if err == nil {
+		err = c.authorize(ctx, Read) // it may have been withdrawn meanwhile
+	}
 	return value, at, err
 }
 

@@ -18,7 +18,7 @@ const rawLock = "raw"
 
 // checkLocks refuses a raw write that something stands against. Locks bind the owner too.
 func (c *call) checkLocks(ctx context.Context, table *ble.Table, char *ble.Characteristic) error {
-	if err := cmp.Or(c.checkLatch(), c.checkNotRunning()); err != nil {
+	if err := cmp.Or(c.checkLatch(), c.checkNotRunning()); err != nil || c.hub.settings.Delegated {
 		return err
 	}
 	if table.Assume != nil {
@@ -54,7 +54,7 @@ func (c *call) checkLocks(ctx context.Context, table *ble.Table, char *ble.Chara
 // noteRawWrite leaves the stop frames of a device that moves or heats where the owner's
 // Stop will find them, since there is no telling what the write starts.
 func (c *call) noteRawWrite(ctx context.Context, table *ble.Table) error {
-	if _, guardedBy, err := c.suspects(ctx, table); err != nil || guardedBy == "" {
+	if _, guardedBy, err := c.suspects(ctx, table); err != nil || guardedBy == "" || c.hub.settings.Delegated {
 		return err
 	}
 	if c.identify(ctx) != nil || len(c.control.Stop()) == 0 {
@@ -62,6 +62,7 @@ func (c *call) noteRawWrite(ctx context.Context, table *ble.Table) error {
 	}
 	e := c.newEntry()
 	e.Deadline, e.Outputs, e.Actor, e.Reason = time.Now(), "a raw write", c.actor(), storable(c.reason)
+	c.link.Entrust(e.Stop)
 	written := c.hub.rawWrites()
 	return cmp.Or(os.MkdirAll(written.Dir, 0o700), written.Record(e))
 }

@@ -2,6 +2,7 @@ package hub
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
@@ -91,7 +92,7 @@ func (c *call) pair(ctx context.Context, confirmation Confirmation, prompts ble.
 // Unpair removes a bond. The device's grant stays.
 func (h *Hub) Unpair(ctx context.Context, caller Caller, req UnpairRequest) (*UnpairResult, error) {
 	return perform(ctx, h, caller, "unpair", func(ctx context.Context, c *call) (_ *UnpairResult, err error) {
-		if wanted := parseSelector(req.Device); wanted.isID() {
+		if wanted := parseSelector(req.Device); wanted.isID() && (strings.Contains(wanted.value, ble.EdgeMark) || !h.settings.Delegated && h.edges.Attached() == 0) {
 			c.device.ID = ble.CanonicalID(wanted.value)
 			c.recording, _ = h.radio.(ble.Recording)
 			c.timeout, err = c.positiveSeconds("timeout", req.Timeout)

@@ -13,16 +13,6 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/link"
 )
 
-// Guardian stops what this process leaves running if it dies or hangs.
-type Guardian interface {
-	// Watch returns once the guardian holds the entry.
-	Watch(journal.Journal, journal.Entry) error
-	Release(token string)
-	// Err is why entries are not being watched.
-	Err() error
-	Close()
-}
-
 // settle notes that e's stop was delivered.
 func (h *Hub) settle(e journal.Entry) {
 	h.journal.Settle(e)
@@ -151,7 +141,9 @@ func (h *Hub) stopEntry(ctx context.Context, e journal.Entry, reason string) Sto
 	if h.journal.Locked(e.Device) && h.journal.Pending(e) {
 		_ = h.journal.RequestStop(e) // if that fails, the stop is sent from here
 	}
-	for until := time.Now().Add(ownStopWait); h.journal.Pending(e) && h.journal.Locked(e.Device) && time.Now().Before(until); {
+	// A server that shares the data directory may have the edge that this process lacks.
+	forServer := e.Radio == viaRelay && !h.settings.Console && !h.edges.Reaches(e.Device)
+	for until := time.Now().Add(ownStopWait); h.journal.Pending(e) && (forServer || h.journal.Locked(e.Device)) && time.Now().Before(until); {
 		time.Sleep(poll)
 	}
 	return newStopReport(e.Device, reason, h.rescue(ctx, e))

@@ -87,7 +87,7 @@ func (h *Hub) ListDevices(ctx context.Context, caller Caller, req ListDevicesReq
 			return nil, err
 		}
 		all, err := c.registered(ctx)
-		result := &ListDevicesResult{OwnerStopped: h.journal.Latched()}
+		result := &ListDevicesResult{OwnerStopped: h.ownerStopped()}
 		if !slices.ContainsFunc(all, func(d RegisteredDevice) bool { return d.Connected }) {
 			result.Note = "There is no connected device. One in range connects when it is used; otherwise ask the owner to connect it in the console."
 		}
@@ -121,7 +121,10 @@ func (c *call) registeredDevice(d store.Device) RegisteredDevice {
 	if s == nil {
 		return listed
 	}
-	if listed.Connected, listed.LastStop = listed.Connected || s.connectedLocked(), s.lastStop; s.control != nil {
+	if s.driver == nil {
+		listed.LastStop = s.lastStop
+	}
+	if listed.Connected = listed.Connected || s.connectedLocked(); s.control != nil {
 		if listed.Profile = s.control.Profile.ID; c.caller.Owner {
 			listed.Outputs = convert(s.control.Outputs, current.statusOf)
 		}
@@ -203,15 +206,15 @@ func (h *Hub) Register(ctx context.Context, caller Caller, req RegisterRequest) 
 
 func (h *Hub) enlist(ctx context.Context, c store.Claim) error {
 	c.DeviceID, c.Name = ble.CanonicalID(c.Spelling), storable(c.Name)
-	if err := cmp.Or(ble.CheckID(c.Spelling), h.checkRoom(ctx, c.DeviceID, false)); err != nil {
+	if err := cmp.Or(ble.CheckID(c.Spelling), h.checkRoom(ctx, c.DeviceID)); err != nil {
 		return err
 	}
 	return h.store.Register(ctx, h.tenant, c)
 }
 
-// checkRoom counts removed devices too, since their rows stay. Only an edge is bounded in the operator's own tenant.
-func (h *Hub) checkRoom(ctx context.Context, id string, forEdge bool) error {
-	if h.tenant == DefaultTenant && !forEdge {
+// checkRoom counts removed devices too, since their rows stay. The operator's own tenant has no bound.
+func (h *Hub) checkRoom(ctx context.Context, id string) error {
+	if h.tenant == DefaultTenant {
 		return nil
 	}
 	known, err := h.store.Devices(ctx, h.tenant)

@@ -56,7 +56,9 @@ func latchedError() *ble.Error {
 
 // checkLatch also refuses a call that a Stop has overtaken, even if the owner has armed again since.
 func (c *call) checkLatch() error {
-	if c.hub.journal.Latched() {
+	if on, err := c.hub.latched(); err != nil {
+		return err
+	} else if on {
 		return latchedError()
 	}
 	if c.hub.journal.Count(journal.Stops) != c.ownerStops {

@@ -123,17 +123,22 @@ func (c *call) strongest(ctx context.Context, seen sightings, room *budget) []De
 	return devices
 }
 
-// visibleDevice shows an agent that may not read a device only enough to ask for it:
-// advertisements carry readings too.
-func (c *call) visibleDevice(ctx context.Context, adv ble.Advertisement) Device {
+// visible shows an agent that may not read a device only enough to ask for it:
+// advertisements carry readings too. The level is empty for the owner.
+func (c *call) visible(ctx context.Context, adv ble.Advertisement) (ble.Advertisement, Level) {
 	if c.caller.Owner {
-		return c.hub.explainedDevice(adv)
+		return adv, ""
 	}
 	current, _ := c.hub.accessTo(ctx, adv.ID) // none, if the store fails
 	if !current.level.includes(Read) {
 		adv.ManufacturerData, adv.ServiceData = nil, nil
 	}
+	return adv, current.level
+}
+
+func (c *call) visibleDevice(ctx context.Context, adv ble.Advertisement) Device {
+	adv, level := c.visible(ctx, adv)
 	device := c.hub.explainedDevice(adv)
-	device.Access = current.level
+	device.Access = level
 	return device
 }

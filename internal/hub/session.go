@@ -12,6 +12,7 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/guardian"
 	"github.com/gattkeeper/gattkeeper/internal/journal"
 	"github.com/gattkeeper/gattkeeper/internal/link"
+	"github.com/gattkeeper/gattkeeper/internal/relay"
 	"github.com/gattkeeper/gattkeeper/internal/store"
 )
 
@@ -204,8 +205,11 @@ func (c *call) connect(ctx context.Context) error {
 }
 
 func (c *call) dial(ctx context.Context) (ble.Conn, error) {
+	if err := c.checkIsLocal(ctx); err != nil {
+		return nil, err
+	}
 	if c.unseen {
-		return guardian.Reach(ctx, c.radio(), c.device.ID)
+		return guardian.Reach(relay.ForStop(ctx), c.radio(), c.device.ID)
 	}
 	return c.radio().Connect(ctx, c.device.ID)
 }

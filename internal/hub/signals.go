@@ -68,7 +68,7 @@ func (c *call) signalsResult(ctx context.Context, mark bool) (*SignalsResult, er
 	if err == nil && mark && len(presses) > 0 {
 		err = h.store.MarkSignals(ctx, h.tenant, c.caller.Credential, presses[0].ID)
 	}
-	return &SignalsResult{Signals: summarisePresses(presses), OwnerStopped: h.journal.Latched()}, err
+	return &SignalsResult{Signals: summarisePresses(presses), OwnerStopped: h.ownerStopped()}, err
 }
 
 // recentSignals is for the result of something that has been done, which a failure to read them must not hide.

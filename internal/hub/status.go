@@ -96,7 +96,7 @@ func (h *Hub) DeviceStatus(ctx context.Context, caller Caller, req DeviceStatusR
 		case strings.TrimSpace(req.Device) != "":
 			return nil, ble.Errorf(ble.DeviceUnavailable, "%s has not been connected as a controllable device", ble.Quote(req.Device)).WithHint("Call connect_device.")
 		}
-		return &DeviceStatusResult{OwnerStopped: h.journal.Latched(), Outputs: []OutputStatus{}, Commands: []CommandStatus{}}, nil
+		return &DeviceStatusResult{OwnerStopped: h.ownerStopped(), Outputs: []OutputStatus{}, Commands: []CommandStatus{}}, nil
 	})
 }
 
@@ -134,7 +134,7 @@ func (c *call) status(ctx context.Context, s *session) (*DeviceStatusResult, err
 		result.AutoStopRemainingSeconds = new(secondsUntil(deadline))
 	}
 	current, err := h.accessTo(ctx, id)
-	result.Access, result.OwnerStopped, result.MaxDurationSeconds = current.level, h.journal.Latched(), new(current.maxDuration.Seconds())
+	result.Access, result.OwnerStopped, result.MaxDurationSeconds = current.level, h.ownerStopped(), new(current.maxDuration.Seconds())
 	if control != nil {
 		result.Profile, result.ProductID, result.Capability = &control.Profile.ID, control.ProductID, orNull(control.Capability)
 		result.Outputs = convert(control.Outputs, current.statusOf)

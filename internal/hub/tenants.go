@@ -2,8 +2,7 @@ package hub
 
 import (
 	"context"
-	"maps"
-	"slices"
+	"math"
 	"sync"
 	"time"
 
@@ -86,20 +85,59 @@ func (t *Tenants) takeUnused() (unused []*Hub) {
 	return unused
 }
 
+func (t *Tenants) all() []*Hub {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	hubs := []*Hub{t.home}
+	for _, held := range t.others {
+		hubs = append(hubs, held.hub)
+	}
+	return hubs
+}
+
+// Census counts what is in use, across tenants.
+type Census struct {
+	Tenants, Bridges, Links, Outputs, Unconfirmed int
+}
+
+// Census is as of now.
+func (t *Tenants) Census() (c Census) {
+	count := map[bool]int{true: 1}
+	for _, h := range t.all() {
+		c.Tenants, c.Bridges = c.Tenants+1, c.Bridges+h.edges.Attached()
+		h.mu.Lock()
+		for _, s := range h.sessions {
+			c.Links, c.Outputs, c.Unconfirmed = c.Links+count[s.link != nil], c.Outputs+count[s.driver != nil], c.Unconfirmed+count[s.lastStop != nil && !s.lastStop.Confirmed]
+		}
+		h.mu.Unlock()
+	}
+	return c
+}
+
+// StopOutputs begins to stop every tenant's, and lets no other start. Calls of other kinds go on.
+func (t *Tenants) StopOutputs() {
+	for _, h := range t.all() {
+		h.mu.Lock()
+		h.allStoppedAt = math.MaxUint64
+		for _, s := range h.sessions {
+			if s.driver != nil {
+				s.driver.stopBecause(stoppedByExit)
+			}
+		}
+		h.mu.Unlock()
+	}
+}
+
 // Close stops every tenant's outputs at once, the default tenant's too, and refuses further calls.
 func (t *Tenants) Close() {
 	t.mu.Lock()
 	t.closed = true
-	others := slices.Collect(maps.Values(t.others))
 	t.mu.Unlock()
-	t.home.beginDrain()
-	for _, held := range others {
-		held.hub.beginDrain()
+	var all sync.WaitGroup
+	for _, h := range t.all() {
+		all.Go(h.drain)
 	}
-	t.home.drain()
-	for _, held := range others {
-		held.hub.drain()
-	}
+	all.Wait()
 }
 
 // EndCredential stops what a credential has running, and discards what waits for it.

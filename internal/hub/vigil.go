@@ -32,10 +32,16 @@ func (d *driver) checkStops() error {
 
 func (d *driver) checkAccess(ctx context.Context, r *run) {
 	now, err := d.hub.accessTo(ctx, d.hub.deviceOf(d.session).ID)
+	latched := false
+	if err == nil {
+		latched, err = d.hub.latched()
+	}
 	switch {
 	case ctx.Err() != nil:
 	case err != nil:
 		d.stopBecause("the owner's limits could not be read")
+	case latched:
+		d.stopBecause(stoppedByOwner)
 	case r.withdrawn(now) != "":
 		d.stopBecause(r.withdrawn(now))
 	}

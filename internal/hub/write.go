@@ -96,10 +96,14 @@ type preparedWrite struct {
 	readBack bool
 }
 
+// describeWrite keeps the bytes out of the log: they may be a password.
+func describeWrite(characteristic string, value []byte) string {
+	return fmt.Sprintf("%s, %d B", characteristic, len(value))
+}
+
 func (c *call) newWrite(characteristic string, payload Payload) (*preparedWrite, error) {
 	value, err := payload.bytes()
-	// The bytes stay out of the log: they may be a password.
-	c.detail = fmt.Sprintf("%s, %d B", characteristic, len(value))
+	c.detail = describeWrite(characteristic, value)
 	return &preparedWrite{Write: link.Write{Value: value, Kind: ble.WriteKind(payload.Response)}, readBack: payload.ReadBack}, err
 }
 

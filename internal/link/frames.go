@@ -21,10 +21,7 @@ type Permit func(context.Context) error
 // Send writes frames in order, each at most once, and at least gap after the frame before.
 func (l *Link) Send(ctx context.Context, frames []program.Frame, gap time.Duration, permit Permit) error {
 	if l.runner != nil && len(frames) > 0 {
-		return l.transmit(ctx, permit, func(context.Context) error {
-			// With the caller's context, so that frames which were called off cannot follow the stop.
-			return l.runner.Send(ctx, frames, gap)
-		})
+		return l.transmit(ctx, permit, func(linkCtx context.Context) error { return l.runner.Send(linkCtx, frames, gap) })
 	}
 	for _, frame := range frames {
 		if err := l.awaitGap(ctx, gap); err != nil {

@@ -22,6 +22,8 @@ type Link struct {
 	queue *queue
 	// runner is nil unless the far end of conn sends the frames.
 	runner program.Runner
+	// epoch is nil with it.
+	epoch atomic.Pointer[epoch]
 	// These belong to the queue's goroutine.
 	fanouts map[ble.Ref]*fanout
 	counter byte
@@ -34,7 +36,11 @@ type Link struct {
 // New takes over conn. The caller must Close the link, even after it has ended.
 func New(conn ble.Conn) *Link {
 	runner, _ := conn.(program.Runner)
-	return &Link{conn: conn, runner: runner, queue: startQueue(conn), fanouts: map[ble.Ref]*fanout{}}
+	l := &Link{conn: conn, runner: runner, queue: startQueue(conn), fanouts: map[ble.Ref]*fanout{}}
+	if runner != nil {
+		l.epoch.Store(newEpoch())
+	}
+	return l
 }
 
 // ID is the device's current id.
@@ -130,7 +136,10 @@ func (l *Link) Write(ctx context.Context, w Write) error {
 
 // transmit queues a write, and tells one that was not sent from one that may have been.
 func (l *Link) transmit(ctx context.Context, permit Permit, write func(linkCtx context.Context) error) error {
+	epoch := l.epoch.Load()
 	j, err := l.queue.submit(ctx, ordinary, func(linkCtx context.Context) error {
+		linkCtx, release := epoch.within(linkCtx)
+		defer release()
 		if permit != nil {
 			if err := permit(ctx); err != nil {
 				return err
@@ -140,7 +149,7 @@ func (l *Link) transmit(ctx context.Context, permit Permit, write func(linkCtx c
 			return err
 		}
 		err := write(linkCtx)
-		if errors.Is(err, ble.ErrLinkEnded) || errors.Is(err, ble.ErrUnanswered) || err != nil && (linkCtx.Err() != nil || errors.Is(err, ctx.Err())) {
+		if errors.Is(err, ble.ErrLinkEnded) || errors.Is(err, ble.ErrUnanswered) || err != nil && linkCtx.Err() != nil {
 			return outcomeUnknown(err)
 		}
 		return err

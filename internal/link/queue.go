@@ -56,6 +56,9 @@ func startQueue(conn ble.Conn) *queue {
 }
 
 func (q *queue) stop() {
+	if lost := q.conn.Err(); lost != nil {
+		q.end(lost)
+	}
 	q.end(ble.Disconnected("it was closed"))
 	<-q.stopped
 }

@@ -37,6 +37,7 @@ func (l *Link) stopRemotely(ctx context.Context, frames []program.Frame, gap tim
 	if _, err := l.queue.submit(context.Background(), stop, func(context.Context) error { return nil }); err != nil {
 		return err
 	}
+	l.epoch.Swap(newEpoch()).end()
 	unacknowledged, err := l.runner.Stop(ctx, frames, gap)
 	l.stopUnacknowledged.Store(unacknowledged)
 	return err
@@ -49,4 +50,35 @@ func (l *Link) Abandon(ctx context.Context) error {
 	}
 	_, err := l.runner.Stop(ctx, nil, 0)
 	return err
+}
+
+// Entrust gives the far end, if there is one, the device's stop.
+func (l *Link) Entrust(stop []program.Frame) {
+	if l.runner != nil {
+		l.runner.Entrust(stop)
+	}
+}
+
+// epoch is the time between two remote stops.
+type epoch struct {
+	ctx context.Context
+	end context.CancelFunc
+}
+
+func newEpoch() *epoch {
+	ctx, end := context.WithCancel(context.Background())
+	return &epoch{ctx, end}
+}
+
+// within returns a context that ends with ctx, and is over by the time a stop is sent, so that no write can follow that.
+func (e *epoch) within(ctx context.Context) (context.Context, func()) {
+	if e == nil {
+		return ctx, func() {}
+	}
+	both, cancel := context.WithCancel(e.ctx)
+	unlink := context.AfterFunc(ctx, cancel)
+	return both, func() {
+		unlink()
+		cancel()
+	}
 }

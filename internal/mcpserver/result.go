@@ -37,7 +37,6 @@ func (a answer) result() *mcp.CallToolResult {
 
 func success(result hub.Result) answer {
 	head := result.Head()
-	head.Notice = deviceDataNotice
 	body := cleanjson.Marshal(result)
 	if len(body) > maxResultBytes/3 && len(body)+len(cleanjson.Verbatim(string(body))) > maxResultBytes {
 		return failure(ble.Errorf(ble.ConfigError, "%s succeeded, but its result is larger than %d KB", head.Operation, maxResultBytes/1000).

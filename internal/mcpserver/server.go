@@ -46,8 +46,11 @@ type Call struct {
 	// Caller has what the transport knows. The Gate adds who is asking.
 	Caller hub.Caller
 	// Run carries the call out.
-	Run func(context.Context, *hub.Hub, hub.Caller, []byte) (hub.Result, error)
+	Run Operation
 }
+
+// Operation takes its arguments as JSON.
+type Operation func(context.Context, *hub.Hub, hub.Caller, []byte) (hub.Result, error)
 
 // Gate knows who a request is from, by its context, and which hub is theirs.
 type Gate interface {
@@ -110,6 +113,18 @@ func New(gate Gate, names []string) (*Server, error) {
 		s.AddTool(&mcp.Tool{Name: name, InputSchema: &jsonschema.Schema{Type: "object"}}, t.handler(gate))
 	}
 	return s, nil
+}
+
+// Offers reports whether the server has a tool.
+func (s *Server) Offers(name string) bool { return s.tools[name].run != nil }
+
+// Operations is each tool's, by name.
+func (s *Server) Operations() map[string]Operation {
+	operations := map[string]Operation{}
+	for name, t := range s.tools {
+		operations[name] = t.run
+	}
+	return operations
 }
 
 // ToolNames is sorted.

@@ -64,14 +64,14 @@ func (s *sseSession) Write(ctx context.Context, message jsonrpc.Message) error {
 }
 
 // Serve streams one session, which belongs to credential, until ctx ends. Its calls see ctx's values.
-func (s *SSE) Serve(ctx context.Context, w http.ResponseWriter, credential, messagePath string) {
+func (s *SSE) Serve(ctx context.Context, w http.ResponseWriter, credential, messagePath, idPrefix string) {
 	event := func(format string, args ...any) error {
 		if _, err := fmt.Fprintf(w, format+"\n\n", args...); err != nil {
 			return err
 		}
 		return http.NewResponseController(w).Flush()
 	}
-	session := &sseSession{id: strings.ToLower(rand.Text())}
+	session := &sseSession{id: idPrefix + strings.ToLower(rand.Text())}
 	session.conn = newConn(ctx, func(message []byte) error {
 		if message == nil {
 			return event(": keepalive")

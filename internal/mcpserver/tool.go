@@ -20,7 +20,7 @@ const progressEvery = 500 * time.Millisecond
 type tool struct {
 	*mcp.Tool
 	stops bool
-	run   func(ctx context.Context, h *hub.Hub, caller hub.Caller, arguments []byte) (hub.Result, error)
+	run   Operation
 }
 
 // effect is what a tool does to the world, from which its annotations follow.
@@ -59,7 +59,12 @@ func define[Request any, Result hub.Result](
 			} else if err != nil {
 				return nil, err
 			}
-			return operation(h, ctx, caller, request)
+			result, err := operation(h, ctx, caller, request)
+			if err != nil {
+				return nil, err
+			}
+			result.Head().Notice = deviceDataNotice
+			return result, nil
 		},
 	}
 }

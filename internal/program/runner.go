@@ -12,6 +12,8 @@ type Runner interface {
 	// Start hands p over, with ctx's deadline, in place of any program before it. wait must be
 	// called. It calls began when the first step is out, and returns nil when p's time is up.
 	Start(ctx context.Context, p Program) (wait func(began func()) error, err error)
+	// Entrust gives it the device's stop, for the owner's Stop there, ahead of a write that may start something.
+	Entrust(stop []Frame)
 	// Stop ends the program, discards what waits, and sends frames. It may overlap the other methods.
 	Stop(ctx context.Context, frames []Frame, gap time.Duration) (unacknowledged bool, err error)
 }

@@ -17,9 +17,14 @@ type command struct {
 	counted  bool
 }
 
+type forStop struct{}
+
+// ForStop marks a context as that of a connection which a stop needs, so that no bound refuses it.
+func ForStop(ctx context.Context) context.Context { return context.WithValue(ctx, forStop{}, true) }
+
 // submitLocked checks ctx under the mutex, so that a command that was called off cannot follow the stop that did it.
 func (e *edge) submitLocked(ctx context.Context, m Message, patience time.Duration) (*command, error) {
-	isStop := m.Type == "stop"
+	isStop := m.Type == "stop" || ctx.Value(forStop{}) != nil
 	switch {
 	case e.gone != nil:
 		return nil, e.gone

@@ -2,6 +2,7 @@ package relay
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"strconv"
@@ -132,7 +133,11 @@ func (c *conn) ask(ctx context.Context, m Message, patience time.Duration) (Mess
 	ctx, release := c.bound(ctx)
 	defer release()
 	m.DeviceID = c.localID
-	return c.edge.ask(ctx, m, patience)
+	result, err := c.edge.ask(ctx, m, patience)
+	if errors.Is(err, ble.ErrLinkEnded) && m.Type != "connect" {
+		c.end(err)
+	}
+	return result, err
 }
 
 func (c *conn) bound(ctx context.Context) (context.Context, func()) {

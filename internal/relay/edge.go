@@ -38,7 +38,7 @@ type edge struct {
 	socket Socket
 	owner  Owner
 	tag    string
-	// born is the zero of the server's clock in clockOffset.
+	// born is the zero of the server's clock in clockOffsets.
 	born      time.Time
 	allowance *rate.Limiter
 	watchdog  *time.Timer
@@ -50,10 +50,10 @@ type edge struct {
 	conns   map[string]*conn
 	pending map[string]chan Message
 	lastID  uint64
-	// clockOffset is the edge's clock less ours, as the quickest message has shown it.
-	clockOffset *Instant
-	unsent      [][]byte
-	writing     bool
+	// clockOffsets is the edge's clock less ours, as its last few messages have shown it.
+	clockOffsets []Instant
+	unsent       [][]byte
+	writing      bool
 	// gone is why it was dropped.
 	gone error
 }
@@ -77,6 +77,7 @@ func (r *Radio) Serve(life context.Context, socket Socket, owner Owner, ended fu
 		e.read()
 	})
 	r.mu.Unlock()
+	r.host.Attached()
 	if len(siblings) >= maxEdgesPerOwner {
 		siblings[0].drop(violation, "its owner has opened too many")
 	}
@@ -120,17 +121,14 @@ func (e *edge) drop(code websocket.StatusCode, why string) {
 	}
 	e.pending = nil
 	e.endScansLocked(nil)
-	conns, watched := slices.Collect(maps.Values(e.conns)), e.has(Events)
-	if watched {
+	conns := slices.Collect(maps.Values(e.conns))
+	if e.has(Events) {
 		r.watchers--
 	}
 	r.goroutines.Go(func() { e.close(code, why) })
 	r.mu.Unlock()
 	for _, c := range conns {
 		c.end(e.gone)
-	}
-	if watched {
-		r.host.WatchersChanged()
 	}
 }
 
@@ -173,25 +171,27 @@ func (e *edge) write() {
 	}
 }
 
-// noteClockLocked learns the edge's clock. A message that was slow makes it look behind, so the largest offset is the truest.
+// noteClockLocked learns the edge's clock. A message that was slow makes it look behind, so the largest
+// offset is the truest. Old ones are let go, since a clock can stand still while its machine sleeps.
 func (e *edge) noteClockLocked(at Instant) {
-	if offset := at - InstantOf(time.Now(), e.born); at != 0 && (e.clockOffset == nil || offset > *e.clockOffset) {
-		e.clockOffset = &offset
+	const kept = 4
+	if at != 0 {
+		e.clockOffsets = append(e.clockOffsets[max(len(e.clockOffsets)+1-kept, 0):], at-InstantOf(time.Now(), e.born))
 	}
 }
 
 // onItsClockLocked is 0 for an edge that has not shown its clock.
 func (e *edge) onItsClockLocked(t time.Time) Instant {
-	if e.clockOffset == nil {
+	if len(e.clockOffsets) == 0 {
 		return 0
 	}
-	return InstantOf(t, e.born) + *e.clockOffset
+	return InstantOf(t, e.born) + slices.Max(e.clockOffsets)
 }
 
 // onOurClockLocked is never in the future, nor older than a message can be.
 func (e *edge) onOurClockLocked(ts Instant) time.Time {
 	now := time.Now()
-	if e.clockOffset == nil || ts == 0 {
+	if len(e.clockOffsets) == 0 || ts == 0 {
 		return now
 	}
 	age := min(max(e.onItsClockLocked(now)-ts, 0), Instant(silenceLimit.Milliseconds()))

@@ -3,6 +3,7 @@
 package relay
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"slices"
@@ -111,6 +112,24 @@ type Device struct {
 	Paired           bool                 `json:"paired,omitempty"`
 	// RegisteredAs is its id within the tenant, in a welcome.
 	RegisteredAs string `json:"registeredAs,omitempty"`
+	// Via is believed only from a Lender.
+	Via string `json:"via,omitempty"`
+}
+
+// DeviceOf is how an edge sends what it has heard.
+func DeviceOf(adv ble.Advertisement) Device {
+	return Device{
+		ID: adv.ID, Name: cmp.Or(adv.Name, adv.SystemName), Services: adv.ServiceUUIDs[:min(len(adv.ServiceUUIDs), maxServices)], Connected: &adv.Connected, RSSI: adv.RSSI, TxPower: adv.TxPower,
+		ManufacturerData: recast[ble.Hex](adv.ManufacturerData), ServiceData: recast[ble.Hex](adv.ServiceData), Paired: adv.Paired, Via: adv.Via,
+	}
+}
+
+func recast[To, From ~[]byte, K comparable](from map[K]From) map[K]To {
+	to := make(map[K]To, len(from))
+	for key, value := range from {
+		to[key] = To(value)
+	}
+	return to
 }
 
 // Value is one of a batch. Dropped counts those of the same characteristic that were lost just before it.
@@ -127,6 +146,8 @@ type Failure struct {
 	Reason   ble.Reason `json:"reason,omitempty"`
 	Cause    string     `json:"cause,omitempty"`
 	ATTError byte       `json:"attError,omitempty"`
+	// Whole is believed only from a Lender.
+	Whole *ble.Error `json:"whole,omitempty"`
 }
 
 // The causes that the server acts on.
@@ -136,6 +157,8 @@ const (
 	causeStopped = "stopped"
 )
 
+var causes = map[string]error{causeLink: ble.ErrLinkEnded, causeTable: ble.ErrTableChanged, causeStopped: program.ByStop}
+
 // FailureOf is how an edge reports err.
 func FailureOf(err error) Failure {
 	failure := ble.AsError(err)
@@ -143,10 +166,10 @@ func FailureOf(err error) Failure {
 	if code, ok := failure.Details["att_error"].(int); ok {
 		f.ATTError = byte(code)
 	}
-	if errors.Is(err, ble.ErrLinkEnded) {
-		f.Cause = causeLink
-	} else if errors.Is(err, ble.ErrTableChanged) {
-		f.Cause = causeTable
+	for name, cause := range causes {
+		if errors.Is(err, cause) {
+			f.Cause = name
+		}
 	}
 	return f
 }
@@ -157,12 +180,14 @@ func (f Failure) err() error {
 	words := []rune(ble.CleanText(f.Error))
 	said := "the bridge reports " + `"` + string(words[:min(len(words), longest)]) + `"`
 	switch {
+	case f.Whole != nil:
+		return f.Whole.Received().CausedBy(causes[f.Cause])
 	case f.Cause == causeLink:
 		return ble.Disconnected(said)
 	case f.Cause == causeTable:
 		return ble.TableChanged()
 	case f.Cause == causeStopped:
-		return ble.Errorf(ble.GuardDenied, "the owner has pressed Stop on the bridge").CausedBy(program.ByStop).With("lock", "stop").WithHint("Leave the devices alone.")
+		return ble.Errorf(ble.GuardDenied, "the owner has pressed Stop on the bridge itself").CausedBy(program.ByStop).With("lock", "stop").WithHint("Leave the devices alone.")
 	case f.ATTError != 0:
 		return ble.ATTError(f.ATTError)
 	case f.Reason == ble.PermissionDenied:

@@ -25,6 +25,8 @@ const (
 type Owner struct {
 	// Key is the same for each of their sockets. Name is for people.
 	Key, Name string
+	// Lender is a server that lends its devices to this process. Its ids and errors are taken as they are.
+	Lender bool
 }
 
 // Tag follows an id, after ble.EdgeMark, where the id alone would not say whose device it is.
@@ -40,10 +42,10 @@ type Host interface {
 	// Reachable says that there may be a way to devices that could not be reached.
 	Reachable()
 	// Stop is the owner's Stop. Signal is one of the signal buttons.
-	Stop(by Owner)
+	Stop(by Owner) error
 	Signal(by Owner, name string)
-	// WatchersChanged says that a console has opened or closed.
-	WatchersChanged()
+	// Attached says that there is a new edge.
+	Attached()
 }
 
 // Radio is one tenant's edges. With none, it costs nothing.
@@ -82,23 +84,30 @@ func (*Radio) Name() string { return "relay" }
 func (r *Radio) Close() error {
 	r.mu.Lock()
 	r.closed = true
-	edges := slices.Clone(r.edges)
 	if r.notice != nil {
 		r.notice.Stop()
 	}
 	r.mu.Unlock()
-	for _, e := range edges {
-		e.drop(goingAway, "the server is shutting down")
-	}
+	r.DropAll("the server is shutting down")
 	r.goroutines.Wait()
 	return nil
 }
 
-// Attached reports whether there is any edge.
-func (r *Radio) Attached() bool {
+// DropAll hangs up on every edge. They may come back.
+func (r *Radio) DropAll(why string) {
+	r.mu.Lock()
+	edges := slices.Clone(r.edges)
+	r.mu.Unlock()
+	for _, e := range edges {
+		e.drop(goingAway, why)
+	}
+}
+
+// Attached counts the edges.
+func (r *Radio) Attached() int {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return len(r.edges) > 0
+	return len(r.edges)
 }
 
 // Held lists the devices that edges have announced, connected or not.
@@ -124,6 +133,9 @@ func (r *Radio) findLocked(id string) *announcement {
 	}
 	localID, tag := ble.CutEdge(id)
 	for _, e := range slices.Backward(r.edges) {
+		if e.owner.Lender {
+			return &announcement{e, id, ble.Advertisement{ID: id, Connected: true}}
+		}
 		if tag != "" && e.has(Scanning) && strings.EqualFold(tag, e.tag) {
 			return &announcement{e, localID, ble.Advertisement{ID: e.scannedID(localID), Connected: true}}
 		}
@@ -146,7 +158,8 @@ func (r *Radio) Connect(ctx context.Context, id string) (ble.Conn, error) {
 	}
 	c := newConn(a)
 	earlier := a.edge.conns[a.localID]
-	discovers, runs := a.edge.has(Discovery), a.edge.has(Programs) && a.edge.has(Lease)
+	discovers := a.edge.has(Discovery)
+	runs := discovers && a.edge.has(Programs) && a.edge.has(Lease) && len(a.edge.clockOffsets) > 0
 	r.mu.Unlock()
 	if earlier != nil {
 		earlier.end(ble.Disconnected("another connection took its place"))

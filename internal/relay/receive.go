@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"log/slog"
 	"slices"
 	"time"
 
@@ -12,9 +13,10 @@ import (
 )
 
 const (
-	maxAnnounced = 64
-	maxServices  = 64
-	maxFeatures  = 32
+	// MaxDevices bounds those of one message.
+	MaxDevices  = 64
+	maxServices = 64
+	maxFeatures = 32
 )
 
 var errFlood = errors.New("it sends too much; coalesce values as the protocol says")
@@ -28,6 +30,9 @@ func (e *edge) handle(text []byte) (err error) {
 	}
 	if err := m.check(); err != nil {
 		return err
+	}
+	if !e.owner.Lender {
+		m.Whole = nil
 	}
 	e.radio.mu.Lock()
 	if e.gone != nil {
@@ -49,7 +54,7 @@ func (e *edge) handle(text []byte) (err error) {
 	if m.Type == "stop" {
 		e.radio.goroutines.Go(e.stop)
 	}
-	cost := 1 + len(text)/bytesPerUnit
+	cost := Cost(text)
 	if slices.Contains([]string{"hello", "stop", "signal"}, m.Type) {
 		cost += costOfStoring
 	}
@@ -59,6 +64,9 @@ func (e *edge) handle(text []byte) (err error) {
 	return e.dispatch(m)
 }
 
+// Cost is what a message takes from an edge's allowance.
+func Cost(encoded []byte) int { return 1 + len(encoded)/bytesPerUnit }
+
 func (m *Message) check() error {
 	tooLong := func(value ble.Hex) bool { return len(value) > ble.MaxValueLength }
 	switch {
@@ -66,8 +74,8 @@ func (m *Message) check() error {
 		return errors.New("a message has no type")
 	case m.Hex != nil && tooLong(*m.Hex) || slices.ContainsFunc(m.Values, func(v Value) bool { return tooLong(v.Hex) }):
 		return fmt.Errorf("a value is longer than %d bytes", ble.MaxValueLength)
-	case len(m.Devices) > maxAnnounced || len(m.Features) > maxFeatures:
-		return fmt.Errorf("a message has more than %d devices or %d features", maxAnnounced, maxFeatures)
+	case len(m.Devices) > MaxDevices || len(m.Features) > maxFeatures:
+		return fmt.Errorf("a message has more than %d devices or %d features", MaxDevices, maxFeatures)
 	}
 	for _, d := range m.Devices {
 		if err := d.check(); err != nil {
@@ -133,7 +141,10 @@ func (e *edge) answerLocked(m Message) {
 }
 
 func (e *edge) stop() {
-	e.radio.host.Stop(e.owner)
+	if err := e.radio.host.Stop(e.owner); err != nil {
+		slog.Error("a bridge's Stop failed", "error", err)
+		return
+	}
 	e.radio.mu.Lock()
 	defer e.radio.mu.Unlock()
 	e.sendLocked(Message{Type: "stopped"})
@@ -151,13 +162,10 @@ func (e *edge) hello(m Message) error {
 		r.mu.Unlock()
 		return nil
 	}
-	watching := e.has(Events)
 	if e.features == nil {
-		e.features = append([]string{}, m.Features...)
-	}
-	watching = e.has(Events) && !watching
-	if watching {
-		r.watchers++
+		if e.features = append([]string{}, m.Features...); e.has(Events) {
+			r.watchers++
+		}
 	}
 	orphans := e.holdLocked(m.Devices, ids)
 	replaced := slices.DeleteFunc(slices.Clone(r.edges), func(other *edge) bool {
@@ -174,9 +182,6 @@ func (e *edge) hello(m Message) error {
 	}
 	for _, other := range replaced {
 		other.drop(goingAway, "the same gateway connected again")
-	}
-	if watching {
-		r.host.WatchersChanged()
 	}
 	if len(m.Devices) > 0 || slices.Contains(m.Features, Scanning) {
 		r.host.Reachable()

@@ -31,9 +31,9 @@ type willingHost struct{}
 
 func (willingHost) Claim(_ context.Context, _ Owner, d Device) (string, error) { return d.ID, nil }
 func (willingHost) Reachable()                                                 {}
-func (willingHost) Stop(Owner)                                                 {}
+func (willingHost) Stop(Owner) error                                           { return nil }
 func (willingHost) Signal(Owner, string)                                       {}
-func (willingHost) WatchersChanged()                                           {}
+func (willingHost) Attached()                                                  {}
 
 // Each line is a message from an edge that has a device connected.
 func FuzzMessages(f *testing.F) {

@@ -22,6 +22,12 @@ func (c runnerConn) Send(ctx context.Context, frames []program.Frame, gap time.D
 	return err
 }
 
+func (c runnerConn) Entrust(stop []program.Frame) {
+	c.edge.radio.mu.Lock()
+	defer c.edge.radio.mu.Unlock()
+	c.edge.sendLocked(Message{Type: "entrust", DeviceID: c.localID, Frames: stop})
+}
+
 func (c runnerConn) Start(ctx context.Context, p program.Program) (wait func(began func()) error, err error) {
 	if deadline, ok := ctx.Deadline(); ok {
 		p.Deadline = time.Until(deadline)

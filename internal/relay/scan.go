@@ -85,13 +85,21 @@ func (r *Radio) endScan(s *scan) {
 }
 
 // scannedID always has the tag, since nothing that a gateway merely hears is registered.
-func (e *edge) scannedID(localID string) string { return localID + ble.EdgeMark + e.tag }
+func (e *edge) scannedID(localID string) string {
+	if e.owner.Lender {
+		return localID
+	}
+	return localID + ble.EdgeMark + e.tag
+}
 
 func (e *edge) advertisedLocked(devices []Device) {
 	for _, d := range devices {
 		adv := ble.Advertisement{
 			ID: e.scannedID(d.ID), Name: d.Name, RSSI: d.RSSI, TxPower: d.TxPower, ServiceUUIDs: d.Services, Connected: d.Connected != nil && *d.Connected, Paired: d.Paired,
-			ManufacturerData: asBytes(d.ManufacturerData), ServiceData: asBytes(d.ServiceData), Via: e.owner.Name,
+			ManufacturerData: recast[[]byte](d.ManufacturerData), ServiceData: recast[[]byte](d.ServiceData), Via: e.owner.Name,
+		}
+		if e.owner.Lender {
+			adv.Via = d.Via
 		}
 		for _, s := range e.radio.scans {
 			if slices.Contains(s.waitingFor, e) && len(s.unread) < maxUnread {
@@ -100,14 +108,6 @@ func (e *edge) advertisedLocked(devices []Device) {
 			}
 		}
 	}
-}
-
-func asBytes[K comparable](from map[K]ble.Hex) map[K][]byte {
-	to := make(map[K][]byte, len(from))
-	for key, value := range from {
-		to[key] = value
-	}
-	return to
 }
 
 func (e *edge) endScansLocked(failure error) {

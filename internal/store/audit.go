@@ -45,7 +45,22 @@ func (s *Store) Entries(ctx context.Context, tenant, deviceID string, before int
 		entries = append(entries, e)
 		return err
 	}, `SELECT id, at, actor, operation, device_id, detail, reason, outcome FROM audit
-		WHERE tenant = $1 AND ($2 = '' OR device_id = $2) AND ($3 = 0 OR id < $3) ORDER BY id DESC LIMIT $4`,
+		WHERE tenant = $1 AND ($2 = '' OR device_id = $2) AND (id < $3 OR $3 = 0) ORDER BY id DESC LIMIT $4`,
 		tenant, deviceID, before, limit)
 	return entries, err
+}
+
+// SweepAudit deletes the entries from before a time, of every tenant, a few at once so that nothing waits long.
+func (s *Store) SweepAudit(ctx context.Context, before time.Time) error {
+	for deleted := true; deleted; {
+		deleted = false
+		err := s.query(ctx, func(*sql.Rows) error {
+			deleted = true
+			return nil
+		}, `DELETE FROM audit WHERE at < $1 AND id IN (SELECT id FROM audit ORDER BY id LIMIT 1000) RETURNING id`, toMillis(before))
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"strings"
@@ -22,16 +23,39 @@ type Claim struct {
 func (s *Store) Claim(ctx context.Context, tenant string, c Claim) (claimed bool, err error) {
 	err = s.query(ctx, func(row *sql.Rows) error { return row.Scan(&claimed) },
 		`INSERT INTO devices (tenant, device_id, name, last_seen, requested, services, edge, via, spelling)
-		 SELECT $1, $2, $3, $4, '', $5, $6, $7, $8
+		 SELECT $1, $2, $3, CAST($4 AS BIGINT), '', $5, $6, $7, $8
 		 WHERE $9 OR EXISTS (SELECT 1 FROM devices WHERE tenant = $1 AND device_id = $2 AND edge = $6)
 		   OR NOT EXISTS (SELECT 1 FROM grants WHERE tenant = $1 AND device_id = $2 AND (level <> 'none' OR unlocks <> ''))
 		 ON CONFLICT (tenant, device_id) DO UPDATE SET last_seen = $4, services = $5, edge = $6, via = $7, spelling = $8, removed = FALSE,
 		   name = COALESCE(NULLIF($3, ''), devices.name)
-		 WHERE $9 OR devices.edge = $6 OR devices.via = '' AND devices.edge <> 'radio'
+		 WHERE $9 OR devices.edge = $6 OR devices.edge = ''
 		 RETURNING TRUE`,
 		tenant, c.DeviceID, c.Name, now(), strings.Join(c.Services, " "), c.Edge, c.Via, c.Spelling, c.Tagged)
 	if err != nil || !claimed {
 		return false, err
 	}
-	return true, s.exec(ctx, `INSERT INTO grants (tenant, device_id, level, unlocks) VALUES ($1, $2, 'none', '') ON CONFLICT DO NOTHING`, tenant, c.DeviceID)
+	if err := s.exec(ctx, `INSERT INTO grants (tenant, device_id, level, unlocks) VALUES ($1, $2, 'none', '') ON CONFLICT DO NOTHING`, tenant, c.DeviceID); err != nil {
+		return false, err
+	}
+	return true, s.trimEdge(ctx, tenant, c.Edge)
+}
+
+// trimEdge forgets all but an edge's 200 newest devices with no access, since a browser makes up ids, and any edge can.
+func (s *Store) trimEdge(ctx context.Context, tenant, edge string) error {
+	var surplus []string
+	err := s.query(ctx, func(row *sql.Rows) error {
+		surplus = append(surplus, "")
+		return row.Scan(&surplus[len(surplus)-1])
+	}, `SELECT device_id FROM devices JOIN grants USING (tenant, device_id) WHERE tenant = $1 AND edge = $2 AND level = 'none'
+		ORDER BY last_seen DESC LIMIT 10 OFFSET 200`, tenant, edge)
+	for _, id := range surplus {
+		err = cmp.Or(err, s.Forget(ctx, tenant, id))
+	}
+	return err
+}
+
+// Via names the edge that a device belongs to, or is empty.
+func (s *Store) Via(ctx context.Context, tenant, deviceID string) (via string, err error) {
+	err = s.query(ctx, func(row *sql.Rows) error { return row.Scan(&via) }, `SELECT via FROM devices WHERE tenant = $1 AND device_id = $2`, tenant, deviceID)
+	return via, err
 }

@@ -104,9 +104,9 @@ func (s *Store) Register(ctx context.Context, tenant string, c Claim) error {
 		tenant, c.DeviceID, c.Name, now(), strings.Join(c.Services, " "), c.Edge, c.Spelling)
 }
 
-// Remove takes a device off the list. Its row stays, so that it is still known to move or heat.
+// Remove takes a device off the list, and from its edge. Its row stays, so that it is still known to move or heat.
 func (s *Store) Remove(ctx context.Context, tenant, deviceID string) error {
-	return s.exec(ctx, `UPDATE devices SET removed = TRUE WHERE tenant = $1 AND device_id = $2`, tenant, deviceID)
+	return s.exec(ctx, `UPDATE devices SET removed = TRUE, edge = '', via = '' WHERE tenant = $1 AND device_id = $2`, tenant, deviceID)
 }
 
 // ClearRequest declines what an agent has asked for.

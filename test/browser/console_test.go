@@ -1,6 +1,7 @@
 package browser
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -61,11 +62,18 @@ func (h home) allowMotor() {
 	h.sees("within your limits")
 }
 
-// startMotor returns a check that the stop has followed, and nothing else.
 func (h home) startMotor(seconds float64) (awaitStop func()) {
 	h.t.Helper()
+	return h.awaitingStop(func() {
+		h.agent.ok("set_strength", object{"device": "ST462A", "primary_percent": 20, "duration_seconds": seconds, "reason": "You asked for a gentle minute"})
+	})
+}
+
+// awaitingStop returns a check that the stop has followed what start began, and nothing else.
+func (h home) awaitingStop(start func()) (awaitStop func()) {
+	h.t.Helper()
 	before := len(h.peripheral.Writes())
-	h.agent.ok("set_strength", object{"device": "ST462A", "primary_percent": 20, "duration_seconds": seconds, "reason": "You asked for a gentle minute"})
+	start()
 	before += slices.Index(h.peripheral.WrittenHex()[before:], vibrate)
 	return func() {
 		h.t.Helper()
@@ -183,19 +191,19 @@ func eachWayThatAnOutputStops(t *testing.T, binary string) {
 
 	t.Log("the link goes silent")
 	awaitStop = h.startMotor(60)
-	h.server.silence.Lock()
+	h.server.wire.Silence()
 	awaitStop()
 	bletest.Eventually(t, "the agent is told", func() bool { return strings.Contains(h.agent.call("device_status", nil), `"stop_unconfirmed":true`) })
-	h.server.silence.Unlock()
+	h.server.wire.Restore()
 	bletest.Eventually(t, "the stop is confirmed", func() bool { return strings.Contains(h.agent.call("device_status", nil), `"stop_unconfirmed":false`) })
 
 	t.Log("Esc with the network down")
 	awaitStop = h.startMotor(60)
-	h.server.silence.Lock()
+	h.server.wire.Silence()
 	must(chromedp.Run(h.ctx, chromedp.KeyEvent(kb.Escape)))
 	h.sees("The server has not been reached yet")
 	awaitStop()
-	h.server.silence.Unlock()
+	h.server.wire.Restore()
 	h.sees("Nothing will resume")
 	h.requireLatched()
 	h.server.run("arm")
@@ -224,9 +232,29 @@ func eachWayThatAnOutputStops(t *testing.T, binary string) {
 	awaitStop()
 	h.sees("hidden or frozen")
 
+	t.Log("what a raw write started")
+	h.click("Advanced")
+	for _, label := range []string{"Allow raw writes…", "Allow them", "Unlock “raw”…", "Unlock it"} {
+		h.click(label)
+		h.await(fmt.Sprintf(`%t || !document.body.innerText.includes(%q) && !document.body.innerText.includes("Allow raw")`, strings.HasSuffix(label, "…"), label))
+	}
+	h.sees("Unlocked: raw")
+	for _, offline := range []bool{false, true} {
+		awaitStop = h.awaitingStop(func() { h.agent.ok("write_bluetooth_device", object{"characteristic": "ffe1", "value_hex": vibrate}) })
+		if offline {
+			h.server.wire.Silence()
+			h.click("Stop")
+		} else {
+			h.server.run("stop")
+		}
+		awaitStop()
+		h.server.wire.Restore()
+		h.sees("Nothing will resume")
+		h.arm()
+	}
+
 	t.Log("revocation")
 	awaitStop = h.startMotor(60)
-	h.click("Advanced")
 	h.click("Revoke and remove")
 	awaitStop()
 	h.sees("No devices yet")
@@ -237,9 +265,9 @@ func slowPageTimers(t *testing.T, binary string) {
 	h.allowMotor()
 	// With the server cut off, only the page can send the keepalive and the stop.
 	awaitStop := h.startMotor(2)
-	h.server.silence.Lock()
+	h.server.wire.Silence()
 	awaitStop()
-	h.server.silence.Unlock()
+	h.server.wire.Restore()
 	require.Equal(t, slices.Concat([]string{vibrate, vibrate}, stopFrames), h.peripheral.WrittenHex()[:6])
 
 	// It outlasts its first lease only if the page renews that.

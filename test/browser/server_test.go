@@ -7,13 +7,13 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/stretchr/testify/require"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble/bletest"
+	"github.com/gattkeeper/gattkeeper/internal/testenv"
 )
 
 // server is the built binary. The browser reaches it through a wire that can go silent.
@@ -24,44 +24,18 @@ type server struct {
 	args    []string
 	process *exec.Cmd
 	address string
+	wire    *testenv.Wire
 	// origin is the browser's end of the wire.
 	origin string
-	// silence is held to stop every byte, and close nothing.
-	silence sync.RWMutex
 }
 
 func startServer(t *testing.T, binary string, args ...string) *server {
 	s := &server{t: t, binary: binary, home: t.TempDir(), args: args, address: "127.0.0.1:0"}
 	s.start()
 	t.Cleanup(s.kill)
-	wire := must(new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0"))
-	t.Cleanup(func() { _ = wire.Close() })
-	s.origin = "http://" + wire.Addr().String()
-	go func() {
-		for near, err := wire.Accept(); err == nil; near, err = wire.Accept() {
-			far, err := new(net.Dialer).DialContext(t.Context(), "tcp", s.address)
-			if err != nil {
-				_ = near.Close()
-				continue
-			}
-			go s.carry(far, near)
-			go s.carry(near, far)
-		}
-	}()
+	s.wire = testenv.NewWire(t, s.address)
+	s.origin = "http://" + s.wire.Address
 	return s
-}
-
-func (s *server) carry(to, from net.Conn) {
-	defer to.Close()
-	for buffer := make([]byte, 1<<16); ; {
-		n, err := from.Read(buffer)
-		s.silence.RLock()
-		_, _ = to.Write(buffer[:n])
-		s.silence.RUnlock()
-		if err != nil {
-			return
-		}
-	}
 }
 
 func (s *server) command(args ...string) *exec.Cmd {

@@ -5,8 +5,9 @@ if (given) {
   history.replaceState(null, "", location.pathname + location.search);
 }
 
-export const key = localStorage.getItem("key") ?? "";
+/** It is read each time, since signing in from another tab replaces it. */
+export const key = () => localStorage.getItem("key") ?? "";
 
 for (const field of document.getElementsByName("csrf_token")) {
-  if (field instanceof HTMLInputElement) field.value ||= key;
+  if (field instanceof HTMLInputElement) field.value ||= key();
 }

@@ -36,7 +36,7 @@ let asked;
 
 /** @returns {Promise<Session>} */
 export function session() {
-  asked ??= request("GET", "session", key).catch((error) => {
+  asked ??= request("GET", "session", key()).catch((error) => {
     asked = undefined;
     throw error;
   });
@@ -50,7 +50,7 @@ export function session() {
  * @param {object} [body]
  * @returns {Promise<any>}
  */
-export const api = async (method, path, body) => request(method, path, (await session()).csrf_token ?? key, body);
+export const api = async (method, path, body) => request(method, path, (await session()).csrf_token ?? key(), body);
 
 /**
  * @param {string} method
@@ -72,6 +72,7 @@ async function request(method, path, token, body) {
   } finally {
     clearTimeout(timer);
   }
+  if (response.status === 403) asked = undefined; // signing in from another tab replaces the CSRF token
   if (response.status === 401) account.dispatchEvent(new Event("signedout"));
   if (!response.ok) throw new Error(`${answer.message[0].toUpperCase()}${answer.message.slice(1)}. ${answer.hint}`, { cause: answer.reason });
   return answer;

@@ -20,7 +20,7 @@ const bridge = new Bridge();
 
 // Stop is wired first, and on the press rather than the release. A click with no pointer comes from a keyboard or a screen reader.
 byID("stop").addEventListener("pointerdown", () => bridge.latch.press());
-byID("stop").addEventListener("click", () => bridge.latch.on || bridge.latch.press());
+byID("stop").addEventListener("click", ({ detail }) => (detail === 0 || !bridge.latch.on) && bridge.latch.press());
 addEventListener("keydown", ({ key, repeat }) => key === "Escape" && !repeat && bridge.latch.press(), { capture: true });
 
 /** @type {State} */
@@ -52,7 +52,7 @@ async function refresh() {
     wanted = false;
     try {
       const [list, status] = await Promise.all([api("GET", "devices/ble"), bridge.latch.follow(() => api("GET", "status"))]);
-      Object.assign(state, { devices: list.devices, running: status.running, stopped: status.owner_stopped, fetchedAt: performance.now(), loaded: true });
+      Object.assign(state, { devices: list.devices, running: status.running, stopped: status.owner_stopped, fetchedAt: performance.now(), loaded: true, signedOut: false });
       await tabs[currentTab()](state);
     } catch {
       // A socket that is down refreshes when it is back.
@@ -72,8 +72,8 @@ document.addEventListener("visibilitychange", () => document.hidden || refresh()
 document.addEventListener("acted", drawAndRefresh);
 addEventListener("hashchange", drawAndRefresh);
 account.addEventListener("signedout", () => {
-  // Leaving would take Stop away from the devices that this tab holds.
-  if (bridge.devices.size === 0) location.assign("/signin");
+  // Leaving would take Stop away from the devices that this tab holds, or hide that a Stop has not got through.
+  if (bridge.devices.size === 0 && !bridge.latch.undelivered) location.assign("/signin");
   state.signedOut = true;
   draw();
 });

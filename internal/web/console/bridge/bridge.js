@@ -148,6 +148,8 @@ export class Bridge extends EventTarget {
           if (device) device.registeredAs = registeredAs;
         }
         return void this.dispatchEvent(new Event("stale"));
+      case "entrust":
+        return this.devices.get(command.deviceId)?.output.entrust(command.frames ?? []);
       case "changed":
         return void this.dispatchEvent(new Event("stale"));
       case "revoked":

@@ -56,6 +56,7 @@ export class Device {
       const link = (this.#opening = new Link(await gatt.connect(), this.report));
       cancel();
       await link.discover();
+      await this.output.inherit(link);
       if (!this.#held) return gatt.disconnect();
       [this.link, this.services, this.problem, this.#failures] = [link, [...new Set(link.services.map(({ uuid }) => uuid))], "", 0];
       void this.output.settle();

@@ -24,7 +24,11 @@ export class Latch {
     };
     this.changed = changed;
     addEventListener("storage", (event) => {
-      if (event.key === key && this.undelivered) this.halt();
+      // The tab that it was pressed in may have been signed out, or be closing.
+      if (event.key === key && this.undelivered) {
+        this.halt();
+        this.#cancelRetry = clock.after(retryMs, () => void this.deliver());
+      }
       if (event.key === key) changed();
     });
     void this.deliver();
@@ -74,9 +78,15 @@ export class Latch {
   }
 
   async arm() {
+    const presses = this.#presses;
     await this.deliver();
     if (this.undelivered) throw new Error("The server cannot be reached, so Stop stays on.");
-    await this.follow(() => api("POST", "arm"));
-    this.changed();
+    try {
+      if (presses === this.#presses) await this.follow(() => api("POST", "arm"));
+    } finally {
+      // A later Stop may have overtaken this on the way.
+      if (presses !== this.#presses) this.press();
+      this.changed();
+    }
   }
 }

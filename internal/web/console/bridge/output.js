@@ -14,6 +14,7 @@ import { Failure, leaseMs, linkLost } from "./protocol.js";
  * @property {() => void} cancelWatch
  *
  * @typedef {object} Holder
+ * @property {string} id
  * @property {string} name
  * @property {Link | undefined} link
  * @property {import("./protocol.js").Send} report
@@ -21,6 +22,7 @@ import { Failure, leaseMs, linkLost } from "./protocol.js";
  */
 
 const retryMs = 1000;
+const owedPrefix = "owed stop: ";
 
 /** One device's program, and the duty to stop it. Nothing here waits for the server. */
 export class Output {
@@ -29,15 +31,40 @@ export class Output {
   /** Counts the stops, so that a command can tell that one has overtaken it. */
   stops = 0;
   #stopping = 0;
-  /** @type {Program | undefined} The last that moved or heated. */
-  #lastGuarded;
+  /** @type {{stop: Frame[], gapMs?: number} | undefined} How to stop a device that moves or heats. */
+  #known;
+  /** @type {Frame[] | undefined} The stop for a new link, until one has been delivered. */
+  owed;
 
   /** @param {Holder} device */
   constructor(device) {
     this.device = device;
-    // It is by name, since a browser gives a device a new id after a reload.
-    this.owedKey = `owed stop: ${device.name}`;
-    this.owed = localStorage.getItem(this.owedKey) ?? undefined;
+  }
+
+  /**
+   * Takes over a stop that an earlier page still owed. After a reload a browser may give a device a new id, so a name will do if no tab has the old one.
+   * @param {Link} link
+   */
+  async inherit(link) {
+    const { held = [] } = (await navigator.locks?.query()) ?? {};
+    for (const key of Object.keys(localStorage).filter((key) => key.startsWith(owedPrefix))) {
+      const [id, { name, frames }] = [key.slice(owedPrefix.length), JSON.parse(localStorage.getItem(key) ?? "{}")];
+      if (id === this.device.id || (name === this.device.name && !held.some((lock) => lock.name === id) && frames.every(link.runner.find))) {
+        localStorage.removeItem(key);
+        this.#owe(frames);
+      }
+    }
+  }
+
+  /** @param {Frame[]} frames */
+  #owe(frames) {
+    this.owed = frames;
+    localStorage.setItem(owedPrefix + this.device.id, JSON.stringify({ name: this.device.name, frames }));
+  }
+
+  /** @param {Frame[]} stop It comes ahead of a raw write, which only the owner's Stop ends. */
+  entrust(stop) {
+    this.#known = { stop };
   }
 
   /** Whether the lease must be kept up. */
@@ -62,11 +89,11 @@ export class Output {
     if (!link) throw linkLost();
     this.#release();
     /** @type {Run} */
-    const run = { id, program, leaseEnds, control: new AbortController(), deadline: clock.now() + program.deadlineMs, cancelWatch: () => {} };
+    const run = { id, program, leaseEnds: Math.min(leaseEnds, clock.now() + leaseMs), control: new AbortController(), deadline: clock.now() + program.deadlineMs, cancelWatch: () => {} };
     this.run = run;
     if (program.guarded) {
-      this.#lastGuarded = program;
-      localStorage.setItem(this.owedKey, (this.owed = JSON.stringify(program.coldStop ?? program.stop)));
+      this.#known = program;
+      this.#owe(program.coldStop ?? program.stop);
     }
     this.#watch(run);
     this.device.changed();
@@ -103,7 +130,7 @@ export class Output {
   end(why, staysAsSet = false) {
     const { run } = this;
     // The owner's Stop is sent whatever the device is thought to be doing.
-    const program = run?.program ?? (why === "stop" ? this.#lastGuarded : undefined);
+    const program = run?.program ?? (why === "stop" ? this.#known : undefined);
     this.#release(why === "stop" ? new Failure("the owner pressed Stop", "guard_denied", "stopped") : undefined);
     if (why === "stop") this.stops++;
     if (program && !staysAsSet) this.stop(program.stop, program.gapMs ?? 0).catch(() => {}); // it stays owed, and is shown
@@ -135,7 +162,10 @@ export class Output {
       if (!this.run) this.forgetOwed();
       return unacknowledged;
     } catch (error) {
-      if (this.device.link && this.owed) clock.after(retryMs, () => void this.settle());
+      if (this.#known) this.#owe(this.owed ?? this.#known.stop);
+      // The device has changed its table, and only a new link finds the characteristic again.
+      if (error instanceof Failure && error.cause === "table" && this.owed) this.device.link?.server.disconnect();
+      else if (this.device.link && this.owed) clock.after(retryMs, () => void this.settle());
       throw error;
     } finally {
       this.#stopping--;
@@ -145,12 +175,12 @@ export class Output {
 
   forgetOwed() {
     this.owed = undefined;
-    localStorage.removeItem(this.owedKey);
+    localStorage.removeItem(owedPrefix + this.device.id);
   }
 
   /** Sends the stop that is owed, if any. It is the first thing done on a new link. */
   async settle() {
-    if (this.owed && !this.busy) await this.stop(JSON.parse(this.owed), 0).catch(() => {}); // it is tried again
+    if (this.owed && !this.busy) await this.stop(this.owed, 0).catch(() => {}); // it is tried again
   }
 
   /** @param {Run} run */

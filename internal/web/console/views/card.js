@@ -3,7 +3,10 @@ import { api, pathOf } from "../api.js";
 import { attempt, button, deliberate, foreign, h, nameOf, show, when } from "../dom.js";
 import { explorer } from "./explorer.js";
 
-/** @import { Registered } from "../api.js" */
+/**
+ * @import { Registered } from "../api.js"
+ * @typedef {(change: (now: Registered) => object) => Promise<unknown>} Setter
+ */
 
 export const writeWarning = "Raw writes are neither capped nor timed: an agent can send this device any bytes, and pair with it.";
 
@@ -23,11 +26,29 @@ const levels = [
 export class Card {
   #main = h("div", "stack");
   #advanced = h("div", "stack");
+  /** @type {Promise<unknown>} */
+  #lastChange = Promise.resolve();
 
   /** @param {string} id */
   constructor(id) {
+    this.id = id;
     this.element = h("article", "card", this.#main, h("div", "folds", explorer(id), h("details", "", h("summary", "", "Advanced"), this.#advanced)));
   }
+
+  /**
+   * Changes go one at a time, each made from what the server holds then, so that a quick second tap cannot undo the first.
+   * @type {Setter}
+   */
+  #set = (change) => {
+    const apply = async () => {
+      /** @type {{devices: Registered[]}} */
+      const { devices } = await api("GET", "devices/ble");
+      const now = devices.find(({ id }) => id === this.id);
+      // A lock that is not named would close.
+      if (now) await api("PUT", `${pathOf(now)}/access`, { unlock: now.unlock, ...change(now) });
+    };
+    return (this.#lastChange = this.#lastChange.then(apply, apply));
+  };
 
   /**
    * @param {Registered} device
@@ -35,18 +56,29 @@ export class Card {
    * @param {Registered} [earlier] One of the same name that is gone, and had access.
    */
   update(device, isHere, earlier) {
-    /** @param {object} change A lock that is not named would close. */
-    const set = (change) => api("PUT", `${pathOf(device)}/access`, { unlock: device.unlock, ...change });
-    const inherit = () => earlier && set({ access: earlier.access === "write" ? "control" : earlier.access, max_percent: earlier.max_percent, max_duration_seconds: earlier.max_duration_seconds });
-    show(this.#main, [device, isHere, earlier?.id], () => [
+    show(this.#main, [device, isHere, earlier], () => [
       heading(device, isHere),
-      accessButtons(device, set),
-      earlier && h("div", "", button("Use the same settings as last time", () => inherit()?.then(() => api("DELETE", pathOf(earlier))))),
-      limits(device, set),
+      accessButtons(device, this.#set),
+      earlier && sameAsBefore(earlier, this.#set),
+      limits(device, this.#set),
       device.last_stop?.confirmed && h("p", "muted", "Stopped at ", when(device.last_stop.time), `: ${device.last_stop.reason}.`),
     ]);
-    show(this.#advanced, [device.access, device.locks, device.unlock, device.max_percent], () => advanced(device, set));
+    show(this.#advanced, [device.access, device.locks, device.unlock], () => advanced(device, this.#set));
   }
+}
+
+/**
+ * Raw writes and unlocks are not carried over.
+ * @param {Registered} earlier
+ * @param {Setter} set
+ */
+function sameAsBefore(earlier, set) {
+  const { max_percent, max_duration_seconds } = earlier;
+  const access = earlier.access === "write" ? "control" : earlier.access;
+  const carryOver = () => set(() => ({ access, max_percent, max_duration_seconds })).then(() => api("DELETE", pathOf(earlier)));
+  return h("div", "stack tight",
+    h("div", "", button("Use the same settings as last time", carryOver)),
+    h("p", "muted", access === "control" ? `Control, at up to ${max_percent}%, for up to ${max_duration_seconds} s at a time.` : "Read."));
 }
 
 /**
@@ -62,10 +94,10 @@ function heading(device, isHere) {
 
 /**
  * @param {Registered} device
- * @param {(change: object) => Promise<unknown>} set
+ * @param {Setter} set
  */
 function accessButtons(device, set) {
-  const choices = levels.map(([access, label]) => button(label, () => set({ access, unlock: access === "control" ? device.unlock : [] }), { ariaPressed: String(device.access === access) }));
+  const choices = levels.map(([access, label]) => button(label, () => set(({ unlock }) => ({ access, unlock: access === "control" ? unlock : [] })), { ariaPressed: String(device.access === access) }));
   const meaning = levels.find(([access]) => access === device.access)?.[2];
   return h("div", "stack tight",
     h("div", { className: "segments", role: "group", ariaLabel: "What agents may do" }, choices, !meaning && h("button", { ariaPressed: "true" }, "Write")),
@@ -76,7 +108,7 @@ function accessButtons(device, set) {
 /**
  * These are lists rather than sliders, which a thumb that is only scrolling can move.
  * @param {Registered} device
- * @param {(change: object) => Promise<unknown>} set
+ * @param {Setter} set
  */
 function limits(device, set) {
   const capped = (device.outputs ?? []).filter((output) => output.class !== "benign");
@@ -88,7 +120,7 @@ function limits(device, set) {
     select.addEventListener("change", () => {
       const chosen = Number(select.value);
       select.value = String(device[name]); // it shows what the server holds, never what was only asked for
-      void attempt(() => set({ [name]: chosen }));
+      void attempt(() => set(() => ({ [name]: chosen })));
     });
     return h("label", "grow", label, select);
   };
@@ -102,18 +134,18 @@ function limits(device, set) {
 
 /**
  * @param {Registered} device
- * @param {(change: object) => Promise<unknown>} set
+ * @param {Setter} set
  */
 function advanced(device, set) {
   /** @param {string} lock */
   const lockControl = (lock) =>
     device.unlock.includes(lock)
-      ? h("div", "", button(`Lock “${lock}”`, () => set({ unlock: device.unlock.filter((open) => open !== lock), max_percent: device.max_percent })))
-      : deliberate(`Unlock “${lock}”…`, lockWarning(lock), "Unlock it", () => set({ unlock: [...device.unlock, lock] }));
+      ? h("div", "", button(`Lock “${lock}”`, () => set(({ unlock, max_percent }) => ({ unlock: unlock.filter((open) => open !== lock), max_percent }))))
+      : deliberate(`Unlock “${lock}”…`, lockWarning(lock), "Unlock it", () => set(({ unlock }) => ({ unlock: [...unlock, lock] })));
   return [
     h("dl", "facts", h("dt", "", "Id"), h("dd", "", h("code", "", foreign(device.id))), h("dt", "", "Profile"), h("dd", "", device.profile ?? "None")),
     h("div", "row",
-      device.access !== "write" && deliberate("Allow raw writes…", writeWarning, "Allow them", () => set({ access: "write" })),
+      device.access !== "write" && deliberate("Allow raw writes…", writeWarning, "Allow them", () => set(() => ({ access: "write" }))),
       [...new Set([...(device.locks ?? []), ...device.unlock])].map(lockControl)),
     h("div", "", button("Revoke and remove", () => api("DELETE", pathOf(device)))),
   ];

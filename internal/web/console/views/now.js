@@ -30,12 +30,12 @@ export function showNow(state, bridge) {
   const stopped = state.stopped || latch.on;
   const here = [...bridge.devices.values()];
   // This tab knows its own devices better than the server's last word does.
-  const running = state.running.filter(({ device }) => here.every(({ registeredAs, output }) => registeredAs !== device || output.run));
+  const live = state.running.filter((entry) => !entry.stop_unconfirmed && here.every(({ registeredAs, output }) => registeredAs !== entry.device || output.run));
+  const owing = here.filter(({ output }) => output.unconfirmed);
   const unconfirmed = [
-    ...running.filter((entry) => entry.stop_unconfirmed).map((entry) => ({ name: entry.name, id: entry.device, local: undefined })),
-    ...here.filter(({ output }) => output.unconfirmed).map((local) => ({ name: local.name, id: local.registeredAs, local })),
+    ...state.running.filter((entry) => entry.stop_unconfirmed && owing.every(({ registeredAs }) => registeredAs !== entry.device)).map((entry) => ({ name: entry.name, id: entry.device, local: undefined })),
+    ...owing.map((local) => ({ name: local.name, id: local.registeredAs, local })),
   ];
-  const live = running.filter((entry) => !entry.stop_unconfirmed);
   const requests = state.devices.filter((device) => device.request);
   const signals = !stopped && (live.length > 0 || state.devices.some(({ access, outputs }) => outputs?.some((o) => o.class !== "benign") && ["control", "write"].includes(access)));
 
@@ -53,13 +53,13 @@ export function showNow(state, bridge) {
     const left = Math.max(Math.round(entry.remaining_seconds - (performance.now() - state.fetchedAt) / 1000), 0);
     document.getElementsByClassName("left")[i].textContent = `${Math.floor(left / 60)}:${String(left % 60).padStart(2, "0")}`;
   });
-  show(byID("requests"), requests.map(({ id, request, max_percent }) => [id, request, max_percent]), () => requests.map(requestCard));
+  show(byID("requests"), requests.map(({ id, request, max_percent, unlock }) => [id, request, max_percent, unlock]), () => requests.map(requestCard));
 }
 
 /** @param {Bridge} bridge */
 function stoppedCard({ latch }) {
   const text = latch.undelivered
-    ? "This browser's devices are stopped. The server has not been reached yet, so any others may still be running. It is being tried again."
+    ? "This browser has sent the stop to its own devices. The server has not been reached yet, so any others may still be running. It is being tried again."
     : "No output, command or write is allowed until you arm again. Nothing will resume by itself.";
   return h("section", "card stack danger", h("h2", "", "Stop is on"), h("p", "", text), h("div", "", settled("Arm again", () => latch.arm())));
 }

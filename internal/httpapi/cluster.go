@@ -1,0 +1,199 @@
+package httpapi
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/cleanjson"
+	"github.com/gattkeeper/gattkeeper/internal/cluster"
+	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/mcpserver"
+	"github.com/gattkeeper/gattkeeper/internal/relay"
+)
+
+// staleAfter is the age, by two machines' clocks, at which a call that is not a stop is no longer begun.
+const staleAfter = 10 * time.Second
+
+// passed is a call on its way to another instance, or with Session, a message for an SSE stream there.
+type passed struct {
+	Tenant, Tool, Session string
+	Arguments             []byte
+	Stops                 bool
+	// Waited is how long it had been at the first instance, so that it keeps its place among stops.
+	Waited time.Duration
+	SentAt time.Time
+
+	Credential, Name, Client, Edge string
+	Owner, KeepListening           bool
+	ResultBytes                    int
+}
+
+// returned has a result or an error.
+type returned struct {
+	Result json.RawMessage `json:",omitempty"`
+	Error  *ble.Error      `json:",omitempty"`
+	Status int             `json:",omitempty"`
+}
+
+func pass(tenant string, call mcpserver.Call) []byte {
+	c := call.Caller
+	return cleanjson.Verbatim(passed{
+		Tenant: tenant, Tool: call.Tool, Arguments: call.Arguments, Stops: call.Stops, Waited: hub.SinceTick(c.Tick), SentAt: time.Now(),
+		Credential: c.Credential, Name: c.Name, Client: c.Client, Edge: c.Edge, Owner: c.Owner, KeepListening: c.KeepListening, ResultBytes: c.ResultBytes,
+	})
+}
+
+// foreignResult is one that another instance has encoded.
+type foreignResult struct {
+	hub.Outcome
+	encoded json.RawMessage
+}
+
+func (r *foreignResult) MarshalJSON() ([]byte, error) { return r.encoded, nil }
+
+func receive(answer []byte) (hub.Result, error) {
+	var r returned
+	if err := json.Unmarshal(answer, &r); err != nil {
+		return nil, err
+	} else if r.Error != nil {
+		return nil, r.Error.Received().CausedBy(status(r.Status))
+	}
+	result := &foreignResult{encoded: r.Result}
+	if r.Result == nil {
+		return result, nil
+	}
+	return result, json.Unmarshal(r.Result, &result.Outcome)
+}
+
+// route runs a call where the tenant's sockets are.
+func (s *Server) route(ctx context.Context, tenant string, call mcpserver.Call) (hub.Result, error) {
+	switch {
+	case s.node == nil:
+		return s.callHere(ctx, tenant, call)
+	case call.Tool == stopPattern:
+		return s.stopEverywhere(context.WithoutCancel(ctx), tenant, call)
+	case s.node.IsHome(tenant):
+		return s.callHere(ctx, tenant, call)
+	case call.Stops:
+		ctx = context.WithoutCancel(ctx)
+	}
+	answer, err := s.node.CallHome(ctx, tenant, pass(tenant, call))
+	// The home reads the grants for itself, so a revocation needs no way to it.
+	changesGrant := call.Tool == setAccessPattern || call.Tool == removePattern
+	switch {
+	case err == nil:
+		return receive(answer)
+	case errors.Is(err, cluster.ErrHere), changesGrant && errors.Is(err, cluster.ErrNotSent):
+		return s.callHere(ctx, tenant, call)
+	case call.Stops:
+		return nil, stopUnconfirmed()
+	}
+	return nil, explainRouting(err)
+}
+
+func explainRouting(err error) error {
+	switch {
+	case errors.Is(err, cluster.ErrNotSent):
+		return refusal(http.StatusServiceUnavailable, ble.DeviceUnavailable, "the instance that holds your devices cannot be reached, so nothing was done", "Try again shortly.").Retry()
+	case errors.Is(err, cluster.ErrLost):
+		return refusal(http.StatusServiceUnavailable, ble.DeviceUnavailable, "outcome unknown: the call was passed to the instance that holds your devices, and contact was lost",
+			"The device may have acted on it: check its state before you try again.").With("outcome", "unknown")
+	}
+	return err
+}
+
+func stopUnconfirmed() error {
+	return refusal(http.StatusServiceUnavailable, ble.DeviceUnavailable, "stop unconfirmed: the instance that holds your devices cannot be reached",
+		"Tell the person to press Stop in the console, or to turn the device off by hand.").Retry()
+}
+
+// stopEverywhere latches here, which reaches the home through the database, and tells the home through Redis. Either is enough.
+func (s *Server) stopEverywhere(ctx context.Context, tenant string, call mcpserver.Call) (result hub.Result, err error) {
+	const longestStop = 12 * time.Second
+	var here sync.WaitGroup
+	here.Go(func() { result, err = s.callHere(ctx, tenant, call) })
+	answers, unreached := s.node.CallEveryHome(ctx, tenant, pass(tenant, call), longestStop)
+	here.Wait()
+	if unreached != nil && !s.node.IsHome(tenant) {
+		return nil, stopUnconfirmed()
+	}
+	for _, answer := range answers {
+		if err == nil && result.Head().OK {
+			result, err = receive(answer)
+		}
+	}
+	return result, err
+}
+
+// passMessage takes an SSE message to the instance whose id begins its session's.
+func (s *Server) passMessage(r *request, session string) (passedOn bool, err error) {
+	instance, _, _ := strings.Cut(session, "-")
+	if s.node == nil || instance == s.node.ID {
+		return false, nil
+	}
+	answer, err := s.node.CallInstance(r.Context(), instance, cleanjson.Verbatim(passed{Session: session, Credential: r.who.ID, Arguments: r.body, Waited: hub.SinceTick(r.tick), SentAt: time.Now()}))
+	switch {
+	case errors.Is(err, cluster.ErrNotSent) && s.node.Connected():
+		return false, nil // that instance has gone, and the session with it
+	case err != nil:
+		return true, explainRouting(err)
+	}
+	_, err = receive(answer)
+	return true, err
+}
+
+// peerHandler is the server as other instances see it.
+type peerHandler struct{ *Server }
+
+func (s peerHandler) Answer(ctx context.Context, request []byte) []byte {
+	var r returned
+	if result, err := s.answer(ctx, request); err != nil {
+		err = forTenant(err)
+		r.Error, r.Status = ble.AsError(err), statusOf(err)
+	} else if result != nil {
+		r.Result = cleanjson.Verbatim(result)
+	}
+	return cleanjson.Verbatim(r)
+}
+
+func (s peerHandler) answer(ctx context.Context, request []byte) (_ hub.Result, err error) {
+	defer ble.Recover(&err)
+	var p passed
+	if err := json.Unmarshal(request, &p); err != nil {
+		return nil, err
+	}
+	tick := hub.Tick() - uint64(p.Waited)
+	if !p.Stops && time.Since(p.SentAt) > staleAfter {
+		return nil, ble.Errorf(ble.Timeout, "the call took too long to pass between instances, and was not begun").WithHint("Try again; if it lasts, the instances' clocks differ.")
+	} else if p.Session != "" {
+		return nil, s.deliverMessage(p.Credential, p.Session, p.Arguments, tick)
+	}
+	call := mcpserver.Call{Tool: p.Tool, Arguments: p.Arguments, Stops: p.Stops, Run: s.operations[p.Tool], Caller: hub.Caller{
+		Credential: p.Credential, Name: p.Name, Client: p.Client, Edge: p.Edge, Owner: p.Owner, KeepListening: p.KeepListening, ResultBytes: p.ResultBytes, Tick: tick,
+	}}
+	if call.Run == nil {
+		return nil, ble.Errorf(ble.ConfigError, "the instance that holds your devices does not offer %s", p.Tool).WithHint("The operator should give every instance the same --tools.")
+	}
+	return s.callHere(ctx, p.Tenant, call)
+}
+
+func (s peerHandler) Adopt(header []byte, socket relay.Socket) {
+	var a attachment
+	if json.Unmarshal(header, &a) != nil {
+		_ = socket.CloseNow() // there is nobody to tell
+		return
+	}
+	s.attachHere(a, socket)
+}
+
+func (s peerHandler) Evict(tenant string) {
+	h, release := s.tenants.Hold(tenant)
+	defer release()
+	h.Edges().DropAll("another instance holds this account's devices")
+}

@@ -1,0 +1,102 @@
+package testenv
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+)
+
+// FreePort is one on loopback that nothing had a moment ago.
+func FreePort(t testing.TB) string {
+	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	defer listener.Close()
+	_, port, _ := net.SplitHostPort(listener.Addr().String())
+	return port
+}
+
+// Service is a server that belongs to one test, which may stop it and start it again.
+type Service struct {
+	URL         string
+	Start, Stop func()
+}
+
+func run(t testing.TB, words ...string) {
+	output, err := exec.CommandContext(context.Background(), words[0], words[1:]...).CombinedOutput()
+	require.NoError(t, err, "%s", output)
+}
+
+// Postgres starts an empty PostgreSQL. Stop is as abrupt as a crash.
+func Postgres(t testing.TB) Service {
+	t.Helper()
+	// Debian keeps these programs off the PATH.
+	found, _ := filepath.Glob("/usr/lib/postgresql/*/bin/pg_ctl")
+	if onPath, err := exec.LookPath("pg_ctl"); err == nil {
+		found = append(found, onPath)
+	}
+	if len(found) == 0 {
+		Missing(t, "PostgreSQL")
+	}
+	dir, err := os.MkdirTemp("", "postgres") //nolint:usetesting // t.TempDir is closed to other users
+	require.NoError(t, err)
+	t.Cleanup(func() { _ = os.RemoveAll(dir) })
+	var asUser []string
+	if os.Geteuid() == 0 { // it refuses to run as root
+		run(t, "chown", "nobody", dir)
+		asUser = []string{"runuser", "-u", "nobody", "--"}
+	}
+	control := func(args ...string) { run(t, append(append(asUser, found[len(found)-1], "-D", dir), args...)...) }
+	port, running := FreePort(t), false
+	s := Service{URL: "postgres://test@127.0.0.1:" + port + "/postgres?sslmode=disable"}
+	s.Start = func() {
+		control("-l", filepath.Join(dir, "log"), "-o", fmt.Sprintf("-p %s -h 127.0.0.1 -k %s", port, dir), "start")
+		running = true
+	}
+	s.Stop = func() {
+		if running {
+			control("-m", "immediate", "stop")
+		}
+		running = false
+	}
+	control("-o", "-U test -A trust -E UTF8 --no-locale --no-sync", "init")
+	s.Start()
+	t.Cleanup(s.Stop)
+	return s
+}
+
+// Redis starts one that keeps nothing. Stop kills it.
+func Redis(t testing.TB) Service {
+	t.Helper()
+	Require(t, "redis-server")
+	port, dir := FreePort(t), t.TempDir()
+	var process *exec.Cmd
+	s := Service{URL: "redis://127.0.0.1:" + port}
+	s.Start = func() {
+		process = exec.CommandContext(t.Context(), "redis-server", "--port", port, "--bind", "127.0.0.1", "--save", "", "--dir", dir)
+		require.NoError(t, process.Start())
+		AwaitPort(t, port)
+	}
+	s.Stop = func() {
+		_ = process.Process.Kill() // it may have been stopped already
+		_ = process.Wait()
+	}
+	s.Start()
+	t.Cleanup(s.Stop)
+	return s
+}
+
+// AwaitPort returns once something listens on a loopback port.
+func AwaitPort(t testing.TB, port string) {
+	t.Helper()
+	require.Eventually(t, func() bool {
+		conn, err := new(net.Dialer).DialContext(t.Context(), "tcp", "127.0.0.1:"+port)
+		return err == nil && conn.Close() == nil
+	}, 30*time.Second, 10*time.Millisecond, "nothing listens on port %s", port)
+}
