@@ -176,7 +176,7 @@ func (a *Authority) Revoke(ctx context.Context, c Credential, actor string) erro
 // Audit logs something that has been done with c, whatever the log says.
 func (a *Authority) Audit(ctx context.Context, c Credential, actor, operation string) {
 	entry := store.Entry{At: time.Now(), Actor: actor, Operation: operation, Detail: c.Role + " " + c.Kind + " " + Label(c), Outcome: "ok"}
-	if _, err := a.store.Append(context.WithoutCancel(ctx), c.Tenant, entry); err != nil {
+	if err := a.store.Append(context.WithoutCancel(ctx), c.Tenant, entry); err != nil {
 		slog.Error("an operation is missing from the audit log", "operation", operation, "error", err)
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"time"
+
+	"github.com/gattkeeper/gattkeeper/internal/store"
 )
 
 const (
@@ -42,7 +44,7 @@ func (a *Authority) Check(ctx context.Context, purpose Purpose, secret string) (
 				return proof, nil
 			}
 		}
-		return Proof{}, err
+		return Proof{}, errors.Join(err, store.ErrUnavailable) // which a timeout does not say for itself
 	}
 	if a.remembered[0] == nil || len(a.remembered[0]) >= maxRemembered {
 		a.remembered = [2]map[string]Proof{{}, a.remembered[0]}

@@ -4,6 +4,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strconv"
 	"strings"
 
@@ -102,7 +103,7 @@ func (c *serveCommand) Run(a *app) error {
 	} else if c.Redis != "" {
 		a.Radio = noRadio
 	}
-	if err := a.openForAgents(c.Access, c.idleFlag, hub.Settings{Console: true}); err != nil {
+	if err := a.openForAgents(c.Access, c.idleFlag, hub.Settings{Console: true, BatchAudit: true}); err != nil {
 		return err
 	}
 	server, err := httpapi.New(a.hub, a.store(), settings)
@@ -118,6 +119,9 @@ func (c *serveCommand) Run(a *app) error {
 	if err := a.welcome(socket.Origin, c.OIDCIssuer != ""); err != nil {
 		return err
 	}
+	// The live heap is small, so the collector would run every few hundred calls. This is never touched, and takes no memory itself.
+	ballast := make([]byte, 16<<20)
+	defer runtime.KeepAlive(ballast)
 	err = server.Serve(a.ctx, socket)
 	a.endedAsMeant()
 	return err

@@ -188,17 +188,16 @@ func (c *call) actor() string {
 	return name + " (" + storable(c.caller.Client) + ")"
 }
 
-func (c *call) audit(ctx context.Context, outcome string) (err error) {
-	c.auditID, err = c.hub.store.Append(ctx, c.hub.tenant, store.Entry{
-		At: c.started, Actor: c.actor(), Operation: c.operation, DeviceID: c.deviceID(),
-		Detail: storable(c.detail), Reason: storable(c.reason), Outcome: outcome,
-	})
-	c.hub.edges.Changed()
-	return err
+func (c *call) entry(outcome string) store.Entry {
+	return store.Entry{At: c.started, Actor: c.actor(), Operation: c.operation, DeviceID: c.deviceID(), Detail: storable(c.detail), Reason: storable(c.reason), Outcome: outcome}
 }
 
 // auditIntent comes before anything that changes a device: no entry, no change.
-func (c *call) auditIntent(ctx context.Context) error { return c.audit(ctx, "started") }
+func (c *call) auditIntent(ctx context.Context) (err error) {
+	defer c.hub.edges.Changed()
+	c.auditID, err = c.hub.store.Begin(ctx, c.hub.tenant, c.entry("started"))
+	return err
+}
 
 func (c *call) auditOutcome(ctx context.Context, failure error) {
 	outcome := "ok"
@@ -211,13 +210,17 @@ func (c *call) auditOutcome(ctx context.Context, failure error) {
 		outcome = string(ble.AsError(failure).Reason)
 	}
 	var err error
-	if c.auditID != 0 {
+	switch {
+	case c.auditID != 0:
 		err = c.hub.store.Conclude(ctx, c.hub.tenant, c.auditID, outcome)
-		c.hub.edges.Changed()
-	} else if c.device.ID != "" && c.recording == nil && !c.unlogged {
-		err = c.audit(ctx, outcome)
+	case c.device.ID == "" || c.recording != nil || c.unlogged:
+		return
+	case c.caller.Owner || !c.hub.settings.BatchAudit:
+		err = c.hub.store.Append(ctx, c.hub.tenant, c.entry(outcome))
+	default:
+		c.hub.store.AppendSoon(c.hub.tenant, c.entry(outcome))
 	}
-	if err != nil && failure == nil {
+	if c.hub.edges.Changed(); err != nil && failure == nil {
 		slog.Error("an operation is missing from the audit log", "operation", c.operation, "error", err)
 	}
 }

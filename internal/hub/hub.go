@@ -40,6 +40,8 @@ type Settings struct {
 	Delegated bool
 	// Console says that the owner has a web page on which to answer a refusal.
 	Console bool
+	// BatchAudit lets the entries of agents' reads and refusals wait a moment, to be written together.
+	BatchAudit bool
 	// CallOwner may be nil. It opens that page for a request or an output, and says whether the owner has it before them.
 	CallOwner func(Summons) bool
 

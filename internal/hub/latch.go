@@ -46,10 +46,10 @@ func (h *Hub) Stop(ctx context.Context, caller Caller, _ OwnerRequest) (*StopRes
 
 // auditForAll logs an act that concerns every device, and has been done whatever the log says.
 func (c *call) auditForAll(ctx context.Context) {
-	if err := c.audit(context.WithoutCancel(ctx), "ok"); err != nil {
+	defer c.hub.edges.Changed()
+	if err := c.hub.store.Append(context.WithoutCancel(ctx), c.hub.tenant, c.entry("ok")); err != nil {
 		slog.Error("an operation is missing from the audit log", "operation", c.operation, "error", err)
 	}
-	c.auditID = 0
 }
 
 // Arm lifts the latch. Nothing resumes.

@@ -355,7 +355,7 @@ func (h *Hub) rename(ctx context.Context, from, to string) error {
 		return err
 	}
 	moved := store.Entry{At: time.Now(), Actor: "gattkeeper", Operation: "rename", DeviceID: newKey, Detail: "was " + oldKey, Outcome: "ok"}
-	if _, err := h.store.Append(ctx, h.tenant, moved); err != nil {
+	if err := h.store.Append(ctx, h.tenant, moved); err != nil {
 		return err
 	}
 	h.mu.Lock()

@@ -59,7 +59,7 @@ func (h *Hub) auditStop(r StopReport) {
 	if !r.Confirmed {
 		entry.Outcome = "stop unconfirmed"
 	}
-	if _, err := h.store.Append(context.Background(), h.tenant, entry); err != nil {
+	if err := h.store.Append(context.Background(), h.tenant, entry); err != nil {
 		slog.Error("a stop is missing from the audit log", "error", err)
 	}
 	h.edges.Changed()

@@ -40,7 +40,7 @@ func (t *Tenants) Hold(tenant string) (h *Hub, release func()) {
 	if held == nil {
 		from := t.home.settings
 		held = &tenancy{hub: New(nothingInRange{}, t.home.store, tenant, Settings{
-			DefaultAccess: from.DefaultAccess, IdleTimeout: from.IdleTimeout, OutputLimits: from.OutputLimits, Console: from.Console,
+			DefaultAccess: from.DefaultAccess, IdleTimeout: from.IdleTimeout, OutputLimits: from.OutputLimits, Console: from.Console, BatchAudit: from.BatchAudit,
 		})}
 		held.hub.profiles, t.others[tenant] = t.home.profiles, held
 		if t.closed {

@@ -284,7 +284,7 @@ func TestAClientThatStopsReadingDoesNotKeepTheServerAlive(t *testing.T) {
 func TestAHugeErrorIsCutDown(t *testing.T) {
 	huge := strings.Repeat("é", 40_000)
 	result := failure(ble.Errorf(ble.ProtocolError, "%s", huge).With("available", huge))
-	require.Less(t, len(result.wire()), 4000)
+	require.Less(t, len(result.wire(stateless)), 4000)
 }
 
 func FuzzArguments(f *testing.F) {

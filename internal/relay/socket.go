@@ -1,7 +1,9 @@
 package relay
 
 import (
+	"bufio"
 	"context"
+	"net"
 	"net/http"
 
 	"github.com/coder/websocket"
@@ -26,10 +28,22 @@ type Socket interface {
 
 // Accept upgrades a request whose Origin and ticket the caller has checked. If it fails, it has answered.
 func Accept(w http.ResponseWriter, r *http.Request) (Socket, error) {
-	socket, err := websocket.Accept(w, r, &websocket.AcceptOptions{InsecureSkipVerify: true})
+	socket, err := websocket.Accept(thriftyHijacker{w}, r, &websocket.AcceptOptions{InsecureSkipVerify: true})
 	if err != nil {
 		return nil, err
 	}
 	socket.SetReadLimit(MaxMessageBytes)
 	return socket, nil
+}
+
+// thriftyHijacker swaps the HTTP server's 8 KB of buffers, and all that they refer to, for ones the size of a usual message.
+type thriftyHijacker struct{ http.ResponseWriter }
+
+func (w thriftyHijacker) Hijack() (net.Conn, *bufio.ReadWriter, error) {
+	const usualBytes = 512
+	conn, buffers, err := http.NewResponseController(w.ResponseWriter).Hijack()
+	if err == nil && buffers.Reader.Buffered() == 0 {
+		buffers = bufio.NewReadWriter(bufio.NewReaderSize(conn, usualBytes), bufio.NewWriterSize(conn, usualBytes))
+	}
+	return conn, buffers, err
 }

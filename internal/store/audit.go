@@ -19,12 +19,22 @@ type Entry struct {
 	Outcome string
 }
 
-// Append adds an entry, and returns its id.
-func (s *Store) Append(ctx context.Context, tenant string, e Entry) (id int64, err error) {
-	err = s.query(ctx, func(row *sql.Rows) error { return row.Scan(&id) },
-		`INSERT INTO audit (tenant, at, actor, operation, device_id, detail, reason, outcome)
-		 VALUES ($1, $2, $3, $4, $5, $6, $7, $8) RETURNING id`,
-		tenant, e.At.UnixMilli(), e.Actor, e.Operation, e.DeviceID, e.Detail, e.Reason, e.Outcome)
+const insertEntry = `INSERT INTO audit (tenant, at, actor, operation, device_id, detail, reason, outcome) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)`
+
+func (e Entry) values(tenant string) []any {
+	return []any{tenant, e.At.UnixMilli(), e.Actor, e.Operation, e.DeviceID, e.Detail, e.Reason, e.Outcome}
+}
+
+// Append adds an entry.
+func (s *Store) Append(ctx context.Context, tenant string, e Entry) error {
+	s.clearBacklog()
+	return s.exec(ctx, insertEntry, e.values(tenant)...)
+}
+
+// Begin is Append for an entry that Conclude will finish.
+func (s *Store) Begin(ctx context.Context, tenant string, e Entry) (id int64, err error) {
+	s.clearBacklog()
+	err = s.query(ctx, func(row *sql.Rows) error { return row.Scan(&id) }, insertEntry+` RETURNING id`, e.values(tenant)...)
 	return id, err
 }
 
@@ -36,6 +46,7 @@ func (s *Store) Conclude(ctx context.Context, tenant string, id int64, outcome s
 // Entries returns up to limit entries, newest first. A deviceID of "" takes every
 // device, and a before of 0 starts at the newest.
 func (s *Store) Entries(ctx context.Context, tenant, deviceID string, before int64, limit int) ([]Entry, error) {
+	s.clearBacklog()
 	var entries []Entry
 	err := s.query(ctx, func(row *sql.Rows) error {
 		var e Entry

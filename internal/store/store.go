@@ -34,6 +34,7 @@ type Store struct {
 	// reader serves the checks of credentials, so that a stop waits for no writer. It connects on first use.
 	reader     *sql.DB
 	statements sync.Map
+	backlog    backlog
 }
 
 // New is the SQLite database of a data directory. It touches nothing yet.
@@ -60,6 +61,7 @@ func (s *Store) Open(ctx context.Context) (err error) {
 
 // Close closes the database, if it was opened.
 func (s *Store) Close() error {
+	s.clearBacklog()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.db == nil {
@@ -130,10 +132,15 @@ func (s *Store) withStatement(ctx context.Context, query string, use func(contex
 			return err
 		}
 	}
+	reads := strings.HasPrefix(query, selectCredential)
+	if reads && !s.Shared() {
+		// SQLite's readers wait for nothing, and watching a context costs two goroutines a query.
+		ctx = context.WithoutCancel(ctx)
+	}
 	return s.within(ctx, func(ctx context.Context) (err error) {
 		if !known {
 			pool := s.db
-			if strings.HasPrefix(query, selectCredential) {
+			if reads {
 				pool = s.reader
 			}
 			if kept, err = pool.PrepareContext(ctx, query); err != nil {

@@ -126,7 +126,7 @@ func audit(t *testing.T, s, reader *store.Store, tenant string) {
 	const reason = "'); DROP TABLE audit; --"
 	var last int64
 	for age := 5; age > 0; age-- {
-		last = must(s.Append(ctx, tenant, store.Entry{At: time.Now().AddDate(0, 0, -age), DeviceID: fmt.Sprint(age % 2), Reason: reason}))
+		last = must(s.Begin(ctx, tenant, store.Entry{At: time.Now().AddDate(0, 0, -age), DeviceID: fmt.Sprint(age % 2), Reason: reason}))
 	}
 	require.NoError(t, s.Conclude(ctx, tenant, last, "ok"))
 	newest := must(reader.Entries(ctx, tenant, "", 1<<40, 1))[0]
@@ -134,6 +134,15 @@ func audit(t *testing.T, s, reader *store.Store, tenant string) {
 	require.Len(t, must(reader.Entries(ctx, tenant, "1", last, 10)), 2)
 	require.NoError(t, s.SweepAudit(ctx, time.Now().Add(-60*time.Hour)))
 	require.Len(t, must(reader.Entries(ctx, tenant, "", 0, 10)), 2)
+
+	for n := range 300 {
+		s.AppendSoon(tenant, store.Entry{At: time.Now(), Detail: fmt.Sprint(n)})
+	}
+	require.NoError(t, s.Append(ctx, tenant, store.Entry{At: time.Now(), Detail: "last"}))
+	all := must(reader.Entries(ctx, tenant, "", 0, 1000))
+	require.Equal(t, []any{303, "last"}, []any{len(all), all[0].Detail})
+	s.AppendSoon(tenant, store.Entry{At: time.Now(), Detail: "alone"})
+	require.Eventually(t, func() bool { return must(reader.Entries(ctx, tenant, "", 0, 1))[0].Detail == "alone" }, 30*time.Second, 5*time.Millisecond)
 }
 
 func signals(t *testing.T, s, reader *store.Store, tenant string) {

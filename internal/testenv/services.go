@@ -24,8 +24,8 @@ func FreePort(t testing.TB) string {
 
 // Service is a server that belongs to one test, which may stop it and start it again.
 type Service struct {
-	URL         string
-	Start, Stop func()
+	URL, Address string
+	Start, Stop  func()
 }
 
 func run(t testing.TB, words ...string) {
@@ -54,7 +54,7 @@ func Postgres(t testing.TB) Service {
 	}
 	control := func(args ...string) { run(t, append(append(asUser, found[len(found)-1], "-D", dir), args...)...) }
 	port, running := FreePort(t), false
-	s := Service{URL: "postgres://test@127.0.0.1:" + port + "/postgres?sslmode=disable"}
+	s := Service{Address: "127.0.0.1:" + port, URL: "postgres://test@127.0.0.1:" + port + "/postgres?sslmode=disable"}
 	s.Start = func() {
 		control("-l", filepath.Join(dir, "log"), "-o", fmt.Sprintf("-p %s -h 127.0.0.1 -k %s", port, dir), "start")
 		running = true
@@ -77,7 +77,7 @@ func Redis(t testing.TB) Service {
 	Require(t, "redis-server")
 	port, dir := FreePort(t), t.TempDir()
 	var process *exec.Cmd
-	s := Service{URL: "redis://127.0.0.1:" + port}
+	s := Service{Address: "127.0.0.1:" + port, URL: "redis://127.0.0.1:" + port}
 	s.Start = func() {
 		process = exec.CommandContext(t.Context(), "redis-server", "--port", port, "--bind", "127.0.0.1", "--save", "", "--dir", dir)
 		require.NoError(t, process.Start())

@@ -1,0 +1,71 @@
+//go:build linux
+
+package fleet
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/gattkeeper/gattkeeper/internal/auth"
+	"github.com/gattkeeper/gattkeeper/internal/testenv"
+)
+
+// It goes in at the instance that does not hold the gateway.
+func TestTheCommandLineUsesALabsDevices(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, testenv.Gattkeeper(t))
+	desk := t.TempDir()
+	save := func(name, text string) {
+		require.NoError(t, os.WriteFile(filepath.Join(desk, name), []byte(text), 0o600))
+	}
+	run := func(exitCode int, args ...string) reply {
+		t.Helper()
+		command := exec.CommandContext(t.Context(), s.binary, args...)
+		command.Dir, command.Env = desk, []string{"HOME=" + desk, "GATTKEEPER_SERVER=http://" + s.other.address, "GATTKEEPER_TOKEN_FILE=token"}
+		output, _ := command.CombinedOutput()
+		require.Equal(t, exitCode, command.ProcessState.ExitCode(), "%s: %s", args, output)
+		return reply{text: string(output)}
+	}
+	save("token", "\ufeff"+s.agent+"\r\n\r\n")
+
+	require.Contains(t, run(0, "scan", "--timeout", "0.5").text, boardID+s.tag)
+	require.Equal(t, "57", run(0, "read", "--device", "Board", "--characteristic", "battery_level", "--json").at("data", "hex"))
+	require.Equal(t, "54", run(0, "subscribe", "--device", boardID, "--characteristic", "2a19", "--count", "3", "--json").at("notifications", 2, "data", "hex"))
+	run(0, "capture", "--device", boardID, "--observe-duration", "0.3", "--output", "board.blea.jsonl")
+	run(0, "validate", "board.blea.jsonl")
+	require.Equal(t, "57", run(0, "replay", "board.blea.jsonl", "read", "--characteristic", "2a19", "--json").at("data", "hex"))
+	save("check.yaml", "name: Battery\ndevice: Board\nsteps:\n  - {id: battery, action: read, characteristic: 2a19, expect: {equals_hex: \"57\"}}\n")
+	run(0, "run", "check.yaml")
+
+	write := func(device, characteristic string) []string {
+		return []string{"write", "--device", device, "--characteristic", characteristic, "--hex", "0a", "--allow-write", "--confirm-device", device, "--json"}
+	}
+	run(0, write(boardID, "fff1")...)
+	const denied = 6
+	requireOK(t, s.grant(s.home, boardID, "read"))
+	require.Contains(t, run(denied, write(boardID, "fff1")...).at("hint"), "console")
+	requireOK(t, s.grant(s.home, motorID, "write"))
+	run(denied, write(motorID, "ffe1")...)
+	require.Len(t, s.received(boardID), 1)
+	require.Empty(t, s.received(motorID))
+	require.Contains(t, send(s.home.address, s.owner, "GET /api/audit", nil).text, "agent (command line)")
+	require.Contains(t, run(2, "grant", boardID, "write").text, "acts on this machine")
+
+	s.startMotor(s.home)
+	since := time.Now()
+	require.Contains(t, run(0, "stop").text, "cannot latch")
+	s.requireStop(since)
+	save("token", s.owner)
+	require.Contains(t, run(0, "stop").text, "Stop is on")
+
+	save("token", s.token(labTenant, auth.Bridge).Token)
+	require.Contains(t, run(denied, "scan").text, "role bridge")
+	save("token", "gk_forged")
+	require.Contains(t, run(denied, "scan").text, "token is unknown")
+	require.Contains(t, run(denied, "gateway", "--radio", "demo").text, "token is unknown")
+}
