@@ -48,6 +48,8 @@ type Handler interface {
 	Adopt(header []byte, socket relay.Socket)
 	// Evict drops a tenant's sockets, since another instance was its home first.
 	Evict(tenant string)
+	// SetCutOff is told when Redis is lost, and when it is reached again.
+	SetCutOff(bool)
 }
 
 // Node is one instance's place in the cluster.
@@ -142,8 +144,10 @@ func (n *Node) currentEra() *era {
 func (n *Node) run(e *era) {
 	for {
 		if e != nil {
+			n.handler.SetCutOff(false)
 			e.receive()
 			if n.life.Err() == nil {
+				n.handler.SetCutOff(true)
 				slog.Warn("lost Redis; trying again", "error", context.Cause(e.ctx))
 			}
 		}

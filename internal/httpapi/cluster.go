@@ -192,6 +192,8 @@ func (s peerHandler) Adopt(header []byte, socket relay.Socket) {
 	s.attachHere(a, socket)
 }
 
+func (s peerHandler) SetCutOff(cutOff bool) { s.tenants.SetCutOff(cutOff) }
+
 func (s peerHandler) Evict(tenant string) {
 	h, release := s.tenants.Hold(tenant)
 	defer release()

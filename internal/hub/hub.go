@@ -94,7 +94,10 @@ type Hub struct {
 	// replays holds the captures that are open as devices, oldest first.
 	replays     []ble.Recording
 	replayCount atomic.Int64
+	// cutOff is shared by every tenant's hub.
+	cutOff *atomic.Bool
 	// latchMu orders changes to a shared latch, and sharingLatch says that one is being retried.
+
 	latchMu      sync.Mutex
 	sharingLatch atomic.Bool
 	// following says that other processes are being watched for a console.
@@ -103,7 +106,7 @@ type Hub struct {
 
 // New takes over the radio and the store, which Close closes.
 func New(radio ble.Radio, db *store.Store, tenant string, settings Settings) *Hub {
-	h := &Hub{radio: radio, store: db, tenant: tenant, settings: settings, sessions: map[string]*session{}, accessChanged: make(chan struct{})}
+	h := &Hub{radio: radio, store: db, tenant: tenant, settings: settings, sessions: map[string]*session{}, accessChanged: make(chan struct{}), cutOff: new(atomic.Bool)}
 	h.journal = journal.Journal{Dir: journalDir(db.Dir(), tenant)}
 	h.profiles = sync.OnceValues(func() (*profile.Set, error) { return profile.Load(ProfilesDir(db.Dir())) })
 	h.edges = relay.NewRadio(host{h})

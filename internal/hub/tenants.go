@@ -42,7 +42,7 @@ func (t *Tenants) Hold(tenant string) (h *Hub, release func()) {
 		held = &tenancy{hub: New(nothingInRange{}, t.home.store, tenant, Settings{
 			DefaultAccess: from.DefaultAccess, IdleTimeout: from.IdleTimeout, OutputLimits: from.OutputLimits, Console: from.Console, BatchAudit: from.BatchAudit,
 		})}
-		held.hub.profiles, t.others[tenant] = t.home.profiles, held
+		held.hub.profiles, held.hub.cutOff, t.others[tenant] = t.home.profiles, t.home.cutOff, held
 		if t.closed {
 			held.hub.end()
 		}
@@ -113,6 +113,9 @@ func (t *Tenants) Census() (c Census) {
 	}
 	return c
 }
+
+// SetCutOff says whether other instances have lost their way to this one. No output runs meanwhile, since a stop might not arrive.
+func (t *Tenants) SetCutOff(cutOff bool) { t.home.cutOff.Store(cutOff) }
 
 // StopOutputs begins to stop every tenant's, and lets no other start. Calls of other kinds go on.
 func (t *Tenants) StopOutputs() {

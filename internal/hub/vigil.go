@@ -24,6 +24,8 @@ func (d *driver) checkStops() error {
 	// An entry that is gone was settled by a process that found this one frozen.
 	case j.StopRequested(d.spell), d.recorded.Load() && !j.Has(d.spell.Device):
 		d.stopBecause(stoppedByRequest + " by another process")
+	case d.hub.cutOff.Load():
+		d.stopBecause("the server's instances have lost contact, so a stop might not arrive")
 	case guardian != nil && d.spell.Radio != viaRelay && guardian.Err() != nil:
 		d.stopBecause(guardian.Err().Error())
 	}

@@ -108,7 +108,8 @@ func (s *SSE) Serve(ctx context.Context, w http.ResponseWriter, credential, mess
 func (s *SSE) add(credential string, session *sseSession) (remove func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	open := append(s.sessions[credential], session)
+	open := s.sessions[credential]
+	open = append(open, session)
 	if len(open) > maxStreams {
 		open[0].hangUp(nil)
 		open = open[1:]

@@ -86,9 +86,6 @@ func signal(p *process, which syscall.Signal) { require.NoError(p.t, p.Process.S
 
 func TestFaults(t *testing.T) {
 	binary := testenv.Gattkeeper(t)
-	pressStop := func(s scene) {
-		require.Contains(s.t, send(s.other.address, s.owner, "POST /api/stop", nil).text, "stop unconfirmed")
-	}
 	for name, c := range map[string]struct {
 		fault, mend func(scene)
 		// control is set if the motor runs on, and is how it can still be stopped.
@@ -101,8 +98,8 @@ func TestFaults(t *testing.T) {
 			fault: func(s scene) { s.other.end(syscall.SIGKILL) }, mend: func(s scene) { s.other.start() },
 			control: func(s scene) { requireOK(s.t, s.home.tool(s.agent, "stop_device", nil)) },
 		},
-		"Redis restarts":            {fault: func(s scene) { s.redis.Stop() }, mend: func(s scene) { s.redis.Start() }, control: pressStop},
-		"Redis falls silent":        {fault: func(s scene) { s.redisWire.Silence() }, mend: func(s scene) { s.redisWire.Restore() }, control: pressStop},
+		"Redis restarts":            {fault: func(s scene) { s.redis.Stop() }, mend: func(s scene) { s.redis.Start() }},
+		"Redis falls silent":        {fault: func(s scene) { s.redisWire.Silence() }, mend: func(s scene) { s.redisWire.Restore() }},
 		"PostgreSQL crashes":        {fault: func(s scene) { s.postgres.Stop() }, mend: func(s scene) { s.postgres.Start() }},
 		"PostgreSQL falls silent":   {fault: func(s scene) { s.postgresWire.Silence() }, mend: func(s scene) { s.postgresWire.Restore() }},
 		"the link is silently dead": {fault: func(s scene) { s.wire.Silence() }, mend: func(s scene) { s.wire.Restore() }},
@@ -169,4 +166,18 @@ func TestWithoutTheDatabaseStopWorksAndNothingIsGranted(t *testing.T) {
 	require.Equal(t, "guard_denied", s.other.tool(s.agent, "set_strength", vibrateFor60).at("reason"))
 	require.Equal(t, "read", s.other.tool(s.agent, "list_bluetooth_devices", nil).at("devices", 1, "access"))
 	require.NotZero(t, s.stoppedAt())
+}
+
+func TestAnInstanceWithoutRedisStartsNothingAndItsStopStillLatches(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, testenv.Gattkeeper(t))
+	s.redis.Stop()
+	eventually(t, "the home has noticed", func() bool { return s.home.metric("gattkeeper_redis_up") == 0 })
+	require.Contains(t, s.home.tool(s.agent, "set_strength", vibrateFor60).text, "lost contact")
+	require.Contains(t, s.other.tool(s.agent, "set_strength", vibrateFor60).text, "nothing was done")
+	for _, w := range s.received(motorID) {
+		require.Contains(t, stopFrames, w.Hex)
+	}
+	require.Contains(t, send(s.other.address, s.owner, "POST /api/stop", nil).text, "stop unconfirmed")
+	require.Equal(t, true, send(s.home.address, s.owner, "GET /api/status", nil).at("owner_stopped"))
 }

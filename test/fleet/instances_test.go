@@ -92,7 +92,7 @@ func theBoundOnCommandsIsTheTenants(s scene) {
 		device := "tag" + strings.Repeat("x", n)
 		b, err := attach(s.other.address, s.token(labTenant, auth.Bridge).Token, device)
 		require.NoError(s.t, err)
-		defer b.CloseNow()
+		defer func() { _ = b.CloseNow() }()
 		eventually(s.t, "the tag is listed", func() bool {
 			return strings.Contains(send(s.home.address, s.owner, "GET /api/devices/ble", nil).text, `"`+device+`"`)
 		})

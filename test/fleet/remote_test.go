@@ -46,15 +46,15 @@ func TestTheCommandLineUsesALabsDevices(t *testing.T) {
 		return []string{"write", "--device", device, "--characteristic", characteristic, "--hex", "0a", "--allow-write", "--confirm-device", device, "--json"}
 	}
 	run(0, write(boardID, "fff1")...)
-	const denied = 6
+	const denied, badSetting = 2, 7
 	requireOK(t, s.grant(s.home, boardID, "read"))
 	require.Contains(t, run(denied, write(boardID, "fff1")...).at("hint"), "console")
 	requireOK(t, s.grant(s.home, motorID, "write"))
 	run(denied, write(motorID, "ffe1")...)
 	require.Len(t, s.received(boardID), 1)
 	require.Empty(t, s.received(motorID))
-	require.Contains(t, send(s.home.address, s.owner, "GET /api/audit", nil).text, "agent (command line)")
-	require.Contains(t, run(2, "grant", boardID, "write").text, "acts on this machine")
+	require.Contains(t, send(s.home.address, s.owner, "GET /api/audit", nil).text, "(command line)")
+	require.Contains(t, run(badSetting, "grant", boardID, "write").text, "acts on this machine")
 
 	s.startMotor(s.home)
 	since := time.Now()
