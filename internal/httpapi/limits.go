@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"net/http"
 	"os"
 	"sync"
@@ -31,6 +32,8 @@ const (
 	maxInProgress = 64
 	// tenantShare is how many credentials' allowances one tenant can use at once.
 	tenantShare = 5
+	// refusalDelay slows a caller that retries at once, whose refusals would otherwise cost others their turn.
+	refusalDelay = 25 * time.Millisecond
 	// maxTenantStreams bounds a tenant's SSE sessions.
 	maxTenantStreams = 256
 )
@@ -65,6 +68,7 @@ func tooMany(format string, args ...any) error {
 // admit counts one call, until done. It is not asked about a stop.
 func (l *limits) admit(who auth.Proof) (done func(), err error) {
 	if err := l.allow(who); err != nil {
+		time.Sleep(refusalDelay + rand.N(2*refusalDelay)) // so that they do not all come back at once
 		return nil, err
 	}
 	release, err := l.occupy(who.ID, maxInProgress, "this credential already has %d calls in progress")

@@ -101,7 +101,7 @@ func BenchmarkTenThousandBridges(b *testing.B) {
 	})
 }
 
-// The flood is 2,000 calls a second, a hundred times a credential's allowance.
+// The flood is 64 connections, each of which calls again as soon as it is answered.
 func BenchmarkAFloodingTenant(b *testing.B) {
 	f := alone(b, testenv.Gattkeeper(b))
 	at := f.serve(1, "--calls-per-second", "20")[0]
@@ -114,9 +114,9 @@ func BenchmarkAFloodingTenant(b *testing.B) {
 	var over atomic.Bool
 	var sent atomic.Int64
 	began := time.Now()
-	for range callers {
+	for range 64 {
 		flood.Go(func() {
-			for pace := time.Tick(callers * time.Second / 2000); !over.Load(); <-pace {
+			for !over.Load() {
 				do(withSessions(at.address, users[0]))
 				sent.Add(1)
 			}
