@@ -13,7 +13,9 @@ require (
 	github.com/coder/websocket v1.8.17
 	github.com/coreos/go-oidc/v3 v3.22.0
 	github.com/dustin/go-humanize v1.1.0
+	github.com/ebitengine/purego v0.11.3
 	github.com/expr-lang/expr v1.18.2
+	github.com/go-ole/go-ole v1.3.0
 	github.com/godbus/dbus/v5 v5.2.4
 	github.com/gofrs/flock v0.13.2
 	github.com/google/jsonschema-go v0.4.3
@@ -25,7 +27,9 @@ require (
 	github.com/pressly/goose/v3 v3.30.2
 	github.com/redis/go-redis/v9 v9.24.1
 	github.com/rogpeppe/go-internal v1.16.0
+	github.com/saltosystems/winrt-go v0.0.0-20261016124014-b298124d7472
 	github.com/stretchr/testify v1.12.1
+	github.com/tdakkota/win32metadata v0.1.0
 	github.com/valyala/fastjson v1.6.10
 	github.com/willabides/kongplete v0.4.0
 	go.uber.org/goleak v1.3.0

@@ -124,7 +124,8 @@ func (c *call) authorizePairer(ctx context.Context, confirmation Confirmation) (
 	}
 	pairer, ok := c.hub.radioOf(c.device.ID).(ble.Pairer)
 	if !ok {
-		return nil, ble.Errorf(ble.ConfigError, "the radio %q cannot pair", c.hub.radio.Name()).WithHint("Choose another radio.")
+		return nil, ble.Errorf(ble.ConfigError, "pairing is unsupported on the radio %q", c.hub.radio.Name()).With("unsupported", "pairing").
+			WithHint("macOS and browsers ask to pair by themselves, when a device wants it; unpair in the system's Bluetooth settings.")
 	}
 	return pairer, c.auditIntent(ctx)
 }

@@ -4,7 +4,6 @@ package radio
 import (
 	"context"
 	"path/filepath"
-	"runtime"
 	"strings"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
@@ -21,10 +20,10 @@ import (
 func Open(ctx context.Context, setting string, speed float64) (ble.Radio, error) {
 	kind, argument, _ := strings.Cut(strings.TrimSpace(setting), ":")
 	switch kind, bare := strings.ToLower(kind), argument == ""; {
-	case kind == "bluez", kind == "auto" && bare && runtime.GOOS == "linux":
+	case kind == "bluez":
 		return bluez.New(bluez.Options{Adapter: argument}), nil
 	case kind == "auto" && bare:
-		return absent("Gattkeeper cannot use the radio of " + runtime.GOOS), nil
+		return own(), nil
 	case kind == "none" && bare:
 		return absent("the radio is set to none"), nil
 	case kind == "demo" && bare:

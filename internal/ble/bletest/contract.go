@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/require"
@@ -33,16 +34,23 @@ var everyRadio = []contractCase{
 
 // Run checks a radio against the contract of ble.Radio, ble.Conn and ble.Pairer.
 // Each case has a fresh reference peripheral.
-func Run(t *testing.T, attach Attach) {
-	run(t, attach, append([]contractCase{
-		{"requests that cannot be served", requestsThatCannotBeServed},
-		{"writes", writes},
-		{"a reply is delivered and a read is not", replyIsDeliveredAndReadIsNot},
-		{"remote disconnect", remoteDisconnect},
-		{"service changed", serviceChanged},
-		{"pairing is never implicit", pairingIsNeverImplicit},
-	}, everyRadio...))
+func Run(t *testing.T, attach Attach) { run(t, attach, liveRadio) }
+
+// RunInFakeTime is Run for a radio that waits on nothing outside the process.
+func RunInFakeTime(t *testing.T, attach Attach) {
+	for _, c := range liveRadio {
+		t.Run(c.name, func(t *testing.T) { synctest.Test(t, func(t *testing.T) { c.check(t, attach) }) })
+	}
 }
+
+var liveRadio = append([]contractCase{
+	{"requests that cannot be served", requestsThatCannotBeServed},
+	{"writes", writes},
+	{"a reply is delivered and a read is not", replyIsDeliveredAndReadIsNot},
+	{"remote disconnect", remoteDisconnect},
+	{"service changed", serviceChanged},
+	{"pairing is never implicit", pairingIsNeverImplicit},
+}, everyRadio...)
 
 // RunBrowser is Run less what Web Bluetooth cannot do. It shows no advertisement, handle or ATT
 // error code, tells of no changed table, and leaves pairing to the system.
@@ -68,12 +76,14 @@ func RunRecording(t *testing.T, attach Attach) {
 
 func run(t *testing.T, attach Attach, cases []contractCase) {
 	for _, c := range cases {
-		t.Run(c.name, func(t *testing.T) {
-			peripheral := NewPeripheral(t, Reference)
-			radio, id := attach(t, peripheral)
-			c.run(t, &Central{T: t, Radio: radio, ID: id}, peripheral)
-		})
+		t.Run(c.name, func(t *testing.T) { c.check(t, attach) })
 	}
+}
+
+func (c contractCase) check(t *testing.T, attach Attach) {
+	peripheral := NewPeripheral(t, Reference)
+	radio, id := attach(t, peripheral)
+	c.run(t, &Central{T: t, Radio: radio, ID: id}, peripheral)
 }
 
 func nothingCanBeChanged(t *testing.T, c *Central, p *Peripheral) {
@@ -136,9 +146,9 @@ func table(t *testing.T, c *Central, _ *Peripheral) {
 	}
 	require.ElementsMatch(t, []string{"twin-a", "twin-b", "first", "second"}, repeated)
 
-	var previous int
+	previous, hidesHandles := 0, c.Table.Partial || c.Radio.Name() == "corebluetooth"
 	for char := range c.Table.Characteristics() {
-		require.True(t, char.Handle > previous || c.Table.Partial && char.Handle == 0, "handles rise")
+		require.True(t, char.Handle > previous || hidesHandles && char.Handle == 0, "handles rise")
 		previous = char.Handle
 	}
 	again, err := c.Conn.Discover(c.Context())

@@ -1,0 +1,57 @@
+// Package corebluetooth is the system calls of the macOS radio. It has not been run on a Mac.
+package corebluetooth
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/radio/native"
+)
+
+// The values of CBManagerState.
+const (
+	stateUnknown = iota
+	stateResetting
+	stateUnsupported
+	stateUnauthorized
+	statePoweredOff
+	statePoweredOn
+)
+
+// stateError is nil if the radio can be used.
+func stateError(state int) error {
+	const allow = "Allow the app that runs Gattkeeper, such as Terminal, under System Settings > Privacy & Security > Bluetooth, and restart it; over SSH it cannot be allowed."
+	switch state {
+	case statePoweredOn:
+		return nil
+	case statePoweredOff:
+		return native.Problem("powered_off", "Bluetooth is turned off", "Turn it on in Control Centre.")
+	case stateUnauthorized:
+		return native.Problem("no_permission", "macOS does not let this program use Bluetooth", allow)
+	case stateUnsupported:
+		return native.Problem("no_adapter", "this Mac has no Bluetooth LE adapter", "Use a gateway or the console's browser bridge instead.")
+	case stateResetting:
+		return native.Problem("powered_off", "the system's Bluetooth service is restarting", "Try again in a few seconds.").Retry()
+	}
+	return native.Problem("no_permission", "macOS has not said whether this program may use Bluetooth, and may be asking on screen", allow).Retry()
+}
+
+// systemError is for an NSError.
+func systemError(domain string, code int, description string) error {
+	// The values of CBError.
+	const notConnected, connectionTimeout, peripheralDisconnected, connectionFailed, peerRemovedPairing, encryptionTimedOut = 3, 6, 7, 10, 14, 15
+	failure := ble.Errorf(ble.ProtocolError, "macOS reports: %s", description).CausedBy(ble.ErrUnanswered)
+	switch {
+	case domain == "CBATTErrorDomain" && code > 0 && code <= 0xff:
+		if failure = ble.ATTError(byte(code)); failure.Message == ble.NeedsPairing().Message {
+			failure.Hint = "Accept the pairing request that macOS shows, and try again."
+		}
+	case domain != "CBErrorDomain":
+	case code == notConnected || code == connectionTimeout || code == peripheralDisconnected || code == connectionFailed:
+		failure = ble.Errorf(ble.DeviceUnavailable, "%s", failure.Message).Retry().CausedBy(errors.Join(native.ErrUnreachable, ble.ErrUnanswered))
+	case code == peerRemovedPairing || code == encryptionTimedOut:
+		failure = ble.Errorf(ble.PermissionDenied, "%s", failure.Message).WithHint("Forget the device under System Settings > Bluetooth, and try again.")
+	}
+	return failure.With("backend_error", fmt.Sprint(domain, " ", code))
+}

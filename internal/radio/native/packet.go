@@ -1,0 +1,120 @@
+package native
+
+import (
+	"cmp"
+	"encoding/binary"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/gattkeeper/gattkeeper/internal/ble"
+)
+
+// Packet is part of what is known of a device.
+type Packet struct {
+	ble.Advertisement
+	// Sections are whatever the system has not decoded.
+	Sections []Section
+}
+
+// Section is one AD structure.
+type Section struct {
+	Type byte
+	Data []byte
+}
+
+// ManufacturerSection is the type of manufacturer data.
+const ManufacturerSection = 0xff
+
+// The types are those of Assigned Numbers, 2.3. These map each to the width of its UUIDs.
+var (
+	serviceLists = map[byte]int{0x02: 2, 0x03: 2, 0x04: 4, 0x05: 4, 0x06: 16, 0x07: 16}
+	serviceData  = map[byte]int{0x16: 2, 0x20: 4, 0x21: 16}
+)
+
+// UUIDOf takes 2, 4 or 16 bytes, the most significant first. Any other length gives the zero UUID.
+func UUIDOf(b []byte) (uuid ble.UUID) {
+	switch len(b) {
+	case 2:
+		return ble.ShortUUID(uint32(binary.BigEndian.Uint16(b)))
+	case 4:
+		return ble.ShortUUID(binary.BigEndian.Uint32(b))
+	case len(uuid):
+		return ble.UUID(b)
+	}
+	return uuid
+}
+
+func uuidOnAir(b []byte) ble.UUID {
+	b = slices.Clone(b)
+	slices.Reverse(b)
+	return UUIDOf(b)
+}
+
+// decoded passes over a section that is too short for its type.
+func (p Packet) decoded() ble.Advertisement {
+	const shortName, completeName, txPower = 0x08, 0x09, 0x0a
+	adv := p.Advertisement
+	for _, s := range p.Sections {
+		switch width := cmp.Or(serviceLists[s.Type], serviceData[s.Type]); {
+		case serviceLists[s.Type] > 0:
+			for rest := s.Data; len(rest) >= width; rest = rest[width:] {
+				adv.ServiceUUIDs = append(adv.ServiceUUIDs, uuidOnAir(rest[:width]))
+			}
+		case width > 0 && len(s.Data) >= width:
+			adv.ServiceData = overlaid(adv.ServiceData, map[ble.UUID][]byte{uuidOnAir(s.Data[:width]): s.Data[width:]})
+		case s.Type == ManufacturerSection && len(s.Data) >= 2:
+			adv.ManufacturerData = overlaid(adv.ManufacturerData, map[uint16][]byte{binary.LittleEndian.Uint16(s.Data): s.Data[2:]})
+		case s.Type == completeName, s.Type == shortName && adv.Name == "":
+			adv.Name = ble.LossyText([]byte(strings.TrimRight(string(s.Data), "\x00")))
+		case s.Type == txPower && len(s.Data) == 1:
+			adv.TxPower = new(int(int8(s.Data[0])))
+		}
+	}
+	// macOS says "not available" with 127, and Windows "out of range" with -127.
+	if adv.RSSI != nil && (*adv.RSSI == 127 || *adv.RSSI == -127) {
+		adv.RSSI = nil
+	}
+	return adv
+}
+
+// maxEntries bounds each list of one device, since some put a counter where an id belongs.
+const maxEntries = 64
+
+func overlaid[K comparable](old, news map[K][]byte) map[K][]byte {
+	if len(news) == 0 {
+		return old
+	} else if len(old) == 0 || len(old) >= maxEntries {
+		return news
+	}
+	both := maps.Clone(old)
+	maps.Copy(both, news)
+	return both
+}
+
+// merged changes neither, since they are shared.
+func merged(old, news ble.Advertisement) ble.Advertisement {
+	// A scan response may have the whole of a name that the advertisement shortens.
+	if strings.HasPrefix(old.Name, news.Name) {
+		news.Name = old.Name
+	}
+	services := slices.Clip(old.ServiceUUIDs)
+	for _, uuid := range news.ServiceUUIDs {
+		if !slices.Contains(services, uuid) && len(services) < maxEntries {
+			services = append(services, uuid)
+		}
+	}
+	return ble.Advertisement{
+		ID: news.ID, Name: news.Name, SystemName: cmp.Or(news.SystemName, old.SystemName), RSSI: cmp.Or(news.RSSI, old.RSSI), TxPower: cmp.Or(news.TxPower, old.TxPower),
+		ServiceUUIDs: services, ManufacturerData: overlaid(old.ManufacturerData, news.ManufacturerData), ServiceData: overlaid(old.ServiceData, news.ServiceData),
+		Connected: old.Connected || news.Connected, Paired: old.Paired || news.Paired,
+	}
+}
+
+// named lets the system's name stand in for one that is not advertised.
+func named(adv ble.Advertisement) ble.Advertisement {
+	if adv.Name = cmp.Or(adv.Name, adv.SystemName); adv.SystemName == adv.Name {
+		adv.SystemName = ""
+	}
+	return adv
+}

@@ -1,0 +1,9 @@
+package radio
+
+import (
+	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/radio/native"
+	"github.com/gattkeeper/gattkeeper/internal/radio/winrt"
+)
+
+func own() ble.Radio { return native.New(winrt.System{}) }

@@ -1,0 +1,211 @@
+package winrt
+
+import (
+	"errors"
+	"runtime"
+	"slices"
+	"sync"
+	"syscall"
+	"unsafe"
+
+	"github.com/go-ole/go-ole"
+	"github.com/saltosystems/winrt-go/windows/foundation"
+	"golang.org/x/sys/windows"
+
+	"github.com/gattkeeper/gattkeeper/internal/ble"
+)
+
+// Addresses and event tokens are passed as one word, so a 32-bit build must fail.
+const _ = unsafe.Sizeof(uintptr(0)) - 8
+
+// object is a COM interface pointer, or nil.
+type object = *ole.IUnknown
+
+func word(o object) uintptr { return uintptr(unsafe.Pointer(o)) }
+
+// startRuntime puts every thread in the multithreaded apartment, since goroutines move between them.
+var startRuntime = sync.OnceValue(func() error {
+	increment := windows.NewLazySystemDLL("ole32.dll").NewProc("CoIncrementMTAUsage")
+	if increment.Find() != nil {
+		return noAdapter()
+	}
+	var cookie uintptr
+	result, _, _ := increment.Call(uintptr(unsafe.Pointer(&cookie)))
+	return check("CoIncrementMTAUsage", result)
+})
+
+func check(name string, result uintptr) error {
+	if int32(result) >= 0 {
+		return nil
+	}
+	return callError(name, uint32(result))
+}
+
+// scope is a series of calls. After a failure the rest do nothing and give zero values, and close undoes everything either way.
+type scope struct {
+	err  error
+	undo []func()
+}
+
+func (s *scope) close() {
+	for _, undo := range slices.Backward(s.undo) {
+		undo()
+	}
+	s.undo = nil
+}
+
+func (s *scope) fail(err error) {
+	if s.err == nil {
+		s.err = err
+	}
+}
+
+func (s *scope) failOLE(name string, err error) {
+	if failure, ok := errors.AsType[*ole.OleError](err); ok {
+		err = check(name, failure.Code())
+	}
+	s.fail(err)
+}
+
+// own takes over one reference.
+func (s *scope) own(o object) object {
+	if o != nil {
+		s.undo = append(s.undo, func() { o.Release() })
+	}
+	return o
+}
+
+// share takes a reference of its own.
+func (s *scope) share(o object) object {
+	if o != nil {
+		o.AddRef()
+	}
+	return s.own(o)
+}
+
+// closing has the object closed too, which is what ends a link.
+func (s *scope) closing(o object) object {
+	s.later(o, iClosable_Close)
+	return o
+}
+
+// later makes a call when the scope closes, where nothing could be done about a failure.
+func (s *scope) later(o object, m method, args ...uintptr) {
+	s.undo = append(s.undo, func() { new(scope).call(o, m, args...) })
+}
+
+// call takes no address of Go memory, unless that is pinned.
+func (s *scope) call(o object, m method, args ...uintptr) {
+	if s.err != nil {
+		return
+	} else if o == nil {
+		s.err = ble.Errorf(ble.ProtocolError, "Windows gave no object for %s", m.name)
+		return
+	}
+	if m.iid != "" {
+		var narrowed object
+		if s.failOLE(m.name, o.PutQueryInterface(ole.NewGUID(m.iid), &narrowed)); s.err != nil {
+			return
+		}
+		o = narrowed
+		defer o.Release()
+	}
+	function := unsafe.Slice((*uintptr)(unsafe.Pointer(o.RawVTable)), m.slot+1)[m.slot]
+	result, _, _ := syscall.SyscallN(function, append([]uintptr{word(o)}, args...)...)
+	s.err = check(m.name, result)
+}
+
+// get is call for a method that returns something, which the ABI makes a last parameter.
+func get[T any](s *scope, o object, m method, args ...uintptr) T {
+	var pinner runtime.Pinner
+	defer pinner.Unpin()
+	result := new(T)
+	pinner.Pin(result)
+	s.call(o, m, append(slices.Clip(args), uintptr(unsafe.Pointer(result)))...)
+	return *result
+}
+
+func (s *scope) object(o object, m method, args ...uintptr) object {
+	return s.own(get[object](s, o, m, args...))
+}
+
+// statics is the object on which to call one static or factory method of a class.
+func (s *scope) statics(class string, m method) object {
+	if s.fail(startRuntime()); s.err != nil {
+		return nil
+	}
+	factory, err := ole.RoGetActivationFactory(class, ole.NewGUID(m.iid))
+	s.failOLE(m.name, err)
+	return s.own(object(unsafe.Pointer(factory)))
+}
+
+func (s *scope) activate(class string) object {
+	if s.fail(startRuntime()); s.err != nil {
+		return nil
+	}
+	instance, err := ole.RoActivateInstance(class)
+	s.failOLE(class, err)
+	return s.own(object(unsafe.Pointer(instance)))
+}
+
+// hstring is a string that Windows made, to be passed back to it or read.
+func (s *scope) hstring(o object, m method, args ...uintptr) ole.HString {
+	return s.ownString(get[ole.HString](s, o, m, args...))
+}
+
+func (s *scope) ownString(text ole.HString) ole.HString {
+	s.undo = append(s.undo, func() { _ = ole.DeleteHString(text) }) // it cannot fail
+	return text
+}
+
+// items takes an IVector or an IVectorView, by its methods.
+func (s *scope) items(list object, size, at method) (all []object) {
+	for i := range get[uint32](s, list, size) {
+		all = append(all, s.object(list, at, uintptr(i)))
+	}
+	return all
+}
+
+// bufferBytes is IBufferByteAccess.Buffer, of robuffer.h, which is not in the metadata.
+var bufferBytes = method{name: "Buffer", iid: "905a0fef-bc53-11df-8c49-001e4fc686da", slot: 3}
+
+// contents is the buffer's own memory.
+func (s *scope) contents(buffer object) []byte {
+	if length := get[uint32](s, buffer, iBuffer_get_Length); length > 0 {
+		if start := get[*byte](s, buffer, bufferBytes); start != nil {
+			return unsafe.Slice(start, length)
+		}
+	}
+	return nil
+}
+
+// bytes copies a property that is a buffer, or for an empty value may be none.
+func (s *scope) bytes(o object, m method) []byte {
+	if buffer := s.object(o, m); buffer != nil {
+		return append([]byte{}, s.contents(buffer)...)
+	}
+	return []byte{}
+}
+
+func (s *scope) buffer(value []byte) object {
+	buffer := s.object(s.statics(bufferClass, iBufferFactory_Create), iBufferFactory_Create, uintptr(len(value)))
+	s.call(buffer, iBuffer_put_Length, uintptr(len(value)))
+	copy(s.contents(buffer), value)
+	return buffer
+}
+
+// on handles an event until the scope closes, and perhaps for a moment after. args lasts only as long as the call.
+func (s *scope) on(o object, add, remove method, handle func(s *scope, args object)) {
+	if s.err != nil {
+		return
+	}
+	handler := foundation.NewTypedEventHandler(ole.NewGUID(add.handler), func(_ *foundation.TypedEventHandler, _, args unsafe.Pointer) {
+		var during scope
+		defer during.close()
+		handle(&during, object(args))
+	})
+	s.undo = append(s.undo, func() { handler.Release() })
+	if token := get[int64](s, o, add, uintptr(unsafe.Pointer(handler))); s.err == nil {
+		s.later(o, remove, uintptr(token))
+	}
+}
