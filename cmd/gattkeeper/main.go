@@ -20,6 +20,9 @@ import (
 const asGuardian = "guardian"
 
 func main() {
+	if radio.ServeTrial() {
+		return
+	}
 	if slices.Equal(os.Args[1:], []string{asGuardian}) {
 		guard()
 		return
@@ -28,6 +31,9 @@ func main() {
 }
 
 func guard() {
+	if guardian.HandOver() {
+		return
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	guardian.Serve(ctx, os.Stdin, os.Stdout, openLiveRadio)

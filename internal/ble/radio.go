@@ -32,7 +32,7 @@ type Radio interface {
 // The methods that take a context, Close aside, must not overlap. A GATT request
 // cannot be withdrawn, so one whose context ends may still be under way. None of
 // them pairs: an attribute that needs pairing fails with PermissionDenied, and
-// the connection may end.
+// the connection may end. Only macOS and browsers ask their user to pair, unbidden.
 type Conn interface {
 	// ID is the device's current id. Pairing can change it.
 	ID() string

@@ -73,6 +73,7 @@ type commands struct {
 	Devices devicesCommand `cmd:"" group:"agent" help:"List known devices, their grants, and what agents have asked for."`
 	Audit   auditCommand   `cmd:"" group:"agent" help:"Show who did what to which device."`
 
+	Setup      setupCommand      `cmd:"" group:"setup" help:"Print an MCP client's configuration, and install the Skill."`
 	Completion completionCommand `cmd:"" group:"setup" help:"Print a shell's completion script."`
 }
 

@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"maps"
 	"os"
+	"slices"
 
 	"github.com/alecthomas/kong"
 	"github.com/posener/complete"
@@ -36,5 +38,6 @@ func completeIfAsked(parser *kong.Kong) {
 	}
 	kongplete.Complete(parser,
 		kongplete.WithPredictor("radio", complete.PredictSet("auto", "demo", "none", "bluez:", "sim:", "replay:")),
+		kongplete.WithPredictor("client", complete.PredictSet(slices.Collect(maps.Keys(clients))...)),
 		kongplete.WithPredictor("level", complete.PredictSet("none", "read", "control", "write")))
 }

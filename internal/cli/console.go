@@ -12,6 +12,7 @@ import (
 
 	"github.com/gattkeeper/gattkeeper/internal/auth"
 	"github.com/gattkeeper/gattkeeper/internal/desktop"
+	"github.com/gattkeeper/gattkeeper/internal/files"
 	"github.com/gattkeeper/gattkeeper/internal/httpapi"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
 )
@@ -89,7 +90,7 @@ func (a *app) listenForConsole() (*console, error) {
 		}
 	}
 	_, port, _ := net.SplitHostPort(socket.Addr().String())
-	if len(last) == 0 && os.MkdirAll(a.dataDir(), 0o700) == nil {
+	if len(last) == 0 && files.MakePrivateDir(a.dataDir()) == nil {
 		_ = os.WriteFile(portFile, []byte(port), 0o600) // it is only a preference
 	}
 	origin := "http://" + socket.Addr().String()

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"os"
+	"path/filepath"
 	"sync"
 	"time"
 
@@ -62,7 +63,7 @@ func (c *mcpCommand) Run(a *app) error {
 	if page != nil {
 		serving.Go(func() { page.serve(a) })
 	}
-	evidenceDir, err := os.OpenRoot(c.EvidenceDir)
+	evidenceDir, err := c.openEvidenceDir(a)
 	if err != nil {
 		return files.Error(c.EvidenceDir, err)
 	}
@@ -75,4 +76,15 @@ func (c *mcpCommand) Run(a *app) error {
 		a.remark(faint("Waiting for an MCP client on standard input. Press Ctrl-C to stop."))
 	}
 	return mcpserver.ServeStdio(a.ctx, server, os.Stdin, os.Stdout)
+}
+
+// openEvidenceDir never gives an agent the whole disk, which is where desktop apps start their servers.
+func (c *mcpCommand) openEvidenceDir(a *app) (*os.Root, error) {
+	if filepath.Dir(c.EvidenceDir) == c.EvidenceDir || sameFile(filepath.Dir(c.EvidenceDir), os.Getenv("SystemRoot")) {
+		c.EvidenceDir = filepath.Join(a.dataDir(), "evidence")
+		if err := files.MakePrivateDir(c.EvidenceDir); err != nil {
+			return nil, err
+		}
+	}
+	return os.OpenRoot(c.EvidenceDir)
 }

@@ -7,29 +7,6 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/hub"
 )
 
-type doctorCommand struct {
-	ScanTimeout seconds `default:"${doctor}" help:"Seconds of trial scan."`
-	jsonFlag
-}
-
-func (*doctorCommand) Help() string { return examples("doctor", "doctor --json") }
-
-func (c *doctorCommand) Run(a *app) error {
-	return onRadio(a, a.owner(), (*hub.Hub).Doctor, hub.DoctorRequest{ScanTimeout: float64(c.ScanTimeout)}, func(r *hub.DoctorResult) {
-		rows := [][]span{{faint("Gattkeeper"), plain("%s on %s", r.Version, r.Platform)}, {faint("Radio"), plain("%s", r.Backend)}}
-		if r.Adapter != nil {
-			rows = append(rows, []span{faint("Adapter"), plain("%s, %s", r.Adapter.Name, r.Adapter.Address)})
-		}
-		if r.Error == nil {
-			rows = append(rows, []span{faint("Scanning"), good("works: %s heard", count(r.DevicesObserved, "device"))})
-		}
-		a.printTable(rows)
-		if r.Error != nil {
-			a.printError(r.Error)
-		}
-	})
-}
-
 type scanCommand struct {
 	Timeout      seconds `default:"${scan}" help:"Seconds to listen."`
 	NameContains string  `placeholder:"TEXT" help:"Keep only devices whose name has this text, in any letter case."`

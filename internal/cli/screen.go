@@ -38,7 +38,9 @@ func newScreen(interrupt context.CancelCauseFunc) *screen {
 
 func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
 
-func takesEscapes(f *os.File) bool { return isTerminal(f) && os.Getenv("TERM") != "dumb" }
+func takesEscapes(f *os.File) bool {
+	return isTerminal(f) && os.Getenv("TERM") != "dumb" && enableEscapes(f)
+}
 
 // span is text in one style. It is cleaned when it is printed, so no text from a
 // device or a user can reach the terminal as anything else.

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"github.com/gattkeeper/gattkeeper/internal/files"
 )
 
 func consolesDir(dataDir string) string { return filepath.Join(dataDir, "consoles") }
@@ -16,7 +18,7 @@ func consolesDir(dataDir string) string { return filepath.Join(dataDir, "console
 func AnnounceConsole(dataDir, origin string) (withdraw func()) {
 	lock := flock.New(filepath.Join(consolesDir(dataDir), url.QueryEscape(origin)))
 	// If either fails, `gattkeeper console` serves one of its own.
-	_ = os.MkdirAll(consolesDir(dataDir), 0o700)
+	_ = files.MakePrivateDir(consolesDir(dataDir))
 	held, _ := lock.TryLock()
 	return func() {
 		if _ = lock.Close(); held {
@@ -28,8 +30,8 @@ func AnnounceConsole(dataDir, origin string) (withdraw func()) {
 // RunningConsole returns the origin of the newest, or "".
 func RunningConsole(dataDir string) (origin string) {
 	var newest time.Time
-	files, _ := os.ReadDir(consolesDir(dataDir)) // there may never have been one
-	for _, file := range files {
+	announced, _ := os.ReadDir(consolesDir(dataDir)) // there may never have been one
+	for _, file := range announced {
 		probe := flock.New(filepath.Join(consolesDir(dataDir), file.Name()))
 		dead, lockErr := probe.TryRLock()
 		_ = probe.Close()

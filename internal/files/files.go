@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rogpeppe/go-internal/robustio"
+
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 )
 
@@ -30,10 +32,11 @@ type system interface {
 	Remove(name string) error
 }
 
+// anywhere retries a rename, which Windows refuses while another process is reading the target.
 type anywhere struct{}
 
 func (anywhere) Stat(name string) (fs.FileInfo, error) { return os.Stat(name) }
-func (anywhere) Rename(from, to string) error          { return os.Rename(from, to) }
+func (anywhere) Rename(from, to string) error          { return robustio.Rename(from, to) }
 func (anywhere) Remove(name string) error              { return os.Remove(name) }
 
 func (anywhere) OpenFile(name string, flag int, perm fs.FileMode) (*os.File, error) {
@@ -130,7 +133,12 @@ func (f Folder) Draft(path string) (*Draft, error) {
 	if err != nil {
 		return nil, Error(path, err)
 	}
-	return &Draft{file, f, path, target, temporary}, nil
+	draft := &Draft{file, f, path, target, temporary}
+	if err := keepPrivate(file.Name()); err != nil {
+		draft.Discard()
+		return nil, Error(path, err)
+	}
+	return draft, nil
 }
 
 // TargetExists reports whether Publish would replace a file.

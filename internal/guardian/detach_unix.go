@@ -7,3 +7,6 @@ import "syscall"
 // detached gives the guardian a session of its own, which a signal to the parent's
 // process group or terminal does not reach.
 func detached() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
+
+// HandOver is needed only on Windows.
+func HandOver() bool { return false }

@@ -112,6 +112,14 @@ func (g *guard) radio(ctx context.Context, setting string) (ble.Radio, error) {
 			return nil, err
 		}
 		g.radios[setting] = radio
+		// macOS grants Bluetooth through the app that started us, which may have quit by the time of a rescue.
+		if inspector, ok := radio.(ble.Inspector); ok {
+			g.rescues.Go(func() {
+				ctx, cancel := context.WithTimeout(ctx, rescueAttempt)
+				defer cancel()
+				_, _ = inspector.Adapter(ctx) // the stop tries again
+			})
+		}
 	}
 	return g.radios[setting], nil
 }

@@ -60,7 +60,7 @@ func (s *Server) call(ctx context.Context, who auth.Proof, call mcpserver.Call) 
 func (s *Server) callHere(ctx context.Context, tenant string, call mcpserver.Call) (hub.Result, error) {
 	if s.settings.EvidenceDir != "" && !call.Stops {
 		folder := filepath.Join(s.settings.EvidenceDir, hub.TenantFolder(tenant))
-		if err := os.MkdirAll(folder, 0o700); err != nil {
+		if err := files.MakePrivateDir(folder); err != nil {
 			return nil, files.Error(folder, err)
 		}
 		root, err := os.OpenRoot(folder)

@@ -56,7 +56,7 @@ type Profile struct {
 }
 
 const revealService = "A browser shows only the services that were named when the device was added: " +
-	"the owner can add it again in the console, with the service's UUID under More services."
+	"the owner can add it again in the console, with the service's UUID under More services. Windows and macOS hide what they, or another program, have reserved."
 
 // InspectRequest asks for a device's table.
 type InspectRequest struct {

@@ -3,12 +3,12 @@ package hub
 import (
 	"cmp"
 	"context"
-	"os"
 	"path/filepath"
 	"slices"
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/files"
 	"github.com/gattkeeper/gattkeeper/internal/journal"
 	"github.com/gattkeeper/gattkeeper/internal/link"
 	"github.com/gattkeeper/gattkeeper/internal/profile"
@@ -64,7 +64,7 @@ func (c *call) noteRawWrite(ctx context.Context, table *ble.Table) error {
 	e.Deadline, e.Outputs, e.Actor, e.Reason = time.Now(), "a raw write", c.actor(), storable(c.reason)
 	c.link.Entrust(e.Stop)
 	written := c.hub.rawWrites()
-	return cmp.Or(os.MkdirAll(written.Dir, 0o700), written.Record(e))
+	return cmp.Or(files.MakePrivateDir(written.Dir), written.Record(e))
 }
 
 // rawWrites holds an entry for each such device until it is next stopped. Nothing times them.

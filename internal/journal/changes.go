@@ -22,7 +22,7 @@ const (
 // Note counts one more.
 func (j Journal) Note(change Change) error {
 	path := filepath.Join(j.Dir, string(change))
-	if err := os.MkdirAll(j.Dir, 0o700); err != nil {
+	if err := files.MakePrivateDir(j.Dir); err != nil {
 		return files.Error(j.Dir, err)
 	}
 	file, err := os.OpenFile(path, os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600)

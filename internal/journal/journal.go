@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+	"github.com/rogpeppe/go-internal/robustio"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/files"
@@ -60,9 +61,12 @@ func (j Journal) path(device, suffix string) string {
 func (j Journal) latchPath() string { return filepath.Join(j.Dir, "stopped") }
 
 func (j Journal) touch(path string) error {
-	err := os.MkdirAll(j.Dir, 0o700)
+	err := files.MakePrivateDir(j.Dir)
 	if err == nil {
-		err = os.WriteFile(path, nil, 0o600)
+		var file *os.File
+		if file, err = os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_SYNC, 0o600); err == nil {
+			err = file.Close()
+		}
 	}
 	return files.Error(path, err)
 }
@@ -78,7 +82,7 @@ func (j Journal) Latch() error {
 	if err := j.touch(j.latchPath()); err != nil {
 		return err
 	}
-	// Without this a power cut could lose the latch. Not every system can do it.
+	// Without this a power cut could lose the latch. Windows cannot do it, and has O_SYNC for that.
 	if dir, err := os.Open(j.Dir); err == nil {
 		_, _ = dir.Sync(), dir.Close()
 	}
@@ -104,7 +108,7 @@ type Lock struct {
 // Acquire returns nil if another process, or another Lock, has the device.
 func (j Journal) Acquire(device string) (*Lock, error) {
 	const attempts, pause = 3, 5 * time.Millisecond // Locked holds the file for a moment too
-	if err := os.MkdirAll(j.Dir, 0o700); err != nil {
+	if err := files.MakePrivateDir(j.Dir); err != nil {
 		return nil, files.Error(j.Dir, err)
 	}
 	file := flock.New(j.path(device, lockSuffix))
@@ -157,7 +161,7 @@ func (j Journal) Find(device string) (Entry, bool) {
 }
 
 func readEntry(path string) (e Entry, err error) {
-	encoded, err := os.ReadFile(path)
+	encoded, err := robustio.ReadFile(path)
 	if err == nil {
 		err = json.Unmarshal(encoded, &e)
 	}
@@ -192,7 +196,7 @@ func (j Journal) Pending(e Entry) bool {
 // Settle removes e, whose stop has been delivered.
 func (j Journal) Settle(e Entry) {
 	if j.Pending(e) {
-		_ = os.Remove(j.path(e.Device, entrySuffix)) // if it stays, the stop is only sent again
+		_ = robustio.RemoveAll(j.path(e.Device, entrySuffix)) // if it stays, the stop is only sent again
 	}
 }
 

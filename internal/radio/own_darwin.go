@@ -7,3 +7,6 @@ import (
 )
 
 func own() ble.Radio { return native.New(corebluetooth.System{}) }
+
+// ServeTrial must come first in main. If it reports true, this process was only a test of the system's permission, and should exit.
+func ServeTrial() bool { return corebluetooth.ServeTrial() }

@@ -15,3 +15,6 @@ func own() ble.Radio {
 	}
 	return bluez.New(bluez.Options{})
 }
+
+// ServeTrial is needed only on macOS.
+func ServeTrial() bool { return false }

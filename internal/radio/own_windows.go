@@ -7,3 +7,6 @@ import (
 )
 
 func own() ble.Radio { return native.New(winrt.System{}) }
+
+// ServeTrial is needed only on macOS.
+func ServeTrial() bool { return false }

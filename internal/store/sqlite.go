@@ -11,10 +11,12 @@ import (
 	"github.com/gofrs/flock"
 	"github.com/pressly/goose/v3"
 	_ "modernc.org/sqlite" // the "sqlite" driver
+
+	"github.com/gattkeeper/gattkeeper/internal/files"
 )
 
 func (s *Store) openSQLite(ctx context.Context) (writer, reader *sql.DB, err error) {
-	if err := os.MkdirAll(s.dir, 0o700); err != nil {
+	if err := files.MakePrivateDir(s.dir); err != nil {
 		return nil, nil, err
 	}
 	// Processes that start together take turns to create and migrate.

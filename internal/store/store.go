@@ -76,11 +76,11 @@ func (s *Store) Ping(ctx context.Context) error { return s.exec(ctx, `SELECT 1`)
 var errNewerSchema = errors.New("a newer version of Gattkeeper wrote it")
 
 func migrate(ctx context.Context, db *sql.DB, dialect goose.Dialect, options ...goose.ProviderOption) error {
-	files, err := fs.Sub(migrations, "migrations")
+	scripts, err := fs.Sub(migrations, "migrations")
 	if err != nil {
 		return err
 	}
-	provider, err := goose.NewProvider(dialect, db, files, options...)
+	provider, err := goose.NewProvider(dialect, db, scripts, options...)
 	if err != nil {
 		return err
 	}

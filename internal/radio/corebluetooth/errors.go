@@ -40,7 +40,7 @@ func stateError(state int) error {
 // systemError is for an NSError.
 func systemError(domain string, code int, description string) error {
 	// The values of CBError.
-	const notConnected, connectionTimeout, peripheralDisconnected, connectionFailed, peerRemovedPairing, encryptionTimedOut = 3, 6, 7, 10, 14, 15
+	const notConnected, connectionTimeout, peripheralDisconnected, uuidNotAllowed, connectionFailed, peerRemovedPairing, encryptionTimedOut = 3, 6, 7, 8, 10, 14, 15
 	failure := ble.Errorf(ble.ProtocolError, "macOS reports: %s", description).CausedBy(ble.ErrUnanswered)
 	switch {
 	case domain == "CBATTErrorDomain" && code > 0 && code <= 0xff:
@@ -50,6 +50,8 @@ func systemError(domain string, code int, description string) error {
 	case domain != "CBErrorDomain":
 	case code == notConnected || code == connectionTimeout || code == peripheralDisconnected || code == connectionFailed:
 		failure = ble.Errorf(ble.DeviceUnavailable, "%s", failure.Message).Retry().CausedBy(errors.Join(native.ErrUnreachable, ble.ErrUnanswered))
+	case code == uuidNotAllowed:
+		failure = failure.CausedBy(native.ErrReserved)
 	case code == peerRemovedPairing || code == encryptionTimedOut:
 		failure = ble.Errorf(ble.PermissionDenied, "%s", failure.Message).WithHint("Forget the device under System Settings > Bluetooth, and try again.")
 	}

@@ -18,6 +18,7 @@ func TestMacOSErrorsBecomeOurs(t *testing.T) {
 	require.Equal(t, 3, bletest.RequireReason(t, systemError("CBATTErrorDomain", 3, ""), ble.ProtocolError).Details["att_error"])
 	require.Contains(t, bletest.RequireReason(t, systemError("CBATTErrorDomain", 15, ""), ble.PermissionDenied).Hint, "macOS shows")
 	require.ErrorIs(t, systemError("CBErrorDomain", 6, "timed out"), native.ErrUnreachable)
+	require.ErrorIs(t, systemError("CBErrorDomain", 8, ""), native.ErrReserved)
 	require.Contains(t, ble.AsError(systemError("CBErrorDomain", 14, "")).Hint, "Forget the device")
 	bletest.RequireReason(t, systemError("NSOSStatusErrorDomain", 6, ""), ble.ProtocolError)
 }

@@ -60,8 +60,15 @@ func loadFramework() (f *framework, err error) {
 func (f *framework) onQueue(task func()) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.task = task
-	f.runOn(f.queue, 0, f.runTask)
+	// A panic that unwound through the dispatch library would leave the queue held for ever.
+	var fault error
+	f.task = func() {
+		defer ble.Recover(&fault)
+		task()
+	}
+	if f.runOn(f.queue, 0, f.runTask); fault != nil {
+		panic(fault)
+	}
 }
 
 // pooled frees what task autoreleases. A pool belongs to a thread.

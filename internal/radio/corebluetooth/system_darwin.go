@@ -24,6 +24,13 @@ type central struct {
 
 // theCentral is made on first use, since making it is what has macOS ask for permission.
 var theCentral = sync.OnceValues(func() (*central, error) {
+	if err := survivesTrial(); err != nil {
+		return nil, err
+	}
+	return newCentral()
+})
+
+func newCentral() (*central, error) {
 	f, err := loadFramework()
 	if err != nil {
 		return nil, err
@@ -39,7 +46,7 @@ var theCentral = sync.OnceValues(func() (*central, error) {
 		c.manager = send(send(class("CBCentralManager"), "alloc"), "initWithDelegate:queue:options:", c.delegate, c.queue, options)
 	})
 	return c, nil
-})
+}
 
 func (c *central) state() int { return get[int](c.manager, "state") }
 
@@ -116,20 +123,26 @@ func (System) Traits() native.Traits {
 // Adapter implements native.System. macOS does not tell its address.
 func (System) Adapter(ctx context.Context) (ble.Adapter, error) {
 	c, err := theCentral()
-	for err == nil {
+	if err == nil {
+		err = c.awaitState(ctx)
+	}
+	return ble.Adapter{Name: "Bluetooth"}, err
+}
+
+func (c *central) awaitState(ctx context.Context) error {
+	for {
 		var state int
 		var changed <-chan struct{}
 		c.onQueue(func() { state, changed = c.state(), c.stateChanged })
 		if state != stateUnknown && state != stateResetting {
-			return ble.Adapter{Name: "Bluetooth"}, stateError(state)
+			return stateError(state)
 		}
 		select {
 		case <-changed:
 		case <-ctx.Done():
-			err = stateError(state)
+			return stateError(state)
 		}
 	}
-	return ble.Adapter{}, err
 }
 
 // whilePoweredOn runs task on the queue. CoreBluetooth would only log a call made in another state, and never answer.

@@ -13,7 +13,7 @@ import (
 
 const (
 	// lingerFor lets a write without response leave the system's queue, which closing discards. It may be a stop.
-	lingerFor = 300 * time.Millisecond
+	lingerFor = time.Second
 	// closeTimeout is there because Windows can hang while it closes a service.
 	closeTimeout = 3 * time.Second
 )
@@ -28,8 +28,9 @@ type conn struct {
 	established atomic.Bool
 	released    chan struct{}
 	// turn is held from a request to its answer, even if the caller has given up.
-	turn chan struct{}
-	room chan struct{}
+	turn       chan struct{}
+	room       chan struct{}
+	roomDenied atomic.Bool
 
 	// using keeps the peer's methods apart, and is never taken by a callback.
 	using sync.Mutex
@@ -165,14 +166,14 @@ func (c *conn) Lost(why string) {
 	c.loseListenersLocked(c.Err())
 }
 
-func (c *conn) Close(ctx context.Context) error {
+// Close lingers even for a caller that is in a hurry.
+func (c *conn) Close(context.Context) error {
 	c.mu.Lock()
 	flushed := c.lastCommand.Add(lingerFor)
 	c.mu.Unlock()
 	select {
 	case <-time.After(time.Until(flushed)):
 	case <-c.Done():
-	case <-ctx.Done():
 	}
 	c.Lost("it was closed")
 	<-c.released

@@ -28,12 +28,13 @@ type fakeSystem struct {
 
 	mu sync.Mutex
 	// heard has the only ids that can be connected to.
-	heard     map[string]bool
-	listeners int
-	failScan  func(error)
-	peers     []*fakePeer
-	problem   error
-	known     []native.Packet
+	heard      map[string]bool
+	listeners  int
+	failScan   func(error)
+	peers      []*fakePeer
+	problem    error
+	deniesRoom bool
+	known      []native.Packet
 	// intercept may answer a request in the device's place, or swallow it.
 	intercept func(*fakePeer, native.Request) (handled bool)
 }
@@ -163,12 +164,12 @@ func (f *fakeSystem) Peer(id string, events native.Events) native.Peer {
 	return p
 }
 
-func (p *fakePeer) HasRoom() bool { return len(p.queue) < roomForCommands }
+func (p *fakePeer) HasRoom() bool { return len(p.queue) < roomForCommands && !p.deniesRoom }
 func (p *fakePeer) MTU() int      { return p.conn.MTU(p.life) }
 
 func (p *fakePeer) Begin(request native.Request) {
 	assert.NoError(p.t, p.life.Err(), "nothing follows Close")
-	dropped := request.Operation == native.WriteCommand && !p.HasRoom()
+	dropped := request.Operation == native.WriteCommand && len(p.queue) >= roomForCommands
 	if !dropped && (p.intercept == nil || !p.intercept(p, request)) {
 		p.queue <- request
 	}

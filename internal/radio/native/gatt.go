@@ -8,8 +8,7 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 )
 
-// roomCheckEvery covers a GainedRoom that never comes.
-const roomCheckEvery = 50 * time.Millisecond
+const longestWaitForRoom = 500 * time.Millisecond
 
 // at aims a request at an attribute of the current table.
 func (c *conn) at(ref ble.Ref) func(*Request) error {
@@ -49,22 +48,28 @@ func (c *conn) Write(ctx context.Context, char *ble.Characteristic, value []byte
 	return err
 }
 
-// awaitRoom also returns if ctx or the connection ends. macOS can claim to have none before the first command, when its queue is empty.
+// awaitRoom gives up after a while, and then until there is room again, since macOS can go on denying it, and the command may be a stop.
 func (c *conn) awaitRoom(ctx context.Context) {
-	c.mu.Lock()
-	hasRoom := !c.CommandsAreUnanswered || c.lastCommand.IsZero()
-	c.mu.Unlock()
-	for !hasRoom && ctx.Err() == nil && c.Err() == nil {
-		if c.withPeer(func(p Peer) { hasRoom = p.HasRoom() }); !hasRoom {
-			select {
-			case <-c.room:
-			case <-time.After(roomCheckEvery):
-			}
+	hasRoom := !c.CommandsAreUnanswered || c.roomDenied.Load()
+	for patience := time.After(longestWaitForRoom); !hasRoom; {
+		if c.withPeer(func(p Peer) { hasRoom = p.HasRoom() }); hasRoom {
+			return
+		}
+		select {
+		case <-c.room:
+		case <-patience:
+			c.roomDenied.Store(true)
+			return
+		case <-ctx.Done():
+			return
+		case <-c.Done():
+			return
 		}
 	}
 }
 
 func (c *conn) GainedRoom() {
+	c.roomDenied.Store(false)
 	select {
 	case c.room <- struct{}{}:
 	default:

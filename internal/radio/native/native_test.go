@@ -204,3 +204,29 @@ func TestPairingNeverGoesOnWithoutItsAnswer(t *testing.T) {
 		})
 	}
 }
+
+func TestACommandLeavesEvenIfRoomNeverComes(t *testing.T) {
+	on(t, macOS, bletest.Reference, func(t *testing.T, f *fakeSystem, c *bletest.Central) {
+		c.Connect()
+		f.deniesRoom = true
+		began := time.Now()
+		require.NoError(t, c.Conn.Write(c.Context(), c.One(bletest.Echo), []byte{9}, ble.WithoutResponse))
+		require.NoError(t, c.Conn.Write(c.Context(), c.One(bletest.Echo), []byte{0}, ble.WithoutResponse))
+		require.Equal(t, 500*time.Millisecond, time.Since(began))
+		ended, end := context.WithCancel(t.Context())
+		end()
+		require.NoError(t, c.Conn.Close(ended))
+		require.Equal(t, []string{"09", "00"}, f.device.WrittenHex())
+	})
+}
+
+func TestRefusedDescriptorsCostNothingElse(t *testing.T) {
+	onBoth(t, func(t *testing.T, f *fakeSystem, c *bletest.Central) {
+		f.intercept = func(p *fakePeer, request native.Request) bool {
+			p.events.Answered(request.Target, native.Answer{Err: ble.ATTError(0x02)}, native.ListDescriptors)
+			return request.Operation == native.ListDescriptors
+		}
+		c.Connect()
+		require.Equal(t, "idle", c.Read(c.One(bletest.Answer)))
+	})
+}

@@ -28,7 +28,7 @@ type Traits struct {
 	Name string
 	// ReadsComeAsValues says that a Read is answered through Events.Value, just as a notification is.
 	ReadsComeAsValues bool
-	// CommandsAreUnanswered says that nothing follows a WriteCommand, and that one is dropped unless Peer.HasRoom.
+	// CommandsAreUnanswered says that nothing follows a WriteCommand, and that one may be dropped unless Peer.HasRoom.
 	CommandsAreUnanswered bool
 	// ValuesOvertake says that notifications come on several threads, and only their times give their order.
 	ValuesOvertake bool

@@ -108,7 +108,8 @@ func (s survey) fill(ctx context.Context, service *ble.Service, object Object) e
 		char := &ble.Characteristic{Ref: s.refer(listed), UUID: listed.UUID, Service: service.UUID, Handle: listed.Handle, Properties: propertiesOf(listed.Properties)}
 		service.Characteristics = append(service.Characteristics, char)
 		descriptors, err := s.list(ctx, ListDescriptors, listed.Object)
-		if err != nil {
+		// Descriptors that are refused must not cost the device its other characteristics.
+		if err != nil && (ctx.Err() != nil || s.Err() != nil || errors.Is(err, ErrUnreachable) || errors.Is(err, ble.ErrTableChanged)) {
 			return err
 		}
 		for _, d := range descriptors {
