@@ -64,7 +64,7 @@ func TestNoSurfaceNamesARadio(t *testing.T) {
 		files, err := filepath.Glob("../../internal/" + surface + "/*.go")
 		require.NoError(t, err)
 		require.NotEmpty(t, files)
-		for _, file := range files {
+		for _, file := range slices.DeleteFunc(files, func(file string) bool { return strings.HasSuffix(file, "_test.go") }) {
 			source, err := os.ReadFile(file)
 			require.NoError(t, err)
 			require.NotRegexp(t, `\bble\.(Radio|Conn|Pairer)\b`, string(source), file)

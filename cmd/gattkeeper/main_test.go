@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/stretchr/testify/require"
@@ -32,6 +33,16 @@ func TestScripts(t *testing.T) {
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			// await PATTERN FILE waits until the file matches.
+			"await": func(ts *testscript.TestScript, _ bool, args []string) {
+				for until := time.Now().Add(30 * time.Second); ; time.Sleep(20 * time.Millisecond) {
+					if content, _ := os.ReadFile(ts.MkAbs(args[1])); regexp.MustCompile(args[0]).Match(content) {
+						return
+					} else if time.Now().After(until) {
+						ts.Fatalf("it has only %s", content)
+					}
+				}
+			},
 			// exits CODE ARG... runs gattkeeper, and checks its exit code.
 			"exits": func(ts *testscript.TestScript, _ bool, args []string) {
 				code := 0

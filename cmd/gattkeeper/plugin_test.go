@@ -21,11 +21,12 @@ func repositoryFile(t *testing.T, path string) string {
 }
 
 func TestManifestsNameThisRelease(t *testing.T) {
-	for _, path := range []string{"plugin.json", ".claude-plugin/plugin.json", ".codex-plugin/plugin.json"} {
+	for _, path := range []string{"plugin.json", ".claude-plugin/plugin.json", ".codex-plugin/plugin.json", "packaging/manifest.json", "server.json"} {
 		var manifest struct{ Name, Version string }
 		require.NoError(t, json.Unmarshal([]byte(repositoryFile(t, path)), &manifest))
-		require.Equal(t, []string{"gattkeeper", version.Number}, []string{manifest.Name, manifest.Version}, path)
+		require.Equal(t, []string{"gattkeeper", version.Number}, []string{strings.TrimPrefix(manifest.Name, "io.github.gattkeeper/"), manifest.Version}, path)
 	}
+	require.Contains(t, repositoryFile(t, ".goreleaser.yaml"), `version_template: "`+version.Number+`"`)
 }
 
 func TestManifestsStartAServerWithTheToolsThatTheSkillNames(t *testing.T) {

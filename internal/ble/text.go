@@ -29,11 +29,13 @@ func CleanText(text string) string {
 	}, strings.Join(lines, " "))
 }
 
+// LongestQuote is in bytes.
+const LongestQuote = 80
+
 // Quote repeats someone's input in a message: quoted, escaped, and cut if it is long.
 func Quote(text string) string {
-	const longest = 80
-	if len(text) > longest {
-		return strconv.Quote(strings.ToValidUTF8(text[:longest], "")) + "..."
+	if len(text) > LongestQuote {
+		return strconv.Quote(strings.ToValidUTF8(text[:LongestQuote], "")) + "..."
 	}
 	return strconv.Quote(text)
 }

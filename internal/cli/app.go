@@ -65,11 +65,9 @@ type app struct {
 func (a *app) run(parsed *kong.Context) (err error) {
 	defer ble.Recover(&err)
 	a.format = formatOf(parsed)
-	if a.Database != "" {
-		// No mistake in it may hold up a stop, which can do without.
-		if a.db, err = store.NewShared(a.dataDir(), a.Database); err != nil && parsed.Command() != "stop" {
-			return err
-		}
+	// A stop reports a mistake in it afterwards.
+	if err := a.chooseDatabase(); err != nil && parsed.Command() != "stop" {
+		return err
 	}
 	if err := a.checkCommand(parsed.Command()); err != nil {
 		return err
@@ -104,6 +102,13 @@ func (a *app) finish(err error) int {
 		_ = a.db.Close() // every change has been committed
 	}
 	return a.exitCode
+}
+
+func (a *app) chooseDatabase() (err error) {
+	if a.Database != "" {
+		a.db, err = store.NewShared(a.dataDir(), a.Database)
+	}
+	return err
 }
 
 func (a *app) store() *store.Store {

@@ -1,9 +1,11 @@
 package cli
 
 import (
+	"cmp"
 	"os"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
@@ -19,7 +21,7 @@ type serverFlags struct {
 }
 
 // actLocally are the commands that would seem to act on the server, and would not.
-var actLocally = []string{"set", "command", "status", "arm", "grant", "revoke", "devices", "audit", "token", "console", "mcp", "serve"}
+var actLocally = []string{"set", "command", "status", "grant", "revoke", "devices", "audit", "token", "console", "mcp", "serve"}
 
 func (f serverFlags) checkCommand(command string) error {
 	if name, _, _ := strings.Cut(command, " "); f.Server != "" && slices.Contains(actLocally, name) {
@@ -40,20 +42,45 @@ func (f serverFlags) server() (*client.Server, error) {
 	return client.New(f.Server, token)
 }
 
-func (a *app) stopOnServer() error {
+// stopHereAndOnServer does both at once: --server may be set for every command, as it is on a gateway.
+func (a *app) stopHereAndOnServer() error {
+	if err := a.openHub(noRadio, nil, hub.Settings{}); err != nil {
+		return err
+	}
+	var here *hub.StopResult
+	var hereFailure error
+	var stopping sync.WaitGroup
+	stopping.Go(func() {
+		here, hereFailure = a.hub.Stop(a.ctx, hub.Caller{Credential: "cli", Owner: true}, hub.OwnerRequest{})
+	})
+	err := a.stopOnServer("")
+	if stopping.Wait(); hereFailure != nil {
+		return cmp.Or(err, hereFailure)
+	}
+	if a.exitCode = max(a.exitCode, here.ExitCode); a.format == asText {
+		a.printStops(here, "Nothing was running on this machine.")
+		a.println(strong("Stop is on for this machine,"), plain(" until `gattkeeper arm`."))
+	} else if here.Error != nil {
+		a.printError(here.Error)
+	}
+	return err
+}
+
+func (a *app) stopOnServer(device string) error {
 	server, err := a.server()
 	if err != nil {
 		return err
 	}
 	var result hub.StopResult
-	latched, err := server.Stop(a.ctx, &result)
-	a.exitCode = max(a.exitCode, result.ExitCode)
-	return a.report(&result, err, func() {
-		a.printStops(&result, "Nothing was running on the server.")
-		if latched {
-			a.println(strong("Stop is on."), plain(" The owner can arm again in the console."))
-		} else {
-			a.println(warn("An agent's token cannot latch Stop, so the devices can be started again."))
+	latched, err := server.Stop(a.ctx, device, &result)
+	if a.exitCode = max(a.exitCode, result.ExitCode); err != nil {
+		return err
+	}
+	return a.report(&result, nil, func() {
+		if a.printStops(&result, "Nothing was running on the server."); latched {
+			a.println(strong("Stop is on for the server,"), plain(" until the owner arms it in the console."))
+		} else if device == "" {
+			a.println(warn("An agent's token cannot latch Stop on the server, so its devices can be started again."))
 		}
 	})
 }

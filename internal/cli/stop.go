@@ -28,16 +28,16 @@ func (*stopCommand) Help() string {
 		examples("stop --device ST462A", "stop")
 }
 
-func (c *stopCommand) Run(a *app) error {
+func (c *stopCommand) Run(a *app) (failure error) {
 	// A stop uses none of these, so a mistake in them must not hold it up.
 	a.limitFlags, a.BTHomeKey = limitFlags{}, nil
-	if a.Server != "" {
-		// That may be set for every command, and must not keep a Stop from what runs on this machine.
-		var local error
-		if hub.RunsAnything(a.dataDir()) {
-			local = stopEverything(a)
-		}
-		return cmp.Or(a.stopOnServer(), local)
+	if err := a.chooseDatabase(); err != nil {
+		defer func() { failure = cmp.Or(failure, err) }()
+	}
+	if a.Server != "" && c.Device != "" {
+		return a.stopOnServer(c.Device)
+	} else if a.Server != "" {
+		return a.stopHereAndOnServer()
 	}
 	if c.Device != "" {
 		err := onRadio(a, a.owner(), (*hub.Hub).StopDevice, hub.StopDeviceRequest{Device: c.Device}, func(r *hub.StopResult) {
@@ -56,7 +56,9 @@ func (c *stopCommand) Run(a *app) error {
 
 func stopEverything(a *app) error {
 	return offRadio(a, (*hub.Hub).Stop, hub.OwnerRequest{}, func(r *hub.StopResult) {
-		a.printStops(r, "Nothing was running.")
+		if a.printStops(r, "Nothing was running."); a.store().Shared() {
+			a.println(warn("This covers the tenant %s alone.", hub.DefaultTenant), plain(" For another, use --server with its token."))
+		}
 		a.println(strong("Stop is on."), plain(" No output, command or write is allowed until `gattkeeper arm`."))
 	})
 }
@@ -101,18 +103,27 @@ func salvageStop(model *kong.Application, args []string) (line stopLine, isStop 
 	return line, isStop
 }
 
-// salvageDataDir finds that one setting in a config file that may be wrong anywhere else.
-func salvageDataDir(path string) string {
+// salvage finds one setting among flags, variables and a config file that may be wrong anywhere else.
+func (line stopLine) salvage(key string) string {
+	if given := cmp.Or(line.flags[key], os.Getenv("GATTKEEPER_"+strings.ToUpper(strings.ReplaceAll(key, "-", "_")))); given != "" {
+		return given
+	}
+	path := cmp.Or(line.flags["config"], os.Getenv("GATTKEEPER_CONFIG"))
 	content, _ := os.ReadFile(cmp.Or(path, filepath.Join(xdg.ConfigHome, "gattkeeper", "config.yaml"))) // without it there is the default
 	// A key, with its indented lines; or a member of a one-line mapping.
-	for _, entry := range regexp.MustCompile(`(?m)^\x{feff}?["']?data[-_]dir\b.*(?:\n[ \t].*)*|^[ \t]+data[-_]dir\b.*|^[^#\n]*?[{,]\s*(["']?data[-_]dir\b[^,}\n]*)`).FindAllSubmatch(content, -1) {
+	const pattern = `(?m)^\x{feff}?["']?KEY\b.*(?:\n[ \t].*)*|^[ \t]+KEY\b.*|^[^#\n]*?[{,]\s*(["']?KEY\b[^,}\n]*)`
+	for _, entry := range regexp.MustCompile(strings.ReplaceAll(pattern, "KEY", strings.ReplaceAll(key, "-", "[-_]"))).FindAllSubmatch(content, -1) {
 		firstLine, _, _ := bytes.Cut(entry[0], []byte("\n"))
 		for _, text := range [][]byte{entry[1], entry[0], firstLine} {
 			var setting struct {
-				DataDir string `yaml:"data-dir"`
+				DataDir   string `yaml:"data-dir"`
+				Database  string `yaml:"database"`
+				Server    string `yaml:"server"`
+				TokenFile string `yaml:"token-file"`
 			}
-			if yamlfile.Decode(path, text, &setting) == nil && setting.DataDir != "" {
-				return setting.DataDir
+			err := yamlfile.Decode(path, text, &setting)
+			if value := map[string]string{"data-dir": setting.DataDir, "database": setting.Database, "server": setting.Server, "token-file": setting.TokenFile}[key]; err == nil && value != "" {
+				return value
 			}
 		}
 	}
@@ -122,10 +133,8 @@ func salvageDataDir(path string) string {
 // stopAnyway is the owner's Stop for a command line, variable or config file that has a
 // mistake in it, which the caller goes on to report on standard error.
 func (a *app) stopAnyway(line stopLine) {
-	a.DataDir = cmp.Or(line.flags["data-dir"], os.Getenv("GATTKEEPER_DATA_DIR"))
-	if a.DataDir == "" {
-		a.DataDir = salvageDataDir(cmp.Or(line.flags["config"], os.Getenv("GATTKEEPER_CONFIG")))
-	}
+	a.DataDir, a.Server, a.TokenFile = line.salvage("data-dir"), line.salvage("server"), line.salvage("token-file")
+	a.Database = line.salvage("database")
 	if line.json {
 		a.format = asJSON
 	}
@@ -166,6 +175,8 @@ func (*armCommand) Help() string { return "Nothing resumes.\n\n" + examples("arm
 func (*armCommand) Run(a *app) error {
 	return offRadio(a, (*hub.Hub).Arm, hub.OwnerRequest{}, func(r *hub.StatusResult) {
 		a.println(good("Armed."), plain(" Outputs, commands and writes are allowed again, within the grants."))
-		a.printRunning(r.Running)
+		if a.printRunning(r.Running); a.Server != "" {
+			a.println(warn("That is this machine alone."), plain(" The server is armed in its console."))
+		}
 	})
 }

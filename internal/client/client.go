@@ -120,16 +120,17 @@ func (s *Server) DialBridge(ctx context.Context) (relay.Socket, error) {
 	return socket, nil
 }
 
-// Stop is the owner's Stop if the token may press it, and otherwise stops every device as an agent can.
-func (s *Server) Stop(ctx context.Context, result any) (latched bool, err error) {
-	err = s.Post(ctx, "/api/stop", struct{}{}, result)
-	if err == nil || ble.AsError(err).Details["status"] != http.StatusForbidden {
-		return true, err
+// Stop is the owner's Stop if the token may press it, and no device is named. Otherwise it is stop_device.
+func (s *Server) Stop(ctx context.Context, device string, result any) (latched bool, err error) {
+	if device == "" {
+		if err = s.Post(ctx, "/api/stop", struct{}{}, result); err == nil || ble.AsError(err).Details["status"] != http.StatusForbidden {
+			return true, err
+		}
 	}
 	var answer struct {
 		Result struct{ Content []struct{ Text string } }
 	}
-	call := map[string]any{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": map[string]any{"name": "stop_device"}}
+	call := map[string]any{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": map[string]any{"name": "stop_device", "arguments": map[string]any{"device": device}}}
 	if err := s.Post(ctx, "/mcp", call, &answer); err != nil || len(answer.Result.Content) == 0 {
 		return false, cmp.Or(err, s.explain(nil, errors.New("it has no stop_device tool")))
 	}

@@ -60,6 +60,11 @@ func (n *Node) CallEveryHome(ctx context.Context, tenant string, request []byte,
 	return bodies, err
 }
 
+// TellEveryone gives each other instance a request, and waits a moment for them.
+func (n *Node) TellEveryone(ctx context.Context, request []byte) {
+	_, _ = n.ask(ctx, everyChannel, message{Kind: "call", body: request}, beatEvery) // there is no more to be done
+}
+
 func (n *Node) askHomes(ctx context.Context, m message, within time.Duration) ([]*message, error) {
 	return n.ask(ctx, tenantChannel+m.Tenant, m, within)
 }

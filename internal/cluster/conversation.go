@@ -50,6 +50,8 @@ func (n *Node) converse(with string) (*conversation, error) {
 	defer n.mu.Unlock()
 	if n.era == nil {
 		return nil, ErrNotSent
+	} else if p := n.era.peers[with]; p != nil && p.ctx.Err() != nil {
+		return nil, ErrNotSent
 	}
 	return n.era.converseLocked(rand.Text(), with), nil
 }

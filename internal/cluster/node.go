@@ -25,6 +25,7 @@ import (
 const (
 	instanceChannel = "gattkeeper:instance:"
 	tenantChannel   = "gattkeeper:tenant:"
+	everyChannel    = "gattkeeper:all"
 
 	beatEvery = 500 * time.Millisecond
 	// patience is the silence after which Redis, or a peer, is taken to be gone.
@@ -165,7 +166,7 @@ func (n *Node) run(e *era) {
 func (n *Node) beginEra() (*era, error) {
 	e := &era{Node: n, address: n.ID + "." + rand.Text()[:6], conversations: map[string]*conversation{}, peers: map[string]*peer{}, found: map[string]string{}}
 	e.ctx, e.over = context.WithCancelCause(n.life)
-	e.subscription = n.redis.Subscribe(e.ctx, instanceChannel+n.ID, instanceChannel+e.address)
+	e.subscription = n.redis.Subscribe(e.ctx, instanceChannel+n.ID, instanceChannel+e.address, everyChannel)
 	context.AfterFunc(e.ctx, func() { _ = e.subscription.Close() })
 	if _, err := e.subscription.ReceiveTimeout(e.ctx, patience); err != nil {
 		e.over(err)

@@ -106,8 +106,16 @@ func Error(path string, err error) error {
 	if inPath, ok := errors.AsType[*fs.PathError](err); ok {
 		err = inPath.Err
 	}
-	return ble.Errorf(ble.ConfigError, "cannot use %s: %w", ble.Quote(path), err).With("path", path).
+	return ble.Errorf(ble.ConfigError, "cannot use %s: %w", quotePath(path), err).With("path", path).
 		WithHint("Check the path, that its folder exists, and that there is permission and room.")
+}
+
+// quotePath cuts a long one at its start, since the end names the file.
+func quotePath(path string) string {
+	if cut := len(path) - ble.LongestQuote; cut > 0 {
+		return "..." + ble.Quote(strings.ToValidUTF8(path[cut:], ""))
+	}
+	return ble.Quote(path)
 }
 
 // Draft is a private file that takes its target's place only when it is whole.

@@ -14,8 +14,13 @@ func MakePrivateDir(path string) error {
 		}
 		outermost = dir
 	}
-	if err := os.MkdirAll(path, 0o700); err != nil || outermost == "" {
-		return err
+	// It is closed first, so that what is made in it inherits that.
+	if outermost != "" {
+		if err := os.MkdirAll(outermost, 0o700); err != nil {
+			return err
+		} else if err := keepPrivate(outermost); err != nil {
+			return err
+		}
 	}
-	return keepPrivate(outermost)
+	return os.MkdirAll(path, 0o700)
 }

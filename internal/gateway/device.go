@@ -235,6 +235,9 @@ func (d *device) pair(ctx context.Context, m relay.Message) (result relay.Messag
 	if !ok {
 		return result, ble.Errorf(ble.ConfigError, "this radio cannot pair")
 	}
+	if err := d.permit(ctx); err != nil {
+		return result, err
+	}
 	if m.Type == "unpair" {
 		result.Paired, err = pairer.Unpair(ctx, d.id)
 		return result, err

@@ -14,7 +14,7 @@ import (
 
 // Keeper gives a gateway's programs the protection that local ones have: the journal, the guardian, and `gattkeeper stop` on this machine.
 type Keeper struct {
-	Journal journal.Journal
+	Journal, RawWrites journal.Journal
 	// Radio is the setting by which another process opens this one.
 	Radio string
 	// Guardian is nil only in a test.
@@ -63,6 +63,17 @@ func (k *Keeper) release(held *spell, stopped bool) {
 func (k *Keeper) settle(e journal.Entry) {
 	if k.Journal.Settle(e); k.Guardian != nil {
 		k.Guardian.Release(e.Token)
+	}
+}
+
+// entrust leaves a device's stop where the owner's Stop on this machine will find it.
+func (k *Keeper) entrust(device string, stop []program.Frame) error {
+	return k.RawWrites.Record(journal.Entry{Token: rand.Text()[:16], Device: device, Radio: k.Radio, Deadline: time.Now(), Stop: stop, Guarded: true, Outputs: "a raw write"})
+}
+
+func (k *Keeper) forgetRawWrites(device string) {
+	if e, found := k.RawWrites.Find(device); found {
+		k.RawWrites.Settle(e)
 	}
 }
 

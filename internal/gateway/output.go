@@ -178,7 +178,9 @@ func (d *device) stopLocked(frames []program.Frame, gap time.Duration, tell func
 		if l == nil {
 			err = ble.Disconnected("the device is not connected")
 		} else if len(frames) > 0 {
-			err = l.Stop(ctx, frames, gap)
+			if err = l.Stop(ctx, frames, gap); err == nil {
+				d.Keeper.forgetRawWrites(d.id)
+			}
 		}
 		tell(l, err)
 		if awaitTurn(); d.spell != nil {

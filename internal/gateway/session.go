@@ -196,6 +196,13 @@ func (s *session) receive(m relay.Message) {
 		var ctx context.Context
 		ctx, s.endScan = context.WithCancel(s.life)
 		s.tasks.Go(func() { s.scan(ctx) })
+	case "entrust":
+		if s.Keeper != nil && s.MayWrite && s.allows(m.DeviceID) && !s.Keeper.Journal.Latched() {
+			// The write that follows must not go ahead without it.
+			if err := s.Keeper.entrust(m.DeviceID, m.Frames); err != nil {
+				s.end(err)
+			}
+		}
 	case "stopScan":
 		s.endScan()
 	default:

@@ -22,7 +22,7 @@ const (
 
 	// A device that is out of reach is tried again for this long. Its entry then stays for the next start.
 	rescueFor     = 2 * time.Minute
-	rescueAttempt = 10 * time.Second
+	rescueAttempt = 20 * time.Second
 	rescuePause   = time.Second
 
 	ready = "ready"

@@ -108,7 +108,7 @@ func (s *Server) lend(life context.Context, h *hub.Hub, who auth.Credential, soc
 		return
 	}
 	defer done()
-	h.Lend(life, hub.Caller{Credential: who.ID, Name: auth.Label(who), Client: "command line"}, socket, func(ctx context.Context) error {
+	h.Lend(life, hub.Caller{Credential: who.ID, Name: auth.Label(who), Client: "command line"}, socket, s.tools.Offers("ble_pair"), func(ctx context.Context) error {
 		const pause = 20 * time.Millisecond
 		for s.limits.allow(auth.Proof{Credential: who}) != nil {
 			select {

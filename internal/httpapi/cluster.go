@@ -25,6 +25,8 @@ type passed struct {
 	Tenant, Tool, Session string
 	Arguments             []byte
 	Stops                 bool
+	// LatchOnly asks for no more than that, of an instance that may not be the home.
+	LatchOnly bool
 	// Waited is how long it had been at the first instance, so that it keeps its place among stops.
 	Waited time.Duration
 	SentAt time.Time
@@ -89,7 +91,9 @@ func (s *Server) route(ctx context.Context, tenant string, call mcpserver.Call) 
 	switch {
 	case err == nil:
 		return receive(answer)
-	case errors.Is(err, cluster.ErrHere), changesGrant && errors.Is(err, cluster.ErrNotSent):
+	case errors.Is(err, cluster.ErrHere):
+		return s.callWithoutHome(ctx, tenant, call)
+	case changesGrant && errors.Is(err, cluster.ErrNotSent):
 		return s.callHere(ctx, tenant, call)
 	case call.Stops:
 		return nil, stopUnconfirmed()
@@ -113,18 +117,53 @@ func stopUnconfirmed() error {
 		"Tell the person to press Stop in the console, or to turn the device off by hand.").Retry()
 }
 
-// stopEverywhere latches here, which reaches the home through the database, and tells the home through Redis. Either is enough.
+// callWithoutHome is for a tenant with no bridge attached, which may have left a device running.
+func (s *Server) callWithoutHome(ctx context.Context, tenant string, call mcpserver.Call) (hub.Result, error) {
+	h, release := s.tenants.Hold(tenant)
+	defer release()
+	if err := h.AdoptOwedStops(ctx); err != nil && call.Stops {
+		return nil, stopUnconfirmed()
+	} else if err != nil {
+		return nil, err
+	}
+	return s.callHere(ctx, tenant, call)
+}
+
+func (s *Server) latchForHome(tenant string) (shared bool, err error) {
+	h, release := s.tenants.Hold(tenant)
+	defer release()
+	return h.LatchForHome()
+}
+
+// stopEverywhere latches here, which reaches the home through the database, and tells the home through Redis. Either stops its outputs.
 func (s *Server) stopEverywhere(ctx context.Context, tenant string, call mcpserver.Call) (result hub.Result, err error) {
 	const longestStop = 12 * time.Second
+	isHome := s.node.IsHome(tenant)
 	var here sync.WaitGroup
-	here.Go(func() { result, err = s.callHere(ctx, tenant, call) })
+	here.Go(func() {
+		var shared bool
+		if isHome {
+			result, err = s.callHere(ctx, tenant, call)
+			stopped, _ := result.(*hub.StopResult)
+			shared = stopped != nil && !stopped.LatchPending
+		} else {
+			shared, err = s.latchForHome(tenant)
+		}
+		// Until the database has it, it must not depend on this instance's staying up.
+		if !shared {
+			s.node.TellEveryone(ctx, cleanjson.Verbatim(passed{Tenant: tenant, Stops: true, LatchOnly: true}))
+		}
+	})
 	answers, unreached := s.node.CallEveryHome(ctx, tenant, pass(tenant, call), longestStop)
-	here.Wait()
-	if unreached != nil && !s.node.IsHome(tenant) {
+	switch here.Wait(); {
+	case isHome:
+	case unreached != nil:
 		return nil, stopUnconfirmed()
+	case len(answers) == 0:
+		return s.callWithoutHome(ctx, tenant, call)
 	}
 	for _, answer := range answers {
-		if err == nil && result.Head().OK {
+		if err == nil && (result == nil || result.Head().OK) {
 			result, err = receive(answer)
 		}
 	}
@@ -168,9 +207,16 @@ func (s peerHandler) answer(ctx context.Context, request []byte) (_ hub.Result, 
 	if err := json.Unmarshal(request, &p); err != nil {
 		return nil, err
 	}
+	// Whatever is not a stop counts from when it was made, so that one which was held up cannot undo a later stop.
+	if !p.Stops {
+		p.Waited += min(max(time.Since(p.SentAt), 0), staleAfter)
+	}
 	tick := hub.Tick() - uint64(p.Waited)
 	if !p.Stops && time.Since(p.SentAt) > staleAfter {
 		return nil, ble.Errorf(ble.Timeout, "the call took too long to pass between instances, and was not begun").WithHint("Try again; if it lasts, the instances' clocks differ.")
+	} else if p.LatchOnly {
+		_, err := s.latchForHome(p.Tenant)
+		return nil, err
 	} else if p.Session != "" {
 		return nil, s.deliverMessage(p.Credential, p.Session, p.Arguments, tick)
 	}

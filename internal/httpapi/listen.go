@@ -101,6 +101,7 @@ func (s *Server) joinOthers(ctx context.Context) (err error) {
 		}
 	}
 	if s.settings.Redis != "" {
+		s.tenants.ShareLatches()
 		s.node, err = cluster.Join(ctx, s.settings.Redis, peerHandler{s})
 	}
 	return err

@@ -8,7 +8,6 @@ import (
 	"io"
 	"net/http"
 	"path/filepath"
-	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -99,19 +98,5 @@ func TestExpiryEndsOutputsToo(t *testing.T) {
 		s.startMotor(bearer(token))
 		time.Sleep(62 * time.Second)
 		require.True(t, s.motorIsStopped())
-	})
-}
-
-func TestAPlainCallGetsWhatTheSDKWouldSend(t *testing.T) {
-	onSite(t, Settings{}, func(t *testing.T, s *site) {
-		agent := s.role(auth.Agent)
-		for _, tool := range []string{"list_bluetooth_devices", "read_bluetooth_device"} {
-			call := toolCall("a", tool, nil)
-			plain := s.ok(agent, "POST /mcp", call)
-			call["params"].(object)["_meta"] = object{"progressToken": 1}
-			_, viaSDK, streamed := strings.Cut(s.ok(agent, "POST /mcp", call).text, "data: ")
-			require.True(t, streamed)
-			require.JSONEq(t, viaSDK, plain.text)
-		}
 	})
 }

@@ -215,7 +215,7 @@ func (d *driver) record(r *run) error {
 	e.Deadline, e.Outputs, e.Actor, e.Reason, e.Guarded = r.deadline, describeApplied(r.plan.Applied), r.actor, r.reason, d.guarded
 	used := d.usage
 	d.hub.mu.Unlock()
-	if err := d.hub.journal.Record(e); err != nil {
+	if err := d.hub.record(d.hub.journal, e, !d.recorded.Load()); err != nil {
 		return err
 	}
 	d.recorded.Store(true)

@@ -119,6 +119,9 @@ func (h host) Reachable() {
 		return
 	}
 	defer h.busy.Done()
+	if err := h.AdoptOwedStops(h.life); err != nil {
+		slog.Error("stops that another instance owed may not be sent", "error", err)
+	}
 	entries, _ := h.journal.Entries() // `status` reports one that cannot be read
 	for _, e := range entries {
 		if e.Radio == viaRelay && h.edges.Reaches(e.Device) && !h.journal.Locked(e.Device) {

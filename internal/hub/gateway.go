@@ -20,7 +20,7 @@ type GatewayRequest struct {
 func (h *Hub) RunGateway(ctx context.Context, req GatewayRequest) error {
 	offer := gateway.Offer{
 		Radio: h.radio, MayControl: req.MaxAccess.includes(Control), MayWrite: req.MaxAccess.includes(Write),
-		Keeper: &gateway.Keeper{Journal: h.journal, Radio: h.settings.Radio, Guardian: h.settings.Guardian, Pursue: func(e journal.Entry) {
+		Keeper: &gateway.Keeper{Journal: h.journal, RawWrites: h.rawWrites(), Radio: h.settings.Radio, Guardian: h.settings.Guardian, Pursue: func(e journal.Entry) {
 			h.busy.Go(func() { h.keepTryingToStop(e) })
 		}},
 	}

@@ -96,10 +96,13 @@ type Hub struct {
 	replayCount atomic.Int64
 	// cutOff is shared by every tenant's hub.
 	cutOff *atomic.Bool
-	// latchMu orders changes to a shared latch, and sharingLatch says that one is being retried.
+	// latchMu and journalMu order what is copied to a shared database. sharing counts the requests to do that which sharers has yet to meet.
 
-	latchMu      sync.Mutex
-	sharingLatch atomic.Bool
+	latchMu, journalMu sync.Mutex
+	sharing            atomic.Int64
+	sharers            sync.WaitGroup
+	// unshared counts the changes to each device's entries that the database lacks. It is guarded by mu.
+	unshared map[string]int
 	// following says that other processes are being watched for a console.
 	following atomic.Bool
 }
@@ -127,12 +130,6 @@ func TenantFolder(tenant string) string {
 
 func journalDir(dataDir, tenant string) string {
 	return filepath.Join(dataDir, "outputs", TenantFolder(tenant))
-}
-
-// RunsAnything reports whether a device of the data directory's owner may be running.
-func RunsAnything(dataDir string) bool {
-	entries, err := journal.Journal{Dir: journalDir(dataDir, DefaultTenant)}.Entries()
-	return len(entries) > 0 || err != nil
 }
 
 // ProfilesDir is where the owner installs profiles.
@@ -164,6 +161,7 @@ func (h *Hub) drain() {
 	}
 	h.mu.Unlock()
 	h.busy.Wait()
+	h.sharers.Wait()
 	_ = h.edges.Close() // last, since the stops go through them
 }
 

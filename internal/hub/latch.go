@@ -9,6 +9,7 @@ import (
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/journal"
+	"github.com/gattkeeper/gattkeeper/internal/store"
 )
 
 // OwnerRequest has no parameters: nothing can narrow or delay the owner's Stop.
@@ -20,28 +21,42 @@ func (h *Hub) Stop(ctx context.Context, caller Caller, _ OwnerRequest) (*StopRes
 	return asOwner(ctx, h, caller, "stop", func(ctx context.Context, c *call) (*StopResult, error) {
 		// Entries are read on both sides of the latch: a quick process settles its own at once.
 		before, _ := h.journal.Entries()
-		h.mu.Lock()
-		h.allStoppedAt, h.ownerStoppedAt = max(h.allStoppedAt, Tick()), Tick()
-		h.mu.Unlock()
 		wasLatched := h.journal.Latched()
-		latchFailure := cmp.Or(h.journal.Latch(), h.journal.Note(journal.Stops))
+		latchFailure := h.latchHere()
 		after, listFailure := h.unstopped()
 
 		var sharing sync.WaitGroup
-		defer sharing.Wait()
-		sharing.Go(func() {
-			if h.shareLatch() != nil {
-				h.keepSharingLatch()
-			}
-		})
+		var elsewhere []StopReport
+		var sharingFailure error
+		sharing.Go(func() { elsewhere, sharingFailure = h.shareStop(context.WithoutCancel(ctx)) })
 
 		c.announce("Stopping")
 		reports := h.stopEntries(context.WithoutCancel(ctx), append(after, before...), stoppedByOwner)
 		if !wasLatched || len(reports) > 0 {
 			c.auditForAll(ctx)
 		}
-		return c.stopResult(reports), cmp.Or(latchFailure, listFailure)
+		sharing.Wait()
+		result := c.stopResult(append(reports, elsewhere...))
+		if result.LatchPending = sharingFailure != nil; result.LatchPending && !h.settings.Console {
+			latchFailure = ble.Errorf(ble.DeviceUnavailable, "stop unconfirmed: Stop is on for this machine alone: %w", sharingFailure).Retry().
+				WithHint("Press Stop in the console, or use `gattkeeper stop --server`.")
+		}
+		return result, cmp.Or(latchFailure, listFailure)
 	})
+}
+
+// shareStop takes a Stop to the machines that share the database, if any. A server has its own way to learn what they did.
+func (h *Hub) shareStop(ctx context.Context) ([]StopReport, error) {
+	watches, owed := h.store.Shared() && !h.settings.Console, map[string][2]*journal.Entry{}
+	if watches {
+		owed, _ = h.sharedEntries(ctx) // the latch fails too
+	}
+	if !h.tryToShareLatch() {
+		return nil, store.ErrUnavailable
+	} else if !watches {
+		return nil, nil
+	}
+	return h.watchOthersStop(ctx, owed)
 }
 
 // auditForAll logs an act that concerns every device, and has been done whatever the log says.
@@ -63,7 +78,7 @@ func (h *Hub) Arm(ctx context.Context, caller Caller, _ OwnerRequest) (*StatusRe
 		entries, _ := h.journal.Entries()
 		for _, e := range entries {
 			if time.Since(e.Deadline) > keepTryingFor && !h.journal.Locked(e.Device) {
-				h.journal.Settle(e)
+				h.changeJournal(e.Device, func() { h.journal.Settle(e) })
 			}
 		}
 		return h.overallStatus()
@@ -86,7 +101,7 @@ func (c *call) arm() error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if c.tick < h.ownerStoppedAt {
-		h.busy.Go(h.keepSharingLatch)
+		h.keepSharing()
 		return ble.Errorf(ble.Cancelled, "Stop was pressed after this request to arm was made, so it is still on").WithHint("Arm again if you mean to.")
 	}
 	return h.journal.Arm()

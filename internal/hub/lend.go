@@ -14,12 +14,16 @@ import (
 
 // Lend offers the tenant's devices on a socket as one radio, so that a command line elsewhere can do all
 // that it does locally. Each request is an operation with the caller's rights. pace holds one back to the caller's allowance.
-func (h *Hub) Lend(ctx context.Context, caller Caller, socket relay.Socket, pace func(context.Context) error) {
+func (h *Hub) Lend(ctx context.Context, caller Caller, socket relay.Socket, mayPair bool, pace func(context.Context) error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(h.life, cancel)()
+	var radio ble.Radio = &loan{hub: h, caller: caller, pace: pace, seen: sightings{}}
+	if !mayPair {
+		radio = struct{ ble.Radio }{radio}
+	}
 	// The borrower learns why it ended.
-	_ = gateway.Serve(ctx, socket, gateway.Offer{Radio: &loan{hub: h, caller: caller, pace: pace, seen: sightings{}}, MayWrite: true, WholeErrors: true})
+	_ = gateway.Serve(ctx, socket, gateway.Offer{Radio: radio, MayWrite: true, WholeErrors: true})
 }
 
 // loan is a ble.Radio and a ble.Pairer.

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/files"
 	"github.com/gattkeeper/gattkeeper/internal/journal"
 	"github.com/gattkeeper/gattkeeper/internal/link"
 	"github.com/gattkeeper/gattkeeper/internal/profile"
@@ -63,8 +62,7 @@ func (c *call) noteRawWrite(ctx context.Context, table *ble.Table) error {
 	e := c.newEntry()
 	e.Deadline, e.Outputs, e.Actor, e.Reason = time.Now(), "a raw write", c.actor(), storable(c.reason)
 	c.link.Entrust(e.Stop)
-	written := c.hub.rawWrites()
-	return cmp.Or(files.MakePrivateDir(written.Dir), written.Record(e))
+	return c.hub.record(c.hub.rawWrites(), e, true)
 }
 
 // rawWrites holds an entry for each such device until it is next stopped. Nothing times them.

@@ -15,7 +15,7 @@ import (
 
 // settle notes that e's stop was delivered.
 func (h *Hub) settle(e journal.Entry) {
-	h.journal.Settle(e)
+	h.changeJournal(e.Device, func() { h.journal.Settle(e) })
 	h.forgetRawWrites(e.Device)
 	if h.settings.Guardian != nil {
 		h.settings.Guardian.Release(e.Token)
@@ -24,7 +24,7 @@ func (h *Hub) settle(e journal.Entry) {
 
 func (h *Hub) forgetRawWrites(device string) {
 	if e, found := h.rawWrites().Find(device); found {
-		h.rawWrites().Settle(e)
+		h.changeJournal(device, func() { h.rawWrites().Settle(e) })
 	}
 }
 
@@ -42,7 +42,7 @@ func (h *Hub) unstopped() ([]journal.Entry, error) {
 func (h *Hub) pursueRawWrite(e journal.Entry) (moved bool) {
 	e.Deadline = time.Now()
 	if moved = h.reopen(e); moved {
-		h.rawWrites().Settle(e)
+		h.forgetRawWrites(e.Device)
 	}
 	return moved
 }
@@ -54,7 +54,8 @@ func (h *Hub) reopen(e journal.Entry) (recorded bool) {
 		return false
 	}
 	defer lock.Release()
-	return !h.journal.Has(e.Device) && h.journal.Record(e) == nil
+	h.changeJournal(e.Device, func() { recorded = !h.journal.Has(e.Device) && h.journal.Record(e) == nil })
+	return recorded
 }
 
 // reopenDoubtedStop is for a link that was lost. A stop that nothing acknowledged, sent

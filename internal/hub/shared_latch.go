@@ -1,7 +1,11 @@
 package hub
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"os"
+	"path/filepath"
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/journal"
@@ -16,7 +20,7 @@ func (h *Hub) latched() (bool, error) {
 	if !h.store.Shared() {
 		return here, nil
 	} else if here {
-		h.keepSharingLatch()
+		h.keepSharing()
 		return true, nil
 	}
 	on, err := h.store.Latched(context.Background(), h.tenant)
@@ -42,21 +46,68 @@ func (h *Hub) shareLatch() error {
 	return h.journal.Arm()
 }
 
-// keepSharingLatch goes on until the database is back. After a restart, the next look at the latch resumes it.
-func (h *Hub) keepSharingLatch() {
+// keepSharing goes on until the database has the latch and the journal, or the hub closes.
+func (h *Hub) keepSharing() {
 	const pause = 500 * time.Millisecond
-	if h.sharingLatch.Swap(true) || !h.enter() {
+	if h.sharing.Add(1) > 1 {
 		return
 	}
-	go func() {
-		defer h.busy.Done()
-		defer h.sharingLatch.Store(false)
-		for h.shareLatch() != nil {
+	h.sharers.Go(func() {
+		for {
+			asked := h.sharing.Load()
+			if err := errors.Join(h.shareLatch(), h.shareJournal()); err == nil && h.sharing.CompareAndSwap(asked, 0) {
+				return
+			} else if err == nil {
+				continue
+			}
 			select {
 			case <-time.After(pause):
 			case <-h.life.Done():
 				return
 			}
 		}
-	}()
+	})
+}
+
+// tenantFile names the tenant of a journal, whose folder may be a hash.
+const tenantFile = "tenant"
+
+// latchHere is the part of a Stop that needs nothing but the disk.
+func (h *Hub) latchHere() error {
+	h.mu.Lock()
+	h.allStoppedAt, h.ownerStoppedAt = max(h.allStoppedAt, Tick()), Tick()
+	h.mu.Unlock()
+	err := cmp.Or(h.journal.Latch(), h.journal.Note(journal.Stops))
+	if err == nil && h.store.Shared() {
+		err = os.WriteFile(filepath.Join(h.journal.Dir, tenantFile), []byte(h.tenant), 0o600)
+	}
+	return err
+}
+
+// LatchForHome is the owner's Stop on an instance that does not have the tenant's devices. It reports whether the database has it.
+func (h *Hub) LatchForHome() (shared bool, err error) {
+	err = h.latchHere()
+	return h.tryToShareLatch(), err
+}
+
+func (h *Hub) tryToShareLatch() (shared bool) {
+	if shared = h.shareLatch() == nil; !shared && h.enter() {
+		defer h.busy.Done()
+		h.keepSharing()
+	}
+	return shared
+}
+
+// ShareLatches is for a start, after a Stop that the database never got.
+func (t *Tenants) ShareLatches() {
+	outputs := filepath.Dir(t.home.journal.Dir)
+	folders, _ := os.ReadDir(outputs) // there may be none yet
+	for _, folder := range folders {
+		j := journal.Journal{Dir: filepath.Join(outputs, folder.Name())}
+		if tenant, err := os.ReadFile(filepath.Join(j.Dir, tenantFile)); err == nil && j.Latched() {
+			h, release := t.Hold(string(tenant))
+			h.tryToShareLatch()
+			release()
+		}
+	}
 }

@@ -76,7 +76,9 @@ type StopDeviceRequest struct {
 type StopResult struct {
 	Outcome
 	Stopped []StopReport `json:"stopped"`
-	Error   *ble.Error   `json:"error,omitempty"`
+	// LatchPending says that the shared database has yet to learn of the owner's Stop.
+	LatchPending bool       `json:"latch_pending,omitempty"`
+	Error        *ble.Error `json:"error,omitempty"`
 }
 
 func (c *call) stopResult(reports []StopReport) *StopResult {

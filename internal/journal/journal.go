@@ -5,6 +5,7 @@
 package journal
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -148,7 +149,7 @@ func (j Journal) Locked(device string) bool {
 // Record writes or replaces the device's entry. The caller holds its Lock.
 func (j Journal) Record(e Entry) error {
 	encoded, err := json.Marshal(e)
-	if err != nil {
+	if err = cmp.Or(err, files.Error(j.Dir, files.MakePrivateDir(j.Dir))); err != nil {
 		return err
 	}
 	return files.Anywhere().Write(j.path(e.Device, entrySuffix), encoded)

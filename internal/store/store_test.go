@@ -21,7 +21,10 @@ func open(t *testing.T, dir string) *store.Store {
 }
 
 func TestTheFilesArePrivate(t *testing.T) {
-	dir := filepath.Join(t.TempDir(), "a dir? #1 100%")
+	dir := filepath.Join(t.TempDir(), "a dir #1 100%")
+	if runtime.GOOS != "windows" {
+		dir += "?"
+	}
 	require.NoError(t, open(t, dir).SetGrant(t.Context(), "a", store.Grant{DeviceID: "X"}))
 	files, err := os.ReadDir(dir)
 	require.NoError(t, err)

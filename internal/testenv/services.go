@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"testing"
 	"time"
 
@@ -41,7 +42,7 @@ func Postgres(t testing.TB) Service {
 	if onPath, err := exec.LookPath("pg_ctl"); err == nil {
 		found = append(found, onPath)
 	}
-	if len(found) == 0 {
+	if len(found) == 0 || runtime.GOOS == "windows" {
 		Missing(t, "PostgreSQL")
 	}
 	dir, err := os.MkdirTemp("", "postgres") //nolint:usetesting // t.TempDir is closed to other users

@@ -60,8 +60,24 @@ func TestTheCommandLineUsesALabsDevices(t *testing.T) {
 	since := time.Now()
 	require.Contains(t, run(0, "stop").text, "cannot latch")
 	s.requireStop(since)
+	require.Contains(t, run(denied, write(boardID, "fff1")...).text, "pressed Stop")
+	require.Contains(t, run(0, "arm").text, "this machine alone")
+
 	save("token", s.owner)
-	require.Contains(t, run(0, "stop").text, "Stop is on")
+	for _, c := range []struct {
+		exitCode int
+		args     []string
+		latches  bool
+	}{
+		{0, []string{"--device", motorID}, false}, {2, []string{"--now"}, true}, {0, nil, true},
+	} {
+		s.startMotor(s.home)
+		since = time.Now()
+		require.Contains(t, run(c.exitCode, append([]string{"stop"}, c.args...)...).text, "Stopped "+motorID)
+		s.requireStop(since)
+		require.Equal(t, c.latches, send(s.home.address, s.owner, "GET /api/status", nil).at("owner_stopped"))
+		requireOK(t, send(s.home.address, s.owner, "POST /api/arm", nil))
+	}
 
 	save("token", s.token(labTenant, auth.Bridge).Token)
 	require.Contains(t, run(denied, "scan").text, "role bridge")

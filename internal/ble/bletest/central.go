@@ -42,6 +42,9 @@ func (c *Central) Scan(accept func(ble.Advertisement) bool) ble.Advertisement {
 				cancel()
 			}
 		}))
+		if seen != nil {
+			break
+		}
 	}
 	require.NotNil(c.T, seen, "the scan did not report the peripheral")
 	return *seen

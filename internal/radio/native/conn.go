@@ -32,6 +32,10 @@ type conn struct {
 	room       chan struct{}
 	roomDenied atomic.Bool
 
+	// These belong to Discover. usable has the services that this link has been allowed.
+	surveyed bool
+	usable   map[ble.UUID]bool
+
 	// using keeps the peer's methods apart, and is never taken by a callback.
 	using sync.Mutex
 	peer  Peer
@@ -55,7 +59,7 @@ type pending struct {
 
 func newConn(r *Radio, id string, heard ble.Advertisement) *conn {
 	c := &conn{
-		Traits: r.traits, id: id, heard: heard, released: make(chan struct{}), turn: make(chan struct{}, 1), room: make(chan struct{}, 1), listeners: map[Object]ble.Listener{},
+		Traits: r.traits, id: id, heard: heard, released: make(chan struct{}), turn: make(chan struct{}, 1), room: make(chan struct{}, 1), listeners: map[Object]ble.Listener{}, usable: map[ble.UUID]bool{},
 	}
 	c.life, c.end = context.WithCancelCause(context.Background())
 	c.peer = r.system.Peer(id, c)
@@ -132,14 +136,15 @@ func (c *conn) makePending(ctx context.Context, p *pending, aim func(*Request) e
 			return err
 		}
 	}
-	if c.pending = p; p.Operation == WriteCommand {
-		c.lastCommand = time.Now()
-	}
+	c.pending = p
 	return nil
 }
 
 func (c *conn) answerLocked(answer Answer) {
 	if c.pending != nil {
+		if c.pending.Operation == WriteCommand {
+			c.lastCommand = time.Now()
+		}
 		c.pending.answer <- answer
 		c.pending = nil
 		<-c.turn
@@ -168,6 +173,15 @@ func (c *conn) Lost(why string) {
 
 // Close lingers even for a caller that is in a hurry.
 func (c *conn) Close(context.Context) error {
+	c.mu.Lock()
+	writing := c.pending != nil && (c.pending.Operation == WriteRequest || c.pending.Operation == WriteCommand)
+	if c.mu.Unlock(); writing {
+		select {
+		case c.turn <- struct{}{}:
+		case <-time.After(closeTimeout):
+		case <-c.Done():
+		}
+	}
 	c.mu.Lock()
 	flushed := c.lastCommand.Add(lingerFor)
 	c.mu.Unlock()

@@ -3,6 +3,7 @@ package native
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
@@ -39,7 +40,7 @@ func (c *conn) Write(ctx context.Context, char *ble.Characteristic, value []byte
 	if err := ble.CheckWrite(char, len(value), kind, c.MTU(ctx)); err != nil {
 		return cmp.Or(c.Err(), err)
 	}
-	request := Request{Operation: WriteRequest, Value: value}
+	request := Request{Operation: WriteRequest, Value: slices.Clone(value)}
 	if kind == ble.WithoutResponse {
 		request.Operation = WriteCommand
 		c.awaitRoom(ctx)

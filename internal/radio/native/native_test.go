@@ -220,6 +220,26 @@ func TestACommandLeavesEvenIfRoomNeverComes(t *testing.T) {
 	})
 }
 
+func TestAServiceThatIsWithdrawnEndsTheLink(t *testing.T) {
+	on(t, windows, bletest.Reference, func(t *testing.T, f *fakeSystem, c *bletest.Central) {
+		refusals := 2
+		f.intercept = func(p *fakePeer, request native.Request) bool {
+			if request.Operation != native.ListCharacteristics || refusals == 0 {
+				return false
+			}
+			refusals--
+			p.events.Answered(request.Target, native.Answer{Err: native.ErrReserved}, request.Operation)
+			return true
+		}
+		c.Connect()
+		require.False(t, c.Table.Partial)
+		refusals = 3
+		f.peers[0].events.ServicesChanged()
+		_, err := c.Conn.Discover(c.Context())
+		require.ErrorIs(t, err, ble.ErrLinkEnded)
+	})
+}
+
 func TestRefusedDescriptorsCostNothingElse(t *testing.T) {
 	onBoth(t, func(t *testing.T, f *fakeSystem, c *bletest.Central) {
 		f.intercept = func(p *fakePeer, request native.Request) bool {

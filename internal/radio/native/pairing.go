@@ -72,7 +72,7 @@ func settle(ctx context.Context, prompts ble.PairingPrompts, question Question, 
 	case question == EnterPasskey && prompts.Enter != nil:
 		passkey, err = prompts.Enter(ctx)
 		pin = passkey.String()
-	case unreadable != nil:
+	case question != EnterPasskey && (shown == "" || unreadable != nil):
 		err = ble.PairingFailed("the system gave a passkey that is not six digits")
 	case question == ShowPasskey && prompts.Show != nil:
 		prompts.Show(passkey)

@@ -5,9 +5,12 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 )
+
+const reservedAttempts = 3
 
 // propertyBits begins with the lowest.
 var propertyBits = []ble.Property{
@@ -66,9 +69,9 @@ type survey struct {
 	found map[ble.Ref]Object
 }
 
-// list uses the system's cache after a change, when that is fresh. Going past it then would make Windows report another.
+// list goes past the cache once, for the services, which refreshes the rest. After a change the cache is fresh, and going past it would make Windows report another.
 func (s survey) list(ctx context.Context, operation Operation, of Object) ([]Attribute, error) {
-	answer, err := s.ask(ctx, Request{Operation: operation, Target: of, Uncached: s.since == 0}, func(*Request) error {
+	answer, err := s.ask(ctx, Request{Operation: operation, Target: of, Uncached: operation == ListServices && !s.surveyed}, func(*Request) error {
 		if s.changes != s.since {
 			return ble.TableChanged()
 		}
@@ -89,15 +92,28 @@ func (s survey) run(ctx context.Context) (*ble.Table, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.surveyed = true
 	table := &ble.Table{}
 	for _, listed := range services {
 		service := &ble.Service{UUID: listed.UUID, Handle: listed.Handle}
 		table.Services = append(table.Services, service)
-		if err := s.fill(ctx, service, listed.Object); errors.Is(err, ErrReserved) {
+		err := s.fill(ctx, service, listed.Object)
+		// Windows also refuses for a moment, while an earlier holder lets go.
+		for attempt := 1; errors.Is(err, ErrReserved) && attempt < reservedAttempts; attempt++ {
+			time.Sleep(retryPause)
+			err = s.fill(ctx, service, listed.Object)
+		}
+		if errors.Is(err, ErrReserved) && s.usable[service.UUID] {
+			s.Lost("the system has withdrawn a service") // a stop may need it, and only a new link brings it back
+			return nil, s.Err()
+		} else if errors.Is(err, ErrReserved) {
 			table.Partial = true
 		} else if err != nil {
 			return nil, err
 		}
+	}
+	for char := range table.Characteristics() {
+		s.usable[char.Service] = true
 	}
 	return table, nil
 }

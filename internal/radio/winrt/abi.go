@@ -146,6 +146,7 @@ var (
 	iBluetoothLEDevice_get_DeviceId               = method{"get_DeviceId", "b5ee2f7b-4ad8-4642-ac48-80a0b500e887", 6, ""}                                                 // () string
 	iBluetoothLEDevice_get_Name                   = method{"get_Name", "b5ee2f7b-4ad8-4642-ac48-80a0b500e887", 7, ""}                                                     // () string
 	iBluetoothLEDevice_get_BluetoothAddress       = method{"get_BluetoothAddress", "b5ee2f7b-4ad8-4642-ac48-80a0b500e887", 10, ""}                                        // () u8
+	iBluetoothLEDevice_get_ConnectionStatus       = method{"get_ConnectionStatus", "b5ee2f7b-4ad8-4642-ac48-80a0b500e887", 9, ""}                                         // () BluetoothConnectionStatus
 	iBluetoothLEDevice_add_GattServicesChanged    = method{"add_GattServicesChanged", "b5ee2f7b-4ad8-4642-ac48-80a0b500e887", 14, "a90661e2-372e-5d1e-bbbb-b8a2ce0e7c4d"} // (TypedEventHandler<BluetoothLEDevice, object>) EventRegistrationToken
 	iBluetoothLEDevice_remove_GattServicesChanged = method{"remove_GattServicesChanged", "b5ee2f7b-4ad8-4642-ac48-80a0b500e887", 15, ""}                                  // (EventRegistrationToken) void
 )
@@ -310,9 +311,9 @@ var (
 )
 
 var (
-	iDeviceInformationCustomPairing_PairAsync               = method{"PairAsync", "85138c02-4ee6-4914-8370-107a39144c0e", 6, "7ee0247f-5f57-5cb2-b40e-18b5a211d6c3"}            // (DevicePairingKinds) IAsyncOperation<DevicePairingResult>
-	iDeviceInformationCustomPairing_add_PairingRequested    = method{"add_PairingRequested", "85138c02-4ee6-4914-8370-107a39144c0e", 9, "fa65231f-4178-5de1-b2cc-03e22d7702b4"} // (TypedEventHandler<DeviceInformationCustomPairing, DevicePairingRequestedEventArgs>) EventRegistrationToken
-	iDeviceInformationCustomPairing_remove_PairingRequested = method{"remove_PairingRequested", "85138c02-4ee6-4914-8370-107a39144c0e", 10, ""}                                 // (EventRegistrationToken) void
+	iDeviceInformationCustomPairing_PairWithProtectionLevelAsync = method{"PairWithProtectionLevelAsync", "85138c02-4ee6-4914-8370-107a39144c0e", 7, "7ee0247f-5f57-5cb2-b40e-18b5a211d6c3"} // (DevicePairingKinds, DevicePairingProtectionLevel) IAsyncOperation<DevicePairingResult>
+	iDeviceInformationCustomPairing_add_PairingRequested         = method{"add_PairingRequested", "85138c02-4ee6-4914-8370-107a39144c0e", 9, "fa65231f-4178-5de1-b2cc-03e22d7702b4"}         // (TypedEventHandler<DeviceInformationCustomPairing, DevicePairingRequestedEventArgs>) EventRegistrationToken
+	iDeviceInformationCustomPairing_remove_PairingRequested      = method{"remove_PairingRequested", "85138c02-4ee6-4914-8370-107a39144c0e", 10, ""}                                         // (EventRegistrationToken) void
 )
 
 var (
@@ -338,6 +339,13 @@ const (
 	devicePairingKinds_ProvidePin                = 4
 	devicePairingKinds_ConfirmPinMatch           = 8
 	devicePairingKinds_ProvidePasswordCredential = 16
+)
+
+const (
+	devicePairingProtectionLevel_Default                     = 0
+	devicePairingProtectionLevel_None                        = 1
+	devicePairingProtectionLevel_Encryption                  = 2
+	devicePairingProtectionLevel_EncryptionAndAuthentication = 3
 )
 
 const (

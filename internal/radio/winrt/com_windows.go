@@ -9,7 +9,6 @@ import (
 	"unsafe"
 
 	"github.com/go-ole/go-ole"
-	"github.com/saltosystems/winrt-go/windows/foundation"
 	"golang.org/x/sys/windows"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
@@ -192,20 +191,4 @@ func (s *scope) buffer(value []byte) object {
 	s.call(buffer, iBuffer_put_Length, uintptr(len(value)))
 	copy(s.contents(buffer), value)
 	return buffer
-}
-
-// on handles an event until the scope closes, and perhaps for a moment after. args lasts only as long as the call.
-func (s *scope) on(o object, add, remove method, handle func(s *scope, args object)) {
-	if s.err != nil {
-		return
-	}
-	handler := foundation.NewTypedEventHandler(ole.NewGUID(add.handler), func(_ *foundation.TypedEventHandler, _, args unsafe.Pointer) {
-		var during scope
-		defer during.close()
-		handle(&during, object(args))
-	})
-	s.undo = append(s.undo, func() { handler.Release() })
-	if token := get[int64](s, o, add, uintptr(unsafe.Pointer(handler))); s.err == nil {
-		s.later(o, remove, uintptr(token))
-	}
 }

@@ -63,10 +63,10 @@ func unreachable() error {
 // callError is for an HRESULT that is a failure. The codes are those of winerror.h.
 func callError(name string, result uint32) error {
 	const (
-		attErrors                                                = 0x80650000
-		noInterface, classNotRegistered, accessDenied            = 0x80004002, 0x80040154, 0x80070005
-		notReady, deviceNotAvailable                             = 0x80070015, 0x800710df
-		objectClosed, badCommand, semaphoreTimeout, notConnected = 0x80000013, 0x80070016, 0x80070079, 0x8007048f
+		attErrors                                                             = 0x80650000
+		noInterface, classNotRegistered, accessDenied                         = 0x80004002, 0x80040154, 0x80070005
+		notReady, deviceNotAvailable                                          = 0x80070015, 0x800710df
+		objectClosed, illegalCall, badCommand, semaphoreTimeout, notConnected = 0x80000013, 0x8000000e, 0x80070016, 0x80070079, 0x8007048f
 	)
 	var failure error
 	switch result {
@@ -75,8 +75,8 @@ func callError(name string, result uint32) error {
 	case accessDenied:
 		failure = noPermission().CausedBy(native.ErrReserved)
 	case notReady, deviceNotAvailable:
-		failure = radioError(bluetoothError_RadioNotAvailable)
-	case objectClosed, badCommand, semaphoreTimeout, notConnected:
+		failure = radioError(bluetoothError_RadioNotAvailable).CausedBy(ble.ErrUnanswered)
+	case objectClosed, illegalCall, badCommand, semaphoreTimeout, notConnected:
 		failure = unreachable()
 	default:
 		if failure = ble.Errorf(ble.ProtocolError, "Windows failed in %s with 0x%08X", name, result).CausedBy(ble.ErrUnanswered); result&^0xff == attErrors {

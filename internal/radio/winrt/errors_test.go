@@ -22,7 +22,7 @@ func TestWindowsErrorsBecomeOurs(t *testing.T) {
 	require.Equal(t, 0x80, bletest.RequireReason(t, statusError(gattCommunicationStatus_ProtocolError, 0x80), ble.ProtocolError).Details["att_error"])
 	bletest.RequireReason(t, callError("Read", 0x80650005), ble.PermissionDenied)
 	require.ErrorIs(t, statusError(gattCommunicationStatus_AccessDenied, 0), native.ErrReserved)
-	for _, err := range []error{statusError(gattCommunicationStatus_Unreachable, 0), callError("Write", 0x80000013), callError("Write", 0x8000ffff)} {
+	for _, err := range []error{statusError(gattCommunicationStatus_Unreachable, 0), callError("Write", 0x80000013), callError("Write", 0x80070015), callError("Write", 0x8000ffff)} {
 		require.ErrorIs(t, err, ble.ErrUnanswered, "the write may have arrived")
 	}
 

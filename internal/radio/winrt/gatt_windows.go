@@ -27,6 +27,7 @@ func (p *peer) serve(s *scope, request native.Request) (answer native.Answer) {
 		for _, service := range answer.Found {
 			p.table.closing(p.objects[service.Object])
 		}
+		p.awaitLink(s)
 	case native.ListCharacteristics:
 		// Sharing lets the guardian in while this process hangs. A refusal shows again in the list's own status.
 		await[int32](p.life, s, target, iGattDeviceService3_OpenAsync, gattSharingMode_SharedReadAndWrite)
@@ -95,7 +96,7 @@ func (p *peer) write(s *scope, target object, m method, args ...uintptr) {
 func (p *peer) configure(s *scope, target native.Object, value uintptr) {
 	if p.subscriptions[target] == nil {
 		subscription := &scope{}
-		subscription.on(p.objects[target], iGattCharacteristic_add_ValueChanged, iGattCharacteristic_remove_ValueChanged, func(s *scope, change object) {
+		subscription.on(p.objects[target], iGattCharacteristic_add_ValueChanged, iGattCharacteristic_remove_ValueChanged, func(s *scope, _, change object) {
 			at, value := timeOf(get[int64](s, change, iGattValueChangedEventArgs_get_Timestamp)), s.bytes(change, iGattValueChangedEventArgs_get_CharacteristicValue)
 			p.events.Value(target, at, native.Answer{Value: value, Err: s.err})
 		})

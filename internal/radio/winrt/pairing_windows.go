@@ -34,12 +34,19 @@ func (System) Pair(ctx context.Context, id string, answer func(native.Question, 
 		return nil
 	}
 	custom := s.object(pairing, iDeviceInformationPairing2_get_Custom)
-	s.on(custom, iDeviceInformationCustomPairing_add_PairingRequested, iDeviceInformationCustomPairing_remove_PairingRequested, func(_ *scope, request object) {
+	s.on(custom, iDeviceInformationCustomPairing_add_PairingRequested, iDeviceInformationCustomPairing_remove_PairingRequested, func(_ *scope, _, request object) {
 		s := &scope{}
 		s.later(s.object(s.share(request), iDevicePairingRequestedEventArgs_GetDeferral), iDeferral_Complete)
 		go s.settle(request, answer)
 	})
-	status := get[int32](&s, s.await(ctx, custom, iDeviceInformationCustomPairing_PairAsync, everyKind), iDevicePairingResult_get_Status)
+	var status int32
+	// Left to its default, Windows can make a bond with no encryption.
+	for _, level := range []uintptr{devicePairingProtectionLevel_EncryptionAndAuthentication, devicePairingProtectionLevel_Encryption} {
+		result := s.await(ctx, custom, iDeviceInformationCustomPairing_PairWithProtectionLevelAsync, everyKind, level)
+		if status = get[int32](&s, result, iDevicePairingResult_get_Status); status != devicePairingResultStatus_ProtectionLevelCouldNotBeMet {
+			break
+		}
+	}
 	s.fail(pairingError(status))
 	return s.err
 }

@@ -65,20 +65,42 @@ func (p *peer) MTU() int {
 
 func (p *peer) Close() {
 	p.end()
+	// This comes first, or Windows would go on reconnecting if anything below hung.
+	new(scope).call(p.session.Load(), iGattSession_put_MaintainConnection, 0)
 	<-p.last
 	p.dropTable()
 	p.link.close()
 }
 
+// dropTable does not wait long. bleak found that closing a service can hang, above all straight after using it.
 func (p *peer) dropTable() {
-	for _, subscription := range p.subscriptions {
-		subscription.close()
+	const settle, patience = 100 * time.Millisecond, 500 * time.Millisecond
+	table, subscriptions, dropped := p.table, p.subscriptions, make(chan struct{})
+	if p.table, p.objects, p.subscriptions = (scope{}), map[native.Object]object{}, map[native.Object]*scope{}; len(table.undo) == 0 {
+		return
 	}
-	if len(p.objects) > 0 {
-		time.Sleep(100 * time.Millisecond) // bleak found that closing a service straight after using it can hang
+	go func() {
+		defer close(dropped)
+		for _, subscription := range subscriptions {
+			subscription.close()
+		}
+		time.Sleep(settle)
+		table.close()
+	}()
+	select {
+	case <-dropped:
+	case <-time.After(patience):
 	}
-	p.table.close()
-	p.objects, p.subscriptions = map[native.Object]object{}, map[native.Object]*scope{}
+}
+
+// awaitLink is there because a list can come from the cache.
+func (p *peer) awaitLink(s *scope) {
+	const patience, poll = 7 * time.Second, 20 * time.Millisecond
+	for until := time.Now().Add(patience); s.err == nil && !p.linked.Load(); time.Sleep(poll) {
+		if s.fail(p.life.Err()); time.Now().After(until) {
+			s.fail(unreachable())
+		}
+	}
 }
 
 // connect only asks Windows to keep a link. It makes one when the services are first listed.
@@ -87,10 +109,16 @@ func (p *peer) connect() error {
 	if p.device = s.device(p.life, p.id); p.device == nil {
 		s.fail(native.NotSeen(p.id))
 	}
-	s.on(p.device, iBluetoothLEDevice_add_GattServicesChanged, iBluetoothLEDevice_remove_GattServicesChanged, func(*scope, object) { p.events.ServicesChanged() })
+	// Windows raises this too when an unpaired device disconnects.
+	s.on(p.device, iBluetoothLEDevice_add_GattServicesChanged, iBluetoothLEDevice_remove_GattServicesChanged, func(s *scope, device, _ object) {
+		if get[int32](s, device, iBluetoothLEDevice_get_ConnectionStatus) == bluetoothConnectionStatus_Disconnected && p.linked.Load() {
+			p.events.Lost(whyClosed(bluetoothError_DeviceNotConnected))
+		}
+		p.events.ServicesChanged()
+	})
 	id := s.object(p.device, iBluetoothLEDevice4_get_BluetoothDeviceId)
 	session := s.closing(s.awaitStatic(p.life, gattSessionClass, iGattSessionStatics_FromDeviceIdAsync, word(id)))
-	s.on(session, iGattSession_add_SessionStatusChanged, iGattSession_remove_SessionStatusChanged, func(s *scope, change object) {
+	s.on(session, iGattSession_add_SessionStatusChanged, iGattSession_remove_SessionStatusChanged, func(s *scope, _, change object) {
 		if get[int32](s, change, iGattSessionStatusChangedEventArgs_get_Status) == gattSessionStatus_Active {
 			p.linked.Store(true)
 		} else if p.linked.Load() {

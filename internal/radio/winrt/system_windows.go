@@ -49,12 +49,12 @@ func (System) Listen(heard func(native.Packet), failed func(error)) (stop func()
 	watcher := s.activate(bluetoothLEAdvertisementWatcherClass)
 	s.call(watcher, iBluetoothLEAdvertisementWatcher_put_ScanningMode, bluetoothLEScanningMode_Active)
 	new(scope).call(watcher, iBluetoothLEAdvertisementWatcher2_put_AllowExtendedAdvertisements, 1) // from Windows 10 version 2004
-	s.on(watcher, iBluetoothLEAdvertisementWatcher_add_Received, iBluetoothLEAdvertisementWatcher_remove_Received, func(s *scope, received object) {
+	s.on(watcher, iBluetoothLEAdvertisementWatcher_add_Received, iBluetoothLEAdvertisementWatcher_remove_Received, func(s *scope, _, received object) {
 		if packet := packetOf(s, received); s.err == nil {
 			heard(packet)
 		}
 	})
-	s.on(watcher, iBluetoothLEAdvertisementWatcher_add_Stopped, iBluetoothLEAdvertisementWatcher_remove_Stopped, func(s *scope, stopped object) {
+	s.on(watcher, iBluetoothLEAdvertisementWatcher_add_Stopped, iBluetoothLEAdvertisementWatcher_remove_Stopped, func(s *scope, _, stopped object) {
 		if code := get[int32](s, stopped, iBluetoothLEAdvertisementWatcherStoppedEventArgs_get_Error); code != bluetoothError_Success {
 			failed(radioError(code))
 		}

@@ -1,0 +1,36 @@
+name: test
+on:
+  push: {branches: [main]}
+  pull_request:
+permissions: {contents: read}
+
+jobs:
+  everything:
+    runs-on: ubuntu-latest
+    # The Bluetooth rig builds its guest from Debian 12's packages.
+    container: golang:1.26-bookworm
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-node@v4
+        with: {node-version: 22}
+      - run: git config --global --add safe.directory "$PWD" && .ci/run
+
+  systems:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [ubuntu-latest, macos-latest, windows-latest]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 20
+    defaults:
+      run: {shell: bash}
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-go@v5
+        with: {go-version-file: go.mod}
+      - run: go vet ./...
+      # What needs other programs runs in the job above, so here it may skip.
+      - run: CI='' go test ./internal/... && go test ./cmd/gattkeeper -run TestScripts
+      # A runner has no radio. This shows that the system's Bluetooth can be asked, and that its answer is understood.
+      - run: go run ./cmd/gattkeeper doctor --json >doctor.json || grep '"problem"' doctor.json

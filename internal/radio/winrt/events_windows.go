@@ -1,0 +1,67 @@
+package winrt
+
+import (
+	"sync"
+	"sync/atomic"
+	"time"
+	"unsafe"
+
+	"github.com/go-ole/go-ole"
+	"github.com/saltosystems/winrt-go/windows/foundation"
+)
+
+// eventFunc's objects last only as long as the call, and so does its scope.
+type eventFunc func(s *scope, sender, args object)
+
+// delegate is never freed, since in winrt-go that races with the making of the next.
+type delegate struct {
+	handler *foundation.TypedEventHandler
+	handle  atomic.Pointer[eventFunc]
+}
+
+// spareDelegates has, by IID, those that can be used again.
+var spareDelegates = struct {
+	sync.Mutex
+	byIID map[string][]*delegate
+}{byIID: map[string][]*delegate{}}
+
+func takeDelegate(iid string) *delegate {
+	spareDelegates.Lock()
+	defer spareDelegates.Unlock()
+	if spare := spareDelegates.byIID[iid]; len(spare) > 0 {
+		spareDelegates.byIID[iid] = spare[1:]
+		return spare[0]
+	}
+	d := &delegate{}
+	d.handler = foundation.NewTypedEventHandler(ole.NewGUID(iid), func(_ *foundation.TypedEventHandler, sender, args unsafe.Pointer) {
+		if handle := d.handle.Load(); handle != nil {
+			var during scope
+			defer during.close()
+			(*handle)(&during, object(sender), object(args))
+		}
+	})
+	return d
+}
+
+// retire lets it rest first, so that a late event cannot reach its next user.
+func (d *delegate) retire(iid string) {
+	d.handle.Store(nil)
+	time.AfterFunc(time.Minute, func() {
+		spareDelegates.Lock()
+		defer spareDelegates.Unlock()
+		spareDelegates.byIID[iid] = append(spareDelegates.byIID[iid], d)
+	})
+}
+
+// on handles an event until the scope closes.
+func (s *scope) on(o object, add, remove method, handle eventFunc) {
+	if s.err != nil {
+		return
+	}
+	d := takeDelegate(add.handler)
+	d.handle.Store(&handle)
+	s.undo = append(s.undo, func() { d.retire(add.handler) })
+	if token := get[int64](s, o, add, uintptr(unsafe.Pointer(d.handler))); s.err == nil {
+		s.later(o, remove, uintptr(token))
+	}
+}

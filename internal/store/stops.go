@@ -1,0 +1,39 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+)
+
+// Latched is only for a Shared store.
+func (s *Store) Latched(ctx context.Context, tenant string) (on bool, err error) {
+	err = s.query(ctx, func(row *sql.Rows) error { return row.Scan(&on) }, `SELECT TRUE FROM latches WHERE tenant = $1`, tenant)
+	return on, err
+}
+
+// SetLatched is only for a Shared store.
+func (s *Store) SetLatched(ctx context.Context, tenant string, on bool) error {
+	if on {
+		return s.exec(ctx, `INSERT INTO latches VALUES ($1) ON CONFLICT DO NOTHING`, tenant)
+	}
+	return s.exec(ctx, `DELETE FROM latches WHERE tenant = $1`, tenant)
+}
+
+// OwedStops is only for a Shared store. It gives each device's entries, as SetOwedStops took them.
+func (s *Store) OwedStops(ctx context.Context, tenant string) (map[string]string, error) {
+	owed := map[string]string{}
+	return owed, s.query(ctx, func(row *sql.Rows) error {
+		var device, entries string
+		err := row.Scan(&device, &entries)
+		owed[device] = entries
+		return err
+	}, `SELECT device_id, entries FROM owed_stops WHERE tenant = $1`, tenant)
+}
+
+// SetOwedStops is only for a Shared store. It takes "" when none is owed.
+func (s *Store) SetOwedStops(ctx context.Context, tenant, deviceID, entries string) error {
+	if entries == "" {
+		return s.exec(ctx, `DELETE FROM owed_stops WHERE tenant = $1 AND device_id = $2`, tenant, deviceID)
+	}
+	return s.exec(ctx, `INSERT INTO owed_stops VALUES ($1, $2, $3) ON CONFLICT (tenant, device_id) DO UPDATE SET entries = $3`, tenant, deviceID, entries)
+}

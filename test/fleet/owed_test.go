@@ -1,0 +1,101 @@
+//go:build linux
+
+package fleet
+
+import (
+	"os/exec"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/gattkeeper/gattkeeper/internal/testenv"
+)
+
+func (s scene) startMotorByRawWrite() {
+	requireOK(s.t, send(s.other.address, s.owner, "PUT /api/devices/ble/"+motorID+s.tag+"/access", object{"access": "write", "unlock": []string{"raw"}}))
+	requireOK(s.t, s.other.tool(s.agent, "write_bluetooth_device", object{"device": motorID + s.tag, "characteristic": "ffe1", "value_hex": vibrate}))
+	require.Zero(s.t, s.stoppedAt())
+}
+
+func (p *process) runBeside(args ...string) (output string, err error) {
+	command := exec.CommandContext(p.t.Context(), p.words[0], args...)
+	command.Env, command.Dir = p.variables, p.home
+	said, err := command.CombinedOutput()
+	return string(said), err
+}
+
+func TestAStopOutlivesTheInstanceThatOwedIt(t *testing.T) {
+	t.Parallel()
+	binary := testenv.Gattkeeper(t)
+	for name, run := range map[string]func(scene){
+		"a gateway that has frozen is reported everywhere, until it is back": func(s scene) {
+			s.startMotor(s.other)
+			signal(s.gateway, syscall.SIGSTOP)
+			s.home.end(syscall.SIGKILL)
+			eventually(s.t, "the stop is reported as owed", func() bool {
+				return send(s.other.address, s.owner, "GET /api/status", nil).at("running", 0, "stop_unconfirmed") == true
+			})
+			require.Equal(s.t, false, send(s.other.address, s.owner, "POST /api/stop", nil).at("stopped", 0, "confirmed"))
+			signal(s.gateway, syscall.SIGCONT)
+			eventually(s.t, "it is settled", func() bool {
+				owed, err := s.store.OwedStops(s.t.Context(), labTenant)
+				return err == nil && len(owed) == 0
+			})
+			require.NotZero(s.t, s.stoppedAt())
+			s.gateway.end(syscall.SIGTERM)
+			s.home.start()
+			s.home.awaitReady()
+			require.Empty(s.t, requireOK(s.t, send(s.home.address, s.owner, "GET /api/status", nil)).at("running"))
+		},
+		"a new home stops what a raw write started": func(s scene) {
+			s.startMotorByRawWrite()
+			s.home.end(syscall.SIGKILL)
+			s.awaitService(s.other)
+			since := time.Now()
+			requireOK(s.t, send(s.other.address, s.owner, "POST /api/stop", nil))
+			s.requireStop(since)
+		},
+		"so does a Stop on the gateway's machine": func(s scene) {
+			s.startMotorByRawWrite()
+			since := time.Now()
+			output, err := s.gateway.runBeside("stop")
+			require.NoError(s.t, err, output)
+			s.requireStop(since)
+		},
+		"a Stop in an outage outlives the instance that took it": func(s scene) {
+			s.postgres.Stop()
+			require.Equal(s.t, true, requireOK(s.t, send(s.home.address, s.owner, "POST /api/stop", nil)).at("latch_pending"))
+			output, err := s.other.runBeside("stop")
+			require.Error(s.t, err)
+			require.Contains(s.t, output, "stop unconfirmed")
+			s.home.end(syscall.SIGKILL)
+			s.other.end(syscall.SIGKILL)
+			s.postgres.Start()
+			s.other.start()
+			s.other.awaitReady()
+			eventually(s.t, "the database has it", func() bool {
+				latched, _ := s.store.Latched(s.t.Context(), labTenant)
+				return latched
+			})
+		},
+		"an arm that was held up does not lift a later Stop": func(s scene) {
+			requireOK(s.t, send(s.other.address, s.owner, "POST /api/stop", nil))
+			s.awaitService(s.other)
+			s.redisWire.Silence()
+			armed := make(chan reply)
+			go func() { armed <- send(s.other.address, s.owner, "POST /api/arm", nil) }()
+			time.Sleep(400 * time.Millisecond)
+			time.AfterFunc(400*time.Millisecond, s.redisWire.Restore)
+			send(s.home.address, s.owner, "POST /api/stop", nil)
+			require.False(s.t, (<-armed).ok())
+			require.Equal(s.t, true, send(s.home.address, s.owner, "GET /api/status", nil).at("owner_stopped"))
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			run(newScene(t, binary))
+		})
+	}
+}
