@@ -1,6 +1,9 @@
 version: 2
 project_name: gattkeeper
 
+before:
+  hooks: [packaging/licences]
+
 builds:
   - main: ./cmd/gattkeeper
     env: [CGO_ENABLED=0]
@@ -16,7 +19,7 @@ universal_binaries:
 archives:
   - name_template: "{{ .ProjectName }}_{{ .Version }}_{{ .Os }}_{{ .Arch }}{{ with .Arm }}v{{ . }}{{ end }}"
     format_overrides: [{goos: windows, formats: [zip]}]
-    files: [LICENSE, NOTICE.md, README.md, CHANGELOG.md, docs/*, examples/*, schemas/*, deploy/*, skills/gattkeeper/*]
+    files: [LICENSE, NOTICE.md, THIRD_PARTY_LICENSES, README.md, CHANGELOG.md, docs/*, examples/*, schemas/*, deploy/*, skills/gattkeeper/*]
 
 nfpms:
   - formats: [deb]
@@ -30,6 +33,7 @@ nfpms:
       - {src: deploy/gattkeeper-gateway.service, dst: /lib/systemd/system/gattkeeper-gateway.service}
       - {src: LICENSE, dst: /usr/share/doc/gattkeeper/copyright}
       - {src: NOTICE.md, dst: /usr/share/doc/gattkeeper/NOTICE.md}
+      - {src: THIRD_PARTY_LICENSES, dst: /usr/share/doc/gattkeeper/THIRD_PARTY_LICENSES}
       - {src: docs, dst: /usr/share/doc/gattkeeper/docs, type: tree}
       - {src: examples, dst: /usr/share/doc/gattkeeper/examples, type: tree}
 
@@ -43,4 +47,5 @@ changelog:
   disable: true
 
 release:
+  github: {owner: gattkeeper, name: gattkeeper}
   draft: true

@@ -29,8 +29,9 @@ type Advertisement struct {
 
 var addressPattern = regexp.MustCompile(`^[[:xdigit:]]{2}([:_-]?[[:xdigit:]]{2}){5}$`)
 
-// Address returns the six bytes, in display order, of an id that is a device address.
+// Address returns the six bytes, in display order, of an id that is a device address, through whichever edge.
 func Address(id string) ([]byte, bool) {
+	id, _ = CutEdge(id)
 	if !addressPattern.MatchString(id) {
 		return nil, false
 	}
@@ -44,13 +45,19 @@ var hexSeparators = strings.NewReplacer(":", "", "-", "", "_", "")
 // ids can be compared and stored.
 func CanonicalID(id string) string {
 	id, tag := CutEdge(strings.TrimSpace(id))
-	if address, ok := Address(id); ok {
+	if address, ok := Address(id); ok && !strings.Contains(id, EdgeMark) {
 		id = net.HardwareAddr(address).String()
 	}
 	if tag != "" {
 		id += EdgeMark + tag
 	}
 	return strings.ToUpper(id)
+}
+
+// OwnID is CanonicalID for what belongs to the device itself, however it is reached.
+func OwnID(id string) string {
+	own, _ := CutEdge(CanonicalID(id))
+	return own
 }
 
 // EdgeMark stands between a device's own id and the tag of the edge through which it is reached.

@@ -53,7 +53,7 @@ func parseBTHomeKeys(settings []string) (map[string][]byte, error) {
 			return nil, ble.Errorf(ble.ConfigError, "BTHome key %d is not ADDRESS=KEY", i+1).
 				WithHint("Give the sensor's address, an equals sign, and 32 hex digits.")
 		}
-		keys[ble.CanonicalID(id)] = key
+		keys[ble.OwnID(id)] = key
 	}
 	return keys, nil
 }

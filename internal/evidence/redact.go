@@ -34,7 +34,7 @@ func NewRedactor(id string) *Redactor {
 	const shortestTelling = 6 // a shorter opaque id would match by chance
 	r := &Redactor{id: id}
 	raw, isAddress := ble.Address(id)
-	if uuid, err := ble.ParseUUID(id); !isAddress && err == nil && !uuid.OnBase() {
+	if uuid, err := ble.ParseUUID(ble.OwnID(id)); !isAddress && err == nil && !uuid.OnBase() {
 		raw = uuid[:]
 	}
 	var spellings []string

@@ -62,7 +62,7 @@ func (h *Hub) advertisedReadings(adv ble.Advertisement) []*decode.Value {
 // explainedDevice adds names and decoded readings.
 func (h *Hub) explainedDevice(adv ble.Advertisement) Device {
 	d := newDevice(adv)
-	d.Decoded = append(decode.Advertisement(adv, h.settings.BTHomeKeys[ble.CanonicalID(adv.ID)]), h.advertisedReadings(adv)...)
+	d.Decoded = append(decode.Advertisement(adv, h.settings.BTHomeKeys[ble.OwnID(adv.ID)]), h.advertisedReadings(adv)...)
 	d.Profiles = h.drivers(adv)
 	d.Controllable = len(d.Profiles) > 0
 	for _, service := range adv.ServiceUUIDs {

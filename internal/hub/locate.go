@@ -27,8 +27,8 @@ func parseSelector(text string) selector {
 // looksLikeID knows addresses, and the UUIDs that macOS gives in their place.
 func looksLikeID(text string) bool {
 	const uuidLength = 36
-	text, _ = ble.CutEdge(text)
 	_, isAddress := ble.Address(text)
+	text, _ = ble.CutEdge(text)
 	_, err := ble.ParseUUID(text)
 	return isAddress || err == nil && len(text) == uuidLength
 }
@@ -40,9 +40,8 @@ func (s selector) isID() bool {
 
 // matchesID lets an address stand for that device through any gateway.
 func (s selector) matchesID(id string) bool {
-	own, _ := ble.CutEdge(id)
-	_, isAddress := ble.Address(own)
-	return s.isExactly(id) || isAddress && s.isExactly(own)
+	_, isAddress := ble.Address(id)
+	return s.isExactly(id) || isAddress && s.isExactly(ble.OwnID(id))
 }
 
 func (s selector) isExactly(id string) bool {
@@ -140,9 +139,8 @@ func (c *call) bestRoutes(ctx context.Context, wanted selector, seen sightings) 
 	routes := map[string][]ble.Advertisement{}
 	for id, adv := range seen {
 		if wanted.matchesID(id) || wanted.matchesNameOf(adv) {
-			own, _ := ble.CutEdge(id)
-			if _, isAddress := ble.Address(own); isAddress {
-				id = ble.CanonicalID(own)
+			if _, isAddress := ble.Address(id); isAddress {
+				id = ble.OwnID(id)
 			}
 			routes[id] = append(routes[id], adv)
 		}

@@ -36,7 +36,8 @@ devices:
       - uuid: "180f"
         characteristics: [{uuid: "2a19", properties: [read, notify], hex: "57", notify: {every: 20ms, hex: ["56", "55", "54"]}}]
       - uuid: fff0
-        characteristics: [{uuid: fff1, properties: [write]}]
+        characteristics: [{uuid: fff1, properties: [write]}, {uuid: fff2, properties: [read], hex: "0200000000c0"}]
+  - {id: "54:48:E6:8F:80:A5", name: Sensor, connectable: false, service_data: {fcd2: "41a47266c95f730011223378237214"}}
 `
 	// The frames are those of profiles/svakom-st462a.yaml.
 	vibrate = "55030000010100"

@@ -65,7 +65,7 @@ func (c *Comparison) compareAdvertised(at Place, options Options, pick func(*sid
 			return nil, nil
 		}
 		alone.ID = s.Device.Identifier
-		decoded := decode.Advertisement(alone, options.BTHomeKeys[ble.CanonicalID(alone.ID)])
+		decoded := decode.Advertisement(alone, options.BTHomeKeys[ble.OwnID(alone.ID)])
 		if whole := s.advertisement(); len(decoded) == 0 && options.AdvertisedReadings != nil {
 			alone.Name, alone.ServiceUUIDs = whole.Name, whole.ServiceUUIDs // a profile may need them to match
 			decoded = options.AdvertisedReadings(alone)
