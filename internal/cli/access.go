@@ -3,8 +3,10 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"strconv"
 	"strings"
 
+	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
 )
 
@@ -15,7 +17,7 @@ type deviceArgument struct {
 type grantCommand struct {
 	deviceArgument
 	Level       string   `arg:"" optional:"" predictor:"level" help:"none, read (inspect, read, listen), control, or write (raw writes and pairing). Leave it out to change only the flags below."`
-	MaxPercent  *float64 `placeholder:"N" help:"The cap on a device's outputs, 0 to 100. It is kept until you change it."`
+	MaxPercent  *percent `placeholder:"N" help:"The cap on a device's outputs, 0 to 100. It is kept until you change it."`
 	MaxDuration *seconds `placeholder:"D" help:"The longest that an output may run, 10 to 3600 seconds. It is kept until you change it."`
 	Unlock      []string `placeholder:"NAME" help:"Open a lock, such as firmware. The next grant closes it, unless that names it too."`
 	jsonFlag
@@ -27,8 +29,20 @@ func (*grantCommand) Help() string {
 }
 
 func (c *grantCommand) Run(a *app) error {
-	req := hub.GrantRequest{Device: c.Device, Level: c.Level, MaxPercent: c.MaxPercent, MaxDurationSeconds: (*float64)(c.MaxDuration), Unlock: c.Unlock}
+	req := hub.GrantRequest{Device: c.Device, Level: c.Level, MaxPercent: (*float64)(c.MaxPercent), MaxDurationSeconds: (*float64)(c.MaxDuration), Unlock: c.Unlock}
 	return offRadio(a, (*hub.Hub).Grant, req, a.printGrant)
+}
+
+// percent is a flag that takes 40 or 40%.
+type percent float64
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (p *percent) UnmarshalText(text []byte) error {
+	number, err := strconv.ParseFloat(strings.TrimRight(strings.TrimSpace(string(text)), "% "), 64)
+	if *p = percent(number); err != nil {
+		return fmt.Errorf("%s is not a number from 0 to 100", ble.Quote(string(text)))
+	}
+	return nil
 }
 
 type revokeCommand struct {
@@ -38,7 +52,7 @@ type revokeCommand struct {
 }
 
 func (*revokeCommand) Help() string {
-	return "It sets the level to none, and ends any listening in running processes.\n\n" +
+	return "It sets the level to none, through every gateway too, and ends any listening in running processes.\n\n" +
 		examples("revoke C0:DE:00:00:00:03", "revoke C0:DE:00:00:00:03 --forget")
 }
 

@@ -3,9 +3,12 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/alecthomas/kong"
 	"github.com/stretchr/testify/require"
@@ -86,5 +89,19 @@ func FuzzBTHomeKeys(f *testing.F) {
 			require.Regexp(t, regexp.MustCompile(`^([0-9A-F]{2}:){5}[0-9A-F]{2}$`), id)
 			require.Len(t, key, 16)
 		}
+	})
+}
+
+func FuzzAMistakenStop(f *testing.F) {
+	f.Add("--data-dir=x --nope stop --server", "\ufeffdata-dir: a\n  b: {server: c,", "90s")
+	model := newParser(&commands{}).Model
+	f.Fuzz(func(t *testing.T, words, config, limit string) {
+		_, isStop := salvageStop(model, strings.Fields(words))
+		require.True(t, !isStop || strings.Contains(words, "stop"))
+		path := filepath.Join(t.TempDir(), "config.yaml")
+		require.NoError(t, os.WriteFile(path, []byte(config), 0o600))
+		stopLine{flags: map[string]string{"config": path}}.salvage("data-dir")
+		length, _ := parseLimit("limit", limit, time.Hour)
+		require.True(t, length == 0 || length >= 10*time.Second && length <= time.Hour)
 	})
 }

@@ -40,7 +40,7 @@ func (*subscribeCommand) Help() string {
 
 func (c *subscribeCommand) Run(a *app) error {
 	req := hub.SubscribeRequest{Target: c.target(), Characteristic: c.Characteristic, Window: c.window()}
-	return onRadio(a, a.listener(), (*hub.Hub).Subscribe, req, func(r *hub.SubscribeResult) { a.printHeard(r.Heard) })
+	return onRadio(a, a.listener(), (*hub.Hub).Subscribe, req, func(r *hub.SubscribeResult) { a.printHeardUntil(r.Heard, req.Until) })
 }
 
 type observeCommand struct {
@@ -66,7 +66,7 @@ func (c *observeCommand) Run(a *app) error {
 				a.remark(warn("warning: "), plain("%s: %s", cmp.Or(s.Selector, s.Characteristic), s.Error.Message))
 			}
 		}
-		a.printHeard(r.Heard)
+		a.printHeardUntil(r.Heard, req.Until)
 	})
 }
 
@@ -92,7 +92,7 @@ func (a *app) printNotification(n hub.Notification) {
 	a.println(faint("%s ", when), name("%s ", cmp.Or(n.Selector, which)), plain("%s  ", n.Data.Hex), strong("%s", meaning(n.Data, n.Decoded)))
 }
 
-func (a *app) printHeard(heard hub.Heard) {
+func (a *app) printHeardUntil(heard hub.Heard, until hub.Until) {
 	a.println(plain("Notifications: %d", heard.NotificationCount))
 	for _, s := range heard.Summary {
 		if s.RateHz == nil && len(heard.Summary) == 1 {
@@ -110,6 +110,9 @@ func (a *app) printHeard(heard hub.Heard) {
 	}
 	if heard.DroppedCount > 0 {
 		a.remark(warn("warning: "), plain("%s came faster than they could be printed, and were dropped", count(heard.DroppedCount, "more notification")))
+	}
+	if until.UntilHex+until.UntilText != "" && heard.Matched == nil {
+		a.remark(warn("warning: "), plain("the value that was awaited never came"))
 	}
 	if heard.EndReason != "" {
 		a.remark(warn("warning: "), plain("listening stopped early: %s", heard.EndReason))

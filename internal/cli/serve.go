@@ -103,7 +103,7 @@ func (c *serveCommand) Run(a *app) error {
 	} else if c.Redis != "" {
 		a.Radio = noRadio
 	}
-	if err := a.openForAgents(c.Access, c.idleFlag, hub.Settings{Console: true, BatchAudit: true}); err != nil {
+	if err := a.openForAgents(c.Access, c.idleFlag, hub.Settings{Serving: true, BatchAudit: true}); err != nil {
 		return err
 	}
 	server, err := httpapi.New(a.hub, a.store(), settings)

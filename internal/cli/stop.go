@@ -59,6 +59,10 @@ func stopEverything(a *app) error {
 		if a.printStops(r, "Nothing was running."); a.store().Shared() {
 			a.println(warn("This covers the tenant %s alone.", hub.DefaultTenant), plain(" For another, use --server with its token."))
 		}
+		if r.LatchPending && r.Error != nil {
+			a.printError(r.Error)
+			return
+		}
 		a.println(strong("Stop is on."), plain(" No output, command or write is allowed until `gattkeeper arm`."))
 	})
 }

@@ -72,5 +72,5 @@ func (c *exchangeCommand) Run(a *app) error {
 	if a.format == asText {
 		caller.OnSent = func(sent hub.Sent) { a.printSent(sent, c.WriteCharacteristic) }
 	}
-	return onRadio(a, caller, (*hub.Hub).Exchange, req, func(r *hub.ExchangeResult) { a.printHeard(r.Heard) })
+	return onRadio(a, caller, (*hub.Hub).Exchange, req, func(r *hub.ExchangeResult) { a.printHeardUntil(r.Heard, req.Until) })
 }

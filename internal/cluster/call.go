@@ -100,7 +100,7 @@ func (n *Node) ask(ctx context.Context, channel string, m message, within time.D
 	return answers, err
 }
 
-// acceptLocked takes the first message of another instance's conversation.
+// acceptLocked takes the first message of another instance's conversation. Each is a request that is open there, under that instance's limits.
 func (e *era) acceptLocked(m message) {
 	reply := func(kind string, body []byte) {
 		_, _ = e.publish(instanceChannel+m.From, message{Kind: kind, ID: m.ID, body: body}) // the caller notices if it is lost

@@ -40,7 +40,8 @@ func (n *Node) Settle(tenant string) (leave func()) {
 
 // subscribeLocked has the tenant's subscription brought in line with homes, in the background, since Redis may be slow.
 func (e *era) subscribeLocked(tenant string) {
-	if e.unsettled = append(e.unsettled, tenant); len(e.unsettled) == 1 {
+	if e.unsettled[tenant] = true; !e.settling {
+		e.settling = true
 		e.tasks.Go(e.settleSubscriptions)
 	}
 }
@@ -48,17 +49,22 @@ func (e *era) subscribeLocked(tenant string) {
 func (e *era) settleSubscriptions() {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	for ; len(e.unsettled) > 0; e.unsettled = e.unsettled[1:] {
-		tenant, change := e.unsettled[0], e.subscription.Unsubscribe
-		if e.homes[tenant] != nil {
-			change = e.subscription.Subscribe
+	for len(e.unsettled) > 0 {
+		tenants := e.unsettled
+		e.unsettled = map[string]bool{}
+		for tenant := range tenants {
+			change := e.subscription.Unsubscribe
+			if e.homes[tenant] != nil {
+				change = e.subscription.Subscribe
+			}
+			e.mu.Unlock()
+			if err := change(e.ctx, tenantChannel+tenant); err != nil {
+				e.over(err)
+			}
+			e.mu.Lock()
 		}
-		e.mu.Unlock()
-		if err := change(e.ctx, tenantChannel+tenant); err != nil {
-			e.over(err)
-		}
-		e.mu.Lock()
 	}
+	e.settling = false
 }
 
 // claim tells any other instance that thinks itself the home. Two can, after a race or an outage; each then has only its own sockets.

@@ -83,8 +83,9 @@ type era struct {
 	peers         map[string]*peer
 	// found remembers other tenants' homes.
 	found map[string]string
-	// unsettled lists the tenants whose subscription may have to change.
-	unsettled []string
+	// unsettled has the tenants whose subscription may have to change, and settling says that a goroutine is at it.
+	unsettled map[string]bool
+	settling  bool
 }
 
 // message is a line of JSON, and then a body.
@@ -164,7 +165,7 @@ func (n *Node) run(e *era) {
 }
 
 func (n *Node) beginEra() (*era, error) {
-	e := &era{Node: n, address: n.ID + "." + rand.Text()[:6], conversations: map[string]*conversation{}, peers: map[string]*peer{}, found: map[string]string{}}
+	e := &era{Node: n, address: n.ID + "." + rand.Text()[:6], conversations: map[string]*conversation{}, peers: map[string]*peer{}, found: map[string]string{}, unsettled: map[string]bool{}}
 	e.ctx, e.over = context.WithCancelCause(n.life)
 	e.subscription = n.redis.Subscribe(e.ctx, instanceChannel+n.ID, instanceChannel+e.address, everyChannel)
 	context.AfterFunc(e.ctx, func() { _ = e.subscription.Close() })

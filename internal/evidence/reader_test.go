@@ -116,11 +116,13 @@ func TestAnOversizeFileIsRefusedUnread(t *testing.T) {
 
 // These are BLEA's own fixtures, which are not ours to include.
 func TestCapturesThatBLEAWrote(t *testing.T) {
-	paths, err := filepath.Glob("../../../shared/samples/blea/*.blea.jsonl")
-	require.NoError(t, err)
-	if len(paths) == 0 {
-		t.Skip("needs BLEA's fixtures beside the checkout")
+	folder := os.Getenv("BLEA_FIXTURES")
+	if folder == "" {
+		t.Skip("needs BLEA_FIXTURES to name a folder of BLEA's captures")
 	}
+	paths, err := filepath.Glob(filepath.Join(folder, "*.blea.jsonl"))
+	require.NoError(t, err)
+	require.NotEmpty(t, paths)
 	for _, path := range paths {
 		report, err := evidence.Validate(t.Context(), files.Anywhere(), path)
 		if strings.Contains(path, "damaged") {

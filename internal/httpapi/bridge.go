@@ -3,6 +3,7 @@ package httpapi
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"net/http"
 	"time"
 
@@ -85,7 +86,14 @@ func (s *Server) attachHere(a attachment, socket relay.Socket) {
 	if s.node != nil && !a.Borrows {
 		leave = s.node.Settle(a.Who.Tenant)
 	}
+	note := func(event string) {
+		if a.Who.Role == auth.Bridge {
+			slog.Info(event, "name", a.Who.Name, "token", a.Who.ID)
+		}
+	}
+	note("a gateway has connected")
 	ended := func() {
+		note("a gateway has gone")
 		leave()
 		releaseHub()
 		releaseCredential()

@@ -155,19 +155,35 @@ func (s *Server) stopEverywhere(ctx context.Context, tenant string, call mcpserv
 		}
 	})
 	answers, unreached := s.node.CallEveryHome(ctx, tenant, pass(tenant, call), longestStop)
+	// Without Redis a home still answers for its own devices. Another that took the call and fell silent may have some too.
 	switch here.Wait(); {
-	case isHome:
-	case unreached != nil:
+	case unreached != nil && (!isHome || s.node.Connected()):
 		return nil, stopUnconfirmed()
-	case len(answers) == 0:
+	case !isHome && len(answers) == 0:
 		return s.callWithoutHome(ctx, tenant, call)
+	case len(answers) == 0:
+		return result, err
 	}
+	all, _ := result.(*hub.StopResult)
 	for _, answer := range answers {
-		if err == nil && (result == nil || result.Head().OK) {
-			result, err = receive(answer)
+		var theirs hub.StopResult
+		foreign, failure := receive(answer)
+		if failure == nil {
+			failure = json.Unmarshal(cleanjson.Verbatim(foreign), &theirs)
 		}
+		if failure != nil {
+			return nil, failure
+		} else if all != nil {
+			if theirs.Stopped = append(theirs.Stopped, all.Stopped...); !all.OK {
+				theirs.Outcome, theirs.Error = all.Outcome, all.Error
+			}
+		}
+		all = &theirs
 	}
-	return result, err
+	if isHome && err != nil {
+		return nil, err
+	}
+	return all, nil
 }
 
 // passMessage takes an SSE message to the instance whose id begins its session's.

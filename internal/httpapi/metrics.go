@@ -3,7 +3,6 @@ package httpapi
 import (
 	"context"
 	"fmt"
-	"log/slog"
 	"net/http"
 	"time"
 
@@ -60,17 +59,4 @@ func (s *Server) operatorHandler() http.Handler {
 		_ = (&request{w: w}).reply(code, object{"ready": code == http.StatusOK, "database": database, "redis": redis})
 	})
 	return mux
-}
-
-// sweepAudit keeps the audit log to its days, until ctx ends.
-func (s *Server) sweepAudit(ctx context.Context) {
-	for ctx.Err() == nil {
-		if err := s.store.SweepAudit(ctx, time.Now().AddDate(0, 0, -s.settings.AuditDays)); err != nil && ctx.Err() == nil {
-			slog.Warn("old entries were not cleared from the audit log", "error", err)
-		}
-		select {
-		case <-time.After(time.Hour):
-		case <-ctx.Done():
-		}
-	}
 }

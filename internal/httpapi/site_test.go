@@ -94,7 +94,7 @@ type site struct {
 func newSite(t testing.TB, settings Settings) *site {
 	s := &site{t: t, device: bletest.NewPeripheral(t, simulation), dataDir: t.TempDir(), pipes: &pipes{conns: make(chan net.Conn), closed: make(chan struct{})}}
 	db, shellDB := store.New(s.dataDir), store.New(s.dataDir)
-	home := hub.New(s.device, db, hub.DefaultTenant, hub.Settings{DefaultAccess: hub.None, IdleTimeout: time.Hour, Console: true})
+	home := hub.New(s.device, db, hub.DefaultTenant, hub.Settings{DefaultAccess: hub.None, IdleTimeout: time.Hour, Serving: true})
 	if settings.CallsPerSecond = cmp.Or(settings.CallsPerSecond, 1000); settings.Tools == nil {
 		settings.Tools = []string{"devices", "control", "diagnostics"}
 	}

@@ -109,7 +109,7 @@ func (c *call) authorize(ctx context.Context, needed Level) error {
 func (c *call) askOwner(ctx context.Context, refusal *ble.Error, request string) error {
 	command := fmt.Sprintf("gattkeeper grant %s %s", shellSelector(c.device.ID), request)
 	refusal = refusal.With("expected_device", c.device.ID)
-	if c.caller.Owner && c.hub.settings.Console {
+	if c.caller.Owner && c.hub.settings.Serving {
 		return refusal.WithHint("If you are sure, open that lock in the device's settings first.")
 	} else if c.caller.Owner {
 		return refusal.WithHint("If you are sure, run `%s` first.", command)
@@ -117,9 +117,12 @@ func (c *call) askOwner(ctx context.Context, refusal *ble.Error, request string)
 	if err := c.hub.store.Remember(ctx, c.hub.tenant, c.deviceID(), storable(c.device.Name), c.device.Via, request); err != nil {
 		return err
 	}
-	if c.hub.settings.Console {
-		return refusal.With("requested", parseRequested(request)).
-			WithHint("The request is waiting in the owner's console: ask them to answer it there; no tool argument can grant this.")
+	if c.hub.settings.Serving {
+		answer := "answer it there"
+		if c.hub.tenant == DefaultTenant {
+			answer += ", or to run `" + command + "` on the server"
+		}
+		return refusal.With("requested", parseRequested(request)).WithHint("The request is waiting in the owner's console: ask them to %s; no tool argument can grant this.", answer)
 	}
 	if c.callOwner(ForRequest) {
 		return refusal.WithHint("Ask the owner to answer in the console, which is open in their browser, or to run `%s`; no tool argument can grant this.", command)

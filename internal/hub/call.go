@@ -71,6 +71,8 @@ type call struct {
 	only ble.Radio
 	// unlogged says that the call only repeats what the owner is already logged as doing.
 	unlogged bool
+	// loggedWithoutDevice is for a refusal that the owner should see, and that comes before locate.
+	loggedWithoutDevice bool
 	// among, if set, limits the devices that locate considers.
 	among func(ble.Advertisement) bool
 	// foundAs is the name by which the device was found, if it was.
@@ -213,7 +215,7 @@ func (c *call) auditOutcome(ctx context.Context, failure error) {
 	switch {
 	case c.auditID != 0:
 		err = c.hub.store.Conclude(ctx, c.hub.tenant, c.auditID, outcome)
-	case c.device.ID == "" || c.recording != nil || c.unlogged:
+	case c.device.ID == "" && !c.loggedWithoutDevice || c.recording != nil || c.unlogged:
 		return
 	case c.caller.Owner || !c.hub.settings.BatchAudit:
 		err = c.hub.store.Append(ctx, c.hub.tenant, c.entry(outcome))

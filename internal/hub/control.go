@@ -49,6 +49,7 @@ func (p *controlled) coldStop() []program.Frame {
 // openToControl finds the device, checks that the caller may drive it at all, and identifies it.
 func (c *call) openToControl(ctx context.Context, target Controlled) error {
 	if err := c.checkLatch(); err != nil {
+		c.detail, c.loggedWithoutDevice = strings.TrimSpace(c.detail+" "+target.Device), true
 		return err
 	}
 	if err := c.locateControlled(ctx, target); err != nil {
@@ -212,95 +213,4 @@ func (c *call) onlyControllable(ctx context.Context, seconds float64) (selector 
 		return "", severalControllable("in range", ids)
 	}
 	return "id:" + ids[0], nil
-}
-
-// CommandRequest runs one of a profile's named commands.
-type CommandRequest struct {
-	Command   string         `json:"command" jsonschema:"The command's name in device_status, such as colour."`
-	Arguments map[string]any `json:"arguments,omitempty" jsonschema:"Its arguments by name, such as {\"colour\": \"orange\"}. The default is none."`
-	Controlled
-	Reason string `json:"reason,omitempty" jsonschema:"Why, in up to 200 characters. The owner sees it, and the audit log keeps it. Empty by default."`
-}
-
-// CommandResult is a command that was sent.
-type CommandResult struct {
-	Outcome
-	Reached
-	Profile string `json:"profile"`
-	Command string `json:"command"`
-	// Signals are the buttons that the person has pressed of late.
-	Signals []Signal `json:"signals"`
-}
-
-// RunCommand sends a command once, under the same class rules as an output.
-func (h *Hub) RunCommand(ctx context.Context, caller Caller, req CommandRequest) (*CommandResult, error) {
-	return perform(ctx, h, caller, "run_command", func(ctx context.Context, c *call) (*CommandResult, error) {
-		c.reason, c.detail = req.Reason, req.Command
-		if err := c.openToControl(ctx, req.Controlled); err != nil {
-			return nil, err
-		}
-		current, err := h.accessTo(ctx, c.device.ID)
-		if err != nil {
-			return nil, err
-		}
-		plan, err := c.control.CompileCommand(req.Command, req.Arguments, current.profileLimits())
-		if err != nil {
-			return nil, c.explainRefusal(ctx, err)
-		}
-		if err := c.authorizeClass(ctx, plan.Class); err != nil {
-			return nil, err
-		}
-		if err := c.checkCommand(ctx, req.Command, plan); err != nil {
-			return nil, err
-		}
-		if err := c.auditIntent(ctx); err != nil {
-			return nil, err
-		}
-		h.endBenignProgram(c.session)
-		return &CommandResult{Reached: c.reached(), Profile: c.control.Profile.ID, Command: req.Command, Signals: c.recentSignals(ctx)}, c.sendPlan(ctx, plan)
-	})
-}
-
-// endBenignProgram keeps a light's pattern from undoing the command that follows.
-func (h *Hub) endBenignProgram(s *session) {
-	h.mu.Lock()
-	d := s.driver
-	benign := d != nil && !d.guarded
-	if benign {
-		d.stopBecause(stoppedByCommand)
-	}
-	h.mu.Unlock()
-	if benign {
-		<-d.done
-	}
-}
-
-// checkCommand treats as a raw write a command that carries the caller's own bytes, and
-// any command of a harmless profile on a device that may have a guarded one.
-func (c *call) checkCommand(ctx context.Context, name string, plan profile.Plan) error {
-	raw := slices.ContainsFunc(c.control.Commands, func(command profile.Command) bool {
-		return command.Raw && strings.EqualFold(command.Name, strings.TrimSpace(name))
-	})
-	if !raw && c.control.Profile.Guarded() {
-		return nil
-	}
-	if raw {
-		if err := c.authorize(ctx, Write); err != nil {
-			return err
-		}
-	}
-	table, err := c.discover(ctx)
-	if err != nil {
-		return err
-	}
-	for _, frame := range plan.Program.Steps[0].Frames {
-		char := frame.Find(table)
-		if char == nil {
-			return ble.TableChanged()
-		}
-		if err := c.checkLocks(ctx, table, char); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -47,7 +47,7 @@ func (h *Hub) Doctor(ctx context.Context, caller Caller, req DoctorRequest) (*Do
 		}
 		seen := sightings{}
 		radio := h.radio
-		if len(h.edges.Held()) > 0 || h.settings.Console && h.edges.Attached() > 0 {
+		if len(h.edges.Held()) > 0 || h.settings.Serving && h.edges.Attached() > 0 {
 			radio, err = everyRadio{h}, nil
 		}
 		if err == nil {

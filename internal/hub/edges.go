@@ -44,7 +44,7 @@ func (c *call) checkIsLocal(ctx context.Context) error {
 }
 
 func (h *Hub) radioOf(id string) ble.Radio {
-	if _, tag := ble.CutEdge(id); h.edges.Reaches(id) || tag != "" && h.settings.Console {
+	if _, tag := ble.CutEdge(id); h.edges.Reaches(id) || tag != "" && h.settings.Serving {
 		return h.edges
 	}
 	return h.radio
@@ -82,7 +82,7 @@ func (r everyRadio) Scan(ctx context.Context, found func(ble.Advertisement)) err
 
 func (r everyRadio) scanLocally(ctx context.Context, found func(ble.Advertisement)) error {
 	err := r.radio.Scan(ctx, found)
-	if err != nil && r.settings.Console && slices.Contains([]any{"no_radio", "no_dbus", "no_bluetoothd", "no_adapter"}, ble.AsError(err).Details["problem"]) {
+	if err != nil && r.settings.Serving && slices.Contains([]any{"no_radio", "no_dbus", "no_bluetoothd", "no_adapter"}, ble.AsError(err).Details["problem"]) {
 		return nil
 	}
 	return err
@@ -131,7 +131,10 @@ func (h host) Reachable() {
 }
 
 func (h host) Stop(by relay.Owner) error {
-	_, err := h.Hub.Stop(context.Background(), Caller{Credential: by.Name, Owner: true}, OwnerRequest{})
+	result, err := h.Hub.Stop(context.Background(), Caller{Credential: by.Name, Owner: true}, OwnerRequest{})
+	if err == nil && result.LatchPending {
+		return store.ErrUnavailable // so that the edge repeats it to whichever instance it reaches next
+	}
 	return err
 }
 
@@ -143,6 +146,9 @@ func (h host) Signal(by relay.Owner, name string) {
 
 // Attached has what other processes do shown in the console, and their stops sent through edges. They share only the default tenant.
 func (h host) Attached() {
+	if h.store.Shared() {
+		h.Reachable() // an edge with no devices still makes this machine answer for the tenant
+	}
 	if h.tenant != DefaultTenant || !h.enter() {
 		return
 	}

@@ -16,7 +16,6 @@ import (
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/files"
 	"github.com/gattkeeper/gattkeeper/internal/guardian"
 	"github.com/gattkeeper/gattkeeper/internal/journal"
 	"github.com/gattkeeper/gattkeeper/internal/profile"
@@ -38,8 +37,8 @@ type Settings struct {
 	OutputLimits
 	// Delegated says that the radio is a server's, which applies the locks itself.
 	Delegated bool
-	// Console says that the owner has a web page on which to answer a refusal.
-	Console bool
+	// Serving says that this process is a server: bridges attach to it, and the owner answers its refusals on a web page.
+	Serving bool
 	// BatchAudit lets the entries of agents' reads and refusals wait a moment, to be written together.
 	BatchAudit bool
 	// CallOwner may be nil. It opens that page for a request or an output, and says whether the owner has it before them.
@@ -97,12 +96,13 @@ type Hub struct {
 	// cutOff is shared by every tenant's hub.
 	cutOff *atomic.Bool
 	// latchMu and journalMu order what is copied to a shared database. sharing counts the requests to do that which sharers has yet to meet.
-
 	latchMu, journalMu sync.Mutex
 	sharing            atomic.Int64
 	sharers            sync.WaitGroup
 	// unshared counts the changes to each device's entries that the database lacks. It is guarded by mu.
 	unshared map[string]int
+	// copies has what the database was last seen to hold for each device. It is guarded by journalMu.
+	copies map[string]string
 	// following says that other processes are being watched for a console.
 	following atomic.Bool
 }
@@ -174,59 +174,4 @@ func (h *Hub) enter() bool {
 	}
 	h.busy.Add(1)
 	return true
-}
-
-var (
-	lastTick atomic.Int64
-	// tickZero is far enough back that no call's age reaches it.
-	tickZero = time.Now().Add(-time.Hour)
-)
-
-// Tick returns a number above every earlier one. Ticks put calls and stops in order.
-// They count nanoseconds, so that a call from another instance can be given its place.
-func Tick() uint64 {
-	for {
-		last := lastTick.Load()
-		if next := max(last+1, int64(time.Since(tickZero))); lastTick.CompareAndSwap(last, next) {
-			return uint64(next)
-		}
-	}
-}
-
-// SinceTick is how long ago a tick was taken.
-func SinceTick(tick uint64) time.Duration { return time.Duration(Tick() - tick) }
-
-// Caller is who asks, and how they want to be answered. A surface makes it; nothing
-// in a request can change it.
-type Caller struct {
-	// Credential owns the caller's cursors and outputs. Name stands for it in the audit log, unless that is empty.
-	Credential, Name string
-	// Edge is the user or gateway to whom a device that the caller registers belongs.
-	Edge string
-	// Client is the program's own, unverified, name for itself.
-	Client string
-	// Owner is someone at the owner's shell. Levels do not bind them; locks do.
-	Owner bool
-	// Tick, if set, was taken when the request arrived, by a surface whose calls may overtake each other.
-	Tick uint64
-	// ResultBytes is the size that a result's JSON should keep to, by cutting its list short.
-	ResultBytes int
-	// KeepListening leaves a subscription on after its call, for a later call to fetch by cursor.
-	KeepListening bool
-	// Files is where the caller's paths lead.
-	Files files.Folder
-	// Connection, if set, ties an operation to one link, whatever device its request names.
-	Connection *Connection
-
-	// The callbacks may be nil. They run before the operation returns.
-	OnStep   func(step string)
-	OnDevice func(Device)
-	// OnSent tells of the write of an exchange, before its replies.
-	OnSent         func(Sent)
-	OnNotification func(Notification)
-	// OnRunning makes a request for output stay until its program is over, and is called each second.
-	OnRunning func(result *OutputResult, left time.Duration)
-	// StopWhen ends listening, as a match, at the first notification that it accepts.
-	StopWhen func(Notification) bool
-	Prompts  ble.PairingPrompts
 }

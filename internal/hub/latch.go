@@ -9,7 +9,6 @@ import (
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/journal"
-	"github.com/gattkeeper/gattkeeper/internal/store"
 )
 
 // OwnerRequest has no parameters: nothing can narrow or delay the owner's Stop.
@@ -27,8 +26,8 @@ func (h *Hub) Stop(ctx context.Context, caller Caller, _ OwnerRequest) (*StopRes
 
 		var sharing sync.WaitGroup
 		var elsewhere []StopReport
-		var sharingFailure error
-		sharing.Go(func() { elsewhere, sharingFailure = h.shareStop(context.WithoutCancel(ctx)) })
+		var shared bool
+		sharing.Go(func() { elsewhere, shared = h.shareStop(context.WithoutCancel(ctx)) })
 
 		c.announce("Stopping")
 		reports := h.stopEntries(context.WithoutCancel(ctx), append(after, before...), stoppedByOwner)
@@ -37,26 +36,25 @@ func (h *Hub) Stop(ctx context.Context, caller Caller, _ OwnerRequest) (*StopRes
 		}
 		sharing.Wait()
 		result := c.stopResult(append(reports, elsewhere...))
-		if result.LatchPending = sharingFailure != nil; result.LatchPending && !h.settings.Console {
-			latchFailure = ble.Errorf(ble.DeviceUnavailable, "stop unconfirmed: Stop is on for this machine alone: %w", sharingFailure).Retry().
+		if result.LatchPending = !shared; !shared && !h.settings.Serving && result.Error == nil {
+			result.Error = ble.Errorf(ble.DeviceUnavailable, "stop unconfirmed: Stop is on for this machine alone, since the database cannot be reached").Retry().
 				WithHint("Press Stop in the console, or use `gattkeeper stop --server`.")
+			result.ExitCode = result.Error.ExitCode
 		}
 		return result, cmp.Or(latchFailure, listFailure)
 	})
 }
 
 // shareStop takes a Stop to the machines that share the database, if any. A server has its own way to learn what they did.
-func (h *Hub) shareStop(ctx context.Context) ([]StopReport, error) {
-	watches, owed := h.store.Shared() && !h.settings.Console, map[string][2]*journal.Entry{}
+func (h *Hub) shareStop(ctx context.Context) (elsewhere []StopReport, shared bool) {
+	watches, owed := h.store.Shared() && !h.settings.Serving, map[string]string{}
 	if watches {
-		owed, _ = h.sharedEntries(ctx) // the latch fails too
+		owed, _ = h.store.OwedStops(ctx, h.tenant) // the latch fails too
 	}
-	if !h.tryToShareLatch() {
-		return nil, store.ErrUnavailable
-	} else if !watches {
-		return nil, nil
+	if shared = h.tryToShareLatch(); shared && watches {
+		elsewhere = h.watchOthersStop(ctx, owed)
 	}
-	return h.watchOthersStop(ctx, owed)
+	return elsewhere, shared
 }
 
 // auditForAll logs an act that concerns every device, and has been done whatever the log says.
@@ -89,18 +87,27 @@ func (c *call) arm() error {
 	h := c.hub
 	h.latchMu.Lock()
 	defer h.latchMu.Unlock()
-	// The journal's latch goes last, and stands in for the database's meanwhile, in case a Stop comes.
+	overtaken := false
 	if h.store.Shared() {
 		if on, err := h.latched(); !on || err != nil {
 			return err
 		}
-		if err := cmp.Or(h.journal.Latch(), h.store.SetLatched(context.Background(), h.tenant, false)); err != nil {
+		// The journal's latch goes last, and stands in for the database's meanwhile, in case a Stop comes.
+		if err := h.journal.Latch(); err != nil {
+			return err
+		}
+		err := h.store.Arm(context.Background(), h.tenant, time.Now().Add(-SinceTick(c.tick)))
+		if err == nil {
+			overtaken, err = h.store.Latched(context.Background(), h.tenant)
+		}
+		if err != nil {
+			h.keepSharing()
 			return err
 		}
 	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if c.tick < h.ownerStoppedAt {
+	if overtaken || c.tick < h.ownerStoppedAt || h.journal.Count(journal.Stops) != c.ownerStops {
 		h.keepSharing()
 		return ble.Errorf(ble.Cancelled, "Stop was pressed after this request to arm was made, so it is still on").WithHint("Arm again if you mean to.")
 	}
@@ -138,7 +145,7 @@ type StatusResult struct {
 	Running      []RunningDevice `json:"running"`
 }
 
-// Status needs neither radio nor database.
+// Status needs no radio. It needs a database only if that is shared, and without it says that Stop is on.
 func (h *Hub) Status(ctx context.Context, caller Caller, _ OwnerRequest) (*StatusResult, error) {
 	return asOwner(ctx, h, caller, "status", func(context.Context, *call) (*StatusResult, error) { return h.overallStatus() })
 }

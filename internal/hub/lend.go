@@ -53,6 +53,17 @@ func (l *loan) do(ctx context.Context, caller Caller, operation string, body fun
 
 func (l *loan) Scan(ctx context.Context, found func(ble.Advertisement)) error {
 	err := l.do(ctx, l.caller, "scan", func(ctx context.Context, c *call) error {
+		alone := l.hub.edges.Attached() == 0
+		if inspector, ok := l.hub.radio.(ble.Inspector); alone && ok {
+			_, err := inspector.Adapter(ctx)
+			alone = err != nil
+		} else {
+			alone = alone && l.hub.radio.Name() == "none"
+		}
+		if alone {
+			return ble.Errorf(ble.DeviceUnavailable, "no gateway or browser is connected to the server, which has no radio of its own for you").Retry().
+				WithHint("Check that the gateway is running, and that its token is of the same tenant.")
+		}
 		return c.radio().Scan(ctx, func(adv ble.Advertisement) {
 			l.mu.Lock()
 			l.seen.add(adv)

@@ -88,7 +88,9 @@ func (req GrantRequest) parse() (g store.Grant, err error) {
 		return g, err
 	}
 	g.MaxPercent, g.MaxDurationSeconds = req.MaxPercent, req.MaxDurationSeconds
-	if req.Level != "" || req.MaxPercent == nil && req.MaxDurationSeconds == nil && len(req.Unlock) == 0 {
+	if req.Level == "" && req.MaxPercent == nil && req.MaxDurationSeconds == nil && len(req.Unlock) == 0 {
+		return g, ble.Errorf(ble.ConfigError, "the grant names no level, limit or lock").WithHint("Add a level: read, control, write or none.")
+	} else if req.Level != "" {
 		level, err := ParseLevel(req.Level)
 		if err != nil {
 			return g, err
@@ -120,12 +122,44 @@ func (h *Hub) Grant(ctx context.Context, caller Caller, req GrantRequest) (*Gran
 		if err != nil {
 			return nil, err
 		}
-		return c.grant(ctx, grant)
+		seen, routes, err := h.routesTo(ctx, grant.DeviceID)
+		if err != nil {
+			return nil, err
+		} else if !seen && len(routes) > 0 && parseSelector(req.Device).kind == "" {
+			return nil, ble.Errorf(ble.ConfigError, "%s is reached through a gateway, where its identifier is %s", grant.DeviceID, strings.Join(routes, " or ")).
+				WithHint("Grant that identifier. For this machine's own radio, put id: before the address.")
+		}
+		result, err := c.grant(ctx, grant)
+		if err == nil && !seen {
+			result.Notes = append(result.Notes, neverSeen)
+		}
+		return result, err
 	})
+}
+
+const neverSeen = "No device with this identifier has been used here yet. Check it against `gattkeeper scan` or `gattkeeper devices`."
+
+// routesTo reports whether a device has been used under an id, and lists its ids through edges.
+func (h *Hub) routesTo(ctx context.Context, id string) (seen bool, routes []string, err error) {
+	devices, err := h.store.Devices(ctx, h.tenant)
+	for _, d := range devices {
+		if d.DeviceID == id {
+			seen = !d.LastSeen.IsZero()
+		} else if ble.OwnID(d.DeviceID) == id {
+			routes = append(routes, d.DeviceID)
+		}
+	}
+	return seen, routes, err
 }
 
 func (c *call) grant(ctx context.Context, grant store.Grant) (*GrantResult, error) {
 	c.device.ID, c.detail = grant.DeviceID, describeGrant(grant)
+	known := c.knownProfile(ctx)
+	for _, name := range grant.Unlocks {
+		if locks := locksOf(known); known != nil && !slices.Contains(locks, name) {
+			return nil, ble.Errorf(ble.ConfigError, "this device has no lock %s, so nothing was changed", ble.Quote(name)).WithHint("%s", spelling.Hint(name, locks))
+		}
+	}
 	return c.decide(ctx, c.grantNotes(ctx, grant), func(id string) error {
 		grant.DeviceID = id
 		return c.hub.store.SetGrant(ctx, c.hub.tenant, grant)
@@ -154,10 +188,6 @@ func (c *call) grantNotes(ctx context.Context, g store.Grant) []string {
 	}
 	known := c.knownProfile(ctx)
 	for _, name := range g.Unlocks {
-		if locks := locksOf(known); known != nil && !slices.Contains(locks, name) {
-			notes = append(notes, fmt.Sprintf("This device has no lock %q. %s", name, spelling.Hint(name, locks)))
-			continue
-		}
 		notes = append(notes, cmp.Or(map[string]string{
 			firmwareLock: "Firmware-update endpoints are unlocked; a wrong write there can leave the device unusable.",
 			rawLock:      "Raw writes are unlocked; they bypass the cap and the timer, and what they start runs until someone stops it.",
@@ -167,7 +197,7 @@ func (c *call) grantNotes(ctx context.Context, g store.Grant) []string {
 	if err != nil || g.MaxPercent == nil && !Level(g.Level).includes(Control) {
 		return notes
 	}
-	current.maxPercent = *cmp.Or(g.MaxPercent, &current.maxPercent)
+	current.maxPercent, current.unlocks = *cmp.Or(g.MaxPercent, &current.maxPercent), g.Unlocks
 	return append(notes, reachableSteps(known, current)...)
 }
 
@@ -198,6 +228,9 @@ func reachableSteps(known *profile.Profile, current access) (notes []string) {
 		for _, variant := range known.Variants() {
 			for _, output := range variant.Outputs {
 				note := fmt.Sprintf("%s: a cap of %v%% reaches %d of its %d steps.", output.Name, current.maxPercent, output.Reachable(current.maxPercent), output.Steps)
+				if output.Lock != "" && !slices.Contains(current.unlocks, output.Lock) {
+					note = output.Name + ": locked."
+				}
 				if output.Steps > 0 && !output.Undrivable && output.Class != profile.Benign && !slices.Contains(notes, note) {
 					notes = append(notes, note)
 				}
@@ -217,15 +250,22 @@ func (h *Hub) Revoke(ctx context.Context, caller Caller, req RevokeRequest) (*Gr
 		if c.device.ID, err = exactID(req.Device); err != nil {
 			return nil, err
 		}
-		notes := []string{}
-		if req.Forget {
-			c.detail = "forget"
-			notes = append(notes, "With no grant, agents have the level that --access gives them, which is read unless you set it.")
-			return c.decide(ctx, notes, func(id string) error { return h.store.Forget(ctx, h.tenant, id) })
-		}
-		return c.decide(ctx, notes, func(id string) error {
+		notes, withdraw := []string{}, func(id string) error {
 			return h.store.SetGrant(ctx, h.tenant, store.Grant{DeviceID: id, Level: string(None)})
-		})
+		}
+		if req.Forget {
+			c.detail, withdraw = "forget", func(id string) error { return h.store.Forget(ctx, h.tenant, id) }
+			notes = append(notes, "With no grant, agents have the level that --access gives them, which is read unless you set it.")
+		}
+		seen, routes, err := h.routesTo(ctx, c.device.ID)
+		for _, id := range routes {
+			err, notes = cmp.Or(err, withdraw(id)), append(notes, "The same goes for "+id+", which is this device through a gateway.")
+		}
+		if !seen && len(routes) == 0 {
+			notes = append(notes, neverSeen)
+		}
+		result, failure := c.decide(ctx, notes, withdraw)
+		return result, cmp.Or(err, failure)
 	})
 }
 

@@ -143,7 +143,7 @@ func (h *Hub) stopEntry(ctx context.Context, e journal.Entry, reason string) Sto
 		_ = h.journal.RequestStop(e) // if that fails, the stop is sent from here
 	}
 	// A server that shares the data directory may have the edge that this process lacks.
-	forServer := e.Radio == viaRelay && !h.settings.Console && !h.edges.Reaches(e.Device)
+	forServer := e.Radio == viaRelay && !h.settings.Serving && !h.edges.Reaches(e.Device)
 	for until := time.Now().Add(ownStopWait); h.journal.Pending(e) && (forServer || h.journal.Locked(e.Device)) && time.Now().Before(until); {
 		time.Sleep(poll)
 	}

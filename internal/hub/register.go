@@ -29,6 +29,17 @@ type ListDevicesRequest struct {
 type AccessRequest struct {
 	Access string   `json:"access"`
 	Unlock []string `json:"unlock"`
+	// By and Reason are for the owner, from the refusal's entry in the audit log.
+	By     string `json:"by,omitempty"`
+	Reason string `json:"reason,omitempty"`
+}
+
+func (c *call) attribute(request *AccessRequest, deviceID string) {
+	const recent = 20
+	entries, _ := c.hub.store.Entries(c.hub.life, c.hub.tenant, deviceID, 0, recent) // the request stands without it
+	if i := slices.IndexFunc(entries, func(e store.Entry) bool { return e.Outcome == string(ble.GuardDenied) }); i >= 0 {
+		request.By, request.Reason = entries[i].Actor, entries[i].Reason
+	}
 }
 
 // parseRequested reads the end of a grant command, as askOwner left it.
@@ -37,7 +48,7 @@ func parseRequested(text string) *AccessRequest {
 		return nil
 	}
 	words := strings.Split(text, "--unlock")
-	return &AccessRequest{strings.TrimSpace(words[0]), convert(words[1:], strings.TrimSpace)}
+	return &AccessRequest{Access: strings.TrimSpace(words[0]), Unlock: convert(words[1:], strings.TrimSpace)}
 }
 
 // OfferedValue is a characteristic, named as the devices toolset takes it.
@@ -112,7 +123,9 @@ func (c *call) registeredDevice(d store.Device) RegisteredDevice {
 		MaxPercent: current.maxPercent, MaxDurationSeconds: current.maxDuration.Seconds(), Unlock: append([]string{}, d.Unlocks...), Request: parseRequested(d.Requested),
 	}
 	if c.caller.Owner {
-		h.describeControls(&listed, current)
+		if h.describeControls(&listed, current); listed.Request != nil {
+			c.attribute(listed.Request, d.DeviceID)
+		}
 	}
 	listed.Connected = slices.ContainsFunc(h.edges.Held(), func(adv ble.Advertisement) bool { return adv.Connected && ble.CanonicalID(adv.ID) == d.DeviceID })
 	h.mu.Lock()

@@ -97,7 +97,7 @@ func (c *call) explainRefusal(ctx context.Context, err error) error {
 		return c.askOwner(ctx, refusal, current.unlocking(lock))
 	}
 	if _, capped := refusal.Details["max_percent"]; capped && refusal.Reason == ble.GuardDenied {
-		if c.hub.settings.Console {
+		if c.hub.settings.Serving {
 			return refusal.WithHint("Stay within the cap; only the owner can raise it, in the console.")
 		} else if c.caller.Owner {
 			return refusal.WithHint("Ask for less, or raise the cap with `gattkeeper grant %s --max-percent N`.", shellSelector(c.device.ID))

@@ -1,14 +1,18 @@
 package hub
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/files"
 	"github.com/gattkeeper/gattkeeper/internal/journal"
 )
 
@@ -17,6 +21,9 @@ import (
 
 // journals is the outputs', and then the raw writes'.
 func (h *Hub) journals() [2]journal.Journal { return [2]journal.Journal{h.journal, h.rawWrites()} }
+
+// unsharedMark is a file that is there while the database lags, so that a restart takes no entry for one settled elsewhere.
+func (h *Hub) unsharedMark() string { return filepath.Join(h.journal.Dir, "unshared") }
 
 // changeJournal runs change, and has the database follow in the background, since a stop must not wait for it.
 func (h *Hub) changeJournal(device string, change func()) {
@@ -29,6 +36,9 @@ func (h *Hub) changeJournal(device string, change func()) {
 		defer h.mu.Unlock()
 		if h.unshared == nil {
 			h.unshared = map[string]int{}
+		}
+		if len(h.unshared) == 0 && files.MakePrivateDir(h.journal.Dir) == nil {
+			_ = os.WriteFile(h.unsharedMark(), nil, 0o600) // the change fails too, and says why
 		}
 		h.unshared[ble.CanonicalID(device)]++
 	}
@@ -63,79 +73,105 @@ func (h *Hub) shareJournal() error {
 				encoded, _ = json.Marshal(entries) // it is plain data
 			}
 		}
-		if err := h.store.SetOwedStops(context.Background(), h.tenant, device, string(encoded)); err != nil {
+		if err := h.copyLocked(device, string(encoded)); err != nil {
 			return err
 		}
 		h.mu.Lock()
 		if h.unshared[device] == changes {
-			delete(h.unshared, device)
+			if delete(h.unshared, device); len(h.unshared) == 0 {
+				_ = os.Remove(h.unsharedMark()) // if it stays, a restart only copies again
+			}
 		}
 		h.mu.Unlock()
 	}
 	return nil
 }
 
-func (h *Hub) sharedEntries(ctx context.Context) (map[string][2]*journal.Entry, error) {
-	rows, err := h.store.OwedStops(ctx, h.tenant)
-	shared := map[string][2]*journal.Entry{}
-	for device, encoded := range rows {
-		var entries [2]*journal.Entry
-		err = errors.Join(err, json.Unmarshal([]byte(encoded), &entries))
-		shared[device] = entries
+// copyLocked takes "" for a device that is owed nothing.
+func (h *Hub) copyLocked(device, entries string) (err error) {
+	if entries == "" {
+		if err = h.store.SettleOwedStops(context.Background(), h.tenant, device, h.copies[device]); err == nil {
+			delete(h.copies, device)
+		}
+	} else if err = h.store.SetOwedStops(context.Background(), h.tenant, device, entries); err == nil {
+		if h.copies == nil {
+			h.copies = map[string]string{}
+		}
+		h.copies[device] = entries
 	}
-	return shared, err
+	return err
 }
 
 // AdoptOwedStops brings the journal in line with what other machines have recorded and settled.
 func (h *Hub) AdoptOwedStops(ctx context.Context) error {
 	if !h.store.Shared() {
 		return nil
+	} else if !h.enter() {
+		return context.Canceled
 	}
+	defer h.busy.Done()
 	h.journalMu.Lock()
 	defer h.journalMu.Unlock()
+	h.mu.Lock()
+	diedUnshared := len(h.unshared) == 0 && exists(h.unsharedMark())
+	h.mu.Unlock()
 	var own [2][]journal.Entry
 	for i, j := range h.journals() {
 		own[i], _ = j.Entries() // the owner's Stop reports one that cannot be read
+		for _, e := range own[i] {
+			if diedUnshared {
+				h.changeJournal(e.Device, func() {})
+			}
+		}
 	}
-	shared, err := h.sharedEntries(ctx)
+	rows, err := h.store.OwedStops(ctx, h.tenant)
 	if err != nil {
 		return err
 	}
-	isOurs := func(device string) bool {
-		h.mu.Lock()
-		unshared := h.unshared[ble.CanonicalID(device)] > 0
-		h.mu.Unlock()
-		return unshared || h.journal.Locked(device)
-	}
+	h.copies = rows
 	for i, j := range h.journals() {
 		for _, e := range own[i] {
-			if e.Radio == viaRelay && shared[ble.CanonicalID(e.Device)][i] == nil && !isOurs(e.Device) {
+			if shared, unreadable := decodeCopy(rows[ble.CanonicalID(e.Device)]); unreadable == nil && shared[i] == nil && e.Radio == viaRelay && !h.isInHand(e.Device) {
 				j.Settle(e)
 			}
 		}
-		for device, entries := range shared {
-			if entries[i] != nil && !j.Has(device) && !isOurs(device) {
-				err = errors.Join(err, j.Record(*entries[i]))
+		for device, row := range rows {
+			shared, unreadable := decodeCopy(row)
+			if err = errors.Join(err, unreadable); shared[i] != nil && !j.Has(device) && !h.isInHand(device) {
+				err = errors.Join(err, j.Record(*shared[i]))
 			}
 		}
 	}
 	return err
 }
 
-// watchOthersStop is for a command line, which reaches the servers only through the latch. They are owed before.
-func (h *Hub) watchOthersStop(ctx context.Context, before map[string][2]*journal.Entry) (reports []StopReport, err error) {
+func decodeCopy(row string) (entries [2]*journal.Entry, err error) {
+	err = json.Unmarshal([]byte(cmp.Or(row, "[]")), &entries)
+	return entries, err
+}
+
+// isInHand reports whether this machine knows better than the database.
+func (h *Hub) isInHand(device string) bool {
+	h.mu.Lock()
+	unshared := h.unshared[ble.CanonicalID(device)] > 0
+	h.mu.Unlock()
+	return unshared || h.journal.Locked(device)
+}
+
+// watchOthersStop is for a command line, which reaches the servers only through the latch. It takes what was owed before that.
+func (h *Hub) watchOthersStop(ctx context.Context, before map[string]string) (reports []StopReport) {
 	const patience, poll = 4 * time.Second, 50 * time.Millisecond
-	owed, err := h.sharedEntries(ctx)
+	owed, err := h.store.OwedStops(ctx, h.tenant)
 	for until := time.Now().Add(patience); err == nil && len(owed) > 0 && time.Now().Before(until); time.Sleep(poll) {
 		maps.Copy(before, owed)
-		owed, err = h.sharedEntries(ctx)
+		owed, err = h.store.OwedStops(ctx, h.tenant)
 	}
 	for _, device := range slices.Sorted(maps.Keys(before)) {
-		var problem error
-		if _, stillOwed := owed[device]; stillOwed || err != nil {
+		problem := err
+		if owed[device] != "" {
 			problem = ble.Disconnected("no server has stopped it; try `gattkeeper stop --server`")
 		}
 		reports = append(reports, newStopReport(device, stoppedByOwner, problem))
 	}
-	return reports, err
+	return reports
 }

@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"time"
 
+	"github.com/gattkeeper/gattkeeper/internal/files"
 	"github.com/gattkeeper/gattkeeper/internal/journal"
 )
 
@@ -40,7 +42,7 @@ func (h *Hub) shareLatch() error {
 	if !h.store.Shared() || !h.journal.Latched() {
 		return nil
 	}
-	if err := h.store.SetLatched(context.Background(), h.tenant, true); err != nil || h.journal.Count(journal.Stops) != stops {
+	if err := h.store.Latch(context.Background(), h.tenant); err != nil || h.journal.Count(journal.Stops) != stops {
 		return err
 	}
 	return h.journal.Arm()
@@ -53,12 +55,15 @@ func (h *Hub) keepSharing() {
 		return
 	}
 	h.sharers.Go(func() {
-		for {
+		for warned := false; ; {
 			asked := h.sharing.Load()
 			if err := errors.Join(h.shareLatch(), h.shareJournal()); err == nil && h.sharing.CompareAndSwap(asked, 0) {
 				return
 			} else if err == nil {
 				continue
+			} else if !warned {
+				slog.Warn("the database has yet to learn of a Stop, or of a stop that is owed; trying again", "error", err)
+				warned = true
 			}
 			select {
 			case <-time.After(pause):
@@ -72,16 +77,26 @@ func (h *Hub) keepSharing() {
 // tenantFile names the tenant of a journal, whose folder may be a hash.
 const tenantFile = "tenant"
 
-// latchHere is the part of a Stop that needs nothing but the disk.
+// latchHere is the part of a Stop that comes first.
 func (h *Hub) latchHere() error {
 	h.mu.Lock()
 	h.allStoppedAt, h.ownerStoppedAt = max(h.allStoppedAt, Tick()), Tick()
 	h.mu.Unlock()
 	err := cmp.Or(h.journal.Latch(), h.journal.Note(journal.Stops))
-	if err == nil && h.store.Shared() {
-		err = os.WriteFile(filepath.Join(h.journal.Dir, tenantFile), []byte(h.tenant), 0o600)
+	if !h.store.Shared() {
+		return err
+	} else if err != nil {
+		return h.store.Latch(context.Background(), h.tenant) // which will do instead
 	}
-	return err
+	if path := filepath.Join(h.journal.Dir, tenantFile); !exists(path) {
+		_ = files.Anywhere().Write(path, []byte(h.tenant)) // without it, a restart shares the latch only when the tenant next calls
+	}
+	return nil
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
 }
 
 // LatchForHome is the owner's Stop on an instance that does not have the tenant's devices. It reports whether the database has it.

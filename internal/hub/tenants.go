@@ -40,7 +40,7 @@ func (t *Tenants) Hold(tenant string) (h *Hub, release func()) {
 	if held == nil {
 		from := t.home.settings
 		held = &tenancy{hub: New(nothingInRange{}, t.home.store, tenant, Settings{
-			DefaultAccess: from.DefaultAccess, IdleTimeout: from.IdleTimeout, OutputLimits: from.OutputLimits, Console: from.Console, BatchAudit: from.BatchAudit,
+			DefaultAccess: from.DefaultAccess, IdleTimeout: from.IdleTimeout, OutputLimits: from.OutputLimits, Serving: from.Serving, BatchAudit: from.BatchAudit,
 		})}
 		held.hub.profiles, held.hub.cutOff, t.others[tenant] = t.home.profiles, t.home.cutOff, held
 		if t.closed {

@@ -181,7 +181,7 @@ func (c *call) authorizeWrite(ctx context.Context) error {
 		return ble.ReadOnly()
 	}
 	err := c.authorize(ctx, Write)
-	if err != nil && ble.AsError(err).Reason == ble.GuardDenied && c.hub.settings.Console {
+	if err != nil && ble.AsError(err).Reason == ble.GuardDenied && c.hub.settings.Serving {
 		refusal := ble.AsError(err)
 		refusal.Message = "writes are not enabled; the owner can enable them in the console"
 		return refusal

@@ -49,19 +49,19 @@ func (a *argumentSpec) Validate() error {
 	numeric := a.Type == integerArgument || a.Type == numberArgument
 	switch {
 	case numeric && (a.Min == nil || a.Max == nil):
-		return invalid("the argument %s needs `min:` and `max:`", a.Name)
+		return yamlfile.Invalid("the argument %s needs `min:` and `max:`", a.Name)
 	case !numeric && !a.free() && (a.Min != nil || a.Max != nil):
-		return invalid("a %s has no min or max", a.Type)
+		return yamlfile.Invalid("a %s has no min or max", a.Type)
 	case (a.Type == choiceArgument) != (len(a.Choices) > 0):
-		return invalid("an argument has `choices:` if, and only if, its type is choice")
+		return yamlfile.Invalid("an argument has `choices:` if, and only if, its type is choice")
 	case a.Displayed && a.Type != textArgument:
-		return invalid("only text can be `displayed:`")
+		return yamlfile.Invalid("only text can be `displayed:`")
 	}
 	if a.free() {
 		a.Min, a.Max = cmp.Or(a.Min, new(1.0)), cmp.Or(a.Max, new(float64(ble.MaxValueLength)))
 	}
 	if a.Min != nil && (*a.Min > *a.Max || max(-*a.Min, *a.Max) > math.MaxUint32) {
-		return invalid("min must not be above max, and both must fit in 32 bits")
+		return yamlfile.Invalid("min must not be above max, and both must fit in 32 bits")
 	}
 	if a.Default != nil {
 		return a.bind(*a.Default, variables{})
@@ -114,7 +114,7 @@ func (a *argumentSpec) bind(given any, values variables) error {
 	text, usable := a.textOf(given)
 	parsed, ok := a.parse(text)
 	if !usable || !ok {
-		return invalid("%s is not a valid %s", ble.Quote(text), a.Name).With("argument", string(a.Name)).WithHint("Give %s.", a.expected())
+		return yamlfile.Invalid("%s is not a valid %s", ble.Quote(text), a.Name).With("argument", string(a.Name)).WithHint("Give %s.", a.expected())
 	}
 	for i, name := range a.variables() {
 		values[name] = parsed[i]

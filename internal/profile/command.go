@@ -25,9 +25,9 @@ type commandSpec struct {
 func (c *commandSpec) Validate() error {
 	switch {
 	case len(c.Send) == 0:
-		return invalid("the command %s sends nothing", c.Name)
+		return yamlfile.Invalid("the command %s sends nothing", c.Name)
 	case c.Class != Benign && !c.Momentary:
-		return invalid("the %s command %s would run with no cap and no timer", c.Class, c.Name).
+		return yamlfile.Invalid("the %s command %s would run with no cap and no timer", c.Class, c.Name).
 			WithHint("Make it an output, or add `momentary: true` if the device ends it unaided.")
 	}
 	return settleLock(&c.Lock, c.Name, c.Class)
@@ -50,7 +50,7 @@ func (d *Device) CompileCommand(name string, args map[string]any, limits Limits)
 		if len(names) > 0 {
 			hint = spelling.Hint(name, names)
 		}
-		return Plan{}, invalid("%s has no command %s", d.Profile.Name, ble.Quote(name)).With("commands", names).WithHint("%s", hint)
+		return Plan{}, yamlfile.Invalid("%s has no command %s", d.Profile.Name, ble.Quote(name)).With("commands", names).WithHint("%s", hint)
 	}
 	values, err := c.bind(args)
 	if err != nil {
@@ -73,14 +73,14 @@ func (c *commandSpec) bind(args map[string]any) (variables, error) {
 	names := mapped(c.Arguments, func(a *argumentSpec) string { return string(a.Name) })
 	for _, name := range slices.Sorted(maps.Keys(args)) {
 		if !slices.Contains(names, name) {
-			return nil, invalid("the command %s has no argument %s", c.Name, ble.Quote(name)).WithHint("%s", spelling.Hint(name, names))
+			return nil, yamlfile.Invalid("the command %s has no argument %s", c.Name, ble.Quote(name)).WithHint("%s", spelling.Hint(name, names))
 		}
 	}
 	values := variables{}
 	for _, a := range c.Arguments {
 		given := args[string(a.Name)]
 		if given == nil && a.Default == nil {
-			return nil, invalid("the command %s needs the argument %s", c.Name, a.Name).WithHint("Give %s.", a.expected())
+			return nil, yamlfile.Invalid("the command %s needs the argument %s", c.Name, a.Name).WithHint("Give %s.", a.expected())
 		}
 		if given == nil {
 			given = *a.Default

@@ -85,3 +85,17 @@ func TestCommandsThatCarryTheCallersBytesAreRaw(t *testing.T) {
 	}
 	require.Equal(t, []string{"microbit send", "nordic-uart send", "nordic-uart send_bytes"}, raw)
 }
+
+func FuzzArguments(f *testing.F) {
+	f.Add("rgb(1, 2,3)")
+	f.Add("#f80")
+	f.Fuzz(func(t *testing.T, text string) {
+		for _, kind := range []argumentType{integerArgument, numberArgument, booleanArgument, choiceArgument, colourArgument, textArgument, bytesArgument} {
+			if values, ok := (&argumentSpec{Type: kind, Min: new(0.0), Max: new(255.0)}).parse(text); ok {
+				if n, isInt := values[0].(int); isInt {
+					require.True(t, n >= 0 && n <= 255, "%v", kind)
+				}
+			}
+		}
+	})
+}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/program"
+	"github.com/gattkeeper/gattkeeper/internal/yamlfile"
 )
 
 // controlEndpoint is where a frame goes unless it says otherwise.
@@ -28,7 +29,7 @@ type placeList []placeSpec
 // Validate implements yamlfile.Validator.
 func (l placeList) Validate() error {
 	if len(l) == 0 {
-		return invalid("the endpoint has no service and characteristic")
+		return yamlfile.Invalid("the endpoint has no service and characteristic")
 	}
 	return nil
 }
@@ -82,7 +83,7 @@ type forbiddenSpec struct {
 // Validate implements yamlfile.Validator.
 func (f forbiddenSpec) Validate() error {
 	if f.Service == nil && f.Characteristic == nil {
-		return invalid("the entry forbids nothing").WithHint("Give it a service, a characteristic, or both.")
+		return yamlfile.Invalid("the entry forbids nothing").WithHint("Give it a service, a characteristic, or both.")
 	}
 	return nil
 }

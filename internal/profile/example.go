@@ -7,6 +7,7 @@ import (
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/program"
+	"github.com/gattkeeper/gattkeeper/internal/yamlfile"
 )
 
 // Example is enough to simulate a device that a profile matches.
@@ -23,14 +24,14 @@ type Example struct {
 }
 
 type exampleSpec struct {
-	Name             string                 `yaml:"name" jsonschema:"The name that it advertises."`
-	ServiceUUIDs     []ble.UUID             `yaml:"service_uuids" jsonschema:"The services that it advertises. Of an endpoint's alternatives, it has the one in these, or else the first."`
-	ManufacturerData map[companyID]ble.Hex  `yaml:"manufacturer_data" jsonschema:"Advertised hex, by company id."`
-	ServiceData      map[ble.UUID]ble.Hex   `yaml:"service_data" jsonschema:"Advertised hex, by service UUID."`
-	Values           map[identifier]ble.Hex `yaml:"values" jsonschema:"The hex that a read returns, by endpoint."`
+	Name             string                         `yaml:"name" jsonschema:"The name that it advertises."`
+	ServiceUUIDs     []ble.UUID                     `yaml:"service_uuids" jsonschema:"The services that it advertises. Of an endpoint's alternatives, it has the one in these, or else the first."`
+	ManufacturerData map[yamlfile.CompanyID]ble.Hex `yaml:"manufacturer_data" jsonschema:"Advertised hex, by company id."`
+	ServiceData      map[ble.UUID]ble.Hex           `yaml:"service_data" jsonschema:"Advertised hex, by service UUID."`
+	Values           map[identifier]ble.Hex         `yaml:"values" jsonschema:"The hex that a read returns, by endpoint."`
 }
 
-// Examples lists the devices of the profile's tests. A guarded profile has one or more for each variant.
+// Examples lists the devices of the profile's tests, for other packages' tests to simulate. A guarded profile has one or more for each variant.
 func (p *Profile) Examples() []Example {
 	return mapped(p.spec.tests(), func(t *testSpec) Example { return p.spec.example(t.Device) })
 }
@@ -73,7 +74,7 @@ func (e Example) table() *ble.Table {
 func (e Example) read(_ context.Context, c *ble.Characteristic) ([]byte, error) {
 	value, ok := e.Values[program.Endpoint{Service: c.Service, Characteristic: c.UUID}]
 	if !ok {
-		return nil, invalid("the test's device has no value for %s", c.UUID.Compact())
+		return nil, yamlfile.Invalid("the test's device has no value for %s", c.UUID.Compact())
 	}
 	return value, nil
 }

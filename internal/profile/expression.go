@@ -12,6 +12,7 @@ import (
 	"github.com/expr-lang/expr/vm"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/yamlfile"
 )
 
 const maxExpressionLength = 2000
@@ -46,7 +47,7 @@ func (e *expression) UnmarshalText(text []byte) error {
 		return nil
 	}
 	if len(text) > maxExpressionLength {
-		return invalid("the expression is longer than %d characters", maxExpressionLength)
+		return yamlfile.Invalid("the expression is longer than %d characters", maxExpressionLength)
 	}
 	tree, err := parser.Parse(e.source)
 	if err != nil {
@@ -54,7 +55,7 @@ func (e *expression) UnmarshalText(text []byte) error {
 	}
 	var seen survey
 	if ast.Walk(&tree.Node, &seen); seen.refused != nil {
-		return invalid("%s is not allowed in an expression", ble.Quote(seen.refused.String())).
+		return yamlfile.Invalid("%s is not allowed in an expression", ble.Quote(seen.refused.String())).
 			WithHint("Use numbers, arithmetic, comparisons, a ? b : c, [a, b][i] and the functions %s.", strings.Join(functions, ", "))
 	}
 	e.uses = seen.variables
@@ -66,7 +67,7 @@ func (e *expression) UnmarshalText(text []byte) error {
 
 func (e *expression) failure(err error) error {
 	problem, _, _ := strings.Cut(err.Error(), "\n")
-	return invalid("cannot work out %s: %s", ble.Quote(e.source), ble.CleanText(problem)).WithHint("Correct that expression in the profile.")
+	return yamlfile.Invalid("cannot work out %s: %s", ble.Quote(e.source), ble.CleanText(problem)).WithHint("Correct that expression in the profile.")
 }
 
 // survey collects an expression's variables, and a part that is not allowed.
@@ -141,5 +142,5 @@ func (e *expression) whole(values variables) (int64, error) {
 			return int64(n), nil
 		}
 	}
-	return 0, invalid("%s gives %v, which is not a whole number", ble.Quote(e.source), result).WithHint("Put floor() around it in the profile.")
+	return 0, yamlfile.Invalid("%s gives %v, which is not a whole number", ble.Quote(e.source), result).WithHint("Put floor() around it in the profile.")
 }

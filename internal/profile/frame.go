@@ -8,6 +8,7 @@ import (
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/program"
+	"github.com/gattkeeper/gattkeeper/internal/yamlfile"
 )
 
 // frameSpec is one write, with places for variables.
@@ -20,7 +21,7 @@ type frameSpec struct {
 // Validate implements yamlfile.Validator.
 func (f *frameSpec) Validate() error {
 	if (len(f.Hex) > 0) == (len(f.Text) > 0) {
-		return invalid("a frame needs either hex or text")
+		return yamlfile.Invalid("a frame needs either hex or text")
 	}
 	return nil
 }
@@ -71,7 +72,7 @@ func (p *part) appendTo(frame *program.Frame, values variables) (err error) {
 	case p.field != nil:
 		frame.Value, err = p.appendField(frame.Value, values)
 	case p.counter && frame.CounterAt != nil, p.checksum != nil && frame.Checksum != nil:
-		err = invalid("a frame can have only one counter and one checksum")
+		err = yamlfile.Invalid("a frame can have only one counter and one checksum")
 	case p.counter:
 		frame.CounterAt, frame.Value = new(at), append(frame.Value, 0)
 	case p.checksum != nil:
@@ -101,7 +102,7 @@ func (p *part) appendField(data []byte, values variables) ([]byte, error) {
 	} else if lowest, highest := p.number.bounds(); lowest <= n && n <= highest {
 		return p.number.appendTo(data, n), nil
 	}
-	return nil, invalid("%s gives %d, which does not fit its place in the frame", ble.Quote(p.field.source), n).
+	return nil, yamlfile.Invalid("%s gives %d, which does not fit its place in the frame", ble.Quote(p.field.source), n).
 		WithHint("In the profile, narrow the range or widen the field.")
 }
 
@@ -110,10 +111,10 @@ func finish(frame *program.Frame) error {
 	length, c := len(frame.Value), frame.Checksum
 	switch {
 	case length == 0 || length > ble.MaxValueLength:
-		return invalid("the frame has %d bytes, and must have 1 to %d", length, ble.MaxValueLength).WithHint("Change the length of what is sent.")
+		return yamlfile.Invalid("the frame has %d bytes, and must have 1 to %d", length, ble.MaxValueLength).WithHint("Change the length of what is sent.")
 	case c == nil:
 	case c.From >= c.To || c.To > length || c.From <= c.At && c.At < c.To:
-		return invalid("the checksum covers [%d:%d], which is empty, includes itself or passes the frame's end", c.From, c.To).
+		return yamlfile.Invalid("the checksum covers [%d:%d], which is empty, includes itself or passes the frame's end", c.From, c.To).
 			WithHint("In the profile, give the first offset and the one after the last, such as sum[1:4].")
 	case frame.CounterAt == nil:
 		frame.Value, frame.Checksum = frame.Bytes(0), nil

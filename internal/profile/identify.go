@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/yamlfile"
 )
 
 // Candidates lists the profiles that a device fits by its advertisement alone.
@@ -122,7 +123,7 @@ func (s *Set) Identify(ctx context.Context, adv ble.Advertisement, table *ble.Ta
 			return nil, err
 		case d != nil && best != nil:
 			ids := []string{best.Profile.ID, d.Profile.ID}
-			return nil, invalid("the profiles %s and %s fit the device equally well", ids[0], ids[1]).With("profiles", ids).
+			return nil, yamlfile.Invalid("the profiles %s and %s fit the device equally well", ids[0], ids[1]).With("profiles", ids).
 				WithHint("The owner can remove one, make its match rule more specific, or give it the other's id to replace that.")
 		case d != nil:
 			best, bestRank = d, m.rank

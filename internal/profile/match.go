@@ -108,30 +108,30 @@ var wildcards = lazyRegexp(`\[[^\]]*\]|[*?\s]`)
 func (p *namePattern) UnmarshalText(text []byte) error {
 	*p = namePattern{string(text), comparableName(string(text))}
 	if _, err := path.Match(p.glob, ""); err != nil {
-		return invalid("%s is not a name pattern", ble.Quote(p.written)).WithHint(`Close each [ with ], or write \[ for the bracket itself.`)
+		return yamlfile.Invalid("%s is not a name pattern", ble.Quote(p.written)).WithHint(`Close each [ with ], or write \[ for the bracket itself.`)
 	}
 	if len(wildcards().ReplaceAllString(p.glob, "")) < 2 {
-		return invalid("the name %s would fit unrelated devices", ble.Quote(p.written)).WithHint("Give at least two characters of the name.")
+		return yamlfile.Invalid("the name %s would fit unrelated devices", ble.Quote(p.written)).WithHint("Give at least two characters of the name.")
 	}
 	return nil
 }
 
 // dataSpec picks manufacturer data or service data out of an advertisement.
 type dataSpec struct {
-	Company *companyID `yaml:"company" jsonschema:"The company id of manufacturer data, such as 0x005d."`
-	Service *ble.UUID  `yaml:"service" jsonschema:"The UUID of service data."`
-	Prefix  ble.Hex    `yaml:"prefix" jsonschema:"What the data must begin with."`
-	Mask    ble.Hex    `yaml:"mask" jsonschema:"The bits of the prefix that count."`
-	Length  offset     `yaml:"length" jsonschema:"How many bytes the data must have."`
+	Company *yamlfile.CompanyID `yaml:"company" jsonschema:"The company id of manufacturer data, such as 0x005d."`
+	Service *ble.UUID           `yaml:"service" jsonschema:"The UUID of service data."`
+	Prefix  ble.Hex             `yaml:"prefix" jsonschema:"What the data must begin with."`
+	Mask    ble.Hex             `yaml:"mask" jsonschema:"The bits of the prefix that count."`
+	Length  offset              `yaml:"length" jsonschema:"How many bytes the data must have."`
 }
 
 // Validate implements yamlfile.Validator.
 func (d *dataSpec) Validate() error {
 	switch {
 	case (d.Company == nil) == (d.Service == nil):
-		return invalid("advertised data needs either `company:` or `service:`")
+		return yamlfile.Invalid("advertised data needs either `company:` or `service:`")
 	case d.Mask != nil && (len(d.Mask) != len(d.Prefix) || !slices.ContainsFunc(d.Mask, func(b byte) bool { return b != 0 })):
-		return invalid("the mask must be as long as the prefix, and not all zero")
+		return yamlfile.Invalid("the mask must be as long as the prefix, and not all zero")
 	}
 	return nil
 }

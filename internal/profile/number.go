@@ -76,7 +76,7 @@ type offset int
 // Validate implements yamlfile.Validator.
 func (o offset) Validate() error {
 	if o < 0 || o > ble.MaxValueLength {
-		return invalid("%d is not between 0 and %d", o, ble.MaxValueLength)
+		return yamlfile.Invalid("%d is not between 0 and %d", o, ble.MaxValueLength)
 	}
 	return nil
 }
@@ -87,24 +87,11 @@ type code int64
 func (c *code) UnmarshalText(text []byte) error {
 	digits := strings.ToLower(strings.TrimSpace(string(text)))
 	if len(digits) > 1 && digits[0] == '0' && digits[1] != 'x' {
-		return invalid("%s could be hex or decimal", ble.Quote(digits)).WithHint("Put 0x before hex, and no zero before decimal.")
+		return yamlfile.Invalid("%s could be hex or decimal", ble.Quote(digits)).WithHint("Put 0x before hex, and no zero before decimal.")
 	}
 	n, err := strconv.ParseInt(digits, 0, 33)
 	if *c = code(n); err != nil {
-		return invalid("%s is not a whole number of up to 32 bits", ble.Quote(digits)).WithHint("Write it in decimal, or in hex after 0x.")
-	}
-	return nil
-}
-
-type companyID uint16
-
-func (c *companyID) UnmarshalText(text []byte) error {
-	var n code
-	if err := n.UnmarshalText(text); err != nil {
-		return err
-	}
-	if *c = companyID(n); code(*c) != n {
-		return invalid("%d is not a company id", n).WithHint("Give a number up to 0xffff.")
+		return yamlfile.Invalid("%s is not a whole number of up to 32 bits", ble.Quote(digits)).WithHint("Write it in decimal, or in hex after 0x.")
 	}
 	return nil
 }

@@ -37,21 +37,21 @@ type outputSpec struct {
 func (o *outputSpec) Validate() error {
 	switch {
 	case o.Name == modeVariable || o.Name == productVariable:
-		return invalid("an output cannot be named %s, which is a variable already", o.Name)
+		return yamlfile.Invalid("an output cannot be named %s, which is a variable already", o.Name)
 	case o.Steps < 0 || o.Steps > maxSteps || o.Modes < 0 || o.Modes > maxModes:
-		return invalid("an output has up to %d steps and %d modes", maxSteps, maxModes).WithHint("For a wider range, scale the level with `value:`.")
+		return yamlfile.Invalid("an output has up to %d steps and %d modes", maxSteps, maxModes).WithHint("For a wider range, scale the level with `value:`.")
 	case o.Undrivable && (o.Steps+o.Modes > 0 || o.Shares == ""):
-		return invalid("an undrivable output has no steps or modes, and shares another's frames")
+		return yamlfile.Invalid("an undrivable output has no steps or modes, and shares another's frames")
 	case !o.Undrivable && o.Steps+o.Modes == 0:
-		return invalid("the output %s has neither steps nor modes", o.Name).WithHint("Add `steps:`, the number of levels above zero.")
+		return yamlfile.Invalid("the output %s has neither steps nor modes", o.Name).WithHint("Add `steps:`, the number of levels above zero.")
 	case (o.Shares == "") == (len(o.Send) == 0):
-		return invalid("the output %s needs either `send:` or `shares:`", o.Name)
+		return yamlfile.Invalid("the output %s needs either `send:` or `shares:`", o.Name)
 	case o.Shares != "" && (o.Modes > 0 || o.Off != nil || o.Keepalive != nil):
-		return invalid("modes, off and keepalive belong to %s, whose frames this output shares", o.Shares)
+		return yamlfile.Invalid("modes, off and keepalive belong to %s, whose frames this output shares", o.Shares)
 	case o.modeOnly() && o.Class == Body:
-		return invalid("no cap can bound %s, which has modes but no level", o.Name).WithHint("Give it the class hazard.")
+		return yamlfile.Invalid("no cap can bound %s, which has modes but no level", o.Name).WithHint("Give it the class hazard.")
 	case o.modeOnly() && len(o.Off) == 0:
-		return invalid("the output %s has no level, so it needs `off:`", o.Name)
+		return yamlfile.Invalid("the output %s has no level, so it needs `off:`", o.Name)
 	}
 	return settleLock(&o.Lock, o.Name, o.Class)
 }
@@ -61,10 +61,10 @@ func settleLock(lock *identifier, name identifier, class Class) error {
 	if class == Hazard {
 		*lock = cmp.Or(*lock, name)
 	} else if *lock != "" {
-		return invalid("only a hazard has a lock").WithHint("Make its class hazard, or remove `lock:`.")
+		return yamlfile.Invalid("only a hazard has a lock").WithHint("Make its class hazard, or remove `lock:`.")
 	}
 	if slices.Contains(hubLocks, *lock) {
-		return invalid("the lock name %s is taken", *lock).WithHint("Give another with `lock:`.")
+		return yamlfile.Invalid("the lock name %s is taken", *lock).WithHint("Give another with `lock:`.")
 	}
 	return nil
 }

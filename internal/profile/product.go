@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/yamlfile"
 )
 
 type productSpec struct {
@@ -16,7 +17,7 @@ type productSpec struct {
 // Validate implements yamlfile.Validator.
 func (p *productSpec) Validate() error {
 	if p.Advertised == nil && p.From == "" {
-		return invalid("the product id needs `from:` or `advertised:`")
+		return yamlfile.Invalid("the product id needs `from:` or `advertised:`")
 	}
 	return nil
 }

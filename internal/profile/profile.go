@@ -131,10 +131,6 @@ func mapped[From, To any](list []From, convert func(From) To) []To {
 	return converted
 }
 
-func invalid(format string, args ...any) *ble.Error {
-	return ble.Errorf(ble.ConfigError, format, args...).WithHint("Correct that line of the file.")
-}
-
 // Services lists those in which any model has an endpoint, or that a rule looks for.
 func (p *Profile) Services() (services []ble.UUID) {
 	for _, places := range p.spec.Endpoints {

@@ -32,7 +32,7 @@ type fieldSpec struct {
 // Validate implements yamlfile.Validator.
 func (r *readingSpec) Validate() error {
 	if (r.From == "") == (len(r.Advertised) == 0) {
-		return invalid("the reading %s needs either `from:` or `advertised:`", r.Name)
+		return yamlfile.Invalid("the reading %s needs either `from:` or `advertised:`", r.Name)
 	}
 	return distinct("field", mapped(r.Fields, func(f *fieldSpec) string { return string(f.Name) }))
 }
@@ -41,7 +41,7 @@ func (r *readingSpec) Validate() error {
 func (f *fieldSpec) Validate() error {
 	const largest = 1e30 // keeps every result finite
 	if f.Mask < 0 || math.Abs(f.Offset) > largest || f.Scale != nil && math.Abs(*f.Scale) > largest {
-		return invalid("the mask is negative, or the scale or offset is too large")
+		return yamlfile.Invalid("the mask is negative, or the scale or offset is too large")
 	}
 	return nil
 }

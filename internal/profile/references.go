@@ -60,7 +60,7 @@ func (s *fileSpec) lineOf(v *variantSpec, key string) yamlfile.Line {
 func (s *fileSpec) checkOutput(v *variantSpec, o *outputSpec) error {
 	carrier := v.carrier(o)
 	if carrier == nil || len(carrier.Send) == 0 || carrier != o && carrier.modeOnly() {
-		return invalid("%s shares the frames of %s, which is not an output with steps and `send:`", o.Name, o.Shares)
+		return yamlfile.Invalid("%s shares the frames of %s, which is not an output with steps and `send:`", o.Name, o.Shares)
 	}
 	scope := mapped(v.carried(carrier), func(o *outputSpec) string { return string(o.Name) })
 	if carrier.Modes > 0 {
@@ -93,7 +93,7 @@ func (s *fileSpec) knownEndpoint(name identifier) error {
 		return nil
 	}
 	if len(s.Endpoints) == 0 {
-		return invalid("unknown endpoint %q", name).WithHint("Declare it under `endpoints:`.")
+		return yamlfile.Invalid("unknown endpoint %q", name).WithHint("Declare it under `endpoints:`.")
 	}
 	return known("endpoint", mapped(slices.Sorted(maps.Keys(s.Endpoints)), func(i identifier) string { return string(i) }), string(name))
 }
@@ -101,7 +101,7 @@ func (s *fileSpec) knownEndpoint(name identifier) error {
 func known(what string, declared []string, used ...string) error {
 	for _, name := range used {
 		if !slices.Contains(declared, name) {
-			return invalid("unknown %s %s", what, ble.Quote(name)).WithHint("%s", spelling.Hint(name, declared))
+			return yamlfile.Invalid("unknown %s %s", what, ble.Quote(name)).WithHint("%s", spelling.Hint(name, declared))
 		}
 	}
 	return nil
@@ -111,7 +111,7 @@ func distinct(what string, names []string) error {
 	seen := map[string]bool{}
 	for _, name := range names {
 		if seen[name] {
-			return invalid("the %s name %s is used twice", what, name).WithHint("Rename one of them.")
+			return yamlfile.Invalid("the %s name %s is used twice", what, name).WithHint("Rename one of them.")
 		}
 		seen[name] = true
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/gattkeeper/gattkeeper/internal/program"
+	"github.com/gattkeeper/gattkeeper/internal/yamlfile"
 )
 
 // rehearse renders each output throughout its range, to check what only the bytes can show.
@@ -57,13 +58,13 @@ func (d *Device) checkLevels(o *outputSpec, uncapped map[frameKey]bool) error {
 	}
 	for _, frame := range off {
 		if !hasFrame(d.stop, frame) {
-			return invalid("the stop frames do not turn %s off", o.Name).WithHint("Add %s to `stop:`.", spell(frame))
+			return yamlfile.Invalid("the stop frames do not turn %s off", o.Name).WithHint("Add %s to `stop:`.", spell(frame))
 		}
 	}
 	running, err := d.runningFrames(o)
 	for _, frame := range running {
 		if uncapped[keyOf(frame)] && !hasFrame(off, frame) {
-			return invalid("%s runs %s, and is also sent by start-up, stop, a command or a benign output", spell(frame), o.Name).
+			return yamlfile.Invalid("%s runs %s, and is also sent by start-up, stop, a command or a benign output", spell(frame), o.Name).
 				WithHint("Remove it there, where it has no cap and no timer.")
 		}
 	}
@@ -107,7 +108,7 @@ func (d *Device) checkOrder(o *outputSpec) error {
 		}
 	}
 	if !slices.IsSorted(values) && !slices.IsSortedFunc(values, func(a, b int) int { return cmp.Compare(b, a) }) {
-		return invalid("the value of %s both rises and falls with its level, so a cap would not bound it", o.Name).WithHint("Put its values in order of strength.")
+		return yamlfile.Invalid("the value of %s both rises and falls with its level, so a cap would not bound it", o.Name).WithHint("Put its values in order of strength.")
 	}
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/spelling"
+	"github.com/gattkeeper/gattkeeper/internal/yamlfile"
 )
 
 const defaultMode = 1
@@ -58,7 +59,7 @@ func (d *Device) tracksOf(req Request) ([]*track, error) {
 	}
 	second := d.variant.secondaryTo(output)
 	if second == nil {
-		return nil, invalid("%s has no second output to go with %s", d.Profile.Name, output.Name).WithHint("Leave out the secondary level.")
+		return nil, yamlfile.Invalid("%s has no second output to go with %s", d.Profile.Name, output.Name).WithHint("Leave out the secondary level.")
 	}
 	secondary := &track{output: second, mode: min(second.Modes, defaultMode), percents: make([]float64, len(req.Points))}
 	for i, point := range req.Points {
@@ -73,13 +74,13 @@ func (d *Device) primaryOf(req Request) (*outputSpec, error) {
 	outputs := d.variant.Outputs
 	switch {
 	case len(outputs) == 0:
-		return nil, invalid("%s has no outputs", d.Profile.Name).WithHint("Use its commands or readings, which the device's status lists.")
+		return nil, yamlfile.Invalid("%s has no outputs", d.Profile.Name).WithHint("Use its commands or readings, which the device's status lists.")
 	case req.Output != "":
 		if o := d.variant.output(identifier(folded(req.Output))); o != nil {
 			return o, nil
 		}
 		names := mapped(d.Outputs, func(o Output) string { return o.Name })
-		return nil, invalid("%s has no output %s", d.Profile.Name, ble.Quote(req.Output)).With("outputs", names).WithHint("%s", spelling.Hint(req.Output, names))
+		return nil, yamlfile.Invalid("%s has no output %s", d.Profile.Name, ble.Quote(req.Output)).With("outputs", names).WithHint("%s", spelling.Hint(req.Output, names))
 	case req.BuiltInMode:
 		return cmp.Or(first(outputs, (*outputSpec).modeOnly), first(outputs, func(o *outputSpec) bool { return o.Modes > 0 }), outputs[0]), nil
 	}
@@ -105,28 +106,28 @@ func (b *behaviour) secondaryTo(primary *outputSpec) *outputSpec {
 func modeOf(o *outputSpec, req Request) (int, error) {
 	switch {
 	case o.Modes == 0 && (req.Mode != 0 || req.BuiltInMode):
-		return 0, invalid("the output %s has no modes", o.Name).WithHint("Set a level with no mode, or play a sequence of levels.")
+		return 0, yamlfile.Invalid("the output %s has no modes", o.Name).WithHint("Set a level with no mode, or play a sequence of levels.")
 	case req.Mode < 0 || req.Mode > o.Modes:
-		return 0, invalid("the output %s has no mode %d", o.Name, req.Mode).WithHint("Give a mode from 1 to %d.", o.Modes)
+		return 0, yamlfile.Invalid("the output %s has no mode %d", o.Name, req.Mode).WithHint("Give a mode from 1 to %d.", o.Modes)
 	}
 	return cmp.Or(req.Mode, min(o.Modes, defaultMode)), nil
 }
 
 func checkPoints(o *outputSpec, req Request) error {
 	if len(req.Points) == 0 && !req.BuiltInMode {
-		return invalid("no level is given").WithHint("Give at least one, from 0 to 100 percent.")
+		return yamlfile.Invalid("no level is given").WithHint("Give at least one, from 0 to 100 percent.")
 	}
 	for _, point := range req.Points {
 		for _, percent := range []*float64{&point.Primary, point.Secondary} {
 			if percent != nil && !(*percent >= 0 && *percent <= 100) {
-				return invalid("%v is not a level", *percent).WithHint("Give a percentage from 0 to 100.")
+				return yamlfile.Invalid("%v is not a level", *percent).WithHint("Give a percentage from 0 to 100.")
 			}
 		}
 		if point.Hold < 0 {
-			return invalid("a step cannot last %v", point.Hold).WithHint("Give a time above zero.")
+			return yamlfile.Invalid("a step cannot last %v", point.Hold).WithHint("Give a time above zero.")
 		}
 		if o.modeOnly() && point.Primary > 0 {
-			return invalid("the output %s has modes but no level, so it cannot keep to %v%%", o.Name, point.Primary).WithHint("Set a mode, with no level.")
+			return yamlfile.Invalid("the output %s has modes but no level, so it cannot keep to %v%%", o.Name, point.Primary).WithHint("Set a mode, with no level.")
 		}
 	}
 	return nil

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"time"
+
+	"github.com/gattkeeper/gattkeeper/internal/yamlfile"
 )
 
 const minKeepalive = 10 * time.Millisecond
@@ -38,11 +40,11 @@ func (v *variantSpec) checkBounded(o *outputSpec) error {
 	switchedByFrame := o.Steps == 1 && len(o.Off) > 0 && len(v.carried(carrier)) == 1
 	switch {
 	case o.Class != Benign && len(v.Stop) == 0:
-		return invalid("there is a %s output, %s, and no stop frames", o.Class, o.Name).WithHint("Add `stop:`, with the frames that turn everything off.")
+		return yamlfile.Invalid("there is a %s output, %s, and no stop frames", o.Class, o.Name).WithHint("Add `stop:`, with the frames that turn everything off.")
 	case o.Steps > 0 && !switchedByFrame && !slices.Contains(variablesOf(carrier.Send...), string(o.Name)):
-		return invalid("no frame carries the level of %s", o.Name).WithHint("Put {%s} where the level goes.", o.Name)
+		return yamlfile.Invalid("no frame carries the level of %s", o.Name).WithHint("Put {%s} where the level goes.", o.Name)
 	case o.Modes > 0 && !slices.Contains(variablesOf(o.Send...), modeVariable):
-		return invalid("no frame carries the mode of %s", o.Name).WithHint("Put {mode} where the mode goes.")
+		return yamlfile.Invalid("no frame carries the mode of %s", o.Name).WithHint("Put {mode} where the mode goes.")
 	}
 	return nil
 }
@@ -55,7 +57,7 @@ func (s *fileSpec) checkPace(v *variantSpec, o *outputSpec) error {
 	}
 	wanted := slices.ContainsFunc(carriers, func(c *outputSpec) bool { return s.keepaliveOf(c) > 0 })
 	if keepalive, gap := s.pace(carriers...); wanted && keepalive < max(gap, minKeepalive) {
-		return invalid("the keepalive leaves no time for the frames of %s and the gaps between them", o.Name).
+		return yamlfile.Invalid("the keepalive leaves no time for the frames of %s and the gaps between them", o.Name).
 			WithHint("Shorten the gap, or lengthen the keepalive to at least %v more than the gaps.", minKeepalive)
 	}
 	return nil
@@ -64,7 +66,7 @@ func (s *fileSpec) checkPace(v *variantSpec, o *outputSpec) error {
 // checkContained sees that a caller cannot spell a guarded frame through c's arguments.
 func (s *fileSpec) checkContained(v *variantSpec, c *commandSpec) error {
 	if slices.ContainsFunc(c.Arguments, (*argumentSpec).free) {
-		return invalid("the command %s takes free text or bytes, which would bypass the cap", c.Name).WithHint("Remove it: the owner can unlock raw writes instead.")
+		return yamlfile.Invalid("the command %s takes free text or bytes, which would bypass the cap", c.Name).WithHint("Remove it: the owner can unlock raw writes instead.")
 	}
 	guarded := (&behaviour{Outputs: v.Outputs}).guardedFrames()
 	if c.Class == Benign {
@@ -73,7 +75,7 @@ func (s *fileSpec) checkContained(v *variantSpec, c *commandSpec) error {
 	for _, f := range c.Send {
 		reaches := func(g *frameSpec) bool { return s.Endpoints[f.target()].overlaps(s.Endpoints[g.target()]) }
 		if len(variablesOf(f)) > 0 && slices.ContainsFunc(guarded, reaches) {
-			return invalid("an argument of the command %s reaches the endpoint %s, which would bypass the cap", c.Name, f.target()).
+			return yamlfile.Invalid("an argument of the command %s reaches the endpoint %s, which would bypass the cap", c.Name, f.target()).
 				WithHint("Make it an output, or a command with no arguments for each value.")
 		}
 	}

@@ -145,7 +145,7 @@ func lazyRegexp(pattern string) func() *regexp.Regexp {
 
 func (i *identifier) UnmarshalText(text []byte) error {
 	if *i = identifier(text); !identifierSyntax().Match(text) {
-		return invalid("%s cannot be a name", ble.Quote(string(text))).WithHint("Use lower-case letters, digits and _, beginning with a letter.")
+		return yamlfile.Invalid("%s cannot be a name", ble.Quote(string(text))).WithHint("Use lower-case letters, digits and _, beginning with a letter.")
 	}
 	return nil
 }
@@ -154,7 +154,7 @@ type profileID string
 
 func (i *profileID) UnmarshalText(text []byte) error {
 	if *i = profileID(text); !profileIDSyntax().Match(text) {
-		return invalid("%s cannot be an id", ble.Quote(string(text))).WithHint("Use lower-case letters, digits and dashes, such as my-lamp.")
+		return yamlfile.Invalid("%s cannot be an id", ble.Quote(string(text))).WithHint("Use lower-case letters, digits and dashes, such as my-lamp.")
 	}
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/program"
+	"github.com/gattkeeper/gattkeeper/internal/yamlfile"
 )
 
 // part is one piece of a frame. Exactly one of literal, field, counter and checksum is set.
@@ -36,7 +37,7 @@ func (t *hexTemplate) UnmarshalText(text []byte) error {
 	for rest := strings.TrimSpace(string(text)); rest != ""; {
 		token := hexToken().FindStringSubmatch(rest)
 		if token == nil {
-			return invalid("cannot read the frame from %s", ble.Quote(rest)).WithHint("Close each { with }, and write a repeat as 00*4.")
+			return yamlfile.Invalid("cannot read the frame from %s", ble.Quote(rest)).WithHint("Close each { with }, and write a repeat as 00*4.")
 		}
 		rest = rest[len(token[0]):]
 		piece, err := parseHexPart(token[1])
@@ -45,7 +46,7 @@ func (t *hexTemplate) UnmarshalText(text []byte) error {
 		}
 		times, err := strconv.Atoi(cmp.Or(token[2], "1"))
 		if err != nil || times < 1 || times > (ble.MaxValueLength-len(*t))/max(len(piece.literal), 1) {
-			return invalid("the frame must have 1 to %d bytes, and a repeat at least 1", ble.MaxValueLength)
+			return yamlfile.Invalid("the frame must have 1 to %d bytes, and a repeat at least 1", ble.MaxValueLength)
 		}
 		for range times {
 			*t = append(*t, piece)
@@ -71,7 +72,7 @@ func parseHexPart(token string) (piece part, err error) {
 		return part{checksum: &program.Checksum{Kind: program.ChecksumKind(span[1]), From: from, To: to}}, nil
 	}
 	if piece.literal, err = ble.ParseHex(token); err != nil || len(piece.literal) == 0 {
-		return piece, invalid("%s in the frame is not hex", ble.Quote(token)).
+		return piece, yamlfile.Invalid("%s in the frame is not hex", ble.Quote(token)).
 			WithHint("Write two digits for each byte, a variable in braces such as {level}, or counter, sum, negated_sum or xor.")
 	}
 	return piece, nil
@@ -93,7 +94,7 @@ func (t *textTemplate) UnmarshalText(text []byte) error {
 		rest = rest[len(token):]
 		switch {
 		case token == "":
-			return invalid("cannot read the frame from %s", ble.Quote(rest)).WithHint("Close each { with }, and write a brace itself as {{ or }}.")
+			return yamlfile.Invalid("cannot read the frame from %s", ble.Quote(rest)).WithHint("Close each { with }, and write a brace itself as {{ or }}.")
 		case token == "{{" || token == "}}":
 			*t = append(*t, part{literal: []byte(token[:1])})
 		case token[0] != '{':
@@ -115,7 +116,7 @@ func parseDecimalField(token string) (part, error) {
 	if width := digitsFormat().FindStringSubmatch(format); width != nil {
 		piece.digits = int(width[1][0] - '0')
 	} else if err == nil && format != "" {
-		err = invalid("unknown format %s", ble.Quote(format)).WithHint("In text, write a width such as {level as 3 digits}.")
+		err = yamlfile.Invalid("unknown format %s", ble.Quote(format)).WithHint("In text, write a width such as {level as 3 digits}.")
 	}
 	return piece, err
 }

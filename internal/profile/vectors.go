@@ -37,9 +37,9 @@ func (v *vectorSpec) Validate() error {
 	sets := v.Percent != nil || v.Mode != 0
 	switch {
 	case sets == (v.Command != "" || v.Reading != ""), v.Command != "" && v.Reading != "", v.Secondary != nil && v.Percent == nil:
-		return invalid("an expectation needs one of `percent:` or `mode:`, `command:`, and `reading:`")
+		return yamlfile.Invalid("an expectation needs one of `percent:` or `mode:`, `command:`, and `reading:`")
 	case (v.Reading == "") != (len(v.Sends) > 0), (v.Reading == "") != (v.Shows == ""):
-		return invalid("a request needs `sends:`, and a reading needs `shows:`")
+		return yamlfile.Invalid("a request needs `sends:`, and a reading needs `shows:`")
 	}
 	return nil
 }
@@ -76,11 +76,11 @@ func (s *fileSpec) runTest(t *testSpec) (*variantSpec, error) {
 	}
 	switch {
 	case err != nil:
-		return nil, invalid("%s", ble.AsError(err).Message).WithHint("Check the test's `values:`, and the profile's `product:`, `startup:` and `stop:`.")
+		return nil, yamlfile.Invalid("%s", ble.AsError(err).Message).WithHint("Check the test's `values:`, and the profile's `product:`, `startup:` and `stop:`.")
 	case d == nil:
-		return nil, invalid("the profile does not match the test's device").WithHint("Give the device the name or data that `match:` and a variant ask for.")
+		return nil, yamlfile.Invalid("the profile does not match the test's device").WithHint("Give the device the name or data that `match:` and a variant ask for.")
 	case t.Capability != "" && t.Capability != d.Capability:
-		return nil, invalid("the test expects the capability %s, and gets %s", ble.Quote(t.Capability), ble.Quote(d.Capability))
+		return nil, yamlfile.Invalid("the test expects the capability %s, and gets %s", ble.Quote(t.Capability), ble.Quote(d.Capability))
 	}
 	if err := d.rehearse(); err != nil {
 		return nil, err
@@ -106,7 +106,7 @@ func (v *vectorSpec) run(d *Device) error {
 	}
 	got, err := v.compile(d)
 	if err == nil && !slices.EqualFunc(got, want, sameFrame) {
-		err = invalid("the test expects %s, and the profile sends %s", spell(want...), spell(got...)).WithHint("Check both against the device's own traffic.")
+		err = yamlfile.Invalid("the test expects %s, and the profile sends %s", spell(want...), spell(got...)).WithHint("Check both against the device's own traffic.")
 	}
 	return err
 }
@@ -117,7 +117,7 @@ func (v *vectorSpec) runReading(p *Profile) error {
 		return known("reading", p.Readings(), string(v.Reading))
 	}
 	if got := r.decode(v.Hex).String(); got != v.Shows {
-		return invalid("the test expects %q, and the profile shows %q", v.Shows, got).WithHint("Check both against the device's own display.")
+		return yamlfile.Invalid("the test expects %q, and the profile shows %q", v.Shows, got).WithHint("Check both against the device's own display.")
 	}
 	return nil
 }
@@ -139,7 +139,7 @@ func (v *vectorSpec) compile(d *Device) ([]program.Frame, error) {
 		plan, err = d.Compile(req, d.unlimited())
 	}
 	if err != nil {
-		return nil, invalid("the test's request is refused: %s", ble.AsError(err).Message)
+		return nil, yamlfile.Invalid("the test's request is refused: %s", ble.AsError(err).Message)
 	}
 	return plan.Program.Steps[0].Frames, nil
 }

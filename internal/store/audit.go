@@ -43,7 +43,7 @@ func (s *Store) Conclude(ctx context.Context, tenant string, id int64, outcome s
 	return s.exec(ctx, `UPDATE audit SET outcome = $3 WHERE tenant = $1 AND id = $2`, tenant, id, outcome)
 }
 
-// Entries returns up to limit entries, newest first. A deviceID of "" takes every
+// Entries returns up to limit entries, newest first. A deviceID takes its routes through edges too, "" takes every
 // device, and a before of 0 starts at the newest.
 func (s *Store) Entries(ctx context.Context, tenant, deviceID string, before int64, limit int) ([]Entry, error) {
 	s.clearBacklog()
@@ -56,7 +56,7 @@ func (s *Store) Entries(ctx context.Context, tenant, deviceID string, before int
 		entries = append(entries, e)
 		return err
 	}, `SELECT id, at, actor, operation, device_id, detail, reason, outcome FROM audit
-		WHERE tenant = $1 AND ($2 = '' OR device_id = $2) AND (id < $3 OR $3 = 0) ORDER BY id DESC LIMIT $4`,
+		WHERE tenant = $1 AND ($2 = '' OR device_id = $2 OR substr(device_id, 1, length($2) + 1) = $2 || '@') AND (id < $3 OR $3 = 0) ORDER BY id DESC LIMIT $4`,
 		tenant, deviceID, before, limit)
 	return entries, err
 }

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"database/sql"
+	"time"
 )
 
 // Latched is only for a Shared store.
@@ -11,12 +12,14 @@ func (s *Store) Latched(ctx context.Context, tenant string) (on bool, err error)
 	return on, err
 }
 
-// SetLatched is only for a Shared store.
-func (s *Store) SetLatched(ctx context.Context, tenant string, on bool) error {
-	if on {
-		return s.exec(ctx, `INSERT INTO latches VALUES ($1) ON CONFLICT DO NOTHING`, tenant)
-	}
-	return s.exec(ctx, `DELETE FROM latches WHERE tenant = $1`, tenant)
+// Latch is only for a Shared store.
+func (s *Store) Latch(ctx context.Context, tenant string) error {
+	return s.exec(ctx, `INSERT INTO latches VALUES ($1, $2) ON CONFLICT (tenant) DO UPDATE SET at = GREATEST($2, latches.at)`, tenant, time.Now().UnixMicro())
+}
+
+// Arm is only for a Shared store. It leaves a Stop that came after the request was made.
+func (s *Store) Arm(ctx context.Context, tenant string, requested time.Time) error {
+	return s.exec(ctx, `DELETE FROM latches WHERE tenant = $1 AND at < $2`, tenant, requested.UnixMicro())
 }
 
 // OwedStops is only for a Shared store. It gives each device's entries, as SetOwedStops took them.
@@ -30,10 +33,12 @@ func (s *Store) OwedStops(ctx context.Context, tenant string) (map[string]string
 	}, `SELECT device_id, entries FROM owed_stops WHERE tenant = $1`, tenant)
 }
 
-// SetOwedStops is only for a Shared store. It takes "" when none is owed.
+// SetOwedStops is only for a Shared store.
 func (s *Store) SetOwedStops(ctx context.Context, tenant, deviceID, entries string) error {
-	if entries == "" {
-		return s.exec(ctx, `DELETE FROM owed_stops WHERE tenant = $1 AND device_id = $2`, tenant, deviceID)
-	}
 	return s.exec(ctx, `INSERT INTO owed_stops VALUES ($1, $2, $3) ON CONFLICT (tenant, device_id) DO UPDATE SET entries = $3`, tenant, deviceID, entries)
+}
+
+// SettleOwedStops removes those entries, and not others that have since taken their place.
+func (s *Store) SettleOwedStops(ctx context.Context, tenant, deviceID, entries string) error {
+	return s.exec(ctx, `DELETE FROM owed_stops WHERE tenant = $1 AND device_id = $2 AND entries = $3`, tenant, deviceID, entries)
 }

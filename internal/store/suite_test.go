@@ -1,6 +1,7 @@
 package store_test
 
 import (
+	"errors"
 	"fmt"
 	"sync"
 	"sync/atomic"
@@ -28,10 +29,14 @@ func TestPostgreSQL(t *testing.T) {
 	}
 	suite(t, another)
 	s := another()
-	for _, on := range []bool{true, true, false} {
-		require.NoError(t, s.SetLatched(t.Context(), "a", on))
-		require.Equal(t, []bool{on, false}, []bool{must(s.Latched(t.Context(), "a")), must(s.Latched(t.Context(), "b"))})
-	}
+	ctx, before := t.Context(), time.Now()
+	require.NoError(t, errors.Join(s.Latch(ctx, "a"), s.Latch(ctx, "a"), s.Arm(ctx, "a", before)))
+	require.Equal(t, []bool{true, false}, []bool{must(s.Latched(ctx, "a")), must(s.Latched(ctx, "b"))})
+	require.NoError(t, s.Arm(ctx, "a", time.Now()))
+	require.False(t, must(s.Latched(ctx, "a")))
+
+	require.NoError(t, errors.Join(s.SetOwedStops(ctx, "a", "X", "old"), s.SetOwedStops(ctx, "a", "X", "new"), s.SettleOwedStops(ctx, "a", "X", "old")))
+	require.Equal(t, []map[string]string{{"X": "new"}, {}}, []map[string]string{must(s.OwedStops(ctx, "a")), must(s.OwedStops(ctx, "b"))})
 }
 
 func must[T any](value T, err error) T {

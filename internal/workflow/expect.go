@@ -66,7 +66,7 @@ const removeEmpty = "Add a check, or remove it."
 // refuseEmpty takes a pointer to a struct of checks. An empty list or mapping in it checks nothing.
 func refuseEmpty(checks any, given yamlfile.Keys) error {
 	if len(given) == 0 {
-		return invalid(removeEmpty, "there is nothing to check")
+		return yamlfile.Invalid("there is nothing to check").WithHint(removeEmpty)
 	}
 	value := reflect.ValueOf(checks).Elem()
 	for _, field := range yamlfile.Fields(value.Type()) {
@@ -96,7 +96,7 @@ func (e *Expect) Validate() error {
 	var lower *count
 	for _, bound := range []*count{e.NotificationsAtLeast, e.NotificationCount, e.NotificationsAtMost} {
 		if bound != nil && lower != nil && *bound < *lower {
-			return invalid("Correct one of the counts.", "no number of notifications is at least %d and at most %d", *lower, *bound)
+			return yamlfile.Invalid("no number of notifications is at least %d and at most %d", *lower, *bound).WithHint("Correct one of the counts.")
 		}
 		lower = cmp.Or(bound, lower)
 	}
@@ -107,9 +107,9 @@ func (e *Expect) Validate() error {
 func (f *FieldCheck) Validate() error {
 	switch isRange := f.Min != nil || f.Max != nil; {
 	case isRange == (f.Equals != nil):
-		return invalid("Write, for example, {equals: 72} or {min: 40, max: 200}.", "a field needs either equals, or min or max")
+		return yamlfile.Invalid("a field needs either equals, or min or max").WithHint("Write, for example, {equals: 72} or {min: 40, max: 200}.")
 	case f.Min != nil && f.Max != nil && *f.Min > *f.Max:
-		return invalid("Swap them.", "min is %v, which is above the max of %v", *f.Min, *f.Max)
+		return yamlfile.Invalid("min is %v, which is above the max of %v", *f.Min, *f.Max).WithHint("Swap them.")
 	default:
 		return nil
 	}
@@ -118,7 +118,7 @@ func (f *FieldCheck) Validate() error {
 // Validate implements yamlfile.Validator.
 func (c *CleanupChecks) Validate() error {
 	if len(c.Errors) > 0 {
-		return invalid("Write `errors: []`, or use failure_count.", "particular cleanup errors cannot be expected")
+		return yamlfile.Invalid("particular cleanup errors cannot be expected").WithHint("Write `errors: []`, or use failure_count.")
 	}
 	return nil
 }

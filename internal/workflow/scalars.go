@@ -17,7 +17,7 @@ type label string
 func (l *label) Validate() error {
 	const longest = 200
 	if *l = label(strings.TrimSpace(string(*l))); *l == "" || len(*l) > longest {
-		return invalid("Give a short name.", "%s is empty, or longer than %d bytes", l.quoted(), longest)
+		return yamlfile.Invalid("%s is empty, or longer than %d bytes", l.quoted(), longest).WithHint("Give a short name.")
 	}
 	return nil
 }
@@ -35,7 +35,7 @@ func (s *seconds) UnmarshalText(text []byte) error {
 		number, ok = length.Seconds(), true
 	}
 	if !ok || number < 0 || number > longest {
-		return invalid("Give seconds, such as 2.5, or a number with a unit, such as 500ms.", "%s is not a length of time up to a year", ble.Quote(string(text)))
+		return yamlfile.Invalid("%s is not a length of time up to a year", ble.Quote(string(text))).WithHint("Give seconds, such as 2.5, or a number with a unit, such as 500ms.")
 	}
 	*s = seconds(number)
 	return nil
@@ -56,7 +56,7 @@ type count int
 // Validate implements yamlfile.Validator.
 func (c count) Validate() error {
 	if c < 0 {
-		return invalid("Give 0 or more.", "a count cannot be %d", c)
+		return yamlfile.Invalid("a count cannot be %d", c).WithHint("Give 0 or more.")
 	}
 	return nil
 }
@@ -80,7 +80,7 @@ type base64Bytes []byte
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (b *base64Bytes) UnmarshalText(text []byte) (err error) {
 	if *b, err = base64.StdEncoding.Strict().DecodeString(strings.TrimSpace(string(text))); err != nil {
-		return invalid("Use the standard alphabet, with padding, such as Af8=.", "%s is not base64", ble.Quote(string(text)))
+		return yamlfile.Invalid("%s is not base64", ble.Quote(string(text))).WithHint("Use the standard alphabet, with padding, such as Af8=.")
 	}
 	return checkLength(len(*b))
 }
@@ -100,7 +100,7 @@ func (p phrase) Validate() error { return checkLength(len(p)) }
 func checkLength(length int) error {
 	switch {
 	case length == 0:
-		return invalid("Give at least one byte, or remove the key.", "the value is empty")
+		return yamlfile.Invalid("the value is empty").WithHint("Give at least one byte, or remove the key.")
 	case length > ble.MaxValueLength:
 		return ble.TooLong(length).WithHint("Shorten the value.")
 	default:

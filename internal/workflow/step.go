@@ -47,7 +47,7 @@ type Payload struct {
 // Validate implements yamlfile.Validator.
 func (p *Payload) Validate() error {
 	if len(p.Keys) != 1 {
-		return invalid("Write, for example, `value: {hex: 01ff}`.", "value needs exactly one of hex, text and base64")
+		return yamlfile.Invalid("value needs exactly one of hex, text and base64").WithHint("Write, for example, `value: {hex: 01ff}`.")
 	}
 	return nil
 }
@@ -122,9 +122,9 @@ func (s *Step) Validate() error {
 	}
 	switch {
 	case s.writes() && !s.Dangerous:
-		return invalid("If it is meant to change the device, add `dangerous: true`.", "the step %s writes, and does not say that it is dangerous", s.ID.quoted())
+		return yamlfile.Invalid("the step %s writes, and does not say that it is dangerous", s.ID.quoted()).WithHint("If it is meant to change the device, add `dangerous: true`.")
 	case s.writes() && len(s.Requires) == 0:
-		return invalid("Add `requires:` with an earlier step that checks the device.", "the step %s writes, and requires no earlier step", s.ID.quoted())
+		return yamlfile.Invalid("the step %s writes, and requires no earlier step", s.ID.quoted()).WithHint("Add `requires:` with an earlier step that checks the device.")
 	case s.Deadline.or(1) == 0:
 		return s.Keys.Line("deadline").Errorf("deadline must be greater than zero").WithHint("Give seconds, such as 10.")
 	case s.Every.or(1) < shortestPause:

@@ -104,7 +104,3 @@ func requiresHint(id label, earlier []Step) string {
 	}
 	return "Require only steps that come before this one."
 }
-
-func invalid(hint, format string, args ...any) error {
-	return ble.Errorf(ble.ConfigError, format, args...).WithHint("%s", hint)
-}

@@ -83,6 +83,8 @@ func TestTheCommandLineUsesALabsDevices(t *testing.T) {
 		requireOK(t, send(s.home.address, s.owner, "POST /api/arm", nil))
 	}
 
+	save("token", s.token("elsewhere", auth.Agent).Token)
+	require.Contains(t, run(4, "doctor").text, "no gateway or browser is connected")
 	save("token", s.token(labTenant, auth.Bridge).Token)
 	require.Contains(t, run(denied, "scan").text, "role bridge")
 	save("token", "gk_forged")

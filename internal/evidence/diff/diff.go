@@ -57,9 +57,9 @@ type Comparison struct {
 	structural []Change
 }
 
-// SameDevice reports whether two captures have the same identifier, however it is spelt.
+// SameDevice reports whether two captures have the same identifier, however it is spelt, and through whichever gateway.
 func SameDevice(before, after *evidence.Capture) bool {
-	return ble.CanonicalID(before.Device.Identifier) == ble.CanonicalID(after.Device.Identifier)
+	return ble.OwnID(before.Device.Identifier) == ble.OwnID(after.Device.Identifier)
 }
 
 // Compare takes time in proportion to the size of the captures, whatever they hold.

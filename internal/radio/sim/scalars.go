@@ -1,7 +1,6 @@
 package sim
 
 import (
-	"fmt"
 	"strconv"
 	"strings"
 
@@ -42,7 +41,7 @@ func (v *Values) list() [][]byte {
 
 func checkValues(bothSpellings bool, values ...[]byte) error {
 	if bothSpellings {
-		return invalid("both hex and text are given", "Keep one of them.")
+		return yamlfile.Invalid("both hex and text are given").WithHint("Keep one of them.")
 	}
 	for _, value := range values {
 		if len(value) > ble.MaxValueLength {
@@ -70,37 +69,13 @@ func (m *pairingMethod) UnmarshalText(text []byte) error {
 	return err
 }
 
-type companyID uint16
-
-func (c *companyID) UnmarshalText(text []byte) error {
-	n, err := parseCode("company id", string(text), 16)
-	*c = companyID(n)
-	return err
-}
-
 // attCode is an ATT error code, or 0 for none.
 type attCode byte
 
 func (c *attCode) UnmarshalText(text []byte) error {
-	n, err := parseCode("ATT error code", string(text), 8)
+	n, err := yamlfile.Code("ATT error code", string(text), 8)
 	*c = attCode(n)
 	return err
-}
-
-// parseCode reads hex or decimal, and refuses digits such as 0499 that could be either.
-func parseCode(what, text string, bits int) (uint64, error) {
-	digits, isHex := strings.CutPrefix(strings.ToLower(strings.TrimSpace(text)), "0x")
-	base := 10
-	if isHex || strings.ContainsAny(digits, "abcdef") {
-		base = 16
-	} else if digits != "" && digits[0] == '0' && len(strings.TrimLeft(digits, "0")) > 1 {
-		return 0, invalid(fmt.Sprintf("the %s %s could be hex or decimal", what, ble.Quote(text)), "Put 0x before hex, and no zero before decimal.")
-	}
-	n, err := strconv.ParseUint(digits, base, bits)
-	if err != nil {
-		return 0, invalid(fmt.Sprintf("%s is not a valid %s", ble.Quote(text), what), fmt.Sprintf("Give a number up to %#x.", 1<<bits-1))
-	}
-	return n, nil
 }
 
 // mtu is 0 for a radio that cannot tell.
@@ -113,7 +88,7 @@ func (m *mtu) UnmarshalText(text []byte) error {
 	}
 	n, err := strconv.Atoi(string(text))
 	if err != nil || n < ble.MinMTU || n > ble.MaxMTU {
-		return invalid(ble.Quote(string(text))+" is not an MTU", "Give 23 to 517, or unknown.")
+		return yamlfile.Invalid("%s is not an MTU", ble.Quote(string(text))).WithHint("Give 23 to 517, or unknown.")
 	}
 	*m = mtu(n)
 	return nil

@@ -19,21 +19,21 @@ type Spec struct {
 // DeviceSpec is one simulated device.
 type DeviceSpec struct {
 	Line             yamlfile.Line
-	ID               string                `yaml:"id,required" jsonschema:"The device's identifier, usually an address."`
-	Name             string                `yaml:"name" jsonschema:"The name that it advertises."`
-	RSSI             *int                  `yaml:"rssi" jsonschema:"Its signal strength, in dBm."`
-	TxPower          *int                  `yaml:"tx_power" jsonschema:"The transmit power that it advertises, in dBm."`
-	ServiceUUIDs     []ble.UUID            `yaml:"service_uuids" jsonschema:"The services that it advertises."`
-	ManufacturerData map[companyID]ble.Hex `yaml:"manufacturer_data" jsonschema:"Advertised hex, by company id such as 0x0499."`
-	ServiceData      map[ble.UUID]ble.Hex  `yaml:"service_data" jsonschema:"Advertised hex, by service UUID."`
-	Connectable      *bool                 `yaml:"connectable" jsonschema:"False for a beacon."`
-	MTU              *mtu                  `yaml:"mtu" jsonschema:"23 to 517, or unknown; 247 by default."`
-	AppearsAfter     time.Duration         `yaml:"appears_after" jsonschema:"How long each scan takes to hear it, such as 2s."`
-	Latency          time.Duration         `yaml:"latency" jsonschema:"How long connecting and each request take, such as 30ms."`
-	DisconnectAfter  time.Duration         `yaml:"disconnect_after" jsonschema:"How long each connection lasts before the link is lost."`
-	Pairing          PairingSpec           `yaml:"pairing" jsonschema:"How it pairs."`
-	Services         []ServiceSpec         `yaml:"services" jsonschema:"Its GATT table. UUIDs may repeat."`
-	ChangedServices  []ServiceSpec         `yaml:"changed_services" jsonschema:"The table that a reply's change_services switches to."`
+	ID               string                         `yaml:"id,required" jsonschema:"The device's identifier, usually an address."`
+	Name             string                         `yaml:"name" jsonschema:"The name that it advertises."`
+	RSSI             *int                           `yaml:"rssi" jsonschema:"Its signal strength, in dBm."`
+	TxPower          *int                           `yaml:"tx_power" jsonschema:"The transmit power that it advertises, in dBm."`
+	ServiceUUIDs     []ble.UUID                     `yaml:"service_uuids" jsonschema:"The services that it advertises."`
+	ManufacturerData map[yamlfile.CompanyID]ble.Hex `yaml:"manufacturer_data" jsonschema:"Advertised hex, by company id such as 0x0499."`
+	ServiceData      map[ble.UUID]ble.Hex           `yaml:"service_data" jsonschema:"Advertised hex, by service UUID."`
+	Connectable      *bool                          `yaml:"connectable" jsonschema:"False for a beacon."`
+	MTU              *mtu                           `yaml:"mtu" jsonschema:"23 to 517, or unknown; 247 by default."`
+	AppearsAfter     time.Duration                  `yaml:"appears_after" jsonschema:"How long each scan takes to hear it, such as 2s."`
+	Latency          time.Duration                  `yaml:"latency" jsonschema:"How long connecting and each request take, such as 30ms."`
+	DisconnectAfter  time.Duration                  `yaml:"disconnect_after" jsonschema:"How long each connection lasts before the link is lost."`
+	Pairing          PairingSpec                    `yaml:"pairing" jsonschema:"How it pairs."`
+	Services         []ServiceSpec                  `yaml:"services" jsonschema:"Its GATT table. UUIDs may repeat."`
+	ChangedServices  []ServiceSpec                  `yaml:"changed_services" jsonschema:"The table that a reply's change_services switches to."`
 }
 
 // PairingSpec is how a device pairs.
@@ -108,7 +108,7 @@ func (s *Spec) Validate() error {
 // Validate implements yamlfile.Validator.
 func (d *DeviceSpec) Validate() error {
 	if d.ID = strings.TrimSpace(d.ID); d.ID == "" || ble.CleanText(d.ID) != d.ID {
-		return invalid("id is empty or has control characters", "Use an address, such as C0:00:00:00:00:01.")
+		return yamlfile.Invalid("id is empty or has control characters").WithHint("Use an address, such as C0:00:00:00:00:01.")
 	}
 	for _, services := range [][]ServiceSpec{d.Services, d.ChangedServices} {
 		if err := d.validateTable(services); err != nil {
@@ -129,7 +129,7 @@ func (d *DeviceSpec) validateTable(services []ServiceSpec) error {
 		}
 	}
 	if handles > 0xffff {
-		return invalid("the device has more attributes than a GATT table can hold", "Remove some characteristics.")
+		return yamlfile.Invalid("the device has more attributes than a GATT table can hold").WithHint("Remove some characteristics.")
 	}
 	for _, r := range replies {
 		if r.ChangeServices && d.ChangedServices == nil {
@@ -146,7 +146,7 @@ func (d *DeviceSpec) validateTable(services []ServiceSpec) error {
 // Validate implements yamlfile.Validator.
 func (p *PairingSpec) Validate() error {
 	if p.method() != ble.JustWorks && p.Passkey == nil {
-		return invalid("this pairing method needs a passkey", "Add `passkey: 123456`.")
+		return yamlfile.Invalid("this pairing method needs a passkey").WithHint("Add `passkey: 123456`.")
 	}
 	return nil
 }
@@ -167,9 +167,9 @@ func (c *CharacteristicSpec) Validate() error {
 	offered := ble.Characteristic{Properties: c.properties()}
 	switch {
 	case c.Notify != nil && !offered.Subscribable():
-		return invalid("the characteristic has `notify:` but cannot notify", "Add notify or indicate to its properties.")
+		return yamlfile.Invalid("the characteristic has `notify:` but cannot notify").WithHint("Add notify or indicate to its properties.")
 	case len(c.Replies) > 0 && !offered.Writable():
-		return invalid("the characteristic has replies but cannot be written", "Add write or write-without-response to its properties.")
+		return yamlfile.Invalid("the characteristic has replies but cannot be written").WithHint("Add write or write-without-response to its properties.")
 	}
 	return c.Value.Validate()
 }
@@ -188,9 +188,9 @@ func (n *NotifySpec) Validate() error {
 	const fastest, longestBurst = time.Microsecond, 1_000_000
 	switch listed := len(n.Hex) + len(n.Text); {
 	case n.Counter < 0 || (listed > 0) == (n.Counter > 0):
-		return invalid("notify needs one of hex, text and counter", "List the values to send, or give a counter above zero.")
+		return yamlfile.Invalid("notify needs one of hex, text and counter").WithHint("List the values to send, or give a counter above zero.")
 	case n.Every < fastest && (n.Repeat || n.Counter > longestBurst):
-		return invalid("this many notifications need a pause between them", "Add `every:`, such as 100ms.")
+		return yamlfile.Invalid("this many notifications need a pause between them").WithHint("Add `every:`, such as 100ms.")
 	}
 	return n.Values.Validate()
 }
@@ -198,7 +198,7 @@ func (n *NotifySpec) Validate() error {
 // Validate implements yamlfile.Validator.
 func (r *ReplySpec) Validate() error {
 	if r.When != nil && r.WhenPrefix != nil {
-		return invalid("the reply has both when and when_prefix", "Keep one of them.")
+		return yamlfile.Invalid("the reply has both when and when_prefix").WithHint("Keep one of them.")
 	}
 	return r.Values.Validate()
 }
@@ -210,11 +210,7 @@ type logPath string
 // Validate implements yamlfile.Validator.
 func (p logPath) Validate() error {
 	if !filepath.IsLocal(string(p)) {
-		return invalid("log must be a file beside the simulation file, or below it", "Use a plain name, such as writes.jsonl.")
+		return yamlfile.Invalid("log must be a file beside the simulation file, or below it").WithHint("Use a plain name, such as writes.jsonl.")
 	}
 	return nil
-}
-
-func invalid(problem, hint string) error {
-	return ble.Errorf(ble.ConfigError, "%s", problem).WithHint("%s", hint)
 }

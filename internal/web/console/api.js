@@ -20,7 +20,7 @@ import { key } from "../assets/key.js";
  * @property {string} [via]
  * @property {string} [profile]
  * @property {StopReport} [last_stop]
- * @property {{access: string, unlock: string[]}} [request]
+ * @property {{access: string, unlock: string[], by?: string, reason?: string}} [request]
  *
  * @typedef {{device: string, name: string, outputs: string, actor: string, reason: string, stop_unconfirmed: boolean, remaining_seconds: number}} Running
  * @typedef {{id: string, name: string, tenant: string, mcp_url: string, csrf_token?: string}} Session

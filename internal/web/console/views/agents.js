@@ -10,6 +10,7 @@ export async function showAgents() {
   show(byID("setup"), me.mcp_url, () => [
     h("p", "", "In claude.ai, ChatGPT or any other client with OAuth, add a connector with this address. It will send you here to approve it."),
     copyable("the address", me.mcp_url),
+    me.mcp_url.startsWith("http:") && h("p", "note warning", "This address works only on this computer. An assistant in the cloud needs the server on HTTPS."),
     h("p", "", "In Claude Code:"),
     copyable("the command", `claude mcp add --transport http gattkeeper ${me.mcp_url}`),
   ]);

@@ -128,7 +128,7 @@ function limits(device, set) {
   return (capped.length > 0 || device.locks?.includes("raw")) && h("div", "stack tight",
     h("div", "row",
       choice("Strongest", "max_percent", [0, 5, 10, 20, 30, 40, 50, 60, 70, 80, 90, 100], (percent) => `${percent}%`),
-      choice("Longest run", "max_duration_seconds", [10, 30, 60, 300, 900, 1800, 3600], (seconds) => (seconds % 60 ? `${seconds} s` : `${seconds / 60} min`))),
+      choice("Longest run", "max_duration_seconds", [10, 30, 60, 300, 900, 1800, 3600], lengthOf)),
     reach.length > 0 && h("p", "muted", `Steps within the cap: ${reach.join(", ")}.`));
 }
 
@@ -149,4 +149,9 @@ function advanced(device, set) {
       [...new Set([...(device.locks ?? []), ...device.unlock])].map(lockControl)),
     h("div", "", button("Revoke and remove", () => api("DELETE", pathOf(device)))),
   ];
+}
+
+/** @param {number} seconds */
+export function lengthOf(seconds) {
+  return seconds % 60 ? `${seconds} s` : `${seconds / 60} min`;
 }

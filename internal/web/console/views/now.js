@@ -2,7 +2,7 @@
 import { api, pathOf } from "../api.js";
 import { clock } from "../bridge/clock.js";
 import { button, byID, deliberate, foreign, h, nameOf, show, toast } from "../dom.js";
-import { lockWarning, writeWarning } from "./card.js";
+import { lengthOf, lockWarning, writeWarning } from "./card.js";
 
 /**
  * @import { Registered, Running } from "../api.js"
@@ -47,7 +47,7 @@ export function showNow(state, bridge) {
     stopped && stoppedCard(bridge),
   ]);
   show(byID("running"), [live.map((entry) => ({ ...entry, remaining_seconds: undefined })), signals], () => [
-    (live.length > 0 || signals) && h("section", `card stack ${live.length > 0 ? "live" : ""}`, live.map(runningRow), signals && signalButtons()),
+    (live.length > 0 || signals) && h("section", `card stack ${live.length > 0 ? "live" : ""}`, live.length > 0 ? live.map(runningRow) : h("p", "eyebrow", "Nothing is running"), signals && signalButtons()),
   ]);
   live.forEach((entry, i) => {
     const left = Math.max(Math.round(entry.remaining_seconds - (performance.now() - state.fetchedAt) / 1000), 0);
@@ -82,7 +82,15 @@ function runningRow(entry) {
     h("div", "row spread",
       h("div", "", h("p", "eyebrow", "Running now"), h("h2", "", nameOf(entry)), h("p", "level", entry.outputs)),
       h("div", "countdown", h("span", { className: "left", role: "timer" }), h("span", "muted", "left"))),
-    h("dl", "facts", h("dt", "", "Agent"), h("dd", "", foreign(entry.actor.replace(/ \[\w+\]/, ""))), h("dt", "", "Reason"), h("dd", "", foreign(entry.reason || "None given"))));
+    whoAndWhy(entry.actor, entry.reason));
+}
+
+/**
+ * @param {string} actor
+ * @param {string} reason
+ */
+function whoAndWhy(actor, reason) {
+  return h("dl", "facts", h("dt", "", "Agent"), h("dd", "", foreign(actor.replace(/ \[\w+\]/, ""))), h("dt", "", "Reason"), h("dd", "", foreign(reason || "None given")));
 }
 
 function signalButtons() {
@@ -90,12 +98,12 @@ function signalButtons() {
   const signal = (label) => button(label, () => api("POST", "signals", { name: label }).then(() => toast(`Sent “${label}”. The agent sees it at its next check.`)), "signal grow");
   return h("div", { className: "stack tight", role: "group", ariaLabel: "Signals" },
     h("div", "row", ["Less", "More", "Please"].map(signal)),
-    h("p", "muted", "These only tell the agent. To make it end, press Stop."));
+    h("p", "muted", "These only tell the agent. To end an output, press Stop."));
 }
 
 /** @param {Registered} device */
 function requestCard(device) {
-  const { access = "", unlock = [] } = device.request ?? {};
+  const { access = "", unlock = [], by = "", reason = "" } = device.request ?? {};
   const newLock = unlock.at(-1);
   const allow = () => api("PUT", `${pathOf(device)}/access`, newLock ? { unlock: [...device.unlock, newLock] } : { access });
   const wants = newLock ? `unlock “${newLock}” on` : { read: "read", control: "control", write: "write raw bytes to" }[access];
@@ -103,6 +111,7 @@ function requestCard(device) {
   const warning = newLock ? lockWarning(newLock) : access === "write" && writeWarning;
   return h("section", "card stack request",
     h("h2", "", `An agent asks to ${wants} `, nameOf(device)),
-    moves && h("p", "muted", `At up to ${device.max_percent}%, and for up to ${device.max_duration_seconds} seconds at a time.`),
+    by !== "" && whoAndWhy(by, reason),
+    moves && h("p", "muted", `At up to ${device.max_percent}%, and for up to ${lengthOf(device.max_duration_seconds)} at a time.`),
     h("div", "row", button("Decline", () => api("DELETE", `requests/${encodeURIComponent(device.id)}`)), warning ? deliberate("Allow…", warning, "Allow it", allow) : settled("Allow", allow, "primary")));
 }
