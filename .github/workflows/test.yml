@@ -12,8 +12,9 @@ jobs:
     timeout-minutes: 30
     steps:
       - uses: actions/checkout@v4
-      - uses: actions/setup-node@v4
-        with: {node-version: 22}
+      - run: apt-get update -qq && apt-get install -y -qq bzip2
+      - uses: mamba-org/setup-micromamba@v2
+        with: {init-shell: none}
       - run: git config --global --add safe.directory "$PWD" && .ci/run
 
   systems:

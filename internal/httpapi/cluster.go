@@ -228,12 +228,13 @@ func (s peerHandler) answer(ctx context.Context, request []byte) (_ hub.Result, 
 		p.Waited += min(max(time.Since(p.SentAt), 0), staleAfter)
 	}
 	tick := hub.Tick() - uint64(p.Waited)
-	if !p.Stops && time.Since(p.SentAt) > staleAfter {
+	switch {
+	case !p.Stops && time.Since(p.SentAt) > staleAfter:
 		return nil, ble.Errorf(ble.Timeout, "the call took too long to pass between instances, and was not begun").WithHint("Try again; if it lasts, the instances' clocks differ.")
-	} else if p.LatchOnly {
+	case p.LatchOnly:
 		_, err := s.latchForHome(p.Tenant)
 		return nil, err
-	} else if p.Session != "" {
+	case p.Session != "":
 		return nil, s.deliverMessage(p.Credential, p.Session, p.Arguments, tick)
 	}
 	call := mcpserver.Call{Tool: p.Tool, Arguments: p.Arguments, Stops: p.Stops, Run: s.operations[p.Tool], Caller: hub.Caller{

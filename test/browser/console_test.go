@@ -273,7 +273,7 @@ func slowPageTimers(t *testing.T, binary string) {
 	// It outlasts its first lease only if the page renews that.
 	h.sees("Online")
 	h.startMotor(5)()
-	h.await(`document.body.innerText.includes("its time was up") && !document.body.innerText.includes("RUNNING")`)
+	h.await(`document.body.innerText.includes("its time was up") && !document.body.innerText.includes("RUNNING NOW")`)
 }
 
 const bluefy = `

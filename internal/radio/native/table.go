@@ -103,12 +103,13 @@ func (s survey) run(ctx context.Context) (*ble.Table, error) {
 			time.Sleep(retryPause)
 			err = s.fill(ctx, service, listed.Object)
 		}
-		if errors.Is(err, ErrReserved) && s.usable[service.UUID] {
+		switch {
+		case errors.Is(err, ErrReserved) && s.usable[service.UUID]:
 			s.Lost("the system has withdrawn a service") // a stop may need it, and only a new link brings it back
 			return nil, s.Err()
-		} else if errors.Is(err, ErrReserved) {
+		case errors.Is(err, ErrReserved):
 			table.Partial = true
-		} else if err != nil {
+		case err != nil:
 			return nil, err
 		}
 	}
