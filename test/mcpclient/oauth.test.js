@@ -12,6 +12,7 @@ import { approve, serve } from "./server.js";
 const band = "C0:DE:00:00:00:01";
 const board = "C0:DE:00:00:00:03";
 const vibrator = "C0:DE:00:00:00:04";
+const parallelCalls = 4;
 const identity = { name: "typescript", version: "1" };
 const code = (callback) => callback.searchParams.get("code");
 const everything = (callback) => callback.searchParams;
@@ -40,11 +41,23 @@ function newProvider(kept) {
   };
 }
 
+// fetchRefreshingTogether holds refreshes until count of them wait, so that all spend the same token.
+// Client 1.x also needs that: it fails a call whose 401 arrives after another call has refreshed.
+function fetchRefreshingTogether(count) {
+  const waiting = [];
+  return async (url, init) => {
+    if (String(init?.body).includes("grant_type=refresh_token")) {
+      await new Promise((release) => waiting.push(release) >= count && waiting.forEach((each) => each()));
+    }
+    return fetch(url, init);
+  };
+}
+
 for (const [version, { make, Transport, path, answer }] of Object.entries(clients)) {
   test(`client ${version} completes OAuth, calls tools and refreshes`, async (t) => {
     const server = await serve(t);
     const kept = {};
-    const transport = () => new Transport(new URL(server.origin + path), { authProvider: newProvider(kept) });
+    const transport = () => new Transport(new URL(server.origin + path), { authProvider: newProvider(kept), fetch: fetchRefreshingTogether(parallelCalls) });
     const first = transport();
     await assert.rejects(make().connect(first));
     await first.finishAuth(answer(await approve(server, kept.authorization)));
@@ -65,7 +78,7 @@ for (const [version, { make, Transport, path, answer }] of Object.entries(client
 
     const before = kept.tokens;
     kept.tokens = { ...before, access_token: "gk_expired" };
-    for (const listed of await Promise.all([1, 2, 3, 4].map(() => call("list_bluetooth_devices", {})))) {
+    for (const listed of await Promise.all(Array.from({ length: parallelCalls }, () => call("list_bluetooth_devices", {})))) {
       assert.equal(listed.devices.length, 3);
     }
     assert.notEqual(kept.tokens.refresh_token, before.refresh_token);
