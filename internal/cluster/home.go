@@ -58,7 +58,7 @@ func (e *era) settleSubscriptions() {
 				change = e.subscription.Subscribe
 			}
 			e.mu.Unlock()
-			if err := change(e.ctx, tenantChannel+tenant); err != nil {
+			if err := change(tenantChannel + tenant); err != nil {
 				e.over(err)
 			}
 			e.mu.Lock()

@@ -12,11 +12,12 @@ import (
 	"encoding/json"
 	"errors"
 	"log/slog"
+	"net/url"
 	"strings"
 	"sync"
 	"time"
 
-	"github.com/redis/go-redis/v9"
+	"github.com/gomodule/redigo/redis"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/relay"
@@ -31,6 +32,8 @@ const (
 	// patience is the silence after which Redis, or a peer, is taken to be gone.
 	patience   = 2500 * time.Millisecond
 	retryPause = 250 * time.Millisecond
+	// maxPublishers bounds the connections that publish. More callers wait for one.
+	maxPublishers = 32
 )
 
 // The ways in which passing something on fails.
@@ -57,7 +60,7 @@ type Handler interface {
 type Node struct {
 	// ID lasts as long as the process.
 	ID      string
-	redis   *redis.Client
+	url     string
 	handler Handler
 	life    context.Context
 	end     context.CancelFunc
@@ -74,9 +77,11 @@ type era struct {
 	*Node
 	// address is the instance's for this era alone, so that a peer's conversations end with it too.
 	address      string
-	subscription *redis.PubSub
-	ctx          context.Context
-	over         context.CancelCauseFunc
+	subscription redis.PubSubConn
+	// publishers never retries, since that could publish a write twice.
+	publishers *redis.Pool
+	ctx        context.Context
+	over       context.CancelCauseFunc
 
 	// Guarded by the node's mutex.
 	conversations map[string]*conversation
@@ -102,36 +107,27 @@ type message struct {
 }
 
 // Join fails if Redis cannot be reached now. After that it reconnects by itself.
-func Join(ctx context.Context, url string, handler Handler) (*Node, error) {
-	options, err := redis.ParseURL(strings.TrimSpace(url))
-	if err != nil {
+func Join(ctx context.Context, address string, handler Handler) (*Node, error) {
+	parsed, err := url.Parse(strings.TrimSpace(address))
+	if err != nil || parsed.Scheme != "redis" && parsed.Scheme != "rediss" {
 		// The error could repeat the password.
 		return nil, ble.Errorf(ble.ConfigError, "--redis is not a Redis URL").WithHint("Write redis://[:PASSWORD@]HOST:PORT, or rediss:// for TLS.")
 	}
-	// A retry could publish a write twice.
-	options.MaxRetries, options.DialerRetries, options.DialTimeout, options.ReadTimeout, options.WriteTimeout = -1, 1, patience, patience, patience
-	options.Protocol, options.DisableIdentity = 2, true
-	redis.SetLogger(quiet{})
-	n := &Node{ID: strings.ToLower(rand.Text()[:12]), redis: redis.NewClient(options), handler: handler, homes: map[string]*residence{}}
+	n := &Node{ID: strings.ToLower(rand.Text()[:12]), url: parsed.String(), handler: handler, homes: map[string]*residence{}}
 	n.life, n.end = context.WithCancel(context.WithoutCancel(ctx))
 	first, err := n.beginEra()
 	if err != nil {
 		n.Close()
-		return nil, ble.Errorf(ble.ConfigError, "cannot reach Redis at %s: %w", options.Addr, err).WithHint("Check --redis, and that it is running.")
+		return nil, ble.Errorf(ble.ConfigError, "cannot reach Redis at %s: %w", parsed.Host, err).WithHint("Check --redis, and that it is running.")
 	}
 	n.tasks.Go(func() { n.run(first) })
 	return n, nil
 }
 
-type quiet struct{}
-
-func (quiet) Printf(context.Context, string, ...any) {}
-
 // Close ends every conversation.
 func (n *Node) Close() {
 	n.end()
 	n.tasks.Wait()
-	_ = n.redis.Close() // nothing is left to send
 }
 
 // Connected reports whether Redis can be reached.
@@ -167,9 +163,19 @@ func (n *Node) run(e *era) {
 func (n *Node) beginEra() (*era, error) {
 	e := &era{Node: n, address: n.ID + "." + rand.Text()[:6], conversations: map[string]*conversation{}, peers: map[string]*peer{}, found: map[string]string{}, unsettled: map[string]bool{}}
 	e.ctx, e.over = context.WithCancelCause(n.life)
-	e.subscription = n.redis.Subscribe(e.ctx, instanceChannel+n.ID, instanceChannel+e.address, everyChannel)
-	context.AfterFunc(e.ctx, func() { _ = e.subscription.Close() })
-	if _, err := e.subscription.ReceiveTimeout(e.ctx, patience); err != nil {
+	dial := func(ctx context.Context) (redis.Conn, error) {
+		return redis.DialURLContext(ctx, n.url, redis.DialConnectTimeout(patience), redis.DialReadTimeout(patience), redis.DialWriteTimeout(patience))
+	}
+	conn, err := dial(e.ctx)
+	if err == nil {
+		e.subscription, e.publishers = redis.PubSubConn{Conn: conn}, &redis.Pool{DialContext: dial, MaxIdle: maxPublishers, MaxActive: maxPublishers, Wait: true, IdleTimeout: time.Minute}
+		context.AfterFunc(e.ctx, func() { _, _ = conn.Close(), e.publishers.Close() })
+		err = e.subscription.Subscribe(instanceChannel+n.ID, instanceChannel+e.address, everyChannel)
+	}
+	if err == nil {
+		err, _ = e.subscription.Receive().(error)
+	}
+	if err != nil {
 		e.over(err)
 		return nil, err
 	}
@@ -189,36 +195,36 @@ func (e *era) publish(channel string, m message) (receivers int, err error) {
 	if e.ctx.Err() != nil {
 		return 0, ErrNotSent
 	}
-	count, err := e.redis.Publish(e.ctx, channel, append(append(head, '\n'), m.body...)).Result()
+	conn, err := e.publishers.GetContext(e.ctx)
 	if err != nil {
+		e.over(err)
+		return 0, ErrNotSent
+	}
+	defer conn.Close()
+	if receivers, err = redis.Int(conn.Do("PUBLISH", channel, append(append(head, '\n'), m.body...))); err != nil {
 		e.over(err)
 		return 0, ErrLost
 	}
-	return int(count), nil
+	return receivers, nil
 }
 
-// receive never blocks on anything but Redis.
+// receive never blocks on anything but Redis. Its own beats come back, so a read that times out means that Redis is gone.
 func (e *era) receive() {
-	silence := time.AfterFunc(patience, func() { e.over(errors.New("it fell silent")) })
-	defer silence.Stop()
 	e.tasks.Go(e.beat)
 	for e.ctx.Err() == nil {
-		received, err := e.subscription.Receive(e.ctx)
-		silence.Reset(patience)
-		switch received := received.(type) {
-		case *redis.Message:
+		switch received := e.subscription.Receive().(type) {
+		case redis.Message:
 			var m message
-			head, body, _ := bytes.Cut([]byte(received.Payload), []byte("\n"))
+			head, body, _ := bytes.Cut(received.Data, []byte("\n"))
 			if m.body = body; json.Unmarshal(head, &m) == nil {
 				e.dispatch(m)
 			}
-		case *redis.Subscription:
+		case redis.Subscription:
 			if tenant, ok := strings.CutPrefix(received.Channel, tenantChannel); ok && received.Kind == "subscribe" {
 				e.tasks.Go(func() { e.claim(tenant) })
 			}
-		}
-		if err != nil {
-			e.over(err)
+		case error:
+			e.over(received)
 		}
 	}
 	e.mu.Lock()

@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/redis/go-redis/v9"
+	"github.com/gomodule/redigo/redis"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -155,9 +155,10 @@ func aRevocationStopsAnOutput(s scene) {
 }
 
 func nothingIsLeftLyingAbout(s scene) {
-	client := redis.NewClient(&redis.Options{Addr: s.redis.Address})
+	client, err := redis.DialURLContext(s.t.Context(), s.redis.URL)
+	require.NoError(s.t, err)
 	defer client.Close()
-	keys, err := client.DBSize(s.t.Context()).Result()
+	keys, err := redis.Int(client.Do("DBSIZE"))
 	require.NoError(s.t, err)
 	require.Zero(s.t, keys)
 
