@@ -37,6 +37,11 @@ func main() {
 	}
 	read := fmt.Sprintf(`{"name":"ble_read","arguments":{"device":%q,"characteristic":%q}}`, os.Args[1], os.Args[2])
 	commands := os.Args[3:]
+	// The reads must not fill the user's own audit log.
+	data, err := os.MkdirTemp("", "bench")
+	if err = errors.Join(err, os.Setenv("GATTKEEPER_DATA_DIR", data)); err != nil {
+		log.Fatal(err)
+	}
 	results := make([]samples, len(commands))
 	for round := range rounds + 1 {
 		for i, command := range commands {
@@ -55,7 +60,7 @@ func main() {
 		fmt.Fprintf(table, "%.1f\t%.1f\t%.1f\t%.3f\t%.3f\t%s\n",
 			quantile(r.start, 0.5), quantile(r.memoryAtStart, 0.5), quantile(r.memoryPeak, 0.5), quantile(r.read, 0.5), quantile(r.read, 0.99), commands[i])
 	}
-	if err := table.Flush(); err != nil {
+	if err := errors.Join(table.Flush(), os.RemoveAll(data)); err != nil {
 		log.Fatal(err)
 	}
 }
