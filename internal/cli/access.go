@@ -111,7 +111,7 @@ func (*devicesCommand) Run(a *app) error {
 
 type auditCommand struct {
 	Device string `short:"d" placeholder:"ID" help:"Show only this device."`
-	Limit  int    `default:"${entries}" help:"The most entries to show, newest first."`
+	Limit  int    `preset:"entries" help:"The most entries to show, newest first."`
 	Before int    `placeholder:"ID" help:"Show only entries older than this one."`
 	jsonFlag
 }

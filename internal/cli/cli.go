@@ -13,7 +13,6 @@ import (
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/client"
-	"github.com/gattkeeper/gattkeeper/internal/httpapi"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
 	"github.com/gattkeeper/gattkeeper/internal/store"
 	"github.com/gattkeeper/gattkeeper/internal/version"
@@ -88,13 +87,8 @@ func newParser(grammar *commands, options ...kong.Option) *kong.Kong {
 			{Key: "device", Title: "Devices:"}, {Key: "output", Title: "Outputs:"}, {Key: "evidence", Title: "Evidence and tests:"}, {Key: "agent", Title: "Agents and access:"}, {Key: "setup", Title: "Set-up:"},
 			{Key: "global", Title: "Global flags:"},
 		}),
-		kong.Vars{
-			"version": "gattkeeper " + version.Number,
-			"timeout": fmt.Sprint(hub.DefaultTimeout), "scan": fmt.Sprint(hub.DefaultScanTimeout), "doctor": fmt.Sprint(hub.DefaultDoctorTimeout),
-			"listen": fmt.Sprint(hub.DefaultListenDuration), "exchange": fmt.Sprint(hub.DefaultExchangeDuration),
-			"pair": fmt.Sprint(hub.DefaultPairTimeout), "reads": fmt.Sprint(hub.DefaultMaxReads), "captured": fmt.Sprint(hub.DefaultCaptureReads),
-			"calls": fmt.Sprint(httpapi.DefaultCallsPerSecond), "rssi": fmt.Sprint(hub.DefaultRSSITolerance), "changes": fmt.Sprint(hub.DefaultMaxChanges), "entries": fmt.Sprint(hub.DefaultAuditLimit),
-		},
+		kong.Vars{"version": "gattkeeper " + version.Number},
+		kong.PostBuild(applyPresets),
 	)...)
 }
 

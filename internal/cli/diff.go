@@ -17,11 +17,11 @@ import (
 type diffCommand struct {
 	Before                string  `arg:"" help:"The earlier capture."`
 	After                 string  `arg:"" help:"The later capture."`
-	RSSITolerance         float64 `name:"rssi-tolerance" default:"${rssi}" placeholder:"DBM" help:"The largest difference in signal strength that is no change."`
+	RSSITolerance         float64 `name:"rssi-tolerance" preset:"rssi" placeholder:"DBM" help:"The largest difference in signal strength that is no change."`
 	StrictRSSI            bool    `name:"strict-rssi" help:"Count any difference in signal strength."`
 	AllowDifferentDevices bool    `help:"Compare captures whose identifiers differ."`
 	FailOnChange          bool    `help:"Exit with 3 if anything changed."`
-	MaxChanges            int     `default:"${changes}" placeholder:"N" help:"The most changes to list. The counts cover them all."`
+	MaxChanges            int     `preset:"changes" placeholder:"N" help:"The most changes to list. The counts cover them all."`
 	jsonFlag
 }
 

@@ -10,10 +10,10 @@ import (
 )
 
 type doctorCommand struct {
-	ScanTimeout seconds `default:"${doctor}" help:"Seconds of trial scan."`
+	ScanTimeout seconds `preset:"doctor" help:"Seconds of trial scan."`
 	SelfTest    bool    `and:"self-test" help:"Try scanning, connecting, reading and listening on --device, and print a report that is fit to share. It writes nothing."`
 	Device      string  `and:"self-test" short:"d" placeholder:"DEVICE" help:"The device for --self-test."`
-	Timeout     seconds `default:"${timeout}" help:"Seconds allowed for each step of --self-test."`
+	Timeout     seconds `preset:"timeout" help:"Seconds allowed for each step of --self-test."`
 	jsonFlag
 }
 

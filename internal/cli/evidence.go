@@ -15,9 +15,9 @@ type captureCommand struct {
 	targetFlags
 	Output            string  `short:"o" required:"" placeholder:"FILE" help:"The file to write; its name ends in .blea.jsonl."`
 	Service           string  `placeholder:"UUID" help:"Find the device only among those that advertise this service."`
-	MaxReads          int     `default:"${captured}" help:"The most characteristics to read."`
+	MaxReads          int     `preset:"captured" help:"The most characteristics to read."`
 	ReadOffset        int     `default:"0" help:"How many readable characteristics to skip, in UUID order."`
-	ObserveDuration   seconds `default:"${listen}" help:"Seconds to record notifications."`
+	ObserveDuration   seconds `preset:"listen" help:"Seconds to record notifications."`
 	RedactIdentifiers bool    `help:"Remove the device's address from everywhere in the file."`
 	jsonFlag
 }

@@ -10,7 +10,7 @@ import (
 
 type targetFlags struct {
 	Device  string  `short:"d" required:"" placeholder:"DEVICE" help:"An identifier or a whole name; put id: or name: first to say which."`
-	Timeout seconds `default:"${timeout}" help:"Seconds allowed for each step: finding, connecting, each request."`
+	Timeout seconds `preset:"timeout" help:"Seconds allowed for each step: finding, connecting, each request."`
 }
 
 func (f targetFlags) target() hub.Target {
@@ -76,7 +76,7 @@ func treeOf(profile hub.Profile) (rows [][]span) {
 
 type probeCommand struct {
 	targetFlags
-	MaxReads       int  `default:"${reads}" help:"The most characteristics to read."`
+	MaxReads       int  `preset:"reads" help:"The most characteristics to read."`
 	ReadOffset     int  `default:"0" help:"How many readable characteristics to skip."`
 	IncludeProfile bool `default:"true" negatable:"" help:"Put the GATT table in the JSON result."`
 	jsonFlag

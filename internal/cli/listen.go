@@ -18,7 +18,7 @@ type untilFlags struct {
 }
 
 type windowFlags struct {
-	Duration seconds `default:"${listen}" help:"Seconds to listen."`
+	Duration seconds `preset:"listen" help:"Seconds to listen."`
 	untilFlags
 }
 

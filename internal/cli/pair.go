@@ -13,7 +13,7 @@ import (
 type pairCommand struct {
 	targetFlags
 	PinEnv      string  `placeholder:"NAME" help:"The environment variable that holds the device's fixed six-digit PIN."`
-	PairTimeout seconds `default:"${pair}" help:"Seconds allowed for pairing itself."`
+	PairTimeout seconds `preset:"pair" help:"Seconds allowed for pairing itself."`
 	confirmationFlags
 	jsonFlag
 }

@@ -8,7 +8,7 @@ import (
 )
 
 type scanCommand struct {
-	Timeout      seconds `default:"${scan}" help:"Seconds to listen."`
+	Timeout      seconds `preset:"scan" help:"Seconds to listen."`
 	NameContains string  `placeholder:"TEXT" help:"Keep only devices whose name has this text, in any letter case."`
 	Service      string  `placeholder:"UUID" help:"Keep only devices that advertise this service."`
 	streamFlags

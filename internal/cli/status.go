@@ -10,7 +10,7 @@ import (
 
 type statusCommand struct {
 	Device  string  `short:"d" placeholder:"DEVICE" help:"Connect to this device, and show its outputs, limits and commands."`
-	Timeout seconds `default:"${timeout}" help:"Seconds allowed for each step of that."`
+	Timeout seconds `preset:"timeout" help:"Seconds allowed for each step of that."`
 	jsonFlag
 }
 

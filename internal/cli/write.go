@@ -52,7 +52,7 @@ type exchangeCommand struct {
 	targetFlags
 	WriteCharacteristic  string  `required:"" placeholder:"CHAR" help:"The characteristic to write."`
 	NotifyCharacteristic string  `required:"" placeholder:"CHAR" help:"The characteristic on which the reply comes."`
-	Duration             seconds `default:"${exchange}" help:"Seconds to listen after the write."`
+	Duration             seconds `preset:"exchange" help:"Seconds to listen after the write."`
 	untilFlags
 	payloadFlags
 	streamFlags
