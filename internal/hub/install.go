@@ -3,6 +3,7 @@ package hub
 import (
 	"cmp"
 	"context"
+	"errors"
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
@@ -10,11 +11,19 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/profile"
 )
 
+var errLockTaken = errors.New("the device's lock is taken")
+
 // install hands r to the device's driver, making one if there is none.
-func (c *call) install(ctx context.Context, r *run, req profile.Request) (*driver, error) {
+func (c *call) install(ctx context.Context, r *run, req profile.Request) (d *driver, err error) {
 	for {
-		d, wait, err := c.tryInstall(r, req)
-		if wait == nil {
+		var wait <-chan struct{}
+		journal.OutwaitProbes(func() bool {
+			d, wait, err = c.tryInstall(r, req)
+			return errors.Is(err, errLockTaken)
+		})
+		if errors.Is(err, errLockTaken) {
+			return nil, runningElsewhere()
+		} else if wait == nil {
 			return d, err
 		}
 		select {
@@ -27,6 +36,7 @@ func (c *call) install(ctx context.Context, r *run, req profile.Request) (*drive
 
 // tryInstall returns a channel to wait on if the last driver is still stopping. It
 // compiles again under the mutex, since what must be turned off depends on the runs before.
+// It never sleeps, since every stop needs that mutex.
 func (c *call) tryInstall(r *run, req profile.Request) (_ *driver, wait <-chan struct{}, err error) {
 	h, s := c.hub, c.session
 	h.mu.Lock()
@@ -88,11 +98,11 @@ func (d *driver) lead(r *run) (lead time.Duration) {
 
 func (c *call) newDriverLocked() (*driver, error) {
 	j := c.hub.journal
-	lock, err := j.Acquire(c.device.ID)
+	lock, err := j.TryAcquire(c.device.ID)
 	if err != nil {
 		return nil, err
 	} else if lock == nil {
-		return nil, runningElsewhere()
+		return nil, errLockTaken
 	}
 	earlier, _ := j.Find(c.device.ID)
 	d := &driver{

@@ -132,3 +132,20 @@ func TestACommandEndsALightsPattern(t *testing.T) {
 		require.Equal(t, "cc2333", frames[len(frames)-1])
 	})
 }
+
+func TestAStopDoesNotWaitForARequestThatWaitsForAnotherProcess(t *testing.T) {
+	onBench(t, "", func(t *testing.T, b bench) {
+		require.NoError(t, errorOf(b.shell.SetStrength(t.Context(), owner, hub.StrengthRequest{PrimaryPercent: 20, Driving: drivingFor(twinID, 60)})))
+		b.set("", 20, 60)
+		time.Sleep(time.Second)
+		refused := make(chan error)
+		go func() {
+			refused <- errorOf(b.SetStrength(t.Context(), agent, hub.StrengthRequest{PrimaryPercent: 20, Driving: drivingFor(twinID, 60)}))
+		}()
+		synctest.Wait()
+		asked := time.Since(b.began).Seconds()
+		b.stop(motorID)
+		require.Equal(t, []float64{asked}, b.timesOf(motorStop[0]))
+		require.ErrorContains(t, <-refused, "another Gattkeeper process")
+	})
+}

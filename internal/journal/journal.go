@@ -107,19 +107,32 @@ type Lock struct {
 }
 
 // Acquire returns nil if another process, or another Lock, has the device.
-func (j Journal) Acquire(device string) (*Lock, error) {
-	const attempts, pause = 3, 5 * time.Millisecond // Locked holds the file for a moment too
+func (j Journal) Acquire(device string) (lock *Lock, err error) {
+	OutwaitProbes(func() bool {
+		lock, err = j.TryAcquire(device)
+		return lock == nil && err == nil
+	})
+	return lock, err
+}
+
+// TryAcquire is Acquire for a caller that must not sleep. Call it through OutwaitProbes.
+func (j Journal) TryAcquire(device string) (*Lock, error) {
 	if err := files.MakePrivateDir(j.Dir); err != nil {
 		return nil, files.Error(j.Dir, err)
 	}
 	file := flock.New(j.path(device, lockSuffix))
-	for range attempts {
-		if locked, err := file.TryLock(); locked || err != nil {
-			return &Lock{file}, files.Error(file.Path(), err)
-		}
+	if locked, err := file.TryLock(); !locked {
+		return nil, files.Error(file.Path(), err)
+	}
+	return &Lock{file}, nil
+}
+
+// OutwaitProbes repeats an attempt a few times while it finds the lock taken, since Locked holds the file for a moment too.
+func OutwaitProbes(attempt func() (taken bool)) {
+	const attempts, pause = 3, 5 * time.Millisecond
+	for made := 1; attempt() && made < attempts; made++ {
 		time.Sleep(pause)
 	}
-	return nil, nil
 }
 
 // Release gives the device up, and drops every request to stop it.
