@@ -114,7 +114,7 @@ func perform[R Result](ctx context.Context, h *Hub, caller Caller, operation str
 	c.releaseSession()
 	c.auditOutcome(context.WithoutCancel(ctx), cmp.Or(err, c.failure))
 	if err != nil {
-		return none, ble.AsError(err)
+		return none, c.adviseOnLostConnection(ble.AsError(err))
 	}
 	head := result.Head()
 	// A body sets OK itself only to succeed with an exit code.

@@ -2,6 +2,7 @@ package hub
 
 import (
 	"context"
+	"errors"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/link"
@@ -44,11 +45,11 @@ func (h *Hub) Connect(ctx context.Context, caller Caller, target Target) (*Conne
 	})
 }
 
-// connectPinned is connect for a caller that carries a Connection.
-func (c *call) connectPinned() error {
-	c.link = c.caller.Connection.link
-	if err := c.link.Err(); err != nil {
-		return ble.AsError(err).WithHint("If the device is meant to disconnect here, add a reconnect step.")
+// adviseOnLostConnection is for a caller that carries a Connection, whom trying again would not
+// reconnect. What an error says of a write stays.
+func (c *call) adviseOnLostConnection(failure *ble.Error) *ble.Error {
+	if c.caller.Connection != nil && errors.Is(failure, ble.ErrLinkEnded) && failure.Details["outcome"] == nil && failure.Details["written"] == nil {
+		return failure.WithHint("If the device is meant to disconnect here, add a reconnect step.")
 	}
-	return nil
+	return failure
 }

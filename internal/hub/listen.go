@@ -194,7 +194,7 @@ func (l *listening) collect(ctx context.Context) error {
 		switch {
 		case len(news.entries) > 0:
 			continue
-		case news.ended != nil:
+		case news.ended != nil && l.hub.life.Err() == nil: // shutting down ends the link too, and is about to cancel the call
 			l.heard.EndedBy, l.heard.EndReason = EndedByLoss, news.ended.Error()
 			if errors.Is(news.ended, ble.ErrLinkEnded) {
 				l.heard.EndedBy = EndedByDisconnect

@@ -159,7 +159,8 @@ func (c *call) releaseSession() {
 func (c *call) connect(ctx context.Context) error {
 	c.holdSession()
 	if c.caller.Connection != nil {
-		return c.connectPinned()
+		c.link = c.caller.Connection.link
+		return c.link.Err()
 	}
 	h, s := c.hub, c.session
 	return c.do(ctx, "connect", func(ctx context.Context) error {
