@@ -83,7 +83,10 @@ func newLab(t testing.TB, simulation string, wrap func(*bletest.Peripheral) ble.
 
 // inLab runs a test in fake time.
 func inLab(t *testing.T, simulation string, test func(*testing.T, lab)) {
-	synctest.Test(t, func(t *testing.T) { test(t, newLab(t, simulation, nil)) })
+	synctest.Test(t, func(t *testing.T) {
+		test(t, newLab(t, simulation, nil))
+		synctest.Wait() // for a grant that a timer began, which the test's end would cancel
+	})
 }
 
 func (l lab) activity() sim.Activity { return l.device.Activity(tagID) }
