@@ -3,24 +3,35 @@ package testenv
 import (
 	"context"
 	"fmt"
+	"math/rand/v2"
 	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"strconv"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
 )
 
-// FreePort is one on loopback that nothing had a moment ago.
+// FreePort is a loopback port that stays the test's own, also while its server is down. It lies below the range
+// from which the system gives out ports, and tests in other processes leave it alone because its UDP twin is held.
 func FreePort(t testing.TB) string {
-	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
-	require.NoError(t, err)
-	defer listener.Close()
-	_, port, _ := net.SplitHostPort(listener.Addr().String())
-	return port
+	for range 100 {
+		port := strconv.Itoa(20000 + rand.IntN(12000))
+		claim, err := new(net.ListenConfig).ListenPacket(t.Context(), "udp", "127.0.0.1:"+port)
+		if err != nil {
+			continue
+		}
+		t.Cleanup(func() { _ = claim.Close() })
+		if !listening(t, port) {
+			return port
+		}
+	}
+	t.Fatal("no port is free")
+	return ""
 }
 
 // Service is a server that belongs to one test, which may stop it and start it again.
@@ -96,8 +107,10 @@ func Redis(t testing.TB) Service {
 // AwaitPort returns once something listens on a loopback port.
 func AwaitPort(t testing.TB, port string) {
 	t.Helper()
-	require.Eventually(t, func() bool {
-		conn, err := new(net.Dialer).DialContext(t.Context(), "tcp", "127.0.0.1:"+port)
-		return err == nil && conn.Close() == nil
-	}, 30*time.Second, 10*time.Millisecond, "nothing listens on port %s", port)
+	require.Eventually(t, func() bool { return listening(t, port) }, 30*time.Second, 10*time.Millisecond, "nothing listens on port %s", port)
+}
+
+func listening(t testing.TB, port string) bool {
+	conn, err := new(net.Dialer).DialContext(t.Context(), "tcp", "127.0.0.1:"+port)
+	return err == nil && conn.Close() == nil
 }

@@ -31,12 +31,12 @@ func Require(t testing.TB, programs ...string) {
 	}
 }
 
-// Build compiles a static program with `go` and the given arguments, and returns its path.
+// Build compiles a static program, stripped as in a release, with `go` and the given arguments, and returns its path.
 func Build(t testing.TB, name string, command []string, pkg string, env ...string) string {
 	t.Helper()
 	dependOnSources(t)
 	path := filepath.Join(t.TempDir(), name)
-	build := exec.CommandContext(t.Context(), "go", append(command, "-o", path, "github.com/gattkeeper/gattkeeper/"+pkg)...)
+	build := exec.CommandContext(t.Context(), "go", append(command, "-ldflags=-s -w", "-o", path, "github.com/gattkeeper/gattkeeper/"+pkg)...)
 	build.Env = append(append(os.Environ(), "CGO_ENABLED=0"), env...)
 	output, err := build.CombinedOutput()
 	require.NoError(t, err, "%s", output)
