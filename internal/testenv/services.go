@@ -26,7 +26,9 @@ func FreePort(t testing.TB) string {
 			continue
 		}
 		t.Cleanup(func() { _ = claim.Close() })
-		if !listening(t, port) {
+		// Binding comes first, so that nobody else's server is dialled. A child that is being started may still hold the socket.
+		listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:"+port)
+		if err == nil && listener.Close() == nil && !listening(t, port) {
 			return port
 		}
 	}

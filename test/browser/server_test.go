@@ -30,7 +30,7 @@ type server struct {
 }
 
 func startServer(t *testing.T, binary string, args ...string) *server {
-	s := &server{t: t, binary: binary, home: t.TempDir(), args: args, address: "127.0.0.1:0"}
+	s := &server{t: t, binary: binary, home: t.TempDir(), args: args, address: "127.0.0.1:" + testenv.FreePort(t)}
 	s.start()
 	t.Cleanup(s.kill)
 	s.wire = testenv.NewWire(t, s.address)
@@ -59,14 +59,10 @@ func (s *server) start() {
 	defer log.Close()
 	s.process.Stderr = log
 	require.NoError(s.t, s.process.Start())
-	var origin []byte
 	bletest.Eventually(s.t, "the server is up", func() bool {
-		origin, _ = os.ReadFile(announced)
+		origin, _ := os.ReadFile(announced)
 		return len(origin) > 0
 	})
-	if port == "0" {
-		s.address = strings.TrimPrefix(string(origin), "http://")
-	}
 }
 
 func (s *server) kill() {
