@@ -21,6 +21,7 @@ type conn struct {
 	attributes    map[ble.Ref]attribute
 	subscriptions map[*CharacteristicSpec]subscription
 	busyUntil     time.Time
+	hung          bool
 }
 
 // attribute is a characteristic, or one of its descriptors.
@@ -106,7 +107,7 @@ func (c *conn) receive(ref ble.Ref, handle func(attribute) error) (answerAt time
 		return time.Time{}, c.Err()
 	case !known:
 		return time.Time{}, ble.TableChanged()
-	case time.Now().Before(c.busyUntil):
+	case c.hung || time.Now().Before(c.busyUntil):
 		c.device.totals.Overlaps++
 		return time.Time{}, ble.Errorf(ble.ProtocolError, "another request is under way").Retry()
 	}
@@ -148,9 +149,21 @@ func (c *conn) Write(ctx context.Context, char *ble.Characteristic, value []byte
 	if err := ble.CheckWrite(char, len(value), kind, c.device.mtu()); err != nil {
 		return err
 	}
-	return c.request(ctx, char.Ref, func(a attribute) error {
-		return c.acceptWriteLocked(a.characteristic, slices.Clone(value), kind)
+	value = slices.Clone(value)
+	var faultyAnswer <-chan error
+	err := c.request(ctx, char.Ref, func(a attribute) error {
+		deliver := func() error { return c.acceptWriteLocked(a.characteristic, value, kind) }
+		fault := c.device.countWriteLocked()
+		if fault == nil {
+			return deliver()
+		}
+		faultyAnswer = c.startFaultLocked(fault, deliver)
+		return nil
 	})
+	if err != nil || faultyAnswer == nil {
+		return err
+	}
+	return c.awaitAnswer(ctx, faultyAnswer)
 }
 
 func (c *conn) Subscribe(ctx context.Context, char *ble.Characteristic, l ble.Listener) error {

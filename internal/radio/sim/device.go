@@ -20,12 +20,13 @@ type device struct {
 	spec   *DeviceSpec
 	record func(Write) error
 
-	mu       sync.Mutex
-	paired   bool
-	services []ServiceSpec
-	written  map[*CharacteristicSpec][]byte
-	conns    map[*conn]bool
-	totals   Activity
+	mu         sync.Mutex
+	paired     bool
+	services   []ServiceSpec
+	written    map[*CharacteristicSpec][]byte
+	conns      map[*conn]bool
+	totals     Activity
+	writeCount writeNumber
 }
 
 func newDevice(spec *DeviceSpec, record func(Write) error) *device {
@@ -55,21 +56,10 @@ func (d *device) mtu() int {
 	return int(*d.spec.MTU)
 }
 
-func (d *device) advertisement() ble.Advertisement {
+func (d *device) isPaired() bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	adv := ble.Advertisement{
-		ID: d.idLocked(), Name: d.spec.Name, RSSI: d.spec.RSSI, TxPower: d.spec.TxPower, ServiceUUIDs: d.spec.ServiceUUIDs,
-		ManufacturerData: map[uint16][]byte{}, ServiceData: map[ble.UUID][]byte{},
-		Connected: len(d.conns) > 0, Paired: d.paired,
-	}
-	for company, data := range d.spec.ManufacturerData {
-		adv.ManufacturerData[uint16(company)] = data
-	}
-	for service, data := range d.spec.ServiceData {
-		adv.ServiceData[service] = data
-	}
-	return adv
+	return d.paired
 }
 
 func (d *device) activity() Activity {

@@ -12,7 +12,7 @@ func (r *Radio) Pair(ctx context.Context, id string, prompts ble.PairingPrompts)
 	if err != nil {
 		return ble.Pairing{}, err
 	}
-	if d.advertisement().Paired {
+	if d.isPaired() {
 		return ble.Pairing{ID: d.currentID()}, nil
 	}
 	if err := authenticate(ctx, &d.spec.Pairing, prompts); err != nil {

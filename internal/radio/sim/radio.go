@@ -2,10 +2,8 @@
 package sim
 
 import (
-	"cmp"
 	"context"
 	_ "embed"
-	"slices"
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
@@ -19,6 +17,7 @@ var demoFile []byte
 // Radio is a set of simulated devices. Their state lasts as long as it does.
 type Radio struct {
 	devices  []*device
+	started  time.Time
 	closeLog func() error
 }
 
@@ -54,28 +53,15 @@ func Demo() (*Radio, error) {
 // New simulates a decoded spec. If record is not nil, it is given every write that
 // a device receives, and its error fails that write.
 func New(spec Spec, record func(Write) error) *Radio {
-	r := &Radio{}
+	r := &Radio{started: time.Now()}
 	for i := range spec.Devices {
 		r.devices = append(r.devices, newDevice(&spec.Devices[i], record))
 	}
-	slices.SortStableFunc(r.devices, func(a, b *device) int { return cmp.Compare(a.spec.AppearsAfter, b.spec.AppearsAfter) })
 	return r
 }
 
 // Name implements ble.Radio.
 func (r *Radio) Name() string { return "sim" }
-
-// Scan implements ble.Radio. It returns once every device has appeared.
-func (r *Radio) Scan(ctx context.Context, found func(ble.Advertisement)) error {
-	start := time.Now()
-	for _, d := range r.devices {
-		if !sleepUntil(ctx, start.Add(d.spec.AppearsAfter)) {
-			break
-		}
-		found(d.advertisement())
-	}
-	return nil
-}
 
 // Connect implements ble.Radio.
 func (r *Radio) Connect(ctx context.Context, id string) (ble.Conn, error) {

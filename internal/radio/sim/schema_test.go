@@ -18,6 +18,11 @@ func schemaText(t *testing.T) string {
 	return yamlschema.Text(t, yamlschema.For[Spec](t, "Gattkeeper simulation", yamlschema.Scalars{
 		reflect.TypeFor[property]():      yamlschema.Enum(ble.KnownProperties),
 		reflect.TypeFor[pairingMethod](): yamlschema.Enum(pairingMethods),
+		reflect.TypeFor[arrival]():       yamlschema.Enum(arrivals),
+		reflect.TypeFor[writeNumber]():   {Type: "integer", Minimum: new(1.0)},
+		reflect.TypeFor[hangTime](): {AnyOf: []*jsonschema.Schema{
+			{Type: "string", Pattern: yamlschema.DurationPattern}, yamlschema.Enum([]string{untilDisconnectWord}),
+		}},
 		reflect.TypeFor[mtu](): {AnyOf: []*jsonschema.Schema{
 			{Type: "integer", Minimum: new(float64(ble.MinMTU)), Maximum: new(float64(ble.MaxMTU))}, yamlschema.Enum([]string{"unknown"}),
 		}},
@@ -38,6 +43,12 @@ func TestSchemaAgreesWithTheLoader(t *testing.T) {
 		"devices: {id: 7, service_uuids: 1809, manufacturer_data: {0x0499: 0512}, connectable: no, mtu: unknown}":            true,
 		"devices: [{id: a, services: {uuid: 1809, characteristics: {uuid: 2a19, properties: read, hex: 0100, latency: 0}}}]": true,
 		"devices: [{id: a, pairing: {method: passkey, passkey: 012345}, latency: 1.5 s}]":                                    true,
+
+		"devices: {id: a, write_faults: [{writes: 1, hang: until_disconnect}, {from: 2, hang: 1s, received: never}]}": true,
+		"devices: {id: a, advertisement_changes: {after: 1s, rssi: -70}}":                                             true,
+
+		"devices: {id: a, write_faults: {writes: 0, error: 1}}": false,
+		"devices: {id: a, write_faults: {writes: 1, hang: 5}}":  false,
 
 		"log: writes.jsonl":                             false,
 		"devices: [{name: a}]":                          false,

@@ -34,6 +34,9 @@ type DeviceSpec struct {
 	Pairing          PairingSpec                    `yaml:"pairing" jsonschema:"How it pairs."`
 	Services         []ServiceSpec                  `yaml:"services" jsonschema:"Its GATT table. UUIDs may repeat."`
 	ChangedServices  []ServiceSpec                  `yaml:"changed_services" jsonschema:"The table that a reply's change_services switches to."`
+
+	WriteFaults          []WriteFault          `yaml:"write_faults" jsonschema:"Writes that fail, hang or are lost."`
+	AdvertisementChanges []AdvertisementChange `yaml:"advertisement_changes" jsonschema:"How what it advertises changes over time."`
 }
 
 // PairingSpec is how a device pairs.
@@ -115,7 +118,7 @@ func (d *DeviceSpec) Validate() error {
 			return err
 		}
 	}
-	return nil
+	return d.validateChangeOrder()
 }
 
 func (d *DeviceSpec) validateTable(services []ServiceSpec) error {
