@@ -97,18 +97,29 @@ const (
 	XOR        ChecksumKind = "xor"
 )
 
-// Bytes returns the frame as it is sent. Its offsets must lie within Value.
+// of combines the bytes, if the kind is known.
+func (k ChecksumKind) of(covered []byte) (checksum byte, known bool) {
+	var sum, xor byte
+	for _, b := range covered {
+		sum, xor = sum+b, xor^b
+	}
+	checksum, known = map[ChecksumKind]byte{Sum: sum, NegatedSum: -sum, XOR: xor}[k]
+	return checksum, known
+}
+
+// Bytes returns the frame as it is sent. It panics if an offset lies outside Value or the checksum's kind
+// is unknown, which reading a frame from JSON or from a profile rules out.
 func (f Frame) Bytes(counter byte) []byte {
 	value := slices.Clone(f.Value)
 	if f.CounterAt != nil {
 		value[*f.CounterAt] = counter
 	}
 	if c := f.Checksum; c != nil {
-		var sum, xor byte
-		for _, b := range value[c.From:c.To] {
-			sum, xor = sum+b, xor^b
+		checksum, known := c.Kind.of(value[c.From:c.To])
+		if !known {
+			panic("unknown checksum kind " + c.Kind)
 		}
-		value[c.At] = map[ChecksumKind]byte{Sum: sum, NegatedSum: -sum, XOR: xor}[c.Kind]
+		value[c.At] = checksum
 	}
 	return value
 }

@@ -3,6 +3,7 @@ package program
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -58,7 +59,7 @@ func (p *Program) UnmarshalJSON(text []byte) error {
 	return nil
 }
 
-// UnmarshalJSON refuses a frame whose offsets lie outside it.
+// UnmarshalJSON refuses a frame whose offsets lie outside it, or whose checksum this version cannot work out.
 func (f *Frame) UnmarshalJSON(text []byte) error {
 	type plain Frame
 	if err := json.Unmarshal(text, (*plain)(f)); err != nil {
@@ -69,6 +70,9 @@ func (f *Frame) UnmarshalJSON(text []byte) error {
 		offsets = append(offsets, *f.CounterAt)
 	}
 	if c := f.Checksum; c != nil {
+		if _, known := c.Kind.of(nil); !known {
+			return fmt.Errorf("a frame has the unknown checksum kind %s; update Gattkeeper", ble.Quote(string(c.Kind)))
+		}
 		offsets = append(offsets, c.At, c.From, c.To-c.From-1, c.To-1)
 	}
 	if len(f.Value) > ble.MaxValueLength || slices.ContainsFunc(offsets, func(at int) bool { return at < 0 || at >= len(f.Value) }) {
