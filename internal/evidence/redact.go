@@ -22,8 +22,9 @@ type Redactor struct {
 	id string
 	// binary holds the identifier's bytes in each order and padding that devices use.
 	binary [][]byte
-	// spelt matches it as text. tail matches the half that names such as ATC_A1B2C3 end in.
-	spelt, tail *regexp.Regexp
+	// spelt matches it as text. tail matches an address's last three to five bytes, which names such as
+	// ATC_A1B2C3 end in, and lastPair its last two.
+	spelt, tail, lastPair *regexp.Regexp
 }
 
 // anyAddress catches other devices' addresses in an error's message.
@@ -50,17 +51,31 @@ func NewRedactor(id string) *Redactor {
 			r.binary = append(r.binary, slices.Concat(raw[:3], padding, raw[3:]))
 		}
 		spellings = append(spellings, fmt.Sprint(binary.BigEndian.Uint64(append([]byte{0, 0}, raw...)))) // as Windows has it
-		r.tail = regexp.MustCompile(`(?i)(?:^|[^[:xdigit:]])(` + hexPattern(raw[3:]) + `)(?:$|[^[:xdigit:]])`)
+		r.tail, r.lastPair = eitherOrder(raw[1:], raw[2:], raw[3:]), eitherOrder(raw[4:])
 	}
 	for _, form := range r.binary {
-		reversed := slices.Clone(form)
-		slices.Reverse(reversed)
-		r.binary, spellings = append(r.binary, reversed), append(spellings, hexPattern(form), hexPattern(reversed))
+		r.binary = append(r.binary, reversed(form))
+		spellings = append(spellings, hexPattern(form), hexPattern(reversed(form)))
 	}
 	if spellings != nil {
 		r.spelt = regexp.MustCompile(`(?i)` + strings.Join(spellings, "|"))
 	}
 	return r
+}
+
+func reversed(value []byte) []byte {
+	value = slices.Clone(value)
+	slices.Reverse(value)
+	return value
+}
+
+// eitherOrder matches the values as hex text, forwards or backwards. An earlier value is preferred.
+func eitherOrder(values ...[]byte) *regexp.Regexp {
+	var spellings []string
+	for _, value := range values {
+		spellings = append(spellings, hexPattern(value), hexPattern(reversed(value)))
+	}
+	return regexp.MustCompile(`(?i)` + strings.Join(spellings, "|"))
 }
 
 // hexPattern matches value in hex, with any usual separator between its bytes.
@@ -85,11 +100,43 @@ func (r *Redactor) bytes(value []byte) []byte {
 		value = r.spelt.ReplaceAllFunc(value, zeroDigits)
 	}
 	if r.tail != nil {
-		for _, match := range r.tail.FindAllSubmatchIndex(value, -1) {
-			copy(value[match[2]:], zeroDigits(value[match[2]:match[3]])) // value is a copy by now
-		}
+		value = r.zeroTails(value)
 	}
 	return value
+}
+
+// uuidOrTime matches text that is full of hex digits, and that a capture needs whole.
+var uuidOrTime = regexp.MustCompile(
+	`[[:xdigit:]]{8}(?:-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}|\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?`)
+
+// zeroTails removes the address's last bytes from text, even where they run on from a word, as in BandB2C3.
+func (r *Redactor) zeroTails(value []byte) []byte {
+	// Every longer tail holds the last pair, and most values have neither.
+	if !r.lastPair.Match(value) {
+		return value
+	}
+	clean := r.tail.ReplaceAllFunc(value, zeroDigits)
+	for _, match := range r.lastPair.FindAllIndex(clean, -1) {
+		start, end := match[0], match[1]
+		if !matchesByChance(clean, start, end) {
+			copy(clean[start:], zeroDigits(clean[start:end]))
+		}
+	}
+	for _, match := range uuidOrTime.FindAllIndex(value, -1) {
+		copy(clean[match[0]:], value[match[0]:match[1]])
+	}
+	return clean
+}
+
+// matchesByChance reports whether two bytes' worth of digits are only the middle of a word or of a number.
+func matchesByChance(text []byte, start, end int) bool {
+	const letters, digits = "abcdefghijklmnopqrstuvwxyz", "0123456789"
+	if start == 0 || end == len(text) {
+		return false
+	}
+	withNeighbours := text[start-1 : end+1]
+	return len(bytes.Trim(withNeighbours, letters+"_")) == 0 && strings.Contains(letters, string(text[end])) ||
+		len(bytes.Trim(withNeighbours, digits+".")) == 0
 }
 
 // uuid covers time-based UUIDs, and some vendors' own, which end in the address.
