@@ -13,15 +13,18 @@ import (
 )
 
 const (
-	// maxValues bounds the work that aliases can multiply.
-	maxValues = 2_000_000
+	// maxValues and maxText bound the work and the memory that aliases can multiply.
+	maxValues = 1_000_000
+	maxText   = 32 << 20
 	// maxDepth bounds nesting, since an alias can refer to the value that holds it.
 	maxDepth = 32
 )
 
 type decoder struct {
 	budget, depth int
-	refuseEmpty   bool
+	// textSize is the length of the scalars so far, each as often as it was used.
+	textSize    int
+	refuseEmpty bool
 }
 
 // entry is one key and value of a mapping.
@@ -43,8 +46,13 @@ func (d *decoder) enter(node *yaml.Node) (*yaml.Node, error) {
 	if d.budget--; d.budget < 0 {
 		return nil, Line(node.Line).Errorf("the file expands to more than %d values", maxValues).WithHint("Use fewer aliases.")
 	}
+	line := Line(node.Line)
 	if node.Kind == yaml.AliasNode {
-		return node.Alias, nil
+		node = node.Alias
+	}
+	d.textSize += len(node.Value)
+	if d.textSize > maxText {
+		return nil, line.Errorf("the file expands to more than %d MiB", maxText>>20).WithHint("Use fewer aliases.")
 	}
 	return node, nil
 }
@@ -90,8 +98,11 @@ func (d *decoder) decodeList(node *yaml.Node, target reflect.Value) error {
 	if node.Kind != yaml.SequenceNode {
 		items = []*yaml.Node{node}
 	}
-	target.Set(reflect.MakeSlice(target.Type(), len(items), len(items)))
+	// The list grows as it is read, so that a long one with a bad item costs little.
+	target.Set(reflect.MakeSlice(target.Type(), 0, min(len(items), 1024)))
 	for i, item := range items {
+		target.Grow(1)
+		target.SetLen(i + 1)
 		if err := d.decode(item, target.Index(i)); err != nil {
 			return err
 		}

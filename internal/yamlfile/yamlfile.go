@@ -18,9 +18,6 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/files"
 )
 
-// MaxSize is the largest file that is read.
-const MaxSize = 8 << 20
-
 // Line is a place in the file. A struct field of this type receives the struct's own.
 type Line int
 
@@ -72,9 +69,8 @@ func Load(folder files.Folder, path string, target any) error {
 // Decode decodes data into the value that target points to. Field describes
 // the tags of its structs. Errors begin with name.
 func Decode(name string, data []byte, target any) error {
-	if len(data) > MaxSize {
-		return ble.Errorf(ble.ConfigError, "%s is larger than %d MiB", name, MaxSize>>20).With("path", name).
-			WithHint("Check that this is the right file, or make it smaller.")
+	if err := checkSize(name, data); err != nil {
+		return err
 	}
 	root, err := parse(data)
 	if err == nil {
