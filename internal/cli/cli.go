@@ -82,6 +82,7 @@ func newParser(grammar *commands, options ...kong.Option) *kong.Kong {
 		kong.Description("Inspect, test and drive Bluetooth LE devices, yourself or through an AI agent, within limits that the owner sets.\n\n"+
 			"Try it with no hardware:\n\n\tgattkeeper --radio demo probe --device \"Pulse Band\""),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 110}),
+		kong.Help(printHelp),
 		kong.WithHyphenPrefixedParameters(true),
 		kong.ExplicitGroups([]kong.Group{
 			{Key: "device", Title: "Devices:"}, {Key: "output", Title: "Outputs:"}, {Key: "evidence", Title: "Evidence and tests:"}, {Key: "agent", Title: "Agents and access:"}, {Key: "setup", Title: "Set-up:"},
@@ -101,9 +102,16 @@ func Main(args []string, open Opener) int {
 	if len(args) == 0 {
 		args = []string{"--help"}
 	}
+	unsetEmptyVariables(parser.Model)
 	parsed, err := parser.Parse(args)
+	lines := []*kong.Context{parsed}
 	if err == nil && parsed.Selected().Name == "replay" {
 		parsed, err = replaying.parseOperation(parser, &grammar)
+		lines = append(lines, parsed)
+	}
+	var unusedFlag error
+	if err == nil {
+		unusedFlag = checkFlagsAreUsed(lines...)
 	}
 	if failed, ok := errors.AsType[*kong.ParseError](err); ok {
 		parsed = failed.Context
@@ -120,6 +128,13 @@ func Main(args []string, open Opener) int {
 	if err != nil && config.err == nil {
 		a.finish(nil)
 		return reportUsage(err)
+	}
+	if unusedFlag != nil && parsed.Command() != "stop" {
+		a.printError(ble.AsError(unusedFlag))
+		return exitUsage
+	} else if unusedFlag != nil {
+		// A stop goes ahead as asked, and its exit code says only whether it worked.
+		defer a.remark(warn("warning: "), plain("%s", ble.AsError(unusedFlag).Message))
 	}
 	if err = config.err; err == nil {
 		err = a.run(parsed)

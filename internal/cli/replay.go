@@ -50,6 +50,8 @@ func (r *replayDefaults) parseOperation(parser *kong.Kong, grammar *commands) (*
 	radio := "replay:" + replay.File
 	r.speed, r.values = replay.Speed, map[string]string{
 		"radio": radio, "device": hub.RecordedDevice, "data-dir": before.DataDir, "bthome-key": strings.Join(before.BTHomeKey, ","),
+		"database": before.Database, "max-output-percent": before.MaxOutputPercent,
+		"max-duration-seconds": before.MaxDurationSeconds, "max-continuous-seconds": before.MaxContinuousSeconds,
 	}
 	parsed, err := parser.Parse(replay.Operation)
 	if err == nil && grammar.Radio != radio {

@@ -5,12 +5,10 @@ import (
 	"cmp"
 	"fmt"
 	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/adrg/xdg"
 	"github.com/alecthomas/kong"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
@@ -59,29 +57,46 @@ func salvageStop(model *kong.Application, args []string) (line stopLine, isStop 
 
 // salvage finds one setting among flags, variables and a config file that may be wrong anywhere else.
 func (line stopLine) salvage(key string) string {
-	if given := cmp.Or(line.flags[key], os.Getenv("GATTKEEPER_"+strings.ToUpper(strings.ReplaceAll(key, "-", "_")))); given != "" {
-		return given
+	// A path that cannot be resolved leaves the default.
+	resolved, _ := line.configured(key).resolve()
+	return cmp.Or(line.given(key), resolved)
+}
+
+func (line stopLine) given(key string) string {
+	return cmp.Or(line.flags[key], os.Getenv("GATTKEEPER_"+strings.ToUpper(strings.ReplaceAll(key, "-", "_"))))
+}
+
+// configured has no value if the config file has none, or if a flag or a variable overrides it.
+func (line stopLine) configured(key string) setting {
+	if line.given(key) != "" {
+		return setting{}
 	}
-	path := cmp.Or(line.flags["config"], os.Getenv("GATTKEEPER_CONFIG"))
-	content, _ := os.ReadFile(cmp.Or(path, filepath.Join(xdg.ConfigHome, "gattkeeper", "config.yaml"))) // without it there is the default
+	path := line.given("config")
+	if path == "" {
+		path, _ = findConfig(configDir()) // the caller reports a misnamed one
+	}
+	content, _ := os.ReadFile(path) // without it there is the default
 	// A key, with its indented lines; or a member of a one-line mapping.
 	const pattern = `(?m)^\x{feff}?["']?KEY\b.*(?:\n[ \t].*)*|^[ \t]+KEY\b.*|^[^#\n]*?[{,]\s*(["']?KEY\b[^,}\n]*)`
 	for _, entry := range regexp.MustCompile(strings.ReplaceAll(pattern, "KEY", strings.ReplaceAll(key, "-", "[-_]"))).FindAllSubmatch(content, -1) {
 		firstLine, _, _ := bytes.Cut(entry[0], []byte("\n"))
 		for _, text := range [][]byte{entry[1], entry[0], firstLine} {
-			var setting struct {
+			var found struct {
 				DataDir   string `yaml:"data-dir"`
 				Database  string `yaml:"database"`
 				Server    string `yaml:"server"`
 				TokenFile string `yaml:"token-file"`
 			}
-			err := yamlfile.Decode(path, text, &setting)
-			if value := map[string]string{"data-dir": setting.DataDir, "database": setting.Database, "server": setting.Server, "token-file": setting.TokenFile}[key]; err == nil && value != "" {
-				return value
+			err := yamlfile.Decode(path, text, &found)
+			value := map[string]string{
+				"data-dir": found.DataDir, "database": found.Database, "server": found.Server, "token-file": found.TokenFile,
+			}[key]
+			if err == nil && value != "" {
+				return setting{file: path, key: key, value: value}
 			}
 		}
 	}
-	return ""
+	return setting{}
 }
 
 // stopAnyway is the owner's Stop for a command line, variable or config file that has a
@@ -89,7 +104,17 @@ func (line stopLine) salvage(key string) string {
 func (a *app) stopAnyway(line stopLine) {
 	a.DataDir, a.Server, a.TokenFile = line.salvage("data-dir"), line.salvage("server"), line.salvage("token-file")
 	a.Database = line.salvage("database")
-	if line.json {
+	a.stopAndNameDataDir(line.json)
+	// A process of an earlier version may still be running there.
+	if stranded := line.configured("data-dir").strandedDataDir(); stranded != "" {
+		earlier := &app{ctx: a.ctx, globals: &globals{DataDir: stranded}, screen: a.screen, open: a.open}
+		earlier.stopAndNameDataDir(line.json)
+		earlier.finish(nil)
+	}
+}
+
+func (a *app) stopAndNameDataDir(inJSON bool) {
+	if inJSON {
 		a.format = asJSON
 	}
 	if err := new(stopCommand).Run(a); err != nil {

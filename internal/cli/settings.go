@@ -2,13 +2,9 @@ package cli
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"reflect"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -17,18 +13,16 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/files"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
-	"github.com/gattkeeper/gattkeeper/internal/yamlfile"
 )
 
-// globals apply to every command. Any flag with an environment variable, here or on
-// a command, is also a key of the config file.
+// globals can stand before any command, and flaguse.go says which commands use each. Any flag with an
+// environment variable, here or on a command, is also a key of the config file.
 type globals struct {
 	Radio     string   `group:"global" env:"GATTKEEPER_RADIO" default:"auto" predictor:"radio" help:"auto, bluez:ADAPTER, demo, sim:FILE, replay:FILE or none."`
 	DataDir   string   `group:"global" env:"GATTKEEPER_DATA_DIR" placeholder:"DIR" help:"Where grants and the audit log are kept; by default gattkeeper in your data directory."`
 	BTHomeKey []string `group:"global" env:"GATTKEEPER_BTHOME_KEY" name:"bthome-key" placeholder:"ADDRESS=KEY" help:"The 32 hex digits that decrypt a BTHome sensor's advertisements."`
-	Config    string   `group:"global" env:"GATTKEEPER_CONFIG" placeholder:"FILE" help:"A YAML file of settings; by default gattkeeper/config.yaml in your config directory."`
+	Config    string   `group:"global" env:"GATTKEEPER_CONFIG" placeholder:"FILE" help:"A YAML file of settings; by default gattkeeper/config.yaml or config.yml in your config directory."`
 	Database  string   `group:"global" env:"GATTKEEPER_DATABASE" placeholder:"URL" help:"A postgres:// database, in place of the SQLite one in the data directory."`
 	serverFlags
 	limitFlags
@@ -75,57 +69,16 @@ func (s *seconds) UnmarshalText(text []byte) error {
 	return nil
 }
 
-// configFile is a kong.Resolver. A flag beats its variable, which beats the file.
-type configFile struct {
-	values map[string][]string
-	// err is kept apart, because kong would blame it on a flag.
-	err error
-}
-
-func (c *configFile) Validate(*kong.Application) error { return nil }
-
-func (c *configFile) Resolve(parsed *kong.Context, _ *kong.Path, flag *kong.Flag) (any, error) {
-	if c.values == nil && c.err == nil {
-		c.values, c.err = loadConfig(parsed)
-	}
-	inEnvironment := slices.ContainsFunc(flag.Envs, func(name string) bool { return os.Getenv(name) != "" })
-	if values := c.values[flag.Name]; len(values) > 0 && !inEnvironment {
-		return strings.Join(values, ","), nil
-	}
-	return nil, nil
-}
-
-func loadConfig(parsed *kong.Context) (map[string][]string, error) {
-	var named string
-	for _, flag := range parsed.Flags() {
-		if flag.Name == "config" {
-			named = fmt.Sprint(parsed.FlagValue(flag))
-		}
-	}
-	keys := configKeys(parsed.Model)
-	fields := make([]reflect.StructField, len(keys))
-	for i, key := range keys {
-		fields[i] = reflect.StructField{Name: fmt.Sprint("Key", i), Type: reflect.TypeFor[[]string](), Tag: reflect.StructTag(fmt.Sprintf("yaml:%q", key))}
-	}
-	file := reflect.New(reflect.StructOf(fields))
-	err := yamlfile.Load(files.Anywhere(), cmp.Or(named, filepath.Join(xdg.ConfigHome, "gattkeeper", "config.yaml")), file.Interface())
-	if named == "" && errors.Is(err, fs.ErrNotExist) {
-		err = nil
-	}
-	values := map[string][]string{}
-	for i, key := range keys {
-		values[key], _ = reflect.TypeAssert[[]string](file.Elem().Field(i))
-	}
-	return values, err
-}
-
-func configKeys(model *kong.Application) (keys []string) {
+// unsetEmptyVariables makes an empty variable count as unset. Containers and MCP clients pass one for a field that
+// was left blank, and the parser would take it as the value, in place of the default or of the flag's other variable.
+func unsetEmptyVariables(model *kong.Application) {
 	for _, node := range append([]*kong.Node{model.Node}, model.Children...) {
 		for _, flag := range node.Flags {
-			if len(flag.Envs) > 0 && flag.Name != "config" && !slices.Contains(keys, flag.Name) {
-				keys = append(keys, flag.Name)
+			for _, name := range flag.Envs {
+				if strings.TrimSpace(os.Getenv(name)) == "" {
+					_ = os.Unsetenv(name) // it fails only for a malformed name
+				}
 			}
 		}
 	}
-	return keys
 }
