@@ -90,7 +90,8 @@ func (s setting) readings() (meant, fromHere string) {
 func (s setting) strandedDataDir() string {
 	_, fromHere := s.readings()
 	holds := func(name string) bool { return exists(filepath.Join(fromHere, name)) }
-	if s.key == "data-dir" && fromHere != "" && slices.ContainsFunc([]string{"gattkeeper.db", "outputs", "profiles", "server.url"}, holds) {
+	contents := []string{"gattkeeper.db", "outputs", "profiles", "server.url"}
+	if s.key == "data-dir" && fromHere != "" && slices.ContainsFunc(contents, holds) {
 		return fromHere
 	}
 	return ""
