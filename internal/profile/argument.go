@@ -41,6 +41,7 @@ type argumentSpec struct {
 	Max         *float64            `yaml:"max" jsonschema:"The highest number, or the most bytes."`
 	Choices     map[identifier]code `yaml:"choices" jsonschema:"For a choice, the number that each word stands for."`
 	Default     *string             `yaml:"default" jsonschema:"Its value if none is given. Without one, it is required."`
+	Strength    strength            `yaml:"strength" jsonschema:"In a body or hazard command: rising if a higher number is stronger, falling if it is gentler, and none if the cap should not bound it. By default a number is rising, and every choice counts as 100%."`
 	Displayed   bool                `yaml:"displayed" jsonschema:"For text that the device only shows. Other text and bytes make the command a raw write."`
 }
 

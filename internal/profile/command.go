@@ -1,13 +1,20 @@
 package profile
 
 import (
+	"cmp"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/program"
 	"github.com/gattkeeper/gattkeeper/internal/spelling"
 	"github.com/gattkeeper/gattkeeper/internal/yamlfile"
+)
+
+const (
+	defaultLasts = 2 * time.Second
+	maxLasts     = time.Hour
 )
 
 type commandSpec struct {
@@ -16,6 +23,7 @@ type commandSpec struct {
 	Description string          `yaml:"description" jsonschema:"What it does, for agents and people."`
 	Class       Class           `yaml:"class,required" jsonschema:"benign, or for a momentary command, body or hazard."`
 	Momentary   bool            `yaml:"momentary" jsonschema:"The device ends it unaided, so it needs no timer."`
+	Lasts       *time.Duration  `yaml:"lasts" jsonschema:"The longest that the device moves after a body or hazard command; 2s by default. It counts towards the limit on continuous running."`
 	Lock        identifier      `yaml:"lock" jsonschema:"The name that unlocks a hazard; by default its own."`
 	Arguments   []*argumentSpec `yaml:"arguments" jsonschema:"The values that it takes."`
 	Send        []*frameSpec    `yaml:"send,required" jsonschema:"Its frames."`
@@ -29,6 +37,13 @@ func (c *commandSpec) Validate() error {
 	case c.Class != Benign && !c.Momentary:
 		return yamlfile.Invalid("the %s command %s would run with no cap and no timer", c.Class, c.Name).
 			WithHint("Make it an output, or add `momentary: true` if the device ends it unaided.")
+	case c.Class == Benign && c.Lasts != nil:
+		return yamlfile.Invalid("only a body or hazard command has `lasts:`").WithHint("Remove it, or correct the class of %s.", c.Name)
+	case c.Lasts != nil && (*c.Lasts <= 0 || *c.Lasts > maxLasts):
+		return yamlfile.Invalid("`lasts:` must be above zero, and at most an hour").WithHint("Give the longest that the device moves, such as 3s.")
+	case c.Class == Benign && slices.ContainsFunc(c.Arguments, func(a *argumentSpec) bool { return cmp.Or(a.Strength, noStrength) != noStrength }):
+		return yamlfile.Invalid("the command %s is benign, so no cap bounds its arguments", c.Name).
+			WithHint("Make its class body, or remove `strength:`.")
 	}
 	return settleLock(&c.Lock, c.Name, c.Class)
 }
@@ -62,11 +77,20 @@ func (d *Device) CompileCommand(name string, args map[string]any, limits Limits)
 	if c.Class != Benign && limits.MaxPercent <= 0 {
 		return Plan{}, ble.Errorf(ble.GuardDenied, "the command %s moves or heats, and the cap is 0%%", c.Name).With("max_percent", 0)
 	}
+	plan := Plan{Class: c.Class}
+	if c.Class != Benign {
+		plan.Lasts = *cmp.Or(c.Lasts, new(defaultLasts))
+		plan.Percent, err = limits.allowArguments(c, values)
+		if err != nil {
+			return Plan{}, err
+		}
+	}
 	frames, err := d.endpoints.render(c.Send, values)
 	if err != nil {
 		return Plan{}, err
 	}
-	return Plan{Class: c.Class, Program: program.Program{Steps: []program.Step{{Frames: frames}}, Gap: d.Profile.spec.Gap, Stop: d.Stop()}}, nil
+	plan.Program = program.Program{Steps: []program.Step{{Frames: frames}}, Gap: d.Profile.spec.Gap, Stop: d.Stop()}
+	return plan, nil
 }
 
 func (c *commandSpec) bind(args map[string]any) (variables, error) {

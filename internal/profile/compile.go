@@ -16,6 +16,13 @@ type Plan struct {
 	Class Class
 	// Off says that every level is zero.
 	Off bool
+	// Flat says that the request had differing levels, and that they all came out as one step.
+	Flat bool
+	// Percent is the strongest share of its range that the plan asks of an output or a command's argument
+	// that is not benign. It is 0 if there is no such level. A cap below it would refuse the plan.
+	Percent float64
+	// Lasts is how long the device moves after a body or hazard command. It is 0 for any other plan.
+	Lasts time.Duration
 }
 
 // Applied is what a plan does with one output.
@@ -36,6 +43,8 @@ type track struct {
 	// percents and levels have an entry for each point.
 	percents []float64
 	levels   []int
+	// atLeastFirstStep lets a peak below the first step have that step. It is for a mode that is asked for with no level.
+	atLeastFirstStep bool
 }
 
 // Compile checks req against limits, and renders every frame that it will send.
@@ -44,10 +53,10 @@ func (d *Device) Compile(req Request, limits Limits) (Plan, error) {
 	if err != nil {
 		return Plan{}, err
 	}
-	plan := Plan{Class: Benign, Off: true, Program: program.Program{Loop: req.Loop, Stop: d.Stop()}}
+	plan := Plan{Class: Benign, Off: true, Program: program.Program{Loop: req.Loop}}
 	var carriers []*outputSpec
 	for _, t := range tracks {
-		if t.levels, err = limits.levelsOf(t.output, t.percents); err != nil {
+		if t.levels, err = limits.levelsOf(t); err != nil {
 			return Plan{}, err
 		}
 		plan.Applied, plan.Off = append(plan.Applied, t.applied()), plan.Off && slices.Max(t.levels) == 0
@@ -55,15 +64,22 @@ func (d *Device) Compile(req Request, limits Limits) (Plan, error) {
 			carriers = append(carriers, carrier)
 		}
 	}
+	var turnedOn []string
 	for i, t := range tracks {
 		on := slices.Max(t.levels) > 0
 		if (on || plan.Off) && t.output.Class.danger() > plan.Class.danger() {
 			plan.Class = t.output.Class
 		}
-		if !on {
+		if on {
+			turnedOn = append(turnedOn, string(t.output.Name))
+		} else {
 			plan.Applied[i].Mode = 0
 		}
+		if t.output.Class != Benign {
+			plan.Percent = max(plan.Percent, plan.Applied[i].PeakPercent)
+		}
 	}
+	plan.Flat, plan.Program.Stop = flat(tracks), d.StopFirst(slices.Concat(turnedOn, req.Previous))
 	if plan.Program.Steps, err = d.steps(tracks, carriers); err != nil {
 		return Plan{}, err
 	}
@@ -80,6 +96,13 @@ func (d *Device) Compile(req Request, limits Limits) (Plan, error) {
 		plan.Program.Keepalive, plan.Program.Gap = d.Profile.spec.pace(carriers...)
 	}
 	return plan, nil
+}
+
+// flat reports whether the request varies while the steps that it came out as do not.
+func flat(tracks []*track) bool {
+	asksToVary := slices.ContainsFunc(tracks, func(t *track) bool { return slices.Min(t.percents) < slices.Max(t.percents) })
+	varies := slices.ContainsFunc(tracks, func(t *track) bool { return slices.Min(t.levels) < slices.Max(t.levels) })
+	return asksToVary && !varies
 }
 
 func (t *track) applied() Applied {

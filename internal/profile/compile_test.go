@@ -46,9 +46,9 @@ func TestARequestAboveTheCapIsRefused(t *testing.T) {
 	}
 }
 
-func TestALowRequestGetsTheFirstStepOnlyIfTheCapAllows(t *testing.T) {
+func TestTheFirstStepNeedsACapThatAllowsIt(t *testing.T) {
 	d := shippedDevice(t, st462a)
-	plan := compiled(t, d, steady("", 3), defaultCap)
+	plan := compiled(t, d, steady("", 20), defaultCap)
 	require.Equal(t, "55030000010100", sent(plan))
 	require.Equal(t, []Applied{{Output: "vibrate", Class: Body, Mode: 1, PeakPercent: 20, PeakLevel: 1, Steps: 5}}, plan.Applied)
 
@@ -59,7 +59,7 @@ func TestALowRequestGetsTheFirstStepOnlyIfTheCapAllows(t *testing.T) {
 	unlocked := Limits{MaxPercent: 20, Unlocks: []string{"suck_steps"}}
 	_, err := d.Compile(steady("suck_steps", 10), unlocked)
 	unlocked.MaxPercent = refusal(t, err, ble.GuardDenied, "needs a cap of 33.4%").Details["needed_percent"].(float64)
-	require.Equal(t, "55090000010000", sent(compiled(t, d, steady("suck_steps", 10), unlocked)))
+	require.Equal(t, "55090000010000", sent(compiled(t, d, steady("suck_steps", 33.4), unlocked)))
 }
 
 func TestZeroNeedsNoCapAndNoUnlock(t *testing.T) {
@@ -157,7 +157,7 @@ func TestEachStepGivesTheWholeState(t *testing.T) {
 		require.Equal(t, want, hexOf(plan.Program.Steps[i].Frames))
 		require.Equal(t, req.Points[i].Hold, plan.Program.Steps[i].Hold)
 	}
-	require.Equal(t, "55140000000000 55090000000000 55030000000000 550400000000aa", hexOf(plan.Program.Stop))
+	require.Equal(t, "55140000000000 55030000000000 55090000000000 550400000000aa", hexOf(plan.Program.Stop))
 	require.Zero(t, plan.Program.Duration)
 }
 

@@ -21,6 +21,8 @@ type Device struct {
 	endpoints     located
 	commands      []*commandSpec
 	startup, stop []program.Frame
+	// offFrames has an entry for each output with frames of its own. They are rendered early, so that a stop cannot fail.
+	offFrames map[*outputSpec][]program.Frame
 }
 
 func newDevice(p *Profile, v *variantSpec, endpoints located, productID *int) (d *Device, err error) {
@@ -35,6 +37,15 @@ func newDevice(p *Profile, v *variantSpec, endpoints located, productID *int) (d
 	}
 	if d.stop, err = endpoints.render(v.Stop, nil); err != nil {
 		return nil, err
+	}
+	d.offFrames = map[*outputSpec][]program.Frame{}
+	for _, o := range v.Outputs {
+		if o.Shares != "" {
+			continue
+		}
+		if d.offFrames[o], err = d.off(o); err != nil {
+			return nil, o.Line.Blame(err)
+		}
 	}
 	if len(d.stop) == 0 {
 		d.stop, err = d.allOff()

@@ -21,6 +21,7 @@ func schemaText(t *testing.T) string {
 		reflect.TypeFor[Class]():        yamlschema.Enum(classes),
 		reflect.TypeFor[confidence]():   yamlschema.Enum(confidences),
 		reflect.TypeFor[argumentType](): yamlschema.Enum(argumentTypes),
+		reflect.TypeFor[strength]():     yamlschema.Enum(strengths),
 		reflect.TypeFor[numberType]():   yamlschema.Enum(numberTypes),
 		reflect.TypeFor[identifier]():   {Type: "string", Pattern: identifierPattern},
 		reflect.TypeFor[profileID]():    {Type: "string", Pattern: profileIDPattern},

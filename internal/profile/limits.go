@@ -12,13 +12,14 @@ const lowestStep = math.SmallestNonzeroFloat64
 
 // Limits is what the owner allows on a device.
 type Limits struct {
-	// MaxPercent caps every body and hazard output.
+	// MaxPercent caps every body and hazard output, and the arguments of such commands.
 	MaxPercent float64
 	Unlocks    []string
 }
 
 // levelsOf is the only place where a percentage becomes a step, and so where the cap holds.
-func (l Limits) levelsOf(o *outputSpec, percents []float64) ([]int, error) {
+func (l Limits) levelsOf(t *track) ([]int, error) {
+	o, percents := t.output, t.percents
 	steps := make([]int, len(percents))
 	peak := slices.Max(percents)
 	if peak == 0 {
@@ -27,6 +28,9 @@ func (l Limits) levelsOf(o *outputSpec, percents []float64) ([]int, error) {
 	if err := l.allow(o, peak); err != nil {
 		return nil, err
 	}
+	if stepAt(peak, o.Steps) == 0 && !t.atLeastFirstStep {
+		return nil, l.belowFirstStep(o, peak)
+	}
 	for i, percent := range percents {
 		if percent > 0 {
 			steps[i] = max(stepAt(percent, o.Steps), 1)
@@ -34,6 +38,20 @@ func (l Limits) levelsOf(o *outputSpec, percents []float64) ([]int, error) {
 	}
 	return steps, nil
 }
+
+// belowFirstStep refuses to run o more strongly than was asked. The figure that it names gets that step under this cap.
+func (l Limits) belowFirstStep(o *outputSpec, peak float64) error {
+	first := roundedUp(percentOf(1, o.Steps))
+	if o.Class != Benign {
+		first = min(first, l.MaxPercent)
+	}
+	return ble.Errorf(ble.GuardDenied, "%v%% is below the first step of %s, which is %v%%", peak, o.Name, first).
+		With("output", string(o.Name)).With("first_step_percent", first).
+		WithHint("It cannot run more gently. Ask for %v%% if that much is wanted, or use an output with finer steps.", first)
+}
+
+// roundedUp is a percentage to one decimal place, never below the true one.
+func roundedUp(percent float64) float64 { return math.Ceil(percent*10) / 10 }
 
 // allow refuses unless o may run at peak, and at its first step.
 func (l Limits) allow(o *outputSpec, peak float64) error {
@@ -53,7 +71,7 @@ func (l Limits) allow(o *outputSpec, peak float64) error {
 	case o.modeOnly() && limit == 0:
 		refusal = ble.Errorf(ble.GuardDenied, "the cap of 0%% keeps %s off", o.Name).WithHint("Ask the owner to raise the cap.")
 	case o.Steps > 0 && stepAt(limit, o.Steps) == 0 && (peak <= limit || peak == lowestStep):
-		needed := math.Ceil(percentOf(1, o.Steps)*10) / 10
+		needed := roundedUp(percentOf(1, o.Steps))
 		refusal = ble.Errorf(ble.GuardDenied, "the lowest step of %s needs a cap of %v%%, and the cap is %v%%", o.Name, needed, limit).
 			With("needed_percent", needed).WithHint("Ask the owner to raise the cap to %v%%, or use another output.", needed)
 	case peak > limit:

@@ -26,6 +26,9 @@ type Request struct {
 	Loop        bool
 	// Previous lists the outputs that earlier programs may have left on.
 	Previous []string
+
+	// atLeastFirstStep is for a profile's own tests, which send nothing, and may name the first step by any lower level.
+	atLeastFirstStep bool
 }
 
 // Point is one state of a request, in percent of each output's usable range.
@@ -51,8 +54,9 @@ func (d *Device) tracksOf(req Request) ([]*track, error) {
 		return nil, err
 	}
 	primary := &track{output: output, mode: mode, percents: mapped(req.Points, func(p Point) float64 { return p.Primary })}
+	primary.atLeastFirstStep = req.atLeastFirstStep
 	if len(req.Points) == 0 {
-		primary.percents = []float64{lowestStep}
+		primary.percents, primary.atLeastFirstStep = []float64{lowestStep}, true
 	}
 	if !slices.ContainsFunc(req.Points, func(p Point) bool { return p.Secondary != nil }) {
 		return []*track{primary}, nil
@@ -62,6 +66,7 @@ func (d *Device) tracksOf(req Request) ([]*track, error) {
 		return nil, yamlfile.Invalid("%s has no second output to go with %s", d.Profile.Name, output.Name).WithHint("Leave out the secondary level.")
 	}
 	secondary := &track{output: second, mode: min(second.Modes, defaultMode), percents: make([]float64, len(req.Points))}
+	secondary.atLeastFirstStep = req.atLeastFirstStep
 	for i, point := range req.Points {
 		if point.Secondary != nil {
 			secondary.percents[i] = *point.Secondary

@@ -132,7 +132,7 @@ func (v *vectorSpec) compile(d *Device) ([]program.Frame, error) {
 		}
 		plan, err = d.CompileCommand(v.Command, args, d.unlimited())
 	} else {
-		req := Request{Output: v.Output, Mode: v.Mode, BuiltInMode: v.Percent == nil}
+		req := Request{Output: v.Output, Mode: v.Mode, BuiltInMode: v.Percent == nil, atLeastFirstStep: true}
 		if v.Percent != nil {
 			req.Points = []Point{{Primary: *v.Percent, Secondary: v.Secondary}}
 		}
