@@ -17,7 +17,7 @@ import (
 
 func TestAnOutputIsKeptAliveAndEndsAtItsDeadlineUnasked(t *testing.T) {
 	onBench(t, "", func(t *testing.T, b bench) {
-		result := b.set("", 5, 4)
+		result := b.set("", 20, 4)
 		require.Equal(t, []hub.AppliedOutput{{Output: "vibrate", Class: "body", Percent: 20, Level: 1, Steps: 5, Mode: 1}}, result.Applied)
 		time.Sleep(time.Second)
 		require.InDelta(t, 3, *b.status().AutoStopRemainingSeconds, 0)
