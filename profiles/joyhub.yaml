@@ -4,7 +4,9 @@ confidence: medium
 sources: https://github.com/buttplugio/buttplug (protocol joyhub, at 8ecb259)
 notes: What each slot of the frame drives differs by model, so only the 76 models named here are driven. The rest are left out, and locked.
 
-match: {name: [J-*, JOYHUB-*]}
+match:
+  - name: JOYHUB-*
+  - {name: J-*, endpoint: control}
 endpoints:
   control: {service: ffa0, characteristic: ffa1}
 stop: &stop A0 03 00 00 00 00 AA

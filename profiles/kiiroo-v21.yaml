@@ -5,10 +5,11 @@ sources: https://github.com/buttplugio/buttplug (protocol kiiroo-v21, at 8ecb259
 notes: The Titan's position control is left out, since it is not a level that a cap can bound.
 
 match:
-  name: [
-    Titan1.1, Cliona, Pearl2.1, Pearl2+, Pearl 2+, Pearl3, Pearl 3, OhMiBod 4.0, OhMiBod LUMEN, OhMiBod NEX2,
-    OhMiBod NEX3, OhMiBod ESCA, OhMiBod Foxy, OhMiBod Chill Panty Vibe, OhMiBod Sphinx, Pulse Interactive, Fuse1.1,
-  ]
+  - name: [
+      Titan1.1, Pearl2.1, OhMiBod 4.0, OhMiBod LUMEN, OhMiBod NEX2, OhMiBod NEX3, OhMiBod ESCA, OhMiBod Foxy,
+      OhMiBod Chill Panty Vibe, OhMiBod Sphinx, Pulse Interactive, Fuse1.1,
+    ]
+  - {name: [Cliona, Pearl2+, Pearl 2+, Pearl3, Pearl 3], endpoint: control}
 endpoints:
   control:
     - {service: "1900", characteristic: "1902"}

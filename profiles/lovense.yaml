@@ -49,6 +49,9 @@ endpoints:
     - {service: 46530001-0023-4bd4-bbd5-a6920e4c5653, characteristic: 46530002-0023-4bd4-bbd5-a6920e4c5653}
     - {service: 42410001-0023-4bd4-bbd5-a6920e4c5653, characteristic: 42410002-0023-4bd4-bbd5-a6920e4c5653}
     - {service: 57440001-0023-4bd4-bbd5-a6920e4c5653, characteristic: 57440002-0023-4bd4-bbd5-a6920e4c5653}
+    # Only the services of these two are on public record. Their characteristics are taken to follow the rest.
+    - {service: 43420001-0023-4bd4-bbd5-a6920e4c5653, characteristic: 43420002-0023-4bd4-bbd5-a6920e4c5653}
+    - {service: 5a410001-0023-4bd4-bbd5-a6920e4c5653, characteristic: 5a410002-0023-4bd4-bbd5-a6920e4c5653}
 
 variants:
   - models: Edge, Dolce, Gemini, Hyphy

@@ -4,10 +4,9 @@ confidence: medium
 sources: https://github.com/buttplugio/buttplug (protocol magic-motion-1, at 8ecb259)
 
 match:
-  name: [
-    Smart Mini Vibe*, Flamingo, Flamingo T, Smart Bean, Smart Bean3, Magic Cell, Magic Wand, Fugu, Fugu2, Gballs2,
-    GBalls3, FM-LILAC-101, Xone, CBT002,
-  ]
+  - name: [Smart Mini Vibe*, Gballs2, GBalls3, FM-LILAC-101]
+  - name: [Flamingo, Flamingo T, Smart Bean, Smart Bean3, Magic Cell, Magic Wand, Fugu, Fugu2, Xone, CBT002]
+    endpoint: control
 endpoints:
   control: {service: 78667579-7b48-43db-b8c5-7928a6b0a335, characteristic: 78667579-a914-49a4-8333-aa3c0cd8fedc}
 

@@ -4,8 +4,8 @@ confidence: medium
 sources: https://github.com/buttplugio/buttplug (protocol magic-motion-2, at 8ecb259)
 
 match:
-  - name: &one_motor [Lipstick, Sword, Curve, funwand]
-  - name: &two_motors [Eidolon, Solstice X, CBT001]
+  - {name: &one_motor [Lipstick, Sword, Curve, funwand], endpoint: control}
+  - {name: &two_motors [Eidolon, Solstice X, CBT001], endpoint: control}
 endpoints:
   control: {service: 78667579-7b48-43db-b8c5-7928a6b0a335, characteristic: 78667579-a914-49a4-8333-aa3c0cd8fedc}
 stop: 10 FF 04 0A 32 0A 00 04 08 00 64 00 04 08 00 64 01

@@ -3,7 +3,7 @@ name: Mizz Zee (XHT)
 confidence: medium
 sources: https://github.com/buttplugio/buttplug (protocol mizzzee-v2, at 8ecb259)
 
-match: {name: XHT}
+match: {name: XHT, endpoint: control}
 endpoints:
   control: {service: eea0, characteristic: ee01}
 

@@ -16,7 +16,7 @@ readings:
   - {name: button, from: button, fields: {name: button, names: {0: released, 1: pressed}}}
   - {name: led, from: control, fields: {name: led, names: {0: "off", 1: "on"}}}
 outputs:
-  - {name: led, class: benign, steps: 1, send: "{led}", note: Any level above zero is on.}
+  - {name: led, class: benign, steps: 1, send: "{led}", note: Only on or off.}
 commands:
   - {name: "on", class: benign, description: Turn the LED on., send: "01"}
   - {name: "off", class: benign, description: Turn the LED off., send: "00"}
@@ -24,7 +24,7 @@ commands:
 tests:
   - device: {name: Nordic_LBS, service_uuids: *service}
     expect:
-      - {percent: 10, sends: "01"}
+      - {percent: 100, sends: "01"}
       - {percent: 0, sends: "00"}
       - {command: "on", sends: "01"}
       - {command: "off", sends: "00"}

@@ -3,7 +3,7 @@ package profiles
 
 import "embed"
 
-// Files holds a YAML file for each profile, named after its id.
+// Files holds a YAML file for each profile, named after its id. The lock-only profiles are in the folder locked.
 //
-//go:embed *.yaml
+//go:embed *.yaml locked/*.yaml
 var Files embed.FS

@@ -5,7 +5,7 @@ sources: https://github.com/buttplugio/buttplug (protocol satisfyer, at 8ecb259)
 notes: Models with Heat, Hot or Air Pump in their name are left out, since a slot of their frame may not be a motor. So are unknown models.
 
 match:
-  - name: SF *
+  - {name: SF *, endpoint: control}
   - data: {company: 0x005d, prefix: "000027", length: 4}
   - data: {company: 0x005d, prefix: "000028", length: 4}
 endpoints:

@@ -3,7 +3,9 @@ name: SVAKOM (second protocol)
 confidence: medium
 sources: https://github.com/buttplugio/buttplug (protocol svakom-v2, at 8ecb259)
 
-match: {name: ["116", "117", "118", Edeny, Viviana, Ella NEO, S38A, Vick NEO, STG05A, QH-SJ007A, Cici 2, Emma Neo 2]}
+match:
+  - name: [Ella NEO, Vick NEO, STG05A, QH-SJ007A, Emma Neo 2]
+  - {name: ["116", "117", "118", Edeny, Viviana, S38A, Cici 2], endpoint: control}
 endpoints:
   control: {service: ffe0, characteristic: ffe1, response: true}
 

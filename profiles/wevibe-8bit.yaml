@@ -4,11 +4,11 @@ confidence: medium
 sources: https://github.com/buttplugio/buttplug (protocol wevibe-8bit, at 8ecb259)
 
 match:
-  - name: &one_of_12 [Moxie, Jive 2]
-  - name: &one_of_22 [Melt, Melt 2, Wand, Wand 2]
-  - name: &one_of_27 [Bond, Nelson]
-  - name: &two_of_12 [Vector]
-  - name: &two_of_27 [Nova2, Nova_2, Nova 2]
+  - {name: &one_of_12 [Moxie, Jive 2], endpoint: control}
+  - {name: &one_of_22 [Melt, Melt 2, Wand, Wand 2], endpoint: control}
+  - {name: &one_of_27 [Bond, Nelson], endpoint: control}
+  - {name: &two_of_12 [Vector], endpoint: control}
+  - {name: &two_of_27 [Nova2, Nova_2, Nova 2], endpoint: control}
 endpoints:
   control: {service: f000bb03-0451-4000-b000-000000000000, characteristic: f000c000-0451-4000-b000-000000000000, response: true}
 stop: &off 0F 00*7

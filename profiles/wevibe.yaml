@@ -5,8 +5,8 @@ sources: https://github.com/buttplugio/buttplug (protocol wevibe, at 8ecb259)
 notes: The source starts each connection with a short burst at level 9. That is left out.
 
 match:
-  - name: &one_motor [Bloom, Ditto, Jive, Pivot, Rave, Verge, Wish]
-  - name: &two_motors [Cougar, 4 Plus, 4_Plus, 4plus, Classic, Gala, Nova, Sync]
+  - {name: &one_motor [Bloom, Ditto, Jive, Pivot, Rave, Verge, Wish], endpoint: control}
+  - {name: &two_motors [Cougar, 4 Plus, 4_Plus, 4plus, Classic, Gala, Nova, Sync], endpoint: control}
 endpoints:
   control: {service: f000bb03-0451-4000-b000-000000000000, characteristic: f000c000-0451-4000-b000-000000000000, response: true}
 stop: &off 0F 00*7

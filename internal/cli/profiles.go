@@ -28,6 +28,7 @@ func (*profilesCommand) Help() string {
 type profileDescription struct {
 	*profile.Profile
 	Guarded   bool              `json:"guarded"`
+	LockOnly  profile.Class     `json:"lock_only,omitempty"`
 	Matches   []string          `json:"matches"`
 	Forbidden []string          `json:"forbidden,omitempty"`
 	Readings  []string          `json:"readings,omitempty"`
@@ -35,14 +36,17 @@ type profileDescription struct {
 }
 
 func describeProfile(p *profile.Profile) profileDescription {
-	return profileDescription{p, p.Guarded(), p.Matches(), p.Forbidden(), p.Readings(), p.Variants()}
+	return profileDescription{p, p.Guarded(), p.LockOnly(), p.Matches(), p.Forbidden(), p.Readings(), p.Variants()}
 }
 
 type profilesListCommand struct {
+	Locked bool `help:"List instead the shipped profiles that only lock a device, and do not drive it."`
 	jsonFlag
 }
 
-func (*profilesListCommand) Help() string { return examples("profiles list", "profiles list --json") }
+func (*profilesListCommand) Help() string {
+	return examples("profiles list", "profiles list --locked", "profiles list --json")
+}
 
 func (c *profilesListCommand) Run(a *app) error {
 	set, err := profile.Load(a.profilesDir())
@@ -51,7 +55,15 @@ func (c *profilesListCommand) Run(a *app) error {
 	}
 	var described []profileDescription
 	rows := [][]span{heading("ID", "DEVICE", "FROM", "OFFERS")}
+	lockOnly := 0
 	for _, p := range set.All() {
+		onlyLocks := p.LockOnly() != "" && p.File == ""
+		if onlyLocks {
+			lockOnly++
+		}
+		if onlyLocks != c.Locked {
+			continue
+		}
 		from := faint("shipped")
 		if p.File != "" {
 			from = warn("yours")
@@ -69,6 +81,9 @@ func (c *profilesListCommand) Run(a *app) error {
 		return nil
 	}
 	a.printTable(rows)
+	if !c.Locked {
+		a.remark(faint("%d more profiles lock devices that move, and do not drive them. --locked lists those.", lockOnly))
+	}
 	a.remark(faint("Shipped profiles are %s. Yours go in %s", untried, a.profilesDir()))
 	return nil
 }
@@ -92,6 +107,9 @@ func offersOf(p *profile.Profile) (offers []string) {
 	}
 	if len(p.Readings()) > 0 {
 		add("readings")
+	}
+	if p.LockOnly() != "" {
+		add(fmt.Sprintf("lock only (%s)", p.LockOnly()))
 	}
 	return offers
 }
@@ -148,6 +166,9 @@ func (a *app) printProfile(p *profile.Profile) {
 			}
 		}
 	}
+	if p.LockOnly() != "" {
+		add("Lock only", fmt.Sprintf("Class %s. It is not driven, and raw writes need the raw unlock.", p.LockOnly()))
+	}
 	add("Matches", p.Matches()...)
 	add("Readings", strings.Join(p.Readings(), ", "))
 	add("Forbidden", p.Forbidden()...)
@@ -200,7 +221,8 @@ type profilesCheckCommand struct {
 }
 
 func (*profilesCheckCommand) Help() string {
-	return "It installs nothing.\n\n" + examples("profiles check", "profiles check --json")
+	return "It installs nothing. It also refuses a profile that lowers the class of a device that a shipped profile knows.\n\n" +
+		examples("profiles check", "profiles check --json")
 }
 
 type checkedProfile struct {
@@ -219,7 +241,11 @@ func (c *profilesCheckCommand) Run(a *app) (err error) {
 	}
 	results := make([]checkedProfile, len(paths))
 	for i, path := range paths {
-		if p, err := profile.Check(path); err == nil {
+		p, err := profile.Check(path)
+		if err == nil {
+			err = profile.CheckClass(p)
+		}
+		if err == nil {
 			results[i] = checkedProfile{Path: path, OK: true, ID: p.ID}
 		} else {
 			results[i] = checkedProfile{Path: path, Error: ble.AsError(err)}

@@ -50,6 +50,8 @@ type access struct {
 	unlocks     []string
 	maxPercent  float64
 	maxDuration time.Duration
+	// confirmedProfile is the model that a grant named, for a device that only its name ties to one.
+	confirmedProfile string
 }
 
 // accessTo reads the store each time, so that a grant made by another process counts at once.
@@ -68,6 +70,7 @@ func (h *Hub) accessUnder(grant store.Grant) access {
 	current := access{
 		level: cmp.Or(Level(grant.Level), h.settings.DefaultAccess), granted: grant.Level != "", unlocks: grant.Unlocks,
 		maxPercent: *cmp.Or(grant.MaxPercent, h.settings.MaxPercent, new(DefaultMaxPercent)), maxDuration: cmp.Or(h.settings.MaxDuration, DefaultMaxDuration),
+		confirmedProfile: grant.ConfirmedProfile,
 	}
 	if grant.MaxDurationSeconds != nil {
 		current.maxDuration = time.Duration(*grant.MaxDurationSeconds * float64(time.Second))

@@ -58,7 +58,13 @@ func (c *call) openToControl(ctx context.Context, target Controlled) error {
 	if err := c.authorizeClass(ctx, profile.Benign); err != nil {
 		return err
 	}
-	return c.identify(ctx)
+	if err := c.identify(ctx); err != nil {
+		return err
+	}
+	if err := c.checkAssumedModel(ctx); err != nil {
+		return err
+	}
+	return c.checkLoweredClass(ctx)
 }
 
 func (c *call) locateControlled(ctx context.Context, target Controlled) error {
@@ -140,8 +146,7 @@ func (c *call) identify(ctx context.Context) error {
 		return err
 	}
 	if device == nil || !device.Profile.Drives() {
-		return ble.Errorf(ble.ConfigError, "no profile drives %s", c.device.ID).
-			WithHint("Inspect and read it with the diagnostics; `gattkeeper profiles list` shows what can be driven, and only the owner adds profiles.")
+		return c.notDriven(profiles, table)
 	}
 	h.mu.Lock()
 	if s.control == nil || s.control.link != c.link {

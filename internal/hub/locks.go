@@ -42,12 +42,12 @@ func (c *call) checkLocks(ctx context.Context, table *ble.Table, char *ble.Chara
 			char.UUID.Compact(), endpoint).With("lock", firmwareLock).With("characteristic", char.UUID)
 		return c.askOwner(ctx, refusal, current.unlocking(firmwareLock))
 	}
-	if guardedBy != "" && !slices.Contains(current.unlocks, rawLock) {
+	if guardedBy != "" && !slices.Contains(current.unlocks, rawLock) && !c.usesLoweredClass(current) {
 		refusal := ble.Errorf(ble.GuardDenied, "this may be a device that moves or heats (profile %s), and a raw write would bypass its cap and timer", guardedBy).
 			With("lock", rawLock).With("profile", guardedBy)
 		return c.askOwner(ctx, refusal, current.unlocking(rawLock))
 	}
-	return nil
+	return c.checkAssumedModelForRawWrite(ctx, suspects, current)
 }
 
 // noteRawWrite leaves the stop frames of a device that moves or heats where the owner's
@@ -102,10 +102,9 @@ func (c *call) rememberProfile(ctx context.Context) error {
 	if err != nil {
 		return nil
 	}
-	for _, p := range profiles.Candidates(c.device) {
-		if p.Guarded() {
-			return c.hub.store.SetProfile(ctx, c.hub.tenant, c.deviceID(), p.ID)
-		}
+	// The table is not known yet, and an empty one leaves out the names that need an endpoint beside them.
+	if p := profiles.LockedBy(c.device, &ble.Table{}); p != nil {
+		return c.hub.store.SetProfile(ctx, c.hub.tenant, c.deviceID(), p.ID)
 	}
 	return nil
 }

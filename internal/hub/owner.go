@@ -155,12 +155,21 @@ func (h *Hub) routesTo(ctx context.Context, id string) (seen bool, routes []stri
 func (c *call) grant(ctx context.Context, grant store.Grant) (*GrantResult, error) {
 	c.device.ID, c.detail = grant.DeviceID, describeGrant(grant)
 	known := c.knownProfile(ctx)
+	locks := append(locksOf(known), profile.LowerClassLock)
 	for _, name := range grant.Unlocks {
-		if locks := locksOf(known); known != nil && !slices.Contains(locks, name) {
+		// A lock-only profile does not know the hazards of an owner's profile for the same device.
+		if known != nil && known.Drives() && !slices.Contains(locks, name) {
 			return nil, ble.Errorf(ble.ConfigError, "this device has no lock %s, so nothing was changed", ble.Quote(name)).WithHint("%s", spelling.Hint(name, locks))
 		}
 	}
-	return c.decide(ctx, c.grantNotes(ctx, grant), func(id string) error {
+	modelNotes, confirmed, err := c.nameAssumedModel(ctx, grant)
+	if err != nil {
+		return nil, err
+	}
+	if confirmed != "" {
+		grant.ConfirmedProfile, c.detail = confirmed, c.detail+", as "+confirmed
+	}
+	return c.decide(ctx, append(c.grantNotes(ctx, grant), modelNotes...), func(id string) error {
 		grant.DeviceID = id
 		return c.hub.store.SetGrant(ctx, c.hub.tenant, grant)
 	})
@@ -191,11 +200,16 @@ func (c *call) grantNotes(ctx context.Context, g store.Grant) []string {
 		notes = append(notes, cmp.Or(map[string]string{
 			firmwareLock: "Firmware-update endpoints are unlocked; a wrong write there can leave the device unusable.",
 			rawLock:      "Raw writes are unlocked; they bypass the cap and the timer, and what they start runs until someone stops it.",
+			profile.LowerClassLock: "Your own profile now decides this device's class. What it calls benign has no cap and no timer, " +
+				"and Stop may not end it.",
 		}[name], fmt.Sprintf("Any hazard output or command with the lock %q can now be driven.", name)))
 	}
 	current, err := c.hub.accessTo(ctx, g.DeviceID)
 	if err != nil || g.MaxPercent == nil && !Level(g.Level).includes(Control) {
 		return notes
+	}
+	if known != nil && known.LockOnly() != "" {
+		return append(notes, fmt.Sprintf("The profile %s (%s) locks this device, and does not drive it.", known.ID, known.Name))
 	}
 	current.maxPercent, current.unlocks = *cmp.Or(g.MaxPercent, &current.maxPercent), g.Unlocks
 	return append(notes, reachableSteps(known, current)...)

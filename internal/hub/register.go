@@ -77,8 +77,9 @@ type RegisteredDevice struct {
 	Via      string      `json:"via,omitempty"`
 	LastStop *StopReport `json:"last_stop,omitempty"`
 	// The rest is for the owner. Outputs are those of any model of its profile, and Locks what can be unlocked.
-	Outputs []OutputStatus `json:"outputs,omitempty"`
-	Locks   []string       `json:"locks,omitempty"`
+	Outputs      []OutputStatus `json:"outputs,omitempty"`
+	Locks        []string       `json:"locks,omitempty"`
+	AssumedModel *AssumedModel  `json:"assumed_model,omitempty"`
 }
 
 // ListDevicesResult lists devices by id.
@@ -123,7 +124,9 @@ func (c *call) registeredDevice(d store.Device) RegisteredDevice {
 		MaxPercent: current.maxPercent, MaxDurationSeconds: current.maxDuration.Seconds(), Unlock: append([]string{}, d.Unlocks...), Request: parseRequested(d.Requested),
 	}
 	if c.caller.Owner {
-		if h.describeControls(&listed, current); listed.Request != nil {
+		listed.AssumedModel = h.assumedModel(d)
+		h.describeControls(&listed, current)
+		if listed.Request != nil {
 			c.attribute(listed.Request, d.DeviceID)
 		}
 	}
@@ -161,17 +164,22 @@ func (c *call) registeredDevice(d store.Device) RegisteredDevice {
 
 // describeControls needs no connection, so that the owner can set limits before anything is used.
 func (h *Hub) describeControls(d *RegisteredDevice, current access) {
-	var known *profile.Profile
-	if profiles, err := h.profiles(); err == nil {
-		adv := ble.Advertisement{Name: d.Name, ServiceUUIDs: convert(d.Services, ble.MustParseUUID)}
-		known = cmp.Or(append([]*profile.Profile{profiles.Named(d.Profile)}, profiles.Candidates(adv)...)...)
-	}
-	if d.Locks = []string{firmwareLock}; known == nil {
+	d.Locks = []string{firmwareLock}
+	profiles, err := h.profiles()
+	if err != nil {
 		return
 	}
-	if d.Profile = known.ID; known.Guarded() {
+	adv := storedAdvertisement(d.Name, d.Services)
+	known := cmp.Or(append([]*profile.Profile{profiles.Named(d.Profile)}, profiles.Candidates(adv)...)...)
+	if known != nil && known.Guarded() {
 		d.Locks = locksOf(known)
+	} else if profiles.LockedBy(adv, h.shownTable(d.ID)) != nil {
+		d.Locks = locksOf(nil)
 	}
+	if known == nil {
+		return
+	}
+	d.Profile = known.ID
 	for _, variant := range known.Variants() {
 		for _, output := range variant.Outputs {
 			if !slices.ContainsFunc(d.Outputs, func(o OutputStatus) bool { return o.Name == output.Name }) {
@@ -179,6 +187,16 @@ func (h *Hub) describeControls(d *RegisteredDevice, current access) {
 			}
 		}
 	}
+}
+
+// shownTable is the device's table as it was last discovered, or nil.
+func (h *Hub) shownTable(id string) *ble.Table {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if s := h.sessions[ble.CanonicalID(id)]; s != nil {
+		return s.shown
+	}
+	return nil
 }
 
 // RegisterRequest puts a device on the list. It grants nothing.
@@ -258,6 +276,9 @@ type AccessChange struct {
 func (h *Hub) SetAccess(ctx context.Context, caller Caller, req AccessChange) (*DeviceResult, error) {
 	return asOwner(ctx, h, caller, "grant", func(ctx context.Context, c *call) (*DeviceResult, error) {
 		grant, err := GrantRequest{"id:" + req.ID, req.Access, req.MaxPercent, req.MaxDurationSeconds, req.Unlock}.parse()
+		if err == nil {
+			err = c.checkNotLoweringClass(ctx, grant.DeviceID, grant.Unlocks)
+		}
 		if err == nil {
 			err = h.enlist(ctx, store.Claim{Spelling: grant.DeviceID})
 		}

@@ -257,6 +257,9 @@ func (c *call) stop(ctx context.Context, leaving bool) (*StopReport, error) {
 	if err := c.identify(ctx); err != nil {
 		return nil, err
 	}
+	if withheld, err := c.withholdsStop(ctx, leaving); withheld {
+		return nil, err
+	}
 	// Turning a light off is control, not safety, and a light stays as set when its link ends.
 	if !c.control.Profile.Guarded() {
 		if leaving || len(c.control.Stop()) == 0 {

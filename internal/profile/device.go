@@ -16,6 +16,10 @@ type Device struct {
 	Outputs    []Output
 	// Commands leaves out those whose endpoints the device lacks.
 	Commands []Command
+	// Assumed says that only a short or stock name on a shared service ties the device to this guarded profile.
+	Assumed bool
+	// Lowers says in clauses how an owner's profile treats the device as safer than a shipped profile knows it to be.
+	Lowers []string
 
 	variant       *variantSpec
 	endpoints     located

@@ -38,6 +38,15 @@ func (l placeList) includes(c *ble.Characteristic) bool {
 	return slices.ContainsFunc(l, func(p placeSpec) bool { return p.Service == c.Service && p.Characteristic == c.UUID })
 }
 
+func (l placeList) anyIn(table *ble.Table) bool {
+	for c := range table.Characteristics() {
+		if l.includes(c) {
+			return true
+		}
+	}
+	return false
+}
+
 func (l placeList) overlaps(other placeList) bool {
 	return slices.ContainsFunc(l, func(p placeSpec) bool {
 		return other.includes(&ble.Characteristic{Service: p.Service, UUID: p.Characteristic})

@@ -128,7 +128,7 @@ func TestUnsafeAndMistakenProfilesDoNotLoad(t *testing.T) {
 }
 
 func FuzzProfile(f *testing.F) {
-	names, err := fs.Glob(profiles.Files, "*")
+	names, err := fs.Glob(profiles.Files, "*.yaml")
 	require.NoError(f, err)
 	for _, name := range names {
 		data, err := profiles.Files.ReadFile(name)
@@ -147,7 +147,7 @@ func FuzzProfile(f *testing.F) {
 		require.NotEmpty(t, p.Variants())
 		require.NotEmpty(t, p.Matches())
 		for _, e := range p.Examples() {
-			d, err := (&Set{[]*Profile{p}}).Identify(t.Context(), e.advertisement(), e.table(), e.read)
+			d, err := (&Set{profiles: []*Profile{p}}).Identify(t.Context(), e.advertisement(), e.table(), e.read)
 			require.NoError(t, err)
 			for i := 0; d != nil && i < len(d.Outputs); i++ {
 				if o := d.Outputs[i]; o.Class != Benign {

@@ -1,6 +1,7 @@
 package profile
 
 import (
+	"bytes"
 	"fmt"
 	"path"
 	"slices"
@@ -89,6 +90,9 @@ func (s sighting) fits(patterns []namePattern) (best int) {
 			if name == pattern.glob {
 				return 2
 			}
+			if pattern.literal {
+				continue
+			}
 			if ok, _ := path.Match(pattern.glob, name); ok {
 				best = 1
 			}
@@ -101,16 +105,22 @@ func (s sighting) has(d *dataSpec) bool { return d.in(s.Advertisement) != nil }
 
 type namePattern struct {
 	written, glob string
+	// literal says that it has no wildcard, so that only an equal name fits.
+	literal bool
 }
 
 var wildcards = lazyRegexp(`\[[^\]]*\]|[*?\s]`)
 
 func (p *namePattern) UnmarshalText(text []byte) error {
-	*p = namePattern{string(text), comparableName(string(text))}
+	*p = namePattern{string(text), comparableName(string(text)), !bytes.ContainsAny(text, `*?[\`)}
 	if _, err := path.Match(p.glob, ""); err != nil {
 		return yamlfile.Invalid("%s is not a name pattern", ble.Quote(p.written)).WithHint(`Close each [ with ], or write \[ for the bracket itself.`)
 	}
-	if len(wildcards().ReplaceAllString(p.glob, "")) < 2 {
+	fixed := p.glob
+	if !p.literal {
+		fixed = wildcards().ReplaceAllString(p.glob, "")
+	}
+	if len(fixed) < 2 {
 		return yamlfile.Invalid("the name %s would fit unrelated devices", ble.Quote(p.written)).WithHint("Give at least two characters of the name.")
 	}
 	return nil

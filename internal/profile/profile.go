@@ -92,8 +92,11 @@ type Argument struct {
 	Required bool     `json:"required"`
 }
 
-// Guarded reports whether any model has a body or hazard output or command.
+// Guarded reports whether any model has a body or hazard output or command, or the profile is lock-only.
 func (p *Profile) Guarded() bool { return p.spec.guarded() }
+
+// LockOnly is the class of a device that the profile recognises and locks without driving it. Otherwise it is empty.
+func (p *Profile) LockOnly() Class { return p.spec.LockOnly }
 
 // Drives reports whether any model has an output or a command.
 func (p *Profile) Drives() bool {

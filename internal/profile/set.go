@@ -15,7 +15,10 @@ import (
 
 // Set is the profiles in use.
 type Set struct {
+	// profiles is in order of id.
 	profiles []*Profile
+	// replaced lists the guarded shipped profiles whose ids the owner's have taken. They still lock their devices.
+	replaced []*Profile
 }
 
 // Load reads the shipped profiles and the owner's, from userDir, which may be empty or absent.
@@ -33,19 +36,27 @@ func Load(userDir string) (*Set, error) {
 	if err != nil {
 		return nil, err
 	}
+	set := &Set{}
 	for _, path := range paths {
 		p, err := Check(path)
 		if err != nil {
 			return nil, err
 		}
-		if other := byID[p.ID]; other != nil && other.File != "" {
+		other := byID[p.ID]
+		if other != nil && other.File != "" {
 			line := p.spec.Keys.Line("id")
 			return nil, line.Errorf("%s, line %d: the id %s is also used by %s", path, line, p.ID, other.File).With("path", path).
 				WithHint("Remove one of the files, or change its id.")
 		}
+		if other != nil && other.Guarded() {
+			spec := *other.spec
+			spec.Forbidden = nil // the owner's list stands in its place
+			set.replaced = append(set.replaced, spec.profile(""))
+		}
 		byID[p.ID] = p
 	}
-	return &Set{slices.SortedFunc(maps.Values(byID), func(a, b *Profile) int { return strings.Compare(a.ID, b.ID) })}, nil
+	set.profiles = slices.SortedFunc(maps.Values(byID), func(a, b *Profile) int { return strings.Compare(a.ID, b.ID) })
+	return set, nil
 }
 
 // Files lists the profiles' files in dir. Hidden ones are editors' and archivers' leavings.

@@ -23,12 +23,19 @@ func sharedService(service ble.UUID) bool {
 	return serial(service) || short && (n>>8 == 0x18 || n >= 0xfc00 || slices.Contains([]uint16{0xae00, 0xae30, 0xdddd}, n))
 }
 
-// distinctive reports whether having the place is enough to tell a device's maker.
-func (p placeSpec) distinctive() bool { return !p.Service.OnBase() && !serial(p.Service) }
+// distinctive reports whether having the place is enough to tell a device's maker, or that it is a fitness machine
+// that can be controlled.
+func (p placeSpec) distinctive() bool {
+	const fitnessMachine, controlPoint = 0x1826, 0x2ad9
+	if p.Service == ble.ShortUUID(fitnessMachine) && p.Characteristic == ble.ShortUUID(controlPoint) {
+		return true
+	}
+	return !p.Service.OnBase() && !serial(p.Service)
+}
 
 // pipe reports whether the profile only passes the caller's bytes on, and so claims nothing about the device.
 func (s *fileSpec) pipe() bool {
-	return len(s.Readings) == 0 && !slices.ContainsFunc(s.Variants, func(v *variantSpec) bool {
+	return s.LockOnly == "" && len(s.Readings) == 0 && !slices.ContainsFunc(s.Variants, func(v *variantSpec) bool {
 		return len(v.essentialFrames()) > 0 || slices.ContainsFunc(v.Commands, func(c *commandSpec) bool { return !c.raw() })
 	})
 }

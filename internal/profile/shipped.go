@@ -3,6 +3,8 @@ package profile
 import (
 	"bytes"
 	"cmp"
+	"io/fs"
+	"runtime"
 	"sync"
 
 	"github.com/gattkeeper/gattkeeper/internal/yamlfile"
@@ -14,14 +16,25 @@ var shipped = sync.OnceValues(loadShipped)
 // loadShipped delays every command that meets a device, so it works in parallel,
 // and leaves the tests at the end of each file unread.
 func loadShipped() ([]*Profile, error) {
-	entries, err := profiles.Files.ReadDir(".")
+	var names []string
+	err := fs.WalkDir(profiles.Files, ".", func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			names = append(names, name)
+		}
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}
-	loaded, errs := make([]*Profile, len(entries)), make([]error, len(entries))
+	loaded, errs := make([]*Profile, len(names)), make([]error, len(names))
+	workers := runtime.GOMAXPROCS(0)
 	var loading sync.WaitGroup
-	for i, entry := range entries {
-		loading.Go(func() { loaded[i], errs[i] = loadEmbedded(entry.Name()) })
+	for worker := range workers {
+		loading.Go(func() {
+			for i := worker; i < len(names); i += workers {
+				loaded[i], errs[i] = loadEmbedded(names[i])
+			}
+		})
 	}
 	loading.Wait()
 	return loaded, cmp.Or(errs...)

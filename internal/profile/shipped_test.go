@@ -16,7 +16,7 @@ func shippedSet(t testing.TB) *Set {
 func TestShippedProfilesPassTheirOwnTests(t *testing.T) {
 	paths, err := Files("../../profiles")
 	require.NoError(t, err)
-	require.Len(t, shippedSet(t).All(), len(paths))
+	require.Len(t, shippedSet(t).All(), len(paths)+len(lockOnlyFiles(t)))
 	for _, path := range paths {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			p, err := Check(path)
@@ -24,6 +24,8 @@ func TestShippedProfilesPassTheirOwnTests(t *testing.T) {
 			require.Equal(t, p.ID+".yaml", filepath.Base(path))
 			require.NotEmpty(t, p.Sources)
 			require.NotEmpty(t, p.Confidence)
+			require.Empty(t, p.LockOnly())
+			require.NoError(t, CheckClass(p), "an owner's copy of it lowers nothing")
 			require.GreaterOrEqual(t, len(p.Examples()), len(p.Variants()))
 
 			embedded := shippedSet(t).Named(p.ID)

@@ -20,6 +20,7 @@ type fileSpec struct {
 	Confidence confidence               `yaml:"confidence" jsonschema:"How well the sources support the bytes."`
 	Sources    []string                 `yaml:"sources" jsonschema:"Where the bytes come from."`
 	Notes      []string                 `yaml:"notes" jsonschema:"What an owner should know: doubts, and models that are left out."`
+	LockOnly   Class                    `yaml:"lock_only" jsonschema:"body or hazard, for a device that is known to move and is not driven. Raw writes to it need the raw unlock."`
 	Match      []*matchSpec             `yaml:"match,required" jsonschema:"The ways to recognise the device. Any one is enough."`
 	Endpoints  map[identifier]placeList `yaml:"endpoints" jsonschema:"Characteristics, by name. Frames go to the one named control unless they say otherwise. Of a list, the first that the device has is used."`
 	Forbidden  []forbiddenSpec          `yaml:"forbidden" jsonschema:"What must never be written, whatever is unlocked."`
@@ -73,7 +74,7 @@ func (s *fileSpec) Validate() error {
 		inherit(&v.Startup, s.Startup)
 		inherit(&v.Stop, s.Stop)
 	}
-	for _, check := range []func() error{s.checkReferences, s.checkMatchRules, s.checkSafety} {
+	for _, check := range []func() error{s.checkLockOnly, s.checkReferences, s.checkMatchRules, s.checkSafety} {
 		if err := check(); err != nil {
 			return err
 		}
@@ -90,8 +91,23 @@ func inherit[T any](own *[]T, general []T) {
 	}
 }
 
+// checkLockOnly sees that a lock-only profile has no frames.
+func (s *fileSpec) checkLockOnly() error {
+	line := s.Keys.Line("lock_only")
+	switch {
+	case s.LockOnly == Benign:
+		return line.Errorf("nothing locks a benign device").WithHint("Give body or hazard, or remove `lock_only:`.")
+	case s.LockOnly != "" && slices.ContainsFunc(s.Variants, func(v *variantSpec) bool { return len(v.frames()) > 0 }):
+		return line.Errorf("a lock-only profile sends nothing, and this one has frames").
+			WithHint("To drive the device, remove `lock_only:`. Its body and hazard outputs lock it too.")
+	case s.LockOnly != "" && len(s.Readings) > 0:
+		return s.Keys.Line("readings").Errorf("a lock-only profile has no readings").WithHint("Put them in a profile of their own.")
+	}
+	return nil
+}
+
 func (s *fileSpec) guarded() bool {
-	return slices.ContainsFunc(s.Variants, func(v *variantSpec) bool { return len(v.guardedFrames()) > 0 })
+	return s.LockOnly != "" || slices.ContainsFunc(s.Variants, func(v *variantSpec) bool { return len(v.guardedFrames()) > 0 })
 }
 
 // guardedFrames lists the frames that can start something that is not benign.

@@ -70,8 +70,9 @@ func (s *fileSpec) runTest(t *testSpec) (*variantSpec, error) {
 		}
 	}
 	p, e := s.profile(""), s.example(t.Device)
-	d, err := (&Set{[]*Profile{p}}).Identify(context.Background(), e.advertisement(), e.table(), e.read)
-	if len(s.Endpoints) == 0 && s.candidate(sight(e.advertisement())) {
+	d, err := (&Set{profiles: []*Profile{p}}).Identify(context.Background(), e.advertisement(), e.table(), e.read)
+	seen := sight(e.advertisement())
+	if len(s.Endpoints) == 0 && s.candidate(seen) || s.LockOnly != "" && s.fit(seen, e.table()) >= 0 {
 		d, err = newDevice(p, s.Variants[0], nil, nil)
 	}
 	switch {

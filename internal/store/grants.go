@@ -14,6 +14,8 @@ type Grant struct {
 	// The limits are nil unless the owner set them.
 	MaxPercent, MaxDurationSeconds *float64
 	Unlocks                        []string
+	// ConfirmedProfile is the profile that a grant named as the device's model, where only a name suggested it.
+	ConfirmedProfile string
 }
 
 // Device is one that has a grant, has been connected to, or was asked for.
@@ -25,7 +27,9 @@ type Device struct {
 	// Requested is what an agent was last refused, until the owner answers.
 	Requested string
 	Profile   string
-	Services  []string
+	// AssumedProfile is the profile that a refused request would have assumed from the device's name.
+	AssumedProfile string
+	Services       []string
 	// Via names the edge that has it, if any. Spelling is its id as that, or the owner, wrote it.
 	Via, Spelling string
 	// Removed says that the owner has taken it off the console's list.
@@ -36,21 +40,26 @@ type Device struct {
 func (s *Store) Grant(ctx context.Context, tenant, deviceID string) (Grant, error) {
 	g := Grant{DeviceID: deviceID}
 	var unlocks string
-	err := s.query(ctx, func(row *sql.Rows) error { return row.Scan(&g.Level, &g.MaxPercent, &g.MaxDurationSeconds, &unlocks) },
-		`SELECT level, max_percent, max_duration_seconds, unlocks FROM grants WHERE tenant = $1 AND device_id = $2`, tenant, deviceID)
+	err := s.query(ctx, func(row *sql.Rows) error {
+		return row.Scan(&g.Level, &g.MaxPercent, &g.MaxDurationSeconds, &unlocks, &g.ConfirmedProfile)
+	}, `SELECT level, max_percent, max_duration_seconds, unlocks, confirmed_profile
+		FROM grants WHERE tenant = $1 AND device_id = $2`, tenant, deviceID)
 	g.Unlocks = strings.Fields(unlocks)
 	return g, err
 }
 
 // SetGrant replaces the unlocks, and answers any request. A level or a limit that is
-// not given keeps its value, so that a new level never lifts a cap by accident.
+// not given keeps its value, so that a new level never lifts a cap by accident. So does
+// the confirmed profile, except that the level none takes it back.
 func (s *Store) SetGrant(ctx context.Context, tenant string, g Grant) error {
 	return s.commit(ctx, []string{
-		`INSERT INTO grants (tenant, device_id, level, max_percent, max_duration_seconds, unlocks) VALUES ($1, $2, $3, $4, $5, $6)
+		`INSERT INTO grants (tenant, device_id, level, max_percent, max_duration_seconds, unlocks, confirmed_profile)
+		 VALUES ($1, $2, $3, $4, $5, $6, $7)
 		 ON CONFLICT (tenant, device_id) DO UPDATE SET level = COALESCE(NULLIF($3, ''), grants.level), unlocks = $6,
-		   max_percent = COALESCE($4, grants.max_percent), max_duration_seconds = COALESCE($5, grants.max_duration_seconds)`,
+		   max_percent = COALESCE($4, grants.max_percent), max_duration_seconds = COALESCE($5, grants.max_duration_seconds),
+		   confirmed_profile = CASE WHEN $3 = 'none' THEN '' ELSE COALESCE(NULLIF($7, ''), grants.confirmed_profile) END`,
 		clearRequest,
-	}, tenant, g.DeviceID, g.Level, g.MaxPercent, g.MaxDurationSeconds, strings.Join(g.Unlocks, " "))
+	}, tenant, g.DeviceID, g.Level, g.MaxPercent, g.MaxDurationSeconds, strings.Join(g.Unlocks, " "), g.ConfirmedProfile)
 }
 
 const (
@@ -119,6 +128,11 @@ func (s *Store) SetProfile(ctx context.Context, tenant, deviceID, profile string
 	return s.exec(ctx, `UPDATE devices SET profile = $3 WHERE tenant = $1 AND device_id = $2`, tenant, deviceID, profile)
 }
 
+// SetAssumedProfile notes the profile that a remembered device would be taken for, once a grant has named it.
+func (s *Store) SetAssumedProfile(ctx context.Context, tenant, deviceID, profile string) error {
+	return s.exec(ctx, `UPDATE devices SET assumed_profile = $3 WHERE tenant = $1 AND device_id = $2`, tenant, deviceID, profile)
+}
+
 // Profile returns what SetProfile noted, or "".
 func (s *Store) Profile(ctx context.Context, tenant, deviceID string) (profile string, err error) {
 	err = s.query(ctx, func(row *sql.Rows) error { return row.Scan(&profile) },
@@ -132,13 +146,14 @@ func (s *Store) Devices(ctx context.Context, tenant string) ([]Device, error) {
 	err := s.query(ctx, func(row *sql.Rows) error {
 		var d Device
 		var unlocks, services string
-		err := row.Scan(&d.DeviceID, &d.Level, &d.MaxPercent, &d.MaxDurationSeconds, &unlocks, &d.Name, millis{&d.LastSeen}, &d.Requested, &d.Profile, &services, &d.Removed, &d.Via, &d.Spelling)
+		err := row.Scan(&d.DeviceID, &d.Level, &d.MaxPercent, &d.MaxDurationSeconds, &unlocks, &d.Name, millis{&d.LastSeen},
+			&d.Requested, &d.Profile, &services, &d.Removed, &d.Via, &d.Spelling, &d.ConfirmedProfile, &d.AssumedProfile)
 		d.Unlocks, d.Services = strings.Fields(unlocks), strings.Fields(services)
 		devices = append(devices, d)
 		return err
 	}, `SELECT device_id, COALESCE(level, ''), max_percent, max_duration_seconds, COALESCE(unlocks, ''),
 		  COALESCE(name, ''), last_seen, COALESCE(requested, ''), COALESCE(profile, ''), COALESCE(services, ''), COALESCE(removed, TRUE),
-		  COALESCE(via, ''), COALESCE(NULLIF(spelling, ''), device_id)
+		  COALESCE(via, ''), COALESCE(NULLIF(spelling, ''), device_id), COALESCE(confirmed_profile, ''), COALESCE(assumed_profile, '')
 		FROM (SELECT * FROM grants WHERE tenant = $1) g FULL JOIN (SELECT * FROM devices WHERE tenant = $1) d USING (device_id)
 		ORDER BY device_id`, tenant)
 	return devices, err

@@ -95,7 +95,15 @@ func devices(t *testing.T, s, reader *store.Store, tenant string) {
 	require.NoError(t, s.Register(ctx, tenant, store.Claim{DeviceID: "X", Spelling: "x", Name: "Ünï", Services: []string{"a", "b"}}))
 	require.NoError(t, s.Remember(ctx, tenant, "X", "", "", "control"))
 	require.NoError(t, s.SetProfile(ctx, tenant, "X", "motor"))
+	require.NoError(t, s.SetAssumedProfile(ctx, tenant, "X", "guess"))
+	for _, c := range [][3]string{{"control", "guess", "guess"}, {"read", "", "guess"}, {"none", "", ""}} {
+		require.NoError(t, s.SetGrant(ctx, tenant, store.Grant{DeviceID: "Y", Level: c[0], ConfirmedProfile: c[1]}))
+		require.Equal(t, c[2], must(reader.Grant(ctx, tenant, "Y")).ConfirmedProfile)
+		require.Equal(t, c[2], must(reader.Devices(ctx, tenant))[1].ConfirmedProfile)
+	}
+	require.NoError(t, s.Forget(ctx, tenant, "Y"))
 	d := must(reader.Devices(ctx, tenant))[0]
+	require.Equal(t, "guess", d.AssumedProfile)
 	require.Equal(t, []any{"x", "Ünï", "control", []string{"a", "b"}, false}, []any{d.Spelling, d.Name, d.Requested, d.Services, d.Removed})
 	require.WithinDuration(t, time.Now(), d.LastSeen, time.Hour)
 	require.NoError(t, s.ClearRequest(ctx, tenant, "X"))

@@ -19,6 +19,7 @@ import { key } from "../assets/key.js";
  * @property {OutputStatus[]} [outputs]
  * @property {string} [via]
  * @property {string} [profile]
+ * @property {{profile: string, name: string, confirmed: boolean}} [assumed_model]
  * @property {StopReport} [last_stop]
  * @property {{access: string, unlock: string[], by?: string, reason?: string}} [request]
  *

@@ -17,6 +17,15 @@ export const lockWarning = (lock) =>
     firmware: "A wrong write to a firmware-update endpoint can leave the device unusable.",
   })[lock] ?? "This is a hazard: it can heat or strike, or has no level for your cap to limit.";
 
+/**
+ * Says which model a device is taken for, where only a short or stock name suggests one.
+ * @param {Registered} device
+ */
+export const assumedModelNote = ({ assumed_model: model }) =>
+  model && h("p", model.confirmed ? "muted" : "note warning",
+    "Going by its name alone, this is assumed to be the model ", h("strong", "", foreign(model.name)), ".",
+    !model.confirmed && " Allow control only if it is: another device could take that model's bytes to mean anything.");
+
 const levels = [
   ["none", "No access", "Agents see its name, and can ask."],
   ["read", "Read", "Agents can read and listen."],
@@ -58,6 +67,8 @@ export class Card {
   update(device, isHere, earlier) {
     show(this.#main, [device, isHere, earlier], () => [
       heading(device, isHere),
+      assumedModelNote(device),
+      confirmModel(device, this.#set),
       accessButtons(device, this.#set),
       earlier && sameAsBefore(earlier, this.#set),
       limits(device, this.#set),
@@ -65,6 +76,16 @@ export class Card {
     ]);
     show(this.#advanced, [device.access, device.locks, device.unlock], () => advanced(device, this.#set));
   }
+}
+
+/**
+ * A grant that was made before the device was seen named no model, so it has to be made again.
+ * @param {Registered} device
+ * @param {Setter} set
+ */
+function confirmModel(device, set) {
+  const waiting = device.assumed_model?.confirmed === false && ["control", "write"].includes(device.access);
+  return waiting && h("div", "", button("Yes, it is that model", () => set(({ access }) => ({ access }))));
 }
 
 /**

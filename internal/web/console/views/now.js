@@ -2,7 +2,7 @@
 import { api, pathOf } from "../api.js";
 import { clock } from "../bridge/clock.js";
 import { button, byID, deliberate, foreign, h, nameOf, show, toast } from "../dom.js";
-import { lengthOf, lockWarning, writeWarning } from "./card.js";
+import { assumedModelNote, lengthOf, lockWarning, writeWarning } from "./card.js";
 
 /**
  * @import { Registered, Running } from "../api.js"
@@ -53,7 +53,7 @@ export function showNow(state, bridge) {
     const left = Math.max(Math.round(entry.remaining_seconds - (performance.now() - state.fetchedAt) / 1000), 0);
     document.getElementsByClassName("left")[i].textContent = `${Math.floor(left / 60)}:${String(left % 60).padStart(2, "0")}`;
   });
-  show(byID("requests"), requests.map(({ id, request, max_percent, unlock }) => [id, request, max_percent, unlock]), () => requests.map(requestCard));
+  show(byID("requests"), requests.map(({ id, request, max_percent, unlock, assumed_model }) => [id, request, max_percent, unlock, assumed_model]), () => requests.map(requestCard));
 }
 
 /** @param {Bridge} bridge */
@@ -112,6 +112,7 @@ function requestCard(device) {
   return h("section", "card stack request",
     h("h2", "", `An agent asks to ${wants} `, nameOf(device)),
     by !== "" && whoAndWhy(by, reason),
+    assumedModelNote(device),
     moves && h("p", "muted", `At up to ${device.max_percent}%, and for up to ${lengthOf(device.max_duration_seconds)} at a time.`),
     h("div", "row", button("Decline", () => api("DELETE", `requests/${encodeURIComponent(device.id)}`)), warning ? deliberate("Allow…", warning, "Allow it", allow) : settled("Allow", allow, "primary")));
 }

@@ -1,0 +1,10 @@
+id: thehandy-v3-position
+name: The Handy (firmware 4)
+lock_only: hazard
+sources: https://github.com/buttplugio/buttplug (protocol thehandy-v3, at 8ecb259)
+notes: It takes a position, which no cap on a level can bound.
+
+match:
+  - {name: [OHD_hw0_*, OHD_hw2_*, OHD_hw3_*, OHD_hw4_*], endpoint: control}
+endpoints:
+  control: {service: 77834d26-40f7-11ee-be56-0242ac120002, characteristic: 77835032-40f7-11ee-be56-0242ac120002}

@@ -1,0 +1,10 @@
+id: thehandy-v3
+name: Oh! by The Handy
+lock_only: body
+sources: https://github.com/buttplugio/buttplug (protocol thehandy-v3, at 8ecb259)
+
+match:
+  - {name: OHD_hw1_*, endpoint: control}
+  - endpoint: control
+endpoints:
+  control: {service: 77834d26-40f7-11ee-be56-0242ac120002, characteristic: 77835032-40f7-11ee-be56-0242ac120002}

@@ -1,0 +1,10 @@
+id: twerkingbutt
+name: Bodikang
+lock_only: body
+sources: https://github.com/buttplugio/buttplug (protocol twerkingbutt, at 8ecb259)
+
+match:
+  - name: [Twerking Butt, TwerkingButt]
+  - {name: BODIKANG, endpoint: control}
+endpoints:
+  control: {service: 0a60, characteristic: 0a66}
