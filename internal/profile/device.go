@@ -16,11 +16,17 @@ type Device struct {
 	Outputs    []Output
 	// Commands leaves out those whose endpoints the device lacks.
 	Commands []Command
+	// Assumed says that only a short or stock name on a shared service ties the device to this guarded profile.
+	Assumed bool
+	// Lowers says in clauses how an owner's profile treats the device as safer than a shipped profile knows it to be.
+	Lowers []string
 
 	variant       *variantSpec
 	endpoints     located
 	commands      []*commandSpec
 	startup, stop []program.Frame
+	// offFrames has an entry for each output with frames of its own. They are rendered early, so that a stop cannot fail.
+	offFrames map[*outputSpec][]program.Frame
 }
 
 func newDevice(p *Profile, v *variantSpec, endpoints located, productID *int) (d *Device, err error) {
@@ -35,6 +41,15 @@ func newDevice(p *Profile, v *variantSpec, endpoints located, productID *int) (d
 	}
 	if d.stop, err = endpoints.render(v.Stop, nil); err != nil {
 		return nil, err
+	}
+	d.offFrames = map[*outputSpec][]program.Frame{}
+	for _, o := range v.Outputs {
+		if o.Shares != "" {
+			continue
+		}
+		if d.offFrames[o], err = d.off(o); err != nil {
+			return nil, o.Line.Blame(err)
+		}
 	}
 	if len(d.stop) == 0 {
 		d.stop, err = d.allOff()

@@ -70,8 +70,9 @@ func (s *fileSpec) runTest(t *testSpec) (*variantSpec, error) {
 		}
 	}
 	p, e := s.profile(""), s.example(t.Device)
-	d, err := (&Set{[]*Profile{p}}).Identify(context.Background(), e.advertisement(), e.table(), e.read)
-	if len(s.Endpoints) == 0 && s.candidate(sight(e.advertisement())) {
+	d, err := (&Set{profiles: []*Profile{p}}).Identify(context.Background(), e.advertisement(), e.table(), e.read)
+	seen := sight(e.advertisement())
+	if len(s.Endpoints) == 0 && s.candidate(seen) || s.LockOnly != "" && s.fit(seen, e.table()) >= 0 {
 		d, err = newDevice(p, s.Variants[0], nil, nil)
 	}
 	switch {
@@ -132,7 +133,7 @@ func (v *vectorSpec) compile(d *Device) ([]program.Frame, error) {
 		}
 		plan, err = d.CompileCommand(v.Command, args, d.unlimited())
 	} else {
-		req := Request{Output: v.Output, Mode: v.Mode, BuiltInMode: v.Percent == nil}
+		req := Request{Output: v.Output, Mode: v.Mode, BuiltInMode: v.Percent == nil, atLeastFirstStep: true}
 		if v.Percent != nil {
 			req.Points = []Point{{Primary: *v.Percent, Secondary: v.Secondary}}
 		}
