@@ -8,6 +8,8 @@ import (
 	"slices"
 	"syscall"
 
+	"github.com/gattkeeper/gattkeeper/internal/datadirs"
+
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/cli"
 	"github.com/gattkeeper/gattkeeper/internal/guardian"
@@ -36,6 +38,7 @@ func guard() {
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
+	signal.Ignore(syscall.SIGPIPE) // an answer to a parent that has died must not end it
 	guardian.Serve(ctx, os.Stdin, os.Stdout, openLiveRadio)
 }
 
@@ -54,5 +57,12 @@ func openHub(ctx context.Context, options cli.Options) (*hub.Hub, error) {
 	self, _ := os.Executable() // without it the guardian cannot start, and says so when an output needs it
 	settings := options.Settings
 	settings.Radio, settings.OpenRadio, settings.Guardian = radio.Absolute(options.Radio), openLiveRadio, guardian.NewClient(self, asGuardian)
-	return hub.New(chosen, options.Store, hub.DefaultTenant, settings), nil
+	// The entry marks the directory as in use until the process ends.
+	entry, isNew := datadirs.Register(options.Store.Dir())
+	settings.OtherDataDirs = entry.Others
+	h := hub.New(chosen, options.Store, hub.DefaultTenant, settings)
+	if isNew {
+		_ = h.InheritStop(ctx) // if that cannot be saved it still holds in this process
+	}
+	return h, nil
 }

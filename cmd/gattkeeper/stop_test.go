@@ -30,7 +30,7 @@ const (
 	vibrateAt20 = "55030000010100"
 )
 
-var stopFrames = []string{"55140000000000", "55090000000000", "55030000000000", "550400000000aa"}
+var stopFrames = []string{"55030000000000", "55140000000000", "55090000000000", "550400000000aa"}
 
 // desk is an owner's home, with a simulated vibrator that logs what any process sends it.
 type desk struct {

@@ -60,6 +60,10 @@ type app struct {
 	// db is nil until store is called.
 	db       *store.Store
 	exitCode int
+	// recoversLast says that the stops which dead processes owe are sent after the command, which needs no radio and
+	// must not wait for one.
+	recoversLast bool
+	leftovers    leftovers
 }
 
 func (a *app) run(parsed *kong.Context) (err error) {
@@ -92,9 +96,15 @@ func (a *app) finish(err error) int {
 		a.fail(err)
 	}
 	if a.hub != nil {
+		if a.recoversLast {
+			a.hub.Recover()
+		}
 		a.showProgress("Disconnecting")
 		err = a.hub.Close()
 		a.stopProgress()
+		for _, r := range a.leftovers.stopped {
+			a.remark(good("Stopped %s", r.Device), plain(": %s.", r.Reason))
+		}
 		if err != nil {
 			a.printError(ble.AsError(err))
 		}
@@ -135,7 +145,8 @@ func (a *app) openHub(radio string, server *client.Server, settings hub.Settings
 	if settings.OutputLimits, err = a.limits(); err != nil {
 		return err
 	}
-	if a.hub, err = a.open(a.ctx, Options{cmp.Or(radio, "auto"), a.store(), server, a.replaySpeed, settings}); err == nil && radio != noRadio {
+	a.hub, err = a.open(a.ctx, Options{cmp.Or(radio, "auto"), a.store(), server, a.replaySpeed, settings})
+	if a.recoversLast = radio == noRadio; err == nil && !a.recoversLast {
 		a.hub.Recover()
 	}
 	return err
@@ -168,7 +179,7 @@ func onHub[Request any, Result hub.Result](a *app, radio string, caller hub.Call
 		}
 		radio = noRadio
 	}
-	if err := a.openHub(radio, server, hub.Settings{DefaultAccess: hub.Read}); err != nil {
+	if err := a.openHub(radio, server, hub.Settings{DefaultAccess: hub.Read, OnStop: a.leftovers.note}); err != nil {
 		return err
 	}
 	result, err := op(a.hub, a.ctx, caller, req)

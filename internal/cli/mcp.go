@@ -42,6 +42,7 @@ func (a *app) openForAgents(access string, flag idleFlag, settings hub.Settings)
 	if err := a.openHub(a.Radio, nil, settings); err != nil {
 		return err
 	}
+	a.hub.KeepRecovering()
 	return a.hub.Ready(a.ctx)
 }
 

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/client"
@@ -47,6 +46,7 @@ func (a *app) stopHereAndOnServer() error {
 	if err := a.openHub(noRadio, nil, hub.Settings{}); err != nil {
 		return err
 	}
+	a.recoversLast = false
 	var here *hub.StopResult
 	var hereFailure error
 	var stopping sync.WaitGroup
@@ -59,7 +59,7 @@ func (a *app) stopHereAndOnServer() error {
 	}
 	if a.exitCode = max(a.exitCode, here.ExitCode); a.format == asText {
 		a.printStops(here, "Nothing was running on this machine.")
-		a.println(strong("Stop is on for this machine,"), plain(" until `gattkeeper arm`."))
+		a.printLatch(here, strong("Stop is on for this machine,"), plain(" until `gattkeeper arm`."))
 	} else if here.Error != nil {
 		a.printError(here.Error)
 	}
@@ -92,7 +92,8 @@ type gatewayCommand struct {
 }
 
 func (*gatewayCommand) Help() string {
-	return "It dials out to --server with a bridge token, so it works behind NAT. `gattkeeper stop` on this machine binds it too.\n\n" +
+	return "It dials out to --server with a bridge token, so it works behind NAT. `gattkeeper stop` on this machine binds it too, " +
+		"and so do the three limit flags, whatever the server's owner grants. Without them the server's limits apply alone.\n\n" +
 		examples("gateway --server https://ble.example.com --token-file token", "gateway --server https://ble.example.com --max-access read --allow-device C0:DE:00:00:00:01")
 }
 
@@ -106,10 +107,10 @@ func (c *gatewayCommand) Run(a *app) error {
 	if err != nil || level == hub.None {
 		return badLimit("max-access", c.MaxAccess, "read, control or write")
 	}
-	// The hub's own links are only for stops that are owed.
-	if err := a.openHub(a.Radio, nil, hub.Settings{IdleTimeout: time.Second}); err != nil {
+	if err := a.openHub(a.Radio, nil, hub.Settings{OffersRadio: true}); err != nil {
 		return err
 	}
+	a.hub.KeepRecovering()
 	defer a.endedAsMeant()
 	return a.hub.RunGateway(a.ctx, hub.GatewayRequest{Dial: server.DialBridge, Allow: c.AllowDevice, MaxAccess: level})
 }

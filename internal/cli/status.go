@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/gattkeeper/gattkeeper/internal/hub"
@@ -15,7 +16,7 @@ type statusCommand struct {
 }
 
 func (*statusCommand) Help() string {
-	return "It covers every Gattkeeper process that shares the data directory.\n\n" + examples("status", "status --device ST462A")
+	return "It covers every Gattkeeper process of yours, whatever its data directory.\n\n" + examples("status", "status --device ST462A")
 }
 
 const stopIsOn = "Stop is on: no output, command or write is allowed until `gattkeeper arm`."
@@ -31,6 +32,7 @@ func (c *statusCommand) Run(a *app) error {
 		if a.printRunning(r.Running); len(r.Running) == 0 {
 			a.println(plain("Nothing is running."))
 		}
+		a.printNotes(r.Notes)
 	})
 }
 
@@ -43,10 +45,25 @@ func (a *app) printRunning(running []hub.RunningDevice) {
 		left := plain("%.0f s", d.RemainingSeconds)
 		if d.StopUnconfirmed {
 			left = bad("stop unconfirmed")
+		} else if d.Untimed {
+			left = warn("not timed")
 		}
-		rows = append(rows, []span{plain("%s", d.Device), strong("%s", d.Name), plain("%s", d.Outputs), left, plain("%s", d.Actor), plain("%s", d.Reason)})
+		rows = append(rows, []span{
+			plain("%s", cmp.Or(d.Device, "unknown")), strong("%s", d.Name), plain("%s", d.Outputs), left, plain("%s", d.Actor), plain("%s", d.Reason),
+		})
 	}
 	a.printTable(rows)
+	for _, d := range running {
+		if d.Problem != "" {
+			a.println(warn("A record cannot be read, so its device may be running: %s.", d.Problem),
+				plain(" `gattkeeper stop --device` with that device's name sends its stop, and clears the record."))
+		} else if d.DataDir != "" {
+			a.println(faint("%s was started with the data directory %s.", d.Device, d.DataDir))
+		}
+	}
+	if slices.ContainsFunc(running, func(d hub.RunningDevice) bool { return d.StopUnconfirmed }) {
+		a.println(plain("%s", afterTurningOff))
+	}
 }
 
 func (a *app) printDeviceStatus(r *hub.DeviceStatusResult) {
@@ -61,6 +78,8 @@ func (a *app) printDeviceStatus(r *hub.DeviceStatusResult) {
 	switch active := r.ActiveControl; {
 	case r.StopUnconfirmed:
 		a.println(bad("Stop unconfirmed: turn the device off by hand."))
+	case r.Untimed:
+		a.println(warn("It has taken a raw write, and may be running until it is stopped."))
 	case active != nil:
 		a.println(warn("Running %s for %s, with %.0f s left.", active.Outputs, active.Actor, *r.AutoStopRemainingSeconds), plain(" %s", active.Reason))
 	case r.OwnerStopped:

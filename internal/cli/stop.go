@@ -2,6 +2,8 @@ package cli
 
 import (
 	"cmp"
+	"slices"
+	"sync"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
@@ -13,7 +15,7 @@ type stopCommand struct {
 }
 
 func (*stopCommand) Help() string {
-	return "It reaches every Gattkeeper process that shares the data directory, and latches: no output, command or write is allowed until `arm`.\n\n" +
+	return "It reaches every Gattkeeper process of yours, whatever its data directory, and latches: no output, command or write is allowed until `arm`.\n\n" +
 		examples("stop --device ST462A", "stop")
 }
 
@@ -44,16 +46,51 @@ func (c *stopCommand) Run(a *app) (failure error) {
 }
 
 func stopEverything(a *app) error {
+	defer func() { a.recoversLast = false }() // it has just tried them all
 	return offRadio(a, (*hub.Hub).Stop, hub.OwnerRequest{}, func(r *hub.StopResult) {
 		if a.printStops(r, "Nothing was running."); a.store().Shared() {
 			a.println(warn("This covers the tenant %s alone.", hub.DefaultTenant), plain(" For another, use --server with its token."))
 		}
-		if r.LatchPending && r.Error != nil {
-			a.printError(r.Error)
-			return
-		}
-		a.println(strong("Stop is on."), plain(" No output, command or write is allowed until `gattkeeper arm`."))
+		a.printLatch(r, strong("Stop is on."), plain(" No output, command or write is allowed until `gattkeeper arm`."))
 	})
+}
+
+// printLatch says ifOn only if that is so.
+func (a *app) printLatch(r *hub.StopResult, ifOn ...span) {
+	a.printNotes(r.Notes)
+	if !r.OwnerStopped {
+		a.println(bad("Stop is not on."))
+	}
+	if r.LatchError != nil {
+		a.printError(r.LatchError)
+	} else {
+		a.println(ifOn...)
+	}
+	if slices.ContainsFunc(r.Stopped, func(report hub.StopReport) bool { return !report.Confirmed }) {
+		a.println(plain("%s", afterTurningOff))
+	}
+}
+
+const afterTurningOff = "Once you have turned it off by hand, say so with `gattkeeper arm --turned-off-by-hand`."
+
+func (a *app) printNotes(notes []string) {
+	for _, note := range notes {
+		a.println(warn("%s", note))
+	}
+}
+
+// leftovers collects the stops that a command delivered for a process that had died, to tell of them at its end.
+type leftovers struct {
+	mu      sync.Mutex
+	stopped []hub.StopReport
+}
+
+func (l *leftovers) note(r hub.StopReport) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if r.Confirmed && r.LeftRunning {
+		l.stopped = append(l.stopped, r)
+	}
 }
 
 func (a *app) printStops(r *hub.StopResult, ifNone string) {
@@ -72,20 +109,23 @@ func (a *app) printStop(r hub.StopReport) {
 			a.println(faint("This device does not acknowledge writes: check that it is off."))
 		}
 	} else {
-		a.println(bad("Stop unconfirmed: turn %s off by hand.", r.Device), plain(" The stop could not be delivered: %s.", r.Problem))
+		a.println(bad("Stop unconfirmed: turn %s off by hand.", cmp.Or(r.Device, "your devices")), plain(" The stop could not be delivered: %s.", r.Problem))
 	}
 }
 
 type armCommand struct {
+	TurnedOffByHand bool `help:"Also say that every device whose stop is unconfirmed has been turned off by hand, so that it is no longer sought."`
 	jsonFlag
 }
 
 func (*armCommand) Help() string { return "Nothing resumes.\n\n" + examples("arm") }
 
-func (*armCommand) Run(a *app) error {
-	return offRadio(a, (*hub.Hub).Arm, hub.OwnerRequest{}, func(r *hub.StatusResult) {
+func (c *armCommand) Run(a *app) error {
+	return offRadio(a, (*hub.Hub).Arm, hub.ArmRequest{TurnedOffByHand: c.TurnedOffByHand}, func(r *hub.StatusResult) {
 		a.println(good("Armed."), plain(" Outputs, commands and writes are allowed again, within the grants."))
-		if a.printRunning(r.Running); a.Server != "" {
+		a.printNotes(r.Notes)
+		a.printRunning(r.Running)
+		if a.Server != "" {
 			a.println(warn("That is this machine alone."), plain(" The server is armed in its console."))
 		}
 	})

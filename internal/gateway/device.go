@@ -8,8 +8,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/gattkeeper/gattkeeper/internal/output"
+
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/guardian"
 	"github.com/gattkeeper/gattkeeper/internal/link"
 	"github.com/gattkeeper/gattkeeper/internal/program"
 	"github.com/gattkeeper/gattkeeper/internal/relay"
@@ -36,44 +37,42 @@ type device struct {
 
 	mu   sync.Mutex
 	link *link.Link
-	// epoch ends at each stop, and with it every command that came before.
-	epoch    context.Context
-	endEpoch context.CancelFunc
-	output
+	// entrusted is the stop for what a raw write may start, or nil.
+	entrusted []program.Frame
+	// programs holds those that have been asked for and are not over, by id. One is nil until it has been admitted.
+	programs map[string]*output.Run
 }
 
 type command struct {
 	relay.Message
-	epoch context.Context
+	arrived output.Tick
 }
 
 func newDevice(s *session, id string) *device {
-	d := &device{session: s, id: id, commands: make(chan command, maxWaiting), subscriptions: map[ble.Ref]*subscription{}}
-	d.epoch, d.endEpoch = context.WithCancel(s.life)
+	d := &device{
+		session: s, id: id, commands: make(chan command, maxWaiting),
+		subscriptions: map[ble.Ref]*subscription{}, programs: map[string]*output.Run{},
+	}
 	d.batch.device = d
 	return d
 }
 
 // take never blocks.
 func (d *device) take(m relay.Message) error {
-	d.mu.Lock()
-	defer d.mu.Unlock()
+	c := command{m, output.NextTick()}
 	switch m.Type {
 	case "run":
-		return d.startLocked(m)
+		return d.start(c)
 	case "stop":
-		d.stopLocked(m.Frames, program.FromMilliseconds(m.GapMS), func(l *link.Link, err error) {
-			d.answer(m, relay.Message{Unacknowledged: err == nil && l.StopUnacknowledged()}, err)
-		})
+		return d.stop(c)
+	case "entrust":
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		d.entrusted = m.Frames
 		return nil
 	}
-	// Only what changes the device is called off by a stop.
-	epoch := d.life
-	if m.Type == "write" || m.Type == "frames" {
-		epoch = d.epoch
-	}
 	select {
-	case d.commands <- command{m, epoch}:
+	case d.commands <- c:
 		return nil
 	default:
 		return ble.Errorf(ble.DeviceUnavailable, "%d commands are already waiting for this device", maxWaiting)
@@ -127,7 +126,7 @@ func (d *device) obey(c command) (result relay.Message, err error) {
 	if c.ExpiresAt != 0 {
 		deadline = d.timeOf(c.ExpiresAt)
 	}
-	ctx, cancel := context.WithDeadline(c.epoch, deadline)
+	ctx, cancel := context.WithDeadline(d.life, deadline)
 	defer cancel()
 	l := d.currentLink()
 	switch {
@@ -135,22 +134,22 @@ func (d *device) obey(c command) (result relay.Message, err error) {
 		d.disconnect()
 		return result, nil
 	case ctx.Err() != nil:
-		return result, ble.Errorf(ble.Cancelled, "it came too late, or before a stop, and was not sent")
+		return result, ble.Errorf(ble.Cancelled, "it came too late, and was not sent")
 	case c.Type == "connect":
 		return d.connect(ctx)
 	case c.Type == "pair" || c.Type == "unpair":
-		return d.pair(ctx, c.Message)
+		return d.pair(ctx, c)
 	case l == nil:
 		return result, ble.Disconnected("the device is not connected")
 	case c.Type == "discover":
 		return d.describe(ctx, l)
 	case c.Type == "frames":
-		return result, l.Send(ctx, c.Frames, program.FromMilliseconds(c.GapMS), d.permit)
+		return result, d.sendFrames(ctx, l, c)
 	}
-	return d.useAttribute(ctx, l, c.Message)
+	return d.useAttribute(ctx, l, c)
 }
 
-func (d *device) useAttribute(ctx context.Context, l *link.Link, m relay.Message) (result relay.Message, err error) {
+func (d *device) useAttribute(ctx context.Context, l *link.Link, m command) (result relay.Message, err error) {
 	char, descriptor := d.find(ble.Ref(m.Ref))
 	var value []byte
 	switch {
@@ -163,7 +162,7 @@ func (d *device) useAttribute(ctx context.Context, l *link.Link, m relay.Message
 	case m.Type == "read":
 		value, err = l.Read(ctx, char)
 	case m.Type == "write" && m.Hex != nil:
-		return result, l.Write(ctx, link.Write{To: char, Value: *m.Hex, Kind: ble.WriteKind(*cmp.Or(m.Response, new(true))), Permit: d.permit})
+		return result, d.writeRaw(ctx, l, m, link.Write{To: char, Value: *m.Hex, Kind: ble.WriteKind(*cmp.Or(m.Response, new(true)))})
 	case m.Type == "subscribe":
 		return result, d.subscribe(ctx, l, char, m.Mode)
 	case m.Type == "unsubscribe":
@@ -190,13 +189,13 @@ func (d *device) find(ref ble.Ref) (*ble.Characteristic, *ble.Descriptor) {
 
 func (d *device) connect(ctx context.Context) (relay.Message, error) {
 	d.disconnect()
-	conn, err := guardian.Reach(ctx, d.Radio, d.id)
+	conn, err := link.Reach(ctx, d.Radio, d.id)
 	if err != nil {
 		return relay.Message{}, err
 	}
 	l := link.New(conn)
-	if d.Keeper != nil {
-		d.Keeper.stopLeftover(ctx, l)
+	if d.Outputs != nil {
+		d.supervisor().Attach(ctx, l)
 	}
 	d.mu.Lock()
 	d.link = l
@@ -230,12 +229,12 @@ func (d *device) checkTable() {
 	}
 }
 
-func (d *device) pair(ctx context.Context, m relay.Message) (result relay.Message, err error) {
+func (d *device) pair(ctx context.Context, m command) (result relay.Message, err error) {
 	pairer, ok := d.Radio.(ble.Pairer)
 	if !ok {
 		return result, ble.Errorf(ble.ConfigError, "this radio cannot pair")
 	}
-	if err := d.permit(ctx); err != nil {
+	if err := d.checkMayPair(ctx, m); err != nil {
 		return result, err
 	}
 	if m.Type == "unpair" {
@@ -253,12 +252,11 @@ func (d *device) pair(ctx context.Context, m relay.Message) (result relay.Messag
 // disconnect stops first, since many devices hold their level when the link ends.
 func (d *device) disconnect() {
 	d.mu.Lock()
-	d.endLocked(d.run, program.ByLeaving)
-	l, last := d.link, d.lastAct
+	l := d.link
 	d.link = nil
 	d.mu.Unlock()
-	if last != nil {
-		<-last
+	if l != nil && d.Outputs != nil {
+		d.supervisor().Detach(l)
 	}
 	for _, s := range d.subscriptions {
 		s.mute()
@@ -266,9 +264,7 @@ func (d *device) disconnect() {
 	if clear(d.subscriptions); l == nil {
 		return
 	}
-	if d.table = nil; d.Keeper != nil && d.Keeper.Journal.Locked(d.id) {
-		l.LeaveUp()
-	}
+	d.table = nil
 	ctx, cancel := context.WithTimeout(context.Background(), releaseTimeout)
 	defer cancel()
 	if err := l.Close(ctx); err != nil {

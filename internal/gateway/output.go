@@ -4,191 +4,194 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/journal"
 	"github.com/gattkeeper/gattkeeper/internal/link"
+	"github.com/gattkeeper/gattkeeper/internal/output"
 	"github.com/gattkeeper/gattkeeper/internal/program"
 	"github.com/gattkeeper/gattkeeper/internal/relay"
 )
 
-const (
-	stopTimeout = 5 * time.Second
-	// checkEvery is how soon a lapsed lease, or a stop on this machine, is noticed between frames.
-	checkEvery = 25 * time.Millisecond
-)
+// This file turns the commands that change a device into requests to its supervisor, and the answers into messages.
+// So `gattkeeper stop` on this machine, the journal and the guardian cover them as they do local outputs.
 
-// output is a device's program. Its fields are guarded by the device's mutex.
-type output struct {
-	run      *run
-	stopping int
-	// lastAct is closed when the latest start or stop is over. Each waits for the one before to touch spell.
-	lastAct chan struct{}
-	spell   *spell
-}
-
-type run struct {
-	id      string
-	program program.Program
-	cancel  context.CancelCauseFunc
-	// leaseEnds is guarded by the device's mutex.
-	leaseEnds time.Time
-}
+func (d *device) supervisor() *output.Supervisor { return d.Outputs.For(d.id) }
 
 func (d *device) busy() bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	return d.run != nil || d.stopping > 0
+	return len(d.programs) > 0 || d.Outputs != nil && d.link != nil && d.supervisor().Busy()
 }
 
 func (d *device) renew(until time.Time, programs []string) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if r := d.run; r != nil && slices.Contains(programs, r.id) && until.After(r.leaseEnds) {
-		r.leaseEnds = until
+	for _, id := range programs {
+		if run := d.programs[id]; run != nil {
+			run.Renew(until)
+		}
 	}
 }
 
-// permit lets a Stop on this machine bind the server.
-func (d *device) permit(context.Context) error {
-	if d.Keeper != nil && d.Keeper.Journal.Latched() {
-		return program.ByStop
+func (d *device) request(c command, l *link.Link, demand program.Demand) output.Request {
+	return output.Request{Ticket: d.Outputs.Ticket(c.arrived), Link: l, Demand: demand, Ceiling: output.Ceiling{
+		Continuous: program.FromMilliseconds(d.Limits.MaxContinuousMS), Hazardous: program.FromMilliseconds(d.Limits.MaxDurationMS),
+	}}
+}
+
+// checkCap believes the server's word on what the frames ask, since a gateway has no profiles of its own.
+func (d *device) checkCap(demand program.Demand) error {
+	switch most := d.Limits.MaxPercent; {
+	case most == nil || !demand.Guarded:
+		return nil
+	case demand.Percent == nil:
+		return ble.Errorf(ble.GuardDenied, "the gateway has a cap, and the server does not say how strong this is; upgrade the server")
+	case *most == 0 || *demand.Percent > *most:
+		return ble.Errorf(ble.GuardDenied, "the gateway's own cap is %v%%", *most)
 	}
 	return nil
 }
 
-// actLocked runs act in the background. awaitTurn returns when the act before it is over.
-func (d *device) actLocked(act func(awaitTurn func())) {
-	before, done := d.lastAct, make(chan struct{})
-	d.lastAct = done
-	d.tasks.Go(func() {
-		defer close(done)
-		act(func() {
-			if before != nil {
-				<-before
-			}
-		})
-	})
-}
-
-var errReplaced = ble.Errorf(ble.Cancelled, "the program was ended or replaced")
-
-func (d *device) startLocked(m relay.Message) error {
+func (d *device) start(c command) error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
 	switch {
 	case d.link == nil:
 		return ble.Disconnected("the device is not connected")
-	case m.Program == nil || m.Program.Deadline <= 0 || !time.Now().Before(d.timeOf(m.ExpiresAt)):
+	case c.Program == nil || c.Program.Deadline <= 0 || !time.Now().Before(d.timeOf(c.ExpiresAt)):
 		return ble.Errorf(ble.Cancelled, "the program came too late, or has no deadline")
-	case d.run != nil:
-		d.run.cancel(errReplaced)
 	}
-	ctx, cancel := context.WithCancelCause(d.epoch)
-	r, l, deadline := &run{m.ProgramID, *m.Program, cancel, d.timeOf(m.ExpiresAt)}, d.link, time.Now().Add(m.Program.Deadline)
-	d.run = r
-	d.actLocked(func(awaitTurn func()) {
-		awaitTurn()
-		began := false
-		err := d.play(ctx, r, l, deadline, func() {
-			began = true
-			d.answer(m, relay.Message{}, nil)
-		})
-		why, known := errors.AsType[program.Ending](err)
-		if !known {
-			why = program.ByFailure
-		}
+	if err := d.checkCap(c.Program.Demand); err != nil {
+		return err
+	}
+	l, deadline := d.link, time.Now().Add(c.Program.Deadline)
+	d.programs[c.ProgramID] = nil
+	d.tasks.Go(func() {
+		d.play(c, l, deadline)
 		d.mu.Lock()
-		d.endLocked(r, why)
-		d.mu.Unlock()
-		if !began {
-			d.answer(m, relay.Message{}, err)
-		}
+		defer d.mu.Unlock()
+		delete(d.programs, c.ProgramID)
 	})
 	return nil
 }
 
-// play returns why the program is over.
-func (d *device) play(ctx context.Context, r *run, l *link.Link, deadline time.Time, began func()) (err error) {
-	defer ble.Recover(&err)
-	if err := cmp.Or(context.Cause(ctx), d.permit(ctx)); err != nil {
-		return err
+func (d *device) termsOf(c command, l *link.Link, deadline time.Time) output.Terms {
+	p := *c.Program
+	terms := output.Terms{Request: d.request(c, l, p.Demand), Ending: output.TimeUp, Lease: d.timeOf(c.ExpiresAt)}
+	terms.Record = &output.Record{Radio: d.RadioSetting, Stop: p.ColdStop, Outputs: p.Outputs, Actor: p.Actor, Reason: p.Reason}
+	if len(p.ColdStop) == 0 {
+		terms.Record.Stop = p.Stop
 	}
-	if d.spell, err = d.Keeper.hold(d.spell, d.id, r.program, deadline); err != nil {
-		return err
+	if p.StaysAsSet {
+		terms.Ending = output.SequenceEnded
 	}
-	ctx, cancel := context.WithDeadlineCause(ctx, deadline, program.ByTime)
+	p.Duration = cmp.Or(p.Duration, p.Deadline)
+	terms.Lead = time.Until(deadline) - p.Duration
+	if longest := program.FromMilliseconds(d.Limits.MaxDurationMS); p.Guarded && longest > 0 && p.Duration > longest {
+		p.Duration, terms.Lead, terms.Ending = longest, 0, output.CeilingReached
+	}
+	terms.Program = p
+	return terms
+}
+
+// play answers the command once the first step is out, and reports an ending that the server did not ask for.
+func (d *device) play(c command, l *link.Link, deadline time.Time) {
+	starting, cancel := context.WithDeadline(d.life, d.timeOf(c.ExpiresAt))
 	defer cancel()
-	entry := d.spell.entry
-	check := func(context.Context) error {
-		if objection := d.objection(r, entry); objection != nil {
-			r.cancel(objection)
-		}
-		return context.Cause(ctx)
-	}
-	d.tasks.Go(func() {
-		ticker := time.NewTicker(checkEvery)
-		defer ticker.Stop()
-		for check(ctx) == nil {
-			<-ticker.C
-		}
-	})
-	err = l.Play(ctx, r.program, check, began)
-	return cmp.Or(context.Cause(ctx), err, error(program.ByTime))
-}
-
-func (d *device) objection(r *run, entry journal.Entry) error {
-	d.mu.Lock()
-	lapsed := !time.Now().Before(r.leaseEnds)
-	d.mu.Unlock()
-	if lapsed {
-		return program.ByLease
-	}
-	return d.Keeper.objection(entry)
-}
-
-// endLocked stops r for a reason of the gateway's own, unless it is nil or no longer the program.
-func (d *device) endLocked(r *run, why program.Ending) {
-	if r == nil || d.run != r {
+	run, err := d.supervisor().Start(starting, d.termsOf(c, l, deadline))
+	if err != nil {
+		d.answer(c.Message, relay.Message{}, err)
 		return
 	}
-	frames := r.program.Stop
-	if why == program.ByTime && r.program.StaysAsSet {
-		frames = nil
+	d.mu.Lock()
+	d.programs[c.ProgramID] = run
+	d.mu.Unlock()
+	defer context.AfterFunc(d.life, func() { run.End(output.Disconnecting) })()
+	err = run.Begun(context.Background())
+	if errors.Is(err, output.Superseded) {
+		err = ble.Errorf(ble.Cancelled, "the program was replaced")
 	}
-	d.stopLocked(frames, r.program.Gap, func(*link.Link, error) {})
-	d.report(relay.Message{Type: "ended", ProgramID: r.id, Why: why})
+	d.answer(c.Message, relay.Message{}, err)
+	if why := endingOf(run.Cause().Reason); why != "" {
+		d.report(relay.Message{Type: "ended", ProgramID: c.ProgramID, Why: why})
+	}
 }
 
-// stopLocked sends frames at once, and only then waits for anything. With none, it only ends the program.
-func (d *device) stopLocked(frames []program.Frame, gap time.Duration, tell func(*link.Link, error)) {
-	if d.run != nil {
-		d.run.cancel(errReplaced)
+func endingOf(reason output.Reason) program.Ending {
+	switch reason {
+	case output.Replaced, output.Requested, output.CommandSent:
+		return "" // the server asked for it
+	case output.TimeUp, output.SequenceEnded:
+		return program.ByTime
+	case output.CeilingReached:
+		return program.ByLimit
+	case output.OwnerStop:
+		return program.ByStop
+	case output.LeaseLapsed:
+		return program.ByLease
+	case output.RequestedElsewhere, output.Disconnecting, output.ShuttingDown:
+		return program.ByLeaving
+	default:
+		return program.ByFailure
 	}
-	if len(frames) > 0 {
-		d.endEpoch()
-		d.epoch, d.endEpoch = context.WithCancel(d.life)
+}
+
+// stop sends the frames at once, and only then waits for anything. With none, it only ends the program.
+func (d *device) stop(c command) error {
+	if d.currentLink() == nil {
+		return ble.Disconnected("the device is not connected")
 	}
-	l := d.link
-	d.run, d.stopping = nil, d.stopping+1
-	d.actLocked(func(awaitTurn func()) {
-		ctx, cancel := context.WithTimeout(context.Background(), stopTimeout)
-		defer cancel()
-		var err error
-		if l == nil {
-			err = ble.Disconnected("the device is not connected")
-		} else if len(frames) > 0 {
-			if err = l.Stop(ctx, frames, gap); err == nil {
-				d.Keeper.forgetRawWrites(d.id)
-			}
-		}
-		tell(l, err)
-		if awaitTurn(); d.spell != nil {
-			d.Keeper.release(d.spell, err == nil)
-			d.spell = nil
-		}
-		d.mu.Lock()
-		defer d.mu.Unlock()
-		d.stopping--
+	order := output.Order{Reason: output.Requested, Tick: c.arrived, Frames: c.Frames, Gap: program.FromMilliseconds(c.GapMS)}
+	if len(c.Frames) == 0 {
+		d.supervisor().MakeWay()
+		d.answer(c.Message, relay.Message{}, nil)
+		return nil
+	}
+	order.Record = &output.Record{Radio: d.RadioSetting, Stop: c.Frames, Deadline: time.Now()}
+	finish := d.supervisor().Stop(order)
+	d.tasks.Go(func() {
+		report := finish(context.Background())
+		d.answer(c.Message, relay.Message{Unacknowledged: report.Unacknowledged}, report.Problem)
 	})
+	return nil
+}
+
+func (d *device) sendFrames(ctx context.Context, l *link.Link, c command) error {
+	if err := d.checkCap(c.Demand); err != nil {
+		return err
+	}
+	permit, err := d.supervisor().Admit(ctx, d.request(c, l, c.Demand))
+	if err != nil {
+		return err
+	}
+	return l.Send(ctx, c.Frames, program.FromMilliseconds(c.GapMS), permit)
+}
+
+// writeRaw has no supervisor to ask where the radio is itself a server's, which asks its own.
+func (d *device) writeRaw(ctx context.Context, l *link.Link, c command, w link.Write) (err error) {
+	if d.Outputs == nil {
+		return l.Write(ctx, w)
+	}
+	request := d.request(c, l, program.Demand{})
+	d.mu.Lock()
+	stop := d.entrusted
+	d.mu.Unlock()
+	if len(stop) > 0 && d.Limits != (relay.Limits{}) {
+		return ble.Errorf(ble.GuardDenied, "the gateway has limits of its own, which a raw write would bypass")
+	} else if len(stop) > 0 {
+		request.Record = &output.Record{Radio: d.RadioSetting, Stop: stop, Outputs: output.RawWrite}
+	}
+	if w.Permit, err = d.supervisor().Admit(ctx, request); err != nil {
+		return err
+	}
+	return l.Write(ctx, w)
+}
+
+// checkMayPair refuses while Stop is on, or an output runs that a new bond would cut off.
+func (d *device) checkMayPair(ctx context.Context, c command) error {
+	if d.Outputs == nil {
+		return nil
+	}
+	return cmp.Or(d.Outputs.CheckLatch(ctx, d.Outputs.Ticket(c.arrived)), d.supervisor().CheckFree())
 }

@@ -10,6 +10,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/gattkeeper/gattkeeper/internal/output"
+
 	"github.com/coder/websocket"
 	"golang.org/x/time/rate"
 
@@ -33,8 +35,11 @@ type Offer struct {
 	Allow []string
 	// MayControl allows frames and programs, and MayWrite raw writes and pairing.
 	MayControl, MayWrite bool
-	// Keeper is nil for an offer without programs.
-	Keeper *Keeper
+	// Outputs is nil for an offer without programs. RadioSetting is how another process opens Radio, to stop what this
+	// one leaves running.
+	Outputs      *output.Set
+	RadioSetting string
+	Limits       relay.Limits
 	// WholeErrors sends each error as it is, for another end that trusts this one.
 	WholeErrors bool
 }
@@ -48,7 +53,7 @@ func (o Offer) features() []string {
 	if _, pairs := o.Radio.(ble.Pairer); pairs {
 		features = append(features, relay.Pairing)
 	}
-	if o.Keeper != nil {
+	if o.Outputs != nil {
 		features = append(features, relay.Programs, relay.Lease)
 	}
 	return features
@@ -82,7 +87,7 @@ func Serve(ctx context.Context, socket relay.Socket, offer Offer) error {
 	}
 	s.life, s.end = context.WithCancelCause(ctx)
 	defer context.AfterFunc(s.life, func() { _ = socket.CloseNow() })()
-	s.send(relay.Message{Type: "hello", At: s.now(), Features: offer.features()})
+	s.send(relay.Message{Type: "hello", At: s.now(), Features: offer.features(), Limits: offer.Limits})
 	s.tasks.Go(func() { s.write(socket) })
 	s.tasks.Go(s.keepInTouch)
 	for s.life.Err() == nil {
@@ -197,12 +202,7 @@ func (s *session) receive(m relay.Message) {
 		ctx, s.endScan = context.WithCancel(s.life)
 		s.tasks.Go(func() { s.scan(ctx) })
 	case "entrust":
-		if s.Keeper != nil && s.MayWrite && s.allows(m.DeviceID) && !s.Keeper.Journal.Latched() {
-			// The write that follows must not go ahead without it.
-			if err := s.Keeper.entrust(m.DeviceID, m.Frames); err != nil {
-				s.end(err)
-			}
-		}
+		_ = s.dispatch(m) // if it is refused, so is the write that follows
 	case "stopScan":
 		s.endScan()
 	default:
@@ -222,10 +222,10 @@ func (s *session) dispatch(m relay.Message) error {
 	switch {
 	case !s.allows(m.DeviceID):
 		return refuse("this device")
-	case slices.Contains([]string{"write", "pair", "unpair"}, m.Type) && !s.MayWrite:
+	case slices.Contains([]string{"entrust", "write", "pair", "unpair"}, m.Type) && !s.MayWrite:
 		return refuse("raw writes or pairing")
 	// A stop's frames are the server's bytes too.
-	case slices.Contains([]string{"frames", "run", "stop"}, m.Type) && (!s.MayControl || s.Keeper == nil):
+	case slices.Contains([]string{"frames", "run", "stop"}, m.Type) && (!s.MayControl || s.Outputs == nil):
 		return refuse("outputs")
 	}
 	s.mu.Lock()

@@ -8,11 +8,12 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/gattkeeper/gattkeeper/internal/output"
+
 	"github.com/coder/websocket"
 	"github.com/stretchr/testify/require"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble/bletest"
-	"github.com/gattkeeper/gattkeeper/internal/journal"
 )
 
 // script is a server that says its lines, with a pause before each.
@@ -43,9 +44,9 @@ func FuzzNothingThatAServerSaysWritesThroughAReadOnlyGateway(f *testing.F) {
 	f.Add(command + `"write","ref":1,"hex":"01"}` + "\n" + `{"type":"scan"}` + "\n" + `{"type":"lease","at":1e300}`)
 	f.Fuzz(func(t *testing.T, lines string) {
 		synctest.Test(t, func(t *testing.T) {
-			device, kept := bletest.NewPeripheral(t, bletest.Reference), journal.Journal{Dir: t.TempDir()}
+			device, outputs := bletest.NewPeripheral(t, bletest.Reference), output.Open(output.Config{Dir: t.TempDir()})
 			server := &script{strings.Split(command+`"connect"}`+"\n"+lines, "\n")}
-			require.Error(t, Serve(t.Context(), server, Offer{Radio: device, Keeper: &Keeper{Journal: kept, RawWrites: kept}}))
+			require.Error(t, Serve(t.Context(), server, Offer{Radio: device, Outputs: outputs}))
 			require.Empty(t, device.Writes())
 			require.Equal(t, []int{1, 0}, []int{min(device.Activity(bletest.ReferenceID).Connects, 1), device.Activity(bletest.ReferenceID).Connections})
 		})

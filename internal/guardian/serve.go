@@ -1,3 +1,6 @@
+// Package guardian stops outputs whose own process cannot. A system keeps a link up
+// after its program dies, and many devices hold their level, so while an output runs a
+// second, detached process holds the stop frames and watches the first.
 package guardian
 
 import (
@@ -8,8 +11,10 @@ import (
 	"sync"
 	"time"
 
+	"github.com/gattkeeper/gattkeeper/internal/link"
+	"github.com/gattkeeper/gattkeeper/internal/output"
+
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/journal"
 )
 
 const (
@@ -20,22 +25,26 @@ const (
 	deadlineGrace = time.Second
 	checkEvery    = 100 * time.Millisecond
 
-	// A device that is out of reach is tried again for this long. Its entry then stays for the next start.
-	rescueFor     = 2 * time.Minute
-	rescueAttempt = 20 * time.Second
-	rescuePause   = time.Second
+	// A device that is out of reach is tried again for this long. Its record then stays for the next process.
+	rescueFor = 2 * time.Minute
+	// askPatience bounds the first request to a radio.
+	askPatience = 20 * time.Second
 
-	ready = "ready"
+	// answer is the guardian's line when it starts, and after each message.
+	answer = "ready"
 )
 
 // message is one line from the parent. An empty one is a heartbeat.
 type message struct {
-	// Watch adds an entry, or renews the one with its token.
-	Watch   *journal.Entry  `json:"watch,omitempty"`
-	Journal journal.Journal `json:"journal,omitzero"`
-	// Release is the token of an entry whose stop was delivered.
+	// Watch adds a record of the journal in Dir, or renews the one with its token.
+	Watch *output.Record `json:"watch,omitempty"`
+	Dir   string         `json:"dir,omitempty"`
+	// Release is the token of a record whose stop was delivered.
 	Release string `json:"release,omitempty"`
 }
+
+// RadioOpener opens the radio that a record names.
+type RadioOpener func(ctx context.Context, setting string) (ble.Radio, error)
 
 // Serve is the guardian process. It stops what it watches when parent ends or falls
 // silent, when a deadline passes, or when ctx ends, and returns once nothing is left to stop.
@@ -62,7 +71,7 @@ func Serve(ctx context.Context, parent io.ReadCloser, acknowledge io.Writer, ope
 	// The last stops can take minutes. A parent that lives must learn now that it needs another guardian.
 	defer parent.Close()
 	defer close(leaving)
-	fmt.Fprintln(acknowledge, ready)
+	fmt.Fprintln(acknowledge, answer)
 
 	ticker := time.NewTicker(checkEvery)
 	defer ticker.Stop()
@@ -74,9 +83,10 @@ func Serve(ctx context.Context, parent io.ReadCloser, acknowledge io.Writer, ope
 			}
 			heard = time.Now()
 			g.take(ctx, m)
+			fmt.Fprintln(acknowledge, answer)
 		case <-ticker.C:
-			g.rescue(func(e *journal.Entry) bool {
-				return time.Since(heard) > hungAfter || time.Since(e.Deadline) > deadlineGrace
+			g.rescue(func(r *output.Record) bool {
+				return time.Since(heard) > hungAfter || time.Since(r.Deadline) > deadlineGrace
 			})
 		case <-ctx.Done():
 			return
@@ -100,7 +110,7 @@ func (g *guard) take(ctx context.Context, m message) {
 	}
 	g.watched[m.Watch.Token] = m
 	// Opened now, so that the stop has less to do.
-	_, _ = g.radio(ctx, m.Watch.Radio) // the stop tries again
+	g.rescues.Go(func() { _, _ = g.radio(ctx, m.Watch.Radio) }) // the stop tries again
 }
 
 func (g *guard) radio(ctx context.Context, setting string) (ble.Radio, error) {
@@ -115,7 +125,7 @@ func (g *guard) radio(ctx context.Context, setting string) (ble.Radio, error) {
 		// macOS grants Bluetooth through the app that started us, which may have quit by the time of a rescue.
 		if inspector, ok := radio.(ble.Inspector); ok {
 			g.rescues.Go(func() {
-				ctx, cancel := context.WithTimeout(ctx, rescueAttempt)
+				ctx, cancel := context.WithTimeout(ctx, askPatience)
 				defer cancel()
 				_, _ = inspector.Adapter(ctx) // the stop tries again
 			})
@@ -124,46 +134,35 @@ func (g *guard) radio(ctx context.Context, setting string) (ble.Radio, error) {
 	return g.radios[setting], nil
 }
 
-// rescue begins to stop each entry that is due, all at once, so that one stuck device delays no other.
-func (g *guard) rescue(due func(*journal.Entry) bool) {
+// rescue begins to stop each record that is due, all at once, so that one stuck device delays no other.
+func (g *guard) rescue(due func(*output.Record) bool) {
 	for token, m := range g.watched {
 		if due(m.Watch) {
 			delete(g.watched, token)
-			g.rescues.Go(func() { g.insist(m.Journal, *m.Watch) })
+			g.rescues.Go(func() { g.insist(m.Dir, *m.Watch) })
 		}
 	}
 }
 
 func (g *guard) finish() {
-	g.rescue(func(*journal.Entry) bool { return true })
+	g.rescue(func(*output.Record) bool { return true })
 	g.rescues.Wait()
 	for _, radio := range g.radios {
 		_ = radio.Close() // the process is ending
 	}
 }
 
-func (g *guard) insist(j journal.Journal, e journal.Entry) {
-	if current, found := j.Find(e.Device); found && current.Token != e.Token {
-		return // another program has the device now, and stopped it first
-	}
-	// A parent that is only frozen must not carry on when it wakes.
-	if j.Locked(e.Device) {
-		_ = j.RequestStop(e) // the stop is worth sending either way
-	}
-	for until := time.Now().Add(rescueFor); g.attempt(j, e) != nil && time.Now().Before(until); {
-		if time.Sleep(rescuePause); !j.Pending(e) {
-			return
-		}
-	}
-}
-
-func (g *guard) attempt(j journal.Journal, e journal.Entry) (err error) {
-	defer ble.Recover(&err) // one device must not take the others' stops with it
-	ctx, cancel := context.WithTimeout(context.Background(), rescueAttempt)
+func (g *guard) insist(dir string, record output.Record) {
+	ctx, cancel := context.WithTimeout(context.Background(), rescueFor)
 	defer cancel()
-	radio, err := g.radio(ctx, e.Radio)
-	if err != nil {
-		return err
-	}
-	return Rescue(ctx, radio, j, e)
+	outputs := output.Open(output.Config{Dir: dir, Reach: func(ctx context.Context, r output.Record) (*link.Link, func(), error) {
+		radio, err := g.radio(ctx, r.Radio)
+		if err != nil {
+			return nil, nil, err
+		}
+		return link.Open(ctx, radio, r.Device)
+	}})
+	outputs.For(record.Device).Rescue(ctx, record)
+	outputs.Shutdown()
+	outputs.Wait()
 }

@@ -29,7 +29,7 @@ devices:
 type parent struct {
 	t       *testing.T
 	devices *bletest.Peripheral
-	journal journal.Journal
+	journal *journal.Journal
 	pipe    *io.PipeWriter
 	// noRadio makes opening the radio fail.
 	noRadio   atomic.Bool
@@ -43,7 +43,7 @@ func withGuardian(t *testing.T, test func(*testing.T, *parent)) {
 		ctx, terminate := context.WithCancel(t.Context())
 		defer terminate()
 		p := &parent{
-			t: t, devices: bletest.NewPeripheral(t, devices), journal: journal.Journal{Dir: t.TempDir()},
+			t: t, devices: bletest.NewPeripheral(t, devices), journal: journal.New(t.TempDir(), nil),
 			pipe: ours, terminate: terminate, ended: make(chan struct{}),
 		}
 		go func() {
@@ -65,12 +65,12 @@ func (p *parent) send(m message) error {
 	return json.NewEncoder(p.pipe).Encode(m)
 }
 
-func (p *parent) run(device, token string, length time.Duration) journal.Entry {
-	e := journal.Entry{Token: token, Device: device, Deadline: time.Now().Add(length), Stop: []program.Frame{{
+func (p *parent) run(device, token string, length time.Duration) journal.Record {
+	e := journal.Record{Token: token, Device: device, Deadline: time.Now().Add(length), Stop: []program.Frame{{
 		Endpoint: program.Endpoint{Service: ble.MustParseUUID("ffe0"), Characteristic: ble.MustParseUUID("ffe1")}, Value: []byte{0},
 	}}}
-	require.NoError(p.t, p.journal.Record(e))
-	require.NoError(p.t, p.send(message{Watch: &e, Journal: p.journal}))
+	require.NoError(p.t, p.journal.Save(e))
+	require.NoError(p.t, p.send(message{Watch: &e, Dir: p.journal.Dir}))
 	return e
 }
 
@@ -103,14 +103,16 @@ func TestAParentThatLivesButMissesItsDeadlineIsOverruled(t *testing.T) {
 		defer lock.Release()
 		p.run("near", "1", 10*time.Second)
 		p.live(5 * time.Second)
-		renewed := p.run("near", "1", 10*time.Second)
+		p.run("near", "1", 10*time.Second)
 		p.live(11 * time.Second)
 		require.Zero(t, p.stopsAtNear())
 
 		p.live(250 * time.Millisecond)
 		require.Equal(t, 1, p.stopsAtNear())
-		require.True(t, p.journal.StopRequested(renewed))
-		require.False(t, p.journal.Pending(renewed))
+		told, err := p.journal.StoppedSince(0, "near")
+		require.NoError(t, err)
+		require.True(t, told)
+		require.Nil(t, p.journal.Find("near"))
 	})
 }
 
@@ -133,9 +135,9 @@ func TestAStuckDeviceDelaysNoOtherAndStaysInTheJournal(t *testing.T) {
 		require.Equal(t, 1, p.stopsAtNear())
 
 		<-p.ended
-		require.InDelta(t, rescueFor, time.Since(died), float64(rescueAttempt+rescuePause))
-		require.True(t, p.journal.Pending(stuck))
-		require.True(t, p.journal.Pending(shy))
+		require.InDelta(t, rescueFor, time.Since(died), float64(10*time.Second))
+		require.Equal(t, stuck.Token, p.journal.Find("stuck").Token)
+		require.Equal(t, shy.Token, p.journal.Find("shy").Token)
 	})
 }
 
@@ -160,7 +162,10 @@ func TestTheNextProgramOnADeviceIsLeftAlone(t *testing.T) {
 				if betweenTries {
 					p.die()
 				}
-				require.NoError(t, p.journal.Record(journal.Entry{Token: "2", Device: "near"}))
+				lock, err := p.journal.Acquire("near")
+				require.NoError(t, err)
+				defer lock.Release()
+				require.NoError(t, p.journal.Save(journal.Record{Token: "2", Device: "near"}))
 				p.noRadio.Store(false)
 				p.die()
 				<-p.ended
@@ -182,7 +187,7 @@ func TestAGuardianThatIsEndingTakesNoMoreEntries(t *testing.T) {
 func TestWatchFailsWithoutAGuardian(t *testing.T) {
 	client := NewClient(t.TempDir() + "/absent")
 	defer client.Close()
-	bletest.RequireReason(t, client.Watch(journal.Journal{}, journal.Entry{Token: "1"}), ble.UnexpectedError)
+	bletest.RequireReason(t, client.Watch("", journal.Record{Token: "1"}), ble.UnexpectedError)
 	require.Error(t, client.Err())
 	client.Release("1")
 	require.NoError(t, client.Err())

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"maps"
 	"net/http"
 	"strings"
 	"sync"
@@ -84,6 +85,11 @@ func (s *Server) route(ctx context.Context, tenant string, call mcpserver.Call) 
 		return s.callHere(ctx, tenant, call)
 	case call.Stops:
 		ctx = context.WithoutCancel(ctx)
+	case call.Tool == armPattern:
+		var err error
+		if call.Arguments, err = s.nameTheStop(ctx, tenant, call.Arguments); err != nil {
+			return nil, err
+		}
 	}
 	answer, err := s.node.CallHome(ctx, tenant, pass(tenant, call))
 	// The home reads the grants for itself, so a revocation needs no way to it.
@@ -99,6 +105,23 @@ func (s *Server) route(ctx context.Context, tenant string, call mcpserver.Call) 
 		return nil, stopUnconfirmed()
 	}
 	return nil, explainRouting(err)
+}
+
+// nameTheStop has a request to arm name the Stop that is on as it arrives, so that it lifts no later one however long
+// it is held up on its way.
+func (s *Server) nameTheStop(ctx context.Context, tenant string, arguments []byte) ([]byte, error) {
+	const field = "stop_generation"
+	var fields map[string]any
+	if len(arguments) > 0 && json.Unmarshal(arguments, &fields) != nil || fields[field] != nil {
+		return arguments, nil // the home explains any mistake in it
+	}
+	h, release := s.tenants.Hold(tenant)
+	defer release()
+	generation, err := h.StopGeneration(ctx)
+	named := map[string]any{}
+	maps.Copy(named, fields)
+	named[field] = generation
+	return cleanjson.Verbatim(named), err
 }
 
 func explainRouting(err error) error {

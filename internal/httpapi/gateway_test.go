@@ -119,7 +119,7 @@ func inLabWith(t *testing.T, req hub.GatewayRequest, test func(s *site, p *pi, a
 
 var (
 	vibrateFor60 = object{"device": motorID, "primary_percent": 20, "duration_seconds": 60}
-	motorStop    = []string{"55140000000000", "55090000000000", "55030000000000", lastStopFrame}
+	motorStop    = []string{"55030000000000", "55140000000000", "55090000000000", lastStopFrame}
 )
 
 const vibrate = "55030000010100"

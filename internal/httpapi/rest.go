@@ -22,6 +22,7 @@ const (
 	restBudget = 1 << 20
 
 	stopPattern      = "POST /api/stop"
+	armPattern       = "POST /api/arm"
 	setAccessPattern = "PUT /api/devices/ble/{id}/access"
 	removePattern    = "DELETE /api/devices/ble/{id}"
 )
@@ -36,7 +37,7 @@ func (s *Server) restRoutes() []route {
 		onHub(s, "DELETE /api/requests/{id}", owners, "Decline what was asked for a device.", (*hub.Hub).Decline, hub.OneDevice{}),
 		onHub(s, "GET /api/status", bridges, "Show what is running, and whether Stop is on.", (*hub.Hub).Status, hub.OwnerRequest{}),
 		onHub(s, stopPattern, bridges, "Stop every output, and allow none until arm. It is never rate-limited.", (*hub.Hub).Stop, hub.OwnerRequest{}),
-		onHub(s, "POST /api/arm", owners, "Allow outputs again. Nothing resumes.", (*hub.Hub).Arm, hub.OwnerRequest{}),
+		onHub(s, armPattern, owners, "Allow outputs again. Nothing resumes.", (*hub.Hub).Arm, hub.ArmRequest{}),
 		onHub(s, "DELETE /api/unconfirmed/{id}", owners, "Say that a device whose stop is unconfirmed has been turned off by hand.", (*hub.Hub).Acknowledge, hub.OneDevice{}),
 		onHub(s, "GET /api/audit", owners, "Read the audit log, newest first.", (*hub.Hub).Audit, hub.AuditRequest{Limit: hub.DefaultAuditLimit}),
 		onHub(s, "POST /api/signals", bridges, "Press a signal button.", (*hub.Hub).Signal, hub.SignalRequest{}),

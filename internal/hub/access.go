@@ -9,8 +9,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gattkeeper/gattkeeper/internal/relay"
+
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/journal"
 	"github.com/gattkeeper/gattkeeper/internal/spelling"
 	"github.com/gattkeeper/gattkeeper/internal/store"
 )
@@ -50,6 +51,8 @@ type access struct {
 	unlocks     []string
 	maxPercent  float64
 	maxDuration time.Duration
+	// bridge has the limits of the gateway that reaches the device, which those above allow for.
+	bridge relay.Limits
 	// confirmedProfile is the model that a grant named, for a device that only its name ties to one.
 	confirmedProfile string
 }
@@ -63,7 +66,7 @@ func (h *Hub) accessTo(ctx context.Context, id string) (access, error) {
 	if err != nil {
 		return access{level: None}, err
 	}
-	return h.accessUnder(grant), nil
+	return h.accessUnder(grant).within(h.edges.LimitsOf(id)), nil
 }
 
 func (h *Hub) accessUnder(grant store.Grant) access {
@@ -80,7 +83,7 @@ func (h *Hub) accessUnder(grant store.Grant) access {
 
 // noteAccessChanged has running outputs and open links checked against the grants at once.
 func (h *Hub) noteAccessChanged() {
-	_ = h.journal.Note(journal.Grants) // without it, running outputs still notice at their next look
+	h.outputs.NoteGrantsChanged()
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	close(h.accessChanged)

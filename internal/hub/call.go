@@ -8,8 +8,9 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/gattkeeper/gattkeeper/internal/output"
+
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/journal"
 	"github.com/gattkeeper/gattkeeper/internal/link"
 	"github.com/gattkeeper/gattkeeper/internal/store"
 )
@@ -58,9 +59,9 @@ type call struct {
 	operation string
 	started   time.Time
 	// tick is the call's place among stops.
-	tick uint64
-	// ownerStops is how often the owner had pressed Stop when it began.
-	ownerStops int64
+	tick output.Tick
+	// ticket is nil for a stop, since taking one reads the disk.
+	ticket *output.Ticket
 
 	timeout time.Duration
 	// device is set by locate. From then on the call is audited.
@@ -106,7 +107,10 @@ func perform[R Result](ctx context.Context, h *Hub, caller Caller, operation str
 	defer cancel()
 	defer context.AfterFunc(h.life, cancel)()
 
-	c := &call{hub: h, caller: caller, operation: operation, started: time.Now(), tick: cmp.Or(caller.Tick, Tick()), ownerStops: h.journal.Count(journal.Stops)}
+	c := &call{hub: h, caller: caller, operation: operation, started: time.Now(), tick: output.Tick(cmp.Or(caller.Tick, Tick()))}
+	if operation != ownersStop && operation != stopDevice && operation != disconnectDevice {
+		c.ticket = h.outputs.Ticket(c.tick)
+	}
 	result, err := func() (_ R, err error) {
 		defer ble.Recover(&err)
 		return body(ctx, c)

@@ -1,29 +1,16 @@
 package hub
 
 import (
-	"sync/atomic"
 	"time"
+
+	"github.com/gattkeeper/gattkeeper/internal/output"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/files"
 )
 
-var (
-	lastTick atomic.Int64
-	// tickZero is far enough back that no call's age reaches it.
-	tickZero = time.Now().Add(-time.Hour)
-)
-
 // Tick returns a number above every earlier one. Ticks put calls and stops in order.
-// They count nanoseconds, so that a call from another instance can be given its place.
-func Tick() uint64 {
-	for {
-		last := lastTick.Load()
-		if next := max(last+1, int64(time.Since(tickZero))); lastTick.CompareAndSwap(last, next) {
-			return uint64(next)
-		}
-	}
-}
+func Tick() uint64 { return uint64(output.NextTick()) }
 
 // SinceTick is how long ago a tick was taken.
 func SinceTick(tick uint64) time.Duration { return time.Duration(Tick() - tick) }

@@ -51,23 +51,9 @@ func (h *Hub) RunCommand(ctx context.Context, caller Caller, req CommandRequest)
 		if err := c.auditIntent(ctx); err != nil {
 			return nil, err
 		}
-		h.endBenignProgram(c.session)
-		return &CommandResult{Reached: c.reached(), Profile: c.control.Profile.ID, Command: req.Command, Signals: c.recentSignals(ctx)}, c.sendPlan(ctx, plan)
+		<-c.supervisor().MakeWay()
+		return &CommandResult{Reached: c.reached(), Profile: c.control.Profile.ID, Command: req.Command, Signals: c.recentSignals(ctx)}, c.sendPlan(ctx, plan, current)
 	})
-}
-
-// endBenignProgram keeps a light's pattern from undoing the command that follows.
-func (h *Hub) endBenignProgram(s *session) {
-	h.mu.Lock()
-	d := s.driver
-	benign := d != nil && !d.guarded
-	if benign {
-		d.stopBecause(stoppedByCommand)
-	}
-	h.mu.Unlock()
-	if benign {
-		<-d.done
-	}
 }
 
 // checkCommand treats as a raw write a command that carries the caller's own bytes, and

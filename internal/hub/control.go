@@ -3,6 +3,7 @@ package hub
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -39,16 +40,16 @@ func (p *controlled) startUp(ctx context.Context, l *link.Link, gap time.Duratio
 
 // coldStop is the stop for a link that has had no start-up. The stop goes first, and
 // again afterwards, for a device that listens only once it has been started.
-func (p *controlled) coldStop() []program.Frame {
+func (p *controlled) coldStop(stop []program.Frame) []program.Frame {
 	if len(p.Startup()) == 0 {
-		return p.Stop()
+		return stop
 	}
-	return slices.Concat(p.Stop(), p.Startup(), p.Stop())
+	return slices.Concat(stop, p.Startup(), stop)
 }
 
 // openToControl finds the device, checks that the caller may drive it at all, and identifies it.
 func (c *call) openToControl(ctx context.Context, target Controlled) error {
-	if err := c.checkLatch(); err != nil {
+	if err := c.checkLatch(ctx); err != nil {
 		c.detail, c.loggedWithoutDevice = strings.TrimSpace(c.detail+" "+target.Device), true
 		return err
 	}
@@ -117,6 +118,9 @@ func (h *Hub) drivers(adv ble.Advertisement) (ids []string) {
 	return ids
 }
 
+// errNotDriven is the cause of identify's error for a device that was examined, and that nothing can drive.
+var errNotDriven = errors.New("not driven")
+
 // identify connects, and sets the call's profile. It only reads.
 func (c *call) identify(ctx context.Context) error {
 	if err := c.connect(ctx); err != nil {
@@ -139,6 +143,7 @@ func (c *call) identify(ctx context.Context) error {
 	}
 	if table.Assume != nil {
 		return ble.Errorf(ble.ConfigError, "this device's bridge can neither list characteristics nor run programs, so no output can be driven through it").
+			CausedBy(errNotDriven).
 			WithHint("The owner can connect it in the console, or through a Gattkeeper gateway.")
 	}
 	device, err := profiles.Identify(ctx, c.device, table, c.read)

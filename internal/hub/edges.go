@@ -9,13 +9,12 @@ import (
 	"sync"
 	"time"
 
+	"github.com/gattkeeper/gattkeeper/internal/output"
+
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/relay"
 	"github.com/gattkeeper/gattkeeper/internal/store"
 )
-
-// viaRelay is the radio of a journal entry that only an edge can reach.
-const viaRelay = "relay"
 
 // Edges is the tenant's tabs and gateways.
 func (h *Hub) Edges() *relay.Radio { return h.edges }
@@ -122,12 +121,7 @@ func (h host) Reachable() {
 	if err := h.AdoptOwedStops(h.life); err != nil {
 		slog.Error("stops that another instance owed may not be sent", "error", err)
 	}
-	entries, _ := h.journal.Entries() // `status` reports one that cannot be read
-	for _, e := range entries {
-		if e.Radio == viaRelay && h.edges.Reaches(e.Device) && !h.journal.Locked(e.Device) {
-			h.busy.Go(func() { _ = h.rescue(h.life, e) }) // the journal says whether it worked
-		}
-	}
+	h.outputs.Recover(func(r output.Record) bool { return r.Radio == output.ViaRelay && h.edges.Reaches(r.Device) })
 }
 
 func (h host) Stop(by relay.Owner) error {
@@ -165,7 +159,7 @@ func (h host) followOtherProcesses() {
 		journal time.Time
 	}
 	for seen := (state{}); h.edges.Attached() > 0; {
-		now := state{journal: h.journal.Modified()}
+		now := state{journal: h.outputs.Modified()}
 		if last, _ := h.store.Entries(h.life, h.tenant, "", 0, 1); len(last) > 0 { // a failure looks like one change
 			now.logged = last[0].ID
 		}

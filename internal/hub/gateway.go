@@ -3,8 +3,9 @@ package hub
 import (
 	"context"
 
+	"github.com/gattkeeper/gattkeeper/internal/program"
+
 	"github.com/gattkeeper/gattkeeper/internal/gateway"
-	"github.com/gattkeeper/gattkeeper/internal/journal"
 	"github.com/gattkeeper/gattkeeper/internal/relay"
 )
 
@@ -20,9 +21,13 @@ type GatewayRequest struct {
 func (h *Hub) RunGateway(ctx context.Context, req GatewayRequest) error {
 	offer := gateway.Offer{
 		Radio: h.radio, MayControl: req.MaxAccess.includes(Control), MayWrite: req.MaxAccess.includes(Write),
-		Keeper: &gateway.Keeper{Journal: h.journal, RawWrites: h.rawWrites(), Radio: h.settings.Radio, Guardian: h.settings.Guardian, Pursue: func(e journal.Entry) {
-			h.busy.Go(func() { h.keepTryingToStop(e) })
-		}},
+		Outputs: h.outputs, RadioSetting: h.settings.Radio,
+		// Only what was set here binds. The defaults are the server's to apply, since its owner's grants can change them.
+		Limits: relay.Limits{
+			MaxPercent:      h.settings.MaxPercent,
+			MaxDurationMS:   program.Milliseconds(h.settings.MaxDuration),
+			MaxContinuousMS: program.Milliseconds(h.settings.MaxContinuous),
+		},
 	}
 	for _, text := range req.Allow {
 		id, err := exactID(text)

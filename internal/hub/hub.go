@@ -15,9 +15,11 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/gattkeeper/gattkeeper/internal/datadirs"
+	"github.com/gattkeeper/gattkeeper/internal/output"
+
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/guardian"
-	"github.com/gattkeeper/gattkeeper/internal/journal"
 	"github.com/gattkeeper/gattkeeper/internal/profile"
 	"github.com/gattkeeper/gattkeeper/internal/relay"
 	"github.com/gattkeeper/gattkeeper/internal/store"
@@ -49,7 +51,19 @@ type Settings struct {
 	Radio     string
 	OpenRadio guardian.RadioOpener
 	// Guardian is nil only where nothing could outlive the process, as in a test.
-	Guardian guardian.Watcher
+	Guardian Guardian
+	// OnStop may be nil. It is told of each stop of something that was on, whoever asked for it.
+	OnStop func(StopReport)
+	// OffersRadio says that a gateway has the radio's links, so that the hub keeps none.
+	OffersRadio bool
+	// OtherDataDirs may be nil. It lists the other data directories of this user, which the owner's Stop covers too.
+	OtherDataDirs func() ([]datadirs.Dir, error)
+}
+
+// Guardian stops what the process leaves running. Close leaves it whatever has not been released.
+type Guardian interface {
+	output.Guardian
+	Close()
 }
 
 // Summons is why the owner should look at the console.
@@ -69,7 +83,8 @@ type Hub struct {
 	store    *store.Store
 	tenant   string
 	settings Settings
-	journal  journal.Journal
+	// outputs is the safety core, through which every change to a device goes.
+	outputs *output.Set
 	// profiles loads them on first use.
 	profiles func() (*profile.Set, error)
 
@@ -82,10 +97,6 @@ type Hub struct {
 	sessions map[string]*session
 	// accessChanged is closed, and replaced, when this process changes a grant.
 	accessChanged chan struct{}
-	// allStoppedAt is the tick before which every request for output is void.
-	allStoppedAt uint64
-	// ownerStoppedAt is the tick before which a request to arm is void too.
-	ownerStoppedAt uint64
 	// stopSearches counts the stops that are looking for their device.
 	stopSearches atomic.Int32
 	// streams is in order of creation.
@@ -95,14 +106,6 @@ type Hub struct {
 	replayCount atomic.Int64
 	// cutOff is shared by every tenant's hub.
 	cutOff *atomic.Bool
-	// latchMu and journalMu order what is copied to a shared database. sharing counts the requests to do that which sharers has yet to meet.
-	latchMu, journalMu sync.Mutex
-	sharing            atomic.Int64
-	sharers            sync.WaitGroup
-	// unshared counts the changes to each device's entries that the database lacks. It is guarded by mu.
-	unshared map[string]int
-	// copies has what the database was last seen to hold for each device. It is guarded by journalMu.
-	copies map[string]string
 	// following says that other processes are being watched for a console.
 	following atomic.Bool
 }
@@ -110,7 +113,7 @@ type Hub struct {
 // New takes over the radio and the store, which Close closes.
 func New(radio ble.Radio, db *store.Store, tenant string, settings Settings) *Hub {
 	h := &Hub{radio: radio, store: db, tenant: tenant, settings: settings, sessions: map[string]*session{}, accessChanged: make(chan struct{}), cutOff: new(atomic.Bool)}
-	h.journal = journal.Journal{Dir: journalDir(db.Dir(), tenant)}
+	h.outputs = h.openOutputs()
 	h.profiles = sync.OnceValues(func() (*profile.Set, error) { return profile.Load(ProfilesDir(db.Dir())) })
 	h.edges = relay.NewRadio(host{h})
 	h.life, h.end = context.WithCancel(context.Background())
@@ -154,6 +157,7 @@ func (h *Hub) Close() error {
 }
 
 func (h *Hub) drain() {
+	h.outputs.Shutdown()
 	h.mu.Lock()
 	h.end()
 	for _, s := range h.streams {
@@ -161,7 +165,7 @@ func (h *Hub) drain() {
 	}
 	h.mu.Unlock()
 	h.busy.Wait()
-	h.sharers.Wait()
+	h.outputs.Wait()
 	_ = h.edges.Close() // last, since the stops go through them
 }
 

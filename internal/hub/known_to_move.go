@@ -14,11 +14,11 @@ import (
 func (c *call) notDriven(profiles *profile.Set, table *ble.Table) error {
 	known := profiles.LockedBy(c.device, table)
 	if known == nil {
-		return ble.Errorf(ble.ConfigError, "no profile drives %s", c.device.ID).
+		return ble.Errorf(ble.ConfigError, "no profile drives %s", c.device.ID).CausedBy(errNotDriven).
 			WithHint("Inspect and read it with the diagnostics; `gattkeeper profiles list` shows what can be driven, and only the owner adds profiles.")
 	}
 	return ble.Errorf(ble.ConfigError, "no profile drives %s, which may move or heat (profile %s: %s), so it is locked and not driven",
-		c.device.ID, known.ID, known.Name).With("profile", known.ID).
+		c.device.ID, known.ID, known.Name).With("profile", known.ID).CausedBy(errNotDriven).
 		WithHint("It can still be inspected and read. Gattkeeper cannot stop it either, so use its own controls; only the owner adds profiles.")
 }
 

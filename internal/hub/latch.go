@@ -3,58 +3,128 @@ package hub
 import (
 	"cmp"
 	"context"
+	"errors"
 	"log/slog"
+	"path/filepath"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/journal"
+	"github.com/gattkeeper/gattkeeper/internal/files"
+	"github.com/gattkeeper/gattkeeper/internal/output"
 )
 
 // OwnerRequest has no parameters: nothing can narrow or delay the owner's Stop.
 type OwnerRequest struct{}
 
-// Stop is the owner's. It latches first, which every process that shares the data
-// directory obeys, and then sees to each device that may be running.
+// Stop is the owner's. It stops what this process runs and latches, which every other process obeys, and then sees to
+// each device that may be running.
 func (h *Hub) Stop(ctx context.Context, caller Caller, _ OwnerRequest) (*StopResult, error) {
-	return asOwner(ctx, h, caller, "stop", func(ctx context.Context, c *call) (*StopResult, error) {
-		// Entries are read on both sides of the latch: a quick process settles its own at once.
-		before, _ := h.journal.Entries()
-		wasLatched := h.journal.Latched()
-		latchFailure := h.latchHere()
-		after, listFailure := h.unstopped()
-
-		var sharing sync.WaitGroup
-		var elsewhere []StopReport
-		var shared bool
-		sharing.Go(func() { elsewhere, shared = h.shareStop(context.WithoutCancel(ctx)) })
-
+	return asOwner(ctx, h, caller, ownersStop, func(ctx context.Context, c *call) (*StopResult, error) {
+		ctx = context.WithoutCancel(ctx)
+		finish, wasOn, latchErr := h.outputs.Press(ctx)
+		var beside sync.WaitGroup
+		var inOtherDirs, onOtherMachines []output.Report
+		var notes []string
+		var otherLatchErr, shareErr error
+		beside.Go(func() { inOtherDirs, notes, otherLatchErr = h.pressInOtherDirs(ctx) })
+		beside.Go(func() { onOtherMachines, shareErr = h.shareStop(ctx) })
 		c.announce("Stopping")
-		reports := h.stopEntries(context.WithoutCancel(ctx), append(after, before...), stoppedByOwner)
-		if !wasLatched || len(reports) > 0 {
+		reports := finish()
+		beside.Wait()
+		reports = slices.Concat(reports, inOtherDirs, onOtherMachines)
+		if !wasOn || len(reports) > 0 {
 			c.auditForAll(ctx)
 		}
-		sharing.Wait()
-		result := c.stopResult(append(reports, elsewhere...))
-		if result.LatchPending = !shared; !shared && !h.settings.Serving && result.Error == nil {
-			result.Error = ble.Errorf(ble.DeviceUnavailable, "stop unconfirmed: Stop is on for this machine alone, since the database cannot be reached").Retry().
-				WithHint("Press Stop in the console, or use `gattkeeper stop --server`.")
+		if h.store.Shared() && shareErr == nil {
+			latchErr = nil // the database will do instead
+		}
+		latchErr = cmp.Or(latchErr, otherLatchErr)
+
+		result := c.stopResult(reports)
+		result.Notes, result.OwnerStopped, result.LatchPending = notes, latchErr == nil, shareErr != nil
+		switch {
+		case latchErr != nil:
+			result.LatchError = ble.Errorf(ble.ConfigError, "Stop could not be saved, so it does not bind other processes: %w", latchErr).
+				WithHint("Make room on the disk, or make it writable, and stop again. No output starts while it cannot be written.")
+		case shareErr != nil && !h.settings.Serving:
+			result.LatchError = ble.Errorf(ble.DeviceUnavailable, "stop unconfirmed: Stop is on for this machine alone, since the database cannot be reached").
+				Retry().WithHint("Press Stop in the console, or use `gattkeeper stop --server`.")
+		}
+		if result.Error = cmp.Or(result.Error, result.LatchError); result.Error != nil {
 			result.ExitCode = result.Error.ExitCode
 		}
-		return result, cmp.Or(latchFailure, listFailure)
+		return result, nil
 	})
 }
 
-// shareStop takes a Stop to the machines that share the database, if any. A server has its own way to learn what they did.
-func (h *Hub) shareStop(ctx context.Context) (elsewhere []StopReport, shared bool) {
-	watches, owed := h.store.Shared() && !h.settings.Serving, map[string]string{}
-	if watches {
-		owed, _ = h.store.OwedStops(ctx, h.tenant) // the latch fails too
+func (h *Hub) pressInOtherDirs(ctx context.Context) (reports []output.Report, notes []string, latchErr error) {
+	others := h.openOtherDirs()
+	defer others.close()
+	var mu sync.Mutex
+	reports = others.stop(func(set *output.Set) []output.Report {
+		finish, _, err := set.Press(ctx)
+		mu.Lock()
+		latchErr = cmp.Or(latchErr, err)
+		mu.Unlock()
+		return finish()
+	})
+	return reports, others.notes(), latchErr
+}
+
+// shareStop takes a Stop to the machines that share the database, if any. A server has its own way to learn what they
+// did. A command line reaches them only through the latch, and watches their records go.
+func (h *Hub) shareStop(ctx context.Context) (reports []output.Report, err error) {
+	const patience, poll = 4 * time.Second, 50 * time.Millisecond
+	if !h.store.Shared() || h.settings.Serving {
+		return nil, h.shareLatch(ctx)
 	}
-	if shared = h.tryToShareLatch(); shared && watches {
-		elsewhere = h.watchOthersStop(ctx, owed)
+	owed, _ := h.outputs.SharedRecords(ctx) // the latch fails too
+	if err := h.shareLatch(ctx); err != nil {
+		return nil, err
 	}
-	return elsewhere, shared
+	seen := owed
+	owed, err = h.outputs.SharedRecords(ctx)
+	for until := time.Now().Add(patience); err == nil && len(owed) > 0 && time.Now().Before(until); time.Sleep(poll) {
+		seen = append(seen, owed...)
+		owed, err = h.outputs.SharedRecords(ctx)
+	}
+	devicesOf := func(records []output.Record) []string {
+		return slices.Compact(slices.Sorted(slices.Values(convert(records, func(r output.Record) string { return r.Device }))))
+	}
+	for _, device := range devicesOf(append(seen, owed...)) {
+		report := output.Report{Device: device, At: time.Now(), Cause: output.Cause{Reason: output.OwnerStop}, Problem: err}
+		if slices.Contains(devicesOf(owed), device) {
+			report.Problem = ble.Disconnected("no server has stopped it; try `gattkeeper stop --server`")
+		}
+		reports = append(reports, report)
+	}
+	return reports, nil
+}
+
+func (h *Hub) shareLatch(ctx context.Context) error {
+	if path := filepath.Join(h.outputs.Dir, tenantFile); h.store.Shared() && !files.MayExist(path) {
+		_ = files.Anywhere().Write(path, []byte(h.tenant)) // without it, a restart shares the latch only when the tenant next calls
+	}
+	return h.outputs.Share(ctx)
+}
+
+// LatchForHome is the owner's Stop on an instance that does not have the tenant's devices. It reports whether the database has it.
+func (h *Hub) LatchForHome() (shared bool, err error) {
+	if !h.enter() {
+		return false, context.Canceled
+	}
+	defer h.busy.Done()
+	finish, _, err := h.outputs.Press(context.Background())
+	h.busy.Go(func() { finish() }) // the home reports
+	return h.shareLatch(context.Background()) == nil, err
+}
+
+// ownerStopped is also true if it cannot be told.
+func (h *Hub) ownerStopped() bool {
+	state, _ := h.outputs.Latch(context.Background())
+	return state.On
 }
 
 // auditForAll logs an act that concerns every device, and has been done whatever the log says.
@@ -65,94 +135,156 @@ func (c *call) auditForAll(ctx context.Context) {
 	}
 }
 
+// ArmRequest names the Stop to lift.
+type ArmRequest struct {
+	StopGeneration  *int64 `json:"stop_generation,omitempty" jsonschema:"The stop_generation of the status that the owner saw. If Stop has been pressed since, it stays on. The default is the one in force when the request arrives."`
+	TurnedOffByHand bool   `json:"turned_off_by_hand,omitempty" jsonschema:"Also say that every device whose stop is unconfirmed has been turned off by hand. The default is false."`
+}
+
+// StopGeneration is what an ArmRequest that names none would lift now.
+func (h *Hub) StopGeneration(ctx context.Context) (int64, error) {
+	state, err := h.outputs.Latch(ctx)
+	return state.Generation, err
+}
+
 // Arm lifts the latch. Nothing resumes.
-func (h *Hub) Arm(ctx context.Context, caller Caller, _ OwnerRequest) (*StatusResult, error) {
+func (h *Hub) Arm(ctx context.Context, caller Caller, req ArmRequest) (*StatusResult, error) {
 	return asOwner(ctx, h, caller, "arm", func(ctx context.Context, c *call) (*StatusResult, error) {
-		if err := c.arm(); err != nil {
+		others := h.openOtherDirs()
+		defer others.close()
+		// Every generation is read before any is lifted, so that a Stop which comes meanwhile stays on.
+		sets := append([]*output.Set{h.outputs}, others.sets...)
+		seen := make([]int64, len(sets))
+		for i, set := range sets {
+			state, err := set.Latch(ctx)
+			if err != nil && i == 0 {
+				return nil, err
+			}
+			seen[i] = state.Generation
+		}
+		if err := h.outputs.Arm(ctx, c.tick, *cmp.Or(req.StopGeneration, &seen[0])); err != nil {
 			return nil, err
 		}
 		c.auditForAll(ctx)
-		// A device that was never reached again must not be reported for ever.
-		entries, _ := h.journal.Entries()
-		for _, e := range entries {
-			if time.Since(e.Deadline) > keepTryingFor && !h.journal.Locked(e.Device) {
-				h.changeJournal(e.Device, func() { h.journal.Settle(e) })
+		var notes []string
+		for i, set := range others.sets {
+			if err := set.Arm(ctx, c.tick, seen[i+1]); err != nil {
+				notes = append(notes, "Stop is still on in the data directory "+others.dirs[i].Path+": "+ble.AsError(err).Message+".")
 			}
 		}
-		return h.overallStatus()
+		for _, set := range sets {
+			if req.TurnedOffByHand {
+				if err := c.confirmOff(ctx, set, func(string) bool { return true }); err != nil {
+					return nil, err
+				}
+			}
+		}
+		status := h.overallStatus(ctx, others)
+		status.Notes = append(status.Notes, notes...)
+		return status, nil
 	})
 }
 
-func (c *call) arm() error {
-	h := c.hub
-	h.latchMu.Lock()
-	defer h.latchMu.Unlock()
-	overtaken := false
-	if h.store.Shared() {
-		if on, err := h.latched(); !on || err != nil {
-			return err
-		}
-		// The journal's latch goes last, and stands in for the database's meanwhile, in case a Stop comes.
-		if err := h.journal.Latch(); err != nil {
-			return err
-		}
-		err := h.store.Arm(context.Background(), h.tenant, time.Now().Add(-SinceTick(c.tick)))
-		if err == nil {
-			overtaken, err = h.store.Latched(context.Background(), h.tenant)
-		}
-		if err != nil {
-			h.keepSharing()
-			return err
-		}
-	}
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if overtaken || c.tick < h.ownerStoppedAt || h.journal.Count(journal.Stops) != c.ownerStops {
-		h.keepSharing()
-		return ble.Errorf(ble.Cancelled, "Stop was pressed after this request to arm was made, so it is still on").WithHint("Arm again if you mean to.")
-	}
-	return h.journal.Arm()
-}
+// unknownDevice stands, in a request, for the records that do not say whose they are.
+const unknownDevice = "unknown"
 
 // Acknowledge is the owner's word that a device whose stop is unconfirmed has been turned off by hand.
 func (h *Hub) Acknowledge(ctx context.Context, caller Caller, req OneDevice) (*StatusResult, error) {
-	return asOwner(ctx, h, caller, "turned_off_by_hand", func(_ context.Context, c *call) (*StatusResult, error) {
-		if e, found := h.journal.Find(req.ID); found && !h.journal.Locked(e.Device) {
-			c.device.ID = e.Device
-			h.settle(e)
+	return asOwner(ctx, h, caller, turnedOffByHand, func(ctx context.Context, c *call) (*StatusResult, error) {
+		others := h.openOtherDirs()
+		defer others.close()
+		isMeant := func(device string) bool {
+			return ble.CanonicalID(cmp.Or(device, unknownDevice)) == ble.CanonicalID(req.ID)
 		}
-		return h.overallStatus()
+		for _, set := range append(others.sets, h.outputs) {
+			if err := c.confirmOff(ctx, set, isMeant); err != nil {
+				return nil, err
+			}
+		}
+		return h.overallStatus(ctx, others), nil
 	})
+}
+
+const turnedOffByHand = "turned_off_by_hand"
+
+func (c *call) confirmOff(ctx context.Context, set *output.Set, isMeant func(device string) bool) (err error) {
+	for _, status := range set.Status() {
+		if !isMeant(status.Device) || status.Phase != output.Owed && status.Phase != output.Untimed {
+			continue
+		}
+		if status.Device == "" {
+			err = errors.Join(err, set.ForgetUnreadable())
+		} else {
+			err = errors.Join(err, set.For(status.Device).ConfirmOff(ctx))
+		}
+		each := *c
+		each.operation, each.device.ID = turnedOffByHand, status.Device
+		each.auditForAll(ctx)
+	}
+	return err
 }
 
 // RunningDevice is a device that is running, or may be.
 type RunningDevice struct {
+	// Device is empty for a record that cannot be read, if nothing says whose it is. Problem is why it cannot.
 	Device  string `json:"device"`
+	Problem string `json:"problem,omitempty"`
 	Name    string `json:"name"`
 	Outputs string `json:"outputs"`
 	Actor   string `json:"actor"`
 	Reason  string `json:"reason"`
 	// StopUnconfirmed says that no process is in control of it.
-	StopUnconfirmed  bool    `json:"stop_unconfirmed"`
+	StopUnconfirmed bool `json:"stop_unconfirmed"`
+	// Untimed says that it has taken a raw write, which may have started something, and has had no stop since.
+	Untimed          bool    `json:"untimed,omitempty"`
 	RemainingSeconds float64 `json:"remaining_seconds"`
 	Deadline         string  `json:"deadline"`
+	// DataDir is there if it is another than this process's.
+	DataDir string `json:"data_dir,omitempty"`
 }
 
-// StatusResult covers every process that shares the data directory.
+// StatusResult covers every process of this user.
 type StatusResult struct {
 	Outcome
-	OwnerStopped bool            `json:"owner_stopped"`
-	Running      []RunningDevice `json:"running"`
+	OwnerStopped bool `json:"owner_stopped"`
+	// StopGeneration changes each time that Stop is pressed.
+	StopGeneration int64           `json:"stop_generation"`
+	Running        []RunningDevice `json:"running"`
+	// Notes say what could not be found out.
+	Notes []string `json:"notes,omitempty"`
 }
 
 // Status needs no radio. It needs a database only if that is shared, and without it says that Stop is on.
 func (h *Hub) Status(ctx context.Context, caller Caller, _ OwnerRequest) (*StatusResult, error) {
-	return asOwner(ctx, h, caller, "status", func(context.Context, *call) (*StatusResult, error) { return h.overallStatus() })
+	return asOwner(ctx, h, caller, "status", func(ctx context.Context, _ *call) (*StatusResult, error) {
+		others := h.openOtherDirs()
+		defer others.close()
+		return h.overallStatus(ctx, others), nil
+	})
 }
 
-func (h *Hub) overallStatus() (*StatusResult, error) {
-	entries, err := h.journal.Entries()
-	return &StatusResult{OwnerStopped: h.ownerStopped(), Running: convert(entries, func(e journal.Entry) RunningDevice {
-		return RunningDevice{e.Device, e.Name, e.Outputs, e.Actor, e.Reason, !h.journal.Locked(e.Device), secondsUntil(e.Deadline), ble.Timestamp(e.Deadline)}
-	})}, err
+func (h *Hub) overallStatus(ctx context.Context, others otherDirs) *StatusResult {
+	latch, err := h.outputs.Latch(ctx)
+	result := &StatusResult{OwnerStopped: latch.On, StopGeneration: latch.Generation, Running: runningIn(h.outputs, ""), Notes: others.notes()}
+	if err != nil {
+		result.Notes = append(result.Notes, "Stop counts as on because it cannot be read: "+ble.AsError(err).Message+".")
+	}
+	for i, set := range others.sets {
+		result.Running = append(result.Running, runningIn(set, others.dirs[i].Path)...)
+	}
+	return result
+}
+
+func runningIn(set *output.Set, dataDir string) []RunningDevice {
+	return convert(set.Status(), func(s output.Status) RunningDevice {
+		d := RunningDevice{
+			Device: s.Device, Name: s.Name, Outputs: s.Outputs, Actor: s.Actor, Reason: s.Reason, DataDir: dataDir,
+			StopUnconfirmed: s.Phase == output.Owed, Untimed: s.Phase == output.Untimed,
+			RemainingSeconds: secondsUntil(s.Deadline), Deadline: ble.Timestamp(s.Deadline),
+		}
+		if s.Unreadable != nil {
+			d.Problem = ble.AsError(s.Unreadable).Message
+		}
+		return d
+	})
 }

@@ -256,7 +256,7 @@ func (c *lentConn) Close(ctx context.Context) error {
 	h, s := c.holder.hub, c.holder.session
 	c.holder.releaseSession()
 	h.closeLink(s, c.holder.link, func() bool {
-		return s.users == 0 && s.driver == nil && len(s.latest) == 0 && !slices.ContainsFunc(h.streams, func(other *stream) bool { return other.session == s })
+		return s.users == 0 && !h.isRunningLocked(s) && len(s.latest) == 0 && !slices.ContainsFunc(h.streams, func(other *stream) bool { return other.session == s })
 	})
 	return nil
 }

@@ -30,14 +30,8 @@ const (
 	accessCheckEvery = 200 * time.Millisecond
 	// idleCheckEvery is how late an idle link may be closed where nothing else needs a look at it.
 	idleCheckEvery = 15 * time.Second
-	// stopCheckEvery is how soon a running output notices another process's stop, between frames.
-	stopCheckEvery = 25 * time.Millisecond
-	// stopTimeout is how long a stop may take before it is reported as unconfirmed. It is still sent after that.
-	stopTimeout = 5 * time.Second
-	// ownStopWait is how long another process is given to stop its own output.
-	ownStopWait = time.Second
-	// keepTryingFor is how long a device that could not be stopped is sought.
-	keepTryingFor = time.Hour
+	// stopTimeout is how long connecting for a stop that is owed may take at the most.
+	stopTimeout = 20 * time.Second
 	// releaseTimeout bounds a disconnect, which takes bluetoothd over two seconds.
 	releaseTimeout = 8 * time.Second
 

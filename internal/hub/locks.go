@@ -3,13 +3,14 @@ package hub
 import (
 	"cmp"
 	"context"
-	"path/filepath"
+	"errors"
 	"slices"
-	"time"
+
+	"github.com/gattkeeper/gattkeeper/internal/output"
+	"github.com/gattkeeper/gattkeeper/internal/program"
+	"github.com/gattkeeper/gattkeeper/internal/relay"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/journal"
-	"github.com/gattkeeper/gattkeeper/internal/link"
 	"github.com/gattkeeper/gattkeeper/internal/profile"
 )
 
@@ -17,7 +18,7 @@ const rawLock = "raw"
 
 // checkLocks refuses a raw write that something stands against. Locks bind the owner too.
 func (c *call) checkLocks(ctx context.Context, table *ble.Table, char *ble.Characteristic) error {
-	if err := cmp.Or(c.checkLatch(), c.checkNotRunning()); err != nil || c.hub.settings.Delegated {
+	if err := cmp.Or(c.checkLatch(ctx), c.checkNotRunning()); err != nil || c.hub.settings.Delegated {
 		return err
 	}
 	if table.Assume != nil {
@@ -42,6 +43,10 @@ func (c *call) checkLocks(ctx context.Context, table *ble.Table, char *ble.Chara
 			char.UUID.Compact(), endpoint).With("lock", firmwareLock).With("characteristic", char.UUID)
 		return c.askOwner(ctx, refusal, current.unlocking(firmwareLock))
 	}
+	if guardedBy != "" && current.bridge != (relay.Limits{}) {
+		return ble.Errorf(ble.GuardDenied, "this may be a device that moves or heats (profile %s), and a raw write would bypass its gateway's own limits", guardedBy).
+			With("profile", guardedBy).WithHint("No grant opens this; the gateway would have to run without its limit flags.")
+	}
 	if guardedBy != "" && !slices.Contains(current.unlocks, rawLock) && !c.usesLoweredClass(current) {
 		refusal := ble.Errorf(ble.GuardDenied, "this may be a device that moves or heats (profile %s), and a raw write would bypass its cap and timer", guardedBy).
 			With("lock", rawLock).With("profile", guardedBy)
@@ -50,24 +55,20 @@ func (c *call) checkLocks(ctx context.Context, table *ble.Table, char *ble.Chara
 	return c.checkAssumedModelForRawWrite(ctx, suspects, current)
 }
 
-// noteRawWrite leaves the stop frames of a device that moves or heats where the owner's
-// Stop will find them, since there is no telling what the write starts.
-func (c *call) noteRawWrite(ctx context.Context, table *ble.Table) error {
+// recordOfRawWrite is nil unless the device may move or heat. There is then no telling what the write starts, so the
+// owner's Stop must find the device, and its stop frames if a profile has them.
+func (c *call) recordOfRawWrite(ctx context.Context, table *ble.Table) (*output.Record, error) {
 	if _, guardedBy, err := c.suspects(ctx, table); err != nil || guardedBy == "" || c.hub.settings.Delegated {
-		return err
+		return nil, err
 	}
-	if c.identify(ctx) != nil || len(c.control.Stop()) == 0 {
-		return nil // it is only suspected, so no stop is known
+	var stop []program.Frame
+	if err := c.identify(ctx); err == nil {
+		stop = c.control.coldStop(c.control.Stop())
+		c.link.Entrust(stop)
+	} else if !errors.Is(err, errNotDriven) {
+		return nil, err
 	}
-	e := c.newEntry()
-	e.Deadline, e.Outputs, e.Actor, e.Reason = time.Now(), "a raw write", c.actor(), storable(c.reason)
-	c.link.Entrust(e.Stop)
-	return c.hub.record(c.hub.rawWrites(), e, true)
-}
-
-// rawWrites holds an entry for each such device until it is next stopped. Nothing times them.
-func (h *Hub) rawWrites() journal.Journal {
-	return journal.Journal{Dir: filepath.Join(h.journal.Dir, "raw")}
+	return c.newRecord(output.RawWrite, stop), nil
 }
 
 // unlocking is the flags that open one more lock. A grant closes those that it does not name.
@@ -111,15 +112,12 @@ func (c *call) rememberProfile(ctx context.Context) error {
 
 // checkNotRunning refuses a request to a device on which any process is running an output.
 func (c *call) checkNotRunning() error {
-	if e, found := c.hub.journal.Find(c.device.ID); found && e.Guarded && c.hub.journal.Locked(e.Device) {
-		return link.Reserved()
-	}
-	return nil
+	return c.supervisor().CheckFree()
 }
 
 // checkNotRunningElsewhere leaves this process's own output to its link, which lets the profile's readings through.
 func (c *call) checkNotRunningElsewhere() error {
-	if c.recording != nil || c.hub.driverOf(c.session) != nil {
+	if c.recording != nil || c.supervisor().Running() != nil {
 		return nil
 	}
 	return c.checkNotRunning()

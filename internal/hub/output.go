@@ -1,11 +1,12 @@
 package hub
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"slices"
+	"fmt"
+	"strings"
 	"time"
+
+	"github.com/gattkeeper/gattkeeper/internal/output"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/profile"
@@ -43,6 +44,8 @@ type OutputResult struct {
 	// DurationSeconds is nil for what stays as set. Shortened says that a limit cut it.
 	DurationSeconds *float64 `json:"duration_seconds"`
 	Shortened       string   `json:"shortened,omitempty"`
+	// Flat says that the pattern's levels all came out as one step, so that it plays as a steady level.
+	Flat bool `json:"flat,omitempty"`
 	// Superseded says that a newer request took its place before it was sent.
 	Superseded bool `json:"superseded,omitempty"`
 	// Signals are the buttons that the person has pressed of late.
@@ -61,9 +64,9 @@ type pattern struct {
 	alsoCheck []profile.Point
 }
 
-// output is the body of every operation that drives an output. build runs first, so
+// drive is the body of every operation that drives an output. build runs first, so
 // that a malformed request touches nothing.
-func (h *Hub) output(ctx context.Context, caller Caller, operation string, driving Driving, build func() (pattern, error)) (*OutputResult, error) {
+func (h *Hub) drive(ctx context.Context, caller Caller, operation string, driving Driving, build func() (pattern, error)) (*OutputResult, error) {
 	return perform(ctx, h, caller, operation, func(ctx context.Context, c *call) (*OutputResult, error) {
 		p, err := build()
 		if err != nil {
@@ -85,6 +88,7 @@ func (h *Hub) output(ctx context.Context, caller Caller, operation string, drivi
 			return nil, err
 		}
 		result := &OutputResult{Reached: c.reached(), Profile: c.control.Profile.ID, Applied: convert(r.plan.Applied, newAppliedOutput), MaxPercent: r.access.maxPercent}
+		result.Flat = r.plan.Flat
 		result.Signals = c.recentSignals(ctx)
 		if p.endsByItself && driving.DurationSeconds == nil && p.usual > r.access.maxDuration {
 			result.Shortened = "the sequence is longer than the owner's maximum"
@@ -96,8 +100,18 @@ func (h *Hub) output(ctx context.Context, caller Caller, operation string, drivi
 	})
 }
 
+// planned is a request for output that the owner's limits allow.
+type planned struct {
+	plan profile.Plan
+	// access is what the owner allowed when it was planned.
+	access  access
+	byOwner bool
+	// ending is why it stops if nothing cuts it short.
+	ending output.Reason
+}
+
 // plan checks a pattern against everything that the owner has set.
-func (c *call) plan(ctx context.Context, p pattern, seconds *float64) (*run, error) {
+func (c *call) plan(ctx context.Context, p pattern, seconds *float64) (*planned, error) {
 	current, err := c.hub.accessTo(ctx, c.device.ID)
 	if err != nil {
 		return nil, err
@@ -134,139 +148,22 @@ func (c *call) plan(ctx context.Context, p pattern, seconds *float64) (*run, err
 	default:
 		plan.Program.Duration = min(p.usual, current.maxDuration)
 	}
-	ending := stoppedByDeadline
+	ending := output.TimeUp
 	if p.endsByItself && p.usual <= plan.Program.Duration {
-		plan.Program.Duration, ending = p.usual, stoppedByEnd
+		plan.Program.Duration, ending = p.usual, output.SequenceEnded
 	}
-	return &run{plan: plan, tick: c.tick, ending: ending, access: current, byOwner: c.caller.Owner, credential: c.caller.Credential, actor: c.actor(), reason: storable(c.reason)}, nil
+	return &planned{plan: plan, ending: ending, access: current, byOwner: c.caller.Owner}, nil
 }
 
-// setOnce sends what needs no timer: zero, or a light's level. Like any request, it ends what was running.
-func (c *call) setOnce(ctx context.Context, r *run) error {
-	if r.plan.Off {
-		c.voidEarlierRequests()
-		if e, running := c.hub.journal.Find(c.device.ID); running {
-			if report := c.hub.stopEntry(ctx, e, stoppedByRequest); !report.Confirmed {
-				return report.unconfirmed()
-			}
+func describeApplied(applied []profile.Applied) string {
+	return strings.Join(convert(applied, func(a profile.Applied) string {
+		text := a.Output
+		if a.Steps > 0 {
+			text += fmt.Sprintf(" %.3g%%", a.PeakPercent)
 		}
-	}
-	if d := c.hub.driverOf(c.session); d != nil {
-		d.stopBecause(stoppedByRequest)
-		<-d.done
-	}
-	return c.sendPlan(ctx, r.plan)
-}
-
-// sendPlan sends the first step of a plan once.
-func (c *call) sendPlan(ctx context.Context, plan profile.Plan) error {
-	if c.hub.driverOf(c.session) == nil && c.hub.journal.Locked(c.device.ID) {
-		return runningElsewhere()
-	}
-	// It may run after this call has given up, so it has its own copy.
-	asker := *c
-	permit := func(ctx context.Context) error {
-		err := asker.authorizeClass(ctx, plan.Class)
-		return cmp.Or(err, asker.checkNotVoid())
-	}
-	p := plan.Program
-	return c.do(ctx, "write", func(ctx context.Context) error {
-		if err := c.control.startUp(ctx, c.link, p.Gap, permit); err != nil {
-			return err
+		if a.Mode > 0 {
+			text += fmt.Sprintf(" mode %d", a.Mode)
 		}
-		return c.link.Send(ctx, slices.Concat(p.Prelude, p.Steps[0].Frames), p.Gap, permit)
-	})
-}
-
-func runningElsewhere() error {
-	return ble.Errorf(ble.GuardDenied, "another Gattkeeper process is running an output on this device").Retry().
-		WithHint("Stop the device first, or wait until that output ends.")
-}
-
-// voidEarlierRequests makes sure that no request that was made before this one starts after it.
-func (c *call) voidEarlierRequests() {
-	c.hub.mu.Lock()
-	defer c.hub.mu.Unlock()
-	c.session.stoppedAt = max(c.session.stoppedAt, c.tick)
-}
-
-func (c *call) checkNotVoid() error {
-	c.hub.mu.Lock()
-	defer c.hub.mu.Unlock()
-	return c.checkNotVoidLocked()
-}
-
-func (c *call) checkNotVoidLocked() error {
-	if c.tick < max(c.session.stoppedAt, c.hub.allStoppedAt) {
-		return voidError()
-	}
-	return nil
-}
-
-func voidError() error {
-	return ble.Errorf(ble.Cancelled, "the device was stopped after this request was made, so it was not started").
-		WithHint("Do not repeat it unless it is still wanted.")
-}
-
-// start returns once the program's first step has reached the device. If that does not
-// happen in time, the device is stopped, so the program cannot begin late.
-func (c *call) start(ctx context.Context, r *run, req profile.Request, result *OutputResult) error {
-	asked := r.plan.Program.Duration
-	if r.plan.Class != profile.Benign {
-		defer c.callOwner(ForOutput)
-	}
-	d, err := c.install(ctx, r, req)
-	if result.Superseded = errors.Is(err, errReplacedRun); result.Superseded {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	if result.DurationSeconds = new(r.plan.Program.Duration.Round(time.Millisecond).Seconds()); r.plan.Program.Duration < asked {
-		result.Shortened = "the limit on continuous running is near"
-	}
-	err = c.do(ctx, "start", func(ctx context.Context) error {
-		select {
-		case <-r.began:
-		case <-r.ctx.Done():
-		case <-ctx.Done():
-		}
-		return ctx.Err()
-	})
-	select {
-	case <-r.began:
-		if err == nil && c.caller.OnRunning != nil {
-			result.Stopped = c.attend(ctx, d, r, result)
-		}
-	default:
-		if result.Superseded = errors.Is(context.Cause(r.ctx), errReplacedRun); err == nil && !result.Superseded {
-			<-d.done
-			return d.report.failedStart()
-		}
-	}
-	if err != nil && d.current() == r {
-		d.stopBecause("its request ran out of time or was cancelled")
-		<-d.done
-	}
-	return err
-}
-
-// attend stays with a program until it is over, and stops it if ctx ends.
-func (c *call) attend(ctx context.Context, d *driver, r *run, result *OutputResult) *StopReport {
-	ticker := time.NewTicker(time.Second)
-	defer ticker.Stop()
-	for {
-		c.caller.OnRunning(result, max(time.Until(r.deadline), 0))
-		select {
-		case <-ticker.C:
-			continue
-		case <-ctx.Done():
-			d.stopBecause("it was interrupted")
-		case <-d.done:
-		}
-		<-d.done
-		if !d.report.Confirmed {
-			result.ExitCode, c.failure = d.report.unconfirmed().ExitCode, d.report.unconfirmed()
-		}
-		return &d.report
-	}
+		return text
+	}), ", ")
 }

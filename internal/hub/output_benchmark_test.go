@@ -29,7 +29,7 @@ func BenchmarkStopWith100Waiting(b *testing.B) {
 	l.grant(motorID, "control")
 	var idleFrom, firstStop atomic.Pointer[time.Time]
 	l.radio.onWrite = func(_ string, value []byte) {
-		if fmt.Sprintf("%x", value) == motorStop[0] {
+		if fmt.Sprintf("%x", value) == suckStop[0] {
 			firstStop.CompareAndSwap(nil, new(time.Now()))
 		} else if firstStop.Load() == nil {
 			idleFrom.Store(new(time.Now().Add(writeTakes)))

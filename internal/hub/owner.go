@@ -299,7 +299,7 @@ func (c *call) decide(ctx context.Context, notes []string, apply func(id string)
 		return nil, err
 	}
 	device, err := c.storedDevice(ctx)
-	return &GrantResult{Device: newKnownDevice(device), Notes: notes}, err
+	return &GrantResult{Device: newKnownDevice(device), Notes: append(notes, c.hub.notesOnOtherDirs()...)}, err
 }
 
 func (c *call) storedDevice(ctx context.Context) (store.Device, error) {

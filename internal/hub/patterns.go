@@ -42,7 +42,7 @@ type StrengthRequest struct {
 
 // SetStrength holds a level until its time is up.
 func (h *Hub) SetStrength(ctx context.Context, caller Caller, req StrengthRequest) (*OutputResult, error) {
-	return h.output(ctx, caller, "set_strength", req.Driving, func() (pattern, error) {
+	return h.drive(ctx, caller, "set_strength", req.Driving, func() (pattern, error) {
 		point := profile.Point{Primary: req.PrimaryPercent, Secondary: req.SecondaryPercent}
 		return pattern{Request: profile.Request{Mode: req.Mode, Points: []profile.Point{point}}, usual: usualStrength}, nil
 	})
@@ -60,7 +60,7 @@ type SequenceRequest struct {
 
 // PlaySequence returns once the first step is out, and plays the rest in the background.
 func (h *Hub) PlaySequence(ctx context.Context, caller Caller, req SequenceRequest) (*OutputResult, error) {
-	return h.output(ctx, caller, "play_strength_sequence", req.Driving, func() (pattern, error) {
+	return h.drive(ctx, caller, "play_strength_sequence", req.Driving, func() (pattern, error) {
 		primary, secondary := req.PrimaryValuesPercent, req.SecondaryValuesPercent
 		hold, err := within("step_duration_seconds", req.StepDurationSeconds, shortestStep, longestStep)
 		if err := cmp.Or(err, checkPoints("primary_values_percent", primary, 1)); err != nil {
@@ -94,7 +94,7 @@ type PulseRequest struct {
 
 // Pulse begins at the low level.
 func (h *Hub) Pulse(ctx context.Context, caller Caller, req PulseRequest) (*OutputResult, error) {
-	return h.output(ctx, caller, "pulse", req.Driving, func() (pattern, error) {
+	return h.drive(ctx, caller, "pulse", req.Driving, func() (pattern, error) {
 		hold, err := within("interval_ms", float64(req.IntervalMS)/1000, shortestStep, longestStep)
 		if err == nil && req.LowPercent > req.HighPercent {
 			err = ble.Errorf(ble.ConfigError, "low_percent is above high_percent").WithHint("Swap them.")
@@ -113,7 +113,7 @@ type ModeRequest struct {
 
 // SetMode runs a mode until its time is up.
 func (h *Hub) SetMode(ctx context.Context, caller Caller, req ModeRequest) (*OutputResult, error) {
-	return h.output(ctx, caller, "set_mode", req.Driving, func() (pattern, error) {
+	return h.drive(ctx, caller, "set_mode", req.Driving, func() (pattern, error) {
 		p := pattern{Request: profile.Request{Mode: req.Mode, BuiltInMode: true}, usual: usualMode}
 		if req.PrimaryPercent != nil {
 			p.Points = []profile.Point{{Primary: *req.PrimaryPercent}}
@@ -132,7 +132,7 @@ type WaveRequest struct {
 
 // PlayWave streams the wave as ordinary levels, so it works on every profile and stays under the cap.
 func (h *Hub) PlayWave(ctx context.Context, caller Caller, req WaveRequest) (*OutputResult, error) {
-	return h.output(ctx, caller, "play_custom_wave", req.Driving, func() (pattern, error) {
+	return h.drive(ctx, caller, "play_custom_wave", req.Driving, func() (pattern, error) {
 		values := req.ValuesPercent
 		period, err := within("period_seconds", req.PeriodSeconds, 2*shortestStep, longestWave)
 		if err := cmp.Or(err, checkPoints("values_percent", values, 2)); err != nil {

@@ -139,7 +139,7 @@ func (w *walk) wander() {
 				if next.latched = !next.latched; next.latched {
 					require.NoError(w.t, errorOf(w.shell.Stop(ctx, owner, hub.OwnerRequest{})))
 				} else {
-					require.NoError(w.t, errorOf(w.shell.Arm(ctx, owner, hub.OwnerRequest{})))
+					require.NoError(w.t, errorOf(w.shell.Arm(ctx, owner, hub.ArmRequest{})))
 				}
 			})
 		case n == 5:

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gattkeeper/gattkeeper/internal/output"
+
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/decode"
 	"github.com/gattkeeper/gattkeeper/internal/profile"
@@ -137,8 +139,8 @@ func (c *call) registeredDevice(d store.Device) RegisteredDevice {
 	if s == nil {
 		return listed
 	}
-	if s.driver == nil {
-		listed.LastStop = s.lastStop
+	if !h.isRunningLocked(s) {
+		listed.LastStop = h.lastStop(s.device.ID)
 	}
 	if listed.Connected = listed.Connected || s.connectedLocked(); s.control != nil {
 		if listed.Profile = s.control.Profile.ID; c.caller.Owner {
@@ -327,9 +329,8 @@ func (h *Hub) Remove(ctx context.Context, caller Caller, req OneDevice) (*Device
 			return cmp.Or(h.store.SetGrant(ctx, h.tenant, store.Grant{DeviceID: id, Level: string(None)}), h.store.Remove(ctx, h.tenant, id))
 		})
 		// The stop must have gone through the edge before that lets the device go.
-		if e, running := h.journal.Find(c.device.ID); running {
-			h.stopEntry(context.WithoutCancel(ctx), e, "the owner withdrew access")
-		}
+		finish := h.outputs.For(c.device.ID).Stop(output.Order{Reason: output.AccessWithdrawn, Tick: c.tick})
+		finish(context.WithoutCancel(ctx)) // status shows one that is unconfirmed
 		h.edges.Revoke(c.device.ID)
 		return err
 	})

@@ -3,12 +3,14 @@ package hub
 import (
 	"cmp"
 	"context"
-	"math"
 	"slices"
 	"time"
 
+	"github.com/gattkeeper/gattkeeper/internal/output"
+	"github.com/gattkeeper/gattkeeper/internal/program"
+	"github.com/gattkeeper/gattkeeper/internal/relay"
+
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/journal"
 	"github.com/gattkeeper/gattkeeper/internal/profile"
 )
 
@@ -48,24 +50,16 @@ func (a access) profileLimits() profile.Limits {
 	return profile.Limits{MaxPercent: a.maxPercent, Unlocks: a.unlocks}
 }
 
-// latchedError is the refusal of everything that could move a device.
-func latchedError() *ble.Error {
-	return ble.Errorf(ble.GuardDenied, "the owner has pressed Stop: no output, command or write is allowed").With("lock", "stop").
-		WithHint("Leave the devices alone; only the owner can lift it, in the console or with `gattkeeper arm`.")
+// within narrows a to what a gateway's own flags allow.
+func (a access) within(bridge relay.Limits) access {
+	a.bridge = bridge
+	a.maxPercent = min(a.maxPercent, *cmp.Or(bridge.MaxPercent, &a.maxPercent))
+	a.maxDuration = min(a.maxDuration, cmp.Or(program.FromMilliseconds(bridge.MaxDurationMS), a.maxDuration))
+	return a
 }
 
-// checkLatch also refuses a call that a Stop has overtaken, even if the owner has armed again since.
-func (c *call) checkLatch() error {
-	if on, err := c.hub.latched(); err != nil {
-		return err
-	} else if on {
-		return latchedError()
-	}
-	if c.hub.journal.Count(journal.Stops) != c.ownerStops {
-		return voidError()
-	}
-	return nil
-}
+// checkLatch refuses a call while Stop is on, or if it has been pressed and armed again since the call began.
+func (c *call) checkLatch(ctx context.Context) error { return c.hub.outputs.CheckLatch(ctx, c.ticket) }
 
 // authorizeClass refuses an agent that may not drive something of this class. The
 // default level never opens what moves or heats: that takes a grant that names the device.
@@ -73,7 +67,7 @@ func (c *call) authorizeClass(ctx context.Context, class profile.Class) error {
 	if c.recording != nil {
 		return ble.ReadOnly()
 	}
-	if err := cmp.Or(c.checkLatch(), c.authorize(ctx, Control)); err != nil {
+	if err := cmp.Or(c.checkLatch(ctx), c.authorize(ctx, Control)); err != nil {
 		return err
 	}
 	if class != profile.Benign && c.link != nil && !c.link.StopsByItself() {
@@ -89,6 +83,18 @@ func (c *call) authorizeClass(ctx context.Context, class profile.Class) error {
 	return c.askOwner(ctx, refusal, string(Control))
 }
 
+// authorizeAgain is for when a frame's turn comes, since the owner may have changed the grant while it waited.
+func (c *call) authorizeAgain(ctx context.Context, plan profile.Plan, before access) error {
+	if err := c.authorizeClass(ctx, plan.Class); err != nil || plan.Off {
+		return err
+	}
+	now, err := c.hub.accessTo(ctx, c.device.ID)
+	if why := (&planned{plan: plan, access: before, byOwner: c.caller.Owner}).withdrawn(now); err == nil && why != 0 {
+		return ble.Errorf(ble.GuardDenied, "it was not sent, since %s meanwhile", why).WithHint("Check the device's status before you try again.")
+	}
+	return err
+}
+
 // explainRefusal adds, to a profile's refusal, what the owner could do about it.
 func (c *call) explainRefusal(ctx context.Context, err error) error {
 	refusal := ble.AsError(err)
@@ -97,7 +103,9 @@ func (c *call) explainRefusal(ctx context.Context, err error) error {
 		return c.askOwner(ctx, refusal, current.unlocking(lock))
 	}
 	if _, capped := refusal.Details["max_percent"]; capped && refusal.Reason == ble.GuardDenied {
-		if c.hub.settings.Serving {
+		if most := c.hub.edges.LimitsOf(c.device.ID).MaxPercent; most != nil && refusal.Details["max_percent"] == *most {
+			return refusal.WithHint("Stay within the cap; it is the gateway's own, and only its --max-output-percent raises it.")
+		} else if c.hub.settings.Serving {
 			return refusal.WithHint("Stay within the cap; only the owner can raise it, in the console.")
 		} else if c.caller.Owner {
 			return refusal.WithHint("Ask for less, or raise the cap with `gattkeeper grant %s --max-percent N`.", shellSelector(c.device.ID))
@@ -107,34 +115,30 @@ func (c *call) explainRefusal(ctx context.Context, err error) error {
 	return err
 }
 
-// withdrawn says why a run that began under before may not go on under now, or nothing.
-func (r *run) withdrawn(now access) string {
-	before := r.access
+// withdrawn says why a program that began under p.access may not go on under now, or is 0.
+func (p *planned) withdrawn(now access) output.Reason {
+	before := p.access
 	switch {
-	case !r.byOwner && (!now.level.includes(Control) || r.plan.Class != profile.Benign && !now.granted),
+	case !p.byOwner && (!now.level.includes(Control) || p.plan.Class != profile.Benign && !now.granted),
 		now.level == None && before.level != None:
-		return "the owner withdrew access"
-	case r.plan.Class == profile.Benign:
-		return ""
+		return output.AccessWithdrawn
+	case slices.Contains(before.unlocks, profile.LowerClassLock) && !slices.Contains(now.unlocks, profile.LowerClassLock):
+		return output.LockClosed
+	case p.plan.Class == profile.Benign:
+		return 0
 	case now.maxPercent < before.maxPercent:
-		return "the owner lowered the cap"
-	case now.maxDuration < before.maxDuration && r.plan.Program.Duration > now.maxDuration:
-		return "the owner lowered the longest run"
-	case r.plan.Class == profile.Hazard && slices.ContainsFunc(before.unlocks, func(lock string) bool { return !slices.Contains(now.unlocks, lock) }):
-		return "the owner closed a lock"
+		return output.CapLowered
+	case now.maxDuration < before.maxDuration && p.plan.Program.Duration > now.maxDuration:
+		return output.LongestRunLowered
+	case p.plan.Class == profile.Hazard && slices.ContainsFunc(before.unlocks, func(lock string) bool { return !slices.Contains(now.unlocks, lock) }):
+		return output.LockClosed
 	}
-	return ""
+	return 0
 }
 
-// allowance is how much longer outputs of this class may run before a rest.
-func (h *Hub) allowance(used journal.Usage, class profile.Class, current access) time.Duration {
-	now := time.Now()
-	if class == profile.Benign {
-		return math.MaxInt64
-	}
-	left := cmp.Or(h.settings.MaxContinuous, DefaultMaxContinuous) - used.Running.Spent(now)
-	if class == profile.Hazard {
-		left = min(left, current.maxDuration-used.Hazardous.Spent(now))
-	}
-	return left
+// ceiling is how long the device may run without a rest.
+func (h *Hub) ceiling(current access) output.Ceiling {
+	continuous := cmp.Or(h.settings.MaxContinuous, DefaultMaxContinuous)
+	continuous = min(continuous, cmp.Or(program.FromMilliseconds(current.bridge.MaxContinuousMS), continuous))
+	return output.Ceiling{Continuous: continuous, Hazardous: current.maxDuration}
 }

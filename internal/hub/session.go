@@ -9,8 +9,6 @@ import (
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/guardian"
-	"github.com/gattkeeper/gattkeeper/internal/journal"
 	"github.com/gattkeeper/gattkeeper/internal/link"
 	"github.com/gattkeeper/gattkeeper/internal/relay"
 	"github.com/gattkeeper/gattkeeper/internal/store"
@@ -46,13 +44,6 @@ type session struct {
 	// drivable says that its advertisement fits a profile, and control is the one that was last identified.
 	drivable bool
 	control  *controlled
-	// driver is nil while no output runs.
-	driver *driver
-	// stoppedAt is the tick before which every request for output is void.
-	stoppedAt uint64
-	lastStop  *StopReport
-	// doubted is the last spell, if nothing acknowledged its stop. Its Deadline is when that was sent.
-	doubted journal.Entry
 }
 
 func (s *session) connectedLocked() bool { return s.link != nil && s.link.Err() == nil }
@@ -135,7 +126,7 @@ func (h *Hub) makeRoomForSessionLocked() {
 	}
 	var oldest string
 	for id, s := range h.sessions {
-		if s.link == nil && s.driver == nil && s.users == 0 && (oldest == "" || s.lastUsed.Before(h.sessions[oldest].lastUsed)) {
+		if s.link == nil && s.users == 0 && (oldest == "" || s.lastUsed.Before(h.sessions[oldest].lastUsed)) {
 			oldest = id
 		}
 	}
@@ -187,7 +178,7 @@ func (c *call) connect(ctx context.Context) error {
 		c.link = opened
 		live := c.recording == nil
 		if live {
-			h.stopLeftover(ctx, s, opened)
+			h.outputs.For(c.device.ID).Attach(ctx, opened)
 		}
 		drivable := live && len(h.drivers(c.device)) > 0
 		h.mu.Lock()
@@ -210,7 +201,7 @@ func (c *call) dial(ctx context.Context) (ble.Conn, error) {
 		return nil, err
 	}
 	if c.unseen {
-		return guardian.Reach(relay.ForStop(ctx), c.radio(), c.device.ID)
+		return link.Reach(relay.ForStop(ctx), c.radio(), c.device.ID)
 	}
 	return c.radio().Connect(ctx, c.device.ID)
 }
@@ -243,7 +234,7 @@ func (h *Hub) supervise(s *session, l *link.Link) {
 			revoked = look && h.enforceRevocation(s)
 			onlyIf = func() bool {
 				idle := h.settings.IdleTimeout > 0 && time.Since(s.lastUsed) >= h.settings.IdleTimeout
-				return s.driver == nil && (idle && s.users == 0 || revoked && s.ownerUsers == 0)
+				return !h.isRunningLocked(s) && (idle && s.users == 0 || revoked && s.ownerUsers == 0)
 			}
 		}
 		closed = h.closeLink(s, l, onlyIf)
@@ -266,6 +257,8 @@ func (h *Hub) enforceRevocation(s *session) (revoked bool) {
 		WithHint("Leave the device alone, unless the owner grants access again."))
 	return true
 }
+
+func (h *Hub) isRunningLocked(s *session) bool { return h.outputs.For(s.device.ID).Running() != nil }
 
 func (h *Hub) deviceOf(s *session) ble.Advertisement {
 	h.mu.Lock()
@@ -304,20 +297,13 @@ func (h *Hub) closeLinkGated(s *session, l *link.Link, onlyIf func() bool) bool 
 			s.lastDisconnect = l.Err().Error()
 		}
 	}
-	d := s.driver
+	id := s.device.ID
 	h.mu.Unlock()
 	if current {
-		// Disconnecting is not stopping: many devices hold their level.
-		if d != nil {
-			d.stopBecause(d.whyClosing())
-			<-d.done
+		if !isReplayID(id) {
+			h.outputs.For(id).Detach(l)
 		}
-		if h.edges.Changed(); lost {
-			h.reopenDoubtedStop(s)
-		}
-		if h.journal.Locked(l.ID()) {
-			l.LeaveUp()
-		}
+		h.edges.Changed()
 		ctx, cancel := context.WithTimeout(context.Background(), releaseTimeout)
 		defer cancel()
 		if err := l.Close(ctx); err != nil {
@@ -359,11 +345,17 @@ func (h *Hub) rename(ctx context.Context, from, to string) error {
 	if err := h.store.Append(ctx, h.tenant, moved); err != nil {
 		return err
 	}
+	var moving *link.Link
 	h.mu.Lock()
-	defer h.mu.Unlock()
 	if s := h.sessions[oldKey]; s != nil {
 		delete(h.sessions, oldKey)
-		s.device.ID, h.sessions[newKey] = to, s
+		s.device.ID, h.sessions[newKey], moving = to, s, s.link
+	}
+	h.mu.Unlock()
+	// What runs is recorded under the old id, which no longer reaches the device, so it is stopped.
+	if moving != nil {
+		h.outputs.For(from).Detach(moving)
+		h.outputs.For(to).Attach(ctx, moving)
 	}
 	return nil
 }

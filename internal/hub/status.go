@@ -2,10 +2,10 @@ package hub
 
 import (
 	"context"
-	"math"
 	"slices"
 	"strings"
-	"time"
+
+	"github.com/gattkeeper/gattkeeper/internal/output"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/profile"
@@ -76,7 +76,9 @@ type DeviceStatusResult struct {
 	ActiveControl            *ActiveControl  `json:"active_control"`
 	AutoStopRemainingSeconds *float64        `json:"auto_stop_remaining_seconds"`
 	// StopUnconfirmed says that the device may still be running, with nothing in control of it.
-	StopUnconfirmed      bool        `json:"stop_unconfirmed"`
+	StopUnconfirmed bool `json:"stop_unconfirmed"`
+	// Untimed says that it has taken a raw write, which may have started something, and has had no stop since.
+	Untimed              bool        `json:"untimed,omitempty"`
 	LastStop             *StopReport `json:"last_stop"`
 	LastDisconnectReason *string     `json:"last_disconnect_reason"`
 }
@@ -113,25 +115,22 @@ func (c *call) status(ctx context.Context, s *session) (*DeviceStatusResult, err
 	h := c.hub
 	h.mu.Lock()
 	result := &DeviceStatusResult{
-		Device: new(s.summaryLocked()), Connected: s.connectedLocked(), LastStop: s.lastStop, LastDisconnectReason: orNull(s.lastDisconnect),
+		Device: new(s.summaryLocked()), Connected: s.connectedLocked(), LastDisconnectReason: orNull(s.lastDisconnect),
 		Outputs: []OutputStatus{}, Commands: []CommandStatus{},
 	}
 	control := s.control
-	var deadline time.Time
-	if s.driver != nil {
-		r := s.driver.latest
-		deadline, result.ActiveControl = r.deadline, &ActiveControl{describeApplied(r.plan.Applied), convert(r.plan.Applied, newAppliedOutput), r.actor, r.reason}
-	}
 	h.mu.Unlock()
 
 	id := result.Device.Identifier
-	if e, found := h.journal.Find(id); found && result.ActiveControl == nil {
-		if result.StopUnconfirmed = !h.journal.Locked(id); !result.StopUnconfirmed {
-			deadline, result.ActiveControl = e.Deadline, &ActiveControl{e.Outputs, []AppliedOutput{}, e.Actor, e.Reason}
-		}
+	supervisor := h.outputs.For(id)
+	run, known := supervisor.Running(), supervisor.Status()
+	result.LastStop, result.StopUnconfirmed, result.Untimed = h.lastStop(id), known.Phase == output.Owed, known.Phase == output.Untimed
+	if known.Phase == output.Running || known.Phase == output.Elsewhere {
+		result.ActiveControl = &ActiveControl{known.Outputs, []AppliedOutput{}, known.Actor, known.Reason}
+		result.AutoStopRemainingSeconds = new(secondsUntil(known.Deadline))
 	}
-	if result.ActiveControl != nil {
-		result.AutoStopRemainingSeconds = new(secondsUntil(deadline))
+	if known.Phase == output.Running && run != nil {
+		result.ActiveControl.Applied = convert(plannedOf(run).plan.Applied, newAppliedOutput)
 	}
 	current, err := h.accessTo(ctx, id)
 	result.Access, result.OwnerStopped, result.MaxDurationSeconds = current.level, h.ownerStopped(), new(current.maxDuration.Seconds())
@@ -145,10 +144,6 @@ func (c *call) status(ctx context.Context, s *session) (*DeviceStatusResult, err
 		})
 	}
 	return result, err
-}
-
-func secondsUntil(deadline time.Time) float64 {
-	return math.Round(max(time.Until(deadline).Seconds(), 0)*10) / 10
 }
 
 func (a access) statusOf(o profile.Output) OutputStatus {

@@ -1,21 +1,29 @@
 package hub
 
 import (
+	"cmp"
 	"context"
-	"log/slog"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
+	"github.com/gattkeeper/gattkeeper/internal/output"
+
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/journal"
 	"github.com/gattkeeper/gattkeeper/internal/profile"
-	"github.com/gattkeeper/gattkeeper/internal/store"
+)
+
+// The operations that stop, by their names in results and the audit log.
+const (
+	ownersStop       = "stop"
+	stopDevice       = "stop_device"
+	disconnectDevice = "disconnect_device"
 )
 
 // StopReport is how stopping one device went.
 type StopReport struct {
+	// Device is empty for a record that cannot be read, if nothing says whose it is.
 	Device string `json:"device"`
 	Time   string `json:"time"`
 	Reason string `json:"reason"`
@@ -24,45 +32,21 @@ type StopReport struct {
 	Problem   string `json:"problem,omitempty"`
 	// Unacknowledged says that the radio took them, and the device has no way to answer.
 	Unacknowledged bool `json:"unacknowledged,omitempty"`
+	// LeftRunning says that nobody asked for it: it was owed by a process that has ended.
+	LeftRunning bool `json:"-"`
 }
 
-func newStopReport(device, reason string, failure error) StopReport {
-	report := StopReport{Device: device, Time: ble.Timestamp(time.Now()), Reason: reason, Confirmed: failure == nil}
-	if failure != nil {
-		report.Problem = ble.AsError(failure).Message
+func newStopReport(r output.Report) StopReport {
+	report := StopReport{Device: r.Device, Time: ble.Timestamp(r.At), Reason: r.Cause.String(), Confirmed: r.Problem == nil, Unacknowledged: r.Unacknowledged}
+	report.LeftRunning = r.Reason == output.LeftRunning
+	if r.Problem != nil {
+		report.Problem = ble.AsError(r.Problem).Message
 	}
 	return report
 }
 
 func (r StopReport) unconfirmed() *ble.Error {
-	return ble.Errorf(ble.DeviceUnavailable, "stop unconfirmed: %s may still be running: %s", r.Device, r.Problem).Retry().
-		WithHint("Tell the person to turn the device off by hand; the stop is sent again when it can be reached.")
-}
-
-// failedStart is the error of a request whose program was stopped before its first step was out.
-func (r StopReport) failedStart() error {
-	switch {
-	case !r.Confirmed:
-		return r.unconfirmed()
-	case r.Reason == stoppedByOwner:
-		return latchedError()
-	case strings.HasPrefix(r.Reason, stoppedByRequest):
-		return ble.Errorf(ble.Cancelled, "the device was stopped before this request began").WithHint("Do not repeat it unless it is still wanted.")
-	default:
-		return ble.Errorf(ble.ProtocolError, "the output did not start, and the device was stopped: %s", r.Reason).WithHint("Check the device's status before you try again.")
-	}
-}
-
-// auditStop tells the owner. A failure to log must not look like a failure to stop.
-func (h *Hub) auditStop(r StopReport) {
-	entry := store.Entry{At: time.Now(), Actor: "gattkeeper", Operation: "stopped", DeviceID: ble.CanonicalID(r.Device), Detail: storable(r.Reason), Outcome: "ok"}
-	if !r.Confirmed {
-		entry.Outcome = "stop unconfirmed"
-	}
-	if err := h.store.Append(context.Background(), h.tenant, entry); err != nil {
-		slog.Error("a stop is missing from the audit log", "error", err)
-	}
-	h.edges.Changed()
+	return output.Unconfirmed(cmp.Or(r.Device, "a device"), r.Problem)
 }
 
 // StopDeviceRequest names a device, or leaves it out to stop them all.
@@ -76,15 +60,20 @@ type StopDeviceRequest struct {
 type StopResult struct {
 	Outcome
 	Stopped []StopReport `json:"stopped"`
+	// OwnerStopped says that the owner's Stop is now on. If it is not on everywhere, LatchError says why.
+	OwnerStopped bool       `json:"owner_stopped,omitempty"`
+	LatchError   *ble.Error `json:"latch_error,omitempty"`
+	// Notes say what could not be reached.
+	Notes []string `json:"notes,omitempty"`
 	// LatchPending says that the shared database has yet to learn of the owner's Stop.
 	LatchPending bool       `json:"latch_pending,omitempty"`
 	Error        *ble.Error `json:"error,omitempty"`
 }
 
-func (c *call) stopResult(reports []StopReport) *StopResult {
-	result := &StopResult{Stopped: append([]StopReport{}, reports...)}
-	if i := slices.IndexFunc(reports, func(r StopReport) bool { return !r.Confirmed }); i >= 0 {
-		result.Error = reports[i].unconfirmed()
+func (c *call) stopResult(reports []output.Report) *StopResult {
+	result := &StopResult{Stopped: convert(reports, newStopReport)}
+	if i := slices.IndexFunc(result.Stopped, func(r StopReport) bool { return !r.Confirmed }); i >= 0 {
+		result.Error = result.Stopped[i].unconfirmed()
 		result.ExitCode, c.failure = result.Error.ExitCode, result.Error
 	}
 	return result
@@ -93,12 +82,12 @@ func (c *call) stopResult(reports []StopReport) *StopResult {
 // StopDevice sends the stop frames whatever state the device is thought to be in. It
 // works under the latch, and is not cut short if its caller goes away.
 func (h *Hub) StopDevice(ctx context.Context, caller Caller, req StopDeviceRequest) (*StopResult, error) {
-	return h.stopDevices(ctx, caller, "stop_device", req, false)
+	return h.stopDevices(ctx, caller, stopDevice, req, false)
 }
 
 // DisconnectDevice stops first, since many devices hold their level when the link ends.
 func (h *Hub) DisconnectDevice(ctx context.Context, caller Caller, req StopDeviceRequest) (*StopResult, error) {
-	return h.stopDevices(ctx, caller, "disconnect_device", req, true)
+	return h.stopDevices(ctx, caller, disconnectDevice, req, true)
 }
 
 func (h *Hub) stopDevices(ctx context.Context, caller Caller, operation string, req StopDeviceRequest, disconnect bool) (*StopResult, error) {
@@ -109,15 +98,10 @@ func (h *Hub) stopDevices(ctx context.Context, caller Caller, operation string, 
 		}
 		c.reason, ctx = req.Reason, context.WithoutCancel(ctx)
 		everything := strings.TrimSpace(req.Device) == ""
-		if everything {
-			h.mu.Lock()
-			h.allStoppedAt = max(h.allStoppedAt, c.tick)
-			h.mu.Unlock()
-		}
-		targets := slices.DeleteFunc(h.sessionsMatching(req.Device, false), func(s *session) bool { return !h.mayBeRunning(s) })
-		var elsewhere []StopReport
+		targets := slices.DeleteFunc(h.sessionsMatching(req.Device, false), func(s *session) bool { return !h.isConnected(s) })
+		var elsewhere []output.Report
 		var others sync.WaitGroup
-		others.Go(func() { elsewhere = h.stopEntries(ctx, h.entriesBeside(targets, req.Device), stoppedByRequest) })
+		others.Go(func() { elsewhere = c.stopBeside(ctx, targets, req.Device) })
 		reports, err := c.stopSessions(ctx, targets, disconnect)
 		others.Wait()
 		if len(targets)+len(elsewhere) == 0 && !everything {
@@ -133,31 +117,41 @@ func (h *Hub) stopDevices(ctx context.Context, caller Caller, operation string, 
 			reports, err = c.stopSessions(ctx, []*session{c.session}, disconnect)
 			c.device = ble.Advertisement{} // it has its own entry in the log
 		}
-		if err != nil && !everything {
+		if err != nil && !everything && len(reports)+len(elsewhere) == 0 {
 			return nil, err
 		}
 		return c.stopResult(append(reports, elsewhere...)), nil
 	})
 }
 
-// entriesBeside lists what other processes run or have left, for one selector or for all.
-func (h *Hub) entriesBeside(own []*session, device string) []journal.Entry {
-	wanted, list := parseSelector(device), h.journal.Entries
-	if wanted.value == "" {
-		list = h.unstopped
-	}
-	entries, _ := list() // those that can be read are still stopped
-	return slices.DeleteFunc(entries, func(e journal.Entry) bool {
-		return wanted.value != "" && !wanted.matchesID(e.Device) && !wanted.matchesName(e.Name) ||
-			slices.ContainsFunc(own, func(s *session) bool { return h.deviceOf(s).ID == e.Device })
+// stopBeside stops what any process of the user runs or has left, for one selector or for all, except on those sessions.
+func (c *call) stopBeside(ctx context.Context, own []*session, device string) []output.Report {
+	h, wanted := c.hub, parseSelector(device)
+	order, every := output.Order{Reason: output.Requested, Tick: c.tick}, wanted.value == ""
+	isWanted := func(r output.Record) bool { return every || wanted.matchesID(r.Device) || wanted.matchesName(r.Name) }
+	ownIDs := convert(own, func(s *session) string { return ble.CanonicalID(h.deviceOf(s).ID) })
+	var inOtherDirs []output.Report
+	var beside sync.WaitGroup
+	beside.Go(func() {
+		others := h.openOtherDirs()
+		defer others.close()
+		inOtherDirs = others.stop(func(set *output.Set) []output.Report {
+			return set.Stop(ctx, order, output.Scope{Every: every, Match: isWanted})
+		})
 	})
+	reports := h.outputs.Stop(ctx, order, output.Scope{Every: every, Match: func(r output.Record) bool {
+		return isWanted(r) && !slices.Contains(ownIDs, ble.CanonicalID(r.Device))
+	}})
+	beside.Wait()
+	return append(reports, inOtherDirs...)
 }
 
 // locateToStop stops all that is running if the device is not found soon: the name may be a mistake for one of those.
 func (c *call) locateToStop(ctx context.Context, device string) error {
 	const patience = 2 * time.Second
 	var reports []StopReport
-	stopAll := sync.OnceFunc(func() { reports = c.hub.stopEntries(ctx, c.hub.entriesBeside(nil, ""), stoppedByRequest) })
+	asker := *c // locate changes the call meanwhile
+	stopAll := sync.OnceFunc(func() { reports = convert(asker.stopBeside(ctx, nil, ""), newStopReport) })
 	timer := time.AfterFunc(patience, stopAll)
 	err := c.locate(ctx, Target{device, c.timeout.Seconds()})
 	if late := !timer.Stop(); late || err != nil {
@@ -191,18 +185,26 @@ func afterStopping(reports []StopReport, mistake error) error {
 }
 
 // stopSessions stops them all at once. The error is a guard's refusal; any other failure is an unconfirmed report.
-func (c *call) stopSessions(ctx context.Context, targets []*session, disconnect bool) (sent []StopReport, refusal error) {
-	h := c.hub
-	reports, failures := make([]*StopReport, len(targets)), make([]error, len(targets))
+func (c *call) stopSessions(ctx context.Context, targets []*session, disconnect bool) (sent []output.Report, refusal error) {
+	h, order := c.hub, output.Order{Reason: output.Requested, Tick: c.tick}
+	reports, failures := make([]*output.Report, len(targets)), make([]error, len(targets))
 	var all sync.WaitGroup
 	for i, s := range targets {
 		each := *c
 		each.device, each.session, each.caller.OnStep = h.deviceOf(s), nil, nil
+		if each.recording != nil {
+			return nil, ble.ReadOnly()
+		}
+		// What Gattkeeper runs or owes, anyone may stop.
+		finish := each.supervisor().Stop(order)
 		all.Go(func() {
 			defer ble.Recover(&failures[i])
 			defer each.releaseSession()
 			each.holdSession()
-			if reports[i], failures[i] = each.stop(ctx, disconnect); disconnect && failures[i] == nil {
+			if reports[i] = finish(ctx); reports[i] == nil || reports[i].NeedsFrames {
+				reports[i], failures[i] = each.stopByProfile(ctx, order, reports[i], disconnect)
+			}
+			if disconnect && failures[i] == nil {
 				h.disconnect(s)
 			}
 			each.auditOutcome(ctx, failures[i])
@@ -211,74 +213,71 @@ func (c *call) stopSessions(ctx context.Context, targets []*session, disconnect 
 	all.Wait()
 	for i, failure := range failures {
 		switch {
-		case failure == nil && reports[i] != nil:
+		case reports[i] != nil:
 			sent = append(sent, *reports[i])
 		case failure == nil:
 		case slices.Contains([]ble.Reason{ble.GuardDenied, ble.ConfigError}, ble.AsError(failure).Reason):
 			refusal = failure
 		default:
-			sent = append(sent, newStopReport(h.deviceOf(targets[i]).ID, stoppedByRequest, failure))
+			sent = append(sent, output.Report{Device: h.deviceOf(targets[i]).ID, At: time.Now(), Cause: output.Cause{Reason: order.Reason}, Problem: failure})
 		}
 	}
 	return sent, refusal
 }
 
-func (h *Hub) mayBeRunning(s *session) bool {
+func (h *Hub) isConnected(s *session) bool {
 	h.mu.Lock()
-	live, id := s.connectedLocked() || s.driver != nil, s.device.ID
-	h.mu.Unlock()
-	if live {
-		return true
-	}
-	_, pending := h.journal.Find(id)
-	return pending
+	defer h.mu.Unlock()
+	return s.connectedLocked()
 }
 
-// stop stops the call's device. What Gattkeeper is running, anyone may stop. The report
-// is nil if there was nothing to send.
-func (c *call) stop(ctx context.Context, leaving bool) (*StopReport, error) {
-	h := c.hub
-	c.voidEarlierRequests()
-	if d := h.driverOf(c.session); d != nil {
-		d.stopBecause(stoppedByRequest)
-		<-d.done
-		return &d.report, nil
-	}
-	if e, pending := h.journal.Find(c.device.ID); pending && c.recording == nil {
-		return new(h.stopEntry(ctx, e, stoppedByRequest)), nil
-	}
-
-	if c.recording != nil {
-		return nil, ble.ReadOnly()
-	}
+// stopByProfile sends the profile's stop to a device for which the safety core has no frames. owed is the core's report
+// if it owes one all the same, and is what comes back if nothing is sent.
+func (c *call) stopByProfile(ctx context.Context, order output.Order, owed *output.Report, leaving bool) (*output.Report, error) {
 	if err := c.authorize(ctx, Read); err != nil {
-		return nil, err
+		return owed, err
 	}
 	if err := c.identify(ctx); err != nil {
-		return nil, err
+		return owed, err
 	}
-	if withheld, err := c.withholdsStop(ctx, leaving); withheld {
-		return nil, err
+	if sends, err := c.sendsStop(ctx, owed != nil, leaving); !sends || err != nil {
+		return owed, err
+	}
+	cold := c.control.coldStop(c.control.Stop())
+	order.Record, order.Frames = c.newRecord("", cold), cold
+	order.Record.Guarded = c.control.Profile.Guarded()
+	if c.control.started.Load() {
+		order.Frames = c.control.Stop()
+	}
+	return c.supervisor().Stop(order)(ctx), nil
+}
+
+// sendsStop decides whether a device that is not known to be on gets its stop frames. The level read never writes,
+// except to a device that Gattkeeper has driven or owes a stop.
+func (c *call) sendsStop(ctx context.Context, owed, leaving bool) (bool, error) {
+	if len(c.control.Stop()) == 0 {
+		return false, nil
 	}
 	// Turning a light off is control, not safety, and a light stays as set when its link ends.
-	if !c.control.Profile.Guarded() {
-		if leaving || len(c.control.Stop()) == 0 {
-			return nil, nil
+	if !c.control.Profile.Guarded() && !owed {
+		if leaving {
+			return false, nil
 		}
-		if err := c.authorizeClass(ctx, profile.Benign); err != nil {
-			return nil, err
-		}
+		c.ticket = c.hub.outputs.Ticket(c.tick)
+		return true, c.authorizeClass(ctx, profile.Benign)
 	}
-	frames := c.control.coldStop()
-	if c.control.started.Load() {
-		frames = c.control.Stop()
+	if withheld, err := c.withholdsStop(ctx, leaving); withheld {
+		return false, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, stopTimeout)
-	defer cancel()
-	report := newStopReport(c.device.ID, stoppedByRequest, c.link.Stop(ctx, frames, 0))
-	if report.Confirmed {
-		report.Unacknowledged = c.link.StopUnacknowledged()
-		h.forgetRawWrites(c.device.ID)
+	if c.caller.Owner || owed || c.hub.outputs.Driven(c.device.ID) {
+		return true, nil
 	}
-	return &report, nil
+	current, err := c.hub.accessTo(ctx, c.device.ID)
+	mayControl := current.granted && current.level.includes(Control)
+	if err != nil || mayControl || leaving {
+		return mayControl, err
+	}
+	return false, ble.Errorf(ble.GuardDenied, "nothing was sent: Gattkeeper has never driven %s, and the owner has not granted control of it", c.device.ID).
+		With("access", current.level).With("required_access", Control).
+		WithHint("If it is running, tell the person at once to turn it off by hand, or to run `gattkeeper stop --device %s`.", shellSelector(c.device.ID))
 }

@@ -43,7 +43,7 @@ func TestArmingDoesNotReviveARequestFromBeforeTheStop(t *testing.T) {
 		call.Go(func() { bletest.RequireReason(t, errorOf(b.trySet("", 20, 0)), ble.Cancelled) })
 		time.Sleep(time.Second)
 		require.NoError(t, errorOf(b.shell.Stop(t.Context(), owner, hub.OwnerRequest{})))
-		require.NoError(t, errorOf(b.shell.Arm(t.Context(), owner, hub.OwnerRequest{})))
+		require.NoError(t, errorOf(b.shell.Arm(t.Context(), owner, hub.ArmRequest{})))
 		call.Wait()
 		require.NotContains(t, b.received(motorID), vibrate1)
 	})
@@ -83,7 +83,7 @@ func TestTheOwnersStopReachesWhatARawWriteStarted(t *testing.T) {
 		b.grant(motorID, "write", "raw")
 		require.NoError(t, rawWrite(t.Context(), b.Hub, agent, motorID, "ffe1"))
 		require.NoError(t, errorOf(b.shell.Stop(t.Context(), owner, hub.OwnerRequest{})))
-		require.Equal(t, slices.Concat([]string{fullSuck}, motorStop), b.received(motorID))
+		require.Equal(t, slices.Concat([]string{fullSuck}, profileStop), b.received(motorID))
 	})
 }
 

@@ -79,11 +79,10 @@ func TestClosingStopsBeforeItDisconnects(t *testing.T) {
 func TestAStopIsSentWhateverTheDeviceIsThoughtToBeDoing(t *testing.T) {
 	onBench(t, "", func(t *testing.T, b bench) {
 		require.NoError(t, errorOf(b.shell.Stop(t.Context(), owner, hub.OwnerRequest{})))
-		b.grant(motorID, "read")
 		for range 50 {
 			require.True(t, b.stop(motorID).Stopped[0].Confirmed)
 		}
-		require.Equal(t, slices.Repeat(motorStop, 50), b.received(motorID))
+		require.Equal(t, slices.Repeat(profileStop, 50), b.received(motorID))
 	})
 }
 
@@ -99,7 +98,7 @@ func TestNoBacklogFollowsAStop(t *testing.T) {
 		require.True(t, b.stop(motorID).OK)
 		waiting.Wait()
 		time.Sleep(time.Minute)
-		require.Equal(t, motorStop, b.received(motorID)[before:])
+		require.Equal(t, suckStop, b.received(motorID)[before:])
 	})
 }
 
@@ -190,9 +189,9 @@ func TestTheOwnersStopLatchesAcrossDevicesAndRestarts(t *testing.T) {
 				require.Equal(t, "stop", bletest.RequireReason(t, err, ble.GuardDenied).Details["lock"])
 			}
 		}
-		bletest.RequireReason(t, errorOf(b.Arm(ctx, agent, hub.OwnerRequest{})), ble.GuardDenied)
+		bletest.RequireReason(t, errorOf(b.Arm(ctx, agent, hub.ArmRequest{})), ble.GuardDenied)
 
-		require.NoError(t, errorOf(b.shell.Arm(ctx, owner, hub.OwnerRequest{})))
+		require.NoError(t, errorOf(b.shell.Arm(ctx, owner, hub.ArmRequest{})))
 		time.Sleep(time.Minute)
 		require.Equal(t, before, b.device.WrittenHex(), "nothing was sent, and nothing resumed")
 		b.set("", 20, 0)

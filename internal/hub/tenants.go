@@ -2,9 +2,12 @@ package hub
 
 import (
 	"context"
-	"math"
+	"os"
+	"path/filepath"
 	"sync"
 	"time"
+
+	"github.com/gattkeeper/gattkeeper/internal/output"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 )
@@ -44,6 +47,7 @@ func (t *Tenants) Hold(tenant string) (h *Hub, release func()) {
 		})}
 		held.hub.profiles, held.hub.cutOff, t.others[tenant] = t.home.profiles, t.home.cutOff, held
 		if t.closed {
+			held.hub.outputs.Shutdown()
 			held.hub.end()
 		}
 	}
@@ -58,7 +62,7 @@ func (t *Tenants) Hold(tenant string) (h *Hub, release func()) {
 
 // Run forgets the hubs that have long been unused, until ctx ends.
 func (t *Tenants) Run(ctx context.Context) {
-	ticker := time.NewTicker(keepTryingFor / 4)
+	ticker := time.NewTicker(keptFor / 8)
 	defer ticker.Stop()
 	for {
 		select {
@@ -72,12 +76,14 @@ func (t *Tenants) Run(ctx context.Context) {
 	}
 }
 
-// takeUnused waits out the longest run, and then the time for which its stop could still be retried.
+// keptFor outlasts the longest run, and then the time for which its stop could still be retried.
+const keptFor = LongestRunSeconds*time.Second + output.RetryFor
+
 func (t *Tenants) takeUnused() (unused []*Hub) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for tenant, held := range t.others {
-		if held.holders == 0 && time.Since(held.lastUsed) > LongestRunSeconds*time.Second+keepTryingFor && len(held.hub.openSessions()) == 0 {
+		if held.holders == 0 && time.Since(held.lastUsed) > keptFor && len(held.hub.openSessions()) == 0 {
 			unused = append(unused, held.hub)
 			delete(t.others, tenant)
 		}
@@ -107,7 +113,10 @@ func (t *Tenants) Census() (c Census) {
 		c.Tenants, c.Bridges = c.Tenants+1, c.Bridges+h.edges.Attached()
 		h.mu.Lock()
 		for _, s := range h.sessions {
-			c.Links, c.Outputs, c.Unconfirmed = c.Links+count[s.link != nil], c.Outputs+count[s.driver != nil], c.Unconfirmed+count[s.lastStop != nil && !s.lastStop.Confirmed]
+			last := h.lastStop(s.device.ID)
+			c.Links += count[s.link != nil]
+			c.Outputs += count[h.isRunningLocked(s)]
+			c.Unconfirmed += count[last != nil && !last.Confirmed]
 		}
 		h.mu.Unlock()
 	}
@@ -115,19 +124,37 @@ func (t *Tenants) Census() (c Census) {
 }
 
 // SetCutOff says whether other instances have lost their way to this one. No output runs meanwhile, since a stop might not arrive.
-func (t *Tenants) SetCutOff(cutOff bool) { t.home.cutOff.Store(cutOff) }
+func (t *Tenants) SetCutOff(cutOff bool) {
+	t.home.cutOff.Store(cutOff)
+	if cutOff {
+		for _, h := range t.all() {
+			h.outputs.EndPrograms(output.InstancesCutOff)
+		}
+	}
+}
 
-// StopOutputs begins to stop every tenant's, and lets no other start. Calls of other kinds go on.
+// StopOutputs begins to stop every tenant's, and lets no other start. Calls that change no device go on.
 func (t *Tenants) StopOutputs() {
 	for _, h := range t.all() {
-		h.mu.Lock()
-		h.allStoppedAt = math.MaxUint64
-		for _, s := range h.sessions {
-			if s.driver != nil {
-				s.driver.stopBecause(stoppedByExit)
-			}
+		h.outputs.Shutdown()
+	}
+}
+
+// tenantFile names the tenant of a journal, whose folder may be a hash.
+const tenantFile = "tenant"
+
+// ShareLatches is for a start, after a Stop that the database never got.
+func (t *Tenants) ShareLatches() {
+	outputs := filepath.Dir(t.home.outputs.Dir)
+	folders, _ := os.ReadDir(outputs) // there may be none yet
+	for _, folder := range folders {
+		dir := filepath.Join(outputs, folder.Name())
+		tenant, err := os.ReadFile(filepath.Join(dir, tenantFile))
+		if pressed, _ := output.Open(output.Config{Dir: dir}).PressedHere(); pressed && err == nil {
+			h, release := t.Hold(string(tenant))
+			_ = h.outputs.Share(h.life) // it goes on trying
+			release()
 		}
-		h.mu.Unlock()
 	}
 }
 
@@ -145,28 +172,16 @@ func (t *Tenants) Close() {
 
 // EndCredential stops what a credential has running, and discards what waits for it.
 func (h *Hub) EndCredential(credential string) {
-	const reason = "the credential that started it was revoked"
 	if !h.enter() {
 		return
 	}
 	defer h.busy.Done()
-	written, _ := h.rawWrites().Entries() // the owner's Stop reports one that cannot be read
-	for _, e := range written {
-		if e.Credential == credential && h.pursueRawWrite(e) {
-			h.busy.Go(func() {
-				if !h.stopEntry(context.Background(), e, reason).Confirmed {
-					h.keepTryingToStop(e)
-				}
-			})
-		}
-	}
+	order := output.Order{Reason: output.CredentialRevoked, Tick: output.NextTick()}
+	h.busy.Go(func() {
+		h.outputs.Stop(context.Background(), order, output.Scope{Match: func(r output.Record) bool { return r.Credential == credential }})
+	})
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	for _, s := range h.sessions {
-		if s.driver != nil && s.driver.latest.credential == credential {
-			s.driver.stopBecause(reason)
-		}
-	}
 	for _, s := range h.streams {
 		if s.credential == credential {
 			s.discard(ble.Errorf(ble.GuardDenied, "the credential was revoked"))

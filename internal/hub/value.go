@@ -186,5 +186,5 @@ func (c *call) authorizeWrite(ctx context.Context) error {
 		refusal.Message = "writes are not enabled; the owner can enable them in the console"
 		return refusal
 	}
-	return cmp.Or(err, c.checkLatch())
+	return cmp.Or(err, c.checkLatch(ctx))
 }

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/gattkeeper/gattkeeper/internal/output"
+
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/decode"
 	"github.com/gattkeeper/gattkeeper/internal/link"
@@ -122,7 +124,7 @@ func (c *call) prepareWrite(ctx context.Context, target Target, characteristic s
 	if err := c.authorizeChange(ctx, payload.Confirmation); err != nil {
 		return nil, err
 	}
-	if err := c.checkLatch(); err != nil {
+	if err := c.checkLatch(ctx); err != nil {
 		return nil, err
 	}
 	if err := c.connect(ctx); err != nil {
@@ -157,11 +159,19 @@ func (c *call) send(ctx context.Context, w *preparedWrite) (Sent, error) {
 	if err := c.auditIntent(ctx); err != nil {
 		return Sent{}, err
 	}
-	if err := c.noteRawWrite(ctx, w.table); err != nil {
+	record, err := c.recordOfRawWrite(ctx, w.table)
+	if err != nil {
 		return Sent{}, err
 	}
 	c.announce("Writing")
-	if err := c.do(ctx, "write", func(ctx context.Context) error { return c.link.Write(ctx, w.Write) }); err != nil {
+	err = c.do(ctx, "write", func(ctx context.Context) (err error) {
+		write := w.Write
+		if write.Permit, err = c.admit(ctx, output.Request{Record: record}, w.Permit); err != nil {
+			return err
+		}
+		return c.link.Write(ctx, write)
+	})
+	if err != nil {
 		return Sent{}, err
 	}
 	c.written = true

@@ -1,11 +1,11 @@
-// Package journal is what the processes that share a data directory know of each other's
-// outputs: the owner's latch, and for each device that may be running, a lock and the
-// frames that stop it. It is plain files, so that a stop needs no database, network or
-// living process.
+// Package journal is what the processes that share a data directory know of each other's outputs. For each device
+// that may be running it has a record, with the frames that stop it. It is plain files, so that a stop needs no
+// database, network or living process. It decides nothing: package output does, and is its only user.
 package journal
 
 import (
 	"cmp"
+	"crypto/rand"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -13,10 +13,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
-	"github.com/gofrs/flock"
 	"github.com/rogpeppe/go-internal/robustio"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
@@ -24,200 +24,212 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/program"
 )
 
-// Journal is one owner's folder.
+// Journal is one owner's folder, as one process uses it.
 type Journal struct {
-	Dir string `json:"dir"`
+	Dir string
+	// writer marks this process's lines in the log of stops.
+	writer string
+	// copies is nil unless machines share a database.
+	copies *copies
 }
 
-// Entry is a device that may be running. It is written before the first frame leaves,
-// and removed only when a stop has been delivered.
-type Entry struct {
-	// Token tells one spell of running from the next.
+// New touches nothing yet. db is nil unless machines share a database.
+func New(dir string, db Database) *Journal {
+	j := &Journal{Dir: dir, writer: rand.Text()[:8]}
+	if db != nil {
+		j.copies = &copies{db: db, lagging: map[string]int{}, rows: map[string]string{}}
+	}
+	return j
+}
+
+// State tells apart the records that no living process holds the lock for. With none, the stop is owed.
+type State string
+
+// The states.
+const (
+	// Untimed has taken a raw write, and is left alone until someone stops it.
+	Untimed State = "untimed"
+	// Unacknowledged had a stop, at its Deadline, that it could not answer.
+	Unacknowledged State = "unacknowledged"
+)
+
+// ViaRelay is the Radio of a device that only a bridge can reach.
+const ViaRelay = "relay"
+
+// Record is a device that may be running. It is written before the first frame leaves.
+type Record struct {
+	// Token tells one period of running from the next.
 	Token  string `json:"token"`
 	Device string `json:"device"`
-	Name   string `json:"name"`
+	State  State  `json:"state,omitempty"`
 	// Radio is the setting that reaches the device from any working directory.
 	Radio    string    `json:"radio"`
 	Deadline time.Time `json:"deadline"`
 	// Stop works on a new link as well as on the one that is running.
 	Stop []program.Frame `json:"stop"`
-	// Guarded says that it moves or heats, so that the device takes no other request meanwhile.
+	// Guarded says that it moves or heats.
 	Guarded bool `json:"guarded"`
-
 	// Credential is that of whoever began it.
 	Credential string `json:"credential"`
 
 	// These are for the owner to read.
+	Name    string `json:"name"`
 	Outputs string `json:"outputs"`
 	Actor   string `json:"actor"`
 	Reason  string `json:"reason"`
+
+	// Unreadable is why a record could not be read. Such a one has nothing else, except the Device if that is known.
+	Unreadable error `json:"-"`
 }
 
-const entrySuffix, lockSuffix, requestSuffix = ".json", ".lock", ".stop"
+const recordSuffix = ".json"
 
-func (j Journal) path(device, suffix string) string {
-	return filepath.Join(j.Dir, fmt.Sprintf("%.12x%s", sha256.Sum256([]byte(ble.CanonicalID(device))), suffix))
+// key is a file name for a device's id, which may hold any character.
+func key(device string) string {
+	return fmt.Sprintf("%.12x", sha256.Sum256([]byte(ble.CanonicalID(device))))
 }
 
-func (j Journal) latchPath() string { return filepath.Join(j.Dir, "stopped") }
+func (j *Journal) path(device, suffix string) string { return filepath.Join(j.Dir, key(device)+suffix) }
 
-func (j Journal) touch(path string) error {
-	err := files.MakePrivateDir(j.Dir)
-	if err == nil {
-		var file *os.File
-		if file, err = os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_SYNC, 0o600); err == nil {
-			err = file.Close()
-		}
+// rawDir is where version 0.1 kept the records of raw writes. They are read from there, so that they count on a
+// read-only disk too, and leave when their device's record is next saved or cleared.
+func (j *Journal) rawDir() string { return filepath.Join(j.Dir, "raw") }
+
+// Find returns nil only if the device is known to have no record.
+func (j *Journal) Find(device string) *Record {
+	r := j.read(key(device) + recordSuffix)
+	if r != nil && r.Unreadable != nil {
+		r.Device = device
 	}
-	return files.Error(path, err)
+	return r
 }
 
-// mayExist is true unless the file is known to be absent.
-func mayExist(path string) bool {
-	_, err := os.Lstat(path)
-	return !errors.Is(err, fs.ErrNotExist)
+func (j *Journal) read(name string) *Record {
+	return merge(readFile(filepath.Join(j.Dir, name)), readFile(filepath.Join(j.rawDir(), name)))
 }
 
-// Latch forbids all output until Arm, across restarts.
-func (j Journal) Latch() error {
-	if err := j.touch(j.latchPath()); err != nil {
-		return err
+// merge makes one record of a program's and a raw write's, either of which may be nil. One stop ends both.
+func merge(program, rawWrite *Record) *Record {
+	if rawWrite == nil {
+		return program
 	}
-	// Without this a power cut could lose the latch. Windows cannot do it, and has O_SYNC for that.
-	if dir, err := os.Open(j.Dir); err == nil {
-		_, _ = dir.Sync(), dir.Close()
-	}
-	return nil
+	rawWrite.State = Untimed
+	merged := cmp.Or(program, rawWrite)
+	merged.Guarded = true
+	return merged
 }
 
-// Latched is also true if it cannot be told.
-func (j Journal) Latched() bool { return mayExist(j.latchPath()) }
-
-// Arm lifts the latch.
-func (j Journal) Arm() error {
-	if err := os.Remove(j.latchPath()); !errors.Is(err, fs.ErrNotExist) {
-		return files.Error(j.latchPath(), err)
-	}
-	return nil
-}
-
-// Lock is the right to run outputs on one device. It ends with its process.
-type Lock struct {
-	file *flock.Flock
-}
-
-// Acquire returns nil if another process, or another Lock, has the device.
-func (j Journal) Acquire(device string) (lock *Lock, err error) {
-	OutwaitProbes(func() bool {
-		lock, err = j.TryAcquire(device)
-		return lock == nil && err == nil
-	})
-	return lock, err
-}
-
-// TryAcquire is Acquire for a caller that must not sleep. Call it through OutwaitProbes.
-func (j Journal) TryAcquire(device string) (*Lock, error) {
-	if err := files.MakePrivateDir(j.Dir); err != nil {
-		return nil, files.Error(j.Dir, err)
-	}
-	file := flock.New(j.path(device, lockSuffix))
-	if locked, err := file.TryLock(); !locked {
-		return nil, files.Error(file.Path(), err)
-	}
-	return &Lock{file}, nil
-}
-
-// OutwaitProbes repeats an attempt a few times while it finds the lock taken, since Locked holds the file for a moment too.
-func OutwaitProbes(attempt func() (taken bool)) {
-	const attempts, pause = 3, 5 * time.Millisecond
-	for made := 1; attempt() && made < attempts; made++ {
-		time.Sleep(pause)
-	}
-}
-
-// Release gives the device up, and drops every request to stop it.
-func (l *Lock) Release() {
-	dir, name := filepath.Split(l.file.Path())
-	neighbours, _ := os.ReadDir(dir) // a request that stays names a token that is never used again
-	for _, file := range neighbours {
-		if strings.HasPrefix(file.Name(), strings.TrimSuffix(name, lockSuffix)) && strings.HasSuffix(file.Name(), requestSuffix) {
-			_ = os.Remove(filepath.Join(dir, file.Name()))
-		}
-	}
-	_ = l.file.Close() // closing cannot fail to unlock
-}
-
-// Locked reports whether a living process holds the device's Lock.
-func (j Journal) Locked(device string) bool {
-	path := j.path(device, lockSuffix)
-	if !mayExist(path) {
-		return false
-	}
-	probe := flock.New(path)
-	defer probe.Close()
-	free, err := probe.TryRLock()
-	return !free && err == nil
-}
-
-// Record writes or replaces the device's entry. The caller holds its Lock.
-func (j Journal) Record(e Entry) error {
-	encoded, err := json.Marshal(e)
-	if err = cmp.Or(err, files.Error(j.Dir, files.MakePrivateDir(j.Dir))); err != nil {
-		return err
-	}
-	return files.Anywhere().Write(j.path(e.Device, entrySuffix), encoded)
-}
-
-// Find returns the device's entry, if it has one that can be read.
-func (j Journal) Find(device string) (Entry, bool) {
-	e, err := readEntry(j.path(device, entrySuffix))
-	return e, err == nil
-}
-
-func readEntry(path string) (e Entry, err error) {
+func readFile(path string) *Record {
+	var r Record
 	encoded, err := robustio.ReadFile(path)
-	if err == nil {
-		err = json.Unmarshal(encoded, &e)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err == nil {
+		err = json.Unmarshal(encoded, &r)
 	}
-	return e, err
+	if err == nil && (r.Token == "" || r.Device == "") {
+		err = errors.New("it names no device")
+	}
+	if err != nil {
+		return unreadable(path, err)
+	}
+	return &r
 }
 
-// Entries returns all that can be read, and an error for any that cannot.
-func (j Journal) Entries() (entries []Entry, err error) {
-	names, err := os.ReadDir(j.Dir)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	err = files.Error(j.Dir, err)
+func unreadable(path string, err error) *Record {
+	return &Record{Guarded: true, Unreadable: files.Error(path, err)}
+}
+
+// List returns every record. One that cannot be read is among them, and so is a folder that cannot be listed.
+// known lists devices by which to name an unreadable one.
+func (j *Journal) List(known ...string) (records []Record) {
+	names, failures := j.names()
 	for _, name := range names {
-		if path := filepath.Join(j.Dir, name.Name()); strings.HasSuffix(path, entrySuffix) {
-			if e, failure := readEntry(path); failure == nil {
-				entries = append(entries, e)
-			} else if !errors.Is(failure, fs.ErrNotExist) {
-				err = files.Error(path, failure)
+		r := j.read(name)
+		if r == nil {
+			continue
+		}
+		if i := slices.IndexFunc(known, func(device string) bool { return r.Device == "" && key(device)+recordSuffix == name }); i >= 0 {
+			r.Device = known[i]
+		}
+		records = append(records, *r)
+	}
+	return append(records, failures...)
+}
+
+func (j *Journal) names() (names []string, failures []Record) {
+	for _, dir := range []string{j.Dir, j.rawDir()} {
+		entries, err := os.ReadDir(dir)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) && failures == nil {
+			failures = []Record{*unreadable(dir, err)}
+		}
+		for _, entry := range entries {
+			if strings.HasSuffix(entry.Name(), recordSuffix) && !slices.Contains(names, entry.Name()) {
+				names = append(names, entry.Name())
 			}
 		}
 	}
-	return entries, err
+	return names, failures
 }
 
-// Pending reports whether e, and not a later entry, still waits for its stop.
-func (j Journal) Pending(e Entry) bool {
-	current, found := j.Find(e.Device)
-	return found && current.Token == e.Token
+// Save writes or replaces the device's record.
+func (j *Journal) Save(r Record) error {
+	defer j.noteChange(r.Device)()
+	return j.save(r)
 }
 
-// Settle removes e, whose stop has been delivered.
-func (j Journal) Settle(e Entry) {
-	if j.Pending(e) {
-		_ = robustio.RemoveAll(j.path(e.Device, entrySuffix)) // if it stays, the stop is only sent again
+func (j *Journal) save(r Record) error {
+	if err := j.writeJSON(j.path(r.Device, recordSuffix), r); err != nil {
+		return err
 	}
+	return remove(filepath.Join(j.rawDir(), key(r.Device)+recordSuffix))
 }
 
-func (j Journal) requestPath(e Entry) string { return j.path(e.Device, "."+e.Token+requestSuffix) }
+func (j *Journal) writeJSON(path string, value any) error {
+	encoded, err := json.Marshal(value)
+	if err = cmp.Or(err, j.makeDir()); err != nil {
+		return err
+	}
+	return files.Anywhere().Write(path, encoded)
+}
 
-// RequestStop asks the process that is running e to stop it.
-func (j Journal) RequestStop(e Entry) error { return j.touch(j.requestPath(e)) }
+func (j *Journal) makeDir() error { return files.Error(j.Dir, files.MakePrivateDir(j.Dir)) }
 
-// StopRequested is for that process to poll.
-func (j Journal) StopRequested(e Entry) bool { return mayExist(j.requestPath(e)) }
+// Clear removes the device's record if it has this token or cannot be read. A later record stays.
+func (j *Journal) Clear(device, token string) error {
+	if r := j.Find(device); r == nil || r.Unreadable == nil && r.Token != token {
+		return nil
+	}
+	defer j.noteChange(device)()
+	return j.removeRecord(key(device) + recordSuffix)
+}
+
+// ClearUnreadable removes the records that cannot be read.
+func (j *Journal) ClearUnreadable() (err error) {
+	names, _ := j.names() // a folder that cannot be listed stays in List
+	for _, name := range names {
+		if r := j.read(name); r != nil && r.Unreadable != nil {
+			err = errors.Join(err, j.removeRecord(name))
+		}
+	}
+	return err
+}
+
+func (j *Journal) removeRecord(name string) error {
+	return cmp.Or(remove(filepath.Join(j.rawDir(), name)), remove(filepath.Join(j.Dir, name)))
+}
+
+func remove(path string) error {
+	if !files.MayExist(path) {
+		return nil // a read-only disk would refuse even this
+	}
+	return files.Error(path, robustio.RemoveAll(path))
+}
+
+// Modified changes when a record or the latch does.
+func (j *Journal) Modified() (at time.Time) {
+	if info, err := os.Stat(j.Dir); err == nil {
+		at = info.ModTime()
+	}
+	return at
+}

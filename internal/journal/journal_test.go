@@ -3,18 +3,17 @@ package journal
 import (
 	"os"
 	"path/filepath"
-	"runtime"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 )
 
 const device = "C0:00:00:00:00:0A"
 
-// newJournal's folder does not exist yet, as on a first run.
-func newJournal(t *testing.T) Journal { return Journal{Dir: filepath.Join(t.TempDir(), "outputs")} }
+func newJournal(t testing.TB) *Journal { return New(filepath.Join(t.TempDir(), "outputs"), nil) }
 
-func acquire(t *testing.T, j Journal, id string) *Lock {
+func acquire(t *testing.T, j *Journal, id string) *Lock {
 	lock, err := j.Acquire(id)
 	require.NoError(t, err)
 	if lock != nil {
@@ -36,51 +35,87 @@ func TestADeviceHasOneLockHoweverItIsSpelt(t *testing.T) {
 	require.NotNil(t, acquire(t, j, device))
 }
 
-func TestALateStopLeavesTheNextEntryAlone(t *testing.T) {
+func TestALateStopLeavesTheNextRecordAlone(t *testing.T) {
 	j := newJournal(t)
-	acquire(t, j, device)
-	earlier, later := Entry{Token: "1", Device: device}, Entry{Token: "2", Device: device}
-	require.NoError(t, j.Record(earlier))
-	require.NoError(t, j.Record(later))
-
-	require.NoError(t, j.RequestStop(earlier))
-	j.Settle(earlier)
-	require.False(t, j.StopRequested(later))
-	require.True(t, j.Pending(later))
-	j.Settle(later)
-	require.False(t, j.Pending(later))
+	require.NoError(t, j.Save(Record{Token: "1", Device: device}))
+	require.NoError(t, j.Save(Record{Token: "2", Device: device}))
+	require.NoError(t, j.Clear(device, "1"))
+	require.Equal(t, "2", j.Find(device).Token)
+	require.NoError(t, j.Clear(device, "2"))
+	require.Nil(t, j.Find(device))
 }
 
-func TestARequestToStopWaitsForTheProcessThatHasTheDevice(t *testing.T) {
-	j := newJournal(t)
-	lock := acquire(t, j, device)
-	e, other := Entry{Token: "1", Device: device}, Entry{Token: "2", Device: "another"}
-	require.NoError(t, j.RequestStop(e))
-	require.NoError(t, j.RequestStop(other))
-	require.True(t, j.StopRequested(e))
+func TestTheLogTellsOfLaterStopsByOtherProcesses(t *testing.T) {
+	ours := newJournal(t)
+	theirs := New(ours.Dir, nil)
+	require.NoError(t, theirs.LogStop(device))
+	place, err := ours.StopsLogged()
+	require.NoError(t, err)
+	stopped := func(id string) bool {
+		since, err := ours.StoppedSince(place, id)
+		require.NoError(t, err)
+		return since
+	}
+	require.NoError(t, ours.LogStop(device))
+	require.NoError(t, theirs.LogStop("another"))
+	require.Equal(t, []bool{false, true}, []bool{stopped(device), stopped("another")})
+	require.NoError(t, theirs.LogStop(EveryDevice))
+	require.True(t, stopped(device))
 
-	lock.Release()
-	require.False(t, j.StopRequested(e))
-	require.True(t, j.StopRequested(other))
+	require.NoError(t, os.Remove(ours.stopsPath()))
+	_, err = ours.StoppedSince(place, device)
+	require.ErrorContains(t, err, "replaced")
 }
 
-func TestACorruptEntryIsReportedAndHidesNoOther(t *testing.T) {
-	j := newJournal(t)
-	acquire(t, j, device)
-	e := Entry{Token: "1", Device: device}
-	require.NoError(t, j.Record(e))
-	require.NoError(t, os.WriteFile(filepath.Join(j.Dir, "0.json"), []byte(`{"tok`), 0o600))
-	entries, err := j.Entries()
-	require.ErrorContains(t, err, "0.json")
-	require.Equal(t, []Entry{e}, entries)
+func TestARecordThatCannotBeReadIsListedAndHidesNoOther(t *testing.T) {
+	for _, damage := range []string{`{"tok`, ``, `{}`, `null`} {
+		j := newJournal(t)
+		whole := Record{Token: "1", Device: "another"}
+		require.NoError(t, j.Save(whole))
+		require.NoError(t, os.WriteFile(j.path(device, recordSuffix), []byte(damage), 0o600))
+		require.ErrorContains(t, j.Find(device).Unreadable, key(device))
+		require.Len(t, j.List(), 2)
+		require.Contains(t, j.List(), whole)
+		require.NoError(t, j.ClearUnreadable())
+		require.Equal(t, []Record{whole}, j.List())
+	}
 }
 
-func TestALatchThatCannotBeReadIsOn(t *testing.T) {
+func TestOverlappingCommandsAreCountedOnce(t *testing.T) {
+	var m Meter
+	start := time.Now()
+	for _, at := range []time.Duration{0, 1, 1, 2, 10} {
+		m.Charge(2*time.Second, start.Add(at*time.Second))
+	}
+	require.Equal(t, 6*time.Second, m.Spent(start.Add(41*time.Second)))
+	require.Zero(t, m.Spent(start.Add(42*time.Second)), "the rest starts when the last one ends")
+}
+
+func TestDamagedUsageCountsAsSpent(t *testing.T) {
 	j := newJournal(t)
-	require.False(t, j.Latched())
-	require.NoError(t, j.Arm())
-	require.NoError(t, os.WriteFile(j.Dir, nil, 0o600))
-	require.Error(t, j.Latch())
-	// Windows reports a file in place of a folder as an absent path.
-	require.Equal(t, runtime.GOOS != "windows", j.Latched())
+	require.NoError(t, j.SaveUsage(device, Usage{}))
+	require.NoError(t, os.WriteFile(j.usagePath(device), []byte("{"), 0o600))
+	used, err := j.Usage(device)
+	require.NoError(t, err)
+	require.Greater(t, used.Running.Spent(used.Running.OffSince), 24*time.Hour)
+	require.Zero(t, used.Running.Spent(used.Running.OffSince.Add(RestPeriod)))
+}
+
+func FuzzRecord(f *testing.F) {
+	f.Add([]byte(`{"token":"1","device":"d","stop":[{"service":"ffe0","characteristic":"ffe1","hex":"00","counterAt":0}]}`))
+	f.Add([]byte(`[null,{"token":"1","device":"d"}]`))
+	f.Fuzz(func(t *testing.T, content []byte) {
+		j := newJournal(t)
+		require.NoError(t, j.makeDir())
+		require.NoError(t, os.WriteFile(j.path(device, recordSuffix), content, 0o600))
+		found := j.Find(device)
+		require.NotNil(t, found, "whatever it holds, it is not taken for no record")
+		for _, r := range []*Record{found, decodeRow(device, string(content))} {
+			if r != nil && r.Unreadable == nil {
+				for _, frame := range r.Stop {
+					require.Len(t, frame.Bytes(1), len(frame.Value))
+				}
+			}
+		}
+	})
 }

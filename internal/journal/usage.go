@@ -2,53 +2,76 @@ package journal
 
 import (
 	"encoding/json"
+	"errors"
+	"io/fs"
 	"os"
 	"time"
 
+	"github.com/rogpeppe/go-internal/robustio"
+
+	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/files"
 )
 
-// RestPeriod is how long outputs must be off for continuous running to start again from
-// zero. Without it, a stop and a new start would get round the ceiling.
+// RestPeriod is how long outputs must be off for continuous running to start again from zero. Without it, a stop and
+// a new start would get round the limit.
 const RestPeriod = 30 * time.Second
 
-// Stint is how long some outputs have been running without a rest.
-type Stint struct {
+// Meter is how long some outputs have been running without a rest.
+type Meter struct {
 	Total time.Duration `json:"total"`
-	// Since is when they last started, or zero while they are off. OffSince is when they last stopped.
+	// Since is when they last started, or zero while they are off. OffSince is when they stopped, or will.
 	Since    time.Time `json:"since"`
 	OffSince time.Time `json:"off_since"`
 }
 
 // Spent is the running time that counts at now.
-func (s *Stint) Spent(now time.Time) time.Duration {
-	switch {
-	case !s.Since.IsZero():
-		return s.Total + now.Sub(s.Since)
-	case now.Sub(s.OffSince).Abs() >= RestPeriod:
+func (m *Meter) Spent(now time.Time) time.Duration {
+	// Nothing that was charged ends this far ahead, so the clock has been set back.
+	const furthestAhead = time.Hour
+	switch rested := now.Sub(m.OffSince); {
+	case !m.Since.IsZero():
+		return m.Total + now.Sub(m.Since)
+	case rested >= RestPeriod || rested < -furthestAhead:
 		return 0
 	}
-	return s.Total
+	return m.Total
 }
 
 // Set notes whether they run from now on.
-func (s *Stint) Set(running bool, now time.Time) {
-	if running != s.Since.IsZero() {
+func (m *Meter) Set(running bool, now time.Time) {
+	if running != m.Since.IsZero() {
 		return
 	}
-	if s.Total = s.Spent(now); running {
-		s.Since = now
+	m.Total = m.Spent(now)
+	if running {
+		m.Since = now
 	} else {
-		s.Since, s.OffSince = time.Time{}, now
+		m.Since, m.OffSince = time.Time{}, now
 	}
 }
 
-// Usage is a device's running, whichever processes drove it.
+// Charge counts something that the device ends by itself after a time. Time that has been counted is not counted again.
+func (m *Meter) Charge(lasts time.Duration, now time.Time) {
+	if !m.Since.IsZero() {
+		return
+	}
+	m.Total = m.Spent(now)
+	if m.Total == 0 || m.OffSince.Before(now) {
+		m.OffSince = now
+	}
+	added := max(now.Add(lasts).Sub(m.OffSince), 0)
+	m.Total, m.OffSince = m.Total+added, m.OffSince.Add(added)
+}
+
+// Usage is a device's running, whichever processes drove it and by whichever route.
 type Usage struct {
-	Running   Stint `json:"running"`
-	Hazardous Stint `json:"hazardous"`
-	// Deadline is when a stint that was never ended is taken to end at the latest.
+	Running   Meter `json:"running"`
+	Hazardous Meter `json:"hazardous"`
+	// Deadline is when a meter that was never ended, and has no record, is taken to end at the latest.
 	Deadline time.Time `json:"deadline"`
+	// Stopped is the token of the last record whose stop was delivered. A record that is merely gone proves nothing.
+	Stopped string `json:"stopped,omitempty"`
 }
 
 // End notes that everything is off from now on.
@@ -57,24 +80,56 @@ func (u *Usage) End(now time.Time) {
 	u.Hazardous.Set(false, now)
 }
 
-const usageSuffix = ".usage"
-
-// Usage is for the holder of the device's Lock, before it starts anything.
-func (j Journal) Usage(device string) (u Usage) {
-	encoded, _ := os.ReadFile(j.path(device, usageSuffix))
-	_ = json.Unmarshal(encoded, &u) // a device with no record has rested
-	if now := time.Now(); now.Before(u.Deadline) {
-		u.End(now)
+// Physical is the same for every id that leads to one device. Only an address says that two do.
+func Physical(device string) string {
+	if _, isAddress := ble.Address(ble.OwnID(device)); isAddress {
+		return ble.OwnID(device)
 	}
-	u.End(u.Deadline)
-	return u
+	return ble.CanonicalID(device)
 }
 
-// SaveUsage is for the holder of the device's Lock.
-func (j Journal) SaveUsage(device string, u Usage) error {
-	encoded, err := json.Marshal(u)
+func (j *Journal) usagePath(device string) string { return j.path(Physical(device), ".usage") }
+
+// Usage is zero for a device that has never been driven.
+func (j *Journal) Usage(device string) (u Usage, err error) {
+	path := j.usagePath(device)
+	encoded, err := robustio.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return u, nil
+	} else if err != nil || json.Unmarshal(encoded, &u) == nil {
+		return u, files.Error(path, err)
+	}
+	// A damaged file may hide any amount of running, up to when it was written.
+	info, err := os.Stat(path)
+	if err != nil {
+		return u, files.Error(path, err)
+	}
+	spent := Meter{Total: 365 * 24 * time.Hour, OffSince: info.ModTime()}
+	return Usage{Running: spent, Hazardous: spent}, nil
+}
+
+// SaveUsage replaces it.
+func (j *Journal) SaveUsage(device string, u Usage) error { return j.writeJSON(j.usagePath(device), u) }
+
+// Driven reports whether a program or a raw write has ever been recorded for the device.
+func (j *Journal) Driven(device string) bool {
+	_, err := os.Stat(j.usagePath(device))
+	return err == nil
+}
+
+// NoteStopped ends the device's running now, and leaves the proof that the record with this token had its stop.
+func (j *Journal) NoteStopped(device, token string) error {
+	u, err := j.Usage(device)
 	if err != nil {
 		return err
 	}
-	return files.Anywhere().Write(j.path(device, usageSuffix), encoded)
+	u.End(time.Now())
+	u.Stopped = token
+	return j.SaveUsage(device, u)
+}
+
+// WasStopped reports whether there is that proof.
+func (j *Journal) WasStopped(r Record) bool {
+	u, err := j.Usage(r.Device)
+	return err == nil && r.Token != "" && u.Stopped == r.Token
 }

@@ -13,15 +13,18 @@ import (
 const (
 	stopAttempts   = 3
 	stopRetryPause = 50 * time.Millisecond
+	stopPatience   = 5 * time.Second
 )
-
-// Permit has the last word on a write when its turn comes.
-type Permit func(context.Context) error
 
 // Send writes frames in order, each at most once, and at least gap after the frame before.
 func (l *Link) Send(ctx context.Context, frames []program.Frame, gap time.Duration, permit Permit) error {
+	return l.SendCommand(ctx, frames, gap, program.Demand{}, permit)
+}
+
+// SendCommand is Send for frames that may move or heat, which a far end may hold to limits of its own.
+func (l *Link) SendCommand(ctx context.Context, frames []program.Frame, gap time.Duration, demand program.Demand, permit Permit) error {
 	if l.runner != nil && len(frames) > 0 {
-		return l.transmit(ctx, permit, func(linkCtx context.Context) error { return l.runner.Send(linkCtx, frames, gap) })
+		return l.transmit(ctx, permit, func(linkCtx context.Context) error { return l.runner.Send(linkCtx, frames, gap, demand) })
 	}
 	for _, frame := range frames {
 		if err := l.awaitGap(ctx, gap); err != nil {
@@ -76,13 +79,17 @@ func (l *Link) writeFrame(ctx context.Context, frame program.Frame) error {
 }
 
 // Stop sends frames before everything that waits, and discards the operations that do.
-// It is taken even when the queue is full, and goes ahead even if ctx ends. Each frame
-// is retried, and one that fails does not hold up the others. A device that needs gap
-// between frames may ignore a stop that comes sooner, so it is then sent a second time.
-func (l *Link) Stop(ctx context.Context, frames []program.Frame, gap time.Duration) error {
+// It is taken even when the queue is full. Each frame is retried, and one that fails does not
+// hold up the others. A device that needs gap between frames may ignore a stop that comes
+// sooner, so it is then sent a second time.
+//
+// It waits for as long as frames keep leaving. If none does for stopPatience it fails, and
+// still goes ahead. acknowledged is false for a characteristic that cannot answer.
+func (l *Link) Stop(frames []program.Frame, gap time.Duration) (acknowledged bool, err error) {
 	if l.runner != nil {
-		return l.stopRemotely(ctx, frames, gap)
+		return l.stopRemotely(frames, gap)
 	}
+	answers := true
 	j, err := l.queue.submit(context.Background(), stop, func(linkCtx context.Context) error {
 		last := l.lastFrame.Load()
 		tooSoon := last != nil && time.Since(*last) < gap
@@ -90,35 +97,46 @@ func (l *Link) Stop(ctx context.Context, frames []program.Frame, gap time.Durati
 		if tooSoon && err == nil && l.awaitGap(linkCtx, gap) == nil {
 			err = l.writeInsistently(linkCtx, frames)
 		}
-		if err != nil || len(frames) == 0 {
-			return err
+		if err == nil && len(frames) > 0 {
+			answers, err = l.acknowledge(linkCtx, frames[len(frames)-1])
 		}
-		return l.acknowledge(linkCtx, frames[len(frames)-1])
+		return err
 	})
-	if err == nil {
-		_, err = l.queue.await(ctx, j)
+	if err != nil {
+		return false, err
 	}
-	return err
+	l.endEpoch()
+	patience := time.NewTimer(stopPatience)
+	defer patience.Stop()
+	for {
+		select {
+		case err := <-j.done:
+			return answers, err
+		case <-patience.C:
+		}
+		last := l.lastFrame.Load()
+		if last == nil || time.Since(*last) >= stopPatience {
+			return false, ble.Errorf(ble.Timeout, "the device has not answered for %v", stopPatience)
+		}
+		patience.Reset(stopPatience - time.Since(*last))
+	}
 }
 
 // acknowledge repeats, with response, a last frame that went without. The radio takes
 // those even for a device that is gone, and since a link keeps its order, one answer covers them all.
-func (l *Link) acknowledge(ctx context.Context, last program.Frame) error {
+func (l *Link) acknowledge(ctx context.Context, last program.Frame) (answers bool, err error) {
 	table, err := l.conn.Discover(ctx)
 	if err != nil {
-		return err
+		return false, err
 	}
 	char := last.Find(table)
-	answers := char != nil && char.Takes(ble.WithResponse)
-	if l.stopUnacknowledged.Store(!answers); !answers || last.Response || !char.Takes(ble.WithoutResponse) {
-		return nil
+	answers = char != nil && char.Takes(ble.WithResponse)
+	if !answers || last.Response || !char.Takes(ble.WithoutResponse) {
+		return answers, nil
 	}
 	last.Response = true
-	return l.writeInsistently(ctx, []program.Frame{last})
+	return true, l.writeInsistently(ctx, []program.Frame{last})
 }
-
-// StopUnacknowledged reports whether the last stop went to a characteristic that cannot answer.
-func (l *Link) StopUnacknowledged() bool { return l.stopUnacknowledged.Load() }
 
 func (l *Link) writeInsistently(ctx context.Context, frames []program.Frame) (err error) {
 	for attempt := 1; ; attempt++ {

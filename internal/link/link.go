@@ -4,6 +4,7 @@
 package link
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync/atomic"
@@ -22,24 +23,20 @@ type Link struct {
 	queue *queue
 	// runner is nil unless the far end of conn sends the frames.
 	runner program.Runner
-	// epoch is nil with it.
-	epoch atomic.Pointer[epoch]
+	epoch  atomic.Pointer[epoch]
 	// These belong to the queue's goroutine.
 	fanouts map[ble.Ref]*fanout
 	counter byte
 
-	stopUnacknowledged atomic.Bool
-	lastFrame          atomic.Pointer[time.Time]
-	reservation        atomic.Pointer[func(*ble.Characteristic) bool]
+	lastFrame   atomic.Pointer[time.Time]
+	reservation atomic.Pointer[func(*ble.Characteristic) bool]
 }
 
 // New takes over conn. The caller must Close the link, even after it has ended.
 func New(conn ble.Conn) *Link {
 	runner, _ := conn.(program.Runner)
 	l := &Link{conn: conn, runner: runner, queue: startQueue(conn), fanouts: map[ble.Ref]*fanout{}}
-	if runner != nil {
-		l.epoch.Store(newEpoch())
-	}
+	l.epoch.Store(newEpoch())
 	return l
 }
 
@@ -138,15 +135,13 @@ func (l *Link) Write(ctx context.Context, w Write) error {
 func (l *Link) transmit(ctx context.Context, permit Permit, write func(linkCtx context.Context) error) error {
 	epoch := l.epoch.Load()
 	j, err := l.queue.submit(ctx, ordinary, func(linkCtx context.Context) error {
-		linkCtx, release := epoch.within(linkCtx)
-		defer release()
-		if permit != nil {
-			if err := permit(ctx); err != nil {
-				return err
-			}
-		}
-		if err := l.conn.Err(); err != nil {
+		if err := cmp.Or(l.awaitPermit(ctx, epoch, permit), l.conn.Err()); err != nil {
 			return err
+		}
+		if l.runner != nil {
+			var release func()
+			linkCtx, release = epoch.within(linkCtx)
+			defer release()
 		}
 		err := write(linkCtx)
 		if errors.Is(err, ble.ErrLinkEnded) || errors.Is(err, ble.ErrUnanswered) || err != nil && linkCtx.Err() != nil {

@@ -28,12 +28,13 @@ devices:
             notify: {every: 1s, counter: 1000}
             replies: [{when: {hex: dd}, disconnect: true, after: 100ms}]
           - {uuid: ffe2, properties: [read], latency: 1h}
+          - {uuid: ffe3, properties: [read], latency: 10s}
 `
 
 type bench struct {
 	*link.Link
-	device      *bletest.Peripheral
-	char, stuck *ble.Characteristic
+	device            *bletest.Peripheral
+	char, stuck, slow *ble.Characteristic
 }
 
 func (b bench) activity() sim.Activity { return b.device.Activity("slow") }
@@ -52,7 +53,7 @@ func run(t *testing.T, test func(*testing.T, bench)) {
 		table, err := l.Discover(t.Context())
 		require.NoError(t, err)
 		chars := table.Services[0].Characteristics
-		test(t, bench{l, device, chars[0], chars[1]})
+		test(t, bench{l, device, chars[0], chars[1], chars[2]})
 	})
 }
 
@@ -115,7 +116,7 @@ func TestAStopOvertakesAFullQueue(t *testing.T) {
 		synctest.Wait()
 		require.ErrorContains(t, b.write(t.Context(), 3), "already waiting")
 
-		require.NoError(t, b.Stop(t.Context(), frames(0), 0))
+		require.NoError(t, errorOf(b.Stop(frames(0), 0)))
 		waiting.Wait()
 		require.Equal(t, []string{"01", "00"}, b.device.WrittenHex())
 	})
@@ -159,3 +160,5 @@ func TestADeviceThatNeverAnswersEndsTheLink(t *testing.T) {
 		require.Empty(t, b.device.Writes())
 	})
 }
+
+func errorOf[T any](_ T, err error) error { return err }

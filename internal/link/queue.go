@@ -142,11 +142,15 @@ func (q *queue) overtakeLocked(newStop *job) {
 		case cleanup:
 			cleanups = append(cleanups, j)
 		case ordinary:
-			j.done <- ble.Errorf(ble.Cancelled, "a stop discarded this operation before it was sent").
-				WithHint("Do not repeat it unless it is still wanted.")
+			j.done <- discarded()
 		}
 	}
 	q.waiting = slices.Concat(stops, []*job{newStop}, cleanups)
+}
+
+func discarded() error {
+	return ble.Errorf(ble.Cancelled, "a stop discarded this operation before it was sent").
+		WithHint("Do not repeat it unless it is still wanted.")
 }
 
 // await returns j's result. If ctx ends first it withdraws an ordinary job, or, if j has begun,

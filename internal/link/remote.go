@@ -10,10 +10,9 @@ import (
 // playRemotely holds the queue only to hand the program over.
 func (l *Link) playRemotely(ctx context.Context, p program.Program, permit Permit, began func()) error {
 	var wait func(began func()) error
-	j, err := l.queue.submit(ctx, ordinary, func(context.Context) (err error) {
-		if permit != nil {
-			err = permit(ctx)
-		}
+	epoch := l.epoch.Load()
+	j, err := l.queue.submit(ctx, ordinary, func(context.Context) error {
+		err := l.awaitPermit(ctx, epoch, permit)
 		if err == nil {
 			wait, err = l.runner.Start(ctx, p)
 		}
@@ -33,14 +32,14 @@ func (l *Link) playRemotely(ctx context.Context, p program.Program, permit Permi
 }
 
 // stopRemotely does not wait for the operation in flight, since the far end has a queue of its own.
-func (l *Link) stopRemotely(ctx context.Context, frames []program.Frame, gap time.Duration) error {
+func (l *Link) stopRemotely(frames []program.Frame, gap time.Duration) (acknowledged bool, err error) {
 	if _, err := l.queue.submit(context.Background(), stop, func(context.Context) error { return nil }); err != nil {
-		return err
+		return false, err
 	}
-	l.epoch.Swap(newEpoch()).end()
-	unacknowledged, err := l.runner.Stop(ctx, frames, gap)
-	l.stopUnacknowledged.Store(unacknowledged)
-	return err
+	l.endEpoch()
+	// The far end's progress cannot be seen from here, so it gets as long as any command.
+	unacknowledged, err := l.runner.Stop(context.Background(), frames, gap)
+	return !unacknowledged, err
 }
 
 // Abandon ends a program and leaves the device as it is. A local one ends with its context.
@@ -56,29 +55,5 @@ func (l *Link) Abandon(ctx context.Context) error {
 func (l *Link) Entrust(stop []program.Frame) {
 	if l.runner != nil {
 		l.runner.Entrust(stop)
-	}
-}
-
-// epoch is the time between two remote stops.
-type epoch struct {
-	ctx context.Context
-	end context.CancelFunc
-}
-
-func newEpoch() *epoch {
-	ctx, end := context.WithCancel(context.Background())
-	return &epoch{ctx, end}
-}
-
-// within returns a context that ends with ctx, and is over by the time a stop is sent, so that no write can follow that.
-func (e *epoch) within(ctx context.Context) (context.Context, func()) {
-	if e == nil {
-		return ctx, func() {}
-	}
-	both, cancel := context.WithCancel(e.ctx)
-	unlink := context.AfterFunc(ctx, cancel)
-	return both, func() {
-		unlink()
-		cancel()
 	}
 }

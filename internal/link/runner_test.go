@@ -7,6 +7,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/require"
@@ -57,7 +58,7 @@ func TestWhatAProgramSendsAndWhen(t *testing.T) {
 				if err := b.Play(within(t, program.FromMilliseconds(c.CutAtMS)), c.Program, nil, func() { began++ }); err != nil {
 					require.ErrorIs(t, err, context.DeadlineExceeded)
 				}
-				require.NoError(t, b.Stop(t.Context(), c.Program.Stop, c.Program.Gap))
+				require.NoError(t, errorOf(b.Stop(c.Program.Stop, c.Program.Gap)))
 				require.Equal(t, c.Received, strings.Join(b.timeline(), " "))
 				require.Equal(t, program.FromMilliseconds(c.EndsMS), time.Since(start))
 				require.Equal(t, 1, began)
@@ -69,10 +70,38 @@ func TestWhatAProgramSendsAndWhen(t *testing.T) {
 func TestAStopGoesAheadPastAFailingFrameAndWithoutItsCaller(t *testing.T) {
 	run(t, func(t *testing.T, b bench) {
 		absent := program.Frame{Endpoint: program.Endpoint{Characteristic: ble.ShortUUID(0xdead)}, Value: []byte{9}}
-		require.Error(t, b.Stop(t.Context(), append([]program.Frame{absent}, frames(1)...), 0))
-		require.Error(t, b.Stop(within(t, 0), frames(2, 3), 0))
-		time.Sleep(time.Second)
+		require.Error(t, errorOf(b.Stop(append([]program.Frame{absent}, frames(1)...), 0)))
+		go func() { _, _ = b.Read(t.Context(), b.slow) }()
+		synctest.Wait()
+		bletest.RequireReason(t, errorOf(b.Stop(frames(2, 3), 0)), ble.Timeout)
+		time.Sleep(time.Minute)
 		require.Equal(t, []string{"01", "02", "03"}, b.device.WrittenHex())
+	})
+}
+
+func TestAStopIsWaitedForAsLongAsItsFramesKeepLeaving(t *testing.T) {
+	run(t, func(t *testing.T, b bench) {
+		require.NoError(t, errorOf(b.Stop(frames(make([]byte, 60)...), 0)))
+		require.Len(t, b.device.WrittenHex(), 60)
+	})
+}
+
+func TestAStopDoesNotWaitForAPermit(t *testing.T) {
+	run(t, func(t *testing.T, b bench) {
+		refused := make(chan error)
+		go func() {
+			refused <- b.Send(t.Context(), frames(1), 0, func(ctx context.Context) error {
+				select {
+				case <-time.After(time.Hour): // a database, say
+				case <-ctx.Done():
+				}
+				return nil
+			})
+		}()
+		synctest.Wait()
+		require.NoError(t, errorOf(b.Stop(frames(0), 0)))
+		bletest.RequireReason(t, <-refused, ble.Cancelled)
+		require.Equal(t, []string{"0:00"}, b.timeline())
 	})
 }
 

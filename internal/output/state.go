@@ -32,7 +32,7 @@ type State struct {
 	Phase Phase `json:"phase"`
 	// Guarded says that what may be on moves or heats.
 	Guarded bool `json:"guarded,omitempty"`
-	// Blind says that a stop is owed and its frames are unknown, because the record cannot be read.
+	// Blind says that the stop frames are unknown: the record cannot be read, or no profile drives the device.
 	Blind  bool `json:"blind,omitempty"`
 	Linked bool `json:"linked,omitempty"`
 
@@ -55,7 +55,8 @@ type Kind string
 const (
 	// Start asks to play a program: Ticket, Guarded.
 	Start Kind = "start"
-	// Write asks to send something once: Ticket, and Guarded if it may start something that moves or heats.
+	// Write asks to send something once: Ticket, and Guarded if it may start something that moves or heats, with
+	// Blind if nothing is known to stop that.
 	Write Kind = "write"
 	// End says that a program is over, for whatever reason: Revision, Ticket, LeaveAsSet.
 	End Kind = "end"
@@ -87,6 +88,7 @@ type Event struct {
 	Revision     int   `json:"revision,omitempty"`
 	Phase        Phase `json:"phase,omitempty"`
 	Guarded      bool  `json:"guarded,omitempty"`
+	Blind        bool  `json:"blind,omitempty"`
 	HasFrames    bool  `json:"hasFrames,omitempty"`
 	LeaveAsSet   bool  `json:"leaveAsSet,omitempty"`
 	Acknowledged bool  `json:"acknowledged,omitempty"`
@@ -209,9 +211,9 @@ func (t *transition) admit(e Event) {
 	}
 	t.save()
 	if e.Kind == Start {
-		t.Phase, t.Run, t.RunTicket = Running, t.Revision, e.Ticket
+		t.Phase, t.Blind, t.Run, t.RunTicket = Running, false, t.Revision, e.Ticket
 	} else if t.Phase != Running {
-		t.Phase = Untimed
+		t.Phase, t.Blind = Untimed, e.Blind && (t.Blind || t.Phase != Untimed)
 	}
 }
 
@@ -236,7 +238,7 @@ func (t *transition) stop(e Event) {
 	case e.HasFrames:
 		t.Blind, t.Guarded = false, t.Guarded || e.Guarded
 		t.beginStop()
-	case t.Phase == Running || t.Phase == Untimed || t.Phase == Owed && !t.Blind:
+	case t.Phase == Running || t.Phase == Untimed || t.Phase == Owed:
 		t.beginStop()
 	}
 }
@@ -288,7 +290,7 @@ func (t *transition) found(e Event) {
 	case t.Phase != e.Phase:
 		t.withdraw() // another process has stopped the device, or taken it
 	}
-	t.Phase, t.Guarded, t.Blind = e.Phase, e.Guarded, e.Phase == Owed && !e.HasFrames
+	t.Phase, t.Guarded, t.Blind = e.Phase, e.Guarded, (e.Phase == Owed || e.Phase == Untimed) && !e.HasFrames
 	switch {
 	case t.Phase != Owed || t.Blind:
 	case t.Linked:
@@ -312,13 +314,15 @@ func (t *transition) linkEnded(e Event) {
 func (t *transition) beginStop() {
 	from := t.Phase
 	t.withdraw()
-	if !t.Linked {
+	switch {
+	case t.Blind: // only the owner's word, or a stop that brings frames, ends that
+	case !t.Linked:
 		t.owe()
-		return
-	}
-	t.sendStop()
-	if from == Untimed {
+	case from == Untimed:
+		t.sendStop()
 		t.save() // so that the stop is owed if this process dies now
+	default:
+		t.sendStop()
 	}
 }
 

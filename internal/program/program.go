@@ -36,13 +36,24 @@ type Program struct {
 type Handover struct {
 	// ColdStop is the stop for a new link, if the first is lost.
 	ColdStop []Frame `json:"coldStop,omitempty"`
-	// Guarded says that it moves or heats, and StaysAsSet that no stop follows its last step.
-	Guarded    bool `json:"guarded,omitempty"`
+	Demand
+	// StaysAsSet says that no stop follows its last step.
 	StaysAsSet bool `json:"staysAsSet,omitempty"`
 	// These are for the owner to read.
 	Outputs string `json:"outputs,omitempty"`
 	Actor   string `json:"actor,omitempty"`
 	Reason  string `json:"reason,omitempty"`
+}
+
+// Demand is what a program or a command asks of a device, in the terms of an owner's limits.
+type Demand struct {
+	// Guarded says that it moves or heats, and Hazard that it is in the class hazard.
+	Guarded bool `json:"guarded,omitempty"`
+	Hazard  bool `json:"hazard,omitempty"`
+	// Percent is the strongest share of its range that it asks of what moves or heats. It is nil if it is not stated.
+	Percent *float64 `json:"percent,omitempty"`
+	// LastsMS is how long the device moves after a command.
+	LastsMS float64 `json:"lastsMs,omitempty"`
 }
 
 // Step is a state of the device. Its frames give the whole state, so a step can be skipped or repeated.

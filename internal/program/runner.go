@@ -8,7 +8,7 @@ import (
 // Runner is a ble.Conn whose far end, next to the radio, sends frames and plays programs itself.
 type Runner interface {
 	// Send writes frames once, in order.
-	Send(ctx context.Context, frames []Frame, gap time.Duration) error
+	Send(ctx context.Context, frames []Frame, gap time.Duration, demand Demand) error
 	// Start hands p over, with ctx's deadline, in place of any program before it. wait must be
 	// called. It calls began when the first step is out, and returns nil when p's time is up.
 	Start(ctx context.Context, p Program) (wait func(began func()) error, err error)
@@ -29,6 +29,7 @@ const (
 	ByHiding  Ending = "hidden"
 	ByLeaving Ending = "closed"
 	ByFailure Ending = "failure"
+	ByLimit   Ending = "limit"
 )
 
 // Error uses only words of ours, whatever the runner said.
@@ -37,12 +38,14 @@ func (e Ending) Error() string {
 	case ByStop:
 		return "the owner pressed Stop"
 	case ByLease:
-		return "its bridge lost touch with the server"
+		return "it lost touch with the server"
 	case ByHiding:
-		return "the bridge's page was hidden or frozen"
+		return "its page was hidden or frozen"
 	case ByLeaving:
-		return "its bridge was closing"
+		return "it was closing, or was told to stop"
+	case ByLimit:
+		return "a limit of its own was reached"
 	default:
-		return "its bridge could not send a frame"
+		return "it could not send a frame"
 	}
 }

@@ -45,6 +45,7 @@ type edge struct {
 
 	// Guarded by the radio's mutex.
 	features []string
+	limits   Limits
 	// held and conns are by the edge's own id for a device.
 	held    map[string]*announcement
 	conns   map[string]*conn

@@ -63,6 +63,7 @@ type Message struct {
 
 	Devices   []Device `json:"devices,omitempty"`
 	Features  []string `json:"features,omitempty"`
+	Limits    Limits   `json:"limits,omitzero"`
 	Name      string   `json:"name,omitempty"`
 	Connected *bool    `json:"connected,omitempty"`
 	Table     *Table   `json:"table,omitempty"`
@@ -78,12 +79,20 @@ type Message struct {
 	Program        *program.Program `json:"program,omitempty"`
 	Frames         []program.Frame  `json:"frames,omitempty"`
 	GapMS          float64          `json:"gapMs,omitempty"`
+	Demand         program.Demand   `json:"demand,omitzero"`
 	Why            program.Ending   `json:"why,omitempty"`
 	Unacknowledged bool             `json:"unacknowledged,omitempty"`
 
 	Passkey string            `json:"passkey,omitempty"`
 	Method  ble.PairingMethod `json:"method,omitempty"`
 	Paired  bool              `json:"paired,omitempty"`
+}
+
+// Limits are an edge's own, on what moves or heats. They hold whatever the server's owner grants. Nil or zero is none.
+type Limits struct {
+	MaxPercent      *float64 `json:"maxPercent,omitempty"`
+	MaxDurationMS   float64  `json:"maxDurationMs,omitempty"`
+	MaxContinuousMS float64  `json:"maxContinuousMs,omitempty"`
 }
 
 // Instant is milliseconds on the edge's own clock. Anything but a number is no time at all.

@@ -127,6 +127,16 @@ func (r *Radio) Reaches(id string) bool {
 	return r.findLocked(id) != nil
 }
 
+// LimitsOf gives those of the edge that answers for a device, if one does.
+func (r *Radio) LimitsOf(id string) Limits {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if a := r.findLocked(id); a != nil {
+		return a.edge.limits
+	}
+	return Limits{}
+}
+
 func (r *Radio) findLocked(id string) *announcement {
 	if a := r.announced[ble.CanonicalID(id)]; a != nil {
 		return a

@@ -74,6 +74,8 @@ func (m *Message) check() error {
 		return errors.New("a message has no type")
 	case m.Hex != nil && tooLong(*m.Hex) || slices.ContainsFunc(m.Values, func(v Value) bool { return tooLong(v.Hex) }):
 		return fmt.Errorf("a value is longer than %d bytes", ble.MaxValueLength)
+	case !m.Limits.valid():
+		return errors.New("a limit is below zero, or too large")
 	case len(m.Devices) > MaxDevices || len(m.Features) > maxFeatures:
 		return fmt.Errorf("a message has more than %d devices or %d features", MaxDevices, maxFeatures)
 	}
@@ -83,6 +85,12 @@ func (m *Message) check() error {
 		}
 	}
 	return nil
+}
+
+func (l Limits) valid() bool {
+	const year = 365 * 24 * 3600 * 1000
+	within := func(value, most float64) bool { return value >= 0 && value <= most }
+	return (l.MaxPercent == nil || within(*l.MaxPercent, 100)) && within(l.MaxDurationMS, year) && within(l.MaxContinuousMS, year)
 }
 
 func (d Device) check() error {
@@ -163,6 +171,7 @@ func (e *edge) hello(m Message) error {
 		return nil
 	}
 	if e.features == nil {
+		e.limits = m.Limits
 		if e.features = append([]string{}, m.Features...); e.has(Events) {
 			r.watchers++
 		}

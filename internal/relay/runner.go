@@ -17,8 +17,8 @@ type running struct {
 	ended chan program.Ending
 }
 
-func (c runnerConn) Send(ctx context.Context, frames []program.Frame, gap time.Duration) error {
-	_, err := c.ask(ctx, Message{Type: "frames", Frames: frames, GapMS: program.Milliseconds(gap)}, CommandDeadline)
+func (c runnerConn) Send(ctx context.Context, frames []program.Frame, gap time.Duration, demand program.Demand) error {
+	_, err := c.ask(ctx, Message{Type: "frames", Frames: frames, GapMS: program.Milliseconds(gap), Demand: demand}, CommandDeadline)
 	return err
 }
 

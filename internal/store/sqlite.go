@@ -35,7 +35,7 @@ func (s *Store) openSQLite(ctx context.Context) (writer, reader *sql.DB, err err
 		return nil, nil, err
 	}
 	writer.SetMaxOpenConns(1)
-	if err = migrate(ctx, writer, goose.DialectSQLite3, goose.WithExcludeNames([]string{"0003_postgres.sql"})); err == nil {
+	if err = migrate(ctx, writer, goose.DialectSQLite3, goose.WithExcludeNames([]string{"0003_postgres.sql", "0005_postgres_latch.sql"})); err == nil {
 		reader, err = sql.Open("sqlite", source)
 	}
 	if err != nil {

@@ -29,14 +29,21 @@ func TestPostgreSQL(t *testing.T) {
 	}
 	suite(t, another)
 	s := another()
-	ctx, before := t.Context(), time.Now()
-	require.NoError(t, errors.Join(s.Latch(ctx, "a"), s.Latch(ctx, "a"), s.Arm(ctx, "a", before)))
-	require.Equal(t, []bool{true, false}, []bool{must(s.Latched(ctx, "a")), must(s.Latched(ctx, "b"))})
-	require.NoError(t, s.Arm(ctx, "a", time.Now()))
-	require.False(t, must(s.Latched(ctx, "a")))
+	ctx, a, b := t.Context(), s.StopsOf("a"), s.StopsOf("b")
+	latchOf := func(stops store.Stops) []any {
+		on, generation, err := stops.Latch(ctx)
+		return []any{on, generation, err}
+	}
+	require.NoError(t, errors.Join(a.PressLatch(ctx), a.PressLatch(ctx), a.ArmLatch(ctx, 1)))
+	require.Equal(t, []any{true, int64(2), nil}, latchOf(a))
+	require.Equal(t, []any{false, int64(0), nil}, latchOf(b))
+	require.NoError(t, a.ArmLatch(ctx, 2))
+	require.Equal(t, []any{false, int64(2), nil}, latchOf(a))
+	require.NoError(t, errors.Join(a.PressLatch(ctx), a.ArmLatch(ctx, 2)))
+	require.Equal(t, []any{true, int64(3), nil}, latchOf(a))
 
-	require.NoError(t, errors.Join(s.SetOwedStops(ctx, "a", "X", "old"), s.SetOwedStops(ctx, "a", "X", "new"), s.SettleOwedStops(ctx, "a", "X", "old")))
-	require.Equal(t, []map[string]string{{"X": "new"}, {}}, []map[string]string{must(s.OwedStops(ctx, "a")), must(s.OwedStops(ctx, "b"))})
+	require.NoError(t, errors.Join(a.SetOwedStop(ctx, "X", "old"), a.SetOwedStop(ctx, "X", "new"), a.SettleOwedStop(ctx, "X", "old")))
+	require.Equal(t, []map[string]string{{"X": "new"}, {}}, []map[string]string{must(a.OwedStops(ctx)), must(b.OwedStops(ctx))})
 }
 
 func must[T any](value T, err error) T {

@@ -158,7 +158,7 @@ func TestWithoutTheDatabaseStopWorksAndNothingIsGranted(t *testing.T) {
 	s.postgresWire.Restore()
 	s.awaitService(s.other)
 	eventually(t, "the latch is in the database", func() bool {
-		latched, _ := s.store.Latched(t.Context(), labTenant)
+		latched, _, _ := s.store.StopsOf(labTenant).Latch(t.Context())
 		return latched
 	})
 	s.home.end(syscall.SIGKILL)

@@ -44,7 +44,7 @@ devices:
 )
 
 var (
-	stopFrames   = []string{"55140000000000", "55090000000000", "55030000000000", "550400000000aa"}
+	stopFrames   = []string{"55030000000000", "55140000000000", "55090000000000", "550400000000aa"}
 	vibrateFor60 = object{"device": motorID, "primary_percent": 20, "duration_seconds": 60}
 	battery      = object{"device": boardID, "characteristic": "2a19"}
 )

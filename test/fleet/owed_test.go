@@ -40,7 +40,7 @@ func TestAStopOutlivesTheInstanceThatOwedIt(t *testing.T) {
 			require.Equal(s.t, false, send(s.other.address, s.owner, "POST /api/stop", nil).at("stopped", 0, "confirmed"))
 			signal(s.gateway, syscall.SIGCONT)
 			eventually(s.t, "it is settled", func() bool {
-				owed, err := s.store.OwedStops(s.t.Context(), labTenant)
+				owed, err := s.store.StopsOf(labTenant).OwedStops(s.t.Context())
 				return err == nil && len(owed) == 0
 			})
 			require.NotZero(s.t, s.stoppedAt())
@@ -76,7 +76,7 @@ func TestAStopOutlivesTheInstanceThatOwedIt(t *testing.T) {
 			s.other.start()
 			s.other.awaitReady()
 			eventually(s.t, "the database has it", func() bool {
-				latched, _ := s.store.Latched(s.t.Context(), labTenant)
+				latched, _, _ := s.store.StopsOf(labTenant).Latch(s.t.Context())
 				return latched
 			})
 		},

@@ -9,13 +9,13 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/gattkeeper/gattkeeper/internal/link"
+
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/ble/bletest"
-	"github.com/gattkeeper/gattkeeper/internal/guardian"
-	"github.com/gattkeeper/gattkeeper/internal/journal"
 	"github.com/gattkeeper/gattkeeper/internal/program"
 	"github.com/gattkeeper/gattkeeper/internal/radio/native"
 )
@@ -140,11 +140,12 @@ func TestALostLinkIsGivenUpWithoutWaitingForClose(t *testing.T) {
 func TestTheGuardianFindsADeviceAgainToStopIt(t *testing.T) {
 	onBoth(t, func(t *testing.T, f *fakeSystem, c *bletest.Central) {
 		frame := program.Frame{Endpoint: program.Endpoint{Service: ble.MustParseUUID("a0b10100-0000-4000-8000-00c0ffee0000"), Characteristic: bletest.Echo}, Value: []byte{0}}
-		j, owed := journal.Journal{Dir: t.TempDir()}, journal.Entry{Token: "t", Device: c.ID, Stop: []program.Frame{frame}}
-		require.NoError(t, j.Record(owed))
-		require.NoError(t, guardian.Rescue(c.Context(), c.Radio, j, owed))
+		l, release, err := link.Open(c.Context(), c.Radio, c.ID)
+		require.NoError(t, err)
+		defer release()
+		_, err = l.Stop([]program.Frame{frame}, 0)
+		require.NoError(t, err)
 		require.Equal(t, "00", f.device.WrittenHex()[0])
-		require.False(t, j.Has(c.ID))
 	})
 }
 

@@ -25,7 +25,7 @@ import (
 // The frames of profiles/svakom-st462a.yaml.
 const vibrateAt20 = "55030000010100"
 
-var stopFrames = []string{"55140000000000", "55090000000000", "55030000000000", "550400000000aa"}
+var stopFrames = []string{"55030000000000", "55140000000000", "55090000000000", "550400000000aa"}
 
 func isStop(hex string) bool { return slices.Contains(stopFrames, hex) }
 

@@ -1,0 +1,263 @@
+package output
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/journal"
+	"github.com/gattkeeper/gattkeeper/internal/latch"
+	"github.com/gattkeeper/gattkeeper/internal/link"
+)
+
+// Guardian stops what this process leaves running if it dies or hangs.
+type Guardian interface {
+	// Watch returns once the guardian holds the record of the journal in dir.
+	Watch(dir string, record Record) error
+	Release(token string)
+	// Err is why records are not being watched. It never waits.
+	Err() error
+}
+
+// Database is one owner's part of a database that machines share.
+type Database interface {
+	latch.Database
+	journal.Database
+}
+
+// Config is what a Set needs from its process.
+type Config struct {
+	// Dir holds the journal and the latch.
+	Dir string
+	// Database is nil on one machine. Guardian is nil where no program is played, or nothing could outlive the process.
+	Database Database
+	Guardian Guardian
+	// Reach connects for a stop that is owed. It returns a link for that alone, with what closes it, or else it
+	// attaches a link that the process keeps, and returns neither.
+	Reach func(context.Context, Record) (l *link.Link, release func(), err error)
+	// Stopped is told of each stop that is news, and Changed of each change to the journal. Either may be nil.
+	Stopped func(Report)
+	Changed func()
+}
+
+// Set is the supervisors of one owner's devices, in one process.
+type Set struct {
+	Config
+	journal *journal.Journal
+	latch   latch.Latch
+	life    context.Context
+	end     context.CancelFunc
+	tasks   sync.WaitGroup
+	// toShare counts the requests to bring the database up to date that have yet to be met.
+	toShare atomic.Int64
+
+	// mu is never held over I/O, nor taken by the holder of a supervisor's.
+	mu          sync.Mutex
+	supervisors map[string]*Supervisor
+	// routes has the one supervisor that may run programs on each physical device.
+	routes map[string]*Supervisor
+	// stoppedAt is the tick of the last stop of every device, and pressedAt that of the owner's last Stop.
+	stoppedAt, pressedAt Tick
+}
+
+// Open touches nothing yet. Shutdown and then Wait close it.
+func Open(config Config) *Set {
+	s := &Set{Config: config, latch: latch.NewFile(config.Dir), supervisors: map[string]*Supervisor{}, routes: map[string]*Supervisor{}}
+	s.journal = journal.New(config.Dir, config.Database)
+	if config.Database != nil {
+		s.latch = latch.NewShared(config.Dir, config.Database)
+	}
+	if s.Stopped == nil {
+		s.Stopped = func(Report) {}
+	}
+	s.life, s.end = context.WithCancel(context.Background())
+	return s
+}
+
+// Shutdown begins to stop every program, and admits nothing more. Stops still work.
+func (s *Set) Shutdown() {
+	s.end()
+	s.EndPrograms(ShuttingDown)
+}
+
+// Wait follows Shutdown, once every link has been detached and no method is in use.
+func (s *Set) Wait() { s.tasks.Wait() }
+
+// EndPrograms begins to stop every program of this process.
+func (s *Set) EndPrograms(why Reason) {
+	for _, v := range s.all() {
+		v.mu.Lock()
+		v.endLocked(v.run, Cause{Reason: why})
+		v.mu.Unlock()
+	}
+}
+
+// For returns a device's supervisor. One that has long had no link, and nothing to do, may be replaced by a new one.
+func (s *Set) For(device string) *Supervisor {
+	const crowded = 1024
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	id := ble.CanonicalID(device)
+	v := s.supervisors[id]
+	if v == nil {
+		if len(s.supervisors) >= crowded {
+			maps.DeleteFunc(s.supervisors, func(_ string, v *Supervisor) bool { return v.isForgettable() })
+		}
+		v = newSupervisor(s, device, s.stoppedAt)
+		s.supervisors[id] = v
+	}
+	v.lastUsed = time.Now()
+	return v
+}
+
+func (v *Supervisor) isForgettable() bool {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	return v.state.Phase == Idle && v.link == nil && v.state.Saved == v.state.Revision && time.Since(v.lastUsed) > time.Hour
+}
+
+func (s *Set) all() []*Supervisor {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Collect(maps.Values(s.supervisors))
+}
+
+func (s *Set) claimRoute(v *Supervisor) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	device := journal.Physical(v.device)
+	s.routes[device] = cmp.Or(s.routes[device], v)
+	return s.routes[device] == v
+}
+
+func (s *Set) releaseRoute(v *Supervisor) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.routes, journal.Physical(v.device))
+}
+
+// Ticket is for a request that arrived at tick.
+func (s *Set) Ticket(tick Tick) *Ticket {
+	logged, _ := s.journal.StopsLogged() // then it is 0, which is before every stop
+	return &Ticket{Tick: tick, logged: logged}
+}
+
+// objection is what this machine's files have against a request for a device. It has no Reason if they have nothing.
+func (s *Set) objection(ticket *Ticket, device string) Cause {
+	if s.life.Err() != nil {
+		return Cause{Reason: ShuttingDown}
+	}
+	if state, err := s.latch.Local(); err != nil {
+		return Cause{JournalFailed, err}
+	} else if state.On {
+		return Cause{Reason: OwnerStop}
+	}
+	if stopped, err := s.journal.StoppedSince(ticket.logged, device); err != nil {
+		return Cause{JournalFailed, err}
+	} else if stopped {
+		return Cause{Reason: RequestedElsewhere}
+	}
+	return Cause{}
+}
+
+// NoteGrantsChanged has every process check its programs against the grants before their next frame.
+func (s *Set) NoteGrantsChanged() {
+	_ = s.journal.NoteGrantsChanged() // without it, they still notice at their next check
+}
+
+// Driven reports whether Gattkeeper has ever had a record of the device.
+func (s *Set) Driven(device string) bool { return s.journal.Driven(device) }
+
+// Modified changes when a record or the latch does.
+func (s *Set) Modified() time.Time { return s.journal.Modified() }
+
+// Status is a device that is running, or may be. Its Phase is Running, Elsewhere, Untimed or Owed.
+type Status struct {
+	Record
+	Phase Phase
+}
+
+// Status lists those of every process, in order of device.
+func (s *Set) Status() (list []Status) {
+	for _, record := range s.records() {
+		if record.Device == "" {
+			list = append(list, Status{record, Owed})
+		} else {
+			s.For(record.Device)
+		}
+	}
+	for _, v := range s.all() {
+		if status := v.Status(); status.Phase != Idle {
+			list = append(list, status)
+		}
+	}
+	slices.SortStableFunc(list, func(a, b Status) int { return cmp.Compare(a.Device, b.Device) })
+	return list
+}
+
+// Status has the phase Idle if nothing is known to be on. It changes nothing.
+func (v *Supervisor) Status() Status {
+	elsewhere := v.lockedElsewhere()
+	found := v.set.journal.Find(v.device)
+	v.mu.Lock()
+	known, running, stale := Status{v.record, v.state.Phase}, v.run != nil, v.isStaleLocked(found)
+	known.Guarded = v.state.Guarded
+	inDoubt := known.Phase == Untimed || v.owesLocked() && !v.next.routine && !v.state.Blind
+	v.mu.Unlock()
+	switch {
+	case running:
+		return Status{known.Record, Running}
+	case !stale && phaseOf(found, false) != Idle:
+		return Status{*found, phaseOf(found, elsewhere)}
+	case !inDoubt || v.set.journal.WasStopped(known.Record):
+		return Status{Phase: Idle}
+	case known.Phase == Stopping:
+		known.Phase = Owed
+	}
+	return known
+}
+
+// Recover begins to send each stop that is owed and that match accepts. Wait waits for the first try, so that even the
+// shortest command makes it, unless the record is so old that its device would hold up every command.
+func (s *Set) Recover(match func(Record) bool) {
+	for _, status := range s.Status() {
+		if status.Phase != Owed || status.Unreadable != nil || !match(status.Record) {
+			continue
+		}
+		ctx := context.Background()
+		if time.Since(status.Deadline) > RetryFor {
+			ctx = s.life
+		}
+		v := s.For(status.Device)
+		s.tasks.Go(func() {
+			_ = v.refresh(ctx)             // a disk that cannot be written is no reason not to stop
+			_ = v.deliver(ctx, firstReach) // it is retried, and Status shows it
+		})
+	}
+}
+
+// Watch has this process take over, until Shutdown, the stops that other processes leave owed.
+func (s *Set) Watch() {
+	const every = time.Second
+	s.tasks.Go(func() {
+		ticker := time.NewTicker(every)
+		defer ticker.Stop()
+		for {
+			select {
+			case <-s.life.Done():
+				return
+			case <-ticker.C:
+			}
+			for _, status := range s.Status() {
+				if status.Device != "" && (status.Phase == Owed || status.Phase == Untimed) {
+					_ = s.For(status.Device).refresh(s.life) // what it finds owed is retried
+				}
+			}
+		}
+	})
+}
