@@ -85,7 +85,7 @@ func TestANewRequestTurnsOffWhatItNoLongerNames(t *testing.T) {
 		b.set("suck", 10, 2)
 		time.Sleep(time.Minute)
 		const suck = "550400000119aa"
-		require.Equal(t, slices.Concat([]string{vibrate1, vibrate0, suck, suck}, motorStop), b.received(motorID))
+		require.Equal(t, slices.Concat([]string{vibrate1, vibrate0, suck, suck}, []string{suck0, vibrate0, "55140000000000", "55090000000000"}), b.received(motorID))
 		require.Equal(t, []float64{1, 3.5}, b.timesOf(vibrate0), "the profile wants half a second after a motor is turned off")
 	})
 }
@@ -134,7 +134,11 @@ func TestWhatEachPatternSends(t *testing.T) {
 			onBench(t, "", func(t *testing.T, b bench) {
 				require.NoError(t, c.play(b))
 				time.Sleep(time.Minute)
-				require.Equal(t, slices.Concat(c.want, motorStop), b.received(motorID)[:len(c.want)+len(motorStop)])
+				stop := suckStop
+				if c.want[0] == vibrate1 {
+					stop = motorStop
+				}
+				require.Equal(t, slices.Concat(c.want, stop), b.received(motorID)[:len(c.want)+len(motorStop)])
 				b.requireStopped()
 			})
 		})
