@@ -68,7 +68,8 @@ func (c *call) withholdsStop(ctx context.Context, leaving bool) (bool, error) {
 }
 
 func (c *call) unconfirmedModel(assumed *profile.Profile) *ble.Error {
-	return ble.Errorf(ble.GuardDenied, "only its name suggests that %s is the model %s, so nothing is written to it until a grant has named that model",
+	return ble.Errorf(ble.GuardDenied,
+		"only its name suggests that %s is the model %s, so nothing is written to it until a grant has named that model",
 		c.device.ID, assumed.Name).With("assumed_profile", assumed.ID)
 }
 

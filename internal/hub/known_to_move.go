@@ -15,11 +15,13 @@ func (c *call) notDriven(profiles *profile.Set, table *ble.Table) error {
 	known := profiles.LockedBy(c.device, table)
 	if known == nil {
 		return ble.Errorf(ble.ConfigError, "no profile drives %s", c.device.ID).
-			WithHint("Inspect and read it with the diagnostics; `gattkeeper profiles list` shows what can be driven, and only the owner adds profiles.")
+			WithHint("Inspect and read it with the diagnostics; " +
+				"`gattkeeper profiles list` shows what can be driven, and only the owner adds profiles.")
 	}
 	return ble.Errorf(ble.ConfigError, "no profile drives %s, which may move or heat (profile %s: %s), so it is locked and not driven",
 		c.device.ID, known.ID, known.Name).With("profile", known.ID).
-		WithHint("It can still be inspected and read. Gattkeeper cannot stop it either, so use its own controls; only the owner adds profiles.")
+		WithHint("It can still be inspected and read. Gattkeeper cannot stop it either, so use its own controls; " +
+			"only the owner adds profiles.")
 }
 
 // checkLoweredClass refuses an owner's profile that treats the identified device as safer than a shipped profile knows
@@ -49,7 +51,8 @@ func (c *call) checkLoweredClass(ctx context.Context) error {
 	if err != nil || slices.Contains(current.unlocks, profile.LowerClassLock) {
 		return err
 	}
-	return ble.Errorf(ble.GuardDenied, "the owner's profile %s lowers the class of this device: %s", c.control.Profile.ID, strings.Join(lowers, "; ")).
+	return ble.Errorf(ble.GuardDenied, "the owner's profile %s lowers the class of this device: %s",
+		c.control.Profile.ID, strings.Join(lowers, "; ")).
 		With("lock", profile.LowerClassLock).With("profile", c.control.Profile.ID).With("expected_device", c.device.ID).
 		WithHint("The owner can raise the class in that profile or, if sure, run `gattkeeper grant %s %s`.",
 			shellSelector(c.device.ID), current.unlocking(profile.LowerClassLock))
@@ -71,5 +74,6 @@ func (c *call) checkNotLoweringClass(ctx context.Context, id string, unlocks []s
 		return err
 	}
 	return ble.Errorf(ble.GuardDenied, "the lock %s opens only at the command line, so nothing was changed", profile.LowerClassLock).
-		WithHint("If you are sure, run `gattkeeper grant %s %s` on the server.", shellSelector(id), current.unlocking(profile.LowerClassLock))
+		WithHint("If you are sure, run `gattkeeper grant %s %s` on the server.",
+			shellSelector(id), current.unlocking(profile.LowerClassLock))
 }

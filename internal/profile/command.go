@@ -40,8 +40,9 @@ func (c *commandSpec) Validate() error {
 	case c.Class == Benign && c.Lasts != nil:
 		return yamlfile.Invalid("only a body or hazard command has `lasts:`").WithHint("Remove it, or correct the class of %s.", c.Name)
 	case c.Lasts != nil && (*c.Lasts <= 0 || *c.Lasts > maxLasts):
-		return yamlfile.Invalid("`lasts:` must be above zero, and at most an hour").WithHint("Give the longest that the device moves, such as 3s.")
-	case c.Class == Benign && slices.ContainsFunc(c.Arguments, func(a *argumentSpec) bool { return cmp.Or(a.Strength, noStrength) != noStrength }):
+		return yamlfile.Invalid("`lasts:` must be above zero, and at most an hour").
+			WithHint("Give the longest that the device moves, such as 3s.")
+	case c.Class == Benign && slices.ContainsFunc(c.Arguments, (*argumentSpec).claimsStrength):
 		return yamlfile.Invalid("the command %s is benign, so no cap bounds its arguments", c.Name).
 			WithHint("Make its class body, or remove `strength:`.")
 	}

@@ -65,7 +65,8 @@ func (d *Device) belowClassOf(known *Profile) (clauses []string) {
 	}
 	check := func(kind, name string, class Class) {
 		if class.danger() < least.danger() {
-			clauses = append(clauses, fmt.Sprintf("its %s %s is %s, and the shipped profile %s knows the device as %s", kind, name, class, known.ID, least))
+			clauses = append(clauses, fmt.Sprintf("its %s %s is %s, and the shipped profile %s knows the device as %s",
+				kind, name, class, known.ID, least))
 		}
 	}
 	for _, o := range d.Outputs {
@@ -159,9 +160,11 @@ func CheckClass(p *Profile) error {
 	if len(clauses) == 0 {
 		return nil
 	}
-	return ble.Errorf(ble.GuardDenied, "%s lowers the class of a device that moves or heats: %s", p.File, strings.Join(withoutRepeats(clauses), "; ")).
+	return ble.Errorf(ble.GuardDenied, "%s lowers the class of a device that moves or heats: %s",
+		p.File, strings.Join(withoutRepeats(clauses), "; ")).
 		With("path", p.File).With("lock", LowerClassLock).
-		WithHint("Raise the class. As it is, the profile drives such a device only after `gattkeeper grant DEVICE --unlock %s`.", LowerClassLock)
+		WithHint("Raise the class. As it is, the profile drives such a device only after `gattkeeper grant DEVICE --unlock %s`.",
+			LowerClassLock)
 }
 
 // devicesOfRules makes up a device for each name that a rule gives, and for each name of others that it fits.

@@ -67,6 +67,8 @@ func (a *argumentSpec) span() (lowest, highest float64) {
 	return *a.Min, *a.Max
 }
 
+func (a *argumentSpec) claimsStrength() bool { return a.Strength != "" && a.Strength != noStrength }
+
 // unordered reports whether a is a choice whose numbers may be mere codes, so that any word may be the strongest.
 func (a *argumentSpec) unordered() bool { return a.Type == choiceArgument && a.Strength == "" }
 
