@@ -2,9 +2,12 @@ package auth
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"sync"
 	"time"
+
+	"github.com/gattkeeper/gattkeeper/internal/store"
 )
 
 const (
@@ -60,17 +63,40 @@ func (a *Authority) Run(ctx context.Context) {
 	var writer sync.WaitGroup
 	defer writer.Wait()
 	writer.Go(func() { a.keepHouse(ctx) })
-	seenTo := time.Now()
+	seenTo, abandoned := time.Now(), false
 	every(ctx, pollEvery, func() {
 		asked := time.Now()
 		revoked, err := a.store.RevokedSince(ctx, seenTo.Add(-repeatFor))
 		if err == nil { // otherwise every request reports it, and the next look misses nothing
 			seenTo = asked
+		} else if errors.Is(err, store.ErrReplaced) && !abandoned {
+			slog.Error("the database was deleted or replaced; restart the server, which can only stop things until then")
+			a.endWhatAllHaveRunning()
+			abandoned = true
 		}
 		for _, c := range revoked {
 			a.cutOff(c)
 		}
 	})
+}
+
+// endWhatAllHaveRunning is for a database from which no revocation can arrive any more.
+// It leaves sockets open, since a stop may need a bridge's.
+func (a *Authority) endWhatAllHaveRunning() {
+	if a.OnRevoked == nil {
+		return
+	}
+	known := map[string]Credential{}
+	a.mu.Lock()
+	for _, generation := range a.remembered {
+		for _, proof := range generation {
+			known[proof.ID] = proof.Credential
+		}
+	}
+	a.mu.Unlock()
+	for _, c := range known {
+		a.OnRevoked(c)
+	}
 }
 
 func (a *Authority) keepHouse(ctx context.Context) {

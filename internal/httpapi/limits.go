@@ -87,7 +87,7 @@ func (l *limits) allow(who auth.Proof) error {
 	case l.draining.Load():
 		return refusal(http.StatusServiceUnavailable, ble.DeviceUnavailable, "this instance is shutting down, so nothing was done", "Try again in a moment.").Retry()
 	case who.Outage != nil:
-		return databaseDown()
+		return databaseDown(who.Outage)
 	case !l.calls.Allow(who.ID):
 		return tooMany("this credential may make %v calls a second", l.perSecond)
 	// A browser's calls are not counted, so that agents cannot crowd out a revocation.

@@ -41,7 +41,11 @@ func (s *Store) openSQLite(ctx context.Context) (writer, reader *sql.DB, err err
 	if err != nil {
 		return nil, nil, errors.Join(err, writer.Close())
 	}
-	reader.SetMaxOpenConns(2)
+	reader.SetMaxOpenConns(3) // the watch keeps one
+	s.watch, err = watchFiles(ctx, s.name, reader)
+	if err != nil {
+		return nil, nil, errors.Join(err, reader.Close(), writer.Close())
+	}
 	return writer, reader, nil
 }
 

@@ -7,6 +7,7 @@ import (
 	"database/sql"
 	"embed"
 	"errors"
+	"fmt"
 	"io/fs"
 	"path/filepath"
 	"strconv"
@@ -31,8 +32,10 @@ type Store struct {
 
 	mu sync.Mutex
 	db *sql.DB
-	// reader serves the checks of credentials, so that a stop waits for no writer. It connects on first use.
-	reader     *sql.DB
+	// reader serves the checks of credentials, so that a stop waits for no writer.
+	reader *sql.DB
+	// watch is nil for PostgreSQL.
+	watch      *fileWatch
 	statements sync.Map
 	backlog    backlog
 }
@@ -67,7 +70,11 @@ func (s *Store) Close() error {
 	if s.db == nil {
 		return nil
 	}
-	return s.explain(context.Background(), errors.Join(s.reader.Close(), s.db.Close()))
+	closePools := func() error { return errors.Join(s.reader.Close(), s.db.Close()) }
+	if s.Shared() {
+		return s.explain(context.Background(), closePools())
+	}
+	return s.explain(context.Background(), s.watch.close(closePools))
 }
 
 // Ping reports whether the database answers.
@@ -97,11 +104,19 @@ func migrate(ctx context.Context, db *sql.DB, dialect goose.Dialect, options ...
 // ErrUnavailable is a cause of every failure of the database.
 var ErrUnavailable = errors.New("the database is unavailable")
 
+// ErrReplaced is the ErrUnavailable that lasts until a restart: the SQLite files are not the ones that were opened.
+var ErrReplaced = fmt.Errorf("%w: it was replaced", ErrUnavailable)
+
 // explain blames the caller's context, if that has ended.
 func (s *Store) explain(ctx context.Context, err error) error {
-	if err == nil || errors.Is(err, ErrUnavailable) {
+	switch {
+	case errors.Is(err, ErrReplaced):
+		return ble.Errorf(ble.ConfigError, "the database %s was deleted or replaced while this process was using it", s.name).
+			CausedBy(ErrReplaced).With("path", s.name).
+			WithHint("Restart Gattkeeper, then check its grants and tokens. Until then it can only stop things.")
+	case err == nil || errors.Is(err, ErrUnavailable):
 		return err
-	} else if ctx.Err() != nil {
+	case ctx.Err() != nil:
 		return ctx.Err()
 	}
 	failure := ble.Errorf(ble.ConfigError, "cannot use the database %s: %v", s.name, err).CausedBy(ErrUnavailable)
@@ -117,6 +132,9 @@ func (s *Store) explain(ctx context.Context, err error) error {
 // within runs one request under the time limit of a database across a network. SQLite has its own.
 func (s *Store) within(ctx context.Context, request func(context.Context) error) error {
 	if !s.Shared() {
+		if err := s.watch.check(); err != nil {
+			return s.explain(ctx, err)
+		}
 		return s.explain(ctx, request(ctx))
 	}
 	limited, cancel := context.WithTimeout(ctx, queryTimeout)
