@@ -51,8 +51,7 @@ func (s *Server) openBridge(r *request) error {
 	} else if err != nil {
 		return err
 	}
-	s.attach(r, attachment{Who: who})
-	return nil
+	return s.attach(r, attachment{Who: who})
 }
 
 // lendRadio gives `gattkeeper --server` what the diagnostics tools give an agent.
@@ -63,19 +62,26 @@ func (s *Server) lendRadio(r *request) error {
 	if err := s.limits.allow(r.who); err != nil {
 		return err
 	}
-	s.attach(r, attachment{r.who.Credential, true})
-	return nil
+	return s.attach(r, attachment{r.who.Credential, true})
 }
 
-func (s *Server) attach(r *request, a attachment) {
+func (s *Server) attach(r *request, a attachment) error {
+	// The socket outlives this request, so if it opens, only closing it ends the hold.
+	release := r.holdConnection()
+	if err := s.limits.connections.roomForStream(); err != nil {
+		release()
+		return err
+	}
 	socket, err := relay.Accept(r.w, r.Request)
 	if err != nil {
-		return // it has been answered
+		release()
+		return nil //nolint:nilerr // it has been answered
 	}
 	// If the home cannot be reached, it is better to be a second one for a while than to serve nobody.
 	if s.node == nil || s.node.PassSocket(context.WithoutCancel(r.Context()), a.Who.Tenant, cleanjson.Verbatim(a), socket) != nil {
 		s.attachHere(a, socket)
 	}
+	return nil
 }
 
 // attachHere returns at once.

@@ -43,6 +43,8 @@ type limits struct {
 	calls, tenants, listings, registrations *auth.Limiter
 	perSecond                               float64
 
+	connections *connections
+
 	// draining refuses new calls, while those that calling counts finish.
 	draining atomic.Bool
 	calling  atomic.Int64
@@ -51,12 +53,13 @@ type limits struct {
 	inProgress map[string]int
 }
 
-func newLimits(perSecond float64) *limits {
+func newLimits(perSecond float64, mostConnections int) *limits {
 	burst := max(int(5*perSecond), 1)
 	return &limits{
 		calls: auth.NewLimiter(perSecond, burst), tenants: auth.NewLimiter(tenantShare*perSecond, tenantShare*burst),
 		listings:      auth.NewLimiter(max(perSecond, DefaultCallsPerSecond), max(burst, 100)),
 		registrations: auth.NewLimiter(0.5, 30), perSecond: perSecond, inProgress: map[string]int{},
+		connections: newConnections(mostConnections),
 	}
 }
 
@@ -69,6 +72,9 @@ func tooMany(format string, args ...any) error {
 func (l *limits) admit(who auth.Proof) (done func(), err error) {
 	if err := l.allow(who); err != nil {
 		time.Sleep(refusalDelay + rand.N(2*refusalDelay)) // so that they do not all come back at once
+		return nil, err
+	}
+	if err := l.connections.roomForCall(who); err != nil {
 		return nil, err
 	}
 	release, err := l.occupy(who.ID, maxInProgress, "this credential already has %d calls in progress")

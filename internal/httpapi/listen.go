@@ -131,6 +131,8 @@ func newHTTPServer(handler http.Handler) *http.Server {
 func (s *Server) Serve(ctx context.Context, socket net.Listener) error {
 	var background sync.WaitGroup
 	defer background.Wait()
+	connections := s.limits.connections
+	socket = connections.bound(socket)
 	serving, hangUp := context.WithCancel(context.WithoutCancel(ctx))
 	defer hangUp()
 	background.Go(func() { s.authority.Run(serving) })
@@ -142,15 +144,16 @@ func (s *Server) Serve(ctx context.Context, socket net.Listener) error {
 		operator := newHTTPServer(s.operatorHandler())
 		defer operator.Close()
 		slog.Info("serving metrics and readiness", "address", s.operatorSocket.Addr().String())
-		background.Go(func() { _ = operator.Serve(s.operatorSocket) }) // a scraper notices if it fails
+		background.Go(func() { _ = operator.Serve(connections.bound(s.operatorSocket)) }) // a scraper notices if it fails
 	}
 
 	server := newHTTPServer(s)
 	server.BaseContext = func(net.Listener) context.Context { return serving }
+	server.ConnContext = withConnection
 	if s.network.certificate != nil {
 		server.TLSConfig = &tls.Config{GetCertificate: s.network.certificate.get}
 	} else if s.network.Domain != "" {
-		server.TLSConfig = s.network.automaticTLS(serving, &background)
+		server.TLSConfig = s.network.automaticTLS(serving, &background, connections)
 	}
 	failed := make(chan error, 1)
 	background.Go(func() {
@@ -176,17 +179,21 @@ func (s *Server) Serve(ctx context.Context, socket net.Listener) error {
 }
 
 // automaticTLS proves the domain on the server's own port if that is 443, and otherwise on port 80.
-func (n *network) automaticTLS(ctx context.Context, background *sync.WaitGroup) *tls.Config {
+func (n *network) automaticTLS(ctx context.Context, background *sync.WaitGroup, connections *connections) *tls.Config {
 	manager := &autocert.Manager{
 		Prompt: autocert.AcceptTOS, HostPolicy: autocert.HostWhitelist(n.Domain), Cache: autocert.DirCache(n.CertificateDir),
 		Client: &acme.Client{DirectoryURL: n.ACMEDirectory},
 	}
 	if *n.Port != httpsPort {
 		challenges := newHTTPServer(manager.HTTPHandler(http.RedirectHandler(n.origin, http.StatusFound)))
-		challenges.Addr, challenges.ReadTimeout = net.JoinHostPort(n.Host, "80"), bodyTimeout
+		challenges.ReadTimeout = bodyTimeout
 		context.AfterFunc(ctx, func() { _ = challenges.Close() })
 		background.Go(func() {
-			if err := challenges.ListenAndServe(); !errors.Is(err, http.ErrServerClosed) {
+			socket, err := new(net.ListenConfig).Listen(ctx, "tcp", net.JoinHostPort(n.Host, "80"))
+			if err == nil {
+				err = challenges.Serve(connections.bound(socket))
+			}
+			if !errors.Is(err, http.ErrServerClosed) {
 				slog.Warn("cannot listen on port 80; a certificate can be had only if port 443 leads here", "error", err)
 			}
 		})

@@ -116,6 +116,9 @@ func (s *Server) openSSE(r *request) error {
 	if r.Method == http.MethodHead {
 		return nil
 	}
+	if err := s.limits.connections.roomForStream(); err != nil {
+		return err
+	}
 	// A session that is opened in an outage can only ever stop things.
 	done, err := s.limits.occupy("streams of "+r.who.Tenant, maxTenantStreams, "this tenant already has %d SSE sessions; use /mcp")
 	if err != nil {

@@ -42,6 +42,7 @@ func (s *Server) operatorHandler() http.Handler {
 		up := map[bool]int{true: 1}
 		for name, value := range map[string]int{
 			"bridges": census.Bridges, "links": census.Links, "outputs_running": census.Outputs, "stops_unconfirmed": census.Unconfirmed, "tenants": census.Tenants,
+			"connections": s.limits.connections.count(), "connections_allowed": s.limits.connections.most,
 			"database_up": up[database], "redis_up": up[redis],
 		} {
 			metrics.WriteGaugeUint64(w, "gattkeeper_"+name, uint64(value))

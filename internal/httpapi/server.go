@@ -41,6 +41,8 @@ type Settings struct {
 	Redis, OperatorAddress string
 	// AuditDays is how long the audit log is kept, or 0 for ever.
 	AuditDays int
+	// MaxConnections is 0 except in tests, for as many as the limit on open files allows.
+	MaxConnections int
 	// DocumentClient is nil except in tests.
 	DocumentClient *http.Client
 }
@@ -75,7 +77,9 @@ type Server struct {
 // New takes the default tenant's hub and its database, which the caller closes after the server has ended.
 func New(home *hub.Hub, db *store.Store, settings Settings) (_ *Server, err error) {
 	s := &Server{
-		settings: settings, store: db, metrics: metrics.NewSet(), tenants: hub.NewTenants(home), authority: auth.New(db), limits: newLimits(settings.CallsPerSecond), mux: http.NewServeMux(),
+		settings: settings, store: db, metrics: metrics.NewSet(), tenants: hub.NewTenants(home), authority: auth.New(db),
+		limits: newLimits(settings.CallsPerSecond, cmp.Or(settings.MaxConnections, connectionsWithin(descriptorLimit()))),
+		mux:    http.NewServeMux(),
 	}
 	if s.network, err = settings.check(); err != nil {
 		return nil, err
@@ -180,9 +184,16 @@ func (s *Server) serveRoute(route route, w http.ResponseWriter, plain *http.Requ
 		if err := s.authenticate(r, route); err != nil {
 			return err
 		}
-		checked := time.Now()
+		checked, proven := time.Now(), r.who.ID != ""
+		if proven {
+			r.trustConnection()
+		}
 		if err := r.readBody(route.audience); err != nil {
 			return err
+		}
+		if proven {
+			release := r.holdConnection()
+			defer release()
 		}
 		// A body that was held back must not carry a credential past its revocation.
 		if time.Since(checked) > recheckAfter {
