@@ -4,6 +4,7 @@ package main
 
 import (
 	"bytes"
+	"database/sql"
 	"encoding/hex"
 	"encoding/json"
 	"net/http"
@@ -13,7 +14,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/require"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble/bletest"
@@ -30,6 +30,8 @@ type released struct {
 	database string
 	// tokens holds each token by its name.
 	tokens map[string]string
+	// driver and source are for database/sql.
+	driver, source string
 }
 
 func copyReleased(t *testing.T, database string) released {
@@ -46,8 +48,18 @@ func (r released) read(name string) []byte {
 	return content
 }
 
+// execute is for preparing the database before the program has opened it.
+func (r released) execute(statements string) {
+	db, err := sql.Open(r.driver, r.source)
+	require.NoError(r.t, err)
+	_, err = db.ExecContext(r.t.Context(), statements)
+	require.NoError(r.t, err)
+	require.NoError(r.t, db.Close())
+}
+
 func releasedOnSQLite(t *testing.T) released {
 	r := copyReleased(t, "sqlite")
+	r.driver, r.source = "sqlite", r.path("data/gattkeeper.db")
 	for _, pattern := range []string{"data/outputs/default/*.json", "data/outputs/default/raw/*.json"} {
 		records, err := filepath.Glob(r.path(pattern))
 		require.NoError(t, err)
@@ -63,13 +75,9 @@ func releasedOnSQLite(t *testing.T) released {
 func releasedOnPostgres(t *testing.T) released {
 	r := copyReleased(t, "postgres")
 	require.NoError(t, os.RemoveAll(r.path("data")))
-	url := testenv.Postgres(t).URL
-	conn, err := pgx.Connect(t.Context(), url)
-	require.NoError(t, err)
-	_, err = conn.Exec(t.Context(), string(r.read("postgres/dump.sql")))
-	require.NoError(t, err)
-	require.NoError(t, conn.Close(t.Context()))
-	r.variables = []string{"GATTKEEPER_DATABASE=" + url, "GATTKEEPER_RADIO=none"}
+	r.driver, r.source = "pgx", testenv.Postgres(t).URL
+	r.execute(string(r.read("postgres/dump.sql")))
+	r.variables = []string{"GATTKEEPER_DATABASE=" + r.source, "GATTKEEPER_RADIO=none"}
 	return r
 }
 
@@ -224,4 +232,27 @@ func TestAReleasedCaptureAndWorkflowStillRun(t *testing.T) {
 	require.Contains(t, read, "1.4.2")
 	r.run(0, "run", "workflow.yaml", "--radio", "replay:band.blea.jsonl")
 	r.run(0, "run", "workflow.yaml", "--radio", "demo")
+}
+
+func TestAReleasedSignInsTokenGetsATimeToLapseAndIsFoundByEmail(t *testing.T) {
+	for name, open := range map[string]func(*testing.T) released{"SQLite": releasedOnSQLite, "PostgreSQL": releasedOnPostgres} {
+		t.Run(name, func(t *testing.T) {
+			r := open(t)
+			// The release clears a session away after a day, which leaves the address in the audit log alone.
+			r.execute(`DELETE FROM credentials WHERE kind = 'session'`)
+			require.Regexp(t, `ada@example.com +u-1001 +u-1001`, r.run(0, "token", "find", "ADA@example.com"))
+			r.serve()
+			bletest.Eventually(t, "the token has a time to lapse", func() bool {
+				return strings.Contains(r.requireStatus(http.StatusOK, r.tokens["signed in"], "GET /api/tokens"), `"lapses":"`)
+			})
+			require.NotContains(t, r.run(0, "token", "list", "--json"), `"lapses":"`, "the operator's own tokens never lapse")
+
+			require.Contains(t, r.run(7, "token", "revoke", "--all"), "--tenant")
+			require.Contains(t, r.run(7, "token", "revoke", "--tenant", "u-1001"), "exactly one way")
+			require.Contains(t, r.run(7, "token", "revoke", "--tenant", "u-1001", "--user", "bo"), "nothing was revoked")
+			require.Contains(t, r.run(0, "token", "revoke", "--tenant", "u-1001", "--all"), "(signed in)")
+			r.requireStatus(http.StatusUnauthorized, r.tokens["signed in"], "GET /api/status")
+			r.requireStatus(http.StatusOK, r.tokens["my owner"], "GET /api/status")
+		})
+	}
 }

@@ -109,6 +109,9 @@ func (a *Authority) keepHouse(ctx context.Context) {
 		}
 		if time.Since(swept) > sweepEvery {
 			swept = time.Now()
+			if err := a.store.SetMissingLapses(ctx, SoleUser, expiry(LapseAfter)); err != nil && ctx.Err() == nil {
+				slog.Warn("credentials from an earlier version have no time to lapse yet; trying again in an hour", "error", err)
+			}
 			if err := a.store.SweepCredentials(ctx, swept.Add(-sweepEvery)); err != nil && ctx.Err() == nil {
 				slog.Warn("expired credentials were not cleared away", "error", err)
 			}

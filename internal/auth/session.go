@@ -5,6 +5,8 @@ import (
 	"crypto/rand"
 	"strings"
 	"time"
+
+	"github.com/gattkeeper/gattkeeper/internal/store"
 )
 
 // How long a sign-in link, and a browser's session, last.
@@ -13,6 +15,9 @@ const (
 	SessionLifetime = 30 * 24 * time.Hour
 	// providerSessionLifetime is shorter, so that someone whom the provider has removed is soon out.
 	providerSessionLifetime = 24 * time.Hour
+	// LapseAfter is how long after someone's last sign-in through the provider every credential of theirs ends.
+	// The provider does not say when it removes someone, so their staying away is the only sign.
+	LapseAfter = 30 * 24 * time.Hour
 )
 
 // Browser is what a signed-in browser holds. On plain HTTP it sends a cookie to every
@@ -63,8 +68,12 @@ func (a *Authority) SignIn(ctx context.Context, secret string) (Browser, error) 
 	return a.open(ctx, session, within(SessionLifetime, end))
 }
 
-// SignInAs is for someone whom a provider has vouched for.
+// SignInAs is for someone whom a provider has vouched for. Nothing else puts off the lapse of their credentials.
 func (a *Authority) SignInAs(ctx context.Context, tenant, user, name string) (Browser, error) {
+	signIn := store.SignIn{Tenant: tenant, User: user, Name: CleanName(name), At: time.Now(), LapsesAt: expiry(LapseAfter)}
+	if err := a.store.NoteSignIn(ctx, signIn); err != nil {
+		return Browser{}, err
+	}
 	session, err := a.Create(ctx, Holder{Tenant: tenant, User: user}.Credential(Owner, Session, name), providerSessionLifetime)
 	if err != nil {
 		return Browser{}, err

@@ -20,11 +20,13 @@ type Holder struct {
 	Parent string
 	// Until is when their own credential expires, or zero.
 	Until time.Time
+	// LapsesAt is when it, and whatever they make, ends unless they sign in through the provider again, or zero.
+	LapsesAt time.Time
 }
 
 // HolderOf is the owner who has shown c.
 func HolderOf(c Credential) Holder {
-	by := Holder{c.Tenant, c.User, Label(c), c.Parent, c.ExpiresAt}
+	by := Holder{c.Tenant, c.User, Label(c), c.Parent, c.ExpiresAt, c.LapsesAt}
 	if c.Kind == Token {
 		by.Parent = c.ID
 	}
@@ -33,7 +35,7 @@ func HolderOf(c Credential) Holder {
 
 // Credential is a new one of the holder's, for Create.
 func (by Holder) Credential(role, kind, name string) Credential {
-	return Credential{Tenant: by.Tenant, User: by.User, Parent: by.Parent, Role: role, Kind: kind, Name: name}
+	return Credential{Tenant: by.Tenant, User: by.User, Parent: by.Parent, Role: role, Kind: kind, Name: name, LapsesAt: by.LapsesAt}
 }
 
 // SoleUser is the user of a tenant that nobody signs in to through a provider.
@@ -66,16 +68,22 @@ type Listed struct {
 	Created  string  `json:"created"`
 	LastUsed *string `json:"last_used"`
 	Expires  *string `json:"expires"`
+	// Lapses is when it ends unless the person who made it signs in through the provider again.
+	Lapses *string `json:"lapses"`
+}
+
+func timestampOrNull(t time.Time) *string {
+	if t.IsZero() {
+		return nil
+	}
+	return new(ble.Timestamp(t))
 }
 
 func listed(c Credential) Listed {
-	orNull := func(t time.Time) *string {
-		if t.IsZero() {
-			return nil
-		}
-		return new(ble.Timestamp(t))
+	return Listed{
+		ID: c.ID, Name: c.Name, Role: c.Role, Kind: c.Kind, Created: ble.Timestamp(c.CreatedAt),
+		LastUsed: timestampOrNull(c.UsedAt), Expires: timestampOrNull(c.ExpiresAt), Lapses: timestampOrNull(c.LapsesAt),
 	}
-	return Listed{c.ID, c.Name, c.Role, c.Kind, ble.Timestamp(c.CreatedAt), orNull(c.UsedAt), orNull(c.ExpiresAt)}
 }
 
 // NewToken is the only time that a token is shown.

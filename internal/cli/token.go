@@ -3,9 +3,12 @@ package cli
 import (
 	"cmp"
 	"os"
+	"slices"
 
 	"github.com/gattkeeper/gattkeeper/internal/auth"
+	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/httpapi"
+	"github.com/gattkeeper/gattkeeper/internal/hub"
 )
 
 type tokenCommand struct {
@@ -13,13 +16,14 @@ type tokenCommand struct {
 
 	Create tokenCreateCommand `cmd:"" help:"Print a new bearer token. It cannot be shown again."`
 	List   tokenListCommand   `cmd:"" help:"List the tokens, signed-in browsers and connected apps."`
-	Revoke tokenRevokeCommand `cmd:"" help:"Revoke one, which also ends its streams and outputs."`
+	Find   tokenFindCommand   `cmd:"" help:"Find the tenant of someone who signs in through a provider."`
+	Revoke tokenRevokeCommand `cmd:"" help:"Revoke one, or all of someone's, which also ends their streams and outputs."`
 	Link   tokenLinkCommand   `cmd:"" help:"Print a link that signs one browser in as the owner."`
 }
 
 func (*tokenCommand) Help() string {
 	return "They count at once in a running server. Only a hash of each is stored.\n\n" +
-		examples("token create --role agent --name laptop", "token list", "token link")
+		examples("token create --role agent --name laptop", "token list", "token find ada@example.com", "token link")
 }
 
 // AfterApply is a kong hook.
@@ -65,22 +69,75 @@ func (*tokenListCommand) Run(a *app, token *tokenCommand) error {
 			a.println(plain("There are none. `gattkeeper token create --role agent` makes one."))
 			return
 		}
-		rows := [][]span{heading("ID", "NAME", "ROLE", "KIND", "LAST USED", "EXPIRES")}
+		rows := [][]span{heading("ID", "NAME", "ROLE", "KIND", "LAST USED", "EXPIRES", "LAPSES")}
 		for _, t := range list.Tokens {
 			rows = append(rows, []span{
-				plain("%s", t.ID), strong("%s", t.Name), plain("%s", t.Role), plain("%s", t.Kind), plain("%s", orDash(t.LastUsed, "")), plain("%s", orDash(t.Expires, "")),
+				plain("%s", t.ID), strong("%s", t.Name), plain("%s", t.Role), plain("%s", t.Kind),
+				plain("%s", orDash(t.LastUsed, "")), plain("%s", orDash(t.Expires, "")), plain("%s", orDash(t.Lapses, "")),
 			})
 		}
 		a.printTable(rows)
 	})
 }
 
+type tokenFindCommand struct {
+	Email string `arg:"" help:"Their email address or part of it, in any letter case; or a whole tenant or user."`
+	jsonFlag
+}
+
+func (c *tokenFindCommand) Run(a *app, token *tokenCommand) error {
+	if token.Tenant != hub.DefaultTenant {
+		return ble.Errorf(ble.ConfigError, "token find looks in every tenant").WithHint("Leave --tenant out.")
+	}
+	list, err := auth.New(a.store()).FindPeople(a.ctx, c.Email)
+	return a.report(list, err, func() {
+		if len(list.People) == 0 {
+			a.println(plain("Nobody who has signed in matches. Try part of the address, or their id at the provider."))
+			return
+		}
+		rows := [][]span{heading("NAME", "TENANT", "USER", "CREDENTIALS", "LAST SIGN-IN", "LAPSES")}
+		for _, p := range list.People {
+			rows = append(rows, []span{
+				strong("%s", p.Name), plain("%s", p.Tenant), plain("%s", ble.CleanText(p.User)), plain("%d", p.Credentials),
+				plain("%s", orDash(p.LastSignIn, "")), plain("%s", orDash(p.Lapses, "")),
+			})
+		}
+		a.printTable(rows)
+		a.println(plain("`gattkeeper token revoke --tenant TENANT --user USER` ends someone's credentials."))
+	})
+}
+
 type tokenRevokeCommand struct {
-	ID string `arg:"" help:"Its id in the list, or the token itself."`
+	ID   string `arg:"" optional:"" help:"Its id in the list, or the token itself."`
+	User string `placeholder:"ID" help:"Revoke every credential that this user has in the tenant, as token find names them."`
+	All  bool   `help:"Revoke every credential of the tenant."`
 	jsonFlag
 }
 
 func (c *tokenRevokeCommand) Run(a *app, token *tokenCommand) error {
+	choices := []bool{c.ID != "", c.User != "", c.All}
+	chosen := slices.DeleteFunc(choices, func(given bool) bool { return !given })
+	switch {
+	case len(chosen) != 1:
+		return ble.Errorf(ble.ConfigError, "say what to revoke in exactly one way").
+			WithHint("Give an id from `gattkeeper token list`, or --user, or --all.")
+	case c.ID != "":
+		return c.revokeOne(a, token)
+	case token.Tenant == hub.DefaultTenant:
+		// A forgotten --tenant would otherwise end the operator's own tokens, and with them their gateways' grants.
+		return ble.Errorf(ble.ConfigError, "--user and --all are not for the operator's own tenant").
+			WithHint("Name another with --tenant, or revoke these one by one.")
+	}
+	revoked, err := auth.New(a.store()).RevokeAll(a.ctx, shellHolder(token.Tenant), c.User)
+	return a.report(revoked, err, func() {
+		for _, t := range revoked.Tokens {
+			a.println(plain("Revoked %s (%s).", t.ID, t.Name))
+		}
+		a.println(plain("Whoever the provider still accepts can sign in again."))
+	})
+}
+
+func (c *tokenRevokeCommand) revokeOne(a *app, token *tokenCommand) error {
 	revoked, err := auth.New(a.store()).RevokeToken(a.ctx, shellHolder(token.Tenant), c.ID)
 	return a.report(revoked, err, func() { a.println(plain("Revoked %s (%s).", revoked.ID, revoked.Name)) })
 }

@@ -15,6 +15,8 @@ type Credential struct {
 	// Parent is a credential whose revocation revokes this one too.
 	Parent                       string
 	CreatedAt, ExpiresAt, UsedAt time.Time
+	// LapsesAt is when it ends unless its user signs in through the provider again. It is kept with their SignIn.
+	LapsesAt time.Time
 }
 
 // Secret is the hash of something that proves a credential, for one purpose.
@@ -45,20 +47,24 @@ func toMillis(t time.Time) int64 {
 func now() int64 { return time.Now().UnixMilli() }
 
 const (
-	selectCredential = `SELECT c.id, c.tenant, c.user_id, c.role, c.kind, c.name, c.client_id, c.audience, c.parent_id, c.created_at, c.expires_at, c.used_at`
+	selectCredential = `SELECT c.id, c.tenant, c.user_id, c.role, c.kind, c.name, c.client_id, c.audience, c.parent_id, c.created_at, c.expires_at, c.used_at, p.lapses_at`
+	withLapse        = ` LEFT JOIN sign_ins p ON p.tenant = c.tenant AND p.user_id = c.user_id`
 	// isLive takes the time as $2.
-	isLive = `c.revoked_at = 0 AND (c.expires_at = 0 OR c.expires_at > $2)`
+	isLive = `c.revoked_at = 0 AND (c.expires_at = 0 OR c.expires_at > $2) AND (COALESCE(p.lapses_at, 0) = 0 OR p.lapses_at > $2)`
 )
 
 func (c *Credential) columns() []any {
-	return []any{&c.ID, &c.Tenant, &c.User, &c.Role, &c.Kind, &c.Name, &c.ClientID, &c.Audience, &c.Parent, millis{&c.CreatedAt}, millis{&c.ExpiresAt}, millis{&c.UsedAt}}
+	return []any{
+		&c.ID, &c.Tenant, &c.User, &c.Role, &c.Kind, &c.Name, &c.ClientID, &c.Audience, &c.Parent,
+		millis{&c.CreatedAt}, millis{&c.ExpiresAt}, millis{&c.UsedAt}, millis{&c.LapsesAt},
+	}
 }
 
 func (s *Store) credentials(ctx context.Context, where string, args ...any) (list []Credential, err error) {
 	err = s.query(ctx, func(row *sql.Rows) error {
 		list = append(list, Credential{})
 		return row.Scan(list[len(list)-1].columns()...)
-	}, selectCredential+` FROM credentials c WHERE `+where+` ORDER BY c.created_at, c.id`, args...)
+	}, selectCredential+` FROM credentials c`+withLapse+` WHERE `+where+` ORDER BY c.created_at, c.id`, args...)
 	return list, err
 }
 
@@ -78,9 +84,16 @@ func (s *Store) RevokedSince(ctx context.Context, since time.Time) ([]Credential
 	return s.credentials(ctx, `c.revoked_at >= $1`, toMillis(since))
 }
 
-// Expired lists, across tenants, those that have expired and are not yet revoked.
+// Expired lists, across tenants, those that have expired or lapsed, and are not yet revoked.
 func (s *Store) Expired(ctx context.Context) ([]Credential, error) {
-	return s.credentials(ctx, `c.revoked_at = 0 AND c.expires_at BETWEEN 1 AND $1`, now())
+	// Each of the two queries has an index, which one with OR would not use.
+	expired, err := s.credentials(ctx, `c.revoked_at = 0 AND c.expires_at BETWEEN 1 AND $1`, now())
+	if err != nil {
+		return nil, err
+	}
+	lapsed, err := s.credentials(ctx, `c.id IN (SELECT l.id FROM sign_ins i CROSS JOIN credentials l
+		WHERE i.lapses_at BETWEEN 1 AND $1 AND l.tenant = i.tenant AND l.user_id = i.user_id AND l.revoked_at = 0)`, now())
+	return append(expired, lapsed...), err
 }
 
 // Revoke ends a credential and its descendants.
@@ -106,7 +119,7 @@ func (s *Store) FindSecret(ctx context.Context, hash string) (c Credential, secr
 	err = s.query(ctx, func(row *sql.Rows) error {
 		return row.Scan(append(c.columns(), &secret.Hash, &secret.Purpose, &secret.Terms, millis{&secret.ExpiresAt}, millis{&secret.SpentAt})...)
 	}, selectCredential+`, s.hash, s.purpose, s.terms, s.expires_at, s.spent_at
-		FROM secrets s JOIN credentials c ON c.id = s.credential_id AND c.tenant = s.tenant
+		FROM secrets s JOIN credentials c ON c.id = s.credential_id AND c.tenant = s.tenant`+withLapse+`
 		WHERE s.hash = $1 AND (s.expires_at = 0 OR s.expires_at > $2) AND `+isLive, hash, now())
 	return c, secret, err
 }
@@ -127,12 +140,15 @@ func (s *Store) SpendWithSiblings(ctx context.Context, c Credential, secret Secr
 		AND EXISTS (SELECT 1 FROM secrets WHERE hash = $5 AND spent_at = 0)`, c.Tenant, c.ID, secret.Purpose, now(), secret.Hash, toMillis(keepUntil))
 }
 
-// SweepCredentials deletes what ended before a time, and the clients that have had no grant for a year.
+// SweepCredentials deletes what ended before a time, the sign-ins that have lapsed and left nothing,
+// and the clients that have had no grant for a year.
 func (s *Store) SweepCredentials(ctx context.Context, before time.Time) error {
 	const ended = `revoked_at BETWEEN 1 AND $1`
 	return s.commit(ctx, []string{
 		`DELETE FROM secrets WHERE expires_at BETWEEN 1 AND $1 OR credential_id IN (SELECT id FROM credentials WHERE ` + ended + `)`,
 		`DELETE FROM credentials WHERE ` + ended,
+		`DELETE FROM sign_ins WHERE lapses_at BETWEEN 1 AND $1
+			AND NOT EXISTS (SELECT 1 FROM credentials c WHERE c.tenant = sign_ins.tenant AND c.user_id = sign_ins.user_id)`,
 		`DELETE FROM clients WHERE approved_at > 0 AND approved_at + 31536000000 < $1 AND id NOT IN (SELECT client_id FROM credentials)`,
 	}, toMillis(before))
 }

@@ -57,6 +57,7 @@ func suite(t *testing.T, another func() *store.Store) {
 	writer, reader := another(), another()
 	for name, test := range map[string]func(t *testing.T, writer, reader *store.Store, tenant string){
 		"grants": grants, "renames": renames, "devices": devices, "claims": claims, "audit": audit, "signals": signals, "credentials": credentials, "secrets": secrets, "clients": clients,
+		"sign-ins": signIns,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, writer, reader, name) })
 	}

@@ -1,0 +1,61 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"time"
+)
+
+// SignIn is someone's latest sign-in through a provider.
+type SignIn struct {
+	Tenant, User, Name string
+	// At is zero for a sign-in from before they were recorded.
+	At time.Time
+	// LapsesAt is when every credential of this user in this tenant ends.
+	LapsesAt time.Time
+}
+
+// NoteSignIn moves the user's lapse on. What has lapsed already stays ended, even if no server was running to revoke it.
+func (s *Store) NoteSignIn(ctx context.Context, in SignIn) error {
+	return s.commit(ctx, []string{
+		`UPDATE credentials SET revoked_at = $3 WHERE tenant = $1 AND user_id = $2 AND revoked_at = 0
+			AND EXISTS (SELECT 1 FROM sign_ins WHERE tenant = $1 AND user_id = $2 AND lapses_at BETWEEN 1 AND $3)`,
+		`INSERT INTO sign_ins (tenant, user_id, signed_in_at, name, lapses_at) VALUES ($1, $2, $3, $4, $5)
+			ON CONFLICT (tenant, user_id) DO UPDATE SET signed_in_at = $3, name = $4, lapses_at = $5`,
+	}, in.Tenant, in.User, toMillis(in.At), in.Name, toMillis(in.LapsesAt))
+}
+
+// SetMissingLapses is for credentials that an earlier version made, which may still be running beside this one.
+// It leaves out those of localUser, whom no provider vouches for.
+func (s *Store) SetMissingLapses(ctx context.Context, localUser string, lapsesAt time.Time) error {
+	if err := s.exec(ctx, `UPDATE sign_ins SET lapses_at = $1 WHERE lapses_at = 0`, toMillis(lapsesAt)); err != nil {
+		return err
+	}
+	return s.exec(ctx, `INSERT INTO sign_ins (tenant, user_id, name, signed_in_at, lapses_at)
+		SELECT c.tenant, c.user_id, MAX(CASE WHEN c.kind = 'session' AND c.name <> 'browser' THEN c.name ELSE '' END), 0, CAST($2 AS BIGINT)
+		FROM credentials c`+withLapse+` WHERE p.tenant IS NULL AND c.user_id <> $1 AND c.revoked_at = 0
+		GROUP BY c.tenant, c.user_id ON CONFLICT (tenant, user_id) DO NOTHING`, localUser, toMillis(lapsesAt))
+}
+
+// FindSignIns is the operator's, across tenants. It gives those whose name holds text, in any letter case,
+// or whose tenant or user is text.
+func (s *Store) FindSignIns(ctx context.Context, text string) (found []SignIn, err error) {
+	err = s.query(ctx, func(row *sql.Rows) error {
+		var in SignIn
+		err := row.Scan(&in.Tenant, &in.User, &in.Name, millis{&in.At}, millis{&in.LapsesAt})
+		found = append(found, in)
+		return err
+	}, `SELECT tenant, user_id, name, signed_in_at, lapses_at FROM sign_ins
+		WHERE tenant = $1 OR user_id = $1 OR replace(lower(name), lower($1), '') <> lower(name) ORDER BY name, tenant, user_id`, text)
+	return found, err
+}
+
+// RevokeAll ends every credential of a user, or with "" of the whole tenant. The lapse comes forward to now,
+// so that a credential which one of them is making at this moment is ended too.
+func (s *Store) RevokeAll(ctx context.Context, tenant, user string) error {
+	const whose = `tenant = $1 AND ($2 = '' OR user_id = $2)`
+	return s.commit(ctx, []string{
+		`UPDATE sign_ins SET lapses_at = $3 WHERE ` + whose,
+		`UPDATE credentials SET revoked_at = $3 WHERE revoked_at = 0 AND ` + whose,
+	}, tenant, user, now())
+}
