@@ -76,37 +76,29 @@ func (in *installation) newToken(role string) string {
 	return strings.TrimSpace(in.run(0, "token", "create", "--role", role))
 }
 
-// start runs a command until end is called, or the test ends. A failed test shows what it printed.
-func (in *installation) start(command *exec.Cmd) (end func()) {
+// start runs a command until the test ends. A failed test shows what it printed.
+func (in *installation) start(command *exec.Cmd) {
 	said := &bytes.Buffer{}
 	command.Stdout, command.Stderr = said, said
 	command.Cancel = func() error { return command.Process.Signal(syscall.SIGTERM) }
 	command.WaitDelay = 30 * time.Second
 	require.NoError(in.t, command.Start())
-	end = func() {
-		_ = command.Cancel() // it may have ended already
-		_ = command.Wait()
-	}
 	in.t.Cleanup(func() {
-		end()
+		_ = command.Wait() // the end of the test's context has signalled it
 		if in.t.Failed() {
 			in.t.Logf("%s printed:\n%s", command.Args, said)
 		}
 	})
-	return end
 }
 
-func (in *installation) serve(args ...string) (end func()) {
-	return in.startServer(in.command(append([]string{"serve"}, args...)...))
-}
+func (in *installation) serve() { in.startServer(in.command("serve")) }
 
-func (in *installation) startServer(command *exec.Cmd) (end func()) {
+func (in *installation) startServer(command *exec.Cmd) {
 	port := testenv.FreePort(in.t)
 	in.origin = "http://127.0.0.1:" + port
 	command.Env = append(command.Env, "GATTKEEPER_PORT="+port)
-	end = in.start(command)
+	in.start(command)
 	testenv.AwaitPort(in.t, port)
-	return end
 }
 
 // request takes a route such as "GET /api/status". Each one has a connection of its own.

@@ -53,7 +53,8 @@ func forTenant(err error) error {
 
 func databaseDown(cause error) error {
 	if errors.Is(cause, store.ErrReplaced) {
-		return refusal(http.StatusServiceUnavailable, ble.DeviceUnavailable, "the server's database was deleted or replaced while it was running",
+		return refusal(http.StatusServiceUnavailable, ble.DeviceUnavailable,
+			"the server's database was deleted or replaced while it was running",
 			"Ask the operator to restart the server; stopping still works.")
 	}
 	return refusal(http.StatusServiceUnavailable, ble.DeviceUnavailable, "the server cannot reach its database", "Try again shortly; stopping still works.").Retry()
