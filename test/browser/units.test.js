@@ -2,33 +2,31 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
-import { setImmediate as settle } from "node:timers/promises";
 
 import { fullUUID } from "../../internal/web/console/bridge/protocol.js";
 import { Queue } from "../../internal/web/console/bridge/queue.js";
 import { Runner } from "../../internal/web/console/bridge/runner.js";
+import { initial, next, permits, refuses } from "../../internal/web/console/bridge/state.js";
 import { Batches, Latest } from "../../internal/web/console/bridge/values.js";
+import { fakeClock } from "./clock.js";
 
-function fakeClock() {
-  let now = 0;
-  const timers = new Set();
-  return {
-    now: () => now,
-    after(ms, act) {
-      const timer = { at: now + ms, act };
-      timers.add(timer);
-      return () => timers.delete(timer);
-    },
-    async runOut() {
-      for (await settle(); timers.size > 0; await settle()) {
-        const next = [...timers].reduce((a, b) => (b.at < a.at ? b : a));
-        timers.delete(next);
-        now = next.at;
-        next.act();
-      }
-    },
-  };
-}
+test("the state machine makes every transition that the Go one does", () => {
+  const table = JSON.parse(readFileSync(new URL("../../internal/output/testdata/transitions.json", import.meta.url)));
+  assert.ok(table.length > 0);
+  for (const row of table) {
+    // The table leaves out what is zero or false. A frozen state shows that the function is pure.
+    const state = Object.freeze({ ...initial, ...row.state });
+    const asks = ["start", "write"].includes(row.event.kind);
+    const got = { ...next(state, row.event), refusal: asks ? refuses(state, row.event) : "" };
+    const expected = { state: { ...initial, ...row.next }, effects: row.effects ?? [], refusal: row.refusal ?? "" };
+    assert.deepEqual(got, expected, `${JSON.stringify(row)} gave ${JSON.stringify(got)}`);
+  }
+});
+
+test("a frame is permitted only once its record is saved, and until a stop overtakes it", () => {
+  const state = { ...initial, phase: "untimed", linked: true, revision: 2, saved: 1, oldest: 5 };
+  assert.deepEqual([permits(state, 5, 1), permits(state, 5, 2), permits(state, 4, 1)], [true, false, false]);
+});
 
 // The Go runner passes the same cases. The device takes 200 ms for each write.
 for (const { name, program, cutAtMs, received, endsMs } of JSON.parse(readFileSync(new URL("../../internal/program/testdata/cases.json", import.meta.url)))) {
