@@ -45,6 +45,8 @@ type adapter struct {
 	lastPrompt  deviceaccess.RequestID
 	inProgress  map[string]int
 	overlapping bool
+	// closing says that the page is being closed or frozen, and so cannot wait for a request to end.
+	closing atomic.Bool
 	// turns keeps each device's requests in order, and other devices' out of their way.
 	turns map[string]chan struct{}
 }
@@ -176,7 +178,7 @@ func (a *adapter) inTurn(id string, awaited bool, work func(ble.Conn, attribute)
 	defer a.mu.Unlock()
 	at := a.attributes[id]
 	conn, before, done := a.conns[at.address], a.turns[at.address], make(chan struct{})
-	a.turns[at.address], a.overlapping = done, a.overlapping || a.inProgress[at.address] > 0
+	a.turns[at.address], a.overlapping = done, a.overlapping || a.inProgress[at.address] > 0 && !a.closing.Load()
 	count := map[bool]int{true: 1}[awaited]
 	a.inProgress[at.address] += count
 	go func() {

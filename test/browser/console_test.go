@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	"github.com/chromedp/cdproto/emulation"
-	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 	"github.com/stretchr/testify/require"
@@ -36,7 +35,12 @@ devices:
 	vibrate = "55030000010100"
 )
 
-var stopFrames = []string{"55140000000000", "55090000000000", "55030000000000", "550400000000aa"}
+var (
+	stopFrames = []string{"55140000000000", "55090000000000", "55030000000000", "550400000000aa"}
+	// A program's stop has the running output's off frame first.
+	vibrateStop = []string{stopFrames[2], stopFrames[0], stopFrames[1], stopFrames[3]}
+	suckStop    = []string{stopFrames[3], stopFrames[0], stopFrames[1], stopFrames[2]}
+)
 
 // home is an owner with the console open, and their assistant.
 type home struct {
@@ -79,7 +83,7 @@ func (h home) awaitingStop(start func()) (awaitStop func()) {
 		h.t.Helper()
 		bletest.Eventually(h.t, "the stop arrives", func() bool { return slices.Contains(h.peripheral.WrittenHex()[before:], stopFrames[3]) })
 		written := h.peripheral.WrittenHex()[before:]
-		first := slices.Index(written, stopFrames[0])
+		first := slices.IndexFunc(written, func(hex string) bool { return slices.Contains(stopFrames, hex) })
 		require.Equal(h.t, []string{vibrate}, slices.Compact(slices.Clone(written[:first])))
 		require.Subset(h.t, stopFrames, written[first:])
 	}
@@ -104,6 +108,9 @@ func TestConsole(t *testing.T) {
 		"slow page timers":               slowPageTimers,
 		"a phone with Bluefy's quirks":   aPhoneWithQuirks,
 		"a reload":                       aReload,
+		"a write that hangs":             aWriteThatHangs,
+		"a reload during a write":        aReloadDuringAWrite,
+		"what may be running":            whatMayBeRunning,
 		"the first minute":               theFirstMinute,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, binary) })
@@ -173,7 +180,7 @@ func eachWayThatAnOutputStops(t *testing.T, binary string) {
 	h.allowMotor()
 	h.agent.ok("play_strength_sequence", object{"output": "suck", "primary_values_percent": []int{10, 20, 5}, "step_duration_seconds": 0.5})
 	h.sees("its sequence ended")
-	require.Equal(t, slices.Concat([]string{"550400000119aa", "550400000133aa", "55040000010caa"}, stopFrames), h.peripheral.WrittenHex()[:7])
+	require.Equal(t, slices.Concat([]string{"550400000119aa", "550400000133aa", "55040000010caa"}, suckStop), h.peripheral.WrittenHex()[:7])
 
 	awaitStop := h.startMotor(60)
 	h.sees("You asked for a gentle minute")
@@ -228,9 +235,11 @@ func eachWayThatAnOutputStops(t *testing.T, binary string) {
 
 	t.Log("the page is frozen")
 	awaitStop = h.startMotor(60)
+	h.closing.Store(true)
 	h.text(`document.dispatchEvent(new Event("freeze"))`)
 	awaitStop()
 	h.sees("hidden or frozen")
+	h.closing.Store(false)
 
 	t.Log("what a raw write started")
 	h.click("Advanced")
@@ -268,7 +277,7 @@ func slowPageTimers(t *testing.T, binary string) {
 	h.server.wire.Silence()
 	awaitStop()
 	h.server.wire.Restore()
-	require.Equal(t, slices.Concat([]string{vibrate, vibrate}, stopFrames), h.peripheral.WrittenHex()[:6])
+	require.Equal(t, slices.Concat([]string{vibrate, vibrate}, vibrateStop), h.peripheral.WrittenHex()[:6])
 
 	// It outlasts its first lease only if the page renews that.
 	h.sees("Online")
@@ -300,13 +309,8 @@ func aPhoneWithQuirks(t *testing.T, binary string) {
 
 func aReload(t *testing.T, binary string) {
 	h := newHome(t, binary)
-	// Reloading the only page that uses Bluetooth would end the emulation.
-	keeper, closeKeeper := chromedp.NewContext(h.ctx)
-	defer closeKeeper()
-	second := &tab{t: t, ctx: keeper}
-	second.open(h.server.origin + "/bridge")
-	second.sees("Online")
-	must(chromedp.Call(h.ctx, page.BringToFront, struct{}{}))
+	second, closeTab := h.keepEmulation()
+	defer closeTab()
 	h.allowMotor()
 	awaitStop := h.startMotor(60)
 

@@ -47,7 +47,8 @@ func TestContract(t *testing.T) {
 
 func TestUnits(t *testing.T) {
 	testenv.Require(t, "node")
-	output, err := exec.CommandContext(t.Context(), "node", "--test", "--test-reporter=spec", "units.test.js").CombinedOutput()
+	arguments := []string{"--test", "--test-reporter=spec", "units.test.js", "bridge.test.js"}
+	output, err := exec.CommandContext(t.Context(), "node", arguments...).CombinedOutput()
 	require.NoError(t, err, "%s", output)
 }
 

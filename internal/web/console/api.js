@@ -22,7 +22,17 @@ import { key } from "../assets/key.js";
  * @property {StopReport} [last_stop]
  * @property {{access: string, unlock: string[], by?: string, reason?: string}} [request]
  *
- * @typedef {{device: string, name: string, outputs: string, actor: string, reason: string, stop_unconfirmed: boolean, remaining_seconds: number}} Running
+ * @typedef {object} Running
+ * @property {string} [device] A record that cannot be read may name none.
+ * @property {string} name
+ * @property {string} outputs
+ * @property {string} actor
+ * @property {string} reason
+ * @property {boolean} stop_unconfirmed
+ * @property {number} remaining_seconds
+ * @property {boolean} [untimed] It took a raw write, and has had no stop since.
+ * @property {string} [problem] Why its record cannot be read.
+ *
  * @typedef {{id: string, name: string, tenant: string, mcp_url: string, csrf_token?: string}} Session
  */
 
@@ -74,8 +84,9 @@ async function request(method, path, token, body) {
   }
   if (response.status === 403) asked = undefined; // signing in from another tab replaces the CSRF token
   if (response.status === 401) account.dispatchEvent(new Event("signedout"));
-  if (!response.ok) throw new Error(`${answer.message[0].toUpperCase()}${answer.message.slice(1)}. ${answer.hint}`, { cause: answer.reason });
-  return answer;
+  if (response.ok) return answer;
+  const { message, hint = "", reason } = answer;
+  throw new Error(`${message[0].toUpperCase()}${message.slice(1)}. ${hint}`.trim(), { cause: reason });
 }
 
 /** @param {{id: string}} device */

@@ -11,6 +11,7 @@ import { showNow } from "./views/now.js";
  * @property {import("./api.js").Registered[]} devices
  * @property {import("./api.js").Running[]} running
  * @property {boolean} stopped
+ * @property {{generation?: number, deliveries: number}} stop Which Stop that is, as the latch's arm takes it.
  * @property {number} fetchedAt
  * @property {boolean} loaded
  * @property {boolean} signedOut
@@ -24,7 +25,9 @@ byID("stop").addEventListener("click", ({ detail }) => (detail === 0 || !bridge.
 addEventListener("keydown", ({ key, repeat }) => key === "Escape" && !repeat && bridge.latch.press(), { capture: true });
 
 /** @type {State} */
-const state = { devices: [], running: [], stopped: false, fetchedAt: 0, loaded: false, signedOut: false };
+const state = {
+  devices: [], running: [], stopped: false, stop: { deliveries: 0 }, fetchedAt: 0, loaded: false, signedOut: false,
+};
 const devices = new Devices(bridge);
 /** @type {Record<string, (state: State) => Promise<void> | void>} */
 const tabs = { devices: () => {}, activity: showActivity, agents: showAgents };
@@ -51,8 +54,17 @@ async function refresh() {
   for (refreshing = true; wanted; draw()) {
     wanted = false;
     try {
+      const { deliveries } = bridge.latch;
       const [list, status] = await Promise.all([api("GET", "devices/ble"), bridge.latch.follow(() => api("GET", "status"))]);
-      Object.assign(state, { devices: list.devices, running: status.running, stopped: status.owner_stopped, fetchedAt: performance.now(), loaded: true, signedOut: false });
+      Object.assign(state, {
+        devices: list.devices,
+        running: status.running,
+        stopped: status.owner_stopped,
+        stop: { generation: status.stop_generation, deliveries },
+        fetchedAt: performance.now(),
+        loaded: true,
+        signedOut: false,
+      });
       await tabs[currentTab()](state);
     } catch {
       // A socket that is down refreshes when it is back.
@@ -66,7 +78,11 @@ const drawAndRefresh = () => {
   draw();
   void refresh();
 };
-bridge.addEventListener("change", draw);
+bridge.addEventListener("change", () => {
+  draw();
+  // A press that has just reached the server is a later Stop than the one on the screen.
+  if (state.stop.deliveries !== bridge.latch.deliveries && bridge.socket.open) void refresh();
+});
 bridge.addEventListener("stale", () => document.hidden || refresh());
 document.addEventListener("visibilitychange", () => document.hidden || refresh());
 document.addEventListener("acted", drawAndRefresh);

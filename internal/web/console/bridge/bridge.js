@@ -1,8 +1,11 @@
 import { api } from "../api.js";
 import { clock } from "./clock.js";
+import { handOverStops } from "./closing.js";
 import { Device } from "./device.js";
 import { Latch } from "./latch.js";
+import { nextTicket, Output } from "./output.js";
 import { Failure, leaseMs, messageOf } from "./protocol.js";
+import { readRecord, unheldIDs } from "./records.js";
 import { Socket } from "./socket.js";
 import { isPhone } from "./support.js";
 
@@ -16,12 +19,16 @@ const changesDevice = ["write", "frames", "run"];
 export class Bridge extends EventTarget {
   /** @type {Map<string, Device>} */
   devices = new Map();
+  /** @type {Output[]} The devices that have a record, and that no tab holds. */
+  absent = [];
   socket = new Socket({ opened: () => this.#opened(), lost: () => this.#lost(), received: (command, reply) => this.#received(command, reply) });
-  latch = new Latch(() => this.#endAll("stop"), () => this.#changed());
+  latch = new Latch(() => this.#stopForOwner(), () => this.#changed());
   #announced = "";
   /** @type {number | undefined} When the oldest unanswered renewal was sent. */
   #askedAt;
   #renewing = false;
+  /** Every ticket below it came over a socket that has been lost. */
+  #oldestTicket = 0;
   /** @type {Promise<WakeLockSentinel | undefined> | undefined} */
   #wakeLock;
   /** @type {Map<string, (value?: unknown) => void>} */
@@ -29,16 +36,20 @@ export class Bridge extends EventTarget {
 
   constructor() {
     super();
-    document.addEventListener("freeze", () => this.#endAll("hidden"));
+    document.addEventListener("freeze", () => this.#endAllForGood("hidden"));
     document.addEventListener("visibilitychange", () => {
       if (document.hidden && isPhone) this.#endAll("hidden");
       this.#wakeLock = undefined; // hiding the page releases it
       this.#changed();
     });
-    addEventListener("pagehide", () => this.devices.forEach(({ output }) => output.stopAtOnce()));
-    addEventListener("beforeunload", (event) => [...this.devices.values()].some(({ output }) => output.owed) && event.preventDefault());
+    addEventListener("pagehide", () => this.#endAllForGood("closed"));
+    addEventListener("beforeunload", (event) => {
+      if (this.#outputs().some(({ mayBeOn }) => mayBeOn)) event.preventDefault();
+    });
+    addEventListener("storage", () => this.#changed());
     void this.socket.dial();
     this.#restore().catch(() => {}); // the owner can still choose them again
+    this.#changed();
   }
 
   /**
@@ -83,9 +94,47 @@ export class Bridge extends EventTarget {
     if (forget) await device.handle.forget?.();
   }
 
+  #outputs() {
+    return [...this.devices.values()].map(({ output }) => output);
+  }
+
   /** @param {Ending} why */
   #endAll(why) {
-    for (const { output } of this.devices.values()) output.end(why);
+    for (const output of this.#outputs()) output.end(why);
+  }
+
+  /**
+   * Is for a page that may get no further turn.
+   * @param {Ending} why
+   */
+  #endAllForGood(why) {
+    this.#endAll(why);
+    handOverStops(this.#outputs());
+  }
+
+  #stopForOwner() {
+    for (const output of this.#outputs()) output.stopForOwner();
+    void this.#findAbsent(true);
+  }
+
+  /**
+   * Each is read afresh, since any tab may have changed its record or taken it over.
+   * @param {boolean} [pressed] Whether the owner has just pressed Stop.
+   */
+  async #findAbsent(pressed = false) {
+    const ids = await unheldIDs();
+    const changed = () => void this.dispatchEvent(new Event("change"));
+    this.absent = ids.filter((id) => !this.devices.has(id)).flatMap((id) => {
+      const { record } = readRecord(id);
+      // The radio took that stop, and its page then ended the link on purpose.
+      if (record?.phase === "unacknowledged") return [];
+      return new Output({ id, name: record?.name ?? "", report: () => false, changed });
+    });
+    // What a raw write started is owed its stop from now on, even if the owner arms before the device is back.
+    for (const output of [...this.#outputs(), ...this.absent]) {
+      if (output.state.phase === "untimed" && (pressed || this.latch.on)) output.stopForOwner();
+    }
+    changed();
   }
 
   #opened() {
@@ -96,6 +145,7 @@ export class Bridge extends EventTarget {
 
   #lost() {
     this.#askedAt = undefined;
+    this.#oldestTicket = nextTicket();
     for (const device of this.devices.values()) device.serverLost();
     this.#changed();
   }
@@ -107,6 +157,7 @@ export class Bridge extends EventTarget {
       this.#keepAwake();
       if (!this.#renewing) this.#renew();
       this.dispatchEvent(new Event("change"));
+      void this.#findAbsent();
     });
   }
 
@@ -127,7 +178,7 @@ export class Bridge extends EventTarget {
   }
 
   #renew() {
-    this.#renewing = [...this.devices.values()].some(({ output }) => output.busy);
+    this.#renewing = this.#outputs().some(({ busy }) => busy);
     if (this.#askedAt !== undefined && clock.now() - this.#askedAt > leaseMs) this.socket.hangUp();
     if (this.#renewing && this.socket.send({ type: "renew", at: clock.now() })) this.#askedAt ??= clock.now();
     if ((this.#renewing ||= this.#askedAt !== undefined)) clock.after(renewEveryMs, () => this.#renew());
@@ -149,8 +200,9 @@ export class Bridge extends EventTarget {
         }
         return void this.dispatchEvent(new Event("stale"));
       case "entrust":
-        return this.devices.get(command.deviceId)?.output.entrust(command.frames ?? []);
+        return this.devices.get(command.deviceId)?.entrust(command.frames ?? []);
       case "changed":
+        void this.#findAbsent(); // a tab that closes tells only the server
         return void this.dispatchEvent(new Event("stale"));
       case "revoked":
       case "released":
@@ -166,13 +218,17 @@ export class Bridge extends EventTarget {
    */
   async #answer(command, reply) {
     const device = this.devices.get(command.deviceId);
+    const ticket = nextTicket();
     let result;
     try {
       if (!device) throw new Failure("this tab does not hold the device", "device_unavailable", "link");
-      const stops = device.output.stops;
-      // The owner may have armed again somewhere else.
-      if (changesDevice.includes(command.type) && this.latch.on) await this.latch.follow(() => api("GET", "status"));
-      result = { ok: true, ...(await device.obey(command, () => this.#permit(command, device.output.stops !== stops))) };
+      if (changesDevice.includes(command.type)) {
+        // The owner may have armed again somewhere else.
+        if (this.latch.on) await this.latch.follow(() => api("GET", "status"));
+        // A request that came after a stop goes after it.
+        if (device.output.state.phase === "stopping") await device.output.awaitStop();
+      }
+      result = { ok: true, ...(await device.obey(command, ticket, () => this.#permit(command, ticket))) };
     } catch (error) {
       result = { ok: false, error: messageOf(error), ...(error instanceof Failure && { reason: error.reason, cause: error.cause }) };
     }
@@ -182,13 +238,13 @@ export class Bridge extends EventTarget {
 
   /**
    * @param {Command} command
-   * @param {boolean} overtaken
+   * @param {number} ticket
    */
-  #permit({ type, expiresAt = Infinity }, overtaken) {
+  #permit({ type, expiresAt = Infinity }, ticket) {
     if (clock.now() > expiresAt) throw new Failure("it arrived too late, and was not sent", "cancelled");
     if (!changesDevice.includes(type)) return;
     if (this.latch.on) throw new Failure("the owner has pressed Stop", "guard_denied", "stopped");
-    if (overtaken) throw new Failure("a stop came after it, so it was not sent", "cancelled");
+    if (ticket < this.#oldestTicket) throw new Failure("its socket was lost, so it was not sent", "cancelled");
     if (type === "run" && isPhone && document.hidden) throw new Failure("the page is hidden on a phone, which would suspend it", "guard_denied");
   }
 }

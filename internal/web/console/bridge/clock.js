@@ -2,6 +2,7 @@
  * @typedef {object} Clock
  * @property {() => number} now Milliseconds, above zero and never running backwards.
  * @property {(ms: number, act: () => void) => () => void} after It returns what cancels it.
+ * @property {(ms: number) => void} block It waits without yielding, and is only for a page that has no further turn.
  */
 
 const ticker = new Worker(new URL("ticker.js", import.meta.url));
@@ -30,6 +31,10 @@ export const clock = {
     due.set(id, fire);
     ticker.postMessage({ id, ms });
     return cancel;
+  },
+  block(ms) {
+    const until = performance.now() + ms;
+    while (performance.now() < until);
   },
 };
 

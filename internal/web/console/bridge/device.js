@@ -1,9 +1,10 @@
 import { backoff, clock } from "./clock.js";
 import { Link } from "./link.js";
 import { Output } from "./output.js";
-import { Failure, fromHex, linkLost, messageOf } from "./protocol.js";
+import { checkFrames, Failure, fromHex, linkLost, messageOf } from "./protocol.js";
+import { inheritRecord } from "./records.js";
 
-/** @import { Command, Send } from "./protocol.js" */
+/** @import { Command, Frame, Send } from "./protocol.js" */
 
 /** Web Bluetooth's connect can wait for ever. */
 const connectTimeoutMs = 20_000;
@@ -24,6 +25,8 @@ export class Device {
   #connecting;
   /** @type {Link | undefined} */
   #opening;
+  /** @type {Frame[] | undefined} The stop for whatever a raw write on this link starts, if the device moves or heats. */
+  #rawWriteStop;
 
   /**
    * @param {BluetoothDevice} handle
@@ -56,10 +59,11 @@ export class Device {
       const link = (this.#opening = new Link(await gatt.connect(), this.report));
       cancel();
       await link.discover();
-      await this.output.inherit(link);
+      await inheritRecord(this, link.runner.find);
       if (!this.#held) return gatt.disconnect();
+      if (!gatt.connected) throw linkLost();
       [this.link, this.services, this.problem, this.#failures] = [link, [...new Set(link.services.map(({ uuid }) => uuid))], "", 0];
-      void this.output.settle();
+      this.output.linkUp();
       this.report({ type: "deviceState", connected: true });
     } catch (error) {
       cancel();
@@ -78,17 +82,18 @@ export class Device {
     this.#opening?.end();
     if (!this.link) return;
     this.link = undefined;
+    this.#rawWriteStop = undefined;
     this.report({ type: "deviceState", connected: false });
-    this.output.end("failure");
+    this.output.linkLost();
     this.#retry();
+    this.changed();
   };
 
   /** Stops what is running, and only then disconnects. */
   async letGo() {
     this.#held = false;
     this.#cancelRetry();
-    this.output.end("closed");
-    await this.link?.queue.add(async () => {}, { urgent: true });
+    await this.output.close();
     this.handle.removeEventListener("gattserverdisconnected", this.#lost);
     this.#opening?.end();
     this.link = undefined;
@@ -97,29 +102,43 @@ export class Device {
 
   /** Nothing that the server asked for outlives its socket. */
   serverLost() {
-    this.output.stops++;
     this.link?.queue.discard();
     this.output.end("lease");
     this.link?.unsubscribeAll();
   }
 
+  /** @param {Frame[]} stop The server sends it ahead of a raw write. */
+  entrust(stop) {
+    this.#rawWriteStop = stop;
+  }
+
   /**
    * @param {Command} command
+   * @param {number} ticket
    * @param {() => void} permit It throws if the command may no longer begin.
    * @returns {Promise<object | void>} The fields of the result.
    */
-  async obey(command, permit) {
+  async obey(command, ticket, permit) {
     const { type, ref, frames = [], gapMs = 0 } = command;
-    if (type === "stop") return { unacknowledged: await this.output.stop(frames, gapMs) };
+    if (type === "stop") return { unacknowledged: await this.output.stop(ticket, frames, gapMs) };
     if (type === "connect") await this.connect();
     const { link } = this;
     if (!link) throw linkLost();
-    /** @type {<T>(operation: () => Promise<T>) => Promise<T>} */
-    const inTurn = (operation) =>
+    /** @type {<T>(operation: () => Promise<T>, lastWord?: () => void) => Promise<T>} */
+    const inTurn = (operation, lastWord = permit) =>
       link.queue.add(() => {
-        permit();
+        lastWord();
         return operation();
       });
+    /** @type {(stop?: Frame[]) => () => void} It returns what has the last word on each frame. */
+    const admitWrite = (stop) => {
+      permit();
+      const outputPermit = this.output.admitWrite(ticket, stop);
+      return () => {
+        permit();
+        outputPermit();
+      };
+    };
     const table = () => ({ table: { services: link.services, partial: true } });
     switch (type) {
       case "connect":
@@ -130,17 +149,20 @@ export class Device {
         return link.unsubscribeAll();
       case "read":
         return { hex: await inTurn(() => link.read(ref)) };
-      case "write":
-        return inTurn(() => link.write(ref, fromHex(command.hex), command.response));
+      case "write": {
+        const bytes = fromHex(command.hex ?? "");
+        return inTurn(() => link.write(ref, bytes, command.response), admitWrite(this.#rawWriteStop));
+      }
       case "subscribe":
         return inTurn(() => link.subscribe(ref, command.mode));
       case "unsubscribe":
         return inTurn(() => link.unsubscribe(ref));
       case "frames":
-        return link.runner.send(frames, gapMs, { permit });
+        checkFrames(frames);
+        return link.runner.send(frames, gapMs, { permit: admitWrite() });
       case "run":
         permit();
-        return this.output.start(command.programId, command.program, command.expiresAt ?? 0);
+        return this.output.start(ticket, command.programId, command.program, command.expiresAt ?? 0);
       default:
         throw new Failure(`this bridge does not know the command ${type}`, "protocol_error");
     }

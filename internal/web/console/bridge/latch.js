@@ -12,6 +12,10 @@ const retryMs = 1000;
 export class Latch {
   #cancelRetry = () => {};
   #presses = 0;
+  /** @type {string | undefined} What storage would not take. It holds for this tab alone. */
+  #unsaved;
+  /** Counts the times that a press in this browser has reached the server, each of which makes a new generation. */
+  deliveries = 0;
 
   /**
    * @param {() => void} halt It stops every output of this tab.
@@ -24,41 +28,56 @@ export class Latch {
     };
     this.changed = changed;
     addEventListener("storage", (event) => {
+      if (event.key !== key) return;
+      if (event.newValue === known) this.deliveries++;
+      if (this.#unsaved === known) this.#unsaved = undefined;
       // The tab that it was pressed in may have been signed out, or be closing.
-      if (event.key === key && this.undelivered) {
+      if (this.undelivered) {
         this.halt();
         this.#cancelRetry = clock.after(retryMs, () => void this.deliver());
       }
-      if (event.key === key) changed();
+      changed();
     });
     void this.deliver();
   }
 
   get on() {
-    return localStorage.getItem(key) !== null;
+    return this.#read() !== null;
   }
 
   get undelivered() {
-    return this.on && localStorage.getItem(key) !== known;
+    return this.on && this.#read() !== known;
+  }
+
+  #read() {
+    return this.#unsaved ?? localStorage.getItem(key);
+  }
+
+  /** @param {string} value */
+  #write(value) {
+    try {
+      localStorage.setItem(key, value);
+      this.#unsaved = undefined;
+    } catch {
+      this.#unsaved = value;
+    }
   }
 
   press() {
     this.halt();
-    try {
-      localStorage.setItem(key, `pressed ${Math.random()}`);
-    } finally {
-      void this.deliver(true);
-      this.changed();
-    }
+    this.#write(`pressed ${Math.random()}`);
+    void this.deliver();
+    this.changed();
   }
 
-  async deliver(regardless = false) {
+  async deliver() {
     this.#cancelRetry();
-    const press = localStorage.getItem(key);
-    if (!this.undelivered && !regardless) return;
+    const press = this.#read();
+    if (!this.undelivered) return;
     try {
       await api("POST", "stop");
-      if (localStorage.getItem(key) === press) localStorage.setItem(key, known);
+      this.deliveries++;
+      if (this.#read() === press) this.#write(known);
     } catch {
       this.#cancelRetry = clock.after(retryMs, () => void this.deliver());
     }
@@ -71,18 +90,29 @@ export class Latch {
    * @param {() => Promise<Status>} ask
    */
   async follow(ask) {
-    const [before, presses] = [localStorage.getItem(key), this.#presses];
+    const [before, presses] = [this.#read(), this.#presses];
     const status = await ask();
-    if (before === known && !status.owner_stopped && localStorage.getItem(key) === known && presses === this.#presses) localStorage.removeItem(key);
+    if (before === known && !status.owner_stopped && this.#read() === known && presses === this.#presses) {
+      this.#unsaved = undefined;
+      localStorage.removeItem(key);
+    }
     return status;
   }
 
-  async arm() {
+  /**
+   * Lifts only the Stop that the owner saw. The server refuses if there has been another since.
+   * @param {{generation?: number, deliveries: number}} shown The generation of the status on the screen, if it has
+   *   one, and the count of deliveries when that status was asked for.
+   */
+  async arm(shown) {
     const presses = this.#presses;
     await this.deliver();
     if (this.undelivered) throw new Error("The server cannot be reached, so Stop stays on.");
     try {
-      if (presses === this.#presses) await this.follow(() => api("POST", "arm"));
+      const isCurrent = shown.deliveries === this.deliveries;
+      const generation = isCurrent ? shown.generation : (await api("GET", "status")).stop_generation;
+      const body = generation === undefined ? undefined : { stop_generation: generation };
+      if (presses === this.#presses) await this.follow(() => api("POST", "arm", body));
     } finally {
       // A later Stop may have overtaken this on the way.
       if (presses !== this.#presses) this.press();

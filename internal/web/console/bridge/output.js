@@ -1,117 +1,170 @@
+// The supervisor of one device. state.js makes every decision; this feeds it events and carries out its effects.
 import { clock } from "./clock.js";
-import { Failure, leaseMs, linkLost } from "./protocol.js";
+import { checkFrames, checkProgram, Failure, leaseMs, linkLost } from "./protocol.js";
+import { readRecord, writeRecord } from "./records.js";
+import { initial, next, permits, refuses } from "./state.js";
 
 /**
  * @import { Link } from "./link.js"
  * @import { Ending, Frame, Program } from "./protocol.js"
+ * @import { Effect, Event, Refusal } from "./state.js"
+ *
+ * @typedef {object} Stop How to stop the device.
+ * @property {Frame[]} frames They are for link.
+ * @property {Frame[]} cold They are for any other link.
+ * @property {number} gapMs
+ * @property {Link} [link]
  *
  * @typedef {object} Run
  * @property {string} id
  * @property {Program} program
- * @property {AbortController} control
+ * @property {Stop} stop
+ * @property {number} ticket
+ * @property {number} revision Its name in the state machine.
+ * @property {boolean} replaces Whether another program was playing when it came.
  * @property {number} deadline
  * @property {number} leaseEnds
+ * @property {AbortController} control
  * @property {() => void} cancelWatch
+ * @property {() => void} began
+ * @property {(why: unknown) => void} failed
  *
  * @typedef {object} Holder
  * @property {string} id
  * @property {string} name
- * @property {Link | undefined} link
+ * @property {Link} [link]
+ * @property {string} [registeredAs]
  * @property {import("./protocol.js").Send} report
  * @property {() => void} changed
  */
 
 const retryMs = 1000;
-const owedPrefix = "owed stop: ";
+/** A stop that takes longer is shown as unconfirmed, though it goes on. */
+const lateAfterMs = 1500;
+/** A link can take this long to notice that its device has gone. */
+const longestSupervisionTimeoutMs = 32_000;
+
+const notSaved = () => new Failure("the browser's storage cannot be written, so nothing may start", "guard_denied");
+const overtaken = () => new Failure("a stop came after it, so it was not sent", "cancelled");
+
+/** @type {Record<Exclude<Refusal, "">, () => Failure>} */
+const refusals = {
+  overtaken,
+  superseded: () => new Failure("a later program has replaced it", "cancelled"),
+  stopPending: () => new Failure("the device's last stop is unconfirmed, so nothing may start", "guard_denied"),
+  runningElsewhere: () => new Failure("something else is running the device", "guard_denied"),
+  reserved: () => new Failure("the device is running a program, so it takes no raw write", "guard_denied"),
+  notLinked: linkLost,
+};
+
+let lastTicket = 0;
+
+/** A ticket is a request's place among stops. Every request takes one on arrival. */
+export const nextTicket = () => ++lastTicket;
+
+/** @type {(all: Frame[], some: Frame[]) => boolean} */
+const includesAll = (all, some) => some.every((frame) => all.some((other) => sameFrame(frame, other)));
+
+/** @type {(a: Frame, b: Frame) => boolean} */
+const sameFrame = (a, b) => a.service === b.service && a.characteristic === b.characteristic && a.hex === b.hex;
 
 /** One device's program, and the duty to stop it. Nothing here waits for the server. */
 export class Output {
+  state = initial;
   /** @type {Run | undefined} */
   run;
-  /** Counts the stops, so that a command can tell that one has overtaken it. */
-  stops = 0;
-  #stopping = 0;
-  /** @type {{stop: Frame[], gapMs?: number} | undefined} How to stop a device that moves or heats. */
-  #known;
-  /** @type {Frame[] | undefined} The stop for a new link, until one has been delivered. */
-  owed;
+  /** @type {Stop} */
+  #stop = { frames: [], cold: [], gapMs: 0 };
+  /** Whether the device has ever been known to move or heat. The owner's Stop is then always sent. */
+  #moves = false;
+  /** @type {Promise<boolean>} The latest stop. It resolves to whether the device had no way to acknowledge it. */
+  #delivery = Promise.resolve(false);
+  /** Whether the stop that is on its way is slow, or follows one that failed. */
+  #late = false;
+  #cancelTimer = () => {};
 
   /** @param {Holder} device */
   constructor(device) {
     this.device = device;
-  }
-
-  /**
-   * Takes over a stop that an earlier page still owed. After a reload a browser may give a device a new id, so a name will do if no tab has the old one.
-   * @param {Link} link
-   */
-  async inherit(link) {
-    const { held = [] } = (await navigator.locks?.query()) ?? {};
-    for (const key of Object.keys(localStorage).filter((key) => key.startsWith(owedPrefix))) {
-      const [id, { name, frames }] = [key.slice(owedPrefix.length), JSON.parse(localStorage.getItem(key) ?? "{}")];
-      if (id === this.device.id || (name === this.device.name && !held.some((lock) => lock.name === id) && frames.every(link.runner.find))) {
-        localStorage.removeItem(key);
-        this.#owe(frames);
-      }
-    }
-  }
-
-  /** @param {Frame[]} frames */
-  #owe(frames) {
-    this.owed = frames;
-    localStorage.setItem(owedPrefix + this.device.id, JSON.stringify({ name: this.device.name, frames }));
-  }
-
-  /** @param {Frame[]} stop It comes ahead of a raw write, which only the owner's Stop ends. */
-  entrust(stop) {
-    this.#known = { stop };
+    this.#look();
   }
 
   /** Whether the lease must be kept up. */
   get busy() {
-    return this.run !== undefined || this.#stopping > 0;
+    return this.state.phase === "running" || this.state.phase === "stopping";
+  }
+
+  /** Whether something that moves or heats may be on, and has had no stop. */
+  get mayBeOn() {
+    return this.state.guarded && this.state.phase !== "unacknowledged";
   }
 
   /** Whether the device may be running with nothing in control of it. */
   get unconfirmed() {
-    return this.owed !== undefined && !this.busy;
+    const { phase, guarded } = this.state;
+    const needsStop = guarded || this.#stop.cold.length > 0;
+    return needsStop && (phase === "owed" || (phase === "stopping" && this.#late));
+  }
+
+  /** The stop for the link that there is. */
+  get stopFrames() {
+    return this.device.link === this.#stop.link ? this.#stop.frames : this.#stop.cold;
+  }
+
+  /** Resolves when no stop is on its way, whether or not that arrived. */
+  async awaitStop() {
+    while (this.state.phase === "stopping") await this.#delivery.catch(() => {});
   }
 
   /**
    * Replaces the program, and resolves when the first step is out.
+   * @param {number} ticket
    * @param {string} id
    * @param {Program} program
    * @param {number} leaseEnds
    * @returns {Promise<void>}
    */
-  start(id, program, leaseEnds) {
-    const { link } = this.device;
-    if (!link) throw linkLost();
-    this.#release();
-    /** @type {Run} */
-    const run = { id, program, leaseEnds: Math.min(leaseEnds, clock.now() + leaseMs), control: new AbortController(), deadline: clock.now() + program.deadlineMs, cancelWatch: () => {} };
-    this.run = run;
-    if (program.guarded) {
-      this.#known = program;
-      this.#owe(program.coldStop ?? program.stop);
-    }
-    this.#watch(run);
-    this.device.changed();
-    const { signal } = run.control;
-    // After a freeze, a step's timer can fire before the watch's.
-    const permit = () => {
-      this.#watch(run);
-      signal.throwIfAborted();
-    };
+  start(ticket, id, program, leaseEnds) {
+    checkProgram(program);
+    /** @type {Event} */
+    const event = { kind: "start", ticket, guarded: program.guarded === true };
+    this.#requireAdmissible(event);
+    const frames = program.stop ?? [];
+    const { coldStop: cold = frames, gapMs = 0 } = program;
     return new Promise((began, failed) => {
-      link.runner.play(program, { signal, permit }, began).then(
-        () => this.run === run && this.end("time", program.staysAsSet),
-        (error) => {
-          failed(error);
-          if (this.run === run) this.end("failure");
+      this.#feed(event, {
+        run: {
+          id, program, ticket, began, failed,
+          stop: frames.length > 0 ? { frames, cold, gapMs, link: this.device.link } : this.#stop,
+          revision: this.state.revision + 1,
+          replaces: this.run !== undefined,
+          deadline: clock.now() + program.deadlineMs,
+          leaseEnds: Math.min(leaseEnds, clock.now() + leaseMs),
+          control: new AbortController(),
+          cancelWatch: () => {},
         },
-      );
+      });
     });
+  }
+
+  /**
+   * Admits something that is sent once.
+   * @param {number} ticket
+   * @param {Frame[]} [stop] The device's stop, if this is a raw write that may start something.
+   * @returns {() => void} It has the last word on each frame, by throwing.
+   */
+  admitWrite(ticket, stop) {
+    checkFrames(stop ?? []);
+    /** @type {Event} */
+    const event = { kind: "write", ticket, guarded: stop !== undefined };
+    this.#requireAdmissible(event);
+    const needs = stop ? this.state.revision + 1 : 0;
+    if (stop) this.#learn(stop, 0);
+    this.#feed(event);
+    if (this.state.saved < needs) throw notSaved();
+    return () => {
+      if (!permits(this.state, ticket, needs)) throw this.state.linked ? overtaken() : linkLost();
+    };
   }
 
   /**
@@ -119,83 +172,246 @@ export class Output {
    * @param {string[]} programs
    */
   renew(askedAt, programs) {
-    if (this.run && programs.includes(this.run.id)) this.run.leaseEnds = Math.max(this.run.leaseEnds, askedAt + leaseMs);
-  }
-
-  /**
-   * Ends the program for a reason of the page's own.
-   * @param {Ending} why
-   * @param {boolean} [staysAsSet]
-   */
-  end(why, staysAsSet = false) {
     const { run } = this;
-    // The owner's Stop is sent whatever the device is thought to be doing.
-    const program = run?.program ?? (why === "stop" ? this.#known : undefined);
-    this.#release(why === "stop" ? new Failure("the owner pressed Stop", "guard_denied", "stopped") : undefined);
-    if (why === "stop") this.stops++;
-    if (program && !staysAsSet) this.stop(program.stop, program.gapMs ?? 0).catch(() => {}); // it stays owed, and is shown
-    else if (why === "stop") this.device.link?.queue.discard();
-    if (run) this.device.report({ type: "ended", programId: run.id, why });
-    this.device.changed();
-  }
-
-  /** Is for a page that is closing, which may get no second turn: every frame is handed to the browser at once. */
-  stopAtOnce() {
-    for (const frame of this.run?.program.stop ?? []) this.device.link?.runner.write(frame).catch(() => {});
-    this.end("closed");
+    if (run && programs.includes(run.id)) run.leaseEnds = Math.max(run.leaseEnds, askedAt + leaseMs);
   }
 
   /**
-   * With no frames, it only ends the program.
+   * Ends the program, if there is one, for a reason of the page's own.
+   * @param {Ending} why
+   */
+  end(why) {
+    this.#feed({ kind: "end", revision: this.state.run }, { why });
+  }
+
+  /** The owner's Stop, which is sent whatever the device is thought to be doing. */
+  stopForOwner() {
+    const hasFrames = this.#moves && this.#stop.cold.length > 0;
+    this.#feed({ kind: "stop", ticket: nextTicket(), hasFrames, guarded: hasFrames }, { why: "stop" });
+    this.device.link?.queue.discard();
+  }
+
+  /**
+   * The server's stop. With no frames, it only ends the program.
+   * @param {number} ticket
    * @param {Frame[]} frames
    * @param {number} gapMs
    * @returns {Promise<boolean>} Whether the device had no way to acknowledge it.
    */
-  async stop(frames, gapMs) {
-    this.#release();
-    if (frames.length === 0) return false;
-    this.stops++;
-    this.#stopping++;
+  async stop(ticket, frames, gapMs) {
+    if (frames.length === 0) {
+      this.#feed({ kind: "end", revision: this.state.run, leaveAsSet: true });
+      return this.state.phase === "stopping" ? this.#delivery : false;
+    }
     try {
-      if (!this.device.link) throw linkLost();
-      const unacknowledged = await this.device.link.runner.stop(frames, gapMs);
-      if (!this.run) this.forgetOwed();
-      return unacknowledged;
+      checkFrames(frames);
     } catch (error) {
-      if (this.#known) this.#owe(this.owed ?? this.#known.stop);
-      // The device has changed its table, and only a new link finds the characteristic again.
-      if (error instanceof Failure && error.cause === "table" && this.owed) this.device.link?.server.disconnect();
-      else if (this.device.link && this.owed) clock.after(retryMs, () => void this.settle());
+      this.#feed({ kind: "stop", ticket }); // whatever is on still gets the stop that came with it
       throw error;
-    } finally {
-      this.#stopping--;
-      this.device.changed();
+    }
+    // A stop that is on its way answers for this one too, unless it lacks some of these frames.
+    if (this.state.phase === "stopping" && !includesAll(this.stopFrames, frames)) {
+      this.#feed({ kind: "stop", ticket });
+      await this.awaitStop();
+    }
+    this.#learn(frames, gapMs);
+    this.#feed({ kind: "stop", ticket, hasFrames: true, guarded: this.#moves });
+    if (!this.state.linked) throw linkLost();
+    return this.#delivery;
+  }
+
+  /** Stops whatever may be on, since nothing can once the device has been let go. */
+  async close() {
+    this.#feed({ kind: "stop", ticket: nextTicket() }, { why: "closed" });
+    await this.awaitStop();
+    this.#feed({ kind: "linkClosed" });
+  }
+
+  /** A stop that is owed is the first thing sent on a new link. */
+  linkUp() {
+    this.#look();
+    this.#feed({ kind: "linkUp" });
+  }
+
+  linkLost() {
+    this.#feed({ kind: "linkLost" }, { why: "failure" });
+  }
+
+  /** Takes the owner's word that the device has been turned off by hand. */
+  confirmOff() {
+    this.#feed({ kind: "confirmedOff" });
+  }
+
+  /**
+   * @param {Event} event
+   * @param {{why?: Ending, run?: Run}} [details] What the server is told if the event ends a program, and the
+   *   program that it starts.
+   */
+  #feed(event, { why, run } = {}) {
+    const { state, effects } = next(this.state, event);
+    this.state = state;
+    this.#moves ||= state.guarded && !state.blind;
+    if (state.phase !== "stopping") this.#late = state.phase === "owed";
+    if (effects.includes("halt")) this.#halt(event.kind === "saveFailed" ? notSaved() : undefined, why);
+    this.run = run ?? this.run;
+    /** @type {Event[]} */
+    const answers = [];
+    for (const effect of effects) this.#carryOut(effect, answers);
+    for (const answer of answers) this.#feed(answer, { why: "failure" });
+    if (effects.length > 0) this.device.changed();
+  }
+
+  /**
+   * @param {Effect} effect Halt, which always comes first, has been carried out already.
+   * @param {Event[]} answers It collects those that are known at once, which must wait for the other effects.
+   */
+  #carryOut(effect, answers) {
+    const { revision } = this.state;
+    switch (effect) {
+      case "sendStop":
+        return this.#sendStop();
+      case "save":
+        return void answers.push({ kind: this.#save() ? "saved" : "saveFailed", revision });
+      case "play":
+        return this.#play(/** @type {Run} */ (this.run));
+      case "tell":
+        return this.#cancelTimer(); // the stop has had its answer, which the views read from the state
+      case "retry":
+        // The device connects again by itself, so this is only for a link that is still up.
+        return this.#setTimer(retryMs, () => this.state.linked && this.#feed({ kind: "linkUp" }));
+      case "watchLink":
+        return this.#setTimer(longestSupervisionTimeoutMs, () => this.#feed({ kind: "linkHeld", revision }));
     }
   }
 
-  forgetOwed() {
-    this.owed = undefined;
-    localStorage.removeItem(owedPrefix + this.device.id);
+  /**
+   * @param {Failure | undefined} failure What a start that has not been answered yet fails with.
+   * @param {Ending | undefined} why The server needs none for an end that it asked for.
+   */
+  #halt(failure, why) {
+    const run = /** @type {Run} */ (this.run);
+    failure ??= why === "stop"
+      ? new Failure("the owner pressed Stop", "guard_denied", "stopped")
+      : new Failure("the program was ended or replaced", "cancelled");
+    this.run = undefined;
+    run.cancelWatch();
+    run.control.abort(failure);
+    run.failed(failure);
+    if (why) this.device.report({ type: "ended", programId: run.id, why });
   }
 
-  /** Sends the stop that is owed, if any. It is the first thing done on a new link. */
-  async settle() {
-    if (this.owed && !this.busy) await this.stop(this.owed, 0).catch(() => {}); // it is tried again
+  #sendStop() {
+    const link = /** @type {Link} */ (this.device.link);
+    this.#setTimer(lateAfterMs, () => {
+      this.#late = true;
+      this.device.changed();
+    });
+    this.#delivery = link.runner.stop(this.stopFrames, this.#stop.gapMs);
+    this.#delivery.then(
+      (unacknowledged) => this.#feed({ kind: "stopDelivered", acknowledged: !unacknowledged }),
+      (error) => {
+        this.#feed({ kind: "stopFailed" });
+        // The device has changed its table, and only a new link finds the characteristic again.
+        if (error instanceof Failure && error.cause === "table") link.server.disconnect();
+      },
+    );
+  }
+
+  /** @returns {boolean} Whether storage now matches the state. */
+  #save() {
+    const { phase, guarded, blind } = this.state;
+    if (phase === "idle") return writeRecord(this.device.id, undefined);
+    if (blind) return true; // what cannot be read is left as it is
+    return writeRecord(this.device.id, {
+      name: this.device.name,
+      frames: (this.run?.stop ?? this.#stop).cold,
+      benign: guarded ? undefined : true,
+      phase: phase === "untimed" || phase === "unacknowledged" ? phase : undefined,
+    });
   }
 
   /** @param {Run} run */
+  #play(run) {
+    const { program, revision, control: { signal } } = run;
+    // Until the prelude has turned off what the last program left on, that one's stop has the right order.
+    let preludeLeft = run.replaces ? (program.prelude?.length ?? 0) : 0;
+    if (preludeLeft === 0) this.#stop = run.stop;
+    const permit = () => {
+      this.#watch(run); // after a freeze, a step's timer can fire before the watch's
+      signal.throwIfAborted();
+      if (!permits(this.state, run.ticket, revision)) throw overtaken();
+      if (preludeLeft === 0) this.#stop = run.stop;
+      else preludeLeft--;
+    };
+    this.device.link?.runner.play(program, { signal, permit }, run.began).then(
+      () => this.#feed({ kind: "end", revision, leaveAsSet: program.staysAsSet === true }, { why: "time" }),
+      (error) => {
+        run.failed(error);
+        this.#feed({ kind: "end", revision }, { why: "failure" });
+      },
+    );
+    this.#watch(run);
+  }
+
+  /**
+   * Ends a run at its deadline, or when its lease lapses.
+   * @param {Run} run
+   */
   #watch(run) {
     run.cancelWatch();
-    const left = Math.min(run.deadline, run.leaseEnds) - clock.now();
     if (this.run !== run) return;
+    const left = Math.min(run.deadline, run.leaseEnds) - clock.now();
     if (left > 0) run.cancelWatch = clock.after(left, () => this.#watch(run));
     else this.end(run.deadline <= run.leaseEnds ? "time" : "lease");
   }
 
-  #release(why = new Failure("the program was ended or replaced", "cancelled")) {
-    const { run } = this;
-    this.run = undefined;
-    run?.cancelWatch();
-    run?.control.abort(why);
+  /** Tells the state machine what storage holds, which another page may have changed. */
+  #look() {
+    const { record, unreadable } = readRecord(this.device.id);
+    const { phase, revision } = this.state;
+    if (record && phase === "idle") this.#stop = { frames: record.frames, cold: record.frames, gapMs: 0 };
+    /** @type {Event} */
+    const found = { kind: "found", revision };
+    if (unreadable) {
+      this.#feed({ ...found, phase: "owed", guarded: true, hasFrames: this.#stop.cold.length > 0 });
+    } else if (!record || (record.phase === "unacknowledged" && phase === "unacknowledged")) {
+      this.#feed({ ...found, phase: "idle" });
+    } else {
+      const recorded = record.phase === "untimed" ? "untimed" : "owed";
+      this.#feed({ ...found, phase: recorded, guarded: !record.benign, hasFrames: true });
+    }
+  }
+
+  /** @param {Event} event */
+  #requireAdmissible(event) {
+    this.#look();
+    const refusal = refuses(this.state, event);
+    if (refusal) throw refusals[refusal]();
+  }
+
+  /**
+   * Takes a stop from the server. While something may be on, the stop that came with it is kept if it has all of
+   * these frames, since that has the running output's off frame first.
+   * @param {Frame[]} frames
+   * @param {number} gapMs
+   */
+  #learn(frames, gapMs) {
+    const known = this.#stop;
+    if (this.state.phase !== "idle" && includesAll(this.stopFrames, frames)) {
+      this.#stop = { ...known, gapMs: Math.max(known.gapMs, gapMs) };
+      return;
+    }
+    this.#stop = { frames, cold: includesAll(known.cold, frames) ? known.cold : frames, gapMs, link: this.device.link };
+    if (this.run) this.run.stop = this.#stop;
+  }
+
+  /**
+   * No phase needs more than one timer.
+   * @param {number} ms
+   * @param {() => void} act
+   */
+  #setTimer(ms, act) {
+    this.#cancelTimer();
+    this.#cancelTimer = clock.after(ms, act);
   }
 }

@@ -1,5 +1,5 @@
 // Sends frames and plays programs. It knows nothing of any device, and does what the Go runner does: both pass one table of cases.
-import { Failure, fromHex } from "./protocol.js";
+import { bytesOf, Failure } from "./protocol.js";
 
 /**
  * @import { Clock } from "./clock.js"
@@ -18,21 +18,6 @@ import { Failure, fromHex } from "./protocol.js";
 
 const stopAttempts = 3;
 const stopRetryMs = 50;
-
-/**
- * @param {Frame} frame
- * @param {number} counter
- */
-function bytesOf({ hex, counterAt, checksum }, counter) {
-  const bytes = fromHex(hex);
-  if (counterAt !== undefined) bytes[counterAt] = counter;
-  if (checksum) {
-    const covered = [...bytes.subarray(checksum.from, checksum.to)];
-    const sum = covered.reduce((a, b) => a + b, 0);
-    bytes[checksum.at] = { sum, negated_sum: -sum, xor: covered.reduce((a, b) => a ^ b, 0) }[checksum.kind];
-  }
-  return bytes;
-}
 
 export class Runner {
   #counter = 0;

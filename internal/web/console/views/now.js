@@ -7,7 +7,14 @@ import { lengthOf, lockWarning, writeWarning } from "./card.js";
 /**
  * @import { Registered, Running } from "../api.js"
  * @import { Bridge } from "../bridge/bridge.js"
+ * @import { Output } from "../bridge/output.js"
  * @import { State } from "../main.js"
+ *
+ * @typedef {object} Activity A device that is running, or may be.
+ * @property {"timed" | "untimed" | "stopping" | "unconfirmed"} kind
+ * @property {string} name
+ * @property {Running} [entry] What the server says of it.
+ * @property {Output} [output] What this browser knows of it.
  */
 
 /**
@@ -22,67 +29,182 @@ function settled(label, act, className = "") {
 }
 
 /**
+ * Says what to show of a device that this browser knows, if anything.
+ * @param {Output} output
+ * @param {Running | undefined} entry
+ * @returns {Activity["kind"] | undefined}
+ */
+function kindHere({ unconfirmed, state: { phase } }, entry) {
+  if (unconfirmed) return "unconfirmed";
+  if (phase === "stopping" || phase === "untimed") return phase;
+  // A tab knows whether its own program plays better than the server's last word does.
+  const kind = entry && kindThere(entry);
+  return kind === "timed" && phase !== "running" ? undefined : kind;
+}
+
+/**
+ * @param {Running} entry
+ * @returns {Activity["kind"]}
+ */
+function kindThere({ stop_unconfirmed, untimed }) {
+  if (stop_unconfirmed) return "unconfirmed";
+  return untimed ? "untimed" : "timed";
+}
+
+/**
+ * Joins the server's list to this browser's, so that each device is shown once.
+ * @param {Running[]} running
+ * @param {Output[]} outputs
+ * @returns {Activity[]}
+ */
+function activitiesOf(running, outputs) {
+  const here = outputs.map((output) => {
+    const { id, name, registeredAs } = output.device;
+    // The server knows a device by the browser's id, or as ID@TAG.
+    const entry = running.find(({ device }) => (registeredAs ? device === registeredAs : device?.split("@")[0] === id));
+    return { kind: kindHere(output, entry), name: name || entry?.name || "", entry, output };
+  });
+  const there = running.filter((entry) => here.every((activity) => activity.entry !== entry));
+  return [
+    ...there.map((entry) => ({ kind: kindThere(entry), name: entry.name, entry })),
+    ...here.flatMap(({ kind, ...rest }) => (kind ? { kind, ...rest } : [])),
+  ];
+}
+
+/**
  * @param {State} state
  * @param {Bridge} bridge
  */
 export function showNow(state, bridge) {
   const { latch } = bridge;
   const stopped = state.stopped || latch.on;
-  const here = [...bridge.devices.values()];
-  // This tab knows its own devices better than the server's last word does.
-  const live = state.running.filter((entry) => !entry.stop_unconfirmed && here.every(({ registeredAs, output }) => registeredAs !== entry.device || output.run));
-  const owing = here.filter(({ output }) => output.unconfirmed);
-  const unconfirmed = [
-    ...state.running.filter((entry) => entry.stop_unconfirmed && owing.every(({ registeredAs }) => registeredAs !== entry.device)).map((entry) => ({ name: entry.name, id: entry.device, local: undefined })),
-    ...owing.map((local) => ({ name: local.name, id: local.registeredAs, local })),
-  ];
-  const requests = state.devices.filter((device) => device.request);
-  const signals = !stopped && (live.length > 0 || state.devices.some(({ access, outputs }) => outputs?.some((o) => o.class !== "benign") && ["control", "write"].includes(access)));
+  const outputs = [...[...bridge.devices.values()].map(({ output }) => output), ...bridge.absent];
+  const activities = activitiesOf(state.running, outputs);
 
   document.body.classList.toggle("stopped", stopped);
   byID("stop-note").textContent = stopped ? "is on" : "All devices";
-  show(byID("alerts"), [state.signedOut, stopped, latch.undelivered, unconfirmed.map(({ id }) => id)], () => [
-    state.signedOut && h("section", "card stack warning", h("h2", "", "You are signed out"), h("p", "", "Stop still reaches the devices of this tab."), h("a", { className: "button", href: "/signin" }, "Sign in")),
-    unconfirmed.map(unconfirmedCard),
-    stopped && stoppedCard(bridge),
-  ]);
-  show(byID("running"), [live.map((entry) => ({ ...entry, remaining_seconds: undefined })), signals], () => [
-    (live.length > 0 || signals) && h("section", `card stack ${live.length > 0 ? "live" : ""}`, live.length > 0 ? live.map(runningRow) : h("p", "eyebrow", "Nothing is running"), signals && signalButtons()),
-  ]);
-  live.forEach((entry, i) => {
-    const left = Math.max(Math.round(entry.remaining_seconds - (performance.now() - state.fetchedAt) / 1000), 0);
-    document.getElementsByClassName("left")[i].textContent = `${Math.floor(left / 60)}:${String(left % 60).padStart(2, "0")}`;
+  showAlerts(state, bridge, activities);
+  showRunning(state, bridge, activities);
+  const requests = state.devices.filter((device) => device.request);
+  const asked = requests.map(({ id, request, max_percent, unlock }) => [id, request, max_percent, unlock]);
+  show(byID("requests"), asked, () => requests.map(requestCard));
+}
+
+/**
+ * @param {State} state
+ * @param {Bridge} bridge
+ * @param {Activity[]} activities
+ */
+function showAlerts(state, bridge, activities) {
+  const { latch } = bridge;
+  const unconfirmed = activities.filter(({ kind }) => kind === "unconfirmed");
+  const stopText = (state.stopped || latch.on) && describeStop(latch.undelivered, activities);
+  const cards = unconfirmed.map((activity) => {
+    const { name, entry, output } = activity;
+    return [name, entry?.device, output?.device.id, describeDoubt(activity)];
   });
-  show(byID("requests"), requests.map(({ id, request, max_percent, unlock }) => [id, request, max_percent, unlock]), () => requests.map(requestCard));
+  // A later Stop draws Arm afresh, so that a tap meant for the earlier one does not lift it.
+  const generation = stopText && state.stop.generation;
+  show(byID("alerts"), [state.signedOut, stopText, generation, cards], () => [
+    state.signedOut && h("section", "card stack warning",
+      h("h2", "", "You are signed out"),
+      h("p", "", "Stop still reaches the devices of this tab."),
+      h("a", { className: "button", href: "/signin" }, "Sign in")),
+    unconfirmed.map(unconfirmedCard),
+    stopText && h("section", "card stack danger",
+      h("h2", "", "Stop is on"),
+      h("p", "", stopText),
+      h("div", "", settled("Arm again", () => latch.arm(state.stop)))),
+  ]);
 }
 
-/** @param {Bridge} bridge */
-function stoppedCard({ latch }) {
-  const text = latch.undelivered
-    ? "This browser has sent the stop to its own devices. The server has not been reached yet, so any others may still be running. It is being tried again."
-    : "No output, command or write is allowed until you arm again. Nothing will resume by itself.";
-  return h("section", "card stack danger", h("h2", "", "Stop is on"), h("p", "", text), h("div", "", settled("Arm again", () => latch.arm())));
+/**
+ * @param {State} state
+ * @param {Bridge} bridge
+ * @param {Activity[]} activities
+ */
+function showRunning(state, { latch, socket, devices }, activities) {
+  const live = activities.filter(({ kind }) => kind !== "unconfirmed");
+  const controllable = state.devices.some(({ access, outputs }) =>
+    ["control", "write"].includes(access) && outputs?.some((output) => output.class !== "benign"));
+  const signals = !state.stopped && !latch.on && (live.length > 0 || controllable);
+  // A program of this tab's is running even before the server's word of it has come.
+  const quiet = socket.open && activities.length === 0 && [...devices.values()].every(({ output }) => !output.busy);
+  const rows = live.map(({ kind, name, entry }) => [kind, name, entry?.outputs, entry?.actor, entry?.reason]);
+  show(byID("running"), [rows, signals, quiet, socket.open], () => [
+    (live.length > 0 || signals) && h("section", `card stack ${live.length > 0 ? "live" : ""}`,
+      live.map((activity) => runningRow(activity, socket.open)),
+      quiet && h("p", "eyebrow", "Nothing is running"),
+      signals && signalButtons()),
+  ]);
+  live.filter(({ kind }) => kind === "timed").forEach(({ entry }, i) => {
+    const secondsSince = (performance.now() - state.fetchedAt) / 1000;
+    const left = Math.max(Math.round((entry?.remaining_seconds ?? 0) - secondsSince), 0);
+    const time = `${Math.floor(left / 60)}:${String(left % 60).padStart(2, "0")}`;
+    document.getElementsByClassName("left")[i].textContent = time;
+  });
 }
 
-/** @param {{name: string, id?: string, local?: import("../bridge/device.js").Device}} device */
-function unconfirmedCard({ name, id, local }) {
+/**
+ * @param {boolean} undelivered
+ * @param {Activity[]} activities
+ */
+function describeStop(undelivered, activities) {
+  if (!undelivered) return "No output, command or write is allowed until you arm again. Nothing will resume by itself.";
+  const here = activities.some(({ output }) => output?.busy || output?.unconfirmed)
+    ? "Not every device of this browser has confirmed its stop."
+    : "This tab has no stop left to send.";
+  return `${here} The server has not been reached yet, so other devices may still be running. It is being tried again.`;
+}
+
+/** @param {Activity} activity */
+function describeDoubt({ entry, output }) {
+  if (output?.state.phase === "stopping") return "This browser is still trying to send it.";
+  if (output?.state.blind) return "This browser's record of it cannot be read, so it has no stop to send.";
+  if (entry?.problem) return `The server's record of it cannot be read: ${entry.problem}`;
+  if (output && !output.device.registeredAs) return "Add the device again, and the stop is sent once it connects.";
+  return "The stop is sent again as soon as the device can be reached.";
+}
+
+/** @param {Activity} activity */
+function unconfirmedCard(activity) {
+  const { name, entry, output } = activity;
   const acknowledge = async () => {
-    local?.output.forgetOwed();
+    output?.confirmOff();
+    const id = entry ? entry.device || "unknown" : output?.device.registeredAs;
     if (id) await api("DELETE", `unconfirmed/${encodeURIComponent(id)}`);
   };
+  const heading = name ? ["Turn ", nameOf({ name }), " off by hand"] : ["Check your devices, and turn them off by hand"];
+  const subject = name ? "Its stop is unconfirmed, so it" : "A stop is unconfirmed, so one of them";
+  // A stop that is on its way either arrives or fails, and only then is there anything for the owner to settle.
+  const settles = output?.state.phase !== "stopping";
   return h("section", "card stack danger",
-    h("h2", "", "Turn ", nameOf({ name }), " off by hand"),
-    h("p", "", "Its stop is unconfirmed, so it may still be running. The stop is sent again as soon as the device can be reached."),
-    h("div", "", button("I have turned it off", acknowledge)));
+    h("h2", "", heading),
+    h("p", "", `${subject} may still be running. `, foreign(describeDoubt(activity))),
+    settles && h("div", "", button(name ? "I have turned it off" : "They are all off", acknowledge)));
 }
 
-/** @param {Running} entry */
-function runningRow(entry) {
+/**
+ * @param {Activity} activity
+ * @param {boolean} online
+ */
+function runningRow({ kind, name, entry, output }, online) {
+  /** @type {(eyebrow: string, text: string, className?: string) => HTMLElement} */
+  const summary = (eyebrow, text, className = "") =>
+    h("div", "", h("p", "eyebrow", eyebrow), h("h2", "", nameOf({ name })), h("p", className, text));
+  if (kind === "stopping") return summary("Stopping", "It may be running until the stop arrives.");
+  const facts = entry && whoAndWhy(entry.actor, entry.reason);
+  if (kind === "untimed") {
+    const isAbsent = output && !output.device.registeredAs;
+    const advice = isAbsent ? " Add the device again, so that Stop can reach it." : "";
+    const text = `It took a raw write, which nothing times, so it may be running until it is stopped.${advice}`;
+    return h("div", "stack", summary("May be running", text), facts);
+  }
   return h("div", "stack",
     h("div", "row spread",
-      h("div", "", h("p", "eyebrow", "Running now"), h("h2", "", nameOf(entry)), h("p", "level", entry.outputs)),
+      summary(online || output ? "Running now" : "Running when last heard of", entry?.outputs ?? "", "level"),
       h("div", "countdown", h("span", { className: "left", role: "timer" }), h("span", "muted", "left"))),
-    whoAndWhy(entry.actor, entry.reason));
+    facts);
 }
 
 /**

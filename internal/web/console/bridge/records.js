@@ -1,0 +1,79 @@
+// The page's journal: a record in localStorage of each device that may be on, which outlasts the page.
+import { checkFrames } from "./protocol.js";
+
+/**
+ * @import { Frame } from "./protocol.js"
+ *
+ * @typedef {object} StopRecord With only a name and frames, it is a stop that is owed to what moves or heats.
+ * @property {string} name
+ * @property {Frame[]} frames The stop for a new link.
+ * @property {boolean} [benign]
+ * @property {"untimed" | "unacknowledged"} [phase]
+ */
+
+const prefix = "owed stop: ";
+
+/** Lists the devices that have a record. */
+export function recordedIDs() {
+  try {
+    return Object.keys(localStorage).filter((key) => key.startsWith(prefix)).map((key) => key.slice(prefix.length));
+  } catch {
+    return []; // each device then finds its own record unreadable
+  }
+}
+
+/**
+ * @param {string} id
+ * @returns {{record?: StopRecord, unreadable?: true}} It has neither if there is no record.
+ */
+export function readRecord(id) {
+  try {
+    const text = localStorage.getItem(prefix + id);
+    if (text === null) return {};
+    const record = JSON.parse(text);
+    checkFrames(record.frames);
+    const isWhole = typeof record.name === "string" && (record.frames.length > 0 || record.benign === true);
+    return isWhole ? { record } : { unreadable: true };
+  } catch {
+    return { unreadable: true };
+  }
+}
+
+/**
+ * @param {string} id
+ * @param {StopRecord | undefined} record With none, the device's record is removed.
+ * @returns {boolean} Whether storage took the change.
+ */
+export function writeRecord(id, record) {
+  try {
+    if (record) localStorage.setItem(prefix + id, JSON.stringify(record));
+    else localStorage.removeItem(prefix + id);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** Lists the records of the devices that no tab holds. A tab has a lock named after each of its devices. */
+export async function unheldIDs() {
+  const locks = await navigator.locks?.query().catch(() => undefined);
+  return recordedIDs().filter((id) => !locks?.held?.some(({ name }) => name === id));
+}
+
+/**
+ * Gives a device that has no record one that an earlier page left. After a reload a browser may give a device a new
+ * id, so its name and its characteristics will do.
+ * @param {{id: string, name: string}} device
+ * @param {(frame: Frame) => unknown} takes Whether the device has the frame's characteristic.
+ */
+export async function inheritRecord({ id, name }, takes) {
+  const unheld = await unheldIDs();
+  if (recordedIDs().includes(id)) return;
+  for (const earlierID of unheld) {
+    const { record } = readRecord(earlierID);
+    if (record?.name !== name || !record.frames.every(takes)) continue;
+    const copied = writeRecord(id, record);
+    if (copied) writeRecord(earlierID, undefined);
+    return;
+  }
+}
