@@ -113,7 +113,9 @@ func whatMayBeRunning(t *testing.T, binary string) {
 	h.await(`[...document.querySelectorAll("[role=timer]")].map((e) => e.closest(".row").innerText.includes("Near")) == "true"`)
 	h.review("untimed")
 
-	h.text(`serverSays({ running: [{ device: "", name: "", stop_unconfirmed: true, problem: "unexpected end of JSON input" }] })`)
+	h.text(`serverSays({ running: [
+		{ device: "", name: "", stop_unconfirmed: true, problem: "unexpected end of JSON input" },
+	] })`)
 	h.sees("cannot be read: unexpected end of JSON input")
 	require.NotRegexp(t, `(?i)nothing is running|sent again`, h.text("document.body.innerText"))
 	h.review("unreadable")
@@ -121,7 +123,7 @@ func whatMayBeRunning(t *testing.T, binary string) {
 	h.await(`calls.at(-1) === "DELETE /api/unconfirmed/unknown"`)
 
 	h.text(`(localStorage.setItem("owed stop: gone", "{"), serverSays({}), dispatchEvent(new StorageEvent("storage")))`)
-	h.sees("This browser's record of it cannot be read")
+	h.sees("This browser's record cannot be read")
 	h.await(`!document.body.innerText.includes("JSON")`)
 	h.click("They are all off")
 	h.sees("Nothing is running")

@@ -15,6 +15,7 @@ import { lengthOf, lockWarning, writeWarning } from "./card.js";
  * @property {string} name
  * @property {Running} [entry] What the server says of it.
  * @property {Output} [output] What this browser knows of it.
+ * @property {boolean} [isAbsent] This browser has a record of it, and no tab holds it.
  */
 
 /**
@@ -54,15 +55,17 @@ function kindThere({ stop_unconfirmed, untimed }) {
 /**
  * Joins the server's list to this browser's, so that each device is shown once.
  * @param {Running[]} running
- * @param {Output[]} outputs
+ * @param {Bridge} bridge
  * @returns {Activity[]}
  */
-function activitiesOf(running, outputs) {
+function activitiesOf(running, { devices, absent }) {
+  const outputs = [...[...devices.values()].map(({ output }) => output), ...absent];
   const here = outputs.map((output) => {
     const { id, name, registeredAs } = output.device;
     // The server knows a device by the browser's id, or as ID@TAG.
     const entry = running.find(({ device }) => (registeredAs ? device === registeredAs : device?.split("@")[0] === id));
-    return { kind: kindHere(output, entry), name: name || entry?.name || "", entry, output };
+    const isAbsent = absent.includes(output);
+    return { kind: kindHere(output, entry), name: name || entry?.name || "", entry, output, isAbsent };
   });
   const there = running.filter((entry) => here.every((activity) => activity.entry !== entry));
   return [
@@ -78,8 +81,7 @@ function activitiesOf(running, outputs) {
 export function showNow(state, bridge) {
   const { latch } = bridge;
   const stopped = state.stopped || latch.on;
-  const outputs = [...[...bridge.devices.values()].map(({ output }) => output), ...bridge.absent];
-  const activities = activitiesOf(state.running, outputs);
+  const activities = activitiesOf(state.running, bridge);
 
   document.body.classList.toggle("stopped", stopped);
   byID("stop-note").textContent = stopped ? "is on" : "All devices";
@@ -100,8 +102,8 @@ function showAlerts(state, bridge, activities) {
   const unconfirmed = activities.filter(({ kind }) => kind === "unconfirmed");
   const stopText = (state.stopped || latch.on) && describeStop(latch.undelivered, activities);
   const cards = unconfirmed.map((activity) => {
-    const { name, entry, output } = activity;
-    return [name, entry?.device, output?.device.id, describeDoubt(activity)];
+    const { name, entry, output, isAbsent } = activity;
+    return [name, entry?.device, output?.device.id, isAbsent, describeDoubt(activity)];
   });
   // A later Stop draws Arm afresh, so that a tap meant for the earlier one does not lift it.
   const generation = stopText && state.stop.generation;
@@ -130,7 +132,8 @@ function showRunning(state, { latch, socket, devices }, activities) {
   const signals = !state.stopped && !latch.on && (live.length > 0 || controllable);
   // A program of this tab's is running even before the server's word of it has come.
   const quiet = socket.open && activities.length === 0 && [...devices.values()].every(({ output }) => !output.busy);
-  const rows = live.map(({ kind, name, entry }) => [kind, name, entry?.outputs, entry?.actor, entry?.reason]);
+  const rows = live.map(({ kind, name, isAbsent, entry }) =>
+    [kind, name, isAbsent, entry?.outputs, entry?.actor, entry?.reason]);
   show(byID("running"), [rows, signals, quiet, socket.open], () => [
     (live.length > 0 || signals) && h("section", `card stack ${live.length > 0 ? "live" : ""}`,
       live.map((activity) => runningRow(activity, socket.open)),
@@ -158,11 +161,11 @@ function describeStop(undelivered, activities) {
 }
 
 /** @param {Activity} activity */
-function describeDoubt({ entry, output }) {
+function describeDoubt({ entry, output, isAbsent }) {
   if (output?.state.phase === "stopping") return "This browser is still trying to send it.";
-  if (output?.state.blind) return "This browser's record of it cannot be read, so it has no stop to send.";
-  if (entry?.problem) return `The server's record of it cannot be read: ${entry.problem}`;
-  if (output && !output.device.registeredAs) return "Add the device again, and the stop is sent once it connects.";
+  if (output?.state.blind) return "This browser's record cannot be read, so it has no stop to send.";
+  if (entry?.problem) return `The server's record cannot be read: ${entry.problem}`;
+  if (isAbsent) return "Add the device again, and the stop is sent once it connects.";
   return "The stop is sent again as soon as the device can be reached.";
 }
 
@@ -188,14 +191,13 @@ function unconfirmedCard(activity) {
  * @param {Activity} activity
  * @param {boolean} online
  */
-function runningRow({ kind, name, entry, output }, online) {
+function runningRow({ kind, name, entry, output, isAbsent }, online) {
   /** @type {(eyebrow: string, text: string, className?: string) => HTMLElement} */
   const summary = (eyebrow, text, className = "") =>
     h("div", "", h("p", "eyebrow", eyebrow), h("h2", "", nameOf({ name })), h("p", className, text));
   if (kind === "stopping") return summary("Stopping", "It may be running until the stop arrives.");
   const facts = entry && whoAndWhy(entry.actor, entry.reason);
   if (kind === "untimed") {
-    const isAbsent = output && !output.device.registeredAs;
     const advice = isAbsent ? " Add the device again, so that Stop can reach it." : "";
     const text = `It took a raw write, which nothing times, so it may be running until it is stopped.${advice}`;
     return h("div", "stack", summary("May be running", text), facts);
