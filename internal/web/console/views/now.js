@@ -2,7 +2,7 @@
 import { api, pathOf } from "../api.js";
 import { clock } from "../bridge/clock.js";
 import { button, byID, deliberate, foreign, h, nameOf, show, toast } from "../dom.js";
-import { lengthOf, lockWarning, writeWarning } from "./card.js";
+import { assumedModelNote, lengthOf, lockWarning, writeWarning } from "./card.js";
 
 /**
  * @import { Registered, Running } from "../api.js"
@@ -88,7 +88,8 @@ export function showNow(state, bridge) {
   showAlerts(state, bridge, activities);
   showRunning(state, bridge, activities);
   const requests = state.devices.filter((device) => device.request);
-  const asked = requests.map(({ id, request, max_percent, unlock }) => [id, request, max_percent, unlock]);
+  const asked = requests.map(({ id, request, max_percent, unlock, assumed_model }) =>
+    [id, request, max_percent, unlock, assumed_model]);
   show(byID("requests"), asked, () => requests.map(requestCard));
 }
 
@@ -236,6 +237,7 @@ function requestCard(device) {
   return h("section", "card stack request",
     h("h2", "", `An agent asks to ${wants} `, nameOf(device)),
     by !== "" && whoAndWhy(by, reason),
+    assumedModelNote(device),
     moves && h("p", "muted", `At up to ${device.max_percent}%, and for up to ${lengthOf(device.max_duration_seconds)} at a time.`),
     h("div", "row", button("Decline", () => api("DELETE", `requests/${encodeURIComponent(device.id)}`)), warning ? deliberate("Allow…", warning, "Allow it", allow) : settled("Allow", allow, "primary")));
 }
