@@ -69,7 +69,7 @@ func (p *parent) run(device, token string, length time.Duration) journal.Record 
 	e := journal.Record{Token: token, Device: device, Deadline: time.Now().Add(length), Stop: []program.Frame{{
 		Endpoint: program.Endpoint{Service: ble.MustParseUUID("ffe0"), Characteristic: ble.MustParseUUID("ffe1")}, Value: []byte{0},
 	}}}
-	require.NoError(p.t, p.journal.Save(e))
+	require.NoError(p.t, p.journal.Slot(device).Save(e))
 	require.NoError(p.t, p.send(message{Watch: &e, Dir: p.journal.Dir}))
 	return e
 }
@@ -98,8 +98,8 @@ func (p *parent) stopsAtNear() (count int) {
 
 func TestAParentThatLivesButMissesItsDeadlineIsOverruled(t *testing.T) {
 	withGuardian(t, func(t *testing.T, p *parent) {
-		lock, err := p.journal.Acquire("near")
-		require.NoError(t, err)
+		lock := p.journal.Slot("near")
+		require.NoError(t, lock.Claim())
 		defer lock.Release()
 		p.run("near", "1", 10*time.Second)
 		p.live(5 * time.Second)
@@ -112,7 +112,7 @@ func TestAParentThatLivesButMissesItsDeadlineIsOverruled(t *testing.T) {
 		told, err := p.journal.StoppedSince(0, "near")
 		require.NoError(t, err)
 		require.True(t, told)
-		require.Nil(t, p.journal.Find("near"))
+		require.Nil(t, p.journal.Slot("near").Find())
 	})
 }
 
@@ -136,8 +136,8 @@ func TestAStuckDeviceDelaysNoOtherAndStaysInTheJournal(t *testing.T) {
 
 		<-p.ended
 		require.InDelta(t, rescueFor, time.Since(died), float64(10*time.Second))
-		require.Equal(t, stuck.Token, p.journal.Find("stuck").Token)
-		require.Equal(t, shy.Token, p.journal.Find("shy").Token)
+		require.Equal(t, stuck.Token, p.journal.Slot("stuck").Find().Token)
+		require.Equal(t, shy.Token, p.journal.Slot("shy").Find().Token)
 	})
 }
 
@@ -162,10 +162,10 @@ func TestTheNextProgramOnADeviceIsLeftAlone(t *testing.T) {
 				if betweenTries {
 					p.die()
 				}
-				lock, err := p.journal.Acquire("near")
-				require.NoError(t, err)
+				lock := p.journal.Slot("near")
+				require.NoError(t, lock.Claim())
 				defer lock.Release()
-				require.NoError(t, p.journal.Save(journal.Record{Token: "2", Device: "near"}))
+				require.NoError(t, lock.Save(journal.Record{Token: "2", Device: "near"}))
 				p.noRadio.Store(false)
 				p.die()
 				<-p.ended

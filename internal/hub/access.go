@@ -83,7 +83,7 @@ func (h *Hub) accessUnder(grant store.Grant) access {
 
 // noteAccessChanged has running outputs and open links checked against the grants at once.
 func (h *Hub) noteAccessChanged() {
-	h.outputs.NoteGrantsChanged()
+	_ = h.outputs.Journal().NoteGrantsChanged() // without it, running outputs still notice at their next check
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	close(h.accessChanged)

@@ -17,7 +17,10 @@ import (
 func (h *Hub) openOutputs() *output.Set {
 	config := output.Config{
 		Dir: journalDir(h.store.Dir(), h.tenant), Guardian: h.settings.Guardian, Reach: h.reachForStop,
-		Stopped: h.auditStop, Changed: func() { h.edges.Changed() },
+		Stopped: h.auditStop, Changed: func() {
+			h.keepSharing()
+			h.edges.Changed()
+		},
 	}
 	if h.store.Shared() {
 		config.Database = h.store.StopsOf(h.tenant)
@@ -58,6 +61,12 @@ func (h *Hub) reachAlone(ctx context.Context, record output.Record) (*link.Link,
 	if radio := h.radioOfRecord(record); radio != nil {
 		return link.Open(relay.ForStop(ctx), radio, record.Device)
 	} else if record.Radio == output.ViaRelay {
+		if !h.settings.Serving {
+			select { // a server that shares the data directory may have the bridge, and is given a moment
+			case <-time.After(time.Second):
+			case <-ctx.Done():
+			}
+		}
 		return nil, nil, ble.Disconnected("its bridge is not connected")
 	}
 	radio, err := h.settings.OpenRadio(ctx, record.Radio)
@@ -94,23 +103,6 @@ func (h *Hub) auditStop(r output.Report) {
 		slog.Error("a stop is missing from the audit log", "error", err)
 	}
 	h.edges.Changed()
-}
-
-// Recover begins to stop whatever a process that died has left running. Close waits for the first try.
-func (h *Hub) Recover() {
-	h.outputs.Recover(func(r output.Record) bool { return r.Radio != output.ViaRelay })
-}
-
-// KeepRecovering is for a process that lives on. It takes over the stops that others come to owe.
-func (h *Hub) KeepRecovering() { h.outputs.Watch() }
-
-// AdoptOwedStops takes over what other machines have recorded and settled, if they share the database.
-func (h *Hub) AdoptOwedStops(ctx context.Context) error {
-	if !h.enter() {
-		return context.Canceled
-	}
-	defer h.busy.Done()
-	return h.outputs.Adopt(ctx)
 }
 
 func (h *Hub) lastStop(device string) *StopReport {

@@ -121,7 +121,7 @@ func (h host) Reachable() {
 	if err := h.AdoptOwedStops(h.life); err != nil {
 		slog.Error("stops that another instance owed may not be sent", "error", err)
 	}
-	h.outputs.Recover(func(r output.Record) bool { return r.Radio == output.ViaRelay && h.edges.Reaches(r.Device) })
+	h.recover(func(r output.Record) bool { return r.Radio == output.ViaRelay && h.edges.Reaches(r.Device) })
 }
 
 func (h host) Stop(by relay.Owner) error {
@@ -159,7 +159,7 @@ func (h host) followOtherProcesses() {
 		journal time.Time
 	}
 	for seen := (state{}); h.edges.Attached() > 0; {
-		now := state{journal: h.outputs.Modified()}
+		now := state{journal: h.outputs.Journal().Modified()}
 		if last, _ := h.store.Entries(h.life, h.tenant, "", 0, 1); len(last) > 0 { // a failure looks like one change
 			now.logged = last[0].ID
 		}

@@ -106,6 +106,9 @@ type Hub struct {
 	replayCount atomic.Int64
 	// cutOff is shared by every tenant's hub.
 	cutOff *atomic.Bool
+	// toShare counts the requests to bring a shared database up to date that sharer has yet to meet.
+	toShare atomic.Int64
+	sharer  sync.WaitGroup
 	// following says that other processes are being watched for a console.
 	following atomic.Bool
 }
@@ -166,6 +169,7 @@ func (h *Hub) drain() {
 	h.mu.Unlock()
 	h.busy.Wait()
 	h.outputs.Wait()
+	h.sharer.Wait()
 	_ = h.edges.Close() // last, since the stops go through them
 }
 

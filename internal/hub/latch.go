@@ -80,15 +80,15 @@ func (h *Hub) shareStop(ctx context.Context) (reports []output.Report, err error
 	if !h.store.Shared() || h.settings.Serving {
 		return nil, h.shareLatch(ctx)
 	}
-	owed, _ := h.outputs.SharedRecords(ctx) // the latch fails too
+	owed, _ := h.outputs.Journal().SharedRecords(ctx) // the latch fails too
 	if err := h.shareLatch(ctx); err != nil {
 		return nil, err
 	}
 	seen := owed
-	owed, err = h.outputs.SharedRecords(ctx)
+	owed, err = h.outputs.Journal().SharedRecords(ctx)
 	for until := time.Now().Add(patience); err == nil && len(owed) > 0 && time.Now().Before(until); time.Sleep(poll) {
 		seen = append(seen, owed...)
-		owed, err = h.outputs.SharedRecords(ctx)
+		owed, err = h.outputs.Journal().SharedRecords(ctx)
 	}
 	devicesOf := func(records []output.Record) []string {
 		return slices.Compact(slices.Sorted(slices.Values(convert(records, func(r output.Record) string { return r.Device }))))
@@ -103,11 +103,16 @@ func (h *Hub) shareStop(ctx context.Context) (reports []output.Report, err error
 	return reports, nil
 }
 
+// shareLatch goes on trying in the background if it fails.
 func (h *Hub) shareLatch(ctx context.Context) error {
 	if path := filepath.Join(h.outputs.Dir, tenantFile); h.store.Shared() && !files.MayExist(path) {
 		_ = files.Anywhere().Write(path, []byte(h.tenant)) // without it, a restart shares the latch only when the tenant next calls
 	}
-	return h.outputs.Share(ctx)
+	err := h.outputs.Latch().Share(ctx)
+	if err != nil {
+		h.keepSharing()
+	}
+	return err
 }
 
 // LatchForHome is the owner's Stop on an instance that does not have the tenant's devices. It reports whether the database has it.
@@ -123,7 +128,7 @@ func (h *Hub) LatchForHome() (shared bool, err error) {
 
 // ownerStopped is also true if it cannot be told.
 func (h *Hub) ownerStopped() bool {
-	state, _ := h.outputs.Latch(context.Background())
+	state, _ := h.outputs.Latch().State(context.Background())
 	return state.On
 }
 
@@ -143,7 +148,7 @@ type ArmRequest struct {
 
 // StopGeneration is what an ArmRequest that names none would lift now.
 func (h *Hub) StopGeneration(ctx context.Context) (int64, error) {
-	state, err := h.outputs.Latch(ctx)
+	state, err := h.outputs.Latch().State(ctx)
 	return state.Generation, err
 }
 
@@ -156,7 +161,7 @@ func (h *Hub) Arm(ctx context.Context, caller Caller, req ArmRequest) (*StatusRe
 		sets := append([]*output.Set{h.outputs}, others.sets...)
 		seen := make([]int64, len(sets))
 		for i, set := range sets {
-			state, err := set.Latch(ctx)
+			state, err := set.Latch().State(ctx)
 			if err != nil && i == 0 {
 				return nil, err
 			}
@@ -213,7 +218,7 @@ func (c *call) confirmOff(ctx context.Context, set *output.Set, isMeant func(dev
 			continue
 		}
 		if status.Device == "" {
-			err = errors.Join(err, set.ForgetUnreadable())
+			err = errors.Join(err, set.Journal().ClearUnreadable())
 		} else {
 			err = errors.Join(err, set.For(status.Device).ConfirmOff(ctx))
 		}
@@ -264,7 +269,7 @@ func (h *Hub) Status(ctx context.Context, caller Caller, _ OwnerRequest) (*Statu
 }
 
 func (h *Hub) overallStatus(ctx context.Context, others otherDirs) *StatusResult {
-	latch, err := h.outputs.Latch(ctx)
+	latch, err := h.outputs.Latch().State(ctx)
 	result := &StatusResult{OwnerStopped: latch.On, StopGeneration: latch.Generation, Running: runningIn(h.outputs, ""), Notes: others.notes()}
 	if err != nil {
 		result.Notes = append(result.Notes, "Stop counts as on because it cannot be read: "+ble.AsError(err).Message+".")

@@ -64,7 +64,7 @@ func (h *Hub) InheritStop(ctx context.Context) error {
 	others := h.openOtherDirs()
 	defer others.close()
 	for _, set := range others.sets {
-		if on, err := set.PressedHere(); on && err == nil {
+		if latch, err := set.Latch().Local(); latch.On && err == nil {
 			finish, _, err := h.outputs.Press(ctx)
 			finish()
 			return err

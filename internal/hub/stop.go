@@ -269,7 +269,7 @@ func (c *call) sendsStop(ctx context.Context, owed, leaving bool) (bool, error) 
 	if withheld, err := c.withholdsStop(ctx, leaving); withheld {
 		return false, err
 	}
-	if c.caller.Owner || owed || c.hub.outputs.Driven(c.device.ID) {
+	if c.caller.Owner || owed || c.hub.outputs.Journal().Driven(c.device.ID) {
 		return true, nil
 	}
 	current, err := c.hub.accessTo(ctx, c.device.ID)

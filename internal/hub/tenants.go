@@ -150,9 +150,9 @@ func (t *Tenants) ShareLatches() {
 	for _, folder := range folders {
 		dir := filepath.Join(outputs, folder.Name())
 		tenant, err := os.ReadFile(filepath.Join(dir, tenantFile))
-		if pressed, _ := output.Open(output.Config{Dir: dir}).PressedHere(); pressed && err == nil {
+		if latch, _ := output.Open(output.Config{Dir: dir}).Latch().Local(); latch.On && err == nil {
 			h, release := t.Hold(string(tenant))
-			_ = h.outputs.Share(h.life) // it goes on trying
+			_ = h.shareLatch(h.life) // it goes on trying
 			release()
 		}
 	}

@@ -15,6 +15,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/rogpeppe/go-internal/robustio"
@@ -31,6 +32,8 @@ type Journal struct {
 	writer string
 	// copies is nil unless machines share a database.
 	copies *copies
+	// routes has each physical device whose lock this process holds, under whichever id.
+	routes sync.Map
 }
 
 // New touches nothing yet. db is nil unless machines share a database.
@@ -82,6 +85,9 @@ type Record struct {
 	Unreadable error `json:"-"`
 }
 
+// HasFrames is false if nothing is known to stop what may be on.
+func (r *Record) HasFrames() bool { return len(r.Stop) > 0 || !r.Guarded }
+
 const recordSuffix = ".json"
 
 // key is a file name for a device's id, which may hold any character.
@@ -95,8 +101,7 @@ func (j *Journal) path(device, suffix string) string { return filepath.Join(j.Di
 // read-only disk too, and leave when their device's record is next saved or cleared.
 func (j *Journal) rawDir() string { return filepath.Join(j.Dir, "raw") }
 
-// Find returns nil only if the device is known to have no record.
-func (j *Journal) Find(device string) *Record {
+func (j *Journal) find(device string) *Record {
 	r := j.read(key(device) + recordSuffix)
 	if r != nil && r.Unreadable != nil {
 		r.Device = device
@@ -172,12 +177,6 @@ func (j *Journal) names() (names []string, failures []Record) {
 	return names, failures
 }
 
-// Save writes or replaces the device's record.
-func (j *Journal) Save(r Record) error {
-	defer j.noteChange(r.Device)()
-	return j.save(r)
-}
-
 func (j *Journal) save(r Record) error {
 	if err := j.writeJSON(j.path(r.Device, recordSuffix), r); err != nil {
 		return err
@@ -194,15 +193,6 @@ func (j *Journal) writeJSON(path string, value any) error {
 }
 
 func (j *Journal) makeDir() error { return files.Error(j.Dir, files.MakePrivateDir(j.Dir)) }
-
-// Clear removes the device's record if it has this token or cannot be read. A later record stays.
-func (j *Journal) Clear(device, token string) error {
-	if r := j.Find(device); r == nil || r.Unreadable == nil && r.Token != token {
-		return nil
-	}
-	defer j.noteChange(device)()
-	return j.removeRecord(key(device) + recordSuffix)
-}
 
 // ClearUnreadable removes the records that cannot be read.
 func (j *Journal) ClearUnreadable() (err error) {

@@ -13,36 +13,43 @@ const device = "C0:00:00:00:00:0A"
 
 func newJournal(t testing.TB) *Journal { return New(filepath.Join(t.TempDir(), "outputs"), nil) }
 
-func acquire(t *testing.T, j *Journal, id string) *Lock {
-	lock, err := j.Acquire(id)
-	require.NoError(t, err)
-	if lock != nil {
-		t.Cleanup(lock.Release)
-	}
-	return lock
+func claim(t *testing.T, j *Journal, id string) (*Slot, error) {
+	slot := j.Slot(id)
+	t.Cleanup(slot.Release)
+	return slot, slot.Claim()
 }
 
-func TestADeviceHasOneLockHoweverItIsSpelt(t *testing.T) {
-	j := newJournal(t)
-	require.False(t, j.Locked(device))
-	lock := acquire(t, j, device)
-	require.True(t, j.Locked("c0:00:00:00:00:0a"))
-	require.Nil(t, acquire(t, j, "c0:00:00:00:00:0a"))
-	require.NotNil(t, acquire(t, j, "../any id/of another device"))
+func TestADeviceHasOneLockHoweverItIsSpeltOrReached(t *testing.T) {
+	ours := newJournal(t)
+	theirs := New(ours.Dir, nil)
+	require.False(t, theirs.Slot(device).Elsewhere())
+	slot, err := claim(t, ours, device)
+	require.NoError(t, err)
+	require.False(t, slot.Elsewhere())
+	require.True(t, theirs.Slot("c0:00:00:00:00:0a").Elsewhere())
+	_, err = claim(t, theirs, "c0:00:00:00:00:0a")
+	require.ErrorIs(t, err, ErrLocked)
+	_, err = claim(t, ours, device+"@shed")
+	require.ErrorIs(t, err, ErrOtherRoute)
+	_, err = claim(t, ours, "../any id/of another device")
+	require.NoError(t, err)
 
-	lock.Release()
-	require.False(t, j.Locked(device))
-	require.NotNil(t, acquire(t, j, device))
+	slot.Release()
+	_, err = claim(t, theirs, device)
+	require.NoError(t, err)
 }
 
 func TestALateStopLeavesTheNextRecordAlone(t *testing.T) {
 	j := newJournal(t)
-	require.NoError(t, j.Save(Record{Token: "1", Device: device}))
-	require.NoError(t, j.Save(Record{Token: "2", Device: device}))
-	require.NoError(t, j.Clear(device, "1"))
-	require.Equal(t, "2", j.Find(device).Token)
-	require.NoError(t, j.Clear(device, "2"))
-	require.Nil(t, j.Find(device))
+	slot, earlier, later := j.Slot(device), Record{Token: "1", Device: device}, Record{Token: "2", Device: device}
+	require.NoError(t, slot.Save(earlier))
+	require.NoError(t, slot.Save(later))
+	require.NoError(t, slot.SaveStopped(earlier, false))
+	require.Equal(t, &later, slot.Find())
+	require.False(t, j.WasStopped(later))
+	require.NoError(t, slot.SaveStopped(later, false))
+	require.Nil(t, slot.Find())
+	require.True(t, j.WasStopped(later))
 }
 
 func TestTheLogTellsOfLaterStopsByOtherProcesses(t *testing.T) {
@@ -71,9 +78,9 @@ func TestARecordThatCannotBeReadIsListedAndHidesNoOther(t *testing.T) {
 	for _, damage := range []string{`{"tok`, ``, `{}`, `null`} {
 		j := newJournal(t)
 		whole := Record{Token: "1", Device: "another"}
-		require.NoError(t, j.Save(whole))
+		require.NoError(t, j.save(whole))
 		require.NoError(t, os.WriteFile(j.path(device, recordSuffix), []byte(damage), 0o600))
-		require.ErrorContains(t, j.Find(device).Unreadable, key(device))
+		require.ErrorContains(t, j.find(device).Unreadable, key(device))
 		require.Len(t, j.List(), 2)
 		require.Contains(t, j.List(), whole)
 		require.NoError(t, j.ClearUnreadable())
@@ -93,9 +100,9 @@ func TestOverlappingCommandsAreCountedOnce(t *testing.T) {
 
 func TestDamagedUsageCountsAsSpent(t *testing.T) {
 	j := newJournal(t)
-	require.NoError(t, j.SaveUsage(device, Usage{}))
+	require.NoError(t, j.saveUsage(device, &Usage{}))
 	require.NoError(t, os.WriteFile(j.usagePath(device), []byte("{"), 0o600))
-	used, err := j.Usage(device)
+	used, err := j.loadUsage(device)
 	require.NoError(t, err)
 	require.Greater(t, used.Running.Spent(used.Running.OffSince), 24*time.Hour)
 	require.Zero(t, used.Running.Spent(used.Running.OffSince.Add(RestPeriod)))
@@ -108,7 +115,7 @@ func FuzzRecord(f *testing.F) {
 		j := newJournal(t)
 		require.NoError(t, j.makeDir())
 		require.NoError(t, os.WriteFile(j.path(device, recordSuffix), content, 0o600))
-		found := j.Find(device)
+		found := j.find(device)
 		require.NotNil(t, found, "whatever it holds, it is not taken for no record")
 		for _, r := range []*Record{found, decodeRow(device, string(content))} {
 			if r != nil && r.Unreadable == nil {

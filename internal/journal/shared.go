@@ -78,7 +78,7 @@ func (j *Journal) Share(ctx context.Context) error {
 	c.talking.Lock()
 	defer c.talking.Unlock()
 	for device, changes := range c.behind() {
-		if err := c.copy(ctx, device, j.Find(device)); err != nil {
+		if err := c.copy(ctx, device, j.find(device)); err != nil {
 			return err
 		}
 		c.mu.Lock()
@@ -159,14 +159,14 @@ func (j *Journal) Adopt(ctx context.Context) error {
 		return err
 	}
 	c.rows = rows
-	knownBetterHere := func(device string) bool { return c.behind()[ble.CanonicalID(device)] > 0 || j.Locked(device) }
+	knownBetterHere := func(device string) bool { return c.behind()[ble.CanonicalID(device)] > 0 || j.locked(device) }
 	for _, r := range own {
 		if r.isShared() && rows[ble.CanonicalID(r.Device)] == "" && !knownBetterHere(r.Device) {
-			err = errors.Join(err, j.NoteStopped(r.Device, r.Token), j.removeRecord(key(r.Device)+recordSuffix))
+			err = errors.Join(err, j.noteStopped(r), j.removeRecord(key(r.Device)+recordSuffix))
 		}
 	}
 	for device, row := range rows {
-		switch theirs, ours := decodeRow(device, row), j.Find(device); {
+		switch theirs, ours := decodeRow(device, row), j.find(device); {
 		case theirs == nil || knownBetterHere(device):
 		case theirs.Unreadable != nil:
 			err = errors.Join(err, theirs.Unreadable)

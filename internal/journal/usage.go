@@ -4,8 +4,11 @@ import (
 	"encoding/json"
 	"errors"
 	"io/fs"
+	"math"
 	"os"
 	"time"
+
+	"github.com/gattkeeper/gattkeeper/internal/program"
 
 	"github.com/rogpeppe/go-internal/robustio"
 
@@ -74,29 +77,45 @@ type Usage struct {
 	Stopped string `json:"stopped,omitempty"`
 }
 
-// End notes that everything is off from now on.
-func (u *Usage) End(now time.Time) {
+func (u *Usage) end(now time.Time) {
 	u.Running.Set(false, now)
 	u.Hazardous.Set(false, now)
 }
 
-// Physical is the same for every id that leads to one device. Only an address says that two do.
-func Physical(device string) string {
+// Ceiling is how long a device may run without a rest: with anything that moves or heats, and with a hazard. Zero is
+// no limit.
+type Ceiling struct {
+	Continuous, Hazardous time.Duration
+}
+
+func (c Ceiling) left(demand program.Demand, used *Usage) time.Duration {
+	left := time.Duration(math.MaxInt64)
+	if demand.Guarded && c.Continuous > 0 {
+		left = c.Continuous - used.Running.Spent(time.Now())
+	}
+	if demand.Hazard && c.Hazardous > 0 {
+		left = min(left, c.Hazardous-used.Hazardous.Spent(time.Now()))
+	}
+	return left
+}
+
+// physical is the same for every id that leads to one device. Only an address says that two do.
+func physical(device string) string {
 	if _, isAddress := ble.Address(ble.OwnID(device)); isAddress {
 		return ble.OwnID(device)
 	}
 	return ble.CanonicalID(device)
 }
 
-func (j *Journal) usagePath(device string) string { return j.path(Physical(device), ".usage") }
+func (j *Journal) usagePath(device string) string { return j.path(physical(device), ".usage") }
 
-// Usage is zero for a device that has never been driven.
-func (j *Journal) Usage(device string) (u Usage, err error) {
-	path := j.usagePath(device)
+// loadUsage is zero for a device that has never been driven.
+func (j *Journal) loadUsage(device string) (*Usage, error) {
+	u, path := &Usage{}, j.usagePath(device)
 	encoded, err := robustio.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return u, nil
-	} else if err != nil || json.Unmarshal(encoded, &u) == nil {
+	} else if err != nil || json.Unmarshal(encoded, u) == nil {
 		return u, files.Error(path, err)
 	}
 	// A damaged file may hide any amount of running, up to when it was written.
@@ -105,11 +124,12 @@ func (j *Journal) Usage(device string) (u Usage, err error) {
 		return u, files.Error(path, err)
 	}
 	spent := Meter{Total: 365 * 24 * time.Hour, OffSince: info.ModTime()}
-	return Usage{Running: spent, Hazardous: spent}, nil
+	return &Usage{Running: spent, Hazardous: spent}, nil
 }
 
-// SaveUsage replaces it.
-func (j *Journal) SaveUsage(device string, u Usage) error { return j.writeJSON(j.usagePath(device), u) }
+func (j *Journal) saveUsage(device string, u *Usage) error {
+	return j.writeJSON(j.usagePath(device), u)
+}
 
 // Driven reports whether a program or a raw write has ever been recorded for the device.
 func (j *Journal) Driven(device string) bool {
@@ -117,19 +137,19 @@ func (j *Journal) Driven(device string) bool {
 	return err == nil
 }
 
-// NoteStopped ends the device's running now, and leaves the proof that the record with this token had its stop.
-func (j *Journal) NoteStopped(device, token string) error {
-	u, err := j.Usage(device)
+// noteStopped ends the device's running now, and leaves the proof that the record had its stop.
+func (j *Journal) noteStopped(r Record) error {
+	u, err := j.loadUsage(r.Device)
 	if err != nil {
 		return err
 	}
-	u.End(time.Now())
-	u.Stopped = token
-	return j.SaveUsage(device, u)
+	u.end(time.Now())
+	u.Stopped = r.Token
+	return j.saveUsage(r.Device, u)
 }
 
 // WasStopped reports whether there is that proof.
 func (j *Journal) WasStopped(r Record) bool {
-	u, err := j.Usage(r.Device)
+	u, err := j.loadUsage(r.Device)
 	return err == nil && r.Token != "" && u.Stopped == r.Token
 }

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/gattkeeper/gattkeeper/internal/journal"
+
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/link"
 	"github.com/gattkeeper/gattkeeper/internal/program"
@@ -48,6 +50,9 @@ type Terms struct {
 	Details any
 }
 
+// shortestRun is the least that is worth starting.
+const shortestRun = 100 * time.Millisecond
+
 // ErrStalePrelude says that another output has been turned on since Touched was asked. Compile again, and retry.
 var ErrStalePrelude = errors.New("the prelude does not turn off everything that may be on")
 
@@ -58,7 +63,7 @@ func (v *Supervisor) Touched() []string {
 	return slices.Clone(v.touched)
 }
 
-// admit runs try, which holds disk, once no stop is pending. A stop that is owed goes first.
+// admit runs try within withDisk, once no stop is pending. A stop that is owed goes first.
 func (v *Supervisor) admit(ctx context.Context, req Request, try func() error) error {
 	for {
 		if why := v.set.objection(req.Ticket, v.device); why.Reason != 0 {
@@ -101,47 +106,28 @@ func (v *Supervisor) Start(ctx context.Context, terms Terms) (run *Run, err erro
 		return nil, ble.Errorf(ble.ProtocolError, "a program that moves or heats has no stop frames")
 	}
 	err = v.admit(ctx, terms.Request, func() error {
-		if err := v.claim(terms.Ticket); err != nil {
+		switch err := v.slot.Claim(); {
+		case errors.Is(err, journal.ErrLocked):
+			return RunningElsewhere.err()
+		case errors.Is(err, journal.ErrOtherRoute):
+			return link.Reserved()
+		case err != nil:
 			return err
 		}
 		v.readJournal()
-		if err := v.loadUsage(); err != nil {
+		left, err := v.slot.Left(terms.Ceiling, terms.Demand)
+		if err != nil {
 			return err
 		}
 		v.mu.Lock()
 		defer v.mu.Unlock()
-		run, err = v.startLocked(terms)
+		run, err = v.startLocked(terms, left)
 		return err
 	})
 	return run, err
 }
 
-// claim takes the device's lock, unless this supervisor has it. The caller holds disk.
-func (v *Supervisor) claim(ticket *Ticket) error {
-	v.mu.Lock()
-	held, overtaken := v.lock != nil, ticket.Tick < v.state.Oldest
-	v.mu.Unlock()
-	switch {
-	case overtaken:
-		return Overtaken.err()
-	case held:
-		return nil
-	case !v.set.claimRoute(v):
-		return ble.Errorf(ble.GuardDenied, "an output is running on this device through another bridge").Retry().
-			WithHint("Stop the device first, or wait until that output ends.")
-	}
-	lock, err := v.set.journal.Acquire(v.device)
-	if lock == nil {
-		v.set.releaseRoute(v)
-		return cmp.Or(err, RunningElsewhere.err())
-	}
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	v.lock = lock
-	return nil
-}
-
-func (v *Supervisor) startLocked(terms Terms) (*Run, error) {
+func (v *Supervisor) startLocked(terms Terms, left time.Duration) (*Run, error) {
 	e := Event{Kind: Start, Ticket: terms.Ticket.Tick, Guarded: terms.Demand.Guarded}
 	if err := v.refusalLocked(e, terms.Link); err != nil {
 		return nil, err
@@ -150,17 +136,16 @@ func (v *Supervisor) startLocked(terms Terms) (*Run, error) {
 	if slices.ContainsFunc(v.touched, func(name string) bool { return !slices.Contains(covered, name) }) {
 		return nil, ErrStalePrelude
 	}
-	run, err := newRun(terms, &v.usage)
-	if err != nil {
-		return nil, err
+	if left < shortestRun {
+		return nil, atCeiling()
 	}
-	token := newToken()
+	run, token := newRun(terms, left), newToken()
 	if previous := v.run; previous != nil {
 		token = v.record.Token
 		run.savedBy = later(previous.expiry(), time.Now()).Add(savePatience)
 	}
 	v.applyLocked(e, Cause{Reason: Replaced})
-	run.supervisor, run.revision, run.lock, run.outcome = v, v.state.Run, v.lock, v.next
+	run.supervisor, run.revision, run.outcome = v, v.state.Run, v.next
 	v.run, v.next.routine = run, false
 	v.record = *terms.Record
 	v.record.Token, v.record.Device, v.record.Deadline = token, v.device, run.Deadline
@@ -178,44 +163,45 @@ func newToken() string { return rand.Text()[:16] }
 // Admit lets in something that is sent once: a command, a light's level or a raw write. It returns once what that
 // may start is on record. The permit must have the last word on each of its frames.
 func (v *Supervisor) Admit(ctx context.Context, req Request) (link.Permit, error) {
-	e := Event{Kind: Write, Ticket: req.Ticket.Tick, Guarded: req.Record != nil, Blind: req.Record != nil && len(req.Record.Stop) == 0}
 	needs := 0
 	err := v.admit(ctx, req, func() error {
 		v.readJournal()
-		v.mu.Lock()
-		err := v.refusalLocked(e, req.Link)
-		v.mu.Unlock()
+		left, err := v.slot.Left(req.Ceiling, req.Demand)
 		if err == nil {
-			err = v.charge(req)
+			needs, err = v.admitWrite(req, left)
 		}
-		if err != nil {
-			return err
+		if err == nil && req.Demand.Guarded {
+			err = v.slot.Charge(req.Demand)
 		}
-		v.mu.Lock()
-		if err = v.refusalLocked(e, req.Link); err == nil {
-			needs = v.admitWriteLocked(e, req)
-		}
-		v.mu.Unlock()
 		if err != nil {
 			return err
 		}
 		return v.flush()
 	})
 	return func(ctx context.Context) error {
-		if err := v.refresh(ctx); err != nil {
+		if err := v.Refresh(ctx); err != nil {
 			return err
 		}
 		if why := v.set.objection(req.Ticket, v.device); why.Reason != 0 {
 			return why.refusal()
 		}
-		return v.permits(e.Ticket, needs)
+		return v.permits(req.Ticket.Tick, needs)
 	}, err
 }
 
-func (v *Supervisor) admitWriteLocked(e Event, req Request) (needs int) {
+// admitWrite returns the revision that must be saved before the write leaves.
+func (v *Supervisor) admitWrite(req Request, left time.Duration) (needs int, err error) {
+	e := Event{Kind: Write, Ticket: req.Ticket.Tick, Guarded: req.Record != nil, Blind: req.Record != nil && len(req.Record.Stop) == 0}
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if err := v.refusalLocked(e, req.Link); err != nil {
+		return 0, err
+	} else if left < req.Demand.Lasts() {
+		return 0, atCeiling()
+	}
 	v.applyLocked(e, Cause{})
 	if req.Record == nil {
-		return 0
+		return 0, nil
 	}
 	if v.run == nil {
 		// A new token, so that a stop which another process has already sent does not clear this write's record.
@@ -226,7 +212,7 @@ func (v *Supervisor) admitWriteLocked(e Event, req Request) (needs int) {
 		}
 		v.record.Token, v.record.Device, v.record.Deadline = newToken(), v.device, time.Now()
 	}
-	return v.state.Revision
+	return v.state.Revision, nil
 }
 
 func (v *Supervisor) permits(ticket Tick, needs int) error {

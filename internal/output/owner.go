@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"log/slog"
 	"slices"
 	"sync"
 	"time"
@@ -30,7 +29,7 @@ func (s *Set) Stop(ctx context.Context, order Order, scope Scope) []Report {
 }
 
 // Press is the owner's Stop. It stops what this process runs, latches, and then sees to every other device that may be
-// running. If latchErr is not nil, the latch is on for this process alone. Share should follow.
+// running. If latchErr is not nil, the latch is on for this process alone. The latch's Share should follow.
 func (s *Set) Press(ctx context.Context) (finish func() []Report, wasOn bool, latchErr error) {
 	b := &batch{Set: s, order: Order{Reason: OwnerStop}, scope: Scope{Every: true}, taken: map[*Supervisor]bool{}}
 	var before []Record
@@ -88,10 +87,7 @@ func (b *batch) stopKnown(ctx context.Context) {
 		}
 		if begun := v.begin(b.order); begun != nil {
 			b.taken[v] = true
-			b.run(func() *Report {
-				defer v.logStop()()
-				return new(v.finish(ctx, begun, firstReach))
-			})
+			b.run(func() *Report { return v.logAndFinish(ctx, begun) })
 		}
 	}
 }
@@ -120,21 +116,12 @@ func (b *batch) finish(ctx context.Context, before []Record) []Report {
 		case !b.taken[b.For(record.Device)]:
 			v := b.For(record.Device)
 			b.taken[v] = true
-			b.run(func() *Report { return v.stopRecorded(ctx, b.order, &record, b.journal.LogStop(v.device)) })
+			b.run(func() *Report { return v.stopRecorded(ctx, b.order, &record) })
 		}
 	}
 	b.stopping.Wait()
 	slices.SortStableFunc(b.reports, func(x, y Report) int { return cmp.Compare(x.Device, y.Device) })
 	return b.reports
-}
-
-// Latch is on, and has the error, if it cannot be told.
-func (s *Set) Latch(ctx context.Context) (latch.State, error) { return s.latch.State(ctx) }
-
-// PressedHere reports whether this machine's own files have the latch on. It needs no database.
-func (s *Set) PressedHere() (bool, error) {
-	state, err := s.latch.Local()
-	return state.On, err
 }
 
 // CheckLatch refuses a request while the latch is on, or if it has been pressed since the request first looked.
@@ -149,8 +136,6 @@ func (s *Set) latchObjection(ctx context.Context, ticket *Ticket) Cause {
 	state, err := s.latch.Local()
 	if s.Database != nil && !state.On {
 		state, err = s.latch.State(ctx)
-	} else if state.On {
-		s.keepSharing()
 	}
 	switch {
 	case err != nil:
@@ -177,60 +162,4 @@ func (s *Set) Arm(ctx context.Context, arrived Tick, seen int64) error {
 			WithHint("Arm again if you mean to.")
 	}
 	return err
-}
-
-// ForgetUnreadable is the owner's word that whatever the unreadable records were for has been turned off by hand.
-func (s *Set) ForgetUnreadable() error { return s.journal.ClearUnreadable() }
-
-// Adopt takes over what other machines have recorded and settled, if they share a database.
-func (s *Set) Adopt(ctx context.Context) error {
-	defer s.keepSharing()
-	return s.journal.Adopt(ctx)
-}
-
-// SharedRecords lists the devices that any machine may have running, if they share a database.
-func (s *Set) SharedRecords(ctx context.Context) ([]Record, error) {
-	return s.journal.SharedRecords(ctx)
-}
-
-// Share takes a Stop to the other machines, if there are any. If that fails it goes on trying.
-func (s *Set) Share(ctx context.Context) error {
-	err := s.latch.Share(ctx)
-	if err != nil {
-		s.keepSharing()
-	}
-	return err
-}
-
-func (s *Set) afterChange() {
-	s.keepSharing()
-	if s.Changed != nil {
-		s.Changed()
-	}
-}
-
-// keepSharing goes on in the background until the database, if there is one, has the latch and the journal.
-func (s *Set) keepSharing() {
-	const pause = 500 * time.Millisecond
-	if s.Database == nil || s.toShare.Add(1) > 1 {
-		return
-	}
-	s.tasks.Go(func() {
-		warn := sync.OnceFunc(func() { slog.Warn("the database has yet to learn of a Stop, or of a stop that is owed; trying again") })
-		for {
-			asked := s.toShare.Load()
-			if errors.Join(s.latch.Share(context.Background()), s.journal.Share(context.Background())) == nil {
-				if s.toShare.CompareAndSwap(asked, 0) {
-					return
-				}
-				continue
-			}
-			warn()
-			select {
-			case <-time.After(pause):
-			case <-s.life.Done():
-				return
-			}
-		}
-	})
 }

@@ -3,6 +3,8 @@ package output
 import (
 	"time"
 
+	"github.com/gattkeeper/gattkeeper/internal/journal"
+
 	"github.com/gattkeeper/gattkeeper/internal/link"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
@@ -109,6 +111,11 @@ type Report struct {
 func Unconfirmed(device, problem string) *ble.Error {
 	return ble.Errorf(ble.DeviceUnavailable, "stop unconfirmed: %s may still be running: %s", device, problem).Retry().
 		WithHint("Tell the person to turn the device off by hand; the stop is sent again when it can be reached.")
+}
+
+func atCeiling() error {
+	return ble.Errorf(ble.GuardDenied, "the device has reached the owner's limit on continuous running").Retry().
+		WithHint("It can run again after %.0f seconds off.", journal.RestPeriod.Seconds())
 }
 
 // refusal is the error of a request that this cause kept from beginning.

@@ -1,15 +1,18 @@
 package output
 
 import (
-	"cmp"
 	"context"
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/journal"
 )
 
-// Record is a device that may be running, as the journal keeps it.
-type Record = journal.Record
+type (
+	// Record is a device that may be running, as the journal keeps it.
+	Record = journal.Record
+	// Ceiling is the limit on continuous running.
+	Ceiling = journal.Ceiling
+)
 
 // ViaRelay is the Radio of a Record whose device only a bridge can reach.
 const ViaRelay = journal.ViaRelay
@@ -35,38 +38,21 @@ func phaseOf(record *Record, lockedElsewhere bool) Phase {
 	return Owed
 }
 
-// withDisk gives work the device's part of the journal, and afterwards lets go of a lock that is no longer needed.
+// withDisk gives work the device's slot, and afterwards lets go of a lock that is no longer needed.
 func (v *Supervisor) withDisk(ctx context.Context, work func() error) error {
-	select {
-	case v.disk <- struct{}{}:
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-	defer func() { <-v.disk }()
-	defer v.releaseUnusedLock()
-	return work()
-}
-
-func (v *Supervisor) releaseUnusedLock() {
-	v.mu.Lock()
-	lock := v.lock
-	unused := lock != nil && v.run == nil && v.saveTried == v.state.Revision
-	v.mu.Unlock()
-	if unused {
-		lock.Release()
-		v.set.releaseRoute(v)
+	return v.slot.Use(ctx, func() error {
+		err := work()
 		v.mu.Lock()
-		defer v.mu.Unlock()
-		v.lock = nil
-		v.wakeLocked()
-	}
-}
-
-func (v *Supervisor) lockedElsewhere() bool {
-	v.mu.Lock()
-	ours := v.lock != nil
-	v.mu.Unlock()
-	return !ours && v.set.journal.Locked(v.device)
+		needed := v.run != nil || v.saveTried < v.state.Revision
+		v.mu.Unlock()
+		if !needed && v.slot.Held() {
+			v.slot.Release()
+			v.mu.Lock()
+			v.wakeLocked()
+			v.mu.Unlock()
+		}
+		return err
+	})
 }
 
 // awaitSaveLocked lets whoever is told of a stop find the journal as it should be, if the disk allows.
@@ -74,96 +60,56 @@ func (v *Supervisor) awaitSaveLocked() {
 	ctx, cancel := context.WithTimeout(context.Background(), savePatience)
 	defer cancel()
 	revision := v.state.Revision
-	_ = v.awaitLocked(ctx, func() bool { return v.saveTried >= revision && (v.lock == nil || v.run != nil) })
+	_ = v.awaitLocked(ctx, func() bool { return v.saveTried >= revision && (v.run != nil || !v.slot.Held()) })
 }
 
-// flush makes the journal match the state. The caller holds disk.
+// flush makes the journal match the state, and tells the state machine how that went. It runs within withDisk.
 func (v *Supervisor) flush() error {
 	v.mu.Lock()
-	state, record, usage, onDisk, running := v.state, v.record, v.usage, v.onDisk, v.run != nil
+	state, record, run := v.state, v.record, v.run
 	v.mu.Unlock()
 	if state.Saved == state.Revision {
 		return nil
 	}
 	record.Guarded, record.State = state.Guarded, ""
-	var failure Cause
-	switch elsewhere := v.lockedElsewhere(); {
-	case running:
-		failure = v.saveRunning(record, usage, record.Token != onDisk)
-	case state.Phase == Idle, state.Phase == Unacknowledged && elsewhere:
-		failure.Err = v.saveStopped(record, onDisk, false)
-	case state.Phase == Unacknowledged:
-		failure.Err = v.saveStopped(record, onDisk, true)
-	case state.Phase == Untimed && elsewhere:
-		failure.Err = RunningElsewhere.err()
-	case state.Phase == Untimed:
-		record.State = journal.Untimed
-		failure.Err = v.saveShared(record)
-	case !elsewhere && !state.Blind: // otherwise the record that is there says that a stop is owed
-		failure.Err = v.set.journal.Save(record)
+	e, failure := Event{Kind: Saved, Revision: state.Revision}, v.save(state, record, run)
+	if failure.Err != nil {
+		e.Kind = SaveFailed
 	}
-	v.set.afterChange()
-
+	v.set.Changed()
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	v.saveTried = state.Revision
-	if failure.Err != nil {
-		failure.Reason = cmp.Or(failure.Reason, JournalFailed)
-		v.applyLocked(Event{Kind: SaveFailed, Revision: state.Revision}, failure)
-		return failure.Err
-	}
-	v.onDisk = record.Token
-	if state.Phase == Idle {
-		v.onDisk = ""
-	}
-	v.applyLocked(Event{Kind: Saved, Revision: state.Revision}, Cause{})
-	return nil
+	v.applyLocked(e, failure)
+	return failure.Err
 }
 
-// saveRunning puts the stop where it survives this process, and for a bridge's device, this machine.
-func (v *Supervisor) saveRunning(record Record, usage journal.Usage, first bool) Cause {
-	save := v.set.journal.Save // a later one has an output to attend to, and is shared in the background
-	if first {
-		save = v.saveShared
-	}
-	if err := cmp.Or(v.set.journal.SaveUsage(v.device, usage), save(record)); err != nil {
-		return Cause{JournalFailed, err}
-	}
-	if v.set.Guardian == nil || record.Radio == ViaRelay {
-		return Cause{}
-	}
-	v.watched = record.Token
-	return Cause{GuardianFailed, v.set.Guardian.Watch(v.set.Dir, record)}
-}
-
-func (v *Supervisor) saveShared(record Record) error {
-	if err := v.set.journal.Save(record); err != nil || record.Radio != ViaRelay {
-		return err
-	}
-	return v.set.journal.Share(context.Background())
-}
-
-// saveStopped follows a stop that was delivered, or the owner's word. It leaves alone a record that is not the one
-// which this supervisor knows.
-func (v *Supervisor) saveStopped(record Record, onDisk string, inDoubt bool) error {
-	v.releaseGuardian()
-	j := v.set.journal
-	current := j.Find(v.device)
-	if current != nil && current.Unreadable == nil {
-		if current.Token != record.Token && current.Token != onDisk {
-			return nil
+// save has failed only if what it returns has an Err.
+func (v *Supervisor) save(state State, record Record, run *Run) Cause {
+	var err error
+	switch elsewhere := v.slot.Elsewhere(); {
+	case run != nil:
+		if err = v.slot.SaveRunning(record, run.Demand); err == nil && v.isGuardianNeeded(record) {
+			v.watched = record.Token
+			return Cause{GuardianFailed, v.set.Guardian.Watch(v.set.Dir, record)}
 		}
-		onDisk = current.Token
+	case state.Phase == Idle || state.Phase == Unacknowledged:
+		v.releaseGuardian()
+		err = v.slot.SaveStopped(record, state.Phase == Unacknowledged && !elsewhere)
+	case state.Phase == Untimed && elsewhere:
+		err = RunningElsewhere.err()
+	case state.Phase == Untimed:
+		record.State = journal.Untimed
+		err = v.slot.SaveBeforeFrames(record)
+	case !elsewhere && !state.Blind: // otherwise the record that is there says that a stop is owed
+		err = v.slot.Save(record)
 	}
-	if current != nil || onDisk != "" {
-		// Without it, another process may send the stop again, and the running counts until its deadline.
-		_ = j.NoteStopped(v.device, onDisk)
-	}
-	if inDoubt {
-		record.State, record.Deadline = journal.Unacknowledged, time.Now()
-		return j.Save(record)
-	}
-	return j.Clear(v.device, onDisk)
+	return Cause{JournalFailed, err}
+}
+
+// isGuardianNeeded is false for a bridge's device, whose program ends with its lease.
+func (v *Supervisor) isGuardianNeeded(record Record) bool {
+	return v.set.Guardian != nil && record.Radio != ViaRelay
 }
 
 func (v *Supervisor) releaseGuardian() {
@@ -173,8 +119,20 @@ func (v *Supervisor) releaseGuardian() {
 	}
 }
 
-// refresh learns what other processes have done.
-func (v *Supervisor) refresh(ctx context.Context) error {
+// find is the journal's record, unless that is one whose stop was delivered here, and which has yet to be removed.
+func (v *Supervisor) find() *Record {
+	v.mu.Lock()
+	state, token := v.state, v.record.Token
+	v.mu.Unlock()
+	found, isStopped := v.slot.Find(), state.Phase == Idle || state.Phase == Unacknowledged
+	if found != nil && found.Unreadable == nil && found.Token == token && isStopped && state.Saved < state.Revision {
+		return nil
+	}
+	return found
+}
+
+// Refresh learns what other processes have done. A stop that it finds owed is retried from then on.
+func (v *Supervisor) Refresh(ctx context.Context) error {
 	return v.withDisk(ctx, func() error {
 		err := v.flush()
 		v.readJournal()
@@ -182,50 +140,72 @@ func (v *Supervisor) refresh(ctx context.Context) error {
 	})
 }
 
-// readJournal tells the state machine what the journal holds. The caller holds disk.
+// readJournal tells the state machine what the journal holds. It runs within withDisk.
 func (v *Supervisor) readJournal() {
 	v.mu.Lock()
-	before, known, onDisk := v.state, v.record, v.onDisk
+	before, known := v.state, v.record
 	v.mu.Unlock()
 	if before.Phase == Running || before.Phase == Stopping {
 		return
 	}
-	elsewhere := v.lockedElsewhere()
-	found := v.set.journal.Find(v.device)
-	readable := found != nil && found.Unreadable == nil
+	elsewhere, found := v.slot.Elsewhere(), v.find()
+	e := Event{Kind: Found, Revision: before.Revision, Phase: phaseOf(found, elsewhere), Settled: true}
+	isReadable := found != nil && found.Unreadable == nil
 	knowsStop := (before.Phase == Owed || before.Phase == Untimed) && !before.Blind
-	e := Event{Kind: Found, Revision: before.Revision, Phase: phaseOf(found, elsewhere), Settled: !knowsStop}
 	if knowsStop {
-		replaced := readable && found.Token != known.Token && found.Token != onDisk && before.Saved == before.Revision
-		e.Settled = replaced && e.Phase != Untimed || v.set.journal.WasStopped(known)
+		// No process starts a program before it has sent the stop that it found.
+		startedAgain := isReadable && found.Token != known.Token && e.Phase != Untimed && before.Saved == before.Revision
+		e.Settled = startedAgain || v.set.journal.WasStopped(known)
 	}
 	if e.Phase != Idle && found != nil {
-		e.Guarded, e.HasFrames = found.Guarded, readable && (len(found.Stop) > 0 || !found.Guarded) || knowsStop
+		e.Guarded, e.HasFrames = found.Guarded, found.HasFrames() || !e.Settled && !isReadable
 	}
-
-	v.mu.Lock()
-	unchanged := v.state == before && !v.isStaleLocked(found)
-	if unchanged && found != nil && e.Phase != Idle && (e.Settled || readable && before.Phase == Untimed) {
-		v.record, v.onDisk, v.frames = *found, found.Token, nil
-		v.next.routine = false
-	}
-	if unchanged {
-		v.applyLocked(e, Cause{})
-	}
-	stoppedByAnother := unchanged && before.Phase == Owed && !before.Blind && v.state.Phase == Idle
-	if stoppedByAnother {
-		v.next.Problem, v.next.Unacknowledged = nil, found != nil
-		v.resolveLocked()
-	}
-	v.mu.Unlock()
-	if unchanged && e.Settled {
+	if v.applyFound(before, e, found) && e.Settled {
 		v.releaseGuardian()
 	}
 }
 
-// isStaleLocked reports whether a record is one whose stop this supervisor has delivered, and has yet to remove.
-func (v *Supervisor) isStaleLocked(found *Record) bool {
-	stopped := v.state.Phase == Idle || v.state.Phase == Unacknowledged
-	return stopped && v.state.Saved < v.state.Revision &&
-		found != nil && found.Token != "" && (found.Token == v.record.Token || found.Token == v.onDisk)
+// applyFound does nothing if the state has changed since the journal was read.
+func (v *Supervisor) applyFound(before State, e Event, found *Record) (applied bool) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if v.state != before {
+		return false
+	}
+	if found != nil && e.Phase != Idle && (e.Settled || before.Phase == Untimed && found.Unreadable == nil) {
+		v.record, v.frames, v.next.routine = *found, nil, false
+	}
+	v.applyLocked(e, Cause{})
+	if before.Phase == Owed && !before.Blind && v.state.Phase == Idle {
+		v.next.Problem, v.next.Unacknowledged = nil, found != nil
+		v.resolveLocked() // another process has delivered it
+	}
+	return true
+}
+
+// Status is a device that is running, or may be. Its Phase is Running, Elsewhere, Untimed or Owed, or else Idle.
+type Status struct {
+	Record
+	Phase Phase
+}
+
+// Status changes nothing.
+func (v *Supervisor) Status() Status {
+	elsewhere, found := v.slot.Elsewhere(), v.find()
+	v.mu.Lock()
+	known, isRunning := Status{v.record, v.state.Phase}, v.run != nil
+	known.Guarded = v.state.Guarded
+	inDoubt := (known.Phase == Untimed || v.owesLocked() && !v.next.routine) && !v.state.Blind
+	v.mu.Unlock()
+	switch {
+	case isRunning:
+		return Status{known.Record, Running}
+	case phaseOf(found, false) != Idle:
+		return Status{*found, phaseOf(found, elsewhere)}
+	case !inDoubt || v.set.journal.WasStopped(known.Record):
+		return Status{Phase: Idle}
+	case known.Phase == Stopping:
+		known.Phase = Owed
+	}
+	return known
 }

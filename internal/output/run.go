@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/journal"
 	"github.com/gattkeeper/gattkeeper/internal/program"
 )
 
@@ -27,7 +26,6 @@ type Run struct {
 
 	supervisor *Supervisor
 	revision   int
-	lock       *journal.Lock
 	outcome    *outcome
 	// playing ends when it is withdrawn, and began is closed when its first step is out.
 	playing context.Context
@@ -43,22 +41,15 @@ type Run struct {
 	cause   Cause
 }
 
-// newRun fits a program under the ceiling, and starts the meters.
-func newRun(terms Terms, used *journal.Usage) (*Run, error) {
-	now := time.Now()
-	left := terms.Ceiling.left(terms.Demand, *used, now)
-	if left < shortestRun {
-		return nil, atCeiling()
-	} else if left < terms.Program.Duration {
+// newRun fits a program into what the ceiling leaves.
+func newRun(terms Terms, left time.Duration) *Run {
+	if left < terms.Program.Duration {
 		terms.Program.Duration, terms.Ending = left, CeilingReached
 	}
-	run := &Run{Terms: terms, Deadline: now.Add(min(terms.Lead+terms.Program.Duration, left)), began: make(chan struct{})}
+	run := &Run{Terms: terms, Deadline: time.Now().Add(min(terms.Lead+terms.Program.Duration, left)), began: make(chan struct{})}
 	run.playing, run.cancel = context.WithCancel(context.Background())
 	run.grantsSeen.Store(-1)
-	used.Running.Set(terms.Demand.Guarded, now)
-	used.Hazardous.Set(terms.Demand.Hazard, now)
-	used.Deadline = run.Deadline
-	return run, nil
+	return run
 }
 
 func later(a, b time.Time) time.Time {
@@ -284,10 +275,10 @@ func (r *Run) look() Cause {
 	if why := set.objection(r.Ticket, r.supervisor.device); why.Reason != 0 {
 		return why
 	}
-	if err := r.lock.Check(); err != nil {
+	if err := r.supervisor.slot.Check(); err != nil {
 		return Cause{JournalFailed, err}
 	}
-	if set.Guardian != nil && r.Record.Radio != ViaRelay {
+	if r.supervisor.isGuardianNeeded(*r.Record) {
 		if err := set.Guardian.Err(); err != nil {
 			return Cause{GuardianFailed, err}
 		}

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
@@ -53,27 +52,26 @@ type Set struct {
 	life    context.Context
 	end     context.CancelFunc
 	tasks   sync.WaitGroup
-	// toShare counts the requests to bring the database up to date that have yet to be met.
-	toShare atomic.Int64
 
 	// mu is never held over I/O, nor taken by the holder of a supervisor's.
 	mu          sync.Mutex
 	supervisors map[string]*Supervisor
-	// routes has the one supervisor that may run programs on each physical device.
-	routes map[string]*Supervisor
 	// stoppedAt is the tick of the last stop of every device, and pressedAt that of the owner's last Stop.
 	stoppedAt, pressedAt Tick
 }
 
 // Open touches nothing yet. Shutdown and then Wait close it.
 func Open(config Config) *Set {
-	s := &Set{Config: config, latch: latch.NewFile(config.Dir), supervisors: map[string]*Supervisor{}, routes: map[string]*Supervisor{}}
+	s := &Set{Config: config, latch: latch.NewFile(config.Dir), supervisors: map[string]*Supervisor{}}
 	s.journal = journal.New(config.Dir, config.Database)
 	if config.Database != nil {
 		s.latch = latch.NewShared(config.Dir, config.Database)
 	}
 	if s.Stopped == nil {
 		s.Stopped = func(Report) {}
+	}
+	if s.Changed == nil {
+		s.Changed = func() {}
 	}
 	s.life, s.end = context.WithCancel(context.Background())
 	return s
@@ -127,20 +125,6 @@ func (s *Set) all() []*Supervisor {
 	return slices.Collect(maps.Values(s.supervisors))
 }
 
-func (s *Set) claimRoute(v *Supervisor) bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	device := journal.Physical(v.device)
-	s.routes[device] = cmp.Or(s.routes[device], v)
-	return s.routes[device] == v
-}
-
-func (s *Set) releaseRoute(v *Supervisor) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	delete(s.routes, journal.Physical(v.device))
-}
-
 // Ticket is for a request that arrived at tick.
 func (s *Set) Ticket(tick Tick) *Ticket {
 	logged, _ := s.journal.StopsLogged() // then it is 0, which is before every stop
@@ -165,22 +149,30 @@ func (s *Set) objection(ticket *Ticket, device string) Cause {
 	return Cause{}
 }
 
-// NoteGrantsChanged has every process check its programs against the grants before their next frame.
-func (s *Set) NoteGrantsChanged() {
-	_ = s.journal.NoteGrantsChanged() // without it, they still notice at their next check
+// Journal is what others may ask of the journal. None of it decides what runs or is owed.
+type Journal interface {
+	NoteGrantsChanged() error
+	Driven(device string) bool
+	Modified() time.Time
+	ClearUnreadable() error
+	// These are for machines that share a database. Call Share after each change.
+	Share(context.Context) error
+	Adopt(context.Context) error
+	SharedRecords(context.Context) ([]Record, error)
 }
 
-// Driven reports whether Gattkeeper has ever had a record of the device.
-func (s *Set) Driven(device string) bool { return s.journal.Driven(device) }
+// Journal is the set's.
+func (s *Set) Journal() Journal { return s.journal }
 
-// Modified changes when a record or the latch does.
-func (s *Set) Modified() time.Time { return s.journal.Modified() }
-
-// Status is a device that is running, or may be. Its Phase is Running, Elsewhere, Untimed or Owed.
-type Status struct {
-	Record
-	Phase Phase
+// Latch is what others may ask of the latch. They press and arm it through the Set.
+type Latch interface {
+	Local() (latch.State, error)
+	State(context.Context) (latch.State, error)
+	Share(context.Context) error
 }
+
+// Latch is the set's.
+func (s *Set) Latch() Latch { return s.latch }
 
 // Status lists those of every process, in order of device.
 func (s *Set) Status() (list []Status) {
@@ -198,66 +190,4 @@ func (s *Set) Status() (list []Status) {
 	}
 	slices.SortStableFunc(list, func(a, b Status) int { return cmp.Compare(a.Device, b.Device) })
 	return list
-}
-
-// Status has the phase Idle if nothing is known to be on. It changes nothing.
-func (v *Supervisor) Status() Status {
-	elsewhere := v.lockedElsewhere()
-	found := v.set.journal.Find(v.device)
-	v.mu.Lock()
-	known, running, stale := Status{v.record, v.state.Phase}, v.run != nil, v.isStaleLocked(found)
-	known.Guarded = v.state.Guarded
-	inDoubt := known.Phase == Untimed || v.owesLocked() && !v.next.routine && !v.state.Blind
-	v.mu.Unlock()
-	switch {
-	case running:
-		return Status{known.Record, Running}
-	case !stale && phaseOf(found, false) != Idle:
-		return Status{*found, phaseOf(found, elsewhere)}
-	case !inDoubt || v.set.journal.WasStopped(known.Record):
-		return Status{Phase: Idle}
-	case known.Phase == Stopping:
-		known.Phase = Owed
-	}
-	return known
-}
-
-// Recover begins to send each stop that is owed and that match accepts. Wait waits for the first try, so that even the
-// shortest command makes it, unless the record is so old that its device would hold up every command.
-func (s *Set) Recover(match func(Record) bool) {
-	for _, status := range s.Status() {
-		if status.Phase != Owed || status.Unreadable != nil || !match(status.Record) {
-			continue
-		}
-		ctx := context.Background()
-		if time.Since(status.Deadline) > RetryFor {
-			ctx = s.life
-		}
-		v := s.For(status.Device)
-		s.tasks.Go(func() {
-			_ = v.refresh(ctx)             // a disk that cannot be written is no reason not to stop
-			_ = v.deliver(ctx, firstReach) // it is retried, and Status shows it
-		})
-	}
-}
-
-// Watch has this process take over, until Shutdown, the stops that other processes leave owed.
-func (s *Set) Watch() {
-	const every = time.Second
-	s.tasks.Go(func() {
-		ticker := time.NewTicker(every)
-		defer ticker.Stop()
-		for {
-			select {
-			case <-s.life.Done():
-				return
-			case <-ticker.C:
-			}
-			for _, status := range s.Status() {
-				if status.Device != "" && (status.Phase == Owed || status.Phase == Untimed) {
-					_ = s.For(status.Device).refresh(s.life) // what it finds owed is retried
-				}
-			}
-		}
-	})
 }

@@ -2,8 +2,8 @@
 // writes the journal, plays a program or sends a stop. docs/safety.md has the diagram of its states.
 //
 // Read it in this order. state.go has every decision, as a pure function. supervisor.go feeds one device's events to
-// that function and carries out the effects, with the help of start.go, play.go, stop.go and record.go. set.go holds
-// the supervisors of one owner, and has the owner's Stop.
+// that function and carries out the effects, with the help of admit.go, run.go, stop.go and record.go. set.go holds
+// the supervisors of one owner, and owner.go has the owner's Stop.
 package output
 
 // Phase is what is known of a device.
@@ -277,10 +277,10 @@ func (t *transition) found(e Event) {
 	case e.Revision != t.Revision || t.Phase == Running || t.Phase == Stopping:
 		return // this process knows better
 	// A record that is merely gone proves nothing. It is written again, and what it covered is stopped.
-	case t.Phase == Untimed && e.Phase == Idle && !e.Settled:
+	case t.Phase == Untimed && e.Phase == Idle && !e.Settled && !t.Blind:
 		t.beginStop()
 		return
-	case t.Phase == Owed && !e.Settled:
+	case t.Phase == Owed && !e.Settled && !t.Blind:
 		if e.Phase == Idle {
 			t.save()
 		}

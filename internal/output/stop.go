@@ -3,10 +3,10 @@ package output
 import (
 	"cmp"
 	"context"
+	"sync/atomic"
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/journal"
 	"github.com/gattkeeper/gattkeeper/internal/program"
 )
 
@@ -43,23 +43,27 @@ func (v *Supervisor) Stop(order Order) (finish func(context.Context) *Report) {
 	begun := v.begin(order)
 	return func(ctx context.Context) *Report {
 		if begun != nil {
-			defer v.logStop()()
-			return new(v.finish(ctx, begun, firstReach))
+			return v.logAndFinish(ctx, begun)
 		}
-		logErr := v.set.journal.LogStop(v.device)
-		return v.stopRecorded(ctx, order, v.set.journal.Find(v.device), logErr)
+		return v.stopRecorded(ctx, order, nil)
 	}
 }
 
-// logStop tells other processes, so that their requests from before do not start. It does so in the background, and
-// returns what waits for that a little.
-func (v *Supervisor) logStop() (wait func()) {
-	logging, logged := context.WithTimeout(context.Background(), savePatience)
+// logAndFinish tells other processes meanwhile, so that their requests from before do not start.
+func (v *Supervisor) logAndFinish(ctx context.Context, begun *outcome) *Report {
+	logged := v.beside(func() { _ = v.set.journal.LogStop(v.device) }) // they cannot start either on a disk that fails
+	defer logged()
+	return new(v.finish(ctx, begun, firstReach))
+}
+
+// beside runs work, which uses the disk, in the background. What it returns waits for that, but not for a disk that hangs.
+func (v *Supervisor) beside(work func()) (wait func()) {
+	working, done := context.WithTimeout(context.Background(), savePatience)
 	v.set.tasks.Go(func() {
-		defer logged()
-		_ = v.set.journal.LogStop(v.device) // they cannot start either on a disk that fails
+		defer done()
+		work()
 	})
-	return func() { <-logging.Done() }
+	return func() { <-working.Done() }
 }
 
 // begin returns nil if this process knows of nothing to stop, or not how.
@@ -72,7 +76,7 @@ func (v *Supervisor) begin(order Order) *outcome {
 		if phase == Idle || phase == Unacknowledged || phase == Elsewhere || v.state.Blind {
 			v.next.routine = order.Record.Token == "" && !v.state.Blind
 			v.record, v.frames = *order.Record, nil
-			v.record.Token, v.record.Device, v.onDisk = cmp.Or(v.record.Token, newToken()), v.device, cmp.Or(v.record.Token, v.onDisk)
+			v.record.Token, v.record.Device = cmp.Or(v.record.Token, newToken()), v.device
 		}
 		if len(order.Frames) > 0 {
 			v.frames, v.gap = order.Frames, order.Gap
@@ -90,29 +94,18 @@ func (v *Supervisor) begin(order Order) *outcome {
 func (v *Supervisor) finish(ctx context.Context, begun *outcome, reach time.Duration) Report {
 	v.mu.Lock()
 	_ = v.awaitLocked(context.Background(), func() bool { return v.next != begun || v.state.Phase != Stopping })
-	answered, viaRelay := v.next != begun, v.record.Radio == ViaRelay
+	answered := v.next != begun
 	v.mu.Unlock()
-	if answered {
-		return v.reportOf(begun)
+	if !answered {
+		err := v.deliver(ctx, reach)
+		v.mu.Lock()
+		if v.next == begun {
+			v.next.Problem = cmp.Or[error](err, ble.Errorf(ble.DeviceUnavailable, "another process has taken the device over"))
+			v.tellLocked()
+		}
+		v.mu.Unlock()
 	}
-	err := v.deliver(ctx, reach)
-	if err != nil && viaRelay {
-		// A server that shares the journal may have the bridge that this process lacks.
-		waitUntil(ownStopWait, func() bool { return v.refresh(ctx) != nil || !v.owes() })
-	}
-	v.mu.Lock()
-	if v.next == begun {
-		v.next.Problem = cmp.Or[error](err, ble.Errorf(ble.DeviceUnavailable, "another process has taken the device over"))
-		v.tellLocked()
-	}
-	v.mu.Unlock()
 	return v.reportOf(begun)
-}
-
-func (v *Supervisor) owes() bool {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	return v.owesLocked()
 }
 
 func (v *Supervisor) reportOf(o *outcome) Report {
@@ -135,33 +128,29 @@ func waitUntil(patience time.Duration, holds func() bool) bool {
 }
 
 // stopRecorded stops what only the journal knows of. A living process gets a moment to stop its own output, and after
-// that the stop is sent from here. logErr is why that process may not have been told.
-func (v *Supervisor) stopRecorded(ctx context.Context, order Order, record *Record, logErr error) *Report {
-	j := v.set.journal
-	v.mu.Lock()
-	stale := v.isStaleLocked(record)
-	v.mu.Unlock()
-	if stale || phaseOf(record, false) == Idle {
+// that the stop is sent from here. earlier, which may be nil, is a record that its process may have cleared since.
+func (v *Supervisor) stopRecorded(ctx context.Context, order Order, earlier *Record) *Report {
+	j, isFree := v.set.journal, func() bool { return !v.slot.Elsewhere() }
+	logErr := j.LogStop(v.device)
+	record := cmp.Or(earlier, v.find())
+	if phaseOf(record, false) == Idle {
 		return nil
 	}
-	report := Report{Device: v.device, Cause: Cause{Reason: order.Reason}}
-	waitUntil(ownStopWait, func() bool { return !v.lockedElsewhere() || j.WasStopped(*record) })
-	switch current := j.Find(v.device); {
-	case j.WasStopped(*record):
-		waitUntil(savePatience, func() bool { return !v.lockedElsewhere() })
-		current = j.Find(v.device)
-		report.At, report.Unacknowledged = time.Now(), current != nil && current.State == journal.Unacknowledged
+	waitUntil(ownStopWait, isFree)
+	current, report := v.find(), Report{Device: v.device, At: time.Now(), Cause: Cause{Reason: order.Reason}}
+	if phaseOf(current, false) == Idle && j.WasStopped(*record) {
+		report.Unacknowledged = current != nil
 		return &report
-	case current != nil && current.Unreadable == nil:
+	} else if current != nil && current.Unreadable == nil {
 		record = current
 	}
-	if record.Guarded && len(record.Stop) == 0 {
-		report.At, report.Problem, report.NeedsFrames = time.Now(), noFrames(record), true
+	if !record.HasFrames() {
+		report.Problem, report.NeedsFrames = noFrames(record), true
 		return &report
 	}
 	order.Record = record
 	report = v.finish(ctx, v.begin(order), firstReach)
-	if logErr != nil && report.Problem == nil && !waitUntil(ownStopWait, func() bool { return !v.lockedElsewhere() }) {
+	if logErr != nil && report.Problem == nil && !waitUntil(ownStopWait, isFree) {
 		report.Problem = ble.Errorf(ble.DeviceUnavailable, "the process that runs it could not be told, and may start it again: %w", logErr)
 	}
 	return &report
@@ -174,17 +163,18 @@ func noFrames(record *Record) error {
 // Rescue stops what a process that has died or frozen was running, from a copy of its record. It returns when that
 // stop has been delivered, by anyone, or ctx ends.
 func (v *Supervisor) Rescue(ctx context.Context, record Record) {
-	current := v.set.journal.Find(v.device)
-	if v.set.journal.WasStopped(record) || current != nil && current.Unreadable == nil && current.Token != record.Token {
+	var isSettled atomic.Bool
+	v.beside(func() {
+		current := v.slot.Find()
+		isSettled.Store(v.set.journal.WasStopped(record) || current != nil && current.Unreadable == nil && current.Token != record.Token)
+		if !isSettled.Load() && v.slot.Elsewhere() {
+			_ = v.set.journal.LogStop(v.device) // a process that is only frozen must not carry on when it wakes
+		}
+	})()
+	if isSettled.Load() {
 		return
 	}
-	begun := v.begin(Order{Reason: LeftRunning, Tick: NextTick(), Record: &record})
-	v.set.tasks.Go(func() {
-		if v.lockedElsewhere() {
-			v.logStop()() // a process that is only frozen must not carry on when it wakes
-		}
-	})
-	v.finish(ctx, begun, laterReach)
+	v.finish(ctx, v.begin(Order{Reason: LeftRunning, Tick: NextTick(), Record: &record}), laterReach)
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	_ = v.awaitLocked(ctx, func() bool { return !v.owesLocked() }) // the record stays, for the next process
@@ -257,6 +247,9 @@ func (v *Supervisor) deliver(ctx context.Context, reach time.Duration) (err erro
 	if mustConnect {
 		err = v.connect(ctx, reach)
 	}
+	if err != nil {
+		v.beside(func() { _ = v.Refresh(ctx) })() // another process may have delivered it meanwhile
+	}
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	v.awaitStopLocked()
@@ -293,12 +286,17 @@ func (v *Supervisor) connect(ctx context.Context, reach time.Duration) error {
 	defer release()
 	v.mu.Lock()
 	if v.link == nil {
-		v.link, v.frames = l, nil
-		v.applyLocked(Event{Kind: LinkUp}, Cause{})
+		v.useLinkLocked(l)
 	}
 	v.mu.Unlock()
 	v.Detach(l)
 	return nil
+}
+
+// Resend tries once, now, to send a stop that the journal says is owed. If that fails it is retried.
+func (v *Supervisor) Resend(ctx context.Context) {
+	_ = v.Refresh(ctx)             // a disk that cannot be written is no reason not to stop
+	_ = v.deliver(ctx, firstReach) // Status shows whether it worked
 }
 
 func (v *Supervisor) retryLocked() {
@@ -315,7 +313,7 @@ func (v *Supervisor) retryLocked() {
 			case <-owing.Done():
 				return
 			}
-			_ = v.refresh(owing)                  // another process may have delivered it
+			_ = v.Refresh(owing)                  // another process may have delivered it
 			_ = v.deliver(v.set.life, laterReach) // the state says whether it worked
 		}
 		v.mu.Lock()
@@ -329,7 +327,7 @@ func (v *Supervisor) retryLocked() {
 
 // ConfirmOff is the owner's word that the device has been turned off by hand.
 func (v *Supervisor) ConfirmOff(ctx context.Context) error {
-	_ = v.refresh(ctx) // the next one says what is wrong with the disk
+	_ = v.Refresh(ctx) // the next one says what is wrong with the disk
 	v.mu.Lock()
 	v.awaitStopLocked()
 	wasOwed := v.state.Phase == Owed || v.state.Phase == Untimed
@@ -338,5 +336,5 @@ func (v *Supervisor) ConfirmOff(ctx context.Context) error {
 		v.last = nil
 	}
 	v.mu.Unlock()
-	return v.refresh(ctx)
+	return v.Refresh(ctx)
 }

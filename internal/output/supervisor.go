@@ -20,10 +20,11 @@ const doubtLasts = 32 * time.Second
 type Supervisor struct {
 	set    *Set
 	device string
-	// disk is held to read or write the journal, and reaching to connect for a stop. Each has room for one.
-	disk, reaching chan struct{}
-	// watched, which belongs to the holder of disk, is the token that the guardian has.
+	slot   *journal.Slot
+	// watched is the token that the guardian has. It belongs to whoever uses the slot.
 	watched string
+	// reaching, which has room for one, is held to connect for a stop.
+	reaching chan struct{}
 	// lastUsed is guarded by the set's mutex.
 	lastUsed time.Time
 
@@ -33,13 +34,9 @@ type Supervisor struct {
 	changed chan struct{}
 	link    *link.Link
 
-	// record is what the journal should hold, and onDisk the token that it was last seen to.
-	record Record
-	onDisk string
-	// saveTried is the latest revision that was written, or failed to be.
+	// record is what the journal should hold. saveTried is the latest revision that was written, or failed to be.
+	record    Record
 	saveTried int
-	lock      *journal.Lock
-	usage     journal.Usage
 
 	// run is the latest program, from its admission until its stop has been told.
 	run *Run
@@ -76,7 +73,7 @@ var nothingToWaitFor = func() chan struct{} {
 func newSupervisor(set *Set, device string, oldest Tick) *Supervisor {
 	v := &Supervisor{
 		set: set, device: device, state: State{Phase: Idle, Oldest: oldest}, unreserve: func() {},
-		disk: make(chan struct{}, 1), reaching: make(chan struct{}, 1), changed: make(chan struct{}), played: nothingToWaitFor,
+		slot: set.journal.Slot(device), reaching: make(chan struct{}, 1), changed: make(chan struct{}), played: nothingToWaitFor,
 	}
 	v.next = v.newOutcome(Cause{Reason: LeftRunning})
 	return v
@@ -152,16 +149,19 @@ func (v *Supervisor) awaitStopLocked() {
 // first thing that a link carries. Detach must follow, before the link is closed.
 func (v *Supervisor) Attach(ctx context.Context, l *link.Link) {
 	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.useLinkLocked(l)
+	if !v.owesLocked() {
+		v.mu.Unlock()
+		_ = v.Refresh(ctx) // whatever would change the device reads the journal again, and fails then
+		v.mu.Lock()
+	}
+	v.awaitStopLocked()
+}
+
+func (v *Supervisor) useLinkLocked(l *link.Link) {
 	v.link, v.frames = l, nil
 	v.applyLocked(Event{Kind: LinkUp}, Cause{})
-	owed := v.owesLocked()
-	v.mu.Unlock()
-	if !owed {
-		_ = v.refresh(ctx) // whatever would change the device reads the journal again, and fails then
-	}
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	v.awaitStopLocked()
 }
 
 // Detach stops the program on a link that is about to be closed, since many devices hold their level when it ends.
@@ -176,7 +176,7 @@ func (v *Supervisor) Detach(l *link.Link) {
 	}
 	v.awaitSaveLocked()
 	v.mu.Unlock()
-	if v.lockedElsewhere() {
+	if v.slot.Elsewhere() {
 		l.LeaveUp()
 	}
 }

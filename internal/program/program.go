@@ -56,6 +56,9 @@ type Demand struct {
 	LastsMS float64 `json:"lastsMs,omitempty"`
 }
 
+// Lasts is LastsMS.
+func (d Demand) Lasts() time.Duration { return FromMilliseconds(d.LastsMS) }
+
 // Step is a state of the device. Its frames give the whole state, so a step can be skipped or repeated.
 type Step struct {
 	Frames []Frame

@@ -1,0 +1,94 @@
+package hub
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/gattkeeper/gattkeeper/internal/output"
+)
+
+// This file decides when the safety core looks for stops that others owe: processes that share the data directory,
+// and machines that share the database.
+
+// Recover begins to stop whatever a process that died has left running.
+func (h *Hub) Recover() {
+	h.recover(func(r output.Record) bool { return r.Radio != output.ViaRelay })
+}
+
+// recover has Close wait for the first try, so that even the shortest command makes it, unless the record is so old
+// that its device would hold up every command.
+func (h *Hub) recover(match func(output.Record) bool) {
+	for _, status := range h.outputs.Status() {
+		if status.Phase != output.Owed || !status.HasFrames() || !match(status.Record) {
+			continue
+		}
+		ctx := context.Background()
+		if time.Since(status.Deadline) > output.RetryFor {
+			ctx = h.life
+		}
+		h.busy.Go(func() { h.outputs.For(status.Device).Resend(ctx) })
+	}
+}
+
+// KeepRecovering is for a process that lives on. It takes over the stops that others come to owe, and a Stop that a
+// command line could not take to the database.
+func (h *Hub) KeepRecovering() {
+	h.busy.Go(func() {
+		ticker := time.NewTicker(time.Second)
+		defer ticker.Stop()
+		for {
+			select {
+			case <-h.life.Done():
+				return
+			case <-ticker.C:
+			}
+			for _, status := range h.outputs.Status() {
+				if status.Device != "" && (status.Phase == output.Owed || status.Phase == output.Untimed) {
+					_ = h.outputs.For(status.Device).Refresh(h.life) // a request that needs the disk reports its fault
+				}
+			}
+			h.keepSharing()
+		}
+	})
+}
+
+// AdoptOwedStops takes over what other machines have recorded and settled, if they share the database.
+func (h *Hub) AdoptOwedStops(ctx context.Context) error {
+	if !h.enter() {
+		return context.Canceled
+	}
+	defer h.busy.Done()
+	defer h.keepSharing()
+	return h.outputs.Journal().Adopt(ctx)
+}
+
+// keepSharing goes on in the background until a shared database has the latch and the journal, or the hub closes.
+func (h *Hub) keepSharing() {
+	const pause = 500 * time.Millisecond
+	if !h.store.Shared() || h.toShare.Add(1) > 1 {
+		return
+	}
+	h.sharer.Go(func() {
+		var warning sync.Once
+		for {
+			asked := h.toShare.Load()
+			err := errors.Join(h.outputs.Latch().Share(context.Background()), h.outputs.Journal().Share(context.Background()))
+			if err == nil && h.toShare.CompareAndSwap(asked, 0) {
+				return
+			} else if err == nil {
+				continue
+			}
+			warning.Do(func() {
+				slog.Warn("the database has yet to learn of a Stop, or of a stop that is owed; trying again", "error", err)
+			})
+			select {
+			case <-time.After(pause):
+			case <-h.life.Done():
+				return
+			}
+		}
+	})
+}
