@@ -49,7 +49,7 @@ func now() int64 { return time.Now().UnixMilli() }
 const (
 	selectCredential = `SELECT c.id, c.tenant, c.user_id, c.role, c.kind, c.name, c.client_id, c.audience, c.parent_id,
 		c.created_at, c.expires_at, c.used_at, p.lapses_at`
-	withLapse        = ` LEFT JOIN sign_ins p ON p.tenant = c.tenant AND p.user_id = c.user_id`
+	withLapse = ` LEFT JOIN sign_ins p ON p.tenant = c.tenant AND p.user_id = c.user_id`
 	// isLive takes the time as $2.
 	isLive = `c.revoked_at = 0 AND (c.expires_at = 0 OR c.expires_at > $2) AND (COALESCE(p.lapses_at, 0) = 0 OR p.lapses_at > $2)`
 )
