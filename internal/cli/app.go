@@ -103,7 +103,9 @@ func (a *app) finish(err error) int {
 		err = a.hub.Close()
 		a.stopProgress()
 		for _, r := range a.leftovers.stopped {
-			a.remark(good("Stopped %s", r.Device), plain(": %s.", r.Reason))
+			if a.format == asText {
+				a.remark(good("Stopped %s", r.Device), plain(": %s.", r.Reason))
+			}
 		}
 		if err != nil {
 			a.printError(ble.AsError(err))

@@ -31,6 +31,7 @@ func (h *Hub) Stop(ctx context.Context, caller Caller, _ OwnerRequest) (*StopRes
 		beside.Go(func() { inOtherDirs, notes, otherLatchErr = h.pressInOtherDirs(ctx) })
 		beside.Go(func() { onOtherMachines, shareErr = h.shareStop(ctx) })
 		c.announce("Stopping")
+		unadopted := h.adoptWithoutBridges(ctx)
 		reports := finish()
 		beside.Wait()
 		reports = slices.Concat(reports, inOtherDirs, onOtherMachines)
@@ -43,7 +44,7 @@ func (h *Hub) Stop(ctx context.Context, caller Caller, _ OwnerRequest) (*StopRes
 		latchErr = cmp.Or(latchErr, otherLatchErr)
 
 		result := c.stopResult(reports)
-		result.Notes, result.OwnerStopped, result.LatchPending = notes, latchErr == nil, shareErr != nil
+		result.Notes, result.OwnerStopped, result.LatchPending = append(notes, unadopted...), latchErr == nil, shareErr != nil
 		switch {
 		case latchErr != nil:
 			result.LatchError = ble.Errorf(ble.ConfigError, "Stop could not be saved, so it does not bind other processes: %w", latchErr).
@@ -251,10 +252,10 @@ type RunningDevice struct {
 // StatusResult covers every process of this user.
 type StatusResult struct {
 	Outcome
-	OwnerStopped bool `json:"owner_stopped"`
+	OwnerStopped bool            `json:"owner_stopped"`
+	Running      []RunningDevice `json:"running"`
 	// StopGeneration changes each time that Stop is pressed.
-	StopGeneration int64           `json:"stop_generation"`
-	Running        []RunningDevice `json:"running"`
+	StopGeneration int64 `json:"stop_generation"`
 	// Notes say what could not be found out.
 	Notes []string `json:"notes,omitempty"`
 }
@@ -269,19 +270,23 @@ func (h *Hub) Status(ctx context.Context, caller Caller, _ OwnerRequest) (*Statu
 }
 
 func (h *Hub) overallStatus(ctx context.Context, others otherDirs) *StatusResult {
+	notes := slices.Concat(others.notes(), h.adoptWithoutBridges(ctx))
 	latch, err := h.outputs.Latch().State(ctx)
-	result := &StatusResult{OwnerStopped: latch.On, StopGeneration: latch.Generation, Running: runningIn(h.outputs, ""), Notes: others.notes()}
+	result := &StatusResult{OwnerStopped: latch.On, StopGeneration: latch.Generation, Running: runningIn(h.outputs.Status(), ""), Notes: notes}
+	if !h.settings.Serving && err == nil {
+		result.Running = append(result.Running, runningIn(h.onOtherMachines(ctx, result.Running), "")...)
+	}
 	if err != nil {
 		result.Notes = append(result.Notes, "Stop counts as on because it cannot be read: "+ble.AsError(err).Message+".")
 	}
 	for i, set := range others.sets {
-		result.Running = append(result.Running, runningIn(set, others.dirs[i].Path)...)
+		result.Running = append(result.Running, runningIn(set.Status(), others.dirs[i].Path)...)
 	}
 	return result
 }
 
-func runningIn(set *output.Set, dataDir string) []RunningDevice {
-	return convert(set.Status(), func(s output.Status) RunningDevice {
+func runningIn(statuses []output.Status, dataDir string) []RunningDevice {
+	return convert(statuses, func(s output.Status) RunningDevice {
 		d := RunningDevice{
 			Device: s.Device, Name: s.Name, Outputs: s.Outputs, Actor: s.Actor, Reason: s.Reason, DataDir: dataDir,
 			StopUnconfirmed: s.Phase == output.Owed, Untimed: s.Phase == output.Untimed,

@@ -4,8 +4,11 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"slices"
 	"sync"
 	"time"
+
+	"github.com/gattkeeper/gattkeeper/internal/store"
 
 	"github.com/gattkeeper/gattkeeper/internal/output"
 )
@@ -39,6 +42,11 @@ func (h *Hub) KeepRecovering() {
 	h.busy.Go(func() {
 		ticker := time.NewTicker(time.Second)
 		defer ticker.Stop()
+		// Programs check the database for themselves. A raw write has nothing else to end it.
+		endRawWrites := sync.OnceFunc(func() {
+			order := output.Order{Reason: output.LimitsUnreadable, Tick: output.NextTick()}
+			h.outputs.Stop(h.life, order, output.Scope{Match: func(r output.Record) bool { return r.IsUntimed() }})
+		})
 		for {
 			select {
 			case <-h.life.Done():
@@ -48,6 +56,9 @@ func (h *Hub) KeepRecovering() {
 			for _, status := range h.outputs.Status() {
 				if status.Device != "" && (status.Phase == output.Owed || status.Phase == output.Untimed) {
 					_ = h.outputs.For(status.Device).Refresh(h.life) // a request that needs the disk reports its fault
+				}
+				if status.Phase == output.Untimed && !h.store.Shared() && errors.Is(h.store.Ping(h.life), store.ErrReplaced) {
+					endRawWrites()
 				}
 			}
 			h.keepSharing()
@@ -63,6 +74,34 @@ func (h *Hub) AdoptOwedStops(ctx context.Context) error {
 	defer h.busy.Done()
 	defer h.keepSharing()
 	return h.outputs.Journal().Adopt(ctx)
+}
+
+// adoptWithoutBridges is for a server's report. A bridge's arrival adopts what is owed, and until then nothing has.
+func (h *Hub) adoptWithoutBridges(ctx context.Context) (notes []string) {
+	if !h.store.Shared() || !h.settings.Serving || h.edges.Attached() > 0 {
+		return nil
+	}
+	if err := h.AdoptOwedStops(ctx); err != nil {
+		return []string{"The database cannot say what another instance may have left running."}
+	}
+	return nil
+}
+
+// onOtherMachines is for a command line that shares a database. It cannot see their locks, so it goes by the deadlines.
+func (h *Hub) onOtherMachines(ctx context.Context, here []RunningDevice) (statuses []output.Status) {
+	records, _ := h.outputs.Journal().SharedRecords(ctx) // the latch has just been read from it
+	for _, record := range records {
+		status := output.Status{Record: record, Phase: output.Owed}
+		if record.IsUntimed() {
+			status.Phase = output.Untimed
+		} else if time.Now().Before(record.Deadline) {
+			status.Phase = output.Elsewhere
+		}
+		if !slices.ContainsFunc(here, func(d RunningDevice) bool { return d.Device == record.Device }) {
+			statuses = append(statuses, status)
+		}
+	}
+	return statuses
 }
 
 // keepSharing goes on in the background until a shared database has the latch and the journal, or the hub closes.

@@ -133,14 +133,16 @@ func (c *call) registeredDevice(d store.Device) RegisteredDevice {
 		}
 	}
 	listed.Connected = slices.ContainsFunc(h.edges.Held(), func(adv ble.Advertisement) bool { return adv.Connected && ble.CanonicalID(adv.ID) == d.DeviceID })
+	// An earlier stop says nothing of a device that any process has started since.
+	last := h.lastStop(d.DeviceID)
+	if last != nil && (!last.Confirmed || h.outputs.For(d.DeviceID).Status().Phase == output.Idle) {
+		listed.LastStop = last
+	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	s := h.sessions[d.DeviceID]
 	if s == nil {
 		return listed
-	}
-	if !h.isRunningLocked(s) {
-		listed.LastStop = h.lastStop(s.device.ID)
 	}
 	if listed.Connected = listed.Connected || s.connectedLocked(); s.control != nil {
 		if listed.Profile = s.control.Profile.ID; c.caller.Owner {

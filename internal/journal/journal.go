@@ -85,6 +85,9 @@ type Record struct {
 	Unreadable error `json:"-"`
 }
 
+// IsUntimed is true for a raw write that nobody has yet asked to stop.
+func (r *Record) IsUntimed() bool { return r.State == Untimed }
+
 // HasFrames is false if nothing is known to stop what may be on.
 func (r *Record) HasFrames() bool { return len(r.Stop) > 0 || !r.Guarded }
 

@@ -206,7 +206,7 @@ func (v *Supervisor) admitWrite(req Request, left time.Duration) (needs int, err
 	if v.run == nil {
 		// A new token, so that a stop which another process has already sent does not clear this write's record.
 		earlier := v.record.Stop
-		v.record, v.frames, v.next.routine = *req.Record, nil, false
+		v.record, v.frames, v.last, v.next.routine = *req.Record, nil, nil, false
 		if e.Blind && !v.state.Blind {
 			v.record.Stop = earlier
 		}

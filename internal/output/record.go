@@ -30,7 +30,7 @@ func phaseOf(record *Record, lockedElsewhere bool) Phase {
 		return Elsewhere
 	case record == nil:
 		return Idle
-	case record.State == journal.Untimed:
+	case record.IsUntimed():
 		return Untimed
 	case record.State == journal.Unacknowledged && time.Since(record.Deadline).Abs() < doubtLasts+time.Second:
 		return Idle // the process that sent the stop is still watching the link

@@ -26,6 +26,8 @@ const (
 	noRecord onDisk = iota
 	benignRecord
 	guardedRecord
+	// framelessRecord is that of a raw write which nothing is known to stop.
+	framelessRecord
 	unreadableRecord
 )
 
@@ -107,22 +109,23 @@ func (s *step) apply(e Event) (effects []Effect) {
 		case Tell:
 		}
 	}
+	s.framesKnown = s.framesKnown && s.Phase != Idle
 	s.retrying = s.retrying && (s.Phase == Owed || s.Phase == Stopping)
 	return effects
 }
 
-func (s *step) ask(kind Kind, ticket Tick, guarded bool) {
+func (s *step) ask(kind Kind, ticket Tick, guarded, blind bool) {
 	if !s.look(false) {
 		return
 	}
-	e, before := Event{Kind: kind, Ticket: ticket, Guarded: guarded}, s.State
+	e, before := Event{Kind: kind, Ticket: ticket, Guarded: guarded, Blind: blind}, s.State
 	s.apply(e)
 	if before.Refuses(e) != "" && s.State == before {
 		return
 	}
 	admitted := request{ticket: ticket, admitted: true, guarded: guarded}
 	if s.Revision != before.Revision {
-		admitted.needs, s.framesKnown = s.Revision, true
+		admitted.needs, s.framesKnown = s.Revision, !blind || s.framesKnown && (before.Phase == Untimed || before.Phase == Running)
 	}
 	if kind == Start {
 		s.program = admitted
@@ -136,13 +139,13 @@ func (s *step) look(settled bool) (done bool) {
 	if s.saving != 0 || s.mustSave {
 		return false
 	}
-	e := Event{Kind: Found, Revision: s.Revision, Settled: settled, Guarded: s.disk >= guardedRecord, HasFrames: s.disk != unreadableRecord}
+	e := Event{Kind: Found, Revision: s.Revision, Settled: settled, Guarded: s.disk >= guardedRecord, HasFrames: s.disk < framelessRecord}
 	switch {
 	case s.lockedElsewhere:
 		e.Phase = Elsewhere
 	case s.disk == noRecord, s.Phase == Unacknowledged && s.disk != unreadableRecord:
 		e.Phase = Idle
-	case s.Phase == Untimed && s.disk == guardedRecord:
+	case s.Phase == Untimed && s.disk == guardedRecord, s.disk == framelessRecord:
 		e.Phase = Untimed
 	default:
 		e.Phase = Owed
@@ -159,12 +162,12 @@ func (s *step) sendFrame(r request, needsRecord bool) {
 	s.require(s.disk != unreadableRecord, unreadableOwed)
 	s.require(!s.lockedElsewhere, lockHolds)
 	s.require(r.ticket >= s.lastStop && !r.stopSince, ticketsHold)
-	s.require(!needsRecord || s.disk == guardedRecord || s.disk == benignRecord && !r.guarded, recordFirst)
+	s.require(!needsRecord || s.disk >= guardedRecord || s.disk == benignRecord && !r.guarded, recordFirst)
 	s.moving = s.moving || r.guarded
 }
 
 func (s *step) askToStop(ticket Tick, hasFrames bool) {
-	mustSend := s.Linked && (s.Phase == Running || s.Phase == Untimed)
+	mustSend := s.Linked && s.framesKnown && (s.Phase == Running || s.Phase == Untimed)
 	s.lastStop, s.framesKnown = max(s.lastStop, ticket), s.framesKnown || hasFrames
 	effects := s.apply(Event{Kind: Stop, Ticket: ticket, HasFrames: hasFrames, Guarded: hasFrames})
 	s.require(!mustSend || slices.Contains(effects, SendStop), stopWaitsForNil)
@@ -183,8 +186,10 @@ func (s *step) beginSave() {
 	}
 	s.saving, s.savingAs, s.mustSave = s.Revision, benignRecord, false
 	switch {
-	case s.Blind || s.lockedElsewhere:
+	case s.lockedElsewhere, s.Blind && s.Phase == Owed:
 		s.savingAs = s.disk
+	case s.Blind:
+		s.savingAs = framelessRecord
 	case s.Phase == Idle:
 		s.savingAs = noRecord
 	case s.Guarded:
@@ -231,6 +236,7 @@ func allMoves() []move {
 				s.sendFrame(s.write, s.write.guarded)
 			}
 		}},
+		{"a raw write that nothing is known to stop", func(s *step) { s.ask(Write, 3, true, true) }},
 		{"its time is up", func(s *step) { s.apply(Event{Kind: End, Revision: s.Run}) }},
 		{"its sequence ends", func(s *step) { s.apply(Event{Kind: End, Revision: s.Run, LeaveAsSet: true}) }},
 		{"its lease lapses, or a limit changes", func(s *step) { s.apply(Event{Kind: End, Revision: s.Run, Ticket: 3}) }},
@@ -259,7 +265,7 @@ func allMoves() []move {
 			s.outside(func() { s.lockedElsewhere, s.disk, s.moving = false, noRecord, false }, true)
 		}},
 		{"the record is deleted", func(s *step) {
-			if s.Phase != Elsewhere && !s.Blind {
+			if s.Phase != Elsewhere && !s.Blind { // deleting one without frames is as good as the owner's word
 				s.outside(func() { s.disk = noRecord }, false)
 			}
 		}},
@@ -268,7 +274,7 @@ func allMoves() []move {
 	for _, ticket := range []Tick{1, 3} {
 		for _, kind := range []Kind{Start, Write} {
 			for _, guarded := range []bool{false, true} {
-				moves = append(moves, move{fmt.Sprintf("%s %d guarded=%v", kind, ticket, guarded), func(s *step) { s.ask(kind, ticket, guarded) }})
+				moves = append(moves, move{fmt.Sprintf("%s %d guarded=%v", kind, ticket, guarded), func(s *step) { s.ask(kind, ticket, guarded, false) }})
 			}
 		}
 	}

@@ -17,7 +17,7 @@
  * @typedef {object} State All that the decisions about one device depend on.
  * @property {Phase} phase
  * @property {boolean} guarded What may be on moves or heats.
- * @property {boolean} blind A stop is owed and its frames are unknown, because the record cannot be read.
+ * @property {boolean} blind The stop frames are unknown: the record cannot be read, or no profile drives the device.
  * @property {boolean} linked
  * @property {number} revision It counts the changes that storage must follow.
  * @property {number} saved The latest revision that storage has.
@@ -54,6 +54,7 @@ const blankEvent = {
   revision: 0,
   phase: /** @type {Phase} */ ("idle"),
   guarded: false,
+  blind: false,
   hasFrames: false,
   leaveAsSet: false,
   acknowledged: false,
@@ -185,9 +186,9 @@ function admit(t, e) {
   if (e.kind === "start" && t.phase === "running") t.effects.push("halt");
   save(t);
   if (e.kind === "start") {
-    [t.phase, t.run, t.runTicket] = ["running", t.revision, e.ticket];
+    [t.phase, t.blind, t.run, t.runTicket] = ["running", false, t.revision, e.ticket];
   } else if (t.phase !== "running") {
-    t.phase = "untimed";
+    [t.phase, t.blind] = ["untimed", e.blind && (t.blind || t.phase !== "untimed")];
   }
 }
 
@@ -211,7 +212,7 @@ function stop(t, e) {
   if (e.hasFrames) {
     [t.blind, t.guarded] = [false, t.guarded || e.guarded];
     beginStop(t);
-  } else if (t.phase === "running" || t.phase === "untimed" || (t.phase === "owed" && !t.blind)) {
+  } else if (t.phase === "running" || t.phase === "untimed" || t.phase === "owed") {
     beginStop(t);
   }
 }
@@ -246,17 +247,17 @@ function saveAnswered(t, e) {
 function found(t, e) {
   if (e.revision !== t.revision || t.phase === "running" || t.phase === "stopping") return; // this process knows better
   // A record that is merely gone proves nothing. It is written again, and what it covered is stopped.
-  if (t.phase === "untimed" && e.phase === "idle" && !e.settled) {
+  if (t.phase === "untimed" && e.phase === "idle" && !e.settled && !t.blind) {
     beginStop(t);
     return;
   }
-  if (t.phase === "owed" && !e.settled) {
+  if (t.phase === "owed" && !e.settled && !t.blind) {
     if (e.phase === "idle") save(t);
     return;
   }
   if (t.phase === "unacknowledged" && e.phase === "idle") return;
   if (t.phase !== e.phase) withdraw(t); // another process has stopped the device, or taken it
-  [t.phase, t.guarded, t.blind] = [e.phase, e.guarded, e.phase === "owed" && !e.hasFrames];
+  [t.phase, t.guarded, t.blind] = [e.phase, e.guarded, (e.phase === "owed" || e.phase === "untimed") && !e.hasFrames];
   if (t.phase !== "owed" || t.blind) return;
   if (t.linked) sendStop(t);
   else t.effects.push("retry");
@@ -276,6 +277,7 @@ function linkEnded(t, e) {
 function beginStop(t) {
   const from = t.phase;
   withdraw(t);
+  if (t.blind) return; // only the owner's word, or a stop that brings frames, ends that
   if (!t.linked) {
     owe(t);
     return;

@@ -72,7 +72,7 @@ export class Card {
       accessButtons(device, this.#set),
       earlier && sameAsBefore(earlier, this.#set),
       limits(device, this.#set),
-      device.last_stop?.confirmed && h("p", "muted", "Stopped at ", when(device.last_stop.time), `: ${device.last_stop.reason}.`),
+      device.last_stop?.confirmed && lastStop(device.last_stop),
     ]);
     show(this.#advanced, [device.access, device.locks, device.unlock], () => advanced(device, this.#set));
   }
@@ -175,4 +175,10 @@ function advanced(device, set) {
 /** @param {number} seconds */
 export function lengthOf(seconds) {
   return seconds % 60 ? `${seconds} s` : `${seconds / 60} min`;
+}
+
+/** @param {{time: string, reason: string, unacknowledged?: boolean}} stop */
+function lastStop({ time, reason, unacknowledged }) {
+  const doubt = unacknowledged ? " This device cannot acknowledge it, so check that it is off." : "";
+  return h("p", "muted", unacknowledged ? "Its stop was sent at " : "Stopped at ", when(time), `: ${reason}.${doubt}`);
 }
