@@ -79,7 +79,7 @@ func (d *device) start(c command) error {
 func (d *device) termsOf(c command, l *link.Link, deadline time.Time) output.Terms {
 	p := *c.Program
 	terms := output.Terms{Request: d.request(c, l, p.Demand), Ending: output.TimeUp, Lease: d.timeOf(c.ExpiresAt)}
-	terms.Record = &output.Record{Radio: d.RadioSetting, Stop: p.ColdStop, Outputs: p.Outputs, Actor: p.Actor, Reason: p.Reason}
+	terms.Record = &output.Record{Device: d.id, Radio: d.RadioSetting, Stop: p.ColdStop, Outputs: p.Outputs, Actor: p.Actor, Reason: p.Reason}
 	if len(p.ColdStop) == 0 {
 		terms.Record.Stop = p.Stop
 	}
@@ -148,7 +148,7 @@ func (d *device) stop(c command) error {
 		d.answer(c.Message, relay.Message{}, nil)
 		return nil
 	}
-	order.Record = &output.Record{Radio: d.RadioSetting, Stop: c.Frames, Deadline: time.Now()}
+	order.Record = &output.Record{Device: d.id, Radio: d.RadioSetting, Stop: c.Frames, Deadline: time.Now()}
 	finish := d.supervisor().Stop(order)
 	d.tasks.Go(func() {
 		report := finish(context.Background())
@@ -180,7 +180,7 @@ func (d *device) writeRaw(ctx context.Context, l *link.Link, c command, w link.W
 	if len(stop) > 0 && d.Limits != (relay.Limits{}) {
 		return ble.Errorf(ble.GuardDenied, "the gateway has limits of its own, which a raw write would bypass")
 	} else if len(stop) > 0 {
-		request.Record = &output.Record{Radio: d.RadioSetting, Stop: stop, Outputs: output.RawWrite}
+		request.Record = &output.Record{Device: d.id, Radio: d.RadioSetting, Stop: stop, Outputs: output.RawWrite}
 	}
 	if w.Permit, err = d.supervisor().Admit(ctx, request); err != nil {
 		return err

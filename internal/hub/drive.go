@@ -33,7 +33,7 @@ func (c *call) newRecord(outputs string, stop []program.Frame) *output.Record {
 		radio = output.ViaRelay
 	}
 	return &output.Record{
-		Name: storable(c.device.Name), Radio: radio, Stop: stop, Deadline: time.Now(),
+		Device: c.device.ID, Name: storable(c.device.Name), Radio: radio, Stop: stop, Deadline: time.Now(),
 		Credential: c.caller.Credential, Outputs: outputs, Actor: c.actor(), Reason: storable(c.reason),
 	}
 }

@@ -22,8 +22,8 @@ type Request struct {
 	// Demand and Ceiling say how it counts towards the limit on continuous running.
 	Demand  program.Demand
 	Ceiling Ceiling
-	// Record has the stop for a new link, and what the owner is shown. A program needs one. A write has one only if
-	// it may start something that moves or heats.
+	// Record has the device, its stop for a new link, and what the owner is shown. A program needs one. A write has
+	// one only if it may start something that moves or heats.
 	Record *Record
 }
 
@@ -148,7 +148,7 @@ func (v *Supervisor) startLocked(terms Terms, left time.Duration) (*Run, error) 
 	run.supervisor, run.revision, run.outcome = v, v.state.Run, v.next
 	v.run, v.next.routine = run, false
 	v.record = *terms.Record
-	v.record.Token, v.record.Device, v.record.Deadline = token, v.device, run.Deadline
+	v.record.Token, v.record.Deadline = token, run.Deadline
 	v.touched = slices.DeleteFunc(v.touched, func(name string) bool { return slices.Contains(terms.Outputs, name) })
 	v.touched = slices.Concat(terms.Outputs, v.touched)
 	if run.savedBy.IsZero() {
@@ -210,7 +210,7 @@ func (v *Supervisor) admitWrite(req Request, left time.Duration) (needs int, err
 		if e.Blind && !v.state.Blind {
 			v.record.Stop = earlier
 		}
-		v.record.Token, v.record.Device, v.record.Deadline = newToken(), v.device, time.Now()
+		v.record.Token, v.record.Deadline = newToken(), time.Now()
 	}
 	return v.state.Revision, nil
 }

@@ -176,14 +176,15 @@ func (s *Set) Latch() Latch { return s.latch }
 
 // Status lists those of every process, in order of device.
 func (s *Set) Status() (list []Status) {
+	concerned := slices.DeleteFunc(s.all(), func(v *Supervisor) bool { return v.phase() == Idle })
 	for _, record := range s.records() {
 		if record.Device == "" {
 			list = append(list, Status{record, Owed})
-		} else {
-			s.For(record.Device)
+		} else if v := s.For(record.Device); !slices.Contains(concerned, v) {
+			concerned = append(concerned, v)
 		}
 	}
-	for _, v := range s.all() {
+	for _, v := range concerned {
 		if status := v.Status(); status.Phase != Idle {
 			list = append(list, status)
 		}

@@ -76,7 +76,7 @@ func (v *Supervisor) begin(order Order) *outcome {
 		if phase == Idle || phase == Unacknowledged || phase == Elsewhere || v.state.Blind {
 			v.next.routine = order.Record.Token == "" && !v.state.Blind
 			v.record, v.frames = *order.Record, nil
-			v.record.Token, v.record.Device = cmp.Or(v.record.Token, newToken()), v.device
+			v.record.Token = cmp.Or(v.record.Token, newToken())
 		}
 		if len(order.Frames) > 0 {
 			v.frames, v.gap = order.Frames, order.Gap
@@ -137,7 +137,7 @@ func (v *Supervisor) stopRecorded(ctx context.Context, order Order, earlier *Rec
 		return nil
 	}
 	waitUntil(ownStopWait, isFree)
-	current, report := v.find(), Report{Device: v.device, At: time.Now(), Cause: Cause{Reason: order.Reason}}
+	current, report := v.find(), Report{Device: record.Device, At: time.Now(), Cause: Cause{Reason: order.Reason}}
 	if phaseOf(current, false) == Idle && j.WasStopped(*record) {
 		report.Unacknowledged = current != nil
 		return &report
@@ -218,8 +218,8 @@ func (v *Supervisor) tellLocked() {
 
 func (v *Supervisor) resolveLocked() {
 	told := v.next
-	told.At, told.Run = time.Now(), v.run
-	v.next = v.newOutcome(Cause{Reason: LeftRunning})
+	told.Device, told.At, told.Run = v.record.Device, time.Now(), v.run
+	v.next = newOutcome(Cause{Reason: LeftRunning})
 	if told.Problem != nil {
 		v.next.Cause = told.Cause // it is still why the stop is sent
 	}

@@ -18,7 +18,8 @@ const doubtLasts = 32 * time.Second
 // Supervisor looks after one device. Whoever has an event applies it under mu, and each effect that takes time gets
 // a goroutine of its own. So mu is never held over I/O, and a stop needs nothing else.
 type Supervisor struct {
-	set    *Set
+	set *Set
+	// device is its id in any spelling. A record has the one that reaches it.
 	device string
 	slot   *journal.Slot
 	// watched is the token that the guardian has. It belongs to whoever uses the slot.
@@ -75,12 +76,12 @@ func newSupervisor(set *Set, device string, oldest Tick) *Supervisor {
 		set: set, device: device, state: State{Phase: Idle, Oldest: oldest}, unreserve: func() {},
 		slot: set.journal.Slot(device), reaching: make(chan struct{}, 1), changed: make(chan struct{}), played: nothingToWaitFor,
 	}
-	v.next = v.newOutcome(Cause{Reason: LeftRunning})
+	v.next = newOutcome(Cause{Reason: LeftRunning})
 	return v
 }
 
-func (v *Supervisor) newOutcome(why Cause) *outcome {
-	return &outcome{Report: Report{Device: v.device, Cause: why}, done: make(chan struct{})}
+func newOutcome(why Cause) *outcome {
+	return &outcome{Report: Report{Cause: why}, done: make(chan struct{})}
 }
 
 // applyLocked is the only place where the state changes. why is the reason to give if the event ends something.
@@ -216,9 +217,14 @@ func (v *Supervisor) Running() *Run {
 
 // Busy reports whether a program runs, or a stop is on its way.
 func (v *Supervisor) Busy() bool {
+	phase := v.phase()
+	return phase == Running || phase == Stopping
+}
+
+func (v *Supervisor) phase() Phase {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	return v.state.Phase == Running || v.state.Phase == Stopping
+	return v.state.Phase
 }
 
 // CheckFree refuses a request that could get in front of the stop of something that moves or heats, whichever process

@@ -4,7 +4,7 @@ import { key } from "../assets/key.js";
  * What the console reads of schemas/openapi.json.
  *
  * @typedef {{name: string, class: string, steps: number, reachable_steps: number, drivable: boolean}} OutputStatus
- * @typedef {{time: string, reason: string, confirmed: boolean}} StopReport
+ * @typedef {{time: string, reason: string, confirmed: boolean, unacknowledged?: boolean}} StopReport
  * @typedef {{fields?: Record<string, {value?: unknown, unit?: string, missing?: string}>, error?: string}} Decoded
  *
  * @typedef {object} Registered

@@ -204,12 +204,11 @@ func TestOutputLeftByADeadProcessAndGuardianIsStoppedByTheNextStart(t *testing.T
 	require.NoError(t, syscall.Kill(guardian, syscall.SIGKILL))
 	awaitExit(t, guardian)
 
-	require.Equal(t, true, v.owner.run(0, "status").at("running", 0, "stop_unconfirmed"))
 	require.True(t, v.sees("Connected"), "the link outlives the process, so the device does not advertise")
 	require.NotContains(t, v.device.WrittenHex(), stopFrames[0])
 
-	// The command has nothing to do with the device.
-	v.owner.run(0, "doctor")
+	// Any command sends it, even one that needs no radio.
+	require.Equal(t, true, v.owner.run(0, "status").at("running", 0, "stop_unconfirmed"))
 	v.requireRanAndStopped()
 	require.Empty(t, v.owner.run(0, "status").at("running"))
 

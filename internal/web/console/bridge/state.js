@@ -30,7 +30,8 @@
 /**
  * What happened. Each kind is listed with the fields of Event that it uses.
  * - start asks to play a program: ticket, guarded.
- * - write asks to send something once: ticket, and guarded if it may start something that moves or heats.
+ * - write asks to send something once: ticket, and guarded if it may start something that moves or heats, with
+ *   blind if nothing is known to stop that.
  * - end says that a program is over, for whatever reason: revision, ticket, leaveAsSet.
  * - stop asks for a stop: ticket, and hasFrames with guarded if it brings frames of its own.
  * - stopDelivered and stopFailed answer sendStop. The first has acknowledged.

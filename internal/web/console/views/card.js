@@ -177,7 +177,7 @@ export function lengthOf(seconds) {
   return seconds % 60 ? `${seconds} s` : `${seconds / 60} min`;
 }
 
-/** @param {{time: string, reason: string, unacknowledged?: boolean}} stop */
+/** @param {import("../api.js").StopReport} stop */
 function lastStop({ time, reason, unacknowledged }) {
   const doubt = unacknowledged ? " This device cannot acknowledge it, so check that it is off." : "";
   return h("p", "muted", unacknowledged ? "Its stop was sent at " : "Stopped at ", when(time), `: ${reason}.${doubt}`);
