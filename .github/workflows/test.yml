@@ -8,7 +8,8 @@ jobs:
   everything:
     runs-on: ubuntu-latest
     # The Bluetooth rig builds its guest from Debian 12's packages.
-    container: golang:1.26-bookworm
+    # The tests of read-only and full disks mount one of their own.
+    container: {image: "golang:1.26-bookworm", options: --privileged}
     timeout-minutes: 30
     steps:
       - uses: actions/checkout@v4

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"go/types"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -10,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"golang.org/x/tools/go/packages"
 
 	"github.com/stretchr/testify/require"
 )
@@ -56,6 +59,41 @@ func TestImportsFollowTheLayers(t *testing.T) {
 			if imported, ours := strings.CutPrefix(path, internal); ours {
 				require.Contains(t, slices.Concat(shared, mayImport[importer]), imported, "imported by %s", importer)
 			}
+		}
+	}
+}
+
+func TestOnlyTheCoreTouchesTheJournalOrSendsAStop(t *testing.T) {
+	for importer, imports := range mayImport {
+		if importer != "output" {
+			require.NotContains(t, imports, "journal", importer)
+			require.NotContains(t, imports, "latch", importer)
+		}
+	}
+	require.NotSubset(t, shared, []string{"journal"})
+	require.NotSubset(t, shared, []string{"latch"})
+	require.ElementsMatch(t, []string{"journal", "latch", "link"}, mayImport["output"])
+	require.Empty(t, mayImport["latch"])
+
+	// A link's methods are found by their types, so that no other name for one hides a call.
+	loaded, err := packages.Load(&packages.Config{Mode: packages.NeedName | packages.NeedTypes | packages.NeedTypesInfo | packages.NeedSyntax},
+		internal+"hub", internal+"gateway", internal+"guardian", internal+"output")
+	require.NoError(t, err)
+	callers := map[string][]string{}
+	for _, p := range loaded {
+		require.Empty(t, p.Errors)
+		for _, used := range p.TypesInfo.Uses {
+			if method, ok := used.(*types.Func); ok && !slices.Contains(callers[method.FullName()], p.Name) {
+				callers[method.FullName()] = append(callers[method.FullName()], p.Name)
+			}
+		}
+	}
+	for _, method := range []string{"Stop", "Play", "Abandon"} {
+		require.Equal(t, []string{"output"}, callers["(*"+internal+"link.Link)."+method], method)
+	}
+	for importer, imports := range mayImport {
+		if slices.Contains(imports, "link") {
+			require.Contains(t, []string{"hub", "gateway", "guardian", "output"}, importer)
 		}
 	}
 }

@@ -402,12 +402,14 @@ func TestWhatADeadProcessAndGuardianLeftIsStopped(t *testing.T) {
 	for name, next := range map[string]func(desk){
 		"by the next start":       func(d desk) { d.run(0, "scan") },
 		"by one on another radio": func(d desk) { d.runElsewhere("scan", "--radio", "demo") },
-		"by stop":                 func(d desk) { d.runElsewhere("stop"); d.run(0, "arm") },
+		"by status": func(d desk) {
+			require.Regexp(d.t, "(?s)stop unconfirmed.*Stopped "+vibratorID+": it had been left running", d.runElsewhere("status"))
+		},
+		"by stop": func(d desk) { d.runElsewhere("stop"); d.run(0, "arm") },
 	} {
 		t.Run(name, func(t *testing.T) {
 			d := newDesk(t)
 			d.killWithItsGuardian(d.start())
-			require.Contains(t, d.run(0, "status"), "stop unconfirmed")
 			next(d)
 			d.requireRanAndStopped()
 			require.Contains(t, d.run(0, "status"), "Nothing is running")

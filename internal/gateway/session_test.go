@@ -3,17 +3,18 @@ package gateway
 import (
 	"context"
 	"io"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
 
-	"github.com/gattkeeper/gattkeeper/internal/output"
-
 	"github.com/coder/websocket"
 	"github.com/stretchr/testify/require"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble/bletest"
+	"github.com/gattkeeper/gattkeeper/internal/output"
+	"github.com/gattkeeper/gattkeeper/internal/relay"
 )
 
 // script is a server that says its lines, with a pause before each.
@@ -51,4 +52,49 @@ func FuzzNothingThatAServerSaysWritesThroughAReadOnlyGateway(f *testing.F) {
 			require.Equal(t, []int{1, 0}, []int{min(device.Activity(bletest.ReferenceID).Connects, 1), device.Activity(bletest.ReferenceID).Connections})
 		})
 	})
+}
+
+func TestAGatewayHoldsItsLimitsWhateverTheServerAsks(t *testing.T) {
+	const (
+		motor   = "devices: [{id: motor, services: [{uuid: ffe0, characteristics: [{uuid: ffe1, properties: [write]}]}]}]"
+		command = `{"correlationId":"1","deviceId":"motor","type":`
+		on      = `[{"service":"ffe0","characteristic":"ffe1","hex":"01"}]`
+		off     = `[{"service":"ffe0","characteristic":"ffe1","hex":"00"}]`
+	)
+	run := func(demand string) string {
+		return command + `"run","expiresAt":1e9,"program":{"deadlineMs":60000,"durationMs":60000,"guarded":true,` + demand +
+			`"steps":[{"frames":` + on + `}],"stop":` + off + `}}`
+	}
+	idle := slices.Repeat([]string{`{"type":"pong"}`}, 150)
+	for name, c := range map[string]struct {
+		limits relay.Limits
+		lines  []string
+		runs   time.Duration
+	}{
+		"above the cap":          {relay.Limits{MaxPercent: new(10.0)}, []string{run(`"percent":20,`)}, 0},
+		"of no stated strength":  {relay.Limits{MaxPercent: new(10.0)}, []string{run("")}, 0},
+		"a command":              {relay.Limits{MaxPercent: new(0.0)}, []string{command + `"frames","demand":{"guarded":true,"percent":0},"frames":` + on + `}`}, 0},
+		"too long":               {relay.Limits{MaxDurationMS: 10_000}, []string{run(`"percent":20,`)}, 10 * time.Second},
+		"again, with no rest":    {relay.Limits{MaxContinuousMS: 10_000}, slices.Concat([]string{run("")}, idle, []string{run("")}), 10 * time.Second},
+		"an entrusted raw write": {relay.Limits{MaxDurationMS: 10_000}, []string{command + `"entrust","frames":` + off + `}`, command + `"write","ref":1,"hex":"01"}`}, 0},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				device, outputs := bletest.NewPeripheral(t, motor), output.Open(output.Config{Dir: t.TempDir()})
+				server := &script{slices.Concat([]string{command + `"connect"}`}, c.lines, idle)}
+				require.Error(t, Serve(t.Context(), server, Offer{Radio: device, Outputs: outputs, MayControl: true, MayWrite: true, Limits: c.limits}))
+				outputs.Shutdown()
+				outputs.Wait()
+				writes := device.Writes()
+				if c.runs == 0 {
+					require.Empty(t, writes)
+					return
+				}
+				require.Equal(t, []string{"01", "00"}, device.WrittenHex())
+				began, _ := time.Parse(time.RFC3339, writes[0].Time)
+				ended, _ := time.Parse(time.RFC3339, writes[1].Time)
+				require.Equal(t, c.runs, ended.Sub(began))
+			})
+		})
+	}
 }

@@ -28,8 +28,8 @@ const lab = "laboratory"
 // pi is a gateway of the tenant lab, in this process.
 type pi struct {
 	*hub.Hub
-	device *bletest.Peripheral
-	tag    string
+	device       *bletest.Peripheral
+	tag, dataDir string
 	// silence is held to keep messages from the gateway, as a dead link would.
 	silence chan struct{}
 	end     func()
@@ -52,10 +52,15 @@ func (s gatedSocket) Read(ctx context.Context) (websocket.MessageType, []byte, e
 }
 
 func (s *site) startGateway(name string, device *bletest.Peripheral, req hub.GatewayRequest) *pi {
+	return s.startGatewayWith(name, device, req, hub.OutputLimits{})
+}
+
+func (s *site) startGatewayWith(name string, device *bletest.Peripheral, req hub.GatewayRequest, limits hub.OutputLimits) *pi {
 	token, err := s.shell.CreateToken(s.t.Context(), auth.Holder{Tenant: lab}, auth.TokenRequest{Role: auth.Bridge, Name: name})
 	require.NoError(s.t, err)
 	p := &pi{device: device, tag: "@" + relay.Owner{Key: "token:" + token.ID}.Tag(), silence: make(chan struct{}, 1)}
-	p.Hub = hub.New(device, store.New(s.t.TempDir()), hub.DefaultTenant, hub.Settings{IdleTimeout: time.Second})
+	p.dataDir = s.t.TempDir()
+	p.Hub = hub.New(device, store.New(p.dataDir), hub.DefaultTenant, hub.Settings{OffersRadio: true, OutputLimits: limits})
 	req.Dial = func(context.Context) (relay.Socket, error) {
 		socket, _ := s.dialWith(s.ok(bearer(token.Token), ticketRoute, nil).at("ticket"))
 		return gatedSocket{socket, p.silence}, nil

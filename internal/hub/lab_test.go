@@ -1,7 +1,9 @@
 package hub_test
 
 import (
+	"context"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -64,15 +66,31 @@ type lab struct {
 	// shell is the owner's other process, on the same data directory.
 	shell   *hub.Hub
 	dataDir string
+	// queryTakes is how slow the database is for the hub.
+	queryTakes *atomic.Int64
+}
+
+// slowStore is a database whose every query first waits that long.
+func slowStore(dataDir string, takes *atomic.Int64) *store.Store {
+	db := store.New(dataDir)
+	db.BeforeQuery = func(ctx context.Context) {
+		if wait := time.Duration(takes.Load()); wait > 0 {
+			select {
+			case <-time.After(wait):
+			case <-ctx.Done():
+			}
+		}
+	}
+	return db
 }
 
 func newLab(t testing.TB, simulation string, wrap func(*bletest.Peripheral) ble.Radio) lab {
-	l := lab{t: t, device: bletest.NewPeripheral(t, simulation), dataDir: t.TempDir()}
+	l := lab{t: t, device: bletest.NewPeripheral(t, simulation), dataDir: t.TempDir(), queryTakes: new(atomic.Int64)}
 	var radio ble.Radio = l.device
 	if wrap != nil {
 		radio = wrap(l.device)
 	}
-	l.Hub = hub.New(radio, store.New(l.dataDir), hub.DefaultTenant, hub.Settings{DefaultAccess: hub.Read, IdleTimeout: 120 * time.Second})
+	l.Hub = hub.New(radio, slowStore(l.dataDir, l.queryTakes), hub.DefaultTenant, hub.Settings{DefaultAccess: hub.Read, IdleTimeout: 120 * time.Second})
 	l.shell = hub.New(l.device, store.New(l.dataDir), hub.DefaultTenant, hub.Settings{DefaultAccess: hub.Read})
 	t.Cleanup(func() {
 		require.NoError(t, l.Close())

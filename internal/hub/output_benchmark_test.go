@@ -9,6 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/gattkeeper/gattkeeper/internal/ble/bletest"
+
 	"github.com/stretchr/testify/require"
 
 	"github.com/gattkeeper/gattkeeper/internal/hub"
@@ -24,6 +26,11 @@ func reportSpread(b *testing.B, delays []time.Duration) {
 
 // The delay runs from the request, or from the end of the write then in flight if that is later.
 func BenchmarkStopWith100Waiting(b *testing.B) {
+	b.Run("a quick database", func(b *testing.B) { benchmarkStop(b, 0) })
+	b.Run("2 s a query", func(b *testing.B) { benchmarkStop(b, 2*time.Second) })
+}
+
+func benchmarkStop(b *testing.B, queryTakes time.Duration) {
 	const writeTakes = 20 * time.Millisecond
 	l := newBench(b, motorWith("latency: "+writeTakes.String()))
 	l.grant(motorID, "control")
@@ -43,9 +50,20 @@ func BenchmarkStopWith100Waiting(b *testing.B) {
 		for i := range 100 {
 			waiting.Go(func() { _, _ = l.trySet("suck", 1+float64(i)/10, 0) })
 		}
+		// The database turns slow with the calls at every stage, and a changed grant has each frame wait for it.
 		time.Sleep(time.Duration(len(delays)%20) * time.Millisecond)
-		requested := time.Now()
-		l.stop(motorID)
+		if queryTakes > 0 {
+			l.queryTakes.Store(int64(queryTakes))
+			l.grant(motorID, "control")
+			time.Sleep(30 * time.Millisecond)
+		}
+		var requested time.Time
+		waiting.Go(func() {
+			requested = time.Now()
+			l.stop(motorID)
+		})
+		bletest.Eventually(b, "the stop begins", func() bool { return firstStop.Load() != nil })
+		l.queryTakes.Store(0)
 		waiting.Wait()
 		delays = append(delays, min(firstStop.Load().Sub(requested), firstStop.Load().Sub(*idleFrom.Load())))
 		l.stop(motorID) // a call that began after the first stop is a new request

@@ -25,6 +25,9 @@ var migrations embed.FS
 
 // Store is opened, and created or migrated, on first use. Every query of a tenant's data names the tenant.
 type Store struct {
+	// BeforeQuery may be nil. Tests use it to make the database slow, in fake time.
+	BeforeQuery func(context.Context)
+
 	dir string
 	// name is the file's path, or for PostgreSQL, words that hold no password.
 	name     string
@@ -131,6 +134,9 @@ func (s *Store) explain(ctx context.Context, err error) error {
 
 // within runs one request under the time limit of a database across a network. SQLite has its own.
 func (s *Store) within(ctx context.Context, request func(context.Context) error) error {
+	if s.BeforeQuery != nil {
+		s.BeforeQuery(ctx)
+	}
 	if !s.Shared() {
 		if err := s.watch.check(); err != nil {
 			return s.explain(ctx, err)
