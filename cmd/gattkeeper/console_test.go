@@ -106,6 +106,7 @@ func TestWithNoConsoleNothingOpensUntilTheOwnerAsks(t *testing.T) {
 	require.Equal(t, http.StatusOK, call("PUT", "/api/devices/ble/C0:DE:00:00:00:04/access", `{"access":"control"}`))
 	require.Equal(t, http.StatusOK, call("POST", "/api/signals", `{"name":"less"}`))
 	require.Contains(t, u.vibrate(), `"signals":[{"name":"less"`)
+	require.Equal(t, http.StatusOK, call("POST", "/api/stop", ""))
 	require.NoError(t, console.Process.Signal(os.Interrupt))
 	require.NoError(t, console.Wait())
 }

@@ -151,8 +151,13 @@ func (d *device) obey(c command) (result relay.Message, err error) {
 
 func (d *device) useAttribute(ctx context.Context, l *link.Link, m command) (result relay.Message, err error) {
 	char, descriptor := d.find(ble.Ref(m.Ref))
+	if m.Type == "read" || m.Type == "subscribe" {
+		err = d.checkNotRunningElsewhere()
+	}
 	var value []byte
 	switch {
+	case err != nil:
+		return result, err
 	case char == nil:
 		return result, ble.TableChanged()
 	case m.Type == "read" && descriptor != nil:

@@ -195,3 +195,12 @@ func (d *device) checkMayPair(ctx context.Context, c command) error {
 	}
 	return cmp.Or(d.Outputs.CheckLatch(ctx, d.Outputs.Ticket(c.arrived)), d.supervisor().CheckFree())
 }
+
+// checkNotRunningElsewhere keeps a slow request from getting in front of another process's stop. The server does that
+// for its own programs.
+func (d *device) checkNotRunningElsewhere() error {
+	if d.Outputs == nil || d.supervisor().Running() != nil {
+		return nil
+	}
+	return d.supervisor().CheckFree()
+}

@@ -2,6 +2,7 @@ package httpapi
 
 import (
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -14,7 +15,7 @@ import (
 )
 
 func (s *site) startMotorsGateway(name string, limits hub.OutputLimits) *pi {
-	p := s.startGatewayWith(name, bletest.NewPeripheral(s.t, simulation), everything, limits)
+	p := s.startGatewayWith(name, bletest.NewPeripheral(s.t, strings.Replace(simulation, "[write]", "[read, write]", 1)), everything, limits)
 	s.ok(s.inLab(auth.Owner), "PUT /api/devices/ble/"+motorID+p.tag+"/access", object{"access": "write", "max_percent": 100, "unlock": []string{"raw"}})
 	return p
 }

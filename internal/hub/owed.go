@@ -8,8 +8,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/gattkeeper/gattkeeper/internal/store"
-
 	"github.com/gattkeeper/gattkeeper/internal/output"
 )
 
@@ -53,13 +51,9 @@ func (h *Hub) KeepRecovering() {
 				return
 			case <-ticker.C:
 			}
-			for _, status := range h.outputs.Status() {
-				if status.Device != "" && (status.Phase == output.Owed || status.Phase == output.Untimed) {
-					_ = h.outputs.For(status.Device).Refresh(h.life) // a request that needs the disk reports its fault
-				}
-				if status.Phase == output.Untimed && !h.store.Shared() && errors.Is(h.store.Ping(h.life), store.ErrReplaced) {
-					endRawWrites()
-				}
+			h.outputs.Refresh(h.life)
+			if h.store.IsReplaced() {
+				endRawWrites()
 			}
 			h.keepSharing()
 		}

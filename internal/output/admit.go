@@ -179,7 +179,7 @@ func (v *Supervisor) Admit(ctx context.Context, req Request) (link.Permit, error
 		return v.flush()
 	})
 	return func(ctx context.Context) error {
-		if err := v.Refresh(ctx); err != nil {
+		if err := v.refresh(ctx); err != nil {
 			return err
 		}
 		if why := v.set.objection(req.Ticket, v.device); why.Reason != 0 {

@@ -131,8 +131,8 @@ func (v *Supervisor) find() *Record {
 	return found
 }
 
-// Refresh learns what other processes have done. A stop that it finds owed is retried from then on.
-func (v *Supervisor) Refresh(ctx context.Context) error {
+// refresh learns what other processes have done. A stop that it finds owed is retried from then on.
+func (v *Supervisor) refresh(ctx context.Context) error {
 	return v.withDisk(ctx, func() error {
 		err := v.flush()
 		v.readJournal()

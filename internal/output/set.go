@@ -174,16 +174,9 @@ type Latch interface {
 // Latch is the set's.
 func (s *Set) Latch() Latch { return s.latch }
 
-// Status lists those of every process, in order of device.
-func (s *Set) Status() (list []Status) {
-	concerned := slices.DeleteFunc(s.all(), func(v *Supervisor) bool { return v.phase() == Idle })
-	for _, record := range s.records() {
-		if record.Device == "" {
-			list = append(list, Status{record, Owed})
-		} else if v := s.For(record.Device); !slices.Contains(concerned, v) {
-			concerned = append(concerned, v)
-		}
-	}
+// Status lists the devices that any process is running, or that may be running, in order of device.
+func (s *Set) Status() []Status {
+	concerned, list := s.concerned()
 	for _, v := range concerned {
 		if status := v.Status(); status.Phase != Idle {
 			list = append(list, status)
@@ -191,4 +184,25 @@ func (s *Set) Status() (list []Status) {
 	}
 	slices.SortStableFunc(list, func(a, b Status) int { return cmp.Compare(a.Device, b.Device) })
 	return list
+}
+
+// Refresh takes over the stops that other processes have come to owe, and writes what could not be written before.
+func (s *Set) Refresh(ctx context.Context) {
+	concerned, _ := s.concerned()
+	for _, v := range concerned {
+		_ = v.refresh(ctx) // a request that needs the disk reports its fault
+	}
+}
+
+// concerned lists the supervisors of all that the journal or this process knows of, and the records that are nobody's.
+func (s *Set) concerned() (concerned []*Supervisor, nameless []Status) {
+	concerned = slices.DeleteFunc(s.all(), func(v *Supervisor) bool { return v.phase() == Idle })
+	for _, record := range s.records() {
+		if record.Device == "" {
+			nameless = append(nameless, Status{record, Owed})
+		} else if v := s.For(record.Device); !slices.Contains(concerned, v) {
+			concerned = append(concerned, v)
+		}
+	}
+	return concerned, nameless
 }

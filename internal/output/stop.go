@@ -248,7 +248,7 @@ func (v *Supervisor) deliver(ctx context.Context, reach time.Duration) (err erro
 		err = v.connect(ctx, reach)
 	}
 	if err != nil {
-		v.beside(func() { _ = v.Refresh(ctx) })() // another process may have delivered it meanwhile
+		v.beside(func() { _ = v.refresh(ctx) })() // another process may have delivered it meanwhile
 	}
 	v.mu.Lock()
 	defer v.mu.Unlock()
@@ -295,7 +295,7 @@ func (v *Supervisor) connect(ctx context.Context, reach time.Duration) error {
 
 // Resend tries once, now, to send a stop that the journal says is owed. If that fails it is retried.
 func (v *Supervisor) Resend(ctx context.Context) {
-	_ = v.Refresh(ctx)             // a disk that cannot be written is no reason not to stop
+	_ = v.refresh(ctx)             // a disk that cannot be written is no reason not to stop
 	_ = v.deliver(ctx, firstReach) // Status shows whether it worked
 }
 
@@ -313,7 +313,7 @@ func (v *Supervisor) retryLocked() {
 			case <-owing.Done():
 				return
 			}
-			_ = v.Refresh(owing)                  // another process may have delivered it
+			_ = v.refresh(owing)                  // another process may have delivered it
 			_ = v.deliver(v.set.life, laterReach) // the state says whether it worked
 		}
 		v.mu.Lock()
@@ -327,7 +327,7 @@ func (v *Supervisor) retryLocked() {
 
 // ConfirmOff is the owner's word that the device has been turned off by hand.
 func (v *Supervisor) ConfirmOff(ctx context.Context) error {
-	_ = v.Refresh(ctx) // the next one says what is wrong with the disk
+	_ = v.refresh(ctx) // the next one says what is wrong with the disk
 	v.mu.Lock()
 	v.awaitStopLocked()
 	wasOwed := v.state.Phase == Owed || v.state.Phase == Untimed
@@ -336,5 +336,5 @@ func (v *Supervisor) ConfirmOff(ctx context.Context) error {
 		v.last = nil
 	}
 	v.mu.Unlock()
-	return v.Refresh(ctx)
+	return v.refresh(ctx)
 }

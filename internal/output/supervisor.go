@@ -154,7 +154,7 @@ func (v *Supervisor) Attach(ctx context.Context, l *link.Link) {
 	v.useLinkLocked(l)
 	if !v.owesLocked() {
 		v.mu.Unlock()
-		_ = v.Refresh(ctx) // whatever would change the device reads the journal again, and fails then
+		_ = v.refresh(ctx) // whatever would change the device reads the journal again, and fails then
 		v.mu.Lock()
 	}
 	v.awaitStopLocked()

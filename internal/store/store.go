@@ -107,6 +107,13 @@ func migrate(ctx context.Context, db *sql.DB, dialect goose.Dialect, options ...
 // ErrUnavailable is a cause of every failure of the database.
 var ErrUnavailable = errors.New("the database is unavailable")
 
+// IsReplaced reports whether every use now fails with ErrReplaced. It makes no query.
+func (s *Store) IsReplaced() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.db != nil && !s.Shared() && errors.Is(s.watch.check(), ErrReplaced)
+}
+
 // ErrReplaced is the ErrUnavailable that lasts until a restart: the SQLite files are not the ones that were opened.
 var ErrReplaced = fmt.Errorf("%w: it was replaced", ErrUnavailable)
 

@@ -171,9 +171,9 @@ func (w *fileWatch) compare(now sighting) error {
 // close takes the function that closes the connections.
 func (w *fileWatch) close(closePools func() error) error {
 	// The last connection to close copies its log into the database's file, and deletes the log by name.
-	// That would damage a database that has taken this one's place, so the connections are left to end with the process.
+	// That would damage a database that has taken this one's place, so the anchor is left to end with the process.
 	if errors.Is(w.check(), ErrReplaced) {
-		return nil
+		return closePools()
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
