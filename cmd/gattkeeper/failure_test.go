@@ -84,7 +84,9 @@ func TestStopAndStatusFindAProcessWithAnotherDataDirectory(t *testing.T) {
 	require.NoError(t, err)
 	require.Contains(t, string(said), "Stopped "+vibratorID)
 	require.NoError(t, set.Wait())
-	for _, dir := range []string{"theirs", "never used"} {
+	d.run(0, "status", "--data-dir", "made again")
+	require.NoError(t, os.RemoveAll(filepath.Join(d.home, "made again")))
+	for _, dir := range []string{"theirs", "never used", "made again"} {
 		require.Contains(t, d.run(2, "set", "--device", vibratorID, "--percent", "20", "--data-dir", dir), "the owner has pressed Stop")
 	}
 	d.requireRanAndStopped()
@@ -93,9 +95,11 @@ func TestStopAndStatusFindAProcessWithAnotherDataDirectory(t *testing.T) {
 	d.run(0, "set", "--device", vibratorID, "--percent", "20", "--duration", "1", "--data-dir", "theirs")
 }
 
-func TestStopSaysSoIfItCannotFindOtherDataDirectories(t *testing.T) {
+func TestNothingMovesWhereStopCouldNotFindIt(t *testing.T) {
 	d := newDesk(t)
 	require.NoError(t, os.WriteFile(filepath.Join(d.home, ".local"), nil, 0o600))
+	require.Contains(t, d.run(7, "set", "--device", vibratorID, "--percent", "20", "--data-dir", "data"), "could not find this process")
+	require.Empty(t, d.received())
 	for _, command := range []string{"status", "stop"} {
 		require.Contains(t, d.run(0, command, "--data-dir", "data"), "another data directory cannot be found")
 	}
@@ -137,4 +141,13 @@ func TestAFrozenGuardianIsReplaced(t *testing.T) {
 			d.requireRanAndStopped()
 		})
 	}
+}
+
+func TestAnOldDataDirectoryThatCannotBeUsedIsReportedUntilTheOwnersWord(t *testing.T) {
+	d := newDesk(t)
+	d.run(0, "devices", "--data-dir", "old")
+	require.NoError(t, os.WriteFile(filepath.Join(d.home, "old", "outputs"), nil, 0o600))
+	require.Regexp(t, "(?s)Stop unconfirmed.*data directory "+filepath.Join(d.home, "old")+".*Stop is on", d.run(4, "stop"))
+	d.run(0, "arm", "--turned-off-by-hand")
+	require.Contains(t, d.run(0, "stop"), "Nothing was running.")
 }

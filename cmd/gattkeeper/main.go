@@ -58,11 +58,9 @@ func openHub(ctx context.Context, options cli.Options) (*hub.Hub, error) {
 	settings := options.Settings
 	settings.Radio, settings.OpenRadio, settings.Guardian = radio.Absolute(options.Radio), openLiveRadio, guardian.NewClient(self, asGuardian)
 	// The entry marks the directory as in use until the process ends.
-	entry, isNew := datadirs.Register(options.Store.Dir())
-	settings.OtherDataDirs = entry.Others
+	entry := datadirs.Register(options.Store.Dir())
+	settings.OtherDataDirs, settings.Unlisted = entry.Others, entry.Err
 	h := hub.New(chosen, options.Store, hub.DefaultTenant, settings)
-	if isNew {
-		_ = h.InheritStop(ctx) // if that cannot be saved it still holds in this process
-	}
+	_ = h.InheritStop(ctx) // if that cannot be saved it still holds in this process
 	return h, nil
 }

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"os/user"
 	"path/filepath"
 	"slices"
 
@@ -22,48 +23,64 @@ type Dir struct {
 	Path string
 	// InUse says that a living process has it open.
 	InUse bool
+	// file is its place in the list.
+	file string
 }
+
+// Forget takes it off the list, until a process next uses it.
+func (d Dir) Forget() error { return files.Error(d.file, os.Remove(d.file)) }
 
 // Entry is this process's place in the list. The list has a file for each directory, which holds its path, and a
 // second one, which every process that uses it keeps locked.
 type Entry struct {
 	list, own string
 	lock      *flock.Flock
-	// err is why other processes cannot find this one.
-	err error
+	// Err is why other processes cannot find this one.
+	Err error
 }
 
 const pathSuffix, lockSuffix = ".path", ".lock"
 
-// Register adds a directory to the list, for good, and marks it as in use for as long as the Entry is kept. isNew says that it was not
-// there before. A failure shows in Others.
-func Register(dataDir string) (e *Entry, isNew bool) {
-	home, err := os.UserHomeDir()
+// Register adds a directory to the list, for good, and marks it as in use for as long as the Entry is kept.
+func Register(dataDir string) (e *Entry) {
+	home, err := homeFolder()
 	e = &Entry{list: filepath.Join(home, ".local", "state", "gattkeeper", "data-dirs"), own: files.Anywhere().Abs(dataDir)}
-	if e.err = files.Error("the home folder", err); err != nil {
-		return e, false
+	if e.Err = files.Error("the home folder", err); err != nil {
+		return e
 	}
 	name := filepath.Join(e.list, fmt.Sprintf("%.12x", sha256.Sum256([]byte(e.own))))
 	e.lock = flock.New(name + lockSuffix)
-	if e.err = files.Error(e.list, files.MakePrivateDir(e.list)); e.err != nil {
-		return e, false
+	if e.Err = files.Error(e.list, files.MakePrivateDir(e.list)); e.Err != nil {
+		return e
 	}
 	_ = e.lock.RLock() // without it the directory is still listed
 	if files.MayExist(name + pathSuffix) {
-		return e, false
+		return e
 	}
-	e.err = files.Anywhere().Write(name+pathSuffix, []byte(e.own))
-	return e, e.err == nil
+	e.Err = files.Anywhere().Write(name+pathSuffix, []byte(e.own))
+	return e
+}
+
+// homeFolder asks the system if a program, such as an MCP client, has started this one without its variable.
+func homeFolder() (string, error) {
+	if home, err := os.UserHomeDir(); err == nil {
+		return home, nil
+	}
+	account, err := user.Current()
+	if err != nil {
+		return "", err
+	}
+	return account.HomeDir, nil
 }
 
 // Others lists the directories besides this process's own, and forgets those that have been deleted. With an error,
 // there may be more.
 func (e *Entry) Others() (others []Dir, err error) {
 	if e.lock == nil {
-		return nil, e.err
+		return nil, e.Err
 	}
 	entries, err := os.ReadDir(e.list)
-	err = cmp.Or(e.err, files.Error(e.list, err))
+	err = cmp.Or(e.Err, files.Error(e.list, err))
 	for _, entry := range entries {
 		path := filepath.Join(e.list, entry.Name())
 		if filepath.Ext(path) != pathSuffix {
@@ -90,9 +107,9 @@ func read(path string) (Dir, error) {
 	probe := flock.New(path[:len(path)-len(pathSuffix)] + lockSuffix)
 	defer probe.Close()
 	free, err := probe.TryLock()
-	dir := Dir{Path: string(content), InUse: !free && err == nil}
+	dir := Dir{Path: string(content), InUse: !free && err == nil, file: path}
 	if free && !files.MayExist(dir.Path) {
-		_ = os.Remove(path) // if it stays, it is passed over again
+		_ = dir.Forget() // if it stays, it is passed over again
 		return Dir{}, nil
 	}
 	return dir, nil

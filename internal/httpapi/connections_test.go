@@ -120,7 +120,7 @@ func TestAFullServerRefusesSocketsThenCallsButNeverAStop(t *testing.T) {
 		s.ok(browser, "GET /api/tokens", nil)
 		s.requirePromptStop(owner)
 
-		time.Sleep(time.Minute)
+		time.Sleep(30 * time.Second)
 		require.NoError(t, bridge.socket.CloseNow())
 		synctest.Wait()
 		s.attach(s.role(auth.Bridge), baseHello)

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gattkeeper/gattkeeper/internal/output"
+
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/profile"
 )
@@ -45,43 +47,48 @@ func (h *Hub) RunCommand(ctx context.Context, caller Caller, req CommandRequest)
 		if err := c.authorizeClass(ctx, plan.Class); err != nil {
 			return nil, err
 		}
-		if err := c.checkCommand(ctx, req.Command, plan); err != nil {
+		record, err := c.checkCommand(ctx, req.Command, plan, current)
+		if err != nil {
 			return nil, err
 		}
 		if err := c.auditIntent(ctx); err != nil {
 			return nil, err
 		}
 		<-c.supervisor().MakeWay()
-		return &CommandResult{Reached: c.reached(), Profile: c.control.Profile.ID, Command: req.Command, Signals: c.recentSignals(ctx)}, c.sendPlan(ctx, plan, current)
+		return &CommandResult{Reached: c.reached(), Profile: c.control.Profile.ID, Command: req.Command, Signals: c.recentSignals(ctx)}, c.sendPlan(ctx, plan, current, record)
 	})
 }
 
 // checkCommand treats as a raw write a command that carries the caller's own bytes, and
-// any command of a harmless profile on a device that may have a guarded one.
-func (c *call) checkCommand(ctx context.Context, name string, plan profile.Plan) error {
+// any command of a harmless profile on a device that may have a guarded one. It then returns the
+// record that such a write needs, if any.
+func (c *call) checkCommand(ctx context.Context, name string, plan profile.Plan, current access) (*output.Record, error) {
 	raw := slices.ContainsFunc(c.control.Commands, func(command profile.Command) bool {
 		return command.Raw && strings.EqualFold(command.Name, strings.TrimSpace(name))
 	})
 	if !raw && c.control.Profile.Guarded() {
-		return nil
+		return nil, nil
 	}
 	if raw {
 		if err := c.authorize(ctx, Write); err != nil {
-			return err
+			return nil, err
 		}
 	}
 	table, err := c.discover(ctx)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	for _, frame := range plan.Program.Steps[0].Frames {
 		char := frame.Find(table)
 		if char == nil {
-			return ble.TableChanged()
+			return nil, ble.TableChanged()
 		}
 		if err := c.checkLocks(ctx, table, char); err != nil {
-			return err
+			return nil, err
 		}
 	}
-	return nil
+	if c.usesLoweredClass(current) {
+		return nil, nil // the owner has said that it is harmless
+	}
+	return c.recordOfRawWrite(ctx, table)
 }

@@ -59,21 +59,21 @@ func (c *call) setOnce(ctx context.Context, p *planned) error {
 	if report != nil && report.Problem != nil {
 		return newStopReport(*report).unconfirmed()
 	}
-	err := c.sendPlan(ctx, p.plan, p.access)
+	err := c.sendPlan(ctx, p.plan, p.access, nil)
 	if p.plan.Off && report != nil && errors.Is(err, output.Overtaken) {
 		return nil // the stop has turned it off
 	}
 	return err
 }
 
-// sendPlan sends the first step of a plan once.
-func (c *call) sendPlan(ctx context.Context, plan profile.Plan, planned access) error {
+// sendPlan sends the first step of a plan once. record is nil unless it counts as a raw write.
+func (c *call) sendPlan(ctx context.Context, plan profile.Plan, planned access, record *output.Record) error {
 	// It may run after this call has given up, so it has its own copy.
 	asker := *c
 	allowed := func(ctx context.Context) error { return asker.authorizeAgain(ctx, plan, planned) }
 	p, demand := plan.Program, demandOf(plan)
 	return c.do(ctx, "write", func(ctx context.Context) error {
-		permit, err := c.admit(ctx, output.Request{Demand: demand, Ceiling: c.hub.ceiling(planned)}, allowed)
+		permit, err := c.admit(ctx, output.Request{Demand: demand, Ceiling: c.hub.ceiling(planned), Record: record}, allowed)
 		if err != nil {
 			return err
 		}

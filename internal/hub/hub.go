@@ -58,6 +58,8 @@ type Settings struct {
 	OffersRadio bool
 	// OtherDataDirs may be nil. It lists the other data directories of this user, which the owner's Stop covers too.
 	OtherDataDirs func() ([]datadirs.Dir, error)
+	// Unlisted is why they cannot find this one, if they cannot.
+	Unlisted error
 }
 
 // Guardian stops what the process leaves running. Close leaves it whatever has not been released.

@@ -23,12 +23,13 @@ type OwnerRequest struct{}
 func (h *Hub) Stop(ctx context.Context, caller Caller, _ OwnerRequest) (*StopResult, error) {
 	return asOwner(ctx, h, caller, ownersStop, func(ctx context.Context, c *call) (*StopResult, error) {
 		ctx = context.WithoutCancel(ctx)
-		finish, wasOn, latchErr := h.outputs.Press(ctx)
 		var beside sync.WaitGroup
 		var inOtherDirs, onOtherMachines []output.Report
 		var notes []string
 		var otherLatchErr, shareErr error
+		// They begin first, so that a disk that hangs under this directory does not hold them up.
 		beside.Go(func() { inOtherDirs, notes, otherLatchErr = h.pressInOtherDirs(ctx) })
+		finish, wasOn, latchErr := h.outputs.Press(ctx)
 		beside.Go(func() { onOtherMachines, shareErr = h.shareStop(ctx) })
 		c.announce("Stopping")
 		unadopted := h.adoptWithoutBridges(ctx)
@@ -60,18 +61,24 @@ func (h *Hub) Stop(ctx context.Context, caller Caller, _ OwnerRequest) (*StopRes
 	})
 }
 
+// pressInOtherDirs returns latchErr only for a directory that a process is using. Another gets a note.
 func (h *Hub) pressInOtherDirs(ctx context.Context) (reports []output.Report, notes []string, latchErr error) {
 	others := h.openOtherDirs()
 	defer others.close()
-	var mu sync.Mutex
+	failures := make([]error, len(others.sets))
 	reports = others.stop(func(set *output.Set) []output.Report {
 		finish, _, err := set.Press(ctx)
-		mu.Lock()
-		latchErr = cmp.Or(latchErr, err)
-		mu.Unlock()
+		failures[slices.Index(others.sets, set)] = err
 		return finish()
 	})
-	return reports, others.notes(), latchErr
+	for i, err := range failures {
+		if err != nil && others.dirs[i].InUse {
+			latchErr = err
+		} else if err != nil {
+			notes = append(notes, "Stop could not be saved in the data directory "+others.dirs[i].Path+", which no process is using.")
+		}
+	}
+	return reports, append(notes, others.notes()...), latchErr
 }
 
 // shareStop takes a Stop to the machines that share the database, if any. A server has its own way to learn what they
@@ -178,14 +185,14 @@ func (h *Hub) Arm(ctx context.Context, caller Caller, req ArmRequest) (*StatusRe
 				notes = append(notes, "Stop is still on in the data directory "+others.dirs[i].Path+": "+ble.AsError(err).Message+".")
 			}
 		}
-		for _, set := range sets {
-			if req.TurnedOffByHand {
-				if err := c.confirmOff(ctx, set, func(string) bool { return true }); err != nil {
-					return nil, err
-				}
+		if req.TurnedOffByHand {
+			// A raw write that can still be stopped is not among them.
+			isUnconfirmed := func(s output.Status) bool { return s.Phase == output.Owed || !s.HasFrames() }
+			if err := c.confirmOff(ctx, others, isUnconfirmed); err != nil {
+				return nil, err
 			}
 		}
-		status := h.overallStatus(ctx, others)
+		status := h.overallStatus(ctx)
 		status.Notes = append(status.Notes, notes...)
 		return status, nil
 	})
@@ -199,23 +206,34 @@ func (h *Hub) Acknowledge(ctx context.Context, caller Caller, req OneDevice) (*S
 	return asOwner(ctx, h, caller, turnedOffByHand, func(ctx context.Context, c *call) (*StatusResult, error) {
 		others := h.openOtherDirs()
 		defer others.close()
-		isMeant := func(device string) bool {
-			return ble.CanonicalID(cmp.Or(device, unknownDevice)) == ble.CanonicalID(req.ID)
+		isMeant := func(s output.Status) bool {
+			return ble.CanonicalID(cmp.Or(s.Device, unknownDevice)) == ble.CanonicalID(req.ID)
 		}
-		for _, set := range append(others.sets, h.outputs) {
-			if err := c.confirmOff(ctx, set, isMeant); err != nil {
-				return nil, err
-			}
+		if err := c.confirmOff(ctx, others, isMeant); err != nil {
+			return nil, err
 		}
-		return h.overallStatus(ctx, others), nil
+		return h.overallStatus(ctx), nil
 	})
 }
 
 const turnedOffByHand = "turned_off_by_hand"
 
-func (c *call) confirmOff(ctx context.Context, set *output.Set, isMeant func(device string) bool) (err error) {
+func (c *call) confirmOff(ctx context.Context, others otherDirs, isMeant func(output.Status) bool) error {
+	err := c.confirmOffIn(ctx, c.hub.outputs, isMeant)
+	for i, set := range others.sets {
+		failure := c.confirmOffIn(ctx, set, isMeant)
+		// A directory that nobody uses, and that cannot be read or changed, would otherwise be reported for ever.
+		if !others.dirs[i].InUse && slices.ContainsFunc(set.Status(), func(s output.Status) bool { return s.Device == "" && isMeant(s) }) {
+			failure = others.dirs[i].Forget()
+		}
+		err = errors.Join(err, failure)
+	}
+	return err
+}
+
+func (c *call) confirmOffIn(ctx context.Context, set *output.Set, isMeant func(output.Status) bool) (err error) {
 	for _, status := range set.Status() {
-		if !isMeant(status.Device) || status.Phase != output.Owed && status.Phase != output.Untimed {
+		if !isMeant(status) || status.Phase != output.Owed && status.Phase != output.Untimed {
 			continue
 		}
 		if status.Device == "" {
@@ -263,13 +281,13 @@ type StatusResult struct {
 // Status needs no radio. It needs a database only if that is shared, and without it says that Stop is on.
 func (h *Hub) Status(ctx context.Context, caller Caller, _ OwnerRequest) (*StatusResult, error) {
 	return asOwner(ctx, h, caller, "status", func(ctx context.Context, _ *call) (*StatusResult, error) {
-		others := h.openOtherDirs()
-		defer others.close()
-		return h.overallStatus(ctx, others), nil
+		return h.overallStatus(ctx), nil
 	})
 }
 
-func (h *Hub) overallStatus(ctx context.Context, others otherDirs) *StatusResult {
+func (h *Hub) overallStatus(ctx context.Context) *StatusResult {
+	others := h.openOtherDirs()
+	defer others.close()
 	notes := slices.Concat(others.notes(), h.adoptWithoutBridges(ctx))
 	latch, err := h.outputs.Latch().State(ctx)
 	result := &StatusResult{OwnerStopped: latch.On, StopGeneration: latch.Generation, Running: runningIn(h.outputs.Status(), ""), Notes: notes}

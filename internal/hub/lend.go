@@ -41,6 +41,7 @@ func (*loan) Close() error { return nil }
 
 // do leaves the time limit to the borrower's own deadline.
 func (l *loan) do(ctx context.Context, caller Caller, operation string, body func(context.Context, *call) error) error {
+	caller.Tick = Tick() // so that a stop which comes while it is held back overtakes it
 	if err := l.pace(ctx); err != nil {
 		return err
 	}

@@ -62,13 +62,13 @@ func (c *call) recordOfRawWrite(ctx context.Context, table *ble.Table) (*output.
 		return nil, err
 	}
 	var stop []program.Frame
-	if err := c.identify(ctx); err == nil {
+	if err := c.identify(ctx); err != nil && !errors.Is(err, errNotDriven) {
+		return nil, err
+	} else if err == nil && c.control.Profile.Guarded() && len(c.control.Stop()) > 0 { // a harmless profile's stop would not do
 		stop = c.control.coldStop(c.control.Stop())
 		c.link.Entrust(stop)
-	} else if !errors.Is(err, errNotDriven) {
-		return nil, err
 	}
-	return c.newRecord(output.RawWrite, stop), nil
+	return c.newRecord(output.RawWrite, stop), c.checkStopFindsUs()
 }
 
 // unlocking is the flags that open one more lock. A grant closes those that it does not name.

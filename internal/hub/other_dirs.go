@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"sync"
 
+	"github.com/gattkeeper/gattkeeper/internal/ble"
+
 	"github.com/gattkeeper/gattkeeper/internal/datadirs"
 	"github.com/gattkeeper/gattkeeper/internal/output"
 )
@@ -59,8 +61,31 @@ func (o otherDirs) notes() []string {
 	return []string{fmt.Sprintf("Processes with another data directory cannot be found, so this covers none of them: %v.", o.err)}
 }
 
-// InheritStop is for a data directory that is new to the user. It turns Stop on there if it is on in another.
+// checkStopFindsUs refuses to move a device of this machine that `gattkeeper stop` in another terminal might miss.
+func (c *call) checkStopFindsUs() error {
+	if why := c.hub.settings.Unlisted; why != nil && !c.link.Remote() {
+		return ble.Errorf(ble.ConfigError, "nothing that moves or heats is started, since `gattkeeper stop` could not find this process: %w", why).
+			WithHint("Make ~/.local/state/gattkeeper writable for it, and start it again.")
+	}
+	return nil
+}
+
+// logStopInOtherDirs keeps the requests that wait there from starting the device after this stop.
+func (h *Hub) logStopInOtherDirs(device string) {
+	others := h.openOtherDirs()
+	defer others.close()
+	for i, set := range others.sets {
+		if others.dirs[i].InUse {
+			_ = set.Journal().LogStop(device) // nothing starts on a disk that fails
+		}
+	}
+}
+
+// InheritStop turns Stop on if it is on in another data directory, and this one is too new to have had it pressed.
 func (h *Hub) InheritStop(ctx context.Context) error {
+	if own, err := h.outputs.Latch().Local(); own.On || own.Generation > 0 {
+		return err
+	}
 	others := h.openOtherDirs()
 	defer others.close()
 	for _, set := range others.sets {

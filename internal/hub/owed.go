@@ -52,6 +52,7 @@ func (h *Hub) KeepRecovering() {
 			case <-ticker.C:
 			}
 			h.outputs.Refresh(h.life)
+			_, _ = h.outputs.Latch().Local() // a latch that has been seen is not lifted by deleting its files
 			if h.store.IsReplaced() {
 				endRawWrites()
 			}

@@ -74,6 +74,11 @@ func (c *call) authorizeClass(ctx context.Context, class profile.Class) error {
 		return ble.Errorf(ble.GuardDenied, "this device's bridge cannot run programs, so nothing would stop it if the network failed").
 			WithHint("The owner can connect it in the console, or through a Gattkeeper gateway.")
 	}
+	if class != profile.Benign && c.link != nil {
+		if err := c.checkStopFindsUs(); err != nil {
+			return err
+		}
+	}
 	current, err := c.hub.accessTo(ctx, c.device.ID)
 	if err != nil || c.caller.Owner || current.granted || class == profile.Benign {
 		return err

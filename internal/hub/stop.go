@@ -199,6 +199,7 @@ func (c *call) stopSessions(ctx context.Context, targets []*session, disconnect 
 		finish := each.supervisor().Stop(order)
 		all.Go(func() {
 			defer ble.Recover(&failures[i])
+			all.Go(func() { h.logStopInOtherDirs(h.deviceOf(s).ID) })
 			defer each.releaseSession()
 			each.holdSession()
 			if reports[i] = finish(ctx); reports[i] == nil || reports[i].NeedsFrames {
@@ -265,6 +266,10 @@ func (c *call) sendsStop(ctx context.Context, owed, leaving bool) (bool, error) 
 		}
 		c.ticket = c.hub.outputs.Ticket(c.tick)
 		return true, c.authorizeClass(ctx, profile.Benign)
+	}
+	if !c.control.Profile.Guarded() {
+		_, guardedBy, err := c.suspects(ctx, &ble.Table{})
+		return guardedBy == "", err // if it may move, a harmless profile's stop would not end that
 	}
 	if withheld, err := c.withholdsStop(ctx, leaving); withheld {
 		return false, err

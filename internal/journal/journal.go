@@ -81,6 +81,8 @@ type Record struct {
 	Actor   string `json:"actor"`
 	Reason  string `json:"reason"`
 
+	// Unsent says that it is being cleared with no stop known to have been sent, as on the owner's word.
+	Unsent bool `json:"-"`
 	// Unreadable is why a record could not be read. Such a one has nothing else, except the Device if that is known.
 	Unreadable error `json:"-"`
 }

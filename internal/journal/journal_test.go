@@ -46,10 +46,10 @@ func TestALateStopLeavesTheNextRecordAlone(t *testing.T) {
 	require.NoError(t, slot.Save(later))
 	require.NoError(t, slot.SaveStopped(earlier, false))
 	require.Equal(t, &later, slot.Find())
-	require.False(t, j.WasStopped(later))
+	require.Equal(t, NoProof, j.ProofOf(later))
 	require.NoError(t, slot.SaveStopped(later, false))
 	require.Nil(t, slot.Find())
-	require.True(t, j.WasStopped(later))
+	require.Equal(t, Delivered, j.ProofOf(later))
 }
 
 func TestTheLogTellsOfLaterStopsByOtherProcesses(t *testing.T) {

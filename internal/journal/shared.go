@@ -162,6 +162,7 @@ func (j *Journal) Adopt(ctx context.Context) error {
 	knownBetterHere := func(device string) bool { return c.behind()[ble.CanonicalID(device)] > 0 || j.locked(device) }
 	for _, r := range own {
 		if r.isShared() && rows[ble.CanonicalID(r.Device)] == "" && !knownBetterHere(r.Device) {
+			r.Unsent = true // the database does not say how it was settled
 			err = errors.Join(err, j.noteStopped(r), j.removeRecord(key(r.Device)+recordSuffix))
 		}
 	}

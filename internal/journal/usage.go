@@ -73,8 +73,9 @@ type Usage struct {
 	Hazardous Meter `json:"hazardous"`
 	// Deadline is when a meter that was never ended, and has no record, is taken to end at the latest.
 	Deadline time.Time `json:"deadline"`
-	// Stopped is the token of the last record whose stop was delivered. A record that is merely gone proves nothing.
+	// Stopped is the token of the last record that was cleared, and Unsent says that it had no stop.
 	Stopped string `json:"stopped,omitempty"`
+	Unsent  bool   `json:"unsent,omitempty"`
 }
 
 func (u *Usage) end(now time.Time) {
@@ -137,19 +138,35 @@ func (j *Journal) Driven(device string) bool {
 	return err == nil
 }
 
-// noteStopped ends the device's running now, and leaves the proof that the record had its stop.
+// noteStopped ends the device's running now, and leaves the Proof.
 func (j *Journal) noteStopped(r Record) error {
 	u, err := j.loadUsage(r.Device)
 	if err != nil {
 		return err
 	}
 	u.end(time.Now())
-	u.Stopped = r.Token
+	u.Stopped, u.Unsent = r.Token, r.Unsent
 	return j.saveUsage(r.Device, u)
 }
 
-// WasStopped reports whether there is that proof.
-func (j *Journal) WasStopped(r Record) bool {
-	u, err := j.loadUsage(r.Device)
-	return err == nil && r.Token != "" && u.Stopped == r.Token
+// Proof is what became of a record. One that is merely gone proves nothing.
+type Proof int
+
+// The proofs.
+const (
+	NoProof Proof = iota
+	Delivered
+	// Cleared is owed no stop, although none is known to have been sent.
+	Cleared
+)
+
+// ProofOf knows only of the device's last record.
+func (j *Journal) ProofOf(r Record) Proof {
+	switch u, err := j.loadUsage(r.Device); {
+	case err != nil || r.Token == "" || u.Stopped != r.Token:
+		return NoProof
+	case u.Unsent:
+		return Cleared
+	}
+	return Delivered
 }

@@ -47,7 +47,7 @@ func (f *File) read() (presses int64, on bool, err error) {
 	}
 	if f.highest.CompareAndSwap(highest, presses) && presses < highest {
 		// The files were deleted or restored, which must not pass for arming.
-		_, err = f.Press(func() {})
+		_, err = f.save()
 		return presses, true, err
 	}
 	return presses, presses > armed || files.MayExist(f.stopped), nil
@@ -60,7 +60,12 @@ func (f *File) State(context.Context) (State, error) { return f.Local() }
 func (f *File) Press(first func()) (wasOn bool, err error) {
 	f.pressing.Add(1)
 	defer f.pressing.Add(-1)
+	defer func() { wasOn, err = f.save() }() // even if first panics
 	first()
+	return false, nil
+}
+
+func (f *File) save() (wasOn bool, err error) {
 	wasOn = files.MayExist(f.stopped)
 	countErr := files.Append(f.presses, ".")
 	markErr := files.Change(f.stopped, os.O_SYNC, (*os.File).Sync)

@@ -148,10 +148,11 @@ func (s *Set) latchObjection(ctx context.Context, ticket *Ticket) Cause {
 	return Cause{}
 }
 
-// Arm lifts the latch if seen is still its generation, and no Stop has come here since the request did. Nothing resumes.
+// Arm lifts the latch if seen is still its generation, and no Stop has come since the request did. Nothing resumes.
 func (s *Set) Arm(ctx context.Context, arrived Tick, seen int64) error {
+	overtaken, _ := s.journal.StoppedSince(s.Ticket(arrived).logged(), journal.EveryDevice) // the generation still decides
 	s.mu.Lock()
-	overtaken := arrived < s.pressedAt
+	overtaken = overtaken || arrived < s.pressedAt
 	s.mu.Unlock()
 	err := latch.ErrPressedSince
 	if !overtaken {

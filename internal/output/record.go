@@ -152,21 +152,23 @@ func (v *Supervisor) readJournal() {
 	e := Event{Kind: Found, Revision: before.Revision, Phase: phaseOf(found, elsewhere), Settled: true}
 	isReadable := found != nil && found.Unreadable == nil
 	knowsStop := (before.Phase == Owed || before.Phase == Untimed) && !before.Blind
+	proof := journal.NoProof
 	if knowsStop {
 		// No process starts a program before it has sent the stop that it found.
 		startedAgain := isReadable && found.Token != known.Token && e.Phase != Untimed && before.Saved == before.Revision
-		e.Settled = startedAgain || v.set.journal.WasStopped(known)
+		proof = v.set.journal.ProofOf(known)
+		e.Settled = startedAgain || proof != journal.NoProof
 	}
 	if e.Phase != Idle && found != nil {
 		e.Guarded, e.HasFrames = found.Guarded, found.HasFrames() || !e.Settled && !isReadable
 	}
-	if v.applyFound(before, e, found) && e.Settled {
+	if v.applyFound(before, e, found, proof) && e.Settled {
 		v.releaseGuardian()
 	}
 }
 
 // applyFound does nothing if the state has changed since the journal was read.
-func (v *Supervisor) applyFound(before State, e Event, found *Record) (applied bool) {
+func (v *Supervisor) applyFound(before State, e Event, found *Record, proof journal.Proof) (applied bool) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	if v.state != before {
@@ -175,11 +177,11 @@ func (v *Supervisor) applyFound(before State, e Event, found *Record) (applied b
 	if found != nil && e.Phase != Idle && (e.Settled || before.Phase == Untimed && found.Unreadable == nil) {
 		v.record, v.frames, v.next.routine = *found, nil, false
 	}
-	v.applyLocked(e, Cause{})
-	if before.Phase == Owed && !before.Blind && v.state.Phase == Idle {
-		v.next.Problem, v.next.Unacknowledged = nil, found != nil
-		v.resolveLocked() // another process has delivered it
+	var why Cause
+	if before.Phase == Owed && e.Phase == Idle && proof == journal.Delivered {
+		why.Reason, v.next.Unacknowledged = RequestedElsewhere, found != nil
 	}
+	v.applyLocked(e, why)
 	return true
 }
 
@@ -202,7 +204,7 @@ func (v *Supervisor) Status() Status {
 		return Status{known.Record, Running}
 	case phaseOf(found, false) != Idle:
 		return Status{*found, phaseOf(found, elsewhere)}
-	case !inDoubt || v.set.journal.WasStopped(known.Record):
+	case !inDoubt || v.set.journal.ProofOf(known.Record) != journal.NoProof:
 		return Status{Phase: Idle}
 	case known.Phase == Stopping:
 		known.Phase = Owed

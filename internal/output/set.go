@@ -128,7 +128,13 @@ func (s *Set) all() []*Supervisor {
 // Ticket is for a request that arrived at tick.
 func (s *Set) Ticket(tick Tick) *Ticket {
 	logged, _ := s.journal.StopsLogged() // then it is 0, which is before every stop
-	return &Ticket{Tick: tick, logged: logged}
+	now, age := time.Now(), time.Duration(NextTick()-tick)
+	return &Ticket{Tick: tick, logged: sync.OnceValue(func() int64 {
+		if age < time.Millisecond {
+			return logged
+		}
+		return s.journal.PlaceAt(now.Add(-age), now, logged)
+	})}
 }
 
 // objection is what this machine's files have against a request for a device. It has no Reason if they have nothing.
@@ -141,7 +147,7 @@ func (s *Set) objection(ticket *Ticket, device string) Cause {
 	} else if state.On {
 		return Cause{Reason: OwnerStop}
 	}
-	if stopped, err := s.journal.StoppedSince(ticket.logged, device); err != nil {
+	if stopped, err := s.journal.StoppedSince(ticket.logged(), device); err != nil {
 		return Cause{JournalFailed, err}
 	} else if stopped {
 		return Cause{Reason: RequestedElsewhere}
@@ -152,6 +158,7 @@ func (s *Set) objection(ticket *Ticket, device string) Cause {
 // Journal is what others may ask of the journal. None of it decides what runs or is owed.
 type Journal interface {
 	NoteGrantsChanged() error
+	LogStop(device string) error
 	Driven(device string) bool
 	Modified() time.Time
 	ClearUnreadable() error

@@ -6,6 +6,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/gattkeeper/gattkeeper/internal/journal"
+
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/program"
 )
@@ -99,8 +101,9 @@ func (v *Supervisor) finish(ctx context.Context, begun *outcome, reach time.Dura
 	if !answered {
 		err := v.deliver(ctx, reach)
 		v.mu.Lock()
-		if v.next == begun {
-			v.next.Problem = cmp.Or[error](err, ble.Errorf(ble.DeviceUnavailable, "another process has taken the device over"))
+		v.awaitStopLocked()
+		if v.next == begun { // then it is still owed
+			v.next.Problem = cmp.Or[error](err, ble.Disconnected("it was closed"))
 			v.tellLocked()
 		}
 		v.mu.Unlock()
@@ -138,7 +141,7 @@ func (v *Supervisor) stopRecorded(ctx context.Context, order Order, earlier *Rec
 	}
 	waitUntil(ownStopWait, isFree)
 	current, report := v.find(), Report{Device: record.Device, At: time.Now(), Cause: Cause{Reason: order.Reason}}
-	if phaseOf(current, false) == Idle && j.WasStopped(*record) {
+	if proof := j.ProofOf(*record); phaseOf(current, false) == Idle && proof == journal.Delivered {
 		report.Unacknowledged = current != nil
 		return &report
 	} else if current != nil && current.Unreadable == nil {
@@ -166,7 +169,7 @@ func (v *Supervisor) Rescue(ctx context.Context, record Record) {
 	var isSettled atomic.Bool
 	v.beside(func() {
 		current := v.slot.Find()
-		isSettled.Store(v.set.journal.WasStopped(record) || current != nil && current.Unreadable == nil && current.Token != record.Token)
+		isSettled.Store(v.set.journal.ProofOf(record) != journal.NoProof || current != nil && current.Unreadable == nil && current.Token != record.Token)
 		if !isSettled.Load() && v.slot.Elsewhere() {
 			_ = v.set.journal.LogStop(v.device) // a process that is only frozen must not carry on when it wakes
 		}
@@ -213,6 +216,20 @@ func (v *Supervisor) tellLocked() {
 	v.resolveLocked()
 	if failed && !failedBefore || !failed && !told.routine {
 		v.set.tasks.Go(func() { v.set.Stopped(told.Report) })
+	}
+}
+
+// settleLocked answers whoever waits for a stop that is no longer owed, although it was not sent from here. Only
+// another process's proof makes that a stop.
+func (v *Supervisor) settleLocked(why Cause) {
+	isStopped := why.Reason == RequestedElsewhere
+	v.next.Problem = nil
+	if !isStopped {
+		v.next.Problem = ble.Errorf(ble.DeviceUnavailable, "it was said to be turned off by hand, or another process has taken it over")
+	}
+	v.resolveLocked()
+	if !isStopped {
+		v.last, v.next = nil, newOutcome(Cause{Reason: LeftRunning})
 	}
 }
 
@@ -330,11 +347,8 @@ func (v *Supervisor) ConfirmOff(ctx context.Context) error {
 	_ = v.refresh(ctx) // the next one says what is wrong with the disk
 	v.mu.Lock()
 	v.awaitStopLocked()
-	wasOwed := v.state.Phase == Owed || v.state.Phase == Untimed
+	v.record.Unsent = v.state.Phase == Owed || v.state.Phase == Untimed
 	v.applyLocked(Event{Kind: ConfirmedOff}, Cause{})
-	if wasOwed {
-		v.last = nil
-	}
 	v.mu.Unlock()
 	return v.refresh(ctx)
 }

@@ -87,6 +87,7 @@ func newOutcome(why Cause) *outcome {
 // applyLocked is the only place where the state changes. why is the reason to give if the event ends something.
 func (v *Supervisor) applyLocked(e Event, why Cause) {
 	var effects []Effect
+	wasOwed := v.state.Phase == Owed
 	v.state, effects = v.state.Next(e)
 	ends := slices.Contains(effects, Halt) || slices.Contains(effects, SendStop) || slices.Contains(effects, Tell)
 	if ends && why.Reason != 0 {
@@ -109,6 +110,9 @@ func (v *Supervisor) applyLocked(e Event, why Cause) {
 		case WatchLink:
 			v.watchLinkLocked()
 		}
+	}
+	if wasOwed && !v.owesLocked() {
+		v.settleLocked(why)
 	}
 	if v.endRetry != nil && !v.owesLocked() {
 		v.endRetry()

@@ -30,7 +30,7 @@ func NextTick() Tick {
 type Ticket struct {
 	// Tick is its place among the stops of this process, and logged among those of the others.
 	Tick   Tick
-	logged int64
+	logged func() int64
 	// generation is the latch's when the request first looked, or nil until then.
 	generation atomic.Pointer[int64]
 }
