@@ -83,11 +83,12 @@ func (l *Link) writeFrame(ctx context.Context, frame program.Frame) error {
 // hold up the others. A device that needs gap between frames may ignore a stop that comes
 // sooner, so it is then sent a second time.
 //
-// It waits for as long as frames keep leaving. If none does for stopPatience it fails, and
-// still goes ahead. acknowledged is false for a characteristic that cannot answer.
-func (l *Link) Stop(frames []program.Frame, gap time.Duration) (acknowledged bool, err error) {
+// It never blocks. wait must be called, and waits for as long as frames keep leaving. If none
+// does for stopPatience it fails, and the stop still goes ahead. acknowledged is false for a
+// characteristic that cannot answer.
+func (l *Link) Stop(frames []program.Frame, gap time.Duration) (wait func() (acknowledged bool, err error)) {
 	if l.runner != nil {
-		return l.stopRemotely(frames, gap)
+		return func() (bool, error) { return l.stopRemotely(frames, gap) }
 	}
 	answers := true
 	j, err := l.queue.submit(context.Background(), stop, func(linkCtx context.Context) error {
@@ -102,21 +103,30 @@ func (l *Link) Stop(frames []program.Frame, gap time.Duration) (acknowledged boo
 		}
 		return err
 	})
-	if err != nil {
-		return false, err
-	}
 	l.endEpoch()
+	return func() (bool, error) {
+		if err != nil {
+			return false, err
+		}
+		if err := l.awaitStop(j); err != nil {
+			return false, err
+		}
+		return answers, nil
+	}
+}
+
+func (l *Link) awaitStop(j *job) error {
 	patience := time.NewTimer(stopPatience)
 	defer patience.Stop()
 	for {
 		select {
 		case err := <-j.done:
-			return answers, err
+			return err
 		case <-patience.C:
 		}
 		last := l.lastFrame.Load()
 		if last == nil || time.Since(*last) >= stopPatience {
-			return false, ble.Errorf(ble.Timeout, "the device has not answered for %v", stopPatience)
+			return ble.Errorf(ble.Timeout, "the device has not answered for %v", stopPatience)
 		}
 		patience.Reset(stopPatience - time.Since(*last))
 	}

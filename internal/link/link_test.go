@@ -116,7 +116,7 @@ func TestAStopOvertakesAFullQueue(t *testing.T) {
 		synctest.Wait()
 		require.ErrorContains(t, b.write(t.Context(), 3), "already waiting")
 
-		require.NoError(t, errorOf(b.Stop(frames(0), 0)))
+		require.NoError(t, errorOf(b.Stop(frames(0), 0)()))
 		waiting.Wait()
 		require.Equal(t, []string{"01", "00"}, b.device.WrittenHex())
 	})

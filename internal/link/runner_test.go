@@ -58,7 +58,7 @@ func TestWhatAProgramSendsAndWhen(t *testing.T) {
 				if err := b.Play(within(t, program.FromMilliseconds(c.CutAtMS)), c.Program, nil, func() { began++ }); err != nil {
 					require.ErrorIs(t, err, context.DeadlineExceeded)
 				}
-				require.NoError(t, errorOf(b.Stop(c.Program.Stop, c.Program.Gap)))
+				require.NoError(t, errorOf(b.Stop(c.Program.Stop, c.Program.Gap)()))
 				require.Equal(t, c.Received, strings.Join(b.timeline(), " "))
 				require.Equal(t, program.FromMilliseconds(c.EndsMS), time.Since(start))
 				require.Equal(t, 1, began)
@@ -70,10 +70,10 @@ func TestWhatAProgramSendsAndWhen(t *testing.T) {
 func TestAStopGoesAheadPastAFailingFrameAndWithoutItsCaller(t *testing.T) {
 	run(t, func(t *testing.T, b bench) {
 		absent := program.Frame{Endpoint: program.Endpoint{Characteristic: ble.ShortUUID(0xdead)}, Value: []byte{9}}
-		require.Error(t, errorOf(b.Stop(append([]program.Frame{absent}, frames(1)...), 0)))
+		require.Error(t, errorOf(b.Stop(append([]program.Frame{absent}, frames(1)...), 0)()))
 		go func() { _, _ = b.Read(t.Context(), b.slow) }()
 		synctest.Wait()
-		bletest.RequireReason(t, errorOf(b.Stop(frames(2, 3), 0)), ble.Timeout)
+		bletest.RequireReason(t, errorOf(b.Stop(frames(2, 3), 0)()), ble.Timeout)
 		time.Sleep(time.Minute)
 		require.Equal(t, []string{"01", "02", "03"}, b.device.WrittenHex())
 	})
@@ -81,7 +81,7 @@ func TestAStopGoesAheadPastAFailingFrameAndWithoutItsCaller(t *testing.T) {
 
 func TestAStopIsWaitedForAsLongAsItsFramesKeepLeaving(t *testing.T) {
 	run(t, func(t *testing.T, b bench) {
-		require.NoError(t, errorOf(b.Stop(frames(make([]byte, 60)...), 0)))
+		require.NoError(t, errorOf(b.Stop(frames(make([]byte, 60)...), 0)()))
 		require.Len(t, b.device.WrittenHex(), 60)
 	})
 }
@@ -99,7 +99,7 @@ func TestAStopDoesNotWaitForAPermit(t *testing.T) {
 			})
 		}()
 		synctest.Wait()
-		require.NoError(t, errorOf(b.Stop(frames(0), 0)))
+		require.NoError(t, errorOf(b.Stop(frames(0), 0)()))
 		bletest.RequireReason(t, <-refused, ble.Cancelled)
 		require.Equal(t, []string{"0:00"}, b.timeline())
 	})

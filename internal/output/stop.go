@@ -188,8 +188,9 @@ func (v *Supervisor) sendStopLocked() {
 	if len(frames) == 0 {
 		frames, gap = v.record.Stop, 0
 	}
+	answer := l.Stop(frames, gap)
 	v.set.tasks.Go(func() {
-		acknowledged, err := l.Stop(frames, gap)
+		acknowledged, err := answer()
 		v.mu.Lock()
 		defer v.mu.Unlock()
 		if err == nil && !acknowledged && v.state.Guarded && (l.Err() != nil || v.link != l) {

@@ -143,7 +143,7 @@ func TestTheGuardianFindsADeviceAgainToStopIt(t *testing.T) {
 		l, release, err := link.Open(c.Context(), c.Radio, c.ID)
 		require.NoError(t, err)
 		defer release()
-		_, err = l.Stop([]program.Frame{frame}, 0)
+		_, err = l.Stop([]program.Frame{frame}, 0)()
 		require.NoError(t, err)
 		require.Equal(t, "00", f.device.WrittenHex()[0])
 	})
