@@ -309,7 +309,7 @@ func (w *walk) judge() {
 		require.NoError(w.t, err)
 		sinceMoving = append(sinceMoving, write.Hex)
 		last := &off[len(off)-1]
-		if last.answered != never && !slices.ContainsFunc(stop, func(frame string) bool { return !slices.Contains(sinceMoving, frame) }) {
+		if !last.answered.Equal(never) && !slices.ContainsFunc(stop, func(frame string) bool { return !slices.Contains(sinceMoving, frame) }) {
 			off = append(off, stopped{at, never})
 			last = &off[len(off)-1]
 		}
@@ -326,7 +326,7 @@ func (w *walk) judge() {
 			if demand.Percent > 0 {
 				require.True(w.t, w.wasAsked(at, demand), "%s at %s asks for %+v after %+v and %+v", write.Hex, write.Time, demand, w.asked, w.stops)
 				sinceMoving, moved = nil, moved+1
-				if last.answered == never {
+				if last.answered.Equal(never) {
 					last.answered = at
 				}
 			}

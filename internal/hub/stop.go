@@ -38,7 +38,7 @@ type StopReport struct {
 
 func newStopReport(r output.Report) StopReport {
 	report := StopReport{Device: r.Device, Time: ble.Timestamp(r.At), Reason: r.Cause.String(), Confirmed: r.Problem == nil, Unacknowledged: r.Unacknowledged}
-	report.LeftRunning = r.Reason == output.LeftRunning
+	report.LeftRunning = r.Cause.Reason == output.LeftRunning
 	if r.Problem != nil {
 		report.Problem = ble.AsError(r.Problem).Message
 	}

@@ -96,7 +96,7 @@ type Report struct {
 	// Device is empty for a record that cannot be read, if nothing says whose it is.
 	Device string
 	At     time.Time
-	Cause
+	Cause  Cause
 	// Problem is nil only if the stop frames were delivered. Otherwise the device may be running.
 	Problem error
 	// Unacknowledged says that the radio took them, and the device has no way to answer.
