@@ -61,6 +61,9 @@ func (a *app) printRunning(running []hub.RunningDevice) {
 			a.println(faint("%s was started with the data directory %s.", d.Device, d.DataDir))
 		}
 	}
+	if slices.ContainsFunc(running, func(d hub.RunningDevice) bool { return d.Untimed }) {
+		a.println(plain("A raw write may have started something, so it is listed until `gattkeeper stop` has reached its device."))
+	}
 	if slices.ContainsFunc(running, func(d hub.RunningDevice) bool { return d.StopUnconfirmed }) {
 		a.println(plain("%s", afterTurningOff))
 	}

@@ -185,6 +185,7 @@ func TestAStopWaitsForNoDatabaseOrDisk(t *testing.T) {
 				asked := time.Since(b.began).Seconds()
 				stop(b)
 				require.Equal(t, []float64{asked}, b.timesOf(vibrate0))
+				time.Sleep(5 * time.Minute) // for the queries that have begun
 			})
 		})
 	}
@@ -250,10 +251,10 @@ func TestAHarmlessSequenceDoesNotDropARawWritesStop(t *testing.T) {
 		require.True(t, b.running()[0].Untimed)
 		driving := drivingFor(motorID, 0)
 		driving.Output = "light"
-		require.NoError(t, errorOf(b.PlaySequence(t.Context(), agent, hub.SequenceRequest{PrimaryValuesPercent: []float64{50}, StepDurationSeconds: 1, Driving: driving})))
+		require.NoError(t, errorOf(b.PlaySequence(t.Context(), agent, hub.SequenceRequest{PrimaryValuesPercent: []float64{50, 60}, StepDurationSeconds: 1, Driving: driving})))
 		time.Sleep(time.Minute)
 		b.press()
-		require.Equal(t, []string{"a064", "b032", "a000", "b000"}, b.received(motorID))
+		require.Equal(t, []string{"a064", "b032", "b03c", "b000", "a000"}, b.received(motorID))
 	})
 }
 

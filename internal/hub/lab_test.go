@@ -73,14 +73,8 @@ type lab struct {
 // slowStore is a database whose every query first waits that long.
 func slowStore(dataDir string, takes *atomic.Int64) *store.Store {
 	db := store.New(dataDir)
-	db.BeforeQuery = func(ctx context.Context) {
-		if wait := time.Duration(takes.Load()); wait > 0 {
-			select {
-			case <-time.After(wait):
-			case <-ctx.Done():
-			}
-		}
-	}
+	// Like SQLite's wait for a lock, it cannot be cancelled.
+	db.BeforeQuery = func(context.Context) { time.Sleep(time.Duration(takes.Load())) }
 	return db
 }
 
