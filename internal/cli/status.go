@@ -57,14 +57,17 @@ func (a *app) printRunning(running []hub.RunningDevice) {
 		if d.Problem != "" {
 			a.println(warn("A record cannot be read, so its device may be running: %s.", d.Problem),
 				plain(" `gattkeeper stop --device` with that device's name sends its stop, and clears the record."))
-		} else if d.DataDir != "" {
+		} else if d.NoStopKnown {
+			a.println(warn("%s may be running, and Gattkeeper knows no stop for it.", d.Device))
+		}
+		if d.DataDir != "" && d.Device != "" {
 			a.println(faint("%s was started with the data directory %s.", d.Device, d.DataDir))
 		}
 	}
-	if slices.ContainsFunc(running, func(d hub.RunningDevice) bool { return d.Untimed }) {
+	if slices.ContainsFunc(running, func(d hub.RunningDevice) bool { return d.Untimed && !d.NoStopKnown }) {
 		a.println(plain("A raw write may have started something, so it is listed until `gattkeeper stop` has reached its device."))
 	}
-	if slices.ContainsFunc(running, func(d hub.RunningDevice) bool { return d.StopUnconfirmed }) {
+	if slices.ContainsFunc(running, func(d hub.RunningDevice) bool { return d.StopUnconfirmed || d.NoStopKnown }) {
 		a.println(plain("%s", afterTurningOff))
 	}
 }

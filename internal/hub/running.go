@@ -20,7 +20,9 @@ type RunningDevice struct {
 	// StopUnconfirmed says that no process is in control of it.
 	StopUnconfirmed bool `json:"stop_unconfirmed"`
 	// Untimed says that it has taken a raw write, which may have started something, and has had no stop since.
-	Untimed          bool    `json:"untimed,omitempty"`
+	Untimed bool `json:"untimed,omitempty"`
+	// NoStopKnown says that Gattkeeper has no frames to send it, so that only the owner can turn it off.
+	NoStopKnown      bool    `json:"no_stop_known,omitempty"`
 	RemainingSeconds float64 `json:"remaining_seconds"`
 	Deadline         string  `json:"deadline"`
 	// DataDir is there if it is another than this process's.
@@ -67,7 +69,7 @@ func runningIn(statuses []output.Status, dataDir string) []RunningDevice {
 	return convert(statuses, func(s output.Status) RunningDevice {
 		d := RunningDevice{
 			Device: s.Device, Name: s.Name, Outputs: s.Outputs, Actor: s.Actor, Reason: s.Reason, DataDir: dataDir,
-			StopUnconfirmed: s.Phase == output.Owed, Untimed: s.Phase == output.Untimed,
+			StopUnconfirmed: s.Phase == output.Owed, Untimed: s.Phase == output.Untimed, NoStopKnown: !s.HasFrames(),
 			RemainingSeconds: secondsUntil(s.Deadline), Deadline: ble.Timestamp(s.Deadline),
 		}
 		if s.Unreadable != nil {

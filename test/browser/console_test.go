@@ -20,6 +20,8 @@ import (
 const (
 	band, motor, odd, twin = "C0:00:00:00:00:01", "C0:00:00:00:00:02", "C0:00:00:00:00:03", "C0:00:00:00:00:04"
 
+	undriven = "C0:00:00:00:00:09"
+
 	simulation = `
 devices:
   - id: ` + band + `
@@ -30,6 +32,7 @@ devices:
       - {uuid: abcd, characteristics: [{uuid: abce, properties: [read], text: hidden}]}
   - {id: "` + motor + `", name: ST462A, services: [{uuid: ffe0, characteristics: [{uuid: ffe1, properties: [write]}]}]}
   - {id: "` + twin + `", name: ST462A, services: [{uuid: ffe0, characteristics: [{uuid: ffe1, properties: [write]}]}]}
+  - {id: "` + undriven + `", name: BT05, services: [{uuid: ffe0, characteristics: [{uuid: ffe1, properties: [write]}]}]}
   - {id: "` + odd + `", name: "<img src=x>\u202eab", services: [{uuid: 180f, characteristics: [{uuid: 2a19, properties: [read], hex: "50"}]}]}
 `
 	vibrate = "55030000010100"
@@ -111,6 +114,7 @@ func TestConsole(t *testing.T) {
 		"a write that hangs":             aWriteThatHangs,
 		"a reload during a write":        aReloadDuringAWrite,
 		"what may be running":            whatMayBeRunning,
+		"a device with no known stop":    aDeviceWithNoKnownStop,
 		"the first minute":               theFirstMinute,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, binary) })

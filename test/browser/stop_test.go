@@ -134,3 +134,28 @@ func whatMayBeRunning(t *testing.T, binary string) {
 	require.Equal(t, `POST /api/arm {"stop_generation":7}`, h.text("calls.at(-1)"))
 	h.sees("Nothing will resume")
 }
+
+func aDeviceWithNoKnownStop(t *testing.T, binary string) {
+	h := newHome(t, binary)
+	h.add(undriven)
+	write := object{"device": "BT05", "characteristic": "ffe1", "value_hex": "01"}
+	for _, wants := range []string{"write raw bytes to", "unlock “raw” on"} {
+		require.Contains(t, h.agent.call("write_bluetooth_device", write), "guard_denied")
+		h.sees("An agent asks to " + wants + " BT05")
+		h.click("Allow…")
+		h.click("Allow it")
+		h.await(`!document.body.innerText.includes("An agent asks")`)
+	}
+	h.agent.ok("write_bluetooth_device", write)
+	h.sees("knows no stop for it")
+
+	h.text(`document.getElementById("stop").click()`)
+	h.sees("Nothing will resume")
+	h.sees("knows no stop for it")
+	h.review("no-stop-known")
+	h.click("It is off")
+	h.await(`!document.body.innerText.includes("May be running")`)
+	h.arm()
+	require.Contains(t, h.server.run("status"), "Nothing is running")
+	require.Equal(t, []string{"01"}, h.peripheral.WrittenHex())
+}

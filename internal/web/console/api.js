@@ -32,6 +32,7 @@ import { key } from "../assets/key.js";
  * @property {boolean} stop_unconfirmed
  * @property {number} remaining_seconds
  * @property {boolean} [untimed] It took a raw write, and has had no stop since.
+ * @property {boolean} [no_stop_known] Only the owner can turn it off.
  * @property {string} [problem] Why its record cannot be read.
  *
  * @typedef {{id: string, name: string, tenant: string, mcp_url: string, csrf_token?: string}} Session

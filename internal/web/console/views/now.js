@@ -134,7 +134,7 @@ function showRunning(state, { latch, socket, devices }, activities) {
   // A program of this tab's is running even before the server's word of it has come.
   const quiet = socket.open && activities.length === 0 && [...devices.values()].every(({ output }) => !output.busy);
   const rows = live.map(({ kind, name, isAbsent, entry }) =>
-    [kind, name, isAbsent, entry?.outputs, entry?.actor, entry?.reason]);
+    [kind, name, isAbsent, entry?.outputs, entry?.actor, entry?.reason, entry?.no_stop_known]);
   show(byID("running"), [rows, signals, quiet, socket.open], () => [
     (live.length > 0 || signals) && h("section", `card stack ${live.length > 0 ? "live" : ""}`,
       live.map((activity) => runningRow(activity, socket.open)),
@@ -198,6 +198,11 @@ function runningRow({ kind, name, entry, output, isAbsent }, online) {
     h("div", "", h("p", "eyebrow", eyebrow), h("h2", "", nameOf({ name })), h("p", className, text));
   if (kind === "stopping") return summary("Stopping", "It may be running until the stop arrives.");
   const facts = entry && whoAndWhy(entry.actor, entry.reason);
+  if (kind === "untimed" && entry?.no_stop_known) {
+    const text = "It took a raw write, and Gattkeeper knows no stop for it. Use its own controls.";
+    const acknowledge = () => api("DELETE", `unconfirmed/${encodeURIComponent(entry.device ?? "")}`);
+    return h("div", "stack", summary("May be running", text), facts, h("div", "", button("It is off", acknowledge)));
+  }
   if (kind === "untimed") {
     const advice = isAbsent ? " Add the device again, so that Stop can reach it." : "";
     const text = `It took a raw write, which nothing times, so it may be running until it is stopped.${advice}`;
