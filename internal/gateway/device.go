@@ -12,7 +12,6 @@ import (
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/link"
-	"github.com/gattkeeper/gattkeeper/internal/program"
 	"github.com/gattkeeper/gattkeeper/internal/relay"
 )
 
@@ -37,8 +36,10 @@ type device struct {
 
 	mu   sync.Mutex
 	link *link.Link
-	// entrusted is the stop for what a raw write may start, or nil.
-	entrusted []program.Frame
+	// entrusted is nil until the server says that a raw write may start something. It then has the stop, if one is known.
+	entrusted *output.Record
+	// admitting is closed once every program that has been asked for is admitted or refused.
+	admitting chan struct{}
 	// programs holds those that have been asked for and are not over, by id. One is nil until it has been admitted.
 	programs map[string]*output.Run
 }
@@ -53,7 +54,8 @@ func newDevice(s *session, id string) *device {
 		session: s, id: id, commands: make(chan command, maxWaiting),
 		subscriptions: map[ble.Ref]*subscription{}, programs: map[string]*output.Run{},
 	}
-	d.batch.device = d
+	d.batch.device, d.admitting = d, make(chan struct{})
+	close(d.admitting)
 	return d
 }
 
@@ -68,7 +70,7 @@ func (d *device) take(m relay.Message) error {
 	case "entrust":
 		d.mu.Lock()
 		defer d.mu.Unlock()
-		d.entrusted = m.Frames
+		d.entrusted = &output.Record{Device: d.id, Radio: d.RadioSetting, Stop: m.Frames, Outputs: output.RawWrite}
 		return nil
 	}
 	select {

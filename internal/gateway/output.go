@@ -66,9 +66,17 @@ func (d *device) start(c command) error {
 		return err
 	}
 	l, deadline := d.link, time.Now().Add(c.Program.Deadline)
-	d.programs[c.ProgramID] = nil
+	earlier, admitted := d.admitting, make(chan struct{})
+	d.programs[c.ProgramID], d.admitting = nil, admitted
 	d.tasks.Go(func() {
-		d.play(c, l, deadline)
+		<-earlier
+		run, err := d.admit(c, l, deadline)
+		close(admitted)
+		if err != nil {
+			d.answer(c.Message, relay.Message{}, err)
+		} else {
+			d.follow(c, run)
+		}
 		d.mu.Lock()
 		defer d.mu.Unlock()
 		delete(d.programs, c.ProgramID)
@@ -95,20 +103,19 @@ func (d *device) termsOf(c command, l *link.Link, deadline time.Time) output.Ter
 	return terms
 }
 
-// play answers the command once the first step is out, and reports an ending that the server did not ask for.
-func (d *device) play(c command, l *link.Link, deadline time.Time) {
+func (d *device) admit(c command, l *link.Link, deadline time.Time) (*output.Run, error) {
 	starting, cancel := context.WithDeadline(d.life, d.timeOf(c.ExpiresAt))
 	defer cancel()
-	run, err := d.supervisor().Start(starting, d.termsOf(c, l, deadline))
-	if err != nil {
-		d.answer(c.Message, relay.Message{}, err)
-		return
-	}
+	return d.supervisor().Start(starting, d.termsOf(c, l, deadline))
+}
+
+// follow answers the command once the first step is out, and reports an ending that the server did not ask for.
+func (d *device) follow(c command, run *output.Run) {
 	d.mu.Lock()
 	d.programs[c.ProgramID] = run
 	d.mu.Unlock()
 	defer context.AfterFunc(d.life, func() { run.End(output.Disconnecting) })()
-	err = run.Begun(context.Background())
+	err := run.Begun(context.Background())
 	if errors.Is(err, output.Superseded) {
 		err = ble.Errorf(ble.Cancelled, "the program was replaced")
 	}
@@ -144,8 +151,7 @@ func (d *device) stop(c command) error {
 	}
 	order := output.Order{Reason: output.Requested, Tick: c.arrived, Frames: c.Frames, Gap: program.FromMilliseconds(c.GapMS)}
 	if len(c.Frames) == 0 {
-		d.supervisor().MakeWay()
-		d.answer(c.Message, relay.Message{}, nil)
+		d.endProgram(c)
 		return nil
 	}
 	order.Record = &output.Record{Device: d.id, Radio: d.RadioSetting, Stop: c.Frames, Deadline: time.Now()}
@@ -155,6 +161,22 @@ func (d *device) stop(c command) error {
 		d.answer(c.Message, relay.Message{Unacknowledged: report.Unacknowledged}, report.Problem)
 	})
 	return nil
+}
+
+// endProgram waits for the programs that came before the command to be admitted, so that none begins after its answer.
+func (d *device) endProgram(c command) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	earlier, ended := d.admitting, make(chan struct{})
+	d.admitting = ended
+	d.tasks.Go(func() {
+		<-earlier
+		if run := d.supervisor().Running(); run != nil {
+			run.End(output.CommandSent)
+		}
+		close(ended)
+		d.answer(c.Message, relay.Message{}, nil)
+	})
 }
 
 func (d *device) sendFrames(ctx context.Context, l *link.Link, c command) error {
@@ -175,12 +197,10 @@ func (d *device) writeRaw(ctx context.Context, l *link.Link, c command, w link.W
 	}
 	request := d.request(c, l, program.Demand{})
 	d.mu.Lock()
-	stop := d.entrusted
+	request.Record = d.entrusted
 	d.mu.Unlock()
-	if len(stop) > 0 && d.Limits != (relay.Limits{}) {
+	if request.Record != nil && d.Limits != (relay.Limits{}) {
 		return ble.Errorf(ble.GuardDenied, "the gateway has limits of its own, which a raw write would bypass")
-	} else if len(stop) > 0 {
-		request.Record = &output.Record{Device: d.id, Radio: d.RadioSetting, Stop: stop, Outputs: output.RawWrite}
 	}
 	if w.Permit, err = d.supervisor().Admit(ctx, request); err != nil {
 		return err

@@ -3,8 +3,10 @@ package gateway
 import (
 	"context"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -18,20 +20,39 @@ import (
 )
 
 // script is a server that says its lines, with a pause before each.
-type script struct{ lines []string }
-
-func (s *script) Read(context.Context) (websocket.MessageType, []byte, error) {
-	if time.Sleep(100 * time.Millisecond); len(s.lines) == 0 {
-		return 0, nil, io.EOF
-	}
-	line := s.lines[0]
-	s.lines = s.lines[1:]
-	return websocket.MessageText, []byte(line), nil
+type script struct {
+	lines []string
+	// ref is that of the first characteristic in the gateway's table. It stands in for REF.
+	ref atomic.Value
 }
 
-func (*script) Write(context.Context, websocket.MessageType, []byte) error { return nil }
-func (*script) Close(websocket.StatusCode, string) error                   { return nil }
-func (*script) CloseNow() error                                            { return nil }
+var firstRef = regexp.MustCompile(`"ref":(\d+)`)
+
+// atOnce, before a line, leaves out its pause.
+const atOnce = "at once:"
+
+func (s *script) Read(context.Context) (websocket.MessageType, []byte, error) {
+	if len(s.lines) == 0 || !strings.HasPrefix(s.lines[0], atOnce) {
+		time.Sleep(100 * time.Millisecond)
+	}
+	if len(s.lines) == 0 {
+		return 0, nil, io.EOF
+	}
+	line := strings.TrimPrefix(s.lines[0], atOnce)
+	s.lines = s.lines[1:]
+	ref, _ := s.ref.Load().(string)
+	return websocket.MessageText, []byte(strings.ReplaceAll(line, "REF", ref)), nil
+}
+
+func (s *script) Write(_ context.Context, _ websocket.MessageType, message []byte) error {
+	if found := firstRef.FindSubmatch(message); found != nil {
+		s.ref.CompareAndSwap(nil, string(found[1]))
+	}
+	return nil
+}
+
+func (*script) Close(websocket.StatusCode, string) error { return nil }
+func (*script) CloseNow() error                          { return nil }
 
 func FuzzNothingThatAServerSaysWritesThroughAReadOnlyGateway(f *testing.F) {
 	const (
@@ -42,11 +63,11 @@ func FuzzNothingThatAServerSaysWritesThroughAReadOnlyGateway(f *testing.F) {
 		f.Add(command + `"` + kind + `","frames":` + frames + `}`)
 	}
 	f.Add(command + `"run","expiresAt":1e9,"program":{"deadlineMs":1000,"steps":[{"frames":` + frames + `}]}}`)
-	f.Add(command + `"write","ref":1,"hex":"01"}` + "\n" + `{"type":"scan"}` + "\n" + `{"type":"lease","at":1e300}`)
+	f.Add(command + `"write","ref":REF,"hex":"01"}` + "\n" + `{"type":"scan"}` + "\n" + `{"type":"lease","at":1e300}`)
 	f.Fuzz(func(t *testing.T, lines string) {
 		synctest.Test(t, func(t *testing.T) {
 			device, outputs := bletest.NewPeripheral(t, bletest.Reference), output.Open(output.Config{Dir: t.TempDir()})
-			server := &script{strings.Split(command+`"connect"}`+"\n"+lines, "\n")}
+			server := &script{lines: strings.Split(command+`"connect"}`+"\n"+lines, "\n")}
 			require.Error(t, Serve(t.Context(), server, Offer{Radio: device, Outputs: outputs}))
 			require.Empty(t, device.Writes())
 			require.Equal(t, []int{1, 0}, []int{min(device.Activity(bletest.ReferenceID).Connects, 1), device.Activity(bletest.ReferenceID).Connections})
@@ -54,18 +75,49 @@ func FuzzNothingThatAServerSaysWritesThroughAReadOnlyGateway(f *testing.F) {
 	})
 }
 
+const (
+	motor   = "devices: [{id: motor, services: [{uuid: ffe0, characteristics: [{uuid: ffe1, properties: [write]}]}]}]"
+	toMotor = `{"correlationId":"1","deviceId":"motor","type":`
+	on      = `[{"service":"ffe0","characteristic":"ffe1","hex":"01"}]`
+	off     = `[{"service":"ffe0","characteristic":"ffe1","hex":"00"}]`
+)
+
+// idle keeps the socket open for 15 s.
+var idle = slices.Repeat([]string{`{"type":"pong"}`}, 150)
+
+// obey returns the device, and what the gateway has on record, once the server has said its lines and gone.
+func obey(t *testing.T, limits relay.Limits, lines ...string) (*bletest.Peripheral, []output.Status) {
+	device, outputs := bletest.NewPeripheral(t, motor), output.Open(output.Config{Dir: t.TempDir()})
+	server := &script{lines: slices.Concat([]string{toMotor + `"connect"}`}, lines, idle)}
+	require.Error(t, Serve(t.Context(), server, Offer{Radio: device, Outputs: outputs, MayControl: true, MayWrite: true, Limits: limits}))
+	outputs.Shutdown()
+	outputs.Wait()
+	return device, outputs.Status()
+}
+
+func TestAStopWithNoFramesEndsTheProgramThatCameJustBeforeIt(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		light := toMotor + `"run","expiresAt":1e9,"program":{"deadlineMs":9000,"keepaliveMs":500,"steps":[{"frames":` + on + `}],"stop":` + off + `}}`
+		device, _ := obey(t, relay.Limits{}, light, atOnce+toMotor+`"stop"}`, toMotor+`"write","ref":REF,"hex":"cc"}`)
+		written := device.WrittenHex()
+		require.Equal(t, "cc", written[len(written)-1])
+	})
+}
+
+func TestARawWriteWithNoKnownStopStaysOnRecord(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		device, onRecord := obey(t, relay.Limits{}, toMotor+`"entrust"}`, toMotor+`"write","ref":REF,"hex":"cc"}`)
+		require.Equal(t, []string{"cc"}, device.WrittenHex())
+		require.Len(t, onRecord, 1)
+		require.False(t, onRecord[0].HasFrames())
+	})
+}
+
 func TestAGatewayHoldsItsLimitsWhateverTheServerAsks(t *testing.T) {
-	const (
-		motor   = "devices: [{id: motor, services: [{uuid: ffe0, characteristics: [{uuid: ffe1, properties: [write]}]}]}]"
-		command = `{"correlationId":"1","deviceId":"motor","type":`
-		on      = `[{"service":"ffe0","characteristic":"ffe1","hex":"01"}]`
-		off     = `[{"service":"ffe0","characteristic":"ffe1","hex":"00"}]`
-	)
 	run := func(demand string) string {
-		return command + `"run","expiresAt":1e9,"program":{"deadlineMs":60000,"durationMs":60000,"guarded":true,` + demand +
+		return toMotor + `"run","expiresAt":1e9,"program":{"deadlineMs":60000,"durationMs":60000,"guarded":true,` + demand +
 			`"steps":[{"frames":` + on + `}],"stop":` + off + `}}`
 	}
-	idle := slices.Repeat([]string{`{"type":"pong"}`}, 150)
 	for name, c := range map[string]struct {
 		limits relay.Limits
 		lines  []string
@@ -73,18 +125,14 @@ func TestAGatewayHoldsItsLimitsWhateverTheServerAsks(t *testing.T) {
 	}{
 		"above the cap":          {relay.Limits{MaxPercent: new(10.0)}, []string{run(`"percent":20,`)}, 0},
 		"of no stated strength":  {relay.Limits{MaxPercent: new(10.0)}, []string{run("")}, 0},
-		"a command":              {relay.Limits{MaxPercent: new(0.0)}, []string{command + `"frames","demand":{"guarded":true,"percent":0},"frames":` + on + `}`}, 0},
+		"a command":              {relay.Limits{MaxPercent: new(0.0)}, []string{toMotor + `"frames","demand":{"guarded":true,"percent":0},"frames":` + on + `}`}, 0},
 		"too long":               {relay.Limits{MaxDurationMS: 10_000}, []string{run(`"percent":20,`)}, 10 * time.Second},
 		"again, with no rest":    {relay.Limits{MaxContinuousMS: 10_000}, slices.Concat([]string{run("")}, idle, []string{run("")}), 10 * time.Second},
-		"an entrusted raw write": {relay.Limits{MaxDurationMS: 10_000}, []string{command + `"entrust","frames":` + off + `}`, command + `"write","ref":1,"hex":"01"}`}, 0},
+		"an entrusted raw write": {relay.Limits{MaxDurationMS: 10_000}, []string{toMotor + `"entrust","frames":` + off + `}`, toMotor + `"write","ref":REF,"hex":"01"}`}, 0},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
-				device, outputs := bletest.NewPeripheral(t, motor), output.Open(output.Config{Dir: t.TempDir()})
-				server := &script{slices.Concat([]string{command + `"connect"}`}, c.lines, idle)}
-				require.Error(t, Serve(t.Context(), server, Offer{Radio: device, Outputs: outputs, MayControl: true, MayWrite: true, Limits: c.limits}))
-				outputs.Shutdown()
-				outputs.Wait()
+				device, _ := obey(t, c.limits, c.lines...)
 				writes := device.Writes()
 				if c.runs == 0 {
 					require.Empty(t, writes)

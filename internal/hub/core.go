@@ -19,6 +19,7 @@ func (h *Hub) openOutputs() *output.Set {
 		Dir: journalDir(h.store.Dir(), h.tenant), Guardian: h.settings.Guardian, Reach: h.reachForStop,
 		Stopped: h.auditStop, Changed: func() {
 			h.keepSharing()
+			h.watchLatchForRawWrites()
 			h.edges.Changed()
 		},
 	}

@@ -111,6 +111,8 @@ type Hub struct {
 	// toShare counts the requests to bring a shared database up to date that sharer has yet to meet.
 	toShare atomic.Int64
 	sharer  sync.WaitGroup
+	// watchingLatch says that a shared latch is being watched for the sake of raw writes.
+	watchingLatch atomic.Bool
 	// following says that other processes are being watched for a console.
 	following atomic.Bool
 }

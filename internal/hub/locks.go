@@ -66,8 +66,8 @@ func (c *call) recordOfRawWrite(ctx context.Context, table *ble.Table) (*output.
 		return nil, err
 	} else if err == nil && c.control.Profile.Guarded() && len(c.control.Stop()) > 0 { // a harmless profile's stop would not do
 		stop = c.control.coldStop(c.control.Stop())
-		c.link.Entrust(stop)
 	}
+	c.link.Entrust(stop)
 	return c.newRecord(output.RawWrite, stop), c.checkStopFindsUs()
 }
 

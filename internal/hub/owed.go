@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/output"
+	"github.com/gattkeeper/gattkeeper/internal/store"
 )
 
 // This file decides when the safety core looks for stops that others owe: processes that share the data directory,
@@ -67,8 +68,52 @@ func (h *Hub) AdoptOwedStops(ctx context.Context) error {
 		return context.Canceled
 	}
 	defer h.busy.Done()
-	defer h.keepSharing()
-	return h.outputs.Journal().Adopt(ctx)
+	if !h.store.Shared() {
+		return nil
+	}
+	err := h.outputs.Journal().Adopt(ctx)
+	h.outputs.Refresh(ctx)
+	h.keepSharing()
+	h.watchLatchForRawWrites()
+	return err
+}
+
+// watchLatchForRawWrites runs for as long as a device of this server may be on from a raw write. A Stop may reach it
+// through the shared database alone, and only programs look there for themselves.
+func (h *Hub) watchLatchForRawWrites() {
+	if !h.store.Shared() || h.watchingLatch.Swap(true) {
+		return
+	}
+	isOurs := func(r output.Record) bool { return r.IsUntimed() && r.HasFrames() && h.radioOfRecord(r) != nil }
+	anyIsOurs := func() bool {
+		return slices.ContainsFunc(h.outputs.Status(), func(s output.Status) bool { return isOurs(s.Record) })
+	}
+	if !h.enter() {
+		return
+	}
+	go func() {
+		defer h.busy.Done()
+		for ticket := h.outputs.Ticket(output.NextTick()); anyIsOurs(); {
+			// Like a program, it also ends if the latch cannot be read.
+			if err := h.outputs.CheckLatch(h.life, ticket); err != nil && h.life.Err() == nil {
+				order := output.Order{Reason: output.OwnerStop, Tick: output.NextTick()}
+				if errors.Is(err, store.ErrUnavailable) {
+					order.Reason = output.LimitsUnreadable
+				}
+				h.outputs.Stop(h.life, order, output.Scope{Match: isOurs})
+				ticket = h.outputs.Ticket(output.NextTick())
+			}
+			select {
+			case <-time.After(accessCheckEvery):
+			case <-h.life.Done():
+				return
+			}
+		}
+		h.watchingLatch.Store(false)
+		if anyIsOurs() {
+			h.watchLatchForRawWrites() // one came just now
+		}
+	}()
 }
 
 // adoptWithoutBridges is for a server's report. A bridge's arrival adopts what is owed, and until then nothing has.

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/require"
@@ -75,6 +76,7 @@ func TestDeletingTheLatchDoesNotArmAProcessThatIsIdle(t *testing.T) {
 		b.KeepRecovering()
 		b.press()
 		time.Sleep(2 * time.Second)
+		synctest.Wait()
 		require.NoError(t, os.RemoveAll(filepath.Join(b.dataDir, "outputs")))
 		bletest.RequireReason(t, errorOf(b.trySet("", 20, 0)), ble.GuardDenied)
 		require.Empty(t, b.received(motorID))
@@ -130,5 +132,35 @@ func TestACommandThatCarriesTheCallersBytesIsRecordedAsARawWrite(t *testing.T) {
 		require.NoError(t, errorOf(l.RunCommand(ctx, agent, send)))
 		require.Len(t, l.received(motorID), 1)
 		require.Contains(t, l.press().Error.Message, "stop unconfirmed")
+	})
+}
+
+func TestASecondStopOfADeviceThatCannotAnswerLeavesNothingOwed(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		b := newBench(t, strings.Replace(motorWith(""), "[write]", "[write-without-response]", 1))
+		b.grant(motorID, "control")
+		b.set("", 20, 0)
+		b.stop(motorID)
+		require.NoError(t, errorOf(b.DisconnectDevice(t.Context(), agent, hub.StopDeviceRequest{Device: motorID})))
+		time.Sleep(time.Minute)
+		require.Empty(t, b.running())
+		require.Equal(t, slices.Concat([]string{vibrate1}, motorStop, profileStop), b.received(motorID))
+	})
+}
+
+func TestALightsStopDoesNotPassForOneThatIsNotKnown(t *testing.T) {
+	light := model{"Triones-1", "ffd5", "ffd9"}
+	inLab(t, light.simulation(), func(t *testing.T, l lab) {
+		db := store.New(l.dataDir)
+		defer db.Close()
+		require.NoError(t, db.Remember(t.Context(), hub.DefaultTenant, motorID, "LVS-A", "", ""))
+		require.NoError(t, db.SetProfile(t.Context(), hub.DefaultTenant, motorID, "lovense"))
+		l.grant(motorID, "write", "raw")
+		require.NoError(t, l.writeTo(light, agent, "07"))
+		_, err := l.Pulse(t.Context(), agent, hub.PulseRequest{LowPercent: 10, HighPercent: 90, IntervalMS: 500, Driving: drivingFor(motorID, 1)})
+		require.ErrorContains(t, err, "cannot stop")
+		require.False(t, l.stop(motorID).OK)
+		require.False(t, l.press().OK)
+		require.Equal(t, []string{"07"}, l.received(motorID))
 	})
 }

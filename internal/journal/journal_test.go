@@ -43,7 +43,7 @@ func TestALateStopLeavesTheNextRecordAlone(t *testing.T) {
 	j := newJournal(t)
 	slot, earlier, later := j.Slot(device), Record{Token: "1", Device: device}, Record{Token: "2", Device: device}
 	require.NoError(t, slot.Save(earlier))
-	require.NoError(t, slot.Save(later))
+	require.NoError(t, New(j.Dir, nil).Slot(device).Save(later))
 	require.NoError(t, slot.SaveStopped(earlier, false))
 	require.Equal(t, &later, slot.Find())
 	require.Equal(t, NoProof, j.ProofOf(later))

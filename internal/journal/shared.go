@@ -158,7 +158,12 @@ func (j *Journal) Adopt(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	c.rows = rows
+	// A row that has changed while this machine lagged is another's, and not this one's to settle.
+	seen := maps.Clone(rows)
+	for device := range c.behind() {
+		seen[device] = c.rows[device]
+	}
+	c.rows = seen
 	knownBetterHere := func(device string) bool { return c.behind()[ble.CanonicalID(device)] > 0 || j.locked(device) }
 	for _, r := range own {
 		if r.isShared() && rows[ble.CanonicalID(r.Device)] == "" && !knownBetterHere(r.Device) {

@@ -150,6 +150,16 @@ func (s *Slot) Save(r Record) error {
 	return s.j.save(r)
 }
 
+// SaveOwed is Save, unless the journal already says as much, or knows that the stop is no longer owed. Writing it
+// again would tell other machines so too.
+func (s *Slot) SaveOwed(r Record) error {
+	current := s.Find()
+	if current == nil && s.j.ProofOf(r) != NoProof || current != nil && current.Token == r.Token && current.State == "" {
+		return nil
+	}
+	return s.Save(r)
+}
+
 // SaveBeforeFrames also waits, for the first record of a bridge's device, until that would outlive this machine. A
 // later one has an output to attend to.
 func (s *Slot) SaveBeforeFrames(r Record) error {
@@ -175,10 +185,10 @@ func (s *Slot) SaveRunning(r Record, demand program.Demand) (err error) {
 }
 
 // SaveStopped follows the stop of r. It ends the running, leaves the proof, and removes r or, if inDoubt, marks it as
-// Unacknowledged. A later record is left alone, unless it has no frames or cannot be read.
+// Unacknowledged. Another process's record is left alone, unless it has no frames or cannot be read.
 func (s *Slot) SaveStopped(r Record, inDoubt bool) error {
 	current := s.Find()
-	if current != nil && current.HasFrames() && current.Token != r.Token {
+	if current != nil && current.HasFrames() && current.Token != r.Token && current.Token != s.saved {
 		return nil
 	}
 	s.usage = nil

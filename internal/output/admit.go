@@ -210,7 +210,7 @@ func (v *Supervisor) admitWrite(req Request, left time.Duration) (needs int, err
 		if e.Blind && !v.state.Blind {
 			v.record.Stop = earlier
 		}
-		v.record.Token, v.record.Deadline = newToken(), time.Now()
+		v.record.Token, v.record.Deadline, v.record.State = newToken(), time.Now(), journal.Untimed
 	}
 	return v.state.Revision, nil
 }

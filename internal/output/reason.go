@@ -149,6 +149,9 @@ func (r Refusal) err() error {
 			WithHint("Stop the device first, or wait until that output ends.")
 	case Reserved:
 		err = link.Reserved()
+	case StopUnknown:
+		err = ble.Errorf(ble.GuardDenied, "a raw write may have started something on this device that Gattkeeper cannot stop").
+			WithHint("The owner can turn it off, and say so in the console or with `gattkeeper arm --turned-off-by-hand`.")
 	case NotLinked:
 		err = ble.Disconnected("it was closed")
 	default:

@@ -90,6 +90,9 @@ func (v *Supervisor) save(state State, record Record, run *Run) Cause {
 	switch elsewhere := v.slot.Elsewhere(); {
 	case run != nil:
 		if err = v.slot.SaveRunning(record, run.Demand); err == nil && v.isGuardianNeeded(record) {
+			if v.watched != record.Token {
+				v.releaseGuardian()
+			}
 			v.watched = record.Token
 			return Cause{GuardianFailed, v.set.Guardian.Watch(v.set.Dir, record)}
 		}
@@ -102,7 +105,7 @@ func (v *Supervisor) save(state State, record Record, run *Run) Cause {
 		record.State = journal.Untimed
 		err = v.slot.SaveBeforeFrames(record)
 	case !elsewhere && !state.Blind: // otherwise the record that is there says that a stop is owed
-		err = v.slot.Save(record)
+		err = v.slot.SaveOwed(record)
 	}
 	return Cause{JournalFailed, err}
 }

@@ -125,7 +125,7 @@ func (s *step) ask(kind Kind, ticket Tick, guarded, blind bool) {
 	}
 	admitted := request{ticket: ticket, admitted: true, guarded: guarded}
 	if s.Revision != before.Revision {
-		admitted.needs, s.framesKnown = s.Revision, !blind || s.framesKnown && (before.Phase == Untimed || before.Phase == Running)
+		admitted.needs, s.framesKnown = s.Revision, !blind && (guarded || !before.Blind) || s.framesKnown && (before.Phase == Untimed || before.Phase == Running)
 	}
 	if kind == Start {
 		s.program = admitted

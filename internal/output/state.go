@@ -124,6 +124,7 @@ const (
 	RunningElsewhere Refusal = "runningElsewhere"
 	Reserved         Refusal = "reserved"
 	NotLinked        Refusal = "notLinked"
+	StopUnknown      Refusal = "stopUnknown"
 )
 
 // Refuses says why Next would not admit a Start or a Write.
@@ -141,6 +142,8 @@ func (s State) Refuses(e Event) Refusal {
 		return Superseded
 	case s.Phase == Running && e.Kind == Write && e.Guarded && s.Guarded:
 		return Reserved
+	case s.Blind && e.Kind == Start && !e.Guarded:
+		return StopUnknown // a harmless program's stop would pass for the one that is not known
 	}
 	return ""
 }

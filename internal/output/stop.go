@@ -53,19 +53,24 @@ func (v *Supervisor) Stop(order Order) (finish func(context.Context) *Report) {
 
 // logAndFinish tells other processes meanwhile, so that their requests from before do not start.
 func (v *Supervisor) logAndFinish(ctx context.Context, begun *outcome) *Report {
-	logged := v.beside(func() { _ = v.set.journal.LogStop(v.device) }) // they cannot start either on a disk that fails
+	logged := v.beside(func(context.Context) { _ = v.set.journal.LogStop(v.device) }) // they cannot start either on a disk that fails
 	defer logged()
 	return new(v.finish(ctx, begun, firstReach))
 }
 
 // beside runs work, which uses the disk, in the background. What it returns waits for that, but not for a disk that hangs.
-func (v *Supervisor) beside(work func()) (wait func()) {
+func (v *Supervisor) beside(work func(context.Context)) (wait func()) {
 	working, done := context.WithTimeout(context.Background(), savePatience)
 	v.set.tasks.Go(func() {
 		defer done()
-		work()
+		work(working)
 	})
 	return func() { <-working.Done() }
+}
+
+// refreshBriefly is for the way to a stop, which a disk that fails or hangs must not bar.
+func (v *Supervisor) refreshBriefly() {
+	v.beside(func(ctx context.Context) { _ = v.refresh(ctx) })()
 }
 
 // begin returns nil if this process knows of nothing to stop, or not how.
@@ -167,7 +172,7 @@ func noFrames(record *Record) error {
 // stop has been delivered, by anyone, or ctx ends.
 func (v *Supervisor) Rescue(ctx context.Context, record Record) {
 	var isSettled atomic.Bool
-	v.beside(func() {
+	v.beside(func(context.Context) {
 		current := v.slot.Find()
 		isSettled.Store(v.set.journal.ProofOf(record) != journal.NoProof || current != nil && current.Unreadable == nil && current.Token != record.Token)
 		if !isSettled.Load() && v.slot.Elsewhere() {
@@ -266,7 +271,7 @@ func (v *Supervisor) deliver(ctx context.Context, reach time.Duration) (err erro
 		err = v.connect(ctx, reach)
 	}
 	if err != nil {
-		v.beside(func() { _ = v.refresh(ctx) })() // another process may have delivered it meanwhile
+		v.refreshBriefly() // another process may have delivered it meanwhile
 	}
 	v.mu.Lock()
 	defer v.mu.Unlock()
@@ -313,7 +318,7 @@ func (v *Supervisor) connect(ctx context.Context, reach time.Duration) error {
 
 // Resend tries once, now, to send a stop that the journal says is owed. If that fails it is retried.
 func (v *Supervisor) Resend(ctx context.Context) {
-	_ = v.refresh(ctx)             // a disk that cannot be written is no reason not to stop
+	v.refreshBriefly()
 	_ = v.deliver(ctx, firstReach) // Status shows whether it worked
 }
 
@@ -331,7 +336,7 @@ func (v *Supervisor) retryLocked() {
 			case <-owing.Done():
 				return
 			}
-			_ = v.refresh(owing)                  // another process may have delivered it
+			v.refreshBriefly()                    // another process may have delivered it
 			_ = v.deliver(v.set.life, laterReach) // the state says whether it worked
 		}
 		v.mu.Lock()

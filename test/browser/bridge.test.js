@@ -373,3 +373,13 @@ for (const [name, expected, userAgent, platform, maxTouchPoints, hinted] of [
     assert.equal(isPhone, expected);
   });
 }
+
+test("a stop with no frames ends a program that came before it and is still waiting", async () => {
+  const page = await running();
+  page.device.writeMs = 300;
+  page.tell({ type: "stop", correlationId: "a", frames: sucking.stop });
+  page.tell({ type: "run", correlationId: "b", programId: "late", expiresAt: 1e9, program: vibrating });
+  page.tell({ type: "stop", correlationId: "c", frames: [] });
+  await page.pass(2500);
+  assert.deepEqual([page.device.received, page.output.state.phase], [suckStop, "idle"]);
+});

@@ -57,6 +57,13 @@ func TestAStopOutlivesTheInstanceThatOwedIt(t *testing.T) {
 			requireOK(s.t, send(s.other.address, s.owner, "POST /api/stop", nil))
 			s.requireStop(since)
 		},
+		"so does a Stop that comes through the database alone": func(s scene) {
+			s.startMotorByRawWrite()
+			s.redisWire.Silence()
+			since := time.Now()
+			send(s.other.address, s.owner, "POST /api/stop", nil)
+			s.requireStop(since)
+		},
 		"so does a Stop on the gateway's machine": func(s scene) {
 			s.startMotorByRawWrite()
 			since := time.Now()

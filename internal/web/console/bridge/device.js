@@ -107,9 +107,9 @@ export class Device {
     this.link?.unsubscribeAll();
   }
 
-  /** @param {Frame[]} stop The server sends it ahead of a raw write. */
+  /** @param {Frame[]} stop The server sends it ahead of a raw write. It is empty when no stop is known. */
   entrust(stop) {
-    this.#rawWriteStop = stop;
+    this.#rawWriteStop = stop.length > 0 ? stop : undefined;
   }
 
   /**

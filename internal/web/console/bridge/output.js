@@ -55,6 +55,7 @@ const refusals = {
   runningElsewhere: () => new Failure("something else is running the device", "guard_denied"),
   reserved: () => new Failure("the device is running a program, so it takes no raw write", "guard_denied"),
   notLinked: linkLost,
+  stopUnknown: () => new Failure("something may be on that has no known stop", "guard_denied"),
 };
 
 let lastTicket = 0;
@@ -82,6 +83,8 @@ export class Output {
   /** Whether the stop that is on its way is slow, or follows one that failed. */
   #late = false;
   #cancelTimer = () => {};
+  /** The ticket of the last stop that only ended the program. A program from before it may still be on its way. */
+  #endedAt = 0;
 
   /** @param {Holder} device */
   constructor(device) {
@@ -126,6 +129,7 @@ export class Output {
    */
   start(ticket, id, program, leaseEnds) {
     checkProgram(program);
+    if (ticket < this.#endedAt) throw overtaken();
     /** @type {Event} */
     const event = { kind: "start", ticket, guarded: program.guarded === true };
     this.#requireAdmissible(event);
@@ -200,6 +204,7 @@ export class Output {
    */
   async stop(ticket, frames, gapMs) {
     if (frames.length === 0) {
+      this.#endedAt = ticket;
       this.#feed({ kind: "end", revision: this.state.run, leaveAsSet: true });
       return this.state.phase === "stopping" ? this.#delivery : false;
     }

@@ -73,7 +73,7 @@ const blankEvent = {
 
 /**
  * Why a start or a write was not admitted. It is empty for one that was.
- * @typedef {"" | "overtaken" | "superseded" | "stopPending" | "runningElsewhere" | "reserved" | "notLinked"} Refusal
+ * @typedef {"" | "overtaken" | "superseded" | "stopPending" | "runningElsewhere" | "reserved" | "notLinked" | "stopUnknown"} Refusal
  */
 
 /** @type {Readonly<State>} */
@@ -104,6 +104,8 @@ export function refuses(s, event) {
   if (!s.linked) return "notLinked";
   if (s.phase === "running" && e.kind === "start" && e.ticket < s.runTicket) return "superseded";
   if (s.phase === "running" && e.kind === "write" && e.guarded && s.guarded) return "reserved";
+  // A harmless program's stop would pass for the one that is not known.
+  if (s.blind && e.kind === "start" && !e.guarded) return "stopUnknown";
   return "";
 }
 
