@@ -3,6 +3,7 @@ package link
 import (
 	"context"
 	"errors"
+	"runtime"
 	"slices"
 	"time"
 
@@ -104,6 +105,7 @@ func (l *Link) Stop(frames []program.Frame, gap time.Duration) (wait func() (ack
 		return err
 	})
 	l.endEpoch()
+	runtime.Gosched() // so that the frames go out before whatever the caller starts next, such as work on the disk
 	return func() (bool, error) {
 		if err != nil {
 			return false, err
