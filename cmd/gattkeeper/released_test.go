@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -57,15 +58,22 @@ func (r released) execute(statements string) {
 	require.NoError(r.t, db.Close())
 }
 
+func minutesAgo(n time.Duration) []byte {
+	return time.Now().UTC().Add(-n*time.Minute).AppendFormat(nil, "2006-01-02T15:04")
+}
+
+// releasedOnSQLite makes the journal recent. A motor that has been owed its stop for long has used up its running time.
 func releasedOnSQLite(t *testing.T) released {
 	r := copyReleased(t, "sqlite")
 	r.driver, r.source = "sqlite", r.path("data/gattkeeper.db")
-	for _, pattern := range []string{"data/outputs/default/*.json", "data/outputs/default/raw/*.json"} {
+	for _, pattern := range []string{"data/outputs/default/*.json", "data/outputs/default/*.usage", "data/outputs/default/raw/*.json"} {
 		records, err := filepath.Glob(r.path(pattern))
 		require.NoError(t, err)
 		require.Len(t, records, 1)
 		record, err := os.ReadFile(records[0])
 		require.NoError(t, err)
+		record = bytes.ReplaceAll(record, []byte("2027-01-01T06:20"), minutesAgo(3))
+		record = bytes.ReplaceAll(record, []byte("2027-01-01T06:21"), minutesAgo(2))
 		require.NoError(t, os.WriteFile(records[0], bytes.Replace(record, []byte("RADIO"), []byte(r.radio()), 1), 0o600))
 	}
 	return r

@@ -73,6 +73,7 @@ var groupsOfCommand = map[string]flagGroups{
 	"console":      usesDatabase | usesBTHomeKeys | usesLimits,
 	"token create": usesDatabase,
 	"token list":   usesDatabase,
+	"token find":   usesDatabase,
 	"token revoke": usesDatabase,
 	"token link":   usesDatabase,
 	"grant":        usesDatabase,
