@@ -270,8 +270,8 @@ func (c *conn) end(cause error) {
 	if c == nil {
 		return
 	}
-	c.kill(cause)
 	c.edge.radio.mu.Lock()
+	c.kill(cause) // under the lock, so that a Close which this wakes finds the link gone and sends nothing
 	if c.running = nil; c.edge.conns[c.localID] == c {
 		delete(c.edge.conns, c.localID)
 	}
