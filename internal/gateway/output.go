@@ -163,17 +163,22 @@ func (d *device) stop(c command) error {
 	return nil
 }
 
-// endProgram waits for the programs that came before the command to be admitted, so that none begins after its answer.
+// endProgram ends what runs at once. It does so again when the programs that came before the command have been
+// admitted, so that none begins after its answer.
 func (d *device) endProgram(c command) {
+	end := func() {
+		if run := d.supervisor().Running(); run != nil {
+			run.End(output.CommandSent)
+		}
+	}
+	end()
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	earlier, ended := d.admitting, make(chan struct{})
 	d.admitting = ended
 	d.tasks.Go(func() {
 		<-earlier
-		if run := d.supervisor().Running(); run != nil {
-			run.End(output.CommandSent)
-		}
+		end()
 		close(ended)
 		d.answer(c.Message, relay.Message{}, nil)
 	})

@@ -81,7 +81,7 @@ func (h *Hub) Acknowledge(ctx context.Context, caller Caller, req OneDevice) (*S
 const turnedOffByHand = "turned_off_by_hand"
 
 func (c *call) confirmOff(ctx context.Context, others otherDirs, isMeant func(output.Status) bool) error {
-	err := c.confirmOffIn(ctx, c.hub.outputs, isMeant)
+	err := errors.Join(c.confirmOffIn(ctx, c.hub.outputs, isMeant), c.confirmOffOnOtherMachines(ctx, isMeant))
 	for i, set := range others.sets {
 		failure := c.confirmOffIn(ctx, set, isMeant)
 		// A directory that nobody uses, and that cannot be read or changed, would otherwise be reported for ever.
@@ -103,9 +103,32 @@ func (c *call) confirmOffIn(ctx context.Context, set *output.Set, isMeant func(o
 		} else {
 			err = errors.Join(err, set.For(status.Device).ConfirmOff(ctx))
 		}
-		each := *c
-		each.operation, each.device.ID = turnedOffByHand, status.Device
-		each.auditForAll(ctx)
+		c.auditTurnedOff(ctx, status.Device)
 	}
 	return err
+}
+
+// confirmOffOnOtherMachines is for a command line that shares a database. A server has adopted those records.
+func (c *call) confirmOffOnOtherMachines(ctx context.Context, isMeant func(output.Status) bool) error {
+	if c.hub.settings.Serving {
+		return nil
+	}
+	// This machine's own changes go first, so that none is taken for another's.
+	if err := c.hub.outputs.Journal().Share(ctx); err != nil {
+		return err
+	}
+	cleared, err := c.hub.outputs.Journal().ClearShared(ctx, func(record output.Record) bool {
+		status := statusOnOtherMachine(record)
+		return status.Phase != output.Elsewhere && isMeant(status)
+	})
+	for _, record := range cleared {
+		c.auditTurnedOff(ctx, record.Device)
+	}
+	return err
+}
+
+func (c *call) auditTurnedOff(ctx context.Context, device string) {
+	each := *c
+	each.operation, each.device.ID = turnedOffByHand, device
+	each.auditForAll(ctx)
 }

@@ -292,6 +292,31 @@ func TestARawWriteThatNothingIsKnownToStopIsReportedUntilTheOwnersWord(t *testin
 	})
 }
 
+func TestDeletingTheJournalDoesNotForgetARawWriteWithNoKnownStop(t *testing.T) {
+	m := model{"HISMITH S2", "ffe5", "ffe9"}
+	inLab(t, m.simulation(), func(t *testing.T, l lab) {
+		l.grant(motorID, "write", "raw")
+		require.NoError(t, l.writeTo(m, agent, "cc036467"))
+		require.NoError(t, os.RemoveAll(filepath.Join(l.dataDir, "outputs")))
+
+		status, err := l.Status(t.Context(), owner, hub.OwnerRequest{})
+		require.NoError(t, err)
+		require.Len(t, status.Running, 1)
+		stopped, err := l.Stop(t.Context(), owner, hub.OwnerRequest{})
+		require.NoError(t, err)
+		require.False(t, stopped.OK)
+
+		l.KeepRecovering()
+		time.Sleep(2 * time.Second)
+		require.NoError(t, errorOf(l.shell.Acknowledge(t.Context(), owner, hub.OneDevice{ID: motorID})))
+		time.Sleep(2 * time.Second)
+		status, err = l.Status(t.Context(), owner, hub.OwnerRequest{})
+		require.NoError(t, err)
+		require.Empty(t, status.Running, "another process finds the record again, and takes the owner's word")
+		require.Equal(t, []string{"cc036467"}, l.received(motorID))
+	})
+}
+
 func TestTheLevelReadWritesOnlyToWhatGattkeeperHasDriven(t *testing.T) {
 	onBench(t, "", func(t *testing.T, b bench) {
 		ctx, request := t.Context(), hub.StopDeviceRequest{Device: motorID}

@@ -127,21 +127,26 @@ func (h *Hub) adoptWithoutBridges(ctx context.Context) (notes []string) {
 	return nil
 }
 
-// onOtherMachines is for a command line that shares a database. It cannot see their locks, so it goes by the deadlines.
+// onOtherMachines is for a command line that shares a database.
 func (h *Hub) onOtherMachines(ctx context.Context, here []RunningDevice) (statuses []output.Status) {
 	records, _ := h.outputs.Journal().SharedRecords(ctx) // the latch has just been read from it
 	for _, record := range records {
-		status := output.Status{Record: record, Phase: output.Owed}
-		if record.IsUntimed() {
-			status.Phase = output.Untimed
-		} else if time.Now().Before(record.Deadline) {
-			status.Phase = output.Elsewhere
-		}
 		if !slices.ContainsFunc(here, func(d RunningDevice) bool { return d.Device == record.Device }) {
-			statuses = append(statuses, status)
+			statuses = append(statuses, statusOnOtherMachine(record))
 		}
 	}
 	return statuses
+}
+
+// statusOnOtherMachine cannot see that machine's locks, so it goes by the deadline.
+func statusOnOtherMachine(record output.Record) output.Status {
+	status := output.Status{Record: record, Phase: output.Owed}
+	if record.IsUntimed() {
+		status.Phase = output.Untimed
+	} else if time.Now().Before(record.Deadline) {
+		status.Phase = output.Elsewhere
+	}
+	return status
 }
 
 // keepSharing goes on in the background until a shared database has the latch and the journal, or the hub closes.

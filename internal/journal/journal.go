@@ -74,6 +74,8 @@ type Record struct {
 	Guarded bool `json:"guarded"`
 	// Credential is that of whoever began it.
 	Credential string `json:"credential"`
+	// Generation is the latch's when a raw write was let in. It shows whether Stop has been pressed since.
+	Generation int64 `json:"generation,omitempty"`
 
 	// These are for the owner to read.
 	Name    string `json:"name"`

@@ -117,7 +117,7 @@ func FuzzRecord(f *testing.F) {
 		require.NoError(t, os.WriteFile(j.path(device, recordSuffix), content, 0o600))
 		found := j.find(device)
 		require.NotNil(t, found, "whatever it holds, it is not taken for no record")
-		for _, r := range []*Record{found, decodeRow(device, string(content))} {
+		for _, r := range []*Record{found, decodeRow(device, string(content), 0)} {
 			if r != nil && r.Unreadable == nil {
 				for _, frame := range r.Stop {
 					require.Len(t, frame.Bytes(1), len(frame.Value))

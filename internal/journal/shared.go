@@ -23,6 +23,7 @@ type Database interface {
 	SetOwedStop(ctx context.Context, device, row string) error
 	// SettleOwedStop removes that row, and not one that has taken its place.
 	SettleOwedStop(ctx context.Context, device, row string) error
+	Latch(ctx context.Context) (on bool, generation int64, err error)
 }
 
 type copies struct {
@@ -115,27 +116,82 @@ func (c *copies) copy(ctx context.Context, device string, r *Record) error {
 	return err
 }
 
-// decodeRow reads a list of one record, or of version 0.1's two: a program's and a raw write's.
-func decodeRow(device, row string) *Record {
+// read returns the rows, and the latch's generation. That is read last, so that no row knows of a later one.
+func (c *copies) read(ctx context.Context) (rows map[string]string, generation int64, err error) {
+	if rows, err = c.db.OwedStops(ctx); err == nil && len(rows) > 0 {
+		_, generation, err = c.db.Latch(ctx)
+	}
+	return rows, generation, err
+}
+
+// decodeRow reads a list of one record, or of version 0.1's two: a program's and a raw write's. A raw write from before
+// the latest Stop is owed its stop, even if no machine that could send it saw the latch on.
+func decodeRow(device, row string, generation int64) *Record {
 	var pair [2]*Record
 	if err := json.Unmarshal([]byte(row), &pair); err != nil {
 		return &Record{Device: device, Guarded: true, Unreadable: ble.Errorf(ble.ConfigError, "the database's record of %s cannot be read: %w", device, err)}
 	}
-	return merge(pair[0], pair[1])
+	r := merge(pair[0], pair[1])
+	if r != nil && r.isStoppableWrite() && r.Generation != generation {
+		r.State = ""
+	}
+	return r
 }
+
+func (r *Record) isStoppableWrite() bool { return r.IsUntimed() && r.HasFrames() }
 
 // SharedRecords lists what the database, if there is one, holds.
 func (j *Journal) SharedRecords(ctx context.Context) (records []Record, err error) {
 	if j.copies == nil {
 		return nil, nil
 	}
-	rows, err := j.copies.db.OwedStops(ctx)
+	rows, generation, err := j.copies.read(ctx)
 	for device, row := range rows {
-		if r := decodeRow(device, row); r != nil {
+		if r := decodeRow(device, row, generation); r != nil {
 			records = append(records, *r)
 		}
 	}
 	return records, err
+}
+
+// ClearShared removes the database's records that the owner has vouched for, whichever machine made them. That machine
+// follows at its next Adopt.
+func (j *Journal) ClearShared(ctx context.Context, isOff func(Record) bool) (cleared []Record, err error) {
+	if j.copies == nil {
+		return nil, nil
+	}
+	rows, generation, err := j.copies.read(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for device, row := range rows {
+		if r := decodeRow(device, row, generation); r != nil && isOff(*r) {
+			if err := j.copies.db.SettleOwedStop(ctx, device, row); err != nil {
+				return cleared, err
+			}
+			cleared = append(cleared, *r)
+		}
+	}
+	return cleared, nil
+}
+
+// resumeSharing is for a process that finds the lag mark of an earlier one. Its records will replace the database's,
+// which may be newer and owed. So its raw writes are owed their stop too.
+func (j *Journal) resumeSharing(own []Record) error {
+	for _, r := range own {
+		if r.isShared() && r.isStoppableWrite() {
+			r.State = ""
+			if err := j.save(r); err != nil {
+				return err
+			}
+		}
+	}
+	for _, r := range own {
+		if r.isShared() {
+			j.noteChange(r.Device)
+		}
+	}
+	return nil
 }
 
 // Adopt brings the files in line with what other machines have recorded and settled.
@@ -148,13 +204,11 @@ func (j *Journal) Adopt(ctx context.Context) error {
 	defer c.talking.Unlock()
 	own := j.List()
 	if len(c.behind()) == 0 && files.MayExist(j.lagMark()) {
-		for _, r := range own {
-			if r.isShared() {
-				j.noteChange(r.Device)
-			}
+		if err := j.resumeSharing(own); err != nil {
+			return err
 		}
 	}
-	rows, err := c.db.OwedStops(ctx)
+	rows, generation, err := c.read(ctx)
 	if err != nil {
 		return err
 	}
@@ -172,7 +226,7 @@ func (j *Journal) Adopt(ctx context.Context) error {
 		}
 	}
 	for device, row := range rows {
-		switch theirs, ours := decodeRow(device, row), j.find(device); {
+		switch theirs, ours := decodeRow(device, row, generation), j.find(device); {
 		case theirs == nil || knownBetterHere(device):
 		case theirs.Unreadable != nil:
 			err = errors.Join(err, theirs.Unreadable)

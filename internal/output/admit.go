@@ -211,6 +211,9 @@ func (v *Supervisor) admitWrite(req Request, left time.Duration) (needs int, err
 			v.record.Stop = earlier
 		}
 		v.record.Token, v.record.Deadline, v.record.State = newToken(), time.Now(), journal.Untimed
+		if generation := req.Ticket.generation.Load(); generation != nil {
+			v.record.Generation = *generation
+		}
 	}
 	return v.state.Revision, nil
 }

@@ -105,6 +105,11 @@ func (b *batch) finish(ctx context.Context, before []Record) []Report {
 		_ = b.journal.LogStop(journal.EveryDevice) // it is logged again for each device that runs
 	}
 	now := b.records()
+	for _, v := range b.all() {
+		if record := v.rawWrite(); record != nil {
+			now = append(now, *record)
+		}
+	}
 	before = slices.DeleteFunc(before, func(record Record) bool { return record.Device == "" })
 	for _, record := range slices.Concat(now, before) {
 		switch {

@@ -154,16 +154,15 @@ func (v *Supervisor) readJournal() {
 	elsewhere, found := v.slot.Elsewhere(), v.find()
 	e := Event{Kind: Found, Revision: before.Revision, Phase: phaseOf(found, elsewhere), Settled: true}
 	isReadable := found != nil && found.Unreadable == nil
-	knowsStop := (before.Phase == Owed || before.Phase == Untimed) && !before.Blind
 	proof := journal.NoProof
-	if knowsStop {
+	if before.Phase == Untimed || before.Phase == Owed && !before.Blind {
 		// No process starts a program before it has sent the stop that it found.
 		startedAgain := isReadable && found.Token != known.Token && e.Phase != Untimed && before.Saved == before.Revision
 		proof = v.set.journal.ProofOf(known)
 		e.Settled = startedAgain || proof != journal.NoProof
 	}
 	if e.Phase != Idle && found != nil {
-		e.Guarded, e.HasFrames = found.Guarded, found.HasFrames() || !e.Settled && !isReadable
+		e.Guarded, e.HasFrames = found.Guarded, found.HasFrames() || !e.Settled && !isReadable && !before.Blind
 	}
 	if v.applyFound(before, e, found, proof) && e.Settled {
 		v.releaseGuardian()
@@ -200,7 +199,7 @@ func (v *Supervisor) Status() Status {
 	v.mu.Lock()
 	known, isRunning := Status{v.record, v.state.Phase}, v.run != nil
 	known.Guarded = v.state.Guarded
-	inDoubt := (known.Phase == Untimed || v.owesLocked() && !v.next.routine) && !v.state.Blind
+	inDoubt := known.Phase == Untimed || v.owesLocked() && !v.next.routine && !v.state.Blind
 	v.mu.Unlock()
 	switch {
 	case isRunning:

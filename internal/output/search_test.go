@@ -265,7 +265,7 @@ func allMoves() []move {
 			s.outside(func() { s.lockedElsewhere, s.disk, s.moving = false, noRecord, false }, true)
 		}},
 		{"the record is deleted", func(s *step) {
-			if s.Phase != Elsewhere && !s.Blind { // deleting one without frames is as good as the owner's word
+			if s.Phase != Elsewhere && (s.Phase != Owed || !s.Blind) { // deleting an unreadable one is as good as the owner's word
 				s.outside(func() { s.disk = noRecord }, false)
 			}
 		}},

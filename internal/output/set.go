@@ -166,6 +166,7 @@ type Journal interface {
 	Share(context.Context) error
 	Adopt(context.Context) error
 	SharedRecords(context.Context) ([]Record, error)
+	ClearShared(ctx context.Context, isOff func(Record) bool) ([]Record, error)
 }
 
 // Journal is the set's.

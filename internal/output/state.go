@@ -280,8 +280,11 @@ func (t *transition) found(e Event) {
 	case e.Revision != t.Revision || t.Phase == Running || t.Phase == Stopping:
 		return // this process knows better
 	// A record that is merely gone proves nothing. It is written again, and what it covered is stopped.
-	case t.Phase == Untimed && e.Phase == Idle && !e.Settled && !t.Blind:
+	case t.Phase == Untimed && e.Phase == Idle && !e.Settled:
 		t.beginStop()
+		if t.Blind {
+			t.save()
+		}
 		return
 	case t.Phase == Owed && !e.Settled && !t.Blind:
 		if e.Phase == Idle {

@@ -82,8 +82,12 @@ func (v *Supervisor) begin(order Order) *outcome {
 		e.HasFrames, e.Guarded = true, order.Record.Guarded
 		if phase == Idle || phase == Unacknowledged || phase == Elsewhere || v.state.Blind {
 			v.next.routine = order.Record.Token == "" && !v.state.Blind
+			token := newToken()
+			if phase == Untimed {
+				token = v.record.Token // so that the process which made the raw write finds the proof
+			}
 			v.record, v.frames = *order.Record, nil
-			v.record.Token = cmp.Or(v.record.Token, newToken())
+			v.record.Token = cmp.Or(v.record.Token, token)
 		}
 		if len(order.Frames) > 0 {
 			v.frames, v.gap = order.Frames, order.Gap
@@ -140,7 +144,7 @@ func waitUntil(patience time.Duration, holds func() bool) bool {
 func (v *Supervisor) stopRecorded(ctx context.Context, order Order, earlier *Record) *Report {
 	j, isFree := v.set.journal, func() bool { return !v.slot.Elsewhere() }
 	logErr := j.LogStop(v.device)
-	record := cmp.Or(earlier, v.find())
+	record := cmp.Or(earlier, v.find(), v.rawWrite())
 	if phaseOf(record, false) == Idle {
 		return nil
 	}
@@ -162,6 +166,17 @@ func (v *Supervisor) stopRecorded(ctx context.Context, order Order, earlier *Rec
 		report.Problem = ble.Errorf(ble.DeviceUnavailable, "the process that runs it could not be told, and may start it again: %w", logErr)
 	}
 	return &report
+}
+
+// rawWrite is the record of one that this process knows of, even if the journal has lost it, or nil.
+func (v *Supervisor) rawWrite() *Record {
+	if v.phase() != Untimed {
+		return nil
+	}
+	if status := v.Status(); status.Phase == Untimed {
+		return &status.Record
+	}
+	return nil
 }
 
 func noFrames(record *Record) error {

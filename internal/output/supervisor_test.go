@@ -1,9 +1,11 @@
 package output_test
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
+	"os"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -29,6 +31,8 @@ type rows struct {
 type database struct {
 	*rows
 	down atomic.Bool
+	// afterSet, unless it is nil, comes between the writing of a row and the answer.
+	afterSet func()
 }
 
 func (d *database) use(work func()) error {
@@ -51,6 +55,9 @@ func (d *database) OwedStops(context.Context) (owed map[string]string, err error
 }
 
 func (d *database) SetOwedStop(_ context.Context, device, row string) error {
+	if d.afterSet != nil {
+		defer d.afterSet()
+	}
 	return d.use(func() { d.byDevice[device] = row })
 }
 
@@ -75,7 +82,7 @@ func outOfReach(context.Context, output.Record) (*link.Link, func(), error) {
 }
 
 func newMachine(t *testing.T, motor *bletest.Peripheral, config output.Config) *machine {
-	config.Dir = t.TempDir()
+	config.Dir = cmp.Or(config.Dir, t.TempDir())
 	m := &machine{Set: output.Open(config), t: t, motor: motor}
 	t.Cleanup(func() {
 		m.Shutdown()
@@ -98,10 +105,11 @@ func (m *machine) loseLink() {
 	synctest.Wait()
 }
 
+func frame(value byte) []program.Frame {
+	return []program.Frame{{Endpoint: program.Endpoint{Service: ble.ShortUUID(0xffe0), Characteristic: ble.ShortUUID(0xffe1)}, Value: []byte{value}}}
+}
+
 func (m *machine) start() {
-	frame := func(value byte) []program.Frame {
-		return []program.Frame{{Endpoint: program.Endpoint{Service: ble.ShortUUID(0xffe0), Characteristic: ble.ShortUUID(0xffe1)}, Value: []byte{value}}}
-	}
 	run, err := m.For("motor").Start(m.t.Context(), output.Terms{
 		Request: output.Request{
 			Ticket: m.Ticket(output.NextTick()), Link: m.link, Demand: program.Demand{Guarded: true},
@@ -152,6 +160,31 @@ func TestAMachineThatLaggedDoesNotSettleAnothersStop(t *testing.T) {
 	})
 }
 
+func TestARestartedMachinesRawWriteDoesNotReplaceAnOwedStop(t *testing.T) {
+	onTwoMachines(t, func(t *testing.T, a, b *machine, ofA *database) {
+		diskAtDeath := t.TempDir()
+		ofA.afterSet = func() { require.NoError(t, os.CopyFS(diskAtDeath, os.DirFS(a.Dir))) }
+		a.connect()
+		_, err := a.For("motor").Admit(t.Context(), output.Request{
+			Ticket: a.Ticket(output.NextTick()), Link: a.link, Record: &output.Record{Device: "motor", Radio: output.ViaRelay, Stop: frame(0)},
+		})
+		require.NoError(t, err)
+		a.loseLink()
+
+		b.catchUp()
+		b.connect()
+		b.start()
+		b.loseLink()
+		b.catchUp()
+
+		restarted := newMachine(t, a.motor, output.Config{Dir: diskAtDeath, Database: &database{rows: ofA.rows}, Reach: outOfReach})
+		restarted.catchUp()
+		restarted.connect()
+		restarted.loseLink()
+		require.Equal(t, []string{"01", "00"}, a.motor.WrittenHex())
+	})
+}
+
 func TestAStopThatAnotherMachineDeliveredIsNotOwedAgain(t *testing.T) {
 	onTwoMachines(t, func(t *testing.T, a, b *machine, ofA *database) {
 		a.connect()
@@ -169,6 +202,29 @@ func TestAStopThatAnotherMachineDeliveredIsNotOwedAgain(t *testing.T) {
 		a.catchUp()
 		require.Empty(t, a.Status())
 		require.Empty(t, ofA.byDevice)
+	})
+}
+
+func TestAnotherProcesssStopSettlesARawWriteWithNoKnownStop(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		writer := newMachine(t, newMotor(t), output.Config{Reach: outOfReach})
+		writer.connect()
+		_, err := writer.For("motor").Admit(t.Context(), output.Request{
+			Ticket: writer.Ticket(output.NextTick()), Link: writer.link, Record: &output.Record{Device: "motor"},
+		})
+		require.NoError(t, err)
+		writer.loseLink()
+		require.Len(t, writer.Status(), 1)
+
+		other := newMachine(t, writer.motor, output.Config{Dir: writer.Dir, Reach: outOfReach})
+		other.connect()
+		order := output.Order{Reason: output.Requested, Tick: output.NextTick(), Record: &output.Record{Device: "motor", Guarded: true, Stop: frame(0)}}
+		require.NoError(t, other.For("motor").Stop(order)(t.Context()).Problem)
+		other.loseLink()
+
+		writer.Refresh(t.Context())
+		require.Empty(t, writer.Status())
+		require.Equal(t, []string{"00"}, writer.motor.WrittenHex())
 	})
 }
 

@@ -22,10 +22,12 @@ type scene struct {
 	home, other *instance
 }
 
-func newScene(t *testing.T, binary string) scene {
+func newScene(t *testing.T, binary string) scene { return newSceneOf(t, binary, labTenant) }
+
+func newSceneOf(t *testing.T, binary, tenant string) scene {
 	f := together(t, binary, true)
 	both := f.serve(2)
-	return scene{f.openLab(both...), both[0], both[1]}
+	return scene{f.openLab(tenant, both...), both[0], both[1]}
 }
 
 // keepWriting sends a new value to the board again and again, and checks at the end what arrived.

@@ -182,7 +182,7 @@ func TestAnInstanceThatDrainsFinishesItsCalls(t *testing.T) {
 	t.Parallel()
 	f := alone(t, testenv.Gattkeeper(t))
 	at := f.serve(1)[0]
-	l := f.openLab(at)
+	l := f.openLab(labTenant, at)
 	l.startMotor(at)
 	listened := make(chan reply, 1)
 	go func() {

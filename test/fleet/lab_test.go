@@ -61,14 +61,14 @@ type lab struct {
 }
 
 // openLab grants control of the motor, and writing to the board.
-func (f *fleet) openLab(instances ...*instance) *lab {
+func (f *fleet) openLab(tenant string, instances ...*instance) *lab {
 	var addresses []string
 	for _, i := range instances {
 		addresses = append(addresses, i.address)
 	}
-	bridge := f.token(labTenant, auth.Bridge)
+	bridge := f.token(tenant, auth.Bridge)
 	l := &lab{
-		fleet: f, owner: f.token(labTenant, auth.Owner).Token, agent: f.token(labTenant, auth.Agent).Token,
+		fleet: f, owner: f.token(tenant, auth.Owner).Token, agent: f.token(tenant, auth.Agent).Token,
 		wire: testenv.NewWire(f.t, addresses...), tag: "@" + relay.Owner{Key: "token:" + bridge.ID}.Tag(),
 	}
 	l.gateway = f.process([]string{"GATTKEEPER_TOKEN=" + bridge.Token}, "gateway", "--radio", "sim:devices.yaml", "--server", "http://"+l.wire.Address)

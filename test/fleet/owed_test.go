@@ -10,6 +10,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/gattkeeper/gattkeeper/internal/hub"
 	"github.com/gattkeeper/gattkeeper/internal/testenv"
 )
 
@@ -105,4 +106,35 @@ func TestAStopOutlivesTheInstanceThatOwedIt(t *testing.T) {
 			run(newScene(t, binary))
 		})
 	}
+}
+
+func TestAStopThatIsLiftedWhileTheGatewayIsAwayIsStillSent(t *testing.T) {
+	t.Parallel()
+	s := newSceneOf(t, testenv.Gattkeeper(t), hub.DefaultTenant)
+	s.startMotorByRawWrite()
+	s.gateway.end(syscall.SIGTERM)
+	eventually(t, "the server has noticed", func() bool {
+		return !s.home.tool(s.agent, "ble_read", object{"device": boardID + s.tag, "characteristic": "2a19", "timeout": 1}).ok()
+	})
+	time.Sleep(time.Second)
+	shell := s.process(s.shared)
+	_, err := shell.runBeside("stop")
+	require.Error(t, err)
+	output, _ := shell.runBeside("arm")
+	require.Contains(t, output, "stop unconfirmed")
+	require.Zero(t, s.stoppedAt())
+	s.gateway.start()
+	eventually(t, "the motor is stopped", func() bool { return !s.stoppedAt().IsZero() })
+}
+
+func TestTheOwnersWordFromAnotherMachineSettlesAStop(t *testing.T) {
+	t.Parallel()
+	s := newSceneOf(t, testenv.Gattkeeper(t), hub.DefaultTenant)
+	s.startMotorByRawWrite()
+	s.gateway.end(syscall.SIGTERM)
+	require.Equal(t, false, send(s.home.address, s.owner, "POST /api/stop", nil).at("stopped", 0, "confirmed"))
+	output, err := s.process(s.shared).runBeside("arm", "--turned-off-by-hand")
+	require.NoError(t, err, output)
+	require.NotContains(t, output, "stop unconfirmed")
+	require.Empty(t, requireOK(t, send(s.home.address, s.owner, "GET /api/status", nil)).at("running"))
 }

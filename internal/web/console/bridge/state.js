@@ -250,8 +250,9 @@ function saveAnswered(t, e) {
 function found(t, e) {
   if (e.revision !== t.revision || t.phase === "running" || t.phase === "stopping") return; // this process knows better
   // A record that is merely gone proves nothing. It is written again, and what it covered is stopped.
-  if (t.phase === "untimed" && e.phase === "idle" && !e.settled && !t.blind) {
+  if (t.phase === "untimed" && e.phase === "idle" && !e.settled) {
     beginStop(t);
+    if (t.blind) save(t);
     return;
   }
   if (t.phase === "owed" && !e.settled && !t.blind) {
