@@ -163,8 +163,8 @@ func (d *device) stop(c command) error {
 	return nil
 }
 
-// endProgram ends what runs at once. It does so again when the programs that came before the command have been
-// admitted, so that none begins after its answer.
+// endProgram ends the running program without waiting. An earlier program may still be waiting to be admitted, so it
+// then waits for that one and ends it too, before it answers.
 func (d *device) endProgram(c command) {
 	end := func() {
 		if run := d.supervisor().Running(); run != nil {

@@ -113,7 +113,7 @@ func (c *call) confirmOffOnOtherMachines(ctx context.Context, isMeant func(outpu
 	if c.hub.settings.Serving {
 		return nil
 	}
-	// This machine's own changes go first, so that none is taken for another's.
+	// A record that was just cleared here must leave the database first, or it would be cleared and audited twice.
 	if err := c.hub.outputs.Journal().Share(ctx); err != nil {
 		return err
 	}

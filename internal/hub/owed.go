@@ -84,7 +84,7 @@ func (h *Hub) watchLatchForRawWrites() {
 	if !h.store.Shared() || h.watchingLatch.Swap(true) {
 		return
 	}
-	isOurs := func(r output.Record) bool { return r.IsUntimed() && r.HasFrames() && h.radioOfRecord(r) != nil }
+	isOurs := func(r output.Record) bool { return r.IsStoppableWrite() && h.radioOfRecord(r) != nil }
 	anyIsOurs := func() bool {
 		return slices.ContainsFunc(h.outputs.Status(), func(s output.Status) bool { return isOurs(s.Record) })
 	}
@@ -116,26 +116,31 @@ func (h *Hub) watchLatchForRawWrites() {
 	}()
 }
 
+const otherMachinesUnknown = "The database cannot say what another instance may have left running."
+
 // adoptWithoutBridges is for a server's report. A bridge's arrival adopts what is owed, and until then nothing has.
 func (h *Hub) adoptWithoutBridges(ctx context.Context) (notes []string) {
 	if !h.store.Shared() || !h.settings.Serving || h.edges.Attached() > 0 {
 		return nil
 	}
 	if err := h.AdoptOwedStops(ctx); err != nil {
-		return []string{"The database cannot say what another instance may have left running."}
+		return []string{otherMachinesUnknown}
 	}
 	return nil
 }
 
 // onOtherMachines is for a command line that shares a database.
-func (h *Hub) onOtherMachines(ctx context.Context, here []RunningDevice) (statuses []output.Status) {
-	records, _ := h.outputs.Journal().SharedRecords(ctx) // the latch has just been read from it
+func (h *Hub) onOtherMachines(ctx context.Context, here []RunningDevice) (statuses []output.Status, notes []string) {
+	records, err := h.outputs.Journal().SharedRecords(ctx)
+	if err != nil {
+		notes = []string{otherMachinesUnknown}
+	}
 	for _, record := range records {
 		if !slices.ContainsFunc(here, func(d RunningDevice) bool { return d.Device == record.Device }) {
 			statuses = append(statuses, statusOnOtherMachine(record))
 		}
 	}
-	return statuses
+	return statuses, notes
 }
 
 // statusOnOtherMachine cannot see that machine's locks, so it goes by the deadline.

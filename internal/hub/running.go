@@ -54,7 +54,9 @@ func (h *Hub) overallStatus(ctx context.Context) *StatusResult {
 	latch, err := h.outputs.Latch().State(ctx)
 	result := &StatusResult{OwnerStopped: latch.On, StopGeneration: latch.Generation, Running: runningIn(h.outputs.Status(), ""), Notes: notes}
 	if !h.settings.Serving && err == nil {
-		result.Running = append(result.Running, runningIn(h.onOtherMachines(ctx, result.Running), "")...)
+		elsewhere, unknown := h.onOtherMachines(ctx, result.Running)
+		result.Running = append(result.Running, runningIn(elsewhere, "")...)
+		result.Notes = append(result.Notes, unknown...)
 	}
 	if err != nil {
 		result.Notes = append(result.Notes, "Stop counts as on because it cannot be read: "+ble.AsError(err).Message+".")

@@ -45,11 +45,13 @@ func New(dir string, db Database) *Journal {
 	return j
 }
 
-// State tells apart the records that no living process holds the lock for. With none, the stop is owed.
+// State tells apart the records that no living process holds the lock for.
 type State string
 
 // The states.
 const (
+	// Owed is also what a running program's record says, so that its stop is owed if its process dies.
+	Owed State = ""
 	// Untimed has taken a raw write, and is left alone until someone stops it.
 	Untimed State = "untimed"
 	// Unacknowledged had a stop, at its Deadline, that it could not answer.
@@ -74,7 +76,8 @@ type Record struct {
 	Guarded bool `json:"guarded"`
 	// Credential is that of whoever began it.
 	Credential string `json:"credential"`
-	// Generation is the latch's when a raw write was let in. It shows whether Stop has been pressed since.
+	// Generation is the latch's generation when a raw write was admitted. If the latch now has another, Stop has been
+	// pressed since. Version 0.1 did not record it, so its records count as older than every Stop.
 	Generation int64 `json:"generation,omitempty"`
 
 	// These are for the owner to read.
@@ -94,6 +97,9 @@ func (r *Record) IsUntimed() bool { return r.State == Untimed }
 
 // HasFrames is false if nothing is known to stop what may be on.
 func (r *Record) HasFrames() bool { return len(r.Stop) > 0 || !r.Guarded }
+
+// IsStoppableWrite is true for a raw write that nobody has yet asked to stop, and whose stop frames are known.
+func (r *Record) IsStoppableWrite() bool { return r.IsUntimed() && r.HasFrames() }
 
 const recordSuffix = ".json"
 

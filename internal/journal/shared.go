@@ -116,7 +116,8 @@ func (c *copies) copy(ctx context.Context, device string, r *Record) error {
 	return err
 }
 
-// read returns the rows, and the latch's generation. That is read last, so that no row knows of a later one.
+// read returns the rows, and the latch's generation. It reads the generation last, so that a raw write which comes
+// meanwhile is not taken for one from before a Stop.
 func (c *copies) read(ctx context.Context) (rows map[string]string, generation int64, err error) {
 	if rows, err = c.db.OwedStops(ctx); err == nil && len(rows) > 0 {
 		_, generation, err = c.db.Latch(ctx)
@@ -132,13 +133,11 @@ func decodeRow(device, row string, generation int64) *Record {
 		return &Record{Device: device, Guarded: true, Unreadable: ble.Errorf(ble.ConfigError, "the database's record of %s cannot be read: %w", device, err)}
 	}
 	r := merge(pair[0], pair[1])
-	if r != nil && r.isStoppableWrite() && r.Generation != generation {
-		r.State = ""
+	if r != nil && r.IsStoppableWrite() && r.Generation != generation {
+		r.State = Owed
 	}
 	return r
 }
-
-func (r *Record) isStoppableWrite() bool { return r.IsUntimed() && r.HasFrames() }
 
 // SharedRecords lists what the database, if there is one, holds.
 func (j *Journal) SharedRecords(ctx context.Context) (records []Record, err error) {
@@ -154,8 +153,8 @@ func (j *Journal) SharedRecords(ctx context.Context) (records []Record, err erro
 	return records, err
 }
 
-// ClearShared removes the database's records that the owner has vouched for, whichever machine made them. That machine
-// follows at its next Adopt.
+// ClearShared removes the database's records of devices that the owner has turned off by hand, whichever machine made
+// them. That machine removes its own copy at its next Adopt.
 func (j *Journal) ClearShared(ctx context.Context, isOff func(Record) bool) (cleared []Record, err error) {
 	if j.copies == nil {
 		return nil, nil
@@ -175,17 +174,19 @@ func (j *Journal) ClearShared(ctx context.Context, isOff func(Record) bool) (cle
 	return cleared, nil
 }
 
-// resumeSharing is for a process that finds the lag mark of an earlier one. Its records will replace the database's,
-// which may be newer and owed. So its raw writes are owed their stop too.
+// resumeSharing follows a process that ended before the database had all of its changes. This machine's records will
+// now replace the database's, and one of those may be a newer stop that another machine owes. So that such a stop is
+// not lost, each raw write here becomes an owed stop too.
 func (j *Journal) resumeSharing(own []Record) error {
 	for _, r := range own {
-		if r.isShared() && r.isStoppableWrite() {
-			r.State = ""
+		if r.isShared() && r.IsStoppableWrite() {
+			r.State = Owed
 			if err := j.save(r); err != nil {
 				return err
 			}
 		}
 	}
+	// This comes after every save, so that the next Adopt starts again if one fails.
 	for _, r := range own {
 		if r.isShared() {
 			j.noteChange(r.Device)

@@ -154,7 +154,7 @@ func (s *Slot) Save(r Record) error {
 // again would tell other machines so too.
 func (s *Slot) SaveOwed(r Record) error {
 	current := s.Find()
-	if current == nil && s.j.ProofOf(r) != NoProof || current != nil && current.Token == r.Token && current.State == "" {
+	if current == nil && s.j.ProofOf(r) != NoProof || current != nil && current.Token == r.Token && current.State == Owed {
 		return nil
 	}
 	return s.Save(r)

@@ -105,6 +105,7 @@ func (b *batch) finish(ctx context.Context, before []Record) []Report {
 		_ = b.journal.LogStop(journal.EveryDevice) // it is logged again for each device that runs
 	}
 	now := b.records()
+	// A raw write with no known stop must be reported even if its record has been deleted.
 	for _, v := range b.all() {
 		if record := v.rawWrite(); record != nil {
 			now = append(now, *record)

@@ -71,7 +71,7 @@ func (v *Supervisor) flush() error {
 	if state.Saved == state.Revision {
 		return nil
 	}
-	record.Guarded, record.State = state.Guarded, ""
+	record.Guarded, record.State = state.Guarded, journal.Owed
 	e, failure := Event{Kind: Saved, Revision: state.Revision}, v.save(state, record, run)
 	if failure.Err != nil {
 		e.Kind = SaveFailed
@@ -155,14 +155,17 @@ func (v *Supervisor) readJournal() {
 	e := Event{Kind: Found, Revision: before.Revision, Phase: phaseOf(found, elsewhere), Settled: true}
 	isReadable := found != nil && found.Unreadable == nil
 	proof := journal.NoProof
-	if before.Phase == Untimed || before.Phase == Owed && !before.Blind {
+	needsProof := before.Phase == Untimed || (before.Phase == Owed && !before.Blind)
+	if needsProof {
 		// No process starts a program before it has sent the stop that it found.
 		startedAgain := isReadable && found.Token != known.Token && e.Phase != Untimed && before.Saved == before.Revision
 		proof = v.set.journal.ProofOf(known)
 		e.Settled = startedAgain || proof != journal.NoProof
 	}
 	if e.Phase != Idle && found != nil {
-		e.Guarded, e.HasFrames = found.Guarded, found.HasFrames() || !e.Settled && !isReadable && !before.Blind
+		// If the record has turned unreadable, the frames that this process already had will still do.
+		keepsOwnFrames := !isReadable && !e.Settled && !before.Blind
+		e.Guarded, e.HasFrames = found.Guarded, found.HasFrames() || keepsOwnFrames
 	}
 	if v.applyFound(before, e, found, proof) && e.Settled {
 		v.releaseGuardian()
@@ -199,7 +202,8 @@ func (v *Supervisor) Status() Status {
 	v.mu.Lock()
 	known, isRunning := Status{v.record, v.state.Phase}, v.run != nil
 	known.Guarded = v.state.Guarded
-	inDoubt := known.Phase == Untimed || v.owesLocked() && !v.next.routine && !v.state.Blind
+	owesKnownStop := v.owesLocked() && !v.next.routine && !v.state.Blind
+	inDoubt := known.Phase == Untimed || owesKnownStop
 	v.mu.Unlock()
 	switch {
 	case isRunning:

@@ -282,7 +282,7 @@ func (t *transition) found(e Event) {
 	// A record that is merely gone proves nothing. It is written again, and what it covered is stopped.
 	case t.Phase == Untimed && e.Phase == Idle && !e.Settled:
 		t.beginStop()
-		if t.Blind {
+		if t.Blind { // there is no stop to send, so beginStop has saved nothing
 			t.save()
 		}
 		return

@@ -84,7 +84,8 @@ func (v *Supervisor) begin(order Order) *outcome {
 			v.next.routine = order.Record.Token == "" && !v.state.Blind
 			token := newToken()
 			if phase == Untimed {
-				token = v.record.Token // so that the process which made the raw write finds the proof
+				// The process that made the raw write looks for this token, to learn that the device was stopped.
+				token = v.record.Token
 			}
 			v.record, v.frames = *order.Record, nil
 			v.record.Token = cmp.Or(v.record.Token, token)
@@ -168,7 +169,8 @@ func (v *Supervisor) stopRecorded(ctx context.Context, order Order, earlier *Rec
 	return &report
 }
 
-// rawWrite is the record of one that this process knows of, even if the journal has lost it, or nil.
+// rawWrite returns the record of a raw write that has had no stop, even if the journal has lost it. It returns nil if
+// this process knows of none.
 func (v *Supervisor) rawWrite() *Record {
 	if v.phase() != Untimed {
 		return nil

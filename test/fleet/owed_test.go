@@ -3,6 +3,7 @@
 package fleet
 
 import (
+	"database/sql"
 	"os/exec"
 	"syscall"
 	"testing"
@@ -120,7 +121,8 @@ func TestAStopThatIsLiftedWhileTheGatewayIsAwayIsStillSent(t *testing.T) {
 	shell := s.process(s.shared)
 	_, err := shell.runBeside("stop")
 	require.Error(t, err)
-	output, _ := shell.runBeside("arm")
+	output, err := shell.runBeside("arm")
+	require.NoError(t, err, output)
 	require.Contains(t, output, "stop unconfirmed")
 	require.Zero(t, s.stoppedAt())
 	s.gateway.start()
@@ -137,4 +139,21 @@ func TestTheOwnersWordFromAnotherMachineSettlesAStop(t *testing.T) {
 	require.NoError(t, err, output)
 	require.NotContains(t, output, "stop unconfirmed")
 	require.Empty(t, requireOK(t, send(s.home.address, s.owner, "GET /api/status", nil)).at("running"))
+}
+
+func TestStatusSaysWhenItCannotReadOtherMachinesRecords(t *testing.T) {
+	t.Parallel()
+	f := together(t, testenv.Gattkeeper(t), false)
+	shell := f.process(f.shared)
+	output, err := shell.runBeside("status")
+	require.NoError(t, err, output)
+	require.NotContains(t, output, "cannot say")
+
+	db, err := sql.Open("pgx", f.postgres.URL)
+	require.NoError(t, err)
+	defer db.Close()
+	_, err = db.ExecContext(t.Context(), "ALTER TABLE owed_stops RENAME TO out_of_reach")
+	require.NoError(t, err)
+	output, _ = shell.runBeside("status")
+	require.Contains(t, output, "The database cannot say what another instance may have left running.")
 }

@@ -252,7 +252,7 @@ function found(t, e) {
   // A record that is merely gone proves nothing. It is written again, and what it covered is stopped.
   if (t.phase === "untimed" && e.phase === "idle" && !e.settled) {
     beginStop(t);
-    if (t.blind) save(t);
+    if (t.blind) save(t); // there is no stop to send, so beginStop has saved nothing
     return;
   }
   if (t.phase === "owed" && !e.settled && !t.blind) {
