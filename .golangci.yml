@@ -23,7 +23,11 @@ linters:
   exclusions:
     presets: [std-error-handling]
 formatters:
-  enable: [gofmt, goimports]
+  enable: [gofmt, goimports, golines]
   settings:
+    golines:
+      max-len: 120
+      tab-len: 4
+      reformat-tags: false
     goimports:
       local-prefixes: [github.com/gattkeeper/gattkeeper]

@@ -3,6 +3,6 @@ import globals from "globals";
 
 export default [
   js.configs.recommended,
-  { files: ["internal/web/**"], languageOptions: { globals: globals.browser } },
+  { files: ["internal/surface/web/**"], languageOptions: { globals: globals.browser } },
   { files: ["test/**"], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
 ];

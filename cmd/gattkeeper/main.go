@@ -8,13 +8,13 @@ import (
 	"slices"
 	"syscall"
 
-	"github.com/gattkeeper/gattkeeper/internal/datadirs"
+	"github.com/gattkeeper/gattkeeper/internal/safety/datadirs"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/cli"
-	"github.com/gattkeeper/gattkeeper/internal/guardian"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
 	"github.com/gattkeeper/gattkeeper/internal/radio"
+	"github.com/gattkeeper/gattkeeper/internal/safety/guardian"
+	"github.com/gattkeeper/gattkeeper/internal/surface/cli"
 )
 
 // asGuardian is how this program starts a second copy of itself. That copy reads no

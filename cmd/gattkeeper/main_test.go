@@ -14,7 +14,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/stretchr/testify/require"
 
-	"github.com/gattkeeper/gattkeeper/internal/testenv"
+	"github.com/gattkeeper/gattkeeper/internal/support/testenv"
 )
 
 func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"gattkeeper": main}) }

@@ -11,7 +11,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/stretchr/testify/require"
 
-	"github.com/gattkeeper/gattkeeper/internal/version"
+	"github.com/gattkeeper/gattkeeper/internal/support/version"
 )
 
 func repositoryFile(t *testing.T, path string) string {

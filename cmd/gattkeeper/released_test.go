@@ -18,7 +18,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble/bletest"
-	"github.com/gattkeeper/gattkeeper/internal/testenv"
+	"github.com/gattkeeper/gattkeeper/internal/support/testenv"
 )
 
 // releasedGatewayTag ends the ids of the gateway's devices in the PostgreSQL dump. It follows from the bridge token.

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/spelling"
+	"github.com/gattkeeper/gattkeeper/internal/support/spelling"
 )
 
 // Holder is an owner who manages a tenant's credentials.
@@ -55,7 +55,7 @@ func CheckTenant(name string) error {
 type TokenRequest struct {
 	Role string `json:"role" jsonschema:"agent, owner or bridge."`
 	Name string `json:"name,omitempty" jsonschema:"What it is for, up to 80 characters. The default is its role."`
-	Days int    `json:"days,omitempty" jsonschema:"How many days it lasts. The default of 0 is until it is revoked."`
+	Days int    `json:"days,omitempty" minimum:"0" jsonschema:"How many days it lasts. The default of 0 is until it is revoked."`
 }
 
 // Listed is a credential as its owner sees it.

@@ -29,9 +29,9 @@ type Advertisement struct {
 
 var addressPattern = regexp.MustCompile(`^[[:xdigit:]]{2}([:_-]?[[:xdigit:]]{2}){5}$`)
 
-// Address returns the six bytes, in display order, of an id that is a device address, through whichever edge.
+// Address returns the six bytes, in display order, of an id that is a device address, through whichever bridge.
 func Address(id string) ([]byte, bool) {
-	id, _ = CutEdge(id)
+	id, _ = CutBridge(id)
 	if !addressPattern.MatchString(id) {
 		return nil, false
 	}
@@ -44,37 +44,37 @@ var hexSeparators = strings.NewReplacer(":", "", "-", "", "_", "")
 // CanonicalID gives one spelling to all the ways of writing a device id, so that
 // ids can be compared and stored.
 func CanonicalID(id string) string {
-	id, tag := CutEdge(strings.TrimSpace(id))
-	if address, ok := Address(id); ok && !strings.Contains(id, EdgeMark) {
+	id, tag := CutBridge(strings.TrimSpace(id))
+	if address, ok := Address(id); ok && !strings.Contains(id, BridgeMark) {
 		id = net.HardwareAddr(address).String()
 	}
 	if tag != "" {
-		id += EdgeMark + tag
+		id += BridgeMark + tag
 	}
 	return strings.ToUpper(id)
 }
 
 // OwnID is CanonicalID for what belongs to the device itself, however it is reached.
 func OwnID(id string) string {
-	own, _ := CutEdge(CanonicalID(id))
+	own, _ := CutBridge(CanonicalID(id))
 	return own
 }
 
-// EdgeMark stands between a device's own id and the tag of the edge through which it is reached.
-const EdgeMark = "@"
+// BridgeMark stands between a device's own id and the tag of the bridge through which it is reached.
+const BridgeMark = "@"
 
-// CutEdge returns an empty tag for an id that has none.
-func CutEdge(id string) (own, tag string) {
-	if i := strings.LastIndex(id, EdgeMark); i > 0 && i < len(id)-1 {
+// CutBridge returns an empty tag for an id that has none.
+func CutBridge(id string) (own, tag string) {
+	if i := strings.LastIndex(id, BridgeMark); i > 0 && i < len(id)-1 {
 		return id[:i], id[i+1:]
 	}
 	return id, ""
 }
 
-// CheckID refuses an id, from a user or an edge, that could not be shown as it is.
+// CheckID refuses an id, from a user or a bridge, that could not be shown as it is.
 func CheckID(id string) error {
 	const longest = 128
-	if own, _ := CutEdge(id); id == "" || len(own) > longest || len(id) > 2*longest || id != strings.TrimSpace(CleanText(strings.ToValidUTF8(id, ""))) {
+	if own, _ := CutBridge(id); id == "" || len(own) > longest || len(id) > 2*longest || id != strings.TrimSpace(CleanText(strings.ToValidUTF8(id, ""))) {
 		return Errorf(ConfigError, "%s is not a device identifier", Quote(id)).WithHint("Give 1 to %d visible characters.", longest)
 	}
 	return nil

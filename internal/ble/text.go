@@ -29,6 +29,13 @@ func CleanText(text string) string {
 	}, strings.Join(lines, " "))
 }
 
+// StorableText is CleanText for a name or a reason that will be stored. It keeps the first 200 characters.
+func StorableText(text string) string {
+	const longest = 200
+	runes := []rune(CleanText(text))
+	return string(runes[:min(len(runes), longest)])
+}
+
 // LongestQuote is in bytes.
 const LongestQuote = 80
 

@@ -9,11 +9,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gattkeeper/gattkeeper/internal/relay"
+	"github.com/gattkeeper/gattkeeper/internal/bridge/relay"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/spelling"
 	"github.com/gattkeeper/gattkeeper/internal/store"
+	"github.com/gattkeeper/gattkeeper/internal/support/spelling"
 )
 
 // Level is how much an agent may do with a device. Each includes the one before.
@@ -66,7 +66,7 @@ func (h *Hub) accessTo(ctx context.Context, id string) (access, error) {
 	if err != nil {
 		return access{level: None}, err
 	}
-	return h.accessUnder(grant).within(h.edges.LimitsOf(id)), nil
+	return h.accessUnder(grant).within(h.bridges.LimitsOf(id)), nil
 }
 
 func (h *Hub) accessUnder(grant store.Grant) access {

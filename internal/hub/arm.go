@@ -7,12 +7,12 @@ import (
 	"slices"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/output"
+	"github.com/gattkeeper/gattkeeper/internal/safety/output"
 )
 
 // ArmRequest names the Stop to lift.
 type ArmRequest struct {
-	StopGeneration  *int64 `json:"stop_generation,omitempty" jsonschema:"The stop_generation of the status that the owner saw. If Stop has been pressed since, it stays on. The default is the one in force when the request arrives."`
+	StopGeneration  *int64 `json:"stop_generation,omitempty" minimum:"0" jsonschema:"The stop_generation of the status that the owner saw. If Stop has been pressed since, it stays on. The default is the one in force when the request arrives."`
 	TurnedOffByHand bool   `json:"turned_off_by_hand,omitempty" jsonschema:"Also say that every device whose stop is unconfirmed has been turned off by hand. The default is false."`
 }
 

@@ -11,8 +11,8 @@ import (
 // AuditRequest asks for a page of the audit log.
 type AuditRequest struct {
 	Device string `json:"device,omitempty" jsonschema:"Only this device. Put id: before an id that is not an address."`
-	Limit  int    `json:"limit,omitempty" jsonschema:"The most entries to return."`
-	Before int    `json:"before,omitempty" jsonschema:"Only entries older than the one with this id."`
+	Limit  int    `json:"limit,omitempty" minimum:"1" jsonschema:"The most entries to return."`
+	Before int    `json:"before,omitempty" minimum:"0" jsonschema:"Only entries older than the one with this id."`
 }
 
 // AuditEntry is who did what to which device, and when. It never holds a value.

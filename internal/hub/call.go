@@ -8,7 +8,7 @@ import (
 	"log/slog"
 	"time"
 
-	"github.com/gattkeeper/gattkeeper/internal/output"
+	"github.com/gattkeeper/gattkeeper/internal/safety/output"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/link"
@@ -38,7 +38,7 @@ func (o *Outcome) Head() *Outcome { return o }
 // Target is the device of a request.
 type Target struct {
 	Device  string  `json:"device" jsonschema:"The device: an identifier from a scan, such as C0:DE:00:00:00:01, or its whole name. Put id: or name: first to say which."`
-	Timeout float64 `json:"timeout,omitempty" jsonschema:"Seconds allowed for each step (finding, connecting, each request), above 0 and up to 600. The default of 10 suits devices that advertise slowly."`
+	Timeout float64 `json:"timeout,omitempty" minimum:"0" maximum:"600" jsonschema:"Seconds allowed for each step (finding, connecting, each request), above 0 and up to 600. The default of 10 suits devices that advertise slowly."`
 }
 
 // timeoutScope is BLEA's way to say that the timeout bounds each step, not the whole.
@@ -200,7 +200,7 @@ func (c *call) entry(outcome string) store.Entry {
 
 // auditIntent comes before anything that changes a device: no entry, no change.
 func (c *call) auditIntent(ctx context.Context) (err error) {
-	defer c.hub.edges.Changed()
+	defer c.hub.bridges.Changed()
 	c.auditID, err = c.hub.store.Begin(ctx, c.hub.tenant, c.entry("started"))
 	return err
 }
@@ -226,7 +226,7 @@ func (c *call) auditOutcome(ctx context.Context, failure error) {
 	default:
 		c.hub.store.AppendSoon(c.hub.tenant, c.entry(outcome))
 	}
-	if c.hub.edges.Changed(); err != nil && failure == nil {
+	if c.hub.bridges.Changed(); err != nil && failure == nil {
 		slog.Error("an operation is missing from the audit log", "operation", c.operation, "error", err)
 	}
 }

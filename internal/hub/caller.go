@@ -3,10 +3,10 @@ package hub
 import (
 	"time"
 
-	"github.com/gattkeeper/gattkeeper/internal/output"
+	"github.com/gattkeeper/gattkeeper/internal/safety/output"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/files"
+	"github.com/gattkeeper/gattkeeper/internal/support/files"
 )
 
 // Tick returns a number above every earlier one. Ticks put calls and stops in order.
@@ -20,8 +20,8 @@ func SinceTick(tick uint64) time.Duration { return time.Duration(Tick() - tick) 
 type Caller struct {
 	// Credential owns the caller's cursors and outputs. Name stands for it in the audit log, unless that is empty.
 	Credential, Name string
-	// Edge is the user or gateway to whom a device that the caller registers belongs.
-	Edge string
+	// Bridge is the user or gateway to whom a device that the caller registers belongs.
+	Bridge string
 	// Client is the program's own, unverified, name for itself.
 	Client string
 	// Owner is someone at the owner's shell. Levels do not bind them; locks do.

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/evidence"
+	"github.com/gattkeeper/gattkeeper/internal/format/evidence"
 )
 
 // CaptureRequest records a device in a file.
@@ -14,9 +14,9 @@ type CaptureRequest struct {
 	Target
 	Output            string  `json:"output" jsonschema:"The file to write, in the evidence directory. It must end in .blea.jsonl, such as before.blea.jsonl. A capture that succeeds replaces it."`
 	ServiceUUID       string  `json:"service_uuid,omitempty" jsonschema:"Find the device only among those that advertise this service, such as 180d. The default takes any."`
-	MaxReads          int     `json:"max_reads,omitempty" jsonschema:"The most characteristics to read, 1 or more. The default of 128 covers nearly every device."`
-	ReadOffset        int     `json:"read_offset,omitempty" jsonschema:"How many readable characteristics to skip, in UUID order, 0 or more. The default of 0 starts at the first."`
-	ObserveDuration   float64 `json:"observe_duration,omitempty" jsonschema:"Seconds to record notifications, from 0 to 600. The default of 10 shows the rate of most sensors."`
+	MaxReads          int     `json:"max_reads,omitempty" minimum:"1" jsonschema:"The most characteristics to read, 1 or more. The default of 128 covers nearly every device."`
+	ReadOffset        int     `json:"read_offset,omitempty" minimum:"0" jsonschema:"How many readable characteristics to skip, in UUID order, 0 or more. The default of 0 starts at the first."`
+	ObserveDuration   float64 `json:"observe_duration,omitempty" minimum:"0" maximum:"600" jsonschema:"Seconds to record notifications, from 0 to 600. The default of 10 shows the rate of most sensors."`
 	RedactIdentifiers bool    `json:"redact_identifiers,omitempty" jsonschema:"Remove the device's address from everywhere in the file, to share it. The default is false, so that a diff can tell devices apart."`
 }
 

@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/evidence"
+	"github.com/gattkeeper/gattkeeper/internal/format/evidence"
 )
 
 func (r *capturing) recordTable(ctx context.Context) (err error) {

@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gattkeeper/gattkeeper/internal/output"
+	"github.com/gattkeeper/gattkeeper/internal/safety/output"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/profile"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile"
 )
 
 // CommandRequest runs one of a profile's named commands.

@@ -10,15 +10,15 @@ import (
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile"
+	"github.com/gattkeeper/gattkeeper/internal/format/program"
 	"github.com/gattkeeper/gattkeeper/internal/link"
-	"github.com/gattkeeper/gattkeeper/internal/profile"
-	"github.com/gattkeeper/gattkeeper/internal/program"
 )
 
 // Controlled is the device of a request that a profile serves.
 type Controlled struct {
 	Device  string  `json:"device,omitempty" jsonschema:"An identifier or a whole name from scan_devices. The default is the one controllable device that is connected."`
-	Timeout float64 `json:"timeout,omitempty" jsonschema:"Seconds allowed for each step (finding, connecting, sending), above 0 and up to 600. The default of 10 suits devices that advertise slowly."`
+	Timeout float64 `json:"timeout,omitempty" minimum:"0" maximum:"600" jsonschema:"Seconds allowed for each step (finding, connecting, sending), above 0 and up to 600. The default of 10 suits devices that advertise slowly."`
 }
 
 // controlled is a device's profile, as it was identified on one link.
@@ -72,7 +72,7 @@ func (c *call) locateControlled(ctx context.Context, target Controlled) error {
 	if strings.TrimSpace(target.Device) == "" {
 		ids := convert(c.hub.controllable(true), func(s *session) string { return c.hub.deviceOf(s).ID })
 		if len(ids) == 0 {
-			held := slices.DeleteFunc(c.hub.edges.Held(), func(adv ble.Advertisement) bool { return !adv.Connected || len(c.hub.drivers(adv)) == 0 })
+			held := slices.DeleteFunc(c.hub.bridges.Held(), func(adv ble.Advertisement) bool { return !adv.Connected || len(c.hub.drivers(adv)) == 0 })
 			ids = convert(held, func(adv ble.Advertisement) string { return adv.ID })
 		}
 		switch len(ids) {
@@ -168,7 +168,7 @@ func (c *call) identify(ctx context.Context) error {
 // ConnectDeviceRequest names a device, or leaves it to be found.
 type ConnectDeviceRequest struct {
 	Device  string  `json:"device,omitempty" jsonschema:"An identifier or a whole name from scan_devices. The default is the only controllable device in range, and fails if there are several."`
-	Timeout float64 `json:"timeout,omitempty" jsonschema:"Seconds allowed for each step (finding, connecting), above 0 and up to 600. The default of 10 suits devices that advertise slowly."`
+	Timeout float64 `json:"timeout,omitempty" minimum:"0" maximum:"600" jsonschema:"Seconds allowed for each step (finding, connecting), above 0 and up to 600. The default of 10 suits devices that advertise slowly."`
 }
 
 // ConnectDevice connects and identifies. It sends nothing.

@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/bridge/relay"
 	"github.com/gattkeeper/gattkeeper/internal/link"
-	"github.com/gattkeeper/gattkeeper/internal/output"
-	"github.com/gattkeeper/gattkeeper/internal/relay"
+	"github.com/gattkeeper/gattkeeper/internal/safety/output"
 	"github.com/gattkeeper/gattkeeper/internal/store"
 )
 
@@ -20,7 +20,7 @@ func (h *Hub) openOutputs() *output.Set {
 		Stopped: h.auditStop, Changed: func() {
 			h.keepSharing()
 			h.watchLatchForRawWrites()
-			h.edges.Changed()
+			h.bridges.Changed()
 		},
 	}
 	if h.store.Shared() {
@@ -49,8 +49,8 @@ func (h *Hub) reachForStop(ctx context.Context, record output.Record) (*link.Lin
 // radioOfRecord is nil unless one of the hub's own radios reaches the device.
 func (h *Hub) radioOfRecord(record output.Record) ble.Radio {
 	switch {
-	case record.Radio == output.ViaRelay && h.edges.Reaches(record.Device):
-		return h.edges
+	case record.Radio == output.ViaRelay && h.bridges.Reaches(record.Device):
+		return h.bridges
 	case record.Radio != output.ViaRelay && (record.Radio == h.settings.Radio || h.settings.OpenRadio == nil):
 		return h.radio
 	}
@@ -103,7 +103,7 @@ func (h *Hub) auditStop(r output.Report) {
 	if err := h.store.Append(context.Background(), h.tenant, entry); err != nil {
 		slog.Error("a stop is missing from the audit log", "error", err)
 	}
-	h.edges.Changed()
+	h.bridges.Changed()
 }
 
 func (h *Hub) lastStop(device string) *StopReport {

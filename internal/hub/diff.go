@@ -8,9 +8,9 @@ import (
 	"sync"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/decode"
-	"github.com/gattkeeper/gattkeeper/internal/evidence"
-	"github.com/gattkeeper/gattkeeper/internal/evidence/diff"
+	"github.com/gattkeeper/gattkeeper/internal/format/decode"
+	"github.com/gattkeeper/gattkeeper/internal/format/evidence"
+	"github.com/gattkeeper/gattkeeper/internal/format/evidence/diff"
 )
 
 // Defaults of a DiffRequest. The tolerance, in dBm, is BLEA's.
@@ -32,11 +32,11 @@ var ignoredFields = []string{
 type DiffRequest struct {
 	Before                string  `json:"before" jsonschema:"The earlier capture: a path in the evidence directory, such as before.blea.jsonl."`
 	After                 string  `json:"after" jsonschema:"The later capture."`
-	RSSITolerance         float64 `json:"rssi_tolerance,omitempty" jsonschema:"The largest difference in signal strength, in dBm, that is no change. The default of 5 allows for a radio's ordinary drift."`
+	RSSITolerance         float64 `json:"rssi_tolerance,omitempty" minimum:"0" jsonschema:"The largest difference in signal strength, in dBm, that is no change. The default of 5 allows for a radio's ordinary drift."`
 	StrictRSSI            bool    `json:"strict_rssi,omitempty" jsonschema:"Count any difference in signal strength, whatever rssi_tolerance is. The default is false."`
 	AllowDifferentDevices bool    `json:"allow_different_devices,omitempty" jsonschema:"Compare captures whose identifiers differ, and list that as a change. By default it is an error."`
 	FailOnChange          bool    `json:"fail_on_change,omitempty" jsonschema:"Set exit_code to 3 if anything changed; ok stays true. By default it is 0."`
-	MaxChanges            int     `json:"max_changes,omitempty" jsonschema:"The most changes to list; 0 gives only the counts. The default is 200, and fewer are listed if they do not fit in a result."`
+	MaxChanges            int     `json:"max_changes,omitempty" minimum:"0" jsonschema:"The most changes to list; 0 gives only the counts. The default is 200, and fewer are listed if they do not fit in a result."`
 }
 
 // DiffResult is what changed. Summary counts every change, and Page says how many are listed.

@@ -6,12 +6,12 @@ import (
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/version"
+	"github.com/gattkeeper/gattkeeper/internal/support/version"
 )
 
 // DoctorRequest checks the radio.
 type DoctorRequest struct {
-	ScanTimeout float64 `json:"scan_timeout,omitempty" jsonschema:"Seconds of trial scan, from 0 to 600. The default of 1 is enough to show that scanning works."`
+	ScanTimeout float64 `json:"scan_timeout,omitempty" minimum:"0" maximum:"600" jsonschema:"Seconds of trial scan, from 0 to 600. The default of 1 is enough to show that scanning works."`
 }
 
 // DoctorResult keeps its shape when the radio does not work, and then has Error.
@@ -47,7 +47,7 @@ func (h *Hub) Doctor(ctx context.Context, caller Caller, req DoctorRequest) (*Do
 		}
 		seen := sightings{}
 		radio := h.radio
-		if len(h.edges.Held()) > 0 || h.settings.Serving && h.edges.Attached() > 0 {
+		if len(h.bridges.Held()) > 0 || h.settings.Serving && h.bridges.Attached() > 0 {
 			radio, err = everyRadio{h}, nil
 		}
 		if err == nil {

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/gattkeeper/gattkeeper/internal/format/profile"
+	"github.com/gattkeeper/gattkeeper/internal/format/program"
 	"github.com/gattkeeper/gattkeeper/internal/link"
-	"github.com/gattkeeper/gattkeeper/internal/output"
-	"github.com/gattkeeper/gattkeeper/internal/profile"
-	"github.com/gattkeeper/gattkeeper/internal/program"
+	"github.com/gattkeeper/gattkeeper/internal/safety/output"
 )
 
 // This file hands a plan that the owner's limits allow to the device's supervisor.

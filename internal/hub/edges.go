@@ -9,17 +9,17 @@ import (
 	"sync"
 	"time"
 
-	"github.com/gattkeeper/gattkeeper/internal/output"
+	"github.com/gattkeeper/gattkeeper/internal/safety/output"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/relay"
+	"github.com/gattkeeper/gattkeeper/internal/bridge/relay"
 	"github.com/gattkeeper/gattkeeper/internal/store"
 )
 
-// Edges is the tenant's tabs and gateways.
-func (h *Hub) Edges() *relay.Radio { return h.edges }
+// Bridges is the tenant's tabs and gateways.
+func (h *Hub) Bridges() *relay.Radio { return h.bridges }
 
-// everyRadio is the local radio and the edges, as one.
+// everyRadio is the local radio and the bridges, as one.
 type everyRadio struct{ *Hub }
 
 func (r everyRadio) Name() string { return r.radio.Name() }
@@ -29,7 +29,7 @@ func (r everyRadio) Connect(ctx context.Context, id string) (ble.Conn, error) {
 	return r.radioOf(id).Connect(ctx, id)
 }
 
-// checkIsLocal keeps a device here from being used under a grant that was made for an edge's, which only claimed its id.
+// checkIsLocal keeps a device here from being used under a grant that was made for a bridge's, which only claimed its id.
 func (c *call) checkIsLocal(ctx context.Context) error {
 	if c.device.Via != "" || c.recording != nil || c.unseen || c.caller.Owner {
 		return nil
@@ -43,15 +43,15 @@ func (c *call) checkIsLocal(ctx context.Context) error {
 }
 
 func (h *Hub) radioOf(id string) ble.Radio {
-	if _, tag := ble.CutEdge(id); h.edges.Reaches(id) || tag != "" && h.settings.Serving {
-		return h.edges
+	if _, tag := ble.CutBridge(id); h.bridges.Reaches(id) || tag != "" && h.settings.Serving {
+		return h.bridges
 	}
 	return h.radio
 }
 
-// Scan takes a server's want of a radio of its own for no error, and any other fault of that radio for none if an edge reports.
+// Scan takes a server's want of a radio of its own for no error, and any other fault of that radio for none if a bridge reports.
 func (r everyRadio) Scan(ctx context.Context, found func(ble.Advertisement)) error {
-	if r.edges.Attached() == 0 {
+	if r.bridges.Attached() == 0 {
 		return r.scanLocally(ctx, found)
 	}
 	var mu sync.Mutex
@@ -59,7 +59,7 @@ func (r everyRadio) Scan(ctx context.Context, found func(ble.Advertisement)) err
 	reported := false
 	var remote sync.WaitGroup
 	remote.Go(func() {
-		remotely = r.edges.Scan(ctx, func(adv ble.Advertisement) {
+		remotely = r.bridges.Scan(ctx, func(adv ble.Advertisement) {
 			mu.Lock()
 			defer mu.Unlock()
 			reported = true
@@ -69,7 +69,7 @@ func (r everyRadio) Scan(ctx context.Context, found func(ble.Advertisement)) err
 	locally := r.scanLocally(ctx, func(adv ble.Advertisement) {
 		mu.Lock()
 		defer mu.Unlock()
-		if reported = true; !r.edges.Reaches(adv.ID) {
+		if reported = true; !r.bridges.Reaches(adv.ID) {
 			found(adv)
 		}
 	})
@@ -87,19 +87,19 @@ func (r everyRadio) scanLocally(ctx context.Context, found func(ble.Advertisemen
 	return err
 }
 
-// host is the hub as its edges see it.
+// host is the hub as its bridges see it.
 type host struct{ *Hub }
 
 // Claim gives a device its own id only if that carries nothing which another was granted.
 func (h host) Claim(ctx context.Context, by relay.Owner, d relay.Device) (string, error) {
-	ids := []string{d.ID, d.ID + ble.EdgeMark + by.Tag()}
-	if strings.Contains(d.ID, ble.EdgeMark) || isReplayID(d.ID) {
+	ids := []string{d.ID, d.ID + ble.BridgeMark + by.Tag()}
+	if strings.Contains(d.ID, ble.BridgeMark) || isReplayID(d.ID) {
 		ids = ids[1:]
 	}
 	if isReplayID(d.ID) {
 		ids[0] = "_" + ids[0]
 	}
-	claim := store.Claim{Edge: by.Key, Via: by.Name, Name: storable(d.Name), Services: convert(d.Services, ble.UUID.String)}
+	claim := store.Claim{Bridge: by.Key, Via: by.Name, Name: storable(d.Name), Services: convert(d.Services, ble.UUID.String)}
 	for i, id := range ids {
 		claim.DeviceID, claim.Spelling, claim.Tagged = ble.CanonicalID(id), id, i == len(ids)-1
 		if claimed, err := h.store.Claim(ctx, h.tenant, claim); err != nil {
@@ -121,13 +121,13 @@ func (h host) Reachable() {
 	if err := h.AdoptOwedStops(h.life); err != nil {
 		slog.Error("stops that another instance owed may not be sent", "error", err)
 	}
-	h.recover(func(r output.Record) bool { return r.Radio == output.ViaRelay && h.edges.Reaches(r.Device) })
+	h.recover(func(r output.Record) bool { return r.Radio == output.ViaRelay && h.bridges.Reaches(r.Device) })
 }
 
 func (h host) Stop(by relay.Owner) error {
 	result, err := h.Hub.Stop(context.Background(), Caller{Credential: by.Name, Owner: true}, OwnerRequest{})
 	if err == nil && result.LatchPending {
-		return store.ErrUnavailable // so that the edge repeats it to whichever instance it reaches next
+		return store.ErrUnavailable // so that the bridge repeats it to whichever instance it reaches next
 	}
 	return err
 }
@@ -138,16 +138,16 @@ func (h host) Signal(by relay.Owner, name string) {
 	}
 }
 
-// Attached has what other processes do shown in the console, and their stops sent through edges. They share only the default tenant.
+// Attached has what other processes do shown in the console, and their stops sent through bridges. They share only the default tenant.
 func (h host) Attached() {
 	if h.store.Shared() {
-		h.Reachable() // an edge with no devices still makes this machine answer for the tenant
+		h.Reachable() // a bridge with no devices still makes this machine answer for the tenant
 	}
 	if h.tenant != DefaultTenant || !h.enter() {
 		return
 	}
 	defer h.busy.Done()
-	if h.edges.Attached() > 0 && !h.following.Swap(true) {
+	if h.bridges.Attached() > 0 && !h.following.Swap(true) {
 		h.busy.Go(h.followOtherProcesses)
 	}
 }
@@ -158,7 +158,7 @@ func (h host) followOtherProcesses() {
 		logged  int64
 		journal time.Time
 	}
-	for seen := (state{}); h.edges.Attached() > 0; {
+	for seen := (state{}); h.bridges.Attached() > 0; {
 		now := state{journal: h.outputs.Journal().Modified()}
 		if last, _ := h.store.Entries(h.life, h.tenant, "", 0, 1); len(last) > 0 { // a failure looks like one change
 			now.logged = last[0].ID
@@ -167,7 +167,7 @@ func (h host) followOtherProcesses() {
 			h.Reachable()
 		}
 		if now != seen {
-			h.edges.Changed()
+			h.bridges.Changed()
 		}
 		seen = now
 		select {

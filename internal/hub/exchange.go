@@ -11,7 +11,7 @@ type ExchangeRequest struct {
 	Target
 	WriteCharacteristic  string  `json:"write_characteristic" jsonschema:"The characteristic to write: a UUID, an assigned name, SERVICE/CHARACTERISTIC, or a selector from ble_inspect."`
 	NotifyCharacteristic string  `json:"notify_characteristic" jsonschema:"The characteristic on which the reply comes, named in the same ways."`
-	Duration             float64 `json:"duration,omitempty" jsonschema:"Seconds to listen after the write, from 0 to 600. The default of 5 outlasts most replies; count or until_text returns sooner."`
+	Duration             float64 `json:"duration,omitempty" minimum:"0" maximum:"600" jsonschema:"Seconds to listen after the write, from 0 to 600. The default of 5 outlasts most replies; count or until_text returns sooner."`
 	Until
 	Payload
 }

@@ -3,10 +3,10 @@ package hub
 import (
 	"context"
 
-	"github.com/gattkeeper/gattkeeper/internal/program"
+	"github.com/gattkeeper/gattkeeper/internal/format/program"
 
-	"github.com/gattkeeper/gattkeeper/internal/gateway"
-	"github.com/gattkeeper/gattkeeper/internal/relay"
+	"github.com/gattkeeper/gattkeeper/internal/bridge/gateway"
+	"github.com/gattkeeper/gattkeeper/internal/bridge/relay"
 )
 
 // GatewayRequest is what a server may do with this machine's radio.

@@ -15,13 +15,13 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/gattkeeper/gattkeeper/internal/datadirs"
-	"github.com/gattkeeper/gattkeeper/internal/output"
+	"github.com/gattkeeper/gattkeeper/internal/safety/datadirs"
+	"github.com/gattkeeper/gattkeeper/internal/safety/output"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/guardian"
-	"github.com/gattkeeper/gattkeeper/internal/profile"
-	"github.com/gattkeeper/gattkeeper/internal/relay"
+	"github.com/gattkeeper/gattkeeper/internal/bridge/relay"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile"
+	"github.com/gattkeeper/gattkeeper/internal/safety/guardian"
 	"github.com/gattkeeper/gattkeeper/internal/store"
 )
 
@@ -81,7 +81,7 @@ const (
 type Hub struct {
 	// radio is the local one.
 	radio    ble.Radio
-	edges    *relay.Radio
+	bridges  *relay.Radio
 	store    *store.Store
 	tenant   string
 	settings Settings
@@ -122,7 +122,7 @@ func New(radio ble.Radio, db *store.Store, tenant string, settings Settings) *Hu
 	h := &Hub{radio: radio, store: db, tenant: tenant, settings: settings, sessions: map[string]*session{}, accessChanged: make(chan struct{}), cutOff: new(atomic.Bool)}
 	h.outputs = h.openOutputs()
 	h.profiles = sync.OnceValues(func() (*profile.Set, error) { return profile.Load(ProfilesDir(db.Dir())) })
-	h.edges = relay.NewRadio(host{h})
+	h.bridges = relay.NewRadio(host{h})
 	h.life, h.end = context.WithCancel(context.Background())
 	return h
 }
@@ -174,7 +174,7 @@ func (h *Hub) drain() {
 	h.busy.Wait()
 	h.outputs.Wait()
 	h.sharer.Wait()
-	_ = h.edges.Close() // last, since the stops go through them
+	_ = h.bridges.Close() // last, since the stops go through them
 }
 
 // enter counts a piece of work that Close must wait for, unless the hub is closing.

@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/decode"
+	"github.com/gattkeeper/gattkeeper/internal/format/decode"
 )
 
 // Counts sums up a whole table.
@@ -61,7 +61,7 @@ const revealService = "A browser shows only the services that were named when th
 // InspectRequest asks for a device's table.
 type InspectRequest struct {
 	Target
-	Offset int `json:"offset,omitempty" jsonschema:"How many characteristics to skip, 0 or more. The default of 0 starts at the first; profile.page says when a table needs a second call."`
+	Offset int `json:"offset,omitempty" minimum:"0" jsonschema:"How many characteristics to skip, 0 or more. The default of 0 starts at the first; profile.page says when a table needs a second call."`
 }
 
 // InspectResult is a device's table, and the limits of its link.

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/profile"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile"
 )
 
 // notDriven is the error for a device that no profile drives. It says so if the device is known to move.

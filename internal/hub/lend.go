@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/gateway"
+	"github.com/gattkeeper/gattkeeper/internal/bridge/gateway"
+	"github.com/gattkeeper/gattkeeper/internal/bridge/relay"
 	"github.com/gattkeeper/gattkeeper/internal/link"
-	"github.com/gattkeeper/gattkeeper/internal/relay"
 )
 
 // Lend offers the tenant's devices on a socket as one radio, so that a command line elsewhere can do all
@@ -54,7 +54,7 @@ func (l *loan) do(ctx context.Context, caller Caller, operation string, body fun
 
 func (l *loan) Scan(ctx context.Context, found func(ble.Advertisement)) error {
 	err := l.do(ctx, l.caller, "scan", func(ctx context.Context, c *call) error {
-		alone := l.hub.edges.Attached() == 0
+		alone := l.hub.bridges.Attached() == 0
 		if inspector, ok := l.hub.radio.(ble.Inspector); alone && ok {
 			_, err := inspector.Adapter(ctx)
 			alone = err != nil
@@ -81,7 +81,7 @@ func (l *loan) Scan(ctx context.Context, found func(ble.Advertisement)) error {
 
 // route finds a device that a scan has reported. The borrower knows no grants, so another route to the same address may serve it better.
 func (l *loan) route(ctx context.Context, c *call, id string) error {
-	if own, _ := ble.CutEdge(id); looksLikeID(own) {
+	if own, _ := ble.CutBridge(id); looksLikeID(own) {
 		id = own
 	}
 	l.mu.Lock()

@@ -8,12 +8,12 @@ import (
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/decode"
+	"github.com/gattkeeper/gattkeeper/internal/format/decode"
 )
 
 // Until ends listening before its time is up.
 type Until struct {
-	Count     int    `json:"count,omitempty" jsonschema:"Return after this many notifications, 1 or more. The default of 0 listens for the whole duration."`
+	Count     int    `json:"count,omitempty" minimum:"0" jsonschema:"Return after this many notifications, 1 or more. The default of 0 listens for the whole duration."`
 	UntilHex  string `json:"until_hex,omitempty" jsonschema:"Return after a notification that begins with these bytes, such as 0a01. The default listens for the whole duration."`
 	UntilText string `json:"until_text,omitempty" jsonschema:"Return once this text has arrived, even across several notifications, such as OK. The default listens for the whole duration."`
 }

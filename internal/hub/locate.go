@@ -28,7 +28,7 @@ func parseSelector(text string) selector {
 func looksLikeID(text string) bool {
 	const uuidLength = 36
 	_, isAddress := ble.Address(text)
-	text, _ = ble.CutEdge(text)
+	text, _ = ble.CutBridge(text)
 	_, err := ble.ParseUUID(text)
 	return isAddress || err == nil && len(text) == uuidLength
 }

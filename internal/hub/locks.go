@@ -6,12 +6,12 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/gattkeeper/gattkeeper/internal/output"
-	"github.com/gattkeeper/gattkeeper/internal/program"
-	"github.com/gattkeeper/gattkeeper/internal/relay"
+	"github.com/gattkeeper/gattkeeper/internal/bridge/relay"
+	"github.com/gattkeeper/gattkeeper/internal/format/program"
+	"github.com/gattkeeper/gattkeeper/internal/safety/output"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/profile"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile"
 )
 
 const rawLock = "raw"
@@ -67,7 +67,7 @@ func (c *call) recordOfRawWrite(ctx context.Context, table *ble.Table) (*output.
 	} else if err == nil && c.control.Profile.Guarded() && len(c.control.Stop()) > 0 { // a harmless profile's stop would not do
 		stop = c.control.coldStop(c.control.Stop())
 	}
-	c.link.Entrust(stop)
+	c.link.RegisterStop(stop)
 	return c.newRecord(output.RawWrite, stop), c.checkStopFindsUs()
 }
 

@@ -7,8 +7,8 @@ import (
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 
-	"github.com/gattkeeper/gattkeeper/internal/datadirs"
-	"github.com/gattkeeper/gattkeeper/internal/output"
+	"github.com/gattkeeper/gattkeeper/internal/safety/datadirs"
+	"github.com/gattkeeper/gattkeeper/internal/safety/output"
 )
 
 // Stop is for the user, not for a folder. So the owner's stop, status and arm reach the journal and the latch of every

@@ -6,17 +6,17 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gattkeeper/gattkeeper/internal/output"
+	"github.com/gattkeeper/gattkeeper/internal/safety/output"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/profile"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile"
 )
 
 // Driving is what every request for output has.
 type Driving struct {
 	Controlled
 	Output          string   `json:"output,omitempty" jsonschema:"The output to drive, by its name in device_status. The default is the profile's first, its main one."`
-	DurationSeconds *float64 `json:"duration_seconds,omitempty" jsonschema:"Seconds until it stops by itself, from 0.1 to the owner's maximum (900 unless set). The default is 300, or 600 for modes and waves, so that nothing runs on unattended; a light stays as set."`
+	DurationSeconds *float64 `json:"duration_seconds,omitempty" minimum:"0.1" maximum:"3600" jsonschema:"Seconds until it stops by itself, from 0.1 to the owner's maximum (900 unless set). The default is 300, or 600 for modes and waves, so that nothing runs on unattended; a light stays as set."`
 	Reason          string   `json:"reason,omitempty" jsonschema:"Why, in up to 200 characters. The owner sees it, and the audit log keeps it. Empty by default."`
 }
 

@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/gattkeeper/gattkeeper/internal/output"
+	"github.com/gattkeeper/gattkeeper/internal/safety/output"
 	"github.com/gattkeeper/gattkeeper/internal/store"
 )
 
@@ -120,7 +120,7 @@ const otherMachinesUnknown = "The database cannot say what another instance may 
 
 // adoptWithoutBridges is for a server's report. A bridge's arrival adopts what is owed, and until then nothing has.
 func (h *Hub) adoptWithoutBridges(ctx context.Context) (notes []string) {
-	if !h.store.Shared() || !h.settings.Serving || h.edges.Attached() > 0 {
+	if !h.store.Shared() || !h.settings.Serving || h.bridges.Attached() > 0 {
 		return nil
 	}
 	if err := h.AdoptOwedStops(ctx); err != nil {

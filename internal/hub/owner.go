@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/profile"
-	"github.com/gattkeeper/gattkeeper/internal/spelling"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile"
 	"github.com/gattkeeper/gattkeeper/internal/store"
+	"github.com/gattkeeper/gattkeeper/internal/support/spelling"
 )
 
 // GrantRequest sets what agents may do with one device.
@@ -139,7 +139,7 @@ func (h *Hub) Grant(ctx context.Context, caller Caller, req GrantRequest) (*Gran
 
 const neverSeen = "No device with this identifier has been used here yet. Check it against `gattkeeper scan` or `gattkeeper devices`."
 
-// routesTo reports whether a device has been used under an id, and lists its ids through edges.
+// routesTo reports whether a device has been used under an id, and lists its ids through bridges.
 func (h *Hub) routesTo(ctx context.Context, id string) (seen bool, routes []string, err error) {
 	devices, err := h.store.Devices(ctx, h.tenant)
 	for _, d := range devices {

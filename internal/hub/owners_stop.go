@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/files"
-	"github.com/gattkeeper/gattkeeper/internal/output"
+	"github.com/gattkeeper/gattkeeper/internal/safety/output"
+	"github.com/gattkeeper/gattkeeper/internal/support/files"
 )
 
 // OwnerRequest has no parameters: nothing can narrow or delay the owner's Stop.
@@ -141,7 +141,7 @@ func (h *Hub) ownerStopped() bool {
 
 // auditForAll logs an act that concerns every device, and has been done whatever the log says.
 func (c *call) auditForAll(ctx context.Context) {
-	defer c.hub.edges.Changed()
+	defer c.hub.bridges.Changed()
 	if err := c.hub.store.Append(context.WithoutCancel(ctx), c.hub.tenant, c.entry("ok")); err != nil {
 		slog.Error("an operation is missing from the audit log", "operation", c.operation, "error", err)
 	}

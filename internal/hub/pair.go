@@ -12,7 +12,7 @@ import (
 type PairRequest struct {
 	Target
 	PIN         string  `json:"pin,omitempty" jsonschema:"The device's fixed six-digit passkey, such as 012345. It is never stored or returned. No default, since most devices need none."`
-	PairTimeout float64 `json:"pair_timeout,omitempty" jsonschema:"Seconds allowed for pairing itself, above 0 and up to 600. The default of 60 leaves time to press a button on the device."`
+	PairTimeout float64 `json:"pair_timeout,omitempty" minimum:"0" maximum:"600" jsonschema:"Seconds allowed for pairing itself, above 0 and up to 600. The default of 60 leaves time to press a button on the device."`
 	Confirmation
 }
 
@@ -92,7 +92,7 @@ func (c *call) pair(ctx context.Context, confirmation Confirmation, prompts ble.
 // Unpair removes a bond. The device's grant stays.
 func (h *Hub) Unpair(ctx context.Context, caller Caller, req UnpairRequest) (*UnpairResult, error) {
 	return perform(ctx, h, caller, "unpair", func(ctx context.Context, c *call) (_ *UnpairResult, err error) {
-		if wanted := parseSelector(req.Device); wanted.isID() && (strings.Contains(wanted.value, ble.EdgeMark) || !h.settings.Delegated && h.edges.Attached() == 0) {
+		if wanted := parseSelector(req.Device); wanted.isID() && (strings.Contains(wanted.value, ble.BridgeMark) || !h.settings.Delegated && h.bridges.Attached() == 0) {
 			c.device.ID = ble.CanonicalID(wanted.value)
 			c.recording, _ = h.radio.(ble.Recording)
 			c.timeout, err = c.positiveSeconds("timeout", req.Timeout)

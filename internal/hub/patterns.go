@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/profile"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile"
 )
 
 // Defaults of the patterns.
@@ -29,13 +29,13 @@ const (
 
 // Moded is the mode of a request that has levels.
 type Moded struct {
-	Mode int `json:"mode,omitempty" jsonschema:"The output's mode, from 1 to its modes in device_status. The default of 0 is its usual, steady one."`
+	Mode int `json:"mode,omitempty" minimum:"0" jsonschema:"The output's mode, from 1 to its modes in device_status. The default of 0 is its usual, steady one."`
 }
 
 // StrengthRequest holds a level.
 type StrengthRequest struct {
-	PrimaryPercent   float64  `json:"primary_percent" jsonschema:"Percent of the output's usable range, from 0 to the owner's cap (20 unless set). It is rounded down to a step; 0 is off."`
-	SecondaryPercent *float64 `json:"secondary_percent,omitempty" jsonschema:"Percent for the device's second output, from 0 to the cap. The default is off, since most devices have one."`
+	PrimaryPercent   float64  `json:"primary_percent" minimum:"0" maximum:"100" jsonschema:"Percent of the output's usable range, from 0 to the owner's cap (20 unless set). It is rounded down to a step; 0 is off."`
+	SecondaryPercent *float64 `json:"secondary_percent,omitempty" minimum:"0" maximum:"100" jsonschema:"Percent for the device's second output, from 0 to the cap. The default is off, since most devices have one."`
 	Moded
 	Driving
 }
@@ -50,9 +50,9 @@ func (h *Hub) SetStrength(ctx context.Context, caller Caller, req StrengthReques
 
 // SequenceRequest steps through levels.
 type SequenceRequest struct {
-	PrimaryValuesPercent   []float64 `json:"primary_values_percent" jsonschema:"Percent for each step, 1 to 200 of them, each from 0 to the owner's cap."`
-	SecondaryValuesPercent []float64 `json:"secondary_values_percent,omitempty" jsonschema:"Percent for the second output: one value to hold, or one for each step. The default is off, since most devices have one output."`
-	StepDurationSeconds    float64   `json:"step_duration_seconds,omitempty" jsonschema:"Seconds for each step, from 0.1 to 30. The default of 1 is slow enough for any device."`
+	PrimaryValuesPercent   []float64 `json:"primary_values_percent" minimum:"0" maximum:"100" jsonschema:"Percent for each step, 1 to 200 of them, each from 0 to the owner's cap."`
+	SecondaryValuesPercent []float64 `json:"secondary_values_percent,omitempty" minimum:"0" maximum:"100" jsonschema:"Percent for the second output: one value to hold, or one for each step. The default is off, since most devices have one output."`
+	StepDurationSeconds    float64   `json:"step_duration_seconds,omitempty" minimum:"0.1" maximum:"30" jsonschema:"Seconds for each step, from 0.1 to 30. The default of 1 is slow enough for any device."`
 	Repeat                 bool      `json:"repeat,omitempty" jsonschema:"Start again after the last step, until the duration is up. The default is false: once through, and then it stops."`
 	Moded
 	Driving
@@ -85,9 +85,9 @@ func (h *Hub) PlaySequence(ctx context.Context, caller Caller, req SequenceReque
 
 // PulseRequest alternates between two levels.
 type PulseRequest struct {
-	LowPercent  float64 `json:"low_percent" jsonschema:"Percent for the low half, from 0 to high_percent."`
-	HighPercent float64 `json:"high_percent" jsonschema:"Percent for the high half, from 0 to the owner's cap."`
-	IntervalMS  int     `json:"interval_ms,omitempty" jsonschema:"Milliseconds at each level, from 100 to 30000. The default of 500 gives one pulse a second."`
+	LowPercent  float64 `json:"low_percent" minimum:"0" maximum:"100" jsonschema:"Percent for the low half, from 0 to high_percent."`
+	HighPercent float64 `json:"high_percent" minimum:"0" maximum:"100" jsonschema:"Percent for the high half, from 0 to the owner's cap."`
+	IntervalMS  int     `json:"interval_ms,omitempty" minimum:"100" maximum:"30000" jsonschema:"Milliseconds at each level, from 100 to 30000. The default of 500 gives one pulse a second."`
 	Moded
 	Driving
 }
@@ -106,8 +106,8 @@ func (h *Hub) Pulse(ctx context.Context, caller Caller, req PulseRequest) (*Outp
 
 // ModeRequest picks one of a device's own patterns.
 type ModeRequest struct {
-	Mode           int      `json:"mode" jsonschema:"The mode, from 1 to the output's modes in device_status."`
-	PrimaryPercent *float64 `json:"primary_percent,omitempty" jsonschema:"Percent, from 0 to the owner's cap, for a mode that takes a level. The default is the lowest step."`
+	Mode           int      `json:"mode" minimum:"1" jsonschema:"The mode, from 1 to the output's modes in device_status."`
+	PrimaryPercent *float64 `json:"primary_percent,omitempty" minimum:"0" maximum:"100" jsonschema:"Percent, from 0 to the owner's cap, for a mode that takes a level. The default is the lowest step."`
 	Driving
 }
 
@@ -124,8 +124,8 @@ func (h *Hub) SetMode(ctx context.Context, caller Caller, req ModeRequest) (*Out
 
 // WaveRequest glides through levels, again and again.
 type WaveRequest struct {
-	ValuesPercent []float64 `json:"values_percent" jsonschema:"Percent at evenly spaced points of one period, 2 to 200 of them, each from 0 to the owner's cap. The last leads back to the first."`
-	PeriodSeconds float64   `json:"period_seconds,omitempty" jsonschema:"Seconds for one period, from 0.2 to 120. The default of 4 is a slow swell."`
+	ValuesPercent []float64 `json:"values_percent" minimum:"0" maximum:"100" jsonschema:"Percent at evenly spaced points of one period, 2 to 200 of them, each from 0 to the owner's cap. The last leads back to the first."`
+	PeriodSeconds float64   `json:"period_seconds,omitempty" minimum:"0.2" maximum:"120" jsonschema:"Seconds for one period, from 0.2 to 120. The default of 4 is a slow swell."`
 	Moded
 	Driving
 }

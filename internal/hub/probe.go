@@ -6,14 +6,14 @@ import (
 	"slices"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/decode"
+	"github.com/gattkeeper/gattkeeper/internal/format/decode"
 )
 
 // ProbeRequest reads a page of a device's readable characteristics.
 type ProbeRequest struct {
 	Target
-	MaxReads       int  `json:"max_reads,omitempty" jsonschema:"The most characteristics to read, 1 or more. The default of 32 covers most devices in one call."`
-	ReadOffset     int  `json:"read_offset,omitempty" jsonschema:"How many readable characteristics to skip, 0 or more: next_read_offset of the last call. The default of 0 starts at the first."`
+	MaxReads       int  `json:"max_reads,omitempty" minimum:"1" jsonschema:"The most characteristics to read, 1 or more. The default of 32 covers most devices in one call."`
+	ReadOffset     int  `json:"read_offset,omitempty" minimum:"0" jsonschema:"How many readable characteristics to skip, 0 or more: next_read_offset of the last call. The default of 0 starts at the first."`
 	IncludeProfile bool `json:"include_profile,omitempty" jsonschema:"Also return the GATT table. The default is false, to leave room for values."`
 }
 

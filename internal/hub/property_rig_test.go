@@ -18,10 +18,10 @@ import (
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/ble/bletest"
+	"github.com/gattkeeper/gattkeeper/internal/bridge/relay"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
-	"github.com/gattkeeper/gattkeeper/internal/output"
-	"github.com/gattkeeper/gattkeeper/internal/profile"
-	"github.com/gattkeeper/gattkeeper/internal/relay"
+	"github.com/gattkeeper/gattkeeper/internal/safety/output"
 	"github.com/gattkeeper/gattkeeper/internal/store"
 )
 
@@ -115,7 +115,7 @@ func (w *walk) setUp(viaGateway bool) {
 	itsDir, itsOwner := w.t.TempDir(), relay.Owner{Key: "token:1", Name: "pi"}
 	gateway := start(w.radio, store.New(itsDir), hub.Settings{OffersRadio: true, Guardian: w.guardian})
 	gateway.KeepRecovering()
-	w.id, w.journals = motorID+ble.EdgeMark+itsOwner.Tag(), append(w.journals, journalIn(itsDir))
+	w.id, w.journals = motorID+ble.BridgeMark+itsOwner.Tag(), append(w.journals, journalIn(itsDir))
 	w.shells = []*hub.Hub{w.shell, start(w.device, store.New(itsDir), hub.Settings{})}
 
 	ctx, cancel := context.WithCancel(context.Background())
@@ -124,7 +124,7 @@ func (w *walk) setUp(viaGateway bool) {
 		assert.NoError(w.t, gateway.RunGateway(ctx, hub.GatewayRequest{MaxAccess: hub.Write, Dial: func(context.Context) (relay.Socket, error) {
 			life, end := context.WithCancel(ctx)
 			up, down := make(chan []byte, 64), make(chan []byte, 64)
-			w.Edges().Serve(life, socket{up, down, life, end}, itsOwner, func() {})
+			w.Bridges().Serve(life, socket{up, down, life, end}, itsOwner, func() {})
 			return socket{down, up, life, end}, nil
 		}}))
 	})

@@ -16,10 +16,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/profiletest"
+	"github.com/gattkeeper/gattkeeper/internal/format/program"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
-	"github.com/gattkeeper/gattkeeper/internal/profile"
-	"github.com/gattkeeper/gattkeeper/internal/profile/profiletest"
-	"github.com/gattkeeper/gattkeeper/internal/program"
 )
 
 var walkSeed = flag.Uint64("walk", 0, "another seed for the property test")

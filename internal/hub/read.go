@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/decode"
+	"github.com/gattkeeper/gattkeeper/internal/format/decode"
 )
 
 // The descriptors that give a custom value its meaning.

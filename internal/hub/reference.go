@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/decode"
-	"github.com/gattkeeper/gattkeeper/internal/spelling"
+	"github.com/gattkeeper/gattkeeper/internal/format/decode"
+	"github.com/gattkeeper/gattkeeper/internal/support/spelling"
 )
 
 // term names an attribute by UUID or assigned name, with #N for the Nth that matches.

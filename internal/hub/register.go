@@ -8,11 +8,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gattkeeper/gattkeeper/internal/output"
+	"github.com/gattkeeper/gattkeeper/internal/safety/output"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/decode"
-	"github.com/gattkeeper/gattkeeper/internal/profile"
+	"github.com/gattkeeper/gattkeeper/internal/format/decode"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile"
 	"github.com/gattkeeper/gattkeeper/internal/store"
 )
 
@@ -24,7 +24,7 @@ const (
 
 // ListDevicesRequest asks for the registered devices.
 type ListDevicesRequest struct {
-	Offset int `json:"offset,omitempty" jsonschema:"How many devices to skip, 0 or more. The default of 0 starts at the first; page says when there are more."`
+	Offset int `json:"offset,omitempty" minimum:"0" jsonschema:"How many devices to skip, 0 or more. The default of 0 starts at the first; page says when there are more."`
 }
 
 // AccessRequest is what an agent was last refused. Access is empty if it asks only for Unlock.
@@ -132,7 +132,7 @@ func (c *call) registeredDevice(d store.Device) RegisteredDevice {
 			c.attribute(listed.Request, d.DeviceID)
 		}
 	}
-	listed.Connected = slices.ContainsFunc(h.edges.Held(), func(adv ble.Advertisement) bool { return adv.Connected && ble.CanonicalID(adv.ID) == d.DeviceID })
+	listed.Connected = slices.ContainsFunc(h.bridges.Held(), func(adv ble.Advertisement) bool { return adv.Connected && ble.CanonicalID(adv.ID) == d.DeviceID })
 	// An earlier stop says nothing of a device that any process has started since.
 	last := h.lastStop(d.DeviceID)
 	if last != nil && (!last.Confirmed || h.outputs.For(d.DeviceID).Status().Phase == output.Idle) {
@@ -231,7 +231,7 @@ func (h *Hub) Register(ctx context.Context, caller Caller, req RegisterRequest) 
 				return nil, err
 			}
 		}
-		if err := h.enlist(ctx, store.Claim{Spelling: strings.TrimSpace(req.ID), Name: req.Name, Services: services, Edge: caller.Edge}); err != nil {
+		if err := h.enlist(ctx, store.Claim{Spelling: strings.TrimSpace(req.ID), Name: req.Name, Services: services, Bridge: caller.Bridge}); err != nil {
 			return nil, err
 		}
 		c.device.ID = id
@@ -271,8 +271,8 @@ func (c *call) deviceResult(ctx context.Context, notes []string) (*DeviceResult,
 type AccessChange struct {
 	ID                 string   `json:"id"`
 	Access             string   `json:"access,omitempty" jsonschema:"none, read, control or write. Leave it out to change only the rest."`
-	MaxPercent         *float64 `json:"max_percent,omitempty" jsonschema:"The cap on outputs that move or heat, 0 to 100. It is kept until it is changed."`
-	MaxDurationSeconds *float64 `json:"max_duration_seconds,omitempty" jsonschema:"The longest that one request may run, 10 to 3600. It is kept until it is changed."`
+	MaxPercent         *float64 `json:"max_percent,omitempty" minimum:"0" maximum:"100" jsonschema:"The cap on outputs that move or heat, 0 to 100. It is kept until it is changed."`
+	MaxDurationSeconds *float64 `json:"max_duration_seconds,omitempty" minimum:"10" maximum:"3600" jsonschema:"The longest that one request may run, 10 to 3600. It is kept until it is changed."`
 	Unlock             []string `json:"unlock,omitempty" jsonschema:"The locks to open. Any that is not named is closed."`
 }
 
@@ -330,10 +330,10 @@ func (h *Hub) Remove(ctx context.Context, caller Caller, req OneDevice) (*Device
 		_, err := c.decide(ctx, nil, func(id string) error {
 			return cmp.Or(h.store.SetGrant(ctx, h.tenant, store.Grant{DeviceID: id, Level: string(None)}), h.store.Remove(ctx, h.tenant, id))
 		})
-		// The stop must have gone through the edge before that lets the device go.
+		// The stop must have gone through the bridge before that lets the device go.
 		finish := h.outputs.For(c.device.ID).Stop(output.Order{Reason: output.AccessWithdrawn, Tick: c.tick})
 		finish(context.WithoutCancel(ctx)) // status shows one that is unconfirmed
-		h.edges.Revoke(c.device.ID)
+		h.bridges.Revoke(c.device.ID)
 		return err
 	})
 }

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/evidence"
+	"github.com/gattkeeper/gattkeeper/internal/format/evidence"
 	"github.com/gattkeeper/gattkeeper/internal/radio/replay"
 )
 
@@ -19,7 +19,7 @@ const RecordedDevice = "replay:"
 // ReplayRequest opens a capture as a device.
 type ReplayRequest struct {
 	Evidence string  `json:"evidence" jsonschema:"The capture: a .blea.jsonl file in the evidence directory, such as before.blea.jsonl."`
-	Speed    float64 `json:"speed,omitempty" jsonschema:"How many times faster than recorded to play notifications, from 0 to 600; 1 keeps their pace. The default of 0 never waits."`
+	Speed    float64 `json:"speed,omitempty" minimum:"0" maximum:"600" jsonschema:"How many times faster than recorded to play notifications, from 0 to 600; 1 keeps their pace. The default of 0 never waits."`
 }
 
 // ReplayResult names the opened capture.

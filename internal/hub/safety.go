@@ -6,12 +6,12 @@ import (
 	"slices"
 	"time"
 
-	"github.com/gattkeeper/gattkeeper/internal/output"
-	"github.com/gattkeeper/gattkeeper/internal/program"
-	"github.com/gattkeeper/gattkeeper/internal/relay"
+	"github.com/gattkeeper/gattkeeper/internal/bridge/relay"
+	"github.com/gattkeeper/gattkeeper/internal/format/program"
+	"github.com/gattkeeper/gattkeeper/internal/safety/output"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/profile"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile"
 )
 
 // The owner's limits, where they have set none.
@@ -108,7 +108,7 @@ func (c *call) explainRefusal(ctx context.Context, err error) error {
 		return c.askOwner(ctx, refusal, current.unlocking(lock))
 	}
 	if _, capped := refusal.Details["max_percent"]; capped && refusal.Reason == ble.GuardDenied {
-		if most := c.hub.edges.LimitsOf(c.device.ID).MaxPercent; most != nil && refusal.Details["max_percent"] == *most {
+		if most := c.hub.bridges.LimitsOf(c.device.ID).MaxPercent; most != nil && refusal.Details["max_percent"] == *most {
 			return refusal.WithHint("Stay within the cap; it is the gateway's own, and only its --max-output-percent raises it.")
 		} else if c.hub.settings.Serving {
 			return refusal.WithHint("Stay within the cap; only the owner can raise it, in the console.")

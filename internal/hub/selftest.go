@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/evidence"
-	"github.com/gattkeeper/gattkeeper/internal/version"
+	"github.com/gattkeeper/gattkeeper/internal/format/evidence"
+	"github.com/gattkeeper/gattkeeper/internal/support/version"
 )
 
 const selfTestListenSeconds = 3

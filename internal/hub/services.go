@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/decode"
+	"github.com/gattkeeper/gattkeeper/internal/format/decode"
 )
 
 // ServicesResult is what a page asks the browser for, since it is shown no service that it has not named.

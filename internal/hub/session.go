@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/bridge/relay"
 	"github.com/gattkeeper/gattkeeper/internal/link"
-	"github.com/gattkeeper/gattkeeper/internal/relay"
 	"github.com/gattkeeper/gattkeeper/internal/store"
 )
 
@@ -80,7 +80,7 @@ func (h *Hub) connectedDevice(wanted selector) (ble.Advertisement, bool) {
 
 func (h *Hub) connectedDevices() sightings {
 	connected := sightings{}
-	for _, adv := range h.edges.Held() {
+	for _, adv := range h.bridges.Held() {
 		if adv.Connected {
 			connected.add(adv)
 		}
@@ -188,7 +188,7 @@ func (c *call) connect(ctx context.Context) error {
 		}
 		h.mu.Unlock()
 		h.busy.Go(func() { h.supervise(s, opened) })
-		h.edges.Changed()
+		h.bridges.Changed()
 		if !live || c.unseen {
 			return nil
 		}
@@ -303,7 +303,7 @@ func (h *Hub) closeLinkGated(s *session, l *link.Link, onlyIf func() bool) bool 
 		if !isReplayID(id) {
 			h.outputs.For(id).Detach(l)
 		}
-		h.edges.Changed()
+		h.bridges.Changed()
 		ctx, cancel := context.WithTimeout(context.Background(), releaseTimeout)
 		defer cancel()
 		if err := l.Close(ctx); err != nil {

@@ -8,10 +8,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/gattkeeper/gattkeeper/internal/output"
+	"github.com/gattkeeper/gattkeeper/internal/safety/output"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/profile"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile"
 )
 
 // The operations that stop, by their names in results and the audit log.
@@ -52,7 +52,7 @@ func (r StopReport) unconfirmed() *ble.Error {
 // StopDeviceRequest names a device, or leaves it out to stop them all.
 type StopDeviceRequest struct {
 	Device  string  `json:"device,omitempty" jsonschema:"An identifier or a whole name. The default stops every controllable device that is connected or running, so that a stop never fails for want of a name."`
-	Timeout float64 `json:"timeout,omitempty" jsonschema:"Seconds allowed for each step if the device must be connected first, above 0 and up to 600. The default of 10 suits devices that advertise slowly."`
+	Timeout float64 `json:"timeout,omitempty" minimum:"0" maximum:"600" jsonschema:"Seconds allowed for each step if the device must be connected first, above 0 and up to 600. The default of 10 suits devices that advertise slowly."`
 	Reason  string  `json:"reason,omitempty" jsonschema:"Why, in up to 200 characters, for the audit log. Empty by default."`
 }
 

@@ -8,7 +8,7 @@ import (
 
 // Window is how long to listen, and from where.
 type Window struct {
-	Duration float64 `json:"duration,omitempty" jsonschema:"Seconds to listen, from 0 to 600. The default of 10 shows the rate of most sensors; with a cursor, 0 returns only what is waiting."`
+	Duration float64 `json:"duration,omitempty" minimum:"0" maximum:"600" jsonschema:"Seconds to listen, from 0 to 600. The default of 10 shows the rate of most sensors; with a cursor, 0 returns only what is waiting."`
 	Cursor   string  `json:"cursor,omitempty" jsonschema:"The cursor of an earlier result: start with what has arrived since, even if the device has disconnected. The default starts a new subscription."`
 	Until
 }

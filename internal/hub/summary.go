@@ -4,7 +4,7 @@ import (
 	"math"
 	"time"
 
-	"github.com/gattkeeper/gattkeeper/internal/decode"
+	"github.com/gattkeeper/gattkeeper/internal/format/decode"
 )
 
 // Summary describes all that one characteristic sent during a call.

@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/gattkeeper/gattkeeper/internal/output"
+	"github.com/gattkeeper/gattkeeper/internal/safety/output"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 )
@@ -110,7 +110,7 @@ type Census struct {
 func (t *Tenants) Census() (c Census) {
 	count := map[bool]int{true: 1}
 	for _, h := range t.all() {
-		c.Tenants, c.Bridges = c.Tenants+1, c.Bridges+h.edges.Attached()
+		c.Tenants, c.Bridges = c.Tenants+1, c.Bridges+h.bridges.Attached()
 		h.mu.Lock()
 		for _, s := range h.sessions {
 			last := h.lastStop(s.device.ID)

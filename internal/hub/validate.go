@@ -3,7 +3,7 @@ package hub
 import (
 	"context"
 
-	"github.com/gattkeeper/gattkeeper/internal/evidence"
+	"github.com/gattkeeper/gattkeeper/internal/format/evidence"
 )
 
 // ValidateResult describes a capture that keeps every rule of the format.

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/decode"
+	"github.com/gattkeeper/gattkeeper/internal/format/decode"
 )
 
 // ValueRequest names one value of one device. It is the plainest way to use a device.

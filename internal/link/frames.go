@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/program"
+	"github.com/gattkeeper/gattkeeper/internal/format/program"
 )
 
 const (

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/program"
+	"github.com/gattkeeper/gattkeeper/internal/format/program"
 )
 
 // ErrOutcomeUnknown is the cause of a failed write that may have reached the device.

@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/gattkeeper/gattkeeper/internal/program"
+	"github.com/gattkeeper/gattkeeper/internal/format/program"
 )
 
 // playRemotely holds the queue only to hand the program over.
@@ -51,9 +51,9 @@ func (l *Link) Abandon(ctx context.Context) error {
 	return err
 }
 
-// Entrust gives the far end, if there is one, the device's stop.
-func (l *Link) Entrust(stop []program.Frame) {
+// RegisterStop gives the far end, if there is one, the device's stop.
+func (l *Link) RegisterStop(stop []program.Frame) {
 	if l.runner != nil {
-		l.runner.Entrust(stop)
+		l.runner.RegisterStop(stop)
 	}
 }

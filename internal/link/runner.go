@@ -5,7 +5,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/gattkeeper/gattkeeper/internal/program"
+	"github.com/gattkeeper/gattkeeper/internal/format/program"
 )
 
 const forEver = 100 * 365 * 24 * time.Hour

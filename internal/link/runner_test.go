@@ -14,8 +14,8 @@ import (
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/ble/bletest"
+	"github.com/gattkeeper/gattkeeper/internal/format/program"
 	"github.com/gattkeeper/gattkeeper/internal/link"
-	"github.com/gattkeeper/gattkeeper/internal/program"
 )
 
 var endpoint = program.Endpoint{Service: ble.ShortUUID(0xffe0), Characteristic: ble.ShortUUID(0xffe1)}
@@ -42,7 +42,7 @@ func (b bench) timeline() (lines []string) {
 
 // The page's runner passes the same cases. The device takes 200 ms for each write.
 func TestWhatAProgramSendsAndWhen(t *testing.T) {
-	text, err := os.ReadFile("../program/testdata/cases.json")
+	text, err := os.ReadFile("../format/program/testdata/cases.json")
 	require.NoError(t, err)
 	var cases []struct {
 		Name, Received  string

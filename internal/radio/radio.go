@@ -7,11 +7,11 @@ import (
 	"strings"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/evidence"
-	"github.com/gattkeeper/gattkeeper/internal/files"
+	"github.com/gattkeeper/gattkeeper/internal/format/evidence"
 	"github.com/gattkeeper/gattkeeper/internal/radio/bluez"
 	"github.com/gattkeeper/gattkeeper/internal/radio/replay"
 	"github.com/gattkeeper/gattkeeper/internal/radio/sim"
+	"github.com/gattkeeper/gattkeeper/internal/support/files"
 )
 
 // Open fails on a bad setting or file. A missing adapter is an error only on use,

@@ -43,7 +43,7 @@ func (s *Store) Conclude(ctx context.Context, tenant string, id int64, outcome s
 	return s.exec(ctx, `UPDATE audit SET outcome = $3 WHERE tenant = $1 AND id = $2`, tenant, id, outcome)
 }
 
-// Entries returns up to limit entries, newest first. A deviceID takes its routes through edges too, "" takes every
+// Entries returns up to limit entries, newest first. A deviceID takes its routes through bridges too, "" takes every
 // device, and a before of 0 starts at the newest.
 func (s *Store) Entries(ctx context.Context, tenant, deviceID string, before int64, limit int) ([]Entry, error) {
 	s.clearBacklog()

@@ -7,19 +7,19 @@ import (
 	"strings"
 )
 
-// Claim is an edge's announcement of a device.
+// Claim is a bridge's announcement of a device.
 type Claim struct {
 	// Spelling is DeviceID as it is shown.
 	DeviceID, Spelling, Name string
 	Services                 []string
-	// Edge is the user or gateway, and Via its name.
-	Edge, Via string
-	// Tagged says that the id has that edge's tag, and so can be no other's.
+	// Bridge is the user or gateway, and Via its name.
+	Bridge, Via string
+	// Tagged says that the id has that bridge's tag, and so can be no other's.
 	Tagged bool
 }
 
-// Claim registers a device to an edge, at the level none if it has no grant. It fails if the id
-// is another edge's or the local radio's, or has a grant that was not made for this edge.
+// Claim registers a device to a bridge, at the level none if it has no grant. It fails if the id
+// is another bridge's or the local radio's, or has a grant that was not made for this bridge.
 func (s *Store) Claim(ctx context.Context, tenant string, c Claim) (claimed bool, err error) {
 	err = s.query(ctx, func(row *sql.Rows) error { return row.Scan(&claimed) },
 		`INSERT INTO devices (tenant, device_id, name, last_seen, requested, services, edge, via, spelling)
@@ -30,31 +30,31 @@ func (s *Store) Claim(ctx context.Context, tenant string, c Claim) (claimed bool
 		   name = COALESCE(NULLIF($3, ''), devices.name)
 		 WHERE $9 OR devices.edge = $6 OR devices.edge = ''
 		 RETURNING TRUE`,
-		tenant, c.DeviceID, c.Name, now(), strings.Join(c.Services, " "), c.Edge, c.Via, c.Spelling, c.Tagged)
+		tenant, c.DeviceID, c.Name, now(), strings.Join(c.Services, " "), c.Bridge, c.Via, c.Spelling, c.Tagged)
 	if err != nil || !claimed {
 		return false, err
 	}
 	if err := s.exec(ctx, `INSERT INTO grants (tenant, device_id, level, unlocks) VALUES ($1, $2, 'none', '') ON CONFLICT DO NOTHING`, tenant, c.DeviceID); err != nil {
 		return false, err
 	}
-	return true, s.trimEdge(ctx, tenant, c.Edge)
+	return true, s.trimBridge(ctx, tenant, c.Bridge)
 }
 
-// trimEdge forgets all but an edge's 200 newest devices with no access, since a browser makes up ids, and any edge can.
-func (s *Store) trimEdge(ctx context.Context, tenant, edge string) error {
+// trimBridge forgets all but a bridge's 200 newest devices with no access, since a browser makes up ids, and any bridge can.
+func (s *Store) trimBridge(ctx context.Context, tenant, bridge string) error {
 	var surplus []string
 	err := s.query(ctx, func(row *sql.Rows) error {
 		surplus = append(surplus, "")
 		return row.Scan(&surplus[len(surplus)-1])
 	}, `SELECT device_id FROM devices JOIN grants USING (tenant, device_id) WHERE tenant = $1 AND edge = $2 AND level = 'none'
-		ORDER BY last_seen DESC LIMIT 10 OFFSET 200`, tenant, edge)
+		ORDER BY last_seen DESC LIMIT 10 OFFSET 200`, tenant, bridge)
 	for _, id := range surplus {
 		err = cmp.Or(err, s.Forget(ctx, tenant, id))
 	}
 	return err
 }
 
-// Via names the edge that a device belongs to, or is empty.
+// Via names the bridge that a device belongs to, or is empty.
 func (s *Store) Via(ctx context.Context, tenant, deviceID string) (via string, err error) {
 	err = s.query(ctx, func(row *sql.Rows) error { return row.Scan(&via) }, `SELECT via FROM devices WHERE tenant = $1 AND device_id = $2`, tenant, deviceID)
 	return via, err

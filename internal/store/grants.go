@@ -30,7 +30,7 @@ type Device struct {
 	// AssumedProfile is the profile that a refused request would have assumed from the device's name.
 	AssumedProfile string
 	Services       []string
-	// Via names the edge that has it, if any. Spelling is its id as that, or the owner, wrote it.
+	// Via names the bridge that has it, if any. Spelling is its id as that, or the owner, wrote it.
 	Via, Spelling string
 	// Removed says that the owner has taken it off the console's list.
 	Removed bool
@@ -110,10 +110,10 @@ func (s *Store) Register(ctx context.Context, tenant string, c Claim) error {
 		`INSERT INTO devices (tenant, device_id, name, last_seen, requested, services, edge, spelling) VALUES ($1, $2, $3, $4, '', $5, $6, $7)
 		 ON CONFLICT (tenant, device_id) DO UPDATE SET last_seen = $4, removed = FALSE,
 		   name = COALESCE(NULLIF($3, ''), devices.name), services = COALESCE(NULLIF($5, ''), devices.services)`,
-		tenant, c.DeviceID, c.Name, now(), strings.Join(c.Services, " "), c.Edge, c.Spelling)
+		tenant, c.DeviceID, c.Name, now(), strings.Join(c.Services, " "), c.Bridge, c.Spelling)
 }
 
-// Remove takes a device off the list, and from its edge. Its row stays, so that it is still known to move or heat.
+// Remove takes a device off the list, and from its bridge. Its row stays, so that it is still known to move or heat.
 func (s *Store) Remove(ctx context.Context, tenant, deviceID string) error {
 	return s.exec(ctx, `UPDATE devices SET removed = TRUE, edge = '', via = '' WHERE tenant = $1 AND device_id = $2`, tenant, deviceID)
 }

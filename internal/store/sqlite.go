@@ -12,7 +12,7 @@ import (
 	"github.com/pressly/goose/v3"
 	_ "modernc.org/sqlite" // the "sqlite" driver
 
-	"github.com/gattkeeper/gattkeeper/internal/files"
+	"github.com/gattkeeper/gattkeeper/internal/support/files"
 )
 
 func (s *Store) openSQLite(ctx context.Context) (writer, reader *sql.DB, err error) {

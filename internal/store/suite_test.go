@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gattkeeper/gattkeeper/internal/store"
-	"github.com/gattkeeper/gattkeeper/internal/testenv"
+	"github.com/gattkeeper/gattkeeper/internal/support/testenv"
 )
 
 func TestSQLite(t *testing.T) {
@@ -124,8 +124,8 @@ func devices(t *testing.T, s, reader *store.Store, tenant string) {
 
 func claims(t *testing.T, s, reader *store.Store, tenant string) {
 	ctx := t.Context()
-	claim := func(id, edge string) bool {
-		return must(s.Claim(ctx, tenant, store.Claim{DeviceID: id, Edge: edge, Via: edge}))
+	claim := func(id, bridge string) bool {
+		return must(s.Claim(ctx, tenant, store.Claim{DeviceID: id, Bridge: bridge, Via: bridge}))
 	}
 	require.True(t, claim("X", "first"))
 	require.Equal(t, "none", must(reader.Grant(ctx, tenant, "X")).Level)

@@ -369,7 +369,7 @@ for (const [name, expected, userAgent, platform, maxTouchPoints, hinted] of [
   test(`${name} is taken for a ${expected ? "phone" : "computer"}`, async () => {
     globalThis.navigator = { userAgent, platform, maxTouchPoints, userAgentData: hinted && { platform: hinted } };
     // The query makes Node evaluate the module afresh.
-    const { isPhone } = await import(`../../internal/web/console/bridge/support.js?${encodeURIComponent(name)}`);
+    const { isPhone } = await import(`../../internal/surface/web/console/bridge/support.js?${encodeURIComponent(name)}`);
     assert.equal(isPhone, expected);
   });
 }

@@ -14,11 +14,11 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/auth"
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/ble/bletest"
-	"github.com/gattkeeper/gattkeeper/internal/httpapi"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
 	"github.com/gattkeeper/gattkeeper/internal/radio"
 	"github.com/gattkeeper/gattkeeper/internal/store"
-	"github.com/gattkeeper/gattkeeper/internal/testenv"
+	"github.com/gattkeeper/gattkeeper/internal/support/testenv"
+	"github.com/gattkeeper/gattkeeper/internal/surface/httpapi"
 )
 
 func TestContract(t *testing.T) {
@@ -41,7 +41,7 @@ func TestContract(t *testing.T) {
 		a.sees("Online")
 		a.text(fmt.Sprintf(`document.getElementById("services").value = %q`, "A0B10100-0000-4000-8000-00C0FFEE0000, a0b1020000004000800000c0ffee0000"))
 		a.add(bletest.ReferenceID)
-		return home.Edges(), home.Edges().Held()[0].ID
+		return home.Bridges(), home.Bridges().Held()[0].ID
 	})
 }
 
@@ -53,7 +53,7 @@ func TestUnits(t *testing.T) {
 }
 
 func TestThePageIsSmallAndLoadsNothingFromElsewhere(t *testing.T) {
-	web, size := os.DirFS("../../internal/web"), 0
+	web, size := os.DirFS("../../internal/surface/web"), 0
 	require.NoError(t, fs.WalkDir(web, ".", func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() && !strings.HasSuffix(path, ".go") {
 			content := must(fs.ReadFile(web, path))

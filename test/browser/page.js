@@ -7,8 +7,8 @@ define("Worker", class extends EventTarget {});
 define("location", { origin: "http://console.test", hash: "" });
 define("document", { getElementsByName: () => [] });
 define("navigator", { userAgent: "Mozilla/5.0 (Windows NT 10.0; Win64; x64)", platform: "Win32", maxTouchPoints: 0 });
-const { clock } = await import("../../internal/web/console/bridge/clock.js");
-const { Bridge } = await import("../../internal/web/console/bridge/bridge.js");
+const { clock } = await import("../../internal/surface/web/console/bridge/clock.js");
+const { Bridge } = await import("../../internal/surface/web/console/bridge/bridge.js");
 
 const service = "0000ffe0-0000-1000-8000-00805f9b34fb";
 const characteristic = "0000ffe1-0000-1000-8000-00805f9b34fb";

@@ -3,15 +3,15 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
 
-import { fullUUID } from "../../internal/web/console/bridge/protocol.js";
-import { Queue } from "../../internal/web/console/bridge/queue.js";
-import { Runner } from "../../internal/web/console/bridge/runner.js";
-import { initial, next, permits, refuses } from "../../internal/web/console/bridge/state.js";
-import { Batches, Latest } from "../../internal/web/console/bridge/values.js";
+import { fullUUID } from "../../internal/surface/web/console/bridge/protocol.js";
+import { Queue } from "../../internal/surface/web/console/bridge/queue.js";
+import { Runner } from "../../internal/surface/web/console/bridge/runner.js";
+import { initial, next, permits, refuses } from "../../internal/surface/web/console/bridge/state.js";
+import { Batches, Latest } from "../../internal/surface/web/console/bridge/values.js";
 import { fakeClock } from "./clock.js";
 
 test("the state machine makes every transition that the Go one does", () => {
-  const table = JSON.parse(readFileSync(new URL("../../internal/output/testdata/transitions.json", import.meta.url)));
+  const table = JSON.parse(readFileSync(new URL("../../internal/safety/output/testdata/transitions.json", import.meta.url)));
   assert.ok(table.length > 0);
   for (const row of table) {
     // The table leaves out what is zero or false. A frozen state shows that the function is pure.
@@ -29,7 +29,7 @@ test("a frame is permitted only once its record is saved, and until a stop overt
 });
 
 // The Go runner passes the same cases. The device takes 200 ms for each write.
-for (const { name, program, cutAtMs, received, endsMs } of JSON.parse(readFileSync(new URL("../../internal/program/testdata/cases.json", import.meta.url)))) {
+for (const { name, program, cutAtMs, received, endsMs } of JSON.parse(readFileSync(new URL("../../internal/format/program/testdata/cases.json", import.meta.url)))) {
   test(name, async () => {
     const [clock, control, writes] = [fakeClock(), new AbortController(), []];
     const write = (bytes) => {

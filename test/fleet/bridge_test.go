@@ -11,7 +11,7 @@ import (
 
 	"github.com/coder/websocket"
 
-	"github.com/gattkeeper/gattkeeper/internal/relay"
+	"github.com/gattkeeper/gattkeeper/internal/bridge/relay"
 )
 
 const (

@@ -12,8 +12,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/gattkeeper/gattkeeper/internal/relay"
-	"github.com/gattkeeper/gattkeeper/internal/testenv"
+	"github.com/gattkeeper/gattkeeper/internal/bridge/relay"
+	"github.com/gattkeeper/gattkeeper/internal/support/testenv"
 )
 
 // scene is two instances. The gateway is attached to home, and agents call other.

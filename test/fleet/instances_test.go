@@ -18,8 +18,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gattkeeper/gattkeeper/internal/auth"
-	"github.com/gattkeeper/gattkeeper/internal/relay"
-	"github.com/gattkeeper/gattkeeper/internal/testenv"
+	"github.com/gattkeeper/gattkeeper/internal/bridge/relay"
+	"github.com/gattkeeper/gattkeeper/internal/support/testenv"
 )
 
 func TestTwoInstancesActAsOne(t *testing.T) {

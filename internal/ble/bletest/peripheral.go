@@ -15,7 +15,7 @@ import (
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/radio/sim"
-	"github.com/gattkeeper/gattkeeper/internal/yamlfile"
+	"github.com/gattkeeper/gattkeeper/internal/support/yamlfile"
 )
 
 // Reference is the simulation file of the suite's peripheral.

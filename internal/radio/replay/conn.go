@@ -8,7 +8,7 @@ import (
 	"sync"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/evidence"
+	"github.com/gattkeeper/gattkeeper/internal/format/evidence"
 )
 
 type conn struct {

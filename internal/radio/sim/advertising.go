@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/yamlfile"
+	"github.com/gattkeeper/gattkeeper/internal/support/yamlfile"
 )
 
 // AdvertisementChange is what a device advertises from some time on. What it leaves out stays as it was.

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/files"
-	"github.com/gattkeeper/gattkeeper/internal/yamlfile"
+	"github.com/gattkeeper/gattkeeper/internal/support/files"
+	"github.com/gattkeeper/gattkeeper/internal/support/yamlfile"
 )
 
 //go:embed demo.yaml

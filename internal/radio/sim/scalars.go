@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/yamlfile"
+	"github.com/gattkeeper/gattkeeper/internal/support/yamlfile"
 )
 
 // Value is bytes, written as hex or as text.

@@ -9,9 +9,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/testenv"
-	"github.com/gattkeeper/gattkeeper/internal/yamlfile"
-	"github.com/gattkeeper/gattkeeper/internal/yamlfile/yamlschema"
+	"github.com/gattkeeper/gattkeeper/internal/support/testenv"
+	"github.com/gattkeeper/gattkeeper/internal/support/yamlfile"
+	"github.com/gattkeeper/gattkeeper/internal/support/yamlfile/yamlschema"
 )
 
 func schemaText(t *testing.T) string {

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/yamlfile"
+	"github.com/gattkeeper/gattkeeper/internal/support/yamlfile"
 )
 
 // Spec is a simulation file. docs/simulator.md describes each key.

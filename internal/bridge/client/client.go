@@ -1,0 +1,142 @@
+// Package client is how the gateway and the command line reach a server.
+package client
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/coder/websocket"
+
+	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/bridge/relay"
+)
+
+const (
+	patience = 15 * time.Second
+	// maxMessageBytes is above the largest program.
+	maxMessageBytes = 4 << 20
+)
+
+// Server is one, with the token for it.
+type Server struct {
+	origin, token string
+	http          *http.Client
+}
+
+// New refuses to send a token over a network in the clear. The address may be that of /mcp.
+func New(address, token string) (*Server, error) {
+	u, err := url.Parse(strings.TrimSpace(address))
+	if err != nil || u.Host == "" || u.User != nil || u.Scheme != "http" && u.Scheme != "https" {
+		return nil, ble.Errorf(ble.ConfigError, "--server is not the address of one").WithHint("Write a scheme and a host, such as https://ble.example.com.")
+	}
+	if ip, _ := netip.ParseAddr(u.Hostname()); u.Scheme == "http" && !ip.IsLoopback() && !strings.EqualFold(u.Hostname(), "localhost") {
+		return nil, ble.Errorf(ble.ConfigError, "refusing to send a token to %s over plain HTTP", u.Host).WithHint("Use the server's https address.")
+	}
+	if token = strings.TrimSpace(token); token == "" || strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' }) {
+		return nil, ble.Errorf(ble.ConfigError, "--server needs a token, alone on its line").
+			WithHint("Put one from `gattkeeper token create` in a file for --token-file, or in GATTKEEPER_TOKEN.")
+	}
+	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	return &Server{u.Scheme + "://" + u.Host, token, &http.Client{CheckRedirect: stay}}, nil
+}
+
+func (s *Server) header() http.Header {
+	return http.Header{"Authorization": {"Bearer " + s.token}, "Content-Type": {"application/json"}}
+}
+
+// explain takes the response, if there was one, and otherwise the failure.
+func (s *Server) explain(response *http.Response, err error) error {
+	if response == nil {
+		// The URL in a url.Error may hold a ticket.
+		if inURL, ok := errors.AsType[*url.Error](err); ok {
+			err = inURL.Err
+		}
+		return ble.Errorf(ble.DeviceUnavailable, "cannot reach %s: %w", s.origin, err).Retry().WithHint("Check --server, and that the server is running.")
+	}
+	var refusal ble.Error
+	if json.NewDecoder(io.LimitReader(response.Body, maxMessageBytes)).Decode(&refusal) != nil || refusal.Reason == "" {
+		return ble.Errorf(ble.DeviceUnavailable, "%s answered %s", s.origin, response.Status).Retry().WithHint("Check --server, and any proxy in front of it.")
+	}
+	return refusal.Received().With("status", response.StatusCode)
+}
+
+// Post sends JSON, and decodes the answer into result.
+func (s *Server) Post(ctx context.Context, path string, body, result any) error {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	encoded, err := json.Marshal(body)
+	if err != nil {
+		return err
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, s.origin+path, bytes.NewReader(encoded))
+	if err != nil {
+		return err
+	}
+	request.Header = s.header()
+	response, err := s.http.Do(request)
+	if err != nil {
+		return s.explain(nil, err)
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		return s.explain(response, nil)
+	}
+	if err := json.NewDecoder(response.Body).Decode(result); err != nil {
+		return s.explain(nil, err)
+	}
+	return nil
+}
+
+func (s *Server) dial(ctx context.Context, path string, header http.Header) (relay.Socket, error) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	socket, response, err := websocket.Dial(ctx, s.origin+path, &websocket.DialOptions{HTTPClient: s.http, HTTPHeader: header}) //nolint:bodyclose // Dial does
+	if err != nil {
+		return nil, s.explain(response, err)
+	}
+	socket.SetReadLimit(maxMessageBytes)
+	return socket, nil
+}
+
+// DialBridge opens the relay, as a bridge. Only a refusal of the token itself is guard_denied.
+func (s *Server) DialBridge(ctx context.Context) (relay.Socket, error) {
+	var answer struct{ Ticket string }
+	if err := s.Post(ctx, "/api/devices/ble/ws-ticket", struct{}{}, &answer); err != nil {
+		return nil, err
+	}
+	socket, err := s.dial(ctx, "/api/devices/ble/bridge?ticket="+url.QueryEscape(answer.Ticket), nil)
+	if err != nil {
+		return nil, ble.Errorf(ble.DeviceUnavailable, "%s", err.Error()).Retry()
+	}
+	return socket, nil
+}
+
+// Stop is the owner's Stop if the token may press it, and no device is named. Otherwise it is stop_device.
+func (s *Server) Stop(ctx context.Context, device string, result any) (latched bool, err error) {
+	if device == "" {
+		if err = s.Post(ctx, "/api/stop", struct{}{}, result); err == nil || ble.AsError(err).Details["status"] != http.StatusForbidden {
+			return true, err
+		}
+	}
+	var answer struct {
+		Result struct{ Content []struct{ Text string } }
+	}
+	call := map[string]any{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": map[string]any{"name": "stop_device", "arguments": map[string]any{"device": device}}}
+	if err := s.Post(ctx, "/mcp", call, &answer); err != nil || len(answer.Result.Content) == 0 {
+		return false, cmp.Or(err, s.explain(nil, errors.New("it has no stop_device tool")))
+	}
+	text := []byte(answer.Result.Content[0].Text)
+	if refusal := new(ble.Error); json.Unmarshal(text, refusal) == nil && refusal.Reason != "" {
+		return false, refusal.Received()
+	}
+	return false, json.Unmarshal(text, result)
+}

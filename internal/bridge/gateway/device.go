@@ -1,0 +1,280 @@
+package gateway
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/gattkeeper/gattkeeper/internal/safety/output"
+
+	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/bridge/relay"
+	"github.com/gattkeeper/gattkeeper/internal/link"
+)
+
+const (
+	// maxWaiting bounds a device's commands. One more is refused, unless it is a stop.
+	maxWaiting     = 2 * relay.MaxInFlight
+	releaseTimeout = 8 * time.Second
+	// tableCheckEvery is how soon the other end learns of a table that the device has changed.
+	tableCheckEvery = time.Second
+)
+
+// device takes its commands in order, on one goroutine. Programs and stops go past that queue.
+type device struct {
+	*session
+	id       string
+	commands chan command
+	batch    batch
+
+	// These belong to that goroutine. table is the one that was last sent, and is nil once that is known to be stale.
+	table         *ble.Table
+	subscriptions map[ble.Ref]*subscription
+
+	mu   sync.Mutex
+	link *link.Link
+	// entrusted is nil until the server says that a raw write may start something. It then has the stop, if one is known.
+	entrusted *output.Record
+	// admitting is closed once every program that has been asked for is admitted or refused.
+	admitting chan struct{}
+	// programs holds those that have been asked for and are not over, by id. One is nil until it has been admitted.
+	programs map[string]*output.Run
+}
+
+type command struct {
+	relay.Message
+	arrived output.Tick
+}
+
+func newDevice(s *session, id string) *device {
+	d := &device{
+		session: s, id: id, commands: make(chan command, maxWaiting),
+		subscriptions: map[ble.Ref]*subscription{}, programs: map[string]*output.Run{},
+	}
+	d.batch.device, d.admitting = d, make(chan struct{})
+	close(d.admitting)
+	return d
+}
+
+// take never blocks.
+func (d *device) take(m relay.Message) error {
+	c := command{m, output.NextTick()}
+	switch m.Type {
+	case "run":
+		return d.start(c)
+	case "stop":
+		return d.stop(c)
+	case "entrust":
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		d.entrusted = &output.Record{Device: d.id, Radio: d.RadioSetting, Stop: m.Frames, Outputs: output.RawWrite}
+		return nil
+	}
+	select {
+	case d.commands <- c:
+		return nil
+	default:
+		return ble.Errorf(ble.DeviceUnavailable, "%d commands are already waiting for this device", maxWaiting)
+	}
+}
+
+func (d *device) currentLink() *link.Link {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.link
+}
+
+func (d *device) work() {
+	defer d.disconnect()
+	ticker := time.NewTicker(tableCheckEvery)
+	defer ticker.Stop()
+	for {
+		var lost <-chan struct{}
+		if l := d.currentLink(); l != nil {
+			lost = l.Done()
+		}
+		select {
+		case <-d.life.Done():
+			return
+		case <-lost:
+			d.batch.flush()
+			d.report(relay.Message{Type: "deviceState", Connected: new(false)})
+			d.disconnect()
+		case c := <-d.commands:
+			result, err := d.obey(c)
+			if d.batch.flush(); errors.Is(err, ble.ErrTableChanged) {
+				d.checkTable()
+			}
+			d.answer(c.Message, result, err)
+		case <-ticker.C:
+			if d.checkTable(); lost == nil && d.retire(d) {
+				return
+			}
+		}
+	}
+}
+
+func (d *device) report(m relay.Message) {
+	m.DeviceID = d.id
+	d.send(m)
+}
+
+func (d *device) obey(c command) (result relay.Message, err error) {
+	defer ble.Recover(&err)
+	deadline := time.Now().Add(relay.CommandDeadline)
+	if c.ExpiresAt != 0 {
+		deadline = d.timeOf(c.ExpiresAt)
+	}
+	ctx, cancel := context.WithDeadline(d.life, deadline)
+	defer cancel()
+	l := d.currentLink()
+	switch {
+	case c.Type == "disconnect":
+		d.disconnect()
+		return result, nil
+	case ctx.Err() != nil:
+		return result, ble.Errorf(ble.Cancelled, "it came too late, and was not sent")
+	case c.Type == "connect":
+		return d.connect(ctx)
+	case c.Type == "pair" || c.Type == "unpair":
+		return d.pair(ctx, c)
+	case l == nil:
+		return result, ble.Disconnected("the device is not connected")
+	case c.Type == "discover":
+		return d.describe(ctx, l)
+	case c.Type == "frames":
+		return result, d.sendFrames(ctx, l, c)
+	}
+	return d.useAttribute(ctx, l, c)
+}
+
+func (d *device) useAttribute(ctx context.Context, l *link.Link, m command) (result relay.Message, err error) {
+	char, descriptor := d.find(ble.Ref(m.Ref))
+	if m.Type == "read" || m.Type == "subscribe" {
+		err = d.checkNotRunningElsewhere()
+	}
+	var value []byte
+	switch {
+	case err != nil:
+		return result, err
+	case char == nil:
+		return result, ble.TableChanged()
+	case m.Type == "read" && descriptor != nil:
+		value, err = l.ReadDescriptor(ctx, descriptor)
+	case descriptor != nil:
+		return result, ble.Errorf(ble.ProtocolError, "a descriptor can only be read")
+	case m.Type == "read":
+		value, err = l.Read(ctx, char)
+	case m.Type == "write" && m.Hex != nil:
+		return result, d.writeRaw(ctx, l, m, link.Write{To: char, Value: *m.Hex, Kind: ble.WriteKind(*cmp.Or(m.Response, new(true)))})
+	case m.Type == "subscribe":
+		return result, d.subscribe(ctx, l, char, m.Mode)
+	case m.Type == "unsubscribe":
+		return result, d.unsubscribe(ctx, char.Ref)
+	default:
+		return result, ble.Errorf(ble.ProtocolError, "the command %s is unknown or incomplete", ble.Quote(m.Type))
+	}
+	return relay.Message{Hex: new(ble.Hex(value))}, err
+}
+
+func (d *device) find(ref ble.Ref) (*ble.Characteristic, *ble.Descriptor) {
+	for char := range cmp.Or(d.table, &ble.Table{}).Characteristics() {
+		if char.Ref == ref {
+			return char, nil
+		}
+		for _, descriptor := range char.Descriptors {
+			if descriptor.Ref == ref {
+				return char, descriptor
+			}
+		}
+	}
+	return nil, nil
+}
+
+func (d *device) connect(ctx context.Context) (relay.Message, error) {
+	d.disconnect()
+	conn, err := link.Reach(ctx, d.Radio, d.id)
+	if err != nil {
+		return relay.Message{}, err
+	}
+	l := link.New(conn)
+	if d.Outputs != nil {
+		d.supervisor().Attach(ctx, l)
+	}
+	d.mu.Lock()
+	d.link = l
+	d.mu.Unlock()
+	return d.describe(ctx, l)
+}
+
+func (d *device) describe(ctx context.Context, l *link.Link) (result relay.Message, err error) {
+	if d.table, err = l.Discover(ctx); err != nil {
+		return result, err
+	}
+	result.Table = relay.TableOf(d.table)
+	result.MTU, err = l.MTU(ctx)
+	return result, err
+}
+
+func (d *device) checkTable() {
+	l := d.currentLink()
+	if l == nil || d.table == nil {
+		return
+	}
+	ctx, cancel := context.WithTimeout(d.life, tableCheckEvery)
+	defer cancel()
+	if current, err := l.Discover(ctx); err == nil && current != d.table {
+		d.table = nil
+		d.batch.flush()
+		d.report(relay.Message{Type: "servicesChanged"})
+		for ref := range d.subscriptions {
+			_ = d.unsubscribe(ctx, ref) // the other end has forgotten it either way
+		}
+	}
+}
+
+func (d *device) pair(ctx context.Context, m command) (result relay.Message, err error) {
+	pairer, ok := d.Radio.(ble.Pairer)
+	if !ok {
+		return result, ble.Errorf(ble.ConfigError, "this radio cannot pair")
+	}
+	if err := d.checkMayPair(ctx, m); err != nil {
+		return result, err
+	}
+	if m.Type == "unpair" {
+		result.Paired, err = pairer.Unpair(ctx, d.id)
+		return result, err
+	}
+	var prompts ble.PairingPrompts
+	if m.Passkey != "" {
+		prompts.Enter = func(context.Context) (ble.Passkey, error) { return ble.ParsePasskey(m.Passkey) }
+	}
+	pairing, err := pairer.Pair(ctx, d.id, prompts)
+	return relay.Message{DeviceID: pairing.ID, Method: pairing.Method}, err
+}
+
+// disconnect stops first, since many devices hold their level when the link ends.
+func (d *device) disconnect() {
+	d.mu.Lock()
+	l := d.link
+	d.link = nil
+	d.mu.Unlock()
+	if l != nil && d.Outputs != nil {
+		d.supervisor().Detach(l)
+	}
+	for _, s := range d.subscriptions {
+		s.mute()
+	}
+	if clear(d.subscriptions); l == nil {
+		return
+	}
+	d.table = nil
+	ctx, cancel := context.WithTimeout(context.Background(), releaseTimeout)
+	defer cancel()
+	if err := l.Close(ctx); err != nil {
+		slog.Warn("a device may still be connected", "device", d.id, "error", err)
+	}
+}

@@ -1,0 +1,63 @@
+package gateway
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/bridge/relay"
+)
+
+const (
+	advertiseEvery = 100 * time.Millisecond
+	// maxUnreported bounds the devices that wait for the next message. More are left for when they are next heard.
+	maxUnreported = 1000
+)
+
+func (s *session) scan(ctx context.Context) {
+	var mu sync.Mutex
+	heard := map[string]relay.Device{}
+	report := func() {
+		mu.Lock()
+		defer mu.Unlock()
+		for devices := range slices.Chunk(slices.Collect(maps.Values(heard)), relay.MaxDevices) {
+			if !s.offer(relay.Message{Type: "advertisements", Devices: devices}) {
+				return
+			}
+			for _, d := range devices {
+				delete(heard, d.ID)
+			}
+		}
+	}
+	ended := make(chan error)
+	go func() {
+		ended <- s.Radio.Scan(ctx, func(adv ble.Advertisement) {
+			mu.Lock()
+			defer mu.Unlock()
+			if s.allows(adv.ID) && len(heard) < maxUnreported {
+				heard[adv.ID] = relay.DeviceOf(adv)
+			}
+		})
+	}()
+	ticker := time.NewTicker(advertiseEvery)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ticker.C:
+			report()
+		case err := <-ended:
+			if ctx.Err() != nil {
+				return
+			}
+			over := relay.Message{Type: "scanEnded"}
+			if report(); err != nil {
+				over.Failure = s.failure(err)
+			}
+			s.send(over)
+			return
+		}
+	}
+}

@@ -1,0 +1,53 @@
+package relay
+
+import (
+	"context"
+	"slices"
+
+	"github.com/gattkeeper/gattkeeper/internal/ble"
+)
+
+func (r *Radio) askToPair(ctx context.Context, id string, m Message) (*bridge, Message, error) {
+	r.mu.Lock()
+	a := r.findLocked(id)
+	pairs := a != nil && a.bridge.has(Pairing)
+	r.mu.Unlock()
+	if a == nil {
+		return nil, Message{}, notConnected(id)
+	} else if !pairs {
+		return nil, Message{}, ble.Errorf(ble.ConfigError, "this bridge cannot pair").WithHint("The owner can pair in the settings of the phone or computer that it runs on.")
+	}
+	m.DeviceID = a.localID
+	result, err := a.bridge.ask(ctx, m, patienceFor(ctx))
+	return a.bridge, result, err
+}
+
+// Pair implements ble.Pairer. Nobody is at a gateway to ask, so only a passkey that is known beforehand works.
+func (r *Radio) Pair(ctx context.Context, id string, prompts ble.PairingPrompts) (ble.Pairing, error) {
+	m := Message{Type: "pair"}
+	if prompts.Enter != nil {
+		passkey, err := prompts.Enter(ctx)
+		if err != nil {
+			return ble.Pairing{}, err
+		}
+		m.Passkey = passkey.String()
+	}
+	e, result, err := r.askToPair(ctx, id, m)
+	if err != nil {
+		return ble.Pairing{}, err
+	}
+	pairing := ble.Pairing{ID: id}
+	if slices.Contains([]ble.PairingMethod{ble.JustWorks, ble.PasskeyEntry, ble.NumericComparison}, result.Method) {
+		pairing.Method = result.Method
+	}
+	if ble.CheckID(result.DeviceID) == nil {
+		pairing.ID = e.scannedID(result.DeviceID)
+	}
+	return pairing, nil
+}
+
+// Unpair implements ble.Pairer.
+func (r *Radio) Unpair(ctx context.Context, id string) (bool, error) {
+	_, result, err := r.askToPair(ctx, id, Message{Type: "unpair"})
+	return result.Paired, err
+}

@@ -1,0 +1,237 @@
+package relay
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/gattkeeper/gattkeeper/internal/ble"
+)
+
+const (
+	// MaxInFlight bounds a tenant's unanswered commands. One more is refused, unless it is a stop.
+	MaxInFlight = 32
+	// maxBridgesPerOwner bounds the sockets of one user or gateway. The oldest makes room.
+	maxBridgesPerOwner = 16
+	// changedEvery is the least time between two notices that the console is out of date.
+	changedEvery = 400 * time.Millisecond
+)
+
+// Owner is the user or gateway to whom a bridge's devices belong.
+type Owner struct {
+	// Key is the same for each of their sockets. Name is for people.
+	Key, Name string
+	// RemoteRadio is a server that lends its devices to this process. Its ids and errors are taken as they are.
+	RemoteRadio bool
+}
+
+// Tag follows an id, after ble.BridgeMark, where the id alone would not say whose device it is.
+func (o Owner) Tag() string {
+	sum := sha256.Sum256([]byte(o.Key))
+	return hex.EncodeToString(sum[:5])
+}
+
+// Host is the tenant's side of things. Its methods may take their time.
+type Host interface {
+	// Claim registers a device that a bridge has announced, and returns its id within the tenant.
+	Claim(ctx context.Context, by Owner, device Device) (id string, err error)
+	// Reachable says that there may be a way to devices that could not be reached.
+	Reachable()
+	// Stop is the owner's Stop. Signal is one of the signal buttons.
+	Stop(by Owner) error
+	Signal(by Owner, name string)
+	// Attached says that there is a new bridge.
+	Attached()
+}
+
+// Radio is one tenant's bridges. With none, it costs nothing.
+type Radio struct {
+	host Host
+
+	// mu guards these, and the state of every bridge and conn.
+	mu      sync.Mutex
+	bridges []*bridge
+	// announced holds the devices of each hello, by canonical id.
+	announced map[string]*announcement
+	scans     []*scan
+	inFlight  int
+	watchers  int
+	// notice is pending while consoles have yet to be told of a change.
+	notice *time.Timer
+	closed bool
+
+	goroutines sync.WaitGroup
+}
+
+// announcement is a device that a bridge holds.
+type announcement struct {
+	bridge  *bridge
+	localID string
+	adv     ble.Advertisement
+}
+
+// NewRadio has no bridges yet.
+func NewRadio(host Host) *Radio { return &Radio{host: host} }
+
+// Name implements ble.Radio.
+func (*Radio) Name() string { return "relay" }
+
+// Close hangs up on every bridge, which makes each stop whatever it is still running.
+func (r *Radio) Close() error {
+	r.mu.Lock()
+	r.closed = true
+	if r.notice != nil {
+		r.notice.Stop()
+	}
+	r.mu.Unlock()
+	r.DropAll("the server is shutting down")
+	r.goroutines.Wait()
+	return nil
+}
+
+// DropAll hangs up on every bridge. They may come back.
+func (r *Radio) DropAll(why string) {
+	r.mu.Lock()
+	bridges := slices.Clone(r.bridges)
+	r.mu.Unlock()
+	for _, e := range bridges {
+		e.drop(goingAway, why)
+	}
+}
+
+// Attached counts the bridges.
+func (r *Radio) Attached() int {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return len(r.bridges)
+}
+
+// Held lists the devices that bridges have announced, connected or not.
+func (r *Radio) Held() (held []ble.Advertisement) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, a := range r.announced {
+		held = append(held, a.adv)
+	}
+	return held
+}
+
+// Reaches reports whether the id is one that an attached bridge answers for.
+func (r *Radio) Reaches(id string) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.findLocked(id) != nil
+}
+
+// LimitsOf gives those of the bridge that answers for a device, if one does.
+func (r *Radio) LimitsOf(id string) Limits {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if a := r.findLocked(id); a != nil {
+		return a.bridge.limits
+	}
+	return Limits{}
+}
+
+func (r *Radio) findLocked(id string) *announcement {
+	if a := r.announced[ble.CanonicalID(id)]; a != nil {
+		return a
+	}
+	localID, tag := ble.CutBridge(id)
+	for _, e := range slices.Backward(r.bridges) {
+		if e.owner.RemoteRadio {
+			return &announcement{e, id, ble.Advertisement{ID: id, Connected: true}}
+		}
+		if tag != "" && e.has(Scanning) && strings.EqualFold(tag, e.tag) {
+			return &announcement{e, localID, ble.Advertisement{ID: e.scannedID(localID), Connected: true}}
+		}
+	}
+	return nil
+}
+
+func notConnected(id string) *ble.Error {
+	return ble.Errorf(ble.DeviceUnavailable, "no device connected has the id %s", ble.Quote(id)).Retry().
+		WithHint("Ask the owner to open the console where the device is, and to connect it there.")
+}
+
+// Connect implements ble.Radio.
+func (r *Radio) Connect(ctx context.Context, id string) (ble.Conn, error) {
+	r.mu.Lock()
+	a := r.findLocked(id)
+	if a == nil || !a.adv.Connected && !a.bridge.has(Discovery) {
+		r.mu.Unlock()
+		return nil, notConnected(id)
+	}
+	c := newConn(a)
+	earlier := a.bridge.conns[a.localID]
+	discovers := a.bridge.has(Discovery)
+	runs := discovers && a.bridge.has(Programs) && a.bridge.has(Lease) && len(a.bridge.clockOffsets) > 0
+	r.mu.Unlock()
+	if earlier != nil {
+		earlier.end(ble.Disconnected("another connection took its place"))
+	}
+	if err := c.open(ctx, discovers); err != nil {
+		_ = c.Close(ctx) // it only tells the bridge
+		return nil, err
+	}
+	if runs {
+		return runnerConn{c}, nil
+	}
+	return c, nil
+}
+
+// Revoke tells the bridge that holds a device to let it go.
+func (r *Radio) Revoke(id string) {
+	r.mu.Lock()
+	a := r.announced[ble.CanonicalID(id)]
+	if a == nil {
+		r.mu.Unlock()
+		return
+	}
+	a.bridge.sendLocked(Message{Type: "revoked", DeviceID: a.localID})
+	orphan := r.withdrawLocked(a)
+	r.mu.Unlock()
+	orphan.end(ble.Disconnected("the owner removed the device"))
+}
+
+// withdrawLocked returns the device's conn, or nil, for the caller to end.
+func (r *Radio) withdrawLocked(a *announcement) *conn {
+	delete(r.announced, ble.CanonicalID(a.adv.ID))
+	delete(a.bridge.held, a.localID)
+	r.changedLocked()
+	return a.bridge.conns[a.localID]
+}
+
+// Changed tells every open console, soon, that what it shows is out of date.
+func (r *Radio) Changed() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.changedLocked()
+}
+
+func (r *Radio) changedLocked() {
+	if r.watchers == 0 || r.notice != nil || r.closed {
+		return
+	}
+	r.notice = time.AfterFunc(changedEvery, func() {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.notice = nil
+		for _, e := range r.bridges {
+			if e.has(Events) {
+				e.sendLocked(Message{Type: "changed"})
+			}
+		}
+	})
+}
+
+// Watched reports whether any console is open.
+func (r *Radio) Watched() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.watchers > 0
+}

@@ -1,0 +1,220 @@
+package evidence
+
+import (
+	"bufio"
+	"cmp"
+	"fmt"
+	"maps"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/support/asciijson"
+	"github.com/gattkeeper/gattkeeper/internal/support/files"
+	"github.com/gattkeeper/gattkeeper/internal/support/version"
+)
+
+// object is JSON with its keys sorted, as BLEA writes them.
+type object = map[string]any
+
+// Writer streams one capture to a draft. Call its methods in the order of the format,
+// from Manifest to Finish. It keeps its first error, which Finish returns.
+type Writer struct {
+	// Redactor, if it is set before Manifest, is applied to every event.
+	Redactor *Redactor
+
+	path  string
+	draft *files.Draft
+	out   *bufio.Writer
+	id    string
+	err   error
+
+	events, size int
+	counts       map[string]int
+	failures     []object
+}
+
+// Create fails now if the capture could not be saved. The caller must Discard the writer.
+func Create(folder files.Folder, path string) (*Writer, error) {
+	if !strings.HasSuffix(strings.ToLower(path), Suffix) {
+		return nil, ble.Errorf(ble.ConfigError, "the name %s does not end in %s", ble.Quote(path), Suffix).WithHint("Use a name such as before%s.", Suffix)
+	}
+	draft, err := folder.Draft(path)
+	if err != nil {
+		return nil, err
+	}
+	return &Writer{path: path, draft: draft, out: bufio.NewWriterSize(draft, 64<<10), id: uuid.NewString(), counts: map[string]int{}, failures: []object{}}, nil
+}
+
+// Discard removes what was written, unless Finish has saved it.
+func (w *Writer) Discard() { w.draft.Discard() }
+
+// Full reports that no more notifications should be added: there is only room for the
+// summary, or nothing can be written at all.
+func (w *Writer) Full() bool { return w.size > MaxFileBytes-4*MaxLineBytes || w.err != nil }
+
+type envelope struct {
+	CaptureID     string `json:"capture_id"`
+	Data          any    `json:"data,omitempty"`
+	Device        any    `json:"device,omitempty"`
+	Kind          string `json:"kind"`
+	SchemaVersion string `json:"schema_version"`
+	Sequence      int    `json:"sequence"`
+	Source        any    `json:"source,omitempty"`
+	Timestamp     string `json:"timestamp"`
+}
+
+func (w *Writer) write(at time.Time, e envelope) {
+	if w.err != nil {
+		return
+	}
+	w.events++
+	w.counts[e.Kind]++
+	e.CaptureID, e.SchemaVersion, e.Sequence, e.Timestamp = w.id, SchemaVersion, w.events, ble.Timestamp(at)
+	line, err := asciijson.Line(e)
+	if err == nil {
+		_, err = w.out.Write(line)
+	}
+	w.size, w.err = w.size+len(line), files.Error(w.path, err)
+}
+
+// add is write for any event but a notification, which is redacted a faster way.
+func (w *Writer) add(kind string, data any) {
+	w.write(time.Now(), envelope{Kind: kind, Data: w.Redactor.tree(data)})
+}
+
+// Manifest begins the file.
+func (w *Writer) Manifest(started time.Time, backend string, parameters any) {
+	w.write(started, envelope{Kind: kindManifest, Data: w.Redactor.tree(object{"parameters": parameters, "read_only": true}), Source: object{
+		"blea_version": nil, "bleak_version": nil, "python": nil,
+		"gattkeeper_version": version.Number, "platform": runtime.GOOS + "/" + runtime.GOARCH, "backend": backend,
+	}})
+}
+
+// Advertisement records the device, which must have been through Redactor.Advertisement.
+func (w *Writer) Advertisement(adv ble.Advertisement) {
+	services, manufacturerData, serviceData := []string{}, object{}, object{}
+	for _, service := range adv.ServiceUUIDs {
+		services = append(services, service.String())
+	}
+	slices.Sort(services)
+	for company, data := range adv.ManufacturerData {
+		manufacturerData[fmt.Sprintf("0x%04x", company)] = ble.NewBytes(data)
+	}
+	for service, data := range adv.ServiceData {
+		serviceData[service.String()] = ble.NewBytes(data)
+	}
+	w.write(time.Now(), envelope{Kind: kindAdvertisement, Device: object{
+		"identifier": adv.ID, "name": orNull(cmp.Or(adv.SystemName, adv.Name)), "local_name": orNull(adv.Name), "rssi": adv.RSSI, "tx_power": adv.TxPower,
+		"service_uuids": services, "manufacturer_data": manufacturerData, "service_data": serviceData,
+	}})
+}
+
+func orNull(text string) any {
+	if text == "" {
+		return nil
+	}
+	return text
+}
+
+// Profile records the table. It makes up handles if the radio has none.
+func (w *Writer) Profile(p Profile) { w.add(kindProfile, profileData(p)) }
+
+// Reads records reads that are in UUID order.
+func (w *Writer) Reads(reads []Read) {
+	for len(reads) > 0 {
+		same := 1
+		for same < len(reads) && reads[same].UUID == reads[0].UUID {
+			same++
+		}
+		w.instances(reads[:same])
+		reads = reads[same:]
+	}
+}
+
+// instances records the reads of one UUID. BLEA's replay takes one event for each
+// UUID, so all but the first go under a key that it ignores.
+func (w *Writer) instances(reads []Read) {
+	outcomes := make([]object, len(reads))
+	for i, r := range reads {
+		if r.Err == nil {
+			outcomes[i] = withKey(r.Key, object{"ok": true, "value": ble.NewBytes(r.Value)})
+			continue
+		}
+		outcomes[i] = withKey(r.Key, object{"ok": false, "error": storedError(r.Err)})
+		w.failures = append(w.failures, withKey(r.Key, object{"operation": "read", "ok": false, "error": storedError(r.Err)}))
+	}
+	if len(outcomes) > 1 {
+		outcomes[0]["other_instances"] = outcomes[1:]
+	}
+	w.add(kindRead, outcomes[0])
+}
+
+func withKey(key Key, data object) object {
+	data["characteristic"] = key.UUID
+	if key.Instance > 0 {
+		data["instance"] = key.Instance + 1
+	}
+	return data
+}
+
+// storedError leaves out the other devices that were in range, which are no part of the evidence.
+func storedError(err *ble.Error) *ble.Error {
+	stored := ble.AsError(err)
+	delete(stored.Details, "observed")
+	return stored
+}
+
+// Failure records an error event.
+func (w *Writer) Failure(f Failure) {
+	data := object{"operation": f.Operation, "error": storedError(f.Err)}
+	if f.Key != nil {
+		data = withKey(*f.Key, data)
+	}
+	w.failures = append(w.failures, data)
+	w.add(kindError, data)
+}
+
+// Notification records one value.
+func (w *Writer) Notification(key Key, at time.Time, value []byte) {
+	data := struct {
+		Characteristic ble.UUID  `json:"characteristic"`
+		Instance       int       `json:"instance,omitempty"`
+		Value          ble.Bytes `json:"value"`
+	}{Characteristic: w.Redactor.uuid(key.UUID), Value: ble.NewBytes(w.Redactor.bytes(value))}
+	if key.Instance > 0 {
+		data.Instance = key.Instance + 1
+	}
+	w.write(at, envelope{Kind: kindNotification, Data: data})
+}
+
+// Finish adds the summary, with the extra keys given, checks the whole file, and only
+// then saves it. A failed capture is saved only where it replaces nothing.
+func (w *Writer) Finish(failed bool, extra map[string]any) (report Report, saved bool, err error) {
+	const mostListedFailures = 1000
+	status := Complete
+	if failed {
+		status = Failed
+	} else if len(w.failures) > 0 {
+		status = CompleteWithFailures
+	}
+	counts := maps.Clone(w.counts)
+	counts[kindSummary] = 1
+	summary := object{
+		"status": status, "complete": true, "event_count": w.events + 1, "event_counts": counts,
+		"failure_count": len(w.failures), "failures": w.failures[:min(len(w.failures), mostListedFailures)],
+	}
+	maps.Copy(summary, extra)
+	w.add(kindSummary, summary)
+	if err := cmp.Or(w.err, files.Error(w.path, w.out.Flush())); err != nil {
+		return Report{}, false, err
+	}
+	if report, err = validateDraft(w.path, w.draft.File); err != nil || failed && w.draft.TargetExists() {
+		return report, false, err
+	}
+	return report, true, w.draft.Publish()
+}

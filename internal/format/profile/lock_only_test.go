@@ -1,0 +1,107 @@
+package profile
+
+import (
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/format/program"
+)
+
+func lockOnlyFiles(t *testing.T) []string {
+	paths, err := Files("../../../profiles/locked")
+	require.NoError(t, err)
+	require.NotEmpty(t, paths)
+	return paths
+}
+
+func TestEveryRuleOfALockOnlyProfileLocksAndDrivesNothing(t *testing.T) {
+	set := shippedSet(t)
+	for _, path := range lockOnlyFiles(t) {
+		p, err := Check(path)
+		require.NoError(t, err)
+		require.Equal(t, p.ID+".yaml", filepath.Base(path))
+		require.NotEmpty(t, p.LockOnly(), path)
+		require.NotEmpty(t, p.Sources, path)
+		for _, e := range p.spec.devicesOfRules(nil) {
+			require.Contains(t, set.Suspects(e.advertisement(), e.table()), set.Named(p.ID), e.Name)
+			d, err := set.Identify(t.Context(), e.advertisement(), e.table(), e.read)
+			require.NoError(t, err)
+			require.Nil(t, d, "%s: %s", p.ID, e.Name)
+		}
+	}
+}
+
+func TestNoShortNameLocksByItself(t *testing.T) {
+	set := shippedSet(t)
+	for _, p := range set.All() {
+		for _, rule := range p.spec.Match {
+			for _, name := range rule.Names {
+				if name.literal && stockName(name.glob) && name.written != "火箭X7" {
+					require.Nil(t, set.LockedBy(ble.Advertisement{Name: name.written}, &ble.Table{}), name.written)
+				}
+			}
+		}
+	}
+}
+
+func TestNoStockServiceLocksByItself(t *testing.T) {
+	set := shippedSet(t)
+	for _, p := range set.All() {
+		for _, places := range p.spec.Endpoints {
+			for _, place := range places {
+				if !place.distinctive() {
+					e := having("Unrelated", place.endpoint())
+					require.Nil(t, set.LockedBy(e.advertisement(), e.table()), "%s: %s", p.ID, place.Service)
+				}
+			}
+		}
+	}
+	bike := having("Bike", at("1826", "2ad2"))
+	require.Nil(t, set.LockedBy(bike.advertisement(), bike.table()), "it has no control point")
+}
+
+func TestALockOnlyProfileKeepsALookalikeFromBeingDriven(t *testing.T) {
+	set, e := shippedSet(t), having("LVS-S001", uart)
+	require.Equal(t, "lovense", identified(t, set, e).Profile.ID)
+	e.ServiceUUIDs = []ble.UUID{ble.ShortUUID(0x1320)}
+	d, err := set.Identify(t.Context(), e.advertisement(), e.table(), e.read)
+	require.NoError(t, err)
+	require.Nil(t, d)
+	require.Equal(t, "adrienlastic", set.LockedBy(e.advertisement(), e.table()).ID)
+}
+
+func TestALockOnlyProfileHasAClassAndNoFrames(t *testing.T) {
+	p, err := parse(gadget + "lock_only: hazard")
+	require.NoError(t, err)
+	require.True(t, p.Guarded())
+	require.False(t, p.Drives())
+	for text, message := range map[string]string{
+		gadget + "lock_only: benign":           "nothing locks a benign device",
+		motor + "lock_only: body":              "sends nothing",
+		gadget + "lock_only: body\nstop: A000": "sends nothing",
+		gadget + "lock_only: body\nreadings: {name: a, from: control, fields: {name: a}}":                  "no readings",
+		strings.Replace(gadget, "match: {name: Gadget}", "match: {endpoint: control}\nlock_only: body", 1): "unrelated devices",
+	} {
+		_, err := parse(text)
+		refusal(t, err, ble.ConfigError, message)
+	}
+}
+
+func BenchmarkCandidates(b *testing.B) {
+	set, adv := shippedSet(b), ble.Advertisement{Name: "Living room lamp"}
+	for b.Loop() {
+		set.Candidates(adv)
+	}
+}
+
+func BenchmarkSuspects(b *testing.B) {
+	set, e := shippedSet(b), Example{Name: "Living room lamp", Endpoints: []program.Endpoint{serialModule, uart}}
+	adv, table := e.advertisement(), e.table()
+	for b.Loop() {
+		set.Suspects(adv, table)
+	}
+}

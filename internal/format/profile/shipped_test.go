@@ -1,0 +1,43 @@
+package profile
+
+import (
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+func shippedSet(t testing.TB) *Set {
+	set, err := Load("")
+	require.NoError(t, err)
+	return set
+}
+
+func TestShippedProfilesPassTheirOwnTests(t *testing.T) {
+	paths, err := Files("../../../profiles")
+	require.NoError(t, err)
+	require.Len(t, shippedSet(t).All(), len(paths)+len(lockOnlyFiles(t)))
+	for _, path := range paths {
+		t.Run(filepath.Base(path), func(t *testing.T) {
+			p, err := Check(path)
+			require.NoError(t, err)
+			require.Equal(t, p.ID+".yaml", filepath.Base(path))
+			require.NotEmpty(t, p.Sources)
+			require.NotEmpty(t, p.Confidence)
+			require.Empty(t, p.LockOnly())
+			require.NoError(t, CheckClass(p), "an owner's copy of it lowers nothing")
+			require.GreaterOrEqual(t, len(p.Examples()), len(p.Variants()))
+
+			embedded := shippedSet(t).Named(p.ID)
+			require.Equal(t, p.Examples(), embedded.Examples())
+			require.Equal(t, p.spec.Keys[:len(p.spec.Keys)-1], embedded.spec.Keys, "only the tests may be cut off")
+		})
+	}
+}
+
+func BenchmarkLoad(b *testing.B) {
+	for b.Loop() {
+		_, err := loadShipped()
+		require.NoError(b, err)
+	}
+}

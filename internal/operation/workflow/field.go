@@ -1,0 +1,125 @@
+package workflow
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/gattkeeper/gattkeeper/internal/format/decode"
+	"github.com/gattkeeper/gattkeeper/internal/support/yamlfile"
+)
+
+// onField checks one decoded field, which must be there and have a value.
+func onField(name label, want FieldCheck) check {
+	return check{
+		key: "decoded." + string(name), expected: want.words(),
+		holds: func(v *value) bool {
+			field := v.field(name)
+			return field != nil && want.accepts(field.Value)
+		},
+		actual: func(v *value) string { return v.describeField(name, want) },
+	}
+}
+
+// field is nil if the value has none of that name.
+func (v *value) field(name label) *decode.Field {
+	if v.decoded != nil {
+		if i := slices.IndexFunc(v.decoded.Fields, func(f decode.Field) bool { return f.Name == string(name) }); i >= 0 {
+			return &v.decoded.Fields[i]
+		}
+	}
+	return nil
+}
+
+func (v *value) fieldNames() (names []string) {
+	if v.decoded != nil {
+		for _, f := range v.decoded.Fields {
+			names = append(names, f.Name)
+		}
+	}
+	return names
+}
+
+// omits reports a well-formed value that leaves the field out, as many formats may.
+func (v *value) omits(name label) bool {
+	return v.decoded != nil && v.decoded.Error == "" && v.field(name) == nil
+}
+
+func (v *value) describeField(name label, want FieldCheck) string {
+	switch field := v.field(name); {
+	case v.decoded == nil:
+		return asHex(v) + ", which is in no known format and so has no fields"
+	case v.omits(name):
+		return "no such field; " + listFields(v.fieldNames())
+	case field == nil:
+		return fmt.Sprintf("%s, which cannot be decoded (%s); %s", asHex(v), v.decoded.Error, listFields(v.fieldNames()))
+	case field.Value == nil:
+		return fmt.Sprintf("no value (%s); %s", field.Missing, listFields(v.fieldNames()))
+	default:
+		text := (&decode.Value{Fields: decode.Fields{*field}}).String()
+		if want.Equals == nil && numbersOf(field.Value) == nil {
+			text += ", which is not a number"
+		}
+		return text
+	}
+}
+
+func listFields(names []string) string {
+	if len(names) == 0 {
+		return "there are no fields"
+	}
+	return "the fields are " + strings.Join(names, ", ")
+}
+
+func (f *FieldCheck) accepts(actual any) bool {
+	if f.Equals == nil {
+		numbers := numbersOf(actual)
+		return len(numbers) > 0 && (f.Min == nil || slices.Min(numbers) >= *f.Min) && (f.Max == nil || slices.Max(numbers) <= *f.Max)
+	}
+	verbatim := func(text string) (string, bool) { return text, true }
+	switch actual := actual.(type) {
+	case float64, []float64:
+		return equalAs(yamlfile.Number, f.Equals, numbersOf(actual)...)
+	case bool:
+		return equalAs(yamlfile.Bool, f.Equals, actual)
+	case string:
+		return equalAs(verbatim, f.Equals, actual)
+	case []string:
+		return equalAs(verbatim, f.Equals, actual...)
+	default:
+		return false
+	}
+}
+
+// equalAs reads what was typed as the field's own type, and compares.
+func equalAs[T comparable](parse func(string) (T, bool), typed []wholeText, actual ...T) bool {
+	return slices.EqualFunc(typed, actual, func(text wholeText, item T) bool {
+		parsed, ok := parse(string(text))
+		return ok && parsed == item
+	})
+}
+
+func numbersOf(actual any) []float64 {
+	if number, ok := actual.(float64); ok {
+		return []float64{number}
+	}
+	numbers, _ := actual.([]float64)
+	return numbers
+}
+
+func (f *FieldCheck) words() string {
+	number := func(n *float64) string { return strconv.FormatFloat(*n, 'f', -1, 64) }
+	switch {
+	case f.Min != nil && f.Max != nil:
+		return number(f.Min) + " to " + number(f.Max)
+	case f.Min != nil:
+		return "at least " + number(f.Min)
+	case f.Max != nil:
+		return "at most " + number(f.Max)
+	case len(f.Equals) == 1:
+		return string(f.Equals[0])
+	default:
+		return fmt.Sprint(f.Equals)
+	}
+}

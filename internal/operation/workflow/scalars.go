@@ -1,0 +1,109 @@
+package workflow
+
+import (
+	"encoding/base64"
+	"encoding/hex"
+	"strings"
+	"time"
+
+	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/support/yamlfile"
+)
+
+// label is a name that results repeat.
+type label string
+
+// Validate implements yamlfile.Validator.
+func (l *label) Validate() error {
+	const longest = 200
+	if *l = label(strings.TrimSpace(string(*l))); *l == "" || len(*l) > longest {
+		return yamlfile.Invalid("%s is empty, or longer than %d bytes", l.quoted(), longest).WithHint("Give a short name.")
+	}
+	return nil
+}
+
+func (l *label) quoted() string { return ble.Quote(string(*l)) }
+
+// seconds is a length of time, written as 2.5 or with a unit.
+type seconds float64
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (s *seconds) UnmarshalText(text []byte) error {
+	const longest = 365 * 24 * 3600
+	number, ok := yamlfile.Number(string(text))
+	if length, hasUnit := yamlfile.Duration(string(text)); hasUnit {
+		number, ok = length.Seconds(), true
+	}
+	if !ok || number < 0 || number > longest {
+		return yamlfile.Invalid("%s is not a length of time up to a year", ble.Quote(string(text))).WithHint("Give seconds, such as 2.5, or a number with a unit, such as 500ms.")
+	}
+	*s = seconds(number)
+	return nil
+}
+
+// or takes the default for a time that was left out.
+func (s *seconds) or(fallback seconds) seconds {
+	if s == nil {
+		return fallback
+	}
+	return *s
+}
+
+func (s *seconds) duration() time.Duration { return time.Duration(float64(*s) * float64(time.Second)) }
+
+type count int
+
+// Validate implements yamlfile.Validator.
+func (c count) Validate() error {
+	if c < 0 {
+		return yamlfile.Invalid("a count cannot be %d", c).WithHint("Give 0 or more.")
+	}
+	return nil
+}
+
+// hexBytes is bytes that one value could hold, and at least one of them.
+type hexBytes []byte
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (h *hexBytes) UnmarshalText(text []byte) (err error) {
+	if *h, err = ble.ParseHex(string(text)); err != nil {
+		return err
+	}
+	return checkLength(len(*h))
+}
+
+func (h *hexBytes) String() string { return hex.EncodeToString(*h) }
+
+// base64Bytes is hexBytes in another spelling.
+type base64Bytes []byte
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (b *base64Bytes) UnmarshalText(text []byte) (err error) {
+	if *b, err = base64.StdEncoding.Strict().DecodeString(strings.TrimSpace(string(text))); err != nil {
+		return yamlfile.Invalid("%s is not base64", ble.Quote(string(text))).WithHint("Use the standard alphabet, with padding, such as Af8=.")
+	}
+	return checkLength(len(*b))
+}
+
+// wholeText is all the text of one value, which may be none.
+type wholeText string
+
+// Validate implements yamlfile.Validator.
+func (t wholeText) Validate() error { return checkLength(max(len(t), 1)) }
+
+// phrase is text to look for in a value. An empty one would always be found.
+type phrase string
+
+// Validate implements yamlfile.Validator.
+func (p phrase) Validate() error { return checkLength(len(p)) }
+
+func checkLength(length int) error {
+	switch {
+	case length == 0:
+		return yamlfile.Invalid("the value is empty").WithHint("Give at least one byte, or remove the key.")
+	case length > ble.MaxValueLength:
+		return ble.TooLong(length).WithHint("Shorten the value.")
+	default:
+		return nil
+	}
+}

@@ -1,0 +1,113 @@
+package workflow
+
+import (
+	"context"
+	"time"
+
+	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/format/decode"
+	"github.com/gattkeeper/gattkeeper/internal/hub"
+)
+
+const defaultEvery seconds = 0.5
+
+// WaitResult is the value that ended a wait, or else the last one seen.
+type WaitResult struct {
+	hub.Outcome
+	hub.Reached
+	Characteristic    string        `json:"characteristic"`
+	ReadCount         int           `json:"read_count"`
+	NotificationCount int           `json:"notification_count"`
+	Data              *ble.Bytes    `json:"data"`
+	Decoded           *decode.Value `json:"decoded,omitempty"`
+}
+
+// waiter is one wait step in progress.
+type waiter struct {
+	*runner
+	step     *Step
+	asker    hub.Caller
+	deadline seconds
+	result   WaitResult
+	last     *value
+}
+
+func (r *runner) wait(ctx context.Context, caller hub.Caller, step *Step) (hub.Result, error) {
+	w := &waiter{runner: r, step: step, asker: caller, deadline: step.Deadline.or(r.timeout)}
+	w.result = WaitResult{Reached: r.connected.Reached, Characteristic: string(step.Characteristic)}
+	err := w.await(ctx)
+	if w.last != nil {
+		w.result.Data, w.result.Decoded = &w.last.Bytes, w.last.decoded
+	}
+	switch {
+	case err != nil:
+		return &w.result, err
+	case !w.met():
+		return &w.result, missedUntil(step.Until, w.deadline, w.last)
+	default:
+		return &w.result, verdict(step.Expect.all().firstMismatch(w.last))
+	}
+}
+
+func (w *waiter) met() bool { return w.last != nil && w.step.Until.all().firstMismatch(w.last) == nil }
+
+// await reads first, since a device does not notify a state that it has reached already.
+func (w *waiter) await(ctx context.Context) error {
+	giveUp := time.Now().Add(w.deadline.duration())
+	unreadable := w.readOnce(ctx)
+	if w.met() {
+		return nil
+	}
+	seen := newTally(&Expect{})
+	listened, err := w.hub.Subscribe(ctx, listener(w.asker, seen, w.step.Until), hub.SubscribeRequest{
+		Target: w.target(), Characteristic: w.result.Characteristic, Window: hub.Window{Duration: float64(w.deadline)},
+	})
+	if w.result.NotificationCount = seen.count; seen.last != nil {
+		w.last = seen.last
+	}
+	if err == nil {
+		w.result.Reached = listened.Reached
+	}
+	switch {
+	case doesNotNotify(err) && unreadable != nil:
+		return unreadable
+	case doesNotNotify(err):
+		return w.poll(ctx, giveUp)
+	case err != nil:
+		return err
+	case cutShort(&listened.Heard) != nil:
+		return cutShort(&listened.Heard)
+	case seen.count == 0 && unreadable == nil:
+		return w.readOnce(ctx) // it may have changed between the first read and the subscription
+	default:
+		return nil
+	}
+}
+
+// doesNotNotify knows the hub's refusal to subscribe by the properties that it lists.
+func doesNotNotify(err error) bool {
+	return err != nil && ble.AsError(err).Reason == ble.ConfigError && ble.AsError(err).Details["properties"] != nil
+}
+
+// poll reads for the last time at the deadline. A recorded value never changes.
+func (w *waiter) poll(ctx context.Context, giveUp time.Time) error {
+	every := w.step.Every.or(defaultEvery)
+	for !w.met() && time.Now().Before(giveUp) && w.connected.Replay == nil {
+		if err := pause(ctx, min(every.duration(), time.Until(giveUp))); err != nil {
+			return err
+		}
+		if err := w.readOnce(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *waiter) readOnce(ctx context.Context) error {
+	result, err := w.hub.Read(ctx, w.asker, hub.ReadRequest{Target: w.target(), Characteristic: w.result.Characteristic})
+	if err == nil {
+		w.result.ReadCount++
+		w.last = newValue(result.Data, result.Decoded)
+	}
+	return err
+}

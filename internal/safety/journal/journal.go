@@ -1,0 +1,238 @@
+// Package journal is what the processes that share a data directory know of each other's outputs. For each device
+// that may be running it has a record, with the frames that stop it. It is plain files, so that a stop needs no
+// database, network or living process. It decides nothing: package output does, and is its only user.
+package journal
+
+import (
+	"cmp"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/rogpeppe/go-internal/robustio"
+
+	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/format/program"
+	"github.com/gattkeeper/gattkeeper/internal/support/files"
+)
+
+// Journal is one owner's folder, as one process uses it.
+type Journal struct {
+	Dir string
+	// writer marks this process's lines in the log of stops.
+	writer string
+	// copies is nil unless machines share a database.
+	copies *copies
+	// routes has each physical device whose lock this process holds, under whichever id.
+	routes sync.Map
+}
+
+// New touches nothing yet. db is nil unless machines share a database.
+func New(dir string, db Database) *Journal {
+	j := &Journal{Dir: dir, writer: rand.Text()[:8]}
+	if db != nil {
+		j.copies = &copies{db: db, lagging: map[string]int{}, rows: map[string]string{}}
+	}
+	return j
+}
+
+// State tells apart the records that no living process holds the lock for.
+type State string
+
+// The states.
+const (
+	// Owed is also what a running program's record says, so that its stop is owed if its process dies.
+	Owed State = ""
+	// Untimed has taken a raw write, and is left alone until someone stops it.
+	Untimed State = "untimed"
+	// Unacknowledged had a stop, at its Deadline, that it could not answer.
+	Unacknowledged State = "unacknowledged"
+)
+
+// ViaRelay is the Radio of a device that only a bridge can reach.
+const ViaRelay = "relay"
+
+// Record is a device that may be running. It is written before the first frame leaves.
+type Record struct {
+	// Token tells one period of running from the next.
+	Token  string `json:"token"`
+	Device string `json:"device"`
+	State  State  `json:"state,omitempty"`
+	// Radio is the setting that reaches the device from any working directory.
+	Radio    string    `json:"radio"`
+	Deadline time.Time `json:"deadline"`
+	// Stop works on a new link as well as on the one that is running.
+	Stop []program.Frame `json:"stop"`
+	// Guarded says that it moves or heats.
+	Guarded bool `json:"guarded"`
+	// Credential is that of whoever began it.
+	Credential string `json:"credential"`
+	// Generation is the latch's generation when a raw write was admitted. If the latch now has another, Stop has been
+	// pressed since. Version 0.1 did not record it, so its records count as older than every Stop.
+	Generation int64 `json:"generation,omitempty"`
+
+	// These are for the owner to read.
+	Name    string `json:"name"`
+	Outputs string `json:"outputs"`
+	Actor   string `json:"actor"`
+	Reason  string `json:"reason"`
+
+	// Unsent says that it is being cleared with no stop known to have been sent, as on the owner's word.
+	Unsent bool `json:"-"`
+	// Unreadable is why a record could not be read. Such a one has nothing else, except the Device if that is known.
+	Unreadable error `json:"-"`
+}
+
+// IsUntimed is true for a raw write that nobody has yet asked to stop.
+func (r *Record) IsUntimed() bool { return r.State == Untimed }
+
+// HasFrames is false if nothing is known to stop what may be on.
+func (r *Record) HasFrames() bool { return len(r.Stop) > 0 || !r.Guarded }
+
+// IsStoppableWrite is true for a raw write that nobody has yet asked to stop, and whose stop frames are known.
+func (r *Record) IsStoppableWrite() bool { return r.IsUntimed() && r.HasFrames() }
+
+const recordSuffix = ".json"
+
+// key is a file name for a device's id, which may hold any character.
+func key(device string) string {
+	return fmt.Sprintf("%.12x", sha256.Sum256([]byte(ble.CanonicalID(device))))
+}
+
+func (j *Journal) path(device, suffix string) string { return filepath.Join(j.Dir, key(device)+suffix) }
+
+// rawDir is where version 0.1 kept the records of raw writes. They are read from there, so that they count on a
+// read-only disk too, and leave when their device's record is next saved or cleared.
+func (j *Journal) rawDir() string { return filepath.Join(j.Dir, "raw") }
+
+func (j *Journal) find(device string) *Record {
+	r := j.read(key(device) + recordSuffix)
+	if r != nil && r.Unreadable != nil {
+		r.Device = device
+	}
+	return r
+}
+
+func (j *Journal) read(name string) *Record {
+	return merge(readFile(filepath.Join(j.Dir, name)), readFile(filepath.Join(j.rawDir(), name)))
+}
+
+// merge makes one record of a program's and a raw write's, either of which may be nil. One stop ends both.
+func merge(program, rawWrite *Record) *Record {
+	if rawWrite == nil {
+		return program
+	}
+	rawWrite.State = Untimed
+	merged := cmp.Or(program, rawWrite)
+	merged.Guarded = true
+	return merged
+}
+
+func readFile(path string) *Record {
+	var r Record
+	encoded, err := robustio.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err == nil {
+		err = json.Unmarshal(encoded, &r)
+	}
+	if err == nil && (r.Token == "" || r.Device == "") {
+		err = errors.New("it names no device")
+	}
+	if err != nil {
+		return unreadable(path, err)
+	}
+	return &r
+}
+
+func unreadable(path string, err error) *Record {
+	return &Record{Guarded: true, Unreadable: files.Error(path, err)}
+}
+
+// List returns every record. One that cannot be read is among them, and so is a folder that cannot be listed.
+// known lists devices by which to name an unreadable one.
+func (j *Journal) List(known ...string) (records []Record) {
+	names, failures := j.names()
+	for _, name := range names {
+		r := j.read(name)
+		if r == nil {
+			continue
+		}
+		if i := slices.IndexFunc(known, func(device string) bool { return r.Device == "" && key(device)+recordSuffix == name }); i >= 0 {
+			r.Device = known[i]
+		}
+		records = append(records, *r)
+	}
+	return append(records, failures...)
+}
+
+func (j *Journal) names() (names []string, failures []Record) {
+	for _, dir := range []string{j.Dir, j.rawDir()} {
+		entries, err := os.ReadDir(dir)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) && failures == nil {
+			failures = []Record{*unreadable(dir, err)}
+		}
+		for _, entry := range entries {
+			if strings.HasSuffix(entry.Name(), recordSuffix) && !slices.Contains(names, entry.Name()) {
+				names = append(names, entry.Name())
+			}
+		}
+	}
+	return names, failures
+}
+
+func (j *Journal) save(r Record) error {
+	if err := j.writeJSON(j.path(r.Device, recordSuffix), r); err != nil {
+		return err
+	}
+	return remove(filepath.Join(j.rawDir(), key(r.Device)+recordSuffix))
+}
+
+func (j *Journal) writeJSON(path string, value any) error {
+	encoded, err := json.Marshal(value)
+	if err = cmp.Or(err, j.makeDir()); err != nil {
+		return err
+	}
+	return files.Anywhere().Write(path, encoded)
+}
+
+func (j *Journal) makeDir() error { return files.Error(j.Dir, files.MakePrivateDir(j.Dir)) }
+
+// ClearUnreadable removes the records that cannot be read.
+func (j *Journal) ClearUnreadable() (err error) {
+	names, _ := j.names() // a folder that cannot be listed stays in List
+	for _, name := range names {
+		if r := j.read(name); r != nil && r.Unreadable != nil {
+			err = errors.Join(err, j.removeRecord(name))
+		}
+	}
+	return err
+}
+
+func (j *Journal) removeRecord(name string) error {
+	return cmp.Or(remove(filepath.Join(j.rawDir(), name)), remove(filepath.Join(j.Dir, name)))
+}
+
+func remove(path string) error {
+	if !files.MayExist(path) {
+		return nil // a read-only disk would refuse even this
+	}
+	return files.Error(path, robustio.RemoveAll(path))
+}
+
+// Modified changes when a record or the latch does.
+func (j *Journal) Modified() (at time.Time) {
+	if info, err := os.Stat(j.Dir); err == nil {
+		at = info.ModTime()
+	}
+	return at
+}

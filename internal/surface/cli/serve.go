@@ -1,0 +1,157 @@
+package cli
+
+import (
+	"log/slog"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strconv"
+	"strings"
+
+	"github.com/gattkeeper/gattkeeper/internal/auth"
+	"github.com/gattkeeper/gattkeeper/internal/auth/oidc"
+	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/support/desktop"
+	"github.com/gattkeeper/gattkeeper/internal/support/files"
+	"github.com/gattkeeper/gattkeeper/internal/surface/httpapi"
+)
+
+type serveCommand struct {
+	Host           string   `env:"GATTKEEPER_HOST,MCP_HOST" placeholder:"ADDRESS" help:"The address to listen on; 127.0.0.1 by default, or every address with --domain."`
+	Port           string   `env:"GATTKEEPER_PORT,MCP_PORT" placeholder:"N" help:"The port; 8000 by default, or 443 with --domain."`
+	Domain         string   `env:"GATTKEEPER_DOMAIN" placeholder:"NAME" help:"Serve HTTPS for this name, with a certificate from Let's Encrypt, whose terms you accept."`
+	ACMEDirectory  string   `env:"GATTKEEPER_ACME_DIRECTORY" name:"acme-directory" placeholder:"URL" help:"Another authority for --domain."`
+	TLSCert        string   `env:"GATTKEEPER_TLS_CERT" name:"tls-cert" placeholder:"FILE" help:"Serve HTTPS with this chain, which is read again when it is renewed."`
+	TLSKey         string   `env:"GATTKEEPER_TLS_KEY" name:"tls-key" placeholder:"FILE" help:"Its private key."`
+	PublicURL      string   `env:"GATTKEEPER_PUBLIC_URL" placeholder:"URL" help:"The https address of a proxy that terminates TLS for this server."`
+	TrustedProxy   []string `env:"GATTKEEPER_TRUSTED_PROXY" placeholder:"CIDR" help:"A proxy whose X-Forwarded-For is believed."`
+	AllowFrom      []string `env:"GATTKEEPER_ALLOW_FROM" placeholder:"CIDR" help:"Answer only these addresses."`
+	AllowedHosts   []string `env:"GATTKEEPER_ALLOWED_HOSTS,MCP_ALLOWED_HOSTS" placeholder:"HOST" help:"More names to answer to, as host or host:port."`
+	AllowedOrigins []string `env:"GATTKEEPER_ALLOWED_ORIGINS,MCP_ALLOWED_ORIGINS" placeholder:"ORIGIN" help:"Other sites whose pages may call the server with a token."`
+
+	OIDCIssuer       string   `env:"GATTKEEPER_OIDC_ISSUER" name:"oidc-issuer" placeholder:"URL" help:"Let people sign in through this OpenID Connect provider."`
+	OIDCClientID     string   `env:"GATTKEEPER_OIDC_CLIENT_ID" name:"oidc-client-id" placeholder:"ID" help:"This server's client there."`
+	OIDCClientSecret string   `env:"GATTKEEPER_OIDC_CLIENT_SECRET" name:"oidc-client-secret" placeholder:"SECRET" help:"Its secret, which is best kept off the command line."`
+	OIDCTenantClaim  string   `env:"GATTKEEPER_OIDC_TENANT_CLAIM" name:"oidc-tenant-claim" default:"sub" help:"The ID token's claim that names the tenant."`
+	OIDCScopes       []string `env:"GATTKEEPER_OIDC_SCOPES" name:"oidc-scopes" default:"profile,email" help:"What to ask for beside openid."`
+
+	Access         string   `env:"GATTKEEPER_ACCESS" default:"none" predictor:"level" help:"The level of devices with no grant: none, read, control or write."`
+	Tools          []string `env:"GATTKEEPER_TOOLS" default:"devices,control" help:"The toolsets to offer: devices, control, diagnostics."`
+	EvidenceDir    string   `env:"GATTKEEPER_EVIDENCE_DIR" placeholder:"DIR" help:"Where the file tools get a folder for each tenant; without it they reach nothing."`
+	CallsPerSecond float64  `env:"GATTKEEPER_CALLS_PER_SECOND" preset:"calls" help:"Each credential's allowance, of which it may use five seconds' worth at once. A stop is never limited."`
+
+	Redis          string `env:"GATTKEEPER_REDIS" placeholder:"URL" help:"Join other instances through this redis:// server. It needs --database."`
+	MetricsAddress string `env:"GATTKEEPER_METRICS_ADDRESS" placeholder:"HOST:PORT" help:"Serve /metrics and /ready here, with no credential."`
+	AuditDays      uint16 `env:"GATTKEEPER_AUDIT_DAYS" placeholder:"N" help:"Delete audit entries after this many days; by default they are kept for ever."`
+	idleFlag
+	logFlags
+}
+
+func (*serveCommand) Help() string {
+	return "Everything needs a credential, on this machine too. On its first run it prints a link that signs you in.\n\n" +
+		examples("serve --radio demo", "serve --domain ble.example.com", "serve --public-url https://ble.example.com")
+}
+
+type logFlags struct {
+	LogLevel slog.Level `env:"GATTKEEPER_LOG_LEVEL" default:"info" placeholder:"LEVEL" help:"debug, info, warn or error."`
+	LogJSON  bool       `env:"GATTKEEPER_LOG_JSON" name:"log-json" help:"Log a JSON object a line."`
+}
+
+func (f logFlags) startLogging() {
+	options := &slog.HandlerOptions{Level: f.LogLevel}
+	var handler slog.Handler = slog.NewTextHandler(os.Stderr, options)
+	if f.LogJSON {
+		handler = slog.NewJSONHandler(os.Stderr, options)
+	}
+	slog.SetDefault(slog.New(handler))
+}
+
+func (c *serveCommand) settings(a *app) (settings httpapi.Settings, err error) {
+	settings = httpapi.Settings{
+		Network: httpapi.Network{
+			Host: c.Host, PublicURL: c.PublicURL, Domain: c.Domain, ACMEDirectory: c.ACMEDirectory, CertificateDir: filepath.Join(a.dataDir(), "certificates"),
+			TLSCert: c.TLSCert, TLSKey: c.TLSKey, AllowedHosts: c.AllowedHosts, AllowedOrigins: c.AllowedOrigins, AllowFrom: c.AllowFrom, TrustedProxies: c.TrustedProxy,
+		},
+		OIDC:  oidc.Settings{Issuer: c.OIDCIssuer, ClientID: c.OIDCClientID, ClientSecret: c.OIDCClientSecret, TenantClaim: c.OIDCTenantClaim, Scopes: c.OIDCScopes},
+		Tools: c.Tools, EvidenceDir: c.EvidenceDir, CallsPerSecond: c.CallsPerSecond,
+		Redis: c.Redis, OperatorAddress: c.MetricsAddress, AuditDays: int(c.AuditDays),
+	}
+	if text := strings.TrimSpace(c.Port); text != "" {
+		port, err := strconv.Atoi(text)
+		if settings.Port = &port; err != nil {
+			return settings, badLimit("port", text, "a number from 0 to 65535")
+		}
+	}
+	if !(c.CallsPerSecond > 0 && c.CallsPerSecond <= 1e6) { // true for NaN
+		return settings, badLimit("calls-per-second", strconv.FormatFloat(c.CallsPerSecond, 'g', -1, 64), "above 0 and at most a million")
+	}
+	if c.EvidenceDir != "" {
+		_, err = os.ReadDir(c.EvidenceDir)
+	}
+	return settings, files.Error(c.EvidenceDir, err)
+}
+
+func (c *serveCommand) Run(a *app) error {
+	c.startLogging()
+	settings, err := c.settings(a)
+	if err != nil {
+		return err
+	}
+	if c.Redis != "" && a.Radio != "auto" && a.Radio != noRadio {
+		return ble.Errorf(ble.ConfigError, "one of several instances cannot have a radio of its own").WithHint("Offer it with `gattkeeper gateway` instead.")
+	} else if c.Redis != "" {
+		a.Radio = noRadio
+	}
+	if err := a.openForAgents(c.Access, c.idleFlag, hub.Settings{Serving: true, BatchAudit: true}); err != nil {
+		return err
+	}
+	server, err := httpapi.New(a.hub, a.store(), settings)
+	if err != nil {
+		return err
+	}
+	socket, err := server.Listen(a.ctx)
+	if err != nil {
+		return err
+	}
+	defer socket.Close()
+	defer desktop.AnnounceConsole(a.dataDir(), socket.Origin)()
+	if err := a.welcome(socket.Origin, c.OIDCIssuer != ""); err != nil {
+		return err
+	}
+	// The live heap is small, so the collector would run every few hundred calls. This is never touched, and takes no memory itself.
+	ballast := make([]byte, 16<<20)
+	defer runtime.KeepAlive(ballast)
+	err = server.Serve(a.ctx, socket)
+	a.endedAsMeant()
+	return err
+}
+
+// originFile tells other commands where the server last was.
+func (a *app) originFile() string { return filepath.Join(a.dataDir(), "server.url") }
+
+// welcome prints a link only on the first run, or to a terminal, since output is often kept as a log.
+func (a *app) welcome(origin string, hasProvider bool) error {
+	_, err := os.Stat(a.originFile())
+	firstRun := err != nil
+	if err := files.Anywhere().Write(a.originFile(), []byte(origin)); err != nil {
+		return err
+	}
+	a.println(plain("Gattkeeper is serving at "), strong("%s", origin))
+	a.println()
+	if a.terminal || firstRun && !hasProvider {
+		link, err := a.signInLink(origin)
+		if err != nil {
+			return err
+		}
+		a.println(plain("Open the console with this link, which works once, for %.0f minutes:", auth.LinkLifetime.Minutes()))
+		a.println(name("  %s", link))
+	} else {
+		a.println(plain("`gattkeeper token link` prints a link that signs you in as the owner."))
+	}
+	a.println()
+	a.println(plain("To connect an assistant, give it this address, and approve it when it asks:"))
+	a.println(name("  %s/mcp", origin))
+	a.println(plain("A client without OAuth takes a bearer token from `gattkeeper token create --role agent`."))
+	return nil
+}
