@@ -7,92 +7,109 @@ import (
 	"time"
 )
 
-// maxUnread bounds the messages that wait in one conversation. One more ends it.
+// maxUnread bounds the messages that wait to be read in one conversation. One more ends the conversation. Progress
+// reports are queued apart, and do not count.
 const maxUnread = 128
 
-// conversation is one call or socket, at either end.
+// conversation is one end of one call, or of one socket, between two instances.
 type conversation struct {
-	*era
+	*redisSession
 	id string
-	// with is the peer's address, or empty if that is not known.
-	with  string
-	inbox chan *message
-	ctx   context.Context
-	fail  context.CancelCauseFunc
+	// peerAddress is empty when the first message goes to a whole channel, so that any instance may answer.
+	peerAddress string
+	inbox       chan *message
+	// progress takes the peer's progress reports. It is nil if none are wanted.
+	progress *progressQueue
+	ctx      context.Context
+	fail     context.CancelCauseFunc
 }
 
-// peer is an instance with which there are conversations. Each tells the other, twice a second, that it lives.
+// peer is another instance with which this one has conversations. The two send each other heartbeats.
 type peer struct {
 	conversations int
-	heard         time.Time
-	ctx           context.Context
-	gone          context.CancelCauseFunc
+	lastHeard     time.Time
+	// ctx ends when the peer is gone, and so ends every conversation with it.
+	ctx      context.Context
+	markGone context.CancelCauseFunc
 }
 
-func (e *era) converseLocked(id, with string) *conversation {
-	c, parent := &conversation{era: e, id: id, with: with, inbox: make(chan *message, maxUnread)}, e.ctx
-	if with != "" {
-		p := e.peers[with]
+func (s *redisSession) addConversationLocked(id, peerAddress string) *conversation {
+	c := &conversation{redisSession: s, id: id, peerAddress: peerAddress, inbox: make(chan *message, maxUnread)}
+	parent := s.ctx
+	if peerAddress != "" {
+		p := s.peers[peerAddress]
 		if p == nil {
-			p = &peer{heard: time.Now()}
-			p.ctx, p.gone = context.WithCancelCause(e.ctx)
-			e.peers[with] = p
+			p = &peer{lastHeard: time.Now()}
+			p.ctx, p.markGone = context.WithCancelCause(s.ctx)
+			s.peers[peerAddress] = p
 		}
-		p.conversations, parent = p.conversations+1, p.ctx
+		p.conversations++
+		parent = p.ctx
 	}
 	c.ctx, c.fail = context.WithCancelCause(parent)
-	e.conversations[id] = c
+	s.conversations[id] = c
 	return c
 }
 
-func (n *Node) converse(with string) (*conversation, error) {
+// startConversation prepares a conversation in which this instance speaks first. It sends nothing.
+func (n *Node) startConversation(peerAddress string, progress *progressQueue) (*conversation, error) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if n.era == nil {
-		return nil, ErrNotSent
-	} else if p := n.era.peers[with]; p != nil && p.ctx.Err() != nil {
+	if n.current == nil {
 		return nil, ErrNotSent
 	}
-	return n.era.converseLocked(rand.Text(), with), nil
+	if p := n.current.peers[peerAddress]; p != nil && p.ctx.Err() != nil {
+		return nil, ErrNotSent
+	}
+	c := n.current.addConversationLocked(rand.Text(), peerAddress)
+	c.progress = progress
+	return c, nil
 }
 
+// deliver hands the conversation a message from its peer. It never blocks.
 func (c *conversation) deliver(m message) {
-	if m.Kind == "cancel" {
+	switch m.Kind {
+	case kindCancel:
 		c.fail(context.Canceled)
-		return
-	}
-	select {
-	case c.inbox <- &m:
+	case kindProgress:
+		if c.progress != nil {
+			c.progress.add(m.body)
+		}
 	default:
-		c.fail(ErrLost)
+		select {
+		case c.inbox <- &m:
+		default:
+			c.fail(ErrLost)
+		}
 	}
 }
 
-// finish must be called once.
+// finish ends the conversation and forgets it. It must be called exactly once.
 func (c *conversation) finish() {
 	c.fail(ErrLost)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	delete(c.conversations, c.id)
-	if p := c.peers[c.with]; p != nil {
-		if p.conversations--; p.conversations == 0 {
-			p.gone(ErrLost)
-			delete(c.peers, c.with)
+	if p := c.peers[c.peerAddress]; p != nil {
+		p.conversations--
+		if p.conversations == 0 {
+			p.markGone(ErrLost)
+			delete(c.peers, c.peerAddress)
 		}
 	}
 }
 
-// say fails if the peer is not listening.
-func (c *conversation) say(m message) error {
+// send publishes a message to the peer. It fails if the peer is not listening.
+func (c *conversation) send(m message) error {
 	m.ID = c.id
-	receivers, err := c.publish(instanceChannel+c.with, m)
+	receivers, err := c.publish(instanceChannel+c.peerAddress, m)
 	if err == nil && receivers == 0 {
-		err = ErrNotSent
+		return ErrNotSent
 	}
 	return err
 }
 
-// next gives what has already come before any failure.
+// next waits for the peer's next message. Messages that arrived before the conversation failed are still returned.
 func (c *conversation) next(ctx context.Context) (*message, error) {
 	select {
 	case m := <-c.inbox:
@@ -107,28 +124,29 @@ func (c *conversation) next(ctx context.Context) (*message, error) {
 	}
 }
 
-// beat also sends one to this instance itself, which is how it knows that Redis lives.
-func (e *era) beat() {
-	ticker := time.NewTicker(beatEvery)
+// sendHeartbeats tells each peer that this instance is alive, and gives up on peers that are gone or silent. It also
+// sends a heartbeat to this instance itself, which is how receive knows that Redis is alive.
+func (s *redisSession) sendHeartbeats() {
+	ticker := time.NewTicker(heartbeatEvery)
 	defer ticker.Stop()
 	for {
 		select {
-		case <-e.ctx.Done():
+		case <-s.ctx.Done():
 			return
 		case <-ticker.C:
 		}
-		_, _ = e.publish(instanceChannel+e.address, message{Kind: "beat"}) // a failure ends the era
-		e.mu.Lock()
-		peers := maps.Clone(e.peers)
-		e.mu.Unlock()
+		_, _ = s.publish(instanceChannel+s.address, message{Kind: kindHeartbeat}) // a failure ends the session
+		s.mu.Lock()
+		peers := maps.Clone(s.peers)
+		s.mu.Unlock()
 		for address, p := range peers {
-			receivers, _ := e.publish(instanceChannel+address, message{Kind: "beat"})
-			e.mu.Lock()
-			if receivers == 0 || time.Since(p.heard) > patience {
-				p.gone(ErrLost)
-				maps.DeleteFunc(e.found, func(_, home string) bool { return home == address })
+			receivers, _ := s.publish(instanceChannel+address, message{Kind: kindHeartbeat})
+			s.mu.Lock()
+			if receivers == 0 || time.Since(p.lastHeard) > silenceLimit {
+				p.markGone(ErrLost)
+				maps.DeleteFunc(s.knownOwners, func(_, owner string) bool { return owner == address })
 			}
-			e.mu.Unlock()
+			s.mu.Unlock()
 		}
 	}
 }

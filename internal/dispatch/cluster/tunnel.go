@@ -10,62 +10,63 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/bridge/relay"
 )
 
-// PassSocket carries a socket to the tenant's home in the background, until either side closes it.
+// PassSocket hands a bridge's socket to the tenant's owning instance. The network connection stays here, and its
+// messages are copied both ways in the background until either side closes it.
 func (n *Node) PassSocket(ctx context.Context, tenant string, header []byte, socket relay.Socket) error {
-	c, _, err := n.reachHome(ctx, message{Kind: "open", Tenant: tenant, body: header})
+	c, _, err := n.reachOwner(ctx, message{Kind: kindOpen, Tenant: tenant, body: header}, nil)
 	if err != nil {
 		return err
 	}
-	far := newFarSocket(c)
-	n.tasks.Go(func() { carry(socket, far) })
-	n.tasks.Go(func() { carry(far, socket) })
+	remote := &remoteSocket{conversation: c}
+	n.tasks.Go(func() { copyMessages(socket, remote) })
+	n.tasks.Go(func() { copyMessages(remote, socket) })
 	return nil
 }
 
-func carry(from, to relay.Socket) {
+// copyMessages runs until either socket fails, and then closes both.
+func copyMessages(from, to relay.Socket) {
 	for {
 		kind, text, err := from.Read(context.Background())
 		if err == nil {
-			ctx, cancel := context.WithTimeout(context.Background(), 2*patience)
+			ctx, cancel := context.WithTimeout(context.Background(), 2*silenceLimit)
 			err = to.Write(ctx, kind, text)
 			cancel()
 		}
 		if err != nil {
-			_, _ = from.CloseNow(), to.CloseNow() // one of them has failed
+			_ = from.CloseNow()
+			_ = to.CloseNow()
 			return
 		}
 	}
 }
 
-// farSocket is a relay.Socket whose other end is on another instance.
-type farSocket struct {
+// remoteSocket is a relay.Socket whose other end is on another instance.
+type remoteSocket struct {
 	*conversation
 	closing sync.Once
 }
 
-func newFarSocket(c *conversation) *farSocket { return &farSocket{conversation: c} }
-
-func (s *farSocket) Read(ctx context.Context) (websocket.MessageType, []byte, error) {
+func (s *remoteSocket) Read(ctx context.Context) (websocket.MessageType, []byte, error) {
 	m, err := s.next(ctx)
-	if err != nil || m.Kind != "text" {
+	if err != nil || m.Kind != kindText {
 		return 0, nil, io.EOF
 	}
 	return websocket.MessageText, m.body, nil
 }
 
-func (s *farSocket) Write(_ context.Context, _ websocket.MessageType, text []byte) error {
+func (s *remoteSocket) Write(_ context.Context, _ websocket.MessageType, text []byte) error {
 	if s.ctx.Err() != nil {
 		return ErrLost
 	}
-	return s.say(message{Kind: "text", body: text})
+	return s.send(message{Kind: kindText, body: text})
 }
 
-func (s *farSocket) Close(websocket.StatusCode, string) error { return s.CloseNow() }
+func (s *remoteSocket) Close(websocket.StatusCode, string) error { return s.CloseNow() }
 
-func (s *farSocket) CloseNow() error {
+func (s *remoteSocket) CloseNow() error {
 	s.closing.Do(func() {
 		s.finish()
-		_ = s.say(message{Kind: "cancel"}) // otherwise the era has ended, and the peer notices that
+		_ = s.send(message{Kind: kindCancel}) // if this fails, the Redis session has ended, and the peer notices that
 	})
 	return nil
 }

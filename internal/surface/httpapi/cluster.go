@@ -81,7 +81,7 @@ func (s *Server) route(ctx context.Context, tenant string, call mcpserver.Call) 
 		return s.callHere(ctx, tenant, call)
 	case call.Tool == stopPattern:
 		return s.stopEverywhere(context.WithoutCancel(ctx), tenant, call)
-	case s.node.IsHome(tenant):
+	case s.node.Owns(tenant):
 		return s.callHere(ctx, tenant, call)
 	case call.Stops:
 		ctx = context.WithoutCancel(ctx)
@@ -91,7 +91,7 @@ func (s *Server) route(ctx context.Context, tenant string, call mcpserver.Call) 
 			return nil, err
 		}
 	}
-	answer, err := s.node.CallHome(ctx, tenant, pass(tenant, call))
+	answer, err := s.node.CallOwner(ctx, tenant, pass(tenant, call), nil)
 	// The home reads the grants for itself, so a revocation needs no way to it.
 	changesGrant := call.Tool == setAccessPattern || call.Tool == removePattern
 	switch {
@@ -161,7 +161,7 @@ func (s *Server) latchForHome(tenant string) (shared bool, err error) {
 // stopEverywhere latches here, which reaches the home through the database, and tells the home through Redis. Either stops its outputs.
 func (s *Server) stopEverywhere(ctx context.Context, tenant string, call mcpserver.Call) (result hub.Result, err error) {
 	const longestStop = 12 * time.Second
-	isHome := s.node.IsHome(tenant)
+	isHome := s.node.Owns(tenant)
 	var here sync.WaitGroup
 	here.Go(func() {
 		var shared bool
@@ -177,7 +177,7 @@ func (s *Server) stopEverywhere(ctx context.Context, tenant string, call mcpserv
 			s.node.TellEveryone(ctx, cleanjson.Verbatim(passed{Tenant: tenant, Stops: true, LatchOnly: true}))
 		}
 	})
-	answers, unreached := s.node.CallEveryHome(ctx, tenant, pass(tenant, call), longestStop)
+	answers, unreached := s.node.CallEveryOwner(ctx, tenant, pass(tenant, call), longestStop)
 	// Without Redis a home still answers for its own devices. Another that took the call and fell silent may have some too.
 	switch here.Wait(); {
 	case unreached != nil && (!isHome || s.node.Connected()):
@@ -229,7 +229,7 @@ func (s *Server) passMessage(r *request, session string) (passedOn bool, err err
 // peerHandler is the server as other instances see it.
 type peerHandler struct{ *Server }
 
-func (s peerHandler) Answer(ctx context.Context, request []byte) []byte {
+func (s peerHandler) Answer(ctx context.Context, request []byte, _ func([]byte)) []byte {
 	var r returned
 	if result, err := s.answer(ctx, request); err != nil {
 		err = forTenant(err)
