@@ -10,13 +10,13 @@ import (
 )
 
 const (
-	// backlogDelay is how much of the backlog a crash can lose.
+	// backlogDelay is how long an entry may wait to be written, and so how much a crash can lose.
 	backlogDelay = 10 * time.Millisecond
-	// maxBacklog bounds the entries that wait. Whoever adds the last one writes them.
+	// maxBacklog bounds the entries that wait. The caller that fills the backlog writes it.
 	maxBacklog = 128
 )
 
-// backlog holds entries that can share a transaction, which costs more than they do.
+// backlog collects audit entries to write in one transaction, because a transaction costs more than its entries do.
 type backlog struct {
 	mu    sync.Mutex
 	rows  [][]any
@@ -25,28 +25,35 @@ type backlog struct {
 	writing chan struct{}
 }
 
-// AppendSoon is Append for an entry on which nothing depends. This process's reading of the log waits for it.
+// AppendSoon is Append for an entry that nothing depends on, and which can be written a moment later. Entries, in
+// this process, waits for it.
 func (s *Store) AppendSoon(tenant string, e Entry) {
 	b := &s.backlog
 	b.mu.Lock()
-	if b.rows = append(b.rows, e.values(tenant)); len(b.rows) == 1 {
-		b.timer = time.AfterFunc(backlogDelay, s.clearBacklog)
+	b.rows = append(b.rows, e.values(tenant))
+	if len(b.rows) == 1 {
+		b.timer = time.AfterFunc(backlogDelay, s.flushBacklog)
 	}
 	full := len(b.rows) >= maxBacklog
-	if b.mu.Unlock(); full {
-		s.clearBacklog()
+	b.mu.Unlock()
+	if full {
+		s.flushBacklog()
 	}
 }
 
-func (s *Store) clearBacklog() {
-	b, written := &s.backlog, make(chan struct{})
+// flushBacklog writes the entries that wait, and also waits for any that are already being written.
+func (s *Store) flushBacklog() {
+	b := &s.backlog
+	written := make(chan struct{})
 	defer close(written)
 	b.mu.Lock()
 	rows, earlier := b.rows, b.writing
-	if b.rows, b.writing = nil, written; len(rows) > 0 {
+	b.rows, b.writing = nil, written
+	if len(rows) > 0 {
 		b.timer.Stop()
 	}
-	if b.mu.Unlock(); len(rows) > 0 {
+	b.mu.Unlock()
+	if len(rows) > 0 {
 		if err := s.insertEntries(rows); err != nil {
 			slog.Error("operations are missing from the audit log", "count", len(rows), "error", err)
 		}

@@ -16,23 +16,26 @@ import (
 )
 
 const (
-	// queryTimeout makes a database that hangs one that has failed, soon enough to stop what is running.
+	// queryTimeout is how soon a database that hangs counts as failed. It is short, so that running outputs stop soon.
 	queryTimeout = 2 * time.Second
 	// migrationLock is an advisory lock's key: "gattkeep" in ASCII.
 	migrationLock = 0x676174746b656570
 )
 
-// NewShared is New for a PostgreSQL database, which several machines can use. The data directory still holds each one's journal.
+// NewShared is New for a PostgreSQL database, which several machines can use. Each machine's journal is still in its
+// own data directory.
 func NewShared(dataDir, url string) (*Store, error) {
 	url = strings.TrimSpace(url)
 	config, err := pgx.ParseConfig(url)
 	if err != nil || !strings.HasPrefix(url, "postgres") {
-		// The error could repeat the password.
-		return nil, ble.Errorf(ble.ConfigError, "--database is not a PostgreSQL URL").WithHint("Write postgres://USER:PASSWORD@HOST/DATABASE, or leave it out to use SQLite.")
+		// The parser's error is left out, because it could repeat the password.
+		return nil, ble.Errorf(ble.ConfigError, "--database is not a PostgreSQL URL").
+			WithHint("Write postgres://USER:PASSWORD@HOST/DATABASE, or leave it out to use SQLite.")
 	}
 	config.ConnectTimeout = queryTimeout
 	s := New(dataDir)
-	s.postgres, s.name = config, fmt.Sprintf("%s on %s", config.Database, config.Host)
+	s.postgres = config
+	s.name = fmt.Sprintf("%s on %s", config.Database, config.Host)
 	return s, nil
 }
 
@@ -53,7 +56,7 @@ func (s *Store) openPostgres(ctx context.Context) (writer, reader *sql.DB, err e
 	return writer, pool(4), nil
 }
 
-// migrateInTurn lets instances start together.
+// migrateInTurn migrates while it holds a lock in the database, so that several instances can start together.
 func migrateInTurn(ctx context.Context, db *sql.DB) error {
 	turn, err := db.BeginTx(ctx, nil)
 	if err != nil {

@@ -73,7 +73,13 @@ func TestEveryUseOfAReplacedDatabaseFails(t *testing.T) {
 			ctx := t.Context()
 			_, read := s.Grant(ctx, "a", "X")
 			_, _, checked := s.FindSecret(ctx, "hash")
-			uses := []error{read, checked, s.Ping(ctx), s.SetGrant(ctx, "a", store.Grant{DeviceID: "X"}), s.Append(ctx, "a", store.Entry{})}
+			uses := []error{
+				read,
+				checked,
+				s.Ping(ctx),
+				s.SetGrant(ctx, "a", store.Grant{DeviceID: "X"}),
+				s.Append(ctx, "a", store.Entry{}),
+			}
 			for _, err := range uses {
 				require.ErrorIs(t, err, store.ErrUnavailable)
 				require.ErrorContains(t, err, "deleted or replaced")
@@ -130,7 +136,12 @@ func TestOrdinaryUseIsNotTakenForAReplacement(t *testing.T) {
 	}
 	<-done
 	require.Equal(t, "read", must(s.Grant(ctx, "a", "X")).Level)
-	require.Greater(t, must(os.Stat(filepath.Join(dir, "gattkeeper.db"))).Size(), int64(1<<20), "there were checkpoints")
+	require.Greater(
+		t,
+		must(os.Stat(filepath.Join(dir, "gattkeeper.db"))).Size(),
+		int64(1<<20),
+		"there were checkpoints",
+	)
 }
 
 // PostgreSQL needs no watching: a connection cannot outlive its database, and the next one finds the new one by name.
@@ -145,7 +156,10 @@ func TestARestoredPostgresDatabaseIsTheSameForEveryProcess(t *testing.T) {
 	}
 	must(operator.Exec(ctx, "CREATE DATABASE live"))
 	earlier := another()
-	require.NoError(t, errors.Join(earlier.SetGrant(ctx, "a", store.Grant{DeviceID: "X", Level: "write"}), earlier.Close()))
+	require.NoError(
+		t,
+		errors.Join(earlier.SetGrant(ctx, "a", store.Grant{DeviceID: "X", Level: "write"}), earlier.Close()),
+	)
 	must(operator.Exec(ctx, "CREATE DATABASE backup TEMPLATE live"))
 	server := another()
 	require.Equal(t, "write", must(server.Grant(ctx, "a", "X")).Level)

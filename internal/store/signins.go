@@ -9,13 +9,14 @@ import (
 // SignIn is someone's latest sign-in through a provider.
 type SignIn struct {
 	Tenant, User, Name string
-	// At is zero for a sign-in from before they were recorded.
+	// At is zero for a sign-in under an earlier version, which did not record the time.
 	At time.Time
 	// LapsesAt is when every credential of this user in this tenant ends.
 	LapsesAt time.Time
 }
 
-// NoteSignIn moves the user's lapse on. What has lapsed already stays ended, even if no server was running to revoke it.
+// NoteSignIn records a sign-in, which postpones the lapse of the user's credentials. Those that have already lapsed
+// are revoked first, because no server may have been running to do that.
 func (s *Store) NoteSignIn(ctx context.Context, in SignIn) error {
 	return s.commit(ctx, []string{
 		`UPDATE credentials SET revoked_at = $3 WHERE tenant = $1 AND user_id = $2 AND revoked_at = 0
@@ -25,20 +26,21 @@ func (s *Store) NoteSignIn(ctx context.Context, in SignIn) error {
 	}, in.Tenant, in.User, toMillis(in.At), in.Name, toMillis(in.LapsesAt))
 }
 
-// SetMissingLapses is for credentials that an earlier version made, which may still be running beside this one.
-// It leaves out those of localUser, whom no provider vouches for.
+// SetMissingLapses gives a lapse time to credentials that have none, because an earlier version made them. That
+// version may still be running beside this one. It skips those of localUser, whom no provider vouches for.
 func (s *Store) SetMissingLapses(ctx context.Context, localUser string, lapsesAt time.Time) error {
 	if err := s.exec(ctx, `UPDATE sign_ins SET lapses_at = $1 WHERE lapses_at = 0`, toMillis(lapsesAt)); err != nil {
 		return err
 	}
 	return s.exec(ctx, `INSERT INTO sign_ins (tenant, user_id, name, signed_in_at, lapses_at)
-		SELECT c.tenant, c.user_id, MAX(CASE WHEN c.kind = 'session' AND c.name <> 'browser' THEN c.name ELSE '' END), 0, CAST($2 AS BIGINT)
+		SELECT c.tenant, c.user_id,
+		  MAX(CASE WHEN c.kind = 'session' AND c.name <> 'browser' THEN c.name ELSE '' END), 0, CAST($2 AS BIGINT)
 		FROM credentials c`+withLapse+` WHERE p.tenant IS NULL AND c.user_id <> $1 AND c.revoked_at = 0
 		GROUP BY c.tenant, c.user_id ON CONFLICT (tenant, user_id) DO NOTHING`, localUser, toMillis(lapsesAt))
 }
 
-// FindSignIns is the operator's, across tenants. It gives those whose name holds text, in any letter case,
-// or whose tenant or user is text.
+// FindSignIns searches all tenants, for the operator. It returns the sign-ins whose name contains text, in any letter
+// case, or whose tenant or user equals text.
 func (s *Store) FindSignIns(ctx context.Context, text string) (found []SignIn, err error) {
 	err = s.query(ctx, func(row *sql.Rows) error {
 		var in SignIn
@@ -46,12 +48,13 @@ func (s *Store) FindSignIns(ctx context.Context, text string) (found []SignIn, e
 		found = append(found, in)
 		return err
 	}, `SELECT tenant, user_id, name, signed_in_at, lapses_at FROM sign_ins
-		WHERE tenant = $1 OR user_id = $1 OR replace(lower(name), lower($1), '') <> lower(name) ORDER BY name, tenant, user_id`, text)
+		WHERE tenant = $1 OR user_id = $1 OR replace(lower(name), lower($1), '') <> lower(name)
+		ORDER BY name, tenant, user_id`, text)
 	return found, err
 }
 
-// RevokeAll ends every credential of a user, or with "" of the whole tenant. The lapse comes forward to now,
-// so that a credential which one of them is making at this moment is ended too.
+// RevokeAll ends every credential of a user, or of the whole tenant if user is "". It also moves the lapse forward to
+// now, which ends any credential that is being made at this moment.
 func (s *Store) RevokeAll(ctx context.Context, tenant, user string) error {
 	const whose = `tenant = $1 AND ($2 = '' OR user_id = $2)`
 	return s.commit(ctx, []string{

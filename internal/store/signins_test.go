@@ -31,12 +31,22 @@ func signIns(t *testing.T, s, reader *store.Store, tenant string) {
 	}
 	gone := store.SignIn{Tenant: tenant, User: "gone", Name: "Ada_L@example.com", At: now, LapsesAt: time.UnixMilli(5)}
 	require.NoError(t, s.NoteSignIn(ctx, gone))
-	require.NoError(t, s.NoteSignIn(ctx, store.SignIn{Tenant: tenant, User: "here", Name: "adall@example.com", At: now, LapsesAt: later}))
+	require.NoError(
+		t,
+		s.NoteSignIn(
+			ctx,
+			store.SignIn{Tenant: tenant, User: "here", Name: "adall@example.com", At: now, LapsesAt: later},
+		),
+	)
 	require.NoError(t, s.SetMissingLapses(ctx, "local", later.Add(time.Hour)))
 	require.NoError(t, s.SetMissingLapses(ctx, "local", later.Add(2*time.Hour)))
 	live := map[string]time.Time{"here": later, "earlier": later.Add(time.Hour), "local": {}}
 	require.Equal(t, live, lapses())
-	require.Contains(t, must(reader.Expired(ctx)), store.Credential{ID: "gone", Tenant: tenant, User: "gone", LapsesAt: gone.LapsesAt})
+	require.Contains(
+		t,
+		must(reader.Expired(ctx)),
+		store.Credential{ID: "gone", Tenant: tenant, User: "gone", LapsesAt: gone.LapsesAt},
+	)
 
 	require.Equal(t, []store.SignIn{gone}, must(reader.FindSignIns(ctx, "ada_l@")))
 	require.Equal(t, []store.SignIn{gone}, must(reader.FindSignIns(ctx, "gone")))

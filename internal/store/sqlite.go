@@ -29,19 +29,23 @@ func (s *Store) openSQLite(ctx context.Context) (writer, reader *sql.DB, err err
 		return nil, nil, err
 	}
 
-	settings := url.Values{"_pragma": {"busy_timeout(5000)", "journal_mode(WAL)", "synchronous(NORMAL)"}, "_txlock": {"immediate"}}
+	settings := url.Values{
+		"_pragma": {"busy_timeout(5000)", "journal_mode(WAL)", "synchronous(NORMAL)"},
+		"_txlock": {"immediate"},
+	}
 	source := "file:" + url.PathEscape(s.name) + "?" + settings.Encode()
 	if writer, err = sql.Open("sqlite", source); err != nil {
 		return nil, nil, err
 	}
 	writer.SetMaxOpenConns(1)
-	if err = migrate(ctx, writer, goose.DialectSQLite3, goose.WithExcludeNames([]string{"0003_postgres.sql", "0005_postgres_latch.sql"})); err == nil {
+	postgresOnly := goose.WithExcludeNames([]string{"0003_postgres.sql", "0005_postgres_latch.sql"})
+	if err = migrate(ctx, writer, goose.DialectSQLite3, postgresOnly); err == nil {
 		reader, err = sql.Open("sqlite", source)
 	}
 	if err != nil {
 		return nil, nil, errors.Join(err, writer.Close())
 	}
-	reader.SetMaxOpenConns(3) // the watch keeps one
+	reader.SetMaxOpenConns(3) // the fileWatch keeps one of them
 	s.watch, err = watchFiles(ctx, s.name, reader)
 	if err != nil {
 		return nil, nil, errors.Join(err, reader.Close(), writer.Close())
@@ -49,8 +53,8 @@ func (s *Store) openSQLite(ctx context.Context) (writer, reader *sql.DB, err err
 	return writer, reader, nil
 }
 
-// createPrivate leaves an existing file unopened: closing it would drop the locks
-// that SQLite holds on it in this process.
+// createPrivate creates the file, for this user alone, unless it exists. It does not open an existing file, because
+// closing that would drop the locks that SQLite holds on it in this process.
 func createPrivate(path string) error {
 	file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
 	if errors.Is(err, fs.ErrExist) {

@@ -23,13 +23,14 @@ import (
 //go:embed migrations/*.sql
 var migrations embed.FS
 
-// Store is opened, and created or migrated, on first use. Every query of a tenant's data names the tenant.
+// Store is the database. It is opened, and created or migrated, on first use. Every query of a tenant's data names
+// the tenant.
 type Store struct {
 	// BeforeQuery may be nil. Tests use it to make the database slow, in fake time.
 	BeforeQuery func(context.Context)
 
 	dir string
-	// name is the file's path, or for PostgreSQL, words that hold no password.
+	// name is the SQLite file's path, or a description of the PostgreSQL database that leaves out the password.
 	name     string
 	postgres *pgx.ConnConfig
 
@@ -43,7 +44,7 @@ type Store struct {
 	backlog    backlog
 }
 
-// New is the SQLite database of a data directory. It touches nothing yet.
+// New returns the SQLite database of a data directory, without touching the disk.
 func New(dataDir string) *Store {
 	return &Store{dir: filepath.Clean(dataDir), name: filepath.Join(dataDir, "gattkeeper.db")}
 }
@@ -51,7 +52,7 @@ func New(dataDir string) *Store {
 // Dir is the data directory.
 func (s *Store) Dir() string { return s.dir }
 
-// Open opens the database now, so that a long-running mode fails at its start.
+// Open opens the database now, so that a server fails when it starts rather than on its first request.
 func (s *Store) Open(ctx context.Context) (err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -67,7 +68,7 @@ func (s *Store) Open(ctx context.Context) (err error) {
 
 // Close closes the database, if it was opened.
 func (s *Store) Close() error {
-	s.clearBacklog()
+	s.flushBacklog()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.db == nil {
@@ -114,15 +115,18 @@ func (s *Store) IsReplaced() bool {
 	return s.db != nil && !s.Shared() && errors.Is(s.watch.check(), ErrReplaced)
 }
 
-// ErrReplaced is the ErrUnavailable that lasts until a restart: the SQLite files are not the ones that were opened.
+// ErrReplaced says that the SQLite files are no longer the ones that were opened. It is an ErrUnavailable that lasts
+// until a restart.
 var ErrReplaced = fmt.Errorf("%w: it was replaced", ErrUnavailable)
 
-// explain blames the caller's context, if that has ended.
+// explain turns a database's error into one for the user. If ctx has ended, it returns that error instead.
 func (s *Store) explain(ctx context.Context, err error) error {
 	switch {
 	case errors.Is(err, ErrReplaced):
-		return ble.Errorf(ble.ConfigError, "the database %s was deleted or replaced while this process was using it", s.name).
-			CausedBy(ErrReplaced).With("path", s.name).
+		return ble.Errorf(ble.ConfigError,
+			"the database %s was deleted or replaced while this process was using it", s.name).
+			CausedBy(ErrReplaced).
+			With("path", s.name).
 			WithHint("Restart Gattkeeper, then check its grants and tokens. Until then it can only stop things.")
 	case err == nil || errors.Is(err, ErrUnavailable):
 		return err
@@ -136,11 +140,12 @@ func (s *Store) explain(ctx context.Context, err error) error {
 	case s.Shared():
 		return failure.WithHint("Check --database, and that PostgreSQL is running.")
 	}
-	return failure.With("path", s.name).WithHint("Check that the folder is writable and its disk has room, or choose another --data-dir.")
+	return failure.With("path", s.name).
+		WithHint("Check that the folder is writable and its disk has room, or choose another --data-dir.")
 }
 
-// within runs one request under the time limit of a database across a network. SQLite has its own.
-func (s *Store) within(ctx context.Context, request func(context.Context) error) error {
+// run runs one request. For PostgreSQL it sets a time limit. SQLite has its own, but its files are checked first.
+func (s *Store) run(ctx context.Context, request func(context.Context) error) error {
 	if s.BeforeQuery != nil {
 		s.BeforeQuery(ctx)
 	}
@@ -155,7 +160,7 @@ func (s *Store) within(ctx context.Context, request func(context.Context) error)
 	return s.explain(ctx, request(limited))
 }
 
-// withStatement keeps statements, since parsing one costs more than running it.
+// withStatement calls use with a prepared statement. It caches them, because parsing one costs more than running it.
 func (s *Store) withStatement(ctx context.Context, query string, use func(context.Context, *sql.Stmt) error) error {
 	kept, known := s.statements.Load(query)
 	if !known {
@@ -165,10 +170,10 @@ func (s *Store) withStatement(ctx context.Context, query string, use func(contex
 	}
 	reads := strings.HasPrefix(query, selectCredential)
 	if reads && !s.Shared() {
-		// SQLite's readers wait for nothing, and watching a context costs two goroutines a query.
+		// SQLite's readers never wait, so there is nothing to cancel, and watching a context costs two goroutines.
 		ctx = context.WithoutCancel(ctx)
 	}
-	return s.within(ctx, func(ctx context.Context) (err error) {
+	return s.run(ctx, func(ctx context.Context) (err error) {
 		if !known {
 			pool := s.db
 			if reads {
@@ -177,10 +182,15 @@ func (s *Store) withStatement(ctx context.Context, query string, use func(contex
 			if kept, err = pool.PrepareContext(ctx, query); err != nil {
 				return err
 			}
-			s.statements.Store(query, kept) // closing the database closes one that this replaces
+			s.statements.Store(query, kept) // if this replaces a statement, closing the database closes that one
 		}
 		return use(ctx, kept.(*sql.Stmt))
 	})
+}
+
+// scanInto returns a scan function for a query of at most one row. With no row, the destinations are left unchanged.
+func scanInto(destinations ...any) func(*sql.Rows) error {
+	return func(row *sql.Rows) error { return row.Scan(destinations...) }
 }
 
 // query calls scan for each row.
@@ -207,13 +217,13 @@ func (s *Store) exec(ctx context.Context, query string, args ...any) error {
 	})
 }
 
-// commit runs queries, each with as many of args as it names, as one transaction that a power
-// cut cannot undo. The log can afford to lose its last lines; a revocation cannot be lost.
+// commit runs queries as one transaction that a power cut cannot undo. The audit log can afford to lose its last
+// lines, but a revocation must not be lost. Each query is given as many of args as it has placeholders for.
 func (s *Store) commit(ctx context.Context, queries []string, args ...any) error {
 	if err := s.Open(ctx); err != nil {
 		return err
 	}
-	return s.within(ctx, func(ctx context.Context) (err error) {
+	return s.run(ctx, func(ctx context.Context) (err error) {
 		conn, err := s.db.Conn(ctx)
 		if err != nil {
 			return err

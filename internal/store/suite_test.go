@@ -42,8 +42,15 @@ func TestPostgreSQL(t *testing.T) {
 	require.NoError(t, errors.Join(a.PressLatch(ctx), a.ArmLatch(ctx, 2)))
 	require.Equal(t, []any{true, int64(3), nil}, latchOf(a))
 
-	require.NoError(t, errors.Join(a.SetOwedStop(ctx, "X", "old"), a.SetOwedStop(ctx, "X", "new"), a.SettleOwedStop(ctx, "X", "old")))
-	require.Equal(t, []map[string]string{{"X": "new"}, {}}, []map[string]string{must(a.OwedStops(ctx)), must(b.OwedStops(ctx))})
+	require.NoError(
+		t,
+		errors.Join(a.SetOwedStop(ctx, "X", "old"), a.SetOwedStop(ctx, "X", "new"), a.ClearOwedStop(ctx, "X", "old")),
+	)
+	require.Equal(
+		t,
+		[]map[string]string{{"X": "new"}, {}},
+		[]map[string]string{must(a.OwedStops(ctx)), must(b.OwedStops(ctx))},
+	)
 }
 
 func must[T any](value T, err error) T {
@@ -63,7 +70,8 @@ func suite(t *testing.T, another func() *store.Store) {
 	starting.Wait()
 	writer, reader := another(), another()
 	for name, test := range map[string]func(t *testing.T, writer, reader *store.Store, tenant string){
-		"grants": grants, "renames": renames, "devices": devices, "claims": claims, "audit": audit, "signals": signals, "credentials": credentials, "secrets": secrets, "clients": clients,
+		"grants": grants, "renames": renames, "devices": devices, "claims": claims, "audit": audit,
+		"signals": signals, "credentials": credentials, "secrets": secrets, "clients": clients,
 		"sign-ins": signIns,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, writer, reader, name) })
@@ -82,7 +90,11 @@ func grants(t *testing.T, s, reader *store.Store, tenant string) {
 	require.NoError(t, s.SetGrant(ctx, tenant, want))
 	require.Equal(t, want, must(reader.Grant(ctx, tenant, "X")))
 	require.NoError(t, s.SetGrant(ctx, tenant, store.Grant{DeviceID: "X", Level: "read"}))
-	require.Equal(t, store.Grant{DeviceID: "X", Level: "read", MaxPercent: new(15.5), Unlocks: []string{}}, must(reader.Grant(ctx, tenant, "X")))
+	require.Equal(
+		t,
+		store.Grant{DeviceID: "X", Level: "read", MaxPercent: new(15.5), Unlocks: []string{}},
+		must(reader.Grant(ctx, tenant, "X")),
+	)
 }
 
 func renames(t *testing.T, s, reader *store.Store, tenant string) {
@@ -94,13 +106,21 @@ func renames(t *testing.T, s, reader *store.Store, tenant string) {
 	}
 	list := must(reader.Devices(ctx, tenant))
 	require.Len(t, list, 1)
-	require.Equal(t, []string{"IDENTITY", "read", "Band"}, []string{list[0].DeviceID, list[0].Level, list[0].Name}, "a grant is carried, and never overridden")
+	require.Equal(
+		t,
+		[]string{"IDENTITY", "read", "Band"},
+		[]string{list[0].DeviceID, list[0].Level, list[0].Name},
+		"a grant is carried, and never overridden",
+	)
 	require.Equal(t, "IDENTITY", must(reader.RenamedTo(ctx, tenant, "PRIVATE2")))
 }
 
 func devices(t *testing.T, s, reader *store.Store, tenant string) {
 	ctx := t.Context()
-	require.NoError(t, s.Register(ctx, tenant, store.Claim{DeviceID: "X", Spelling: "x", Name: "Ünï", Services: []string{"a", "b"}}))
+	require.NoError(
+		t,
+		s.Register(ctx, tenant, store.Claim{DeviceID: "X", Spelling: "x", Name: "Ünï", Services: []string{"a", "b"}}),
+	)
 	require.NoError(t, s.Remember(ctx, tenant, "X", "", "", "control"))
 	require.NoError(t, s.SetProfile(ctx, tenant, "X", "motor"))
 	require.NoError(t, s.SetAssumedProfile(ctx, tenant, "X", "guess"))
@@ -112,7 +132,11 @@ func devices(t *testing.T, s, reader *store.Store, tenant string) {
 	require.NoError(t, s.Forget(ctx, tenant, "Y"))
 	d := must(reader.Devices(ctx, tenant))[0]
 	require.Equal(t, "guess", d.AssumedProfile)
-	require.Equal(t, []any{"x", "Ünï", "control", []string{"a", "b"}, false}, []any{d.Spelling, d.Name, d.Requested, d.Services, d.Removed})
+	require.Equal(
+		t,
+		[]any{"x", "Ünï", "control", []string{"a", "b"}, false},
+		[]any{d.Spelling, d.Name, d.Requested, d.Services, d.Removed},
+	)
 	require.WithinDuration(t, time.Now(), d.LastSeen, time.Hour)
 	require.NoError(t, s.ClearRequest(ctx, tenant, "X"))
 	require.NoError(t, s.Remove(ctx, tenant, "X"))
@@ -134,12 +158,20 @@ func claims(t *testing.T, s, reader *store.Store, tenant string) {
 		require.NoError(t, s.SetGrant(ctx, tenant, store.Grant{DeviceID: id, Level: "read"}))
 	}
 	require.NoError(t, s.Remember(ctx, tenant, "LOCAL", "", "", ""))
-	require.Equal(t, []bool{true, false, false}, []bool{claim("X", "first"), claim("GRANTED", "first"), claim("LOCAL", "first")})
+	require.Equal(
+		t,
+		[]bool{true, false, false},
+		[]bool{claim("X", "first"), claim("GRANTED", "first"), claim("LOCAL", "first")},
+	)
 	for i := range 205 {
 		require.True(t, claim(fmt.Sprint(i), "first"))
 	}
 	require.Len(t, must(reader.Devices(ctx, tenant)), 203)
-	require.Equal(t, []string{"first", "read"}, []string{must(reader.Via(ctx, tenant, "X")), must(reader.Grant(ctx, tenant, "X")).Level})
+	require.Equal(
+		t,
+		[]string{"first", "read"},
+		[]string{must(reader.Via(ctx, tenant, "X")), must(reader.Grant(ctx, tenant, "X")).Level},
+	)
 }
 
 func audit(t *testing.T, s, reader *store.Store, tenant string) {
@@ -147,7 +179,13 @@ func audit(t *testing.T, s, reader *store.Store, tenant string) {
 	const reason = "'); DROP TABLE audit; --"
 	var last int64
 	for age := 5; age > 0; age-- {
-		last = must(s.Begin(ctx, tenant, store.Entry{At: time.Now().AddDate(0, 0, -age), DeviceID: fmt.Sprint(age % 2), Reason: reason}))
+		last = must(
+			s.Begin(
+				ctx,
+				tenant,
+				store.Entry{At: time.Now().AddDate(0, 0, -age), DeviceID: fmt.Sprint(age % 2), Reason: reason},
+			),
+		)
 	}
 	require.NoError(t, s.Conclude(ctx, tenant, last, "ok"))
 	newest := must(reader.Entries(ctx, tenant, "", 1<<40, 1))[0]
@@ -163,7 +201,12 @@ func audit(t *testing.T, s, reader *store.Store, tenant string) {
 	all := must(reader.Entries(ctx, tenant, "", 0, 1000))
 	require.Equal(t, []any{303, "last"}, []any{len(all), all[0].Detail})
 	s.AppendSoon(tenant, store.Entry{At: time.Now(), Detail: "alone"})
-	require.Eventually(t, func() bool { return must(reader.Entries(ctx, tenant, "", 0, 1))[0].Detail == "alone" }, 30*time.Second, 5*time.Millisecond)
+	require.Eventually(
+		t,
+		func() bool { return must(reader.Entries(ctx, tenant, "", 0, 1))[0].Detail == "alone" },
+		30*time.Second,
+		5*time.Millisecond,
+	)
 }
 
 func signals(t *testing.T, s, reader *store.Store, tenant string) {
@@ -172,13 +215,20 @@ func signals(t *testing.T, s, reader *store.Store, tenant string) {
 	require.NoError(t, s.MarkSignals(ctx, tenant, "ab", must(reader.Signals(ctx, tenant, "ab", time.Time{}))[0].ID))
 	require.NoError(t, s.AddSignal(ctx, tenant, "more", time.Time{}))
 	presses := must(reader.Signals(ctx, tenant, "ab", time.Time{}))
-	require.Equal(t, []any{"more", false, "less", true}, []any{presses[0].Name, presses[0].Seen, presses[1].Name, presses[1].Seen})
+	require.Equal(
+		t,
+		[]any{"more", false, "less", true},
+		[]any{presses[0].Name, presses[0].Seen, presses[1].Name, presses[1].Seen},
+	)
 	require.False(t, must(reader.Signals(ctx, tenant, "a", time.Time{}))[1].Seen)
 }
 
 func credentials(t *testing.T, s, reader *store.Store, tenant string) {
 	ctx := t.Context()
-	for _, c := range []store.Credential{{ID: "root"}, {ID: "child", Parent: "root"}, {ID: "grandchild", Parent: "child"}, {ID: "apart"}, {ID: "old", ExpiresAt: time.UnixMilli(5)}} {
+	for _, c := range []store.Credential{
+		{ID: "root"}, {ID: "child", Parent: "root"}, {ID: "grandchild", Parent: "child"},
+		{ID: "apart"}, {ID: "old", ExpiresAt: time.UnixMilli(5)},
+	} {
 		c.Tenant = tenant
 		require.NoError(t, s.AddCredential(ctx, c))
 	}
@@ -197,7 +247,10 @@ func credentials(t *testing.T, s, reader *store.Store, tenant string) {
 func secrets(t *testing.T, s, reader *store.Store, tenant string) {
 	ctx, c := t.Context(), store.Credential{Tenant: tenant, ID: "holder"}
 	require.NoError(t, s.AddCredential(ctx, c))
-	for _, secret := range []store.Secret{{Hash: "once"}, {Hash: "a", Purpose: "p"}, {Hash: "b", Purpose: "p"}, {Hash: "expired", ExpiresAt: time.UnixMilli(5)}} {
+	for _, secret := range []store.Secret{
+		{Hash: "once"}, {Hash: "a", Purpose: "p"}, {Hash: "b", Purpose: "p"},
+		{Hash: "expired", ExpiresAt: time.UnixMilli(5)},
+	} {
 		require.NoError(t, s.AddSecret(ctx, c, secret))
 	}
 	var winners atomic.Int32

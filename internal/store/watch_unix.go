@@ -14,26 +14,28 @@ import (
 	"syscall"
 )
 
-// fileWatch notices that a SQLite database's files are no longer the ones that this process opened. SQLite does not:
-// it goes on with a deleted file, so that what other processes revoke in the new one is never seen here.
+// fileWatch notices when a SQLite database's files are no longer the ones that this process opened. SQLite itself
+// does not notice. It carries on with a deleted file, and so never sees what other processes revoke in the new one.
 //
-// A file that was deleted or moved over has a new identity. One that was copied over keeps its identity, and
-// shows as a change that SQLite's own index does not account for.
+// A file that was deleted, or had another moved over it, has a new identity. One that had another copied over it
+// keeps its identity, and shows up as a change that SQLite's own index does not account for.
 type fileWatch struct {
-	// target is path with its links followed.
+	// target is path with its symbolic links resolved.
 	path, target string
-	// anchor serves no query. While it is open, no process removes the log and the index, as the last to close does.
+	// anchor is a connection that is only kept open. The last connection to close removes the log and the index, so
+	// while anchor is open, no process does.
 	anchor *sql.Conn
-	// index is a descriptor of the -shm file. It is no os.File, which the collector would close: see close.
+	// index is a descriptor of the -shm file. It is not an os.File, because the garbage collector would close that.
+	// The method close explains why that would do harm.
 	index int
 
 	mu               sync.Mutex
-	last             sighting
+	last             snapshot
 	closed, replaced bool
 }
 
-// sighting is the state of the three files. The index was read first.
-type sighting struct {
+// snapshot is the state of the three files at one time. The index is read before the files are examined.
+type snapshot struct {
 	index              walIndex
 	database, log, shm fs.FileInfo
 }
@@ -46,7 +48,7 @@ type walIndex struct {
 	checkpoint           checkpoint
 }
 
-// checkpoint is how far the log has been copied to the database's file, which SQLite writes in no other way.
+// checkpoint is how far the log has been copied to the database's file. SQLite writes to that file in no other way.
 type checkpoint struct {
 	// salt tells one pass through the log from the next.
 	salt uint64
@@ -75,7 +77,7 @@ func (w *fileWatch) begin(ctx context.Context, path string) (err error) {
 	if err != nil {
 		return err
 	}
-	// SQLite keeps the log and the index beside the file that a link leads to.
+	// SQLite keeps the log and the index beside the file that a symbolic link points to.
 	w.target, err = filepath.EvalSymlinks(w.path)
 	if err != nil {
 		return err
@@ -84,13 +86,14 @@ func (w *fileWatch) begin(ctx context.Context, path string) (err error) {
 	if err != nil {
 		return err
 	}
-	w.last, err = w.look()
+	w.last, err = w.takeSnapshot()
 	if err != nil || w.last.index.checkpoint.isComplete() {
 		return err
 	}
-	// After a crash, a checkpoint counts as begun until one is run, and would excuse any change meanwhile.
-	_, _ = w.anchor.ExecContext(ctx, `PRAGMA wal_checkpoint(PASSIVE)`) // a later one does as well
-	w.last, err = w.look()
+	// After a crash, a checkpoint counts as begun until another is run. Until then, any change to the file would be
+	// taken for that checkpoint's.
+	_, _ = w.anchor.ExecContext(ctx, `PRAGMA wal_checkpoint(PASSIVE)`) // if this fails, a later checkpoint will do
+	w.last, err = w.takeSnapshot()
 	return err
 }
 
@@ -106,12 +109,14 @@ func (w *fileWatch) readIndex() (walIndex, error) {
 	}
 	word := func(offset int) uint32 { return binary.NativeEndian.Uint32(header[offset:]) }
 	return walIndex{
-		transactions: word(8), frames: word(16), pageBytes: binary.NativeEndian.Uint16(header[14:]),
-		checkpoint: checkpoint{salt: binary.NativeEndian.Uint64(header[32:]), begun: word(128), finished: word(96)},
+		transactions: word(8),
+		frames:       word(16),
+		pageBytes:    binary.NativeEndian.Uint16(header[14:]),
+		checkpoint:   checkpoint{salt: binary.NativeEndian.Uint64(header[32:]), begun: word(128), finished: word(96)},
 	}, nil
 }
 
-func (w *fileWatch) look() (now sighting, err error) {
+func (w *fileWatch) takeSnapshot() (now snapshot, err error) {
 	var failures [4]error
 	now.index, failures[0] = w.readIndex()
 	now.database, failures[1] = os.Stat(w.path)
@@ -120,32 +125,35 @@ func (w *fileWatch) look() (now sighting, err error) {
 	return now, errors.Join(failures[:]...)
 }
 
-// check costs three stats and a short read. Once it has returned ErrReplaced it always does, since SQLite may by then
-// hold pages of both databases.
+// check returns ErrReplaced if the files have been replaced. It costs three stats and a short read. Once it has
+// returned ErrReplaced it always does, because SQLite may by then hold pages of both databases.
 func (w *fileWatch) check() error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.replaced {
 		return ErrReplaced
-	} else if w.closed {
-		return nil // the query says so
 	}
-	now, err := w.look()
+	if w.closed {
+		return nil // the query itself reports that the database is closed
+	}
+	now, err := w.takeSnapshot()
 	if err == nil {
 		err = w.compare(now)
 	}
 	if errors.Is(err, ErrReplaced) || errors.Is(err, fs.ErrNotExist) {
 		w.replaced = true
 		return ErrReplaced
-	} else if err == nil {
+	}
+	if err == nil {
 		w.last = now
 	}
 	return err
 }
 
-func (w *fileWatch) compare(now sighting) error {
+func (w *fileWatch) compare(now snapshot) error {
 	last := w.last
-	sameFiles := os.SameFile(now.database, last.database) && os.SameFile(now.log, last.log) && os.SameFile(now.shm, last.shm)
+	sameFiles := os.SameFile(now.database, last.database) &&
+		os.SameFile(now.log, last.log) && os.SameFile(now.shm, last.shm)
 	wentBack := int32(now.index.transactions-last.index.transactions) < 0 // the count may wrap round
 	if !sameFiles || wentBack {
 		return ErrReplaced
@@ -168,7 +176,7 @@ func (w *fileWatch) compare(now sighting) error {
 	return nil
 }
 
-// close takes the function that closes the connections.
+// close ends the watch. It calls closePools, which closes the other connections, at the right moment.
 func (w *fileWatch) close(closePools func() error) error {
 	// The last connection to close copies its log into the database's file, and deletes the log by name.
 	// That would damage a database that has taken this one's place, so the anchor is left to end with the process.

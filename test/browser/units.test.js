@@ -11,7 +11,7 @@ import { Batches, Latest } from "../../internal/surface/web/console/bridge/value
 import { fakeClock } from "./clock.js";
 
 test("the state machine makes every transition that the Go one does", () => {
-  const table = JSON.parse(readFileSync(new URL("../../internal/safety/output/testdata/transitions.json", import.meta.url)));
+  const table = JSON.parse(readFileSync(new URL("../../internal/safety/output/rules/testdata/transitions.json", import.meta.url)));
   assert.ok(table.length > 0);
   for (const row of table) {
     // The table leaves out what is zero or false. A frozen state shows that the function is pure.

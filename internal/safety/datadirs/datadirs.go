@@ -1,5 +1,6 @@
-// Package datadirs lists the data directories that a user's processes have used, so that Stop is for the user and not
-// for a folder. The list depends on the home folder alone: no flag, variable or config file moves it.
+// Package datadirs keeps a list of the data directories that a user's processes have used, so that Stop reaches all
+// of the user's devices and not only those of one directory. Where the list is kept depends on the home folder alone:
+// no flag, variable or config file moves it.
 package datadirs
 
 import (
@@ -23,15 +24,15 @@ type Dir struct {
 	Path string
 	// InUse says that a living process has it open.
 	InUse bool
-	// file is its place in the list.
+	// file is the list's file for this directory.
 	file string
 }
 
-// Forget takes it off the list, until a process next uses it.
+// Forget takes the directory off the list, until a process next uses it.
 func (d Dir) Forget() error { return files.Error(d.file, os.Remove(d.file)) }
 
-// Entry is this process's place in the list. The list has a file for each directory, which holds its path, and a
-// second one, which every process that uses it keeps locked.
+// Entry is this process's entry in the list. The list is a folder with two files for each data directory. One holds
+// the directory's path. The other is kept locked by every process that uses the directory.
 type Entry struct {
 	list, own string
 	lock      *flock.Flock
@@ -41,19 +42,24 @@ type Entry struct {
 
 const pathSuffix, lockSuffix = ".path", ".lock"
 
-// Register adds a directory to the list, for good, and marks it as in use for as long as the Entry is kept.
+// Register adds a directory to the list, where it stays, and marks it as in use for as long as the Entry is kept.
 func Register(dataDir string) (e *Entry) {
 	home, err := homeFolder()
-	e = &Entry{list: filepath.Join(home, ".local", "state", "gattkeeper", "data-dirs"), own: files.Anywhere().Abs(dataDir)}
-	if e.Err = files.Error("the home folder", err); err != nil {
+	e = &Entry{
+		list: filepath.Join(home, ".local", "state", "gattkeeper", "data-dirs"),
+		own:  files.Anywhere().Abs(dataDir),
+		Err:  files.Error("the home folder", err),
+	}
+	if err != nil {
 		return e
 	}
 	name := filepath.Join(e.list, fmt.Sprintf("%.12x", sha256.Sum256([]byte(e.own))))
 	e.lock = flock.New(name + lockSuffix)
-	if e.Err = files.Error(e.list, files.MakePrivateDir(e.list)); e.Err != nil {
+	e.Err = files.Error(e.list, files.MakePrivateDir(e.list))
+	if e.Err != nil {
 		return e
 	}
-	_ = e.lock.RLock() // without it the directory is still listed
+	_ = e.lock.RLock() // without the lock, the directory is still listed
 	if files.MayExist(name + pathSuffix) {
 		return e
 	}
@@ -61,7 +67,8 @@ func Register(dataDir string) (e *Entry) {
 	return e
 }
 
-// homeFolder asks the system if a program, such as an MCP client, has started this one without its variable.
+// homeFolder falls back on the user's account, because a program such as an MCP client may start this one without
+// the environment variable.
 func homeFolder() (string, error) {
 	if home, err := os.UserHomeDir(); err == nil {
 		return home, nil
@@ -73,8 +80,8 @@ func homeFolder() (string, error) {
 	return account.HomeDir, nil
 }
 
-// Others lists the directories besides this process's own, and forgets those that have been deleted. With an error,
-// there may be more.
+// Others lists the directories other than this process's own, and forgets those that have been deleted. If it
+// returns an error, the list may be incomplete.
 func (e *Entry) Others() (others []Dir, err error) {
 	if e.lock == nil {
 		return nil, e.Err
@@ -96,7 +103,7 @@ func (e *Entry) Others() (others []Dir, err error) {
 	return others, err
 }
 
-// read returns no Path for a directory that is gone.
+// read reads one of the list's files. The Path is empty if the directory is gone.
 func read(path string) (Dir, error) {
 	content, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -109,7 +116,7 @@ func read(path string) (Dir, error) {
 	free, err := probe.TryLock()
 	dir := Dir{Path: string(content), InUse: !free && err == nil, file: path}
 	if free && !files.MayExist(dir.Path) {
-		_ = dir.Forget() // if it stays, it is passed over again
+		_ = dir.Forget() // if the file stays, it is skipped again next time
 		return Dir{}, nil
 	}
 	return dir, nil

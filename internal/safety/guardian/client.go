@@ -16,9 +16,10 @@ import (
 )
 
 const (
-	// startPatience is how long a new guardian has to answer. One that is running has mostMissed heartbeats' time.
-	startPatience = 5 * time.Second
-	mostMissed    = 4
+	// startTimeout is how long a new guardian has to answer.
+	startTimeout = 5 * time.Second
+	// maxMissed is how many heartbeats a running guardian may leave unanswered.
+	maxMissed = 4
 )
 
 // Client keeps a guardian running, and answering, for as long as it has records to watch. It implements
@@ -32,8 +33,8 @@ type Client struct {
 	current   *process
 	heartbeat *time.Timer
 
-	// failure is why there is no guardian although one is needed. Err reads it without the mutex, which is held
-	// while a guardian starts.
+	// failure is why there is no guardian although one is needed. It is atomic so that Err can read it while the
+	// mutex is held to start a guardian.
 	failure atomic.Pointer[ble.Error]
 }
 
@@ -48,7 +49,7 @@ func (c *Client) Watch(dir string, record output.Record) error {
 	defer c.mu.Unlock()
 	m := message{Watch: &record, Dir: dir}
 	c.watched[record.Token] = m
-	if c.current == nil || c.current.send(m) != nil || c.current.awaitAnswers(mostMissed*heartbeatEvery) != nil {
+	if c.current == nil || c.current.sendAndAwait(m) != nil {
 		c.replaceLocked()
 	}
 	return c.Err()
@@ -67,7 +68,7 @@ func (c *Client) Release(token string) {
 	}
 }
 
-// Err is why the records are not being watched, or nil. It never waits.
+// Err returns why the records are not being watched, or nil. It never waits.
 func (c *Client) Err() error {
 	if failure := c.failure.Load(); failure != nil {
 		return failure
@@ -92,24 +93,30 @@ func (c *Client) hangUpLocked() {
 	c.failure.Store(nil)
 }
 
-// beat counts the answers that are missing, and not the time, so that it blames no guardian when this process was
-// the one that stood still.
+// beat sends a heartbeat, and replaces a guardian that has stopped answering. It counts missing answers and not time,
+// so that the guardian is not blamed when it was this process that was frozen.
 func (c *Client) beat() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	switch {
-	case c.current == nil:
-	case c.current.unanswered.Load() >= mostMissed && c.current.awaitAnswers(heartbeatEvery) != nil, c.current.send(message{}) != nil:
-		c.replaceLocked()
-	default:
-		c.heartbeat.Reset(heartbeatEvery)
+	if c.current == nil {
+		return
 	}
+	if c.current.unanswered.Load() >= maxMissed && c.current.awaitAnswers(heartbeatEvery) != nil {
+		c.replaceLocked()
+		return
+	}
+	if err := c.current.send(message{}); err != nil {
+		c.replaceLocked()
+		return
+	}
+	c.heartbeat.Reset(heartbeatEvery)
 }
 
 // replaceLocked starts a guardian with every record, in place of one that has died, is ending or is frozen.
 func (c *Client) replaceLocked() {
 	old := c.current
-	// One that is ending has closed its end of the pipe, and is busy with its last stops.
+	// A guardian that is ending has closed its end of the pipe, so the send fails. It is busy with its last stops,
+	// and must not be killed.
 	frozen := old != nil && old.send(message{}) == nil
 	fresh, err := start(c.command)
 	for _, m := range c.watched {
@@ -118,7 +125,7 @@ func (c *Client) replaceLocked() {
 		}
 	}
 	if err == nil {
-		err = fresh.awaitAnswers(startPatience)
+		err = fresh.awaitAnswers(startTimeout)
 	}
 	if err == nil && frozen {
 		old.kill() // it would otherwise stop the outputs when it woke
@@ -126,18 +133,21 @@ func (c *Client) replaceLocked() {
 	c.hangUpLocked()
 	if err != nil {
 		fresh.hangUp()
-		c.failure.Store(ble.Errorf(ble.UnexpectedError, "cannot start the guardian that stops outputs if this process dies: %w", err).
+		c.failure.Store(ble.Errorf(ble.UnexpectedError,
+			"cannot start the guardian that stops outputs if this process dies: %w", err).
 			WithHint("No output runs without it; check that the gattkeeper binary can still be run."))
 		return
 	}
-	c.current, c.heartbeat = fresh, time.AfterFunc(heartbeatEvery, c.beat)
+	c.current = fresh
+	c.heartbeat = time.AfterFunc(heartbeatEvery, c.beat)
 }
 
 // process is one guardian, as its parent sees it.
 type process struct {
 	command *exec.Cmd
 	pipe    *os.File
-	// unanswered counts the lines that it owes. answered has room for one signal, and is closed when it has ended.
+	// unanswered counts the answers that the guardian still owes. answered signals that one has come, has room for
+	// one signal, and is closed when the guardian has exited.
 	unanswered atomic.Int64
 	answered   chan struct{}
 }
@@ -148,9 +158,14 @@ func start(command []string) (*process, error) {
 		return nil, err
 	}
 	defer theirs.Close()
-	p := &process{command: exec.CommandContext(context.Background(), command[0], command[1:]...), pipe: ours, answered: make(chan struct{}, 1)}
-	p.unanswered.Store(1) // its greeting
-	p.command.Stdin, p.command.SysProcAttr = theirs, detached()
+	p := &process{
+		command:  exec.CommandContext(context.Background(), command[0], command[1:]...),
+		pipe:     ours,
+		answered: make(chan struct{}, 1),
+	}
+	p.unanswered.Store(1) // it answers once when it starts
+	p.command.Stdin = theirs
+	p.command.SysProcAttr = detached()
 	answers, err := p.command.StdoutPipe()
 	if err == nil {
 		err = p.command.Start()
@@ -158,7 +173,7 @@ func start(command []string) (*process, error) {
 	if err != nil {
 		return p, err
 	}
-	// The guardian outlives us when it matters, so nothing waits for this.
+	// Nothing waits for this goroutine, because the guardian must be able to outlive this process.
 	go func() {
 		for lines := bufio.NewScanner(answers); lines.Scan(); {
 			if lines.Text() == answer {
@@ -177,12 +192,19 @@ func start(command []string) (*process, error) {
 
 func (p *process) send(m message) error {
 	p.unanswered.Add(1)
-	_ = p.pipe.SetWriteDeadline(time.Now().Add(mostMissed * heartbeatEvery)) // not every system's pipes have deadlines
+	_ = p.pipe.SetWriteDeadline(time.Now().Add(maxMissed * heartbeatEvery)) // not every system's pipes have deadlines
 	return json.NewEncoder(p.pipe).Encode(m)
 }
 
-func (p *process) awaitAnswers(patience time.Duration) error {
-	for giveUp := time.After(patience); p.unanswered.Load() > 0; {
+func (p *process) sendAndAwait(m message) error {
+	if err := p.send(m); err != nil {
+		return err
+	}
+	return p.awaitAnswers(maxMissed * heartbeatEvery)
+}
+
+func (p *process) awaitAnswers(timeout time.Duration) error {
+	for giveUp := time.After(timeout); p.unanswered.Load() > 0; {
 		select {
 		case _, alive := <-p.answered:
 			if !alive {

@@ -8,5 +8,5 @@ import "syscall"
 // process group or terminal does not reach.
 func detached() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
 
-// HandOver is needed only on Windows.
+// HandOver does nothing here. Only Windows needs it.
 func HandOver() bool { return false }

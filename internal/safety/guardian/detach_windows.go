@@ -10,11 +10,13 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// detached keeps the parent's console, with its Ctrl-C, from reaching the guardian, and where that is allowed, its job too.
+// detached takes the guardian out of its parent's console, so that Ctrl-C does not reach it. It also takes it out of
+// the parent's job, if the job allows that.
 func detached() *syscall.SysProcAttr {
 	attributes := &syscall.SysProcAttr{CreationFlags: windows.CREATE_NEW_PROCESS_GROUP | windows.DETACHED_PROCESS}
 	var job windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
-	err := windows.QueryInformationJobObject(0, windows.JobObjectExtendedLimitInformation, uintptr(unsafe.Pointer(&job)), uint32(unsafe.Sizeof(job)), nil)
+	err := windows.QueryInformationJobObject(0, windows.JobObjectExtendedLimitInformation,
+		uintptr(unsafe.Pointer(&job)), uint32(unsafe.Sizeof(job)), nil)
 	if err == nil && job.BasicLimitInformation.LimitFlags&windows.JOB_OBJECT_LIMIT_BREAKAWAY_OK != 0 {
 		attributes.CreationFlags |= windows.CREATE_BREAKAWAY_FROM_JOB
 	}
@@ -29,6 +31,8 @@ func HandOver() bool {
 		return false
 	}
 	second := exec.CommandContext(context.Background(), os.Args[0], os.Args[1:]...)
-	second.Env, second.Stdin, second.Stdout, second.SysProcAttr = append(os.Environ(), mark+"=1"), os.Stdin, os.Stdout, detached()
+	second.Env = append(os.Environ(), mark+"=1")
+	second.Stdin, second.Stdout = os.Stdin, os.Stdout
+	second.SysProcAttr = detached()
 	return second.Start() == nil
 }

@@ -1,6 +1,6 @@
-// Package guardian stops outputs whose own process cannot. A system keeps a link up
-// after its program dies, and many devices hold their level, so while an output runs a
-// second, detached process holds the stop frames and watches the first.
+// Package guardian stops outputs whose own process has died or frozen. The operating system keeps a link up after
+// its program dies, and many devices hold their level. So while an output runs, a second, detached process holds the
+// stop frames and watches the first, which is called its parent.
 package guardian
 
 import (
@@ -11,32 +11,31 @@ import (
 	"sync"
 	"time"
 
+	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/link"
 	"github.com/gattkeeper/gattkeeper/internal/safety/output"
-
-	"github.com/gattkeeper/gattkeeper/internal/ble"
 )
 
 const (
 	heartbeatEvery = 250 * time.Millisecond
-	// hungAfter is the silence that means the parent is frozen.
+	// hungAfter is how long the parent may be silent before it is taken to be frozen.
 	hungAfter = 1500 * time.Millisecond
-	// deadlineGrace lets the parent's own stop go first.
+	// deadlineGrace is how long after a record's deadline the guardian waits, so that the parent can stop it first.
 	deadlineGrace = time.Second
 	checkEvery    = 100 * time.Millisecond
 
-	// A device that is out of reach is tried again for this long. Its record then stays for the next process.
+	// rescueFor is how long a device that is out of reach is retried. Its record then stays for the next process.
 	rescueFor = 2 * time.Minute
-	// askPatience bounds the first request to a radio.
-	askPatience = 20 * time.Second
+	// adapterTimeout bounds the first request to a radio.
+	adapterTimeout = 20 * time.Second
 
-	// answer is the guardian's line when it starts, and after each message.
+	// answer is the line that the guardian writes when it starts, and after each message.
 	answer = "ready"
 )
 
 // message is one line from the parent. An empty one is a heartbeat.
 type message struct {
-	// Watch adds a record of the journal in Dir, or renews the one with its token.
+	// Watch adds a record, or replaces the one that has the same token. Dir is the folder of the record's journal.
 	Watch *output.Record `json:"watch,omitempty"`
 	Dir   string         `json:"dir,omitempty"`
 	// Release is the token of a record whose stop was delivered.
@@ -46,12 +45,12 @@ type message struct {
 // RadioOpener opens the radio that a record names.
 type RadioOpener func(ctx context.Context, setting string) (ble.Radio, error)
 
-// Serve is the guardian process. It stops what it watches when parent ends or falls
-// silent, when a deadline passes, or when ctx ends, and returns once nothing is left to stop.
+// Serve is the main loop of the guardian process. It stops the devices that it watches when parent ends or falls
+// silent, when a record's deadline passes, or when ctx ends. It returns once nothing is left to stop.
 func Serve(ctx context.Context, parent io.ReadCloser, acknowledge io.Writer, open RadioOpener) {
 	messages := make(chan message)
 	leaving := make(chan struct{})
-	// A read of a pipe cannot be cancelled, so nothing waits for this.
+	// Nothing waits for this goroutine, because a read from a pipe cannot be cancelled.
 	go func() {
 		defer close(messages)
 		for lines := json.NewDecoder(parent); ; {
@@ -68,7 +67,8 @@ func Serve(ctx context.Context, parent io.ReadCloser, acknowledge io.Writer, ope
 	}()
 	g := &guard{open: open, watched: map[string]message{}, radios: map[string]ble.Radio{}}
 	defer g.finish()
-	// The last stops can take minutes. A parent that lives must learn now that it needs another guardian.
+	// The pipe is closed before the last stops, which can take minutes. A parent that is still alive must learn at
+	// once that it needs another guardian.
 	defer parent.Close()
 	defer close(leaving)
 	fmt.Fprintln(acknowledge, answer)
@@ -109,8 +109,8 @@ func (g *guard) take(ctx context.Context, m message) {
 		return
 	}
 	g.watched[m.Watch.Token] = m
-	// Opened now, so that the stop has less to do.
-	g.rescues.Go(func() { _, _ = g.radio(ctx, m.Watch.Radio) }) // the stop tries again
+	// The radio is opened now, so that a stop has less to do. If that fails, the stop tries again.
+	g.rescues.Go(func() { _, _ = g.radio(ctx, m.Watch.Radio) })
 }
 
 func (g *guard) radio(ctx context.Context, setting string) (ble.Radio, error) {
@@ -122,10 +122,11 @@ func (g *guard) radio(ctx context.Context, setting string) (ble.Radio, error) {
 			return nil, err
 		}
 		g.radios[setting] = radio
-		// macOS grants Bluetooth through the app that started us, which may have quit by the time of a rescue.
+		// The radio is used once now. macOS grants Bluetooth through the app that started this process, and that app
+		// may have quit by the time of a rescue.
 		if inspector, ok := radio.(ble.Inspector); ok {
 			g.rescues.Go(func() {
-				ctx, cancel := context.WithTimeout(ctx, askPatience)
+				ctx, cancel := context.WithTimeout(ctx, adapterTimeout)
 				defer cancel()
 				_, _ = inspector.Adapter(ctx) // the stop tries again
 			})
@@ -139,7 +140,7 @@ func (g *guard) rescue(due func(*output.Record) bool) {
 	for token, m := range g.watched {
 		if due(m.Watch) {
 			delete(g.watched, token)
-			g.rescues.Go(func() { g.insist(m.Dir, *m.Watch) })
+			g.rescues.Go(func() { g.stopDevice(m.Dir, *m.Watch) })
 		}
 	}
 }
@@ -152,16 +153,18 @@ func (g *guard) finish() {
 	}
 }
 
-func (g *guard) insist(dir string, record output.Record) {
+// stopDevice keeps trying to deliver a record's stop, for at most rescueFor.
+func (g *guard) stopDevice(dir string, record output.Record) {
 	ctx, cancel := context.WithTimeout(context.Background(), rescueFor)
 	defer cancel()
-	outputs := output.Open(output.Config{Dir: dir, Reach: func(ctx context.Context, r output.Record) (*link.Link, func(), error) {
+	reach := func(ctx context.Context, r output.Record) (*link.Link, func(), error) {
 		radio, err := g.radio(ctx, r.Radio)
 		if err != nil {
 			return nil, nil, err
 		}
 		return link.Open(ctx, radio, r.Device)
-	}})
+	}
+	outputs := output.Open(output.Config{Dir: dir, Reach: reach})
 	outputs.For(record.Device).Rescue(ctx, record)
 	outputs.Shutdown()
 	outputs.Wait()

@@ -66,9 +66,15 @@ func (p *parent) send(m message) error {
 }
 
 func (p *parent) run(device, token string, length time.Duration) journal.Record {
-	e := journal.Record{Token: token, Device: device, Deadline: time.Now().Add(length), Stop: []program.Frame{{
-		Endpoint: program.Endpoint{Service: ble.MustParseUUID("ffe0"), Characteristic: ble.MustParseUUID("ffe1")}, Value: []byte{0},
-	}}}
+	e := journal.Record{Token: token, Device: device, Deadline: time.Now().Add(length), Stop: []program.Frame{
+		{
+			Endpoint: program.Endpoint{
+				Service:        ble.MustParseUUID("ffe0"),
+				Characteristic: ble.MustParseUUID("ffe1"),
+			},
+			Value: []byte{0},
+		},
+	}}
 	require.NoError(p.t, p.journal.Slot(device).Save(e))
 	require.NoError(p.t, p.send(message{Watch: &e, Dir: p.journal.Dir}))
 	return e

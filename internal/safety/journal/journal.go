@@ -1,6 +1,7 @@
-// Package journal is what the processes that share a data directory know of each other's outputs. For each device
-// that may be running it has a record, with the frames that stop it. It is plain files, so that a stop needs no
-// database, network or living process. It decides nothing: package output does, and is its only user.
+// Package journal is how the processes that share a data directory know of each other's outputs. It keeps a record
+// of each device that may be running, with the frames that stop it. It uses plain files, so that a stop needs no
+// database, no network and no other living process. It makes no decisions: those belong to package output, which is
+// its only user.
 package journal
 
 import (
@@ -25,18 +26,18 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/support/files"
 )
 
-// Journal is one owner's folder, as one process uses it.
+// Journal is one process's handle on one owner's journal folder.
 type Journal struct {
 	Dir string
 	// writer marks this process's lines in the log of stops.
 	writer string
 	// copies is nil unless machines share a database.
 	copies *copies
-	// routes has each physical device whose lock this process holds, under whichever id.
-	routes sync.Map
+	// lockedDevices has the physicalID of each device whose lock this process holds.
+	lockedDevices sync.Map
 }
 
-// New touches nothing yet. db is nil unless machines share a database.
+// New returns the journal in dir, without touching the disk. db is nil unless machines share a database.
 func New(dir string, db Database) *Journal {
 	j := &Journal{Dir: dir, writer: rand.Text()[:8]}
 	if db != nil {
@@ -45,23 +46,24 @@ func New(dir string, db Database) *Journal {
 	return j
 }
 
-// State tells apart the records that no living process holds the lock for.
+// State says what a record means when no living process holds the device's lock.
 type State string
 
 // The states.
 const (
-	// Owed is also what a running program's record says, so that its stop is owed if its process dies.
+	// Owed means that a stop must be sent. A running program's record has this state too, so that its stop is owed if
+	// its process dies.
 	Owed State = ""
-	// Untimed has taken a raw write, and is left alone until someone stops it.
+	// Untimed means that the device has had a raw write. It is left alone until someone asks for a stop.
 	Untimed State = "untimed"
-	// Unacknowledged had a stop, at its Deadline, that it could not answer.
+	// Unacknowledged means that a stop was sent, at the record's Deadline, which the device has no way to confirm.
 	Unacknowledged State = "unacknowledged"
 )
 
 // ViaRelay is the Radio of a device that only a bridge can reach.
 const ViaRelay = "relay"
 
-// Record is a device that may be running. It is written before the first frame leaves.
+// Record describes a device that may be running. It is written before the first frame is sent.
 type Record struct {
 	// Token tells one period of running from the next.
 	Token  string `json:"token"`
@@ -70,11 +72,11 @@ type Record struct {
 	// Radio is the setting that reaches the device from any working directory.
 	Radio    string    `json:"radio"`
 	Deadline time.Time `json:"deadline"`
-	// Stop works on a new link as well as on the one that is running.
+	// Stop has the stop frames. They work on a new link as well as on the current one.
 	Stop []program.Frame `json:"stop"`
-	// Guarded says that it moves or heats.
+	// Guarded says that what may be on moves or heats.
 	Guarded bool `json:"guarded"`
-	// Credential is that of whoever began it.
+	// Credential is the id of the credential that started the output.
 	Credential string `json:"credential"`
 	// Generation is the latch's generation when a raw write was admitted. If the latch now has another, Stop has been
 	// pressed since. Version 0.1 did not record it, so its records count as older than every Stop.
@@ -86,9 +88,11 @@ type Record struct {
 	Actor   string `json:"actor"`
 	Reason  string `json:"reason"`
 
-	// Unsent says that it is being cleared with no stop known to have been sent, as on the owner's word.
+	// Unsent says that the record is being cleared although no stop is known to have been sent, as when the owner has
+	// turned the device off by hand.
 	Unsent bool `json:"-"`
-	// Unreadable is why a record could not be read. Such a one has nothing else, except the Device if that is known.
+	// Unreadable is why the record could not be read. Such a record counts as Guarded, and has no other field set
+	// except Device, if that is known.
 	Unreadable error `json:"-"`
 }
 
@@ -110,8 +114,8 @@ func key(device string) string {
 
 func (j *Journal) path(device, suffix string) string { return filepath.Join(j.Dir, key(device)+suffix) }
 
-// rawDir is where version 0.1 kept the records of raw writes. They are read from there, so that they count on a
-// read-only disk too, and leave when their device's record is next saved or cleared.
+// rawDir is where version 0.1 kept the records of raw writes. They are read in place, so that they count on a
+// read-only disk too. Each is removed when its device's record is next saved or cleared.
 func (j *Journal) rawDir() string { return filepath.Join(j.Dir, "raw") }
 
 func (j *Journal) find(device string) *Record {
@@ -126,7 +130,7 @@ func (j *Journal) read(name string) *Record {
 	return merge(readFile(filepath.Join(j.Dir, name)), readFile(filepath.Join(j.rawDir(), name)))
 }
 
-// merge makes one record of a program's and a raw write's, either of which may be nil. One stop ends both.
+// merge combines a program's record and a raw write's, since one stop ends both. Either may be nil.
 func merge(program, rawWrite *Record) *Record {
 	if rawWrite == nil {
 		return program
@@ -158,8 +162,8 @@ func unreadable(path string, err error) *Record {
 	return &Record{Guarded: true, Unreadable: files.Error(path, err)}
 }
 
-// List returns every record. One that cannot be read is among them, and so is a folder that cannot be listed.
-// known lists devices by which to name an unreadable one.
+// List returns every record. A file that cannot be read, or a folder that cannot be listed, appears as a record with
+// Unreadable set. If such a file's name matches one of the known devices, the record gets that Device.
 func (j *Journal) List(known ...string) (records []Record) {
 	names, failures := j.names()
 	for _, name := range names {
@@ -167,7 +171,8 @@ func (j *Journal) List(known ...string) (records []Record) {
 		if r == nil {
 			continue
 		}
-		if i := slices.IndexFunc(known, func(device string) bool { return r.Device == "" && key(device)+recordSuffix == name }); i >= 0 {
+		isItsDevice := func(device string) bool { return r.Device == "" && key(device)+recordSuffix == name }
+		if i := slices.IndexFunc(known, isItsDevice); i >= 0 {
 			r.Device = known[i]
 		}
 		records = append(records, *r)
@@ -209,7 +214,7 @@ func (j *Journal) makeDir() error { return files.Error(j.Dir, files.MakePrivateD
 
 // ClearUnreadable removes the records that cannot be read.
 func (j *Journal) ClearUnreadable() (err error) {
-	names, _ := j.names() // a folder that cannot be listed stays in List
+	names, _ := j.names() // List goes on reporting a folder that cannot be listed
 	for _, name := range names {
 		if r := j.read(name); r != nil && r.Unreadable != nil {
 			err = errors.Join(err, j.removeRecord(name))
@@ -224,12 +229,12 @@ func (j *Journal) removeRecord(name string) error {
 
 func remove(path string) error {
 	if !files.MayExist(path) {
-		return nil // a read-only disk would refuse even this
+		return nil // a read-only disk refuses even to remove a file that is not there
 	}
 	return files.Error(path, robustio.RemoveAll(path))
 }
 
-// Modified changes when a record or the latch does.
+// Modified returns a time that changes whenever a record or the latch does.
 func (j *Journal) Modified() (at time.Time) {
 	if info, err := os.Stat(j.Dir); err == nil {
 		at = info.ModTime()

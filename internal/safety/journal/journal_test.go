@@ -109,7 +109,11 @@ func TestDamagedUsageCountsAsSpent(t *testing.T) {
 }
 
 func FuzzRecord(f *testing.F) {
-	f.Add([]byte(`{"token":"1","device":"d","stop":[{"service":"ffe0","characteristic":"ffe1","hex":"00","counterAt":0}]}`))
+	f.Add(
+		[]byte(
+			`{"token":"1","device":"d","stop":[{"service":"ffe0","characteristic":"ffe1","hex":"00","counterAt":0}]}`,
+		),
+	)
 	f.Add([]byte(`[null,{"token":"1","device":"d"}]`))
 	f.Fuzz(func(t *testing.T, content []byte) {
 		j := newJournal(t)

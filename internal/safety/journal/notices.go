@@ -13,10 +13,10 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/support/files"
 )
 
-// Processes tell each other of stops, and of changes to grants, by adding to a file. Its length is then a place in
-// their order that needs no clock, and that costs one system call to read.
+// Processes tell each other of stops, and of changes to grants, by appending to a file. The file's length then
+// serves as a position in the order of those events. It needs no clock, and takes one system call to read.
 
-// EveryDevice is the device of a stop that has no name.
+// EveryDevice stands for the device in a stop of all devices.
 const EveryDevice = ""
 
 func (j *Journal) stopsPath() string  { return filepath.Join(j.Dir, "stops.log") }
@@ -27,23 +27,24 @@ func (j *Journal) LogStop(device string) error {
 	return files.Append(j.stopsPath(), fmt.Sprintln(key(device), j.writer, time.Now().UnixNano()))
 }
 
-// StopsLogged is the place in the log that has been reached.
+// StopsLogged returns the current position in the log of stops.
 func (j *Journal) StopsLogged() (int64, error) { return files.Length(j.stopsPath()) }
 
-// PlaceAt goes back from a place that the log had reached now, to the one that it had reached earlier. Only a request
-// that was held back needs that, and so this machine's clock.
-func (j *Journal) PlaceAt(earlier, now time.Time, place int64) int64 {
+// PositionAt returns the position that the log had at an earlier time, given the position that it has now. It relies
+// on this machine's clock, so it is used only for a request that was held up before it got its ticket.
+func (j *Journal) PositionAt(earlier, now time.Time, position int64) int64 {
 	const furthestBack = 64 << 10
-	tail, _ := j.readStops(max(place-furthestBack, 0), place) // StoppedSince reports a log that cannot be read
+	tail, _ := j.readStops(max(position-furthestBack, 0), position) // StoppedSince reports a log that cannot be read
 	for _, line := range slices.Backward(slices.Collect(bytes.Lines(tail))) {
 		var device, writer string
 		var at int64
-		if _, err := fmt.Sscan(string(line), &device, &writer, &at); err != nil || at < earlier.UnixNano() || at > now.UnixNano() {
+		_, err := fmt.Sscan(string(line), &device, &writer, &at)
+		if err != nil || at < earlier.UnixNano() || at > now.UnixNano() {
 			break
 		}
-		place -= int64(len(line))
+		position -= int64(len(line))
 	}
-	return place
+	return position
 }
 
 func (j *Journal) readStops(from, to int64) ([]byte, error) {
@@ -56,15 +57,16 @@ func (j *Journal) readStops(from, to int64) ([]byte, error) {
 	return lines, files.Error(j.stopsPath(), err)
 }
 
-// StoppedSince reports whether another process has logged a stop of the device after that place.
-func (j *Journal) StoppedSince(place int64, device string) (bool, error) {
+// StoppedSince reports whether another process has logged a stop of the device after the given position.
+func (j *Journal) StoppedSince(position int64, device string) (bool, error) {
 	end, err := j.StopsLogged()
-	if err != nil || end == place {
+	if err != nil || end == position {
 		return false, err
-	} else if end < place {
+	}
+	if end < position {
 		return false, files.Error(j.stopsPath(), errors.New("it has been replaced"))
 	}
-	added, err := j.readStops(place, end)
+	added, err := j.readStops(position, end)
 	for line := range bytes.Lines(added) {
 		names := func(word string) bool { return bytes.Contains(line, []byte(word)) }
 		if (names(key(device)) || names(key(EveryDevice))) && !names(j.writer) {
@@ -77,5 +79,5 @@ func (j *Journal) StoppedSince(place int64, device string) (bool, error) {
 // NoteGrantsChanged tells every process, this one included, that grants have changed.
 func (j *Journal) NoteGrantsChanged() error { return files.Append(j.grantsPath(), ".") }
 
-// GrantChanges is a number that changes when grants do.
+// GrantChanges returns a number that changes whenever grants do.
 func (j *Journal) GrantChanges() (int64, error) { return files.Length(j.grantsPath()) }

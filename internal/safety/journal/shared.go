@@ -13,24 +13,25 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/support/files"
 )
 
-// Where machines share a database, a bridge can come back to any of them. So the records of its devices are copied
-// there, and whichever machine has the owner's bridges next adopts them. The files change first, since a stop must
-// not wait for the database, and they win until the database has caught up.
+// When machines share a database, a bridge can reconnect to any of them. So the records of a bridge's devices are
+// copied to the database, and whichever machine has the owner's bridges next adopts them. The files are changed
+// first, because a stop must not wait for the database. Until the database has a change, the files take precedence.
 
-// Database holds one owner's copies, as text by device.
+// Database holds the copies of one owner's records, as one row of text for each device.
 type Database interface {
 	OwedStops(ctx context.Context) (map[string]string, error)
 	SetOwedStop(ctx context.Context, device, row string) error
-	// SettleOwedStop removes that row, and not one that has taken its place.
-	SettleOwedStop(ctx context.Context, device, row string) error
+	// ClearOwedStop removes the device's row only if it is still this one, and has not been replaced.
+	ClearOwedStop(ctx context.Context, device, row string) error
 	Latch(ctx context.Context) (on bool, generation int64, err error)
 }
 
+// copies tracks how the database's copies differ from the files.
 type copies struct {
 	db Database
 
-	// talking is held while the database is used, and guards rows, which is what it was last seen to hold.
-	talking sync.Mutex
+	// usingDB is held while the database is used. It guards rows, which is what the database was last seen to hold.
+	usingDB sync.Mutex
 	rows    map[string]string
 
 	mu sync.Mutex
@@ -38,12 +39,12 @@ type copies struct {
 	lagging map[string]int
 }
 
-// lagMark is a file that is there while the database lags, so that a restart takes no record for one that was
-// settled elsewhere.
+// lagMark is the path of a file that exists while the database lacks a change. Without it, a restarted process would
+// take a record that was never copied for one that another machine has cleared.
 func (j *Journal) lagMark() string { return filepath.Join(j.Dir, "unshared") }
 
-// noteChange comes before a change, so that an adoption cannot undo it. What it returns comes after, so that the
-// record is copied as it then stands.
+// noteChange must be called before a record changes, so that Adopt cannot undo the change. after must be called when
+// it has changed, so that Share copies the new record.
 func (j *Journal) noteChange(device string) (after func()) {
 	count := func() {
 		c := j.copies
@@ -53,7 +54,7 @@ func (j *Journal) noteChange(device string) (after func()) {
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		if len(c.lagging) == 0 && j.makeDir() == nil {
-			_ = os.WriteFile(j.lagMark(), nil, 0o600) // the change fails too, and says why
+			_ = os.WriteFile(j.lagMark(), nil, 0o600) // if this fails, so does the change, which reports why
 		}
 		c.lagging[ble.CanonicalID(device)]++
 	}
@@ -76,8 +77,8 @@ func (j *Journal) Share(ctx context.Context) error {
 	if c == nil {
 		return nil
 	}
-	c.talking.Lock()
-	defer c.talking.Unlock()
+	c.usingDB.Lock()
+	defer c.usingDB.Unlock()
 	for device, changes := range c.behind() {
 		if err := c.copy(ctx, device, j.find(device)); err != nil {
 			return err
@@ -87,7 +88,7 @@ func (j *Journal) Share(ctx context.Context) error {
 			delete(c.lagging, device)
 		}
 		if len(c.lagging) == 0 {
-			_ = os.Remove(j.lagMark()) // if it stays, a restart only copies again
+			_ = os.Remove(j.lagMark()) // if the file stays, a restart only copies the records again
 		}
 		c.mu.Unlock()
 	}
@@ -102,7 +103,7 @@ func (c *copies) copy(ctx context.Context, device string, r *Record) error {
 		if c.rows[device] == "" {
 			return nil
 		}
-		err := c.db.SettleOwedStop(ctx, device, c.rows[device])
+		err := c.db.ClearOwedStop(ctx, device, c.rows[device])
 		if err == nil {
 			delete(c.rows, device)
 		}
@@ -119,18 +120,20 @@ func (c *copies) copy(ctx context.Context, device string, r *Record) error {
 // read returns the rows, and the latch's generation. It reads the generation last, so that a raw write which comes
 // meanwhile is not taken for one from before a Stop.
 func (c *copies) read(ctx context.Context) (rows map[string]string, generation int64, err error) {
-	if rows, err = c.db.OwedStops(ctx); err == nil && len(rows) > 0 {
+	rows, err = c.db.OwedStops(ctx)
+	if err == nil && len(rows) > 0 {
 		_, generation, err = c.db.Latch(ctx)
 	}
 	return rows, generation, err
 }
 
-// decodeRow reads a list of one record, or of version 0.1's two: a program's and a raw write's. A raw write from before
-// the latest Stop is owed its stop, even if no machine that could send it saw the latch on.
+// decodeRow reads a row, which is a JSON list of one record. Version 0.1 wrote two: a program's and a raw write's.
+// A raw write from before the latest Stop is owed its stop, even if no machine that could send it saw the latch on.
 func decodeRow(device, row string, generation int64) *Record {
 	var pair [2]*Record
 	if err := json.Unmarshal([]byte(row), &pair); err != nil {
-		return &Record{Device: device, Guarded: true, Unreadable: ble.Errorf(ble.ConfigError, "the database's record of %s cannot be read: %w", device, err)}
+		err = ble.Errorf(ble.ConfigError, "the database's record of %s cannot be read: %w", device, err)
+		return &Record{Device: device, Guarded: true, Unreadable: err}
 	}
 	r := merge(pair[0], pair[1])
 	if r != nil && r.IsStoppableWrite() && r.Generation != generation {
@@ -139,7 +142,7 @@ func decodeRow(device, row string, generation int64) *Record {
 	return r
 }
 
-// SharedRecords lists what the database, if there is one, holds.
+// SharedRecords lists the records in the database, if there is one.
 func (j *Journal) SharedRecords(ctx context.Context) (records []Record, err error) {
 	if j.copies == nil {
 		return nil, nil
@@ -165,7 +168,7 @@ func (j *Journal) ClearShared(ctx context.Context, isOff func(Record) bool) (cle
 	}
 	for device, row := range rows {
 		if r := decodeRow(device, row, generation); r != nil && isOff(*r) {
-			if err := j.copies.db.SettleOwedStop(ctx, device, row); err != nil {
+			if err := j.copies.db.ClearOwedStop(ctx, device, row); err != nil {
 				return cleared, err
 			}
 			cleared = append(cleared, *r)
@@ -174,9 +177,9 @@ func (j *Journal) ClearShared(ctx context.Context, isOff func(Record) bool) (cle
 	return cleared, nil
 }
 
-// resumeSharing follows a process that ended before the database had all of its changes. This machine's records will
-// now replace the database's, and one of those may be a newer stop that another machine owes. So that such a stop is
-// not lost, each raw write here becomes an owed stop too.
+// resumeSharing is for when the previous process ended before the database had all of its changes. This machine's
+// records are about to replace the database's, and one of those may be a newer stop that another machine owes. So
+// that such a stop is not lost, each raw write here becomes an owed stop too.
 func (j *Journal) resumeSharing(own []Record) error {
 	for _, r := range own {
 		if r.isShared() && r.IsStoppableWrite() {
@@ -195,14 +198,14 @@ func (j *Journal) resumeSharing(own []Record) error {
 	return nil
 }
 
-// Adopt brings the files in line with what other machines have recorded and settled.
+// Adopt updates the files with the records that other machines have added to the database, or cleared from it.
 func (j *Journal) Adopt(ctx context.Context) error {
 	c := j.copies
 	if c == nil {
 		return nil
 	}
-	c.talking.Lock()
-	defer c.talking.Unlock()
+	c.usingDB.Lock()
+	defer c.usingDB.Unlock()
 	own := j.List()
 	if len(c.behind()) == 0 && files.MayExist(j.lagMark()) {
 		if err := j.resumeSharing(own); err != nil {
@@ -213,22 +216,22 @@ func (j *Journal) Adopt(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	// A row that has changed while this machine lagged is another's, and not this one's to settle.
+	// If a row has changed while this machine lagged, it is another machine's, and this machine must not clear it.
 	seen := maps.Clone(rows)
 	for device := range c.behind() {
 		seen[device] = c.rows[device]
 	}
 	c.rows = seen
-	knownBetterHere := func(device string) bool { return c.behind()[ble.CanonicalID(device)] > 0 || j.locked(device) }
+	hasLocalChanges := func(device string) bool { return c.behind()[ble.CanonicalID(device)] > 0 || j.locked(device) }
 	for _, r := range own {
-		if r.isShared() && rows[ble.CanonicalID(r.Device)] == "" && !knownBetterHere(r.Device) {
-			r.Unsent = true // the database does not say how it was settled
+		if r.isShared() && rows[ble.CanonicalID(r.Device)] == "" && !hasLocalChanges(r.Device) {
+			r.Unsent = true // the database does not say whether a stop was sent
 			err = errors.Join(err, j.noteStopped(r), j.removeRecord(key(r.Device)+recordSuffix))
 		}
 	}
 	for device, row := range rows {
 		switch theirs, ours := decodeRow(device, row, generation), j.find(device); {
-		case theirs == nil || knownBetterHere(device):
+		case theirs == nil || hasLocalChanges(device):
 		case theirs.Unreadable != nil:
 			err = errors.Join(err, theirs.Unreadable)
 		case ours == nil || ours.Token != theirs.Token || ours.State != theirs.State:

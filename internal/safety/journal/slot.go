@@ -15,15 +15,16 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/support/files"
 )
 
-// Slot is one device's part of the journal, as one process uses it: its record, its usage, and its lock, which is the
-// right to run programs on it and ends with the process. Whatever changes those must be called within Use.
+// Slot is one process's handle on one device's part of the journal: its record, its usage and its lock. The lock is
+// the right to run programs on the device, and is released if the process dies. Any method that changes one of the
+// three must be called within Use.
 type Slot struct {
 	j      *Journal
 	device string
 	turn   chan struct{}
 	lock   atomic.Pointer[lock]
 
-	// saved is the token that was last written from here.
+	// saved is the token of the record that this slot last wrote.
 	saved string
 	// usage is nil unless a program of this process is adding to it.
 	usage *Usage
@@ -31,7 +32,7 @@ type Slot struct {
 
 type lock struct {
 	*flock.Flock
-	// identity is the file as it was when it was locked.
+	// identity identifies the file that was locked, so that Check can tell if it has been replaced.
 	identity fs.FileInfo
 }
 
@@ -41,12 +42,12 @@ var (
 	ErrOtherRoute = errors.New("this process has the device under another id")
 )
 
-// Slot touches nothing yet. A process needs one for each device.
+// Slot returns a slot for the device, without touching the disk. A process should have one for each device.
 func (j *Journal) Slot(device string) *Slot {
 	return &Slot{j: j, device: device, turn: make(chan struct{}, 1)}
 }
 
-// Use runs work when no other is running, unless ctx ends first.
+// Use waits until no other call of Use is running, and then runs work. It gives up if ctx ends first.
 func (s *Slot) Use(ctx context.Context, work func() error) error {
 	select {
 	case s.turn <- struct{}{}:
@@ -62,7 +63,7 @@ func (s *Slot) Claim() error {
 	if s.Held() {
 		return nil
 	}
-	if _, taken := s.j.routes.LoadOrStore(physical(s.device), true); taken {
+	if _, taken := s.j.lockedDevices.LoadOrStore(physicalID(s.device), true); taken {
 		return ErrOtherRoute
 	}
 	err := s.j.makeDir()
@@ -70,13 +71,13 @@ func (s *Slot) Claim() error {
 		err = s.acquire()
 	}
 	if err != nil {
-		s.j.routes.Delete(physical(s.device))
+		s.j.lockedDevices.Delete(physicalID(s.device))
 	}
 	return err
 }
 
 func (s *Slot) acquire() error {
-	// locked holds the file for a moment too, so one refusal proves nothing.
+	// Journal.locked also takes the lock for a moment, to test it. So one failure does not mean that it is in use.
 	const attempts, pause = 3, 5 * time.Millisecond
 	file := flock.New(s.j.path(s.device, lockSuffix))
 	got, err := file.TryLock()
@@ -100,7 +101,7 @@ func (s *Slot) Release() {
 	if held := s.lock.Load(); held != nil {
 		_ = held.Close() // closing cannot fail to unlock
 		s.lock.Store(nil)
-		s.j.routes.Delete(physical(s.device))
+		s.j.lockedDevices.Delete(physicalID(s.device))
 		s.usage = nil
 	}
 }
@@ -108,7 +109,7 @@ func (s *Slot) Release() {
 // Held reports whether this slot has the lock.
 func (s *Slot) Held() bool { return s.lock.Load() != nil }
 
-// Elsewhere reports whether another living process is known to have it.
+// Elsewhere reports whether another living process is known to hold the lock.
 func (s *Slot) Elsewhere() bool { return !s.Held() && s.j.locked(s.device) }
 
 const lockSuffix = ".lock"
@@ -124,8 +125,8 @@ func (j *Journal) locked(device string) bool {
 	return !free && err == nil
 }
 
-// Check is for the holder of the lock. It says why another process might no longer find its record, or be able to
-// ask it to stop.
+// Check is for the holder of the lock. It returns an error if another process might no longer find the record, or
+// might be unable to ask for a stop.
 func (s *Slot) Check() error {
 	current, err := os.Stat(s.j.path(s.device, lockSuffix))
 	if held := s.lock.Load(); err == nil && (held == nil || !os.SameFile(current, held.identity)) {
@@ -145,23 +146,28 @@ func (s *Slot) Find() *Record { return s.j.find(s.device) }
 
 // Save writes or replaces the record. Other machines learn of it at the next Share.
 func (s *Slot) Save(r Record) error {
-	defer s.j.noteChange(s.device)()
+	after := s.j.noteChange(s.device)
+	defer after()
 	s.saved = r.Token
 	return s.j.save(r)
 }
 
-// SaveOwed is Save, unless the journal already says as much, or knows that the stop is no longer owed. Writing it
-// again would tell other machines so too.
+// SaveOwed saves the record of an owed stop. It writes nothing if the journal already has that record, or has proof
+// that the stop is no longer owed, because a write would tell other machines that the stop is owed again.
 func (s *Slot) SaveOwed(r Record) error {
 	current := s.Find()
-	if current == nil && s.j.ProofOf(r) != NoProof || current != nil && current.Token == r.Token && current.State == Owed {
+	if current == nil && s.j.ProofOf(r) != NoProof {
+		return nil
+	}
+	if current != nil && current.Token == r.Token && current.State == Owed {
 		return nil
 	}
 	return s.Save(r)
 }
 
-// SaveBeforeFrames also waits, for the first record of a bridge's device, until that would outlive this machine. A
-// later one has an output to attend to.
+// SaveBeforeFrames is Save for a record whose frames are about to be sent. For a bridge's device, the first save of
+// a token also waits for the database, so that the record outlives this machine. Later saves do not wait, because an
+// output is already running and must not be held up.
 func (s *Slot) SaveBeforeFrames(r Record) error {
 	first := r.Token != s.saved
 	if err := s.Save(r); err != nil || !first || r.Radio != ViaRelay {
@@ -184,29 +190,33 @@ func (s *Slot) SaveRunning(r Record, demand program.Demand) (err error) {
 	return s.SaveBeforeFrames(r)
 }
 
-// SaveStopped follows the stop of r. It ends the running, leaves the proof, and removes r or, if inDoubt, marks it as
-// Unacknowledged. Another process's record is left alone, unless it has no frames or cannot be read.
-func (s *Slot) SaveStopped(r Record, inDoubt bool) error {
+// SaveStopped records that r's stop was delivered. It ends the continuous running, leaves the Proof, and removes r.
+// If the stop was unacknowledged, it keeps r in that state instead. It leaves another process's record alone, unless
+// that has no frames or cannot be read.
+func (s *Slot) SaveStopped(r Record, unacknowledged bool) error {
 	current := s.Find()
 	if current != nil && current.HasFrames() && current.Token != r.Token && current.Token != s.saved {
 		return nil
 	}
 	s.usage = nil
 	if current != nil || s.saved == r.Token {
-		// Without it, another process may send the stop again, and the running counts until its deadline.
+		// If this fails, another process may send the stop again, and the running counts until its deadline.
 		_ = s.j.noteStopped(r)
 	}
-	if inDoubt {
-		r.State, r.Deadline = Unacknowledged, time.Now()
+	if unacknowledged {
+		r.State = Unacknowledged
+		r.Deadline = time.Now()
 		return s.Save(r)
-	} else if current == nil {
+	}
+	if current == nil {
 		return nil
 	}
-	defer s.j.noteChange(s.device)()
+	after := s.j.noteChange(s.device)
+	defer after()
 	return s.j.removeRecord(key(s.device) + recordSuffix)
 }
 
-// used is what the device has run so far.
+// used returns how long the device has run so far.
 func (s *Slot) used() (*Usage, error) {
 	if s.usage != nil {
 		return s.usage, nil
@@ -215,7 +225,8 @@ func (s *Slot) used() (*Usage, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Whoever delivers a stop ends the meters. If that could not be written, they ran until their deadline.
+	// Whoever delivers a stop ends the meters. If a meter is still running, that was not written, so it is taken to
+	// have run until now or until its deadline, whichever is earlier.
 	if now := time.Now(); now.Before(used.Deadline) {
 		used.end(now)
 	}
@@ -223,7 +234,7 @@ func (s *Slot) used() (*Usage, error) {
 	return used, nil
 }
 
-// Left is how much longer a demand may run under a ceiling.
+// Left returns how much longer the ceiling lets the device run with this demand.
 func (s *Slot) Left(ceiling Ceiling, demand program.Demand) (time.Duration, error) {
 	used, err := s.used()
 	if err != nil {
@@ -232,7 +243,7 @@ func (s *Slot) Left(ceiling Ceiling, demand program.Demand) (time.Duration, erro
 	return ceiling.left(demand, used), nil
 }
 
-// Charge counts a command that moves or heats.
+// Charge counts a command that moves or heats towards the limit on continuous running.
 func (s *Slot) Charge(demand program.Demand) error {
 	used, err := s.used()
 	if err != nil {

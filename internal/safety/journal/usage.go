@@ -8,11 +8,10 @@ import (
 	"os"
 	"time"
 
-	"github.com/gattkeeper/gattkeeper/internal/format/program"
-
 	"github.com/rogpeppe/go-internal/robustio"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/format/program"
 	"github.com/gattkeeper/gattkeeper/internal/support/files"
 )
 
@@ -20,17 +19,17 @@ import (
 // a new start would get round the limit.
 const RestPeriod = 30 * time.Second
 
-// Meter is how long some outputs have been running without a rest.
+// Meter measures how long some of a device's outputs have been running without a rest.
 type Meter struct {
 	Total time.Duration `json:"total"`
-	// Since is when they last started, or zero while they are off. OffSince is when they stopped, or will.
+	// Since is when they last started, or zero while they are off. OffSince is when they stopped, or will stop.
 	Since    time.Time `json:"since"`
 	OffSince time.Time `json:"off_since"`
 }
 
-// Spent is the running time that counts at now.
+// Spent returns the running time that counts towards the limit at now.
 func (m *Meter) Spent(now time.Time) time.Duration {
-	// Nothing that was charged ends this far ahead, so the clock has been set back.
+	// No command lasts this long. If OffSince is further ahead, the clock has been set back.
 	const furthestAhead = time.Hour
 	switch rested := now.Sub(m.OffSince); {
 	case !m.Since.IsZero():
@@ -41,7 +40,7 @@ func (m *Meter) Spent(now time.Time) time.Duration {
 	return m.Total
 }
 
-// Set notes whether they run from now on.
+// Set records whether the outputs are running from now on.
 func (m *Meter) Set(running bool, now time.Time) {
 	if running != m.Since.IsZero() {
 		return
@@ -50,11 +49,13 @@ func (m *Meter) Set(running bool, now time.Time) {
 	if running {
 		m.Since = now
 	} else {
-		m.Since, m.OffSince = time.Time{}, now
+		m.Since = time.Time{}
+		m.OffSince = now
 	}
 }
 
-// Charge counts something that the device ends by itself after a time. Time that has been counted is not counted again.
+// Charge counts something that the device ends by itself after a time. Time that has already been counted is not
+// counted again.
 func (m *Meter) Charge(lasts time.Duration, now time.Time) {
 	if !m.Since.IsZero() {
 		return
@@ -64,16 +65,17 @@ func (m *Meter) Charge(lasts time.Duration, now time.Time) {
 		m.OffSince = now
 	}
 	added := max(now.Add(lasts).Sub(m.OffSince), 0)
-	m.Total, m.OffSince = m.Total+added, m.OffSince.Add(added)
+	m.Total += added
+	m.OffSince = m.OffSince.Add(added)
 }
 
-// Usage is a device's running, whichever processes drove it and by whichever route.
+// Usage is how long a device has been running, whichever processes drove it and through whichever radio or bridge.
 type Usage struct {
 	Running   Meter `json:"running"`
 	Hazardous Meter `json:"hazardous"`
-	// Deadline is when a meter that was never ended, and has no record, is taken to end at the latest.
+	// Deadline is the latest time at which a meter is taken to have ended, if nobody recorded its end.
 	Deadline time.Time `json:"deadline"`
-	// Stopped is the token of the last record that was cleared, and Unsent says that it had no stop.
+	// Stopped is the token of the last record that was cleared. Unsent says that it was cleared without a stop.
 	Stopped string `json:"stopped,omitempty"`
 	Unsent  bool   `json:"unsent,omitempty"`
 }
@@ -83,8 +85,8 @@ func (u *Usage) end(now time.Time) {
 	u.Hazardous.Set(false, now)
 }
 
-// Ceiling is how long a device may run without a rest: with anything that moves or heats, and with a hazard. Zero is
-// no limit.
+// Ceiling is how long a device may run without a rest. Continuous is for any output that moves or heats, and
+// Hazardous for one that is a hazard. Zero means no limit.
 type Ceiling struct {
 	Continuous, Hazardous time.Duration
 }
@@ -100,26 +102,31 @@ func (c Ceiling) left(demand program.Demand, used *Usage) time.Duration {
 	return left
 }
 
-// physical is the same for every id that leads to one device. Only an address says that two do.
-func physical(device string) string {
+// physicalID returns the same string for all ids that lead to one device, such as its local id and its id through a
+// gateway. Two ids are known to be one device only if they contain the same Bluetooth address.
+func physicalID(device string) string {
 	if _, isAddress := ble.Address(ble.OwnID(device)); isAddress {
 		return ble.OwnID(device)
 	}
 	return ble.CanonicalID(device)
 }
 
-func (j *Journal) usagePath(device string) string { return j.path(physical(device), ".usage") }
+func (j *Journal) usagePath(device string) string { return j.path(physicalID(device), ".usage") }
 
-// loadUsage is zero for a device that has never been driven.
+// loadUsage returns a zero Usage for a device that has never been driven.
 func (j *Journal) loadUsage(device string) (*Usage, error) {
-	u, path := &Usage{}, j.usagePath(device)
+	u := &Usage{}
+	path := j.usagePath(device)
 	encoded, err := robustio.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return u, nil
-	} else if err != nil || json.Unmarshal(encoded, u) == nil {
+	} else if err != nil {
 		return u, files.Error(path, err)
 	}
-	// A damaged file may hide any amount of running, up to when it was written.
+	if err := json.Unmarshal(encoded, u); err == nil {
+		return u, nil
+	}
+	// A damaged file may hide any amount of running. So the limit counts as used up when the file was written.
 	info, err := os.Stat(path)
 	if err != nil {
 		return u, files.Error(path, err)
@@ -149,18 +156,19 @@ func (j *Journal) noteStopped(r Record) error {
 	return j.saveUsage(r.Device, u)
 }
 
-// Proof is what became of a record. One that is merely gone proves nothing.
+// Proof says what is known to have happened to a record. That its file is missing proves nothing.
 type Proof int
 
 // The proofs.
 const (
 	NoProof Proof = iota
+	// Delivered means that its stop was delivered.
 	Delivered
-	// Cleared is owed no stop, although none is known to have been sent.
+	// Cleared means that no stop is owed any more, although none is known to have been sent.
 	Cleared
 )
 
-// ProofOf knows only of the device's last record.
+// ProofOf returns what happened to a record. It can tell only for the last record of the device to be cleared.
 func (j *Journal) ProofOf(r Record) Proof {
 	switch u, err := j.loadUsage(r.Device); {
 	case err != nil || r.Token == "" || u.Stopped != r.Token:

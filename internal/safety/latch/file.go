@@ -14,25 +14,29 @@ import (
 
 // File is the latch of one machine, in three files:
 //
-//	presses  gains a byte at each press. Its length is the generation.
-//	armed    is as long as the generation that was last lifted. So the latch is on while presses is longer.
-//	stopped  is empty, and turns the latch on by being there. A full disk still has room for it.
+//	presses  gains a byte at each press. Its length is the stop generation.
+//	armed    has the length of the generation that was last lifted. So the latch is on while presses is longer.
+//	stopped  is empty, and the latch is on while it exists. Even a full disk has room for it.
 type File struct {
 	presses, armed, stopped string
-	// pressing counts the presses that are on their way to the disk, and unsaved those that failed to get there.
+	// pressing counts the presses that are being written to the disk, and unsaved those that could not be written.
 	pressing, unsaved atomic.Int64
-	// highest is the longest that presses has been seen to be.
+	// highest is the length that presses was last seen to have. It should never shrink.
 	highest atomic.Int64
 }
 
-// NewFile touches nothing yet.
+// NewFile returns the latch in dir, without touching the disk.
 func NewFile(dir string) *File {
-	return &File{presses: filepath.Join(dir, "presses"), armed: filepath.Join(dir, "armed"), stopped: filepath.Join(dir, "stopped")}
+	return &File{
+		presses: filepath.Join(dir, "presses"),
+		armed:   filepath.Join(dir, "armed"),
+		stopped: filepath.Join(dir, "stopped"),
+	}
 }
 
 // Local implements Latch.
 func (f *File) Local() (State, error) {
-	// In this order, a press that moves from memory to the disk is seen in one or the other.
+	// Memory is read before the disk, so that a press which is moving from one to the other is seen in at least one.
 	pressing, unsaved := f.pressing.Load(), f.unsaved.Load()
 	presses, on, err := f.read()
 	return State{On: on || pressing+unsaved > 0, Generation: presses + unsaved}, err
@@ -45,8 +49,9 @@ func (f *File) read() (presses int64, on bool, err error) {
 	if err = cmp.Or(err, armedErr); err != nil {
 		return 0, true, err
 	}
-	if f.highest.CompareAndSwap(highest, presses) && presses < highest {
-		// The files were deleted or restored, which must not pass for arming.
+	swapped := f.highest.CompareAndSwap(highest, presses)
+	if swapped && presses < highest {
+		// The files were deleted, or restored from an older copy. That must not lift the latch, so it is pressed.
 		_, err = f.save()
 		return presses, true, err
 	}
@@ -73,9 +78,10 @@ func (f *File) save() (wasOn bool, err error) {
 		f.unsaved.Add(1)
 		return wasOn, markErr
 	}
-	// Without this a power cut could lose the latch. Windows cannot do it, and has O_SYNC for that.
+	// The folder is synced, or a power cut could lose the latch. Windows cannot sync a folder, and relies on O_SYNC.
 	if dir, err := os.Open(filepath.Dir(f.stopped)); err == nil {
-		_, _ = dir.Sync(), dir.Close()
+		_ = dir.Sync()
+		_ = dir.Close()
 	}
 	return wasOn, nil
 }
@@ -83,13 +89,14 @@ func (f *File) save() (wasOn bool, err error) {
 // Share implements Latch.
 func (*File) Share(context.Context) error { return nil }
 
-// Arm implements Latch. A press that comes while it works makes presses longer than armed, and so stays on.
+// Arm implements Latch. A press that comes while Arm is working makes presses longer than armed, so it is not lifted.
 func (f *File) Arm(_ context.Context, seen int64) error {
 	pressing, unsaved := f.pressing.Load(), f.unsaved.Load()
 	presses, on, err := f.read()
 	if err != nil {
 		return err
-	} else if pressing > 0 || presses+unsaved != seen {
+	}
+	if pressing > 0 || presses+unsaved != seen {
 		return ErrPressedSince
 	}
 	if on {

@@ -1,6 +1,6 @@
-// Package latch is the owner's Stop: once pressed it forbids all output, across restarts, until it is armed. Every
-// press makes a new generation, and Arm names the one that it saw, so it cannot lift a later press. No clock is
-// involved, and a press waits for no lock.
+// Package latch remembers the owner's Stop. Once Stop is pressed, the latch is on and forbids all output, across
+// restarts, until the owner arms it again. Every press starts a new stop generation. Arm names the generation that
+// the owner saw, so it cannot lift a later press. No clock is involved, and a press waits for no lock.
 package latch
 
 import (
@@ -14,18 +14,20 @@ type State struct {
 	Generation int64
 }
 
-// ErrPressedSince is Arm's refusal.
+// ErrPressedSince is returned by Arm if the latch has been pressed since the generation that it was given.
 var ErrPressedSince = errors.New("the latch was pressed after that generation")
 
-// Latch is safe for concurrent use. One that cannot be read is on, and has the error.
+// Latch is safe for concurrent use. If it cannot be read, it reports that it is on, along with the error.
 type Latch interface {
-	// Local needs no database, and so may lack a press on another machine.
+	// Local reads the latch without a database, and so may miss a press on another machine.
 	Local() (State, error)
+	// State reads the latch, including presses on other machines.
 	State(ctx context.Context) (State, error)
-	// Press turns it on for this process, calls first, and only then writes to the disk. If that fails, it stays on
-	// for this process alone.
+	// Press turns the latch on for this process, calls first, and only then writes to the disk. If the write fails,
+	// the latch stays on for this process only.
 	Press(first func()) (wasOn bool, err error)
-	// Share takes a press to the other machines, if there are any.
+	// Share passes a press on to the other machines, if there are any.
 	Share(ctx context.Context) error
+	// Arm lifts the latch, if seen is still its generation.
 	Arm(ctx context.Context, seen int64) error
 }

@@ -9,21 +9,21 @@ import (
 // Database holds one owner's latch for several machines.
 type Database interface {
 	Latch(ctx context.Context) (on bool, generation int64, err error)
-	// PressLatch makes a new generation.
+	// PressLatch turns the latch on, with a new generation.
 	PressLatch(ctx context.Context) error
-	// ArmLatch lifts it only if that is still its generation.
+	// ArmLatch lifts the latch only if it still has this generation.
 	ArmLatch(ctx context.Context, generation int64) error
 }
 
-// Shared is the latch of machines that share a database. Its File holds a press only until the database has it, so
-// that a press needs no database.
+// Shared is the latch of machines that share a database. A press goes to its File first, so that it needs no
+// database, and is lifted there once the database has it.
 type Shared struct {
 	*File
 	db      Database
 	sharing sync.Mutex
 }
 
-// NewShared touches nothing yet.
+// NewShared returns a shared latch, without touching the disk or the database.
 func NewShared(dir string, db Database) *Shared { return &Shared{File: NewFile(dir), db: db} }
 
 // Share implements Latch.
@@ -40,7 +40,7 @@ func (s *Shared) Share(ctx context.Context) error {
 	if err := s.File.Arm(ctx, local.Generation); !errors.Is(err, ErrPressedSince) {
 		return err
 	}
-	return nil // whoever pressed it since shares that
+	return nil // it has been pressed again, and whoever did that shares the new press
 }
 
 // State implements Latch. Its generation is the database's.

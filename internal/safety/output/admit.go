@@ -8,52 +8,54 @@ import (
 	"slices"
 	"time"
 
-	"github.com/gattkeeper/gattkeeper/internal/safety/journal"
-
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/format/program"
 	"github.com/gattkeeper/gattkeeper/internal/link"
+	"github.com/gattkeeper/gattkeeper/internal/safety/journal"
+	"github.com/gattkeeper/gattkeeper/internal/safety/output/rules"
 )
 
-// Request is what every change to a device comes with.
+// Request is the part that every request to change a device has in common.
 type Request struct {
 	Ticket *Ticket
 	Link   *link.Link
-	// Demand and Ceiling say how it counts towards the limit on continuous running.
+	// Demand and Ceiling say how the request counts towards the limit on continuous running.
 	Demand  program.Demand
 	Ceiling Ceiling
-	// Record has the device, its stop for a new link, and what the owner is shown. A program needs one. A write has
-	// one only if it may start something that moves or heats.
+	// Record is what goes in the journal: the device, the frames that stop it on a new link, and what the owner is
+	// shown. A program needs one. A write has one only if it may start something that moves or heats.
 	Record *Record
 }
 
-// Terms are a program, and what else may end it. The caller has checked it against the cap.
+// Terms are a program and the conditions under which it runs. The caller has already checked it against the cap.
 type Terms struct {
 	Request
 	Program program.Program
-	// Lead is how long it may take to begin without losing any of its duration. Ending is why it stops if nothing
-	// cuts it short.
+	// Lead is how long the program may take to begin without losing any of its duration. Ending is the reason to
+	// give if nothing cuts it short.
 	Lead   time.Duration
 	Ending Reason
-	// Lease is when it stops unless that is renewed, or zero for never.
+	// Lease is when the program stops unless Renew is called first. Zero means that it has no lease.
 	Lease time.Time
-	// Outputs are those that it drives, and Previous those that its prelude turns off.
+	// Outputs are the outputs that the program drives. Previous are those that its prelude turns off.
 	Outputs, Previous []string
 
-	// The functions may be nil. Check says whether the owner's limits still allow it, and may use a database.
+	// Each of these functions may be nil. Check returns a Cause if the owner's limits no longer allow the program.
+	// It may use a database.
 	Check func(context.Context) Cause
-	// Prepare sends what must come before its first frame.
+	// Prepare sends whatever must come before the program's first frame.
 	Prepare func(context.Context, link.Permit) error
 	// Allows says which characteristics can still be read while something that moves or heats runs.
 	Allows func(*ble.Characteristic) bool
-	// Details are the caller's own.
+	// Details is for the caller's own use. This package does not read it.
 	Details any
 }
 
-// shortestRun is the least that is worth starting.
+// shortestRun is the least time that the ceiling must leave for a program to be started.
 const shortestRun = 100 * time.Millisecond
 
-// ErrStalePrelude says that another output has been turned on since Touched was asked. Compile again, and retry.
+// ErrStalePrelude says that another output has been turned on since the caller called Touched. The caller should
+// compile the program again, and retry.
 var ErrStalePrelude = errors.New("the prelude does not turn off everything that may be on")
 
 // Touched lists the outputs that may be on, the latest first.
@@ -63,44 +65,47 @@ func (v *Supervisor) Touched() []string {
 	return slices.Clone(v.touched)
 }
 
-// admit runs try within withDisk, once no stop is pending. A stop that is owed goes first.
+// admit calls try, within withSlot, when no stop is pending. If a stop is owed, admit delivers it first.
 func (v *Supervisor) admit(ctx context.Context, req Request, try func() error) error {
 	for {
 		if why := v.set.objection(req.Ticket, v.device); why.Reason != 0 {
 			return why.refusal()
 		}
-		// Another process's stop must end the program that it was meant for, and not be missed by a newer one.
+		// If another process has asked for a stop, the running program ends now. Otherwise a newer program could take
+		// its place, and the stop would be missed.
 		if run := v.Running(); run != nil {
 			v.end(run, v.set.objection(run.Ticket, v.device))
 		}
-		err := v.withDisk(ctx, func() error {
-			if err := v.flush(); err != nil {
+		err := v.withSlot(ctx, func() error {
+			if err := v.writeJournal(); err != nil {
 				return err
 			}
 			return try()
 		})
-		if !errors.Is(err, StopPending) {
+		if !errors.Is(err, rules.StopPending) {
 			return err
 		}
-		if err := v.deliver(ctx, firstReach); err != nil {
-			return Unconfirmed(v.device, ble.AsError(err).Message).WithHint("Stop the device; nothing else is sent to it until that has worked.")
+		if err := v.deliver(ctx, shortConnect); err != nil {
+			return Unconfirmed(v.device, ble.AsError(err).Message).
+				WithHint("Stop the device; nothing else is sent to it until that has worked.")
 		}
 	}
 }
 
-func (v *Supervisor) refusalLocked(e Event, l *link.Link) error {
+// refusalLocked returns the error for a request that the state does not allow, or whose link is not the attached one.
+func (v *Supervisor) refusalLocked(e rules.Event, l *link.Link) error {
 	refusal := v.state.Refuses(e)
 	if refusal == "" && v.link != l {
-		refusal = NotLinked
+		refusal = rules.NotLinked
 	}
-	if refusal == "" || refusal == NotLinked {
-		return cmp.Or(l.Err(), refusal.err())
+	if refusal == "" || refusal == rules.NotLinked {
+		return cmp.Or(l.Err(), explain(refusal))
 	}
-	return refusal.err()
+	return explain(refusal)
 }
 
-// Start makes a program the one to play, in place of any before it. It returns before the first frame has left.
-// Among its errors are Superseded, if a newer request has come first, and ErrStalePrelude.
+// Start admits a program, which replaces any that is playing. It returns before the first frame has been sent.
+// Among its errors are Superseded, if a newer request was admitted first, and ErrStalePrelude.
 func (v *Supervisor) Start(ctx context.Context, terms Terms) (run *Run, err error) {
 	if terms.Demand.Guarded && (len(terms.Program.Stop) == 0 || len(terms.Record.Stop) == 0) {
 		return nil, ble.Errorf(ble.ProtocolError, "a program that moves or heats has no stop frames")
@@ -108,7 +113,7 @@ func (v *Supervisor) Start(ctx context.Context, terms Terms) (run *Run, err erro
 	err = v.admit(ctx, terms.Request, func() error {
 		switch err := v.slot.Claim(); {
 		case errors.Is(err, journal.ErrLocked):
-			return RunningElsewhere.err()
+			return explain(rules.RunningElsewhere)
 		case errors.Is(err, journal.ErrOtherRoute):
 			return link.Reserved()
 		case err != nil:
@@ -128,7 +133,7 @@ func (v *Supervisor) Start(ctx context.Context, terms Terms) (run *Run, err erro
 }
 
 func (v *Supervisor) startLocked(terms Terms, left time.Duration) (*Run, error) {
-	e := Event{Kind: Start, Ticket: terms.Ticket.Tick, Guarded: terms.Demand.Guarded}
+	e := rules.Event{Kind: rules.Start, Ticket: terms.Ticket.Tick, Guarded: terms.Demand.Guarded}
 	if err := v.refusalLocked(e, terms.Link); err != nil {
 		return nil, err
 	}
@@ -139,19 +144,24 @@ func (v *Supervisor) startLocked(terms Terms, left time.Duration) (*Run, error) 
 	if left < shortestRun {
 		return nil, atCeiling()
 	}
-	run, token := newRun(terms, left), newToken()
+	run := newRun(terms, left)
+	token := newToken()
 	if previous := v.run; previous != nil {
 		token = v.record.Token
-		run.savedBy = later(previous.expiry(), time.Now()).Add(savePatience)
+		run.saveDeadline = later(previous.expiry(), time.Now()).Add(saveWait)
 	}
 	v.applyLocked(e, Cause{Reason: Replaced})
-	run.supervisor, run.revision, run.outcome = v, v.state.Run, v.next
-	v.run, v.next.routine = run, false
+	run.supervisor = v
+	run.revision = v.state.Run
+	run.stop = v.nextStop
+	v.run = run
+	v.nextStop.precautionary = false
 	v.record = *terms.Record
-	v.record.Token, v.record.Deadline = token, run.Deadline
+	v.record.Token = token
+	v.record.Deadline = run.Deadline
 	v.touched = slices.DeleteFunc(v.touched, func(name string) bool { return slices.Contains(terms.Outputs, name) })
 	v.touched = slices.Concat(terms.Outputs, v.touched)
-	if run.savedBy.IsZero() {
+	if run.saveDeadline.IsZero() {
 		v.frames, v.gap = terms.Program.Stop, terms.Program.Gap
 	}
 	run.timer = time.AfterFunc(time.Until(run.expiry()), run.endIfExpired)
@@ -160,8 +170,8 @@ func (v *Supervisor) startLocked(terms Terms, left time.Duration) (*Run, error) 
 
 func newToken() string { return rand.Text()[:16] }
 
-// Admit lets in something that is sent once: a command, a light's level or a raw write. It returns once what that
-// may start is on record. The permit must have the last word on each of its frames.
+// Admit admits something that is sent once: a command, a light's level or a raw write. It returns when the journal
+// has a record of whatever that may start. The caller must call the permit just before it sends each frame.
 func (v *Supervisor) Admit(ctx context.Context, req Request) (link.Permit, error) {
 	needs := 0
 	err := v.admit(ctx, req, func() error {
@@ -176,7 +186,7 @@ func (v *Supervisor) Admit(ctx context.Context, req Request) (link.Permit, error
 		if err != nil {
 			return err
 		}
-		return v.flush()
+		return v.writeJournal()
 	})
 	return func(ctx context.Context) error {
 		if err := v.refresh(ctx); err != nil {
@@ -189,14 +199,16 @@ func (v *Supervisor) Admit(ctx context.Context, req Request) (link.Permit, error
 	}, err
 }
 
-// admitWrite returns the revision that must be saved before the write leaves.
+// admitWrite returns the revision that must be saved before the write is sent.
 func (v *Supervisor) admitWrite(req Request, left time.Duration) (needs int, err error) {
-	e := Event{Kind: Write, Ticket: req.Ticket.Tick, Guarded: req.Record != nil, Blind: req.Record != nil && len(req.Record.Stop) == 0}
+	e := rules.Event{Kind: rules.Write, Ticket: req.Ticket.Tick, Guarded: req.Record != nil}
+	e.Blind = req.Record != nil && len(req.Record.Stop) == 0
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	if err := v.refusalLocked(e, req.Link); err != nil {
 		return 0, err
-	} else if left < req.Demand.Lasts() {
+	}
+	if left < req.Demand.Lasts() {
 		return 0, atCeiling()
 	}
 	v.applyLocked(e, Cause{})
@@ -204,13 +216,18 @@ func (v *Supervisor) admitWrite(req Request, left time.Duration) (needs int, err
 		return 0, nil
 	}
 	if v.run == nil {
-		// A new token, so that a stop which another process has already sent does not clear this write's record.
-		earlier := v.record.Stop
-		v.record, v.frames, v.last, v.next.routine = *req.Record, nil, nil, false
+		earlierStop := v.record.Stop
+		v.record = *req.Record
+		v.frames = nil
+		v.lastStop = nil
+		v.nextStop.precautionary = false
 		if e.Blind && !v.state.Blind {
-			v.record.Stop = earlier
+			v.record.Stop = earlierStop
 		}
-		v.record.Token, v.record.Deadline, v.record.State = newToken(), time.Now(), journal.Untimed
+		// The token is new, so that a stop which another process has already sent does not clear this write's record.
+		v.record.Token = newToken()
+		v.record.Deadline = time.Now()
+		v.record.State = journal.Untimed
 		if generation := req.Ticket.generation.Load(); generation != nil {
 			v.record.Generation = *generation
 		}
@@ -224,5 +241,5 @@ func (v *Supervisor) permits(ticket Tick, needs int) error {
 	if v.state.Permits(ticket, needs) {
 		return nil
 	}
-	return cmp.Or(v.state.Refuses(Event{Ticket: ticket}), Overtaken).err()
+	return explain(cmp.Or(v.state.Refuses(rules.Event{Ticket: ticket}), Overtaken))
 }

@@ -13,39 +13,42 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/safety/latch"
 )
 
-// Scope is which devices a stop of several is for.
+// Scope chooses the devices that Set.Stop stops.
 type Scope struct {
-	// Every refuses the earlier requests for every device, and reports the records that cannot be read.
+	// Every makes the stop refuse all earlier requests, for any device, and report the records that cannot be read.
 	Every bool
-	// Match may be nil for all. A device with nothing on comes to it as a Record with only its id.
+	// Match is nil to match all. For a device that has nothing on, it is given a Record with only the Device set.
 	Match func(Record) bool
 }
 
-// Stop stops what any process runs or has left on those devices, all at once, so that a stuck one delays no other.
+// Stop stops whatever any process is running, or has left running, on the devices in scope. It stops them all at
+// once, so that a stuck device delays no other.
 func (s *Set) Stop(ctx context.Context, order Order, scope Scope) []Report {
 	b := &batch{Set: s, order: order, scope: scope, taken: map[*Supervisor]bool{}}
 	b.stopKnown(ctx)
 	return b.finish(ctx, nil)
 }
 
-// Press is the owner's Stop. It stops what this process runs, latches, and then sees to every other device that may be
-// running. If latchErr is not nil, the latch is on for this process alone. The latch's Share should follow.
+// Press is the owner's Stop. It begins to stop what this process runs, and turns the latch on. finish then stops
+// every other device that may be running, and waits for all the reports. If latchErr is not nil, the latch is on for
+// this process only. The caller should call the latch's Share afterwards.
 func (s *Set) Press(ctx context.Context) (finish func() []Report, wasOn bool, latchErr error) {
 	b := &batch{Set: s, order: Order{Reason: OwnerStop}, scope: Scope{Every: true}, taken: map[*Supervisor]bool{}}
 	var before []Record
 	wasOn, latchErr = s.latch.Press(func() {
 		b.order.Tick = NextTick()
 		b.stopKnown(ctx)
-		before = b.records() // a quick process clears its own as soon as it sees the latch
+		before = b.records() // read now, because another process may clear its record as soon as it sees the latch
 	})
 	return func() []Report { return b.finish(ctx, before) }, wasOn, latchErr
 }
 
-// batch is a stop of several devices while it is under way.
+// batch is a stop of several devices that is in progress.
 type batch struct {
 	*Set
 	order Order
 	scope Scope
+	// taken has the supervisors whose stop this batch has begun.
 	taken map[*Supervisor]bool
 
 	stopping  sync.WaitGroup
@@ -65,7 +68,7 @@ func (b *batch) run(stop func() *Report) {
 	})
 }
 
-// stopKnown needs no disk.
+// stopKnown begins to stop what this process knows to be on. It does not use the disk.
 func (b *batch) stopKnown(ctx context.Context) {
 	b.mu.Lock()
 	if b.scope.Every {
@@ -85,7 +88,7 @@ func (b *batch) stopKnown(ctx context.Context) {
 		if !b.matches(record) {
 			continue
 		}
-		if begun := v.begin(b.order); begun != nil {
+		if begun := v.beginStop(b.order); begun != nil {
 			b.taken[v] = true
 			b.run(func() *Report { return v.logAndFinish(ctx, begun) })
 		}
@@ -100,6 +103,8 @@ func (s *Set) records() []Record {
 	return s.journal.List(devices...)
 }
 
+// finish stops the devices that only the journal knows of, and then waits for every stop of the batch. before has
+// records that were read earlier, and may have been cleared since.
 func (b *batch) finish(ctx context.Context, before []Record) []Report {
 	if b.scope.Every {
 		_ = b.journal.LogStop(journal.EveryDevice) // it is logged again for each device that runs
@@ -117,7 +122,12 @@ func (b *batch) finish(ctx context.Context, before []Record) []Report {
 		case record.Unreadable != nil && !b.scope.Every, !b.matches(record):
 		case record.Device == "":
 			b.run(func() *Report {
-				return &Report{At: time.Now(), Cause: Cause{Reason: b.order.Reason}, Problem: record.Unreadable, NeedsFrames: true}
+				return &Report{
+					At:          time.Now(),
+					Cause:       Cause{Reason: b.order.Reason},
+					Problem:     record.Unreadable,
+					NeedsFrames: true,
+				}
 			})
 		case !b.taken[b.For(record.Device)]:
 			v := b.For(record.Device)
@@ -130,7 +140,7 @@ func (b *batch) finish(ctx context.Context, before []Record) []Report {
 	return b.reports
 }
 
-// CheckLatch refuses a request while the latch is on, or if it has been pressed since the request first looked.
+// CheckLatch refuses a request while the latch is on, or if Stop has been pressed since the request's first check.
 func (s *Set) CheckLatch(ctx context.Context, ticket *Ticket) error {
 	if why := s.latchObjection(ctx, ticket); why.Reason != 0 {
 		return why.refusal()
@@ -148,15 +158,19 @@ func (s *Set) latchObjection(ctx context.Context, ticket *Ticket) Cause {
 		return Cause{LimitsUnreadable, err}
 	case state.On:
 		return Cause{Reason: OwnerStop}
-	case !ticket.generation.CompareAndSwap(nil, &state.Generation) && *ticket.generation.Load() != state.Generation:
+	}
+	firstCheck := ticket.generation.CompareAndSwap(nil, &state.Generation)
+	if !firstCheck && *ticket.generation.Load() != state.Generation {
 		return Cause{Reason: RequestedElsewhere}
 	}
 	return Cause{}
 }
 
-// Arm lifts the latch if seen is still its generation, and no Stop has come since the request did. Nothing resumes.
+// Arm lifts the latch, provided that seen is still its generation and that no Stop has come since the request
+// arrived. It resumes nothing.
 func (s *Set) Arm(ctx context.Context, arrived Tick, seen int64) error {
-	overtaken, _ := s.journal.StoppedSince(s.Ticket(arrived).logged(), journal.EveryDevice) // the generation still decides
+	// If the log cannot be read, the generation still decides.
+	overtaken, _ := s.journal.StoppedSince(s.Ticket(arrived).logPosition(), journal.EveryDevice)
 	s.mu.Lock()
 	overtaken = overtaken || arrived < s.pressedAt
 	s.mu.Unlock()

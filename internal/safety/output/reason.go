@@ -3,12 +3,11 @@ package output
 import (
 	"time"
 
-	"github.com/gattkeeper/gattkeeper/internal/safety/journal"
-
-	"github.com/gattkeeper/gattkeeper/internal/link"
-
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/format/program"
+	"github.com/gattkeeper/gattkeeper/internal/link"
+	"github.com/gattkeeper/gattkeeper/internal/safety/journal"
+	"github.com/gattkeeper/gattkeeper/internal/safety/output/rules"
 )
 
 // Reason is why an output stopped.
@@ -75,7 +74,8 @@ var sentences = map[Reason]string{
 
 func (r Reason) String() string { return sentences[r] }
 
-// overtakes says whether the requests that are on their way are refused too. They are not if a program just ran out.
+// overtakes reports whether a stop for this reason also refuses the requests that arrived before it and are still
+// being handled. It does not when a program has only run out, or has made way for a command.
 func (r Reason) overtakes() bool { return r != TimeUp && r != SequenceEnded && r != CommandSent }
 
 // Cause is a Reason, with the error behind it if there is one.
@@ -93,24 +93,25 @@ func (c Cause) String() string {
 
 // Report is how stopping one device went.
 type Report struct {
-	// Device is empty for a record that cannot be read, if nothing says whose it is.
+	// Device is empty if a record cannot be read and nothing shows which device it is for.
 	Device string
 	At     time.Time
 	Cause  Cause
 	// Problem is nil only if the stop frames were delivered. Otherwise the device may be running.
 	Problem error
-	// Unacknowledged says that the radio took them, and the device has no way to answer.
+	// Unacknowledged says that the radio accepted the stop frames, but the device has no way to confirm them.
 	Unacknowledged bool
-	// NeedsFrames says that nothing was sent because the record has none, or cannot be read. An Order with a Record would do.
+	// NeedsFrames says that nothing was sent, because the record has no stop frames or cannot be read. An Order that
+	// has a Record can still stop the device.
 	NeedsFrames bool
-	// Run is the program that it ended, if it ended one of this process.
+	// Run is the program that the stop ended, if this process was running one.
 	Run *Run
 }
 
 // Unconfirmed is the error for a report that has a Problem.
 func Unconfirmed(device, problem string) *ble.Error {
 	return ble.Errorf(ble.DeviceUnavailable, "stop unconfirmed: %s may still be running: %s", device, problem).Retry().
-		WithHint("Tell the person to turn the device off by hand; the stop is sent again when it can be reached.")
+		WithHint("rules.Tell the person to turn the device off by hand; the stop is sent again when it can be reached.")
 }
 
 func atCeiling() error {
@@ -118,7 +119,7 @@ func atCeiling() error {
 		WithHint("It can run again after %.0f seconds off.", journal.RestPeriod.Seconds())
 }
 
-// refusal is the error of a request that this cause kept from beginning.
+// refusal returns the error for a request that this cause kept from beginning.
 func (c Cause) refusal() error {
 	switch c.Reason {
 	case OwnerStop:
@@ -126,7 +127,7 @@ func (c Cause) refusal() error {
 			With("lock", "stop").CausedBy(program.ByStop).
 			WithHint("Leave the devices alone; only the owner can lift it, in the console or with `gattkeeper arm`.")
 	case Requested, RequestedElsewhere:
-		return Overtaken.err()
+		return explain(Overtaken)
 	case ShuttingDown:
 		return ble.Errorf(ble.Cancelled, "Gattkeeper is shutting down")
 	case JournalFailed, LimitsUnreadable:
@@ -136,23 +137,23 @@ func (c Cause) refusal() error {
 		WithHint("Check the device's status before you try again.")
 }
 
-func (r Refusal) Error() string { return string(r) }
-
-// err explains a refusal to the caller. errors.Is still finds it.
-func (r Refusal) err() error {
+// explain turns a refusal into an error for the caller, in which errors.Is still finds the refusal.
+func explain(r rules.Refusal) error {
 	var err *ble.Error
 	switch r {
 	case "":
 		return nil
-	case RunningElsewhere:
+	case rules.RunningElsewhere:
 		err = ble.Errorf(ble.GuardDenied, "another Gattkeeper process is running an output on this device").Retry().
 			WithHint("Stop the device first, or wait until that output ends.")
-	case Reserved:
+	case rules.Reserved:
 		err = link.Reserved()
-	case StopUnknown:
-		err = ble.Errorf(ble.GuardDenied, "a raw write may have started something on this device that Gattkeeper cannot stop").
-			WithHint("The owner can turn it off, and say so in the console or with `gattkeeper arm --turned-off-by-hand`.")
-	case NotLinked:
+	case rules.StopUnknown:
+		err = ble.Errorf(ble.GuardDenied, "a raw write may have started something on this device "+
+			"that Gattkeeper cannot stop").
+			WithHint("The owner can turn it off, and say so in the console or with " +
+				"`gattkeeper arm --turned-off-by-hand`.")
+	case rules.NotLinked:
 		err = ble.Disconnected("it was closed")
 	default:
 		err = ble.Errorf(ble.Cancelled, "the device was stopped after this request was made, so it was not started").

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/safety/journal"
+	"github.com/gattkeeper/gattkeeper/internal/safety/output/rules"
 )
 
 type (
@@ -17,13 +18,13 @@ type (
 // ViaRelay is the Radio of a Record whose device only a bridge can reach.
 const ViaRelay = journal.ViaRelay
 
-// RawWrite is the Outputs of a raw write's Record.
+// RawWrite is the value of Outputs in a raw write's Record.
 const RawWrite = "a raw write"
 
-// savePatience is how long the answer to a stop waits for the journal to show it. The stop itself never does.
-const savePatience = time.Second
+// saveWait is how long the report of a stop waits for the journal to be updated. The stop itself never waits.
+const saveWait = time.Second
 
-// phaseOf reads what the journal says of a device. record is nil if it has none.
+// phaseOf returns the phase that the journal shows for a device. record is nil if the device has none.
 func phaseOf(record *Record, lockedElsewhere bool) Phase {
 	switch {
 	case lockedElsewhere:
@@ -32,14 +33,16 @@ func phaseOf(record *Record, lockedElsewhere bool) Phase {
 		return Idle
 	case record.IsUntimed():
 		return Untimed
-	case record.State == journal.Unacknowledged && time.Since(record.Deadline).Abs() < doubtLasts+time.Second:
+	case record.State == journal.Unacknowledged &&
+		time.Since(record.Deadline).Abs() < longestSupervisionTimeout+time.Second:
 		return Idle // the process that sent the stop is still watching the link
 	}
 	return Owed
 }
 
-// withDisk gives work the device's slot, and afterwards lets go of a lock that is no longer needed.
-func (v *Supervisor) withDisk(ctx context.Context, work func() error) error {
+// withSlot runs work with sole use of the device's journal slot. Afterwards it releases the device's lock, unless a
+// program or an unsaved change still needs it.
+func (v *Supervisor) withSlot(ctx context.Context, work func() error) error {
 	return v.slot.Use(ctx, func() error {
 		err := work()
 		v.mu.Lock()
@@ -55,26 +58,30 @@ func (v *Supervisor) withDisk(ctx context.Context, work func() error) error {
 	})
 }
 
-// awaitSaveLocked lets whoever is told of a stop find the journal as it should be, if the disk allows.
+// awaitSaveLocked waits, for at most saveWait, until the journal has caught up with the state. So whoever is told of
+// a stop finds the journal up to date, unless the disk is slow.
 func (v *Supervisor) awaitSaveLocked() {
-	ctx, cancel := context.WithTimeout(context.Background(), savePatience)
+	ctx, cancel := context.WithTimeout(context.Background(), saveWait)
 	defer cancel()
 	revision := v.state.Revision
 	_ = v.awaitLocked(ctx, func() bool { return v.saveTried >= revision && (v.run != nil || !v.slot.Held()) })
 }
 
-// flush makes the journal match the state, and tells the state machine how that went. It runs within withDisk.
-func (v *Supervisor) flush() error {
+// writeJournal makes the journal match the state, and tells the state machine whether that worked. It must run
+// within withSlot.
+func (v *Supervisor) writeJournal() error {
 	v.mu.Lock()
 	state, record, run := v.state, v.record, v.run
 	v.mu.Unlock()
 	if state.Saved == state.Revision {
 		return nil
 	}
-	record.Guarded, record.State = state.Guarded, journal.Owed
-	e, failure := Event{Kind: Saved, Revision: state.Revision}, v.save(state, record, run)
+	record.Guarded = state.Guarded
+	record.State = journal.Owed
+	failure := v.save(state, record, run)
+	e := rules.Event{Kind: rules.Saved, Revision: state.Revision}
 	if failure.Err != nil {
-		e.Kind = SaveFailed
+		e.Kind = rules.SaveFailed
 	}
 	v.set.Changed()
 	v.mu.Lock()
@@ -84,12 +91,13 @@ func (v *Supervisor) flush() error {
 	return failure.Err
 }
 
-// save has failed only if what it returns has an Err.
-func (v *Supervisor) save(state State, record Record, run *Run) Cause {
+// save writes or removes the device's record, as the state requires. It has failed only if the Cause has an Err.
+func (v *Supervisor) save(state rules.State, record Record, run *Run) Cause {
 	var err error
 	switch elsewhere := v.slot.Elsewhere(); {
 	case run != nil:
-		if err = v.slot.SaveRunning(record, run.Demand); err == nil && v.isGuardianNeeded(record) {
+		err = v.slot.SaveRunning(record, run.Demand)
+		if err == nil && v.isGuardianNeeded(record) {
 			if v.watched != record.Token {
 				v.releaseGuardian()
 			}
@@ -100,17 +108,17 @@ func (v *Supervisor) save(state State, record Record, run *Run) Cause {
 		v.releaseGuardian()
 		err = v.slot.SaveStopped(record, state.Phase == Unacknowledged && !elsewhere)
 	case state.Phase == Untimed && elsewhere:
-		err = RunningElsewhere.err()
+		err = explain(rules.RunningElsewhere)
 	case state.Phase == Untimed:
 		record.State = journal.Untimed
 		err = v.slot.SaveBeforeFrames(record)
-	case !elsewhere && !state.Blind: // otherwise the record that is there says that a stop is owed
+	case !elsewhere && !state.Blind: // otherwise the existing record already shows that a stop is owed
 		err = v.slot.SaveOwed(record)
 	}
 	return Cause{JournalFailed, err}
 }
 
-// isGuardianNeeded is false for a bridge's device, whose program ends with its lease.
+// isGuardianNeeded is false for a device behind a bridge, because the bridge ends the program when its lease lapses.
 func (v *Supervisor) isGuardianNeeded(record Record) bool {
 	return v.set.Guardian != nil && record.Radio != ViaRelay
 }
@@ -122,28 +130,31 @@ func (v *Supervisor) releaseGuardian() {
 	}
 }
 
-// find is the journal's record, unless that is one whose stop was delivered here, and which has yet to be removed.
-func (v *Supervisor) find() *Record {
+// findRecord returns the journal's record of the device, or nil. It ignores a record whose stop this process has
+// delivered, and which is only waiting to be removed.
+func (v *Supervisor) findRecord() *Record {
 	v.mu.Lock()
 	state, token := v.state, v.record.Token
 	v.mu.Unlock()
-	found, isStopped := v.slot.Find(), state.Phase == Idle || state.Phase == Unacknowledged
-	if found != nil && found.Unreadable == nil && found.Token == token && isStopped && state.Saved < state.Revision {
+	found := v.slot.Find()
+	isStopped := state.Phase == Idle || state.Phase == Unacknowledged
+	isOurs := found != nil && found.Unreadable == nil && found.Token == token
+	if isOurs && isStopped && state.Saved < state.Revision {
 		return nil
 	}
 	return found
 }
 
-// refresh learns what other processes have done. A stop that it finds owed is retried from then on.
+// refresh learns from the journal what other processes have done. If it finds a stop owed, this process retries it.
 func (v *Supervisor) refresh(ctx context.Context) error {
-	return v.withDisk(ctx, func() error {
-		err := v.flush()
+	return v.withSlot(ctx, func() error {
+		err := v.writeJournal()
 		v.readJournal()
 		return err
 	})
 }
 
-// readJournal tells the state machine what the journal holds. It runs within withDisk.
+// readJournal tells the state machine what the journal holds. It must run within withSlot.
 func (v *Supervisor) readJournal() {
 	v.mu.Lock()
 	before, known := v.state, v.record
@@ -151,58 +162,68 @@ func (v *Supervisor) readJournal() {
 	if before.Phase == Running || before.Phase == Stopping {
 		return
 	}
-	elsewhere, found := v.slot.Elsewhere(), v.find()
-	e := Event{Kind: Found, Revision: before.Revision, Phase: phaseOf(found, elsewhere), Settled: true}
+	elsewhere := v.slot.Elsewhere()
+	found := v.findRecord()
+	e := rules.Event{Kind: rules.Found, Revision: before.Revision, Phase: phaseOf(found, elsewhere), Settled: true}
 	isReadable := found != nil && found.Unreadable == nil
 	proof := journal.NoProof
 	needsProof := before.Phase == Untimed || (before.Phase == Owed && !before.Blind)
 	if needsProof {
-		// No process starts a program before it has sent the stop that it found.
-		startedAgain := isReadable && found.Token != known.Token && e.Phase != Untimed && before.Saved == before.Revision
+		// A newer program's record counts as proof, because no process starts a program before it has sent the stop
+		// that it found owed.
+		isNewer := isReadable && found.Token != known.Token && before.Saved == before.Revision
+		startedAgain := isNewer && e.Phase != Untimed
 		proof = v.set.journal.ProofOf(known)
 		e.Settled = startedAgain || proof != journal.NoProof
 	}
 	if e.Phase != Idle && found != nil {
-		// If the record has turned unreadable, the frames that this process already had will still do.
+		// If the record has become unreadable, the stop frames that this process already has still work.
 		keepsOwnFrames := !isReadable && !e.Settled && !before.Blind
-		e.Guarded, e.HasFrames = found.Guarded, found.HasFrames() || keepsOwnFrames
+		e.Guarded = found.Guarded
+		e.HasFrames = found.HasFrames() || keepsOwnFrames
 	}
-	if v.applyFound(before, e, found, proof) && e.Settled {
+	applied := v.applyFound(before, e, found, proof)
+	if applied && e.Settled {
 		v.releaseGuardian()
 	}
 }
 
-// applyFound does nothing if the state has changed since the journal was read.
-func (v *Supervisor) applyFound(before State, e Event, found *Record, proof journal.Proof) (applied bool) {
+// applyFound applies what readJournal found, unless the state has changed since the journal was read.
+func (v *Supervisor) applyFound(before rules.State, e rules.Event, found *Record, proof journal.Proof) (applied bool) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	if v.state != before {
 		return false
 	}
 	if found != nil && e.Phase != Idle && (e.Settled || before.Phase == Untimed && found.Unreadable == nil) {
-		v.record, v.frames, v.next.routine = *found, nil, false
+		v.record = *found
+		v.frames = nil
+		v.nextStop.precautionary = false
 	}
 	var why Cause
 	if before.Phase == Owed && e.Phase == Idle && proof == journal.Delivered {
-		why.Reason, v.next.Unacknowledged = RequestedElsewhere, found != nil
+		why.Reason = RequestedElsewhere
+		v.nextStop.Unacknowledged = found != nil
 	}
 	v.applyLocked(e, why)
 	return true
 }
 
-// Status is a device that is running, or may be. Its Phase is Running, Elsewhere, Untimed or Owed, or else Idle.
+// Status says whether a device is running, or may be. Its Phase is Running, Elsewhere, Untimed, Owed or Idle.
 type Status struct {
 	Record
 	Phase Phase
 }
 
-// Status changes nothing.
+// Status combines what this process knows of the device with what the journal shows. It changes nothing.
 func (v *Supervisor) Status() Status {
-	elsewhere, found := v.slot.Elsewhere(), v.find()
+	elsewhere := v.slot.Elsewhere()
+	found := v.findRecord()
 	v.mu.Lock()
-	known, isRunning := Status{v.record, v.state.Phase}, v.run != nil
+	known := Status{v.record, v.state.Phase}
+	isRunning := v.run != nil
 	known.Guarded = v.state.Guarded
-	owesKnownStop := v.owesLocked() && !v.next.routine && !v.state.Blind
+	owesKnownStop := v.owesLocked() && !v.nextStop.precautionary && !v.state.Blind
 	inDoubt := known.Phase == Untimed || owesKnownStop
 	v.mu.Unlock()
 	switch {

@@ -9,44 +9,50 @@ import (
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/format/program"
+	"github.com/gattkeeper/gattkeeper/internal/safety/output/rules"
 )
 
 const (
-	// lookEvery is how soon a program notices another process's stop between frames, and checkEvery a change that
-	// only a database shows.
+	// lookEvery is how soon a program notices, between frames, that another process has asked for a stop. checkEvery
+	// is how soon it notices a change that only a database shows.
 	lookEvery  = 25 * time.Millisecond
 	checkEvery = 200 * time.Millisecond
 )
 
-// Run is a program that has been admitted. Its Program's Duration, and its Ending, allow for the ceiling.
+// Run is a program that has been admitted. Its Program.Duration and its Ending have been adjusted to the ceiling.
 type Run struct {
 	Terms
-	// Deadline is when it stops, however late it began.
+	// Deadline is when the program stops, however late it began.
 	Deadline time.Time
 
 	supervisor *Supervisor
-	revision   int
-	outcome    *outcome
-	// playing ends when it is withdrawn, and began is closed when its first step is out.
+	// revision is the state's revision at admission, by which events name this program.
+	revision int
+	// stop is the report of the stop that will follow this program.
+	stop *pendingReport
+	// playing ends when the program is halted. began is closed when its first step has been sent.
 	playing context.Context
 	cancel  context.CancelFunc
 	began   chan struct{}
-	// grantsSeen is the count of changes to grants at which Check last allowed it.
+	// grantsSeen is the journal's count of grant changes when Check last allowed the program.
 	grantsSeen atomic.Int64
 
-	// Guarded by the supervisor's mutex, like Lease.
+	// The supervisor's mutex guards these fields, and Lease.
 	timer *time.Timer
-	// savedBy is when a slow disk has kept the program that this one replaces on for too long.
-	savedBy time.Time
-	cause   Cause
+	// saveDeadline is set while this program replaces another and its record is not saved yet. The device keeps the
+	// other's level meanwhile, so it is stopped at this time if the disk is still busy.
+	saveDeadline time.Time
+	cause        Cause
 }
 
-// newRun fits a program into what the ceiling leaves.
+// newRun shortens the program, if it must, to the time that the ceiling leaves.
 func newRun(terms Terms, left time.Duration) *Run {
 	if left < terms.Program.Duration {
-		terms.Program.Duration, terms.Ending = left, CeilingReached
+		terms.Program.Duration = left
+		terms.Ending = CeilingReached
 	}
-	run := &Run{Terms: terms, Deadline: time.Now().Add(min(terms.Lead+terms.Program.Duration, left)), began: make(chan struct{})}
+	deadline := time.Now().Add(min(terms.Lead+terms.Program.Duration, left))
+	run := &Run{Terms: terms, Deadline: deadline, began: make(chan struct{})}
 	run.playing, run.cancel = context.WithCancel(context.Background())
 	run.grantsSeen.Store(-1)
 	return run
@@ -59,10 +65,10 @@ func later(a, b time.Time) time.Time {
 	return a
 }
 
-// expiry is the earliest of the times that end it.
+// expiry returns the earliest of the times at which the program must end.
 func (r *Run) expiry() time.Time {
 	expiry := r.Deadline
-	for _, limit := range []time.Time{r.Lease, r.savedBy} {
+	for _, limit := range []time.Time{r.Lease, r.saveDeadline} {
 		if !limit.IsZero() && limit.Before(expiry) {
 			expiry = limit
 		}
@@ -87,7 +93,7 @@ func (r *Run) endIfExpired() {
 	}
 }
 
-// Renew extends the lease, unless that has lapsed.
+// Renew extends the lease, unless it has already lapsed.
 func (r *Run) Renew(until time.Time) {
 	r.endIfExpired()
 	r.supervisor.mu.Lock()
@@ -117,20 +123,24 @@ func (v *Supervisor) endLocked(run *Run, why Cause) {
 	if run == nil || why.Reason == 0 {
 		return
 	}
-	e := Event{Kind: End, Revision: run.revision, LeaveAsSet: why.Reason == CommandSent || why.Reason == SequenceEnded}
+	e := rules.Event{
+		Kind:       rules.End,
+		Revision:   run.revision,
+		LeaveAsSet: why.Reason == CommandSent || why.Reason == SequenceEnded,
+	}
 	if why.Reason.overtakes() {
 		e.Ticket = NextTick()
 	}
 	wasRunning := v.state.Phase == Running
 	v.applyLocked(e, why)
 	if wasRunning && v.state.Phase == Idle {
-		// A bridge that cannot be told has lost its lease, and ends the program by itself.
+		// An error is harmless: a bridge that cannot be told loses its lease, and ends the program by itself.
 		v.afterPlayerLocked(func() { _ = run.Link.Abandon(context.Background()) })
 	}
 }
 
-// MakeWay ends a program that neither moves nor heats, and leaves the device as it is, so that a light's pattern does
-// not undo the command that follows. What it returns is closed once that command can be sent.
+// MakeWay ends a program that neither moves nor heats, and sends no stop. It keeps a light's pattern from undoing the
+// command that follows. The channel is closed when that command can be sent.
 func (v *Supervisor) MakeWay() <-chan struct{} {
 	v.mu.Lock()
 	defer v.mu.Unlock()
@@ -138,11 +148,11 @@ func (v *Supervisor) MakeWay() <-chan struct{} {
 		return nothingToWaitFor
 	}
 	v.endLocked(v.run, Cause{Reason: CommandSent})
-	return v.played
+	return v.playerDone
 }
 
-// Begun returns nil once the first step has reached the device, and Superseded if a newer request came first. If ctx
-// ends before that, the device is stopped, so that the program cannot begin late.
+// Begun waits for the program's first step to reach the device. It returns Superseded if a newer request came first.
+// If ctx ends while it waits, it stops the device, so that the program cannot begin late.
 func (r *Run) Begun(ctx context.Context) error {
 	select {
 	case <-r.began:
@@ -168,7 +178,7 @@ func (r *Run) Begun(ctx context.Context) error {
 	return cmp.Or(ctx.Err(), why.refusal())
 }
 
-// Over is closed when no more of the program's frames leave.
+// Over returns a channel that is closed when no more of the program's frames will be sent.
 func (r *Run) Over() <-chan struct{} { return r.playing.Done() }
 
 // Cause waits until the program is over, and says why.
@@ -177,13 +187,14 @@ func (r *Run) Cause() Cause {
 	return r.cause
 }
 
-// Stopped waits for the stop that follows this program, or those that replace it.
-func (r *Run) Stopped() Report { return r.supervisor.reportOf(r.outcome) }
+// Stopped waits for the stop that follows this program or, if it is replaced, the last of its replacements.
+func (r *Run) Stopped() Report { return r.supervisor.reportOf(r.stop) }
 
-// afterPlayerLocked runs work in the background, once the goroutine of the program before is over.
+// afterPlayerLocked runs work in the background, after the goroutine that plays the previous program has ended.
 func (v *Supervisor) afterPlayerLocked(work func()) {
-	before, done := v.played, make(chan struct{})
-	v.played = done
+	before := v.playerDone
+	done := make(chan struct{})
+	v.playerDone = done
 	v.set.tasks.Go(func() {
 		defer close(done)
 		<-before
@@ -193,7 +204,7 @@ func (v *Supervisor) afterPlayerLocked(work func()) {
 
 func (v *Supervisor) playLocked() {
 	run := v.run
-	run.savedBy = time.Time{}
+	run.saveDeadline = time.Time{}
 	v.frames, v.gap = run.Program.Stop, run.Program.Gap
 	if run.Demand.Guarded && run.Allows != nil {
 		v.unreserve = run.Link.Reserve(run.Allows)
@@ -205,8 +216,8 @@ func (v *Supervisor) playLocked() {
 	}
 	p.Guarded = v.state.Guarded
 	v.afterPlayerLocked(func() { v.end(run, run.play(p)) })
-	// These are apart, so that a slow database cannot delay another process's stop.
-	v.set.tasks.Go(func() { run.watch(run.look) })
+	// The two checks have a goroutine each, so that a slow database cannot delay a stop from another process.
+	v.set.tasks.Go(func() { run.watch(run.checkFiles) })
 	checked := time.Now()
 	v.set.tasks.Go(func() {
 		run.watch(func() Cause {
@@ -214,12 +225,12 @@ func (v *Supervisor) playLocked() {
 			if due {
 				checked = time.Now()
 			}
-			return run.check(run.playing, due)
+			return run.checkLimits(run.playing, due)
 		})
 	})
 }
 
-// play returns why the program is over, which matters only if nothing has ended it already.
+// play sends the program's frames, and returns why it ended. That matters only if nothing else has ended it already.
 func (r *Run) play(p program.Program) Cause {
 	ctx, cancel := context.WithDeadline(r.playing, r.Deadline)
 	defer cancel()
@@ -233,11 +244,11 @@ func (r *Run) play(p program.Program) Cause {
 		}
 		return r.Link.Play(ctx, p, r.permit, func() { close(r.began) })
 	}()
-	ending, endedThere := errors.AsType[program.Ending](err)
+	ending, endedByBridge := errors.AsType[program.Ending](err)
 	switch {
 	case ending == program.ByStop:
 		return Cause{Reason: OwnerStop}
-	case endedThere:
+	case endedByBridge:
 		return Cause{BridgeEnded, ending}
 	case err == nil, errors.Is(ctx.Err(), context.DeadlineExceeded):
 		return Cause{Reason: r.Ending}
@@ -247,11 +258,11 @@ func (r *Run) play(p program.Program) Cause {
 	return Cause{FrameFailed, err}
 }
 
-// permit comes before each frame, so that none follows a stop or a changed grant, from whichever process.
+// permit is called before each frame, so that no frame follows a stop or a change of grant by any process.
 func (r *Run) permit(ctx context.Context) error {
 	v := r.supervisor
-	v.end(r, r.check(ctx, false))
-	v.end(r, r.look())
+	v.end(r, r.checkLimits(ctx, false))
+	v.end(r, r.checkFiles())
 	r.endIfExpired()
 	return cmp.Or(ctx.Err(), r.playing.Err(), v.permits(r.Ticket.Tick, r.revision))
 }
@@ -269,8 +280,9 @@ func (r *Run) watch(objection func() Cause) {
 	}
 }
 
-// look needs only this machine's files.
-func (r *Run) look() Cause {
+// checkFiles returns a Cause if this machine's files, or the guardian, require the program to end. It uses no
+// database.
+func (r *Run) checkFiles() Cause {
 	set := r.supervisor.set
 	if why := set.objection(r.Ticket, r.supervisor.device); why.Reason != 0 {
 		return why
@@ -286,16 +298,19 @@ func (r *Run) look() Cause {
 	return Cause{}
 }
 
-// check may need a database, so unless it is due it is made only if a grant has changed.
-func (r *Run) check(ctx context.Context, due bool) (why Cause) {
+// checkLimits returns a Cause if the latch or the owner's limits require the program to end. That may need a
+// database, so it checks only if a check is due or a grant has changed.
+func (r *Run) checkLimits(ctx context.Context, due bool) (why Cause) {
 	set := r.supervisor.set
 	changes, err := set.journal.GrantChanges()
 	if err != nil {
 		return Cause{JournalFailed, err}
-	} else if !due && r.grantsSeen.Load() == changes {
+	}
+	if !due && r.grantsSeen.Load() == changes {
 		return Cause{}
 	}
-	if why = set.latchObjection(ctx, r.Ticket); why.Reason == 0 && r.Check != nil {
+	why = set.latchObjection(ctx, r.Ticket)
+	if why.Reason == 0 && r.Check != nil {
 		why = r.Check(ctx)
 	}
 	if ctx.Err() != nil {

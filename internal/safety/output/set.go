@@ -16,10 +16,11 @@ import (
 
 // Guardian stops what this process leaves running if it dies or hangs.
 type Guardian interface {
-	// Watch returns once the guardian holds the record of the journal in dir.
+	// Watch returns once the guardian has the record. dir is the folder of the journal that the record is in.
 	Watch(dir string, record Record) error
+	// Release tells the guardian that the record with this token needs no stop any more.
 	Release(token string)
-	// Err is why records are not being watched. It never waits.
+	// Err returns why records are not being watched, or nil. It never waits.
 	Err() error
 }
 
@@ -33,34 +34,36 @@ type Database interface {
 type Config struct {
 	// Dir holds the journal and the latch.
 	Dir string
-	// Database is nil on one machine. Guardian is nil where no program is played, or nothing could outlive the process.
+	// Database is nil unless machines share one. Guardian is nil if the process plays no programs, or if nothing
+	// that it starts could outlive it.
 	Database Database
 	Guardian Guardian
-	// Reach connects for a stop that is owed. It returns a link for that alone, with what closes it, or else it
-	// attaches a link that the process keeps, and returns neither.
+	// Reach connects to a device whose stop is owed. It has two ways to succeed. It may return a link that is for
+	// the stop alone, with a function that closes it. Or it may Attach a link that the process keeps, and return nil.
 	Reach func(context.Context, Record) (l *link.Link, release func(), err error)
-	// Stopped is told of each stop that is news, and Changed of each change to the journal. Either may be nil.
+	// Stopped is called for each stop of something that was on, and for a stop's first failure. Changed is called
+	// after each write to the journal. Either may be nil.
 	Stopped func(Report)
 	Changed func()
 }
 
-// Set is the supervisors of one owner's devices, in one process.
+// Set holds the supervisors of one owner's devices, in one process.
 type Set struct {
 	Config
-	journal *journal.Journal
-	latch   latch.Latch
-	life    context.Context
-	end     context.CancelFunc
-	tasks   sync.WaitGroup
+	journal  *journal.Journal
+	latch    latch.Latch
+	lifetime context.Context
+	end      context.CancelFunc
+	tasks    sync.WaitGroup
 
-	// mu is never held over I/O, nor taken by the holder of a supervisor's.
+	// mu is never held during I/O, and is never taken while a supervisor's mutex is held.
 	mu          sync.Mutex
 	supervisors map[string]*Supervisor
-	// stoppedAt is the tick of the last stop of every device, and pressedAt that of the owner's last Stop.
+	// stoppedAt is the tick of the last stop of all devices. pressedAt is the tick of the owner's last Stop.
 	stoppedAt, pressedAt Tick
 }
 
-// Open touches nothing yet. Shutdown and then Wait close it.
+// Open returns a Set, without touching the disk. To close it, call Shutdown and then Wait.
 func Open(config Config) *Set {
 	s := &Set{Config: config, latch: latch.NewFile(config.Dir), supervisors: map[string]*Supervisor{}}
 	s.journal = journal.New(config.Dir, config.Database)
@@ -73,7 +76,7 @@ func Open(config Config) *Set {
 	if s.Changed == nil {
 		s.Changed = func() {}
 	}
-	s.life, s.end = context.WithCancel(context.Background())
+	s.lifetime, s.end = context.WithCancel(context.Background())
 	return s
 }
 
@@ -83,7 +86,7 @@ func (s *Set) Shutdown() {
 	s.EndPrograms(ShuttingDown)
 }
 
-// Wait follows Shutdown, once every link has been detached and no method is in use.
+// Wait waits for the set's goroutines. Call it after Shutdown, when every link is detached and no method is in use.
 func (s *Set) Wait() { s.tasks.Wait() }
 
 // EndPrograms begins to stop every program of this process.
@@ -95,7 +98,8 @@ func (s *Set) EndPrograms(why Reason) {
 	}
 }
 
-// For returns a device's supervisor. One that has long had no link, and nothing to do, may be replaced by a new one.
+// For returns a device's supervisor. Do not keep it without a link attached: one that has had no link and nothing to
+// do for an hour may be replaced by a new one.
 func (s *Set) For(device string) *Supervisor {
 	const crowded = 1024
 	s.mu.Lock()
@@ -116,7 +120,8 @@ func (s *Set) For(device string) *Supervisor {
 func (v *Supervisor) isForgettable() bool {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	return v.state.Phase == Idle && v.link == nil && v.state.Saved == v.state.Revision && time.Since(v.lastUsed) > time.Hour
+	isUnused := v.state.Phase == Idle && v.link == nil && v.state.Saved == v.state.Revision
+	return isUnused && time.Since(v.lastUsed) > time.Hour
 }
 
 func (s *Set) all() []*Supervisor {
@@ -125,21 +130,23 @@ func (s *Set) all() []*Supervisor {
 	return slices.Collect(maps.Values(s.supervisors))
 }
 
-// Ticket is for a request that arrived at tick.
+// Ticket returns the ticket of a request that arrived at tick.
 func (s *Set) Ticket(tick Tick) *Ticket {
-	logged, _ := s.journal.StopsLogged() // then it is 0, which is before every stop
-	now, age := time.Now(), time.Duration(NextTick()-tick)
-	return &Ticket{Tick: tick, logged: sync.OnceValue(func() int64 {
+	logged, _ := s.journal.StopsLogged() // after an error it is 0, which is before every stop
+	now := time.Now()
+	age := time.Duration(NextTick() - tick)
+	return &Ticket{Tick: tick, logPosition: sync.OnceValue(func() int64 {
 		if age < time.Millisecond {
 			return logged
 		}
-		return s.journal.PlaceAt(now.Add(-age), now, logged)
+		return s.journal.PositionAt(now.Add(-age), now, logged)
 	})}
 }
 
-// objection is what this machine's files have against a request for a device. It has no Reason if they have nothing.
+// objection returns why a request for a device must be refused, judging by this machine's files alone. The Cause has
+// no Reason if the request may go ahead.
 func (s *Set) objection(ticket *Ticket, device string) Cause {
-	if s.life.Err() != nil {
+	if s.lifetime.Err() != nil {
 		return Cause{Reason: ShuttingDown}
 	}
 	if state, err := s.latch.Local(); err != nil {
@@ -147,7 +154,7 @@ func (s *Set) objection(ticket *Ticket, device string) Cause {
 	} else if state.On {
 		return Cause{Reason: OwnerStop}
 	}
-	if stopped, err := s.journal.StoppedSince(ticket.logged(), device); err != nil {
+	if stopped, err := s.journal.StoppedSince(ticket.logPosition(), device); err != nil {
 		return Cause{JournalFailed, err}
 	} else if stopped {
 		return Cause{Reason: RequestedElsewhere}
@@ -155,7 +162,7 @@ func (s *Set) objection(ticket *Ticket, device string) Cause {
 	return Cause{}
 }
 
-// Journal is what others may ask of the journal. None of it decides what runs or is owed.
+// Journal is the part of the journal that other packages may use. None of it decides what runs or is owed.
 type Journal interface {
 	NoteGrantsChanged() error
 	LogStop(device string) error
@@ -169,23 +176,23 @@ type Journal interface {
 	ClearShared(ctx context.Context, isOff func(Record) bool) ([]Record, error)
 }
 
-// Journal is the set's.
+// Journal returns the set's journal.
 func (s *Set) Journal() Journal { return s.journal }
 
-// Latch is what others may ask of the latch. They press and arm it through the Set.
+// Latch is the part of the latch that other packages may use. To press or arm it, they call the Set.
 type Latch interface {
 	Local() (latch.State, error)
 	State(context.Context) (latch.State, error)
 	Share(context.Context) error
 }
 
-// Latch is the set's.
+// Latch returns the set's latch.
 func (s *Set) Latch() Latch { return s.latch }
 
 // Status lists the devices that any process is running, or that may be running, in order of device.
 func (s *Set) Status() []Status {
-	concerned, list := s.concerned()
-	for _, v := range concerned {
+	active, list := s.activeSupervisors()
+	for _, v := range active {
 		if status := v.Status(); status.Phase != Idle {
 			list = append(list, status)
 		}
@@ -194,23 +201,24 @@ func (s *Set) Status() []Status {
 	return list
 }
 
-// Refresh takes over the stops that other processes have come to owe, and writes what could not be written before.
+// Refresh takes over the stops that other processes have left owed, and retries writes to the journal that failed.
 func (s *Set) Refresh(ctx context.Context) {
-	concerned, _ := s.concerned()
-	for _, v := range concerned {
-		_ = v.refresh(ctx) // a request that needs the disk reports its fault
+	active, _ := s.activeSupervisors()
+	for _, v := range active {
+		_ = v.refresh(ctx) // the next request that needs the disk reports the error
 	}
 }
 
-// concerned lists the supervisors of all that the journal or this process knows of, and the records that are nobody's.
-func (s *Set) concerned() (concerned []*Supervisor, nameless []Status) {
-	concerned = slices.DeleteFunc(s.all(), func(v *Supervisor) bool { return v.phase() == Idle })
+// activeSupervisors returns the supervisor of each device that is not idle, or that has a record in the journal. It
+// also returns the unreadable records whose device is unknown.
+func (s *Set) activeSupervisors() (active []*Supervisor, nameless []Status) {
+	active = slices.DeleteFunc(s.all(), func(v *Supervisor) bool { return v.phase() == Idle })
 	for _, record := range s.records() {
 		if record.Device == "" {
 			nameless = append(nameless, Status{record, Owed})
-		} else if v := s.For(record.Device); !slices.Contains(concerned, v) {
-			concerned = append(concerned, v)
+		} else if v := s.For(record.Device); !slices.Contains(active, v) {
+			active = append(active, v)
 		}
 	}
-	return concerned, nameless
+	return active, nameless
 }

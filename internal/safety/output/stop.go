@@ -6,43 +6,43 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/gattkeeper/gattkeeper/internal/safety/journal"
-
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/format/program"
+	"github.com/gattkeeper/gattkeeper/internal/safety/journal"
+	"github.com/gattkeeper/gattkeeper/internal/safety/output/rules"
 )
 
 const (
-	// firstReach is how long connecting may take while someone waits for the answer, and laterReach while nobody does.
-	firstReach = 5 * time.Second
-	laterReach = 20 * time.Second
-	// A stop that is owed is tried again after pauses that grow between these two, until RetryFor has passed. After
-	// that it is still sent on the next link, by the next stop, and by the next process.
+	// Connecting for a stop may take shortConnect while someone waits for the report, and longConnect otherwise.
+	shortConnect = 5 * time.Second
+	longConnect  = 20 * time.Second
+	// An owed stop is retried after pauses that grow from firstPause to longestPause, until RetryFor has passed. After
+	// that it is still sent when the device next connects, when a stop is next requested, and by the next process.
 	firstPause   = 100 * time.Millisecond
 	longestPause = 10 * time.Second
 	// ownStopWait is how long another process is given to stop its own output.
 	ownStopWait = time.Second
 )
 
-// RetryFor is how long a device that could not be stopped is sought.
+// RetryFor is how long an owed stop is retried in the background.
 const RetryFor = time.Hour
 
 // Order asks for a stop.
 type Order struct {
 	Reason Reason
-	// Tick is when it arrived. Every request from before is refused.
+	// Tick is when the order arrived. Every request that arrived earlier is refused.
 	Tick Tick
-	// Record may be nil. With one, the stop is sent even if nothing is thought to be on. Frames and Gap, if they are
-	// given, are then the stop for the link that is attached.
+	// Record may be nil. If it is set, the stop is sent even if nothing is thought to be on, and Frames and Gap may
+	// then give the stop for the link that is attached.
 	Record *Record
 	Frames []program.Frame
 	Gap    time.Duration
 }
 
-// Stop begins at once, and waits for nothing. The function that it returns must be called. That sees the stop through,
-// also for what another process runs or has left, and returns nil if there was nothing to stop.
+// Stop begins a stop at once, and waits for nothing. The caller must then call finish, which waits for the stop, and
+// also stops what another process is running or has left running. finish returns nil if there was nothing to stop.
 func (v *Supervisor) Stop(order Order) (finish func(context.Context) *Report) {
-	begun := v.begin(order)
+	begun := v.beginStop(order)
 	return func(ctx context.Context) *Report {
 		if begun != nil {
 			return v.logAndFinish(ctx, begun)
@@ -51,16 +51,18 @@ func (v *Supervisor) Stop(order Order) (finish func(context.Context) *Report) {
 	}
 }
 
-// logAndFinish tells other processes meanwhile, so that their requests from before do not start.
-func (v *Supervisor) logAndFinish(ctx context.Context, begun *outcome) *Report {
-	logged := v.beside(func(context.Context) { _ = v.set.journal.LogStop(v.device) }) // they cannot start either on a disk that fails
-	defer logged()
-	return new(v.finish(ctx, begun, firstReach))
+// logAndFinish waits for a stop that has begun. Meanwhile it logs the stop, so that other processes refuse their
+// earlier requests.
+func (v *Supervisor) logAndFinish(ctx context.Context, begun *pendingReport) *Report {
+	// An error is ignored, because other processes cannot start anything on a failing disk either.
+	waitForLog := v.useDiskBriefly(func(context.Context) { _ = v.set.journal.LogStop(v.device) })
+	defer waitForLog()
+	return new(v.finishStop(ctx, begun, shortConnect))
 }
 
-// beside runs work, which uses the disk, in the background. What it returns waits for that, but not for a disk that hangs.
-func (v *Supervisor) beside(work func(context.Context)) (wait func()) {
-	working, done := context.WithTimeout(context.Background(), savePatience)
+// useDiskBriefly runs work in the background. wait waits for it for at most saveWait, since the disk may hang.
+func (v *Supervisor) useDiskBriefly(work func(context.Context)) (wait func()) {
+	working, done := context.WithTimeout(context.Background(), saveWait)
 	v.set.tasks.Go(func() {
 		defer done()
 		work(working)
@@ -68,33 +70,37 @@ func (v *Supervisor) beside(work func(context.Context)) (wait func()) {
 	return func() { <-working.Done() }
 }
 
-// refreshBriefly is for the way to a stop, which a disk that fails or hangs must not bar.
+// refreshBriefly is the refresh to use before a stop, which a failing or hanging disk must not prevent.
 func (v *Supervisor) refreshBriefly() {
-	v.beside(func(ctx context.Context) { _ = v.refresh(ctx) })()
+	wait := v.useDiskBriefly(func(ctx context.Context) { _ = v.refresh(ctx) })
+	wait()
 }
 
-// begin returns nil if this process knows of nothing to stop, or not how.
-func (v *Supervisor) begin(order Order) *outcome {
+// beginStop applies the order, and returns the report to wait for. It returns nil if this process knows of nothing to
+// stop, or has no frames to stop it with.
+func (v *Supervisor) beginStop(order Order) *pendingReport {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	e := Event{Kind: Stop, Ticket: order.Tick}
+	e := rules.Event{Kind: rules.Stop, Ticket: order.Tick}
 	if phase := v.state.Phase; order.Record != nil && phase != Stopping {
-		e.HasFrames, e.Guarded = true, order.Record.Guarded
+		e.HasFrames = true
+		e.Guarded = order.Record.Guarded
 		if phase == Idle || phase == Unacknowledged || phase == Elsewhere || v.state.Blind {
-			v.next.routine = order.Record.Token == "" && !v.state.Blind
+			v.nextStop.precautionary = order.Record.Token == "" && !v.state.Blind
 			token := newToken()
 			if phase == Untimed {
 				// The process that made the raw write looks for this token, to learn that the device was stopped.
 				token = v.record.Token
 			}
-			v.record, v.frames = *order.Record, nil
+			v.record = *order.Record
+			v.frames = nil
 			v.record.Token = cmp.Or(v.record.Token, token)
 		}
 		if len(order.Frames) > 0 {
 			v.frames, v.gap = order.Frames, order.Gap
 		}
 	}
-	next := v.next
+	next := v.nextStop
 	v.applyLocked(e, Cause{Reason: order.Reason})
 	if !v.owesLocked() || v.state.Blind {
 		return nil
@@ -102,18 +108,18 @@ func (v *Supervisor) begin(order Order) *outcome {
 	return next
 }
 
-// finish waits for a stop that has begun, and connects if it must.
-func (v *Supervisor) finish(ctx context.Context, begun *outcome, reach time.Duration) Report {
+// finishStop waits for a stop that has begun. If the stop needs a link, it connects, within timeout.
+func (v *Supervisor) finishStop(ctx context.Context, begun *pendingReport, timeout time.Duration) Report {
 	v.mu.Lock()
-	_ = v.awaitLocked(context.Background(), func() bool { return v.next != begun || v.state.Phase != Stopping })
-	answered := v.next != begun
+	_ = v.awaitLocked(context.Background(), func() bool { return v.nextStop != begun || v.state.Phase != Stopping })
+	answered := v.nextStop != begun
 	v.mu.Unlock()
 	if !answered {
-		err := v.deliver(ctx, reach)
+		err := v.deliver(ctx, timeout)
 		v.mu.Lock()
 		v.awaitStopLocked()
-		if v.next == begun { // then it is still owed
-			v.next.Problem = cmp.Or[error](err, ble.Disconnected("it was closed"))
+		if v.nextStop == begun { // then it is still owed
+			v.nextStop.Problem = cmp.Or[error](err, ble.Disconnected("it was closed"))
 			v.tellLocked()
 		}
 		v.mu.Unlock()
@@ -121,7 +127,7 @@ func (v *Supervisor) finish(ctx context.Context, begun *outcome, reach time.Dura
 	return v.reportOf(begun)
 }
 
-func (v *Supervisor) reportOf(o *outcome) Report {
+func (v *Supervisor) reportOf(o *pendingReport) Report {
 	<-o.done
 	v.mu.Lock()
 	defer v.mu.Unlock()
@@ -129,10 +135,10 @@ func (v *Supervisor) reportOf(o *outcome) Report {
 	return o.Report
 }
 
-// waitUntil is for what only another process can bring about.
-func waitUntil(patience time.Duration, holds func() bool) bool {
+// waitUntil polls for a condition that only another process can bring about.
+func waitUntil(timeout time.Duration, holds func() bool) bool {
 	const pause = 10 * time.Millisecond
-	for giveUp := time.Now().Add(patience); !holds(); time.Sleep(pause) {
+	for giveUp := time.Now().Add(timeout); !holds(); time.Sleep(pause) {
 		if !time.Now().Before(giveUp) {
 			return false
 		}
@@ -140,31 +146,36 @@ func waitUntil(patience time.Duration, holds func() bool) bool {
 	return true
 }
 
-// stopRecorded stops what only the journal knows of. A living process gets a moment to stop its own output, and after
-// that the stop is sent from here. earlier, which may be nil, is a record that its process may have cleared since.
+// stopRecorded stops something that only the journal knows of. If the process that runs it is alive, that process
+// gets a moment to stop it first. earlier may be nil, or a record that its process may have cleared since it was read.
 func (v *Supervisor) stopRecorded(ctx context.Context, order Order, earlier *Record) *Report {
-	j, isFree := v.set.journal, func() bool { return !v.slot.Elsewhere() }
+	j := v.set.journal
+	isFree := func() bool { return !v.slot.Elsewhere() }
 	logErr := j.LogStop(v.device)
-	record := cmp.Or(earlier, v.find(), v.rawWrite())
+	record := cmp.Or(earlier, v.findRecord(), v.rawWrite())
 	if phaseOf(record, false) == Idle {
 		return nil
 	}
 	waitUntil(ownStopWait, isFree)
-	current, report := v.find(), Report{Device: record.Device, At: time.Now(), Cause: Cause{Reason: order.Reason}}
+	current := v.findRecord()
+	report := Report{Device: record.Device, At: time.Now(), Cause: Cause{Reason: order.Reason}}
 	if proof := j.ProofOf(*record); phaseOf(current, false) == Idle && proof == journal.Delivered {
 		report.Unacknowledged = current != nil
 		return &report
-	} else if current != nil && current.Unreadable == nil {
+	}
+	if current != nil && current.Unreadable == nil {
 		record = current
 	}
 	if !record.HasFrames() {
-		report.Problem, report.NeedsFrames = noFrames(record), true
+		report.Problem = noFrames(record)
+		report.NeedsFrames = true
 		return &report
 	}
 	order.Record = record
-	report = v.finish(ctx, v.begin(order), firstReach)
+	report = v.finishStop(ctx, v.beginStop(order), shortConnect)
 	if logErr != nil && report.Problem == nil && !waitUntil(ownStopWait, isFree) {
-		report.Problem = ble.Errorf(ble.DeviceUnavailable, "the process that runs it could not be told, and may start it again: %w", logErr)
+		report.Problem = ble.Errorf(ble.DeviceUnavailable,
+			"the process that runs it could not be told, and may start it again: %w", logErr)
 	}
 	return &report
 }
@@ -182,27 +193,32 @@ func (v *Supervisor) rawWrite() *Record {
 }
 
 func noFrames(record *Record) error {
-	return cmp.Or[error](record.Unreadable, ble.Errorf(ble.ConfigError, "it has taken a raw write, and no profile says how to stop it"))
+	return cmp.Or[error](record.Unreadable,
+		ble.Errorf(ble.ConfigError, "it has taken a raw write, and no profile says how to stop it"))
 }
 
 // Rescue stops what a process that has died or frozen was running, from a copy of its record. It returns when that
 // stop has been delivered, by anyone, or ctx ends.
 func (v *Supervisor) Rescue(ctx context.Context, record Record) {
-	var isSettled atomic.Bool
-	v.beside(func(context.Context) {
+	var isCleared atomic.Bool
+	wait := v.useDiskBriefly(func(context.Context) {
 		current := v.slot.Find()
-		isSettled.Store(v.set.journal.ProofOf(record) != journal.NoProof || current != nil && current.Unreadable == nil && current.Token != record.Token)
-		if !isSettled.Load() && v.slot.Elsewhere() {
+		isReplaced := current != nil && current.Unreadable == nil && current.Token != record.Token
+		isCleared.Store(v.set.journal.ProofOf(record) != journal.NoProof || isReplaced)
+		if !isCleared.Load() && v.slot.Elsewhere() {
 			_ = v.set.journal.LogStop(v.device) // a process that is only frozen must not carry on when it wakes
 		}
-	})()
-	if isSettled.Load() {
+	})
+	wait()
+	if isCleared.Load() {
 		return
 	}
-	v.finish(ctx, v.begin(Order{Reason: LeftRunning, Tick: NextTick(), Record: &record}), laterReach)
+	begun := v.beginStop(Order{Reason: LeftRunning, Tick: NextTick(), Record: &record})
+	v.finishStop(ctx, begun, longConnect)
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	_ = v.awaitLocked(ctx, func() bool { return !v.owesLocked() }) // the record stays, for the next process
+	// If ctx ends first, the record stays in the journal for the next process.
+	_ = v.awaitLocked(ctx, func() bool { return !v.owesLocked() })
 }
 
 func (v *Supervisor) sendStopLocked() {
@@ -218,53 +234,62 @@ func (v *Supervisor) sendStopLocked() {
 		if err == nil && !acknowledged && v.state.Guarded && (l.Err() != nil || v.link != l) {
 			err = ble.Disconnected("the stop may not have arrived")
 		}
-		e := Event{Kind: StopDelivered, Acknowledged: acknowledged}
+		e := rules.Event{Kind: rules.StopDelivered, Acknowledged: acknowledged}
 		if err != nil {
-			e = Event{Kind: StopFailed}
+			e = rules.Event{Kind: rules.StopFailed}
 		}
-		v.next.Problem, v.next.Unacknowledged = err, err == nil && !acknowledged
+		v.nextStop.Problem = err
+		v.nextStop.Unacknowledged = err == nil && !acknowledged
 		v.applyLocked(e, Cause{})
 	})
 }
 
-// tellLocked answers whoever waits for the stop, and passes on what is news.
+// tellLocked gives the stop's report to whoever waits for it. It also calls Config.Stopped, except for a repeated
+// failure or the success of a precautionary stop.
 func (v *Supervisor) tellLocked() {
-	if v.state.Phase == Owed && v.next.Problem == nil && v.run == nil {
-		return // it has yet to be tried
-	} else if v.state.Phase == Owed && v.next.Problem == nil {
-		v.next.Problem = ble.Disconnected("it was closed")
+	if v.state.Phase == Owed && v.nextStop.Problem == nil && v.run == nil {
+		return // the stop has not been tried yet
 	}
-	told, failed := v.next, v.next.Problem != nil
-	failedBefore := v.last != nil && v.last.Problem != nil
-	v.resolveLocked()
-	if failed && !failedBefore || !failed && !told.routine {
+	if v.state.Phase == Owed && v.nextStop.Problem == nil {
+		v.nextStop.Problem = ble.Disconnected("it was closed")
+	}
+	told := v.nextStop
+	failed := told.Problem != nil
+	failedBefore := v.lastStop != nil && v.lastStop.Problem != nil
+	v.completeReportLocked()
+	if failed && !failedBefore || !failed && !told.precautionary {
 		v.set.tasks.Go(func() { v.set.Stopped(told.Report) })
 	}
 }
 
-// settleLocked answers whoever waits for a stop that is no longer owed, although it was not sent from here. Only
-// another process's proof makes that a stop.
-func (v *Supervisor) settleLocked(why Cause) {
+// tellClearedLocked answers whoever waits for a stop that is no longer owed, although this process did not send it.
+// The report shows success only if there is proof that another process delivered the stop.
+func (v *Supervisor) tellClearedLocked(why Cause) {
 	isStopped := why.Reason == RequestedElsewhere
-	v.next.Problem = nil
+	v.nextStop.Problem = nil
 	if !isStopped {
-		v.next.Problem = ble.Errorf(ble.DeviceUnavailable, "it was said to be turned off by hand, or another process has taken it over")
+		v.nextStop.Problem = ble.Errorf(ble.DeviceUnavailable,
+			"it was said to be turned off by hand, or another process has taken it over")
 	}
-	v.resolveLocked()
+	v.completeReportLocked()
 	if !isStopped {
-		v.last, v.next = nil, newOutcome(Cause{Reason: LeftRunning})
+		v.lastStop = nil
+		v.nextStop = newPendingReport(Cause{Reason: LeftRunning})
 	}
 }
 
-func (v *Supervisor) resolveLocked() {
-	told := v.next
-	told.Device, told.At, told.Run = v.record.Device, time.Now(), v.run
-	v.next = newOutcome(Cause{Reason: LeftRunning})
+// completeReportLocked hands out the pending report, forgets the program that it was for, and starts a new report.
+func (v *Supervisor) completeReportLocked() {
+	told := v.nextStop
+	told.Device = v.record.Device
+	told.At = time.Now()
+	told.Run = v.run
+	v.nextStop = newPendingReport(Cause{Reason: LeftRunning})
 	if told.Problem != nil {
-		v.next.Cause = told.Cause // it is still why the stop is sent
+		v.nextStop.Cause = told.Cause // the stop is retried for the same reason
 	}
-	if told.Problem != nil || !told.routine {
-		v.last = &told.Report
+	if told.Problem != nil || !told.precautionary {
+		v.lastStop = &told.Report
 	}
 	v.unreserve()
 	v.run, v.touched = nil, nil
@@ -273,19 +298,19 @@ func (v *Supervisor) resolveLocked() {
 }
 
 // deliver tries once to send a stop that is owed, and connects if it must. It returns nil if none is owed afterwards.
-func (v *Supervisor) deliver(ctx context.Context, reach time.Duration) (err error) {
+func (v *Supervisor) deliver(ctx context.Context, timeout time.Duration) (err error) {
 	defer ble.Recover(&err)
 	v.mu.Lock()
 	if v.link != nil && v.link.Err() != nil {
 		v.dropLinkLocked()
 	}
 	if v.link != nil {
-		v.applyLocked(Event{Kind: LinkUp}, Cause{})
+		v.applyLocked(rules.Event{Kind: rules.LinkUp}, Cause{})
 	}
 	mustConnect := v.state.Phase == Owed && !v.state.Blind
 	v.mu.Unlock()
 	if mustConnect {
-		err = v.connect(ctx, reach)
+		err = v.connect(ctx, timeout)
 	}
 	if err != nil {
 		v.refreshBriefly() // another process may have delivered it meanwhile
@@ -298,23 +323,24 @@ func (v *Supervisor) deliver(ctx context.Context, reach time.Duration) (err erro
 		return nil
 	case v.state.Blind:
 		return noFrames(&v.record)
-	case err == nil && v.last != nil && v.last.Problem != nil:
-		return v.last.Problem
+	case err == nil && v.lastStop != nil && v.lastStop.Problem != nil:
+		return v.lastStop.Problem
 	}
 	return cmp.Or[error](err, ble.Disconnected("it was closed"))
 }
 
-func (v *Supervisor) connect(ctx context.Context, reach time.Duration) error {
-	ctx, cancel := context.WithTimeout(ctx, reach)
+func (v *Supervisor) connect(ctx context.Context, timeout time.Duration) error {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	select {
-	case v.reaching <- struct{}{}:
-		defer func() { <-v.reaching }()
+	case v.connecting <- struct{}{}:
+		defer func() { <-v.connecting }()
 	case <-ctx.Done():
 		return ble.Disconnected("it cannot be reached")
 	}
 	v.mu.Lock()
-	record, needed := v.record, v.state.Phase == Owed && v.link == nil
+	record := v.record
+	needed := v.state.Phase == Owed && v.link == nil
 	v.mu.Unlock()
 	if !needed {
 		return nil
@@ -336,7 +362,7 @@ func (v *Supervisor) connect(ctx context.Context, reach time.Duration) error {
 // Resend tries once, now, to send a stop that the journal says is owed. If that fails it is retried.
 func (v *Supervisor) Resend(ctx context.Context) {
 	v.refreshBriefly()
-	_ = v.deliver(ctx, firstReach) // Status shows whether it worked
+	_ = v.deliver(ctx, shortConnect) // Status shows whether it worked
 }
 
 func (v *Supervisor) retryLocked() {
@@ -344,7 +370,7 @@ func (v *Supervisor) retryLocked() {
 		return
 	}
 	var owing context.Context
-	owing, v.endRetry = context.WithCancel(v.set.life)
+	owing, v.endRetry = context.WithCancel(v.set.lifetime)
 	v.set.tasks.Go(func() {
 		giveUp := time.Now().Add(RetryFor)
 		for pause := firstPause; time.Now().Before(giveUp); pause = min(2*pause, longestPause) {
@@ -353,8 +379,8 @@ func (v *Supervisor) retryLocked() {
 			case <-owing.Done():
 				return
 			}
-			v.refreshBriefly()                    // another process may have delivered it
-			_ = v.deliver(v.set.life, laterReach) // the state says whether it worked
+			v.refreshBriefly()                         // another process may have delivered it
+			_ = v.deliver(v.set.lifetime, longConnect) // the state says whether it worked
 		}
 		v.mu.Lock()
 		defer v.mu.Unlock()
@@ -365,13 +391,13 @@ func (v *Supervisor) retryLocked() {
 	})
 }
 
-// ConfirmOff is the owner's word that the device has been turned off by hand.
+// ConfirmOff clears the device's record, because the owner says that it has been turned off by hand.
 func (v *Supervisor) ConfirmOff(ctx context.Context) error {
-	_ = v.refresh(ctx) // the next one says what is wrong with the disk
+	_ = v.refresh(ctx) // the refresh below reports any error
 	v.mu.Lock()
 	v.awaitStopLocked()
 	v.record.Unsent = v.state.Phase == Owed || v.state.Phase == Untimed
-	v.applyLocked(Event{Kind: ConfirmedOff}, Cause{})
+	v.applyLocked(rules.Event{Kind: rules.ConfirmedOff}, Cause{})
 	v.mu.Unlock()
 	return v.refresh(ctx)
 }

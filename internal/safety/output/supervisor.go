@@ -9,60 +9,62 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/format/program"
 	"github.com/gattkeeper/gattkeeper/internal/link"
 	"github.com/gattkeeper/gattkeeper/internal/safety/journal"
+	"github.com/gattkeeper/gattkeeper/internal/safety/output/rules"
 )
 
-// doubtLasts is the longest supervision timeout (Core Specification Vol 6, Part B, 4.5.2). For that long after a
-// device has gone, the radio still takes writes for it.
-const doubtLasts = 32 * time.Second
+// longestSupervisionTimeout is from the Core Specification, Vol 6, Part B, 4.5.2. For this long after a device has
+// gone, the radio may still accept writes for it.
+const longestSupervisionTimeout = 32 * time.Second
 
-// Supervisor looks after one device. Whoever has an event applies it under mu, and each effect that takes time gets
-// a goroutine of its own. So mu is never held over I/O, and a stop needs nothing else.
+// Supervisor looks after one device. Any goroutine that has an event applies it while holding mu, and each effect
+// that takes time runs on a goroutine of its own. So mu is never held during I/O, and a stop waits for nothing but mu.
 type Supervisor struct {
 	set *Set
-	// device is its id in any spelling. A record has the one that reaches it.
+	// device is the device's id, in any of its spellings. To connect, use the spelling that is in the record.
 	device string
 	slot   *journal.Slot
-	// watched is the token that the guardian has. It belongs to whoever uses the slot.
+	// watched is the token of the record that the guardian watches. It is used only within withSlot.
 	watched string
-	// reaching, which has room for one, is held to connect for a stop.
-	reaching chan struct{}
+	// connecting has room for one. It is filled while connecting for a stop, so that one attempt runs at a time.
+	connecting chan struct{}
 	// lastUsed is guarded by the set's mutex.
 	lastUsed time.Time
 
 	mu    sync.Mutex
-	state State
+	state rules.State
 	// changed is closed, and replaced, after each event.
 	changed chan struct{}
 	link    *link.Link
 
-	// record is what the journal should hold. saveTried is the latest revision that was written, or failed to be.
+	// record is what the journal should hold. saveTried is the latest revision whose write was tried.
 	record    Record
 	saveTried int
 
-	// run is the latest program, from its admission until its stop has been told.
+	// run is the latest program, from its admission until its stop has been reported.
 	run *Run
-	// touched lists the outputs that it, or one that it replaced, may have turned on.
+	// touched lists the outputs that run, or a program that it replaced, may have turned on.
 	touched []string
-	// played is closed when the latest program's goroutine is over.
-	played    chan struct{}
+	// playerDone is closed when the goroutine that plays the latest program has ended.
+	playerDone chan struct{}
+	// unreserve undoes the link's Reserve.
 	unreserve func()
 
-	// frames and gap are the stop for this link. Without them, the record's is sent.
+	// frames and gap are the stop for the attached link. If there are none, the record's stop is sent.
 	frames []program.Frame
 	gap    time.Duration
-	// next is the report of the stop to come, as far as it is known, and last that of the one before.
-	next *outcome
-	last *Report
+	// nextStop is the report of the next stop, as far as it is known. lastStop is the report of the previous one.
+	nextStop *pendingReport
+	lastStop *Report
 	// endRetry is nil unless an owed stop is being retried.
 	endRetry context.CancelFunc
 }
 
-// outcome is a report that is complete once done is closed.
-type outcome struct {
+// pendingReport is a report that is still being filled in. It is complete when done is closed.
+type pendingReport struct {
 	Report
-	// routine says that nothing was thought to be on, so that it is no news.
-	routine bool
-	done    chan struct{}
+	// precautionary says that the stop is sent although nothing was thought to be on.
+	precautionary bool
+	done          chan struct{}
 }
 
 var nothingToWaitFor = func() chan struct{} {
@@ -73,46 +75,55 @@ var nothingToWaitFor = func() chan struct{} {
 
 func newSupervisor(set *Set, device string, oldest Tick) *Supervisor {
 	v := &Supervisor{
-		set: set, device: device, state: State{Phase: Idle, Oldest: oldest}, unreserve: func() {},
-		slot: set.journal.Slot(device), reaching: make(chan struct{}, 1), changed: make(chan struct{}), played: nothingToWaitFor,
+		set:        set,
+		device:     device,
+		slot:       set.journal.Slot(device),
+		connecting: make(chan struct{}, 1),
+		state:      rules.State{Phase: Idle, Oldest: oldest},
+		changed:    make(chan struct{}),
+		playerDone: nothingToWaitFor,
+		unreserve:  func() {},
 	}
-	v.next = newOutcome(Cause{Reason: LeftRunning})
+	v.nextStop = newPendingReport(Cause{Reason: LeftRunning})
 	return v
 }
 
-func newOutcome(why Cause) *outcome {
-	return &outcome{Report: Report{Cause: why}, done: make(chan struct{})}
+func newPendingReport(why Cause) *pendingReport {
+	return &pendingReport{Report: Report{Cause: why}, done: make(chan struct{})}
 }
 
 // applyLocked is the only place where the state changes. why is the reason to give if the event ends something.
-func (v *Supervisor) applyLocked(e Event, why Cause) {
-	var effects []Effect
+func (v *Supervisor) applyLocked(e rules.Event, why Cause) {
+	var effects []rules.Effect
 	wasOwed := v.state.Phase == Owed
 	v.state, effects = v.state.Next(e)
-	ends := slices.Contains(effects, Halt) || slices.Contains(effects, SendStop) || slices.Contains(effects, Tell)
+	ends := slices.ContainsFunc(effects, func(effect rules.Effect) bool {
+		return effect == rules.Halt || effect == rules.SendStop || effect == rules.Tell
+	})
 	if ends && why.Reason != 0 {
-		v.next.Cause = why
+		v.nextStop.Cause = why
 	}
 	for _, effect := range effects {
 		switch effect {
-		case Halt:
+		case rules.Halt:
 			v.run.halt(why)
-		case SendStop:
+		case rules.SendStop:
 			v.sendStopLocked()
-		case Save:
-			v.set.tasks.Go(func() { _ = v.withDisk(context.Background(), v.flush) }) // a failure is an event
-		case Play:
+		case rules.Save:
+			// writeJournal reports a failure as an event.
+			v.set.tasks.Go(func() { _ = v.withSlot(context.Background(), v.writeJournal) })
+		case rules.Play:
 			v.playLocked()
-		case Tell:
+		case rules.Tell:
 			v.tellLocked()
-		case Retry:
+		case rules.Retry:
 			v.retryLocked()
-		case WatchLink:
+		case rules.WatchLink:
 			v.watchLinkLocked()
 		}
 	}
 	if wasOwed && !v.owesLocked() {
-		v.settleLocked(why)
+		v.tellClearedLocked(why)
 	}
 	if v.endRetry != nil && !v.owesLocked() {
 		v.endRetry()
@@ -128,7 +139,7 @@ func (v *Supervisor) wakeLocked() {
 
 func (v *Supervisor) owesLocked() bool { return v.state.Phase == Owed || v.state.Phase == Stopping }
 
-// awaitLocked lets go of mu until holds is true or ctx ends.
+// awaitLocked waits until holds returns true or ctx ends. It unlocks mu while it waits.
 func (v *Supervisor) awaitLocked(ctx context.Context, holds func() bool) error {
 	for !holds() {
 		if err := ctx.Err(); err != nil {
@@ -145,20 +156,20 @@ func (v *Supervisor) awaitLocked(ctx context.Context, holds func() bool) error {
 	return nil
 }
 
-// awaitStopLocked waits for the answer to a stop that is on its way. The link bounds that.
+// awaitStopLocked waits for the result of a stop that is being sent. The link limits how long that takes.
 func (v *Supervisor) awaitStopLocked() {
 	_ = v.awaitLocked(context.Background(), func() bool { return v.state.Phase != Stopping })
 }
 
-// Attach gives the supervisor a new link, and returns once a stop that is owed has been tried on it. That is the
-// first thing that a link carries. Detach must follow, before the link is closed.
+// Attach gives the supervisor a new link. If a stop is owed, it is the first thing sent on the link, and Attach
+// returns once it has been tried. The caller must call Detach before it closes the link.
 func (v *Supervisor) Attach(ctx context.Context, l *link.Link) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	v.useLinkLocked(l)
 	if !v.owesLocked() {
 		v.mu.Unlock()
-		_ = v.refresh(ctx) // whatever would change the device reads the journal again, and fails then
+		_ = v.refresh(ctx) // any request to change the device reads the journal again, and reports the error
 		v.mu.Lock()
 	}
 	v.awaitStopLocked()
@@ -166,10 +177,11 @@ func (v *Supervisor) Attach(ctx context.Context, l *link.Link) {
 
 func (v *Supervisor) useLinkLocked(l *link.Link) {
 	v.link, v.frames = l, nil
-	v.applyLocked(Event{Kind: LinkUp}, Cause{})
+	v.applyLocked(rules.Event{Kind: rules.LinkUp}, Cause{})
 }
 
-// Detach stops the program on a link that is about to be closed, since many devices hold their level when it ends.
+// Detach takes away a link that is about to be closed. It stops the program first, because many devices hold their
+// level when the link ends.
 func (v *Supervisor) Detach(l *link.Link) {
 	v.mu.Lock()
 	for v.link == l && l.Err() == nil && (v.state.Phase == Running || v.state.Phase == Stopping) {
@@ -190,29 +202,30 @@ func (v *Supervisor) dropLinkLocked() {
 	lost := v.link.Err()
 	v.link, v.frames = nil, nil
 	if lost == nil {
-		v.applyLocked(Event{Kind: LinkClosed}, Cause{Reason: Disconnecting})
+		v.applyLocked(rules.Event{Kind: rules.LinkClosed}, Cause{Reason: Disconnecting})
 		return
 	}
 	if v.state.Phase == Running || v.state.Phase == Unacknowledged {
-		v.next.Problem = lost
+		v.nextStop.Problem = lost
 	}
-	v.applyLocked(Event{Kind: LinkLost}, Cause{LinkFailed, lost})
+	v.applyLocked(rules.Event{Kind: rules.LinkLost}, Cause{LinkFailed, lost})
 }
 
 func (v *Supervisor) watchLinkLocked() {
 	revision := v.state.Revision
 	v.set.tasks.Go(func() {
-		doubt, cancel := context.WithTimeout(context.Background(), doubtLasts)
+		ctx, cancel := context.WithTimeout(context.Background(), longestSupervisionTimeout)
 		defer cancel()
 		v.mu.Lock()
 		defer v.mu.Unlock()
-		if v.awaitLocked(doubt, func() bool { return v.state.Phase != Unacknowledged || v.state.Revision != revision }) != nil {
-			v.applyLocked(Event{Kind: LinkHeld, Revision: revision}, Cause{})
+		movedOn := func() bool { return v.state.Phase != Unacknowledged || v.state.Revision != revision }
+		if err := v.awaitLocked(ctx, movedOn); err != nil {
+			v.applyLocked(rules.Event{Kind: rules.LinkHeld, Revision: revision}, Cause{})
 		}
 	})
 }
 
-// Running is the program that this process runs on the device or is still stopping, or nil.
+// Running returns the program that this process is running or still stopping on the device, or nil.
 func (v *Supervisor) Running() *Run {
 	v.mu.Lock()
 	defer v.mu.Unlock()
@@ -231,8 +244,8 @@ func (v *Supervisor) phase() Phase {
 	return v.state.Phase
 }
 
-// CheckFree refuses a request that could get in front of the stop of something that moves or heats, whichever process
-// runs that.
+// CheckFree returns an error while any process runs a program that moves or heats on the device. Other requests are
+// refused then, because they could delay its stop.
 func (v *Supervisor) CheckFree() error {
 	if status := v.Status(); status.Guarded && (status.Phase == Running || status.Phase == Elsewhere) {
 		return link.Reserved()
@@ -240,9 +253,10 @@ func (v *Supervisor) CheckFree() error {
 	return nil
 }
 
-// LastStop is nil until something that this process knew to be on has been stopped, or has failed to be.
+// LastStop reports on the latest stop of something that this process knew to be on, whether or not it worked. It
+// returns nil if there has been none.
 func (v *Supervisor) LastStop() *Report {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	return v.last
+	return v.lastStop
 }

@@ -61,7 +61,7 @@ func (d *database) SetOwedStop(_ context.Context, device, row string) error {
 	return d.use(func() { d.byDevice[device] = row })
 }
 
-func (d *database) SettleOwedStop(_ context.Context, device, row string) error {
+func (d *database) ClearOwedStop(_ context.Context, device, row string) error {
 	return d.use(func() { maps.DeleteFunc(d.byDevice, func(k, v string) bool { return k == device && v == row }) })
 }
 
@@ -74,7 +74,10 @@ type machine struct {
 }
 
 func newMotor(t *testing.T) *bletest.Peripheral {
-	return bletest.NewPeripheral(t, "devices: [{id: motor, services: [{uuid: ffe0, characteristics: [{uuid: ffe1, properties: [write]}]}]}]")
+	return bletest.NewPeripheral(
+		t,
+		"devices: [{id: motor, services: [{uuid: ffe0, characteristics: [{uuid: ffe1, properties: [write]}]}]}]",
+	)
 }
 
 func outOfReach(context.Context, output.Record) (*link.Link, func(), error) {
@@ -106,7 +109,12 @@ func (m *machine) loseLink() {
 }
 
 func frame(value byte) []program.Frame {
-	return []program.Frame{{Endpoint: program.Endpoint{Service: ble.ShortUUID(0xffe0), Characteristic: ble.ShortUUID(0xffe1)}, Value: []byte{value}}}
+	return []program.Frame{
+		{
+			Endpoint: program.Endpoint{Service: ble.ShortUUID(0xffe0), Characteristic: ble.ShortUUID(0xffe1)},
+			Value:    []byte{value},
+		},
+	}
 }
 
 func (m *machine) start() {
@@ -115,7 +123,12 @@ func (m *machine) start() {
 			Ticket: m.Ticket(output.NextTick()), Link: m.link, Demand: program.Demand{Guarded: true},
 			Record: &output.Record{Device: "motor", Radio: output.ViaRelay, Stop: frame(0)},
 		},
-		Program: program.Program{Steps: []program.Step{{Frames: frame(1)}}, Stop: frame(0), Duration: time.Minute}, Ending: output.TimeUp,
+		Program: program.Program{
+			Steps:    []program.Step{{Frames: frame(1)}},
+			Stop:     frame(0),
+			Duration: time.Minute,
+		},
+		Ending: output.TimeUp,
 	})
 	require.NoError(m.t, err)
 	require.NoError(m.t, run.Begun(m.t.Context()))
@@ -166,7 +179,11 @@ func TestARestartedMachinesRawWriteDoesNotReplaceAnOwedStop(t *testing.T) {
 		ofA.afterSet = func() { require.NoError(t, os.CopyFS(diskAtDeath, os.DirFS(a.Dir))) }
 		a.connect()
 		_, err := a.For("motor").Admit(t.Context(), output.Request{
-			Ticket: a.Ticket(output.NextTick()), Link: a.link, Record: &output.Record{Device: "motor", Radio: output.ViaRelay, Stop: frame(0)},
+			Ticket: a.Ticket(
+				output.NextTick(),
+			),
+			Link:   a.link,
+			Record: &output.Record{Device: "motor", Radio: output.ViaRelay, Stop: frame(0)},
 		})
 		require.NoError(t, err)
 		a.loseLink()
@@ -177,7 +194,11 @@ func TestARestartedMachinesRawWriteDoesNotReplaceAnOwedStop(t *testing.T) {
 		b.loseLink()
 		b.catchUp()
 
-		restarted := newMachine(t, a.motor, output.Config{Dir: diskAtDeath, Database: &database{rows: ofA.rows}, Reach: outOfReach})
+		restarted := newMachine(
+			t,
+			a.motor,
+			output.Config{Dir: diskAtDeath, Database: &database{rows: ofA.rows}, Reach: outOfReach},
+		)
 		restarted.catchUp()
 		restarted.connect()
 		restarted.loseLink()
@@ -218,7 +239,11 @@ func TestAnotherProcesssStopSettlesARawWriteWithNoKnownStop(t *testing.T) {
 
 		other := newMachine(t, writer.motor, output.Config{Dir: writer.Dir, Reach: outOfReach})
 		other.connect()
-		order := output.Order{Reason: output.Requested, Tick: output.NextTick(), Record: &output.Record{Device: "motor", Guarded: true, Stop: frame(0)}}
+		order := output.Order{
+			Reason: output.Requested,
+			Tick:   output.NextTick(),
+			Record: &output.Record{Device: "motor", Guarded: true, Stop: frame(0)},
+		}
 		require.NoError(t, other.For("motor").Stop(order)(t.Context()).Problem)
 		other.loseLink()
 

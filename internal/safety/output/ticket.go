@@ -5,17 +5,14 @@ import (
 	"time"
 )
 
-// Tick puts the requests and stops of one process in order. Ticks count nanoseconds, so that a call from another
-// instance can be given its place.
-type Tick uint64
-
 var (
 	lastTick atomic.Int64
-	// tickZero is far enough back that no call's age reaches it.
+	// tickZero is far enough in the past that a call's age can always be subtracted from a tick.
 	tickZero = time.Now().Add(-time.Hour)
 )
 
-// NextTick is above every earlier one.
+// NextTick returns a tick that is greater than every earlier one. Ticks count nanoseconds, so that a call from
+// another instance can be put in its place by subtracting its age.
 func NextTick() Tick {
 	for {
 		last := lastTick.Load()
@@ -26,11 +23,13 @@ func NextTick() Tick {
 	}
 }
 
-// Ticket is a request's place among stops. Every request that can change a device takes one on arrival.
+// Ticket records when a request arrived, relative to stops, so that a stop which came later can refuse it. Every
+// request that can change a device takes a ticket on arrival.
 type Ticket struct {
-	// Tick is its place among the stops of this process, and logged among those of the others.
-	Tick   Tick
-	logged func() int64
-	// generation is the latch's when the request first looked, or nil until then.
+	// Tick orders the request among the stops of this process.
+	Tick Tick
+	// logPosition orders it among the stops of other processes, as a position in the journal's log of stops.
+	logPosition func() int64
+	// generation is the latch's generation at the request's first check of it, or nil until then.
 	generation atomic.Pointer[int64]
 }

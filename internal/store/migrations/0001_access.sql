@@ -23,7 +23,7 @@ CREATE TABLE devices (
     services  TEXT   NOT NULL DEFAULT '',
     -- Whose it is: "radio" for the local one, or else the user or gateway that registered it.
     edge      TEXT   NOT NULL DEFAULT '',
-    -- The name of the edge, once that has announced it, and the id as it was spelt.
+    -- The name of the bridge, once it has announced the device, and the id as it was spelt.
     via       TEXT   NOT NULL DEFAULT '',
     spelling  TEXT   NOT NULL DEFAULT '',
     -- The owner has taken it off the console's list.

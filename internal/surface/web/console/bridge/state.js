@@ -1,5 +1,5 @@
 // Every decision about what runs on a device, and which stops are owed, as a pure function. It follows
-// internal/safety/output/state.go line for line, and both pass one table of transitions. output.js carries out its effects.
+// internal/safety/output/rules/state.go line for line, and both pass one table of transitions. output.js carries out its effects.
 
 /**
  * What is known of a device. Storage has a record of it in all but idle.

@@ -1,4 +1,4 @@
-package output
+package rules
 
 import (
 	"fmt"
@@ -125,7 +125,8 @@ func (s *step) ask(kind Kind, ticket Tick, guarded, blind bool) {
 	}
 	admitted := request{ticket: ticket, admitted: true, guarded: guarded}
 	if s.Revision != before.Revision {
-		admitted.needs, s.framesKnown = s.Revision, !blind && (guarded || !before.Blind) || s.framesKnown && (before.Phase == Untimed || before.Phase == Running)
+		admitted.needs, s.framesKnown = s.Revision, !blind && (guarded || !before.Blind) ||
+			s.framesKnown && (before.Phase == Untimed || before.Phase == Running)
 	}
 	if kind == Start {
 		s.program = admitted
@@ -134,12 +135,19 @@ func (s *step) ask(kind Kind, ticket Tick, guarded, blind bool) {
 	}
 }
 
-// look reads the journal, as a supervisor does before it admits or permits anything. It cannot while that is being written.
+// look reads the journal, as a supervisor does before it admits or permits anything. It cannot while that is
+// being written.
 func (s *step) look(settled bool) (done bool) {
 	if s.saving != 0 || s.mustSave {
 		return false
 	}
-	e := Event{Kind: Found, Revision: s.Revision, Settled: settled, Guarded: s.disk >= guardedRecord, HasFrames: s.disk < framelessRecord}
+	e := Event{
+		Kind:      Found,
+		Revision:  s.Revision,
+		Settled:   settled,
+		Guarded:   s.disk >= guardedRecord,
+		HasFrames: s.disk < framelessRecord,
+	}
 	switch {
 	case s.lockedElsewhere:
 		e.Phase = Elsewhere
@@ -239,7 +247,10 @@ func allMoves() []move {
 		{"a raw write that nothing is known to stop", func(s *step) { s.ask(Write, 3, true, true) }},
 		{"its time is up", func(s *step) { s.apply(Event{Kind: End, Revision: s.Run}) }},
 		{"its sequence ends", func(s *step) { s.apply(Event{Kind: End, Revision: s.Run, LeaveAsSet: true}) }},
-		{"its lease lapses, or a limit changes", func(s *step) { s.apply(Event{Kind: End, Revision: s.Run, Ticket: 3}) }},
+		{
+			"its lease lapses, or a limit changes",
+			func(s *step) { s.apply(Event{Kind: End, Revision: s.Run, Ticket: 3}) },
+		},
 		{"an earlier program ends", func(s *step) { s.apply(Event{Kind: End, Revision: s.Run - 1, LeaveAsSet: true}) }},
 		{"the stop is acknowledged", func(s *step) { s.answerStop(Event{Kind: StopDelivered, Acknowledged: true}) }},
 		{"the radio takes the stop", func(s *step) { s.answerStop(Event{Kind: StopDelivered}) }},
@@ -265,7 +276,8 @@ func allMoves() []move {
 			s.outside(func() { s.lockedElsewhere, s.disk, s.moving = false, noRecord, false }, true)
 		}},
 		{"the record is deleted", func(s *step) {
-			if s.Phase != Elsewhere && (s.Phase != Owed || !s.Blind) { // deleting an unreadable one is as good as the owner's word
+			if s.Phase != Elsewhere &&
+				(s.Phase != Owed || !s.Blind) { // deleting an unreadable one is as good as the owner's word
 				s.outside(func() { s.disk = noRecord }, false)
 			}
 		}},
@@ -274,14 +286,26 @@ func allMoves() []move {
 	for _, ticket := range []Tick{1, 3} {
 		for _, kind := range []Kind{Start, Write} {
 			for _, guarded := range []bool{false, true} {
-				moves = append(moves, move{fmt.Sprintf("%s %d guarded=%v", kind, ticket, guarded), func(s *step) { s.ask(kind, ticket, guarded, false) }})
+				moves = append(
+					moves,
+					move{
+						fmt.Sprintf("%s %d guarded=%v", kind, ticket, guarded),
+						func(s *step) { s.ask(kind, ticket, guarded, false) },
+					},
+				)
 			}
 		}
 	}
 	// The owner's Stop, which latches, is a stop that is newer than every request.
 	for _, ticket := range []Tick{0, 2, 4} {
 		for _, hasFrames := range []bool{false, true} {
-			moves = append(moves, move{fmt.Sprintf("stop %d frames=%v", ticket, hasFrames), func(s *step) { s.askToStop(ticket, hasFrames) }})
+			moves = append(
+				moves,
+				move{
+					fmt.Sprintf("stop %d frames=%v", ticket, hasFrames),
+					func(s *step) { s.askToStop(ticket, hasFrames) },
+				},
+			)
 		}
 	}
 	return moves
@@ -363,7 +387,9 @@ func TestTheSearchFindsEachInvariantThatIsBrokenOnPurpose(t *testing.T) {
 			}
 		}), ticketsHold},
 		{"a stop does not take back what was admitted", changing(func(s *State, _ *Event) { s.Newest = 0 }), ticketsHold},
-		{"a stop waits for the disk", withoutEffect(SendStop, func(s State) bool { return s.Saved < s.Revision }), stopWaitsForNil},
+		{"a stop waits for the disk", withoutEffect(SendStop, func(s State) bool {
+			return s.Saved < s.Revision
+		}), stopWaitsForNil},
 		{"an unreadable record counts as none", changing(func(_ *State, e *Event) {
 			if e.Kind == Found && !e.HasFrames {
 				e.Phase = Idle
@@ -380,7 +406,9 @@ func TestTheSearchFindsEachInvariantThatIsBrokenOnPurpose(t *testing.T) {
 			}
 		}), idleIsTrue},
 		{"a record that is gone counts as stopped", changing(func(_ *State, e *Event) { e.Settled = true }), idleIsTrue},
-		{"a failed stop is not tried again", withoutEffect(Retry, func(s State) bool { return s.Phase == Stopping }), owedIsRetried},
+		{"a failed stop is not tried again", withoutEffect(Retry, func(s State) bool {
+			return s.Phase == Stopping
+		}), owedIsRetried},
 	} {
 		t.Run(c.mistake, func(t *testing.T) {
 			broken, way, _ := search(c.machine, searchDepth, c.invariant, nil)

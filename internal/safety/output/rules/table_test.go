@@ -1,4 +1,4 @@
-package output
+package rules
 
 import (
 	"encoding/json"
@@ -28,7 +28,17 @@ func TestTheTableOfTransitionsIsCurrent(t *testing.T) {
 		if refusal != "" || next == s {
 			flags.Guarded, flags.HasFrames = false, false
 		}
-		kind := fmt.Sprint(s.Phase, s.Guarded, s.Blind, s.Linked, flags, refusal, effects, next.Oldest == s.Oldest, next.Saved == s.Saved)
+		kind := fmt.Sprint(
+			s.Phase,
+			s.Guarded,
+			s.Blind,
+			s.Linked,
+			flags,
+			refusal,
+			effects,
+			next.Oldest == s.Oldest,
+			next.Saved == s.Saved,
+		)
 		if cases[kind] != "" {
 			return
 		}

@@ -1,29 +1,30 @@
-// Package output is the safety core: it decides what runs on each device, and which stops are owed. Nothing else
-// writes the journal, plays a program or sends a stop. docs/safety.md has the diagram of its states.
-//
-// Read it in this order. state.go has every decision, as a pure function. supervisor.go feeds one device's events to
-// that function and carries out the effects, with the help of admit.go, run.go, stop.go and record.go. set.go holds
-// the supervisors of one owner, and owner.go has the owner's Stop.
-package output
+// Package rules is the safety core's state machine for one device. It decides whether a request is admitted, when a
+// stop is sent, and when a stop is owed. It is pure: it has no clock, lock, file or link, so its tests can try every
+// order of events. Package output feeds it events, and carries out the effects that it returns.
+package rules
+
+// Tick puts the requests and stops of one process in order. The state machine calls a request's tick its ticket.
+type Tick uint64
 
 // Phase is what is known of a device.
 type Phase string
 
-// The phases. The journal has a record of the device in all but Idle.
+// The phases. The journal has a record of the device in every phase but Idle.
 const (
-	// Idle is known to be off, or to have nothing on that needs a stop.
+	// Idle means that the device is known to be off, or to have nothing on that needs a stop.
 	Idle Phase = "idle"
-	// Untimed has taken a raw write, which may have started something. Only a stop ends it.
+	// Untimed means that the device has had a raw write, which may have started something. Only a stop ends that.
 	Untimed Phase = "untimed"
-	// Running plays a program, or waits for its record to be saved so that it can.
+	// Running means that a program is playing, or will as soon as its record is saved.
 	Running Phase = "running"
-	// Stopping has its stop frames on their way.
+	// Stopping means that the stop frames are being sent.
 	Stopping Phase = "stopping"
-	// Unacknowledged has had a stop that it cannot answer. If its link is lost soon, the stop may not have arrived.
+	// Unacknowledged means that a stop was sent which the device has no way to confirm. If the link is lost soon
+	// afterwards, the stop may not have arrived.
 	Unacknowledged Phase = "unacknowledged"
-	// Owed may be running, and its stop has not been delivered.
+	// Owed means that the device may be running, and its stop has not been delivered.
 	Owed Phase = "owed"
-	// Elsewhere is run by another process.
+	// Elsewhere means that another process is running a program on the device.
 	Elsewhere Phase = "elsewhere"
 )
 
@@ -36,14 +37,14 @@ type State struct {
 	Blind  bool `json:"blind,omitempty"`
 	Linked bool `json:"linked,omitempty"`
 
-	// Revision counts the changes that the journal must follow, and Saved is the latest that it has.
+	// Revision counts the changes that must be written to the journal. Saved is the latest one that has been.
 	Revision int `json:"revision,omitempty"`
 	Saved    int `json:"saved,omitempty"`
-	// Run is the revision that began the latest program, and so its name. RunTicket is that program's ticket.
+	// Run is the revision at which the latest program was admitted, and identifies it. RunTicket is its ticket.
 	Run       int  `json:"run,omitempty"`
 	RunTicket Tick `json:"runTicket,omitempty"`
 
-	// Newest is the newest ticket that has been admitted. Every ticket below Oldest has been overtaken by a stop.
+	// Newest is the newest ticket that has been admitted. Tickets below Oldest are refused: a stop came after them.
 	Newest Tick `json:"newest,omitempty"`
 	Oldest Tick `json:"oldest,omitempty"`
 }
@@ -51,33 +52,36 @@ type State struct {
 // Kind is what happened.
 type Kind string
 
-// The kinds of event, each with the fields of Event that it uses.
+// The kinds of event. Each comment names the fields of Event that the kind uses.
 const (
-	// Start asks to play a program: Ticket, Guarded.
+	// Start asks to play a program. It uses Ticket and Guarded.
 	Start Kind = "start"
-	// Write asks to send something once: Ticket, and Guarded if it may start something that moves or heats, with
-	// Blind if nothing is known to stop that.
+	// Write asks to send something once. It uses Ticket. Guarded says that the write may start something that moves
+	// or heats, and Blind that no frames are known to stop that.
 	Write Kind = "write"
-	// End says that a program is over, for whatever reason: Revision, Ticket, LeaveAsSet.
+	// End says that the program with this Revision is over, for whatever reason. Requests older than Ticket are then
+	// refused. LeaveAsSet says that no stop should follow, which holds only if nothing moves or heats.
 	End Kind = "end"
-	// Stop asks for a stop: Ticket, and HasFrames with Guarded if it brings frames of its own.
+	// Stop asks for a stop. It uses Ticket. If it brings its own stop frames, it also uses HasFrames and Guarded.
 	Stop Kind = "stop"
-	// StopDelivered and StopFailed answer SendStop. The first has Acknowledged.
+	// StopDelivered and StopFailed answer the effect SendStop. StopDelivered uses Acknowledged.
 	StopDelivered Kind = "stopDelivered"
 	StopFailed    Kind = "stopFailed"
-	// Saved and SaveFailed answer Save: Revision.
+	// Saved and SaveFailed answer the effect Save. They use Revision.
 	Saved      Kind = "saved"
 	SaveFailed Kind = "saveFailed"
-	// Found tells what the journal held at a Revision: Phase, Guarded, HasFrames, and Settled if it shows that
-	// another process has delivered the stop that this one knew of.
+	// Found tells what the journal held when the state was at Revision, in Phase, Guarded and HasFrames. Settled says
+	// that the journal proves that the stop which this process knew of is no longer owed.
 	Found Kind = "found"
-	// LinkUp is also how an owed stop is tried again on the link that there is. LinkClosed is a deliberate end.
+	// LinkUp says that there is a link. It is also sent to retry an owed stop on the existing link. LinkLost says
+	// that the link failed, and LinkClosed that it was closed on purpose.
 	LinkUp     Kind = "linkUp"
 	LinkLost   Kind = "linkLost"
 	LinkClosed Kind = "linkClosed"
-	// LinkHeld answers WatchLink, and says that the link has outlasted the doubt about a stop: Revision.
+	// LinkHeld answers the effect WatchLink. It says that the link has lasted so long after an unacknowledged stop
+	// that the stop must have arrived. It uses Revision.
 	LinkHeld Kind = "linkHeld"
-	// ConfirmedOff is the owner's word that the device has been turned off by hand.
+	// ConfirmedOff says that the owner has turned the device off by hand.
 	ConfirmedOff Kind = "confirmedOff"
 )
 
@@ -95,21 +99,24 @@ type Event struct {
 	Settled      bool  `json:"settled,omitempty"`
 }
 
-// Effect is what a supervisor must do after an event. It begins them in order, and waits for none.
+// Effect is something that a supervisor must do after an event. It begins the effects in order, and waits for none.
 type Effect string
 
 // The effects.
 const (
-	// Halt withdraws the program, so that no more of its frames leave.
-	Halt     Effect = "halt"
+	// Halt ends the program, so that no more of its frames are sent.
+	Halt Effect = "halt"
+	// SendStop sends the stop frames.
 	SendStop Effect = "sendStop"
 	// Save makes the journal match the state.
 	Save Effect = "save"
+	// Play begins to send the frames of the latest program.
 	Play Effect = "play"
 	// Tell reports how a stop went.
 	Tell Effect = "tell"
 	// Retry keeps trying to reach the device for as long as its stop is owed.
-	Retry     Effect = "retry"
+	Retry Effect = "retry"
+	// WatchLink waits to see whether the link lasts after an unacknowledged stop.
 	WatchLink Effect = "watchLink"
 )
 
@@ -118,14 +125,16 @@ type Refusal string
 
 // The refusals.
 const (
-	Overtaken        Refusal = "overtaken"
-	Superseded       Refusal = "superseded"
-	StopPending      Refusal = "stopPending"
-	RunningElsewhere Refusal = "runningElsewhere"
-	Reserved         Refusal = "reserved"
-	NotLinked        Refusal = "notLinked"
-	StopUnknown      Refusal = "stopUnknown"
+	Overtaken        Refusal = "overtaken"        // a stop came after the request arrived
+	Superseded       Refusal = "superseded"       // a newer program is already running
+	StopPending      Refusal = "stopPending"      // a stop is being sent, or is owed
+	RunningElsewhere Refusal = "runningElsewhere" // another process is running a program
+	Reserved         Refusal = "reserved"         // a program that moves or heats has the device to itself
+	NotLinked        Refusal = "notLinked"        // there is no link
+	StopUnknown      Refusal = "stopUnknown"      // something may be on that no known frames stop
 )
+
+func (r Refusal) Error() string { return string(r) }
 
 // Refuses says why Next would not admit a Start or a Write.
 func (s State) Refuses(e Event) Refusal {
@@ -143,13 +152,13 @@ func (s State) Refuses(e Event) Refusal {
 	case s.Phase == Running && e.Kind == Write && e.Guarded && s.Guarded:
 		return Reserved
 	case s.Blind && e.Kind == Start && !e.Guarded:
-		return StopUnknown // a harmless program's stop would pass for the one that is not known
+		return StopUnknown // a harmless program's stop would be mistaken for the unknown one
 	}
 	return ""
 }
 
-// Permits has the last word on each frame of a request that was admitted. needs is the revision that its admission
-// made, or 0 if it made none.
+// Permits is the final check before each frame of an admitted request is sent. needs is the revision that admitting
+// the request made, which must be saved first. It is 0 if there was none.
 func (s State) Permits(ticket Tick, needs int) bool {
 	return s.Refuses(Event{Ticket: ticket}) == "" && needs <= s.Saved
 }
@@ -207,16 +216,20 @@ func (t *transition) admit(e Event) {
 	if e.Kind == Write && !e.Guarded {
 		return
 	}
-	// Whatever was left on stays this record's to stop.
+	// If something that moves or heats was left on, the new record is still responsible for stopping it.
 	t.Guarded = e.Guarded || t.Guarded && t.Phase != Unacknowledged
 	if e.Kind == Start && t.Phase == Running {
 		t.do(Halt)
 	}
 	t.save()
 	if e.Kind == Start {
-		t.Phase, t.Blind, t.Run, t.RunTicket = Running, false, t.Revision, e.Ticket
+		t.Phase = Running
+		t.Blind = false
+		t.Run = t.Revision
+		t.RunTicket = e.Ticket
 	} else if t.Phase != Running {
-		t.Phase, t.Blind = Untimed, e.Blind && (t.Blind || t.Phase != Untimed)
+		t.Blind = e.Blind && (t.Blind || t.Phase != Untimed)
+		t.Phase = Untimed
 	}
 }
 
@@ -239,7 +252,8 @@ func (t *transition) stop(e Event) {
 	switch {
 	case t.Phase == Stopping:
 	case e.HasFrames:
-		t.Blind, t.Guarded = false, t.Guarded || e.Guarded
+		t.Blind = false
+		t.Guarded = t.Guarded || e.Guarded
 		t.beginStop()
 	case t.Phase == Running || t.Phase == Untimed || t.Phase == Owed:
 		t.beginStop()
@@ -247,12 +261,12 @@ func (t *transition) stop(e Event) {
 }
 
 func (t *transition) stopAnswered(e Event) {
-	doubtful := t.Guarded && !e.Acknowledged
+	unconfirmed := t.Guarded && !e.Acknowledged
 	switch {
 	case t.Phase != Stopping:
-	case e.Kind == StopFailed || doubtful && !t.Linked:
+	case e.Kind == StopFailed || unconfirmed && !t.Linked:
 		t.owe()
-	case doubtful:
+	case unconfirmed:
 		t.Phase = Unacknowledged
 		t.save()
 		t.do(Tell, WatchLink)
@@ -278,8 +292,8 @@ func (t *transition) saveAnswered(e Event) {
 func (t *transition) found(e Event) {
 	switch {
 	case e.Revision != t.Revision || t.Phase == Running || t.Phase == Stopping:
-		return // this process knows better
-	// A record that is merely gone proves nothing. It is written again, and what it covered is stopped.
+		return // what this process knows is more recent than the journal
+	// A record that has only gone missing does not prove a stop. So it is written again, and the device is stopped.
 	case t.Phase == Untimed && e.Phase == Idle && !e.Settled:
 		t.beginStop()
 		if t.Blind { // there is no stop to send, so beginStop has saved nothing
@@ -296,7 +310,9 @@ func (t *transition) found(e Event) {
 	case t.Phase != e.Phase:
 		t.withdraw() // another process has stopped the device, or taken it
 	}
-	t.Phase, t.Guarded, t.Blind = e.Phase, e.Guarded, (e.Phase == Owed || e.Phase == Untimed) && !e.HasFrames
+	t.Phase = e.Phase
+	t.Guarded = e.Guarded
+	t.Blind = (e.Phase == Owed || e.Phase == Untimed) && !e.HasFrames
 	switch {
 	case t.Phase != Owed || t.Blind:
 	case t.Linked:
@@ -321,7 +337,7 @@ func (t *transition) beginStop() {
 	from := t.Phase
 	t.withdraw()
 	switch {
-	case t.Blind: // only the owner's word, or a stop that brings frames, ends that
+	case t.Blind: // there is nothing to send until a stop brings frames, or the owner turns the device off
 	case !t.Linked:
 		t.owe()
 	case from == Untimed:
@@ -332,7 +348,7 @@ func (t *transition) beginStop() {
 	}
 }
 
-// withdraw takes back everything that has been admitted.
+// withdraw cancels every request that has been admitted so far.
 func (t *transition) withdraw() {
 	t.Oldest = max(t.Oldest, t.Newest+1)
 	if t.Phase == Running {
@@ -352,7 +368,9 @@ func (t *transition) owe() {
 }
 
 func (t *transition) clear() {
-	t.Phase, t.Guarded, t.Blind = Idle, false, false
+	t.Phase = Idle
+	t.Guarded = false
+	t.Blind = false
 	t.save()
 }
 
