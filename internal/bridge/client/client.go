@@ -21,57 +21,66 @@ import (
 )
 
 const (
-	patience = 15 * time.Second
-	// maxMessageBytes is above the largest program.
+	requestTimeout = 15 * time.Second
+	// maxMessageBytes is more than the largest program takes.
 	maxMessageBytes = 4 << 20
 )
 
-// Server is one, with the token for it.
+// Server is a server's address, together with the token to use there.
 type Server struct {
 	origin, token string
 	http          *http.Client
 }
 
-// New refuses to send a token over a network in the clear. The address may be that of /mcp.
+// New checks an address and a token. It refuses an address that would send the token over a network unencrypted.
+// Any path in the address, such as /mcp, is ignored.
 func New(address, token string) (*Server, error) {
 	u, err := url.Parse(strings.TrimSpace(address))
 	if err != nil || u.Host == "" || u.User != nil || u.Scheme != "http" && u.Scheme != "https" {
-		return nil, ble.Errorf(ble.ConfigError, "--server is not the address of one").WithHint("Write a scheme and a host, such as https://ble.example.com.")
+		return nil, ble.Errorf(ble.ConfigError, "--server is not the address of one").
+			WithHint("Write a scheme and a host, such as https://ble.example.com.")
 	}
-	if ip, _ := netip.ParseAddr(u.Hostname()); u.Scheme == "http" && !ip.IsLoopback() && !strings.EqualFold(u.Hostname(), "localhost") {
-		return nil, ble.Errorf(ble.ConfigError, "refusing to send a token to %s over plain HTTP", u.Host).WithHint("Use the server's https address.")
+	ip, _ := netip.ParseAddr(u.Hostname())
+	isLoopback := ip.IsLoopback() || strings.EqualFold(u.Hostname(), "localhost")
+	if u.Scheme == "http" && !isLoopback {
+		return nil, ble.Errorf(ble.ConfigError, "refusing to send a token to %s over plain HTTP", u.Host).
+			WithHint("Use the server's https address.")
 	}
-	if token = strings.TrimSpace(token); token == "" || strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' }) {
+	token = strings.TrimSpace(token)
+	if token == "" || strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' }) {
 		return nil, ble.Errorf(ble.ConfigError, "--server needs a token, alone on its line").
 			WithHint("Put one from `gattkeeper token create` in a file for --token-file, or in GATTKEEPER_TOKEN.")
 	}
-	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	return &Server{u.Scheme + "://" + u.Host, token, &http.Client{CheckRedirect: stay}}, nil
+	noRedirects := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	return &Server{u.Scheme + "://" + u.Host, token, &http.Client{CheckRedirect: noRedirects}}, nil
 }
 
 func (s *Server) header() http.Header {
 	return http.Header{"Authorization": {"Bearer " + s.token}, "Content-Type": {"application/json"}}
 }
 
-// explain takes the response, if there was one, and otherwise the failure.
+// explain turns a failed request into an error for the user. It reads the response if there was one, and err if not.
 func (s *Server) explain(response *http.Response, err error) error {
 	if response == nil {
 		// The URL in a url.Error may hold a ticket.
 		if inURL, ok := errors.AsType[*url.Error](err); ok {
 			err = inURL.Err
 		}
-		return ble.Errorf(ble.DeviceUnavailable, "cannot reach %s: %w", s.origin, err).Retry().WithHint("Check --server, and that the server is running.")
+		return ble.Errorf(ble.DeviceUnavailable, "cannot reach %s: %w", s.origin, err).Retry().
+			WithHint("Check --server, and that the server is running.")
 	}
 	var refusal ble.Error
-	if json.NewDecoder(io.LimitReader(response.Body, maxMessageBytes)).Decode(&refusal) != nil || refusal.Reason == "" {
-		return ble.Errorf(ble.DeviceUnavailable, "%s answered %s", s.origin, response.Status).Retry().WithHint("Check --server, and any proxy in front of it.")
+	err = json.NewDecoder(io.LimitReader(response.Body, maxMessageBytes)).Decode(&refusal)
+	if err != nil || refusal.Reason == "" {
+		return ble.Errorf(ble.DeviceUnavailable, "%s answered %s", s.origin, response.Status).Retry().
+			WithHint("Check --server, and any proxy in front of it.")
 	}
 	return refusal.Received().With("status", response.StatusCode)
 }
 
 // Post sends JSON, and decodes the answer into result.
 func (s *Server) Post(ctx context.Context, path string, body, result any) error {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	encoded, err := json.Marshal(body)
 	if err != nil {
@@ -97,9 +106,10 @@ func (s *Server) Post(ctx context.Context, path string, body, result any) error 
 }
 
 func (s *Server) dial(ctx context.Context, path string, header http.Header) (relay.Socket, error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	socket, response, err := websocket.Dial(ctx, s.origin+path, &websocket.DialOptions{HTTPClient: s.http, HTTPHeader: header}) //nolint:bodyclose // Dial does
+	options := &websocket.DialOptions{HTTPClient: s.http, HTTPHeader: header}
+	socket, response, err := websocket.Dial(ctx, s.origin+path, options) //nolint:bodyclose // Dial closes it
 	if err != nil {
 		return nil, s.explain(response, err)
 	}
@@ -107,7 +117,7 @@ func (s *Server) dial(ctx context.Context, path string, header http.Header) (rel
 	return socket, nil
 }
 
-// DialBridge opens the relay, as a bridge. Only a refusal of the token itself is guard_denied.
+// DialBridge opens a relay socket, as a bridge. The error is guard_denied only if the token itself is refused.
 func (s *Server) DialBridge(ctx context.Context) (relay.Socket, error) {
 	var answer struct{ Ticket string }
 	if err := s.Post(ctx, "/api/devices/ble/ws-ticket", struct{}{}, &answer); err != nil {
@@ -120,17 +130,20 @@ func (s *Server) DialBridge(ctx context.Context) (relay.Socket, error) {
 	return socket, nil
 }
 
-// Stop is the owner's Stop if the token may press it, and no device is named. Otherwise it is stop_device.
+// Stop presses the owner's Stop if no device is named and the token is allowed to. Otherwise it calls the tool
+// stop_device, which does not latch.
 func (s *Server) Stop(ctx context.Context, device string, result any) (latched bool, err error) {
 	if device == "" {
-		if err = s.Post(ctx, "/api/stop", struct{}{}, result); err == nil || ble.AsError(err).Details["status"] != http.StatusForbidden {
+		err = s.Post(ctx, "/api/stop", struct{}{}, result)
+		if err == nil || ble.AsError(err).Details["status"] != http.StatusForbidden {
 			return true, err
 		}
 	}
 	var answer struct {
 		Result struct{ Content []struct{ Text string } }
 	}
-	call := map[string]any{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": map[string]any{"name": "stop_device", "arguments": map[string]any{"device": device}}}
+	params := map[string]any{"name": "stop_device", "arguments": map[string]any{"device": device}}
+	call := map[string]any{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
 	if err := s.Post(ctx, "/mcp", call, &answer); err != nil || len(answer.Result.Content) == 0 {
 		return false, cmp.Or(err, s.explain(nil, errors.New("it has no stop_device tool")))
 	}

@@ -9,17 +9,18 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/bridge/relay"
 )
 
-// RadioPath is where a server lends its devices. It speaks the relay protocol there as a bridge does.
+// RadioPath is where a server offers its devices as a remote radio. There the server speaks the relay protocol as a
+// bridge does.
 const RadioPath = "/mcp/radio"
 
-// Radio is the server's devices, with the token's rights.
+// Radio returns the server's devices as a remote radio, with the token's rights.
 func (s *Server) Radio(ctx context.Context) (ble.Radio, error) {
 	socket, err := s.dial(ctx, RadioPath, s.header())
 	if err != nil {
 		return nil, err
 	}
 	greeted, ended := make(chan struct{}), make(chan struct{})
-	radio := relay.NewRadio(borrower{sync.OnceFunc(func() { close(greeted) })})
+	radio := relay.NewRadio(remoteRadioHost{sync.OnceFunc(func() { close(greeted) })})
 	radio.Serve(context.Background(), socket, relay.Owner{RemoteRadio: true}, func() { close(ended) })
 	select {
 	case <-greeted:
@@ -32,14 +33,14 @@ func (s *Server) Radio(ctx context.Context) (ble.Radio, error) {
 	return nil, errors.Join(err, radio.Close())
 }
 
-// borrower is a relay.Host that only waits for the hello.
-type borrower struct{ greeted func() }
+// remoteRadioHost is the relay.Host of a remote radio. It does nothing but report the server's hello.
+type remoteRadioHost struct{ greeted func() }
 
-func (b borrower) Reachable()               { b.greeted() }
-func (borrower) Stop(relay.Owner) error     { return nil }
-func (borrower) Signal(relay.Owner, string) {}
-func (borrower) Attached()                  {}
+func (h remoteRadioHost) Reachable()               { h.greeted() }
+func (remoteRadioHost) Stop(relay.Owner) error     { return nil }
+func (remoteRadioHost) Signal(relay.Owner, string) {}
+func (remoteRadioHost) Attached()                  {}
 
-func (borrower) Claim(_ context.Context, _ relay.Owner, d relay.Device) (string, error) {
+func (remoteRadioHost) Claim(_ context.Context, _ relay.Owner, d relay.Device) (string, error) {
 	return d.ID, nil
 }

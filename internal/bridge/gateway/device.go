@@ -8,39 +8,40 @@ import (
 	"sync"
 	"time"
 
-	"github.com/gattkeeper/gattkeeper/internal/safety/output"
-
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/bridge/relay"
 	"github.com/gattkeeper/gattkeeper/internal/link"
+	"github.com/gattkeeper/gattkeeper/internal/safety/output"
 )
 
 const (
-	// maxWaiting bounds a device's commands. One more is refused, unless it is a stop.
+	// maxWaiting bounds the commands that wait for one device. One more is refused, unless it is a stop.
 	maxWaiting     = 2 * relay.MaxInFlight
 	releaseTimeout = 8 * time.Second
-	// tableCheckEvery is how soon the other end learns of a table that the device has changed.
+	// tableCheckEvery is how soon the other end learns that a device has changed its GATT table.
 	tableCheckEvery = time.Second
 )
 
-// device takes its commands in order, on one goroutine. Programs and stops go past that queue.
+// device is one device that the other end is using. One goroutine carries out its commands, in order. Programs and
+// stops bypass that queue.
 type device struct {
 	*session
 	id       string
 	commands chan command
 	batch    batch
 
-	// These belong to that goroutine. table is the one that was last sent, and is nil once that is known to be stale.
+	// Only that goroutine uses these. table is the GATT table that was last sent, or nil once it is known to be stale.
 	table         *ble.Table
 	subscriptions map[ble.Ref]*subscription
 
 	mu   sync.Mutex
 	link *link.Link
-	// entrusted is nil until the server says that a raw write may start something. It then has the stop, if one is known.
-	entrusted *output.Record
-	// admitting is closed once every program that has been asked for is admitted or refused.
+	// registeredStop is nil until the server sends "entrust", which says that a raw write may start something. It is
+	// then the record for such a write, with the stop frames if any are known.
+	registeredStop *output.Record
+	// admitting is closed once every program that has been requested so far is admitted or refused.
 	admitting chan struct{}
-	// programs holds those that have been asked for and are not over, by id. One is nil until it has been admitted.
+	// programs has the programs that have been requested and are not over, by id. An entry is nil until it is admitted.
 	programs map[string]*output.Run
 }
 
@@ -51,16 +52,20 @@ type command struct {
 
 func newDevice(s *session, id string) *device {
 	d := &device{
-		session: s, id: id, commands: make(chan command, maxWaiting),
-		subscriptions: map[ble.Ref]*subscription{}, programs: map[string]*output.Run{},
+		session:       s,
+		id:            id,
+		commands:      make(chan command, maxWaiting),
+		subscriptions: map[ble.Ref]*subscription{},
+		admitting:     make(chan struct{}),
+		programs:      map[string]*output.Run{},
 	}
-	d.batch.device, d.admitting = d, make(chan struct{})
+	d.batch.device = d
 	close(d.admitting)
 	return d
 }
 
-// take never blocks.
-func (d *device) take(m relay.Message) error {
+// accept begins a program or a stop at once, and queues any other command. It never blocks.
+func (d *device) accept(m relay.Message) error {
 	c := command{m, output.NextTick()}
 	switch m.Type {
 	case "run":
@@ -70,7 +75,7 @@ func (d *device) take(m relay.Message) error {
 	case "entrust":
 		d.mu.Lock()
 		defer d.mu.Unlock()
-		d.entrusted = &output.Record{Device: d.id, Radio: d.RadioSetting, Stop: m.Frames, Outputs: output.RawWrite}
+		d.registeredStop = &output.Record{Device: d.id, Radio: d.RadioSetting, Stop: m.Frames, Outputs: output.RawWrite}
 		return nil
 	}
 	select {
@@ -97,20 +102,22 @@ func (d *device) work() {
 			lost = l.Done()
 		}
 		select {
-		case <-d.life.Done():
+		case <-d.lifetime.Done():
 			return
 		case <-lost:
 			d.batch.flush()
 			d.report(relay.Message{Type: "deviceState", Connected: new(false)})
 			d.disconnect()
 		case c := <-d.commands:
-			result, err := d.obey(c)
-			if d.batch.flush(); errors.Is(err, ble.ErrTableChanged) {
+			result, err := d.execute(c)
+			d.batch.flush()
+			if errors.Is(err, ble.ErrTableChanged) {
 				d.checkTable()
 			}
 			d.answer(c.Message, result, err)
 		case <-ticker.C:
-			if d.checkTable(); lost == nil && d.retire(d) {
+			d.checkTable()
+			if lost == nil && d.forgetIfIdle(d) {
 				return
 			}
 		}
@@ -122,13 +129,13 @@ func (d *device) report(m relay.Message) {
 	d.send(m)
 }
 
-func (d *device) obey(c command) (result relay.Message, err error) {
+func (d *device) execute(c command) (result relay.Message, err error) {
 	defer ble.Recover(&err)
 	deadline := time.Now().Add(relay.CommandDeadline)
 	if c.ExpiresAt != 0 {
 		deadline = d.timeOf(c.ExpiresAt)
 	}
-	ctx, cancel := context.WithDeadline(d.life, deadline)
+	ctx, cancel := context.WithDeadline(d.lifetime, deadline)
 	defer cancel()
 	l := d.currentLink()
 	switch {
@@ -169,7 +176,8 @@ func (d *device) useAttribute(ctx context.Context, l *link.Link, m command) (res
 	case m.Type == "read":
 		value, err = l.Read(ctx, char)
 	case m.Type == "write" && m.Hex != nil:
-		return result, d.writeRaw(ctx, l, m, link.Write{To: char, Value: *m.Hex, Kind: ble.WriteKind(*cmp.Or(m.Response, new(true)))})
+		kind := ble.WriteKind(*cmp.Or(m.Response, new(true)))
+		return result, d.writeRaw(ctx, l, m, link.Write{To: char, Value: *m.Hex, Kind: kind})
 	case m.Type == "subscribe":
 		return result, d.subscribe(ctx, l, char, m.Mode)
 	case m.Type == "unsubscribe":
@@ -224,7 +232,7 @@ func (d *device) checkTable() {
 	if l == nil || d.table == nil {
 		return
 	}
-	ctx, cancel := context.WithTimeout(d.life, tableCheckEvery)
+	ctx, cancel := context.WithTimeout(d.lifetime, tableCheckEvery)
 	defer cancel()
 	if current, err := l.Discover(ctx); err == nil && current != d.table {
 		d.table = nil
@@ -256,7 +264,7 @@ func (d *device) pair(ctx context.Context, m command) (result relay.Message, err
 	return relay.Message{DeviceID: pairing.ID, Method: pairing.Method}, err
 }
 
-// disconnect stops first, since many devices hold their level when the link ends.
+// disconnect stops any program and then closes the link, because many devices hold their level when the link ends.
 func (d *device) disconnect() {
 	d.mu.Lock()
 	l := d.link
@@ -268,7 +276,8 @@ func (d *device) disconnect() {
 	for _, s := range d.subscriptions {
 		s.mute()
 	}
-	if clear(d.subscriptions); l == nil {
+	clear(d.subscriptions)
+	if l == nil {
 		return
 	}
 	d.table = nil

@@ -12,14 +12,16 @@ import (
 
 const firstPause, longestPause = 500 * time.Millisecond, 15 * time.Second
 
-// Run keeps a session going until ctx ends. It gives up only if the server refuses its credential.
+// Run keeps a session with the server open, reconnecting as needed, until ctx ends. It gives up only if the server
+// refuses its credential.
 func Run(ctx context.Context, dial func(context.Context) (relay.Socket, error), offer Offer) error {
 	for pause := firstPause; ; pause = min(2*pause, longestPause) {
 		socket, err := dial(ctx)
 		if err == nil {
 			slog.Info("connected to the server")
 			began := time.Now()
-			if err = Serve(ctx, socket, offer); time.Since(began) > relay.LeaseLength {
+			err = Serve(ctx, socket, offer)
+			if time.Since(began) > relay.LeaseLength {
 				pause = firstPause
 			}
 		} else if ble.AsError(err).Reason == ble.GuardDenied {

@@ -35,24 +35,29 @@ func (d *device) renew(until time.Time, programs []string) {
 }
 
 func (d *device) request(c command, l *link.Link, demand program.Demand) output.Request {
-	return output.Request{Ticket: d.Outputs.Ticket(c.arrived), Link: l, Demand: demand, Ceiling: output.Ceiling{
-		Continuous: program.FromMilliseconds(d.Limits.MaxContinuousMS), Hazardous: program.FromMilliseconds(d.Limits.MaxDurationMS),
-	}}
+	ceiling := output.Ceiling{
+		Continuous: program.FromMilliseconds(d.Limits.MaxContinuousMS),
+		Hazardous:  program.FromMilliseconds(d.Limits.MaxDurationMS),
+	}
+	return output.Request{Ticket: d.Outputs.Ticket(c.arrived), Link: l, Demand: demand, Ceiling: ceiling}
 }
 
-// checkCap believes the server's word on what the frames ask, since a gateway has no profiles of its own.
+// checkCap applies the gateway's own cap. It trusts the server to say how strong the frames are, because a gateway
+// has no profiles of its own.
 func (d *device) checkCap(demand program.Demand) error {
 	switch most := d.Limits.MaxPercent; {
 	case most == nil || !demand.Guarded:
 		return nil
 	case demand.Percent == nil:
-		return ble.Errorf(ble.GuardDenied, "the gateway has a cap, and the server does not say how strong this is; upgrade the server")
+		return ble.Errorf(ble.GuardDenied,
+			"the gateway has a cap, and the server does not say how strong this is; upgrade the server")
 	case *most == 0 || *demand.Percent > *most:
 		return ble.Errorf(ble.GuardDenied, "the gateway's own cap is %v%%", *most)
 	}
 	return nil
 }
 
+// start admits and follows a program in the background. Programs are admitted in the order in which they arrived.
 func (d *device) start(c command) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -65,9 +70,12 @@ func (d *device) start(c command) error {
 	if err := d.checkCap(c.Program.Demand); err != nil {
 		return err
 	}
-	l, deadline := d.link, time.Now().Add(c.Program.Deadline)
-	earlier, admitted := d.admitting, make(chan struct{})
-	d.programs[c.ProgramID], d.admitting = nil, admitted
+	l := d.link
+	deadline := time.Now().Add(c.Program.Deadline)
+	earlier := d.admitting
+	admitted := make(chan struct{})
+	d.admitting = admitted
+	d.programs[c.ProgramID] = nil
 	d.tasks.Go(func() {
 		<-earlier
 		run, err := d.admit(c, l, deadline)
@@ -87,7 +95,14 @@ func (d *device) start(c command) error {
 func (d *device) termsOf(c command, l *link.Link, deadline time.Time) output.Terms {
 	p := *c.Program
 	terms := output.Terms{Request: d.request(c, l, p.Demand), Ending: output.TimeUp, Lease: d.timeOf(c.ExpiresAt)}
-	terms.Record = &output.Record{Device: d.id, Radio: d.RadioSetting, Stop: p.ColdStop, Outputs: p.Outputs, Actor: p.Actor, Reason: p.Reason}
+	terms.Record = &output.Record{
+		Device:  d.id,
+		Radio:   d.RadioSetting,
+		Stop:    p.ColdStop,
+		Outputs: p.Outputs,
+		Actor:   p.Actor,
+		Reason:  p.Reason,
+	}
 	if len(p.ColdStop) == 0 {
 		terms.Record.Stop = p.Stop
 	}
@@ -96,25 +111,30 @@ func (d *device) termsOf(c command, l *link.Link, deadline time.Time) output.Ter
 	}
 	p.Duration = cmp.Or(p.Duration, p.Deadline)
 	terms.Lead = time.Until(deadline) - p.Duration
-	if longest := program.FromMilliseconds(d.Limits.MaxDurationMS); p.Guarded && longest > 0 && p.Duration > longest {
-		p.Duration, terms.Lead, terms.Ending = longest, 0, output.CeilingReached
+	longest := program.FromMilliseconds(d.Limits.MaxDurationMS)
+	if p.Guarded && longest > 0 && p.Duration > longest {
+		p.Duration = longest
+		terms.Lead = 0
+		terms.Ending = output.CeilingReached
 	}
 	terms.Program = p
 	return terms
 }
 
 func (d *device) admit(c command, l *link.Link, deadline time.Time) (*output.Run, error) {
-	starting, cancel := context.WithDeadline(d.life, d.timeOf(c.ExpiresAt))
+	starting, cancel := context.WithDeadline(d.lifetime, d.timeOf(c.ExpiresAt))
 	defer cancel()
 	return d.supervisor().Start(starting, d.termsOf(c, l, deadline))
 }
 
-// follow answers the command once the first step is out, and reports an ending that the server did not ask for.
+// follow answers the command once the program's first step has been sent. It then waits for the program to end, and
+// tells the server why, unless the server asked for that.
 func (d *device) follow(c command, run *output.Run) {
 	d.mu.Lock()
 	d.programs[c.ProgramID] = run
 	d.mu.Unlock()
-	defer context.AfterFunc(d.life, func() { run.End(output.Disconnecting) })()
+	unregister := context.AfterFunc(d.lifetime, func() { run.End(output.Disconnecting) })
+	defer unregister()
 	err := run.Begun(context.Background())
 	if errors.Is(err, output.Superseded) {
 		err = ble.Errorf(ble.Cancelled, "the program was replaced")
@@ -144,12 +164,17 @@ func endingOf(reason output.Reason) program.Ending {
 	}
 }
 
-// stop sends the frames at once, and only then waits for anything. With none, it only ends the program.
+// stop begins to send the command's frames before it waits for anything. If there are none, it only ends the program.
 func (d *device) stop(c command) error {
 	if d.currentLink() == nil {
 		return ble.Disconnected("the device is not connected")
 	}
-	order := output.Order{Reason: output.Requested, Tick: c.arrived, Frames: c.Frames, Gap: program.FromMilliseconds(c.GapMS)}
+	order := output.Order{
+		Reason: output.Requested,
+		Tick:   c.arrived,
+		Frames: c.Frames,
+		Gap:    program.FromMilliseconds(c.GapMS),
+	}
 	if len(c.Frames) == 0 {
 		d.endProgram(c)
 		return nil
@@ -174,7 +199,8 @@ func (d *device) endProgram(c command) {
 	end()
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	earlier, ended := d.admitting, make(chan struct{})
+	earlier := d.admitting
+	ended := make(chan struct{})
 	d.admitting = ended
 	d.tasks.Go(func() {
 		<-earlier
@@ -195,14 +221,15 @@ func (d *device) sendFrames(ctx context.Context, l *link.Link, c command) error 
 	return l.Send(ctx, c.Frames, program.FromMilliseconds(c.GapMS), permit)
 }
 
-// writeRaw has no supervisor to ask where the radio is itself a server's, which asks its own.
+// writeRaw asks the device's supervisor first. There is none if the radio is a server's remote radio: that server
+// then asks its own.
 func (d *device) writeRaw(ctx context.Context, l *link.Link, c command, w link.Write) (err error) {
 	if d.Outputs == nil {
 		return l.Write(ctx, w)
 	}
 	request := d.request(c, l, program.Demand{})
 	d.mu.Lock()
-	request.Record = d.entrusted
+	request.Record = d.registeredStop
 	d.mu.Unlock()
 	if request.Record != nil && d.Limits != (relay.Limits{}) {
 		return ble.Errorf(ble.GuardDenied, "the gateway has limits of its own, which a raw write would bypass")
@@ -213,7 +240,7 @@ func (d *device) writeRaw(ctx context.Context, l *link.Link, c command, w link.W
 	return l.Write(ctx, w)
 }
 
-// checkMayPair refuses while Stop is on, or an output runs that a new bond would cut off.
+// checkMayPair refuses pairing while the latch is on, or while an output runs that a new bond would cut off.
 func (d *device) checkMayPair(ctx context.Context, c command) error {
 	if d.Outputs == nil {
 		return nil
@@ -221,8 +248,8 @@ func (d *device) checkMayPair(ctx context.Context, c command) error {
 	return cmp.Or(d.Outputs.CheckLatch(ctx, d.Outputs.Ticket(c.arrived)), d.supervisor().CheckFree())
 }
 
-// checkNotRunningElsewhere keeps a slow request from getting in front of another process's stop. The server does that
-// for its own programs.
+// checkNotRunningElsewhere keeps a slow request from delaying the stop of another process's program. For the programs
+// that the server started, the server makes this check.
 func (d *device) checkNotRunningElsewhere() error {
 	if d.Outputs == nil || d.supervisor().Running() != nil {
 		return nil

@@ -13,7 +13,7 @@ import (
 
 const (
 	advertiseEvery = 100 * time.Millisecond
-	// maxUnreported bounds the devices that wait for the next message. More are left for when they are next heard.
+	// maxUnreported bounds the devices that wait to be reported. Any more are skipped until they are next heard.
 	maxUnreported = 1000
 )
 
@@ -24,7 +24,7 @@ func (s *session) scan(ctx context.Context) {
 		mu.Lock()
 		defer mu.Unlock()
 		for devices := range slices.Chunk(slices.Collect(maps.Values(heard)), relay.MaxDevices) {
-			if !s.offer(relay.Message{Type: "advertisements", Devices: devices}) {
+			if !s.sendIfRoom(relay.Message{Type: "advertisements", Devices: devices}) {
 				return
 			}
 			for _, d := range devices {
@@ -53,7 +53,8 @@ func (s *session) scan(ctx context.Context) {
 				return
 			}
 			over := relay.Message{Type: "scanEnded"}
-			if report(); err != nil {
+			report()
+			if err != nil {
 				over.Failure = s.failure(err)
 			}
 			s.send(over)

@@ -1,4 +1,5 @@
-// Package gateway is the bridge's end of the relay, for a radio that this process has.
+// Package gateway is the bridge's end of the relay protocol. It offers a radio of this process to the other end of a
+// socket, which is usually a server. docs/relay-protocol.md describes the messages.
 package gateway
 
 import (
@@ -10,17 +11,17 @@ import (
 	"sync"
 	"time"
 
-	"github.com/gattkeeper/gattkeeper/internal/safety/output"
-
 	"github.com/coder/websocket"
 	"golang.org/x/time/rate"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/bridge/relay"
+	"github.com/gattkeeper/gattkeeper/internal/safety/output"
 )
 
 const (
-	// maxUnsent bounds the messages that wait for the socket. Values may fill half, and anything past the whole ends the session.
+	// maxUnsent bounds the messages that wait for the socket. Values and advertisements are left out once it is half
+	// full. Any other message that does not fit ends the session.
 	maxUnsent = 512
 	// maxDevices bounds the devices that the other end can have in use at once.
 	maxDevices = 64
@@ -31,21 +32,22 @@ const (
 // Offer is a radio, and what the other end may do with it.
 type Offer struct {
 	Radio ble.Radio
-	// Allow lists the only devices that are offered, unless it is empty.
+	// Allow lists the devices that are offered. If it is empty, all are.
 	Allow []string
 	// MayControl allows frames and programs, and MayWrite raw writes and pairing.
 	MayControl, MayWrite bool
-	// Outputs is nil for an offer without programs. RadioSetting is how another process opens Radio, to stop what this
-	// one leaves running.
+	// Outputs is nil if the offer does not include programs. RadioSetting is how another process opens Radio, to stop
+	// what this one leaves running.
 	Outputs      *output.Set
 	RadioSetting string
 	Limits       relay.Limits
-	// WholeErrors sends each error as it is, for another end that trusts this one.
+	// WholeErrors sends each error complete, with its hint and details, for another end that trusts this one.
 	WholeErrors bool
 }
 
 func (o Offer) allows(id string) bool {
-	return len(o.Allow) == 0 || slices.ContainsFunc(o.Allow, func(allowed string) bool { return ble.CanonicalID(allowed) == ble.CanonicalID(id) })
+	isThisDevice := func(allowed string) bool { return ble.CanonicalID(allowed) == ble.CanonicalID(id) }
+	return len(o.Allow) == 0 || slices.ContainsFunc(o.Allow, isThisDevice)
 }
 
 func (o Offer) features() []string {
@@ -59,16 +61,17 @@ func (o Offer) features() []string {
 	return features
 }
 
-// session is one socket. Nothing that was asked on it outlives it.
+// session is the state of one socket. Every link, scan and program that was requested on the socket ends with it.
 type session struct {
 	Offer
-	life    context.Context
-	end     context.CancelCauseFunc
-	born    time.Time
-	unsent  chan []byte
-	unasked *rate.Limiter
-	tasks   sync.WaitGroup
-	// endScan belongs to the goroutine that reads.
+	lifetime context.Context
+	end      context.CancelCauseFunc
+	// clockZero is the zero of the clock on which this end gives times.
+	clockZero time.Time
+	unsent    chan []byte
+	unasked   *rate.Limiter
+	tasks     sync.WaitGroup
+	// endScan is used only by the goroutine that reads the socket.
 	endScan context.CancelFunc
 
 	mu      sync.Mutex
@@ -79,20 +82,26 @@ type session struct {
 
 var errSilence = errors.New("the other end fell silent")
 
-// Serve answers a socket until it or ctx ends. It returns why, once every output has stopped and every link is free.
+// Serve answers the commands on a socket until the socket or ctx ends. It returns the cause, once every output has
+// been stopped and every link closed.
 func Serve(ctx context.Context, socket relay.Socket, offer Offer) error {
 	s := &session{
-		Offer: offer, born: time.Now().Add(-time.Millisecond), unsent: make(chan []byte, maxUnsent),
-		unasked: rate.NewLimiter(unaskedPerSecond, 10*unaskedPerSecond), endScan: func() {}, devices: map[string]*device{},
+		Offer:     offer,
+		clockZero: time.Now().Add(-time.Millisecond), // the protocol's times must be above zero
+		unsent:    make(chan []byte, maxUnsent),
+		unasked:   rate.NewLimiter(unaskedPerSecond, 10*unaskedPerSecond),
+		endScan:   func() {},
+		devices:   map[string]*device{},
 	}
-	s.life, s.end = context.WithCancelCause(ctx)
-	defer context.AfterFunc(s.life, func() { _ = socket.CloseNow() })()
+	s.lifetime, s.end = context.WithCancelCause(ctx)
+	unregister := context.AfterFunc(s.lifetime, func() { _ = socket.CloseNow() })
+	defer unregister()
 	s.send(relay.Message{Type: "hello", At: s.now(), Features: offer.features(), Limits: offer.Limits})
 	s.tasks.Go(func() { s.write(socket) })
-	s.tasks.Go(s.keepInTouch)
-	for s.life.Err() == nil {
+	s.tasks.Go(s.keepAlive)
+	for s.lifetime.Err() == nil {
 		var m relay.Message
-		_, text, err := socket.Read(s.life)
+		_, text, err := socket.Read(s.lifetime)
 		if err == nil {
 			err = json.Unmarshal(text, &m)
 		}
@@ -104,16 +113,16 @@ func Serve(ctx context.Context, socket relay.Socket, offer Offer) error {
 	}
 	s.tasks.Wait()
 	_ = socket.CloseNow() // it may be closed already
-	return context.Cause(s.life)
+	return context.Cause(s.lifetime)
 }
 
-func (s *session) now() relay.Instant { return relay.InstantOf(time.Now(), s.born) }
+func (s *session) now() relay.Instant { return relay.InstantOf(time.Now(), s.clockZero) }
 
 func (s *session) timeOf(at relay.Instant) time.Time {
-	return s.born.Add(time.Duration(at * relay.Instant(time.Millisecond)))
+	return s.clockZero.Add(time.Duration(at * relay.Instant(time.Millisecond)))
 }
 
-// send never blocks, so that a stop never waits for the network.
+// send queues a message. It never blocks, so that a stop never waits for the network.
 func (s *session) send(m relay.Message) {
 	encoded, _ := json.Marshal(m) // it is plain data
 	s.enqueue(encoded)
@@ -127,34 +136,39 @@ func (s *session) enqueue(encoded []byte) {
 	}
 }
 
-// offer is send for what can be left out.
-func (s *session) offer(m relay.Message) (taken bool) {
+// sendIfRoom sends a message that may be left out, unless the queue is half full or the server's allowance is used up.
+func (s *session) sendIfRoom(m relay.Message) (sent bool) {
 	encoded, _ := json.Marshal(m) // it is plain data
-	if taken = len(s.unsent) < maxUnsent/2 && s.unasked.AllowN(time.Now(), relay.Cost(encoded)); taken {
+	if len(s.unsent) >= maxUnsent/2 {
+		return false
+	}
+	sent = s.unasked.AllowN(time.Now(), relay.Cost(encoded))
+	if sent {
 		s.enqueue(encoded)
 	}
-	return taken
+	return sent
 }
 
 func (s *session) write(socket relay.Socket) {
 	for {
 		select {
 		case encoded := <-s.unsent:
-			if err := socket.Write(s.life, websocket.MessageText, encoded); err != nil {
+			if err := socket.Write(s.lifetime, websocket.MessageText, encoded); err != nil {
 				s.end(err)
 			}
-		case <-s.life.Done():
+		case <-s.lifetime.Done():
 			return
 		}
 	}
 }
 
-func (s *session) keepInTouch() {
+// keepAlive renews the lease while any device is busy, and pings otherwise. It ends the session if no answer comes.
+func (s *session) keepAlive() {
 	ticker := time.NewTicker(relay.RenewEvery)
 	defer ticker.Stop()
 	for pinged := time.Now(); ; {
 		select {
-		case <-s.life.Done():
+		case <-s.lifetime.Done():
 			return
 		case <-ticker.C:
 		}
@@ -172,10 +186,10 @@ func (s *session) keepInTouch() {
 	}
 }
 
-func (s *session) ask(kind string, patience time.Duration) {
+func (s *session) ask(kind string, timeout time.Duration) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if due := time.Now().Add(patience); s.answerDue.IsZero() || due.Before(s.answerDue) {
+	if due := time.Now().Add(timeout); s.answerDue.IsZero() || due.Before(s.answerDue) {
 		s.answerDue = due
 	}
 	s.send(relay.Message{Type: kind, At: s.now()})
@@ -199,7 +213,7 @@ func (s *session) receive(m relay.Message) {
 	case "scan":
 		s.endScan()
 		var ctx context.Context
-		ctx, s.endScan = context.WithCancel(s.life)
+		ctx, s.endScan = context.WithCancel(s.lifetime)
 		s.tasks.Go(func() { s.scan(ctx) })
 	case "entrust":
 		_ = s.dispatch(m) // if it is refused, so is the write that follows
@@ -224,7 +238,7 @@ func (s *session) dispatch(m relay.Message) error {
 		return refuse("this device")
 	case slices.Contains([]string{"entrust", "write", "pair", "unpair"}, m.Type) && !s.MayWrite:
 		return refuse("raw writes or pairing")
-	// A stop's frames are the server's bytes too.
+	// A stop is refused too, because its frames are bytes of the server's choosing.
 	case slices.Contains([]string{"frames", "run", "stop"}, m.Type) && (!s.MayControl || s.Outputs == nil):
 		return refuse("outputs")
 	}
@@ -238,11 +252,11 @@ func (s *session) dispatch(m relay.Message) error {
 		s.devices[id] = newDevice(s, m.DeviceID)
 		s.tasks.Go(s.devices[id].work)
 	}
-	return s.devices[id].take(m)
+	return s.devices[id].accept(m)
 }
 
-// retire forgets a device that has no link, unless more has come for it.
-func (s *session) retire(d *device) bool {
+// forgetIfIdle forgets a device that has no link, unless a command has come for it or it is busy.
+func (s *session) forgetIfIdle(d *device) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if len(d.commands) > 0 || d.busy() {
@@ -256,7 +270,9 @@ func (s *session) answer(command, result relay.Message, err error) {
 	if err != nil {
 		result = relay.Message{Failure: s.failure(err)}
 	}
-	result.Type, result.CorrelationID, result.OK = "result", command.CorrelationID, new(err == nil)
+	result.Type = "result"
+	result.CorrelationID = command.CorrelationID
+	result.OK = new(err == nil)
 	s.send(result)
 }
 

@@ -57,7 +57,8 @@ func (*script) CloseNow() error                          { return nil }
 func FuzzNothingThatAServerSaysWritesThroughAReadOnlyGateway(f *testing.F) {
 	const (
 		command = `{"correlationId":"1","deviceId":"` + bletest.ReferenceID + `","type":`
-		frames  = `[{"service":"a0b10100-0000-4000-8000-00c0ffee0000","characteristic":"a0b10001-0000-4000-8000-00c0ffee0000","hex":"01"}]`
+		frames  = `[{"service":"a0b10100-0000-4000-8000-00c0ffee0000",` +
+			`"characteristic":"a0b10001-0000-4000-8000-00c0ffee0000","hex":"01"}]`
 	)
 	for _, kind := range []string{"stop", "frames", "entrust"} {
 		f.Add(command + `"` + kind + `","frames":` + frames + `}`)
@@ -70,7 +71,14 @@ func FuzzNothingThatAServerSaysWritesThroughAReadOnlyGateway(f *testing.F) {
 			server := &script{lines: strings.Split(command+`"connect"}`+"\n"+lines, "\n")}
 			require.Error(t, Serve(t.Context(), server, Offer{Radio: device, Outputs: outputs}))
 			require.Empty(t, device.Writes())
-			require.Equal(t, []int{1, 0}, []int{min(device.Activity(bletest.ReferenceID).Connects, 1), device.Activity(bletest.ReferenceID).Connections})
+			require.Equal(
+				t,
+				[]int{1, 0},
+				[]int{
+					min(device.Activity(bletest.ReferenceID).Connects, 1),
+					device.Activity(bletest.ReferenceID).Connections,
+				},
+			)
 		})
 	})
 }
@@ -89,7 +97,14 @@ var idle = slices.Repeat([]string{`{"type":"pong"}`}, 150)
 func obey(t *testing.T, limits relay.Limits, lines ...string) (*bletest.Peripheral, []output.Status) {
 	device, outputs := bletest.NewPeripheral(t, motor), output.Open(output.Config{Dir: t.TempDir()})
 	server := &script{lines: slices.Concat([]string{toMotor + `"connect"}`}, lines, idle)}
-	require.Error(t, Serve(t.Context(), server, Offer{Radio: device, Outputs: outputs, MayControl: true, MayWrite: true, Limits: limits}))
+	require.Error(
+		t,
+		Serve(
+			t.Context(),
+			server,
+			Offer{Radio: device, Outputs: outputs, MayControl: true, MayWrite: true, Limits: limits},
+		),
+	)
 	outputs.Shutdown()
 	outputs.Wait()
 	return device, outputs.Status()
@@ -97,7 +112,8 @@ func obey(t *testing.T, limits relay.Limits, lines ...string) (*bletest.Peripher
 
 func TestAStopWithNoFramesEndsTheProgramThatCameJustBeforeIt(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		light := toMotor + `"run","expiresAt":1e9,"program":{"deadlineMs":9000,"keepaliveMs":500,"steps":[{"frames":` + on + `}],"stop":` + off + `}}`
+		light := toMotor + `"run","expiresAt":1e9,"program":{"deadlineMs":9000,"keepaliveMs":500,` +
+			`"steps":[{"frames":` + on + `}],"stop":` + off + `}}`
 		device, _ := obey(t, relay.Limits{}, light, atOnce+toMotor+`"stop"}`, toMotor+`"write","ref":REF,"hex":"cc"}`)
 		written := device.WrittenHex()
 		require.Equal(t, "cc", written[len(written)-1])
@@ -115,7 +131,8 @@ func TestARawWriteWithNoKnownStopStaysOnRecord(t *testing.T) {
 
 func TestAGatewayHoldsItsLimitsWhateverTheServerAsks(t *testing.T) {
 	run := func(demand string) string {
-		return toMotor + `"run","expiresAt":1e9,"program":{"deadlineMs":60000,"durationMs":60000,"guarded":true,` + demand +
+		return toMotor + `"run","expiresAt":1e9,"program":{"deadlineMs":60000,"durationMs":60000,"guarded":true,` +
+			demand +
 			`"steps":[{"frames":` + on + `}],"stop":` + off + `}}`
 	}
 	for name, c := range map[string]struct {
@@ -123,12 +140,19 @@ func TestAGatewayHoldsItsLimitsWhateverTheServerAsks(t *testing.T) {
 		lines  []string
 		runs   time.Duration
 	}{
-		"above the cap":          {relay.Limits{MaxPercent: new(10.0)}, []string{run(`"percent":20,`)}, 0},
-		"of no stated strength":  {relay.Limits{MaxPercent: new(10.0)}, []string{run("")}, 0},
-		"a command":              {relay.Limits{MaxPercent: new(0.0)}, []string{toMotor + `"frames","demand":{"guarded":true,"percent":0},"frames":` + on + `}`}, 0},
-		"too long":               {relay.Limits{MaxDurationMS: 10_000}, []string{run(`"percent":20,`)}, 10 * time.Second},
-		"again, with no rest":    {relay.Limits{MaxContinuousMS: 10_000}, slices.Concat([]string{run("")}, idle, []string{run("")}), 10 * time.Second},
-		"an entrusted raw write": {relay.Limits{MaxDurationMS: 10_000}, []string{toMotor + `"entrust","frames":` + off + `}`, toMotor + `"write","ref":REF,"hex":"01"}`}, 0},
+		"above the cap":         {relay.Limits{MaxPercent: new(10.0)}, []string{run(`"percent":20,`)}, 0},
+		"of no stated strength": {relay.Limits{MaxPercent: new(10.0)}, []string{run("")}, 0},
+		"a command": {relay.Limits{MaxPercent: new(0.0)}, []string{
+			toMotor + `"frames","demand":{"guarded":true,"percent":0},"frames":` + on + `}`,
+		}, 0},
+		"too long": {relay.Limits{MaxDurationMS: 10_000}, []string{run(`"percent":20,`)}, 10 * time.Second},
+		"again, with no rest": {
+			relay.Limits{MaxContinuousMS: 10_000},
+			slices.Concat([]string{run("")}, idle, []string{run("")}), 10 * time.Second,
+		},
+		"an entrusted raw write": {relay.Limits{MaxDurationMS: 10_000}, []string{
+			toMotor + `"entrust","frames":` + off + `}`, toMotor + `"write","ref":REF,"hex":"01"}`,
+		}, 0},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {

@@ -13,7 +13,7 @@ import (
 // largestBatch keeps a message of the longest values within the server's limit.
 const largestBatch = 200
 
-// batch passes on every value of a device, in order, and counts those that could not be sent.
+// batch collects a device's values and sends them together, in order. It counts those that could not be sent.
 type batch struct {
 	device *device
 
@@ -28,7 +28,8 @@ func (b *batch) add(value relay.Value) {
 	defer b.mu.Unlock()
 	value.Dropped += b.dropped[value.Ref]
 	delete(b.dropped, value.Ref)
-	if b.values = append(b.values, value); len(b.values) >= largestBatch {
+	b.values = append(b.values, value)
+	if len(b.values) >= largestBatch {
 		b.flushLocked()
 	} else if b.timer == nil {
 		b.timer = time.AfterFunc(relay.BatchEvery, b.flush)
@@ -47,7 +48,11 @@ func (b *batch) flushLocked() {
 	}
 	values := b.values
 	b.values, b.timer = nil, nil
-	if len(values) == 0 || b.device.offer(relay.Message{Type: "values", DeviceID: b.device.id, Values: values}) {
+	if len(values) == 0 {
+		return
+	}
+	sent := b.device.sendIfRoom(relay.Message{Type: "values", DeviceID: b.device.id, Values: values})
+	if sent {
 		return
 	}
 	if b.dropped == nil {
@@ -58,7 +63,7 @@ func (b *batch) flushLocked() {
 	}
 }
 
-// subscription is a ble.Listener that sends on what it hears.
+// subscription is a ble.Listener that passes a characteristic's values on to the other end.
 type subscription struct {
 	device *device
 	char   *ble.Characteristic
@@ -67,7 +72,7 @@ type subscription struct {
 	mu      sync.Mutex
 	mode    string
 	dropped int
-	// held waits for pause, which is running for a while after each value in the mode latest.
+	// In the mode latest, pause runs for a while after each value is sent. held is the newest value since then.
 	held  *relay.Message
 	pause *time.Timer
 }
@@ -102,7 +107,7 @@ func (s *subscription) mute() {
 	s.held = nil
 }
 
-// Lost has nothing to do: the device's own goroutine notices a lost link or a changed table.
+// Lost does nothing, because the device's own goroutine notices a lost link or a changed table.
 func (*subscription) Lost(error) {}
 
 func (s *subscription) Dropped(count int) {
@@ -113,7 +118,7 @@ func (s *subscription) Dropped(count int) {
 
 func (s *subscription) Notify(at time.Time, value []byte) {
 	d := s.device
-	ts := relay.InstantOf(at, d.born)
+	ts := relay.InstantOf(at, d.clockZero)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.mode == relay.All {
@@ -121,17 +126,28 @@ func (s *subscription) Notify(at time.Time, value []byte) {
 		s.dropped = 0
 		return
 	}
-	s.held = &relay.Message{Type: "value", DeviceID: d.id, Service: s.char.Service, Characteristic: s.char.UUID, Ref: uint64(s.char.Ref), Hex: new(ble.Hex(value)), TS: ts}
+	s.held = &relay.Message{
+		Type:           "value",
+		DeviceID:       d.id,
+		Service:        s.char.Service,
+		Characteristic: s.char.UUID,
+		Ref:            uint64(s.char.Ref),
+		Hex:            new(ble.Hex(value)),
+		TS:             ts,
+	}
 	if s.pause == nil {
 		s.releaseLocked()
 	}
 }
 
+// releaseLocked sends the held value, if there is one, and starts the next pause.
 func (s *subscription) releaseLocked() {
-	if s.pause = nil; s.held == nil {
+	s.pause = nil
+	if s.held == nil {
 		return
 	}
-	if s.device.offer(*s.held) {
+	sent := s.device.sendIfRoom(*s.held)
+	if sent {
 		s.held = nil
 	}
 	s.pause = time.AfterFunc(relay.LatestEvery, func() {

@@ -8,62 +8,74 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 )
 
-// command is one that has been sent, once. It is never sent again.
+// command is a command that has been sent to a bridge, and awaits its answer. It is never sent twice.
 type command struct {
-	bridge   *bridge
-	id       string
-	answer   chan Message
-	patience time.Duration
-	counted  bool
+	bridge  *bridge
+	id      string
+	answer  chan Message
+	timeout time.Duration
+	// counted says that it counts towards MaxInFlight. A stop does not.
+	counted bool
 }
 
 type forStop struct{}
 
-// ForStop marks a context as that of a connection which a stop needs, so that no bound refuses it.
+// ForStop marks a context as belonging to a connection that a stop needs, so that MaxInFlight does not refuse it.
 func ForStop(ctx context.Context) context.Context { return context.WithValue(ctx, forStop{}, true) }
 
-// submitLocked checks ctx under the mutex, so that a command that was called off cannot follow the stop that did it.
-func (e *bridge) submitLocked(ctx context.Context, m Message, patience time.Duration) (*command, error) {
+// submitLocked sends a command. It checks ctx while the mutex is held, so that a command which a stop has cancelled
+// cannot be sent after that stop.
+func (b *bridge) submitLocked(ctx context.Context, m Message, timeout time.Duration) (*command, error) {
 	isStop := m.Type == "stop" || ctx.Value(forStop{}) != nil
 	switch {
-	case e.gone != nil:
-		return nil, e.gone
+	case b.gone != nil:
+		return nil, b.gone
 	case ctx.Err() != nil && !isStop:
 		return nil, ctx.Err()
-	case e.radio.inFlight >= MaxInFlight && !isStop:
-		return nil, ble.Errorf(ble.DeviceUnavailable, "%d commands are already waiting for this owner's bridges", MaxInFlight).Retry().
+	case b.radio.inFlight >= MaxInFlight && !isStop:
+		return nil, ble.Errorf(ble.DeviceUnavailable,
+			"%d commands are already waiting for this owner's bridges", MaxInFlight).Retry().
 			WithHint("Wait for earlier calls to finish; nothing was sent.")
 	case !isStop:
-		e.radio.inFlight++
+		b.radio.inFlight++
 	}
-	e.lastID++
-	c := &command{e, strconv.FormatUint(e.lastID, 10), make(chan Message, 1), patience, !isStop}
-	if m.CorrelationID = c.id; m.ExpiresAt == 0 && !isStop {
-		m.ExpiresAt = e.onItsClockLocked(time.Now().Add(patience))
+	b.lastID++
+	c := &command{
+		bridge:  b,
+		id:      strconv.FormatUint(b.lastID, 10),
+		answer:  make(chan Message, 1),
+		timeout: timeout,
+		counted: !isStop,
 	}
-	if e.pending == nil {
-		e.pending = map[string]chan Message{}
+	m.CorrelationID = c.id
+	if m.ExpiresAt == 0 && !isStop {
+		m.ExpiresAt = b.toBridgeClockLocked(time.Now().Add(timeout))
 	}
-	e.pending[c.id] = c.answer
-	e.sendLocked(m)
+	if b.pending == nil {
+		b.pending = map[string]chan Message{}
+	}
+	b.pending[c.id] = c.answer
+	b.sendLocked(m)
 	return c, nil
 }
 
-// await must be called once for each command.
+// await waits for the bridge's answer. It must be called exactly once for each command.
 func (c *command) await(ctx context.Context) (Message, error) {
 	defer c.forget()
-	timer := time.NewTimer(c.patience)
+	timer := time.NewTimer(c.timeout)
 	defer timer.Stop()
 	select {
 	case result, answered := <-c.answer:
 		if !answered {
 			return result, c.bridge.gone
-		} else if result.OK == nil || !*result.OK {
+		}
+		if result.OK == nil || !*result.OK {
 			return result, result.err()
 		}
 		return result, nil
 	case <-timer.C:
-		return Message{}, ble.Errorf(ble.Timeout, "the bridge did not answer within %v", c.patience).CausedBy(ble.ErrUnanswered).Retry().
+		return Message{}, ble.Errorf(ble.Timeout, "the bridge did not answer within %v", c.timeout).
+			CausedBy(ble.ErrUnanswered).Retry().
 			WithHint("Ask the owner to check that the console is open and in front, and the device in range.")
 	case <-ctx.Done():
 		return Message{}, context.Cause(ctx)
@@ -73,23 +85,24 @@ func (c *command) await(ctx context.Context) (Message, error) {
 func (c *command) forget() {
 	c.bridge.radio.mu.Lock()
 	defer c.bridge.radio.mu.Unlock()
-	if delete(c.bridge.pending, c.id); c.counted {
+	delete(c.bridge.pending, c.id)
+	if c.counted {
 		c.bridge.radio.inFlight--
 	}
 }
 
-func (e *bridge) ask(ctx context.Context, m Message, patience time.Duration) (Message, error) {
-	e.radio.mu.Lock()
-	sent, err := e.submitLocked(ctx, m, patience)
-	e.radio.mu.Unlock()
+func (b *bridge) ask(ctx context.Context, m Message, timeout time.Duration) (Message, error) {
+	b.radio.mu.Lock()
+	sent, err := b.submitLocked(ctx, m, timeout)
+	b.radio.mu.Unlock()
 	if err != nil {
 		return Message{}, err
 	}
 	return sent.await(ctx)
 }
 
-// patienceFor is for the commands that take as long as their caller allows.
-func patienceFor(ctx context.Context) time.Duration {
+// timeoutFor returns the timeout of a command that may take as long as its caller allows.
+func timeoutFor(ctx context.Context) time.Duration {
 	if deadline, ok := ctx.Deadline(); ok {
 		return max(time.Until(deadline), CommandDeadline)
 	}

@@ -14,20 +14,21 @@ import (
 // maxAssumed bounds the characteristics that can be named on a bridge that cannot list them.
 const maxAssumed = 256
 
-// conn is the server's hold on one device of a bridge.
+// conn is the server's connection to one device through a bridge. It implements ble.Conn.
 type conn struct {
-	bridge  *bridge
-	localID string
-	adv     ble.Advertisement
-	life    context.Context
-	kill    context.CancelCauseFunc
+	bridge   *bridge
+	localID  string
+	adv      ble.Advertisement
+	lifetime context.Context
+	cancel   context.CancelCauseFunc
 
-	// Guarded by the radio's mutex. table is nil until the conn is open, and stale says that the device has replaced it.
+	// The radio's mutex guards the rest. table is nil until the conn is open. stale says that the device has changed
+	// its table since.
 	table         *ble.Table
 	stale         bool
 	mtu           int
-	places        map[ble.Ref]place
-	subscriptions map[place]*subscription
+	locations     map[ble.Ref]location
+	subscriptions map[location]*subscription
 	running       *running
 }
 
@@ -37,8 +38,8 @@ type subscription struct {
 }
 
 func newConn(a *announcement) *conn {
-	c := &conn{bridge: a.bridge, localID: a.localID, adv: a.adv, subscriptions: map[place]*subscription{}}
-	c.life, c.kill = context.WithCancelCause(context.Background())
+	c := &conn{bridge: a.bridge, localID: a.localID, adv: a.adv, subscriptions: map[location]*subscription{}}
+	c.lifetime, c.cancel = context.WithCancelCause(context.Background())
 	return c
 }
 
@@ -49,7 +50,8 @@ func (c *conn) open(ctx context.Context, discovers bool) error {
 	}
 	c.bridge.conns[c.localID] = c
 	if !discovers {
-		c.table, c.places = &ble.Table{Partial: true, Assume: c.assume}, map[ble.Ref]place{}
+		c.table = &ble.Table{Partial: true, Assume: c.assume}
+		c.locations = map[ble.Ref]location{}
 		for _, uuid := range c.adv.ServiceUUIDs {
 			c.table.Services = append(c.table.Services, &ble.Service{UUID: uuid})
 		}
@@ -59,46 +61,53 @@ func (c *conn) open(ctx context.Context, discovers bool) error {
 	if !discovers {
 		return gone
 	}
-	return c.fetchTable(ctx, "connect", patienceFor(ctx))
+	return c.fetchTable(ctx, "connect", timeoutFor(ctx))
 }
 
-func (c *conn) fetchTable(ctx context.Context, kind string, patience time.Duration) error {
-	result, err := c.ask(ctx, Message{Type: kind}, patience)
+func (c *conn) fetchTable(ctx context.Context, kind string, timeout time.Duration) error {
+	result, err := c.ask(ctx, Message{Type: kind}, timeout)
 	if err != nil {
 		return err
-	} else if result.Table == nil {
+	}
+	if result.Table == nil {
 		return ble.Errorf(ble.ProtocolError, "the bridge sent no table")
 	}
-	table, places := result.Table.received()
+	table, locations := result.Table.received()
 	c.bridge.radio.mu.Lock()
 	defer c.bridge.radio.mu.Unlock()
-	c.table, c.places, c.mtu = table, places, min(max(result.MTU, 0), ble.MaxMTU)
+	c.table, c.locations = table, locations
+	c.mtu = min(max(result.MTU, 0), ble.MaxMTU)
 	return nil
 }
 
-// assume takes the caller's word that a characteristic exists, and can do anything.
+// assume is for a bridge that cannot list a device's characteristics. It takes the caller's word that one exists, and
+// that it can be read, written and subscribed to.
 func (c *conn) assume(service, characteristic ble.UUID) *ble.Characteristic {
-	char := &ble.Characteristic{UUID: characteristic, Service: service, Properties: ble.Properties{ble.PropNotify, ble.PropRead, ble.PropWrite}}
+	char := &ble.Characteristic{
+		UUID:       characteristic,
+		Service:    service,
+		Properties: ble.Properties{ble.PropNotify, ble.PropRead, ble.PropWrite},
+	}
 	c.bridge.radio.mu.Lock()
 	defer c.bridge.radio.mu.Unlock()
-	wanted := place{service: service, characteristic: characteristic}
-	for ref, known := range c.places {
+	wanted := location{service: service, characteristic: characteristic}
+	for ref, known := range c.locations {
 		if known == wanted {
 			char.Ref = ref
 			return char
 		}
 	}
-	if len(c.places) >= maxAssumed {
+	if len(c.locations) >= maxAssumed {
 		return nil
 	}
 	char.Ref = ble.NewRef()
-	c.places[char.Ref] = wanted
+	c.locations[char.Ref] = wanted
 	return char
 }
 
 func (c *conn) ID() string            { return c.adv.ID }
-func (c *conn) Done() <-chan struct{} { return c.life.Done() }
-func (c *conn) Err() error            { return context.Cause(c.life) }
+func (c *conn) Done() <-chan struct{} { return c.lifetime.Done() }
+func (c *conn) Err() error            { return context.Cause(c.lifetime) }
 
 // Remote implements ble.Remote.
 func (*conn) Remote() {}
@@ -125,34 +134,35 @@ func (c *conn) Discover(ctx context.Context) (*ble.Table, error) {
 	return c.table, err
 }
 
-// ask ends early if the conn does.
-func (c *conn) ask(ctx context.Context, m Message, patience time.Duration) (Message, error) {
+// ask sends a command about this device, and waits for the answer. It returns early if the conn ends.
+func (c *conn) ask(ctx context.Context, m Message, timeout time.Duration) (Message, error) {
 	if err := c.Err(); err != nil {
 		return Message{}, err
 	}
-	ctx, release := c.bound(ctx)
+	ctx, release := c.whileOpen(ctx)
 	defer release()
 	m.DeviceID = c.localID
-	result, err := c.bridge.ask(ctx, m, patience)
+	result, err := c.bridge.ask(ctx, m, timeout)
 	if errors.Is(err, ble.ErrLinkEnded) && m.Type != "connect" {
 		c.end(err)
 	}
 	return result, err
 }
 
-func (c *conn) bound(ctx context.Context) (context.Context, func()) {
+// whileOpen returns a context that also ends when the conn does.
+func (c *conn) whileOpen(ctx context.Context) (context.Context, func()) {
 	ctx, cancel := context.WithCancelCause(ctx)
-	unlink := context.AfterFunc(c.life, func() { cancel(c.Err()) })
+	unlink := context.AfterFunc(c.lifetime, func() { cancel(c.Err()) })
 	return ctx, func() {
 		unlink()
 		cancel(nil)
 	}
 }
 
-func (c *conn) placeOf(ref ble.Ref) (place, error) {
+func (c *conn) locate(ref ble.Ref) (location, error) {
 	c.bridge.radio.mu.Lock()
 	defer c.bridge.radio.mu.Unlock()
-	at, known := c.places[ref]
+	at, known := c.locations[ref]
 	if err := c.Err(); err != nil || known {
 		return at, err
 	}
@@ -160,14 +170,15 @@ func (c *conn) placeOf(ref ble.Ref) (place, error) {
 }
 
 func (c *conn) read(ctx context.Context, ref ble.Ref) ([]byte, error) {
-	at, err := c.placeOf(ref)
+	at, err := c.locate(ref)
 	if err != nil {
 		return nil, err
 	}
 	result, err := c.ask(ctx, at.command("read"), CommandDeadline)
 	if err != nil {
 		return nil, err
-	} else if result.Hex == nil {
+	}
+	if result.Hex == nil {
 		return nil, ble.Errorf(ble.ProtocolError, "the bridge answered a read with no value")
 	}
 	return *result.Hex, nil
@@ -185,7 +196,7 @@ func (c *conn) ReadDescriptor(ctx context.Context, d *ble.Descriptor) ([]byte, e
 }
 
 func (c *conn) Write(ctx context.Context, char *ble.Characteristic, value []byte, kind ble.WriteKind) error {
-	at, err := c.placeOf(char.Ref)
+	at, err := c.locate(char.Ref)
 	if err == nil {
 		err = ble.CheckWrite(char, len(value), kind, c.MTU(ctx))
 	}
@@ -193,7 +204,8 @@ func (c *conn) Write(ctx context.Context, char *ble.Characteristic, value []byte
 		return err
 	}
 	m := at.command("write")
-	if m.Hex = new(ble.Hex(value)); at.ref != 0 {
+	m.Hex = new(ble.Hex(value))
+	if at.ref != 0 {
 		m.Response = new(bool(kind))
 	}
 	_, err = c.ask(ctx, m, CommandDeadline)
@@ -201,18 +213,23 @@ func (c *conn) Write(ctx context.Context, char *ble.Characteristic, value []byte
 }
 
 func (c *conn) Subscribe(ctx context.Context, char *ble.Characteristic, listener ble.Listener) error {
-	at, err := c.placeOf(char.Ref)
+	at, err := c.locate(char.Ref)
 	if err != nil {
 		return err
-	} else if !char.Subscribable() {
+	}
+	if !char.Subscribable() {
 		return ble.Lacks(char, "notify")
 	}
-	mu, m := &c.bridge.radio.mu, at.command("subscribe")
+	mu := &c.bridge.radio.mu
+	m := at.command("subscribe")
 	sampler, _ := listener.(ble.Sampler)
 	latestOnly := sampler != nil && sampler.WantsLatestOnly()
 	mu.Lock()
 	if c.bridge.has(Batches) {
-		m.Mode = map[bool]string{true: Latest, false: All}[latestOnly]
+		m.Mode = All
+		if latestOnly {
+			m.Mode = Latest
+		}
 	}
 	earlier := c.subscriptions[at]
 	c.subscriptions[at] = &subscription{listener, m.Mode}
@@ -223,7 +240,8 @@ func (c *conn) Subscribe(ctx context.Context, char *ble.Characteristic, listener
 	if _, err = c.ask(ctx, m, CommandDeadline); err != nil {
 		mu.Lock()
 		defer mu.Unlock()
-		if delete(c.subscriptions, at); earlier != nil {
+		delete(c.subscriptions, at)
+		if earlier != nil {
 			c.subscriptions[at] = earlier
 		}
 	}
@@ -231,7 +249,7 @@ func (c *conn) Subscribe(ctx context.Context, char *ble.Characteristic, listener
 }
 
 func (c *conn) Unsubscribe(ctx context.Context, char *ble.Characteristic) error {
-	at, err := c.placeOf(char.Ref)
+	at, err := c.locate(char.Ref)
 	if err != nil {
 		return err
 	}
@@ -242,37 +260,40 @@ func (c *conn) Unsubscribe(ctx context.Context, char *ble.Characteristic) error 
 	return err
 }
 
-// Close does not wait for the bridge, which takes its commands in order.
+// Close does not wait for the bridge's answer. It need not, because a bridge carries out commands in order.
 func (c *conn) Close(context.Context) error {
-	e := c.bridge
+	b := c.bridge
 	tell := func(m Message) {
-		e.lastID++
-		m.CorrelationID, m.DeviceID = strconv.FormatUint(e.lastID, 10), c.localID
-		e.sendLocked(m)
+		b.lastID++
+		m.CorrelationID = strconv.FormatUint(b.lastID, 10)
+		m.DeviceID = c.localID
+		b.sendLocked(m)
 	}
-	e.radio.mu.Lock()
+	b.radio.mu.Lock()
 	switch {
-	case e.conns[c.localID] != c:
-	case e.has(Discovery):
+	case b.conns[c.localID] != c:
+	case b.has(Discovery):
 		tell(Message{Type: "disconnect"})
 	default:
 		for at := range c.subscriptions {
 			tell(at.command("unsubscribe"))
 		}
 	}
-	e.radio.mu.Unlock()
+	b.radio.mu.Unlock()
 	c.end(ble.Disconnected("it was closed"))
 	return nil
 }
 
-// end may be called on nil.
+// end marks the conn as ended, and tells its subscribers. It does nothing if c is nil.
 func (c *conn) end(cause error) {
 	if c == nil {
 		return
 	}
 	c.bridge.radio.mu.Lock()
-	c.kill(cause) // under the lock, so that a Close which this wakes finds the link gone and sends nothing
-	if c.running = nil; c.bridge.conns[c.localID] == c {
+	// The mutex is held, so that a Close which this wakes finds the link gone and sends nothing.
+	c.cancel(cause)
+	c.running = nil
+	if c.bridge.conns[c.localID] == c {
 		delete(c.bridge.conns, c.localID)
 	}
 	c.bridge.radio.mu.Unlock()
@@ -289,21 +310,23 @@ func (c *conn) loseSubscriptions(cause error) {
 	}
 }
 
-// receive takes what the bridge says of the device unasked.
+// receive handles a message about the device that is not the answer to a command.
 func (c *conn) receive(m Message) {
 	switch m.Type {
 	case "value":
 		if m.Hex != nil {
-			c.notify(place{service: m.Service, characteristic: m.Characteristic}, Value{Ref: m.Ref, Hex: *m.Hex, TS: m.TS})
+			named := location{service: m.Service, characteristic: m.Characteristic}
+			c.notify(named, Value{Ref: m.Ref, Hex: *m.Hex, TS: m.TS})
 		}
 	case "values":
 		for _, value := range m.Values {
-			c.notify(place{}, value)
+			c.notify(location{}, value)
 		}
 	case "servicesChanged":
 		c.bridge.radio.mu.Lock()
 		if c.bridge.has(Discovery) {
-			c.stale, c.places = true, nil
+			c.stale = true
+			c.locations = nil
 		}
 		c.bridge.radio.mu.Unlock()
 		c.loseSubscriptions(ble.TableChanged())
@@ -312,17 +335,19 @@ func (c *conn) receive(m Message) {
 	}
 }
 
-// notify finds the subscription by the value's ref, or else by name. A value that nobody asked for is not kept.
-func (c *conn) notify(named place, value Value) {
+// notify passes a value to its subscription, which it finds by the value's ref or, without one, by the UUIDs in
+// named. A value that nobody has subscribed to is dropped.
+func (c *conn) notify(named location, value Value) {
 	const mostDropped = 1 << 24
 	var listener ble.Listener
 	c.bridge.radio.mu.Lock()
 	for at, s := range c.subscriptions {
-		if value.Ref != 0 && at.ref == value.Ref || value.Ref == 0 && at.service == named.service && at.characteristic == named.characteristic {
+		sameUUIDs := at.service == named.service && at.characteristic == named.characteristic
+		if value.Ref != 0 && at.ref == value.Ref || value.Ref == 0 && sameUUIDs {
 			listener = s.listener
 		}
 	}
-	at := c.bridge.onOurClockLocked(value.TS)
+	at := c.bridge.toServerClockLocked(value.TS)
 	c.bridge.radio.mu.Unlock()
 	if counter, counts := listener.(ble.LossCounter); counts && value.Dropped > 0 {
 		counter.Dropped(min(value.Dropped, mostDropped))

@@ -14,15 +14,17 @@ func (r *Radio) askToPair(ctx context.Context, id string, m Message) (*bridge, M
 	r.mu.Unlock()
 	if a == nil {
 		return nil, Message{}, notConnected(id)
-	} else if !pairs {
-		return nil, Message{}, ble.Errorf(ble.ConfigError, "this bridge cannot pair").WithHint("The owner can pair in the settings of the phone or computer that it runs on.")
+	}
+	if !pairs {
+		return nil, Message{}, ble.Errorf(ble.ConfigError, "this bridge cannot pair").
+			WithHint("The owner can pair in the settings of the phone or computer that it runs on.")
 	}
 	m.DeviceID = a.localID
-	result, err := a.bridge.ask(ctx, m, patienceFor(ctx))
+	result, err := a.bridge.ask(ctx, m, timeoutFor(ctx))
 	return a.bridge, result, err
 }
 
-// Pair implements ble.Pairer. Nobody is at a gateway to ask, so only a passkey that is known beforehand works.
+// Pair implements ble.Pairer. There is nobody at a gateway to ask, so a passkey must be known beforehand.
 func (r *Radio) Pair(ctx context.Context, id string, prompts ble.PairingPrompts) (ble.Pairing, error) {
 	m := Message{Type: "pair"}
 	if prompts.Enter != nil {
@@ -32,7 +34,7 @@ func (r *Radio) Pair(ctx context.Context, id string, prompts ble.PairingPrompts)
 		}
 		m.Passkey = passkey.String()
 	}
-	e, result, err := r.askToPair(ctx, id, m)
+	b, result, err := r.askToPair(ctx, id, m)
 	if err != nil {
 		return ble.Pairing{}, err
 	}
@@ -41,7 +43,7 @@ func (r *Radio) Pair(ctx context.Context, id string, prompts ble.PairingPrompts)
 		pairing.Method = result.Method
 	}
 	if ble.CheckID(result.DeviceID) == nil {
-		pairing.ID = e.scannedID(result.DeviceID)
+		pairing.ID = b.scannedID(result.DeviceID)
 	}
 	return pairing, nil
 }

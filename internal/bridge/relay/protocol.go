@@ -1,19 +1,18 @@
-// Package relay reaches devices through bridges: browser tabs and gateways, each on one
-// WebSocket. docs/relay-protocol.md is the protocol. A bridge is not trusted.
+// Package relay is the server's end of the relay protocol. It reaches devices through bridges, which are browser tabs
+// and gateways, each on one WebSocket. A bridge is not trusted. docs/relay-protocol.md describes the messages.
 package relay
 
 import (
 	"cmp"
 	"encoding/json"
 	"errors"
-	"slices"
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/format/program"
 )
 
-// What a bridge can do beyond the base, as its hello lists them.
+// The features that a bridge may list in its hello, beyond the base protocol.
 const (
 	Discovery = "discovery"
 	Scanning  = "scanning"
@@ -27,7 +26,7 @@ const (
 	Events   = "events"
 )
 
-// The times that both ends keep to.
+// The times that both ends observe.
 const (
 	CommandDeadline = 10 * time.Second
 	LeaseLength     = 3 * time.Second
@@ -88,14 +87,16 @@ type Message struct {
 	Paired  bool              `json:"paired,omitempty"`
 }
 
-// Limits are a bridge's own, on what moves or heats. They hold whatever the server's owner grants. Nil or zero is none.
+// Limits are a bridge's own limits on what moves or heats. They hold whatever the owner grants on the server. Nil or
+// zero means no limit.
 type Limits struct {
 	MaxPercent      *float64 `json:"maxPercent,omitempty"`
 	MaxDurationMS   float64  `json:"maxDurationMs,omitempty"`
 	MaxContinuousMS float64  `json:"maxContinuousMs,omitempty"`
 }
 
-// Instant is milliseconds on the bridge's own clock. Anything but a number is no time at all.
+// Instant is a time in milliseconds on the bridge's own clock. A JSON value that is not a number reads as 0, which
+// means that no time was given.
 type Instant float64
 
 // UnmarshalJSON implements json.Unmarshaler.
@@ -104,10 +105,10 @@ func (i *Instant) UnmarshalJSON(text []byte) error {
 	return nil
 }
 
-// InstantOf is t on a clock that counts from zero.
+// InstantOf returns t on a clock that starts at the time zero.
 func InstantOf(t, zero time.Time) Instant { return Instant(t.Sub(zero).Seconds() * 1000) }
 
-// Device is one in a hello or an advertisement.
+// Device is a device as a hello or an advertisements message lists it.
 type Device struct {
 	ID       string     `json:"id"`
 	Name     string     `json:"name,omitempty"`
@@ -119,21 +120,29 @@ type Device struct {
 	ManufacturerData map[uint16]ble.Hex   `json:"manufacturerData,omitempty"`
 	ServiceData      map[ble.UUID]ble.Hex `json:"serviceData,omitempty"`
 	Paired           bool                 `json:"paired,omitempty"`
-	// RegisteredAs is its id within the tenant, in a welcome.
+	// RegisteredAs is the device's id within the tenant. Only a welcome has it.
 	RegisteredAs string `json:"registeredAs,omitempty"`
-	// Via is believed only from a RemoteRadio.
+	// Via is ignored unless it comes from a RemoteRadio.
 	Via string `json:"via,omitempty"`
 }
 
-// DeviceOf is how a bridge sends what it has heard.
+// DeviceOf converts an advertisement for a bridge to send.
 func DeviceOf(adv ble.Advertisement) Device {
 	return Device{
-		ID: adv.ID, Name: cmp.Or(adv.Name, adv.SystemName), Services: adv.ServiceUUIDs[:min(len(adv.ServiceUUIDs), maxServices)], Connected: &adv.Connected, RSSI: adv.RSSI, TxPower: adv.TxPower,
-		ManufacturerData: recast[ble.Hex](adv.ManufacturerData), ServiceData: recast[ble.Hex](adv.ServiceData), Paired: adv.Paired, Via: adv.Via,
+		ID:               adv.ID,
+		Name:             cmp.Or(adv.Name, adv.SystemName),
+		Services:         adv.ServiceUUIDs[:min(len(adv.ServiceUUIDs), maxServices)],
+		Connected:        &adv.Connected,
+		RSSI:             adv.RSSI,
+		TxPower:          adv.TxPower,
+		ManufacturerData: convertValues[ble.Hex](adv.ManufacturerData),
+		ServiceData:      convertValues[ble.Hex](adv.ServiceData),
+		Paired:           adv.Paired,
+		Via:              adv.Via,
 	}
 }
 
-func recast[To, From ~[]byte, K comparable](from map[K]From) map[K]To {
+func convertValues[To, From ~[]byte, K comparable](from map[K]From) map[K]To {
 	to := make(map[K]To, len(from))
 	for key, value := range from {
 		to[key] = To(value)
@@ -141,7 +150,8 @@ func recast[To, From ~[]byte, K comparable](from map[K]From) map[K]To {
 	return to
 }
 
-// Value is one of a batch. Dropped counts those of the same characteristic that were lost just before it.
+// Value is one notification in a batch. Dropped counts the values of the same characteristic that were lost just
+// before it.
 type Value struct {
 	Ref     uint64  `json:"ref"`
 	Hex     ble.Hex `json:"hex"`
@@ -155,7 +165,7 @@ type Failure struct {
 	Reason   ble.Reason `json:"reason,omitempty"`
 	Cause    string     `json:"cause,omitempty"`
 	ATTError byte       `json:"attError,omitempty"`
-	// Whole is believed only from a RemoteRadio.
+	// Whole is the complete error. It is ignored unless it comes from a RemoteRadio.
 	Whole *ble.Error `json:"whole,omitempty"`
 }
 
@@ -166,9 +176,13 @@ const (
 	causeStopped = "stopped"
 )
 
-var causes = map[string]error{causeLink: ble.ErrLinkEnded, causeTable: ble.ErrTableChanged, causeStopped: program.ByStop}
+var causes = map[string]error{
+	causeLink:    ble.ErrLinkEnded,
+	causeTable:   ble.ErrTableChanged,
+	causeStopped: program.ByStop,
+}
 
-// FailureOf is how a bridge reports err.
+// FailureOf converts an error for a bridge to send.
 func FailureOf(err error) Failure {
 	failure := ble.AsError(err)
 	f := Failure{Error: failure.Message, Reason: failure.Reason}
@@ -183,7 +197,8 @@ func FailureOf(err error) Failure {
 	return f
 }
 
-// err quotes the bridge's words, and takes no hint from it, since agents follow hints.
+// err converts a bridge's failure to an error. The bridge's words appear only as a quotation, and never as the hint,
+// because agents follow hints.
 func (f Failure) err() error {
 	const longest = 200
 	words := []rune(ble.CleanText(f.Error))
@@ -196,14 +211,17 @@ func (f Failure) err() error {
 	case f.Cause == causeTable:
 		return ble.TableChanged()
 	case f.Cause == causeStopped:
-		return ble.Errorf(ble.GuardDenied, "the owner has pressed Stop on the bridge itself").CausedBy(program.ByStop).With("lock", "stop").WithHint("Leave the devices alone.")
+		return ble.Errorf(ble.GuardDenied, "the owner has pressed Stop on the bridge itself").
+			CausedBy(program.ByStop).With("lock", "stop").WithHint("Leave the devices alone.")
 	case f.ATTError != 0:
 		return ble.ATTError(f.ATTError)
 	case f.Reason == ble.PermissionDenied:
-		return ble.Errorf(f.Reason, "%s", said).WithHint("The device may want pairing, or the browser may keep pages from this characteristic.")
+		return ble.Errorf(f.Reason, "%s", said).
+			WithHint("The device may want pairing, or the browser may keep pages from this characteristic.")
 	case f.Reason == ble.Timeout:
 		return ble.Errorf(f.Reason, "%s", said).CausedBy(ble.ErrUnanswered)
-	case slices.Contains([]ble.Reason{ble.GuardDenied, ble.DeviceUnavailable, ble.ConfigError, ble.Cancelled}, f.Reason):
+	case f.Reason == ble.GuardDenied, f.Reason == ble.DeviceUnavailable, f.Reason == ble.ConfigError,
+		f.Reason == ble.Cancelled:
 		return ble.Errorf(f.Reason, "%s", said)
 	}
 	return ble.Errorf(ble.ProtocolError, "%s", said)

@@ -15,7 +15,7 @@ import (
 const (
 	// MaxInFlight bounds a tenant's unanswered commands. One more is refused, unless it is a stop.
 	MaxInFlight = 32
-	// maxBridgesPerOwner bounds the sockets of one user or gateway. The oldest makes room.
+	// maxBridgesPerOwner bounds the sockets of one user or gateway. One more drops the oldest.
 	maxBridgesPerOwner = 16
 	// changedEvery is the least time between two notices that the console is out of date.
 	changedEvery = 400 * time.Millisecond
@@ -23,32 +23,34 @@ const (
 
 // Owner is the user or gateway to whom a bridge's devices belong.
 type Owner struct {
-	// Key is the same for each of their sockets. Name is for people.
+	// Key is the same for all of the owner's sockets. Name is for people to read.
 	Key, Name string
-	// RemoteRadio is a server that lends its devices to this process. Its ids and errors are taken as they are.
+	// RemoteRadio says that the other end is a server that offers its devices to this process. It is trusted, so its
+	// ids and errors are taken as they are.
 	RemoteRadio bool
 }
 
-// Tag follows an id, after ble.BridgeMark, where the id alone would not say whose device it is.
+// Tag returns the text that is added to a device's id, after ble.BridgeMark, where the id alone would not show whose
+// device it is.
 func (o Owner) Tag() string {
 	sum := sha256.Sum256([]byte(o.Key))
 	return hex.EncodeToString(sum[:5])
 }
 
-// Host is the tenant's side of things. Its methods may take their time.
+// Host is what a Radio needs from the tenant that it belongs to. Its methods may block.
 type Host interface {
 	// Claim registers a device that a bridge has announced, and returns its id within the tenant.
 	Claim(ctx context.Context, by Owner, device Device) (id string, err error)
-	// Reachable says that there may be a way to devices that could not be reached.
+	// Reachable says that devices which could not be reached may be reachable now.
 	Reachable()
-	// Stop is the owner's Stop. Signal is one of the signal buttons.
+	// Stop presses the owner's Stop. Signal passes on a press of a signal button.
 	Stop(by Owner) error
 	Signal(by Owner, name string)
 	// Attached says that there is a new bridge.
 	Attached()
 }
 
-// Radio is one tenant's bridges. With none, it costs nothing.
+// Radio is the ble.Radio that reaches devices through one tenant's bridges. With no bridges, it runs no goroutine.
 type Radio struct {
 	host Host
 
@@ -59,22 +61,23 @@ type Radio struct {
 	announced map[string]*announcement
 	scans     []*scan
 	inFlight  int
-	watchers  int
-	// notice is pending while consoles have yet to be told of a change.
+	// watchers counts the bridges that are consoles, and want to be told of changes.
+	watchers int
+	// notice is the timer that will tell consoles of a change, or nil if they know of every change.
 	notice *time.Timer
 	closed bool
 
 	goroutines sync.WaitGroup
 }
 
-// announcement is a device that a bridge holds.
+// announcement is a device that a bridge has listed in its hello.
 type announcement struct {
 	bridge  *bridge
 	localID string
 	adv     ble.Advertisement
 }
 
-// NewRadio has no bridges yet.
+// NewRadio returns a radio with no bridges.
 func NewRadio(host Host) *Radio { return &Radio{host: host} }
 
 // Name implements ble.Radio.
@@ -98,8 +101,8 @@ func (r *Radio) DropAll(why string) {
 	r.mu.Lock()
 	bridges := slices.Clone(r.bridges)
 	r.mu.Unlock()
-	for _, e := range bridges {
-		e.drop(goingAway, why)
+	for _, b := range bridges {
+		b.drop(goingAway, why)
 	}
 }
 
@@ -110,7 +113,7 @@ func (r *Radio) Attached() int {
 	return len(r.bridges)
 }
 
-// Held lists the devices that bridges have announced, connected or not.
+// Held lists the devices that bridges have announced, whether or not they are connected.
 func (r *Radio) Held() (held []ble.Advertisement) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -120,14 +123,14 @@ func (r *Radio) Held() (held []ble.Advertisement) {
 	return held
 }
 
-// Reaches reports whether the id is one that an attached bridge answers for.
+// Reaches reports whether an attached bridge is responsible for this id.
 func (r *Radio) Reaches(id string) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.findLocked(id) != nil
 }
 
-// LimitsOf gives those of the bridge that answers for a device, if one does.
+// LimitsOf returns the limits of the bridge that is responsible for a device, or none if there is no such bridge.
 func (r *Radio) LimitsOf(id string) Limits {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -142,12 +145,12 @@ func (r *Radio) findLocked(id string) *announcement {
 		return a
 	}
 	localID, tag := ble.CutBridge(id)
-	for _, e := range slices.Backward(r.bridges) {
-		if e.owner.RemoteRadio {
-			return &announcement{e, id, ble.Advertisement{ID: id, Connected: true}}
+	for _, b := range slices.Backward(r.bridges) {
+		if b.owner.RemoteRadio {
+			return &announcement{b, id, ble.Advertisement{ID: id, Connected: true}}
 		}
-		if tag != "" && e.has(Scanning) && strings.EqualFold(tag, e.tag) {
-			return &announcement{e, localID, ble.Advertisement{ID: e.scannedID(localID), Connected: true}}
+		if tag != "" && b.has(Scanning) && strings.EqualFold(tag, b.tag) {
+			return &announcement{b, localID, ble.Advertisement{ID: b.scannedID(localID), Connected: true}}
 		}
 	}
 	return nil
@@ -175,7 +178,7 @@ func (r *Radio) Connect(ctx context.Context, id string) (ble.Conn, error) {
 		earlier.end(ble.Disconnected("another connection took its place"))
 	}
 	if err := c.open(ctx, discovers); err != nil {
-		_ = c.Close(ctx) // it only tells the bridge
+		_ = c.Close(ctx) // it cannot fail
 		return nil, err
 	}
 	if runs {
@@ -198,7 +201,7 @@ func (r *Radio) Revoke(id string) {
 	orphan.end(ble.Disconnected("the owner removed the device"))
 }
 
-// withdrawLocked returns the device's conn, or nil, for the caller to end.
+// withdrawLocked forgets an announcement. It returns the device's conn, which the caller must end, or nil.
 func (r *Radio) withdrawLocked(a *announcement) *conn {
 	delete(r.announced, ble.CanonicalID(a.adv.ID))
 	delete(a.bridge.held, a.localID)
@@ -221,9 +224,9 @@ func (r *Radio) changedLocked() {
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		r.notice = nil
-		for _, e := range r.bridges {
-			if e.has(Events) {
-				e.sendLocked(Message{Type: "changed"})
+		for _, b := range r.bridges {
+			if b.has(Events) {
+				b.sendLocked(Message{Type: "changed"})
 			}
 		}
 	})

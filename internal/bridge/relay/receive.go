@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	// MaxDevices bounds those of one message.
+	// MaxDevices bounds the devices in one message.
 	MaxDevices  = 64
 	maxServices = 64
 	maxFeatures = 32
@@ -21,8 +21,9 @@ const (
 
 var errFlood = errors.New("it sends too much; coalesce values as the protocol says")
 
-// handle returns why the bridge must be dropped, if so. A type that it does not know is passed over, for the sake of newer bridges.
-func (e *bridge) handle(text []byte) (err error) {
+// handle acts on one message. An error means that the bridge must be dropped. A message of an unknown type is ignored,
+// so that newer bridges work.
+func (b *bridge) handle(text []byte) (err error) {
 	defer ble.Recover(&err)
 	var m Message
 	if err := json.Unmarshal(text, &m); err != nil {
@@ -31,37 +32,38 @@ func (e *bridge) handle(text []byte) (err error) {
 	if err := m.check(); err != nil {
 		return err
 	}
-	if !e.owner.RemoteRadio {
+	if !b.owner.RemoteRadio {
 		m.Whole = nil
 	}
-	e.radio.mu.Lock()
-	if e.gone != nil {
-		e.radio.mu.Unlock()
+	b.radio.mu.Lock()
+	if b.gone != nil {
+		b.radio.mu.Unlock()
 		return nil
 	}
-	e.noteClockLocked(m.At)
-	answer, asked := e.pending[m.CorrelationID]
-	if asked = asked && m.Type == "result"; asked {
-		delete(e.pending, m.CorrelationID)
+	b.noteClockLocked(m.At)
+	answer, isPending := b.pending[m.CorrelationID]
+	isAnswer := isPending && m.Type == "result"
+	if isAnswer {
+		delete(b.pending, m.CorrelationID)
 		answer <- m
 	}
-	e.resetWatchdogLocked()
-	e.radio.mu.Unlock()
-	if asked {
+	b.resetWatchdogLocked()
+	b.radio.mu.Unlock()
+	if isAnswer {
 		return nil
 	}
-	// A stop is acted on even if it is the message that overdraws.
+	// A stop is acted on even if it is the message that exceeds the allowance.
 	if m.Type == "stop" {
-		e.radio.goroutines.Go(e.stop)
+		b.radio.goroutines.Go(b.stop)
 	}
 	cost := Cost(text)
 	if slices.Contains([]string{"hello", "stop", "signal"}, m.Type) {
 		cost += costOfStoring
 	}
-	if !e.allowance.AllowN(time.Now(), cost) {
+	if !b.allowance.AllowN(time.Now(), cost) {
 		return errFlood
 	}
-	return e.dispatch(m)
+	return b.dispatch(m)
 }
 
 // Cost is what a message takes from a bridge's allowance.
@@ -90,7 +92,8 @@ func (m *Message) check() error {
 func (l Limits) valid() bool {
 	const year = 365 * 24 * 3600 * 1000
 	within := func(value, most float64) bool { return value >= 0 && value <= most }
-	return (l.MaxPercent == nil || within(*l.MaxPercent, 100)) && within(l.MaxDurationMS, year) && within(l.MaxContinuousMS, year)
+	return (l.MaxPercent == nil || within(*l.MaxPercent, 100)) &&
+		within(l.MaxDurationMS, year) && within(l.MaxContinuousMS, year)
 }
 
 func (d Device) check() error {
@@ -108,22 +111,22 @@ func (d Device) check() error {
 	return ble.CheckID(d.ID)
 }
 
-func (e *bridge) dispatch(m Message) error {
+func (b *bridge) dispatch(m Message) error {
 	switch m.Type {
 	case "hello":
-		return e.hello(m)
+		return b.hello(m)
 	case "signal":
-		e.radio.host.Signal(e.owner, m.Name)
+		b.radio.host.Signal(b.owner, m.Name)
 	case "deviceState":
-		e.deviceState(m)
+		b.deviceState(m)
 	case "ping", "renew", "advertisements", "scanEnded":
-		e.radio.mu.Lock()
-		defer e.radio.mu.Unlock()
-		e.answerLocked(m)
+		b.radio.mu.Lock()
+		defer b.radio.mu.Unlock()
+		b.answerLocked(m)
 	default:
-		e.radio.mu.Lock()
-		c := e.conns[m.DeviceID]
-		e.radio.mu.Unlock()
+		b.radio.mu.Lock()
+		c := b.conns[m.DeviceID]
+		b.radio.mu.Unlock()
 		if c != nil {
 			c.receive(m)
 		}
@@ -131,57 +134,58 @@ func (e *bridge) dispatch(m Message) error {
 	return nil
 }
 
-func (e *bridge) answerLocked(m Message) {
+func (b *bridge) answerLocked(m Message) {
 	switch m.Type {
 	case "ping":
-		e.sendLocked(Message{Type: "pong"})
+		b.sendLocked(Message{Type: "pong"})
 	case "renew":
-		e.sendLocked(Message{Type: "lease", At: m.At, Programs: e.programsLocked()})
+		b.sendLocked(Message{Type: "lease", At: m.At, Programs: b.programsLocked()})
 	case "advertisements":
-		e.advertisedLocked(m.Devices)
+		b.advertisedLocked(m.Devices)
 	case "scanEnded":
 		var err error
 		if m.Error != "" {
 			err = m.err()
 		}
-		e.endScansLocked(err)
+		b.endScansLocked(err)
 	}
 }
 
-func (e *bridge) stop() {
-	if err := e.radio.host.Stop(e.owner); err != nil {
+func (b *bridge) stop() {
+	if err := b.radio.host.Stop(b.owner); err != nil {
 		slog.Error("a bridge's Stop failed", "error", err)
 		return
 	}
-	e.radio.mu.Lock()
-	defer e.radio.mu.Unlock()
-	e.sendLocked(Message{Type: "stopped"})
+	b.radio.mu.Lock()
+	defer b.radio.mu.Unlock()
+	b.sendLocked(Message{Type: "stopped"})
 }
 
-// hello replaces the bridge's list of devices. One that its owner holds on another socket is taken from there.
-func (e *bridge) hello(m Message) error {
-	ids, err := e.claim(m.Devices)
+// hello replaces the bridge's list of devices. If the same owner has one of them on another socket, it moves here.
+func (b *bridge) hello(m Message) error {
+	ids, err := b.claim(m.Devices)
 	if err != nil {
 		return err
 	}
-	r := e.radio
+	r := b.radio
 	r.mu.Lock()
-	if e.gone != nil {
+	if b.gone != nil {
 		r.mu.Unlock()
 		return nil
 	}
-	if e.features == nil {
-		e.limits = m.Limits
-		if e.features = append([]string{}, m.Features...); e.has(Events) {
+	if b.features == nil {
+		b.limits = m.Limits
+		b.features = append([]string{}, m.Features...)
+		if b.has(Events) {
 			r.watchers++
 		}
 	}
-	orphans := e.holdLocked(m.Devices, ids)
+	orphans := b.holdLocked(m.Devices, ids)
 	replaced := slices.DeleteFunc(slices.Clone(r.bridges), func(other *bridge) bool {
-		return other == e || other.owner.Key != e.owner.Key || !other.has(Scanning) || !e.has(Scanning)
+		return other == b || other.owner.Key != b.owner.Key || !other.has(Scanning) || !b.has(Scanning)
 	})
-	if len(e.features) > 0 {
-		e.sendLocked(Message{Type: "welcome", Devices: e.heldLocked()})
+	if len(b.features) > 0 {
+		b.sendLocked(Message{Type: "welcome", Devices: b.heldLocked()})
 	}
 	r.changedLocked()
 	r.mu.Unlock()
@@ -198,21 +202,22 @@ func (e *bridge) hello(m Message) error {
 	return nil
 }
 
-// claim returns each device's id within the tenant.
-func (e *bridge) claim(devices []Device) (ids []string, err error) {
+// claim registers the devices that are new or have changed, and returns each device's id within the tenant.
+func (b *bridge) claim(devices []Device) (ids []string, err error) {
 	ctx, cancel := context.WithTimeout(context.Background(), CommandDeadline)
 	defer cancel()
 	for _, d := range devices {
-		e.radio.mu.Lock()
+		b.radio.mu.Lock()
 		var id string
-		if a := e.held[d.ID]; a != nil && a.adv.Name == d.Name && slices.Equal(a.adv.ServiceUUIDs, d.Services) {
+		if a := b.held[d.ID]; a != nil && a.adv.Name == d.Name && slices.Equal(a.adv.ServiceUUIDs, d.Services) {
 			id = a.adv.ID
 		}
-		e.radio.mu.Unlock()
-		if id == "" && !e.allowance.AllowN(time.Now(), costOfStoring) {
-			return nil, errFlood
-		} else if id == "" {
-			if id, err = e.radio.host.Claim(ctx, e.owner, d); err != nil {
+		b.radio.mu.Unlock()
+		if id == "" {
+			if !b.allowance.AllowN(time.Now(), costOfStoring) {
+				return nil, errFlood
+			}
+			if id, err = b.radio.host.Claim(ctx, b.owner, d); err != nil {
 				return nil, err
 			}
 		}
@@ -221,17 +226,17 @@ func (e *bridge) claim(devices []Device) (ids []string, err error) {
 	return ids, nil
 }
 
-// holdLocked returns the conns that have lost their device.
-func (e *bridge) holdLocked(devices []Device, ids []string) (orphans []*conn) {
-	r := e.radio
-	for localID, a := range e.held {
+// holdLocked makes these the devices that the bridge holds. It returns the conns that have lost their device.
+func (b *bridge) holdLocked(devices []Device, ids []string) (orphans []*conn) {
+	r := b.radio
+	for localID, a := range b.held {
 		if !slices.ContainsFunc(devices, func(d Device) bool { return d.ID == localID }) {
 			orphans = append(orphans, r.withdrawLocked(a))
 		}
 	}
 	for i, d := range devices {
 		key := ble.CanonicalID(ids[i])
-		if earlier := r.announced[key]; earlier != nil && (earlier.bridge != e || earlier.localID != d.ID) {
+		if earlier := r.announced[key]; earlier != nil && (earlier.bridge != b || earlier.localID != d.ID) {
 			if len(earlier.bridge.features) > 0 {
 				earlier.bridge.sendLocked(Message{Type: "released", DeviceID: earlier.localID})
 			}
@@ -240,37 +245,44 @@ func (e *bridge) holdLocked(devices []Device, ids []string) (orphans []*conn) {
 		if r.announced == nil {
 			r.announced = map[string]*announcement{}
 		}
-		if e.held == nil {
-			e.held = map[string]*announcement{}
+		if b.held == nil {
+			b.held = map[string]*announcement{}
 		}
-		a := &announcement{e, d.ID, ble.Advertisement{ID: ids[i], Name: d.Name, ServiceUUIDs: d.Services, Connected: d.Connected == nil || *d.Connected, Via: e.owner.Name}}
-		r.announced[key], e.held[d.ID] = a, a
+		a := &announcement{bridge: b, localID: d.ID, adv: ble.Advertisement{
+			ID:           ids[i],
+			Name:         d.Name,
+			ServiceUUIDs: d.Services,
+			Connected:    d.Connected == nil || *d.Connected,
+			Via:          b.owner.Name,
+		}}
+		r.announced[key] = a
+		b.held[d.ID] = a
 	}
 	return orphans
 }
 
-func (e *bridge) heldLocked() (held []Device) {
-	for localID, a := range e.held {
+func (b *bridge) heldLocked() (held []Device) {
+	for localID, a := range b.held {
 		held = append(held, Device{ID: localID, RegisteredAs: a.adv.ID})
 	}
 	return held
 }
 
-func (e *bridge) deviceState(m Message) {
+func (b *bridge) deviceState(m Message) {
 	connected := m.Connected != nil && *m.Connected
-	e.radio.mu.Lock()
-	a, c := e.held[m.DeviceID], e.conns[m.DeviceID]
-	news := a != nil && a.adv.Connected != connected
-	if news {
+	b.radio.mu.Lock()
+	a, c := b.held[m.DeviceID], b.conns[m.DeviceID]
+	changed := a != nil && a.adv.Connected != connected
+	if changed {
 		a.adv.Connected = connected
-		e.radio.changedLocked()
+		b.radio.changedLocked()
 	}
-	// What a bridge says before its answer to connect is about an earlier link.
+	// If the conn is not open yet, the bridge has not answered connect, and the message is about an earlier link.
 	current := c != nil && c.table != nil
-	e.radio.mu.Unlock()
+	b.radio.mu.Unlock()
 	if current && !connected {
 		c.end(ble.Disconnected("the device disconnected from its bridge"))
-	} else if news && connected {
-		e.radio.host.Reachable()
+	} else if changed && connected {
+		b.radio.host.Reachable()
 	}
 }

@@ -38,8 +38,14 @@ func (willingHost) Attached()                                                  {
 // Each line is a message from a bridge that has a device connected.
 func FuzzMessages(f *testing.F) {
 	f.Add(`{"type":"value","deviceId":"a","service":"180d","characteristic":"2a37","hex":"00","ts":1e300}`)
-	f.Add(`{"type":"hello","at":5,"devices":[{"id":"A"},{"id":"a"}]}` + "\n" + `{"type":"values","deviceId":"a","values":[{"ref":1,"dropped":-1}]}`)
-	f.Add(`{"type":"ended","deviceId":"a"}` + "\n" + `{"type":"servicesChanged","deviceId":"a"}` + "\n" + `{"type":"renew"}`)
+	f.Add(
+		`{"type":"hello","at":5,"devices":[{"id":"A"},{"id":"a"}]}` + "\n" +
+			`{"type":"values","deviceId":"a","values":[{"ref":1,"dropped":-1}]}`,
+	)
+	f.Add(
+		`{"type":"ended","deviceId":"a"}` + "\n" + `{"type":"servicesChanged","deviceId":"a"}` + "\n" +
+			`{"type":"renew"}`,
+	)
 	f.Add(`{"type":"run","program":{"steps":[{"frames":[{"hex":"00","counterAt":1}]}]}}`)
 	f.Fuzz(func(t *testing.T, lines string) {
 		radio := NewRadio(willingHost{})

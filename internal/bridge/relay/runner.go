@@ -18,7 +18,8 @@ type running struct {
 }
 
 func (c runnerConn) Send(ctx context.Context, frames []program.Frame, gap time.Duration, demand program.Demand) error {
-	_, err := c.ask(ctx, Message{Type: "frames", Frames: frames, GapMS: program.Milliseconds(gap), Demand: demand}, CommandDeadline)
+	m := Message{Type: "frames", Frames: frames, GapMS: program.Milliseconds(gap), Demand: demand}
+	_, err := c.ask(ctx, m, CommandDeadline)
 	return err
 }
 
@@ -33,25 +34,32 @@ func (c runnerConn) Start(ctx context.Context, p program.Program) (wait func(beg
 		p.Deadline = time.Until(deadline)
 	}
 	mine := &running{rand.Text()[:10], make(chan program.Ending, 1)}
-	e := c.bridge
-	e.radio.mu.Lock()
-	defer e.radio.mu.Unlock()
+	b := c.bridge
+	b.radio.mu.Lock()
+	defer b.radio.mu.Unlock()
 	if err := c.Err(); err != nil {
 		return nil, err
 	}
-	// Its first lease comes with it, so one that is held up on the way never starts.
-	m := Message{Type: "run", DeviceID: c.localID, ProgramID: mine.id, Program: &p, ExpiresAt: e.onItsClockLocked(time.Now().Add(LeaseLength))}
-	sent, err := e.submitLocked(ctx, m, CommandDeadline)
+	// The command carries the program's first lease, so a program that is held up on the way never starts.
+	m := Message{
+		Type:      "run",
+		DeviceID:  c.localID,
+		ProgramID: mine.id,
+		Program:   &p,
+		ExpiresAt: b.toBridgeClockLocked(time.Now().Add(LeaseLength)),
+	}
+	sent, err := b.submitLocked(ctx, m, CommandDeadline)
 	if err != nil {
 		return nil, err
 	}
-	// A stream of new programs must not hide that the bridge has fallen silent.
-	wasIdle := len(e.programsLocked()) == 0
-	if c.running = mine; wasIdle {
-		e.resetWatchdogLocked()
+	// The watchdog is reset only for the first program, so that a stream of new ones cannot hide a silent bridge.
+	wasIdle := len(b.programsLocked()) == 0
+	c.running = mine
+	if wasIdle {
+		b.resetWatchdogLocked()
 	}
 	return func(began func()) error {
-		ctx, release := c.bound(ctx)
+		ctx, release := c.whileOpen(ctx)
 		defer release()
 		if _, err := sent.await(ctx); err != nil {
 			return err
@@ -78,13 +86,18 @@ func (c *conn) programEnded(m Message) {
 	}
 }
 
-// Stop ends the lease as well, so that the bridge stops even if it cannot act on the command.
-func (c runnerConn) Stop(ctx context.Context, frames []program.Frame, gap time.Duration) (unacknowledged bool, err error) {
-	e := c.bridge
-	e.radio.mu.Lock()
+// Stop also stops renewing the lease, so that the bridge ends the program even if it cannot act on the command.
+func (c runnerConn) Stop(
+	ctx context.Context,
+	frames []program.Frame,
+	gap time.Duration,
+) (unacknowledged bool, err error) {
+	b := c.bridge
+	b.radio.mu.Lock()
 	c.running = nil
-	sent, err := e.submitLocked(ctx, Message{Type: "stop", DeviceID: c.localID, Frames: frames, GapMS: program.Milliseconds(gap)}, CommandDeadline)
-	e.radio.mu.Unlock()
+	m := Message{Type: "stop", DeviceID: c.localID, Frames: frames, GapMS: program.Milliseconds(gap)}
+	sent, err := b.submitLocked(ctx, m, CommandDeadline)
+	b.radio.mu.Unlock()
 	if err != nil {
 		return false, err
 	}

@@ -16,31 +16,34 @@ type scan struct {
 	// waitingFor has the bridges that may still report.
 	waitingFor []*bridge
 	unread     map[string]ble.Advertisement
-	// failure is that of a bridge, and worked says that another did not fail.
+	// failure is the error of a bridge whose scan failed. It is ignored if worked says that another's did not.
 	failure error
 	worked  bool
 	wake    chan struct{}
 }
 
-func (s *scan) nudge() {
+func (s *scan) wakeUp() {
 	select {
 	case s.wake <- struct{}{}:
 	default:
 	}
 }
 
-// Scan implements ble.Radio. It reports what bridges hold, and then what gateways hear.
+// Scan implements ble.Radio. It reports the connected devices that bridges hold, and then those that gateways hear.
 func (r *Radio) Scan(ctx context.Context, found func(ble.Advertisement)) error {
 	s := r.beginScan()
 	defer r.endScan(s)
 	for {
 		r.mu.Lock()
-		news, over, failure := slices.Collect(maps.Values(s.unread)), len(s.waitingFor) == 0, s.failure
-		if clear(s.unread); s.worked {
+		heard := slices.Collect(maps.Values(s.unread))
+		clear(s.unread)
+		over := len(s.waitingFor) == 0
+		failure := s.failure
+		if s.worked {
 			failure = nil
 		}
 		r.mu.Unlock()
-		for _, adv := range news {
+		for _, adv := range heard {
 			found(adv)
 		}
 		if over {
@@ -60,13 +63,14 @@ func (r *Radio) beginScan() *scan {
 	defer r.mu.Unlock()
 	for _, a := range r.announced {
 		if a.adv.Connected {
-			s.unread[a.adv.ID], s.worked = a.adv, true
+			s.unread[a.adv.ID] = a.adv
+			s.worked = true
 		}
 	}
-	for _, e := range r.bridges {
-		if e.has(Scanning) {
-			s.waitingFor = append(s.waitingFor, e)
-			e.sendLocked(Message{Type: "scan"})
+	for _, b := range r.bridges {
+		if b.has(Scanning) {
+			s.waitingFor = append(s.waitingFor, b)
+			b.sendLocked(Message{Type: "scan"})
 		}
 	}
 	r.scans = append(r.scans, s)
@@ -77,48 +81,59 @@ func (r *Radio) endScan(s *scan) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.scans = slices.DeleteFunc(r.scans, func(other *scan) bool { return other == s })
-	for _, e := range s.waitingFor {
-		if !slices.ContainsFunc(r.scans, func(other *scan) bool { return slices.Contains(other.waitingFor, e) }) {
-			e.sendLocked(Message{Type: "stopScan"})
+	for _, b := range s.waitingFor {
+		if !slices.ContainsFunc(r.scans, func(other *scan) bool { return slices.Contains(other.waitingFor, b) }) {
+			b.sendLocked(Message{Type: "stopScan"})
 		}
 	}
 }
 
-// scannedID always has the tag, since nothing that a gateway merely hears is registered.
-func (e *bridge) scannedID(localID string) string {
-	if e.owner.RemoteRadio {
+// scannedID returns the id, within the tenant, of a device that a gateway has heard. Such a device is not registered,
+// so its id always has the gateway's tag.
+func (b *bridge) scannedID(localID string) string {
+	if b.owner.RemoteRadio {
 		return localID
 	}
-	return localID + ble.BridgeMark + e.tag
+	return localID + ble.BridgeMark + b.tag
 }
 
-func (e *bridge) advertisedLocked(devices []Device) {
+func (b *bridge) advertisedLocked(devices []Device) {
 	for _, d := range devices {
 		adv := ble.Advertisement{
-			ID: e.scannedID(d.ID), Name: d.Name, RSSI: d.RSSI, TxPower: d.TxPower, ServiceUUIDs: d.Services, Connected: d.Connected != nil && *d.Connected, Paired: d.Paired,
-			ManufacturerData: recast[[]byte](d.ManufacturerData), ServiceData: recast[[]byte](d.ServiceData), Via: e.owner.Name,
+			ID:               b.scannedID(d.ID),
+			Name:             d.Name,
+			RSSI:             d.RSSI,
+			TxPower:          d.TxPower,
+			ServiceUUIDs:     d.Services,
+			Connected:        d.Connected != nil && *d.Connected,
+			Paired:           d.Paired,
+			ManufacturerData: convertValues[[]byte](d.ManufacturerData),
+			ServiceData:      convertValues[[]byte](d.ServiceData),
+			Via:              b.owner.Name,
 		}
-		if e.owner.RemoteRadio {
+		if b.owner.RemoteRadio {
 			adv.Via = d.Via
 		}
-		for _, s := range e.radio.scans {
-			if slices.Contains(s.waitingFor, e) && len(s.unread) < maxUnread {
-				s.unread[adv.ID], s.worked = adv, true
-				s.nudge()
+		for _, s := range b.radio.scans {
+			if slices.Contains(s.waitingFor, b) && len(s.unread) < maxUnread {
+				s.unread[adv.ID] = adv
+				s.worked = true
+				s.wakeUp()
 			}
 		}
 	}
 }
 
-func (e *bridge) endScansLocked(failure error) {
-	for _, s := range e.radio.scans {
-		if i := slices.Index(s.waitingFor, e); i >= 0 {
-			if s.waitingFor = slices.Delete(s.waitingFor, i, i+1); failure != nil {
+func (b *bridge) endScansLocked(failure error) {
+	for _, s := range b.radio.scans {
+		if i := slices.Index(s.waitingFor, b); i >= 0 {
+			s.waitingFor = slices.Delete(s.waitingFor, i, i+1)
+			if failure != nil {
 				s.failure = failure
 			} else {
 				s.worked = true
 			}
-			s.nudge()
+			s.wakeUp()
 		}
 	}
 }

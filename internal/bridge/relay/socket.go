@@ -9,7 +9,7 @@ import (
 	"github.com/coder/websocket"
 )
 
-// MaxMessageBytes bounds a message from a bridge. The largest is a table.
+// MaxMessageBytes bounds a message from a bridge. The largest kind is a GATT table.
 const MaxMessageBytes = 256 << 10
 
 // The codes with which the server closes a socket.
@@ -26,7 +26,8 @@ type Socket interface {
 	CloseNow() error
 }
 
-// Accept upgrades a request whose Origin and ticket the caller has checked. If it fails, it has answered.
+// Accept upgrades a request to a WebSocket. The caller must have checked its Origin and its ticket. If Accept fails,
+// it has already written the response.
 func Accept(w http.ResponseWriter, r *http.Request) (Socket, error) {
 	socket, err := websocket.Accept(smallBufferHijacker{w}, r, &websocket.AcceptOptions{InsecureSkipVerify: true})
 	if err != nil {
@@ -36,7 +37,8 @@ func Accept(w http.ResponseWriter, r *http.Request) (Socket, error) {
 	return socket, nil
 }
 
-// smallBufferHijacker swaps the HTTP server's 8 KB of buffers, and all that they refer to, for ones the size of a usual message.
+// smallBufferHijacker saves memory for each socket. It replaces the HTTP server's 8 KB of buffers, which also keep
+// other objects alive, with buffers the size of a usual message.
 type smallBufferHijacker struct{ http.ResponseWriter }
 
 func (w smallBufferHijacker) Hijack() (net.Conn, *bufio.ReadWriter, error) {
