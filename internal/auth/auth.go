@@ -1,5 +1,5 @@
-// Package auth is who a request is from: tokens, browser sessions, and the one-time
-// secrets that lead to them. Every secret is random and opaque, and only its hash is stored.
+// Package auth establishes who a request is from. It handles tokens, browser sessions, and the one-time secrets that
+// lead to them. Every secret is random and opaque, and only its hash is stored.
 package auth
 
 import (
@@ -18,7 +18,7 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/store"
 )
 
-// Credential is a proven identity.
+// Credential is an identity that a secret can prove.
 type Credential = store.Credential
 
 // The roles.
@@ -38,8 +38,8 @@ const (
 	OAuth   = "oauth"
 )
 
-// Purpose is the one place where a secret is accepted. It is also the secret's prefix,
-// so that a scanner can recognise one that has leaked.
+// Purpose says where a secret is accepted, which is always just one place. It is also the secret's prefix, so that a
+// scanner can recognise a secret that has leaked.
 type Purpose string
 
 // The purposes.
@@ -53,7 +53,7 @@ const (
 )
 
 const (
-	// maxCredentials bounds a tenant's live ones of each kind.
+	// maxCredentials bounds a tenant's live credentials of each kind.
 	maxCredentials = 500
 	maxNameRunes   = 80
 )
@@ -66,28 +66,35 @@ type Authority struct {
 	store *store.Store
 	// creations bounds how fast a tenant can make credentials.
 	creations *Limiter
-	// OnRevoked may be set before first use. It is called at least once for each revocation, from whichever process.
+	// OnRevoked may be set before first use. It is called at least once for each revocation, whichever process made it.
 	OnRevoked func(Credential)
 
 	mu    sync.Mutex
 	inUse map[string]*use
-	// used waits to be noted in the store. remembered holds proofs by their secret's hash, the newer generation first.
-	used       map[string]Credential
+	// used has the credentials whose latest use has not been written to the store yet.
+	used map[string]Credential
+	// remembered keeps proofs, by their secret's hash, for when the database is down. New ones go in the first map.
+	// When that is full it replaces the second.
 	remembered [2]map[string]Proof
 }
 
-// New touches nothing yet.
+// New returns an Authority, without touching the database.
 func New(db *store.Store) *Authority {
-	return &Authority{store: db, creations: NewLimiter(2, maxCredentials), inUse: map[string]*use{}, used: map[string]Credential{}}
+	return &Authority{
+		store:     db,
+		creations: NewLimiter(2, maxCredentials),
+		inUse:     map[string]*use{},
+		used:      map[string]Credential{},
+	}
 }
 
-// Hash is how a secret is stored. Secrets are random, so a fast hash is enough.
+// Hash returns the form in which a secret is stored. Secrets are random, so a fast hash is enough.
 func Hash(secret string) string {
 	sum := sha256.Sum256([]byte(secret))
 	return hex.EncodeToString(sum[:])
 }
 
-// CleanName makes someone else's name for something fit to store and to show.
+// CleanName makes a name from an untrusted source safe to store and to show.
 func CleanName(name string) string {
 	runes := []rune(strings.TrimSpace(ble.CleanText(name)))
 	return string(runes[:min(len(runes), maxNameRunes)])
@@ -106,30 +113,43 @@ func expiry(lifetime time.Duration) time.Time {
 // Create stores a credential that lasts for lifetime, or for ever if that is 0.
 func (a *Authority) Create(ctx context.Context, c Credential, lifetime time.Duration) (Credential, error) {
 	if !a.creations.Allow(c.Tenant) {
-		return c, ble.Errorf(ble.DeviceUnavailable, "credentials are being made too fast").Retry().WithHint("Wait a second and try again.")
+		return c, ble.Errorf(ble.DeviceUnavailable, "credentials are being made too fast").Retry().
+			WithHint("Wait a second and try again.")
 	}
 	live, err := a.store.Credentials(ctx, c.Tenant)
 	if err != nil {
 		return c, err
 	}
 	live = slices.DeleteFunc(live, func(other Credential) bool { return other.Kind != c.Kind })
-	// A session makes room, so that a full list never locks the owner out.
+	// A new session replaces the oldest, so that a full list never locks the owner out.
 	if len(live) >= maxCredentials && c.Kind == Session {
 		err = a.store.Revoke(ctx, c.Tenant, live[0].ID)
 	} else if len(live) >= maxCredentials {
-		err = ble.Errorf(ble.ConfigError, "there are already %d credentials of this kind", len(live)).WithHint("Revoke some that are no longer used.")
+		err = ble.Errorf(ble.ConfigError, "there are already %d credentials of this kind", len(live)).
+			WithHint("Revoke some that are no longer used.")
 	}
 	if err != nil {
 		return c, err
 	}
-	c.ID, c.Name, c.CreatedAt, c.ExpiresAt, c.UsedAt = strings.ToLower(rand.Text()[:12]), CleanName(c.Name), time.Now(), expiry(lifetime), time.Time{}
+	c.ID = strings.ToLower(rand.Text()[:12])
+	c.Name = CleanName(c.Name)
+	c.CreatedAt = time.Now()
+	c.ExpiresAt = expiry(lifetime)
+	c.UsedAt = time.Time{}
 	return c, a.store.AddCredential(ctx, c)
 }
 
 // Mint returns a new secret for c. It lasts for lifetime, or as long as c if that is 0.
-func (a *Authority) Mint(ctx context.Context, c Credential, purpose Purpose, lifetime time.Duration, terms string) (string, error) {
+func (a *Authority) Mint(
+	ctx context.Context,
+	c Credential,
+	purpose Purpose,
+	lifetime time.Duration,
+	terms string,
+) (string, error) {
 	secret := string(purpose) + "_" + strings.ToLower(rand.Text()+rand.Text())
-	return secret, a.store.AddSecret(ctx, c, store.Secret{Hash: Hash(secret), Purpose: string(purpose), Terms: terms, ExpiresAt: expiry(lifetime)})
+	stored := store.Secret{Hash: Hash(secret), Purpose: string(purpose), Terms: terms, ExpiresAt: expiry(lifetime)}
+	return secret, a.store.AddSecret(ctx, c, stored)
 }
 
 // Find looks a secret up, whether or not it has been spent.
@@ -144,7 +164,7 @@ func (a *Authority) Find(ctx context.Context, purpose Purpose, secret string) (C
 	return c, found, err
 }
 
-// Redeem is for a secret that works once.
+// Redeem looks up a secret that works only once, and spends it.
 func (a *Authority) Redeem(ctx context.Context, purpose Purpose, secret string) (Credential, store.Secret, error) {
 	c, found, err := a.Find(ctx, purpose, secret)
 	if err != nil {
@@ -173,9 +193,15 @@ func (a *Authority) Revoke(ctx context.Context, c Credential, actor string) erro
 	return err
 }
 
-// Audit logs something that has been done with c, whatever the log says.
+// Audit logs something that has been done with c. If the audit log cannot be written, the operation still stands.
 func (a *Authority) Audit(ctx context.Context, c Credential, actor, operation string) {
-	entry := store.Entry{At: time.Now(), Actor: actor, Operation: operation, Detail: c.Role + " " + c.Kind + " " + Label(c), Outcome: "ok"}
+	entry := store.Entry{
+		At:        time.Now(),
+		Actor:     actor,
+		Operation: operation,
+		Detail:    c.Role + " " + c.Kind + " " + Label(c),
+		Outcome:   "ok",
+	}
 	if err := a.store.Append(context.WithoutCancel(ctx), c.Tenant, entry); err != nil {
 		slog.Error("an operation is missing from the audit log", "operation", operation, "error", err)
 	}

@@ -77,7 +77,9 @@ func (tm team) requireAll(secrets map[string]string, wanted error) {
 func TestWhatASignInMadeLapsesUnlessThatUserSignsInAgain(t *testing.T) {
 	inTeam(t, func(t *testing.T, tm team) {
 		removed, staying := tm.descendants(tm.signIn("ada")), tm.descendants(tm.signIn("bo"))
-		operators := map[string]string{"made in a shell": tm.token(auth.Holder{Tenant: "team", User: auth.SoleUser}, auth.Agent)}
+		operators := map[string]string{
+			"made in a shell": tm.token(auth.Holder{Tenant: "team", User: auth.SoleUser}, auth.Agent),
+		}
 
 		time.Sleep(29 * day)
 		tm.requireAll(removed, nil)

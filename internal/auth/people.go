@@ -14,10 +14,10 @@ type Person struct {
 	Name   string `json:"name"`
 	Tenant string `json:"tenant"`
 	User   string `json:"user"`
-	// LastSignIn is null if an earlier version took it.
+	// LastSignIn is null if they last signed in under an earlier version, which did not record the time.
 	LastSignIn *string `json:"last_sign_in"`
 	Lapses     *string `json:"lapses"`
-	// Credentials counts their live ones.
+	// Credentials counts their live credentials.
 	Credentials int `json:"credentials"`
 }
 
@@ -26,11 +26,12 @@ type PersonList struct {
 	People []Person `json:"people"`
 }
 
-// FindPeople looks in every tenant, so it is for the operator alone. It takes part of a name, or a whole tenant or user.
+// FindPeople searches every tenant, so only the operator may use it. text is part of a name, or a whole tenant or user.
 func (a *Authority) FindPeople(ctx context.Context, text string) (*PersonList, error) {
 	text = strings.TrimSpace(ble.CleanText(text))
 	if text == "" {
-		return nil, ble.Errorf(ble.ConfigError, "there is nothing to look for").WithHint("Give an email address, or part of one.")
+		return nil, ble.Errorf(ble.ConfigError, "there is nothing to look for").
+			WithHint("Give an email address, or part of one.")
 	}
 	signIns, err := a.store.FindSignIns(ctx, text)
 	if err != nil {
@@ -50,14 +51,14 @@ func (a *Authority) FindPeople(ctx context.Context, text string) (*PersonList, e
 	return list, nil
 }
 
-// credentialsOf takes "" for every user.
+// credentialsOf lists a user's live credentials, or every user's if user is "".
 func (a *Authority) credentialsOf(ctx context.Context, tenant, user string) ([]Credential, error) {
 	live, err := a.store.Credentials(ctx, tenant)
 	return slices.DeleteFunc(live, func(c Credential) bool { return user != "" && c.User != user }), err
 }
 
-// RevokeAll ends every credential that a user has in the holder's tenant, or with "" every one of the tenant.
-// Finding none is an error, since a misspelt name must not pass for someone's removal.
+// RevokeAll ends every credential that a user has in the holder's tenant, or every user's if user is "". Finding none
+// is an error, so that a misspelt name is not mistaken for a successful removal.
 func (a *Authority) RevokeAll(ctx context.Context, by Holder, user string) (*TokenList, error) {
 	theirs, err := a.credentialsOf(ctx, by.Tenant, user)
 	if err != nil {
@@ -68,7 +69,8 @@ func (a *Authority) RevokeAll(ctx context.Context, by Holder, user string) (*Tok
 		if user != "" {
 			whose = " of the user " + ble.Quote(user)
 		}
-		return nil, ble.Errorf(ble.ConfigError, "the tenant %s has no credential%s, so nothing was revoked", ble.Quote(by.Tenant), whose).
+		return nil, ble.Errorf(ble.ConfigError,
+			"the tenant %s has no credential%s, so nothing was revoked", ble.Quote(by.Tenant), whose).
 			WithHint("`gattkeeper token find EMAIL` shows someone's tenant and user.")
 	}
 	if err := a.store.RevokeAll(ctx, by.Tenant, user); err != nil {

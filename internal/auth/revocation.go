@@ -11,7 +11,8 @@ import (
 )
 
 const (
-	// pollEvery is how soon another process's revocation ends what is open. It is one query, however much is.
+	// pollEvery is how soon a revocation by another process closes what is open here. Each poll is one query, however
+	// many credentials are in use.
 	pollEvery = 250 * time.Millisecond
 	// repeatFor is how long a revocation is acted on again. That catches a request that was
 	// checked just before it, and covers the difference between two machines' clocks.
@@ -19,7 +20,7 @@ const (
 	sweepEvery = time.Hour
 )
 
-// use is the life of a credential that has something open.
+// use tracks a credential that has a request or a socket open. life ends when the credential is revoked.
 type use struct {
 	life    context.Context
 	end     context.CancelCauseFunc
@@ -40,7 +41,8 @@ func (a *Authority) Hold(c Credential) (life context.Context, release func()) {
 	return u.life, func() {
 		a.mu.Lock()
 		defer a.mu.Unlock()
-		if u.holders--; u.holders == 0 {
+		u.holders--
+		if u.holders == 0 {
 			delete(a.inUse, c.ID)
 		}
 	}
@@ -57,21 +59,23 @@ func (a *Authority) cutOff(c Credential) {
 	}
 }
 
-// Run acts on revocations and expiries, and clears away what has ended, until ctx does.
+// Run acts on revocations and expiries, and deletes old credentials, until ctx ends.
 func (a *Authority) Run(ctx context.Context) {
-	// Writing is apart, so that a busy database delays no revocation.
+	// Writes have their own goroutine, so that a busy database delays no revocation.
 	var writer sync.WaitGroup
 	defer writer.Wait()
-	writer.Go(func() { a.keepHouse(ctx) })
-	seenTo, abandoned := time.Now(), false
+	writer.Go(func() { a.maintain(ctx) })
+	seenTo := time.Now()
+	abandoned := false
 	every(ctx, pollEvery, func() {
 		asked := time.Now()
 		revoked, err := a.store.RevokedSince(ctx, seenTo.Add(-repeatFor))
-		if err == nil { // otherwise every request reports it, and the next look misses nothing
+		if err == nil { // after a failure, which every request reports, the next poll covers this period too
 			seenTo = asked
 		} else if errors.Is(err, store.ErrReplaced) && !abandoned {
-			slog.Error("the database was deleted or replaced; restart the server, which can only stop things until then")
-			a.endWhatAllHaveRunning()
+			slog.Error("the database was deleted or replaced; " +
+				"restart the server, which can only stop things until then")
+			a.stopAllKnown()
 			abandoned = true
 		}
 		for _, c := range revoked {
@@ -80,9 +84,9 @@ func (a *Authority) Run(ctx context.Context) {
 	})
 }
 
-// endWhatAllHaveRunning is for a database from which no revocation can arrive any more.
-// It leaves sockets open, since a stop may need a bridge's.
-func (a *Authority) endWhatAllHaveRunning() {
+// stopAllKnown calls OnRevoked for every remembered credential, which stops whatever each has running. It is for a
+// database from which no revocation can arrive any more. It leaves sockets open, because a stop may need a bridge.
+func (a *Authority) stopAllKnown() {
 	if a.OnRevoked == nil {
 		return
 	}
@@ -99,18 +103,19 @@ func (a *Authority) endWhatAllHaveRunning() {
 	}
 }
 
-func (a *Authority) keepHouse(ctx context.Context) {
+func (a *Authority) maintain(ctx context.Context) {
 	var swept time.Time
 	every(ctx, time.Second, func() {
 		a.noteUses(ctx)
-		expired, _ := a.store.Expired(ctx) // the next look finds them too
+		expired, _ := a.store.Expired(ctx) // after a failure, the next round finds them
 		for _, c := range expired {
 			_ = a.store.Revoke(ctx, c.Tenant, c.ID) // likewise
 		}
 		if time.Since(swept) > sweepEvery {
 			swept = time.Now()
 			if err := a.store.SetMissingLapses(ctx, SoleUser, expiry(LapseAfter)); err != nil && ctx.Err() == nil {
-				slog.Warn("credentials from an earlier version have no time to lapse yet; trying again in an hour", "error", err)
+				slog.Warn("credentials from an earlier version have no time to lapse yet; trying again in an hour",
+					"error", err)
 			}
 			if err := a.store.SweepCredentials(ctx, swept.Add(-sweepEvery)); err != nil && ctx.Err() == nil {
 				slog.Warn("expired credentials were not cleared away", "error", err)

@@ -13,20 +13,21 @@ import (
 const (
 	LinkLifetime    = 15 * time.Minute
 	SessionLifetime = 30 * 24 * time.Hour
-	// providerSessionLifetime is shorter, so that someone whom the provider has removed is soon out.
+	// providerSessionLifetime is shorter, so that someone whom the provider has removed soon loses access.
 	providerSessionLifetime = 24 * time.Hour
 	// LapseAfter is how long after someone's last sign-in through the provider every credential of theirs ends.
-	// The provider does not say when it removes someone, so their staying away is the only sign.
+	// The provider does not say when it removes someone, so the only sign is that they stop signing in.
 	LapseAfter = 30 * 24 * time.Hour
 )
 
-// Browser is what a signed-in browser holds. On plain HTTP it sends a cookie to every
-// port of the host, so there the cookie counts only with the key, which a page keeps for its own port.
+// Browser is what a signed-in browser holds. On plain HTTP a browser sends a cookie to every port of the host. So
+// there the cookie is accepted only together with the key, which the page stores for its own port alone.
 type Browser struct {
 	Cookie, Key string
 }
 
-// CreateLink returns a code that signs one browser in as the holder, for no longer than the holder's own credential lasts.
+// CreateLink returns a code that signs one browser in as the holder. The session lasts no longer than the holder's
+// own credential.
 func (a *Authority) CreateLink(ctx context.Context, by Holder) (code string, err error) {
 	lifetime := within(LinkLifetime, by.Until)
 	session, err := a.Create(ctx, by.Credential(Owner, Session, "browser"), lifetime)
@@ -36,7 +37,7 @@ func (a *Authority) CreateLink(ctx context.Context, by Holder) (code string, err
 	return a.Mint(ctx, session, Link, lifetime, by.Until.Format(time.RFC3339))
 }
 
-// within shortens a lifetime to end by a time, unless that is zero.
+// within shortens a lifetime so that it is over by end, unless end is zero.
 func within(lifetime time.Duration, end time.Time) time.Duration {
 	if end.IsZero() {
 		return lifetime
@@ -50,7 +51,8 @@ func (a *Authority) SignIn(ctx context.Context, secret string) (Browser, error) 
 		token, _, err := a.Find(ctx, Bearer, secret)
 		if err != nil {
 			return Browser{}, err
-		} else if token.Role != Owner {
+		}
+		if token.Role != Owner {
 			return Browser{}, ErrInvalid
 		}
 		if secret, err = a.CreateLink(ctx, HolderOf(token)); err != nil {
@@ -68,13 +70,21 @@ func (a *Authority) SignIn(ctx context.Context, secret string) (Browser, error) 
 	return a.open(ctx, session, within(SessionLifetime, end))
 }
 
-// SignInAs is for someone whom a provider has vouched for. Nothing else puts off the lapse of their credentials.
+// SignInAs opens a session for someone whom a provider has vouched for. This is the only thing that postpones the
+// lapse of their credentials.
 func (a *Authority) SignInAs(ctx context.Context, tenant, user, name string) (Browser, error) {
-	signIn := store.SignIn{Tenant: tenant, User: user, Name: CleanName(name), At: time.Now(), LapsesAt: expiry(LapseAfter)}
+	signIn := store.SignIn{
+		Tenant:   tenant,
+		User:     user,
+		Name:     CleanName(name),
+		At:       time.Now(),
+		LapsesAt: expiry(LapseAfter),
+	}
 	if err := a.store.NoteSignIn(ctx, signIn); err != nil {
 		return Browser{}, err
 	}
-	session, err := a.Create(ctx, Holder{Tenant: tenant, User: user}.Credential(Owner, Session, name), providerSessionLifetime)
+	holder := Holder{Tenant: tenant, User: user}
+	session, err := a.Create(ctx, holder.Credential(Owner, Session, name), providerSessionLifetime)
 	if err != nil {
 		return Browser{}, err
 	}
@@ -91,5 +101,5 @@ func (a *Authority) open(ctx context.Context, session Credential, lifetime time.
 	return b, err
 }
 
-// CSRFToken is what a page must send back with its cookie over HTTPS. Another site can read neither.
+// CSRFToken returns what a page must send along with its cookie over HTTPS. Another site can read neither.
 func CSRFToken(cookie string) string { return Hash("csrf " + cookie) }

@@ -20,11 +20,12 @@ type Holder struct {
 	Parent string
 	// Until is when their own credential expires, or zero.
 	Until time.Time
-	// LapsesAt is when it, and whatever they make, ends unless they sign in through the provider again, or zero.
+	// LapsesAt is when their credential, and whatever they make, ends unless they sign in through the provider again.
+	// It is zero if there is no such time.
 	LapsesAt time.Time
 }
 
-// HolderOf is the owner who has shown c.
+// HolderOf returns the owner who has presented c.
 func HolderOf(c Credential) Holder {
 	by := Holder{c.Tenant, c.User, Label(c), c.Parent, c.ExpiresAt, c.LapsesAt}
 	if c.Kind == Token {
@@ -33,15 +34,23 @@ func HolderOf(c Credential) Holder {
 	return by
 }
 
-// Credential is a new one of the holder's, for Create.
+// Credential describes a new credential of the holder's, to pass to Create.
 func (by Holder) Credential(role, kind, name string) Credential {
-	return Credential{Tenant: by.Tenant, User: by.User, Parent: by.Parent, Role: role, Kind: kind, Name: name, LapsesAt: by.LapsesAt}
+	return Credential{
+		Tenant:   by.Tenant,
+		User:     by.User,
+		Parent:   by.Parent,
+		Role:     role,
+		Kind:     kind,
+		Name:     name,
+		LapsesAt: by.LapsesAt,
+	}
 }
 
 // SoleUser is the user of a tenant that nobody signs in to through a provider.
 const SoleUser = "owner"
 
-// CheckTenant refuses a name that could not be shown, or told from another.
+// CheckTenant refuses a name that could not be displayed, or could be confused with another.
 func CheckTenant(name string) error {
 	const longest = 255
 	if name == "" || len(name) > longest || name != strings.TrimSpace(ble.CleanText(strings.ToValidUTF8(name, ""))) {
@@ -86,7 +95,7 @@ func listed(c Credential) Listed {
 	}
 }
 
-// NewToken is the only time that a token is shown.
+// NewToken has a token that has just been made. It is the only time that the token is shown.
 type NewToken struct {
 	Listed
 	Token string `json:"token"`
@@ -95,14 +104,18 @@ type NewToken struct {
 // CreateToken makes a bearer token for the holder's tenant.
 func (a *Authority) CreateToken(ctx context.Context, by Holder, req TokenRequest) (*NewToken, error) {
 	const longestDays = 3650
-	roles, role := []string{Agent, Owner, Bridge}, strings.ToLower(strings.TrimSpace(req.Role))
+	roles := []string{Agent, Owner, Bridge}
+	role := strings.ToLower(strings.TrimSpace(req.Role))
 	if !slices.Contains(roles, role) {
-		return nil, ble.Errorf(ble.ConfigError, "%s is not a role", ble.Quote(req.Role)).WithHint("%s", spelling.Hint(role, roles))
+		return nil, ble.Errorf(ble.ConfigError, "%s is not a role", ble.Quote(req.Role)).
+			WithHint("%s", spelling.Hint(role, roles))
 	}
 	if req.Days < 0 || req.Days > longestDays {
-		return nil, ble.Errorf(ble.ConfigError, "a token cannot last %d days", req.Days).WithHint("Give 1 to %d, or 0 for until it is revoked.", longestDays)
+		return nil, ble.Errorf(ble.ConfigError, "a token cannot last %d days", req.Days).
+			WithHint("Give 1 to %d, or 0 for until it is revoked.", longestDays)
 	}
-	c, err := a.Create(ctx, by.Credential(role, Token, cmp.Or(CleanName(req.Name), role)), time.Duration(req.Days)*24*time.Hour)
+	name := cmp.Or(CleanName(req.Name), role)
+	c, err := a.Create(ctx, by.Credential(role, Token, name), time.Duration(req.Days)*24*time.Hour)
 	if err != nil {
 		return nil, err
 	}
@@ -119,7 +132,7 @@ type TokenList struct {
 	Tokens []Listed `json:"tokens"`
 }
 
-// ListTokens leaves out the links and codes that have not been used.
+// ListTokens lists the holder's tenant's credentials, except sign-in links and OAuth codes that have not been used.
 func (a *Authority) ListTokens(ctx context.Context, by Holder) (*TokenList, error) {
 	live, err := a.store.Credentials(ctx, by.Tenant)
 	list := &TokenList{Tokens: []Listed{}}
@@ -131,7 +144,7 @@ func (a *Authority) ListTokens(ctx context.Context, by Holder) (*TokenList, erro
 	return list, err
 }
 
-// RevokeToken takes a credential's id, or the token itself.
+// RevokeToken revokes a credential, given its id or the token itself.
 func (a *Authority) RevokeToken(ctx context.Context, by Holder, id string) (*Listed, error) {
 	id = strings.ToLower(strings.TrimSpace(id))
 	if c, _, err := a.Find(ctx, Bearer, id); err == nil {
@@ -144,7 +157,8 @@ func (a *Authority) RevokeToken(ctx context.Context, by Holder, id string) (*Lis
 	i := slices.IndexFunc(live, func(c Credential) bool { return c.ID == id })
 	if i < 0 {
 		// What was given is not repeated, since it may be a secret.
-		return nil, ble.Errorf(ble.ConfigError, "the tenant %s has no such credential", ble.Quote(by.Tenant)).WithHint("Take an id from the list of tokens.")
+		return nil, ble.Errorf(ble.ConfigError, "the tenant %s has no such credential", ble.Quote(by.Tenant)).
+			WithHint("Take an id from the list of tokens.")
 	}
 	return new(listed(live[i])), a.Revoke(ctx, live[i], by.Actor)
 }

@@ -18,7 +18,7 @@ import (
 type Request struct {
 	Client   store.Client
 	Redirect *url.URL
-	// Problem is anything else that is wrong, of which the client may be told.
+	// Problem is anything else that is wrong with the request. It is safe to report it to the client.
 	Problem error
 
 	origin     string
@@ -32,8 +32,8 @@ type codeTerms struct {
 
 var challengeShape = regexp.MustCompile(`^[\w-]{43}$`)
 
-// Parse returns an error where nothing may be redirected. It fetches a client's document,
-// so call it for such a client only on behalf of someone who has signed in.
+// Parse checks an authorization request. If it returns an error, the browser must not be redirected. For a client
+// whose id is a URL it fetches that URL, so call it for such a client only on behalf of someone who has signed in.
 func (s *Server) Parse(ctx context.Context, origin string, parameters url.Values) (r Request, err error) {
 	if err := checkNoRepeats(parameters); err != nil {
 		return r, err
@@ -51,28 +51,32 @@ func (s *Server) Parse(ctx context.Context, origin string, parameters url.Values
 	if redirect == "" && len(r.Client.RedirectURIs) == 1 {
 		redirect = r.Client.RedirectURIs[0]
 	}
-	if !slices.ContainsFunc(r.Client.RedirectURIs, func(registered string) bool { return redirectMatches(registered, redirect) }) {
+	matches := func(registered string) bool { return redirectMatches(registered, redirect) }
+	if !slices.ContainsFunc(r.Client.RedirectURIs, matches) {
 		return r, refuse("invalid_request", "the redirect_uri is not one that the app has registered")
 	}
 	r.Redirect = parseRedirect(redirect)
 
+	hasChallenge := parameters.Get("code_challenge_method") == "S256" &&
+		challengeShape.MatchString(parameters.Get("code_challenge"))
 	switch {
 	case parameters.Get("response_type") != "code":
 		r.Problem = refuse("unsupported_response_type", "response_type must be code")
-	case parameters.Get("code_challenge_method") != "S256" || !challengeShape.MatchString(parameters.Get("code_challenge")):
-		r.Problem = refuse("invalid_request", "PKCE is required: send a code_challenge, with code_challenge_method S256")
+	case !hasChallenge:
+		r.Problem = refuse("invalid_request",
+			"PKCE is required: send a code_challenge, with code_challenge_method S256")
 	default:
 		r.Problem = checkResources(parameters["resource"], origin)
 	}
 	return r, nil
 }
 
-// Approve returns where to send the browser of the owner who has consented.
+// Approve creates the grant that the owner has consented to, and returns the URL to send their browser to.
 func (s *Server) Approve(ctx context.Context, r Request, owner auth.Credential) (string, error) {
 	if r.Problem != nil {
 		return r.Deny(), nil
 	}
-	// The host comes first, so that a long name cannot push it out.
+	// The host comes first in the grant's name, so that it survives if a long name is cut short.
 	grant := auth.HolderOf(owner).Credential(auth.Agent, auth.OAuth, r.Redirect.Hostname()+": "+r.Client.Name)
 	grant.ClientID, grant.Audience = r.Client.ID, r.origin
 	grant, err := s.authority.Create(ctx, grant, codeLifetime+time.Minute)
@@ -91,7 +95,7 @@ func (s *Server) Approve(ctx context.Context, r Request, owner auth.Credential) 
 	return r.answer(url.Values{"code": {code}}), nil
 }
 
-// Deny returns where to send the browser, with the request's problem or else the owner's refusal.
+// Deny returns the URL to send the browser to. It reports the request's Problem or, without one, the owner's refusal.
 func (r Request) Deny() string {
 	refusal, ok := errors.AsType[*Error](r.Problem)
 	if !ok {
@@ -100,7 +104,7 @@ func (r Request) Deny() string {
 	return r.answer(url.Values{"error": {refusal.Code}, "error_description": {refusal.Description}})
 }
 
-// answer leaves the redirect's own query as it was registered.
+// answer adds values to the redirect URL. It leaves the URL's own query as it was registered.
 func (r Request) answer(values url.Values) string {
 	values.Set("iss", r.origin)
 	if state := r.parameters.Get("state"); state != "" {

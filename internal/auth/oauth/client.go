@@ -16,13 +16,13 @@ import (
 )
 
 const (
-	// maxUnapproved bounds the clients that have registered and never been approved. The oldest make room.
+	// maxUnapproved bounds the clients that have registered and never been approved. More replace the oldest.
 	maxUnapproved = 5000
 	maxRedirects  = 10
 	maxURLBytes   = 500
 )
 
-// Metadata is what a client says of itself (RFC 7591), less what this server ignores.
+// Metadata is what a client says about itself (RFC 7591), without the fields that this server ignores.
 type Metadata struct {
 	Name         string   `json:"client_name,omitempty"`
 	RedirectURIs []string `json:"redirect_uris"`
@@ -41,12 +41,17 @@ type Registration struct {
 	Scope           string   `json:"scope"`
 }
 
-// client keeps the redirects that are allowed, since some clients list others beside them.
+// client converts the metadata. It skips redirects that are not allowed, rather than failing, because some clients
+// list those beside usable ones.
 func (m Metadata) client(id string) (store.Client, error) {
-	allowed := slices.DeleteFunc(slices.Clone(m.RedirectURIs), func(uri string) bool { return parseRedirect(uri) == nil })
+	allowed := slices.DeleteFunc(
+		slices.Clone(m.RedirectURIs),
+		func(uri string) bool { return parseRedirect(uri) == nil },
+	)
 	if len(allowed) == 0 || len(allowed) > maxRedirects {
 		return store.Client{}, refuse("invalid_redirect_uri",
-			"give 1 to %d redirect_uris of up to %d characters, each https or else http on localhost, with no fragment", maxRedirects, maxURLBytes)
+			"give 1 to %d redirect_uris of up to %d characters, each https or else http on localhost, with no fragment",
+			maxRedirects, maxURLBytes)
 	}
 	return store.Client{ID: id, Name: cmp.Or(auth.CleanName(m.Name), "Unnamed app"), RedirectURIs: allowed}, nil
 }
@@ -62,7 +67,9 @@ func (s *Server) Register(ctx context.Context, m Metadata) (*Registration, error
 		GrantTypes: grantTypes, ResponseTypes: []string{"code"}, Scope: Scope,
 	}
 	if m.AuthMethod != "none" && slices.Contains(authMethods, m.AuthMethod) {
-		r.AuthMethod, r.Secret, r.SecretExpiresAt = m.AuthMethod, rand.Text()+rand.Text(), new(int64(0))
+		r.AuthMethod = m.AuthMethod
+		r.Secret = rand.Text() + rand.Text()
+		r.SecretExpiresAt = new(int64(0))
 		client.SecretHash = auth.Hash(r.Secret)
 	}
 	return r, s.store.AddClient(ctx, client, maxUnapproved)
@@ -78,7 +85,8 @@ func (s *Server) registered(ctx context.Context, id string) (client store.Client
 		client, err = s.store.Client(ctx, id)
 	}
 	if err == nil && client.ID == "" {
-		err = refuse("invalid_client", "the app is not registered here; remove the connection in the app, and add it again")
+		err = refuse("invalid_client",
+			"the app is not registered here; remove the connection in the app, and add it again")
 	}
 	return client, err
 }
@@ -88,39 +96,47 @@ type Caller struct {
 	ID, Secret string
 }
 
-// authenticate fetches no document: such a client is public, and its grants name it.
+// authenticate checks a client's secret, if it has one. A client with a metadata document is public, and its grants
+// name it, so its document is not fetched.
 func (s *Server) authenticate(ctx context.Context, caller Caller) error {
 	if IsDocument(caller.ID) {
 		return nil
 	}
 	client, err := s.registered(ctx, caller.ID)
-	if err == nil && client.SecretHash != "" && subtle.ConstantTimeCompare([]byte(auth.Hash(caller.Secret)), []byte(client.SecretHash)) != 1 {
-		err = refuse("invalid_client", "the client secret is wrong")
+	if err != nil || client.SecretHash == "" {
+		return err
 	}
-	return err
+	if subtle.ConstantTimeCompare([]byte(auth.Hash(caller.Secret)), []byte(client.SecretHash)) != 1 {
+		return refuse("invalid_client", "the client secret is wrong")
+	}
+	return nil
 }
 
-// plainURL leaves out what browsers and Go read differently, and hosts that could pass for others.
+// plainURL excludes URLs that browsers and Go parse differently, and hosts that could be mistaken for others.
 var plainURL = regexp.MustCompile(`^https?://([\w.-]+|\[[[:xdigit:]:.]+\])(:\d{1,5})?([/?][!"$-\[\]-~]*)?$`)
 
-// parseRedirect is nil unless uri is https, or http on this machine.
+// parseRedirect returns nil unless uri is https, or http on this machine.
 func parseRedirect(uri string) *url.URL {
 	u, err := url.Parse(uri)
-	if err != nil || len(uri) > maxURLBytes || !plainURL.MatchString(uri) || u.Scheme == "http" && !IsLoopback(u.Hostname()) {
+	if err != nil || len(uri) > maxURLBytes || !plainURL.MatchString(uri) {
+		return nil
+	}
+	if u.Scheme == "http" && !IsLoopback(u.Hostname()) {
 		return nil
 	}
 	return u
 }
 
-// IsLoopback knows the three names by which a machine reaches itself.
+// IsLoopback reports whether host is one of the three names by which a machine reaches itself.
 func IsLoopback(host string) bool { return host == "localhost" || host == "127.0.0.1" || host == "::1" }
 
-// redirectMatches is exact, except that a native app listens on any port (RFC 8252, 7.3).
+// redirectMatches compares exactly, except that a native app may listen on any port (RFC 8252, 7.3).
 func redirectMatches(registered, asked string) bool {
-	was, is := parseRedirect(registered), parseRedirect(asked)
-	if was == nil || is == nil {
+	registeredURL, askedURL := parseRedirect(registered), parseRedirect(asked)
+	if registeredURL == nil || askedURL == nil {
 		return false
 	}
 	withoutPort := func(uri string, u *url.URL) string { return strings.Replace(uri, u.Host, u.Hostname(), 1) }
-	return registered == asked || was.Scheme == "http" && withoutPort(registered, was) == withoutPort(asked, is)
+	isNative := registeredURL.Scheme == "http"
+	return registered == asked || isNative && withoutPort(registered, registeredURL) == withoutPort(asked, askedURL)
 }

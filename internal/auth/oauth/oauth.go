@@ -1,6 +1,6 @@
-// Package oauth is a narrow OAuth 2.1 authorization server for MCP clients: the code grant
-// with PKCE, and refresh. What it grants is always an agent's credential for one origin.
-// It holds the rules; the caller speaks HTTP.
+// Package oauth is a small OAuth 2.1 authorization server for MCP clients. It supports the code grant with PKCE, and
+// refresh tokens. What it grants is always an agent's credential for one origin. The package has only the rules: its
+// caller handles HTTP.
 package oauth
 
 import (
@@ -15,35 +15,41 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/store"
 )
 
-// Scope is the only one. What an agent may do is decided for each device, by its owner.
+// Scope is the only scope. What an agent may do is decided for each device, by its owner.
 const Scope = "devices"
 
 const (
 	codeLifetime    = 2 * time.Minute
 	accessLifetime  = time.Hour
 	refreshLifetime = 90 * 24 * time.Hour
-	// reuseWindow is there because clients refresh from several calls at once, with the same token,
-	// and because Claude retries a refresh whose answer has not come in 30 s.
+	// reuseWindow is how long a spent refresh token still works. Clients refresh from several calls at once with the
+	// same token, and Claude retries a refresh whose answer has not come in 30 s.
 	reuseWindow = time.Minute
-	// spentLifetime is how long after that reuse is noticed, rather than only refused.
+	// spentLifetime is how long a spent refresh token is kept. Reusing it in that time revokes its grant. Later it
+	// is only refused.
 	spentLifetime = 7 * 24 * time.Hour
 )
 
-// Server is safe for concurrent use.
+// Server is the authorization server. It is safe for concurrent use.
 type Server struct {
 	authority *auth.Authority
 	store     *store.Store
 	documents *documents
-	// exchanges bounds the tokens that one grant can have stored.
+	// exchanges limits how often a grant is refreshed, and so how many tokens are stored for it.
 	exchanges *auth.Limiter
 }
 
-// New takes the client that fetches client ID metadata documents, which is PublicClient outside tests.
+// New returns a server. fetcher fetches client ID metadata documents, and is PublicClient except in tests.
 func New(authority *auth.Authority, db *store.Store, fetcher *http.Client) *Server {
-	return &Server{authority, db, &documents{client: fetcher, cache: map[string]cachedDocument{}}, auth.NewLimiter(0.1, 30)}
+	return &Server{
+		authority: authority,
+		store:     db,
+		documents: &documents{client: fetcher, cache: map[string]cachedDocument{}},
+		exchanges: auth.NewLimiter(0.1, 30),
+	}
 }
 
-// SlowDown is the code of a refusal that a later try may not meet.
+// SlowDown is the code of a refusal that is only temporary.
 const SlowDown = "temporarily_unavailable"
 
 // Error is a refusal in the protocol's terms (RFC 6749, 4.1.2.1 and 5.2).
@@ -54,7 +60,7 @@ type Error struct {
 
 func (e *Error) Error() string { return e.Description }
 
-// refuse takes only text of ours: a description allows few characters, and is shown to people.
+// refuse must never be given a client's text: a description may have only certain characters, and is shown to people.
 func refuse(code, format string, args ...any) error {
 	return &Error{code, fmt.Sprintf(format, args...)}
 }
@@ -68,24 +74,33 @@ func checkNoRepeats(parameters url.Values) error {
 	return nil
 }
 
-// ResourcePaths are the paths of an origin by which a client may know this server. They are one audience.
+// ResourcePaths are the paths, below an origin, by which a client may name this server. All count as one audience.
 var ResourcePaths = []string{"", "/mcp", "/sse"}
 
-// checkResources accepts none, since some clients send none. The token is bound to origin all the same.
+// checkResources refuses any resource that is not this server. An empty list is accepted, because some clients send
+// none. The token is bound to origin either way.
 func checkResources(resources []string, origin string) error {
 	for _, resource := range resources {
-		u, err := url.Parse(resource)
-		if resource != "" && (err != nil || Origin(u) != origin || u.User != nil || u.Fragment != "" || !slices.Contains(ResourcePaths, strings.TrimSuffix(u.Path, "/"))) {
+		if resource != "" && !isThisServer(resource, origin) {
 			return refuse("invalid_target", "the resource is not this server, which is %s/mcp", origin)
 		}
 	}
 	return nil
 }
 
-// Origin spells a URL's origin as browsers do.
+func isThisServer(resource, origin string) bool {
+	u, err := url.Parse(resource)
+	if err != nil || Origin(u) != origin || u.User != nil || u.Fragment != "" {
+		return false
+	}
+	return slices.Contains(ResourcePaths, strings.TrimSuffix(u.Path, "/"))
+}
+
+// Origin returns a URL's origin as browsers write it.
 func Origin(u *url.URL) string {
 	scheme := strings.ToLower(u.Scheme)
-	return scheme + "://" + strings.TrimSuffix(strings.ToLower(u.Host), map[string]string{"http": ":80", "https": ":443"}[scheme])
+	defaultPort := map[string]string{"http": ":80", "https": ":443"}[scheme]
+	return scheme + "://" + strings.TrimSuffix(strings.ToLower(u.Host), defaultPort)
 }
 
 // ResourceMetadata is the document of RFC 9728.

@@ -34,19 +34,24 @@ func (s *Server) Exchange(ctx context.Context, origin string, caller Caller, for
 	var spend func(context.Context, auth.Credential, store.Secret, url.Values) error
 	switch form.Get("grant_type") {
 	case "authorization_code":
-		purpose, secret, spend = auth.Code, form.Get("code"), s.spendCode
+		purpose, secret = auth.Code, form.Get("code")
+		spend = s.spendCode
 	case "refresh_token":
-		purpose, secret, spend = auth.Refresh, form.Get("refresh_token"), s.spendRefreshToken
+		purpose, secret = auth.Refresh, form.Get("refresh_token")
+		spend = s.spendRefreshToken
 	default:
-		return nil, refuse("unsupported_grant_type", "grant_type must be authorization_code or refresh_token, in a form-encoded body")
+		return nil, refuse("unsupported_grant_type",
+			"grant_type must be authorization_code or refresh_token, in a form-encoded body")
 	}
 	if err := cmp.Or(s.authenticate(ctx, caller), checkResources(form["resource"], origin)); err != nil {
 		return nil, err
 	}
 	grant, found, err := s.authority.Find(ctx, purpose, secret)
 	if errors.Is(err, auth.ErrInvalid) || err == nil && (grant.ClientID != caller.ID || grant.Audience != origin) {
-		return nil, refuse("invalid_grant", "the grant is unknown, has expired, was revoked or belongs to another client; authorize again")
-	} else if err != nil {
+		return nil, refuse("invalid_grant",
+			"the grant is unknown, has expired, was revoked or belongs to another client; authorize again")
+	}
+	if err != nil {
 		return nil, err
 	}
 	if purpose == auth.Refresh && !isReplayed(found) && !s.exchanges.Allow(grant.ID) {
@@ -62,13 +67,15 @@ func (s *Server) Exchange(ctx context.Context, origin string, caller Caller, for
 
 var verifierShape = regexp.MustCompile(`^[\w.~-]{43,128}$`)
 
-// spendCode checks the verifier first, so that someone who has only the code can neither spend it nor revoke its grant.
+// spendCode checks the verifier first, so that someone who has only the code can neither spend it nor get its grant
+// revoked.
 func (s *Server) spendCode(ctx context.Context, grant auth.Credential, code store.Secret, form url.Values) error {
 	var terms codeTerms
 	if err := json.Unmarshal([]byte(code.Terms), &terms); err != nil {
 		return err
 	}
-	if verifier := form.Get("code_verifier"); !verifierShape.MatchString(verifier) || oauth2.S256ChallengeFromVerifier(verifier) != terms.Challenge {
+	verifier := form.Get("code_verifier")
+	if !verifierShape.MatchString(verifier) || oauth2.S256ChallengeFromVerifier(verifier) != terms.Challenge {
 		return refuse("invalid_grant", "the code_verifier does not match the code_challenge")
 	}
 	if given := form.Get("redirect_uri"); given != "" {
@@ -86,8 +93,8 @@ func isReplayed(token store.Secret) bool {
 	return !token.SpentAt.IsZero() && time.Since(token.SpentAt) > reuseWindow
 }
 
-// spendRefreshToken spends the token's siblings too. Reuse within the window makes siblings,
-// and if they lived on, a thief who had taken one would never be noticed.
+// spendRefreshToken also spends the grant's other refresh tokens. Reuse within reuseWindow leaves a grant with several.
+// If the others stayed valid, a thief who had taken one would never be noticed.
 func (s *Server) spendRefreshToken(ctx context.Context, grant auth.Credential, token store.Secret, _ url.Values) error {
 	if isReplayed(token) {
 		return s.revokeAsStolen(ctx, grant, "refresh token")
@@ -109,7 +116,8 @@ func (s *Server) issue(ctx context.Context, grant auth.Credential) (*Tokens, err
 	return &Tokens{access, "Bearer", int(accessLifetime.Seconds()), refresh, Scope}, cmp.Or(accessErr, err)
 }
 
-// Revoke ends the whole grant of either of its tokens. One that is not the caller's is no error (RFC 7009, 2.2).
+// Revoke ends the whole grant that an access token or a refresh token belongs to. A token that is not the caller's is
+// ignored, without an error (RFC 7009, 2.2).
 func (s *Server) Revoke(ctx context.Context, caller Caller, token string) error {
 	if err := s.authenticate(ctx, caller); err != nil {
 		return err

@@ -33,13 +33,14 @@ type Settings struct {
 	ReservedTenant string
 }
 
-// Provider finds its endpoints on first use, so that the server starts while it is down.
+// Provider is an OpenID Connect provider. Its endpoints are discovered on first use, so that the server can start
+// while the provider is down.
 type Provider struct {
 	Settings
 	found atomic.Pointer[gooidc.Provider]
 }
 
-// Attempt is one browser's sign-in. The browser keeps it, so that a stranger's request stores nothing.
+// Attempt is one browser's sign-in in progress. The browser keeps it, so that a stranger's request stores nothing here.
 type Attempt struct {
 	State, Nonce, Verifier string
 }
@@ -68,14 +69,15 @@ func (p *Provider) config(ctx context.Context, callback string) (*oauth2.Config,
 	}, nil
 }
 
-// Begin returns where to send the browser.
+// Begin starts a sign-in, and returns the URL to send the browser to.
 func (p *Provider) Begin(ctx context.Context, callback string) (string, Attempt, error) {
 	config, err := p.config(ctx, callback)
 	if err != nil {
 		return "", Attempt{}, err
 	}
 	attempt := Attempt{rand.Text(), rand.Text(), oauth2.GenerateVerifier()}
-	return config.AuthCodeURL(attempt.State, gooidc.Nonce(attempt.Nonce), oauth2.S256ChallengeOption(attempt.Verifier)), attempt, nil
+	challenge := oauth2.S256ChallengeOption(attempt.Verifier)
+	return config.AuthCodeURL(attempt.State, gooidc.Nonce(attempt.Nonce), challenge), attempt, nil
 }
 
 func refused(why string, cause error) *ble.Error {
@@ -97,7 +99,7 @@ func (p *Provider) Finish(ctx context.Context, callback string, attempt Attempt,
 	ctx = withClient(ctx)
 	tokens, err := config.Exchange(ctx, code, oauth2.VerifierOption(attempt.Verifier))
 	if answer, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
-		// Its text could repeat the code.
+		// The error's own text is left out, because it could repeat the code.
 		err = fmt.Errorf("status %d, error %q", answer.Response.StatusCode, answer.ErrorCode)
 	}
 	if err != nil {
@@ -113,7 +115,8 @@ func (p *Provider) Finish(ctx context.Context, callback string, attempt Attempt,
 		return Person{}, refused("the provider's ID token cannot be read", err)
 	}
 	tenant, err := p.tenantOf(claims)
-	return Person{tenant, token.Subject, cmp.Or(soleValue(claims["email"]), soleValue(claims["preferred_username"]), token.Subject)}, err
+	name := cmp.Or(soleValue(claims["email"]), soleValue(claims["preferred_username"]), token.Subject)
+	return Person{tenant, token.Subject, name}, err
 }
 
 func (p *Provider) tenantOf(claims map[string]json.RawMessage) (string, error) {
@@ -132,8 +135,8 @@ func (p *Provider) tenantOf(claims map[string]json.RawMessage) (string, error) {
 		WithHint("Ask the operator to correct your account at the provider.")
 }
 
-// soleValue reads a string, a number, a list of one, or an object with one key, which are the ways in
-// which providers spell a user's one organisation. Anything else is empty.
+// soleValue reads a claim that is a string, a number, a list of one, or an object with one key. Those are the forms in
+// which providers give a user's one organisation. For anything else it returns "".
 func soleValue(claim json.RawMessage) string {
 	var value any
 	_ = json.Unmarshal(claim, &value) // a missing claim stays nil

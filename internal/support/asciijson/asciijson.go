@@ -1,5 +1,5 @@
-// Package asciijson writes JSON that is all ASCII. Its strings stay exact, and yet it is
-// safe on a terminal, and no reader can split one of its lines at a Unicode line break.
+// Package asciijson writes JSON that is all ASCII. Its strings keep their exact value, but it is safe to print on a
+// terminal, and no reader can split one of its lines at a Unicode line break.
 package asciijson
 
 import (

@@ -1,4 +1,4 @@
-// Package cleanjson encodes results for an agent or a page.
+// Package cleanjson encodes results as JSON for an agent or a page, without the hidden text that a device may send.
 package cleanjson
 
 import (
@@ -8,10 +8,10 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 )
 
-// Marshal is the JSON of v, with no hidden text in any string.
+// Marshal returns the JSON of v, with hidden text removed from every string.
 func Marshal(v any) []byte { return cleanStrings(Verbatim(v)) }
 
-// Verbatim is the JSON of v as it is, with nothing escaped for HTML.
+// Verbatim returns the JSON of v, with its strings unchanged and nothing escaped for HTML.
 func Verbatim(v any) []byte {
 	var encoded bytes.Buffer
 	encoder := json.NewEncoder(&encoded)
@@ -29,7 +29,8 @@ func cleanStrings(document []byte) []byte {
 		if start < 0 {
 			return append(cleaned, document...)
 		}
-		end, plain := start+1, true
+		end := start + 1
+		plain := true
 		for ; document[end] != '"'; end++ {
 			plain = plain && document[end] != '\\' && document[end] <= '~'
 			if document[end] == '\\' {
@@ -42,7 +43,9 @@ func cleanStrings(document []byte) []byte {
 			must(json.Unmarshal(literal, &text))
 			literal = Verbatim(ble.CleanText(text))
 		}
-		cleaned, document = append(append(cleaned, document[:start]...), literal...), document[end+1:]
+		cleaned = append(cleaned, document[:start]...)
+		cleaned = append(cleaned, literal...)
+		document = document[end+1:]
 	}
 }
 

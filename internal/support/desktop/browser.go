@@ -1,4 +1,4 @@
-// Package desktop brings the console before the person at this machine.
+// Package desktop opens the console in this machine's browser, and finds a console that is already running.
 package desktop
 
 import (
@@ -9,7 +9,7 @@ import (
 	"strings"
 )
 
-// opener is the command that takes a URL, or nil on a machine with no screen.
+// opener returns the command that opens a URL, or nil on a machine with no screen.
 func opener() []string {
 	switch chosen, _, _ := strings.Cut(os.Getenv("BROWSER"), string(os.PathListSeparator)); {
 	case chosen != "":
@@ -27,14 +27,14 @@ func opener() []string {
 // HasBrowser reports whether Open has anything to try.
 func HasBrowser() bool { return opener() != nil }
 
-// Open gives the browser none of our streams, which may be an MCP client's.
+// Open opens a URL in the browser. The browser gets none of this process's streams, which may be an MCP client's.
 func Open(url string) error {
 	words := append(opener(), url)
 	command := exec.CommandContext(context.Background(), words[0], words[1:]...)
 	if err := command.Start(); err != nil {
 		return err
 	}
-	// It may be the browser itself, which outlives us, so nothing waits for this.
+	// Nothing waits for this goroutine, because the command may be the browser itself, which outlives this process.
 	go func() { _ = command.Wait() }()
 	return nil
 }

@@ -13,21 +13,22 @@ import (
 
 func consolesDir(dataDir string) string { return filepath.Join(dataDir, "consoles") }
 
-// AnnounceConsole lets RunningConsole find this process's. It is a locked file, so that a
-// sign-in link never goes to whatever has taken a dead process's port.
+// AnnounceConsole lets RunningConsole find this process's console. The announcement is a locked file, and the lock
+// ends with the process. So a sign-in link never goes to a program that has taken over a dead process's port.
 func AnnounceConsole(dataDir, origin string) (withdraw func()) {
 	lock := flock.New(filepath.Join(consolesDir(dataDir), url.QueryEscape(origin)))
 	// If either fails, `gattkeeper console` serves one of its own.
 	_ = files.MakePrivateDir(consolesDir(dataDir))
 	held, _ := lock.TryLock()
 	return func() {
-		if _ = lock.Close(); held {
+		_ = lock.Close()
+		if held {
 			_ = os.Remove(lock.Path())
 		}
 	}
 }
 
-// RunningConsole returns the origin of the newest, or "".
+// RunningConsole returns the origin of the newest console that is running, or "".
 func RunningConsole(dataDir string) (origin string) {
 	var newest time.Time
 	announced, _ := os.ReadDir(consolesDir(dataDir)) // there may never have been one

@@ -13,7 +13,7 @@ func MayExist(path string) bool {
 	return !errors.Is(err, fs.ErrNotExist)
 }
 
-// Length is 0 for a file that is absent.
+// Length returns a file's length, or 0 if it is absent.
 func Length(path string) (int64, error) {
 	info, err := os.Stat(path)
 	if errors.Is(err, fs.ErrNotExist) {

@@ -1,5 +1,5 @@
-// Package files is where a caller may read and write: anywhere for the owner, and one
-// folder for an agent.
+// Package files reads and writes files. It confines an agent's paths to one folder, while the owner's may lead
+// anywhere. It also makes files private to the user, and replaces a file only when the new one is complete.
 package files
 
 import (
@@ -16,10 +16,10 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 )
 
-// Folder resolves paths. Its zero value reaches nothing.
+// Folder is the part of the file system that a caller may use. Its zero value allows no file.
 type Folder struct {
 	system system
-	// base is the absolute path of a confined folder, and suffixes the files it gives access to.
+	// base is the absolute path of a confined folder. Only files whose names end in one of suffixes are allowed there.
 	base     string
 	suffixes []string
 }
@@ -32,7 +32,8 @@ type system interface {
 	Remove(name string) error
 }
 
-// anywhere retries a rename, which Windows refuses while another process is reading the target.
+// anywhere is the unconfined file system. It retries a rename, which Windows refuses while another process is reading
+// the target.
 type anywhere struct{}
 
 func (anywhere) Stat(name string) (fs.FileInfo, error) { return os.Stat(name) }
@@ -43,16 +44,16 @@ func (anywhere) OpenFile(name string, flag int, perm fs.FileMode) (*os.File, err
 	return os.OpenFile(name, flag, perm)
 }
 
-// Anywhere is the whole file system, from the working directory.
+// Anywhere returns the whole file system. Relative paths start from the working directory.
 func Anywhere() Folder { return Folder{system: anywhere{}} }
 
-// Confined is the regular files below root whose names end in one of suffixes. No path
-// leaves it, by ".." or by a symbolic link. The caller keeps root open.
+// Confined returns the regular files below root whose names end in one of suffixes. No path can leave root, whether
+// by ".." or by a symbolic link. The caller must keep root open.
 func Confined(root *os.Root, suffixes ...string) Folder {
 	return Folder{root, Anywhere().Abs(root.Name()), suffixes}
 }
 
-// Abs is how results name a file.
+// Abs returns a file's absolute path, which is how results name it.
 func (f Folder) Abs(path string) string {
 	if f.base != "" && !filepath.IsAbs(path) {
 		return filepath.Join(f.base, path)
@@ -61,7 +62,7 @@ func (f Folder) Abs(path string) string {
 	return absolute
 }
 
-// resolve gives the name under which f's system knows path.
+// resolve checks that path is allowed, and returns the name to pass to f.system.
 func (f Folder) resolve(path string) (string, error) {
 	refuse := func(problem, hint string) error {
 		return ble.Errorf(ble.GuardDenied, "%s %s", ble.Quote(path), problem).WithHint("%s", hint)
@@ -76,8 +77,10 @@ func (f Folder) resolve(path string) (string, error) {
 	if err != nil || !filepath.IsLocal(name) {
 		return "", refuse("is outside the evidence directory", "Use a path inside "+f.base+".")
 	}
-	if !slices.ContainsFunc(f.suffixes, func(suffix string) bool { return strings.HasSuffix(strings.ToLower(name), suffix) }) {
-		return "", refuse("is not a capture or a workflow", "Use a name that ends in "+strings.Join(f.suffixes, " or ")+".")
+	isItsSuffix := func(suffix string) bool { return strings.HasSuffix(strings.ToLower(name), suffix) }
+	if !slices.ContainsFunc(f.suffixes, isItsSuffix) {
+		hint := "Use a name that ends in " + strings.Join(f.suffixes, " or ") + "."
+		return "", refuse("is not a capture or a workflow", hint)
 	}
 	return name, nil
 }
@@ -88,7 +91,7 @@ func (f Folder) Open(path string) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	// The owner may name a pipe. An agent's call would wait on one for ever.
+	// The owner may name a pipe, but an agent may not: its call would wait on the pipe for ever.
 	if info, err := f.system.Stat(name); err == nil && (info.IsDir() || f.base != "" && !info.Mode().IsRegular()) {
 		return nil, Error(path, errNotAFile)
 	}
@@ -110,7 +113,7 @@ func Error(path string, err error) error {
 		WithHint("Check the path, that its folder exists, and that there is permission and room.")
 }
 
-// quotePath cuts a long one at its start, since the end names the file.
+// quotePath quotes a path. It shortens a long one from the start, because the end names the file.
 func quotePath(path string) string {
 	if cut := len(path) - ble.LongestQuote; cut > 0 {
 		return "..." + ble.Quote(strings.ToValidUTF8(path[cut:], ""))
@@ -118,7 +121,7 @@ func quotePath(path string) string {
 	return ble.Quote(path)
 }
 
-// Draft is a private file that takes its target's place only when it is whole.
+// Draft is a private, temporary file that replaces its target only when it is complete.
 type Draft struct {
 	*os.File
 	folder                  Folder
@@ -155,7 +158,7 @@ func (d *Draft) TargetExists() bool {
 	return !errors.Is(err, fs.ErrNotExist)
 }
 
-// Publish puts the draft on the disk, and then in its target's place.
+// Publish syncs the draft to the disk, and then renames it to its target.
 func (d *Draft) Publish() error {
 	err := errors.Join(d.Sync(), d.Close())
 	if err == nil {

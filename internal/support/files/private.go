@@ -5,7 +5,8 @@ import (
 	"path/filepath"
 )
 
-// MakePrivateDir makes a folder, and any above it that are missing, for this user alone. One that exists is left as it is.
+// MakePrivateDir makes a folder, and any missing folders above it, for this user alone. An existing folder is left as
+// it is.
 func MakePrivateDir(path string) error {
 	var outermost string
 	for dir := filepath.Clean(path); dir != outermost; dir = filepath.Dir(dir) {
@@ -14,11 +15,12 @@ func MakePrivateDir(path string) error {
 		}
 		outermost = dir
 	}
-	// It is closed first, so that what is made in it inherits that.
+	// The outermost new folder is made private first, so that what is made in it inherits that.
 	if outermost != "" {
 		if err := os.MkdirAll(outermost, 0o700); err != nil {
 			return err
-		} else if err := keepPrivate(outermost); err != nil {
+		}
+		if err := keepPrivate(outermost); err != nil {
 			return err
 		}
 	}

@@ -2,5 +2,5 @@
 
 package files
 
-// keepPrivate has nothing to add to the mode with which a file was made.
+// keepPrivate does nothing on Unix, where the mode that a file was made with is enough.
 func keepPrivate(string) error { return nil }

@@ -13,7 +13,8 @@ func keepPrivate(path string) error {
 		return err
 	}
 	// Full access for this user and the system, and nothing inherited from above.
-	descriptor, err := windows.SecurityDescriptorFromString("D:P(A;OICI;FA;;;" + user.User.Sid.String() + ")(A;OICI;FA;;;SY)")
+	rights := "D:P(A;OICI;FA;;;" + user.User.Sid.String() + ")(A;OICI;FA;;;SY)"
+	descriptor, err := windows.SecurityDescriptorFromString(rights)
 	if err != nil {
 		return err
 	}
@@ -22,12 +23,16 @@ func keepPrivate(path string) error {
 		return err
 	}
 	const everyShare = windows.FILE_SHARE_READ | windows.FILE_SHARE_WRITE | windows.FILE_SHARE_DELETE
-	handle, err := windows.CreateFile(name, windows.WRITE_DAC|windows.READ_CONTROL, everyShare, nil, windows.OPEN_EXISTING, windows.FILE_FLAG_BACKUP_SEMANTICS, 0)
+	handle, err := windows.CreateFile(name, windows.WRITE_DAC|windows.READ_CONTROL, everyShare, nil,
+		windows.OPEN_EXISTING, windows.FILE_FLAG_BACKUP_SEMANTICS, 0)
 	if err == nil {
-		err = errors.Join(windows.SetKernelObjectSecurity(handle, windows.DACL_SECURITY_INFORMATION|windows.PROTECTED_DACL_SECURITY_INFORMATION, descriptor), windows.CloseHandle(handle))
+		const protectedList = windows.DACL_SECURITY_INFORMATION | windows.PROTECTED_DACL_SECURITY_INFORMATION
+		err = windows.SetKernelObjectSecurity(handle, protectedList, descriptor)
+		err = errors.Join(err, windows.CloseHandle(handle))
 	}
 	// FAT has no permissions, and a share may not let them be changed.
-	if errors.Is(err, errors.ErrUnsupported) || errors.Is(err, windows.ERROR_ACCESS_DENIED) || errors.Is(err, windows.ERROR_INVALID_FUNCTION) {
+	if errors.Is(err, errors.ErrUnsupported) || errors.Is(err, windows.ERROR_ACCESS_DENIED) ||
+		errors.Is(err, windows.ERROR_INVALID_FUNCTION) {
 		return nil
 	}
 	return err

@@ -4,5 +4,6 @@ package files
 
 import "golang.org/x/sys/unix"
 
-// CheckWritable says why files cannot be made in a folder, such as a disk that has turned read-only. It writes nothing.
+// CheckWritable returns an error if files cannot be made in a folder, as on a disk that has become read-only. It
+// writes nothing.
 func CheckWritable(dir string) error { return unix.Access(dir, unix.W_OK) }

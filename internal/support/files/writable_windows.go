@@ -1,4 +1,4 @@
 package files
 
-// CheckWritable finds nothing on Windows, which cannot tell without writing.
+// CheckWritable always succeeds on Windows, which cannot tell without writing.
 func CheckWritable(string) error { return nil }

@@ -8,7 +8,7 @@ import (
 	"github.com/agnivade/levenshtein"
 )
 
-// Nearest returns the choice that word is most likely a slip for, if any is near.
+// Nearest returns the choice that word is most likely a misspelling of, if any is close enough.
 func Nearest(word string, choices []string) (nearest string, ok bool) {
 	const longestWord = 64
 	if len(word) > longestWord {

@@ -19,5 +19,6 @@ func Generated(t testing.TB, path, content string) {
 	}
 	onDisk, err := os.ReadFile(path)
 	require.NoError(t, err)
-	require.Equal(t, content, strings.ReplaceAll(string(onDisk), "\r\n", "\n"), "%s has drifted; run this package's tests with -update", path)
+	require.Equal(t, content, strings.ReplaceAll(string(onDisk), "\r\n", "\n"),
+		"%s has drifted; run this package's tests with -update", path)
 }

@@ -16,8 +16,9 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// FreePort is a loopback port that stays the test's own, also while its server is down. It lies below the range
-// from which the system gives out ports, and tests in other processes leave it alone because its UDP twin is held.
+// FreePort returns a loopback TCP port that belongs to the test, even while its server is down. The port is below the
+// range from which the system assigns ports. The test holds the UDP port of the same number, which tells tests in
+// other processes to leave it alone.
 func FreePort(t testing.TB) string {
 	for range 100 {
 		port := strconv.Itoa(20000 + rand.IntN(12000))
@@ -26,7 +27,8 @@ func FreePort(t testing.TB) string {
 			continue
 		}
 		t.Cleanup(func() { _ = claim.Close() })
-		// Binding comes first, so that nobody else's server is dialled. A child that is being started may still hold the socket.
+		// The port is bound before it is dialled, so that nobody else's server is dialled. It is dialled because a
+		// child process that is being started may still hold the socket.
 		listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:"+port)
 		if err == nil && listener.Close() == nil && !listening(t, port) {
 			return port
@@ -67,7 +69,8 @@ func Postgres(t testing.TB) Service {
 		asUser = []string{"runuser", "-u", "nobody", "--"}
 	}
 	control := func(args ...string) { run(t, append(append(asUser, found[len(found)-1], "-D", dir), args...)...) }
-	port, running := FreePort(t), false
+	port := FreePort(t)
+	running := false
 	s := Service{Address: "127.0.0.1:" + port, URL: "postgres://test@127.0.0.1:" + port + "/postgres?sslmode=disable"}
 	s.Start = func() {
 		control("-l", filepath.Join(dir, "log"), "-o", fmt.Sprintf("-p %s -h 127.0.0.1 -k %s", port, dir), "start")
@@ -85,15 +88,17 @@ func Postgres(t testing.TB) Service {
 	return s
 }
 
-// Redis starts one that keeps nothing. Stop kills it.
+// Redis starts a Redis that saves nothing to the disk. Stop kills it.
 func Redis(t testing.TB) Service {
 	t.Helper()
 	Require(t, "redis-server")
-	port, dir := FreePort(t), t.TempDir()
+	port := FreePort(t)
+	dir := t.TempDir()
 	var process *exec.Cmd
 	s := Service{Address: "127.0.0.1:" + port, URL: "redis://127.0.0.1:" + port}
 	s.Start = func() {
-		process = exec.CommandContext(t.Context(), "redis-server", "--port", port, "--bind", "127.0.0.1", "--save", "", "--dir", dir)
+		process = exec.CommandContext(t.Context(), "redis-server",
+			"--port", port, "--bind", "127.0.0.1", "--save", "", "--dir", dir)
 		require.NoError(t, process.Start())
 		AwaitPort(t, port)
 	}
@@ -109,7 +114,8 @@ func Redis(t testing.TB) Service {
 // AwaitPort returns once something listens on a loopback port.
 func AwaitPort(t testing.TB, port string) {
 	t.Helper()
-	require.Eventually(t, func() bool { return listening(t, port) }, 30*time.Second, 10*time.Millisecond, "nothing listens on port %s", port)
+	require.Eventually(t, func() bool { return listening(t, port) }, 30*time.Second, 10*time.Millisecond,
+		"nothing listens on port %s", port)
 }
 
 func listening(t testing.TB, port string) bool {

@@ -36,7 +36,8 @@ func Build(t testing.TB, name string, command []string, pkg string, env ...strin
 	t.Helper()
 	dependOnSources(t)
 	path := filepath.Join(t.TempDir(), name)
-	build := exec.CommandContext(t.Context(), "go", append(command, "-ldflags=-s -w", "-o", path, "github.com/gattkeeper/gattkeeper/"+pkg)...)
+	command = append(command, "-ldflags=-s -w", "-o", path, "github.com/gattkeeper/gattkeeper/"+pkg)
+	build := exec.CommandContext(t.Context(), "go", command...)
 	build.Env = append(append(os.Environ(), "CGO_ENABLED=0"), env...)
 	output, err := build.CombinedOutput()
 	require.NoError(t, err, "%s", output)
@@ -47,7 +48,8 @@ func Build(t testing.TB, name string, command []string, pkg string, env ...strin
 // change to any of their files outdates a cached result.
 func dependOnSources(t testing.TB) {
 	_, here, _, _ := runtime.Caller(0)
-	require.NoError(t, filepath.WalkDir(filepath.Join(here, "../../../.."), func(_ string, entry fs.DirEntry, err error) error {
+	root := filepath.Join(here, "../../../..")
+	require.NoError(t, filepath.WalkDir(root, func(_ string, entry fs.DirEntry, err error) error {
 		if err == nil && (entry.Name() == ".git" || entry.Name() == "node_modules") && entry.IsDir() {
 			return filepath.SkipDir
 		}

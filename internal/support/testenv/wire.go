@@ -9,14 +9,15 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// Wire is a network on loopback that a test can make go silent. Like a balancer, it takes the first target that answers.
+// Wire is a TCP proxy on loopback that a test can make silent. Like a load balancer, it connects to the first target
+// that answers.
 type Wire struct {
 	Address string
 	silence sync.RWMutex
 	silent  atomic.Bool
 }
 
-// NewWire leads to targets until the test ends.
+// NewWire starts a proxy to targets, which runs until the test ends.
 func NewWire(t testing.TB, targets ...string) *Wire {
 	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
 	require.NoError(t, err)
