@@ -76,7 +76,7 @@ type Record struct {
 	Stop []program.Frame `json:"stop"`
 	// Guarded says that what may be on moves or heats.
 	Guarded bool `json:"guarded"`
-	// Credential is the id of the credential that started the output.
+	// Credential names the credential that started the output.
 	Credential string `json:"credential"`
 	// Generation is the latch's generation when a raw write was admitted. If the latch now has another, Stop has been
 	// pressed since. Version 0.1 did not record it, so its records count as older than every Stop.
