@@ -33,7 +33,7 @@ type exampleSpec struct {
 
 // Examples lists the devices of the profile's tests, for other packages' tests to simulate. A guarded profile has one or more for each variant.
 func (p *Profile) Examples() []Example {
-	return mapped(p.spec.tests(), func(t *testSpec) Example { return p.spec.example(t.Device) })
+	return mapped(p.spec.Tests, func(t *testSpec) Example { return p.spec.example(t.Device) })
 }
 
 func (s *fileSpec) example(given exampleSpec) Example {

@@ -1,7 +1,6 @@
 package profile
 
 import (
-	"bytes"
 	"cmp"
 	"io/fs"
 	"runtime"
@@ -13,8 +12,8 @@ import (
 
 var shipped = sync.OnceValues(loadShipped)
 
-// loadShipped delays every command that meets a device, so it works in parallel,
-// and leaves the tests at the end of each file unread.
+// loadShipped parses the embedded profiles. Every command that meets a device waits for it, so it works in parallel.
+// It does not run the profiles' tests, since this package's own tests do.
 func loadShipped() ([]*Profile, error) {
 	var names []string
 	err := fs.WalkDir(profiles.Files, ".", func(name string, entry fs.DirEntry, err error) error {
@@ -45,22 +44,9 @@ func loadEmbedded(name string) (*Profile, error) {
 	if err != nil {
 		return nil, err
 	}
-	spec := &fileSpec{unabridged: data}
-	abridged, _, _ := bytes.Cut(data, []byte("\ntests:"))
-	if err := yamlfile.Decode(name, abridged, spec); err != nil {
+	spec := &fileSpec{}
+	if err := yamlfile.Decode(name, data, spec); err != nil {
 		return nil, err
 	}
 	return spec.profile(""), nil
-}
-
-// tests reads a shipped profile's tests, which this package's own have proved valid.
-func (s *fileSpec) tests() []*testSpec {
-	if s.unabridged == nil {
-		return s.Tests
-	}
-	var whole fileSpec
-	if err := yamlfile.Decode(string(s.ID), s.unabridged, &whole); err != nil {
-		panic(err)
-	}
-	return whole.Tests
 }

@@ -30,7 +30,7 @@ func TestShippedProfilesPassTheirOwnTests(t *testing.T) {
 
 			embedded := shippedSet(t).Named(p.ID)
 			require.Equal(t, p.Examples(), embedded.Examples())
-			require.Equal(t, p.spec.Keys[:len(p.spec.Keys)-1], embedded.spec.Keys, "only the tests may be cut off")
+			require.Equal(t, p.spec.Keys, embedded.spec.Keys)
 		})
 	}
 }

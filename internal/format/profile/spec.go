@@ -35,8 +35,6 @@ type fileSpec struct {
 
 	// tested makes Validate run the tests too. The shipped profiles leave that to this package's own tests.
 	tested bool
-	// unabridged is the file of a shipped profile, which is loaded without its Tests.
-	unabridged []byte
 }
 
 // behaviour is what a variant takes from its profile, key by key, unless it has its own.
