@@ -7,19 +7,16 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 )
 
-// Invalid is the error of a value that a file's own rules refuse.
-func Invalid(format string, args ...any) *ble.Error {
-	return ble.Errorf(ble.ConfigError, format, args...).WithHint("Correct that line of the file.")
-}
-
-// Code reads hex or decimal, and refuses digits such as 0499 that could be either.
+// Code reads an unsigned number of up to the given bits, in hex or decimal. It refuses digits such as 0499, which could
+// be either. what names the kind of value in errors.
 func Code(what, text string, bits int) (uint64, error) {
 	digits, isHex := strings.CutPrefix(strings.ToLower(strings.TrimSpace(text)), "0x")
 	base := 10
 	if isHex || strings.ContainsAny(digits, "abcdef") {
 		base = 16
 	} else if digits != "" && digits[0] == '0' && len(strings.TrimLeft(digits, "0")) > 1 {
-		return 0, Invalid("the %s %s could be hex or decimal", what, ble.Quote(text)).WithHint("Put 0x before hex, and no zero before decimal.")
+		return 0, Invalid("the %s %s could be hex or decimal", what, ble.Quote(text)).
+			WithHint("Put 0x before hex, and no zero before decimal.")
 	}
 	n, err := strconv.ParseUint(digits, base, bits)
 	if err != nil {
@@ -28,7 +25,7 @@ func Code(what, text string, bits int) (uint64, error) {
 	return n, nil
 }
 
-// CompanyID is one of the Bluetooth SIG's.
+// CompanyID is a company identifier assigned by the Bluetooth SIG.
 type CompanyID uint16
 
 // UnmarshalText implements encoding.TextUnmarshaler.

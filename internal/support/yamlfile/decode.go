@@ -4,12 +4,10 @@ import (
 	"encoding"
 	"reflect"
 	"slices"
-	"strings"
 
 	"go.yaml.in/yaml/v3"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/support/spelling"
 )
 
 const (
@@ -20,10 +18,14 @@ const (
 	maxDepth = 32
 )
 
+// decoder fills Go values from the node tree of one file.
 type decoder struct {
-	budget, depth int
-	// textSize is the length of the scalars so far, each as often as it was used.
-	textSize    int
+	// budget is how many more values the file may expand to.
+	budget int
+	depth  int
+	// textSize is the total length of the scalars so far. A scalar that aliases repeat counts each time.
+	textSize int
+	// refuseEmpty makes a key with no value an error. See Explicit.
 	refuseEmpty bool
 }
 
@@ -35,16 +37,22 @@ type entry struct {
 func isNull(node *yaml.Node) bool { return node.Kind == yaml.ScalarNode && node.Tag == "!!null" }
 
 func noValue(at *yaml.Node, what string) error {
-	return Line(at.Line).Errorf("%s has no value", what).WithHint("Give it one, or remove it; text such as #1 or null needs quotes.")
+	return Line(at.Line).Errorf("%s has no value", what).
+		WithHint("Give it one, or remove it; text such as #1 or null needs quotes.")
 }
 
-// enter follows an alias, and counts the value against the limits. Pair it with leave.
+// enter counts a node against the limits and returns it, or the node that it refers to if it is an alias. The caller
+// must call leave afterwards, even if enter fails.
 func (d *decoder) enter(node *yaml.Node) (*yaml.Node, error) {
-	if d.depth++; d.depth > maxDepth {
-		return nil, Line(node.Line).Errorf("the file is nested too deeply").WithHint("Check for an alias inside its own anchor.")
+	d.depth++
+	if d.depth > maxDepth {
+		return nil, Line(node.Line).Errorf("the file is nested too deeply").
+			WithHint("Check for an alias inside its own anchor.")
 	}
-	if d.budget--; d.budget < 0 {
-		return nil, Line(node.Line).Errorf("the file expands to more than %d values", maxValues).WithHint("Use fewer aliases.")
+	d.budget--
+	if d.budget < 0 {
+		return nil, Line(node.Line).Errorf("the file expands to more than %d values", maxValues).
+			WithHint("Use fewer aliases.")
 	}
 	line := Line(node.Line)
 	if node.Kind == yaml.AliasNode {
@@ -92,7 +100,7 @@ func (d *decoder) decode(node *yaml.Node, target reflect.Value) error {
 	return nil
 }
 
-// decodeList takes a lone value as a list of one.
+// decodeList fills a slice. A single value is accepted as a list of one.
 func (d *decoder) decodeList(node *yaml.Node, target reflect.Value) error {
 	items := node.Content
 	if node.Kind != yaml.SequenceNode {
@@ -110,16 +118,18 @@ func (d *decoder) decodeList(node *yaml.Node, target reflect.Value) error {
 	return nil
 }
 
-// entries lists a mapping's own entries, then those that `<<` merges into it.
+// entries returns the entries written in a mapping, and separately those that `<<` merges into it.
 func (d *decoder) entries(node *yaml.Node) (own, merged []entry, err error) {
 	defer d.leave()
 	if node, err = d.enter(node); err != nil {
 		return nil, nil, err
 	}
 	if node.Kind != yaml.MappingNode {
-		return nil, nil, Line(node.Line).Errorf("expected keys and values").WithHint("Write `key: value` lines here, and check the indentation.")
+		return nil, nil, Line(node.Line).Errorf("expected keys and values").
+			WithHint("Write `key: value` lines here, and check the indentation.")
 	}
 	d.budget -= len(node.Content)
+	own = make([]entry, 0, len(node.Content)/2)
 	for pair := range slices.Chunk(node.Content, 2) {
 		if pair[0].Tag != "!!merge" {
 			own = append(own, entry{pair[0], pair[1]})
@@ -130,25 +140,28 @@ func (d *decoder) entries(node *yaml.Node) (own, merged []entry, err error) {
 			sources = pair[1].Content
 		}
 		for _, source := range sources {
-			first, second, err := d.entries(source)
+			sourceOwn, sourceMerged, err := d.entries(source)
 			if err != nil {
 				return nil, nil, err
 			}
-			merged = append(append(merged, first...), second...)
+			merged = append(append(merged, sourceOwn...), sourceMerged...)
 		}
 	}
 	return own, merged, nil
 }
 
-// eachEntry calls set once for each distinct key, as identify tells them apart.
-func (d *decoder) eachEntry(node *yaml.Node, identify func(key *yaml.Node) (any, error), set func(key any, e entry) error) error {
+// eachEntry calls set once for each key of a mapping. parseKey turns a key's node into the value by which keys are
+// compared. A key that is written twice is an error, and a key that is written overrides one that is merged in.
+func eachEntry[K comparable](
+	d *decoder, node *yaml.Node, parseKey func(*yaml.Node) (K, error), set func(K, entry) error,
+) error {
 	own, merged, err := d.entries(node)
 	if err != nil {
 		return err
 	}
-	seen := map[any]bool{}
-	for i, e := range slices.Concat(own, merged) {
-		key, err := identify(e.key)
+	seen := map[K]bool{}
+	for i, e := range append(own, merged...) {
+		key, err := parseKey(e.key)
 		switch {
 		case err != nil:
 			return err
@@ -168,11 +181,12 @@ func (d *decoder) eachEntry(node *yaml.Node, identify func(key *yaml.Node) (any,
 
 func (d *decoder) decodeMap(node *yaml.Node, target reflect.Value) error {
 	target.Set(reflect.MakeMap(target.Type()))
-	return d.eachEntry(node, func(node *yaml.Node) (any, error) {
+	parseKey := func(node *yaml.Node) (any, error) {
 		key := reflect.New(target.Type().Key()).Elem()
 		err := d.decode(node, key)
 		return key.Interface(), err
-	}, func(key any, e entry) error {
+	}
+	return eachEntry(d, node, parseKey, func(key any, e entry) error {
 		value := reflect.New(target.Type().Elem()).Elem()
 		err := d.decode(e.value, value)
 		target.SetMapIndex(reflect.ValueOf(key), value)
@@ -181,47 +195,28 @@ func (d *decoder) decodeMap(node *yaml.Node, target reflect.Value) error {
 }
 
 func (d *decoder) decodeStruct(node *yaml.Node, target reflect.Value) error {
-	var keys, required []string
-	fields := map[any]reflect.Value{}
-	for _, field := range Fields(target.Type()) {
-		if field.Shorthand && node.Kind != yaml.MappingNode {
-			return d.decode(node, target.FieldByIndex(field.Index))
-		}
-		keys, fields[field.Key] = append(keys, field.Key), target.FieldByIndex(field.Index)
-		if field.Required {
-			required = append(required, field.Key)
-		}
+	l := layoutOf(target.Type())
+	if l.shorthand != nil && node.Kind != yaml.MappingNode {
+		return d.decode(node, target.FieldByIndex(l.shorthand.Index))
 	}
 	var given Keys
-	err := d.eachEntry(node, func(node *yaml.Node) (any, error) {
-		for _, key := range keys {
-			if foldKey(key) == foldKey(node.Value) {
-				return key, nil
-			}
-		}
-		return nil, Line(node.Line).Errorf("unknown key %s", ble.Quote(node.Value)).WithHint("%s", spelling.Hint(node.Value, keys))
-	}, func(key any, e entry) error {
-		given = append(given, Key{key.(string), Line(e.key.Line)})
-		return d.decode(e.value, fields[key])
+	err := eachEntry(d, node, l.fieldFor, func(field *Field, e entry) error {
+		given = append(given, Key{field.Key, Line(e.key.Line)})
+		return d.decode(e.value, target.FieldByIndex(field.Index))
 	})
 	if err != nil {
 		return err
 	}
-	for _, key := range required {
-		if !given.Has(key) {
-			return Line(node.Line).Missing(key)
+	for _, field := range l.fields {
+		if field.Required && !given.Has(field.Key) {
+			return Line(node.Line).Missing(field.Key)
 		}
 	}
-	for _, field := range layoutOf(target.Type()).visible {
-		switch field.Type {
-		case reflect.TypeFor[Line]():
-			target.FieldByIndex(field.Index).SetInt(int64(node.Line))
-		case reflect.TypeFor[Keys]():
-			target.FieldByIndex(field.Index).Set(reflect.ValueOf(given))
-		}
+	if l.lineIndex != nil {
+		target.FieldByIndex(l.lineIndex).SetInt(int64(node.Line))
+	}
+	if l.keysIndex != nil {
+		target.FieldByIndex(l.keysIndex).Set(reflect.ValueOf(given))
 	}
 	return nil
 }
-
-// foldKey ignores letter case, and the difference between - and _.
-func foldKey(key string) string { return strings.ReplaceAll(strings.ToLower(key), "-", "_") }

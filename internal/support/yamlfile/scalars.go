@@ -27,7 +27,8 @@ func decodeScalar(node *yaml.Node, target reflect.Value) error {
 	case target.Type() == reflect.TypeFor[time.Duration]():
 		length, ok := Duration(text)
 		if !ok {
-			return line.Errorf("%s is not a length of time", ble.Quote(text)).WithHint("Give a number and a unit, such as 100ms or 2s.")
+			return line.Errorf("%s is not a length of time", ble.Quote(text)).
+				WithHint("Give a number and a unit, such as 100ms or 2s.")
 		}
 		target.SetInt(int64(length))
 	case kind == reflect.Int:
@@ -39,7 +40,8 @@ func decodeScalar(node *yaml.Node, target reflect.Value) error {
 	case kind == reflect.Float64:
 		number, ok := Number(text)
 		if !ok {
-			return line.Errorf("%s is not a number", ble.Quote(text)).WithHint("Write it with a decimal point and no unit, such as 21.5.")
+			return line.Errorf("%s is not a number", ble.Quote(text)).
+				WithHint("Write it with a decimal point and no unit, such as 21.5.")
 		}
 		target.SetFloat(number)
 	case kind == reflect.Bool:
@@ -71,18 +73,23 @@ func Number(text string) (number float64, ok bool) {
 	return number, err == nil && !math.IsNaN(number) && !math.IsInf(number, 0)
 }
 
-// Bool reads true and false, and their older spellings.
+// Bool reads true and false, and also YAML 1.1's yes, no, on and off.
 func Bool(text string) (truth, ok bool) {
 	word := strings.ToLower(text)
 	truth = slices.Contains([]string{"true", "yes", "on"}, word)
 	return truth, truth || slices.Contains([]string{"false", "no", "off"}, word)
 }
 
-// OneOf matches text to a choice, whatever its case and however its words are joined.
+// OneOf returns the choice that text names. Letter case is ignored, and a space, - or _ in text stands for joiner,
+// which is what separates the words of a choice. what names the kind of value in the error.
 func OneOf(what, text, joiner string, choices []string) (string, error) {
-	word := strings.NewReplacer(" ", joiner, "-", joiner, "_", joiner).Replace(strings.ToLower(strings.TrimSpace(text)))
+	word := strings.ToLower(strings.TrimSpace(text))
+	for _, separator := range []string{" ", "-", "_"} {
+		word = strings.ReplaceAll(word, separator, joiner)
+	}
 	if !slices.Contains(choices, word) {
-		return "", ble.Errorf(ble.ConfigError, "unknown %s %s", what, ble.Quote(text)).WithHint("%s", spelling.Hint(word, choices))
+		return "", ble.Errorf(ble.ConfigError, "unknown %s %s", what, ble.Quote(text)).
+			WithHint("%s", spelling.Hint(word, choices))
 	}
 	return word, nil
 }

@@ -6,11 +6,12 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 )
 
-// MaxSize is the largest file that is read.
+// MaxSize is the size in bytes of the largest file that is read.
 const MaxSize = 8 << 20
 
-// maxEntries bounds the parser's memory, since it builds the whole tree, at some 200 bytes a node, before we see
-// any of it. A workflow of 10,000 steps, or the longest simulation that to-sim writes, needs about half as many.
+// maxEntries bounds the memory of the YAML parser, which builds the whole tree, at about 200 bytes a node, before the
+// decoder sees any of it. A workflow of 10,000 steps, or the longest simulation that to-sim writes, has about half as
+// many entries.
 const maxEntries = 300_000
 
 func checkSize(name string, data []byte) error {
@@ -25,8 +26,8 @@ func checkSize(name string, data []byte) error {
 	return nil
 }
 
-// countEntries counts the punctuation that can begin a key, a list item, a collection or a comment. It does not
-// parse, so it counts the same marks inside text too, and can only err on the high side.
+// countEntries counts the punctuation that can begin a key, a list item, a collection or a comment. It does not parse,
+// so it also counts those marks inside text. The count may therefore be too high, but never too low.
 func countEntries(data []byte) (entries int) {
 	for i, mark := range data {
 		switch mark {

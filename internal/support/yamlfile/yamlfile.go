@@ -1,6 +1,6 @@
-// Package yamlfile loads the YAML that people write, strictly. Every error names
-// its line, a misspelt key is an error with a suggestion, and a scalar reaches its
-// type as typed, so that unquoted hex such as 0100 is not read as a number.
+// Package yamlfile strictly loads the YAML files that people write. Every error names its line, and a misspelt key is
+// an error with a suggestion. Each scalar is handed to its Go type as the text that was typed, so that unquoted hex
+// such as 0100 is not read as a number.
 package yamlfile
 
 import (
@@ -18,23 +18,28 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/support/files"
 )
 
-// Line is a place in the file. A struct field of this type receives the struct's own.
+// Line is a line number in a file. If a struct has a field of this type, the decoder fills it with the line on which
+// that struct begins.
 type Line int
 
-// Validator is a type that checks itself once decoded. Its error is given the
-// value's line, unless it came from Line.Blame.
+// Validator is a type that checks itself after it is decoded. Its error is reported at the value's line, unless the
+// error has a line already.
 type Validator interface {
 	Validate() error
 }
 
-// Explicit marks a kind of file in which a key with no value is an error. In others,
-// such a key counts as left out.
+// Explicit is implemented by the top-level type of a file in which a key with no value is an error. In other files,
+// such a key is treated as absent.
 type Explicit interface {
 	RefusesEmptyValues()
 }
 
-// Blame attaches the line to err, unless it has a more exact one.
+// Blame attaches the line to err, unless err has a line already, which is then the more exact one. It returns nil if
+// err is nil.
 func (l Line) Blame(err error) error {
+	if err == nil {
+		return nil
+	}
 	blamed := ble.AsError(err)
 	if _, ok := blamed.Details["line"]; !ok {
 		return blamed.With("line", int(l))
@@ -42,12 +47,12 @@ func (l Line) Blame(err error) error {
 	return blamed
 }
 
-// Errorf is a configuration error at the line.
+// Errorf returns a configuration error at the line.
 func (l Line) Errorf(format string, args ...any) *ble.Error {
-	return ble.Errorf(ble.ConfigError, format, args...).With("line", int(l)).WithHint("Correct that line of the file.")
+	return Invalid(format, args...).With("line", int(l))
 }
 
-// Missing is the error for the mapping at the line, which lacks a key that it needs.
+// Missing returns the error for a mapping that begins at the line and lacks a required key.
 func (l Line) Missing(key string) *ble.Error {
 	return l.Errorf("%q is missing", key).WithHint("Add `%s:` to the entry that begins on that line.", key)
 }
@@ -66,8 +71,8 @@ func Load(folder files.Folder, path string, target any) error {
 	return Decode(path, data, target)
 }
 
-// Decode decodes data into the value that target points to. Field describes
-// the tags of its structs. Errors begin with name.
+// Decode decodes data into the value that target points to. See Field for the struct tags. Each error message begins
+// with name.
 func Decode(name string, data []byte, target any) error {
 	if err := checkSize(name, data); err != nil {
 		return err
@@ -91,7 +96,8 @@ func Decode(name string, data []byte, target any) error {
 // parse returns the file's one document. An empty file is an empty mapping.
 func parse(data []byte) (*yaml.Node, error) {
 	var root *yaml.Node
-	for stream := yaml.NewDecoder(bytes.NewReader(data)); ; {
+	stream := yaml.NewDecoder(bytes.NewReader(data))
+	for {
 		var document yaml.Node
 		switch err := stream.Decode(&document); {
 		case errors.Is(err, io.EOF) && root == nil:
@@ -100,9 +106,10 @@ func parse(data []byte) (*yaml.Node, error) {
 			return root, nil
 		case err != nil:
 			return nil, syntaxError(err, data)
-		case isNull(document.Content[0]):
+		case isNull(document.Content[0]): // an empty document is ignored
 		case root != nil:
-			return nil, Line(document.Line).Errorf("a second YAML document begins").WithHint("Join the parts, and remove the --- between them.")
+			return nil, Line(document.Line).Errorf("a second YAML document begins").
+				WithHint("Join the parts, and remove the --- between them.")
 		default:
 			root = document.Content[0]
 		}
@@ -111,8 +118,8 @@ func parse(data []byte) (*yaml.Node, error) {
 
 var syntaxErrorPattern = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)
 
-// slips are what editors and web pages do to YAML, and the parser describes poorly.
-var slips = []struct {
+// commonMistakes are the faults that editors and web pages introduce into YAML, and that the parser describes poorly.
+var commonMistakes = []struct {
 	pattern       *regexp.Regexp
 	problem, hint string
 }{
@@ -122,10 +129,10 @@ var slips = []struct {
 }
 
 func syntaxError(err error, data []byte) error {
-	for _, slip := range slips {
-		if at := slip.pattern.FindIndex(data); at != nil {
+	for _, mistake := range commonMistakes {
+		if at := mistake.pattern.FindIndex(data); at != nil {
 			line := Line(1 + bytes.Count(data[:at[0]], []byte("\n")))
-			return line.Errorf("not valid YAML: there is %s", slip.problem).WithHint("%s", slip.hint)
+			return line.Errorf("not valid YAML: there is %s", mistake.problem).WithHint("%s", mistake.hint)
 		}
 	}
 	parts := syntaxErrorPattern.FindStringSubmatch(err.Error())
@@ -135,4 +142,9 @@ func syntaxError(err error, data []byte) error {
 		return located.With("line", line)
 	}
 	return located
+}
+
+// Invalid returns the error for a value that breaks the rules of its file. The decoder adds the line.
+func Invalid(format string, args ...any) *ble.Error {
+	return ble.Errorf(ble.ConfigError, format, args...).WithHint("Correct that line of the file.")
 }

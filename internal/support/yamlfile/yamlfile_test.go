@@ -52,7 +52,11 @@ func TestRefusals(t *testing.T) {
 	} {
 		require.ErrorContains(t, yamlfile.Decode("f", []byte(text), &item{}), want)
 	}
-	require.ErrorContains(t, yamlfile.Load(files.Anywhere(), filepath.Join(t.TempDir(), "absent.yaml"), &item{}), "absent.yaml")
+	require.ErrorContains(
+		t,
+		yamlfile.Load(files.Anywhere(), filepath.Join(t.TempDir(), "absent.yaml"), &item{}),
+		"absent.yaml",
+	)
 }
 
 type bound struct {
