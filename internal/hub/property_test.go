@@ -17,6 +17,7 @@ import (
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/example"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/profiletest"
 	"github.com/gattkeeper/gattkeeper/internal/format/program"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
@@ -62,7 +63,7 @@ type terms struct {
 type walk struct {
 	bench
 	*rand.Rand
-	example profile.Example
+	example example.Device
 	known   *profile.Device
 	history []terms
 	calls   sync.WaitGroup
@@ -82,7 +83,7 @@ type asked struct {
 // stopped is a stop whose result said that the device is off.
 type stopped struct{ asked, answered time.Time }
 
-func newWalk(t *testing.T, profiles *profile.Set, e profile.Example, random *rand.Rand) *walk {
+func newWalk(t *testing.T, profiles *profile.Set, e example.Device, random *rand.Rand) *walk {
 	type object = map[string]any
 	services := map[ble.UUID][]object{}
 	for _, endpoint := range e.Endpoints {

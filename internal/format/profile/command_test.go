@@ -28,7 +28,10 @@ func TestArgumentsComeAsJSONOrAsText(t *testing.T) {
 			`"1, 2, 3"`: "010203", `"rgb(1,2,3)"`: "010203", `[1,2,3]`: "010203",
 		}, []string{`"orang"`, `"256,0,0"`, `"1,2"`, `"#12345"`, `"#red"`, `"bad"`, `""`, `102030`, `[1,2,-3]`}},
 	} {
-		d := deviceFrom(t, gadget+`commands: {name: go, class: benign, arguments: {name: a, `+c.argument+`}, send: "`+c.frame+`"}`)
+		d := deviceFrom(
+			t,
+			gadget+`commands: {name: go, class: benign, arguments: {name: a, `+c.argument+`}, send: "`+c.frame+`"}`,
+		)
 		run := func(value string) (Plan, error) {
 			var args map[string]any
 			require.NoError(t, json.Unmarshal([]byte(`{"a":`+value+`}`), &args))
@@ -64,7 +67,15 @@ func TestMomentaryCommandsKeepTheirClassAndLock(t *testing.T) {
 	require.Zero(t, plan.Program.Keepalive)
 	require.True(t, bot.Profile.Guarded())
 
-	d := deviceFrom(t, strings.Replace(motor, "stop:", "commands: {name: tap, class: hazard, momentary: true, lock: impact, send: B001}\nstop:", 1))
+	d := deviceFrom(
+		t,
+		strings.Replace(
+			motor,
+			"stop:",
+			"commands: {name: tap, class: hazard, momentary: true, lock: impact, send: B001}\nstop:",
+			1,
+		),
+	)
 	_, err = d.CompileCommand("tap", nil, noCap)
 	require.Equal(t, "impact", refusal(t, err, ble.GuardDenied, "locked").Details["lock"])
 	_, err = d.CompileCommand("tap", nil, Limits{Unlocks: []string{"impact"}})
@@ -84,18 +95,4 @@ func TestCommandsThatCarryTheCallersBytesAreRaw(t *testing.T) {
 		}
 	}
 	require.Equal(t, []string{"microbit send", "nordic-uart send", "nordic-uart send_bytes"}, raw)
-}
-
-func FuzzArguments(f *testing.F) {
-	f.Add("rgb(1, 2,3)")
-	f.Add("#f80")
-	f.Fuzz(func(t *testing.T, text string) {
-		for _, kind := range []argumentType{integerArgument, numberArgument, booleanArgument, choiceArgument, colourArgument, textArgument, bytesArgument} {
-			if values, ok := (&argumentSpec{Type: kind, Min: new(0.0), Max: new(255.0)}).parse(text); ok {
-				if n, isInt := values[0].(int); isInt {
-					require.True(t, n >= 0 && n <= 255, "%v", kind)
-				}
-			}
-		}
-	})
 }

@@ -4,22 +4,24 @@ import (
 	"slices"
 	"time"
 
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/scalar"
 	"github.com/gattkeeper/gattkeeper/internal/format/program"
 )
 
-// Plan is a request, compiled.
+// Plan is a compiled request: the program to play, and what it will do.
 type Plan struct {
 	// Program has no Duration yet. Its steps may share frames, which must not be modified.
 	Program program.Program
 	Applied []Applied
-	// Class is that of the most dangerous output that it turns on or, if it is Off, names.
+	// Class is the class of the most dangerous output that the plan turns on. If the plan is Off, it is that of the
+	// most dangerous output that the request names.
 	Class Class
-	// Off says that every level is zero.
+	// Off is true if every level is zero.
 	Off bool
-	// Flat says that the request had differing levels, and that they all came out as one step.
+	// Flat is true if the request had different levels, and they all rounded to the same step.
 	Flat bool
-	// Percent is the strongest share of its range that the plan asks of an output or a command's argument
-	// that is not benign. It is 0 if there is no such level. A cap below it would refuse the plan.
+	// Percent is the highest level that the plan asks of a body or hazard output, or of such a command's argument, as a
+	// share of its range. It is 0 if there is no such level. A cap below it would refuse the plan.
 	Percent float64
 	// Lasts is how long the device moves after a body or hazard command. It is 0 for any other plan.
 	Lasts time.Duration
@@ -30,20 +32,21 @@ type Applied struct {
 	Output string `json:"output"`
 	Class  Class  `json:"class"`
 	Mode   int    `json:"mode,omitempty"`
-	// PeakPercent is what the highest step sent amounts to. It is 0 for an output that has only modes.
+	// PeakPercent is the highest step that is sent, as a percentage. It is 0 for an output that has only modes.
 	PeakPercent float64 `json:"peak_percent"`
 	PeakLevel   int     `json:"peak_level"`
 	Steps       int     `json:"steps"`
 }
 
-// track is one output's part in a request.
+// track is what a request asks of one output.
 type track struct {
 	output *outputSpec
 	mode   int
 	// percents and levels have an entry for each point.
 	percents []float64
 	levels   []int
-	// atLeastFirstStep lets a peak below the first step have that step. It is for a mode that is asked for with no level.
+	// atLeastFirstStep rounds a peak that is below the first step up to that step, instead of refusing it. It is used
+	// when a mode is requested with no level.
 	atLeastFirstStep bool
 }
 
@@ -59,7 +62,8 @@ func (d *Device) Compile(req Request, limits Limits) (Plan, error) {
 		if t.levels, err = limits.levelsOf(t); err != nil {
 			return Plan{}, err
 		}
-		plan.Applied, plan.Off = append(plan.Applied, t.applied()), plan.Off && slices.Max(t.levels) == 0
+		plan.Applied = append(plan.Applied, t.applied())
+		plan.Off = plan.Off && slices.Max(t.levels) == 0
 		if carrier := d.variant.carrier(t.output); !slices.Contains(carriers, carrier) {
 			carriers = append(carriers, carrier)
 		}
@@ -79,7 +83,8 @@ func (d *Device) Compile(req Request, limits Limits) (Plan, error) {
 			plan.Percent = max(plan.Percent, plan.Applied[i].PeakPercent)
 		}
 	}
-	plan.Flat, plan.Program.Stop = flat(tracks), d.StopFirst(slices.Concat(turnedOn, req.Previous))
+	plan.Flat = flat(tracks)
+	plan.Program.Stop = d.StopFirst(slices.Concat(turnedOn, req.Previous))
 	if plan.Program.Steps, err = d.steps(tracks, carriers); err != nil {
 		return Plan{}, err
 	}
@@ -92,17 +97,18 @@ func (d *Device) Compile(req Request, limits Limits) (Plan, error) {
 	if len(plan.Program.Prelude) > 0 {
 		plan.Program.PreludeGap = d.Profile.spec.OutputGap
 	}
-	if plan.Program.Gap = d.Profile.spec.Gap; !plan.Off {
-		plan.Program.Keepalive, plan.Program.Gap = d.Profile.spec.pace(carriers...)
+	plan.Program.Gap = d.Profile.spec.Gap
+	if !plan.Off {
+		plan.Program.Keepalive, plan.Program.Gap = d.Profile.spec.timing(carriers...)
 	}
 	return plan, nil
 }
 
-// flat reports whether the request varies while the steps that it came out as do not.
+// flat reports whether the requested percentages vary while the steps that they round to do not.
 func flat(tracks []*track) bool {
-	asksToVary := slices.ContainsFunc(tracks, func(t *track) bool { return slices.Min(t.percents) < slices.Max(t.percents) })
-	varies := slices.ContainsFunc(tracks, func(t *track) bool { return slices.Min(t.levels) < slices.Max(t.levels) })
-	return asksToVary && !varies
+	percentsVary := func(t *track) bool { return slices.Min(t.percents) < slices.Max(t.percents) }
+	levelsVary := func(t *track) bool { return slices.Min(t.levels) < slices.Max(t.levels) }
+	return slices.ContainsFunc(tracks, percentsVary) && !slices.ContainsFunc(tracks, levelsVary)
 }
 
 func (t *track) applied() Applied {
@@ -115,21 +121,24 @@ func (t *track) applied() Applied {
 	return applied
 }
 
+// steps renders a step for each point of the request. Points with the same levels share their frames.
 func (d *Device) steps(tracks []*track, carriers []*outputSpec) ([]program.Step, error) {
 	modes := map[*outputSpec]int{}
 	for _, t := range tracks {
 		modes[t.output] = t.mode
 	}
 	steps := make([]program.Step, len(tracks[0].levels))
-	at, rendered := levels{}, map[[2]int][]program.Frame{}
+	at := levels{}
+	rendered := map[[2]int][]program.Frame{}
 	for i := range steps {
 		var key [2]int
 		for n, t := range tracks {
-			key[n], at[t.output] = t.levels[i], t.levels[i]
+			key[n] = t.levels[i]
+			at[t.output] = t.levels[i]
 		}
 		if rendered[key] == nil {
 			for _, carrier := range carriers {
-				frames, err := d.state(carrier, at, max(modes[carrier], defaultMode))
+				frames, err := d.renderState(carrier, at, max(modes[carrier], defaultMode))
 				if err != nil {
 					return nil, err
 				}
@@ -141,29 +150,33 @@ func (d *Device) steps(tracks []*track, carriers []*outputSpec) ([]program.Step,
 	return steps, nil
 }
 
-// prelude turns off the previous outputs whose frames the steps do not replace.
+// prelude returns the frames that turn off the previous outputs. It skips those whose carriers are in driven, because
+// the program's own steps set them.
 func (d *Device) prelude(previous []string, driven []*outputSpec) (frames []program.Frame, err error) {
-	settled := slices.Clone(driven)
+	handled := slices.Clone(driven)
 	for _, name := range previous {
-		o := d.variant.output(identifier(name))
+		o := d.variant.output(scalar.Identifier(name))
 		if o == nil {
-			return d.Stop(), nil // there is no telling what is on
+			return d.Stop(), nil // the name is unknown, so anything may be on
 		}
-		if carrier := d.variant.carrier(o); !slices.Contains(settled, carrier) {
-			off, err := d.off(carrier)
+		if carrier := d.variant.carrier(o); !slices.Contains(handled, carrier) {
+			off, err := d.renderOff(carrier)
 			if err != nil {
 				return nil, err
 			}
-			frames, settled = append(frames, off...), append(settled, carrier)
+			frames = append(frames, off...)
+			handled = append(handled, carrier)
 		}
 	}
 	return frames, nil
 }
 
-// pace is the timing for driving carriers together. The gaps within a step come out
-// of the keepalive, so that each frame recurs in time however the runner counts.
-func (s *fileSpec) pace(carriers ...*outputSpec) (keepalive, gap time.Duration) {
-	if gap = s.Gap; len(carriers) > 1 {
+// timing returns the keepalive and the gap for driving carriers together. The gaps between a step's frames are
+// subtracted from the keepalive. Each frame is then repeated in time, whether the runner counts from the step's first
+// frame or its last.
+func (s *fileSpec) timing(carriers ...*outputSpec) (keepalive, gap time.Duration) {
+	gap = s.Gap
+	if len(carriers) > 1 {
 		gap = max(gap, s.OutputGap)
 	}
 	frames := 0

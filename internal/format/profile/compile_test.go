@@ -50,7 +50,11 @@ func TestTheFirstStepNeedsACapThatAllowsIt(t *testing.T) {
 	d := shippedDevice(t, st462a)
 	plan := compiled(t, d, steady("", 20), defaultCap)
 	require.Equal(t, "55030000010100", sent(plan))
-	require.Equal(t, []Applied{{Output: "vibrate", Class: Body, Mode: 1, PeakPercent: 20, PeakLevel: 1, Steps: 5}}, plan.Applied)
+	require.Equal(
+		t,
+		[]Applied{{Output: "vibrate", Class: Body, Mode: 1, PeakPercent: 20, PeakLevel: 1, Steps: 5}},
+		plan.Applied,
+	)
 
 	for _, req := range []Request{steady("", 3), steady("", 19), {BuiltInMode: true, Mode: 2}} {
 		_, err := d.Compile(req, Limits{MaxPercent: 19})
@@ -68,7 +72,11 @@ func TestZeroNeedsNoCapAndNoUnlock(t *testing.T) {
 	require.True(t, plan.Off)
 	require.Zero(t, plan.Program.Keepalive)
 
-	require.Equal(t, "031200"+zeros(17)+" 0312f007"+zeros(16), sent(compiled(t, xhtkj(t, 10), steady("modes", 0), Limits{})))
+	require.Equal(
+		t,
+		"031200"+zeros(17)+" 0312f007"+zeros(16),
+		sent(compiled(t, xhtkj(t, 10), steady("modes", 0), Limits{})),
+	)
 	require.False(t, compiled(t, xhtkj(t, 1), both(10, 0), defaultCap).Off)
 }
 
@@ -137,9 +145,20 @@ func TestBadRequestsAreConfigErrors(t *testing.T) {
 func TestBuiltInModes(t *testing.T) {
 	d := shippedDevice(t, st462a)
 	require.Equal(t, "55030000070100", sent(compiled(t, d, Request{BuiltInMode: true, Mode: 7}, noCap)))
-	require.Equal(t, "55140000070300", sent(compiled(t, d, Request{Output: "Lick", BuiltInMode: true, Mode: 7, Points: []Point{{Primary: 60}}}, noCap)))
+	require.Equal(
+		t,
+		"55140000070300",
+		sent(
+			compiled(t, d, Request{Output: "Lick", BuiltInMode: true, Mode: 7, Points: []Point{{Primary: 60}}}, noCap),
+		),
+	)
 
-	plan := compiled(t, xhtkj(t, 10), Request{BuiltInMode: true, Mode: 7}, Limits{MaxPercent: 20, Unlocks: []string{"modes"}})
+	plan := compiled(
+		t,
+		xhtkj(t, 10),
+		Request{BuiltInMode: true, Mode: 7},
+		Limits{MaxPercent: 20, Unlocks: []string{"modes"}},
+	)
 	require.Equal(t, "031207"+zeros(17), sent(plan))
 	require.Equal(t, []Applied{{Output: "modes", Class: Hazard, Mode: 7}}, plan.Applied)
 	require.False(t, plan.Off)
@@ -148,7 +167,12 @@ func TestBuiltInModes(t *testing.T) {
 
 func TestEachStepGivesTheWholeState(t *testing.T) {
 	req := Request{Output: "lick", Mode: 2, Loop: true, Points: []Point{
-		{Primary: 20, Hold: time.Second}, {Secondary: new(40.0), Hold: 2 * time.Second}, {Primary: 20, Hold: 3 * time.Second},
+		{
+			Primary: 20,
+			Hold:    time.Second,
+		},
+		{Secondary: new(40.0), Hold: 2 * time.Second},
+		{Primary: 20, Hold: 3 * time.Second},
 	}}
 	plan := compiled(t, shippedDevice(t, st462a), req, noCap)
 	require.True(t, plan.Program.Loop)
@@ -189,7 +213,10 @@ func TestGapsComeOutOfTheKeepalive(t *testing.T) {
 func BenchmarkCompile1200Points(b *testing.B) {
 	d, req := xhtkj(b, 2153), Request{}
 	for i := range 1200 {
-		req.Points = append(req.Points, Point{Primary: float64(i) / 12, Secondary: new(100 - float64(i)/12), Hold: time.Second})
+		req.Points = append(
+			req.Points,
+			Point{Primary: float64(i) / 12, Secondary: new(100 - float64(i)/12), Hold: time.Second},
+		)
 	}
 	for b.Loop() {
 		compiled(b, d, req, noCap)

@@ -4,7 +4,11 @@ import (
 	"slices"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/endpoint"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/expression"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/frame"
 	"github.com/gattkeeper/gattkeeper/internal/format/program"
+	"github.com/gattkeeper/gattkeeper/internal/support/lists"
 )
 
 // Device is a profile as it applies to one connected device.
@@ -16,30 +20,37 @@ type Device struct {
 	Outputs    []Output
 	// Commands leaves out those whose endpoints the device lacks.
 	Commands []Command
-	// Assumed says that only a short or stock name on a shared service ties the device to this guarded profile.
+	// Assumed is true if the profile is guarded, and the only evidence for it is a short or stock name together with a
+	// service that unrelated devices have too.
 	Assumed bool
-	// Lowers says in clauses how an owner's profile treats the device as safer than a shipped profile knows it to be.
+	// Lowers has a clause for each way in which an owner's profile treats the device as safer than a shipped profile
+	// knows it to be.
 	Lowers []string
 
 	variant       *variantSpec
-	endpoints     located
+	endpoints     endpoint.Located
 	commands      []*commandSpec
 	startup, stop []program.Frame
-	// offFrames has an entry for each output with frames of its own. They are rendered early, so that a stop cannot fail.
+	// offFrames holds the frames that turn off each output that has frames of its own. They are rendered in advance, so
+	// that building a stop cannot fail.
 	offFrames map[*outputSpec][]program.Frame
 }
 
-func newDevice(p *Profile, v *variantSpec, endpoints located, productID *int) (d *Device, err error) {
-	d = &Device{Profile: p, ProductID: productID, Capability: v.Capability, Outputs: mapped(v.Outputs, (*outputSpec).public), variant: v, endpoints: endpoints}
+func newDevice(p *Profile, v *variantSpec, endpoints endpoint.Located, productID *int) (d *Device, err error) {
+	d = &Device{Profile: p, ProductID: productID, Capability: v.Capability, variant: v, endpoints: endpoints}
+	for _, o := range v.Outputs {
+		d.Outputs = append(d.Outputs, o.public())
+	}
 	for _, c := range v.Commands {
-		if endpoints.takes(c.Send) {
-			d.commands, d.Commands = append(d.commands, c), append(d.Commands, c.public())
+		if frame.Writable(c.Send, endpoints) {
+			d.commands = append(d.commands, c)
+			d.Commands = append(d.Commands, c.public())
 		}
 	}
-	if d.startup, err = endpoints.render(v.Startup, nil); err != nil {
+	if d.startup, err = frame.Render(v.Startup, endpoints, nil); err != nil {
 		return nil, err
 	}
-	if d.stop, err = endpoints.render(v.Stop, nil); err != nil {
+	if d.stop, err = frame.Render(v.Stop, endpoints, nil); err != nil {
 		return nil, err
 	}
 	d.offFrames = map[*outputSpec][]program.Frame{}
@@ -47,7 +58,7 @@ func newDevice(p *Profile, v *variantSpec, endpoints located, productID *int) (d
 		if o.Shares != "" {
 			continue
 		}
-		if d.offFrames[o], err = d.off(o); err != nil {
+		if d.offFrames[o], err = d.renderOff(o); err != nil {
 			return nil, o.Line.Blame(err)
 		}
 	}
@@ -57,9 +68,10 @@ func newDevice(p *Profile, v *variantSpec, endpoints located, productID *int) (d
 	return d, err
 }
 
-// allOff stands in for the stop frames that a profile of benign outputs may leave out.
+// allOff returns the frames that turn off every output. They serve as the stop of a profile that has only benign
+// outputs, which need not give one.
 func (d *Device) allOff() ([]program.Frame, error) {
-	return d.prelude(mapped(d.Outputs, func(o Output) string { return o.Name }), nil)
+	return d.prelude(lists.Map(d.Outputs, func(o Output) string { return o.Name }), nil)
 }
 
 // Startup lists the frames to send after connecting. They move nothing.
@@ -71,33 +83,45 @@ func (d *Device) Stop() []program.Frame { return slices.Clone(d.stop) }
 // Owns reports whether c is one of the profile's readings.
 func (d *Device) Owns(c *ble.Characteristic) bool { return d.Profile.spec.readingOf(c) != nil }
 
-// levels holds a step for each output that is not at zero.
+// levels holds the step of each output. An absent output is at zero.
 type levels map[*outputSpec]int
 
-// state renders carrier's frames. An output that has only modes is on at level 1.
-func (d *Device) state(carrier *outputSpec, at levels, mode int) ([]program.Frame, error) {
-	values, on := variables{modeVariable: mode}, at[carrier] > 0
+// renderState renders carrier's frames for the given levels and mode. An output that has only modes is on when its
+// level is 1.
+func (d *Device) renderState(carrier *outputSpec, at levels, mode int) ([]program.Frame, error) {
+	values := expression.Variables{modeVariable: mode}
+	on := at[carrier] > 0
 	for _, o := range d.variant.carried(carrier) {
 		value, err := d.valueOf(o, at[o])
 		if err != nil {
 			return nil, err
 		}
-		values[string(o.Name)], on = value, on || at[o] > 0
+		values[string(o.Name)] = value
+		on = on || at[o] > 0
 	}
 	if !on && len(carrier.Off) > 0 {
-		return d.endpoints.render(carrier.Off, nil)
+		return frame.Render(carrier.Off, d.endpoints, nil)
 	}
-	return d.endpoints.render(carrier.Send, values)
+	return frame.Render(carrier.Send, d.endpoints, values)
 }
 
-func (d *Device) off(carrier *outputSpec) ([]program.Frame, error) {
-	return d.state(carrier, nil, defaultMode)
+func (d *Device) renderOff(carrier *outputSpec) ([]program.Frame, error) {
+	return d.renderState(carrier, nil, defaultMode)
 }
 
+// valueOf returns the number that frames carry for a level of o.
 func (d *Device) valueOf(o *outputSpec, level int) (int, error) {
 	if o.Value == nil {
 		return level, nil
 	}
-	value, err := o.Value.whole(variables{levelVariable: level, productVariable: productNumber(d.ProductID)})
+	value, err := o.Value.Eval(expression.Variables{levelVariable: level, productVariable: productNumber(d.ProductID)})
 	return int(value), err
+}
+
+// productNumber returns the value of product_id in expressions, which is -1 for a device that gives none.
+func productNumber(id *int) int {
+	if id == nil {
+		return -1
+	}
+	return *id
 }

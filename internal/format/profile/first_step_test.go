@@ -9,10 +9,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/support/lists"
 )
 
 func wave(percents ...float64) Request {
-	return Request{Points: mapped(percents, func(percent float64) Point { return Point{Primary: percent} })}
+	return Request{Points: lists.Map(percents, func(percent float64) Point { return Point{Primary: percent} })}
 }
 
 func TestARequestBelowTheFirstStepIsRefused(t *testing.T) {

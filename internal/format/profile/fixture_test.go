@@ -10,7 +10,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/example"
 	"github.com/gattkeeper/gattkeeper/internal/format/program"
+	"github.com/gattkeeper/gattkeeper/internal/support/lists"
 	"github.com/gattkeeper/gattkeeper/internal/support/yamlfile"
 )
 
@@ -46,7 +48,7 @@ var (
 )
 
 func parse(text string) (*Profile, error) {
-	spec := &fileSpec{tested: true}
+	spec := &fileSpec{withTests: true}
 	if err := yamlfile.Decode("p.yaml", []byte(text), spec); err != nil {
 		return nil, err
 	}
@@ -67,8 +69,8 @@ func folderOf(t *testing.T, contents map[string]string) string {
 	return dir
 }
 
-func identified(t testing.TB, set *Set, e Example) *Device {
-	d, err := set.Identify(t.Context(), e.advertisement(), e.table(), e.read)
+func identified(t testing.TB, set *Set, e example.Device) *Device {
+	d, err := set.Identify(t.Context(), e.Advertisement(), e.Table(), e.Read)
 	require.NoError(t, err)
 	require.NotNil(t, d, e.Name)
 	return d
@@ -83,11 +85,11 @@ func at(service, characteristic string) program.Endpoint {
 	return program.Endpoint{Service: ble.MustParseUUID(service), Characteristic: ble.MustParseUUID(characteristic)}
 }
 
-func having(name string, endpoints ...program.Endpoint) Example {
-	return Example{Name: name, Endpoints: endpoints}
+func having(name string, endpoints ...program.Endpoint) example.Device {
+	return example.Device{Name: name, Endpoints: endpoints}
 }
 
-func xhtkjExample(productID int) Example {
+func xhtkjExample(productID int) example.Device {
 	e := having("", at("ff10", "ff12"), at("180a", "2a50"))
 	e.ServiceUUIDs = []ble.UUID{ble.ShortUUID(0xd34e)}
 	e.Values = map[program.Endpoint][]byte{e.Endpoints[1]: {1, 0, 0, byte(productID), byte(productID >> 8), 0, 1}}
@@ -113,13 +115,13 @@ func compiled(t testing.TB, d *Device, req Request, limits Limits) Plan {
 }
 
 func hexOf(frames []program.Frame) string {
-	return strings.Join(mapped(frames, func(f program.Frame) string { return hex.EncodeToString(f.Bytes(0)) }), " ")
+	return strings.Join(lists.Map(frames, func(f program.Frame) string { return hex.EncodeToString(f.Bytes(0)) }), " ")
 }
 
 func sent(plan Plan) string { return hexOf(plan.Program.Steps[0].Frames) }
 
 func ids(profiles []*Profile) []string {
-	return mapped(profiles, func(p *Profile) string { return p.ID })
+	return lists.Map(profiles, func(p *Profile) string { return p.ID })
 }
 
 func refusal(t *testing.T, err error, reason ble.Reason, message string) ble.Error {

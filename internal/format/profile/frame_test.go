@@ -9,7 +9,10 @@ import (
 )
 
 func rendered(t *testing.T, frame string, n int) (Plan, error) {
-	d := deviceFrom(t, gadget+"commands:\n  name: go\n  class: benign\n  arguments: {name: n, type: integer, min: -999, max: 99999}\n  send: "+frame)
+	d := deviceFrom(
+		t,
+		gadget+"commands:\n  name: go\n  class: benign\n  arguments: {name: n, type: integer, min: -999, max: 99999}\n  send: "+frame,
+	)
 	return d.CompileCommand("go", map[string]any{"n": n}, Limits{})
 }
 

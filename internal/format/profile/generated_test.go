@@ -11,6 +11,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/argument"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/scalar"
 	"github.com/gattkeeper/gattkeeper/internal/support/testenv"
 	"github.com/gattkeeper/gattkeeper/internal/support/yamlfile/yamlschema"
 	"github.com/gattkeeper/gattkeeper/profiles"
@@ -18,13 +20,13 @@ import (
 
 func schemaText(t *testing.T) string {
 	return yamlschema.Text(t, yamlschema.For[fileSpec](t, "Gattkeeper device profile", yamlschema.Scalars{
-		reflect.TypeFor[Class]():        yamlschema.Enum(classes),
-		reflect.TypeFor[confidence]():   yamlschema.Enum(confidences),
-		reflect.TypeFor[argumentType](): yamlschema.Enum(argumentTypes),
-		reflect.TypeFor[strength]():     yamlschema.Enum(strengths),
-		reflect.TypeFor[numberType]():   yamlschema.Enum(numberTypes),
-		reflect.TypeFor[identifier]():   {Type: "string", Pattern: identifierPattern},
-		reflect.TypeFor[profileID]():    {Type: "string", Pattern: profileIDPattern},
+		reflect.TypeFor[Class]():             yamlschema.Enum(classes),
+		reflect.TypeFor[confidence]():        yamlschema.Enum(confidences),
+		reflect.TypeFor[argument.Type]():     yamlschema.Enum(argument.Types),
+		reflect.TypeFor[argument.Strength](): yamlschema.Enum(argument.Strengths),
+		reflect.TypeFor[scalar.NumberType](): yamlschema.Enum(scalar.NumberTypes),
+		reflect.TypeFor[scalar.Identifier](): {Type: "string", Pattern: scalar.IdentifierPattern},
+		reflect.TypeFor[profileID]():         {Type: "string", Pattern: profileIDPattern},
 	}))
 }
 
@@ -101,7 +103,13 @@ the names that a profile looks for, and its source, which for nearly all is [but
 
 func describe(page *strings.Builder, p *Profile) {
 	escape := strings.NewReplacer("*", `\*`, "_", `\_`).Replace
-	fmt.Fprintf(page, "\n## %s\n\n%s. From public sources, not tried on hardware. Confidence: %s.\n\n", p.ID, p.Name, p.Confidence)
+	fmt.Fprintf(
+		page,
+		"\n## %s\n\n%s. From public sources, not tried on hardware. Confidence: %s.\n\n",
+		p.ID,
+		p.Name,
+		p.Confidence,
+	)
 	if p.Drives() {
 		page.WriteString("| Models | Outputs and commands |\n|---|---|\n")
 		for _, v := range p.Variants() {

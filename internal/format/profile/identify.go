@@ -6,84 +6,79 @@ import (
 	"slices"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/endpoint"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/expression"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/frame"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/match"
 	"github.com/gattkeeper/gattkeeper/internal/support/yamlfile"
 )
 
-// Candidates lists the profiles that a device fits by its advertisement alone, apart from lock-only ones.
+// Candidates lists the profiles that a device fits by its advertisement alone. It leaves out lock-only profiles.
 func (s *Set) Candidates(adv ble.Advertisement) (found []*Profile) {
-	seen := sight(adv)
+	seen := match.Prepare(adv)
 	for _, p := range s.profiles {
-		if p.spec.LockOnly == "" && p.spec.candidate(seen) {
+		if p.spec.LockOnly == "" && p.spec.fitsAdvertisement(seen) {
 			found = append(found, p)
 		}
 	}
 	return found
 }
 
-// Suspects lists every profile whose locks and forbidden list may apply to a device, the best fit first. It errs
-// towards yes: a model that is left out, or whose name is hidden, is included. If table is nil, the device may have
-// any endpoint that a rule asks for beside its advertisement.
+// Suspects lists every profile whose locks and forbidden list may apply to a device, with the best fit first. When in
+// doubt it includes a profile, for example for a model that the profile leaves out, or a device that hides its name. If
+// table is nil, a device whose advertisement fits a rule is assumed to have that rule's endpoint too.
 func (s *Set) Suspects(adv ble.Advertisement, table *ble.Table) (found []*Profile) {
-	seen := sight(adv)
+	seen := match.Prepare(adv)
 	for _, list := range [][]*Profile{s.profiles, s.replaced} {
 		for _, p := range list {
-			if p.spec.fit(seen, table) >= 0 || p.spec.suggestedBy(table, len(seen.names) == 0) {
+			if p.spec.lockScore(seen, table) != match.NoFit || p.spec.suggestedBy(table, seen.Nameless()) {
 				found = append(found, p)
 			}
 		}
 	}
-	// The owner's profile is the one that would drive the device, so messages and grants should name that.
+	// An owner's profile comes first. It is the one that would drive the device, so messages and grants should name it.
 	rank := func(p *Profile) int {
-		fit := p.spec.fit(seen, table)
-		if fit >= 0 && p.File != "" {
-			return guardedRank + fit
+		score := p.spec.lockScore(seen, table)
+		if score != match.NoFit && p.File != "" {
+			return guardedRank + score
 		}
-		return fit
+		return score
 	}
 	slices.SortStableFunc(found, func(a, b *Profile) int { return cmp.Compare(rank(b), rank(a)) })
 	return found
 }
 
-// LockedBy is the first of the Suspects that is guarded, or nil.
+// LockedBy returns the first of the Suspects that is guarded, or nil.
 func (s *Set) LockedBy(adv ble.Advertisement, table *ble.Table) *Profile {
 	return first(s.Suspects(adv, table), (*Profile).Guarded)
 }
 
-// fit is the specificity of the best rule that holds, or -1 if none does. It takes a nil table as Suspects does.
-func (s *fileSpec) fit(seen sighting, table *ble.Table) int {
-	best := -1
-	for _, rule := range s.Match {
-		score := rule.specificity(seen)
-		if score == 0 && (rule.asksOfAdvertisement() || table == nil) {
-			continue
-		}
-		if rule.Endpoint == "" || table == nil || s.Endpoints[rule.Endpoint].anyIn(table) {
-			best = max(best, score)
-		}
-	}
-	return best
+// fitsAdvertisement reports whether the advertisement fits one of the rules, and the names of one of the variants.
+func (s *fileSpec) fitsAdvertisement(seen match.Advertisement) bool {
+	return s.Match.FitAdvertisement(seen) &&
+		slices.ContainsFunc(s.Variants, func(v *variantSpec) bool { return v.fitsName(seen) })
 }
 
-func (s *fileSpec) advertised(seen sighting) bool {
-	return slices.ContainsFunc(s.Match, func(m *matchSpec) bool { return m.specificity(seen) > 0 })
+func (s *fileSpec) lockScore(seen match.Advertisement, table *ble.Table) int {
+	return s.Match.LockScore(seen, s.Endpoints, table)
 }
 
-func (s *fileSpec) candidate(seen sighting) bool {
-	return s.advertised(seen) && slices.ContainsFunc(s.Variants, seen.admits)
+// fitsName reports whether the device's name fits the variant. A variant with no names takes any.
+func (v *variantSpec) fitsName(seen match.Advertisement) bool {
+	return len(v.Names) == 0 || seen.NameScore(v.Names) > 0
 }
 
-func (s sighting) admits(v *variantSpec) bool { return len(v.Names) == 0 || s.fits(v.Names) > 0 }
-
-// suggestedBy reports whether table has a distinctive endpoint, or on a nameless device, one that frames go to.
-// A lock-only profile goes by its rules alone, since many of those families borrow a chip vendor's example service.
+// suggestedBy reports whether a device's characteristics alone suggest this profile. They do if one is a distinctive
+// endpoint of the profile or, for a nameless device, any endpoint that the profile writes. A lock-only profile is never
+// suggested in this way, because many of those devices use a chip vendor's example service.
 func (s *fileSpec) suggestedBy(table *ble.Table, nameless bool) bool {
 	if table == nil || s.LockOnly != "" {
 		return false
 	}
 	for c := range table.Characteristics() {
-		distinctive := placeSpec{Service: c.Service, Characteristic: c.UUID}.distinctive()
+		distinctive := endpoint.Place{Service: c.Service, Characteristic: c.UUID}.Distinctive()
 		for name, places := range s.Endpoints {
-			if (distinctive || nameless) && places.includes(c) && (distinctive || s.writes(name)) {
+			if (distinctive || nameless) && places.Includes(c) && (distinctive || s.writes(name)) {
 				return true
 			}
 		}
@@ -91,68 +86,72 @@ func (s *fileSpec) suggestedBy(table *ble.Table, nameless bool) bool {
 	return false
 }
 
-func (s *fileSpec) writes(endpoint identifier) bool {
-	return slices.ContainsFunc(s.Variants, func(v *variantSpec) bool {
-		return slices.ContainsFunc(v.frames(), func(f *frameSpec) bool { return f.target() == endpoint })
-	})
-}
-
-// match is a profile that fits a device, as far as can be told without a read.
-type match struct {
+// profileMatch is a profile that fits a device, as far as can be told without reading from the device.
+type profileMatch struct {
 	profile   *Profile
-	endpoints located
+	endpoints endpoint.Located
 	rank      int
-	// weak says that each rule that holds rests on a name that any device might have.
-	weak bool
+	// onlyStockName is true if the only evidence is a name that any device might have.
+	onlyStockName bool
 }
 
-// Both outweigh any rule's specificity.
-const guardedRank, describedRank = 200, 100
+// A match's rank is its rule's specificity plus one of these, each of which is greater than any specificity.
+// A pass-through profile gets neither.
+const (
+	guardedRank   = 200
+	unguardedRank = 100
+)
 
-// matches lists the best first, and leaves out lock-only profiles.
-func (s *Set) matches(adv ble.Advertisement, table *ble.Table) (found []match) {
-	seen := sight(adv)
+// matches lists the profiles that fit a connected device, with the best first. It leaves out lock-only profiles.
+func (s *Set) matches(adv ble.Advertisement, table *ble.Table) (found []profileMatch) {
+	seen := match.Prepare(adv)
 	for _, p := range s.profiles {
 		if p.spec.LockOnly != "" {
 			continue
 		}
-		m := match{profile: p, endpoints: p.spec.locate(table), rank: -1, weak: p.Guarded()}
-		for _, rule := range p.spec.Match {
-			score := rule.specificity(seen)
-			if (score > 0 || !rule.asksOfAdvertisement()) && (rule.Endpoint == "" || m.endpoints[rule.Endpoint].found != nil) {
-				m.rank, m.weak = max(m.rank, score), m.weak && rule.restsOnStockName(seen)
-			}
-		}
-		if m.rank < 0 || len(m.endpoints) == 0 || len(m.variants(seen)) == 0 {
+		m := profileMatch{profile: p, endpoints: p.spec.Endpoints.Locate(table)}
+		m.rank, m.onlyStockName = p.spec.Match.DriveScore(seen, m.endpoints)
+		if m.rank == match.NoFit || len(m.endpoints) == 0 || len(m.variants(seen)) == 0 {
 			continue
 		}
 		if p.Guarded() {
 			m.rank += guardedRank
-		} else if !p.spec.pipe() {
-			m.rank += describedRank
+		} else if !p.spec.passThrough() {
+			m.rank += unguardedRank
 		}
 		found = append(found, m)
 	}
-	slices.SortStableFunc(found, func(a, b match) int { return cmp.Compare(b.rank, a.rank) })
+	slices.SortStableFunc(found, func(a, b profileMatch) int { return cmp.Compare(b.rank, a.rank) })
 	return found
 }
 
-// variants lists those that the name admits, if the device can take the frames of any.
-func (m match) variants(seen sighting) []*variantSpec {
-	admitted := slices.DeleteFunc(slices.Clone(m.profile.spec.Variants), func(v *variantSpec) bool { return !seen.admits(v) })
-	if !slices.ContainsFunc(admitted, func(v *variantSpec) bool { return m.endpoints.takes(v.essentialFrames()) }) {
+// variants lists the variants that the device's name fits.
+// It returns nil unless the device can be sent the essential frames of at least one of them.
+func (m profileMatch) variants(seen match.Advertisement) []*variantSpec {
+	named := slices.DeleteFunc(slices.Clone(m.profile.spec.Variants), func(v *variantSpec) bool {
+		return !v.fitsName(seen)
+	})
+	if !slices.ContainsFunc(named, m.canDrive) {
 		return nil
 	}
-	return admitted
+	return named
 }
 
-// Identify finds a connected device's profile, and returns nil if it has none. Guarded
-// profiles come first and plain byte pipes last; then the more specific rule wins, and a tie is an
-// error. It calls read only for a product id, and never guesses at one that it fails to read.
-// A shipped profile gives way to a lock-only one that outranks it, and the owner's never does.
-func (s *Set) Identify(ctx context.Context, adv ble.Advertisement, table *ble.Table, read func(context.Context, *ble.Characteristic) ([]byte, error)) (*Device, error) {
+func (m profileMatch) canDrive(v *variantSpec) bool {
+	return frame.Writable(v.essentialFrames(), m.endpoints)
+}
+
+// Identify finds the profile of a connected device, and returns nil if it has none. It calls read only to get a product
+// id, and fails if that read fails.
+//
+// If several profiles fit, guarded ones are preferred, and pass-through ones come last. Among equals, the more specific
+// rule wins, and a tie is an error. If a lock-only profile outranks the best shipped profile, the result is nil. A
+// lock-only profile never displaces an owner's.
+func (s *Set) Identify(
+	ctx context.Context, adv ble.Advertisement, table *ble.Table, read match.ReadFunc,
+) (*Device, error) {
 	var best *Device
-	bestRank := -1
+	bestRank := match.NoFit
 	for _, m := range s.matches(adv, table) {
 		if m.rank < bestRank {
 			break
@@ -163,59 +162,78 @@ func (s *Set) Identify(ctx context.Context, adv ble.Advertisement, table *ble.Ta
 			return nil, err
 		case d != nil && best != nil:
 			ids := []string{best.Profile.ID, d.Profile.ID}
-			return nil, yamlfile.Invalid("the profiles %s and %s fit the device equally well", ids[0], ids[1]).With("profiles", ids).
-				WithHint("The owner can remove one, make its match rule more specific, or give it the other's id to replace that.")
+			return nil, yamlfile.Invalid("the profiles %s and %s fit the device equally well", ids[0], ids[1]).
+				With("profiles", ids).
+				WithHint("The owner can remove one, make its match rule more specific, " +
+					"or give it the other's id to replace that.")
 		case d != nil:
 			best, bestRank = d, m.rank
-			best.Assumed = m.weak && m.endpoints.onSharedServices(d.variant.frames())
+			best.Assumed = m.profile.Guarded() && m.onlyStockName &&
+				frame.OnSharedServices(d.variant.frames(), m.endpoints)
 		}
 	}
 	switch {
 	case best == nil:
 	case best.Profile.File != "":
-		best.Lowers = s.lowered(ctx, best, adv, table, read)
-	case s.lockOnlyRank(sight(adv), table) > bestRank:
+		best.Lowers = s.lowerings(ctx, best, adv, table, read)
+	case s.lockOnlyRank(match.Prepare(adv), table) > bestRank:
 		return nil, nil
 	}
 	return best, nil
 }
 
-// lockOnlyRank is the rank of the lock-only profile that fits best, or -1 if none fits.
-func (s *Set) lockOnlyRank(seen sighting, table *ble.Table) int {
-	best := -1
+// lockOnlyRank returns the rank of the lock-only profile that fits best, or match.NoFit.
+func (s *Set) lockOnlyRank(seen match.Advertisement, table *ble.Table) int {
+	best := match.NoFit
 	for _, p := range s.profiles {
 		if p.spec.LockOnly == "" {
 			continue
 		}
-		if fit := p.spec.fit(seen, table); fit >= 0 {
-			best = max(best, guardedRank+fit)
+		if score := p.spec.lockScore(seen, table); score != match.NoFit {
+			best = max(best, guardedRank+score)
 		}
 	}
 	return best
 }
 
-// device is nil for a model that the profile leaves out.
-func (m match) device(ctx context.Context, adv ble.Advertisement, read readFunc) (d *Device, err error) {
+// device chooses the variant for the device's model. It returns nil for a model that the profile leaves out.
+func (m profileMatch) device(ctx context.Context, adv ble.Advertisement, read match.ReadFunc) (d *Device, err error) {
 	var productID *int
 	if product := m.profile.spec.Product; product != nil {
-		if productID, err = product.identify(ctx, adv, m.endpoints, read); err != nil || productID == nil && !product.Optional {
+		productID, err = product.Identify(ctx, adv, m.endpoints, read)
+		if err != nil || productID == nil && !product.Optional {
 			return nil, err
 		}
 	}
-	for _, v := range m.variants(sight(adv)) {
+	for _, v := range m.variants(match.Prepare(adv)) {
 		fits := int64(1)
 		if v.When != nil {
-			if fits, err = v.When.whole(variables{productVariable: productNumber(productID)}); err != nil {
+			fits, err = v.When.Eval(expression.Variables{productVariable: productNumber(productID)})
+			if err != nil {
 				return nil, err
 			}
 		}
 		if fits == 0 {
 			continue
 		}
-		if !m.endpoints.takes(v.essentialFrames()) {
-			break // a later variant is another model's layout
+		if !m.canDrive(v) {
+			break // do not try a later variant, whose frames are for another model
 		}
 		return newDevice(m.profile, v, m.endpoints, productID)
 	}
 	return nil, nil
+}
+
+// Assumed returns the guarded profile that a device's short or stock name suggests, if that profile uses a service
+// that unrelated devices have too. It returns nil for any other device. It needs no connection, so that a grant
+// can name the model.
+func (s *Set) Assumed(adv ble.Advertisement) *Profile {
+	p := s.LockedBy(adv, nil)
+	if p == nil || slices.Contains(s.replaced, p) || !slices.ContainsFunc(p.Services(), endpoint.SharedService) {
+		return nil
+	}
+	if !p.spec.Match.RelyOnStockName(match.Prepare(adv)) {
+		return nil
+	}
+	return p
 }

@@ -8,7 +8,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/example"
 	"github.com/gattkeeper/gattkeeper/internal/format/program"
+	"github.com/gattkeeper/gattkeeper/internal/support/lists"
 )
 
 var (
@@ -23,8 +25,8 @@ func TestEveryExampleIsIdentifiedAmongAllProfiles(t *testing.T) {
 	for _, p := range set.All() {
 		for _, e := range p.Examples() {
 			require.Same(t, p, identified(t, set, e).Profile)
-			require.Contains(t, set.Candidates(e.advertisement()), p)
-			require.Contains(t, set.Suspects(e.advertisement(), nil), p)
+			require.Contains(t, set.Candidates(e.Advertisement()), p)
+			require.Contains(t, set.Suspects(e.Advertisement(), nil), p)
 		}
 	}
 }
@@ -33,7 +35,7 @@ func TestWhatIsDrivenAndWhatIsOnlySuspected(t *testing.T) {
 	hismithMini := having("HISMITH", at("ffe5", "ffe9"), at("ff90", "ff96"))
 	hismithMini.Values = map[program.Endpoint][]byte{at("ff90", "ff96"): {0x40, 0x01}}
 	for name, c := range map[string]struct {
-		device                     Example
+		device                     example.Device
 		driven, candidate, suspect string
 	}{
 		"a shared UUID":          {having("HMSoft", serialModule), "", "", ""},
@@ -54,8 +56,8 @@ func TestWhatIsDrivenAndWhatIsOnlySuspected(t *testing.T) {
 		"a nameless sensor":      {having("", at("180a", "2a50"), at("180a", "2a24")), "", "", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
-			set, adv, table := shippedSet(t), c.device.advertisement(), c.device.table()
-			d, err := set.Identify(t.Context(), adv, table, c.device.read)
+			set, adv, table := shippedSet(t), c.device.Advertisement(), c.device.Table()
+			d, err := set.Identify(t.Context(), adv, table, c.device.Read)
 			require.NoError(t, err)
 			if c.driven == "" {
 				require.Nil(t, d)
@@ -75,7 +77,11 @@ func TestTheProductDecidesTheLayout(t *testing.T) {
 	} {
 		d := xhtkj(t, product)
 		require.Equal(t, product, *d.ProductID)
-		require.Equal(t, want, d.Capability+": "+strings.Join(mapped(d.Outputs, func(o Output) string { return o.Name }), " "))
+		require.Equal(
+			t,
+			want,
+			d.Capability+": "+strings.Join(lists.Map(d.Outputs, func(o Output) string { return o.Name }), " "),
+		)
 	}
 	d := identified(t, shippedSet(t), having("XHTKJ", at("ff10", "ff12")))
 	require.Nil(t, d.ProductID)
@@ -86,7 +92,9 @@ func TestTheProductDecidesTheLayout(t *testing.T) {
 func TestAFailedIdentityReadIsAnError(t *testing.T) {
 	e := xhtkjExample(1)
 	identify := func(value []byte, err error) error {
-		d, err := shippedSet(t).Identify(t.Context(), e.advertisement(), e.table(), func(context.Context, *ble.Characteristic) ([]byte, error) { return value, err })
+		d, err := shippedSet(
+			t,
+		).Identify(t.Context(), e.Advertisement(), e.Table(), func(context.Context, *ble.Characteristic) ([]byte, error) { return value, err })
 		require.Nil(t, d)
 		return err
 	}
@@ -107,14 +115,15 @@ func TestAnAdvertisedProductNeedsNoRead(t *testing.T) {
 
 func TestGuardedAndThenSpecificProfilesWin(t *testing.T) {
 	rival := func(id, pattern string) string {
-		return strings.NewReplacer("id: motor", "id: "+id, "match: {name: Motor}", "match: {name: "+pattern+"}").Replace(motor)
+		return strings.NewReplacer("id: motor", "id: "+id, "match: {name: Motor}", "match: {name: "+pattern+"}").
+			Replace(motor)
 	}
 	lamp := strings.ReplaceAll(gadget, "Gadget", "Motor") + "commands: {name: blink, class: benign, send: A00A}"
 	winner := func(contents map[string]string) (*Device, error) {
 		set, err := Load(folderOf(t, contents))
 		require.NoError(t, err)
 		e := having("Motor", serialModule)
-		return set.Identify(t.Context(), e.advertisement(), e.table(), e.read)
+		return set.Identify(t.Context(), e.Advertisement(), e.Table(), e.Read)
 	}
 	for want, contents := range map[string]map[string]string{
 		"broad": {"a.yaml": lamp, "b.yaml": rival("broad", "Mo*")},
@@ -129,8 +138,12 @@ func TestGuardedAndThenSpecificProfilesWin(t *testing.T) {
 }
 
 func TestOnlyCommandsThatTheDeviceCanTakeAreOffered(t *testing.T) {
-	d := identified(t, shippedSet(t), having("BBC micro:bit", at("e95dd91d-251d-470a-a062-fa1922dfa9a8", "e95d93ee-251d-470a-a062-fa1922dfa9a8")))
-	require.Equal(t, []string{"show_text"}, mapped(d.Commands, func(c Command) string { return c.Name }))
+	d := identified(
+		t,
+		shippedSet(t),
+		having("BBC micro:bit", at("e95dd91d-251d-470a-a062-fa1922dfa9a8", "e95d93ee-251d-470a-a062-fa1922dfa9a8")),
+	)
+	require.Equal(t, []string{"show_text"}, lists.Map(d.Commands, func(c Command) string { return c.Name }))
 	_, err := d.CompileCommand("show_pattern", nil, Limits{})
 	refusal(t, err, ble.ConfigError, "no command")
 }

@@ -17,7 +17,10 @@ import (
 func TestTheOwnersProfilesAddAndReplace(t *testing.T) {
 	count := len(shippedSet(t).All())
 	dir := folderOf(t, map[string]string{
-		"motor.YML": motor, "lamp.yaml": strings.Replace(gadget, "id: gadget", "id: triones", 1), "notes.txt": ":", "._motor.yaml": "\x00",
+		"motor.YML":    motor,
+		"lamp.yaml":    strings.Replace(gadget, "id: gadget", "id: triones", 1),
+		"notes.txt":    ":",
+		"._motor.yaml": "\x00",
 	})
 	set, err := Load(dir)
 	require.NoError(t, err)
@@ -34,8 +37,15 @@ func TestTheOwnersProfilesAddAndReplace(t *testing.T) {
 }
 
 func TestOneBadFileFailsTheLoad(t *testing.T) {
-	_, err := Load(folderOf(t, map[string]string{"a.yaml": gadget, "b.yaml": strings.Replace(motor, "A0 05", "A0 06", 1)}))
-	refusal(t, err, ble.ConfigError, "b.yaml, line 14: the test expects [A0 06] to ffe1, and the profile sends [A0 05] to ffe1")
+	_, err := Load(
+		folderOf(t, map[string]string{"a.yaml": gadget, "b.yaml": strings.Replace(motor, "A0 05", "A0 06", 1)}),
+	)
+	refusal(
+		t,
+		err,
+		ble.ConfigError,
+		"b.yaml, line 14: the test expects [A0 06] to ffe1, and the profile sends [A0 05] to ffe1",
+	)
 
 	dir := folderOf(t, map[string]string{"a.yaml": motor, "b.yaml": motor})
 	_, err = Load(dir)
@@ -63,19 +73,53 @@ var badProfiles = []struct {
 	{"stop:", "  - {name: led, class: benign, steps: 9, send: 'A0 {led}'}\nstop:", 7, "runs spin"},
 	{"stop:", "commands: {name: go, class: body, send: B0}\nstop:", 11, "no cap and no timer"},
 	{"stop:", "commands: {name: go, class: hazard, send: B0}\nstop:", 11, "no cap and no timer"},
-	{"stop:", "commands: {name: go, class: benign, arguments: {name: a, type: bytes}, send: '{a}'}\nstop:", 11, "free text or bytes"},
-	{"stop:", "commands: {name: go, class: benign, arguments: {name: a, type: text, displayed: true}, send: '{a}'}\nstop:", 11, "free text or bytes"},
-	{"stop:", "commands: {name: go, class: benign, arguments: {name: a, type: boolean}, send: 'B0 {a}'}\nstop:", 11, "reaches the endpoint"},
-	{"stop:", "commands: {name: go, class: body, momentary: true, arguments: {name: a, type: boolean}, send: 'A0 {a}'}\nstop:", 11, "reaches the endpoint"},
-	{"outputs:", "  alias: {service: ffe0, characteristic: ffe1}\ncommands: {name: go, class: benign, arguments: {name: a, type: boolean}, send: {to: alias, hex: '{a}'}}\noutputs:",
-		7, "reaches the endpoint alias"},
-	{"stop:", "commands: {name: go, class: benign, arguments: {name: a, type: integer}, send: B0}\nstop:", 11, "needs `min:`"},
+	{
+		"stop:",
+		"commands: {name: go, class: benign, arguments: {name: a, type: bytes}, send: '{a}'}\nstop:",
+		11,
+		"free text or bytes",
+	},
+	{
+		"stop:",
+		"commands: {name: go, class: benign, arguments: {name: a, type: text, displayed: true}, send: '{a}'}\nstop:",
+		11,
+		"free text or bytes",
+	},
+	{
+		"stop:",
+		"commands: {name: go, class: benign, arguments: {name: a, type: boolean}, send: 'B0 {a}'}\nstop:",
+		11,
+		"reaches the endpoint",
+	},
+	{
+		"stop:",
+		"commands: {name: go, class: body, momentary: true, arguments: {name: a, type: boolean}, send: 'A0 {a}'}\nstop:",
+		11,
+		"reaches the endpoint",
+	},
+	{
+		"outputs:",
+		"  alias: {service: ffe0, characteristic: ffe1}\ncommands: {name: go, class: benign, arguments: {name: a, type: boolean}, send: {to: alias, hex: '{a}'}}\noutputs:",
+		7,
+		"reaches the endpoint alias",
+	},
+	{
+		"stop:",
+		"commands: {name: go, class: benign, arguments: {name: a, type: integer}, send: B0}\nstop:",
+		11,
+		"needs `min:`",
+	},
 	{"stop:", "forbidden: {service: ffe0}\nstop:", 11, "which is forbidden"},
 	{"stop:", "forbidden: {characteristic: ffe1}\nstop:", 11, "which is forbidden"},
 	{"stop:", "keepalive: 1ms\nstop:", 7, "leaves no time"},
 	{"stop:", "keepalive: 1s\ngap: 2s\nstop:", 7, "leaves no time"},
 	{"stop:", "  - {name: spin, class: body, steps: 1, shares: spin}\nstop:", 6, "used twice"},
-	{"stop:", "  - {name: other, class: body, steps: 9, shares: spin}\nstop:", 11, "no frame carries the level of other"},
+	{
+		"stop:",
+		"  - {name: other, class: body, steps: 9, shares: spin}\nstop:",
+		11,
+		"no frame carries the level of other",
+	},
 	{"stop:", "  - {name: other, class: body, steps: 9, shares: spun}\nstop:", 11, "not an output"},
 	{"stop:", "  - {name: other, class: body, steps: 9, send: 'B0 {other} {spin}'}\nstop:", 11, "unknown variable"},
 	{"stop:", "variants: [{models: Big, name: Big}, {models: Small}]\nstop:", 11, "no test checks the bytes for Big"},
@@ -147,7 +191,7 @@ func FuzzProfile(f *testing.F) {
 		require.NotEmpty(t, p.Variants())
 		require.NotEmpty(t, p.Matches())
 		for _, e := range p.Examples() {
-			d, err := (&Set{profiles: []*Profile{p}}).Identify(t.Context(), e.advertisement(), e.table(), e.read)
+			d, err := (&Set{profiles: []*Profile{p}}).Identify(t.Context(), e.Advertisement(), e.Table(), e.Read)
 			require.NoError(t, err)
 			for i := 0; d != nil && i < len(d.Outputs); i++ {
 				if o := d.Outputs[i]; o.Class != Benign {

@@ -8,6 +8,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/example"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/match"
 	"github.com/gattkeeper/gattkeeper/internal/format/program"
 )
 
@@ -26,9 +28,9 @@ func TestEveryRuleOfALockOnlyProfileLocksAndDrivesNothing(t *testing.T) {
 		require.Equal(t, p.ID+".yaml", filepath.Base(path))
 		require.NotEmpty(t, p.LockOnly(), path)
 		require.NotEmpty(t, p.Sources, path)
-		for _, e := range p.spec.devicesOfRules(nil) {
-			require.Contains(t, set.Suspects(e.advertisement(), e.table()), set.Named(p.ID), e.Name)
-			d, err := set.Identify(t.Context(), e.advertisement(), e.table(), e.read)
+		for _, e := range example.FromRules(p.spec.Match, p.spec.Endpoints, nil) {
+			require.Contains(t, set.Suspects(e.Advertisement(), e.Table()), set.Named(p.ID), e.Name)
+			d, err := set.Identify(t.Context(), e.Advertisement(), e.Table(), e.Read)
 			require.NoError(t, err)
 			require.Nil(t, d, "%s: %s", p.ID, e.Name)
 		}
@@ -40,8 +42,9 @@ func TestNoShortNameLocksByItself(t *testing.T) {
 	for _, p := range set.All() {
 		for _, rule := range p.spec.Match {
 			for _, name := range rule.Names {
-				if name.literal && stockName(name.glob) && name.written != "火箭X7" {
-					require.Nil(t, set.LockedBy(ble.Advertisement{Name: name.written}, &ble.Table{}), name.written)
+				literal := !strings.ContainsAny(name.String(), `*?[\`)
+				if literal && match.StockName(strings.ToLower(name.String())) && name.String() != "火箭X7" {
+					require.Nil(t, set.LockedBy(ble.Advertisement{Name: name.String()}, &ble.Table{}), name.String())
 				}
 			}
 		}
@@ -53,25 +56,25 @@ func TestNoStockServiceLocksByItself(t *testing.T) {
 	for _, p := range set.All() {
 		for _, places := range p.spec.Endpoints {
 			for _, place := range places {
-				if !place.distinctive() {
-					e := having("Unrelated", place.endpoint())
-					require.Nil(t, set.LockedBy(e.advertisement(), e.table()), "%s: %s", p.ID, place.Service)
+				if !place.Distinctive() {
+					e := having("Unrelated", place.Endpoint())
+					require.Nil(t, set.LockedBy(e.Advertisement(), e.Table()), "%s: %s", p.ID, place.Service)
 				}
 			}
 		}
 	}
 	bike := having("Bike", at("1826", "2ad2"))
-	require.Nil(t, set.LockedBy(bike.advertisement(), bike.table()), "it has no control point")
+	require.Nil(t, set.LockedBy(bike.Advertisement(), bike.Table()), "it has no control point")
 }
 
 func TestALockOnlyProfileKeepsALookalikeFromBeingDriven(t *testing.T) {
 	set, e := shippedSet(t), having("LVS-S001", uart)
 	require.Equal(t, "lovense", identified(t, set, e).Profile.ID)
 	e.ServiceUUIDs = []ble.UUID{ble.ShortUUID(0x1320)}
-	d, err := set.Identify(t.Context(), e.advertisement(), e.table(), e.read)
+	d, err := set.Identify(t.Context(), e.Advertisement(), e.Table(), e.Read)
 	require.NoError(t, err)
 	require.Nil(t, d)
-	require.Equal(t, "adrienlastic", set.LockedBy(e.advertisement(), e.table()).ID)
+	require.Equal(t, "adrienlastic", set.LockedBy(e.Advertisement(), e.Table()).ID)
 }
 
 func TestALockOnlyProfileHasAClassAndNoFrames(t *testing.T) {
@@ -99,8 +102,8 @@ func BenchmarkCandidates(b *testing.B) {
 }
 
 func BenchmarkSuspects(b *testing.B) {
-	set, e := shippedSet(b), Example{Name: "Living room lamp", Endpoints: []program.Endpoint{serialModule, uart}}
-	adv, table := e.advertisement(), e.table()
+	set, e := shippedSet(b), example.Device{Name: "Living room lamp", Endpoints: []program.Endpoint{serialModule, uart}}
+	adv, table := e.Advertisement(), e.Table()
 	for b.Loop() {
 		set.Suspects(adv, table)
 	}

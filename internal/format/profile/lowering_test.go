@@ -23,7 +23,8 @@ func TestAProfileThatLowersAClassIsFoundOut(t *testing.T) {
 			"commands: {name: blink, class: benign, send: B1}\n"
 	}
 	withStart := func(extra string) string {
-		return strings.NewReplacer("id: motor", "id: "+st462a, "Motor", "ST462A", "stop:", extra+"\nstop:").Replace(motor)
+		return strings.NewReplacer("id: motor", "id: "+st462a, "Motor", "ST462A", "stop:", extra+"\nstop:").
+			Replace(motor)
 	}
 	for name, c := range map[string]struct{ text, message string }{
 		"a benign output": {editedCopy(t, "svakom-v1", "class: body", "class: benign"), "its output vibrate is benign"},
@@ -61,8 +62,10 @@ func TestAProfileThatLowersAClassIsFoundOut(t *testing.T) {
 }
 
 func TestAReplacedProfileStillLocksItsDevices(t *testing.T) {
-	set, err := Load(folderOf(t, map[string]string{"mine.yaml": strings.Replace(gadget, "id: gadget", "id: "+st462a, 1)}))
+	set, err := Load(
+		folderOf(t, map[string]string{"mine.yaml": strings.Replace(gadget, "id: gadget", "id: "+st462a, 1)}),
+	)
 	require.NoError(t, err)
 	e := having("ST462A", serialModule)
-	require.Equal(t, st462a, set.LockedBy(e.advertisement(), e.table()).ID)
+	require.Equal(t, st462a, set.LockedBy(e.Advertisement(), e.Table()).ID)
 }

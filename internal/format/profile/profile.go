@@ -1,5 +1,12 @@
-// Package profile describes devices, and turns a request for output into a program
-// that stays within the owner's limits. docs/profiles.md describes the files.
+// Package profile describes kinds of device, and turns a request for output into a program that stays within the
+// owner's limits. docs/profiles.md describes the files.
+//
+// Load parses and checks the files, and returns a Set. Set.Identify finds the profile of a connected device, and
+// returns a Device. Device.Compile and Device.CompileCommand check a request against the owner's Limits, and return a
+// Plan with the frames to send.
+//
+// The sub-packages each handle one part of a file: match, endpoint, frame, expression, argument, reading and example
+// (the tests), with scalar for the small values that they share.
 //
 // Nothing here changes once it is loaded, so all of it is safe for concurrent use.
 package profile
@@ -8,13 +15,18 @@ import (
 	"slices"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/endpoint"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/example"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/match"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/reading"
+	"github.com/gattkeeper/gattkeeper/internal/support/lists"
 	"github.com/gattkeeper/gattkeeper/internal/support/yamlfile"
 )
 
 // Class is how much harm an output or a command can do.
 type Class string
 
-// The classes, from the least dangerous.
+// The classes, from the least to the most dangerous.
 const (
 	Benign Class = "benign"
 	Body   Class = "body"
@@ -30,6 +42,7 @@ func (c *Class) UnmarshalText(text []byte) error {
 	return err
 }
 
+// danger ranks the class. A more dangerous class has a higher number.
 func (c Class) danger() int { return slices.Index(classes, string(c)) }
 
 // Profile describes one kind of device.
@@ -60,12 +73,12 @@ type Output struct {
 	Class Class  `json:"class"`
 	// Steps counts the levels above zero. It is 0 for an output that has only modes.
 	Steps int `json:"steps"`
-	// Modes are numbered from 1. It is 0 for an output that has none.
+	// Modes counts the modes, which are numbered from 1. It is 0 for an output that has none.
 	Modes int `json:"modes"`
 	// Lock is the name that unlocks a hazard.
 	Lock string `json:"lock,omitempty"`
 	Note string `json:"note,omitempty"`
-	// Undrivable marks an output that is reported, kept off, and refused.
+	// Undrivable marks an output that is listed but always kept off. A request to turn it on is refused.
 	Undrivable bool `json:"undrivable,omitempty"`
 }
 
@@ -75,7 +88,7 @@ type Command struct {
 	Description string `json:"description,omitempty"`
 	Class       Class  `json:"class"`
 	Lock        string `json:"lock,omitempty"`
-	// Raw says that the caller chooses the bytes, so that it amounts to a raw write.
+	// Raw is true if the caller chooses the bytes, which makes the command a raw write.
 	Raw       bool       `json:"raw,omitempty"`
 	Arguments []Argument `json:"arguments,omitempty"`
 }
@@ -92,10 +105,12 @@ type Argument struct {
 	Required bool     `json:"required"`
 }
 
-// Guarded reports whether any model has a body or hazard output or command, or the profile is lock-only.
+// Guarded reports whether the device may move or heat: a model has a body or hazard output or command, or the profile
+// is lock-only.
 func (p *Profile) Guarded() bool { return p.spec.guarded() }
 
-// LockOnly is the class of a device that the profile recognises and locks without driving it. Otherwise it is empty.
+// LockOnly returns the class of a device that the profile only recognises and locks, and does not drive. It is empty
+// for any other profile.
 func (p *Profile) LockOnly() Class { return p.spec.LockOnly }
 
 // Drives reports whether any model has an output or a command.
@@ -108,36 +123,31 @@ func (p *Profile) Forbids(c *ble.Characteristic) bool {
 	return p.spec.forbids(c.Service, c.UUID)
 }
 
-// Variants lists at least one.
+// Variants lists the profile's groups of models. There is always at least one.
 func (p *Profile) Variants() []Variant {
-	return mapped(p.spec.Variants, func(v *variantSpec) Variant {
-		return Variant{v.Models, v.Capability, mapped(v.Outputs, (*outputSpec).public), mapped(v.Commands, (*commandSpec).public)}
+	return lists.Map(p.spec.Variants, func(v *variantSpec) Variant {
+		outputs := lists.Map(v.Outputs, (*outputSpec).public)
+		return Variant{v.Models, v.Capability, outputs, lists.Map(v.Commands, (*commandSpec).public)}
 	})
 }
 
 // Readings lists the names of the values that the profile decodes.
 func (p *Profile) Readings() []string {
-	return mapped(p.spec.Readings, func(r *readingSpec) string { return string(r.Name) })
+	return lists.Map(p.spec.Readings, func(r *reading.Reading) string { return string(r.Name) })
 }
 
-// Matches puts each way of recognising the device into words.
-func (p *Profile) Matches() []string { return mapped(p.spec.Match, (*matchSpec).String) }
+// Matches describes, in words, each way of recognising the device.
+func (p *Profile) Matches() []string { return lists.Map(p.spec.Match, (*match.Rule).String) }
 
-// Forbidden puts each entry of the forbidden list into words.
-func (p *Profile) Forbidden() []string { return mapped(p.spec.Forbidden, forbiddenSpec.String) }
+// Forbidden describes, in words, each entry of the forbidden list.
+func (p *Profile) Forbidden() []string { return lists.Map(p.spec.Forbidden, endpoint.Forbidden.String) }
 
-func mapped[From, To any](list []From, convert func(From) To) []To {
-	var converted []To
-	for _, item := range list {
-		converted = append(converted, convert(item))
-	}
-	return converted
-}
-
-// Services lists those in which any model has an endpoint, or that a rule looks for.
+// Services lists the services in which any model has an endpoint, and those that a match rule looks for.
 func (p *Profile) Services() (services []ble.UUID) {
 	for _, places := range p.spec.Endpoints {
-		services = append(services, mapped(places, func(place placeSpec) ble.UUID { return place.Service })...)
+		for _, place := range places {
+			services = append(services, place.Service)
+		}
 	}
 	for _, rule := range p.spec.Match {
 		if rule.Service != nil {
@@ -145,4 +155,12 @@ func (p *Profile) Services() (services []ble.UUID) {
 		}
 	}
 	return services
+}
+
+// Examples lists the devices of the profile's tests, so that other packages' tests can simulate them.
+// A guarded profile that drives its device has at least one for each variant.
+func (p *Profile) Examples() []example.Device {
+	return lists.Map(p.spec.Tests, func(t *example.Test) example.Device {
+		return example.New(t.Device, p.spec.Endpoints)
+	})
 }

@@ -10,12 +10,15 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/example"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/profiletest"
 	"github.com/gattkeeper/gattkeeper/internal/format/program"
 )
 
 func randomRequest(r *rand.Rand, d *Device) (Request, Limits) {
-	limits := Limits{MaxPercent: []float64{0, 20, 100, float64(r.IntN(101)), 100 * r.Float64(), math.Nextafter(20, 0)}[r.IntN(6)]}
+	limits := Limits{
+		MaxPercent: []float64{0, 20, 100, float64(r.IntN(101)), 100 * r.Float64(), math.Nextafter(20, 0)}[r.IntN(6)],
+	}
 	percent := func() float64 {
 		within := limits.MaxPercent * r.Float64()
 		return []float64{0, within, within, within, within / 100, limits.MaxPercent, limits.MaxPercent, math.Nextafter(limits.MaxPercent, 200), 100 * r.Float64()}[r.IntN(9)]
@@ -48,13 +51,16 @@ func TestNoCompiledFrameExceedsTheCap(t *testing.T) {
 		for n, e := range p.Examples() {
 			d := identified(t, set, e)
 			if len(d.Outputs) > 0 && p.Guarded() {
-				t.Run(fmt.Sprint(p.ID, "/", n), func(t *testing.T) { checkRandomRequests(t, d, e, rand.New(rand.NewPCG(462, uint64(n)))) })
+				t.Run(
+					fmt.Sprint(p.ID, "/", n),
+					func(t *testing.T) { checkRandomRequests(t, d, e, rand.New(rand.NewPCG(462, uint64(n)))) },
+				)
 			}
 		}
 	}
 }
 
-func checkRandomRequests(t *testing.T, d *Device, e Example, r *rand.Rand) {
+func checkRandomRequests(t *testing.T, d *Device, e example.Device, r *rand.Rand) {
 	within := func(frames []program.Frame, limits Limits) (moved bool) {
 		for _, frame := range frames {
 			demands := profiletest.Demands(d.Profile.ID, e.Name, productNumber(d.ProductID), frame.Bytes(0))

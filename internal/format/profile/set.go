@@ -17,12 +17,13 @@ import (
 type Set struct {
 	// profiles is in order of id.
 	profiles []*Profile
-	// replaced lists the guarded shipped profiles whose ids the owner's have taken. They still lock their devices.
+	// replaced lists the guarded shipped profiles that an owner's profile with the same id has replaced. They no longer
+	// drive their devices, but they still lock them.
 	replaced []*Profile
 }
 
-// Load reads the shipped profiles and the owner's, from userDir, which may be empty or absent.
-// One bad file fails the load: without its profile, a device would lose its locks.
+// Load reads the shipped profiles, and the owner's from userDir. userDir may be "", or may not exist. One bad file
+// fails the whole load, because a device would lose its locks if its profile were skipped.
 func Load(userDir string) (*Set, error) {
 	included, err := shipped()
 	if err != nil {
@@ -45,12 +46,13 @@ func Load(userDir string) (*Set, error) {
 		other := byID[p.ID]
 		if other != nil && other.File != "" {
 			line := p.spec.Keys.Line("id")
-			return nil, line.Errorf("%s, line %d: the id %s is also used by %s", path, line, p.ID, other.File).With("path", path).
+			return nil, line.Errorf("%s, line %d: the id %s is also used by %s", path, line, p.ID, other.File).
+				With("path", path).
 				WithHint("Remove one of the files, or change its id.")
 		}
 		if other != nil && other.Guarded() {
 			spec := *other.spec
-			spec.Forbidden = nil // the owner's list stands in its place
+			spec.Forbidden = nil // only the owner's forbidden list applies
 			set.replaced = append(set.replaced, spec.profile(""))
 		}
 		byID[p.ID] = p
@@ -59,7 +61,7 @@ func Load(userDir string) (*Set, error) {
 	return set, nil
 }
 
-// Files lists the profiles' files in dir. Hidden ones are editors' and archivers' leavings.
+// Files lists the profile files in dir. It skips hidden files, which editors and archivers leave behind.
 func Files(dir string) (paths []string, err error) {
 	if dir == "" {
 		return nil, nil
@@ -70,7 +72,8 @@ func Files(dir string) (paths []string, err error) {
 	}
 	for _, entry := range entries {
 		name := entry.Name()
-		if suffix := strings.ToLower(filepath.Ext(name)); name[0] != '.' && (suffix == ".yaml" || suffix == ".yml") {
+		suffix := strings.ToLower(filepath.Ext(name))
+		if name[0] != '.' && (suffix == ".yaml" || suffix == ".yml") {
 			paths = append(paths, filepath.Join(dir, name))
 		}
 	}
@@ -79,7 +82,7 @@ func Files(dir string) (paths []string, err error) {
 
 // Check loads one file, and runs its tests.
 func Check(path string) (*Profile, error) {
-	spec := &fileSpec{tested: true}
+	spec := &fileSpec{withTests: true}
 	if err := yamlfile.Load(files.Anywhere(), path, spec); err != nil {
 		return nil, err
 	}
@@ -93,7 +96,7 @@ func (s *fileSpec) profile(file string) *Profile {
 // All lists the profiles in order of id.
 func (s *Set) All() []*Profile { return slices.Clone(s.profiles) }
 
-// Named is nil if no profile has the id.
+// Named returns the profile with the id, or nil.
 func (s *Set) Named(id string) *Profile {
 	return first(s.profiles, func(p *Profile) bool { return p.ID == id })
 }

@@ -25,7 +25,8 @@ func loadShipped() ([]*Profile, error) {
 	if err != nil {
 		return nil, err
 	}
-	loaded, errs := make([]*Profile, len(names)), make([]error, len(names))
+	loaded := make([]*Profile, len(names))
+	errs := make([]error, len(names))
 	workers := runtime.GOMAXPROCS(0)
 	var loading sync.WaitGroup
 	for worker := range workers {

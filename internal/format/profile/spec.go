@@ -9,53 +9,65 @@ import (
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/endpoint"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/example"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/expression"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/frame"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/match"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/reading"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/scalar"
 	"github.com/gattkeeper/gattkeeper/internal/support/yamlfile"
 )
 
-// fileSpec is a profile's file. Once it is valid, Variants has at least one entry, and each is complete.
+// fileSpec is the content of a profile's file. After Validate, Variants has at least one entry, and each variant has
+// inherited whatever it did not give itself.
 type fileSpec struct {
 	Keys       yamlfile.Keys
-	ID         profileID                `yaml:"id,required" jsonschema:"Lower-case letters, digits and dashes. An owner's profile replaces the shipped one with the same id."`
-	Name       string                   `yaml:"name,required" jsonschema:"What people call the device."`
-	Confidence confidence               `yaml:"confidence" jsonschema:"How well the sources support the bytes."`
-	Sources    []string                 `yaml:"sources" jsonschema:"Where the bytes come from."`
-	Notes      []string                 `yaml:"notes" jsonschema:"What an owner should know: doubts, and models that are left out."`
-	LockOnly   Class                    `yaml:"lock_only" jsonschema:"body or hazard, for a device that is known to move and is not driven. Raw writes to it need the raw unlock."`
-	Match      []*matchSpec             `yaml:"match,required" jsonschema:"The ways to recognise the device. Any one is enough."`
-	Endpoints  map[identifier]placeList `yaml:"endpoints" jsonschema:"Characteristics, by name. Frames go to the one named control unless they say otherwise. Of a list, the first that the device has is used."`
-	Forbidden  []forbiddenSpec          `yaml:"forbidden" jsonschema:"What must never be written, whatever is unlocked."`
-	Product    *productSpec             `yaml:"product" jsonschema:"Where to find the number that tells models apart."`
-	Readings   []*readingSpec           `yaml:"readings" jsonschema:"Values to decode."`
-	Keepalive  time.Duration            `yaml:"keepalive" jsonschema:"How often the frames of each active output are sent again, such as 1.5s."`
-	Gap        time.Duration            `yaml:"gap" jsonschema:"The least time between two frames. It never delays a stop."`
-	OutputGap  time.Duration            `yaml:"gap_between_outputs" jsonschema:"The gap while two outputs with frames of their own are driven."`
+	ID         profileID            `yaml:"id,required" jsonschema:"Lower-case letters, digits and dashes. An owner's profile replaces the shipped one with the same id."`
+	Name       string               `yaml:"name,required" jsonschema:"What people call the device."`
+	Confidence confidence           `yaml:"confidence" jsonschema:"How well the sources support the bytes."`
+	Sources    []string             `yaml:"sources" jsonschema:"Where the bytes come from."`
+	Notes      []string             `yaml:"notes" jsonschema:"What an owner should know: doubts, and models that are left out."`
+	LockOnly   Class                `yaml:"lock_only" jsonschema:"body or hazard, for a device that is known to move and is not driven. Raw writes to it need the raw unlock."`
+	Match      match.Rules          `yaml:"match,required" jsonschema:"The ways to recognise the device. Any one is enough."`
+	Endpoints  endpoint.Map         `yaml:"endpoints" jsonschema:"Characteristics, by name. Frames go to the one named control unless they say otherwise. Of a list, the first that the device has is used."`
+	Forbidden  []endpoint.Forbidden `yaml:"forbidden" jsonschema:"What must never be written, whatever is unlocked."`
+	Product    *match.Product       `yaml:"product" jsonschema:"Where to find the number that tells models apart."`
+	Readings   []*reading.Reading   `yaml:"readings" jsonschema:"Values to decode."`
+	Keepalive  time.Duration        `yaml:"keepalive" jsonschema:"How often the frames of each active output are sent again, such as 1.5s."`
+	Gap        time.Duration        `yaml:"gap" jsonschema:"The least time between two frames. It never delays a stop."`
+	OutputGap  time.Duration        `yaml:"gap_between_outputs" jsonschema:"The gap while two outputs with frames of their own are driven."`
 	behaviour
-	Variants []*variantSpec `yaml:"variants" jsonschema:"Groups of models that differ. The first that fits is used, and a device that fits none is not driven."`
-	Tests    []*testSpec    `yaml:"tests" jsonschema:"Example devices, with the bytes that each must be sent."`
+	Variants []*variantSpec  `yaml:"variants" jsonschema:"Groups of models that differ. The first that fits is used, and a device that fits none is not driven."`
+	Tests    []*example.Test `yaml:"tests" jsonschema:"Example devices, with the bytes that each must be sent."`
 
-	// tested makes Validate run the tests too. The shipped profiles leave that to this package's own tests.
-	tested bool
+	// withTests makes Validate also run the file's tests. It is not set for shipped profiles, whose tests are run by
+	// this package's Go tests.
+	withTests bool
 }
 
-// behaviour is what a variant takes from its profile, key by key, unless it has its own.
+// behaviour holds the keys that both a profile and its variants can give. A variant inherits each key that it leaves
+// out.
 type behaviour struct {
-	Outputs  []*outputSpec  `yaml:"outputs" jsonschema:"What the device keeps doing. The first is the default, and the second takes the secondary level."`
-	Commands []*commandSpec `yaml:"commands" jsonschema:"What the device does once."`
-	Startup  []*frameSpec   `yaml:"startup" jsonschema:"Frames to send after connecting. They must not move anything."`
-	Stop     []*frameSpec   `yaml:"stop" jsonschema:"Frames that turn everything off, from any state."`
+	Outputs  []*outputSpec     `yaml:"outputs" jsonschema:"What the device keeps doing. The first is the default, and the second takes the secondary level."`
+	Commands []*commandSpec    `yaml:"commands" jsonschema:"What the device does once."`
+	Startup  []*frame.Template `yaml:"startup" jsonschema:"Frames to send after connecting. They must not move anything."`
+	Stop     []*frame.Template `yaml:"stop" jsonschema:"Frames that turn everything off, from any state."`
 }
 
+// variantSpec is a group of models that behave alike.
 type variantSpec struct {
 	Keys       yamlfile.Keys
 	Line       yamlfile.Line
-	Models     string        `yaml:"models,required" jsonschema:"The models, in words."`
-	Names      []namePattern `yaml:"name" jsonschema:"The advertised name must fit one of these."`
-	When       *expression   `yaml:"when" jsonschema:"A condition on product_id."`
-	Capability string        `yaml:"capability" jsonschema:"A word for what these models have, which status reports."`
+	Models     string              `yaml:"models,required" jsonschema:"The models, in words."`
+	Names      []match.NamePattern `yaml:"name" jsonschema:"The advertised name must fit one of these."`
+	When       *expression.Expr    `yaml:"when" jsonschema:"A condition on product_id."`
+	Capability string              `yaml:"capability" jsonschema:"A word for what these models have, which status reports."`
 	behaviour
 }
 
-// RefusesEmptyValues implements yamlfile.Explicit: a `stop:` whose frames slipped out of it is a mistake.
+// RefusesEmptyValues implements yamlfile.Explicit. An empty `stop:`, for example, usually means that its frames were
+// indented wrongly.
 func (*fileSpec) RefusesEmptyValues() {}
 
 // Validate implements yamlfile.Validator.
@@ -77,7 +89,7 @@ func (s *fileSpec) Validate() error {
 			return err
 		}
 	}
-	if s.tested {
+	if s.withTests {
 		return s.runTests()
 	}
 	return nil
@@ -89,27 +101,58 @@ func inherit[T any](own *[]T, general []T) {
 	}
 }
 
-// checkLockOnly sees that a lock-only profile has no frames.
+// checkLockOnly refuses a lock-only profile that is benign, or that has frames or readings.
 func (s *fileSpec) checkLockOnly() error {
 	line := s.Keys.Line("lock_only")
+	hasFrames := func(v *variantSpec) bool { return len(v.frames()) > 0 }
 	switch {
 	case s.LockOnly == Benign:
 		return line.Errorf("nothing locks a benign device").WithHint("Give body or hazard, or remove `lock_only:`.")
-	case s.LockOnly != "" && slices.ContainsFunc(s.Variants, func(v *variantSpec) bool { return len(v.frames()) > 0 }):
+	case s.LockOnly != "" && slices.ContainsFunc(s.Variants, hasFrames):
 		return line.Errorf("a lock-only profile sends nothing, and this one has frames").
 			WithHint("To drive the device, remove `lock_only:`. Its body and hazard outputs lock it too.")
 	case s.LockOnly != "" && len(s.Readings) > 0:
-		return s.Keys.Line("readings").Errorf("a lock-only profile has no readings").WithHint("Put them in a profile of their own.")
+		return s.Keys.Line("readings").Errorf("a lock-only profile has no readings").
+			WithHint("Put them in a profile of their own.")
 	}
 	return nil
 }
 
+func (s *fileSpec) checkMatchRules() error {
+	if len(s.Match) == 0 {
+		return s.Keys.Line("match").Errorf("there is no way to match the device")
+	}
+	return s.Match.CheckSpecific(s.Endpoints, s.passThrough())
+}
+
 func (s *fileSpec) guarded() bool {
-	return s.LockOnly != "" || slices.ContainsFunc(s.Variants, func(v *variantSpec) bool { return len(v.guardedFrames()) > 0 })
+	hasGuardedFrames := func(v *variantSpec) bool { return len(v.guardedFrames()) > 0 }
+	return s.LockOnly != "" || slices.ContainsFunc(s.Variants, hasGuardedFrames)
+}
+
+// passThrough reports whether the profile only passes on the caller's bytes, and so knows nothing about the device.
+func (s *fileSpec) passThrough() bool {
+	knowsBytes := func(v *variantSpec) bool {
+		return len(v.essentialFrames()) > 0 ||
+			slices.ContainsFunc(v.Commands, func(c *commandSpec) bool { return !c.raw() })
+	}
+	return s.LockOnly == "" && len(s.Readings) == 0 && !slices.ContainsFunc(s.Variants, knowsBytes)
+}
+
+func (s *fileSpec) forbids(service, characteristic ble.UUID) bool {
+	covers := func(f endpoint.Forbidden) bool { return f.Covers(service, characteristic) }
+	return slices.ContainsFunc(s.Forbidden, covers)
+}
+
+// writes reports whether any variant sends a frame to the named endpoint.
+func (s *fileSpec) writes(name scalar.Identifier) bool {
+	return slices.ContainsFunc(s.Variants, func(v *variantSpec) bool {
+		return slices.ContainsFunc(v.frames(), func(f *frame.Template) bool { return f.Target() == name })
+	})
 }
 
 // guardedFrames lists the frames that can start something that is not benign.
-func (b *behaviour) guardedFrames() (frames []*frameSpec) {
+func (b *behaviour) guardedFrames() (frames []*frame.Template) {
 	for _, o := range b.Outputs {
 		if o.Class != Benign {
 			frames = append(frames, b.carrier(o).Send...)
@@ -123,8 +166,9 @@ func (b *behaviour) guardedFrames() (frames []*frameSpec) {
 	return frames
 }
 
-// essentialFrames lists the frames of everything but commands. A device must be able to take them all.
-func (b *behaviour) essentialFrames() []*frameSpec {
+// essentialFrames lists the frames of everything except commands. A device is driven only if it has a writable endpoint
+// for all of them.
+func (b *behaviour) essentialFrames() []*frame.Template {
 	frames := slices.Concat(b.Startup, b.Stop)
 	for _, o := range b.Outputs {
 		frames = append(append(frames, o.Send...), o.Off...)
@@ -132,7 +176,7 @@ func (b *behaviour) essentialFrames() []*frameSpec {
 	return frames
 }
 
-func (b *behaviour) frames() []*frameSpec {
+func (b *behaviour) frames() []*frame.Template {
 	frames := b.essentialFrames()
 	for _, c := range b.Commands {
 		frames = append(frames, c.Send...)
@@ -140,35 +184,17 @@ func (b *behaviour) frames() []*frameSpec {
 	return frames
 }
 
-// identifier is a name that can stand in an expression.
-type identifier string
+const profileIDPattern = `^[a-z0-9][a-z0-9-]{0,63}$`
 
-const (
-	identifierPattern = `^[a-z][a-z0-9_]{0,39}$`
-	profileIDPattern  = `^[a-z0-9][a-z0-9-]{0,63}$`
-)
-
-var (
-	identifierSyntax = lazyRegexp(identifierPattern)
-	profileIDSyntax  = lazyRegexp(profileIDPattern)
-)
-
-func lazyRegexp(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
-
-func (i *identifier) UnmarshalText(text []byte) error {
-	if *i = identifier(text); !identifierSyntax().Match(text) {
-		return yamlfile.Invalid("%s cannot be a name", ble.Quote(string(text))).WithHint("Use lower-case letters, digits and _, beginning with a letter.")
-	}
-	return nil
-}
+var profileIDSyntax = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(profileIDPattern) })
 
 type profileID string
 
 func (i *profileID) UnmarshalText(text []byte) error {
-	if *i = profileID(text); !profileIDSyntax().Match(text) {
-		return yamlfile.Invalid("%s cannot be an id", ble.Quote(string(text))).WithHint("Use lower-case letters, digits and dashes, such as my-lamp.")
+	*i = profileID(text)
+	if !profileIDSyntax().Match(text) {
+		return yamlfile.Invalid("%s cannot be an id", ble.Quote(string(text))).
+			WithHint("Use lower-case letters, digits and dashes, such as my-lamp.")
 	}
 	return nil
 }

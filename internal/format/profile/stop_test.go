@@ -48,7 +48,11 @@ func TestAStopOfIndependentOffFramesIsReordered(t *testing.T) {
 
 func TestAStopSequenceStaysWholeBehindTheOffFrame(t *testing.T) {
 	d := xhtkj(t, 10)
-	require.Equal(t, "0312f300fc00fe40013c0000fc00fe40013c0000 "+hexOf(d.Stop()), hexOf(d.StopFirst([]string{"primary"})))
+	require.Equal(
+		t,
+		"0312f300fc00fe40013c0000fc00fe40013c0000 "+hexOf(d.Stop()),
+		hexOf(d.StopFirst([]string{"primary"})),
+	)
 	require.Equal(t, d.Stop(), d.StopFirst([]string{"modes"}), "the sequence begins with these off frames already")
 }
 

@@ -1,4 +1,4 @@
-// Package profiletest measures frames as a device would, so that tests can judge what it received.
+// Package profiletest reads frames as a device would, so that tests can check how strongly a device was driven.
 package profiletest
 
 import (
@@ -11,14 +11,16 @@ import (
 // Demand is what a frame asks of one motor or heater, as a share of its usable range.
 type Demand struct {
 	Percent float64
-	// Lock is set for a hazard.
+	// Lock is the name of the hazard's lock, or empty if the motor is not a hazard.
 	Lock string
 }
 
-// meter reads a frame as the sources say that the device does. It shares nothing with the profiles.
+// meter reads a frame in the way that the public sources say the device does. The meters share no code with the
+// profiles, so that they check them independently.
 type meter func(name string, productID int, frame []byte) []Demand
 
-// Demands is empty for a frame, or a profile, that is not known. name is the device's advertised one.
+// Demands returns what a frame asks of each motor or heater. It is empty if the profile or the frame is unknown. name
+// is the name that the device advertises.
 func Demands(profile, name string, productID int, frame []byte) []Demand {
 	if read := meters[profile]; read != nil {
 		return read(name, productID, frame)
@@ -29,6 +31,7 @@ func Demands(profile, name string, productID int, frame []byte) []Demand {
 // lowestStep stands for a level that is on, but too low to measure.
 const lowestStep = math.SmallestNonzeroFloat64
 
+// shares returns a Demand for each value, as a share of top.
 func shares(top int, values ...byte) (demands []Demand) {
 	for _, v := range values {
 		demands = append(demands, Demand{Percent: float64(v) * 100 / float64(top)})
@@ -36,18 +39,23 @@ func shares(top int, values ...byte) (demands []Demand) {
 	return demands
 }
 
+// byteAt returns a meter for frames that hold one level, from 0 to top, at offset.
 func byteAt(offset, top int) meter {
 	return func(_ string, _ int, f []byte) []Demand { return shares(top, f[offset]) }
 }
 
 var meters = map[string]meter{
-	"svakom-v1": byteAt(5, 19), "svakom-v2": byteAt(5, 10), "mizzzee": byteAt(5, 68), "magic-motion-1": byteAt(9, 100),
+	"svakom-v1":      byteAt(5, 19),
+	"svakom-v2":      byteAt(5, 10),
+	"mizzzee":        byteAt(5, 68),
+	"magic-motion-1": byteAt(9, 100),
 	"mizzzee-v2":     func(_ string, _ int, f []byte) []Demand { return shares(68, f[4], f[6]) },
 	"magic-motion-2": func(_ string, _ int, f []byte) []Demand { return shares(100, f[9], f[14]) },
 	"satisfyer":      func(_ string, _ int, f []byte) []Demand { return shares(100, f...) },
 	"wevibe":         func(_ string, _ int, f []byte) []Demand { return shares(15, f[3]>>4, f[3]&15) },
 	"wevibe-8bit": func(name string, _ int, f []byte) []Demand {
-		return shares(map[string]int{"Moxie": 12, "Vector": 12, "Melt": 22, "Bond": 27, "Nova 2": 27}[name], max(f[3], 3)-3, max(f[4], 3)-3)
+		top := map[string]int{"Moxie": 12, "Vector": 12, "Melt": 22, "Bond": 27, "Nova 2": 27}[name]
+		return shares(top, max(f[3], 3)-3, max(f[4], 3)-3)
 	},
 	"kiiroo-v21": func(name string, _ int, f []byte) []Demand {
 		if name == "Pulse Interactive" {
@@ -62,10 +70,20 @@ var meters = map[string]meter{
 		return map[byte][]Demand{0x04: shares(100, f[2]), 0x06: shares(1, f[2]%0xf0)}[f[1]]
 	},
 	"joyhub": func(_ string, _ int, f []byte) []Demand {
-		return map[byte][]Demand{0x03: shares(255, f[2:6]...), 0x07: shares(4, f[4]), 0x0d: shares(9, f[4]), 0x04: {{100 * float64(f[2]), "heat"}}}[f[1]]
+		return map[byte][]Demand{
+			0x03: shares(255, f[2:6]...),
+			0x07: shares(4, f[4]),
+			0x0d: shares(9, f[4]),
+			0x04: {{100 * float64(f[2]), "heat"}},
+		}[f[1]]
 	},
 	"svakom-st462a": func(_ string, _ int, f []byte) []Demand {
-		return map[byte][]Demand{0x03: shares(5, f[5]), 0x14: shares(5, f[5]), 0x04: shares(255, f[5]), 0x09: {{float64(f[4]) * 100 / 3, "suck_steps"}}}[f[1]]
+		return map[byte][]Demand{
+			0x03: shares(5, f[5]),
+			0x14: shares(5, f[5]),
+			0x04: shares(255, f[5]),
+			0x09: {{float64(f[4]) * 100 / 3, "suck_steps"}},
+		}[f[1]]
 	},
 	"lovense": func(_ string, _ int, f []byte) []Demand {
 		var level byte

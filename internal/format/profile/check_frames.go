@@ -4,12 +4,13 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/frame"
 	"github.com/gattkeeper/gattkeeper/internal/format/program"
 	"github.com/gattkeeper/gattkeeper/internal/support/yamlfile"
 )
 
-// rehearse renders each output throughout its range, to check what only the bytes can show.
-func (d *Device) rehearse() error {
+// checkRenderedFrames renders each output over its whole range, and makes the safety checks that need the actual bytes.
+func (d *Device) checkRenderedFrames() error {
 	uncapped, err := d.uncappedFrames()
 	if err != nil {
 		return err
@@ -24,11 +25,13 @@ func (d *Device) rehearse() error {
 	return nil
 }
 
-// uncappedFrames is what can be sent with no cap and no timer, apart from frames that carry a command's arguments.
-func (d *Device) uncappedFrames() (map[frameKey]bool, error) {
+// uncappedFrames returns the frames that can be sent with no cap and no timer. It leaves out those that carry a
+// command's arguments.
+func (d *Device) uncappedFrames() (map[frame.Key]bool, error) {
 	frames := slices.Concat(d.startup, d.stop)
+	hasVariables := func(f *frame.Template) bool { return len(frame.Variables(f)) > 0 }
 	for _, c := range d.commands {
-		constant, err := d.endpoints.render(slices.DeleteFunc(slices.Clone(c.Send), func(f *frameSpec) bool { return len(variablesOf(f)) > 0 }), nil)
+		constant, err := frame.Render(slices.DeleteFunc(slices.Clone(c.Send), hasVariables), d.endpoints, nil)
 		if err != nil {
 			return nil, c.Line.Blame(err)
 		}
@@ -36,7 +39,7 @@ func (d *Device) uncappedFrames() (map[frameKey]bool, error) {
 	}
 	for _, o := range d.variant.Outputs {
 		if o.Class == Benign {
-			off, offErr := d.off(d.variant.carrier(o))
+			off, offErr := d.renderOff(d.variant.carrier(o))
 			running, err := d.runningFrames(o)
 			if err = cmp.Or(offErr, err); err != nil {
 				return nil, o.Line.Blame(err)
@@ -44,27 +47,30 @@ func (d *Device) uncappedFrames() (map[frameKey]bool, error) {
 			frames = slices.Concat(frames, off, running)
 		}
 	}
-	keys := map[frameKey]bool{}
-	for _, frame := range frames {
-		keys[keyOf(frame)] = true
+	keys := map[frame.Key]bool{}
+	for _, f := range frames {
+		keys[frame.KeyOf(f)] = true
 	}
 	return keys, nil
 }
 
-func (d *Device) checkLevels(o *outputSpec, uncapped map[frameKey]bool) error {
-	off, err := d.off(d.variant.carrier(o))
+// checkLevels checks that the stop turns o off, and that no frame that runs o is among the uncapped ones.
+func (d *Device) checkLevels(o *outputSpec, uncapped map[frame.Key]bool) error {
+	off, err := d.renderOff(d.variant.carrier(o))
 	if err != nil {
 		return err
 	}
-	for _, frame := range off {
-		if !hasFrame(d.stop, frame) {
-			return yamlfile.Invalid("the stop frames do not turn %s off", o.Name).WithHint("Add %s to `stop:`.", spell(frame))
+	for _, f := range off {
+		if !frame.Contains(d.stop, f) {
+			return yamlfile.Invalid("the stop frames do not turn %s off", o.Name).
+				WithHint("Add %s to `stop:`.", frame.Describe(f))
 		}
 	}
 	running, err := d.runningFrames(o)
-	for _, frame := range running {
-		if uncapped[keyOf(frame)] && !hasFrame(off, frame) {
-			return yamlfile.Invalid("%s runs %s, and is also sent by start-up, stop, a command or a benign output", spell(frame), o.Name).
+	for _, f := range running {
+		if uncapped[frame.KeyOf(f)] && !frame.Contains(off, f) {
+			const problem = "%s runs %s, and is also sent by start-up, stop, a command or a benign output"
+			return yamlfile.Invalid(problem, frame.Describe(f), o.Name).
 				WithHint("Remove it there, where it has no cap and no timer.")
 		}
 	}
@@ -83,22 +89,24 @@ func (d *Device) runningFrames(o *outputSpec) (frames []program.Frame, err error
 			modes = max(o.Modes, defaultMode)
 		}
 		for mode := 1; mode <= modes; mode++ {
-			state, err := d.state(carrier, levels{o: level}, mode)
+			state, err := d.renderState(carrier, levels{o: level}, mode)
 			if err != nil {
 				return nil, err
 			}
 			frames = append(frames, state...)
 		}
 	}
+	// The outputs that share these frames must also fit in them when all are at their highest.
 	together := levels{}
 	for _, each := range d.variant.carried(carrier) {
 		together[each] = each.Steps
 	}
-	_, err = d.state(carrier, together, defaultMode)
+	_, err = d.renderState(carrier, together, defaultMode)
 	return frames, err
 }
 
-// checkOrder catches a slip in a lookup table that would put a high value under a low cap.
+// checkOrder checks that the value of o only rises, or only falls, with its level. A mistake in a lookup table could
+// otherwise put a strong value under a low cap.
 func (d *Device) checkOrder(o *outputSpec) error {
 	values := make([]int, o.Steps)
 	for i := range values {
@@ -108,7 +116,8 @@ func (d *Device) checkOrder(o *outputSpec) error {
 		}
 	}
 	if !slices.IsSorted(values) && !slices.IsSortedFunc(values, func(a, b int) int { return cmp.Compare(b, a) }) {
-		return yamlfile.Invalid("the value of %s both rises and falls with its level, so a cap would not bound it", o.Name).WithHint("Put its values in order of strength.")
+		const problem = "the value of %s both rises and falls with its level, so a cap would not bound it"
+		return yamlfile.Invalid(problem, o.Name).WithHint("Put its values in order of strength.")
 	}
 	return nil
 }

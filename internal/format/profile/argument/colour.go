@@ -1,4 +1,4 @@
-package profile
+package argument
 
 import (
 	_ "embed"
@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// cssColours has a line of name and rrggbb for each named colour of CSS Color Module Level 4.
+// cssColours has one line, "name rrggbb", for each named colour of CSS Color Module Level 4.
 //
 //go:embed colours.txt
 var cssColours string
@@ -15,12 +15,14 @@ var cssColours string
 // parseColour reads a CSS name, #rrggbb, #rgb, r,g,b or rgb(r,g,b).
 func parseColour(text string) (rgb [3]byte, ok bool) {
 	text = strings.ToLower(strings.Join(strings.Fields(text), ""))
-	if channels := strings.Split(strings.TrimSuffix(strings.TrimPrefix(text, "rgb("), ")"), ","); len(channels) == len(rgb) {
+	channels := strings.Split(strings.TrimSuffix(strings.TrimPrefix(text, "rgb("), ")"), ",")
+	if len(channels) == len(rgb) {
 		for i, channel := range channels {
 			n, err := strconv.ParseUint(channel, 10, 8)
-			if rgb[i] = byte(n); err != nil {
+			if err != nil {
 				return rgb, false
 			}
+			rgb[i] = byte(n)
 		}
 		return rgb, true
 	}

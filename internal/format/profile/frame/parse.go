@@ -1,11 +1,15 @@
-package profile
+package frame
 
 import (
 	"cmp"
+	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/expression"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/scalar"
 	"github.com/gattkeeper/gattkeeper/internal/format/program"
 	"github.com/gattkeeper/gattkeeper/internal/support/yamlfile"
 )
@@ -13,13 +17,16 @@ import (
 // part is one piece of a frame. Exactly one of literal, field, counter and checksum is set.
 type part struct {
 	literal []byte
-	field   *expression
-	// A field is written as number, or if decimal, as text of exactly digits characters (any number if 0).
-	number  numberType
+
+	field *expression.Expr
+	// A field is written in the layout of number, unless decimal is set. Then it is written as decimal text
+	// of exactly digits characters, or of any length if digits is 0.
+	number  scalar.NumberType
 	decimal bool
 	digits  int
+
 	counter bool
-	// checksum has no At yet, and a To of -1 for "up to itself".
+	// checksum gets its At when the frame is rendered. A To of -1 means that it covers the bytes up to itself.
 	checksum *program.Checksum
 }
 
@@ -33,11 +40,17 @@ var (
 	digitsFormat  = lazyRegexp(`^([1-9]) digits?$`)
 )
 
+// lazyRegexp compiles pattern when it is first used, so that a command that loads no profile starts sooner.
+func lazyRegexp(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
+
 func (t *hexTemplate) UnmarshalText(text []byte) error {
 	for rest := strings.TrimSpace(string(text)); rest != ""; {
 		token := hexToken().FindStringSubmatch(rest)
 		if token == nil {
-			return yamlfile.Invalid("cannot read the frame from %s", ble.Quote(rest)).WithHint("Close each { with }, and write a repeat as 00*4.")
+			return yamlfile.Invalid("cannot read the frame from %s", ble.Quote(rest)).
+				WithHint("Close each { with }, and write a repeat as 00*4.")
 		}
 		rest = rest[len(token[0]):]
 		piece, err := parseHexPart(token[1])
@@ -45,7 +58,8 @@ func (t *hexTemplate) UnmarshalText(text []byte) error {
 			return err
 		}
 		times, err := strconv.Atoi(cmp.Or(token[2], "1"))
-		if err != nil || times < 1 || times > (ble.MaxValueLength-len(*t))/max(len(piece.literal), 1) {
+		mostTimes := (ble.MaxValueLength - len(*t)) / max(len(piece.literal), 1)
+		if err != nil || times < 1 || times > mostTimes {
 			return yamlfile.Invalid("the frame must have 1 to %d bytes, and a repeat at least 1", ble.MaxValueLength)
 		}
 		for range times {
@@ -71,9 +85,11 @@ func parseHexPart(token string) (piece part, err error) {
 		to, _ := strconv.Atoi(cmp.Or(span[3], "-1"))
 		return part{checksum: &program.Checksum{Kind: program.ChecksumKind(span[1]), From: from, To: to}}, nil
 	}
-	if piece.literal, err = ble.ParseHex(token); err != nil || len(piece.literal) == 0 {
+	piece.literal, err = ble.ParseHex(token)
+	if err != nil || len(piece.literal) == 0 {
 		return piece, yamlfile.Invalid("%s in the frame is not hex", ble.Quote(token)).
-			WithHint("Write two digits for each byte, a variable in braces such as {level}, or counter, sum, negated_sum or xor.")
+			WithHint("Write two digits for each byte, a variable in braces such as {level}, " +
+				"or counter, sum, negated_sum or xor.")
 	}
 	return piece, nil
 }
@@ -81,7 +97,7 @@ func parseHexPart(token string) (piece part, err error) {
 // parseField reads `{expression}` or `{expression as format}`.
 func parseField(token string) (piece part, format string, err error) {
 	source, format, _ := strings.Cut(token[1:len(token)-1], " as ")
-	piece.field = &expression{}
+	piece.field = &expression.Expr{}
 	return piece, strings.TrimSpace(format), piece.field.UnmarshalText([]byte(source))
 }
 
@@ -94,7 +110,8 @@ func (t *textTemplate) UnmarshalText(text []byte) error {
 		rest = rest[len(token):]
 		switch {
 		case token == "":
-			return yamlfile.Invalid("cannot read the frame from %s", ble.Quote(rest)).WithHint("Close each { with }, and write a brace itself as {{ or }}.")
+			return yamlfile.Invalid("cannot read the frame from %s", ble.Quote(rest)).
+				WithHint("Close each { with }, and write a brace itself as {{ or }}.")
 		case token == "{{" || token == "}}":
 			*t = append(*t, part{literal: []byte(token[:1])})
 		case token[0] != '{':
@@ -116,7 +133,8 @@ func parseDecimalField(token string) (part, error) {
 	if width := digitsFormat().FindStringSubmatch(format); width != nil {
 		piece.digits = int(width[1][0] - '0')
 	} else if err == nil && format != "" {
-		err = yamlfile.Invalid("unknown format %s", ble.Quote(format)).WithHint("In text, write a width such as {level as 3 digits}.")
+		err = yamlfile.Invalid("unknown format %s", ble.Quote(format)).
+			WithHint("In text, write a width such as {level as 3 digits}.")
 	}
 	return piece, err
 }

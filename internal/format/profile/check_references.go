@@ -1,0 +1,84 @@
+package profile
+
+import (
+	"cmp"
+
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/frame"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/scalar"
+	"github.com/gattkeeper/gattkeeper/internal/support/lists"
+	"github.com/gattkeeper/gattkeeper/internal/support/yamlfile"
+)
+
+// checkReferences checks that no name is declared twice, and that every name that is used is declared.
+func (s *fileSpec) checkReferences() error {
+	var problems []error
+	for _, m := range s.Match {
+		problems = append(problems, m.Line.Blame(s.Endpoints.CheckDeclared(m.Endpoint)))
+	}
+	for _, r := range s.Readings {
+		problems = append(problems, r.Line.Blame(s.Endpoints.CheckDeclared(r.From)))
+	}
+	readings := s.profile("").Readings()
+	problems = append(problems, s.Keys.Line("readings").Blame(scalar.CheckDistinct("reading", readings)))
+	if s.Product != nil {
+		problems = append(problems, s.Keys.Line("product").Blame(s.Endpoints.CheckDeclared(s.Product.From)))
+	}
+	for _, v := range s.Variants {
+		problems = append(problems, v.Line.Blame(s.checkVariant(v)))
+	}
+	return cmp.Or(problems...)
+}
+
+func (s *fileSpec) checkVariant(v *variantSpec) error {
+	problems := []error{
+		scalar.CheckDistinct("output", lists.Map(v.Outputs, func(o *outputSpec) string { return string(o.Name) })),
+		scalar.CheckDistinct("command", lists.Map(v.Commands, func(c *commandSpec) string { return string(c.Name) })),
+		s.lineOf(v, "startup").Blame(frame.CheckReferences(v.Startup, s.Endpoints)),
+		s.lineOf(v, "stop").Blame(frame.CheckReferences(v.Stop, s.Endpoints)),
+	}
+	if v.When != nil {
+		problems = append(problems, scalar.CheckDeclared("variable", s.withProduct(), v.When.Uses()...))
+	}
+	for _, o := range v.Outputs {
+		problems = append(problems, o.Line.Blame(s.checkOutput(v, o)))
+	}
+	for _, c := range v.Commands {
+		var scope []string
+		for _, a := range c.Arguments {
+			scope = append(scope, a.Variables()...)
+		}
+		err := cmp.Or(scalar.CheckDistinct("argument", scope), frame.CheckReferences(c.Send, s.Endpoints, scope...))
+		problems = append(problems, c.Line.Blame(err))
+	}
+	return cmp.Or(problems...)
+}
+
+// lineOf returns the line on which the variant's value for key was given, whether in the variant or in the profile.
+func (s *fileSpec) lineOf(v *variantSpec, key string) yamlfile.Line {
+	return cmp.Or(v.Keys.Line(key), s.Keys.Line(key), v.Line)
+}
+
+func (s *fileSpec) checkOutput(v *variantSpec, o *outputSpec) error {
+	carrier := v.carrier(o)
+	if carrier == nil || len(carrier.Send) == 0 || carrier != o && carrier.modeOnly() {
+		const problem = "%s shares the frames of %s, which is not an output with steps and `send:`"
+		return yamlfile.Invalid(problem, o.Name, o.Shares)
+	}
+	scope := lists.Map(v.carried(carrier), func(o *outputSpec) string { return string(o.Name) })
+	if carrier.Modes > 0 {
+		scope = append(scope, modeVariable)
+	}
+	err := cmp.Or(frame.CheckReferences(o.Send, s.Endpoints, scope...), frame.CheckReferences(o.Off, s.Endpoints))
+	if err != nil || o.Value == nil {
+		return err
+	}
+	return scalar.CheckDeclared("variable", s.withProduct(levelVariable), o.Value.Uses()...)
+}
+
+// withProduct adds product_id to the variables in scope, if the profile has one.
+func (s *fileSpec) withProduct(scope ...string) []string {
+	if s.Product != nil {
+		return append(scope, productVariable)
+	}
+	return scope
+}

@@ -1,0 +1,143 @@
+package profile
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/example"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/frame"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/match"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/reading"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/scalar"
+	"github.com/gattkeeper/gattkeeper/internal/format/program"
+	"github.com/gattkeeper/gattkeeper/internal/support/lists"
+	"github.com/gattkeeper/gattkeeper/internal/support/yamlfile"
+)
+
+// runTests runs the file's tests. It also requires a test of the frames of every variant that can move or heat.
+func (s *fileSpec) runTests() error {
+	checksFrames := func(e *example.Expectation) bool { return len(e.Sends) > 0 }
+	tried := map[*variantSpec]bool{}
+	for _, t := range s.Tests {
+		v, err := s.runTest(t)
+		if err != nil {
+			return t.Line.Blame(err)
+		}
+		tried[v] = tried[v] || slices.ContainsFunc(t.Expect, checksFrames)
+	}
+	for _, v := range s.Variants {
+		if !tried[v] && len(v.guardedFrames()) > 0 {
+			return v.Line.Errorf("no test checks the bytes for %s, which can do harm", cmp.Or(v.Models, s.Name)).
+				WithHint("Add an entry to `tests:`, with such a device and the frames that you expect.")
+		}
+	}
+	return nil
+}
+
+// runTest runs one test, and returns the variant that its device turned out to be.
+func (s *fileSpec) runTest(t *example.Test) (*variantSpec, error) {
+	for name := range t.Device.Values {
+		if err := s.Endpoints.CheckDeclared(name); err != nil {
+			return nil, err
+		}
+	}
+	p := s.profile("")
+	e := example.New(t.Device, s.Endpoints)
+	d, err := p.identifyExample(context.Background(), e)
+	seen := match.Prepare(e.Advertisement())
+	// Identify never returns a device that only advertises, or one that is only locked.
+	onlyAdvertises := len(s.Endpoints) == 0 && s.fitsAdvertisement(seen)
+	onlyLocked := s.LockOnly != "" && s.lockScore(seen, e.Table()) != match.NoFit
+	if onlyAdvertises || onlyLocked {
+		d, err = newDevice(p, s.Variants[0], nil, nil)
+	}
+	switch {
+	case err != nil:
+		return nil, yamlfile.Invalid("%s", ble.AsError(err).Message).
+			WithHint("Check the test's `values:`, and the profile's `product:`, `startup:` and `stop:`.")
+	case d == nil:
+		return nil, yamlfile.Invalid("the profile does not match the test's device").
+			WithHint("Give the device the name or data that `match:` and a variant ask for.")
+	case t.Capability != "" && t.Capability != d.Capability:
+		const problem = "the test expects the capability %s, and gets %s"
+		return nil, yamlfile.Invalid(problem, ble.Quote(t.Capability), ble.Quote(d.Capability))
+	}
+	if err := d.checkRenderedFrames(); err != nil {
+		return nil, err
+	}
+	for _, v := range t.Expect {
+		if err := d.checkExpectation(v); err != nil {
+			return nil, v.Line.Blame(err)
+		}
+	}
+	return d.variant, nil
+}
+
+// identifyExample identifies e as if p were the only profile.
+func (p *Profile) identifyExample(ctx context.Context, e example.Device) (*Device, error) {
+	return (&Set{profiles: []*Profile{p}}).Identify(ctx, e.Advertisement(), e.Table(), e.Read)
+}
+
+func (d *Device) checkExpectation(v *example.Expectation) error {
+	if v.Reading != "" {
+		return d.Profile.checkReading(v)
+	}
+	if err := frame.CheckReferences(v.Sends, d.Profile.spec.Endpoints); err != nil {
+		return err
+	}
+	want, err := frame.Render(v.Sends, d.endpoints, nil)
+	if err != nil {
+		return err
+	}
+	got, err := d.framesFor(v)
+	if err == nil && !slices.EqualFunc(got, want, frame.Equal) {
+		const problem = "the test expects %s, and the profile sends %s"
+		err = yamlfile.Invalid(problem, frame.Describe(want...), frame.Describe(got...)).
+			WithHint("Check both against the device's own traffic.")
+	}
+	return err
+}
+
+func (p *Profile) checkReading(v *example.Expectation) error {
+	r := first(p.spec.Readings, func(r *reading.Reading) bool { return r.Name == v.Reading })
+	if r == nil {
+		return scalar.CheckDeclared("reading", p.Readings(), string(v.Reading))
+	}
+	if got := r.Decode(v.Hex).String(); got != v.Shows {
+		return yamlfile.Invalid("the test expects %q, and the profile shows %q", v.Shows, got).
+			WithHint("Check both against the device's own display.")
+	}
+	return nil
+}
+
+// framesFor compiles the expectation's request, and returns the frames of its first step.
+func (d *Device) framesFor(v *example.Expectation) ([]program.Frame, error) {
+	var plan Plan
+	var err error
+	if v.Command != "" {
+		args := map[string]any{}
+		for name, value := range v.Arguments {
+			args[name] = value
+		}
+		plan, err = d.CompileCommand(v.Command, args, d.unlimited())
+	} else {
+		req := Request{Output: v.Output, Mode: v.Mode, BuiltInMode: v.Percent == nil, atLeastFirstStep: true}
+		if v.Percent != nil {
+			req.Points = []Point{{Primary: *v.Percent, Secondary: v.Secondary}}
+		}
+		plan, err = d.Compile(req, d.unlimited())
+	}
+	if err != nil {
+		return nil, yamlfile.Invalid("the test's request is refused: %s", ble.AsError(err).Message)
+	}
+	return plan.Program.Steps[0].Frames, nil
+}
+
+// unlimited returns limits with no cap, and with all of the device's locks unlocked.
+func (d *Device) unlimited() Limits {
+	outputLocks := lists.Map(d.Outputs, func(o Output) string { return o.Lock })
+	commandLocks := lists.Map(d.Commands, func(c Command) string { return c.Lock })
+	return Limits{MaxPercent: 100, Unlocks: slices.Concat(outputLocks, commandLocks)}
+}

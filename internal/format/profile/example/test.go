@@ -1,0 +1,47 @@
+package example
+
+import (
+	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/frame"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/scalar"
+	"github.com/gattkeeper/gattkeeper/internal/support/yamlfile"
+)
+
+// Test is an entry under `tests:`. It is a device that the profile must match, and what the profile must do with it.
+type Test struct {
+	Line       yamlfile.Line
+	Device     DeviceSpec     `yaml:"device,required" jsonschema:"A device that the profile must match. It has all of the profile's endpoints."`
+	Capability string         `yaml:"capability" jsonschema:"The capability that it must report."`
+	Expect     []*Expectation `yaml:"expect" jsonschema:"Requests and readings, each with its result."`
+}
+
+// Expectation is either a request with the frames that it must send, or a reading with the text that it must show. A
+// request is compiled with no cap and with nothing locked.
+type Expectation struct {
+	Line      yamlfile.Line
+	Output    string            `yaml:"output" jsonschema:"The output to set; the first by default."`
+	Percent   *float64          `yaml:"percent" jsonschema:"Its level."`
+	Secondary *float64          `yaml:"secondary" jsonschema:"The secondary level."`
+	Mode      int               `yaml:"mode" jsonschema:"Its mode. With no percent, a built-in mode."`
+	Command   string            `yaml:"command" jsonschema:"A command to run."`
+	Arguments map[string]string `yaml:"arguments" jsonschema:"The command's arguments."`
+	Sends     []*frame.Template `yaml:"sends" jsonschema:"The frames that must result, with any counter at 0."`
+	Reading   scalar.Identifier `yaml:"reading" jsonschema:"A reading to decode."`
+	Hex       ble.Hex           `yaml:"hex" jsonschema:"The reading's bytes."`
+	Shows     string            `yaml:"shows" jsonschema:"The reading as the command line prints it."`
+}
+
+// Validate implements yamlfile.Validator.
+func (e *Expectation) Validate() error {
+	setsOutput := e.Percent != nil || e.Mode != 0
+	isCommand := e.Command != ""
+	isReading := e.Reading != ""
+	isOneKind := setsOutput != (isCommand || isReading) && (!isCommand || !isReading)
+	switch {
+	case !isOneKind, e.Secondary != nil && e.Percent == nil:
+		return yamlfile.Invalid("an expectation needs one of `percent:` or `mode:`, `command:`, and `reading:`")
+	case isReading == (len(e.Sends) > 0), isReading != (e.Shows != ""):
+		return yamlfile.Invalid("a request needs `sends:`, and a reading needs `shows:`")
+	}
+	return nil
+}

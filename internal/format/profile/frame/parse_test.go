@@ -1,0 +1,35 @@
+package frame
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/expression"
+)
+
+func FuzzTemplate(f *testing.F) {
+	for _, seed := range []string{"01 counter {n as u16le} 00*4 sum[1:]", "xor[1:3] 0F {n} FF", "{{V:{n as 3 digits}}}"} {
+		f.Add(seed, true, 2)
+		f.Add(seed, false, 2)
+	}
+	f.Fuzz(func(t *testing.T, text string, isHex bool, n int) {
+		template := &Template{}
+		parse := template.Text.UnmarshalText
+		if isHex {
+			parse = template.Hex.UnmarshalText
+		}
+		if parse([]byte(text)) != nil {
+			return
+		}
+		frames, err := Render([]*Template{template}, nil, expression.Variables{"n": n})
+		if err != nil {
+			require.Equal(t, ble.ConfigError, ble.AsError(err).Reason, err)
+			return
+		}
+		sent := frames[0].Bytes(1)
+		require.NotEmpty(t, sent)
+		require.LessOrEqual(t, len(sent), ble.MaxValueLength)
+	})
+}

@@ -1,0 +1,68 @@
+package match
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/scalar"
+	"github.com/gattkeeper/gattkeeper/internal/support/yamlfile"
+)
+
+// Data selects manufacturer data or service data from an advertisement.
+type Data struct {
+	Company *yamlfile.CompanyID `yaml:"company" jsonschema:"The company id of manufacturer data, such as 0x005d."`
+	Service *ble.UUID           `yaml:"service" jsonschema:"The UUID of service data."`
+	Prefix  ble.Hex             `yaml:"prefix" jsonschema:"What the data must begin with."`
+	Mask    ble.Hex             `yaml:"mask" jsonschema:"The bits of the prefix that count."`
+	Length  scalar.Offset       `yaml:"length" jsonschema:"How many bytes the data must have."`
+}
+
+// Validate implements yamlfile.Validator.
+func (d *Data) Validate() error {
+	hasBits := func(b byte) bool { return b != 0 }
+	switch {
+	case (d.Company == nil) == (d.Service == nil):
+		return yamlfile.Invalid("advertised data needs either `company:` or `service:`")
+	case d.Mask != nil && (len(d.Mask) != len(d.Prefix) || !slices.ContainsFunc(d.Mask, hasBits)):
+		return yamlfile.Invalid("the mask must be as long as the prefix, and not all zero")
+	}
+	return nil
+}
+
+// In returns the data that d selects from adv, or nil if adv has none that fits.
+func (d *Data) In(adv ble.Advertisement) (data []byte) {
+	if d.Company != nil {
+		data = adv.ManufacturerData[uint16(*d.Company)]
+	} else {
+		data = adv.ServiceData[*d.Service]
+	}
+	if len(data) < len(d.Prefix) || d.Length != 0 && len(data) != int(d.Length) {
+		return nil
+	}
+	for i, want := range d.Prefix {
+		differing := data[i] ^ want
+		if d.Mask != nil {
+			differing &= d.Mask[i]
+		}
+		if differing != 0 {
+			return nil
+		}
+	}
+	return data
+}
+
+func (d *Data) String() (text string) {
+	if d.Company != nil {
+		text = fmt.Sprintf("manufacturer data 0x%04x", uint16(*d.Company))
+	} else {
+		text = "service data " + d.Service.Compact()
+	}
+	if d.Length != 0 {
+		text += fmt.Sprintf(" of %d bytes", d.Length)
+	}
+	if len(d.Prefix) > 0 {
+		text += fmt.Sprintf(" beginning %x", []byte(d.Prefix))
+	}
+	return text
+}

@@ -1,0 +1,104 @@
+package match
+
+import (
+	"bytes"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"unicode/utf8"
+
+	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/support/yamlfile"
+)
+
+// Advertisement is an advertisement whose names have been prepared for comparison with many rules.
+type Advertisement struct {
+	ble.Advertisement
+	names []string
+}
+
+// Prepare cleans up the names of adv once, for all the rules that it will be compared with.
+func Prepare(adv ble.Advertisement) Advertisement {
+	seen := Advertisement{Advertisement: adv}
+	for _, name := range []string{adv.Name, adv.SystemName} {
+		name = comparableName(name)
+		if name != "" {
+			seen.names = append(seen.names, name)
+		}
+	}
+	return seen
+}
+
+// Nameless reports whether the device gave no name.
+func (s Advertisement) Nameless() bool { return len(s.names) == 0 }
+
+// comparableName lower-cases a name, and drops the padding and control bytes that devices put in names. It also
+// replaces each slash, because the * of path.Match does not match one.
+func comparableName(name string) string {
+	return strings.ReplaceAll(strings.ToLower(strings.TrimSpace(ble.CleanText(name))), "/", "\x00")
+}
+
+// NameScore returns 2 if one of the device's names equals a pattern, 1 if a name fits a pattern's wildcards, and
+// otherwise 0.
+func (s Advertisement) NameScore(patterns []NamePattern) (best int) {
+	for _, pattern := range patterns {
+		for _, name := range s.names {
+			if name == pattern.glob {
+				return 2
+			}
+			if pattern.literal {
+				continue
+			}
+			if ok, _ := path.Match(pattern.glob, name); ok {
+				best = 1
+			}
+		}
+	}
+	return best
+}
+
+// NamePattern is a device's name, in which *, ? and [0-9] are wildcards. Letter case is ignored.
+type NamePattern struct {
+	// written is the pattern as the profile gives it, and glob is its comparableName.
+	written, glob string
+	// literal is true if the pattern has no wildcard.
+	literal bool
+}
+
+// String returns the pattern as the profile gives it.
+func (p NamePattern) String() string { return p.written }
+
+var wildcards = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\[[^\]]*\]|[*?\s]`) })
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (p *NamePattern) UnmarshalText(text []byte) error {
+	*p = NamePattern{string(text), comparableName(string(text)), !bytes.ContainsAny(text, `*?[\`)}
+	if _, err := path.Match(p.glob, ""); err != nil {
+		return yamlfile.Invalid("%s is not a name pattern", ble.Quote(p.written)).
+			WithHint(`Close each [ with ], or write \[ for the bracket itself.`)
+	}
+	fixed := p.glob
+	if !p.literal {
+		fixed = wildcards().ReplaceAllString(p.glob, "")
+	}
+	if len(fixed) < 2 {
+		return yamlfile.Invalid("the name %s would fit unrelated devices", ble.Quote(p.written)).
+			WithHint("Give at least two characters of the name.")
+	}
+	return nil
+}
+
+// longestShortName is the length up to which a name is so short that unrelated makers may well choose it too.
+const longestShortName = 4
+
+// stockNames are the beginnings of the default names of radio modules and of chip vendors' examples.
+var stockNames = []string{"hmsoft", "mlt-bt05", "cc41", "jdy-", "hc-0", "nordic_uart", "esp32", "ac695x"}
+
+// StockName reports whether a name is so short or so common that unrelated devices may have it.
+// The name must be in lower case.
+func StockName(name string) bool {
+	return utf8.RuneCountInString(name) <= longestShortName ||
+		slices.ContainsFunc(stockNames, func(stock string) bool { return strings.HasPrefix(name, stock) })
+}

@@ -1,0 +1,107 @@
+package scalar
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/support/yamlfile"
+)
+
+// NumberType is how a whole number is laid out in bytes, such as u16le. Its zero value is u8.
+type NumberType struct {
+	// extraBytes is the size less one, which makes the zero value one byte long.
+	extraBytes        int
+	signed, bigEndian bool
+}
+
+// NumberTypes lists the names of the number types.
+var NumberTypes = []string{
+	"u8", "s8", "u16le", "u16be", "s16le", "s16be",
+	"u24le", "u24be", "s24le", "s24be", "u32le", "u32be", "s32le", "s32be",
+}
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (t *NumberType) UnmarshalText(text []byte) error {
+	word, err := yamlfile.OneOf("number type", string(text), "", NumberTypes)
+	bits, _ := strconv.Atoi(strings.Trim(word, "usleb"))
+	*t = NumberType{bits/8 - 1, strings.HasPrefix(word, "s"), strings.HasSuffix(word, "be")}
+	return err
+}
+
+func (t NumberType) size() int { return t.extraBytes + 1 }
+
+// Bounds returns the lowest and the highest number that the type can hold.
+func (t NumberType) Bounds() (lowest, highest int64) {
+	span := int64(1) << (8 * t.size())
+	if t.signed {
+		return -span / 2, span/2 - 1
+	}
+	return 0, span - 1
+}
+
+// Append adds the bytes of n to data. n must be within the type's Bounds.
+func (t NumberType) Append(data []byte, n int64) []byte {
+	for i := range t.size() {
+		data = append(data, byte(n>>(8*i)))
+	}
+	if t.bigEndian {
+		slices.Reverse(data[len(data)-t.size():])
+	}
+	return data
+}
+
+// Number says where a number is within a value, and how it is laid out.
+type Number struct {
+	At   Offset     `yaml:"at" jsonschema:"The offset of its first byte, from 0."`
+	Type NumberType `yaml:"type" jsonschema:"Its sign, bits and byte order; u8 by default."`
+}
+
+// Read returns the number in data. ok is false if data is too short to hold it.
+func (s Number) Read(data []byte) (n int64, ok bool) {
+	size := s.Type.size()
+	if int(s.At)+size > len(data) {
+		return 0, false
+	}
+	for i, b := range data[s.At:][:size] {
+		if s.Type.bigEndian {
+			i = size - 1 - i
+		}
+		n |= int64(b) << (8 * i)
+	}
+	if _, highest := s.Type.Bounds(); n > highest {
+		n -= 1 << (8 * size)
+	}
+	return n, true
+}
+
+// Offset is a position in a value, or a length, in bytes.
+type Offset int
+
+// Validate implements yamlfile.Validator.
+func (o Offset) Validate() error {
+	if o < 0 || o > ble.MaxValueLength {
+		return yamlfile.Invalid("%d is not between 0 and %d", o, ble.MaxValueLength)
+	}
+	return nil
+}
+
+// Code is a whole number that a profile may write in decimal, or in hex after 0x.
+type Code int64
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (c *Code) UnmarshalText(text []byte) error {
+	digits := strings.ToLower(strings.TrimSpace(string(text)))
+	if len(digits) > 1 && digits[0] == '0' && digits[1] != 'x' {
+		return yamlfile.Invalid("%s could be hex or decimal", ble.Quote(digits)).
+			WithHint("Put 0x before hex, and no zero before decimal.")
+	}
+	n, err := strconv.ParseInt(digits, 0, 33)
+	*c = Code(n)
+	if err != nil {
+		return yamlfile.Invalid("%s is not a whole number of up to 32 bits", ble.Quote(digits)).
+			WithHint("Write it in decimal, or in hex after 0x.")
+	}
+	return nil
+}
