@@ -15,8 +15,8 @@ const (
 	eddystoneService            = 0xfeaa
 )
 
-// Advertisement decodes the formats that it recognises in adv, always in the same
-// order, and returns nil if there are none. bthomeKey is the device's key, or nil.
+// Advertisement decodes each format that it recognises in adv, always in the same order. It returns nil if it
+// recognises none. bthomeKey is the device's encryption key, or nil.
 func Advertisement(adv ble.Advertisement, bthomeKey []byte) []*Value {
 	address, _ := ble.Address(adv.ID)
 	values := []*Value{

@@ -28,15 +28,24 @@ func advertisedBy(device string, key []byte) decoder {
 
 var goodAdvertisements = []vector{
 	// From ruuvi-sensor-protocols.
-	{ruuviCompany, "0512FC5394C37C0004FFFC040CAC364200CDCBB8334C884F",
+	{
+		ruuviCompany,
+		"0512FC5394C37C0004FFFC040CAC364200CDCBB8334C884F",
 		"temperature 24.3 °C, humidity 53.49 %, pressure 100044 Pa, acceleration_x 4 mg, acceleration_y -4 mg, acceleration_z 1036 mg, " +
-			"battery_voltage 2977 mV, tx_power 4 dBm, movement_count 66, sequence 205, address CB:B8:33:4C:88:4F"},
-	{ruuviCompany, "057FFFFFFEFFFE7FFF7FFF7FFFFFDEFEFFFECBB8334C884F",
+			"battery_voltage 2977 mV, tx_power 4 dBm, movement_count 66, sequence 205, address CB:B8:33:4C:88:4F",
+	},
+	{
+		ruuviCompany,
+		"057FFFFFFEFFFE7FFF7FFF7FFFFFDEFEFFFECBB8334C884F",
 		"temperature 163.835 °C, humidity 163.835 %, pressure 115534 Pa, acceleration_x 32767 mg, acceleration_y 32767 mg, " +
-			"acceleration_z 32767 mg, battery_voltage 3646 mV, tx_power 20 dBm, movement_count 254, sequence 65534, address CB:B8:33:4C:88:4F"},
-	{ruuviCompany, "058001000000008001800180010000000000CBB8334C884F",
+			"acceleration_z 32767 mg, battery_voltage 3646 mV, tx_power 20 dBm, movement_count 254, sequence 65534, address CB:B8:33:4C:88:4F",
+	},
+	{
+		ruuviCompany,
+		"058001000000008001800180010000000000CBB8334C884F",
 		"temperature -163.835 °C, humidity 0 %, pressure 50000 Pa, acceleration_x -32767 mg, acceleration_y -32767 mg, " +
-			"acceleration_z -32767 mg, battery_voltage 1600 mV, tx_power -40 dBm, movement_count 0, sequence 0, address CB:B8:33:4C:88:4F"},
+			"acceleration_z -32767 mg, battery_voltage 1600 mV, tx_power -40 dBm, movement_count 0, sequence 0, address CB:B8:33:4C:88:4F",
+	},
 	{ruuviCompany, "058000FFFFFFFF800080008000FFFFFFFFFFFFFFFFFFFFFF",
 		"temperature not available, humidity not available, pressure not available, acceleration_x not available, " +
 			"acceleration_y not available, acceleration_z not available, battery_voltage not available, tx_power not available, " +
@@ -45,25 +54,54 @@ var goodAdvertisements = []vector{
 	// From the tests of beacontools.
 	{appleCompany, "0215 41424344454647484940414243444546 0001 0002 f8",
 		"uuid 41424344-4546-4748-4940-414243444546, major 1, minor 2, power_at_1m -8 dBm"},
-	{eddystoneService, "00 e3 12345678901234678901 000000000001 0000", "power_at_0m -29 dBm, namespace 12345678901234678901, instance 000000000001"},
+	{
+		eddystoneService,
+		"00 e3 12345678901234678901 000000000001 0000",
+		"power_at_0m -29 dBm, namespace 12345678901234678901, instance 000000000001",
+	},
 	{eddystoneService, "10 f8 03 676974687562 00 63697472757a", "power_at_0m -8 dBm, url https://github.com/citruz"},
-	{eddystoneService, "20 00 0b18 1300 00001467 00002ac4", "battery_voltage 2840 mV, temperature 19 °C, advertisement_count 5223, uptime 1094.8 s"},
+	{
+		eddystoneService,
+		"20 00 0b18 1300 00001467 00002ac4",
+		"battery_voltage 2840 mV, temperature 19 °C, advertisement_count 5223, uptime 1094.8 s",
+	},
 	{eddystoneService, "30 e3 4549445f74657374", "power_at_0m -29 dBm, ephemeral_id 4549445f74657374"},
 
 	// From the tests of ble_monitor.
-	{environmentalSensingService, "f4830238c1a4 a906 6911 b60b 58 f7 0d",
+	{
+		environmentalSensingService,
+		"f4830238c1a4 a906 6911 b60b 58 f7 0d",
 		"address A4:C1:38:02:83:F4, temperature 17.05 °C, humidity 44.57 %, battery_voltage 2998 mV, battery 88 %, counter 247, " +
-			"flags reed_switch trigger_controlled temperature_trigger"},
-	{environmentalSensingService, "a4c1380283f4 00a2 2f 5f 0bf8 19",
-		"address A4:C1:38:02:83:F4, temperature 16.2 °C, humidity 47 %, battery 95 %, battery_voltage 3064 mV, counter 25"},
+			"flags reed_switch trigger_controlled temperature_trigger",
+	},
+	{
+		environmentalSensingService,
+		"a4c1380283f4 00a2 2f 5f 0bf8 19",
+		"address A4:C1:38:02:83:F4, temperature 16.2 °C, humidity 47 %, battery 95 %, battery_voltage 3064 mV, counter 25",
+	},
 
 	// Built from the layouts.
-	{eddystoneService, "00 00 00000000000000000001 000000000002", "power_at_0m 0 dBm, namespace 00000000000000000001, instance 000000000002"},
+	{
+		eddystoneService,
+		"00 00 00000000000000000001 000000000002",
+		"power_at_0m 0 dBm, namespace 00000000000000000001, instance 000000000002",
+	},
 	{eddystoneService, "10 00 00 6578616d706c65 08", "power_at_0m 0 dBm, url http://www.example.org"},
-	{eddystoneService, "20 00 0000 8000 00000000 00000001", "battery_voltage not available, temperature not available, advertisement_count 0, uptime 0.1 s"},
-	{eddystoneService, "20 00 0bb8 fe80 00000001 00000000", "battery_voltage 3000 mV, temperature -1.5 °C, advertisement_count 1, uptime 0 s"},
-	{environmentalSensingService, "a4c1380283f4 ff9c 2f 5f 0bf8 19",
-		"address A4:C1:38:02:83:F4, temperature -10 °C, humidity 47 %, battery 95 %, battery_voltage 3064 mV, counter 25"},
+	{
+		eddystoneService,
+		"20 00 0000 8000 00000000 00000001",
+		"battery_voltage not available, temperature not available, advertisement_count 0, uptime 0.1 s",
+	},
+	{
+		eddystoneService,
+		"20 00 0bb8 fe80 00000001 00000000",
+		"battery_voltage 3000 mV, temperature -1.5 °C, advertisement_count 1, uptime 0 s",
+	},
+	{
+		environmentalSensingService,
+		"a4c1380283f4 ff9c 2f 5f 0bf8 19",
+		"address A4:C1:38:02:83:F4, temperature -10 °C, humidity 47 %, battery 95 %, battery_voltage 3064 mV, counter 25",
+	},
 }
 
 var badAdvertisements = []vector{
@@ -72,8 +110,16 @@ var badAdvertisements = []vector{
 	{eddystoneService, "10 00 04 61", "power_at_0m 0 dBm; error: the URL scheme 0x04 is reserved"},
 	{eddystoneService, "10 00 03", "power_at_0m 0 dBm; error: too short: url needs 1 byte, found 0"},
 	{eddystoneService, "10 00 03 61 1b", "power_at_0m 0 dBm; error: the URL has the reserved byte 0x1b"},
-	{eddystoneService, "10 00 03 616161616161616161 616161616161616161", "power_at_0m 0 dBm; error: the URL has 18 bytes, and at most 17 are allowed"},
-	{eddystoneService, "20 01 414141414141414141414141 dead beff", "error: the telemetry is encrypted with the beacon's identity key"},
+	{
+		eddystoneService,
+		"10 00 03 616161616161616161 616161616161616161",
+		"power_at_0m 0 dBm; error: the URL has 18 bytes, and at most 17 are allowed",
+	},
+	{
+		eddystoneService,
+		"20 01 414141414141414141414141 dead beff",
+		"error: the telemetry is encrypted with the beacon's identity key",
+	},
 	{eddystoneService, "20 02", "error: telemetry version 2 is unknown"},
 }
 
@@ -99,7 +145,11 @@ func TestOtherDataIsNotMalformed(t *testing.T) {
 }
 
 func everywhere(device string, data []byte) ble.Advertisement {
-	adv := ble.Advertisement{ID: device, ManufacturerData: map[uint16][]byte{appleCompany: data, ruuviCompany: data}, ServiceData: map[ble.UUID][]byte{}}
+	adv := ble.Advertisement{
+		ID:               device,
+		ManufacturerData: map[uint16][]byte{appleCompany: data, ruuviCompany: data},
+		ServiceData:      map[ble.UUID][]byte{},
+	}
 	for _, service := range []uint32{bthomeService, eddystoneService, environmentalSensingService} {
 		adv.ServiceData[ble.ShortUUID(service)] = data
 	}

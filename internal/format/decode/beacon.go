@@ -9,7 +9,7 @@ import (
 
 var dBm = s8.in("dBm")
 
-// decodeIBeacon leaves alone Apple's many other messages, which have other types and lengths.
+// decodeIBeacon returns nil for Apple's many other messages, which have other types and lengths.
 func decodeIBeacon(data []byte) *Value {
 	return layout{"ibeacon", readIBeacon}.decodeAfter(data, 0x02, 0x15)
 }
@@ -24,7 +24,7 @@ func readIBeacon(r *reader) {
 	r.number("power_at_1m", dBm)
 }
 
-// decodeEddystone leaves alone other frame types, which Google's later protocols use.
+// decodeEddystone returns nil for other frame types, which Google's later protocols use.
 func decodeEddystone(data []byte) *Value {
 	return cmp.Or(
 		layout{"eddystone_uid", readEddystoneUID}.decodeAfter(data, 0x00),

@@ -11,7 +11,7 @@ import (
 	"github.com/pion/dtls/v3/pkg/crypto/ccm"
 )
 
-// Bits of BTHome's first byte, whose top three are the version.
+// The flags in BTHome's first byte, by bit number. The top three bits of that byte are the version.
 const (
 	bthomeEncrypted = iota
 	bthomeHasAddress
@@ -20,7 +20,7 @@ const (
 
 const bthomeKeySize, bthomeCounterSize, bthomeTagSize = 16, 4, 4
 
-// decodeBTHome follows bthome.io/format. address is nil where the system hides it.
+// decodeBTHome follows bthome.io/format. address is nil on a system that hides devices' addresses.
 func decodeBTHome(data, address, key []byte) *Value {
 	if len(data) == 0 {
 		return nil
@@ -40,7 +40,8 @@ func readBTHome(r *reader, address, key []byte) {
 	}
 	if info.has(bthomeEncrypted) {
 		ciphertext := r.take("the encrypted payload", max(len(r.data)-bthomeCounterSize-bthomeTagSize, 1))
-		counter, tag := r.take("the encryption counter", bthomeCounterSize), r.take("the authentication tag", bthomeTagSize)
+		counter := r.take("the encryption counter", bthomeCounterSize)
+		tag := r.take("the authentication tag", bthomeTagSize)
 		if r.failed() {
 			return
 		}
@@ -91,7 +92,8 @@ func decryptBTHome(sealed, key, address []byte, info byte, counter []byte) ([]by
 func numberRepeats(fields Fields) {
 	seen := map[string]int{}
 	for i, field := range fields {
-		if seen[field.Name]++; seen[field.Name] > 1 {
+		seen[field.Name]++
+		if seen[field.Name] > 1 {
 			fields[i].Name += "_" + strconv.Itoa(seen[field.Name])
 		}
 	}

@@ -7,8 +7,8 @@ import (
 	"time"
 )
 
-// readBTHomeObject reads an id and its value. Only the id gives the value's
-// length, so nothing after an unknown one can be read.
+// readBTHomeObject reads an object's id and its value. The length of a value is known only from its id, so nothing
+// after an unknown id can be read.
 func readBTHomeObject(r *reader) {
 	id := byte(r.raw("object id", 1))
 	if sensor, ok := bthomeSensors()[id]; ok {
@@ -56,15 +56,16 @@ func readFirmwareVersion(r *reader, size int) {
 
 var (
 	buttonEvents = []string{
-		"none", "press", "double_press", "triple_press", "long_press", "long_double_press", "long_triple_press", 0x80: "hold_press",
+		"none", "press", "double_press", "triple_press", "long_press", "long_double_press", "long_triple_press",
+		0x80: "hold_press",
 	}
 	commands     = []string{"off", "on", "toggle", "step_up", "step_down"}
 	dimmerEvents = []string{"none", "rotate_left", "rotate_right"}
 	lightLevels  = []string{"dark", "twilight", "bright"}
 )
 
-// bthomeBinarySensors keeps BTHome's names, except where one is also a number's
-// or hides which state is true: its "lock" is true when unlocked.
+// bthomeBinarySensors uses BTHome's names, with two kinds of exception: a name that a numeric sensor also has, and a
+// name that does not say which state is true. For example, BTHome's "lock" is true when it is unlocked.
 var bthomeBinarySensors = [...]string{
 	0x0f: "generic", "power_on", "opening",
 	0x15: "battery_low", "battery_charging", "carbon_monoxide",

@@ -14,9 +14,21 @@ var bthomeKey = fromHex("231d39c1d7cc1ab1aee224cd096db932")
 var bthomeVectors = []vector{
 	{bthomeService, "4002ca0903bf13", "temperature 25.06 °C, humidity 50.55 %"},
 	{bthomeService, "400009015d025d0903b718", "packet_id 9, battery 93 %, temperature 23.97 °C, humidity 63.27 %"},
-	{bthomeService, "40002e01641e012e34451601", "packet_id 46, battery 100 %, light true, humidity 52 %, temperature 27.8 °C"},
-	{bthomeService, "4002ca0902cf0902cf0803b71803b717015d", "temperature 25.06 °C, temperature_2 25.11 °C, temperature_3 22.55 °C, humidity 63.27 %, humidity_2 60.71 %, battery 93 %"},
-	{bthomeService, "4000010b0000004a0d0901330ce90c", "packet_id 1, power 0 W, voltage 231.7 V, battery 51 %, voltage_2 3.305 V"},
+	{
+		bthomeService,
+		"40002e01641e012e34451601",
+		"packet_id 46, battery 100 %, light true, humidity 52 %, temperature 27.8 °C",
+	},
+	{
+		bthomeService,
+		"4002ca0902cf0902cf0803b71803b717015d",
+		"temperature 25.06 °C, temperature_2 25.11 °C, temperature_3 22.55 °C, humidity 63.27 %, humidity_2 60.71 %, battery 93 %",
+	},
+	{
+		bthomeService,
+		"4000010b0000004a0d0901330ce90c",
+		"packet_id 1, power 0 W, voltage 231.7 V, battery 51 %, voltage_2 3.305 V",
+	},
 	{bthomeService, "42b2188d38c1a404138a01", "address A4:C1:38:8D:18:B2, pressure 1008.83 hPa"},
 	{bthomeService, "4005138a14", "13460.67 lx"},
 	{bthomeService, "40065e1f", "80.3 kg"},
@@ -80,7 +92,11 @@ var bthomeVectors = []vector{
 var encryptedBTHomeVectors = []vector{
 	{bthomeService, "43 a5808fe64854 f196c06ffb49 00112233 f08ecbde",
 		"encryption_counter 857870592, address 54:48:E6:8F:80:A5, temperature 25.06 °C, humidity 50.55 %"},
-	{bthomeService, "41 a47266c95f73 00112233 78237214", "encryption_counter 857870592, temperature 25.06 °C, humidity 50.55 %"},
+	{
+		bthomeService,
+		"41 a47266c95f73 00112233 78237214",
+		"encryption_counter 857870592, temperature 25.06 °C, humidity 50.55 %",
+	},
 	{bthomeService, "41 87b9 00112233 72b0231f", "encryption_counter 857870592, motion true"},
 }
 
@@ -91,7 +107,11 @@ func TestBTHome(t *testing.T) {
 
 func TestBTHomeKeepsValuesBeforeAFault(t *testing.T) {
 	checkVectors(t, advertisedBy(bthomeAddress, nil), []vector{
-		{bthomeService, "40015dfe5d0903b718", "battery 93 %; error: object id 0xfe is unknown, so the rest cannot be decoded"},
+		{
+			bthomeService,
+			"40015dfe5d0903b718",
+			"battery 93 %; error: object id 0xfe is unknown, so the rest cannot be decoded",
+		},
 		{bthomeService, "4002ca0903bf", "temperature 25.06 °C; error: too short: humidity needs 2 bytes, found 1"},
 		{bthomeService, "e102000c0404138a01", "error: the data says that it is BTHome version 7, not 2"},
 	})
@@ -99,9 +119,17 @@ func TestBTHomeKeepsValuesBeforeAFault(t *testing.T) {
 
 func TestBTHomeObjectsBuiltFromTheLayout(t *testing.T) {
 	checkVectors(t, advertisedBy(bthomeAddress, nil), []vector{
-		{bthomeService, "40 1501 1a00 1f01 2701 2800 2d01", "battery_low true, door false, unlocked true, running true, safe false, window true"},
+		{
+			bthomeService,
+			"40 1501 1a00 1f01 2701 2800 2d01",
+			"battery_low true, door false, unlocked true, running true, safe false, window true",
+		},
 		{bthomeService, "40 2f23 3d0001 3e00000100", "moisture 35 %, count 256, count_2 65536"},
-		{bthomeService, "40 3b0002 3c020a", `command toggle, command_arguments "", dimmer rotate_right, dimmer_steps 10`},
+		{
+			bthomeService,
+			"40 3b0002 3c020a",
+			`command toggle, command_arguments "", dimmer rotate_right, dimmer_steps 10`,
+		},
 	})
 }
 

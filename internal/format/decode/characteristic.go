@@ -20,6 +20,11 @@ var (
 	percentage = u8.in("%").within(0, 100)
 	heartRate  = u8.in("bpm")
 	direction  = u16.per(100).in("°").within(0, 359.99)
+
+	barometricTrends = []string{
+		notAvailable, "falling", "rising", "falling_then_steady", "rising_then_steady", "falling_before_lesser_rise",
+		"falling_before_greater_rise", "rising_before_greater_fall", "rising_before_lesser_fall", "steady",
+	}
 )
 
 // characteristics holds the layouts of the GATT Specification Supplement.
@@ -98,8 +103,7 @@ var characteristics = map[uint16]layout{
 	0x2a7b: oneNumber("dew_point", s8.in("°C")),
 	0x2aa0: magneticFluxDensity("magnetic_flux_density_2d", "x", "y"),
 	0x2aa1: magneticFluxDensity("magnetic_flux_density_3d", "x", "y", "z"),
-	0x2aa3: oneChoice("barometric_pressure_trend", notAvailable, "falling", "rising", "falling_then_steady", "rising_then_steady",
-		"falling_before_lesser_rise", "falling_before_greater_rise", "rising_before_greater_fall", "rising_before_lesser_fall", "steady"),
+	0x2aa3: oneChoice("barometric_pressure_trend", barometricTrends...),
 	0x2aee: oneNumber("electric_current", u16.per(100).in("A").unless(0xffff, notAvailable)),
 	0x2afb: oneNumber("illuminance", u24.per(100).in("lx").unless(0xffffff, notAvailable)),
 	0x2b05: oneNumber("power", u24.per(10).in("W").unless(0xfffffe, "not valid").unless(0xffffff, notAvailable)),
@@ -112,7 +116,7 @@ var characteristics = map[uint16]layout{
 	0x2be7: oneNumber("voc_concentration", u16.in("ppb").unless(0xfffe, aboveRange).unless(0xffff, notAvailable)),
 }
 
-// oneNumber, oneChoice and oneText make layouts of one field, named as the format is.
+// oneNumber, oneChoice and oneText each make a layout with one field, which has the same name as the format.
 func oneNumber(name string, n number) layout {
 	return layout{name, func(r *reader) { r.number(name, n) }}
 }

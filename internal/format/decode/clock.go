@@ -14,12 +14,13 @@ var (
 	timeSources   = []string{notAvailable, "ntp", "gps", "radio", "manual", "atomic_clock", "cellular_network"}
 )
 
-// readDateTime gives the date and the time apart, since a device may know only
-// the time. Both are on the device's own clock, which has no zone.
+// readDateTime adds the date and the time as separate fields, because a device may know only the time. Both are from
+// the device's own clock, which has no time zone.
 func readDateTime(r *reader) {
 	date := r.raw("date", 4)
 	year, month, day := int(date&0xffff), int(date>>16&0xff), int(date>>24)
-	// 2000 is a leap year and January is long, so an unknown part rules out no day.
+	// A part that is 0 is unknown. It is checked as the year 2000 (a leap year) or January (31 days), so that it makes
+	// no day invalid.
 	midnight := time.Date(cmp.Or(year, 2000), time.Month(cmp.Or(month, 1)), cmp.Or(day, 1), 0, 0, 0, 0, time.UTC)
 	switch {
 	case midnight.Year() < 1582 || year > 9999 || month > 12 || midnight.Day() != cmp.Or(day, 1):

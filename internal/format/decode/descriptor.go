@@ -9,7 +9,7 @@ import (
 // Descriptor decodes a descriptor's value, or returns nil if it knows no layout for uuid.
 func Descriptor(uuid ble.UUID, data []byte) *Value { return decodeAssigned(descriptors, uuid, data) }
 
-// descriptors follows Core Specification Vol 3, Part G, 3.3.3 up to 0x2904.
+// descriptors holds the layouts of descriptors. Those up to 0x2904 follow the Core Specification, Vol 3, Part G, 3.3.3.
 var descriptors = map[uint16]layout{
 	0x2900: switches("characteristic_extended_properties", "reliable_write", "writable_auxiliaries"),
 	0x2901: {"characteristic_user_description", func(r *reader) { r.text("description", len(r.data)) }},
@@ -20,7 +20,7 @@ var descriptors = map[uint16]layout{
 	0x2909: oneNumber("number_of_digitals", u8),
 }
 
-// switches is 16 bits, of which the lowest are the named booleans.
+// switches returns the layout of a 16-bit value whose lowest bits are the named booleans.
 func switches(format string, names ...string) layout {
 	return layout{format, func(r *reader) {
 		f := r.flags(2)

@@ -9,21 +9,23 @@ import "slices"
 // later number, so from such a field on, the record must have exactly the
 // expected length.
 type machineData struct {
-	settled optionalNumbers
-	// shiftable starts at the disputed fields, whose flags are in disputed.
-	shiftable    optionalNumbers
+	// fixed is the leading fields, on whose sizes all revisions agree.
+	fixed optionalNumbers
+	// uncertain is the rest, beginning with the fields on whose size revisions disagree. disputed has the flags of
+	// those fields, and disputedName names them in an error.
+	uncertain    optionalNumbers
 	disputed     flags
 	disputedName string
 }
 
 func (m *machineData) read(r *reader) {
 	f := r.flags(2) ^ 1 // bit 0 is More Data: the first fields are present when it is clear
-	m.settled.read(r, f)
-	if want := m.shiftable.size(f); f&m.disputed != 0 && want != len(r.data) {
+	m.fixed.read(r, f)
+	if want := m.uncertain.size(f); f&m.disputed != 0 && want != len(r.data) {
 		r.failf("expected %s from %s on, found %d; revisions of the specification differ in its size",
 			byteCount(want), m.disputedName, len(r.data))
 	}
-	m.shiftable.read(r, f)
+	m.uncertain.read(r, f)
 }
 
 var (
@@ -31,8 +33,9 @@ var (
 	pace         = u16.in("s/500 m")
 )
 
-// effort is the run of fields that every machine has, from the given flag on.
-func effort(flag int) optionalNumbers {
+// effortFields returns the energy, heart rate and time fields that every kind of machine has. flag is the bit of the
+// first.
+func effortFields(flag int) optionalNumbers {
 	return optionalNumbers{
 		{flag, "total_energy", u16.in("kcal").unless(0xffff, notAvailable)},
 		{flag, "energy_per_hour", u16.in("kcal/h").unless(0xffff, notAvailable)},
@@ -45,7 +48,7 @@ func effort(flag int) optionalNumbers {
 }
 
 var treadmillData = &machineData{
-	settled: optionalNumbers{
+	fixed: optionalNumbers{
 		{0, "speed", machineSpeed},
 		{1, "average_speed", machineSpeed},
 		{2, "total_distance", u24.in("m")},
@@ -55,9 +58,9 @@ var treadmillData = &machineData{
 		{4, "elevation_loss", u16.per(10).in("m")},
 	},
 	disputed: 1<<5 | 1<<6, disputedName: "pace",
-	shiftable: slices.Concat(
+	uncertain: slices.Concat(
 		optionalNumbers{{5, "pace", pace}, {6, "average_pace", pace}},
-		effort(7),
+		effortFields(7),
 		optionalNumbers{
 			{12, "force_on_belt", s16.in("N").unless(0x7fff, notAvailable)},
 			{12, "power", watts.unless(0x7fff, notAvailable)},
@@ -66,7 +69,7 @@ var treadmillData = &machineData{
 }
 
 var rowerData = &machineData{
-	settled: optionalNumbers{
+	fixed: optionalNumbers{
 		{0, "stroke_rate", u8.per(2).in("1/min")},
 		{0, "stroke_count", u16},
 		{1, "average_stroke_rate", u8.per(2).in("1/min")},
@@ -77,12 +80,13 @@ var rowerData = &machineData{
 		{6, "average_power", watts},
 	},
 	disputed: 1 << 7, disputedName: "resistance",
-	shiftable: slices.Concat(optionalNumbers{{7, "resistance", s16}}, effort(8)),
+	uncertain: slices.Concat(optionalNumbers{{7, "resistance", s16}}, effortFields(8)),
 }
 
-// The SIG's retired XML swaps flags 1 and 2; machines follow the order of the fields.
+// indoorBikeData has flags 1 and 2 in the order of their fields, as real machines do. The SIG's retired XML definition
+// has them swapped.
 var indoorBikeData = &machineData{
-	settled: optionalNumbers{
+	fixed: optionalNumbers{
 		{0, "speed", machineSpeed},
 		{1, "average_speed", machineSpeed},
 		{2, "cadence", u16.per(2).in("rpm")},
@@ -90,7 +94,10 @@ var indoorBikeData = &machineData{
 		{4, "total_distance", u24.in("m")},
 	},
 	disputed: 1 << 5, disputedName: "resistance",
-	shiftable: slices.Concat(optionalNumbers{{5, "resistance", s16}, {6, "power", watts}, {7, "average_power", watts}}, effort(8)),
+	uncertain: slices.Concat(
+		optionalNumbers{{5, "resistance", s16}, {6, "power", watts}, {7, "average_power", watts}},
+		effortFields(8),
+	),
 }
 
 func supportedRange(format string, limit number) layout {

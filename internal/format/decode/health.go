@@ -21,7 +21,8 @@ func readHeartRate(r *reader) {
 	}
 }
 
-// readRRIntervals rounds to 0.1 ms, which keeps every step of 1/1024 s distinct.
+// readRRIntervals rounds each interval to 0.1 ms. That is fine enough to tell apart the steps of 1/1024 s in which they
+// are sent.
 func readRRIntervals(r *reader) {
 	intervals := make([]float64, max(len(r.data)/2, 1))
 	for i := range intervals {
@@ -33,7 +34,9 @@ func readRRIntervals(r *reader) {
 	}
 }
 
-var temperatureTypes = []string{1: "armpit", "body", "ear", "finger", "gastrointestinal_tract", "mouth", "rectum", "toe", "tympanum"}
+var temperatureTypes = []string{
+	1: "armpit", "body", "ear", "finger", "gastrointestinal_tract", "mouth", "rectum", "toe", "tympanum",
+}
 
 func readBodyTemperature(r *reader) {
 	f := r.flags(1)
@@ -54,7 +57,8 @@ var (
 	userID = u8.unless(0xff, "unknown user")
 
 	bloodPressureStatus = []string{
-		"body_movement", "cuff_too_loose", "irregular_pulse", "pulse_above_range", "pulse_below_range", "improper_position",
+		"body_movement", "cuff_too_loose", "irregular_pulse", "pulse_above_range", "pulse_below_range",
+		"improper_position",
 	}
 )
 
@@ -103,7 +107,8 @@ var (
 	oximeterSensorStatus = []string{
 		"display_updating", "equipment_malfunction", "processing_irregularity", "inadequate_signal", "poor_signal",
 		"low_perfusion", "erratic_signal", "nonpulsatile_signal", "questionable_pulse", "analysing_signal",
-		"sensor_interference", "sensor_off_user", "unknown_sensor", "sensor_displaced", "sensor_malfunction", "sensor_disconnected",
+		"sensor_interference", "sensor_off_user", "unknown_sensor", "sensor_displaced", "sensor_malfunction",
+		"sensor_disconnected",
 	}
 )
 
@@ -134,7 +139,8 @@ func readOximetry(r *reader, saturation, pulse string) {
 	r.medfloat(pulse, sfloat, "bpm")
 }
 
-// readOximeterOptions reads the fields that end both measurements; f starts at their flags.
+// readOximeterOptions reads the optional fields that end both kinds of measurement. The caller shifts f so that their
+// flags start at bit 0.
 func readOximeterOptions(r *reader, f flags) {
 	if f.has(0) {
 		r.bitSet("status", 2, oximeterStatus)
@@ -154,12 +160,13 @@ var (
 	}
 	glucoseSampleLocations = []string{1: "finger", "alternate_site", "earlobe", "control_solution", 15: notAvailable}
 	glucoseSensorStatus    = []string{
-		"battery_low", "sensor_malfunction", "sample_too_small", "strip_insertion_error", "wrong_strip_type", "result_too_high",
-		"result_too_low", "temperature_too_high", "temperature_too_low", "strip_pulled_early", "device_fault", "time_fault",
+		"battery_low", "sensor_malfunction", "sample_too_small", "strip_insertion_error", "wrong_strip_type",
+		"result_too_high", "result_too_low", "temperature_too_high", "temperature_too_low", "strip_pulled_early",
+		"device_fault", "time_fault",
 	}
 )
 
-// readGlucose gives the wire's kg/L and mol/L in the units that meters display.
+// readGlucose converts the kg/L and mol/L that are sent to mg/dL and mmol/L, which meters display.
 func readGlucose(r *reader) {
 	f := r.flags(1)
 	r.number("sequence", u16)

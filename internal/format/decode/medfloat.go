@@ -1,7 +1,7 @@
 package decode
 
-// A medfloat is an IEEE 11073-20601 decimal float: a signed exponent of ten
-// above a signed mantissa.
+// A medfloat is the layout of an IEEE 11073-20601 decimal float. Its high bits are a signed power of ten, and its low
+// bits are a signed mantissa.
 type medfloat struct {
 	size, mantissaBits int
 	// shift is added to the exponent, to change the unit.
@@ -18,8 +18,8 @@ func (m medfloat) timesTenTo(shift int) medfloat {
 	return m
 }
 
-// medfloatMarkers are +INFINITY, NaN, NRes, a reserved value and -INFINITY. They
-// are the mantissas around the sign change, and are special only with exponent 0.
+// medfloatMarkers are the meanings of the special values +INFINITY, NaN, NRes, a reserved value and -INFINITY. These
+// are the five mantissas around the point where the sign changes, and they are special only when the exponent is 0.
 var medfloatMarkers = [...]string{aboveRange, notANumber, "not at this resolution", "reserved value", belowRange}
 
 func (r *reader) medfloat(name string, m medfloat, unit string) {

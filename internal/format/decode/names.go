@@ -28,8 +28,8 @@ var names = sync.OnceValue(func() map[string]string {
 	return table
 })
 
-// ServiceName returns a service's name, or "" if it is unknown. A 16-bit UUID
-// that is assigned to a company mostly has that company's name.
+// ServiceName returns a service's name, or "" if it is unknown. For most 16-bit UUIDs that are assigned to a company,
+// it is that company's name.
 func ServiceName(uuid ble.UUID) string { return names()["s "+uuid.Compact()] }
 
 // CharacteristicName returns a characteristic's name, or "" if it is unknown.
@@ -41,27 +41,31 @@ func DescriptorName(uuid ble.UUID) string { return names()["d "+uuid.Compact()] 
 // CompanyName returns the holder of a company identifier, or "" if it is unknown.
 func CompanyName(id uint16) string { return names()[fmt.Sprintf("m %04x", id)] }
 
-// Slug gives one spelling to a name: "Battery Level" becomes "battery_level".
+// Slug converts a name to lower case with underscores: "Battery Level" becomes "battery_level".
 func Slug(name string) string {
 	isSeparator := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
 	return strings.Join(strings.FieldsFunc(strings.ToLower(name), isSeparator), "_")
 }
 
-// Services lists the standard's own services, and the 128-bit ones that have a name.
+// Services lists the standard services, and the 128-bit services that have a name.
 func Services() (services []ble.UUID) {
 	for key := range names() {
-		if text, isService := strings.CutPrefix(key, "s "); isService && (len(text) > 4 || strings.HasPrefix(text, "18")) {
+		text, isService := strings.CutPrefix(key, "s ")
+		if isService && (len(text) > 4 || strings.HasPrefix(text, "18")) {
 			services = append(services, ble.MustParseUUID(text))
 		}
 	}
 	return services
 }
 
-// CharacteristicNamed finds a characteristic by the slug of its name, preferring the standard's.
+// CharacteristicNamed finds a characteristic by the Slug of its name, from which a final "_string" may be left out. If
+// several have that name, a standard one is preferred.
 func CharacteristicNamed(slug string) (uuid ble.UUID, found bool) {
 	for line := range strings.Lines(namesFile) {
 		key, name, _ := strings.Cut(line, "\t")
-		if text, ok := strings.CutPrefix(key, "c "); ok && (!found || len(text) == 4) && slices.Contains([]string{slug, slug + "_string"}, Slug(name)) {
+		text, isCharacteristic := strings.CutPrefix(key, "c ")
+		isStandard := len(text) == 4
+		if isCharacteristic && (!found || isStandard) && slices.Contains([]string{slug, slug + "_string"}, Slug(name)) {
 			uuid, found = ble.MustParseUUID(text), true
 		}
 	}

@@ -6,9 +6,8 @@ import (
 	"strings"
 )
 
-// A number describes an integer on the wire and the quantity that it stands for:
-// raw*times/over + offset. Keeping the scale as a ratio of integers leaves one
-// rounding, so that 2506/100 prints as 25.06.
+// A number describes an integer as it is sent, and the quantity that it stands for, which is raw*times/over + offset.
+// The scale is kept as a ratio of integers so that the result is rounded only once, and 2506/100 prints as 25.06.
 type number struct {
 	size                int
 	signed              bool
@@ -18,7 +17,7 @@ type number struct {
 	markers             [2]marker
 }
 
-// A marker is a bit pattern that stands for no value.
+// A marker is a bit pattern that means that there is no value. why is the reason that is reported.
 type marker struct {
 	raw uint64
 	why string
@@ -52,20 +51,22 @@ func (n number) in(unit string) number {
 	return n
 }
 
-// within prohibits the quantities outside low to high.
+// within makes a quantity outside low to high an error.
 func (n number) within(low, high float64) number {
 	n.low, n.high = low, high
 	return n
 }
 
-// unless adds a marker. A number holds two at most.
+// unless adds a marker, so that raw is reported as missing for the given reason. A number holds at most two markers.
 func (n number) unless(raw uint64, why string) number {
 	n.markers = [2]marker{{raw, why}, n.markers[0]}
 	return n
 }
 
+// number reads n, and adds it as a field.
 func (r *reader) number(name string, n number) { r.addNumber(name, r.raw(name, n.size), n) }
 
+// addNumber adds a field for a raw integer that has been read already.
 func (r *reader) addNumber(name string, raw uint64, n number) {
 	for _, m := range n.markers {
 		if m.why != "" && m.raw == raw {
@@ -92,7 +93,8 @@ func decimal(mantissa int64, exponent int) float64 {
 	const largestExactPower = 22
 	switch {
 	case exponent < -largestExactPower || exponent > largestExactPower:
-		n, _ := strconv.ParseFloat(strconv.FormatInt(mantissa, 10)+"e"+strconv.Itoa(exponent), 64) // 8-bit exponents cannot overflow
+		// This cannot fail, because an 8-bit exponent cannot overflow a float64.
+		n, _ := strconv.ParseFloat(strconv.FormatInt(mantissa, 10)+"e"+strconv.Itoa(exponent), 64)
 		return n
 	case exponent < 0:
 		return float64(mantissa) / math.Pow10(-exponent)

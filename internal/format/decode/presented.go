@@ -10,9 +10,9 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 )
 
-// Presented decodes a characteristic's value, as the one field "value", by the
-// bytes of its Presentation Format descriptor. It returns nil if that describes
-// a structure, which has no general layout.
+// Presented decodes a characteristic's value according to format, the bytes of its Presentation Format descriptor. The
+// result has one field, "value". It returns nil if the descriptor says that the value is a structure, which has no
+// general layout.
 func Presented(format, data []byte) *Value {
 	const name, descriptorSize = "presented", 7
 	if len(format) != descriptorSize {
@@ -66,7 +66,7 @@ var valueFormats = []struct {
 	0x12: {"sint64", presentInteger(64, true)},
 	0x13: {"sint128", presentInteger(128, true)},
 	0x14: {"float32", presentFloat32},
-	0x15: {"float64", func(r *reader, p presentation) { addFloat(r, math.Float64frombits(r.raw(presentedField, 8)), p) }},
+	0x15: {"float64", presentFloat64},
 	0x16: {"medfloat16", func(r *reader, p presentation) { r.medfloat(presentedField, sfloat, p.unit) }},
 	0x17: {"medfloat32", func(r *reader, p presentation) { r.medfloat(presentedField, longFloat, p.unit) }},
 	0x18: {"duint16", presentPair},
@@ -82,8 +82,9 @@ func presentInteger(width int, signed bool) func(*reader, presentation) {
 	return func(r *reader, p presentation) {
 		size := (width + 7) / 8
 		n := new(big.Int).SetBytes(r.octets(presentedField, size))
-		// A negative sint12 comes with its spare bits either clear or set.
-		if top := max(n.BitLen(), width); signed && n.Bit(top-1) == 1 && (top == width || top == 8*size) {
+		// Devices send a negative sint12 with its four spare bits either all clear or all set.
+		top := max(n.BitLen(), width)
+		if signed && n.Bit(top-1) == 1 && (top == width || top == 8*size) {
 			n.Sub(n, new(big.Int).Lsh(big.NewInt(1), uint(top)))
 		}
 		if !fits(n, width, signed) {
@@ -112,11 +113,15 @@ func scaleInteger(n *big.Int, exponent int) any {
 	return exact.FloatString(max(-exponent, 0))
 }
 
-// presentFloat32 widens by way of decimal digits, so that 0.1 stays 0.1.
+// presentFloat32 converts to float64 through decimal text, so that 0.1 stays 0.1.
 func presentFloat32(r *reader, p presentation) {
 	narrow := math.Float32frombits(uint32(r.raw(presentedField, 4)))
 	wide, _ := strconv.ParseFloat(strconv.FormatFloat(float64(narrow), 'g', -1, 32), 64)
 	addFloat(r, wide, p)
+}
+
+func presentFloat64(r *reader, p presentation) {
+	addFloat(r, math.Float64frombits(r.raw(presentedField, 8)), p)
 }
 
 func addFloat(r *reader, n float64, p presentation) {

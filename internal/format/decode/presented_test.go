@@ -92,7 +92,8 @@ func TestPresentedLeavesStructuresAlone(t *testing.T) {
 
 func TestPresentedIntegersBecomeStringsBeyondFloat64(t *testing.T) {
 	for data, want := range map[string]any{"0000000000002000": float64(1 << 53), "0100000000002000": "9007199254740993"} {
-		if got := Presented(presentationFormat("0a 00 0027"), fromHex(data)).Fields[0]; got.Name != "value" || got.Value != want {
+		if got := Presented(presentationFormat("0a 00 0027"), fromHex(data)).Fields[0]; got.Name != "value" ||
+			got.Value != want {
 			t.Errorf("%s gives %#v", data, got)
 		}
 	}

@@ -21,7 +21,7 @@ const (
 	belowRange   = "below range"
 )
 
-// A layout is a named way of reading bytes.
+// A layout is the name of a format, and the function that reads it.
 type layout struct {
 	format string
 	read   func(*reader)
@@ -38,8 +38,8 @@ func (l layout) decode(data []byte) *Value {
 	return &r.value
 }
 
-// A reader consumes bytes and collects fields. After the first fault it reads
-// zeros and adds nothing, so layouts need not check each step.
+// A reader consumes bytes and collects fields. After the first fault it reads zeros and adds no more fields, so a
+// layout need not check for an error after each step.
 type reader struct {
 	data      []byte
 	bigEndian bool
@@ -71,7 +71,7 @@ func (r *reader) addMissing(name, why, unit string) {
 	}
 }
 
-// take consumes size bytes, or returns nil after a fault.
+// take consumes size bytes. It returns nil if there are too few, or if there has been a fault.
 func (r *reader) take(name string, size int) []byte {
 	if len(r.data) < size {
 		r.failf("too short: %s needs %s, found %d", name, byteCount(size), len(r.data))
@@ -125,12 +125,13 @@ func (r *reader) addChoice(name string, n uint64, labels []string) {
 	}
 }
 
-// addReserved is not a fault, since a later revision may give n a meaning.
+// addReserved adds a field whose value n is reserved. That is not a fault, because a later revision may give n a
+// meaning.
 func (r *reader) addReserved(name string, n uint64) {
 	r.addMissing(name, fmt.Sprintf("reserved value %d", n), "")
 }
 
-// bitSet reads a bit field as the labels of the bits that are set.
+// bitSet reads a bit field, and adds the labels of the bits that are set.
 func (r *reader) bitSet(name string, size int, labels []string) {
 	set := []string{}
 	for n := r.raw(name, size); n != 0; n &= n - 1 {

@@ -46,7 +46,7 @@ func readBodyComposition(r *reader) {
 	}
 }
 
-// readWeighing reads when and who.
+// readWeighing reads the time of a measurement and the id of its user.
 func readWeighing(r *reader, f flags) {
 	if f.has(1) {
 		readDateTime(r)

@@ -2,12 +2,27 @@ package decode
 
 var (
 	watts = s16.in("W")
-	// eventTime is a clock that wraps, so only its differences have meaning.
+	// eventTime is a clock that wraps around, so only the difference between two values has meaning.
 	eventTime = u16.per(1024).in("s")
 
 	sensorLocations = []string{
-		"other", "top_of_shoe", "in_shoe", "hip", "front_wheel", "left_crank", "right_crank", "left_pedal", "right_pedal",
-		"front_hub", "rear_dropout", "chainstay", "rear_wheel", "rear_hub", "chest", "spider", "chain_ring",
+		"other",
+		"top_of_shoe",
+		"in_shoe",
+		"hip",
+		"front_wheel",
+		"left_crank",
+		"right_crank",
+		"left_pedal",
+		"right_pedal",
+		"front_hub",
+		"rear_dropout",
+		"chainstay",
+		"rear_wheel",
+		"rear_hub",
+		"chest",
+		"spider",
+		"chain_ring",
 	}
 	balanceReferences = []string{notAvailable, "left"}
 	torqueSources     = []string{"wheel", "crank"}

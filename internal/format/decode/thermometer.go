@@ -5,11 +5,11 @@ import (
 	"slices"
 )
 
-// decodeThermometer reads the two open firmwares for Xiaomi's thermometers.
+// decodeThermometer reads the formats of the two open firmwares for Xiaomi's thermometers, pvvx and atc1441.
 //
-// Their formats have no signature, and any sensor may use their service UUID.
-// They start with the sender's address, in opposite orders, which identifies
-// even a cut packet. Failing that, only the length tells.
+// Neither format has a signature, and any sensor may use their service UUID. Both start with the sender's address, in
+// opposite byte orders, which tells them apart even if the packet is cut short. If the address does not decide it, the
+// length does.
 func decodeThermometer(data, address []byte) *Value {
 	const pvvxSize, atcSize = 15, 13
 	reversed := slices.Clone(address)
@@ -28,7 +28,9 @@ func decodeThermometer(data, address []byte) *Value {
 	}
 }
 
-var pvvxFlags = []string{"reed_switch", "trigger_output", "trigger_controlled", "temperature_trigger", "humidity_trigger"}
+var pvvxFlags = []string{
+	"reed_switch", "trigger_output", "trigger_controlled", "temperature_trigger", "humidity_trigger",
+}
 
 func readPvvx(r *reader) {
 	r.addAddress("address", r.octets("address", 6))

@@ -2,7 +2,8 @@ package decode
 
 import "fmt"
 
-// unitSymbol spells a unit of Assigned Numbers, 3.5, or gives its number.
+// unitSymbol returns the symbol of a unit in section 3.5 of Assigned Numbers. For an unknown unit it returns the code
+// as text.
 func unitSymbol(code uint16) string {
 	const unitless = 0x2700
 	switch index := int(code) - unitless; {

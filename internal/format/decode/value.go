@@ -11,13 +11,12 @@ import (
 	"strings"
 )
 
-// Value is what some bytes mean.
+// Value is the decoded meaning of some bytes.
 type Value struct {
 	// Format names the layout, such as "heart_rate_measurement" or "bthome_v2".
 	Format string `json:"format"`
 	Fields Fields `json:"fields"`
-	// Error says why the bytes are short or malformed. Fields that were whole
-	// before the fault are kept.
+	// Error says how the bytes are short or malformed. The fields that were read before the fault are kept.
 	Error string `json:"error,omitempty"`
 }
 
@@ -56,7 +55,7 @@ func (fields Fields) MarshalJSON() ([]byte, error) {
 	return append(object, '}'), nil
 }
 
-// String is one line for people. It is empty for nil.
+// String returns the value as one line for people to read. It is empty for a nil Value.
 func (v *Value) String() string {
 	if v == nil {
 		return ""
@@ -107,7 +106,7 @@ func (f Field) text() string {
 	}
 }
 
-// formatNumber changes to an exponent where encoding/json does.
+// formatNumber writes n in full, and uses an exponent only for the magnitudes at which encoding/json does.
 func formatNumber(n float64) string {
 	if size := max(n, -n); size != 0 && (size < 1e-6 || size >= 1e21) {
 		return strconv.FormatFloat(n, 'e', -1, 64)

@@ -71,11 +71,13 @@ func checkPrefixes(t *testing.T, decode decoder, vectors []vector) {
 }
 
 func hasVariableLength(v *Value) bool {
-	return slices.Contains([]string{"bthome_v2", "eddystone_uid"}, v.Format) || slices.ContainsFunc(v.Fields, runsToTheEnd)
+	return slices.Contains([]string{"bthome_v2", "eddystone_uid"}, v.Format) ||
+		slices.ContainsFunc(v.Fields, runsToTheEnd)
 }
 
 func runsToTheEnd(f Field) bool {
-	return regexp.MustCompile(`^(rr_intervals|url|description|(model|serial)_number|.*_name|.*ware_revision)$`).MatchString(f.Name)
+	return regexp.MustCompile(`^(rr_intervals|url|description|(model|serial)_number|.*_name|.*ware_revision)$`).
+		MatchString(f.Name)
 }
 
 func isStartOf(part, whole Field) bool {
@@ -107,7 +109,8 @@ func checkContract(t *testing.T, v *Value) {
 		t.Errorf("%q is not safe to show", line)
 	}
 	for _, f := range v.Fields {
-		if _, has := parsed.Fields[f.Name]["value"]; has == (f.Missing != "") || f.Name == "" || f.Name != Slug(f.Name) {
+		if _, has := parsed.Fields[f.Name]["value"]; has == (f.Missing != "") || f.Name == "" ||
+			f.Name != Slug(f.Name) {
 			t.Errorf("%s has the malformed field %+v", v.Format, f)
 		}
 		switch value := f.Value.(type) {

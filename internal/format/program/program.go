@@ -1,6 +1,6 @@
-// Package program is what runs next to the radio: timed frames, a keepalive, a deadline
-// and the frames that stop it all. It knows nothing of any device, and it is plain
-// data, so that another process can hold it.
+// Package program describes what is played next to the radio: timed frames, a keepalive, a deadline, and the frames
+// that stop the device. It knows nothing about any particular device. A program is plain data, so it can be handed to
+// another process.
 package program
 
 import (
@@ -10,11 +10,11 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 )
 
-// Program is one request for output, compiled.
+// Program is a request for output after a profile has compiled it into frames.
 type Program struct {
-	// Prelude is sent once, first. It turns off what earlier programs left on.
+	// Prelude is sent once, before the steps. It turns off the outputs that earlier programs left on.
 	Prelude []Frame
-	// PreludeGap takes the place of Gap until the first step, if it is longer.
+	// PreludeGap is used in place of Gap until the first step, if it is the longer of the two.
 	PreludeGap time.Duration
 	Steps      []Step
 	// Loop starts the steps again until the deadline. Without it, the program ends with its last step.
@@ -23,50 +23,53 @@ type Program struct {
 	Keepalive time.Duration
 	// Gap is the least time between two frames. It never delays a stop.
 	Gap time.Duration
-	// Duration is the time from the first step to the stop. A program with none is sent once, and stays as set.
+	// Duration is the time from the first step to the stop. If it is 0, the program is sent once and no stop follows.
 	Duration time.Duration
-	Stop     []Frame
+	// Stop is the frames that turn everything off.
+	Stop []Frame
 
-	// The rest is for a Runner. Deadline is the time from its arrival by which it has stopped, however late it began.
+	// Deadline and Handover are used only by a Runner. Deadline is counted from the program's arrival at the Runner,
+	// which must have stopped by then, however late the first step began.
 	Deadline time.Duration
 	Handover
 }
 
-// Handover is what a Runner must know to look after a program alone.
+// Handover is what a Runner needs to know in order to supervise a program without the server.
 type Handover struct {
-	// ColdStop is the stop for a new link, if the first is lost.
+	// ColdStop is the stop to send after reconnecting, if the original link is lost.
 	ColdStop []Frame `json:"coldStop,omitempty"`
 	Demand
-	// StaysAsSet says that no stop follows its last step.
+	// StaysAsSet is true if no stop follows the last step.
 	StaysAsSet bool `json:"staysAsSet,omitempty"`
-	// These are for the owner to read.
+	// Outputs, Actor and Reason are only shown to the owner.
 	Outputs string `json:"outputs,omitempty"`
 	Actor   string `json:"actor,omitempty"`
 	Reason  string `json:"reason,omitempty"`
 }
 
-// Demand is what a program or a command asks of a device, in the terms of an owner's limits.
+// Demand is what a program or a command asks of a device, in the terms in which the owner's limits are set.
 type Demand struct {
-	// Guarded says that it moves or heats, and Hazard that it is in the class hazard.
+	// Guarded is true if it makes the device move or heat. Hazard is true if its class is hazard.
 	Guarded bool `json:"guarded,omitempty"`
 	Hazard  bool `json:"hazard,omitempty"`
-	// Percent is the strongest share of its range that it asks of what moves or heats. It is nil if it is not stated.
+	// Percent is the highest level that it asks of anything that moves or heats, as a share of that output's or
+	// argument's range. It is nil if the sender did not state it.
 	Percent *float64 `json:"percent,omitempty"`
 	// LastsMS is how long the device moves after a command.
 	LastsMS float64 `json:"lastsMs,omitempty"`
 }
 
-// Lasts is LastsMS.
+// Lasts returns LastsMS as a duration.
 func (d Demand) Lasts() time.Duration { return FromMilliseconds(d.LastsMS) }
 
-// Step is a state of the device. Its frames give the whole state, so a step can be skipped or repeated.
+// Step is one state of the device. Its frames give the whole state, so a step can be skipped or repeated.
 type Step struct {
 	Frames []Frame
-	// Hold is how long it lasts, or 0 for until the deadline.
+	// Hold is how long the step lasts. If it is 0, the step lasts until the deadline.
 	Hold time.Duration
 }
 
-// Endpoint is a characteristic that a device has once in that service.
+// Endpoint names a characteristic by its UUID and that of its service.
 type Endpoint struct {
 	Service        ble.UUID `json:"service"`
 	Characteristic ble.UUID `json:"characteristic"`
@@ -74,7 +77,9 @@ type Endpoint struct {
 
 // Find returns the endpoint's characteristic, or nil unless the table has exactly one.
 func (e Endpoint) Find(table *ble.Table) *ble.Characteristic {
-	matches := table.Filter(func(c *ble.Characteristic) bool { return c.Service == e.Service && c.UUID == e.Characteristic })
+	matches := table.Filter(func(c *ble.Characteristic) bool {
+		return c.Service == e.Service && c.UUID == e.Characteristic
+	})
 	if len(matches) != 1 {
 		return nil
 	}
@@ -85,9 +90,11 @@ func (e Endpoint) Find(table *ble.Table) *ble.Characteristic {
 type Frame struct {
 	Endpoint
 	Value ble.Hex `json:"hex"`
-	// Response is the kind of write to prefer. If the characteristic takes only the other, that is used.
+	// Response is true if a write with a response is preferred. If the characteristic supports only one kind of write,
+	// that kind is used regardless.
 	Response bool `json:"response"`
-	// CounterAt is the offset of a byte that counts the link's frames, or nil.
+	// CounterAt is the offset of a byte that is filled with a count of the frames sent on the link. It is nil if the
+	// frame has no counter.
 	CounterAt *int      `json:"counterAt,omitempty"`
 	Checksum  *Checksum `json:"checksum,omitempty"`
 }
@@ -95,34 +102,36 @@ type Frame struct {
 // Checksum is a byte that is worked out after the counter is in place.
 type Checksum struct {
 	Kind ChecksumKind `json:"kind"`
-	// It covers the bytes from From up to, and not including, To, and is put at At.
+	// The checksum covers Value[From:To], and is written to Value[At].
 	From int `json:"from"`
 	To   int `json:"to"`
 	At   int `json:"at"`
 }
 
-// ChecksumKind is how bytes are combined.
+// ChecksumKind says how the covered bytes are combined.
 type ChecksumKind string
 
-// The kinds. Sums are modulo 256.
+// The kinds of checksum. Sums are modulo 256.
 const (
 	Sum        ChecksumKind = "sum"
 	NegatedSum ChecksumKind = "negated_sum"
 	XOR        ChecksumKind = "xor"
 )
 
-// of combines the bytes, if the kind is known.
+// of returns the checksum of the covered bytes. known is false for an unknown kind.
 func (k ChecksumKind) of(covered []byte) (checksum byte, known bool) {
 	var sum, xor byte
 	for _, b := range covered {
-		sum, xor = sum+b, xor^b
+		sum += b
+		xor ^= b
 	}
 	checksum, known = map[ChecksumKind]byte{Sum: sum, NegatedSum: -sum, XOR: xor}[k]
 	return checksum, known
 }
 
-// Bytes returns the frame as it is sent. It panics if an offset lies outside Value or the checksum's kind
-// is unknown, which reading a frame from JSON or from a profile rules out.
+// Bytes returns the frame as it is sent, with the counter and the checksum filled in. It panics if an offset lies
+// outside Value or the kind of checksum is unknown. Neither can happen to a frame that was read from JSON or from a
+// profile.
 func (f Frame) Bytes(counter byte) []byte {
 	value := slices.Clone(f.Value)
 	if f.CounterAt != nil {

@@ -5,23 +5,26 @@ import (
 	"time"
 )
 
-// Runner is a ble.Conn whose far end, next to the radio, sends frames and plays programs itself.
+// Runner is a ble.Conn that goes through a bridge. The bridge is next to the radio, and it sends frames and plays
+// programs by itself.
 type Runner interface {
 	// Send writes frames once, in order.
 	Send(ctx context.Context, frames []Frame, gap time.Duration, demand Demand) error
-	// Start hands p over, with ctx's deadline, in place of any program before it. wait must be
-	// called. It calls began when the first step is out, and returns nil when p's time is up.
+	// Start hands p to the bridge, together with ctx's deadline, and p replaces any earlier program. The caller must
+	// call wait. wait calls began when the first step has been sent, and returns nil when p's time is up.
 	Start(ctx context.Context, p Program) (wait func(began func()) error, err error)
-	// RegisterStop gives it the device's stop, for the owner's Stop there, ahead of a write that may start something.
+	// RegisterStop gives the bridge the device's stop frames, so that the owner can press Stop on the bridge itself.
+	// Call it before a write that may start something.
 	RegisterStop(stop []Frame)
-	// Stop ends the program, discards what waits, and sends frames. It may overlap the other methods.
+	// Stop ends the program, discards any frames that are waiting, and sends frames. It may be called while the other
+	// methods are running.
 	Stop(ctx context.Context, frames []Frame, gap time.Duration) (unacknowledged bool, err error)
 }
 
 // Ending is why a Runner ended a program by itself.
 type Ending string
 
-// The endings.
+// The reasons for which a Runner ends a program. Error describes them.
 const (
 	ByTime    Ending = "time"
 	ByStop    Ending = "stop"
@@ -32,7 +35,7 @@ const (
 	ByLimit   Ending = "limit"
 )
 
-// Error uses only words of ours, whatever the runner said.
+// Error describes the ending in fixed words. It never repeats text that the Runner sent.
 func (e Ending) Error() string {
 	switch e {
 	case ByStop:

@@ -29,18 +29,29 @@ type wireStep struct {
 	Hold   float64 `json:"holdMs,omitempty"`
 }
 
-// Milliseconds is how the relay spells a length of time.
+// Milliseconds converts a duration to the unit that relay messages use.
 func Milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }
 
-// FromMilliseconds is its inverse.
+// FromMilliseconds is the inverse of Milliseconds.
 func FromMilliseconds(ms float64) time.Duration { return time.Duration(ms * float64(time.Millisecond)) }
 
 // MarshalJSON implements json.Marshaler.
 func (p Program) MarshalJSON() ([]byte, error) {
-	ms := Milliseconds
-	w := wire{p.Prelude, ms(p.PreludeGap), []wireStep{}, p.Loop, ms(p.Keepalive), ms(p.Gap), ms(p.Duration), ms(p.Deadline), append([]Frame{}, p.Stop...), p.Handover}
+	// Steps, Stop and each step's Frames are sent as [] when they are empty, never as null.
+	w := wire{
+		Prelude:    p.Prelude,
+		PreludeGap: Milliseconds(p.PreludeGap),
+		Steps:      []wireStep{},
+		Loop:       p.Loop,
+		Keepalive:  Milliseconds(p.Keepalive),
+		Gap:        Milliseconds(p.Gap),
+		Duration:   Milliseconds(p.Duration),
+		Deadline:   Milliseconds(p.Deadline),
+		Stop:       append([]Frame{}, p.Stop...),
+		Handover:   p.Handover,
+	}
 	for _, step := range p.Steps {
-		w.Steps = append(w.Steps, wireStep{append([]Frame{}, step.Frames...), ms(step.Hold)})
+		w.Steps = append(w.Steps, wireStep{append([]Frame{}, step.Frames...), Milliseconds(step.Hold)})
 	}
 	return json.Marshal(w)
 }
@@ -51,10 +62,19 @@ func (p *Program) UnmarshalJSON(text []byte) error {
 	if err := json.Unmarshal(text, &w); err != nil {
 		return err
 	}
-	d := FromMilliseconds
-	*p = Program{w.Prelude, d(w.PreludeGap), nil, w.Loop, d(w.Keepalive), d(w.Gap), d(w.Duration), w.Stop, d(w.Deadline), w.Handover}
+	*p = Program{
+		Prelude:    w.Prelude,
+		PreludeGap: FromMilliseconds(w.PreludeGap),
+		Loop:       w.Loop,
+		Keepalive:  FromMilliseconds(w.Keepalive),
+		Gap:        FromMilliseconds(w.Gap),
+		Duration:   FromMilliseconds(w.Duration),
+		Stop:       w.Stop,
+		Deadline:   FromMilliseconds(w.Deadline),
+		Handover:   w.Handover,
+	}
 	for _, step := range w.Steps {
-		p.Steps = append(p.Steps, Step{step.Frames, d(step.Hold)})
+		p.Steps = append(p.Steps, Step{step.Frames, FromMilliseconds(step.Hold)})
 	}
 	return nil
 }
@@ -73,9 +93,11 @@ func (f *Frame) UnmarshalJSON(text []byte) error {
 		if _, known := c.Kind.of(nil); !known {
 			return fmt.Errorf("a frame has the unknown checksum kind %s; update Gattkeeper", ble.Quote(string(c.Kind)))
 		}
+		// The third of these is negative if the covered range is empty.
 		offsets = append(offsets, c.At, c.From, c.To-c.From-1, c.To-1)
 	}
-	if len(f.Value) > ble.MaxValueLength || slices.ContainsFunc(offsets, func(at int) bool { return at < 0 || at >= len(f.Value) }) {
+	outside := func(at int) bool { return at < 0 || at >= len(f.Value) }
+	if len(f.Value) > ble.MaxValueLength || slices.ContainsFunc(offsets, outside) {
 		return errors.New("a frame is too long, or has an offset outside it")
 	}
 	return nil

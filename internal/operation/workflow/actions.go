@@ -17,15 +17,21 @@ const (
 	reconnectPause          = 250 * time.Millisecond
 )
 
-// act does a step, and judges it. A result that did not meet its expectations comes with the error.
+// act performs a step, and checks its expectations. If they are not met, it returns both the result and an error.
 func (r *runner) act(ctx context.Context, caller hub.Caller, step *Step) (hub.Result, error) {
 	return map[action]func(context.Context, hub.Caller, *Step) (hub.Result, error){
-		inspect: r.inspect, read: r.read, subscribe: r.subscribe, write: r.write, exchange: r.exchange, wait: r.wait, reconnect: r.reconnect,
+		inspect:   r.inspect,
+		read:      r.read,
+		subscribe: r.subscribe,
+		write:     r.write,
+		exchange:  r.exchange,
+		wait:      r.wait,
+		reconnect: r.reconnect,
 	}[step.Action](ctx, caller, step)
 }
 
-// verdict keeps a nil *mismatch from becoming an error.
-func verdict(m *mismatch) error {
+// asError converts m to an error. It exists because a nil *mismatch, returned directly, would be a non-nil error.
+func asError(m *mismatch) error {
 	if m == nil {
 		return nil
 	}
@@ -37,51 +43,72 @@ func (r *runner) inspect(ctx context.Context, caller hub.Caller, step *Step) (hu
 	if err != nil {
 		return nil, err
 	}
-	if least, actual := step.Expect.ServiceCountAtLeast, result.ProfileSummary.ServiceCount; least != nil && actual < int(*least) {
-		return result, &mismatch{"service_count_at_least", "at least " + plural(*least, "service"), plural(actual, "service")}
+	least := step.Expect.ServiceCountAtLeast
+	actual := result.ProfileSummary.ServiceCount
+	if least != nil && actual < int(*least) {
+		expected := "at least " + plural(*least, "service")
+		return result, &mismatch{"service_count_at_least", expected, plural(actual, "service")}
 	}
 	return result, nil
 }
 
 func (r *runner) read(ctx context.Context, caller hub.Caller, step *Step) (hub.Result, error) {
-	result, err := r.hub.Read(ctx, caller, hub.ReadRequest{Target: r.target(), Characteristic: string(step.Characteristic)})
+	result, err := r.hub.Read(
+		ctx,
+		caller,
+		hub.ReadRequest{Target: r.target(), Characteristic: string(step.Characteristic)},
+	)
 	if err != nil {
 		return nil, err
 	}
-	return result, verdict(step.Expect.all().firstMismatch(newValue(result.Data, result.Decoded)))
+	return result, asError(step.Expect.all().firstMismatch(newValue(result.Data, result.Decoded)))
 }
 
 func (r *runner) subscribe(ctx context.Context, caller hub.Caller, step *Step) (hub.Result, error) {
-	duration, seen := step.Duration.or(defaultDuration), newTally(&step.Expect)
-	result, err := r.hub.Subscribe(ctx, listener(caller, seen, step.Until), hub.SubscribeRequest{
-		Target: r.target(), Characteristic: string(step.Characteristic), Window: hub.Window{Duration: float64(duration)},
+	duration := step.Duration.or(defaultDuration)
+	seen := newTally(&step.Expect)
+	result, err := r.hub.Subscribe(ctx, withTally(caller, seen, step.Until), hub.SubscribeRequest{
+		Target:         r.target(),
+		Characteristic: string(step.Characteristic),
+		Window:         hub.Window{Duration: float64(duration)},
 	})
 	if err != nil {
 		return nil, err
 	}
-	explainPage(&result.Page)
-	return result, cmp.Or(judgeEnding(step, &result.Heard, seen), verdict(seen.firstMismatch(&result.Heard)))
+	replacePageAdvice(&result.Page)
+	return result, cmp.Or(checkEnding(step, &result.Heard, seen), asError(seen.firstMismatch(&result.Heard)))
 }
 
 func (r *runner) write(ctx context.Context, caller hub.Caller, step *Step) (hub.Result, error) {
-	result, err := r.hub.Write(ctx, caller, hub.WriteRequest{Target: r.target(), Characteristic: string(step.Characteristic), Payload: r.payload(step)})
+	result, err := r.hub.Write(
+		ctx,
+		caller,
+		hub.WriteRequest{Target: r.target(), Characteristic: string(step.Characteristic), Payload: r.payload(step)},
+	)
 	if err != nil {
 		return nil, r.explainGuard(err)
 	}
-	return result, judgeReadBack(*step.Expect.all(), result.Sent)
+	return result, checkReadBack(*step.Expect.all(), result.Sent)
 }
 
 func (r *runner) exchange(ctx context.Context, caller hub.Caller, step *Step) (hub.Result, error) {
 	seen := newTally(&step.Expect)
-	result, err := r.hub.Exchange(ctx, listener(caller, seen, step.Until), hub.ExchangeRequest{
-		Target: r.target(), WriteCharacteristic: string(step.WriteCharacteristic), NotifyCharacteristic: string(step.NotifyCharacteristic),
-		Duration: float64(step.Duration.or(defaultDuration)), Payload: r.payload(step),
+	result, err := r.hub.Exchange(ctx, withTally(caller, seen, step.Until), hub.ExchangeRequest{
+		Target:               r.target(),
+		WriteCharacteristic:  string(step.WriteCharacteristic),
+		NotifyCharacteristic: string(step.NotifyCharacteristic),
+		Duration:             float64(step.Duration.or(defaultDuration)),
+		Payload:              r.payload(step),
 	})
 	if err != nil {
 		return nil, r.explainGuard(err)
 	}
-	explainPage(&result.Page)
-	return result, cmp.Or(judgeEnding(step, &result.Heard, seen), judgeReadBack(step.Expect.onBytes(), result.Sent), verdict(seen.firstMismatch(&result.Heard)))
+	replacePageAdvice(&result.Page)
+	return result, cmp.Or(
+		checkEnding(step, &result.Heard, seen),
+		checkReadBack(step.Expect.onBytes(), result.Sent),
+		asError(seen.firstMismatch(&result.Heard)),
+	)
 }
 
 func (r *runner) reconnect(ctx context.Context, caller hub.Caller, step *Step) (hub.Result, error) {
@@ -93,8 +120,8 @@ func (r *runner) reconnect(ctx context.Context, caller hub.Caller, step *Step) (
 	deadline := step.Deadline.or(r.timeout)
 	trying, cancel := context.WithTimeout(ctx, deadline.duration())
 	defer cancel()
-	// A device that is restarting is not found, refuses, or drops the link as it is made.
-	passing := []ble.Reason{ble.DeviceUnavailable, ble.Timeout, ble.ProtocolError}
+	// These errors are expected while a device restarts: it is not found, refuses the connection, or drops it at once.
+	temporary := []ble.Reason{ble.DeviceUnavailable, ble.Timeout, ble.ProtocolError}
 	absent := ble.Errorf(ble.DeviceUnavailable, "the device did not come back within %v", deadline.duration()).Retry().
 		WithHint("Check that it restarts and advertises, or raise the step's deadline.")
 	for trying.Err() == nil {
@@ -102,19 +129,20 @@ func (r *runner) reconnect(ctx context.Context, caller hub.Caller, step *Step) (
 		if err == nil {
 			return new(*r.connected), nil
 		}
-		if !slices.Contains(passing, ble.AsError(err).Reason) {
+		if !slices.Contains(temporary, ble.AsError(err).Reason) {
 			return nil, err
 		}
 		if trying.Err() == nil {
 			absent = absent.With("last_error", err.Error())
 		}
-		_ = pause(trying, reconnectPause) // the loop's condition has its error
+		_ = pause(trying, reconnectPause) // the loop's condition checks for the same error
 	}
 	return nil, cmp.Or(ctx.Err(), error(absent))
 }
 
-// listener has every notification tallied, and stops at the first that meets until, if that is given.
-func listener(caller hub.Caller, seen *tally, until *ValueChecks) hub.Caller {
+// withTally returns a caller that adds every notification to seen. If until is given, the caller also stops listening
+// at the first notification that meets it.
+func withTally(caller hub.Caller, seen *tally, until *ValueChecks) hub.Caller {
 	caller.OnNotification = seen.add
 	if until != nil {
 		checks := until.all()
@@ -123,25 +151,35 @@ func listener(caller hub.Caller, seen *tally, until *ValueChecks) hub.Caller {
 	return caller
 }
 
-// explainPage replaces advice that is meant for a command.
-func explainPage(page *hub.Page) {
+// replacePageAdvice replaces the hub's advice on how to get more notifications, which suits a command but not a
+// workflow.
+func replacePageAdvice(page *hub.Page) {
 	if page.HasMore {
 		page.Next = "The expectations saw them all. To keep them all, capture the device."
 	}
 }
 
-// cutShort is the error for listening that the device ended, which the hub counts as a success.
-func cutShort(heard *hub.Heard) *ble.Error {
-	reason, isCut := map[hub.Ending]ble.Reason{hub.EndedByDisconnect: ble.DeviceUnavailable, hub.EndedByLoss: ble.ProtocolError}[heard.EndedBy]
-	if !isCut {
+// interruption returns an error if listening ended because the device disconnected or the subscription was lost,
+// and otherwise nil. The hub counts such an ending as a success, but it fails a step.
+func interruption(heard *hub.Heard) *ble.Error {
+	var reason ble.Reason
+	switch heard.EndedBy {
+	case hub.EndedByDisconnect:
+		reason = ble.DeviceUnavailable
+	case hub.EndedByLoss:
+		reason = ble.ProtocolError
+	default:
 		return nil
 	}
-	return ble.Errorf(reason, "listening was cut short after %s: %s", plural(heard.NotificationCount, "notification"), heard.EndReason).
-		WithHint("If the device is meant to do that, end the step sooner with `until:`, and follow it with a reconnect step.")
+	received := plural(heard.NotificationCount, "notification")
+	return ble.Errorf(reason, "listening was cut short after %s: %s", received, heard.EndReason).
+		WithHint("If the device is meant to do that, end the step sooner with `until:`, " +
+			"and follow it with a reconnect step.")
 }
 
-func judgeEnding(step *Step, heard *hub.Heard, seen *tally) error {
-	switch cut := cutShort(heard); {
+// checkEnding fails a step whose listening was interrupted, or ended before `until:` was met.
+func checkEnding(step *Step, heard *hub.Heard, seen *tally) error {
+	switch cut := interruption(heard); {
 	case cut != nil && step.writes():
 		return cut.With("written", true)
 	case cut != nil:
@@ -153,19 +191,25 @@ func judgeEnding(step *Step, heard *hub.Heard, seen *tally) error {
 	}
 }
 
-// judgeReadBack has no checks for a step that reads nothing back: loading refuses them.
-func judgeReadBack(checks checkList, sent hub.Sent) error {
+// checkReadBack checks the value that was read back after a write. If none was, there is nothing to check, because Load
+// refuses such checks on a step without read_back.
+func checkReadBack(checks checkList, sent hub.Sent) error {
 	if sent.ReadBack == nil {
 		return nil
 	}
-	return verdict(checks.firstMismatch(newValue(*sent.ReadBack, sent.ReadBackDecoded)))
+	return asError(checks.firstMismatch(newValue(*sent.ReadBack, sent.ReadBackDecoded)))
 }
 
 func (r *runner) payload(step *Step) hub.Payload {
-	payload := hub.Payload{Response: step.Response == nil || *step.Response, ReadBack: step.ReadBack, Confirmation: hub.Confirmation{
-		AllowWrite: r.options.AllowWrite && r.Policy.AllowWrite, ConfirmDevice: r.Policy.ConfirmDevice,
-		Reason: cmp.Or(r.options.Reason, fmt.Sprintf("workflow %s, step %s", r.Name, step.ID)),
-	}}
+	payload := hub.Payload{
+		Response: step.Response == nil || *step.Response,
+		ReadBack: step.ReadBack,
+		Confirmation: hub.Confirmation{
+			AllowWrite:    r.options.AllowWrite && r.Policy.AllowWrite,
+			ConfirmDevice: r.Policy.ConfirmDevice,
+			Reason:        cmp.Or(r.options.Reason, fmt.Sprintf("workflow %s, step %s", r.Name, step.ID)),
+		},
+	}
 	if value := step.Value.bytes(); len(value) > 0 {
 		payload.HexValue = new(hex.EncodeToString(value))
 	} else {
@@ -174,7 +218,8 @@ func (r *runner) payload(step *Step) hub.Payload {
 	return payload
 }
 
-// explainGuard words the hub's refusal of a confirmation for a workflow, which confirms in its policy.
+// explainGuard changes the hint of the hub's error for an unconfirmed write, because a workflow confirms a write in its
+// policy. It returns any other error unchanged.
 func (r *runner) explainGuard(err error) error {
 	refusal := ble.AsError(err)
 	id := refusal.Details["expected_device"]
@@ -182,7 +227,8 @@ func (r *runner) explainGuard(err error) error {
 	case id == nil || refusal.Details["lock"] != nil || refusal.Details["required_access"] != nil:
 		return err
 	case r.options.AllowWrite:
-		return refusal.WithHint("If this is the right device, give the workflow `policy: {allow_write: true, confirm_device: %q}`.", id)
+		return refusal.WithHint("If this is the right device, "+
+			"give the workflow `policy: {allow_write: true, confirm_device: %q}`.", id)
 	case r.caller.Owner:
 		return refusal.WithHint("If the workflow is meant to change the device, add --allow-write.")
 	default:

@@ -25,7 +25,10 @@ func (l *lab) runTool(contents map[string]string) func(args) map[string]any {
 	}
 	root, err := os.OpenRoot(dir)
 	require.NoError(t, err)
-	server, err := mcpserver.New(mcpserver.SoleAgent{Hub: l.hub, Files: mcpserver.EvidenceFolder(root)}, []string{"diagnostics"})
+	server, err := mcpserver.New(
+		mcpserver.SoleAgent{Hub: l.hub, Files: mcpserver.EvidenceFolder(root)},
+		[]string{"diagnostics"},
+	)
 	require.NoError(t, err)
 	near, far := mcp.NewInMemoryTransports()
 	_, err = server.Connect(l.ctx, far, nil)
@@ -65,7 +68,9 @@ func (l *lab) runTool(contents map[string]string) func(args) map[string]any {
 
 func TestTheToolRunsAWorkflowByNameUnderTheAgentsAccess(t *testing.T) {
 	inLab(t, func(t *testing.T, l *lab) {
-		run := l.runTool(map[string]string{"a.yaml": file(look), "b.yml": file(look, sends("a")), "../outside.yaml": file(look)})
+		run := l.runTool(
+			map[string]string{"a.yaml": file(look), "b.yml": file(look, sends("a")), "../outside.yaml": file(look)},
+		)
 		require.Equal(t, true, run(args{"workflow": "a"})["ok"])
 		require.Equal(t, true, run(args{"workflow": "a.yaml"})["ok"])
 		require.Equal(t, "device_unavailable", run(args{"workflow": "a", "device": "Other"})["reason"])
@@ -88,7 +93,10 @@ func TestALongRunKeepsItsSizeAndItsFailingStep(t *testing.T) {
 				var steps []string
 				for i := range count {
 					expect := map[bool]string{true: "min_length: 1", false: others}[i < count/2]
-					steps = append(steps, fmt.Sprintf("{id: s%d, continue_on_failure: true, %s}", i, reads("ffe5", expect)))
+					steps = append(
+						steps,
+						fmt.Sprintf("{id: s%d, continue_on_failure: true, %s}", i, reads("ffe5", expect)),
+					)
 				}
 				steps = append(steps, "{id: last, "+hears("ffe5", "final_notification: {utf8: x}")+"}")
 				body := l.runTool(map[string]string{"long.yaml": file(steps...)})(args{"workflow": "long"})
@@ -101,7 +109,11 @@ func TestALongRunKeepsItsSizeAndItsFailingStep(t *testing.T) {
 					}
 				}
 				require.Contains(t, listed[body["failed_step"]]["actual"], `\"\"`)
-				require.Subset(t, body["omitted"], args{"step_count": float64(len(steps) - len(listed)), "abridged_count": abridged})
+				require.Subset(
+					t,
+					body["omitted"],
+					args{"step_count": float64(len(steps) - len(listed)), "abridged_count": abridged},
+				)
 				require.Zero(t, l.device.Activity(tagID).Subscriptions)
 			})
 		}

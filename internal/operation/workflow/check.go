@@ -17,7 +17,7 @@ import (
 
 // mismatch is an expectation that did not hold.
 type mismatch struct {
-	// check is the path of its key in the file.
+	// check is the path of the expectation's key in the file, such as cleanup.ok.
 	check, expected, actual string
 }
 
@@ -25,7 +25,7 @@ func (m *mismatch) Error() string {
 	return fmt.Sprintf("%s: expected %s, got %s", m.check, m.expected, m.actual)
 }
 
-// value is one thing that a device sent.
+// value is the bytes of one read or notification, in each form that a check may need.
 type value struct {
 	ble.Bytes
 	raw     []byte
@@ -57,7 +57,8 @@ func plural[N ~int](n N, noun string) string {
 	return fmt.Sprintf("%d %s", n, english.PluralWord(int(n), noun, ""))
 }
 
-// checkList is built by methods that each pass over an expectation that was not given.
+// checkList is the checks on one value. Each method that adds a check does nothing if the file did not give that
+// expectation.
 type checkList []check
 
 func (l *checkList) equalsHex(key string, want hexBytes) {
@@ -68,23 +69,26 @@ func (l *checkList) equalsHex(key string, want hexBytes) {
 
 func (l *checkList) containsHex(key string, want hexBytes) {
 	if want != nil {
-		*l = append(*l, check{key, "bytes that contain " + want.String(), func(v *value) bool { return bytes.Contains(v.raw, want) }, asHex})
+		holds := func(v *value) bool { return bytes.Contains(v.raw, want) }
+		*l = append(*l, check{key, "bytes that contain " + want.String(), holds, asHex})
 	}
 }
 
 func (l *checkList) equalsText(key string, want *wholeText) {
 	if want != nil {
-		*l = append(*l, check{key, strconv.Quote(string(*want)), func(v *value) bool { return v.UTF8 == string(*want) }, asText})
+		holds := func(v *value) bool { return v.UTF8 == string(*want) }
+		*l = append(*l, check{key, strconv.Quote(string(*want)), holds, asText})
 	}
 }
 
 func (l *checkList) hasText(key, relation string, related func(text, part string) bool, want phrase) {
 	if want != "" {
-		*l = append(*l, check{key, fmt.Sprintf("text that %s %q", relation, want), func(v *value) bool { return related(v.UTF8, string(want)) }, asText})
+		holds := func(v *value) bool { return related(v.UTF8, string(want)) }
+		*l = append(*l, check{key, fmt.Sprintf("text that %s %q", relation, want), holds, asText})
 	}
 }
 
-// firstMismatch is nil if every check holds.
+// firstMismatch returns the first check that does not hold for v, or nil if they all do.
 func (l *checkList) firstMismatch(v *value) *mismatch {
 	for _, c := range *l {
 		if !c.holds(v) {
@@ -100,8 +104,10 @@ func (c *ValueChecks) onBytes() (list checkList) {
 	list.containsHex("contains_hex", c.ContainsHex)
 	if least := c.MinLength; least != nil {
 		list = append(list, check{
-			"min_length", "at least " + plural(*least, "byte"),
-			func(v *value) bool { return v.Length >= int(*least) }, func(v *value) string { return plural(v.Length, "byte") },
+			key:      "min_length",
+			expected: "at least " + plural(*least, "byte"),
+			holds:    func(v *value) bool { return v.Length >= int(*least) },
+			actual:   func(v *value) string { return plural(v.Length, "byte") },
 		})
 	}
 	list.equalsText("equals_utf8", c.EqualsUTF8)
@@ -128,17 +134,19 @@ func (f *FinalChecks) all() (list checkList) {
 	return list
 }
 
-// missedUntil explains why no value met until. last is nil if none came.
+// missedUntil explains why no value met until. last is the last value seen, or nil if there was none.
 func missedUntil(until *ValueChecks, within seconds, last *value) *mismatch {
 	checks := *until.all()
 	missed := &mismatch{checks[0].key, checks[0].expected, "no value"}
 	if last != nil {
-		// The last value can meet it only by having come before an exchange's write.
-		if missed.actual = "no value after the write"; checks.firstMismatch(last) != nil {
+		// If the last value does meet until, it must have arrived before an exchange's write, and so did not count.
+		missed.actual = "no value after the write"
+		if checks.firstMismatch(last) != nil {
 			missed = checks.firstMismatch(last)
 			missed.actual += " (the last value seen)"
 		}
 	}
-	missed.check, missed.expected = "until."+missed.check, fmt.Sprintf("%s within %v", missed.expected, within.duration())
+	missed.check = "until." + missed.check
+	missed.expected = fmt.Sprintf("%s within %v", missed.expected, within.duration())
 	return missed
 }

@@ -21,7 +21,7 @@ type ValueChecks struct {
 
 // FieldCheck is what must hold for one decoded field.
 type FieldCheck struct {
-	// Equals is as typed, since only the field can say whether 1.10 is a number or a version.
+	// Equals is kept as it was typed, because only the decoded field's type says whether 1.10 is a number or a version.
 	Equals []wholeText `yaml:"equals,shorthand" jsonschema:"The field is this number, boolean, text or list."`
 	Min    *float64    `yaml:"min" jsonschema:"The number, or each in a list, is at least this, in the field's own unit."`
 	Max    *float64    `yaml:"max" jsonschema:"The number, or each in a list, is at most this, in the field's own unit."`
@@ -63,7 +63,8 @@ type CleanupChecks struct {
 
 const removeEmpty = "Add a check, or remove it."
 
-// refuseEmpty takes a pointer to a struct of checks. An empty list or mapping in it checks nothing.
+// refuseEmpty returns an error if the file gave no check, or gave one that is empty, such as a list with no items.
+// checks must point to a struct.
 func refuseEmpty(checks any, given yamlfile.Keys) error {
 	if len(given) == 0 {
 		return yamlfile.Invalid("there is nothing to check").WithHint(removeEmpty)
@@ -86,7 +87,8 @@ func (v *ValueChecks) Validate() error {
 		longest = len(v.EqualsHex)
 	}
 	if v.MinLength != nil && int(*v.MinLength) > longest {
-		return v.Keys.Line("min_length").Errorf("min_length is %d, and the value can have at most %d", *v.MinLength, longest).WithHint("Lower min_length.")
+		const problem = "min_length is %d, and the value can have at most %d"
+		return v.Keys.Line("min_length").Errorf(problem, *v.MinLength, longest).WithHint("Lower min_length.")
 	}
 	return refuseEmpty(v, v.Keys)
 }
@@ -96,7 +98,8 @@ func (e *Expect) Validate() error {
 	var lower *count
 	for _, bound := range []*count{e.NotificationsAtLeast, e.NotificationCount, e.NotificationsAtMost} {
 		if bound != nil && lower != nil && *bound < *lower {
-			return yamlfile.Invalid("no number of notifications is at least %d and at most %d", *lower, *bound).WithHint("Correct one of the counts.")
+			return yamlfile.Invalid("no number of notifications is at least %d and at most %d", *lower, *bound).
+				WithHint("Correct one of the counts.")
 		}
 		lower = cmp.Or(bound, lower)
 	}
@@ -107,7 +110,8 @@ func (e *Expect) Validate() error {
 func (f *FieldCheck) Validate() error {
 	switch isRange := f.Min != nil || f.Max != nil; {
 	case isRange == (f.Equals != nil):
-		return yamlfile.Invalid("a field needs either equals, or min or max").WithHint("Write, for example, {equals: 72} or {min: 40, max: 200}.")
+		return yamlfile.Invalid("a field needs either equals, or min or max").
+			WithHint("Write, for example, {equals: 72} or {min: 40, max: 200}.")
 	case f.Min != nil && f.Max != nil && *f.Min > *f.Max:
 		return yamlfile.Invalid("min is %v, which is above the max of %v", *f.Min, *f.Max).WithHint("Swap them.")
 	default:
@@ -118,7 +122,8 @@ func (f *FieldCheck) Validate() error {
 // Validate implements yamlfile.Validator.
 func (c *CleanupChecks) Validate() error {
 	if len(c.Errors) > 0 {
-		return yamlfile.Invalid("particular cleanup errors cannot be expected").WithHint("Write `errors: []`, or use failure_count.")
+		return yamlfile.Invalid("particular cleanup errors cannot be expected").
+			WithHint("Write `errors: []`, or use failure_count.")
 	}
 	return nil
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/support/yamlfile"
 )
 
-// onField checks one decoded field, which must be there and have a value.
+// onField returns the check on one decoded field. The field must be present and have a value.
 func onField(name label, want FieldCheck) check {
 	return check{
 		key: "decoded." + string(name), expected: want.words(),
@@ -22,12 +22,13 @@ func onField(name label, want FieldCheck) check {
 	}
 }
 
-// field is nil if the value has none of that name.
+// field returns the decoded field with that name, or nil.
 func (v *value) field(name label) *decode.Field {
-	if v.decoded != nil {
-		if i := slices.IndexFunc(v.decoded.Fields, func(f decode.Field) bool { return f.Name == string(name) }); i >= 0 {
-			return &v.decoded.Fields[i]
-		}
+	if v.decoded == nil {
+		return nil
+	}
+	if i := slices.IndexFunc(v.decoded.Fields, func(f decode.Field) bool { return f.Name == string(name) }); i >= 0 {
+		return &v.decoded.Fields[i]
 	}
 	return nil
 }
@@ -41,7 +42,7 @@ func (v *value) fieldNames() (names []string) {
 	return names
 }
 
-// omits reports a well-formed value that leaves the field out, as many formats may.
+// omits reports whether v is well formed and leaves the field out, as many formats allow.
 func (v *value) omits(name label) bool {
 	return v.decoded != nil && v.decoded.Error == "" && v.field(name) == nil
 }
@@ -53,7 +54,12 @@ func (v *value) describeField(name label, want FieldCheck) string {
 	case v.omits(name):
 		return "no such field; " + listFields(v.fieldNames())
 	case field == nil:
-		return fmt.Sprintf("%s, which cannot be decoded (%s); %s", asHex(v), v.decoded.Error, listFields(v.fieldNames()))
+		return fmt.Sprintf(
+			"%s, which cannot be decoded (%s); %s",
+			asHex(v),
+			v.decoded.Error,
+			listFields(v.fieldNames()),
+		)
 	case field.Value == nil:
 		return fmt.Sprintf("no value (%s); %s", field.Missing, listFields(v.fieldNames()))
 	default:
@@ -75,7 +81,9 @@ func listFields(names []string) string {
 func (f *FieldCheck) accepts(actual any) bool {
 	if f.Equals == nil {
 		numbers := numbersOf(actual)
-		return len(numbers) > 0 && (f.Min == nil || slices.Min(numbers) >= *f.Min) && (f.Max == nil || slices.Max(numbers) <= *f.Max)
+		return len(numbers) > 0 &&
+			(f.Min == nil || slices.Min(numbers) >= *f.Min) &&
+			(f.Max == nil || slices.Max(numbers) <= *f.Max)
 	}
 	verbatim := func(text string) (string, bool) { return text, true }
 	switch actual := actual.(type) {
@@ -92,7 +100,7 @@ func (f *FieldCheck) accepts(actual any) bool {
 	}
 }
 
-// equalAs reads what was typed as the field's own type, and compares.
+// equalAs parses the text that was typed as the field's own type, and compares it with the actual values.
 func equalAs[T comparable](parse func(string) (T, bool), typed []wholeText, actual ...T) bool {
 	return slices.EqualFunc(typed, actual, func(text wholeText, item T) bool {
 		parsed, ok := parse(string(text))
@@ -108,6 +116,7 @@ func numbersOf(actual any) []float64 {
 	return numbers
 }
 
+// words describes the check, for the "expected" part of a mismatch.
 func (f *FieldCheck) words() string {
 	number := func(n *float64) string { return strconv.FormatFloat(*n, 'f', -1, 64) }
 	switch {

@@ -6,16 +6,17 @@ import (
 	"slices"
 )
 
-// Omitted is what a result had no room for.
+// Omitted says what was left out of a result to keep it within the caller's size limit.
 type Omitted struct {
-	// StepCount is the steps that were run and are not listed, and AbridgedCount those listed in brief.
+	// StepCount counts the steps that were run and are not listed. AbridgedCount counts those that are listed in brief.
 	StepCount     int    `json:"step_count"`
 	AbridgedCount int    `json:"abridged_count"`
 	Next          string `json:"next"`
 }
 
-// listShare is the room for one step's notifications, which also bounds a run's memory.
-func listShare(steps []Step, resultBytes int) int {
+// notificationBudget returns how many bytes of notifications each listening step may keep. The steps share half of the
+// result's size, which also bounds the memory that a run uses.
+func notificationBudget(steps []Step, resultBytes int) int {
 	listening := 0
 	for i := range steps {
 		if steps[i].Action == subscribe || steps[i].Action == exchange {
@@ -25,15 +26,17 @@ func listShare(steps []Step, resultBytes int) int {
 	return resultBytes / 2 / max(listening, 1)
 }
 
-// fit lists the steps within room. The first failure is always there, and whole if it can
-// be. Then as many as fit are listed in brief, and then made whole, failures first each time.
+// fit fills in Steps with as much as fits in room bytes. The first failure is always listed, and in full if there is
+// room. Next, as many other steps as fit are listed in brief. Last, as many of those as fit are listed in full.
+// Failures come first in both passes.
 func (r *Result) fit(room int) {
 	const noticeAndOmissions = 500
 	room -= size(r) + noticeAndOmissions
 	listed := make([]*StepResult, len(r.ran))
 	place := func(i int, step *StepResult, forced bool) {
 		if growth := size(step) - size(listed[i]); growth <= room || forced {
-			listed[i], room = step, room-growth
+			listed[i] = step
+			room -= growth
 		}
 	}
 	var failed, passed []int
@@ -59,7 +62,8 @@ func (r *Result) fit(room int) {
 		if listed[i] == nil {
 			omitted.StepCount++
 		} else if listed[i].Abridged {
-			if place(i, r.ran[i], false); listed[i].Abridged {
+			place(i, r.ran[i], false)
+			if listed[i].Abridged {
 				omitted.AbridgedCount++
 			}
 		}
@@ -70,11 +74,15 @@ func (r *Result) fit(room int) {
 	}
 }
 
-// abridged is a copy whose size has a small bound. It keeps what is known of a write.
+// abridged returns a short copy of the step, whose size is bounded. It keeps the details that say whether a write
+// happened.
 func (s *StepResult) abridged() *StepResult {
 	const longestText, mostMissing = 300, 3
 	brief := *s
-	brief.Abridged, brief.Detail, brief.SessionID, brief.Missing = true, nil, "", s.Missing[:min(len(s.Missing), mostMissing)]
+	brief.Abridged = true
+	brief.Detail = nil
+	brief.SessionID = ""
+	brief.Missing = s.Missing[:min(len(s.Missing), mostMissing)]
 	for _, text := range []*string{&brief.Message, &brief.Hint, &brief.Expected, &brief.Actual} {
 		*text = clip(*text, longestText)
 	}
@@ -89,8 +97,8 @@ func (s *StepResult) abridged() *StepResult {
 	return &brief
 }
 
-// size is that of v's JSON as an item of a list, or 0 for nil. It allows for the
-// escapes of a surface that sends the JSON as text.
+// size returns the bytes that v takes as an item of a JSON list, or 0 for nil. It counts quotes and backslashes twice,
+// because they are escaped again if the JSON is sent inside a string.
 func size[T any](v *T) int {
 	if v == nil {
 		return 0

@@ -33,8 +33,8 @@ type junitProblem struct {
 	Text    string     `xml:",chardata"`
 }
 
-// JUnit reports a run, with a test case for each step. If the run could not start,
-// result is nil and startErr says why; w may then have only a name.
+// JUnit returns a JUnit XML report of a run, with a test case for each step. If the run could not start, result is nil
+// and startErr says why. In that case w need have only a name.
 func (w *Workflow) JUnit(result *Result, startErr error) ([]byte, error) {
 	suite := junitSuite{Name: ble.CleanText(string(w.Name))}
 	if result == nil {
@@ -49,11 +49,17 @@ func (w *Workflow) JUnit(result *Result, startErr error) ([]byte, error) {
 	for _, step := range w.Steps[len(result.ran):] {
 		suite.Skipped++
 		suite.Cases = append(suite.Cases, junitCase{
-			Name: ble.CleanText(string(step.ID)), Class: suite.Name, Time: junitTime(0), Skipped: &junitProblem{Message: "not run, after an earlier failure"},
+			Name: ble.CleanText(
+				string(step.ID),
+			),
+			Class:   suite.Name,
+			Time:    junitTime(0),
+			Skipped: &junitProblem{Message: "not run, after an earlier failure"},
 		})
 	}
-	suite.Tests, suite.Time = len(suite.Cases), junitTime(result.DurationMS)
-	// encoding/xml replaces whatever XML cannot hold.
+	suite.Tests = len(suite.Cases)
+	suite.Time = junitTime(result.DurationMS)
+	// encoding/xml replaces any character that XML cannot hold.
 	report, err := xml.MarshalIndent(struct {
 		XMLName xml.Name   `xml:"testsuites"`
 		Suite   junitSuite `xml:"testsuite"`
@@ -61,7 +67,7 @@ func (w *Workflow) JUnit(result *Result, startErr error) ([]byte, error) {
 	return fmt.Appendf(nil, "%s%s\n", xml.Header, report), err
 }
 
-// Unloaded stands in for a file that did not load, so that its report can say so.
+// Unloaded returns an empty workflow named after a file that did not load, so that JUnit can report the failure.
 func Unloaded(path string) *Workflow { return &Workflow{Name: label(path)} }
 
 func (s *junitSuite) add(step *StepResult) {
@@ -76,7 +82,11 @@ func (s *junitSuite) add(step *StepResult) {
 	case step.OK:
 	case step.Reason == ble.AssertionFailed:
 		s.Failures++
-		c.Failure = problem(fmt.Sprintf("%s, in the step on line %d", step.Check, step.Line), "expected: "+step.Expected, "actual:   "+step.Actual)
+		c.Failure = problem(
+			fmt.Sprintf("%s, in the step on line %d", step.Check, step.Line),
+			"expected: "+step.Expected,
+			"actual:   "+step.Actual,
+		)
 	default:
 		s.Errors++
 		c.Error = problem(step.Message, "hint: "+step.Hint)

@@ -37,12 +37,20 @@ func report(t *testing.T, w *workflow.Workflow, result *workflow.Result, startEr
 func TestJUnitHasEveryStepWhateverTheDeviceSent(t *testing.T) {
 	inLab(t, func(t *testing.T, l *lab) {
 		l.caller.ResultBytes = 0
-		text := file(`{id: "<a\0\uffff>", `+listening+"duration: 1.5}", "{id: b, continue_on_failure: true, "+reads("ffe6", "equals_utf8: ok")+"}",
-			"{id: c, action: read, characteristic: 2a00}", look)
+		text := file(
+			`{id: "<a\0\uffff>", `+listening+"duration: 1.5}",
+			"{id: b, continue_on_failure: true, "+reads("ffe6", "equals_utf8: ok")+"}",
+			"{id: c, action: read, characteristic: 2a00}",
+			look,
+		)
 		got := report(t, l.load(text), l.runFile(text), nil)
 		require.Equal(t, []int{4, 1, 1, 1}, []int{got.Tests, got.Failures, got.Errors, got.Skipped})
 		require.Equal(t, []string{"<a\ufffd>", "1.500"}, []string{got.Cases[0].Name, got.Cases[0].Time})
-		require.Equal(t, "equals_utf8, in the step on line 6\nexpected: \"ok\"\nactual:   "+`"]]><a b=\"&\">\x00\x1b[2J\uffff\u202e"`, got.Cases[1].Failure)
+		require.Equal(
+			t,
+			"equals_utf8, in the step on line 6\nexpected: \"ok\"\nactual:   "+`"]]><a b=\"&\">\x00\x1b[2J\uffff\u202e"`,
+			got.Cases[1].Failure,
+		)
 		require.Contains(t, got.Cases[2].Error, "no characteristic")
 		require.NotNil(t, got.Cases[3].Skipped)
 	})

@@ -115,7 +115,13 @@ func newHub(t *testing.T, radio ble.Radio) *hub.Hub {
 // inLab runs a test in fake time.
 func inLab(t *testing.T, test func(*testing.T, *lab)) {
 	synctest.Test(t, func(t *testing.T) {
-		l := &lab{t: t, ctx: t.Context(), device: bletest.NewPeripheral(t, tag), caller: owner, options: workflow.Options{AllowWrite: true}}
+		l := &lab{
+			t:       t,
+			ctx:     t.Context(),
+			device:  bletest.NewPeripheral(t, tag),
+			caller:  owner,
+			options: workflow.Options{AllowWrite: true},
+		}
 		l.radio = &faultyRadio{Radio: l.device}
 		l.hub = newHub(t, l.radio)
 		test(t, l)

@@ -97,8 +97,18 @@ func TestAMistakeInTheFileIsRefusedWithItsLine(t *testing.T) {
 	requireRefusal(t, head+"timeout: 0\nsteps: "+look, 3, "greater than zero")
 	requireRefusal(t, file("{id: LOOK, action: inspect}", sends("a")), 6, `Did you mean "LOOK"?`)
 	requireRefusal(t, file(look, look), 6, `the id "look" is used twice`)
-	requireRefusal(t, file("id: a\n    action: inspect\n    expect:\n      service_count_at_least: 1\n      min_length: 1"), 9, "does not apply")
-	requireRefusal(t, file("id: a\n    action: inspect\n    expect:\n    service_count_at_least: 1"), 7, `"expect" has no value`)
+	requireRefusal(
+		t,
+		file("id: a\n    action: inspect\n    expect:\n      service_count_at_least: 1\n      min_length: 1"),
+		9,
+		"does not apply",
+	)
+	requireRefusal(
+		t,
+		file("id: a\n    action: inspect\n    expect:\n    service_count_at_least: 1"),
+		7,
+		`"expect" has no value`,
+	)
 	requireRefusal(t, head+"steps: [&a "+look+strings.Repeat(", *a", 10_000)+"]", 3, "more than 10000 steps")
 }
 

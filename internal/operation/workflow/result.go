@@ -9,23 +9,23 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/hub"
 )
 
-// Result is a run that reached its device.
+// Result is the outcome of a run that connected to its device.
 type Result struct {
 	hub.Outcome
 	Name    string     `json:"name"`
 	Device  hub.Device `json:"device"`
 	Summary Summary    `json:"summary"`
-	// FailedStep is the first failure, which also gives the exit code, the reason and the hint.
+	// FailedStep is the id of the first step that failed. The exit code, the reason and the hint are that step's.
 	FailedStep *string    `json:"failed_step"`
 	Reason     ble.Reason `json:"reason,omitempty"`
 	Hint       string     `json:"hint,omitempty"`
 	// Retryable is false once a step that writes has been reached, since a second run would repeat it.
 	Retryable *bool `json:"retryable,omitempty"`
-	// Steps is those that were run, as far as they fit.
+	// Steps lists the steps that were run, as far as they fit in the caller's size limit.
 	Steps   []*StepResult `json:"steps"`
 	Omitted *Omitted      `json:"omitted,omitempty"`
 
-	// ran is every step that was run, whole.
+	// ran lists every step that was run, in full.
 	ran            []*StepResult
 	mayHaveWritten bool
 }
@@ -38,12 +38,20 @@ type Summary struct {
 }
 
 func (r *Result) add(step *StepResult, writes bool) {
-	r.ran, r.mayHaveWritten = append(r.ran, step), r.mayHaveWritten || writes
+	r.ran = append(r.ran, step)
+	r.mayHaveWritten = r.mayHaveWritten || writes
 	r.Summary.SkippedCount--
 	if step.OK {
 		r.Summary.PassedCount++
-	} else if r.Summary.FailedCount++; r.FailedStep == nil {
-		r.FailedStep, r.ExitCode, r.Reason, r.Hint, r.Retryable = &step.ID, step.ExitCode, step.Reason, step.Hint, step.Retryable
+	} else {
+		r.Summary.FailedCount++
+	}
+	if !step.OK && r.FailedStep == nil {
+		r.FailedStep = &step.ID
+		r.ExitCode = step.ExitCode
+		r.Reason = step.Reason
+		r.Hint = step.Hint
+		r.Retryable = step.Retryable
 	}
 	if r.FailedStep != nil && r.mayHaveWritten {
 		r.Retryable = new(false)
@@ -69,19 +77,19 @@ type StepResult struct {
 	DurationMS int64  `json:"duration_ms"`
 	SessionID  string `json:"session_id,omitempty"`
 
-	// A failure has the fields of an error.
+	// These are set if the step failed. They are the fields of its error.
 	Reason    ble.Reason      `json:"reason,omitempty"`
 	Message   string          `json:"message,omitempty"`
 	Details   *map[string]any `json:"details,omitempty"`
 	Retryable *bool           `json:"retryable,omitempty"`
 	Hint      string          `json:"hint,omitempty"`
-	// An expectation that failed has these.
+	// These are set if an expectation was not met.
 	Check    string `json:"check,omitempty"`
 	Expected string `json:"expected,omitempty"`
 	Actual   string `json:"actual,omitempty"`
-	// Missing is the required steps that did not pass.
+	// Missing lists the required steps that did not pass.
 	Missing []string `json:"missing,omitempty"`
-	// Abridged says that there was no room for the fields of Detail, or for long lists.
+	// Abridged is true if there was no room for the fields of Detail, or for long lists.
 	Abridged bool `json:"abridged,omitempty"`
 
 	// Detail is the operation's own result, or nil if it has none.
@@ -90,15 +98,23 @@ type StepResult struct {
 }
 
 func (s *StepResult) fail(err error) {
-	// The hex of the longest value, and a few words.
+	// This is room for the longest value in hex, and a few words.
 	const longestText = 2*ble.MaxValueLength + 80
 	if m, ok := errors.AsType[*mismatch](err); ok {
-		s.Check, s.Expected, s.Actual = m.check, clip(m.expected, longestText), clip(m.actual, longestText)
+		s.Check = m.check
+		s.Expected = clip(m.expected, longestText)
+		s.Actual = clip(m.actual, longestText)
 		err = ble.Errorf(ble.AssertionFailed, "%w", &mismatch{s.Check, s.Expected, s.Actual})
 	}
 	f := ble.AsError(err)
-	s.failure, s.OK, s.ExitCode = f, false, f.ExitCode
-	s.Reason, s.Message, s.Details, s.Retryable, s.Hint = f.Reason, f.Message, &f.Details, &f.Retryable, f.Hint
+	s.failure = f
+	s.OK = false
+	s.ExitCode = f.ExitCode
+	s.Reason = f.Reason
+	s.Message = f.Message
+	s.Details = &f.Details
+	s.Retryable = &f.Retryable
+	s.Hint = f.Hint
 }
 
 func clip(text string, longest int) string {
@@ -108,8 +124,8 @@ func clip(text string, longest int) string {
 	return strings.ToValidUTF8(text[:longest], "") + "..."
 }
 
-// MarshalJSON implements json.Marshaler. The step's own ok, operation and so on hide
-// those of Detail, which are embedded one level deeper.
+// MarshalJSON implements json.Marshaler. It writes the fields of the step and of its Detail as one object. Where both
+// have a field, such as ok or operation, the step's is used, because Detail's is embedded one level deeper.
 func (s *StepResult) MarshalJSON() ([]byte, error) {
 	type fields StepResult // without this method
 	own := (*fields)(s)

@@ -11,7 +11,7 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/hub"
 )
 
-// replaySessionID is BLEA's, and the same in every replay.
+// replaySessionID is the session id that every replayed run reports. It is the one that BLEA uses.
 const replaySessionID = "replay-session-1"
 
 var errOutOfTime = fmt.Errorf("the run reached its limit of %.0f seconds", hub.MaxAgentSeconds)
@@ -36,13 +36,13 @@ type runner struct {
 	caller  hub.Caller
 	options Options
 	timeout seconds
-	// connected is the latest connection, which every step is tied to.
+	// connected is the latest connection. Every step must use it.
 	connected *hub.ConnectResult
 	passed    map[label]bool
 }
 
-// Run connects, and runs the steps as caller. Only a failure to connect is an error:
-// that of a step is in the result, which keeps within caller.ResultBytes.
+// Run connects to the device, and runs the steps as caller. It returns an error only if it cannot connect. The failure
+// of a step is reported in the result, whose size is kept within caller.ResultBytes.
 func (w *Workflow) Run(ctx context.Context, h *hub.Hub, caller hub.Caller, options Options) (*Result, error) {
 	if !caller.Owner {
 		var cancel context.CancelFunc
@@ -50,7 +50,14 @@ func (w *Workflow) Run(ctx context.Context, h *hub.Hub, caller hub.Caller, optio
 		defer cancel()
 	}
 	started := time.Now()
-	r := &runner{Workflow: w, hub: h, caller: caller, options: options, timeout: w.Timeout.or(hub.DefaultTimeout), passed: map[label]bool{}}
+	r := &runner{
+		Workflow: w,
+		hub:      h,
+		caller:   caller,
+		options:  options,
+		timeout:  w.Timeout.or(hub.DefaultTimeout),
+		passed:   map[label]bool{},
+	}
 	if err := r.connect(ctx, caller); err != nil {
 		return nil, err
 	}
@@ -58,7 +65,7 @@ func (w *Workflow) Run(ctx context.Context, h *hub.Hub, caller hub.Caller, optio
 		options.OnConnect(r.connected.Device)
 	}
 	result := &Result{Name: string(w.Name), Device: r.connected.Device, Summary: Summary{SkippedCount: len(w.Steps)}}
-	listBytes := listShare(w.Steps, caller.ResultBytes)
+	listBytes := notificationBudget(w.Steps, caller.ResultBytes)
 	for i := range w.Steps {
 		step := &w.Steps[i]
 		outcome := r.runStep(ctx, step, listBytes)
@@ -71,7 +78,10 @@ func (w *Workflow) Run(ctx context.Context, h *hub.Hub, caller hub.Caller, optio
 			break
 		}
 	}
-	result.OK, result.Operation, result.DurationMS, result.Replay = result.FailedStep == nil, "workflow", r.since(started), r.connected.Replay
+	result.OK = result.FailedStep == nil
+	result.Operation = "workflow"
+	result.DurationMS = r.since(started)
+	result.Replay = r.connected.Replay
 	result.fit(caller.ResultBytes)
 	return result, nil
 }
@@ -80,22 +90,25 @@ func (r *runner) target() hub.Target {
 	return hub.Target{Device: cmp.Or(r.options.Device, string(r.Device)), Timeout: float64(r.timeout)}
 }
 
-// connect replaces the run's connection, or leaves the old one if it fails.
+// connect replaces the run's connection. If it fails, the old connection is kept.
 func (r *runner) connect(ctx context.Context, caller hub.Caller) error {
-	caller.KeepListening = true // nothing listens here, and the hub names its session only to such a caller
+	// Nothing listens here, but the hub reports the session id only to a caller that sets this.
+	caller.KeepListening = true
 	connected, err := r.hub.Connect(ctx, caller, r.target())
 	if err != nil {
 		return err
 	}
-	if r.connected = connected; connected.Replay != nil {
+	r.connected = connected
+	if connected.Replay != nil {
 		connected.SessionID = replaySessionID
 	}
 	return nil
 }
 
-// instant reports a replay that never waits, whose output must be the same each time.
+// instant reports whether the run is a replay that never waits. The output of such a run must be the same each time.
 func (r *runner) instant() bool { return r.connected.Replay != nil && r.connected.Replay.Speed == 0 }
 
+// since returns the milliseconds that have passed, or 0 in an instant replay.
 func (r *runner) since(start time.Time) int64 {
 	if r.instant() {
 		return 0
@@ -113,39 +126,54 @@ func pause(ctx context.Context, length time.Duration) error {
 
 func (r *runner) runStep(ctx context.Context, step *Step, listBytes int) *StepResult {
 	started := time.Now()
-	result := &StepResult{ID: string(step.ID), Action: string(step.Action), Line: int(step.Line), OK: true, Operation: "session_" + string(step.Action)}
+	result := &StepResult{
+		ID:        string(step.ID),
+		Action:    string(step.Action),
+		Line:      int(step.Line),
+		OK:        true,
+		Operation: "session_" + string(step.Action),
+	}
 	err := ctx.Err()
-	if result.Missing = r.unmet(step); result.Missing != nil {
-		err = ble.Errorf(ble.GuardDenied, "a required step did not pass: %s", ble.Quote(result.Missing[0])).WithHint("Mend that step first; this one was not run.")
+	result.Missing = r.unmet(step)
+	if result.Missing != nil {
+		err = ble.Errorf(ble.GuardDenied, "a required step did not pass: %s", ble.Quote(result.Missing[0])).
+			WithHint("Mend that step first; this one was not run.")
 	} else if err == nil {
 		result.Detail, err = r.act(ctx, r.callerFor(step, listBytes), step)
 	}
 	if result.Detail != nil {
-		result.Detail.Head().Replay = nil // the run's result has it, once
+		result.Detail.Head().Replay = nil // it is reported once, in the run's result
 	}
 	if err != nil {
 		result.fail(explainTimeLimit(ctx, err))
 	}
-	result.SessionID, result.DurationMS = r.connected.SessionID, r.since(started)
+	result.SessionID = r.connected.SessionID
+	result.DurationMS = r.since(started)
 	return result
 }
 
+// unmet lists the steps that step requires and that did not pass, each once.
 func (r *runner) unmet(step *Step) (ids []string) {
 	listed := map[label]bool{}
 	for _, id := range step.Requires {
 		if !r.passed[id] && !listed[id] {
-			listed[id], ids = true, append(ids, string(id))
+			listed[id] = true
+			ids = append(ids, string(id))
 		}
 	}
 	return ids
 }
 
-// callerFor ties a step to the run's connection, and ends its subscription with it.
+// callerFor returns the caller for one step. It may use only the run's connection, and its subscription ends when the
+// step does.
 func (r *runner) callerFor(step *Step, listBytes int) hub.Caller {
 	caller := r.caller
-	caller.Connection, caller.KeepListening, caller.ResultBytes = r.connected.Connection, false, listBytes
+	caller.Connection = r.connected.Connection
+	caller.KeepListening = false
+	caller.ResultBytes = listBytes
 	if step.Action == inspect {
-		// The hub accepts names from a changed table only once it has listed the whole.
+		// After a device's services change, the hub accepts characteristics' names again only once it has listed all of
+		// them. So this step gets the whole size limit.
 		caller.ResultBytes = r.caller.ResultBytes
 	}
 	if announce := r.caller.OnStep; announce != nil {
@@ -156,15 +184,18 @@ func (r *runner) callerFor(step *Step, listBytes int) hub.Caller {
 	return caller
 }
 
-// explainTimeLimit keeps the end of an agent's time from being blamed on the device.
+// explainTimeLimit rewords a timeout that was caused by the limit on an agent's run, so that the device is not blamed
+// for it.
 func explainTimeLimit(ctx context.Context, err error) error {
 	failure := ble.AsError(err)
 	if failure.Reason != ble.Timeout || !errors.Is(context.Cause(ctx), errOutOfTime) {
 		return err
 	}
-	if failure.Details["outcome"] != nil || failure.Details["written"] != nil { // what it says of the write must stay
+	// An error that says whether a write happened must be kept, so it is only added to.
+	if failure.Details["outcome"] != nil || failure.Details["written"] != nil {
 		failure.Message += "; " + errOutOfTime.Error()
 		return failure
 	}
-	return ble.Errorf(ble.Timeout, "%w", errOutOfTime).WithHint("Split the workflow, or ask the owner to run it with `gattkeeper run`.")
+	return ble.Errorf(ble.Timeout, "%w", errOutOfTime).
+		WithHint("Split the workflow, or ask the owner to run it with `gattkeeper run`.")
 }

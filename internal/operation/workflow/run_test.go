@@ -41,13 +41,38 @@ func TestExamplesPassOnTheDemo(t *testing.T) {
 
 func TestAStepIsMergedWithItsOperationsResult(t *testing.T) {
 	inLab(t, func(t *testing.T, l *lab) {
-		result := asJSON(t, l.run(look, "{id: r, "+reads("2a19", "min_length: 1")+"}", "{id: s, "+listening+"}", sends("a"),
-			"{id: e, "+bursts("min_length: 1")+"}", "{id: w, "+waiting+"until: {min_length: 1}}", "{id: c, action: reconnect}"))
-		require.Subset(t, result, map[string]any{"ok": true, "operation": "workflow", "name": "checks", "failed_step": nil, "exit_code": 0.0})
+		result := asJSON(
+			t,
+			l.run(
+				look,
+				"{id: r, "+reads("2a19", "min_length: 1")+"}",
+				"{id: s, "+listening+"}",
+				sends("a"),
+				"{id: e, "+bursts(
+					"min_length: 1",
+				)+"}",
+				"{id: w, "+waiting+"until: {min_length: 1}}",
+				"{id: c, action: reconnect}",
+			),
+		)
+		require.Subset(
+			t,
+			result,
+			map[string]any{"ok": true, "operation": "workflow", "name": "checks", "failed_step": nil, "exit_code": 0.0},
+		)
 		require.Len(t, result["steps"], 7)
 		for i, own := range []string{"profile", "data", "notifications", "written", "cleanup", "data", "device"} {
 			step := result["steps"].([]any)[i].(map[string]any)
-			require.Subset(t, step, map[string]any{"ok": true, "operation": "session_" + step["action"].(string), "exit_code": 0.0, "line": 5.0 + float64(i)})
+			require.Subset(
+				t,
+				step,
+				map[string]any{
+					"ok":        true,
+					"operation": "session_" + step["action"].(string),
+					"exit_code": 0.0,
+					"line":      5.0 + float64(i),
+				},
+			)
 			require.Contains(t, step, own)
 			require.Len(t, step["session_id"], 32)
 		}
@@ -62,7 +87,11 @@ func TestTheFirstFailureDecides(t *testing.T) {
 			"{id: fine, action: inspect}",
 			"{id: absent, action: read, characteristic: 2a00}",
 			"{id: never, action: inspect}")
-		require.Equal(t, []any{false, "look", 3, ble.AssertionFailed}, []any{result.OK, *result.FailedStep, result.ExitCode, result.Reason})
+		require.Equal(
+			t,
+			[]any{false, "look", 3, ble.AssertionFailed},
+			[]any{result.OK, *result.FailedStep, result.ExitCode, result.Reason},
+		)
 		require.Equal(t, workflow.Summary{PassedCount: 1, FailedCount: 3, SkippedCount: 1}, result.Summary)
 		require.Len(t, result.Steps, 4)
 		for i, want := range map[int]map[string]any{
@@ -97,7 +126,12 @@ func TestAWriteNeedsEveryGuard(t *testing.T) {
 		} {
 			inLab(t, func(t *testing.T, l *lab) {
 				result := l.runFile(spoil(l, file(look, step)))
-				require.Equal(t, []any{"send", ble.GuardDenied, 2}, []any{*result.FailedStep, result.Reason, result.ExitCode}, hint)
+				require.Equal(
+					t,
+					[]any{"send", ble.GuardDenied, 2},
+					[]any{*result.FailedStep, result.Reason, result.ExitCode},
+					hint,
+				)
 				require.Contains(t, result.Hint, hint)
 				require.Empty(t, l.device.Writes())
 			})
@@ -116,7 +150,11 @@ func TestWritesArriveAsWrittenAndAreAudited(t *testing.T) {
 		require.Equal(t, []bool{true, false}, []bool{l.device.Writes()[0].Response, l.device.Writes()[3].Response})
 		log, err := l.hub.Audit(l.ctx, owner, hub.AuditRequest{Limit: 1})
 		require.NoError(t, err)
-		require.Equal(t, []string{"agent", "write", "workflow checks, step d"}, []string{log.Entries[0].Actor, log.Entries[0].Operation, log.Entries[0].Reason})
+		require.Equal(
+			t,
+			[]string{"agent", "write", "workflow checks, step d"},
+			[]string{log.Entries[0].Actor, log.Entries[0].Operation, log.Entries[0].Reason},
+		)
 	})
 }
 
@@ -172,7 +210,12 @@ func TestReconnect(t *testing.T) {
 	})
 	inLab(t, func(t *testing.T, l *lab) {
 		restart(l, 8*time.Second, ble.ProtocolError)
-		result := l.run(look, sends("reboot"), "{id: again, action: reconnect, after: 2s}", "{id: s, "+reads("ffe1", "equals_utf8: bye")+"}")
+		result := l.run(
+			look,
+			sends("reboot"),
+			"{id: again, action: reconnect, after: 2s}",
+			"{id: s, "+reads("ffe1", "equals_utf8: bye")+"}",
+		)
 		require.Equal(t, []any{true, int64(8000)}, []any{result.OK, result.DurationMS})
 	})
 	inLab(t, func(t *testing.T, l *lab) {
@@ -216,8 +259,14 @@ func TestWaitSeesAChangeThatCameBeforeItSubscribed(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		// The write is answered at 1 s, the read at 2 s, and the value changes in between.
 		l := &lab{t: t, ctx: t.Context(), caller: owner, options: workflow.Options{AllowWrite: true}}
-		l.hub = newHub(t, bletest.NewPeripheral(t, "devices: {id: "+tagID+`, name: Tag, latency: 1s, services: {uuid: ffe0, characteristics:
-  {uuid: ffe1, properties: [read, write, notify], replies: {text: done, after: 1500ms}}}}`))
+		l.hub = newHub(
+			t,
+			bletest.NewPeripheral(
+				t,
+				"devices: {id: "+tagID+`, name: Tag, latency: 1s, services: {uuid: ffe0, characteristics:
+  {uuid: ffe1, properties: [read, write, notify], replies: {text: done, after: 1500ms}}}}`,
+			),
+		)
 		step := l.last(look, sends("go"), "{id: s, action: wait, characteristic: ffe1, until: {equals_utf8: done}}")
 		require.True(t, step.OK, step.Message)
 		require.Equal(t, 2, step.Detail.(*workflow.WaitResult).ReadCount)
@@ -241,7 +290,11 @@ func TestAnAgentsRunHasATimeLimit(t *testing.T) {
 	inLab(t, func(t *testing.T, l *lab) {
 		l.caller = agent
 		result := l.run("{id: a, "+long, "{id: b, "+long, look)
-		require.Equal(t, []any{"b", ble.Timeout, int64(600_000), 1}, []any{*result.FailedStep, result.Reason, result.DurationMS, result.Summary.SkippedCount})
+		require.Equal(
+			t,
+			[]any{"b", ble.Timeout, int64(600_000), 1},
+			[]any{*result.FailedStep, result.Reason, result.DurationMS, result.Summary.SkippedCount},
+		)
 		require.Equal(t, "the run reached its limit of 600 seconds", result.Steps[1].Message)
 		synctest.Wait()
 		require.Zero(t, l.device.Activity(tagID).Subscriptions)

@@ -10,14 +10,16 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/support/yamlfile"
 )
 
-// label is a name that results repeat.
+// label is a short name that is repeated in results, such as a step's id.
 type label string
 
 // Validate implements yamlfile.Validator.
 func (l *label) Validate() error {
 	const longest = 200
-	if *l = label(strings.TrimSpace(string(*l))); *l == "" || len(*l) > longest {
-		return yamlfile.Invalid("%s is empty, or longer than %d bytes", l.quoted(), longest).WithHint("Give a short name.")
+	*l = label(strings.TrimSpace(string(*l)))
+	if *l == "" || len(*l) > longest {
+		return yamlfile.Invalid("%s is empty, or longer than %d bytes", l.quoted(), longest).
+			WithHint("Give a short name.")
 	}
 	return nil
 }
@@ -35,13 +37,14 @@ func (s *seconds) UnmarshalText(text []byte) error {
 		number, ok = length.Seconds(), true
 	}
 	if !ok || number < 0 || number > longest {
-		return yamlfile.Invalid("%s is not a length of time up to a year", ble.Quote(string(text))).WithHint("Give seconds, such as 2.5, or a number with a unit, such as 500ms.")
+		return yamlfile.Invalid("%s is not a length of time up to a year", ble.Quote(string(text))).
+			WithHint("Give seconds, such as 2.5, or a number with a unit, such as 500ms.")
 	}
 	*s = seconds(number)
 	return nil
 }
 
-// or takes the default for a time that was left out.
+// or returns the time, or fallback if the file left it out.
 func (s *seconds) or(fallback seconds) seconds {
 	if s == nil {
 		return fallback
@@ -61,7 +64,7 @@ func (c count) Validate() error {
 	return nil
 }
 
-// hexBytes is bytes that one value could hold, and at least one of them.
+// hexBytes is bytes written as hex. There must be at least one, and no more than a characteristic can hold.
 type hexBytes []byte
 
 // UnmarshalText implements encoding.TextUnmarshaler.
@@ -74,24 +77,25 @@ func (h *hexBytes) UnmarshalText(text []byte) (err error) {
 
 func (h *hexBytes) String() string { return hex.EncodeToString(*h) }
 
-// base64Bytes is hexBytes in another spelling.
+// base64Bytes is bytes written as base64, with the same limits as hexBytes.
 type base64Bytes []byte
 
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (b *base64Bytes) UnmarshalText(text []byte) (err error) {
 	if *b, err = base64.StdEncoding.Strict().DecodeString(strings.TrimSpace(string(text))); err != nil {
-		return yamlfile.Invalid("%s is not base64", ble.Quote(string(text))).WithHint("Use the standard alphabet, with padding, such as Af8=.")
+		return yamlfile.Invalid("%s is not base64", ble.Quote(string(text))).
+			WithHint("Use the standard alphabet, with padding, such as Af8=.")
 	}
 	return checkLength(len(*b))
 }
 
-// wholeText is all the text of one value, which may be none.
+// wholeText is the entire text of one value. It may be empty.
 type wholeText string
 
 // Validate implements yamlfile.Validator.
 func (t wholeText) Validate() error { return checkLength(max(len(t), 1)) }
 
-// phrase is text to look for in a value. An empty one would always be found.
+// phrase is text to look for in a value. It may not be empty, since that would always be found.
 type phrase string
 
 // Validate implements yamlfile.Validator.

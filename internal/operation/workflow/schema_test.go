@@ -21,7 +21,11 @@ func schemaText(t *testing.T) string {
 		reflect.TypeFor[action]():   yamlschema.Enum(actionNames()),
 		reflect.TypeFor[hexBytes](): yamlschema.Like[ble.Hex](),
 		reflect.TypeFor[count]():    {Type: "integer", Minimum: new(0.0)},
-		reflect.TypeFor[seconds]():  {Types: []string{"number", "string"}, Minimum: new(0.0), Pattern: `^[0-9.]+$|` + yamlschema.DurationPattern},
+		reflect.TypeFor[seconds](): {
+			Types:   []string{"number", "string"},
+			Minimum: new(0.0),
+			Pattern: `^[0-9.]+$|` + yamlschema.DurationPattern,
+		},
 	})
 	for _, name := range []string{"Expect", "ValueChecks", "FieldCheck", "FinalChecks", "CleanupChecks", "Payload"} {
 		schema.Definitions[name].MinProperties = new(1)
@@ -29,13 +33,19 @@ func schemaText(t *testing.T) string {
 	schema.Definitions["Payload"].MaxProperties = new(1)
 	step := schema.Definitions["Step"]
 	for _, name := range actionNames() {
-		g := grammars[action(name)]
-		rules := &jsonschema.Schema{Required: g.needs, PropertyNames: yamlschema.Enum(slices.Concat(commonKeys, g.needs, g.takes))}
-		if g.expects != nil {
-			rules.Properties = map[string]*jsonschema.Schema{"expect": {PropertyNames: yamlschema.Enum(g.expects)}}
+		g := keysByAction[action(name)]
+		rules := &jsonschema.Schema{
+			Required:      g.required,
+			PropertyNames: yamlschema.Enum(slices.Concat(commonKeys, g.required, g.optional)),
+		}
+		if g.expect != nil {
+			rules.Properties = map[string]*jsonschema.Schema{"expect": {PropertyNames: yamlschema.Enum(g.expect)}}
 		}
 		step.AllOf = append(step.AllOf, &jsonschema.Schema{
-			If:   &jsonschema.Schema{Required: []string{"action"}, Properties: map[string]*jsonschema.Schema{"action": yamlschema.Enum([]string{name})}},
+			If: &jsonschema.Schema{
+				Required:   []string{"action"},
+				Properties: map[string]*jsonschema.Schema{"action": yamlschema.Enum([]string{name})},
+			},
 			Then: rules,
 		})
 	}

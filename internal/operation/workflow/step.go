@@ -47,7 +47,8 @@ type Payload struct {
 // Validate implements yamlfile.Validator.
 func (p *Payload) Validate() error {
 	if len(p.Keys) != 1 {
-		return yamlfile.Invalid("value needs exactly one of hex, text and base64").WithHint("Write, for example, `value: {hex: 01ff}`.")
+		return yamlfile.Invalid("value needs exactly one of hex, text and base64").
+			WithHint("Write, for example, `value: {hex: 01ff}`.")
 	}
 	return nil
 }
@@ -66,9 +67,11 @@ const (
 	reconnect action = "reconnect"
 )
 
-// grammar is the keys that an action needs, the others that it takes, and those that its expect takes.
-type grammar struct {
-	needs, takes, expects []string
+// actionKeys says which keys a step with some action can have, besides commonKeys.
+type actionKeys struct {
+	required, optional []string
+	// expect lists the keys that can appear under `expect:`.
+	expect []string
 }
 
 var (
@@ -76,18 +79,24 @@ var (
 	byteKeys         = []string{"equals_hex", "contains_hex", "min_length", "equals_utf8", "contains_utf8"}
 	valueKeys        = slices.Concat(byteKeys, []string{"decoded"})
 	notificationKeys = []string{
-		"notification_count", "notifications_at_least", "notifications_at_most", "notifications_contain_utf8", "notification_contains_utf8",
-		"notification_utf8_counts", "notifications_contain_hex", "notification_contains_hex", "final_notification", "decoded", "cleanup",
+		"notification_count", "notifications_at_least", "notifications_at_most",
+		"notifications_contain_utf8", "notification_contains_utf8", "notification_utf8_counts",
+		"notifications_contain_hex", "notification_contains_hex", "final_notification", "decoded", "cleanup",
 	}
 
-	grammars = map[action]grammar{
+	keysByAction = map[action]actionKeys{
 		inspect:   {nil, []string{"expect"}, []string{"service_count_at_least"}},
 		read:      {[]string{"characteristic"}, []string{"expect"}, valueKeys},
 		subscribe: {[]string{"characteristic"}, []string{"duration", "until", "expect"}, notificationKeys},
-		write:     {[]string{"characteristic", "value", "dangerous", "requires"}, []string{"response", "read_back", "expect"}, valueKeys},
+		write: {
+			[]string{"characteristic", "value", "dangerous", "requires"},
+			[]string{"response", "read_back", "expect"},
+			valueKeys,
+		},
 		exchange: {
 			[]string{"write_characteristic", "notify_characteristic", "value", "dangerous", "requires"},
-			[]string{"response", "read_back", "duration", "until", "expect"}, slices.Concat(notificationKeys, byteKeys),
+			[]string{"response", "read_back", "duration", "until", "expect"},
+			slices.Concat(notificationKeys, byteKeys),
 		},
 		wait:      {[]string{"characteristic", "until"}, []string{"deadline", "every", "expect"}, valueKeys},
 		reconnect: {nil, []string{"after", "deadline"}, nil},
@@ -95,7 +104,7 @@ var (
 )
 
 func actionNames() (names []string) {
-	for _, a := range slices.Sorted(maps.Keys(grammars)) {
+	for _, a := range slices.Sorted(maps.Keys(keysByAction)) {
 		names = append(names, string(a))
 	}
 	return names
@@ -113,8 +122,8 @@ func (s *Step) writes() bool { return s.Action == write || s.Action == exchange 
 // Validate implements yamlfile.Validator.
 func (s *Step) Validate() error {
 	const shortestPause seconds = 0.01
-	g := grammars[s.Action]
-	own := slices.Concat(g.needs, g.takes)
+	keys := keysByAction[s.Action]
+	own := slices.Concat(keys.required, keys.optional)
 	for _, key := range s.Keys {
 		if !slices.Contains(commonKeys, key.Name) && !slices.Contains(own, key.Name) {
 			return s.doesNotApply(key, own)
@@ -122,35 +131,41 @@ func (s *Step) Validate() error {
 	}
 	switch {
 	case s.writes() && !s.Dangerous:
-		return yamlfile.Invalid("the step %s writes, and does not say that it is dangerous", s.ID.quoted()).WithHint("If it is meant to change the device, add `dangerous: true`.")
+		return yamlfile.Invalid("the step %s writes, and does not say that it is dangerous", s.ID.quoted()).
+			WithHint("If it is meant to change the device, add `dangerous: true`.")
 	case s.writes() && len(s.Requires) == 0:
-		return yamlfile.Invalid("the step %s writes, and requires no earlier step", s.ID.quoted()).WithHint("Add `requires:` with an earlier step that checks the device.")
+		return yamlfile.Invalid("the step %s writes, and requires no earlier step", s.ID.quoted()).
+			WithHint("Add `requires:` with an earlier step that checks the device.")
 	case s.Deadline.or(1) == 0:
-		return s.Keys.Line("deadline").Errorf("deadline must be greater than zero").WithHint("Give seconds, such as 10.")
+		return s.Keys.Line("deadline").Errorf("deadline must be greater than zero").
+			WithHint("Give seconds, such as 10.")
 	case s.Every.or(1) < shortestPause:
-		return s.Keys.Line("every").Errorf("every must be at least %v seconds", shortestPause).WithHint("Give a longer pause, such as 500ms.")
+		return s.Keys.Line("every").Errorf("every must be at least %v seconds", shortestPause).
+			WithHint("Give a longer pause, such as 500ms.")
 	}
-	for _, key := range g.needs {
+	for _, key := range keys.required {
 		if !s.Keys.Has(key) {
 			return s.Line.Missing(key)
 		}
 	}
-	return s.validateExpect(g)
+	return s.validateExpect(keys)
 }
 
-func (s *Step) validateExpect(g grammar) error {
+func (s *Step) validateExpect(keys actionKeys) error {
 	for _, key := range s.Expect.Keys {
 		checksValue := slices.Contains(byteKeys, key.Name) || key.Name == "decoded" && s.Action == write
 		switch {
-		case !slices.Contains(g.expects, key.Name):
-			return s.doesNotApply(key, g.expects)
+		case !slices.Contains(keys.expect, key.Name):
+			return s.doesNotApply(key, keys.expect)
 		case checksValue && s.writes() && !s.ReadBack:
-			return key.Line.Errorf("%s checks the value that is read back, and this step reads none", key.Name).WithHint("Add `read_back: true`, or remove the check.")
+			return key.Line.Errorf("%s checks the value that is read back, and this step reads none", key.Name).
+				WithHint("Add `read_back: true`, or remove the check.")
 		}
 	}
 	return nil
 }
 
 func (s *Step) doesNotApply(key yamlfile.Key, choices []string) error {
-	return key.Line.Errorf("%s does not apply to the action %s", key.Name, s.Action).WithHint("Remove it, or use one of: %s.", strings.Join(choices, ", "))
+	return key.Line.Errorf("%s does not apply to the action %s", key.Name, s.Action).
+		WithHint("Remove it, or use one of: %s.", strings.Join(choices, ", "))
 }

@@ -10,8 +10,8 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/hub"
 )
 
-// tally follows every notification of a step. It keeps only what the expectations
-// need, so its memory does not grow with their number.
+// tally checks each notification of a step as it arrives. It keeps only what the expectations need, so its memory does
+// not grow with the number of notifications.
 type tally struct {
 	expect   *Expect
 	searches []search
@@ -25,12 +25,12 @@ type tally struct {
 // search counts the notifications that meet a check.
 type search struct {
 	check
-	// exactly is nil if any number above zero will do.
+	// exactly is how many must meet it, or nil if any number above zero will do.
 	exactly *count
 	found   int
 }
 
-// fieldWatch holds a check against every notification that has its field.
+// fieldWatch applies a check to every notification that has its field. broken is the first mismatch.
 type fieldWatch struct {
 	check
 	name    label
@@ -63,7 +63,8 @@ func newTally(e *Expect) *tally {
 
 func (t *tally) add(n hub.Notification) {
 	v := newValue(n.Data, n.Decoded)
-	t.count, t.last = t.count+1, v
+	t.count++
+	t.last = v
 	for i := range t.searches {
 		if t.searches[i].holds(v) {
 			t.searches[i].found++
@@ -76,30 +77,33 @@ func (t *tally) add(n hub.Notification) {
 	}
 	for i := range t.fields {
 		if f := &t.fields[i]; f.broken == nil && !v.omits(f.name) {
-			if f.present = true; !f.holds(v) {
+			f.present = true
+			if !f.holds(v) {
 				f.broken = &mismatch{f.key, f.expected, fmt.Sprintf("%s (notification %d)", f.actual(v), t.count)}
 			}
 		}
 	}
 }
 
-// firstMismatch judges in BLEA's order. What a dropped notification could have broken does not pass.
+// firstMismatch returns the first expectation that was not met, checking them in the same order as BLEA. If
+// notifications were dropped, any expectation that one of them could have broken counts as not met.
 func (t *tally) firstMismatch(heard *hub.Heard) *mismatch {
 	dropped := heard.DroppedCount
-	first := cmp.Or(t.judgeCounts(dropped), t.judgeSearches(dropped), t.judgeFinal(dropped), t.judgeFields(dropped))
+	first := cmp.Or(t.checkCounts(dropped), t.checkSearches(dropped), t.checkFinal(dropped), t.checkFields(dropped))
 	if first != nil && dropped > 0 {
 		first.actual += fmt.Sprintf(", and %d more were dropped unseen", dropped)
 	}
 	return cmp.Or(first, t.expect.Cleanup.firstMismatch(heard.Cleanup))
 }
 
-func (t *tally) judgeCounts(dropped int) *mismatch {
+func (t *tally) checkCounts(dropped int) *mismatch {
 	e, actual := t.expect, plural(t.count, "notification")
 	switch {
 	case e.NotificationCount != nil && (t.count != int(*e.NotificationCount) || dropped > 0):
 		return &mismatch{"notification_count", plural(*e.NotificationCount, "notification"), actual}
 	case e.NotificationsAtLeast != nil && t.count < int(*e.NotificationsAtLeast):
-		return &mismatch{"notifications_at_least", "at least " + plural(*e.NotificationsAtLeast, "notification"), actual}
+		expected := "at least " + plural(*e.NotificationsAtLeast, "notification")
+		return &mismatch{"notifications_at_least", expected, actual}
 	case e.NotificationsAtMost != nil && t.count+dropped > int(*e.NotificationsAtMost):
 		return &mismatch{"notifications_at_most", "at most " + plural(*e.NotificationsAtMost, "notification"), actual}
 	default:
@@ -107,7 +111,7 @@ func (t *tally) judgeCounts(dropped int) *mismatch {
 	}
 }
 
-func (t *tally) judgeSearches(dropped int) *mismatch {
+func (t *tally) checkSearches(dropped int) *mismatch {
 	for _, s := range t.searches {
 		var wanted string
 		switch {
@@ -127,7 +131,7 @@ func (t *tally) judgeSearches(dropped int) *mismatch {
 	return nil
 }
 
-func (t *tally) judgeFinal(dropped int) *mismatch {
+func (t *tally) checkFinal(dropped int) *mismatch {
 	switch checks := t.expect.FinalNotification.all(); {
 	case len(checks) == 0:
 		return nil
@@ -140,7 +144,7 @@ func (t *tally) judgeFinal(dropped int) *mismatch {
 	}
 }
 
-func (t *tally) judgeFields(dropped int) *mismatch {
+func (t *tally) checkFields(dropped int) *mismatch {
 	for _, f := range t.fields {
 		switch {
 		case f.broken != nil:
@@ -148,7 +152,8 @@ func (t *tally) judgeFields(dropped int) *mismatch {
 		case t.count == 0:
 			return &mismatch{f.key, f.expected, "no notification"}
 		case !f.present:
-			return &mismatch{f.key, f.expected, fmt.Sprintf("no such field in %s; %s", plural(t.count, "notification"), listFields(t.fieldNames))}
+			actual := fmt.Sprintf("no such field in %s; %s", plural(t.count, "notification"), listFields(t.fieldNames))
+			return &mismatch{f.key, f.expected, actual}
 		case dropped > 0:
 			return &mismatch{f.key, f.expected, plural(t.count, "good notification")}
 		}

@@ -25,15 +25,15 @@ type WaitResult struct {
 // waiter is one wait step in progress.
 type waiter struct {
 	*runner
-	step     *Step
-	asker    hub.Caller
-	deadline seconds
-	result   WaitResult
-	last     *value
+	step       *Step
+	stepCaller hub.Caller
+	deadline   seconds
+	result     WaitResult
+	last       *value
 }
 
 func (r *runner) wait(ctx context.Context, caller hub.Caller, step *Step) (hub.Result, error) {
-	w := &waiter{runner: r, step: step, asker: caller, deadline: step.Deadline.or(r.timeout)}
+	w := &waiter{runner: r, step: step, stepCaller: caller, deadline: step.Deadline.or(r.timeout)}
 	w.result = WaitResult{Reached: r.connected.Reached, Characteristic: string(step.Characteristic)}
 	err := w.await(ctx)
 	if w.last != nil {
@@ -45,55 +45,59 @@ func (r *runner) wait(ctx context.Context, caller hub.Caller, step *Step) (hub.R
 	case !w.met():
 		return &w.result, missedUntil(step.Until, w.deadline, w.last)
 	default:
-		return &w.result, verdict(step.Expect.all().firstMismatch(w.last))
+		return &w.result, asError(step.Expect.all().firstMismatch(w.last))
 	}
 }
 
 func (w *waiter) met() bool { return w.last != nil && w.step.Until.all().firstMismatch(w.last) == nil }
 
-// await reads first, since a device does not notify a state that it has reached already.
+// await waits until a value meets `until:`, or the deadline passes. It reads first, because a device does not notify a
+// state that it has already reached. Then it subscribes or, if the characteristic does not notify, polls.
 func (w *waiter) await(ctx context.Context) error {
-	giveUp := time.Now().Add(w.deadline.duration())
-	unreadable := w.readOnce(ctx)
+	giveUpAt := time.Now().Add(w.deadline.duration())
+	readErr := w.readOnce(ctx)
 	if w.met() {
 		return nil
 	}
 	seen := newTally(&Expect{})
-	listened, err := w.hub.Subscribe(ctx, listener(w.asker, seen, w.step.Until), hub.SubscribeRequest{
+	listened, err := w.hub.Subscribe(ctx, withTally(w.stepCaller, seen, w.step.Until), hub.SubscribeRequest{
 		Target: w.target(), Characteristic: w.result.Characteristic, Window: hub.Window{Duration: float64(w.deadline)},
 	})
-	if w.result.NotificationCount = seen.count; seen.last != nil {
+	w.result.NotificationCount = seen.count
+	if seen.last != nil {
 		w.last = seen.last
 	}
 	if err == nil {
 		w.result.Reached = listened.Reached
 	}
 	switch {
-	case doesNotNotify(err) && unreadable != nil:
-		return unreadable
+	case doesNotNotify(err) && readErr != nil:
+		return readErr
 	case doesNotNotify(err):
-		return w.poll(ctx, giveUp)
+		return w.poll(ctx, giveUpAt)
 	case err != nil:
 		return err
-	case cutShort(&listened.Heard) != nil:
-		return cutShort(&listened.Heard)
-	case seen.count == 0 && unreadable == nil:
+	case interruption(&listened.Heard) != nil:
+		return interruption(&listened.Heard)
+	case seen.count == 0 && readErr == nil:
 		return w.readOnce(ctx) // it may have changed between the first read and the subscription
 	default:
 		return nil
 	}
 }
 
-// doesNotNotify knows the hub's refusal to subscribe by the properties that it lists.
+// doesNotNotify reports whether err is the hub's refusal to subscribe to a characteristic that cannot notify. That
+// error is recognised by its "properties" detail.
 func doesNotNotify(err error) bool {
 	return err != nil && ble.AsError(err).Reason == ble.ConfigError && ble.AsError(err).Details["properties"] != nil
 }
 
-// poll reads for the last time at the deadline. A recorded value never changes.
-func (w *waiter) poll(ctx context.Context, giveUp time.Time) error {
+// poll reads repeatedly, and for the last time at the deadline. It does not poll a replay, whose recorded value never
+// changes.
+func (w *waiter) poll(ctx context.Context, giveUpAt time.Time) error {
 	every := w.step.Every.or(defaultEvery)
-	for !w.met() && time.Now().Before(giveUp) && w.connected.Replay == nil {
-		if err := pause(ctx, min(every.duration(), time.Until(giveUp))); err != nil {
+	for !w.met() && time.Now().Before(giveUpAt) && w.connected.Replay == nil {
+		if err := pause(ctx, min(every.duration(), time.Until(giveUpAt))); err != nil {
 			return err
 		}
 		if err := w.readOnce(ctx); err != nil {
@@ -104,7 +108,11 @@ func (w *waiter) poll(ctx context.Context, giveUp time.Time) error {
 }
 
 func (w *waiter) readOnce(ctx context.Context) error {
-	result, err := w.hub.Read(ctx, w.asker, hub.ReadRequest{Target: w.target(), Characteristic: w.result.Characteristic})
+	result, err := w.hub.Read(
+		ctx,
+		w.stepCaller,
+		hub.ReadRequest{Target: w.target(), Characteristic: w.result.Characteristic},
+	)
 	if err == nil {
 		w.result.ReadCount++
 		w.last = newValue(result.Data, result.Decoded)

@@ -61,12 +61,13 @@ func LoadNamed(folder files.Folder, name string) (*Workflow, error) {
 	return w, err
 }
 
-// HasSuffix reports whether path is named as a workflow is.
+// HasSuffix reports whether path ends in .yaml or .yml.
 func HasSuffix(path string) bool {
 	return slices.Contains([]string{".yaml", ".yml"}, strings.ToLower(filepath.Ext(path)))
 }
 
-// RefusesEmptyValues implements yamlfile.Explicit, so that no check vanishes for want of a value.
+// RefusesEmptyValues implements yamlfile.Explicit, so that a check whose value is missing is an error instead of being
+// silently skipped.
 func (*Workflow) RefusesEmptyValues() {}
 
 // Validate implements yamlfile.Validator.
@@ -75,18 +76,21 @@ func (w *Workflow) Validate() error {
 	case w.Timeout.or(1) == 0:
 		return w.Keys.Line("timeout").Errorf("timeout must be greater than zero").WithHint("Give seconds, such as 10.")
 	case len(w.Steps) == 0:
-		return w.Keys.Line("steps").Errorf("there are no steps").WithHint("Add one, such as `- {id: look, action: inspect}`.")
+		return w.Keys.Line("steps").Errorf("there are no steps").
+			WithHint("Add one, such as `- {id: look, action: inspect}`.")
 	case len(w.Steps) > maxSteps:
 		return w.Keys.Line("steps").Errorf("there are more than %d steps", maxSteps).WithHint("Split the workflow.")
 	}
 	seen := map[label]bool{}
 	for i, s := range w.Steps {
 		if seen[s.ID] {
-			return s.Keys.Line("id").Errorf("the id %s is used twice", s.ID.quoted()).WithHint("Give each step its own id.")
+			return s.Keys.Line("id").Errorf("the id %s is used twice", s.ID.quoted()).
+				WithHint("Give each step its own id.")
 		}
 		for _, id := range s.Requires {
 			if !seen[id] {
-				return s.Keys.Line("requires").Errorf("%s is not the id of an earlier step", id.quoted()).WithHint("%s", requiresHint(id, w.Steps[:i]))
+				return s.Keys.Line("requires").Errorf("%s is not the id of an earlier step", id.quoted()).
+					WithHint("%s", requiresHint(id, w.Steps[:i]))
 			}
 		}
 		seen[s.ID] = true

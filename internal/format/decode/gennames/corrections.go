@@ -1,5 +1,6 @@
 package main
 
+// dropped, as a correction, removes the entry.
 const dropped = ""
 
 // corrections replace, add or drop entries of bleak 0.20.2. Most come from
@@ -44,7 +45,8 @@ var corrections = map[string]string{
 	"d 2910": "Observation Schedule",
 	"d 2911": "Valid Range and Accuracy",
 
-	// Services whose names do not say so, and one that is also a characteristic.
+	// Services that kindOf takes for characteristics, since their names do not end in "Service". The last entry is a
+	// service's UUID that is also a characteristic's.
 	"c 955a1523-0fe2-f5aa-a094-84b8d4f3e8ad": dropped,
 	"s 955a1523-0fe2-f5aa-a094-84b8d4f3e8ad": "Beacon Config",
 	"c b35d7da6-eed4-4d59-8f89-f6573edea967": dropped,

@@ -83,8 +83,8 @@ func readEntries(path string) (map[string]string, error) {
 	return entries, nil
 }
 
-// kindOf sorts bleak's one table by the ranges in Assigned Numbers. Protocols,
-// units and declarations have no kind.
+// kindOf tells whether an entry of bleak's table, which mixes all kinds, is a service, a characteristic or a
+// descriptor. It goes by the ranges in Assigned Numbers. It returns "" for protocols, units and declarations.
 func kindOf(uuid, name string) string {
 	switch {
 	case len(uuid) > 4 && strings.HasSuffix(name, " Service"):
