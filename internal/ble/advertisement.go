@@ -10,7 +10,7 @@ import (
 // Advertisement is everything a device has announced, merged over its packets.
 // Its maps and slices are shared, and must not be modified.
 type Advertisement struct {
-	// ID is opaque: an address on Linux, but other systems have none.
+	// ID identifies the device, and is opaque. It is the address on Linux, but not every system reveals one.
 	ID   string
 	Name string
 	// SystemName is the system's own name for the device, if that is a different one.
@@ -23,13 +23,14 @@ type Advertisement struct {
 	// Connected says that this machine has a link to the device already.
 	Connected bool
 	Paired    bool
-	// Via names the tab or gateway that has it, and is empty for the local radio.
+	// Via names the bridge that reports the device. It is empty for the local radio.
 	Via string
 }
 
 var addressPattern = regexp.MustCompile(`^[[:xdigit:]]{2}([:_-]?[[:xdigit:]]{2}){5}$`)
 
-// Address returns the six bytes, in display order, of an id that is a device address, through whichever bridge.
+// Address returns the six bytes of a device address, in display order, and reports whether id is an address. A bridge's
+// tag on the id is ignored.
 func Address(id string) ([]byte, bool) {
 	id, _ = CutBridge(id)
 	if !addressPattern.MatchString(id) {
@@ -41,8 +42,7 @@ func Address(id string) ([]byte, bool) {
 
 var hexSeparators = strings.NewReplacer(":", "", "-", "", "_", "")
 
-// CanonicalID gives one spelling to all the ways of writing a device id, so that
-// ids can be compared and stored.
+// CanonicalID returns one spelling for all the ways of writing a device id, so that ids can be compared and stored.
 func CanonicalID(id string) string {
 	id, tag := CutBridge(strings.TrimSpace(id))
 	if address, ok := Address(id); ok && !strings.Contains(id, BridgeMark) {
@@ -54,7 +54,7 @@ func CanonicalID(id string) string {
 	return strings.ToUpper(id)
 }
 
-// OwnID is CanonicalID for what belongs to the device itself, however it is reached.
+// OwnID is CanonicalID without the bridge's tag, so it is the same whichever bridge reaches the device.
 func OwnID(id string) string {
 	own, _ := CutBridge(CanonicalID(id))
 	return own
@@ -63,7 +63,7 @@ func OwnID(id string) string {
 // BridgeMark stands between a device's own id and the tag of the bridge through which it is reached.
 const BridgeMark = "@"
 
-// CutBridge returns an empty tag for an id that has none.
+// CutBridge splits an id into the device's own id and the bridge's tag. The tag is empty if the id has none.
 func CutBridge(id string) (own, tag string) {
 	if i := strings.LastIndex(id, BridgeMark); i > 0 && i < len(id)-1 {
 		return id[:i], id[i+1:]
@@ -71,11 +71,15 @@ func CutBridge(id string) (own, tag string) {
 	return id, ""
 }
 
-// CheckID refuses an id, from a user or a bridge, that could not be shown as it is.
+// CheckID refuses an id, from a user or a bridge, that is empty, too long, or not safe to display unchanged.
 func CheckID(id string) error {
 	const longest = 128
-	if own, _ := CutBridge(id); id == "" || len(own) > longest || len(id) > 2*longest || id != strings.TrimSpace(CleanText(strings.ToValidUTF8(id, ""))) {
-		return Errorf(ConfigError, "%s is not a device identifier", Quote(id)).WithHint("Give 1 to %d visible characters.", longest)
+	own, _ := CutBridge(id)
+	tooLong := len(own) > longest || len(id) > 2*longest
+	displayed := strings.TrimSpace(CleanText(strings.ToValidUTF8(id, "")))
+	if id == "" || tooLong || id != displayed {
+		return Errorf(ConfigError, "%s is not a device identifier", Quote(id)).
+			WithHint("Give 1 to %d visible characters.", longest)
 	}
 	return nil
 }

@@ -39,7 +39,10 @@ func TestOnlyBaseUUIDsHaveAShortForm(t *testing.T) {
 }
 
 func TestParseHex(t *testing.T) {
-	for _, text := range []string{"01ff", "01 FF", "0x01FF", "0x010xff", "01:ff", "01_ff", "(0x) 01-FF", "{0x01, 0xff}", `\x01\xff`, "01\r\nff\n"} {
+	for _, text := range []string{
+		"01ff", "01 FF", "0x01FF", "0x010xff", "01:ff", "01_ff",
+		"(0x) 01-FF", "{0x01, 0xff}", `\x01\xff`, "01\r\nff\n",
+	} {
 		if got, err := ble.ParseHex(text); err != nil || !bytes.Equal(got, []byte{1, 0xff}) {
 			t.Errorf("ParseHex(%q) = %x, %v", text, got, err)
 		}
@@ -53,7 +56,8 @@ func TestParseHex(t *testing.T) {
 
 func TestLossyTextMarksEachMaximalSubpart(t *testing.T) {
 	for digits, want := range map[string]string{
-		"ffff": "RR", "e28241": "RA", "f09f98": "R", "eda080": "RRR", "c080": "RR", "e080": "RR", "f4908080": "RRRR", "efbbbf41": "\ufeffA",
+		"ffff": "RR", "e28241": "RA", "f09f98": "R", "eda080": "RRR",
+		"c080": "RR", "e080": "RR", "f4908080": "RRRR", "efbbbf41": "\ufeffA",
 	} {
 		value, _ := hex.DecodeString(digits)
 		if got := strings.ReplaceAll(ble.LossyText(value), "\ufffd", "R"); got != want {
@@ -154,7 +158,10 @@ func FuzzParsePasskey(f *testing.F) {
 func FuzzCleanText(f *testing.F) {
 	f.Add("a\x1b[0m\u202e\n")
 	f.Fuzz(func(t *testing.T, text string) {
-		if strings.ContainsFunc(ble.CleanText(text), func(r rune) bool { return unicode.In(r, unicode.Cc, unicode.Cf) }) {
+		if strings.ContainsFunc(
+			ble.CleanText(text),
+			func(r rune) bool { return unicode.In(r, unicode.Cc, unicode.Cf) },
+		) {
 			t.Errorf("%q keeps a control character", text)
 		}
 	})

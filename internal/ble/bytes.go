@@ -9,7 +9,7 @@ import (
 	textunicode "golang.org/x/text/encoding/unicode"
 )
 
-// Bytes is a value in every spelling that results offer.
+// Bytes is a value in each of the encodings that results include.
 type Bytes struct {
 	Length int    `json:"length"`
 	Hex    string `json:"hex"`
@@ -17,13 +17,13 @@ type Bytes struct {
 	UTF8   string `json:"utf8"`
 }
 
-// NewBytes spells value.
+// NewBytes encodes value.
 func NewBytes(value []byte) Bytes {
 	return Bytes{len(value), hex.EncodeToString(value), base64.StdEncoding.EncodeToString(value), LossyText(value)}
 }
 
-// LossyText decodes UTF-8 with one U+FFFD for each maximal invalid subpart, as
-// Python and browsers do. The standard library counts them differently.
+// LossyText decodes UTF-8, and replaces each maximal invalid subpart with one U+FFFD, as Python and browsers do. The
+// standard library would give a different number of replacements.
 func LossyText(value []byte) string {
 	text, _ := textunicode.UTF8.NewDecoder().Bytes(value) // this decoder replaces, and never fails
 	return string(text)

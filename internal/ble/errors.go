@@ -12,7 +12,7 @@ import (
 // Reason is the stable code of an error.
 type Reason string
 
-// Reasons and their exit codes are BLEA's, with Cancelled added.
+// The reasons and their exit codes are the same as BLEA's, with Cancelled added.
 const (
 	GuardDenied       Reason = "guard_denied"
 	AssertionFailed   Reason = "assertion_failed"
@@ -30,9 +30,11 @@ var reasons = map[Reason]struct {
 	exitCode int
 	hint     string
 }{
-	GuardDenied:       {2, "Ask the device's owner."},
-	AssertionFailed:   {3, "Compare what was expected with what the device sent."},
-	ReplayMiss:        {4, "The capture does not hold this; probe it to see what it does, or capture the device again."},
+	GuardDenied:     {2, "Ask the device's owner."},
+	AssertionFailed: {3, "Compare what was expected with what the device sent."},
+	ReplayMiss: {
+		4, "The capture does not hold this; probe it to see what it does, or capture the device again.",
+	},
 	DeviceUnavailable: {4, "Check that the device is on, in range and not held by another app, then scan again."},
 	Timeout:           {5, "Move closer to the device, or raise the timeout."},
 	ProtocolError:     {6, "Inspect the device to see what it supports."},
@@ -83,7 +85,7 @@ func AsError(err error) *Error {
 	}
 }
 
-// Received is for an Error that was decoded from JSON.
+// Received completes an Error that was decoded from JSON, so that details can be added to it, and returns e.
 func (e *Error) Received() *Error {
 	if e.Details == nil {
 		e.Details = map[string]any{}
@@ -91,8 +93,8 @@ func (e *Error) Received() *Error {
 	return e
 }
 
-// Recover is deferred to turn a panic into an error, so that a fault in one
-// operation does not end a process that other devices depend on.
+// Recover turns a panic into an error, and must be deferred. It keeps a fault in one operation from ending a process
+// that other devices depend on.
 func Recover(err *error) {
 	if fault := recover(); fault != nil {
 		slog.Error("recovered from a panic", "panic", fault, "stack", string(debug.Stack()))
@@ -130,9 +132,9 @@ func (e *Error) Retry() *Error {
 
 // Causes that callers tell apart with errors.Is.
 var (
-	// ErrLinkEnded is the cause of every failure that the end of a connection explains.
+	// ErrLinkEnded is the cause when an operation failed because the connection ended.
 	ErrLinkEnded = errors.New("link ended")
-	// ErrUnanswered is the cause when a request was passed on, and nothing came back.
+	// ErrUnanswered is the cause when a request was sent and no answer came back, so it may have arrived.
 	ErrUnanswered = errors.New("unanswered")
 	// ErrTableChanged is the cause when the device has changed its table since an attribute was found.
 	ErrTableChanged = errors.New("table changed")
@@ -163,8 +165,8 @@ func TooLong(length int) *Error {
 		WithHint("Split the value as the device's protocol says; nothing was sent.")
 }
 
-// attErrors are the codes of Core Specification Vol 3, Part F, 3.4.1.1, and the
-// common profile codes of its Supplement, Part B.
+// attErrors names the error codes of Core Specification Vol 3, Part F, 3.4.1.1, and the common profile codes of its
+// Supplement, Part B.
 var attErrors = map[byte]string{
 	0x01: "invalid handle", 0x02: "read not permitted", 0x03: "write not permitted", 0x04: "invalid PDU",
 	0x06: "request not supported", 0x07: "invalid offset", 0x08: "insufficient authorization",

@@ -11,7 +11,7 @@ const (
 	MaxValueLength = 512
 	// MinMTU is the ATT MTU that every link supports.
 	MinMTU = 23
-	// MaxMTU carries the longest value with the longest header.
+	// MaxMTU is the ATT MTU that fits the longest value together with the longest header.
 	MaxMTU = 517
 	// writeHeader is the opcode and handle that precede a written value.
 	writeHeader = 3
@@ -24,12 +24,14 @@ type Table struct {
 
 	// Partial says that the device may have services that the radio is not allowed to see.
 	Partial bool
-	// Assume is nil unless the radio cannot list characteristics. It returns one on the caller's word, or nil past a limit.
+	// Assume is set only by a radio that cannot list characteristics. It trusts the caller that the device has this
+	// characteristic, and returns it. It returns nil once too many have been assumed.
 	Assume func(service, characteristic UUID) *Characteristic
 
-	// A recording may lack the table, and may have values of characteristics that are not in it.
+	// NotRecorded says that the radio plays back a recording which does not include the table.
 	NotRecorded bool
-	Unlisted    []*Characteristic
+	// Unlisted are the characteristics that have values in a recording, but are not in its table.
+	Unlisted []*Characteristic
 }
 
 // Service is a group of characteristics.
@@ -49,7 +51,7 @@ type Characteristic struct {
 	Descriptors []*Descriptor
 }
 
-// Descriptor is a fact about a characteristic.
+// Descriptor is an attribute that describes or configures a characteristic.
 type Descriptor struct {
 	Ref    Ref
 	UUID   UUID
@@ -89,7 +91,7 @@ func (t *Table) Filter(keep func(*Characteristic) bool) []*Characteristic {
 	return kept
 }
 
-// Property is something a characteristic supports, in BlueZ's and Bleak's words.
+// Property is something that a characteristic supports. The names are the ones that BlueZ and Bleak use.
 type Property string
 
 // The properties that decide which operations a characteristic takes.
@@ -101,7 +103,7 @@ const (
 	PropIndicate             Property = "indicate"
 )
 
-// KnownProperties are all the words for the bits of the specification.
+// KnownProperties has a name for every property bit in the specification.
 var KnownProperties = []string{
 	"read", "write", "write-without-response", "notify", "indicate",
 	"broadcast", "authenticated-signed-writes", "extended-properties", "reliable-write", "writable-auxiliaries",
@@ -116,10 +118,10 @@ func (ps Properties) Has(p Property) bool { return slices.Contains(ps, p) }
 // Readable reports whether c can be read.
 func (c *Characteristic) Readable() bool { return c.Properties.Has(PropRead) }
 
-// Writable reports whether c takes either kind of write.
+// Writable reports whether c accepts either kind of write.
 func (c *Characteristic) Writable() bool { return c.Takes(WithResponse) || c.Takes(WithoutResponse) }
 
-// Takes reports whether c takes this kind of write.
+// Takes reports whether c accepts this kind of write.
 func (c *Characteristic) Takes(kind WriteKind) bool {
 	if kind == WithResponse {
 		return c.Properties.Has(PropWrite)
@@ -132,8 +134,8 @@ func (c *Characteristic) Subscribable() bool {
 	return c.Properties.Has(PropNotify) || c.Properties.Has(PropIndicate)
 }
 
-// WriteLimit is the longest value that one write can carry. An MTU of 0 is
-// unknown, and gives the length that is safe on every link.
+// WriteLimit is the longest value that one write can carry. An MTU of 0 means that it is unknown, and gives the length
+// that is safe on every link.
 func WriteLimit(kind WriteKind, mtu int) int {
 	if kind == WithResponse {
 		return MaxValueLength
@@ -141,8 +143,8 @@ func WriteLimit(kind WriteKind, mtu int) int {
 	return min(max(mtu, MinMTU)-writeHeader, MaxValueLength)
 }
 
-// CheckWrite says why a write of length bytes must not be sent, or returns nil.
-// Radios call it with the MTU of the moment, which can grow after connecting.
+// CheckWrite says why a write of length bytes must not be sent, or returns nil. Radios pass it the current MTU each
+// time, because the MTU can grow after connecting.
 func CheckWrite(c *Characteristic, length int, kind WriteKind, mtu int) error {
 	switch limit := WriteLimit(kind, mtu); {
 	case !c.Writable():
@@ -156,7 +158,8 @@ func CheckWrite(c *Characteristic, length int, kind WriteKind, mtu int) error {
 	case kind == WithResponse:
 		return TooLong(length)
 	default:
-		err := Errorf(ConfigError, "the value has %d bytes, and a write without response carries at most %d on this link", length, limit).
+		const tooLong = "the value has %d bytes, and a write without response carries at most %d on this link"
+		err := Errorf(ConfigError, tooLong, length, limit).
 			With("length", length).With("limit", limit).
 			WithHint("Write with response, or split the value as the device's protocol says; nothing was sent.")
 		if mtu == 0 {

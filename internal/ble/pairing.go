@@ -11,7 +11,7 @@ import (
 type Pairer interface {
 	// Pair bonds with a device that Scan has reported.
 	Pair(ctx context.Context, id string, prompts PairingPrompts) (Pairing, error)
-	// Unpair forgets a bond, with the device in range or not, and says whether there was one.
+	// Unpair removes a bond, whether or not the device is in range, and reports whether there was one.
 	Unpair(ctx context.Context, id string) (bool, error)
 }
 
@@ -27,14 +27,14 @@ const (
 
 // Pairing is the outcome of Pairer.Pair.
 type Pairing struct {
-	// ID is the device's id from now on: a bond reveals the identity behind a private address.
+	// ID is the id to use after pairing. It can differ, because a bond reveals the identity behind a private address.
 	ID string
 	// Method is empty if the bond already existed.
 	Method PairingMethod
 }
 
-// PairingPrompts answers a device's questions. A nil function means that nobody
-// can, and pairing then fails rather than fall back to a weaker method.
+// PairingPrompts answers a device's questions during pairing. A nil function means that nobody can answer that
+// question. Pairing then fails, and does not fall back to a weaker method.
 type PairingPrompts struct {
 	// Enter returns the passkey that the device shows or has printed on it.
 	Enter func(ctx context.Context) (Passkey, error)
@@ -76,9 +76,11 @@ func NeedsPairing() *Error {
 func PromptUnanswered(method PairingMethod) *Error {
 	if method == PasskeyEntry {
 		return Errorf(PermissionDenied, "pairing with this device needs a passkey").With("method", method).
-			WithHint("Give its fixed PIN (pin, --pin-env), or run `gattkeeper pair` in a terminal if the passkey changes each time.")
+			WithHint("Give its fixed PIN (pin, --pin-env), " +
+				"or run `gattkeeper pair` in a terminal if the passkey changes each time.")
 	}
-	return Errorf(PermissionDenied, "pairing with this device needs a person to compare two numbers").With("method", method).
+	return Errorf(PermissionDenied, "pairing with this device needs a person to compare two numbers").
+		With("method", method).
 		WithHint("The owner can run `gattkeeper pair` in a terminal and confirm the number there.")
 }
 

@@ -1,5 +1,5 @@
-// Package ble is the vocabulary that radios, the hub and the surfaces share:
-// UUIDs, advertisements, GATT tables, the Radio and Conn interfaces, and errors.
+// Package ble has the types that radios, the hub and the surfaces share: UUIDs, advertisements, GATT tables, errors,
+// and the Radio and Conn interfaces that every radio implements.
 package ble
 
 import (
@@ -7,8 +7,8 @@ import (
 	"time"
 )
 
-// Radio finds devices and connects to them. It is safe for concurrent use, and
-// every error it returns is an *Error or a context's.
+// Radio finds devices and connects to them. It is safe for concurrent use. Every error that it returns is an *Error or
+// the error of a context.
 type Radio interface {
 	// Name is the backend's name, such as "bluez".
 	Name() string
@@ -29,10 +29,11 @@ type Radio interface {
 
 // Conn is one connection to a device. It never reconnects.
 //
-// The methods that take a context, Close aside, must not overlap. A GATT request
-// cannot be withdrawn, so one whose context ends may still be under way. None of
-// them pairs: an attribute that needs pairing fails with PermissionDenied, and
-// the connection may end. Only macOS and browsers ask their user to pair, unbidden.
+// Apart from Close, the methods that take a context must not run at the same time. A GATT request cannot be cancelled,
+// so it may still be under way after its context has ended.
+//
+// No method starts pairing. Using an attribute that needs pairing fails with PermissionDenied, and may end the
+// connection. The exceptions are macOS and browsers, which by themselves ask their user to pair.
 type Conn interface {
 	// ID is the device's current id. Pairing can change it.
 	ID() string
@@ -48,7 +49,7 @@ type Conn interface {
 	Read(ctx context.Context, c *Characteristic) ([]byte, error)
 	ReadDescriptor(ctx context.Context, d *Descriptor) ([]byte, error)
 
-	// Write sends value in exactly the given way. It never cuts or splits it.
+	// Write sends value with exactly the given kind of write. It never shortens or splits the value.
 	Write(ctx context.Context, c *Characteristic, value []byte, kind WriteKind) error
 
 	// Subscribe turns on notifications or indications. A characteristic has one
@@ -70,18 +71,18 @@ type Sharer interface {
 	LeaveUp()
 }
 
-// Remote is a Conn through a network, which can fail while the device runs on. Its
-// Subscribe may be called again, to have it ask a Sampler afresh.
+// Remote is a Conn that goes through a network, so it can fail while the device keeps running. Subscribe may be called
+// again for the same characteristic, which makes the Conn ask its Sampler again.
 type Remote interface {
 	Remote()
 }
 
-// Sampler is a Listener that may need only the latest value, so that a radio can leave others out.
+// Sampler is a Listener that may need only the latest value, which lets a radio skip earlier ones.
 type Sampler interface {
 	WantsLatestOnly() bool
 }
 
-// LossCounter is a Listener that is told of values that were lost on their way, before the next one.
+// LossCounter is a Listener that is told how many values were lost on the way, before it gets the next value.
 type LossCounter interface {
 	Dropped(count int)
 }

@@ -5,8 +5,8 @@ import (
 	"time"
 )
 
-// Recording is a Radio that plays back one device, and never writes. Its time is the
-// recording's, which begins at the first notification.
+// Recording is a Radio that plays back one recorded device, and never writes. It measures time within the recording,
+// counted from the first notification.
 type Recording interface {
 	Radio
 	// DeviceID is the id under which Scan reports the device.
@@ -16,17 +16,17 @@ type Recording interface {
 
 // Player is the Conn of a Recording.
 type Player interface {
-	// Play passes the values of chars to yield, merged in order and at the recording's
-	// speed, until yield returns false. Unlike a Listener, yield may take its time. It
-	// may overlap other methods, and works after Close.
+	// Play passes the recorded values of chars to yield, in the order and at the speed of the recording, until yield
+	// returns false. Unlike a Listener, yield may block. Play may run at the same time as the Conn's other methods, and
+	// works after Close.
 	Play(ctx context.Context, chars []*Characteristic, span Span, yield func(Played) bool) error
 }
 
 // Span is a part of a recording.
 type Span struct {
-	// Skip is how many values to pass over.
+	// Skip is the number of values to leave out at the start.
 	Skip uint64
-	// Values up to From have "arrived" already, and come at once. Those after Until are left out.
+	// Values up to From count as already received, and are delivered at once. Values after Until are left out.
 	From, Until time.Duration
 }
 

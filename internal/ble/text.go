@@ -16,9 +16,8 @@ var invisible = []*unicode.RangeTable{
 
 func isInvisible(r rune) bool { return (r < ' ' || r > '~') && unicode.In(r, invisible...) }
 
-// CleanText makes text from a device safe to show to an agent, a terminal or a
-// page. Control, bidirectional and invisible characters go; line breaks and tabs
-// between words become one space.
+// CleanText makes text from a device safe to show to an agent, a terminal or a page. It removes control, bidirectional
+// and invisible characters. Line breaks and tabs between words become one space.
 func CleanText(text string) string {
 	lines := strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) && isInvisible(r) })
 	return strings.Map(func(r rune) rune {
@@ -36,7 +35,7 @@ func StorableText(text string) string {
 	return string(runes[:min(len(runes), longest)])
 }
 
-// LongestQuote is in bytes.
+// LongestQuote is the most bytes of its input that Quote keeps.
 const LongestQuote = 80
 
 // Quote repeats someone's input in a message: quoted, escaped, and cut if it is long.
@@ -47,5 +46,5 @@ func Quote(text string) string {
 	return strconv.Quote(text)
 }
 
-// Timestamp is the one way that results and files spell a time: UTC, to the millisecond.
+// Timestamp formats a time as all results and files do: in UTC, to the millisecond.
 func Timestamp(t time.Time) string { return t.UTC().Format("2006-01-02T15:04:05.000Z") }

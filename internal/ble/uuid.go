@@ -49,7 +49,7 @@ func MustParseUUID(text string) UUID {
 // OnBase reports whether u is an assigned number on the Bluetooth Base UUID.
 func (u UUID) OnBase() bool { return [12]byte(u[4:]) == [12]byte(base[4:]) }
 
-// Namespace is the word for OnBase in results and captures.
+// Namespace is how results and captures say whether u is on the Bluetooth Base UUID.
 func (u UUID) Namespace() string {
 	if u.OnBase() {
 		return "bluetooth-base"

@@ -10,31 +10,31 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 )
 
-// Central drives a radio in a test, which any error fails.
+// Central drives a radio in a test. Any error from the radio fails the test.
 type Central struct {
 	T     *testing.T
 	Radio ble.Radio
 	// ID is the peripheral's id on this radio.
 	ID string
-	// Conn and Table are those of the latest Connect.
+	// Conn and Table are set by the latest call of Connect.
 	Conn  ble.Conn
 	Table *ble.Table
 }
 
-// Context bounds one step of the test.
+// Context returns a context with a time limit, for one step of the test.
 func (c *Central) Context() context.Context {
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	ctx, cancel := context.WithTimeout(context.Background(), waitTimeout)
 	c.T.Cleanup(cancel)
 	return ctx
 }
 
-// Scan returns the peripheral's first advertisement that accept takes.
+// Scan returns the peripheral's first advertisement for which accept returns true.
 func (c *Central) Scan(accept func(ble.Advertisement) bool) ble.Advertisement {
 	c.T.Helper()
 	ctx, cancel := context.WithCancel(c.Context())
 	defer cancel()
 	var seen *ble.Advertisement
-	// A radio may end its scan early, when a device is not yet back.
+	// Scan repeatedly, because a radio may end its scan early, before a device that disconnected is visible again.
 	for ; ctx.Err() == nil; time.Sleep(10 * time.Millisecond) {
 		require.NoError(c.T, c.Radio.Scan(ctx, func(adv ble.Advertisement) {
 			if adv.ID == c.ID && seen == nil && accept(adv) {
@@ -56,7 +56,7 @@ func (c *Central) Find() ble.Advertisement {
 	return c.Scan(func(ble.Advertisement) bool { return true })
 }
 
-// Connect finds the peripheral, connects until the test ends, and discovers its table.
+// Connect finds the peripheral, connects to it, and discovers its table. The connection closes when the test ends.
 func (c *Central) Connect() {
 	c.T.Helper()
 	c.Find()
@@ -73,7 +73,7 @@ func (c *Central) All(uuid ble.UUID) []*ble.Characteristic {
 	return c.Table.Filter(func(char *ble.Characteristic) bool { return char.UUID == uuid })
 }
 
-// One returns a characteristic that the table has once.
+// One returns a characteristic, and fails the test unless the table has exactly one instance of it.
 func (c *Central) One(uuid ble.UUID) *ble.Characteristic {
 	c.T.Helper()
 	all := c.All(uuid)

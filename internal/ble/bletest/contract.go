@@ -23,6 +23,7 @@ type contractCase struct {
 	run  func(*testing.T, *Central, *Peripheral)
 }
 
+// everyRadio has the cases that a recording must pass too.
 var everyRadio = []contractCase{
 	{"scan merges the advertisement", scanMergesTheAdvertisement},
 	{"unknown device", unknownDevice},
@@ -43,6 +44,7 @@ func RunInFakeTime(t *testing.T, attach Attach) {
 	}
 }
 
+// liveRadio has all the cases for a radio that reaches a real or simulated device.
 var liveRadio = append([]contractCase{
 	{"requests that cannot be served", requestsThatCannotBeServed},
 	{"writes", writes},
@@ -52,8 +54,8 @@ var liveRadio = append([]contractCase{
 	{"pairing is never implicit", pairingIsNeverImplicit},
 }, everyRadio...)
 
-// RunBrowser is Run less what Web Bluetooth cannot do. It shows no advertisement, handle or ATT
-// error code, tells of no changed table, and leaves pairing to the system.
+// RunBrowser is Run without the cases that Web Bluetooth cannot pass. Web Bluetooth shows no advertisement, handle or
+// ATT error code, does not report a changed table, and leaves pairing to the system.
 func RunBrowser(t *testing.T, attach Attach) {
 	run(t, attach, []contractCase{
 		{"unknown device", unknownDevice},
@@ -68,8 +70,8 @@ func RunBrowser(t *testing.T, attach Attach) {
 	})
 }
 
-// RunRecording is Run for a radio that plays back a recording of the peripheral. The
-// cases that begin with a write give way to one in which every write is refused.
+// RunRecording is Run for a radio that plays back a recording of the peripheral. It leaves out the cases that need a
+// live device, and adds one that checks that every write is refused.
 func RunRecording(t *testing.T, attach Attach) {
 	run(t, attach, append([]contractCase{{"nothing can be changed", nothingCanBeChanged}}, everyRadio...))
 }
@@ -146,7 +148,8 @@ func table(t *testing.T, c *Central, _ *Peripheral) {
 	}
 	require.ElementsMatch(t, []string{"twin-a", "twin-b", "first", "second"}, repeated)
 
-	previous, hidesHandles := 0, c.Table.Partial || c.Radio.Name() == "corebluetooth"
+	hidesHandles := c.Table.Partial || c.Radio.Name() == "corebluetooth"
+	previous := 0
 	for char := range c.Table.Characteristics() {
 		require.True(t, char.Handle > previous || hidesHandles && char.Handle == 0, "handles rise")
 		previous = char.Handle
@@ -183,7 +186,8 @@ func writes(t *testing.T, c *Central, p *Peripheral) {
 	echo := c.One(Echo)
 	fullest := ble.WriteLimit(ble.WithoutResponse, c.Conn.MTU(c.Context()))
 	RequireReason(t, c.Conn.Write(c.Context(), echo, make([]byte, fullest+1), ble.WithoutResponse), ble.ConfigError)
-	RequireReason(t, c.Conn.Write(c.Context(), echo, make([]byte, ble.MaxValueLength+1), ble.WithResponse), ble.ConfigError)
+	tooLong := make([]byte, ble.MaxValueLength+1)
+	RequireReason(t, c.Conn.Write(c.Context(), echo, tooLong, ble.WithResponse), ble.ConfigError)
 	RequireReason(t, c.Conn.Write(c.Context(), c.One(Control), []byte{1}, ble.WithoutResponse), ble.ProtocolError)
 
 	for i, write := range []struct {
@@ -230,7 +234,9 @@ func replyIsDeliveredAndReadIsNot(t *testing.T, c *Central, p *Peripheral) {
 
 func remoteDisconnect(t *testing.T, c *Central, p *Peripheral) {
 	c.Connect()
-	old, oldEcho, answers := c.Conn, c.One(Echo), c.Subscribe(Answer)
+	old := c.Conn
+	oldEcho := c.One(Echo)
+	answers := c.Subscribe(Answer)
 	require.NoError(t, old.Err())
 	c.Command("drop")
 
@@ -250,7 +256,8 @@ func remoteDisconnect(t *testing.T, c *Central, p *Peripheral) {
 
 func serviceChanged(t *testing.T, c *Central, p *Peripheral) {
 	c.Connect()
-	oldEcho, answers := c.One(Echo), c.Subscribe(Answer)
+	oldEcho := c.One(Echo)
+	answers := c.Subscribe(Answer)
 	c.Command("update")
 
 	require.ErrorIs(t, answers.AwaitLoss(t), ble.ErrTableChanged)

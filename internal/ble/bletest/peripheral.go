@@ -1,6 +1,6 @@
-// Package bletest is the contract suite that every radio passes, and the simulated
-// peripheral that it runs against. A radio's tests put that peripheral behind a real
-// stack or a fake of one, so that every radio is judged by what the same device received.
+// Package bletest is the contract suite that every radio must pass, and the simulated peripheral that it runs against.
+// A radio's tests put that peripheral behind a real Bluetooth stack or a fake one. Every radio is then judged in the
+// same way, by what the peripheral received.
 package bletest
 
 import (
@@ -45,8 +45,8 @@ func uuid(n int) ble.UUID {
 	return ble.MustParseUUID(fmt.Sprintf("a0b1%04x-0000-4000-8000-00c0ffee0000", n))
 }
 
-// patience bounds waits for something that should happen. An emulated machine needs it long.
-const patience = 30 * time.Second
+// waitTimeout limits each wait for something that should happen. It is long because emulated machines are slow.
+const waitTimeout = 30 * time.Second
 
 // Peripheral is a simulation that remembers the writes it receives.
 type Peripheral struct {
@@ -90,7 +90,7 @@ func (p *Peripheral) WrittenHex() []string {
 // Eventually waits until condition holds.
 func Eventually(t testing.TB, what string, condition func() bool) {
 	t.Helper()
-	for end := time.Now().Add(patience); !condition(); time.Sleep(10 * time.Millisecond) {
+	for end := time.Now().Add(waitTimeout); !condition(); time.Sleep(10 * time.Millisecond) {
 		if time.Now().After(end) {
 			t.Fatalf("gave up waiting until %s", what)
 		}
