@@ -12,9 +12,11 @@ import (
 )
 
 const (
+	// stopAttempts is how many times each frame of a stop is tried, with stopRetryPause between attempts.
 	stopAttempts   = 3
 	stopRetryPause = 50 * time.Millisecond
-	stopPatience   = 5 * time.Second
+	// stopTimeout is how long the caller of Stop waits while no frame is sent.
+	stopTimeout = 5 * time.Second
 )
 
 // Send writes frames in order, each at most once, and at least gap after the frame before.
@@ -22,22 +24,33 @@ func (l *Link) Send(ctx context.Context, frames []program.Frame, gap time.Durati
 	return l.SendCommand(ctx, frames, gap, program.Demand{}, permit)
 }
 
-// SendCommand is Send for frames that may move or heat, which a far end may hold to limits of its own.
-func (l *Link) SendCommand(ctx context.Context, frames []program.Frame, gap time.Duration, demand program.Demand, permit Permit) error {
+// SendCommand is Send for frames that may make the device move or heat. A bridge may check demand against limits of its
+// own.
+func (l *Link) SendCommand(
+	ctx context.Context,
+	frames []program.Frame,
+	gap time.Duration,
+	demand program.Demand,
+	permit Permit,
+) error {
 	if l.runner != nil && len(frames) > 0 {
-		return l.transmit(ctx, permit, func(linkCtx context.Context) error { return l.runner.Send(linkCtx, frames, gap, demand) })
+		return l.transmit(ctx, permit, func(linkCtx context.Context) error {
+			return l.runner.Send(linkCtx, frames, gap, demand)
+		})
 	}
 	for _, frame := range frames {
 		if err := l.awaitGap(ctx, gap); err != nil {
 			return err
 		}
-		if err := l.transmit(ctx, permit, func(linkCtx context.Context) error { return l.writeFrame(linkCtx, frame) }); err != nil {
+		write := func(linkCtx context.Context) error { return l.writeFrame(linkCtx, frame) }
+		if err := l.transmit(ctx, permit, write); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
+// awaitGap waits until gap has passed since the last frame was sent.
 func (l *Link) awaitGap(ctx context.Context, gap time.Duration) error {
 	if last := l.lastFrame.Load(); last != nil {
 		return sleepUntil(ctx, last.Add(gap))
@@ -57,7 +70,8 @@ func sleepUntil(ctx context.Context, when time.Time) error {
 	return ctx.Err()
 }
 
-// writeFrame runs on the queue's goroutine.
+// writeFrame writes one frame to the device. If the characteristic does not accept the frame's kind of write, it uses
+// the other kind. It must run on the queue's goroutine.
 func (l *Link) writeFrame(ctx context.Context, frame program.Frame) error {
 	table, err := l.conn.Discover(ctx)
 	if err != nil {
@@ -79,14 +93,13 @@ func (l *Link) writeFrame(ctx context.Context, frame program.Frame) error {
 	return l.conn.Write(ctx, char, value, kind)
 }
 
-// Stop sends frames before everything that waits, and discards the operations that do.
-// It is taken even when the queue is full. Each frame is retried, and one that fails does not
-// hold up the others. A device that needs gap between frames may ignore a stop that comes
-// sooner, so it is then sent a second time.
+// Stop sends a device's stop frames ahead of every waiting operation, and discards the ordinary ones. It is accepted
+// even when the queue is full. Each frame is retried, and one that fails does not hold up the others. A device that
+// needs gap between frames may ignore a stop that comes sooner, so such a stop is sent a second time after the gap.
 //
-// It never blocks. wait must be called, and waits for as long as frames keep leaving. If none
-// does for stopPatience it fails, and the stop still goes ahead. acknowledged is false for a
-// characteristic that cannot answer.
+// Stop never blocks. The caller must call wait, which waits for as long as frames keep being sent. If none is sent for
+// stopTimeout, wait returns an error, but the stop still goes ahead. acknowledged is false if the characteristic has no
+// way to answer a write. If a bridge sends this link's frames, the stop does not begin until wait is called.
 func (l *Link) Stop(frames []program.Frame, gap time.Duration) (wait func() (acknowledged bool, err error)) {
 	if l.runner != nil {
 		return func() (bool, error) { return l.stopRemotely(frames, gap) }
@@ -95,17 +108,18 @@ func (l *Link) Stop(frames []program.Frame, gap time.Duration) (wait func() (ack
 	j, err := l.queue.submit(context.Background(), stop, func(linkCtx context.Context) error {
 		last := l.lastFrame.Load()
 		tooSoon := last != nil && time.Since(*last) < gap
-		err := l.writeInsistently(linkCtx, frames)
+		err := l.writeWithRetries(linkCtx, frames)
 		if tooSoon && err == nil && l.awaitGap(linkCtx, gap) == nil {
-			err = l.writeInsistently(linkCtx, frames)
+			err = l.writeWithRetries(linkCtx, frames)
 		}
 		if err == nil && len(frames) > 0 {
 			answers, err = l.acknowledge(linkCtx, frames[len(frames)-1])
 		}
 		return err
 	})
-	l.endEpoch()
-	runtime.Gosched() // so that the frames go out before whatever the caller starts next, such as work on the disk
+	l.nextStopGeneration()
+	// Yield, so that the frames go out before whatever the caller does next, such as work on the disk.
+	runtime.Gosched()
 	return func() (bool, error) {
 		if err != nil {
 			return false, err
@@ -118,24 +132,25 @@ func (l *Link) Stop(frames []program.Frame, gap time.Duration) (wait func() (ack
 }
 
 func (l *Link) awaitStop(j *job) error {
-	patience := time.NewTimer(stopPatience)
-	defer patience.Stop()
+	timeout := time.NewTimer(stopTimeout)
+	defer timeout.Stop()
 	for {
 		select {
 		case err := <-j.done:
 			return err
-		case <-patience.C:
+		case <-timeout.C:
 		}
 		last := l.lastFrame.Load()
-		if last == nil || time.Since(*last) >= stopPatience {
-			return ble.Errorf(ble.Timeout, "the device has not answered for %v", stopPatience)
+		if last == nil || time.Since(*last) >= stopTimeout {
+			return ble.Errorf(ble.Timeout, "the device has not answered for %v", stopTimeout)
 		}
-		patience.Reset(stopPatience - time.Since(*last))
+		timeout.Reset(stopTimeout - time.Since(*last))
 	}
 }
 
-// acknowledge repeats, with response, a last frame that went without. The radio takes
-// those even for a device that is gone, and since a link keeps its order, one answer covers them all.
+// acknowledge gets the device to confirm a stop, and reports whether it is able to. The radio accepts a write without
+// response even if the device is gone, so a last frame that was sent that way is sent again with response. A link keeps
+// its writes in order, so that one answer confirms all the frames.
 func (l *Link) acknowledge(ctx context.Context, last program.Frame) (answers bool, err error) {
 	table, err := l.conn.Discover(ctx)
 	if err != nil {
@@ -147,10 +162,11 @@ func (l *Link) acknowledge(ctx context.Context, last program.Frame) (answers boo
 		return answers, nil
 	}
 	last.Response = true
-	return true, l.writeInsistently(ctx, []program.Frame{last})
+	return true, l.writeWithRetries(ctx, []program.Frame{last})
 }
 
-func (l *Link) writeInsistently(ctx context.Context, frames []program.Frame) (err error) {
+// writeWithRetries writes all the frames, and then writes again those that failed, for up to stopAttempts rounds.
+func (l *Link) writeWithRetries(ctx context.Context, frames []program.Frame) (err error) {
 	for attempt := 1; ; attempt++ {
 		frames = slices.DeleteFunc(slices.Clone(frames), func(frame program.Frame) bool {
 			failure := l.writeFrame(ctx, frame)
@@ -162,21 +178,25 @@ func (l *Link) writeInsistently(ctx context.Context, frames []program.Frame) (er
 		if len(frames) == 0 {
 			return nil
 		}
-		if attempt == stopAttempts || errors.Is(err, ble.ErrLinkEnded) || sleepUntil(ctx, time.Now().Add(stopRetryPause)) != nil {
+		if attempt == stopAttempts || errors.Is(err, ble.ErrLinkEnded) {
+			return err
+		}
+		if interrupted := sleepUntil(ctx, time.Now().Add(stopRetryPause)); interrupted != nil {
 			return err
 		}
 	}
 }
 
-// Reserve keeps the link for frames, and for the characteristics that allow accepts,
-// until the returned function is called. A request cannot be withdrawn, so this is what
-// keeps a slow one from getting in front of a stop.
+// Reserve limits the link to frames, and to reading and subscribing to the characteristics that allow accepts, until
+// release is called. A request cannot be cancelled once it is sent, so refusing it is the only way to keep a slow one
+// from delaying a stop.
 func (l *Link) Reserve(allow func(*ble.Characteristic) bool) (release func()) {
 	l.reservation.Store(&allow)
 	return func() { l.reservation.CompareAndSwap(&allow, nil) }
 }
 
-// checkReservation takes nil for a request that no reservation allows.
+// checkReservation refuses a request for c if the link is reserved and the reservation does not allow c. Pass nil for a
+// request that no reservation allows.
 func (l *Link) checkReservation(c *ble.Characteristic) error {
 	if allow := l.reservation.Load(); allow != nil && (c == nil || !(*allow)(c)) {
 		return Reserved()
@@ -186,6 +206,6 @@ func (l *Link) checkReservation(c *ble.Characteristic) error {
 
 // Reserved is the error for a request to a device whose output is running.
 func Reserved() *ble.Error {
-	return ble.Errorf(ble.GuardDenied, "an output is running on this device, and nothing else may get in front of its stop").Retry().
-		WithHint("Stop the output first, or wait until it ends.")
+	const message = "an output is running on this device, and nothing else may get in front of its stop"
+	return ble.Errorf(ble.GuardDenied, message).Retry().WithHint("Stop the output first, or wait until it ends.")
 }

@@ -1,6 +1,6 @@
-// Package link owns one connection. Its goroutine runs one GATT operation at a
-// time from a bounded queue, which a stop goes in front of. Listening holds no
-// place in that queue. It also plays programs.
+// Package link owns one connection to a device. A goroutine runs one GATT operation at a time from a bounded queue, and
+// a stop goes to the front of that queue. Notifications do not pass through the queue, so listening delays nothing. The
+// package also plays programs, or hands them to a bridge that can play them.
 package link
 
 import (
@@ -21,14 +21,18 @@ var ErrOutcomeUnknown = errors.New("outcome unknown")
 type Link struct {
 	conn  ble.Conn
 	queue *queue
-	// runner is nil unless the far end of conn sends the frames.
-	runner program.Runner
-	epoch  atomic.Pointer[epoch]
-	// These belong to the queue's goroutine.
+	// runner is set if conn goes through a bridge that sends frames and plays programs itself.
+	runner         program.Runner
+	stopGeneration atomic.Pointer[stopGeneration]
+
+	// Only the queue's goroutine uses fanouts and counter.
 	fanouts map[ble.Ref]*fanout
+	// counter is the value for the next frame that has a counter byte.
 	counter byte
 
-	lastFrame   atomic.Pointer[time.Time]
+	// lastFrame is when the latest frame was sent, or nil if none has been.
+	lastFrame atomic.Pointer[time.Time]
+	// reservation is the function that was given to Reserve, or nil if the link is not reserved.
 	reservation atomic.Pointer[func(*ble.Characteristic) bool]
 }
 
@@ -36,14 +40,14 @@ type Link struct {
 func New(conn ble.Conn) *Link {
 	runner, _ := conn.(program.Runner)
 	l := &Link{conn: conn, runner: runner, queue: startQueue(conn), fanouts: map[ble.Ref]*fanout{}}
-	l.epoch.Store(newEpoch())
+	l.stopGeneration.Store(newStopGeneration())
 	return l
 }
 
 // ID is the device's current id.
 func (l *Link) ID() string { return l.conn.ID() }
 
-// Player is the connection if it is a recording's, and nil otherwise.
+// Player returns the connection as a ble.Player if it plays back a recording, and nil otherwise.
 func (l *Link) Player() ble.Player {
 	player, _ := l.conn.(ble.Player)
 	return player
@@ -69,16 +73,16 @@ func (l *Link) Err() error {
 	return l.conn.Err()
 }
 
-// LeaveUp makes Close leave the system's link as it is, for another process that needs it.
+// LeaveUp makes Close leave the operating system's connection open, for another process that needs it.
 func (l *Link) LeaveUp() {
 	if shared, ok := l.conn.(ble.Sharer); ok {
 		shared.LeaveUp()
 	}
 }
 
-// Close fails what is waiting, and closes the connection.
+// Close fails every waiting operation, and closes the connection.
 func (l *Link) Close(ctx context.Context) error {
-	l.queue.stop()
+	l.queue.close()
 	return l.conn.Close(ctx)
 }
 
@@ -117,7 +121,8 @@ type Write struct {
 	To    *ble.Characteristic
 	Value []byte
 	Kind  ble.WriteKind
-	// Permit may be nil. It is there because a grant can be withdrawn while the write waits.
+	// Permit is checked just before the write is sent, because a grant can be withdrawn while the write waits. It may
+	// be nil.
 	Permit Permit
 }
 
@@ -131,20 +136,22 @@ func (l *Link) Write(ctx context.Context, w Write) error {
 	})
 }
 
-// transmit queues a write, and tells one that was not sent from one that may have been.
+// transmit queues a write, and waits for its result. If the write fails but may have reached the device, the error's
+// cause is ErrOutcomeUnknown.
 func (l *Link) transmit(ctx context.Context, permit Permit, write func(linkCtx context.Context) error) error {
-	epoch := l.epoch.Load()
+	generation := l.stopGeneration.Load()
 	j, err := l.queue.submit(ctx, ordinary, func(linkCtx context.Context) error {
-		if err := cmp.Or(l.awaitPermit(ctx, epoch, permit), l.conn.Err()); err != nil {
+		if err := cmp.Or(l.awaitPermit(ctx, generation, permit), l.conn.Err()); err != nil {
 			return err
 		}
 		if l.runner != nil {
 			var release func()
-			linkCtx, release = epoch.within(linkCtx)
+			linkCtx, release = generation.bind(linkCtx)
 			defer release()
 		}
 		err := write(linkCtx)
-		if errors.Is(err, ble.ErrLinkEnded) || errors.Is(err, ble.ErrUnanswered) || err != nil && linkCtx.Err() != nil {
+		interrupted := err != nil && linkCtx.Err() != nil
+		if interrupted || errors.Is(err, ble.ErrLinkEnded) || errors.Is(err, ble.ErrUnanswered) {
 			return outcomeUnknown(err)
 		}
 		return err

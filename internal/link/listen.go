@@ -16,8 +16,8 @@ type Subscription struct {
 	listener ble.Listener
 }
 
-// Listen passes c's values to listener until the subscription is closed or lost.
-// The device is subscribed to once, however many listen.
+// Listen passes c's values to listener until the subscription is closed or lost. However many listeners a
+// characteristic has, the link subscribes to it on the device only once.
 func (l *Link) Listen(ctx context.Context, c *ble.Characteristic, listener ble.Listener) (*Subscription, error) {
 	s := &Subscription{l, c, listener}
 	j, err := l.queue.submit(ctx, ordinary, s.join)
@@ -26,7 +26,7 @@ func (l *Link) Listen(ctx context.Context, c *ble.Characteristic, listener ble.L
 	}
 	abandoned, err := l.queue.await(ctx, j)
 	if abandoned {
-		_ = s.Close(ctx) // ctx has ended, so this only queues the undoing
+		_ = s.Close(ctx) // ctx has ended, so this queues the clean-up and does not wait for it
 	}
 	if err != nil {
 		return nil, err
@@ -34,24 +34,26 @@ func (l *Link) Listen(ctx context.Context, c *ble.Characteristic, listener ble.L
 	return s, nil
 }
 
-// Close ends the subscription. The work goes on if ctx ends first.
+// Close ends the subscription. If ctx ends first, Close returns, and the subscription is still ended later.
 func (s *Subscription) Close(ctx context.Context) error {
 	j, err := s.link.queue.submit(context.Background(), cleanup, s.leave)
 	if err == nil {
 		_, err = s.link.queue.await(ctx, j)
 	}
 	if errors.Is(err, ble.ErrLinkEnded) || errors.Is(err, ble.ErrTableChanged) {
-		return nil // it has ended already
+		return nil // the subscription has ended already
 	}
 	return err
 }
 
+// join adds s to the characteristic's listeners, and subscribes on the device if s is the first. It runs on the queue's
+// goroutine.
 func (s *Subscription) join(ctx context.Context) error {
 	if shared := s.link.fanouts[s.char.Ref]; shared != nil {
 		if err := shared.add(s); err != nil {
 			return err
 		}
-		if err := s.retune(ctx, shared); err != nil {
+		if err := s.updateSampling(ctx, shared); err != nil {
 			shared.remove(s)
 			return err
 		}
@@ -68,29 +70,32 @@ func (s *Subscription) join(ctx context.Context) error {
 	return nil
 }
 
+// leave removes s from the characteristic's listeners, and unsubscribes on the device if s was the last. It runs on the
+// queue's goroutine.
 func (s *Subscription) leave(ctx context.Context) error {
 	shared := s.link.fanouts[s.char.Ref]
 	if shared == nil {
 		return nil
-	} else if shared.remove(s) > 0 {
-		return s.retune(ctx, shared)
+	}
+	if remaining := shared.remove(s); remaining > 0 {
+		return s.updateSampling(ctx, shared)
 	}
 	if s.link.checkReservation(s.char) != nil {
-		return nil // the request could hold up a stop, so the values go unheard instead
+		return nil // unsubscribing could delay a stop, so stay subscribed and ignore the values
 	}
 	delete(s.link.fanouts, s.char.Ref)
 	return s.link.conn.Unsubscribe(ctx, s.char)
 }
 
-// retune lets a remote radio know whether every value is still wanted.
-func (s *Subscription) retune(ctx context.Context, shared *fanout) error {
+// updateSampling makes a remote radio ask again whether the listeners want every value, or only the latest.
+func (s *Subscription) updateSampling(ctx context.Context, shared *fanout) error {
 	if !s.link.Remote() {
 		return nil
 	}
 	return s.link.conn.Subscribe(ctx, s.char, shared)
 }
 
-// fanout is the one ble.Listener of a characteristic.
+// fanout is the single ble.Listener of a characteristic. It passes each value on to every Subscription.
 type fanout struct {
 	mu      sync.Mutex
 	members map[*Subscription]bool

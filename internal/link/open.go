@@ -7,17 +7,18 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 )
 
-// Reach connects with no scan where it can: a device whose link is still up does not advertise.
+// Reach connects to a device, and scans for it only if the first attempt fails. Connecting comes first because a device
+// that is still connected does not advertise.
 func Reach(ctx context.Context, radio ble.Radio, id string) (ble.Conn, error) {
 	conn, err := radio.Connect(ctx, id)
 	if err == nil || ctx.Err() != nil {
 		return conn, err
 	}
-	searching, found := context.WithCancel(ctx)
-	defer found()
-	failure := radio.Scan(searching, func(adv ble.Advertisement) {
+	scanning, stopScan := context.WithCancel(ctx)
+	defer stopScan()
+	failure := radio.Scan(scanning, func(adv ble.Advertisement) {
 		if ble.CanonicalID(adv.ID) == ble.CanonicalID(id) {
-			found()
+			stopScan()
 		}
 	})
 	if failure != nil || ctx.Err() != nil {
@@ -26,12 +27,13 @@ func Reach(ctx context.Context, radio ble.Radio, id string) (ble.Conn, error) {
 	return radio.Connect(ctx, id)
 }
 
-// Open is Reach for a link that has one job to do. release closes it.
+// Open reaches a device and returns a Link to it, for a caller that has one job to do. release closes the link.
 func Open(ctx context.Context, radio ble.Radio, id string) (l *Link, release func(), err error) {
 	conn, err := Reach(ctx, radio, id)
 	if err != nil {
 		return nil, nil, err
 	}
 	l = New(conn)
-	return l, func() { _ = l.Close(context.WithoutCancel(ctx)) }, nil // the job is what matters
+	// A failure to close is ignored, because it does not change the outcome of the job.
+	return l, func() { _ = l.Close(context.WithoutCancel(ctx)) }, nil
 }

@@ -6,28 +6,29 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 )
 
-// Permit has the last word on a write when its turn comes. It may be slow, and must return once its context ends.
+// Permit is the final check on a write, made when the write reaches the front of the queue. An error keeps the write
+// from being sent. A Permit may be slow, and must return once its context ends.
 type Permit func(context.Context) error
 
-// awaitPermit runs on the queue's goroutine. The permit runs on another, since it may read a disk or a database,
-// and a stop that comes meanwhile must not wait for those.
-func (l *Link) awaitPermit(ctx context.Context, e *epoch, permit Permit) error {
+// awaitPermit waits for permit's answer on the queue's goroutine. The permit itself runs on another goroutine, because
+// it may read a disk or a database, and a stop that arrives meanwhile must not wait for that.
+func (l *Link) awaitPermit(ctx context.Context, generation *stopGeneration, permit Permit) error {
 	if permit == nil {
 		return nil
 	}
-	asking, giveUp := context.WithCancel(ctx)
-	defer giveUp()
+	permitCtx, cancel := context.WithCancel(ctx)
+	defer cancel()
 	answer := make(chan error, 1)
 	go func() {
 		var err error
 		defer func() { answer <- err }()
 		defer ble.Recover(&err)
-		err = permit(asking)
+		err = permit(permitCtx)
 	}()
 	select {
 	case err := <-answer:
 		return err
-	case <-e.ctx.Done():
+	case <-generation.ctx.Done():
 		return discarded()
 	case <-ctx.Done():
 		return ctx.Err()
@@ -36,22 +37,28 @@ func (l *Link) awaitPermit(ctx context.Context, e *epoch, permit Permit) error {
 	}
 }
 
-// epoch is the time between two stops.
-type epoch struct {
+// stopGeneration is the time from one stop on this link to the next. A write belongs to the generation in which it was
+// queued, and the next stop cancels that generation's context.
+type stopGeneration struct {
 	ctx context.Context
 	end context.CancelFunc
 }
 
-func newEpoch() *epoch {
+func newStopGeneration() *stopGeneration {
 	ctx, end := context.WithCancel(context.Background())
-	return &epoch{ctx, end}
+	return &stopGeneration{ctx, end}
 }
 
-func (l *Link) endEpoch() { l.epoch.Swap(newEpoch()).end() }
+// nextStopGeneration begins a new generation, and cancels the context of the previous one.
+func (l *Link) nextStopGeneration() {
+	previous := l.stopGeneration.Swap(newStopGeneration())
+	previous.end()
+}
 
-// within returns a context that ends with ctx, and is over by the time a stop is sent, so that no write can follow that.
-func (e *epoch) within(ctx context.Context) (context.Context, func()) {
-	both, cancel := context.WithCancel(e.ctx)
+// bind returns a context that ends when ctx or the generation does, and a function that releases it. The context
+// derives from the generation's, so it has already ended when a stop is sent, and no write can follow the stop.
+func (g *stopGeneration) bind(ctx context.Context) (context.Context, func()) {
+	both, cancel := context.WithCancel(g.ctx)
 	unlink := context.AfterFunc(ctx, cancel)
 	return both, func() {
 		unlink()

@@ -11,37 +11,42 @@ import (
 )
 
 const (
-	// maxWaiting bounds ordinary operations. One more is refused.
+	// maxWaiting is the most jobs that may wait. When the queue is full, a further ordinary job is refused.
 	maxWaiting = 256
-	// stuckAfter is ATT's 30 s transaction timeout and a margin. A connection is of
-	// no further use past it (Core Specification Vol 3, Part F, 3.3.3).
+	// stuckAfter is ATT's transaction timeout of 30 s, plus a margin. A connection cannot be used again once a request
+	// has taken that long (Core Specification Vol 3, Part F, 3.3.3).
 	stuckAfter = 35 * time.Second
 )
 
+// class decides how the queue treats a job.
 type class int
 
 const (
+	// An ordinary job is refused when the queue is full, and discarded by a stop.
 	ordinary class = iota
-	// cleanup undoes an earlier operation, so it is neither refused nor discarded.
+	// A cleanup job undoes an earlier operation, so it is neither refused nor discarded.
 	cleanup
+	// A stop job goes ahead of everything except earlier stops.
 	stop
 )
 
 type job struct {
 	class class
-	// ctx is the caller's. It decides whether the job starts, never whether it finishes.
+	// ctx is the caller's context. If it has ended, the job does not start. It never interrupts a job that has started.
 	ctx  context.Context
 	run  func(context.Context) error
 	done chan error
 }
 
-// queue runs jobs one at a time. A job outlives a caller that gives up, because the
-// request it sent still occupies the connection.
+// queue runs jobs one at a time. A job that has started keeps running if its caller gives up, because the request that
+// it sent still occupies the connection.
 type queue struct {
-	conn    ble.Conn
-	life    context.Context
-	end     context.CancelCauseFunc
-	wake    chan struct{}
+	conn ble.Conn
+	// life is cancelled, through end, when the queue takes no more jobs. Its cause says why.
+	life context.Context
+	end  context.CancelCauseFunc
+	wake chan struct{}
+	// stopped is closed when the queue's goroutine has returned.
 	stopped chan struct{}
 
 	mu      sync.Mutex
@@ -55,7 +60,8 @@ func startQueue(conn ble.Conn) *queue {
 	return q
 }
 
-func (q *queue) stop() {
+// close ends the queue, and waits for its goroutine to return.
+func (q *queue) close() {
 	if lost := q.conn.Err(); lost != nil {
 		q.end(lost)
 	}
@@ -120,7 +126,8 @@ func (q *queue) submit(ctx context.Context, class class, run func(context.Contex
 	case class == stop:
 		q.overtakeLocked(j)
 	case class == ordinary && len(q.waiting) >= maxWaiting:
-		return nil, ble.Errorf(ble.DeviceUnavailable, "%d operations are already waiting for this device", maxWaiting).Retry().
+		return nil, ble.Errorf(ble.DeviceUnavailable, "%d operations are already waiting for this device", maxWaiting).
+			Retry().
 			WithHint("Wait for earlier calls to finish; nothing was sent.")
 	default:
 		q.waiting = append(q.waiting, j)
@@ -132,7 +139,7 @@ func (q *queue) submit(ctx context.Context, class class, run func(context.Contex
 	return j, nil
 }
 
-// overtakeLocked puts a stop behind earlier stops only, and discards ordinary jobs.
+// overtakeLocked puts a stop ahead of everything except earlier stops, and discards the ordinary jobs.
 func (q *queue) overtakeLocked(newStop *job) {
 	var stops, cleanups []*job
 	for _, j := range q.waiting {
@@ -148,13 +155,14 @@ func (q *queue) overtakeLocked(newStop *job) {
 	q.waiting = slices.Concat(stops, []*job{newStop}, cleanups)
 }
 
+// discarded is the error of an operation that a stop overtook.
 func discarded() error {
 	return ble.Errorf(ble.Cancelled, "a stop discarded this operation before it was sent").
 		WithHint("Do not repeat it unless it is still wanted.")
 }
 
-// await returns j's result. If ctx ends first it withdraws an ordinary job, or, if j has begun,
-// reports it abandoned.
+// await returns j's result, or ctx's error if ctx ends first. In that case an ordinary job that is still waiting is
+// removed from the queue. A job that has already started keeps running, and abandoned is true.
 func (q *queue) await(ctx context.Context, j *job) (abandoned bool, err error) {
 	select {
 	case err := <-j.done:
@@ -177,7 +185,7 @@ func (q *queue) await(ctx context.Context, j *job) (abandoned bool, err error) {
 	}
 }
 
-// call runs op as an ordinary job.
+// call runs op as an ordinary job, and waits for its result.
 func call[T any](ctx context.Context, q *queue, op func(context.Context) (T, error)) (T, error) {
 	var result, none T
 	j, err := q.submit(ctx, ordinary, func(ctx context.Context) (err error) {

@@ -7,12 +7,13 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/format/program"
 )
 
-// playRemotely holds the queue only to hand the program over.
+// playRemotely has the bridge play a program, and waits for it to end. It occupies the queue only while it hands the
+// program over.
 func (l *Link) playRemotely(ctx context.Context, p program.Program, permit Permit, began func()) error {
 	var wait func(began func()) error
-	epoch := l.epoch.Load()
+	generation := l.stopGeneration.Load()
 	j, err := l.queue.submit(ctx, ordinary, func(context.Context) error {
-		err := l.awaitPermit(ctx, epoch, permit)
+		err := l.awaitPermit(ctx, generation, permit)
 		if err == nil {
 			wait, err = l.runner.Start(ctx, p)
 		}
@@ -23,7 +24,8 @@ func (l *Link) playRemotely(ctx context.Context, p program.Program, permit Permi
 	}
 	abandoned, err := l.queue.await(ctx, j)
 	if abandoned {
-		err = <-j.done // handing over takes no time, and what was handed over must be waited for
+		// The handover is quick, and if it succeeded then wait must be called, so get its result.
+		err = <-j.done
 	}
 	if err != nil {
 		return err
@@ -31,18 +33,22 @@ func (l *Link) playRemotely(ctx context.Context, p program.Program, permit Permi
 	return wait(began)
 }
 
-// stopRemotely does not wait for the operation in flight, since the far end has a queue of its own.
+// stopRemotely has the bridge send a stop. It does not wait for the operation in flight, because the bridge has a queue
+// of its own.
 func (l *Link) stopRemotely(frames []program.Frame, gap time.Duration) (acknowledged bool, err error) {
-	if _, err := l.queue.submit(context.Background(), stop, func(context.Context) error { return nil }); err != nil {
+	// The job does nothing. Submitting it discards the operations that are waiting here.
+	nothing := func(context.Context) error { return nil }
+	if _, err := l.queue.submit(context.Background(), stop, nothing); err != nil {
 		return false, err
 	}
-	l.endEpoch()
-	// The far end's progress cannot be seen from here, so it gets as long as any command.
+	l.nextStopGeneration()
+	// The bridge's progress cannot be seen from here, so the stop gets the same time limit as any other command.
 	unacknowledged, err := l.runner.Stop(context.Background(), frames, gap)
 	return !unacknowledged, err
 }
 
-// Abandon ends a program and leaves the device as it is. A local one ends with its context.
+// Abandon ends a program that a bridge is playing, and sends no stop, so the device stays as it is. It does nothing for
+// a program that plays in this process, which ends when its context does.
 func (l *Link) Abandon(ctx context.Context) error {
 	if l.runner == nil {
 		return nil
@@ -51,7 +57,7 @@ func (l *Link) Abandon(ctx context.Context) error {
 	return err
 }
 
-// RegisterStop gives the far end, if there is one, the device's stop.
+// RegisterStop tells the bridge, if there is one, which frames stop the device.
 func (l *Link) RegisterStop(stop []program.Frame) {
 	if l.runner != nil {
 		l.runner.RegisterStop(stop)

@@ -8,14 +8,15 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/format/program"
 )
 
-const forEver = 100 * 365 * 24 * time.Hour
+// forever stands for a duration that has no limit.
+const forever = 100 * 365 * 24 * time.Hour
 
-// Play sends a program's prelude and steps, and calls began once the first step is out.
-// It returns nil when the program's duration, or the last step of one that does not loop,
-// is over, and otherwise runs until ctx ends or a write fails. It does not send the stop.
+// Play sends a program's prelude and steps, and calls began once the first step has been sent. It returns nil when the
+// program's duration is over, or when a program that does not loop has finished its last step. Otherwise it runs until
+// ctx ends or a write fails. It does not send the stop.
 //
-// Steps are timed from the start, so delays do not add up. A device that cannot keep
-// up is sent the step that is due, and never a backlog.
+// Steps are timed from the start, so delays do not add up. A device that cannot keep up is sent the step that is due,
+// and never a backlog.
 func (l *Link) Play(ctx context.Context, p program.Program, permit Permit, began func()) error {
 	if l.runner != nil {
 		return l.playRemotely(ctx, p, permit, began)
@@ -28,7 +29,7 @@ func (l *Link) Play(ctx context.Context, p program.Program, permit Permit, began
 		return err
 	}
 	clock := &schedule{steps: p.Steps, loop: p.Loop, stepBegan: time.Now()}
-	timed, cancel := context.WithTimeout(ctx, cmp.Or(p.Duration, forEver))
+	timed, cancel := context.WithTimeout(ctx, cmp.Or(p.Duration, forever))
 	defer cancel()
 	// The first step is waited for even if it outlasts the duration, so that the caller learns that it was sent.
 	next, over, err := l.playStep(ctx, p, clock, permit)
@@ -37,7 +38,8 @@ func (l *Link) Play(ctx context.Context, p program.Program, permit Permit, began
 	}
 	began()
 	for err == nil && !over {
-		if err = cmp.Or(sleepUntil(timed, next), l.awaitGap(timed, p.Gap)); err == nil {
+		err = cmp.Or(sleepUntil(timed, next), l.awaitGap(timed, p.Gap))
+		if err == nil {
 			next, over, err = l.playStep(timed, p, clock, permit)
 		}
 	}
@@ -47,8 +49,13 @@ func (l *Link) Play(ctx context.Context, p program.Program, permit Permit, began
 	return err
 }
 
-// playStep sends the step that is due, and returns when to send again.
-func (l *Link) playStep(ctx context.Context, p program.Program, clock *schedule, permit Permit) (next time.Time, over bool, err error) {
+// playStep sends the step that is due, and returns when to send again. over is true if no step is left.
+func (l *Link) playStep(
+	ctx context.Context,
+	p program.Program,
+	clock *schedule,
+	permit Permit,
+) (next time.Time, over bool, err error) {
 	now := time.Now()
 	step, next, over := clock.at(now)
 	if over {
@@ -60,7 +67,7 @@ func (l *Link) playStep(ctx context.Context, p program.Program, clock *schedule,
 	return next, false, l.Send(ctx, step.Frames, p.Gap, permit)
 }
 
-// schedule follows a program's steps through time, which must not run backwards.
+// schedule works out which of a program's steps is due.
 type schedule struct {
 	steps     []program.Step
 	loop      bool
@@ -68,16 +75,21 @@ type schedule struct {
 	stepBegan time.Time
 }
 
+// at returns the step that is due at now, and when that step ends. over is true if no step is left. now must not be
+// earlier than it was in the previous call.
 func (s *schedule) at(now time.Time) (step program.Step, ends time.Time, over bool) {
 	for s.current < len(s.steps) {
 		step = s.steps[s.current]
 		if step.Hold <= 0 {
-			return step, now.Add(forEver), false
+			return step, now.Add(forever), false
 		}
-		if ends = s.stepBegan.Add(step.Hold); now.Before(ends) {
+		ends = s.stepBegan.Add(step.Hold)
+		if now.Before(ends) {
 			return step, ends, false
 		}
-		if s.current, s.stepBegan = s.current+1, ends; s.loop {
+		s.current++
+		s.stepBegan = ends
+		if s.loop {
 			s.current %= len(s.steps)
 		}
 	}

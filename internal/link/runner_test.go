@@ -55,7 +55,8 @@ func TestWhatAProgramSendsAndWhen(t *testing.T) {
 		t.Run(c.Name, func(t *testing.T) {
 			run(t, func(t *testing.T, b bench) {
 				start, began := time.Now(), 0
-				if err := b.Play(within(t, program.FromMilliseconds(c.CutAtMS)), c.Program, nil, func() { began++ }); err != nil {
+				ctx := within(t, program.FromMilliseconds(c.CutAtMS))
+				if err := b.Play(ctx, c.Program, nil, func() { began++ }); err != nil {
 					require.ErrorIs(t, err, context.DeadlineExceeded)
 				}
 				require.NoError(t, errorOf(b.Stop(c.Program.Stop, c.Program.Gap)()))
