@@ -1,4 +1,4 @@
-// Package radio opens the radio that a --radio setting names.
+// Package radio opens the radio that a --radio setting names. The radios themselves are in the packages below it.
 package radio
 
 import (
@@ -14,16 +14,19 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/support/files"
 )
 
-// Open fails on a bad setting or file. A missing adapter is an error only on use,
-// so that a long-running mode can start without one and pick it up later.
-// speed is that of a replay.
+// Open returns the radio that setting names. speed is the playback speed, and applies only to a replay.
+//
+// Open fails on a bad setting or file. A missing adapter is an error only when the radio is used, so that a
+// long-running mode can start without one and pick it up later.
 func Open(ctx context.Context, setting string, speed float64) (ble.Radio, error) {
 	kind, argument, _ := strings.Cut(strings.TrimSpace(setting), ":")
-	switch kind, bare := strings.ToLower(kind), argument == ""; {
+	kind = strings.ToLower(kind)
+	bare := argument == ""
+	switch {
 	case kind == "bluez":
 		return bluez.New(bluez.Options{Adapter: argument}), nil
 	case kind == "auto" && bare:
-		return own(), nil
+		return systemRadio(), nil
 	case kind == "none" && bare:
 		return absent("the radio is set to none"), nil
 	case kind == "demo" && bare:
@@ -54,7 +57,7 @@ func Absolute(setting string) string {
 	return setting
 }
 
-// absent is no radio, and says why.
+// absent is a ble.Radio that fails every request. Its text says why there is no real radio.
 type absent string
 
 func (absent) Name() string { return "none" }

@@ -25,6 +25,7 @@ func describeAdapter(at dbus.ObjectPath, p properties) ble.Adapter {
 	return ble.Adapter{Name: path.Base(string(at)), Address: get[string](p, "Address")}
 }
 
+// chooseAdapter returns the first powered adapter that fits the options, or an error that says why there is none.
 func (r *Radio) chooseAdapter(all objects) (dbus.ObjectPath, error) {
 	wanted := r.options.Adapter
 	var present, unpowered []string
@@ -50,9 +51,12 @@ func (r *Radio) chooseAdapter(all objects) (dbus.ObjectPath, error) {
 	}
 }
 
-// problem is something wrong with the machine, and the command that mends it.
+// problem is the error for something wrong with the machine. Its hint is advice, followed by the command that fixes it.
 func problem(reason ble.Reason, code, message, advice, command string) *ble.Error {
-	return ble.Errorf(reason, "%s", message).With("problem", code).With("command", command).WithHint("%s `%s`.", advice, command)
+	return ble.Errorf(reason, "%s", message).
+		With("problem", code).
+		With("command", command).
+		WithHint("%s `%s`.", advice, command)
 }
 
 func noAdapter() *ble.Error {
@@ -71,7 +75,8 @@ func diagnoseDial(err error, sysfs fs.FS) error {
 		return noPermission(err)
 	case name != "org.freedesktop.DBus.Error.NameHasNoOwner":
 		return problem(ble.ProtocolError, "no_dbus", "cannot reach the system D-Bus: "+err.Error(),
-			"To try without Bluetooth, use --radio demo; in a container, mount /run/dbus; otherwise run", "sudo systemctl start dbus")
+			"To try without Bluetooth, use --radio demo; in a container, mount /run/dbus; otherwise run",
+			"sudo systemctl start dbus")
 	}
 	stopped := problem(ble.DeviceUnavailable, "no_bluetoothd", "bluetoothd is not running",
 		"Install the bluez package if it is missing, and run", "sudo systemctl enable --now bluetooth")
@@ -89,9 +94,11 @@ func diagnoseUnpowered(adapter string, sysfs fs.FS) error {
 		return problem(ble.DeviceUnavailable, "blocked", adapter+" is blocked by a hardware switch",
 			"Turn on the wireless switch or the firmware setting, and run", unblock)
 	case isBlocked(sysfs, adapter, "soft"):
-		return problem(ble.DeviceUnavailable, "blocked", adapter+" is blocked, as in flight mode", "Unblock it with", unblock)
+		return problem(ble.DeviceUnavailable, "blocked", adapter+" is blocked, as in flight mode",
+			"Unblock it with", unblock)
 	default:
-		return problem(ble.DeviceUnavailable, "powered_off", adapter+" is powered off", "Turn it on with", "bluetoothctl power on")
+		return problem(ble.DeviceUnavailable, "powered_off", adapter+" is powered off",
+			"Turn it on with", "bluetoothctl power on")
 	}
 }
 

@@ -21,16 +21,17 @@ const (
 
 var errRejected = dbus.NewError(bluezError+"Rejected", nil)
 
-// agent answers bluetoothd's pairing questions about one device, and refuses them
-// for any other. Its exported methods are org.bluez.Agent1.
+// agent answers bluetoothd's pairing questions about one device, and refuses them for any other. Its exported methods
+// implement the D-Bus interface org.bluez.Agent1.
 type agent struct {
 	daemon *daemon
 	// device is empty for an agent that refuses everything.
-	device     dbus.ObjectPath
-	onStranger func(dbus.ObjectPath)
+	device dbus.ObjectPath
+	// onOtherDevice, if it is set, is called when a question about any other device is refused.
+	onOtherDevice func(dbus.ObjectPath)
 
 	prompts ble.PairingPrompts
-	// asking bounds the prompts. fail ends the pairing, with the reason.
+	// asking is the context of the prompts. fail cancels it, which ends the pairing with the given reason.
 	asking context.Context
 	fail   context.CancelCauseFunc
 
@@ -42,17 +43,19 @@ func (a *agent) register(capability string) error {
 	if err := a.daemon.bus.Export(a, agentPath, "org.bluez.Agent1"); err != nil {
 		return ble.AsError(err)
 	}
-	return translate(a.daemon.tidy(agentManagerPath, agentManagerInterface+".RegisterAgent", agentPath, capability))
+	err := a.daemon.callDetached(agentManagerPath, agentManagerInterface+".RegisterAgent", agentPath, capability)
+	return translate(err)
 }
 
-// accepts reports whether the question is bluetoothd's, and about our device.
+// accepts reports whether the question comes from bluetoothd and is about our device. If so, it records method as the
+// one in use.
 func (a *agent) accepts(sender dbus.Sender, device dbus.ObjectPath, method ble.PairingMethod) bool {
 	if string(sender) != a.daemon.ownerName() {
 		return false
 	}
 	if device != a.device {
-		if a.onStranger != nil {
-			a.onStranger(device)
+		if a.onOtherDevice != nil {
+			a.onOtherDevice(device)
 		}
 		return false
 	}

@@ -26,7 +26,11 @@ func TestContract(t *testing.T) {
 
 // reference starts a fake in front of the reference device, with some of its text replaced.
 func reference(t *testing.T, replacements ...string) (*fake, *bletest.Central) {
-	f := startFake(t, startBus(t, ""), bletest.NewPeripheral(t, strings.NewReplacer(replacements...).Replace(bletest.Reference)))
+	f := startFake(
+		t,
+		startBus(t, ""),
+		bletest.NewPeripheral(t, strings.NewReplacer(replacements...).Replace(bletest.Reference)),
+	)
 	return f, f.central()
 }
 
@@ -182,8 +186,12 @@ func TestSignalsFromOtherProgramsAreIgnored(t *testing.T) {
 		if strings.HasPrefix(name, ":") {
 			body := []any{device1, variants("Connected", false), []string{}}
 			other.Send(&dbus.Message{Type: dbus.TypeSignal, Body: body, Headers: map[dbus.HeaderField]dbus.Variant{
-				dbus.FieldDestination: dbus.MakeVariant(name), dbus.FieldPath: dbus.MakeVariant(devicePath),
-				dbus.FieldInterface: dbus.MakeVariant("org.freedesktop.DBus.Properties"), dbus.FieldMember: dbus.MakeVariant("PropertiesChanged"),
+				dbus.FieldDestination: dbus.MakeVariant(name),
+				dbus.FieldPath:        dbus.MakeVariant(devicePath),
+				dbus.FieldInterface: dbus.MakeVariant(
+					"org.freedesktop.DBus.Properties",
+				),
+				dbus.FieldMember:    dbus.MakeVariant("PropertiesChanged"),
 				dbus.FieldSignature: dbus.MakeVariant(dbus.SignatureOf(body...)),
 			}}, nil)
 		}
@@ -256,7 +264,12 @@ func TestAdapterChoice(t *testing.T) {
 	f, _ := reference(t)
 	f.set(adapterPath, adapter1, variants("Powered", false))
 	for _, name := range []string{"1", "2"} {
-		f.add("/org/bluez/hci"+dbus.ObjectPath(name), adapter1, variants("Address", "AA:00:00:00:00:0"+name, "Powered", true), methods{})
+		f.add(
+			"/org/bluez/hci"+dbus.ObjectPath(name),
+			adapter1,
+			variants("Address", "AA:00:00:00:00:0"+name, "Powered", true),
+			methods{},
+		)
 	}
 	for setting, want := range map[string]string{"": "hci1", "HCI2": "hci2", "aa:00:00:00:00:02": "hci2"} {
 		adapter, err := newRadio(t, bluez.Options{BusAddress: f.address, Adapter: setting}).Adapter(t.Context())

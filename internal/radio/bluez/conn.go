@@ -15,18 +15,22 @@ type conn struct {
 	daemon *daemon
 	path   dbus.ObjectPath
 	life   context.Context
-	kill   context.CancelCauseFunc
-	// Events nudge these. refusedOther is the guard's refusal of any other device.
-	stateChanged, refused, refusedOther chan struct{}
-	detach                              func()
-	takeovers                           sync.WaitGroup
+	cancel context.CancelCauseFunc
+	// stateChanged is nudged when the device's properties change.
+	stateChanged chan struct{}
+	// refused is nudged when the pairing guard refuses this device, and refusedOther when it refuses any other.
+	refused, refusedOther chan struct{}
+	// detach stops the daemon's events from reaching this conn.
+	detach    func()
+	takeovers sync.WaitGroup
 
 	mu sync.Mutex
 	id string
-	// opened says that the link that is up, or being made, is ours to end.
+	// opened says that we asked for the current link, or the current attempt at one, so Close must disconnect it.
 	opened bool
-	// established is false while Connect is at work, when a lost link is only a failed attempt.
-	established   bool
+	// established is false until Connect has finished. Until then, a lost link is only a failed attempt.
+	established bool
+	// lastDown is the sequence number of the latest event that reported the link down.
 	lastDown      dbus.Sequence
 	downReason    string
 	attributes    attributes
@@ -35,11 +39,15 @@ type conn struct {
 
 func newConn(d *daemon, path dbus.ObjectPath) *conn {
 	c := &conn{
-		daemon: d, path: path,
-		stateChanged: make(chan struct{}, 1), refused: make(chan struct{}, 1), refusedOther: make(chan struct{}, 1),
-		attributes: newAttributes(), subscriptions: map[dbus.ObjectPath]*subscription{},
+		daemon:        d,
+		path:          path,
+		stateChanged:  make(chan struct{}, 1),
+		refused:       make(chan struct{}, 1),
+		refusedOther:  make(chan struct{}, 1),
+		attributes:    newAttributes(),
+		subscriptions: map[dbus.ObjectPath]*subscription{},
 	}
-	c.life, c.kill = context.WithCancelCause(context.Background())
+	c.life, c.cancel = context.WithCancelCause(context.Background())
 	unwatch := d.watch(c.observe)
 	stop := context.AfterFunc(d.bus.Context(), func() { c.end(daemonGone()) })
 	c.detach = func() {
@@ -67,11 +75,14 @@ func (c *conn) setOpened(opened bool) {
 	c.opened = opened
 }
 
-// establish takes a state in which the link was ready, unless it has fallen since.
+// establish marks the connection as established, given a state in which the link was ready and the sequence number of
+// that state. It reports false if the link has gone down since.
 func (c *conn) establish(state properties, at dbus.Sequence) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.id, c.established, c.downReason = get[string](state, "Address"), c.lastDown < at, ""
+	c.id = get[string](state, "Address")
+	c.established = c.lastDown < at
+	c.downReason = ""
 	return c.established
 }
 
@@ -96,7 +107,7 @@ func (c *conn) observeDeviceLocked(e event) {
 	linkGone := e.kind == removed || e.becameFalse("Connected")
 	if linkGone || e.becameFalse("ServicesResolved") {
 		c.lastDown = e.sequence
-		// Any later link is another program's.
+		// Once our link is gone, any later link to the device belongs to another program.
 		c.opened = c.opened && !linkGone
 		if c.established {
 			c.endLocked(ble.Disconnected(cmp.Or(c.downReason, "the device disconnected or went out of range")))
@@ -111,8 +122,8 @@ func (c *conn) observeAttributeLocked(e event) {
 		if value, ok := e.properties["Value"].Value().([]byte); ok && s != nil {
 			s.receive(value, e.sequence)
 		}
-		if s != nil && s.borrowed && e.becameFalse("Notifying") {
-			s.borrowed = false
+		if s != nil && s.shared && e.becameFalse("Notifying") {
+			s.shared = false
 			c.takeovers.Go(func() { c.takeOver(e.path, s) })
 		}
 		return
@@ -134,7 +145,7 @@ func (c *conn) endLocked(cause error) {
 	if c.life.Err() != nil {
 		return
 	}
-	c.kill(cause)
+	c.cancel(cause)
 	for _, s := range c.subscriptions {
 		s.lose(cause)
 	}
@@ -144,7 +155,8 @@ func (c *conn) Close(ctx context.Context) error {
 	c.mu.Lock()
 	c.endLocked(ble.Disconnected("it was closed"))
 	subscriptions, opened := c.subscriptions, c.opened
-	c.subscriptions, c.opened = map[dbus.ObjectPath]*subscription{}, false
+	c.subscriptions = map[dbus.ObjectPath]*subscription{}
+	c.opened = false
 	c.mu.Unlock()
 	c.detach()
 	c.takeovers.Wait()
@@ -159,8 +171,8 @@ func (c *conn) Close(ctx context.Context) error {
 	return c.daemon.disconnect(ctx, c.path)
 }
 
-// disconnect ends a link, or an attempt to make one. It waits out the two seconds
-// that bluetoothd takes, or the next program would adopt a link about to fall.
+// disconnect ends a link, or an attempt to make one. bluetoothd takes two seconds over this, and disconnect waits for
+// it, because otherwise the next program would start using a link that is about to go down.
 func (d *daemon) disconnect(ctx context.Context, device dbus.ObjectPath) error {
 	err := d.call(ctx, device, deviceInterface+".Disconnect").Err
 	if name, _ := busError(err); name == bluezError+"NotConnected" || isGone(translate(err)) {

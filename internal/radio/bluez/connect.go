@@ -17,7 +17,7 @@ const (
 	longestRetryPause = time.Second
 )
 
-// errDroppedEarly is an attempt whose link came up and fell before services were resolved.
+// errDroppedEarly means that a link came up and went down again before its services were resolved.
 var errDroppedEarly = errors.New("the link dropped during service discovery")
 
 // Connect implements ble.Radio.
@@ -30,7 +30,7 @@ func (r *Radio) Connect(ctx context.Context, id string) (ble.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	// bluetoothd reads some attributes by itself while it resolves services.
+	// Hold the pairing guard, because bluetoothd reads some attributes by itself while it resolves services.
 	release, err := v.guard.hold(ctx)
 	if err != nil {
 		return nil, err
@@ -75,11 +75,17 @@ func retryAborted(ctx context.Context, attempt func() error) error {
 		WithHint("Move closer to the device, close any app that holds it, and try again.")
 }
 
-// isAborted reports a failure that another try usually mends. The texts are those of
-// bluetoothd's src/error.h, and the strerror ones that older versions give.
+// abortedTexts are parts of the error texts of an aborted connection attempt. They come from bluetoothd's
+// src/error.h, and from strerror in older versions.
+var abortedTexts = []string{
+	"le-connection-abort-by", "le-connection-timeout", "connection-canceled",
+	"Software caused connection abort", "Page Timeout",
+}
+
+// isAborted reports whether err is a failure that another attempt usually fixes.
 func isAborted(err error) bool {
 	_, text := busError(err)
-	for _, sign := range []string{"le-connection-abort-by", "le-connection-timeout", "connection-canceled", "Software caused connection abort", "Page Timeout"} {
+	for _, sign := range abortedTexts {
 		if strings.Contains(text, sign) {
 			return true
 		}
@@ -87,7 +93,7 @@ func isAborted(err error) bool {
 	return errors.Is(err, errDroppedEarly) || isBusy(err)
 }
 
-// isBusy reports that another program's attempt is under way.
+// isBusy reports whether err means that another program's attempt is under way.
 func isBusy(err error) bool {
 	name, text := busError(err)
 	return name == bluezError+"InProgress" || text == "Operation already in progress"
@@ -100,7 +106,7 @@ func connectionError(err error) error {
 	return translate(err)
 }
 
-// open asks for a link, and notes whether there is now one of ours to end.
+// open asks bluetoothd for a link, and records whether Close will have to disconnect it.
 func (c *conn) open(ctx context.Context) (properties, dbus.Sequence, error) {
 	failure := c.daemon.call(ctx, c.path, deviceInterface+".Connect").Err
 	c.setOpened(!isBusy(failure))
@@ -114,22 +120,24 @@ func (c *conn) open(ctx context.Context) (properties, dbus.Sequence, error) {
 	return state, sequence, cmp.Or(failure, err)
 }
 
-// attempt makes the link, unless it is up, and waits for its services. It goes by
-// the device's state and not by signals: bluetoothd may never signal Connected, and
-// signals the end of an aborted attempt late.
+// attempt makes the link if it is not up already, and waits for its services to be resolved. It reads the device's
+// state instead of trusting signals, because bluetoothd may never signal Connected, and signals the end of an aborted
+// attempt late.
 func (c *conn) attempt(ctx context.Context) error {
 	state, sequence, err := c.daemon.deviceState(ctx, c.path)
 	if err == nil && !get[bool](state, "Connected") {
 		state, sequence, err = c.open(ctx)
 	}
-	for ; err == nil; state, sequence, err = c.daemon.deviceState(ctx, c.path) {
+	for err == nil {
 		switch {
 		case !get[bool](state, "Connected") && len(c.refused) > 0:
 			return ble.NeedsPairing()
 		case !get[bool](state, "Connected"):
 			return errDroppedEarly
-		case get[bool](state, "ServicesResolved") && c.establish(state, sequence):
-			return nil
+		case get[bool](state, "ServicesResolved"):
+			if established := c.establish(state, sequence); established {
+				return nil
+			}
 		}
 		select {
 		case <-c.stateChanged:
@@ -141,6 +149,7 @@ func (c *conn) attempt(ctx context.Context) error {
 			}
 			return ctx.Err()
 		}
+		state, sequence, err = c.daemon.deviceState(ctx, c.path)
 	}
 	return err
 }

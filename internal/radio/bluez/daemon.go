@@ -8,10 +8,10 @@ import (
 	"github.com/godbus/dbus/v5"
 )
 
-// housekeepingTimeout bounds calls that must be made even though the caller has given up.
+// housekeepingTimeout limits the calls that must be made even if the caller has given up.
 const housekeepingTimeout = 10 * time.Second
 
-// daemon is a bus connection to one run of bluetoothd. It closes when that run ends.
+// daemon is a bus connection to one bluetoothd process. It closes when that process exits.
 type daemon struct {
 	address string
 	bus     *dbus.Conn
@@ -19,10 +19,11 @@ type daemon struct {
 	guard   pairingGuard
 
 	discoveryMu sync.Mutex
-	scans       map[dbus.ObjectPath]int
+	// scans counts the running scans of each adapter.
+	scans map[dbus.ObjectPath]int
 
 	mu sync.Mutex
-	// owner is bluetoothd's unique name. Messages from anyone else are ignored.
+	// owner is bluetoothd's unique name on the bus. Messages from any other sender are ignored.
 	owner    string
 	watchers map[*func(event)]bool
 }
@@ -33,26 +34,34 @@ const (
 	changed eventKind = iota
 	added
 	removed
-	// disconnecting carries the reason, from BlueZ versions that give one.
+	// disconnecting carries the reason for a disconnect. Only some versions of BlueZ send it.
 	disconnecting
-	// pairingRefused comes from our own guard.
+	// pairingRefused comes from our own pairingGuard, and not from bluetoothd.
 	pairingRefused
 )
 
+// event is a signal from bluetoothd about one interface of one object.
 type event struct {
 	kind       eventKind
 	path       dbus.ObjectPath
 	iface      string
 	properties properties
 	reason     string
-	// sequence orders the event among the replies to calls.
+	// sequence numbers everything that the bus delivers, so it orders the event relative to replies too.
 	sequence dbus.Sequence
 }
 
 func dial(ctx context.Context, options Options) (*daemon, error) {
 	life, hangUp := context.WithCancel(context.Background())
-	defer context.AfterFunc(ctx, hangUp)()
-	d := &daemon{address: options.BusAddress, hangUp: hangUp, scans: map[dbus.ObjectPath]int{}, watchers: map[*func(event)]bool{}}
+	// ctx limits the dialling only, and not the life of the connection.
+	unbind := context.AfterFunc(ctx, hangUp)
+	defer unbind()
+	d := &daemon{
+		address:  options.BusAddress,
+		hangUp:   hangUp,
+		scans:    map[dbus.ObjectPath]int{},
+		watchers: map[*func(event)]bool{},
+	}
 	d.guard.daemon = d
 
 	var err error
@@ -74,7 +83,8 @@ func dial(ctx context.Context, options Options) (*daemon, error) {
 	return nil, diagnoseDial(err, options.Sysfs)
 }
 
-// findOwner does not let the bus start bluetoothd: with no adapter, that waits 25 s to fail.
+// findOwner subscribes to bluetoothd's signals, and looks up its unique name. It does not let the bus start bluetoothd,
+// because on a machine with no adapter that takes 25 s to fail.
 func (d *daemon) findOwner() error {
 	for _, rule := range [][]dbus.MatchOption{
 		{dbus.WithMatchMember("NameOwnerChanged"), dbus.WithMatchArg(0, busName)},
@@ -108,8 +118,8 @@ func (d *daemon) call(ctx context.Context, path dbus.ObjectPath, method string, 
 	return d.bus.Object(d.ownerName(), path).CallWithContext(ctx, method, 0, args...)
 }
 
-// tidy makes a call that no caller's deadline should cut short.
-func (d *daemon) tidy(path dbus.ObjectPath, method string, args ...any) error {
+// callDetached makes a call that no caller's deadline should cut short. It has a time limit of its own.
+func (d *daemon) callDetached(path dbus.ObjectPath, method string, args ...any) error {
 	ctx, cancel := context.WithTimeout(context.Background(), housekeepingTimeout)
 	defer cancel()
 	return d.call(ctx, path, method, args...).Err
@@ -121,7 +131,7 @@ func (d *daemon) objects(ctx context.Context) (objects, error) {
 	return all, translate(err)
 }
 
-// deviceState returns a device's properties, and their place among events.
+// deviceState returns a device's properties, and the sequence number of the reply, to compare with those of events.
 func (d *daemon) deviceState(ctx context.Context, path dbus.ObjectPath) (properties, dbus.Sequence, error) {
 	var state properties
 	call := d.call(ctx, path, propertiesInterface+".GetAll", deviceInterface)
@@ -149,12 +159,13 @@ func (d *daemon) publish(e event) {
 	}
 }
 
-// DeliverSignal implements dbus.SignalHandler. godbus calls it on the goroutine that
-// reads the socket, so signals keep their order, also relative to replies, and
-// nothing queues. Its default handler reorders; its sequential one has no bound.
+// DeliverSignal implements dbus.SignalHandler. godbus calls it on the goroutine that reads the socket, so signals stay
+// in order with each other and with replies, and nothing is queued. The handlers that come with godbus do not fit: the
+// default one reorders signals, and the sequential one has an unbounded queue.
 func (d *daemon) DeliverSignal(iface, member string, s *dbus.Signal) {
 	owner := d.ownerName()
-	if s.Sender == "org.freedesktop.DBus" && member == "NameOwnerChanged" && owner != "" && argument[string](s, 1) == owner {
+	ownerChanged := s.Sender == "org.freedesktop.DBus" && member == "NameOwnerChanged"
+	if ownerChanged && owner != "" && argument[string](s, 1) == owner {
 		d.hangUp()
 	}
 	if s.Sender != owner {
@@ -162,17 +173,22 @@ func (d *daemon) DeliverSignal(iface, member string, s *dbus.Signal) {
 	}
 	switch member {
 	case "PropertiesChanged":
-		d.publish(event{kind: changed, path: s.Path, iface: argument[string](s, 0), properties: argument[properties](s, 1), sequence: s.Sequence})
+		d.publish(event{
+			kind: changed, path: s.Path, iface: argument[string](s, 0),
+			properties: argument[properties](s, 1), sequence: s.Sequence,
+		})
 	case "InterfacesAdded":
+		path := argument[dbus.ObjectPath](s, 0)
 		for iface, p := range argument[map[string]properties](s, 1) {
-			d.publish(event{kind: added, path: argument[dbus.ObjectPath](s, 0), iface: iface, properties: p, sequence: s.Sequence})
+			d.publish(event{kind: added, path: path, iface: iface, properties: p, sequence: s.Sequence})
 		}
 	case "InterfacesRemoved":
 		for _, iface := range argument[[]string](s, 1) {
 			d.publish(event{kind: removed, path: argument[dbus.ObjectPath](s, 0), iface: iface, sequence: s.Sequence})
 		}
 	case "Disconnected":
-		d.publish(event{kind: disconnecting, path: s.Path, iface: iface, reason: argument[string](s, 1), sequence: s.Sequence})
+		reason := argument[string](s, 1)
+		d.publish(event{kind: disconnecting, path: s.Path, iface: iface, reason: reason, sequence: s.Sequence})
 	}
 }
 

@@ -19,7 +19,7 @@ const (
 // errObjectGone is the cause when bluetoothd has dropped the object that was called.
 var errObjectGone = errors.New("object gone")
 
-// busError returns the name and text of a D-Bus error, or nothing for any other.
+// busError returns the name and text of a D-Bus error. Both are empty for any other error.
 func busError(err error) (name, text string) {
 	if e, ok := errors.AsType[dbus.Error](err); ok {
 		return e.Name, e.Error()
@@ -27,8 +27,7 @@ func busError(err error) (name, text string) {
 	return "", ""
 }
 
-// attCode recovers the ATT error code from the words that bluetoothd's
-// create_gatt_dbus_error puts in its place.
+// attCode recovers the ATT error code from the text that bluetoothd's create_gatt_dbus_error replaces it with.
 func attCode(name, text string) (code byte, ok bool) {
 	if _, err := fmt.Sscanf(text, "Operation failed with ATT error: 0x%x", &code); err == nil {
 		return code, true
@@ -37,12 +36,13 @@ func attCode(name, text string) (code byte, ok bool) {
 		return 0x08, true
 	}
 	code, ok = map[string]byte{
-		"Read not permitted": 0x02, "Write not permitted": 0x03, "Not paired": 0x05, "Invalid offset": 0x07, "Invalid Length": 0x0d,
+		"Read not permitted": 0x02, "Write not permitted": 0x03, "Not paired": 0x05,
+		"Invalid offset": 0x07, "Invalid Length": 0x0d,
 	}[text]
 	return code, ok
 }
 
-// translate turns the error of a call into ours.
+// translate turns the error of a D-Bus call into a *ble.Error. It leaves a context's error as it is.
 func translate(err error) error {
 	if err == nil || isContextError(err) {
 		return err
@@ -58,13 +58,20 @@ func translate(err error) error {
 	case "", "ServiceUnknown", "NameHasNoOwner", "NoReply":
 		return daemonGone().With("backend_message", err.Error())
 	case "UnknownObject", "UnknownMethod", "DoesNotExist":
-		failure = ble.Errorf(ble.DeviceUnavailable, "bluetoothd no longer knows the device").CausedBy(errObjectGone).Retry()
+		failure = ble.Errorf(ble.DeviceUnavailable, "bluetoothd no longer knows the device").
+			CausedBy(errObjectGone).
+			Retry()
 	case "NotReady":
-		failure = ble.Errorf(ble.DeviceUnavailable, "the adapter is not ready").Retry().WithHint("Run `gattkeeper doctor`.")
+		failure = ble.Errorf(ble.DeviceUnavailable, "the adapter is not ready").
+			Retry().
+			WithHint("Run `gattkeeper doctor`.")
 	case "InProgress":
-		failure = ble.Errorf(ble.ProtocolError, "another request is under way: %s", text).Retry().WithHint("Wait a moment, and try again.")
+		failure = ble.Errorf(ble.ProtocolError, "another request is under way: %s", text).
+			Retry().
+			WithHint("Wait a moment, and try again.")
 	case "NotPermitted":
-		failure = ble.Errorf(ble.ProtocolError, "bluetoothd refused: %s", text).WithHint("Close other programs that are using this device.")
+		failure = ble.Errorf(ble.ProtocolError, "bluetoothd refused: %s", text).
+			WithHint("Close other programs that are using this device.")
 	case "AuthenticationFailed", "AuthenticationRejected", "AuthenticationCanceled", "AuthenticationTimeout":
 		failure = ble.PairingFailed(strings.ToLower(text))
 	default:
@@ -77,7 +84,7 @@ func daemonGone() *ble.Error {
 	return ble.Disconnected("bluetoothd stopped").WithHint("Try again, and run `gattkeeper doctor` if that fails.")
 }
 
-// isGone reports that whatever was to be undone has ended by itself.
+// isGone reports whether err means that the object or the link no longer exists, so that there is nothing to undo.
 func isGone(err error) bool { return errors.Is(err, errObjectGone) || errors.Is(err, ble.ErrLinkEnded) }
 
 func isContextError(err error) bool {

@@ -53,9 +53,19 @@ func startBus(t *testing.T, rules string) string {
 	dir, err := os.MkdirTemp("", "bus") //nolint:usetesting // a socket's path must be short
 	require.NoError(t, err)
 	config := filepath.Join(dir, "bus.conf")
-	require.NoError(t, os.WriteFile(config, fmt.Appendf(nil, `<busconfig><listen>unix:path=%s/socket</listen><auth>EXTERNAL</auth>
-		<policy context="default"><allow own="*"/><allow send_destination="*"/><allow receive_sender="*"/>%s</policy></busconfig>`, dir, rules), 0o600))
-	daemon := exec.CommandContext(context.Background(), "dbus-daemon", "--nofork", "--print-address", "--config-file", config)
+	require.NoError(
+		t,
+		os.WriteFile(config, fmt.Appendf(nil, `<busconfig><listen>unix:path=%s/socket</listen><auth>EXTERNAL</auth>
+		<policy context="default"><allow own="*"/><allow send_destination="*"/><allow receive_sender="*"/>%s</policy></busconfig>`, dir, rules), 0o600),
+	)
+	daemon := exec.CommandContext(
+		context.Background(),
+		"dbus-daemon",
+		"--nofork",
+		"--print-address",
+		"--config-file",
+		config,
+	)
 	output, err := daemon.StdoutPipe()
 	require.NoError(t, err)
 	require.NoError(t, daemon.Start())
@@ -114,7 +124,10 @@ func startFake(t *testing.T, address string, device *bletest.Peripheral) *fake {
 		"UnregisterAgent": func(dbus.ObjectPath) *dbus.Error { return f.locked(func() { f.defaultAgent = nil }) },
 	})
 	f.add(adapterPath, adapter1, variants("Address", "00:11:22:33:44:55", "Powered", true), methods{
-		"SetDiscoveryFilter": func(dict) *dbus.Error { return nil }, "StartDiscovery": f.advertise, "StopDiscovery": ok, "RemoveDevice": f.removeDevice,
+		"SetDiscoveryFilter": func(dict) *dbus.Error { return nil },
+		"StartDiscovery":     f.advertise,
+		"StopDiscovery":      ok,
+		"RemoveDevice":       f.removeDevice,
 	})
 	_, err = bus.RequestName("org.bluez", 0)
 	require.NoError(t, err)
@@ -205,7 +218,12 @@ func (f *fake) set(path dbus.ObjectPath, iface string, changes dict) {
 func (f *fake) advertise() *dbus.Error {
 	assert.NoError(f.t, f.device.Scan(context.Background(), func(adv ble.Advertisement) {
 		if f.properties(devicePath, device1) == nil {
-			f.add(devicePath, device1, variants("Address", adv.ID), methods{"Connect": f.connect, "Disconnect": f.disconnect, "Pair": f.pair})
+			f.add(
+				devicePath,
+				device1,
+				variants("Address", adv.ID),
+				methods{"Connect": f.connect, "Disconnect": f.disconnect, "Pair": f.pair},
+			)
 		}
 		f.set(devicePath, device1, variants("RSSI", int16(-60), "UUIDs", []string{ble.ShortUUID(0x180f).String()},
 			"ManufacturerData", map[uint16]dbus.Variant{0xffff: dbus.MakeVariant(adv.ManufacturerData[0xffff])}))
@@ -298,9 +316,26 @@ func (f *fake) publish(conn ble.Conn, table *ble.Table) {
 		f.add(service, "org.bluez.GattService1", variants("UUID", s.UUID.String()), methods{})
 		for _, c := range s.Characteristics {
 			char := &fakeCharacteristic{f, conn, c, dbus.ObjectPath(fmt.Sprintf("%s/char%04x", service, c.Handle))}
-			f.add(char.path, characteristic1,
-				variants("UUID", c.UUID.String(), "Service", service, "Flags", c.Properties, "MTU", uint16(conn.MTU(context.Background()))),
-				methods{"ReadValue": char.read, "WriteValue": char.write, "StartNotify": char.start, "StopNotify": char.stop})
+			f.add(
+				char.path,
+				characteristic1,
+				variants(
+					"UUID",
+					c.UUID.String(),
+					"Service",
+					service,
+					"Flags",
+					c.Properties,
+					"MTU",
+					uint16(conn.MTU(context.Background())),
+				),
+				methods{
+					"ReadValue":   char.read,
+					"WriteValue":  char.write,
+					"StartNotify": char.start,
+					"StopNotify":  char.stop,
+				},
+			)
 			for _, d := range c.Descriptors {
 				f.add(dbus.ObjectPath(fmt.Sprintf("%s/desc%04x", char.path, d.Handle)), "org.bluez.GattDescriptor1",
 					variants("UUID", d.UUID.String(), "Characteristic", char.path),

@@ -10,7 +10,7 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 )
 
-// explanationWait is how long an unclear outcome waits for the event that explains it.
+// explanationWait is how long a request with an unclear outcome waits for an event that explains it.
 const explanationWait = 500 * time.Millisecond
 
 func (c *conn) Read(ctx context.Context, char *ble.Characteristic) ([]byte, error) {
@@ -30,7 +30,7 @@ func (c *conn) ReadDescriptor(ctx context.Context, d *ble.Descriptor) ([]byte, e
 	return value, err
 }
 
-// Write always names the type, or bluetoothd would pick one.
+// Write always names the type of write, because otherwise bluetoothd would pick one.
 func (c *conn) Write(ctx context.Context, char *ble.Characteristic, value []byte, kind ble.WriteKind) error {
 	writeType, mtu := "request", 0
 	if kind == ble.WithoutResponse {
@@ -42,13 +42,20 @@ func (c *conn) Write(ctx context.Context, char *ble.Characteristic, value []byte
 	if err := ble.CheckWrite(char, len(value), kind, mtu); err != nil {
 		return err
 	}
-	_, err := c.request(ctx, char.Ref, characteristicInterface+".WriteValue", []any{value, properties{"type": dbus.MakeVariant(writeType)}})
+	options := properties{"type": dbus.MakeVariant(writeType)}
+	_, err := c.request(ctx, char.Ref, characteristicInterface+".WriteValue", []any{value, options})
 	return err
 }
 
-// request calls a method of an attribute, under the pairing guard. It returns the
-// place of a successful reply among events.
-func (c *conn) request(ctx context.Context, ref ble.Ref, method string, args []any, results ...any) (dbus.Sequence, error) {
+// request calls a method of an attribute while it holds the pairing guard. It returns the sequence number of a
+// successful reply.
+func (c *conn) request(
+	ctx context.Context,
+	ref ble.Ref,
+	method string,
+	args []any,
+	results ...any,
+) (dbus.Sequence, error) {
 	release, err := c.daemon.guard.hold(ctx)
 	if err != nil {
 		return 0, err
@@ -74,21 +81,23 @@ func (c *conn) request(ctx context.Context, ref ble.Ref, method string, args []a
 		c.end(ble.Disconnected("the device asked to pair"))
 		return 0, pairingCutShort()
 	}
-	if err = c.Err(); call != nil {
+	err = c.Err()
+	if call != nil {
 		err = c.explain(call.Err)
 	}
-	// A peripheral on this machine's second adapter shares our agent, and its side
-	// of the pairing is refused first.
+	// A peripheral on this machine's second adapter uses our agent too, and its side of the pairing is refused first.
+	// So the refusal that ended this link may name another device.
 	if errors.Is(err, ble.ErrLinkEnded) && len(c.refusedOther) > 0 {
 		return 0, pairingCutShort()
 	}
 	return 0, err
 }
 
-// pairingCutShort is inferred, with no answer from the device, so a write may still have arrived.
+// pairingCutShort is the error of a request that made the device ask to pair. The device has not answered the request,
+// so a write may still have arrived.
 func pairingCutShort() error { return ble.NeedsPairing().CausedBy(ble.ErrLinkEnded) }
 
-// await returns the reply, or nil if none will come.
+// await returns the reply, or nil if none will come. It also reports whether the guard refused to pair meanwhile.
 func (c *conn) await(reply chan *dbus.Call) (call *dbus.Call, refused bool) {
 	var giveUp <-chan time.Time
 	for {
@@ -96,8 +105,9 @@ func (c *conn) await(reply chan *dbus.Call) (call *dbus.Call, refused bool) {
 		case call := <-reply:
 			return call, refused
 		case <-c.refused:
-			// The device may have asked for its own reasons, and still answer.
-			refused, giveUp = true, time.After(explanationWait)
+			// The device may have asked to pair for some other reason, so it may still answer.
+			refused = true
+			giveUp = time.After(explanationWait)
 		case <-giveUp:
 			return nil, refused
 		case <-c.Done():
@@ -109,8 +119,8 @@ func (c *conn) await(reply chan *dbus.Call) (call *dbus.Call, refused bool) {
 	}
 }
 
-// explain finds the cause of a failed request. bluetoothd fails the requests on a
-// falling link in general terms, just before it reports the fall.
+// explain finds the cause of a failed request. When a link goes down, bluetoothd first fails its requests with a vague
+// error and only then reports the disconnect, so explain waits a moment for that report.
 func (c *conn) explain(err error) error {
 	const unlikelyError = 0x0e
 	name, text := busError(err)

@@ -10,13 +10,12 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 )
 
-// guardLinger spares a burst of requests from registering once each.
+// guardLinger is how long the guard stays registered after a request, so that a burst of requests registers only once.
 const guardLinger = 500 * time.Millisecond
 
-// pairingGuard keeps a request from pairing. When a device answers "insufficient
-// authentication", bluetoothd begins pairing by itself, with no way to opt out, and
-// asks the default agent, which on a desktop may well agree. So while a request of
-// ours is under way we are the default agent, and we refuse.
+// pairingGuard keeps a request from causing pairing. When a device answers "insufficient authentication", bluetoothd
+// begins pairing by itself, with no way to opt out. It asks the default agent, which on a desktop may well agree. So
+// while one of our requests is under way, the guard is the default agent, and refuses.
 type pairingGuard struct {
 	daemon *daemon
 
@@ -26,6 +25,7 @@ type pairingGuard struct {
 	linger     *time.Timer
 }
 
+// hold makes the guard the default agent until release is called.
 func (g *pairingGuard) hold(ctx context.Context) (release func(), err error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -33,16 +33,17 @@ func (g *pairingGuard) hold(ctx context.Context) (release func(), err error) {
 		return nil, err
 	}
 	if !g.registered {
-		refuser := &agent{daemon: g.daemon, onStranger: func(device dbus.ObjectPath) {
+		refuser := &agent{daemon: g.daemon, onOtherDevice: func(device dbus.ObjectPath) {
 			g.daemon.publish(event{kind: pairingRefused, path: device})
 		}}
-		// Claiming more makes the kernel ask more of every link, and pair again with
-		// devices whose bond has no passkey.
+		// With any greater capability, the kernel would demand more security of every link, and would pair again with
+		// devices whose bond was made without a passkey.
 		if err := refuser.register(noInputNoOutput); err != nil {
 			return nil, err
 		}
 		g.registered = true
-		if err := g.daemon.tidy(agentManagerPath, agentManagerInterface+".RequestDefaultAgent", agentPath); err != nil {
+		err := g.daemon.callDetached(agentManagerPath, agentManagerInterface+".RequestDefaultAgent", agentPath)
+		if err != nil {
 			g.unregisterLocked()
 			return nil, ble.AsError(translate(err)).With("operation", "request default agent")
 		}
@@ -56,14 +57,14 @@ func (g *pairingGuard) release() {
 	defer g.mu.Unlock()
 	g.holders--
 	if g.linger == nil {
-		g.linger = time.AfterFunc(guardLinger, g.standDown)
+		g.linger = time.AfterFunc(guardLinger, g.unregisterIfIdle)
 	} else {
 		g.linger.Reset(guardLinger)
 	}
 }
 
-// standDown gives the previous default agent its place back, unless a request is under way.
-func (g *pairingGuard) standDown() {
+// unregisterIfIdle makes the previous default agent the default again, unless a request is under way.
+func (g *pairingGuard) unregisterIfIdle() {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if g.holders == 0 && g.registered {
@@ -72,7 +73,8 @@ func (g *pairingGuard) standDown() {
 }
 
 func (g *pairingGuard) unregisterLocked() {
-	_ = g.daemon.tidy(agentManagerPath, agentManagerInterface+".UnregisterAgent", agentPath) // it also ends with our bus connection
+	// A failure is ignored, because the registration also ends when our bus connection does.
+	_ = g.daemon.callDetached(agentManagerPath, agentManagerInterface+".UnregisterAgent", agentPath)
 	g.registered = false
 }
 

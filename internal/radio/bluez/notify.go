@@ -10,19 +10,19 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 )
 
-// maxHeld bounds the values that wait for a read. Past it the oldest is delivered.
+// maxHeld is the most values that are held back during a read. Beyond it, the oldest is delivered.
 const maxHeld = 1024
 
-// subscription is guarded by its conn's mutex.
+// subscription passes one characteristic's values to its listener. Its conn's mutex guards it.
 //
-// bluetoothd signals the result of a read exactly as it signals a notification, just
-// before its reply. So values are held during a read, and that one is taken out.
+// bluetoothd signals the result of a read exactly as it signals a notification, just before it replies to the read. So
+// values are held back during a read, and the one that was the read's result is removed.
 type subscription struct {
 	listener ble.Listener
-	// borrowed says that the values come from another program's subscription.
-	borrowed bool
-	reading  bool
-	held     []heldValue
+	// shared says that the values come from another program's subscription, and that we have none of our own.
+	shared  bool
+	reading bool
+	held    []heldValue
 }
 
 type heldValue struct {
@@ -52,7 +52,8 @@ func (s *subscription) lose(cause error) {
 	s.listener.Lost(cause)
 }
 
-// holdValues begins a read. Its result, or 0 for a failure, goes to resume.
+// holdValues holds back a characteristic's notifications during a read. Call resume afterwards with the value and the
+// sequence number of the reply, which is 0 if the read failed.
 func (c *conn) holdValues(ref ble.Ref) (resume func(read []byte, repliedAt dbus.Sequence)) {
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -35,8 +35,8 @@ func isBelow(path, parent dbus.ObjectPath) bool {
 	return strings.HasPrefix(string(path), string(parent)+"/")
 }
 
-// below yields the objects under parent that have an interface, in path order. For
-// attributes that is handle order.
+// below yields the objects under parent that have the interface iface, in path order. For attributes, that is also
+// handle order.
 func (all objects) below(parent dbus.ObjectPath, iface string) iter.Seq2[dbus.ObjectPath, properties] {
 	return func(yield func(dbus.ObjectPath, properties) bool) {
 		for _, path := range slices.Sorted(maps.Keys(all)) {

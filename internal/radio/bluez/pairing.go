@@ -22,12 +22,12 @@ func (r *Radio) Pair(ctx context.Context, id string, prompts ble.PairingPrompts)
 	if get[bool](before, "Paired") {
 		return ble.Pairing{ID: get[string](before, "Address")}, nil
 	}
-	v.guard.standDown()
+	v.guard.unregisterIfIdle()
 	method, began, err := r.bond(ctx, path, prompts)
 	// The bond may have been made just as the caller gave up.
-	after := v.settledState(path)
+	after := v.detachedState(path)
 	if began && !get[bool](before, "Connected") {
-		_ = v.tidy(path, deviceInterface+".Disconnect") // pairing opens a link, unless it fails first
+		_ = v.callDetached(path, deviceInterface+".Disconnect") // pairing opens a link, unless it fails first
 	}
 	if get[bool](after, "Paired") {
 		return ble.Pairing{ID: get[string](after, "Address"), Method: method}, nil
@@ -35,17 +35,23 @@ func (r *Radio) Pair(ctx context.Context, id string, prompts ble.PairingPrompts)
 	return ble.Pairing{}, cmp.Or(err, error(ble.PairingFailed("the device kept no bond")))
 }
 
-// settledState is deviceState for a caller that may have given up. It is nil on any failure.
-func (d *daemon) settledState(device dbus.ObjectPath) properties {
+// detachedState is deviceState with a time limit of its own, for a caller that may have given up. It returns nil on any
+// failure.
+func (d *daemon) detachedState(device dbus.ObjectPath) properties {
 	ctx, cancel := context.WithTimeout(context.Background(), housekeepingTimeout)
 	defer cancel()
 	state, _, _ := d.deviceState(ctx, device)
 	return state
 }
 
-// bond uses a bus connection of its own, since bluetoothd allows each one agent,
-// and asks the agent of whoever began the pairing. It reports whether that was us.
-func (r *Radio) bond(ctx context.Context, device dbus.ObjectPath, prompts ble.PairingPrompts) (_ ble.PairingMethod, began bool, _ error) {
+// bond pairs with a device. began is true if we started the pairing, and false if another program already had. It dials
+// a bus connection of its own, because bluetoothd allows one agent per connection, and puts its questions to the agent
+// of the connection that started the pairing.
+func (r *Radio) bond(
+	ctx context.Context,
+	device dbus.ObjectPath,
+	prompts ble.PairingPrompts,
+) (_ ble.PairingMethod, began bool, _ error) {
 	d, err := dial(ctx, r.options)
 	if err != nil {
 		return "", false, err
@@ -55,7 +61,7 @@ func (r *Radio) bond(ctx context.Context, device dbus.ObjectPath, prompts ble.Pa
 	defer fail(nil)
 	a := &agent{daemon: d, device: device, prompts: prompts, asking: asking, fail: fail, method: ble.JustWorks}
 
-	// Claiming less than a keyboard would quietly settle for an unauthenticated bond.
+	// Without the keyboard capability, pairing would silently fall back to an unauthenticated bond.
 	capability := keyboardDisplay
 	if prompts.Enter != nil && prompts.Compare == nil {
 		capability = keyboardOnly
@@ -69,10 +75,11 @@ func (r *Radio) bond(ctx context.Context, device dbus.ObjectPath, prompts ble.Pa
 		began = began || !isBusy(last)
 		return last
 	})
-	// Just leaving would also cut the link, which may be another program's. But with
-	// no pairing under way, CancelPairing removes the bond.
-	if isContextError(last) && !get[bool](d.settledState(device), "Paired") {
-		_ = d.tidy(device, deviceInterface+".CancelPairing")
+	// Cancel an unfinished pairing explicitly, because just closing the bus connection would also cut the link, which
+	// may be another program's. Check first that it is unfinished: with no pairing under way, CancelPairing removes the
+	// bond.
+	if isContextError(last) && !get[bool](d.detachedState(device), "Paired") {
+		_ = d.callDetached(device, deviceInterface+".CancelPairing")
 	}
 	if err != nil && ctx.Err() == nil && asking.Err() != nil {
 		err = context.Cause(asking)

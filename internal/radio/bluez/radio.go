@@ -14,7 +14,7 @@ import (
 
 // Options says which adapter to use, and where to find the system.
 type Options struct {
-	// Adapter is a name such as hci1, or an address. Empty is the first that is powered.
+	// Adapter is a name such as hci1, or an address. If it is empty, the first powered adapter is used.
 	Adapter string
 	// BusAddress is empty for the system bus.
 	BusAddress string
@@ -22,8 +22,8 @@ type Options struct {
 	Sysfs fs.FS
 }
 
-// Radio is one of bluetoothd's adapters. It reaches the bus on first use, and again
-// after bluetoothd restarts, so a long-running process outlives both.
+// Radio is one of bluetoothd's adapters. It connects to the bus on first use, and again after bluetoothd restarts, so a
+// long-running process keeps working through a restart of either.
 type Radio struct {
 	options Options
 
@@ -36,7 +36,7 @@ var (
 	_ ble.Inspector = (*Radio)(nil)
 )
 
-// New touches nothing yet.
+// New returns a Radio. It does not connect to the bus yet.
 func New(options Options) *Radio {
 	if options.Sysfs == nil {
 		options.Sysfs = os.DirFS("/sys")
@@ -57,7 +57,7 @@ func (r *Radio) Close() error {
 	return nil
 }
 
-// view is a working adapter, with bluetoothd's objects as they were a moment ago.
+// view is a working adapter, with a snapshot of bluetoothd's objects.
 type view struct {
 	*daemon
 	adapter dbus.ObjectPath
@@ -90,8 +90,8 @@ func (r *Radio) currentDaemon(ctx context.Context) (*daemon, error) {
 	return r.daemon, nil
 }
 
-// device finds a device by its Address property. Its path keeps the address under
-// which it was first seen, which pairing may have replaced.
+// device finds a device by its Address property. The object path is no guide, because it keeps the address under which
+// the device was first seen, and pairing can change the address.
 func (v view) device(id string) (dbus.ObjectPath, properties, error) {
 	for path, device := range v.objects.below(v.adapter, deviceInterface) {
 		if get[string](device, "Address") == ble.CanonicalID(id) {

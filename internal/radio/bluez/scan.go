@@ -12,7 +12,8 @@ import (
 
 // Scan implements ble.Radio.
 func (r *Radio) Scan(ctx context.Context, found func(ble.Advertisement)) error {
-	// ctx is how long to listen. However short that is, a broken adapter is an error.
+	// ctx only says how long to listen. Setting up has its own time limit, so that even the shortest scan reports a
+	// broken adapter.
 	setup, cancel := context.WithTimeout(context.WithoutCancel(ctx), housekeepingTimeout)
 	defer cancel()
 	v, err := r.view(setup)
@@ -20,8 +21,9 @@ func (r *Radio) Scan(ctx context.Context, found func(ble.Advertisement)) error {
 		return err
 	}
 	s := &scan{adapter: v.adapter, wake: make(chan struct{}, 1), devices: map[dbus.ObjectPath]*sighting{}}
-	defer v.watch(s.observe)()
-	// Only a list made after watching began misses nothing.
+	unwatch := v.watch(s.observe)
+	defer unwatch()
+	// List the objects again, since the view's list misses any change from before the watch began.
 	all, err := v.daemon.objects(setup)
 	if err != nil {
 		return err
@@ -38,7 +40,9 @@ func (r *Radio) Scan(ctx context.Context, found func(ble.Advertisement)) error {
 			found(adv)
 		}
 		if adapterLost {
-			return ble.Errorf(ble.DeviceUnavailable, "the adapter went off during the scan").Retry().WithHint("Run `gattkeeper doctor`.")
+			return ble.Errorf(ble.DeviceUnavailable, "the adapter went off during the scan").
+				Retry().
+				WithHint("Run `gattkeeper doctor`.")
 		}
 		select {
 		case <-s.wake:
@@ -50,17 +54,18 @@ func (r *Radio) Scan(ctx context.Context, found func(ble.Advertisement)) error {
 	}
 }
 
-// startDiscovery counts scans, since bluetoothd allows a client one session.
+// startDiscovery starts discovery for the first of any concurrent scans. They share it, because bluetoothd allows each
+// client one discovery session.
 func (v view) startDiscovery() error {
 	v.discoveryMu.Lock()
 	defer v.discoveryMu.Unlock()
 	if v.scans[v.adapter] == 0 {
 		// With a filter, bluetoothd also reports beacons that are not "discoverable".
 		filter := properties{"Transport": dbus.MakeVariant("le"), "DuplicateData": dbus.MakeVariant(true)}
-		if err := v.tidy(v.adapter, adapterInterface+".SetDiscoveryFilter", filter); err != nil {
+		if err := v.callDetached(v.adapter, adapterInterface+".SetDiscoveryFilter", filter); err != nil {
 			return translate(err)
 		}
-		if err := v.tidy(v.adapter, adapterInterface+".StartDiscovery"); err != nil {
+		if err := v.callDetached(v.adapter, adapterInterface+".StartDiscovery"); err != nil {
 			return translate(err)
 		}
 	}
@@ -71,12 +76,14 @@ func (v view) startDiscovery() error {
 func (v view) stopDiscovery() {
 	v.discoveryMu.Lock()
 	defer v.discoveryMu.Unlock()
-	if v.scans[v.adapter]--; v.scans[v.adapter] == 0 {
-		_ = v.tidy(v.adapter, adapterInterface+".StopDiscovery") // it fails only if discovery has stopped already
+	v.scans[v.adapter]--
+	if v.scans[v.adapter] == 0 {
+		// This fails only if discovery has stopped already.
+		_ = v.callDetached(v.adapter, adapterInterface+".StopDiscovery")
 	}
 }
 
-// scan merges bluetoothd's changes for each device. A slow reader sees the latest state.
+// scan collects bluetoothd's changes for each device. A slow reader skips to the latest state.
 type scan struct {
 	adapter dbus.ObjectPath
 	wake    chan struct{}
@@ -88,9 +95,10 @@ type scan struct {
 
 type sighting struct {
 	properties properties
-	// present tells a device that is here now from one that bluetoothd remembers.
+	// present is true of a device that is here now, and false of one that bluetoothd only remembers.
 	present bool
-	fresh   bool
+	// unreported says that the properties have changed since the last drain.
+	unreported bool
 }
 
 func (s *scan) sightingLocked(path dbus.ObjectPath) *sighting {
@@ -106,10 +114,12 @@ func (s *scan) merge(all objects) {
 	for path, known := range all.below(s.adapter, deviceInterface) {
 		device := s.sightingLocked(path)
 		maps.Copy(known, device.properties)
-		device.properties, device.fresh = known, true
+		device.properties = known
+		device.unreported = true
 		// bluetoothd drops RSSI when discovery ends, so it is there only for a device just heard.
 		_, heard := known["RSSI"]
-		device.present = device.present || heard || get[bool](known, "Connected") && !isClassicOnly(all, path)
+		connected := get[bool](known, "Connected") && !isClassicOnly(all, path)
+		device.present = device.present || heard || connected
 	}
 }
 
@@ -135,7 +145,7 @@ func (s *scan) observe(e event) {
 	default:
 		device := s.sightingLocked(e.path)
 		maps.Copy(device.properties, e.properties)
-		device.fresh = true
+		device.unreported = true
 		for _, name := range []string{"RSSI", "ManufacturerData", "ServiceData", "ServicesResolved"} {
 			_, given := e.properties[name]
 			device.present = device.present || given && !e.becameFalse(name)
@@ -148,10 +158,10 @@ func (s *scan) drain() (news []ble.Advertisement, adapterLost bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, device := range s.devices {
-		if device.present && device.fresh && get[string](device.properties, "Address") != "" {
+		if device.present && device.unreported && get[string](device.properties, "Address") != "" {
 			news = append(news, advertisement(device.properties))
 		}
-		device.fresh = false
+		device.unreported = false
 	}
 	return news, s.adapterLost
 }

@@ -13,13 +13,13 @@ import (
 )
 
 const (
-	// turnPatience is how long to wait for another process that is subscribing.
-	turnPatience = 2 * time.Second
-	turnPoll     = 20 * time.Millisecond
+	// subscribeLockTimeout is how long to wait for another process that is subscribing.
+	subscribeLockTimeout = 2 * time.Second
+	subscribeLockPoll    = 20 * time.Millisecond
 )
 
-// Subscribe uses StartNotify. AcquireNotify is faster, but drops values that come
-// before the device confirms, cannot indicate, and locks other programs out.
+// Subscribe uses StartNotify. AcquireNotify is faster, but it drops values that arrive before the device confirms, does
+// not support indications, and locks other programs out.
 func (c *conn) Subscribe(ctx context.Context, char *ble.Characteristic, l ble.Listener) error {
 	if !char.Subscribable() {
 		return ble.Lacks(char, "notify or indicate")
@@ -32,41 +32,43 @@ func (c *conn) Subscribe(ctx context.Context, char *ble.Characteristic, l ble.Li
 	c.mu.Lock()
 	c.subscriptions[path] = s
 	c.mu.Unlock()
-	err = c.startOrBorrow(ctx, path, s, func() error {
+	err = c.startOrShare(ctx, path, s, func() error {
 		_, err := c.request(ctx, char.Ref, characteristicInterface+".StartNotify", nil)
 		return err
 	})
 	if err != nil {
-		_ = c.stopNotify(path) // in case only the wait failed
+		_ = c.stopNotify(path) // StartNotify may have worked even though waiting for it failed
 	}
 	return err
 }
 
-// startOrBorrow calls start only if no other program is subscribed. bluetoothd sends
-// everyone a signal for each subscriber, so a second would double every value.
-func (c *conn) startOrBorrow(ctx context.Context, path dbus.ObjectPath, s *subscription, start func() error) error {
-	defer c.daemon.takeTurn(ctx, path)()
-	setBorrowed := func(borrowed bool) {
+// startOrShare calls start only if no other program is subscribed, and otherwise shares that program's subscription.
+// bluetoothd sends everyone one signal per subscriber, so a second subscriber would double every value.
+func (c *conn) startOrShare(ctx context.Context, path dbus.ObjectPath, s *subscription, start func() error) error {
+	unlock := c.daemon.lockSubscribing(ctx, path)
+	defer unlock()
+	setShared := func(shared bool) {
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		s.borrowed = borrowed
+		s.shared = shared
 	}
-	// Set before asking, so that the other program's leaving is not missed.
-	setBorrowed(true)
+	// Set this before asking, so that we notice if the other program unsubscribes in between.
+	setShared(true)
 	var notifying bool
-	_ = c.daemon.call(ctx, path, propertiesInterface+".Get", characteristicInterface, "Notifying").Store(&notifying) // start reports any fault
+	// A failure is ignored here, because start then reports it.
+	_ = c.daemon.call(ctx, path, propertiesInterface+".Get", characteristicInterface, "Notifying").Store(&notifying)
 	if notifying {
 		return nil
 	}
-	setBorrowed(false)
+	setShared(false)
 	return start()
 }
 
-// takeOver subscribes in place of the program whose subscription s was borrowing.
+// takeOver subscribes after the program whose subscription s was sharing has unsubscribed.
 func (c *conn) takeOver(path dbus.ObjectPath, s *subscription) {
 	ctx, cancel := context.WithTimeout(c.life, housekeepingTimeout)
 	defer cancel()
-	err := c.startOrBorrow(ctx, path, s, func() error {
+	err := c.startOrShare(ctx, path, s, func() error {
 		release, err := c.daemon.guard.hold(ctx)
 		if err != nil {
 			return err
@@ -81,21 +83,22 @@ func (c *conn) takeOver(path dbus.ObjectPath, s *subscription) {
 	}
 	c.mu.Unlock()
 	if current == nil {
-		_ = c.daemon.tidy(path, characteristicInterface+".StopNotify") // it was unsubscribed meanwhile
+		_ = c.daemon.callDetached(path, characteristicInterface+".StopNotify") // it was unsubscribed meanwhile
 	}
 }
 
-// takeTurn keeps two Gattkeeper processes from both finding a characteristic free. The
-// lock is an abstract socket's name, which needs no file and dies with its process.
-func (d *daemon) takeTurn(ctx context.Context, path dbus.ObjectPath) (finish func()) {
+// lockSubscribing keeps two Gattkeeper processes from both finding that nobody is subscribed to a characteristic. The
+// lock is the name of an abstract socket, which needs no file and is freed when its process exits. After
+// subscribeLockTimeout, it goes on without the lock.
+func (d *daemon) lockSubscribing(ctx context.Context, path dbus.ObjectPath) (unlock func()) {
 	name := fmt.Sprintf("@gattkeeper-%x", sha256.Sum256([]byte(d.address+string(path))))
-	ctx, cancel := context.WithTimeout(ctx, turnPatience)
+	ctx, cancel := context.WithTimeout(ctx, subscribeLockTimeout)
 	defer cancel()
 	for ctx.Err() == nil {
 		if lock, err := new(net.ListenConfig).Listen(ctx, "unix", name); err == nil {
 			return func() { _ = lock.Close() }
 		}
-		time.Sleep(turnPoll)
+		time.Sleep(subscribeLockPoll)
 	}
 	return func() {}
 }
@@ -113,9 +116,9 @@ func (c *conn) stopNotify(path dbus.ObjectPath) error {
 	c.mu.Lock()
 	delete(c.subscriptions, path)
 	c.mu.Unlock()
-	err := c.daemon.tidy(path, characteristicInterface+".StopNotify")
+	err := c.daemon.callDetached(path, characteristicInterface+".StopNotify")
 	if _, text := busError(err); text == "No notify session started" || isGone(translate(err)) {
-		return nil // it was borrowed, or has gone
+		return nil // the subscription was another program's, or has ended already
 	}
 	return translate(err)
 }

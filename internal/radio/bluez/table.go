@@ -10,11 +10,12 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 )
 
-// attributes ties Refs to bluetoothd's objects. Paths are made of handles, which a
-// changed table gives to other attributes, so a Ref dies with its object.
+// attributes maps Refs to bluetoothd's objects. An object's path is made of handles, and a changed table can give those
+// handles to other attributes. So a Ref is forgotten as soon as its object is removed.
 type attributes struct {
 	// table is nil when it must be built again.
-	table   *ble.Table
+	table *ble.Table
+	// changes counts the invalidations, so that Discover can tell if one came while it was listing the objects.
 	changes int
 	refs    map[dbus.ObjectPath]ble.Ref
 	paths   map[ble.Ref]dbus.ObjectPath
@@ -49,7 +50,13 @@ func (a *attributes) build(all objects, device dbus.ObjectPath) {
 	characteristics := map[dbus.ObjectPath]*ble.Characteristic{}
 	for path, p := range all.below(device, characteristicInterface) {
 		if service := services[get[dbus.ObjectPath](p, "Service")]; service != nil {
-			c := &ble.Characteristic{Ref: a.ref(path), UUID: uuidOf(p), Service: service.UUID, Handle: handleOf(path), Properties: ble.Properties{}}
+			c := &ble.Characteristic{
+				Ref:        a.ref(path),
+				UUID:       uuidOf(p),
+				Service:    service.UUID,
+				Handle:     handleOf(path),
+				Properties: ble.Properties{},
+			}
 			for _, flag := range get[[]string](p, "Flags") {
 				c.Properties = append(c.Properties, ble.Property(flag))
 			}
@@ -60,7 +67,8 @@ func (a *attributes) build(all objects, device dbus.ObjectPath) {
 	}
 	for path, p := range all.below(device, descriptorInterface) {
 		if c := characteristics[get[dbus.ObjectPath](p, "Characteristic")]; c != nil {
-			c.Descriptors = append(c.Descriptors, &ble.Descriptor{Ref: a.ref(path), UUID: uuidOf(p), Handle: handleOf(path)})
+			descriptor := &ble.Descriptor{Ref: a.ref(path), UUID: uuidOf(p), Handle: handleOf(path)}
+			c.Descriptors = append(c.Descriptors, descriptor)
 		}
 	}
 }
@@ -100,7 +108,7 @@ func (c *conn) Discover(ctx context.Context) (*ble.Table, error) {
 	}
 }
 
-// MTU asks each time, since it can grow. BlueZ shows it on characteristics, from 5.62.
+// MTU asks bluetoothd each time, since the MTU can grow. It is a property of characteristics, from BlueZ 5.62.
 func (c *conn) MTU(ctx context.Context) int {
 	table, err := c.Discover(ctx)
 	if err != nil {
@@ -109,7 +117,8 @@ func (c *conn) MTU(ctx context.Context) int {
 	for char := range table.Characteristics() {
 		if path, err := c.locate(char.Ref); err == nil {
 			var mtu uint16
-			_ = c.daemon.call(ctx, path, propertiesInterface+".Get", characteristicInterface, "MTU").Store(&mtu) // absent is unknown
+			// If the property is absent, mtu stays 0, which means unknown.
+			_ = c.daemon.call(ctx, path, propertiesInterface+".Get", characteristicInterface, "MTU").Store(&mtu)
 			return int(mtu)
 		}
 	}

@@ -1,4 +1,4 @@
-// Package corebluetooth is the system calls of the macOS radio. It has not been run on a Mac.
+// Package corebluetooth makes the system calls of the macOS radio, as a native.System. It has not been run on a Mac.
 package corebluetooth
 
 import (
@@ -19,9 +19,21 @@ const (
 	statePoweredOn
 )
 
-// stateError is nil if the radio can be used.
+// The values of CBError.
+const (
+	notConnected           = 3
+	connectionTimeout      = 6
+	peripheralDisconnected = 7
+	uuidNotAllowed         = 8
+	connectionFailed       = 10
+	peerRemovedPairing     = 14
+	encryptionTimedOut     = 15
+)
+
+// stateError is the error for a CBManagerState. It is nil if the radio can be used.
 func stateError(state int) error {
-	const allow = "Allow the app that runs Gattkeeper, such as Terminal, under System Settings > Privacy & Security > Bluetooth, and restart it; over SSH it cannot be allowed."
+	const allow = "Allow the app that runs Gattkeeper, such as Terminal, " +
+		"under System Settings > Privacy & Security > Bluetooth, and restart it; over SSH it cannot be allowed."
 	switch state {
 	case statePoweredOn:
 		return nil
@@ -30,30 +42,35 @@ func stateError(state int) error {
 	case stateUnauthorized:
 		return native.Problem("no_permission", "macOS does not let this program use Bluetooth", allow)
 	case stateUnsupported:
-		return native.Problem("no_adapter", "this Mac has no Bluetooth LE adapter", "Use a gateway or the console's browser bridge instead.")
+		return native.Problem("no_adapter", "this Mac has no Bluetooth LE adapter",
+			"Use a gateway or the console's browser bridge instead.")
 	case stateResetting:
-		return native.Problem("powered_off", "the system's Bluetooth service is restarting", "Try again in a few seconds.").Retry()
+		return native.Problem("powered_off", "the system's Bluetooth service is restarting",
+			"Try again in a few seconds.").Retry()
 	}
-	return native.Problem("no_permission", "macOS has not said whether this program may use Bluetooth, and may be asking on screen", allow).Retry()
+	return native.Problem("no_permission",
+		"macOS has not said whether this program may use Bluetooth, and may be asking on screen", allow).Retry()
 }
 
-// systemError is for an NSError.
+// systemError is the error for the fields of an NSError.
 func systemError(domain string, code int, description string) error {
-	// The values of CBError.
-	const notConnected, connectionTimeout, peripheralDisconnected, uuidNotAllowed, connectionFailed, peerRemovedPairing, encryptionTimedOut = 3, 6, 7, 8, 10, 14, 15
 	failure := ble.Errorf(ble.ProtocolError, "macOS reports: %s", description).CausedBy(ble.ErrUnanswered)
 	switch {
 	case domain == "CBATTErrorDomain" && code > 0 && code <= 0xff:
-		if failure = ble.ATTError(byte(code)); failure.Message == ble.NeedsPairing().Message {
+		failure = ble.ATTError(byte(code))
+		if failure.Message == ble.NeedsPairing().Message {
 			failure.Hint = "Accept the pairing request that macOS shows, and try again."
 		}
 	case domain != "CBErrorDomain":
-	case code == notConnected || code == connectionTimeout || code == peripheralDisconnected || code == connectionFailed:
-		failure = ble.Errorf(ble.DeviceUnavailable, "%s", failure.Message).Retry().CausedBy(errors.Join(native.ErrUnreachable, ble.ErrUnanswered))
+	case code == notConnected, code == connectionTimeout, code == peripheralDisconnected, code == connectionFailed:
+		failure = ble.Errorf(ble.DeviceUnavailable, "%s", failure.Message).
+			Retry().
+			CausedBy(errors.Join(native.ErrUnreachable, ble.ErrUnanswered))
 	case code == uuidNotAllowed:
 		failure = failure.CausedBy(native.ErrReserved)
 	case code == peerRemovedPairing || code == encryptionTimedOut:
-		failure = ble.Errorf(ble.PermissionDenied, "%s", failure.Message).WithHint("Forget the device under System Settings > Bluetooth, and try again.")
+		failure = ble.Errorf(ble.PermissionDenied, "%s", failure.Message).
+			WithHint("Forget the device under System Settings > Bluetooth, and try again.")
 	}
 	return failure.With("backend_error", fmt.Sprint(domain, " ", code))
 }

@@ -15,8 +15,16 @@ func TestMacOSErrorsBecomeOurs(t *testing.T) {
 	for state, problem := range []string{"no_permission", "powered_off", "no_adapter", "no_permission", "powered_off"} {
 		require.Equal(t, problem, ble.AsError(stateError(state)).Details["problem"])
 	}
-	require.Equal(t, 3, bletest.RequireReason(t, systemError("CBATTErrorDomain", 3, ""), ble.ProtocolError).Details["att_error"])
-	require.Contains(t, bletest.RequireReason(t, systemError("CBATTErrorDomain", 15, ""), ble.PermissionDenied).Hint, "macOS shows")
+	require.Equal(
+		t,
+		3,
+		bletest.RequireReason(t, systemError("CBATTErrorDomain", 3, ""), ble.ProtocolError).Details["att_error"],
+	)
+	require.Contains(
+		t,
+		bletest.RequireReason(t, systemError("CBATTErrorDomain", 15, ""), ble.PermissionDenied).Hint,
+		"macOS shows",
+	)
 	require.ErrorIs(t, systemError("CBErrorDomain", 6, "timed out"), native.ErrUnreachable)
 	require.ErrorIs(t, systemError("CBErrorDomain", 8, ""), native.ErrReserved)
 	require.Contains(t, ble.AsError(systemError("CBErrorDomain", 14, "")).Hint, "Forget the device")

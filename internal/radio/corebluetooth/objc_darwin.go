@@ -12,7 +12,7 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/radio/native"
 )
 
-// none is nil, to which any message can be sent, and gives zero.
+// none is Objective-C's nil. Any message can be sent to it, and the result is zero.
 const none objc.ID = 0
 
 var selectors sync.Map
@@ -33,30 +33,33 @@ func get[T any](from objc.ID, name string, args ...any) T {
 
 func class(name string) objc.ID { return objc.ID(objc.GetClass(name)) }
 
-// framework is CoreBluetooth, with what it links to.
+// framework is the loaded CoreBluetooth framework, and the dispatch queue on which its objects are used.
 type framework struct {
 	handle   uintptr
 	newQueue func(label string, attributes uintptr) uintptr
 	runOn    func(queue, context, function uintptr)
 	queue    uintptr
-	// runTask is a C function that runs task. A callback is never freed, so there is one.
+	// runTask is a C function that runs task. There is only one, because purego never frees a callback.
 	runTask uintptr
 	mu      sync.Mutex
 	task    func()
 }
 
 func loadFramework() (f *framework, err error) {
+	const path = "/System/Library/Frameworks/CoreBluetooth.framework/CoreBluetooth"
 	f = &framework{}
-	if f.handle, err = purego.Dlopen("/System/Library/Frameworks/CoreBluetooth.framework/CoreBluetooth", purego.RTLD_NOW|purego.RTLD_GLOBAL); err != nil {
+	if f.handle, err = purego.Dlopen(path, purego.RTLD_NOW|purego.RTLD_GLOBAL); err != nil {
 		return nil, ble.AsError(stateError(stateUnsupported)).With("backend_message", err.Error())
 	}
 	purego.RegisterLibFunc(&f.newQueue, purego.RTLD_DEFAULT, "dispatch_queue_create")
 	purego.RegisterLibFunc(&f.runOn, purego.RTLD_DEFAULT, "dispatch_sync_f")
-	f.queue, f.runTask = f.newQueue("gattkeeper.bluetooth", 0), purego.NewCallback(func(uintptr) { pooled(f.task) })
+	f.queue = f.newQueue("gattkeeper.bluetooth", 0)
+	f.runTask = purego.NewCallback(func(uintptr) { pooled(f.task) })
 	return f, nil
 }
 
-// onQueue runs task in turn with the delegate's methods, since CoreBluetooth's objects are not safe otherwise. Those methods must not call it.
+// onQueue runs task on the dispatch queue, where the delegate's methods run too, because CoreBluetooth's objects are
+// not safe for concurrent use. The delegate's methods must not call it.
 func (f *framework) onQueue(task func()) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -66,20 +69,23 @@ func (f *framework) onQueue(task func()) {
 		defer ble.Recover(&fault)
 		task()
 	}
-	if f.runOn(f.queue, 0, f.runTask); fault != nil {
+	f.runOn(f.queue, 0, f.runTask)
+	if fault != nil {
 		panic(fault)
 	}
 }
 
-// pooled frees what task autoreleases. A pool belongs to a thread.
+// pooled runs task inside an autorelease pool. It locks the goroutine to its thread, because a pool belongs to a
+// thread.
 func pooled(task func()) {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	defer send(send(class("NSAutoreleasePool"), "new"), "drain")
+	pool := send(class("NSAutoreleasePool"), "new")
+	defer send(pool, "drain")
 	task()
 }
 
-// constant is an NSString that the framework exports, or nil.
+// constant returns an NSString that the framework exports, or none if it has no such symbol.
 func (f *framework) constant(name string) objc.ID {
 	address, err := purego.Dlsym(f.handle, name)
 	if err != nil {
@@ -104,7 +110,7 @@ func textOf(text objc.ID) string {
 	return string(bytesOf(send(text, "dataUsingEncoding:", utf8Encoding)))
 }
 
-// numberOf is nil for nil.
+// numberOf returns the value of an NSNumber, or nil if there is no number.
 func numberOf(number objc.ID) *int {
 	if number == none {
 		return nil
@@ -122,7 +128,9 @@ func errorOf(failure objc.ID) error {
 	if failure == none {
 		return nil
 	}
-	return systemError(textOf(send(failure, "domain")), get[int](failure, "code"), textOf(send(failure, "localizedDescription")))
+	domain := textOf(send(failure, "domain"))
+	description := textOf(send(failure, "localizedDescription"))
+	return systemError(domain, get[int](failure, "code"), description)
 }
 
 func newString(text string) objc.ID { return send(class("NSString"), "stringWithUTF8String:", text) }
@@ -140,7 +148,8 @@ func newArray(objects ...objc.ID) objc.ID {
 	return array
 }
 
-// newFlag is a dictionary of one option.
+// newFlag returns an options dictionary that has one boolean entry.
 func newFlag(key objc.ID, on bool) objc.ID {
-	return send(class("NSDictionary"), "dictionaryWithObject:forKey:", send(class("NSNumber"), "numberWithBool:", on), key)
+	value := send(class("NSNumber"), "numberWithBool:", on)
+	return send(class("NSDictionary"), "dictionaryWithObject:forKey:", value, key)
 }

@@ -14,13 +14,13 @@ import (
 // The values of CBCharacteristicWriteType.
 const withResponse, withoutResponse int = 0, 1
 
-// peer is a CBPeripheral. Its fields belong to the queue.
+// peer is a CBPeripheral. Its fields are used only on the dispatch queue.
 type peer struct {
 	id         string
 	events     native.Events
 	peripheral objc.ID
 	connected  bool
-	// attributes are retained, so that one which the device has dropped is still safe to name.
+	// attributes are retained, so that it is still safe to refer to one that the device has dropped.
 	attributes []objc.ID
 }
 
@@ -62,8 +62,11 @@ func (p *peer) begin(c *central, request native.Request) {
 }
 
 func (p *peer) connect(c *central) {
-	if id := send(send(send(class("NSUUID"), "alloc"), "initWithUUIDString:", newString(p.id)), "autorelease"); id != none {
-		p.peripheral = send(send(send(c.manager, "retrievePeripheralsWithIdentifiers:", newArray(id)), "firstObject"), "retain")
+	id := send(send(class("NSUUID"), "alloc"), "initWithUUIDString:", newString(p.id))
+	id = send(id, "autorelease")
+	if id != none {
+		matches := send(c.manager, "retrievePeripheralsWithIdentifiers:", newArray(id))
+		p.peripheral = send(send(matches, "firstObject"), "retain")
 	}
 	if p.peripheral == none {
 		p.events.Answered(0, native.Answer{Err: native.NotSeen(p.id)}, native.Connect)
@@ -75,10 +78,12 @@ func (p *peer) connect(c *central) {
 }
 
 func (p *peer) failToConnect(failure objc.ID) {
-	p.events.Answered(0, native.Answer{Err: cmp.Or(errorOf(failure), error(ble.Disconnected("macOS could not connect")))}, native.Connect)
+	err := cmp.Or(errorOf(failure), error(ble.Disconnected("macOS could not connect")))
+	p.events.Answered(0, native.Answer{Err: err}, native.Connect)
 }
 
-// disconnected passes over the end of an earlier link, which can come after the next was asked for, and has no error.
+// disconnected handles the end of a link. macOS can report the end of an earlier link after we have asked for the next
+// one. Such a report has no error, and is ignored.
 func (p *peer) disconnected(failure objc.ID) {
 	if p.connected {
 		p.events.Lost(cmp.Or(textOf(send(failure, "localizedDescription")), "macOS ended it"))
@@ -88,15 +93,17 @@ func (p *peer) disconnected(failure objc.ID) {
 }
 
 func (p *peer) HasRoom() (room bool) {
-	_ = whilePoweredOn(func(*central) { room = get[bool](p.peripheral, "canSendWriteWithoutResponse") }) // the link is reported lost
+	// The error is ignored, because noteState reports the link as lost when the radio is off.
+	_ = whilePoweredOn(func(*central) { room = get[bool](p.peripheral, "canSendWriteWithoutResponse") })
 	return room
 }
 
 func (p *peer) MTU() (mtu int) {
 	const header = 3
+	// The error is ignored, as in HasRoom.
 	_ = whilePoweredOn(func(*central) {
 		mtu = int(get[uint](p.peripheral, "maximumWriteValueLengthForType:", withoutResponse)) + header
-	}) // likewise
+	})
 	return mtu
 }
 
@@ -123,7 +130,8 @@ func (p *peer) dropAttributes() {
 	p.attributes = nil
 }
 
-// listed answers with the attributes in one of parent's properties. Their handles are private to macOS.
+// listed answers a request for a list with the attributes in one of parent's properties. They have no handles, because
+// macOS does not reveal those.
 func (p *peer) listed(operation native.Operation, target, parent objc.ID, property string, failure objc.ID) {
 	answer := native.Answer{Err: errorOf(failure)}
 	for _, item := range items(send(parent, property)) {
@@ -137,7 +145,8 @@ func (p *peer) listed(operation native.Operation, target, parent objc.ID, proper
 	p.events.Answered(native.Object(target), answer, operation)
 }
 
-// valueOf undoes CoreBluetooth's decoding of the descriptors that it knows.
+// valueOf returns an attribute's value as bytes. CoreBluetooth decodes the descriptors that it knows into strings and
+// numbers, so those are encoded again.
 func valueOf(attribute, failure objc.ID) native.Answer {
 	switch value := send(attribute, "value"); {
 	case failure != none:
@@ -154,14 +163,20 @@ func valueOf(attribute, failure objc.ID) native.Answer {
 
 func (c *central) peripheralMethods() []objc.MethodDef {
 	about := func(name string, act func(p *peer, attribute, failure objc.ID)) objc.MethodDef {
-		return objc.MethodDef{Cmd: selector(name), Fn: func(_ objc.ID, _ objc.SEL, peripheral, attribute, failure objc.ID) {
+		implementation := func(_ objc.ID, _ objc.SEL, peripheral, attribute, failure objc.ID) {
 			c.withPeer(peripheral, func(p *peer) { act(p, attribute, failure) })
-		}}
+		}
+		return objc.MethodDef{Cmd: selector(name), Fn: implementation}
 	}
 	return []objc.MethodDef{
-		{Cmd: selector("peripheral:didDiscoverServices:"), Fn: func(_ objc.ID, _ objc.SEL, peripheral, failure objc.ID) {
-			c.withPeer(peripheral, func(p *peer) { p.listed(native.ListServices, none, peripheral, "services", failure) })
-		}},
+		{
+			Cmd: selector("peripheral:didDiscoverServices:"),
+			Fn: func(_ objc.ID, _ objc.SEL, peripheral, failure objc.ID) {
+				c.withPeer(peripheral, func(p *peer) {
+					p.listed(native.ListServices, none, peripheral, "services", failure)
+				})
+			},
+		},
 		about("peripheral:didDiscoverCharacteristicsForService:error:", func(p *peer, service, failure objc.ID) {
 			p.listed(native.ListCharacteristics, service, service, "characteristics", failure)
 		}),
@@ -178,13 +193,17 @@ func (c *central) peripheralMethods() []objc.MethodDef {
 			p.events.Answered(native.Object(char), native.Answer{Err: errorOf(failure)}, native.WriteRequest)
 		}),
 		about("peripheral:didUpdateNotificationStateForCharacteristic:error:", func(p *peer, char, failure objc.ID) {
-			p.events.Answered(native.Object(char), native.Answer{Err: errorOf(failure)}, native.Notify, native.Indicate, native.Silence)
+			answer := native.Answer{Err: errorOf(failure)}
+			p.events.Answered(native.Object(char), answer, native.Notify, native.Indicate, native.Silence)
 		}),
 		{Cmd: selector("peripheral:didModifyServices:"), Fn: func(_ objc.ID, _ objc.SEL, peripheral, _ objc.ID) {
 			c.withPeer(peripheral, func(p *peer) { p.events.ServicesChanged() })
 		}},
-		{Cmd: selector("peripheralIsReadyToSendWriteWithoutResponse:"), Fn: func(_ objc.ID, _ objc.SEL, peripheral objc.ID) {
-			c.withPeer(peripheral, func(p *peer) { p.events.GainedRoom() })
-		}},
+		{
+			Cmd: selector("peripheralIsReadyToSendWriteWithoutResponse:"),
+			Fn: func(_ objc.ID, _ objc.SEL, peripheral objc.ID) {
+				c.withPeer(peripheral, func(p *peer) { p.events.GainedRoom() })
+			},
+		},
 	}
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/radio/native"
 )
 
-// central is the process's one CBCentralManager. Its fields belong to the queue.
+// central is the process's only CBCentralManager. Its fields are used only on the dispatch queue.
 type central struct {
 	*framework
 	manager, delegate objc.ID
@@ -22,7 +22,7 @@ type central struct {
 	peers  map[objc.ID]*peer
 }
 
-// theCentral is made on first use, since making it is what has macOS ask for permission.
+// theCentral makes the central on first use, because making it causes macOS to ask the user for permission.
 var theCentral = sync.OnceValues(func() (*central, error) {
 	if err := survivesTrial(); err != nil {
 		return nil, err
@@ -36,14 +36,16 @@ func newCentral() (*central, error) {
 		return nil, err
 	}
 	c := &central{framework: f, stateChanged: make(chan struct{}), peers: map[objc.ID]*peer{}}
-	delegateClass, err := objc.RegisterClass("GattkeeperDelegate", objc.GetClass("NSObject"), nil, nil, append(c.centralMethods(), c.peripheralMethods()...))
+	methods := append(c.centralMethods(), c.peripheralMethods()...)
+	delegateClass, err := objc.RegisterClass("GattkeeperDelegate", objc.GetClass("NSObject"), nil, nil, methods)
 	if err != nil {
 		return nil, err
 	}
 	c.onQueue(func() {
 		c.delegate = send(objc.ID(delegateClass), "new")
 		options := newFlag(c.constant("CBCentralManagerOptionShowPowerAlertKey"), false)
-		c.manager = send(send(class("CBCentralManager"), "alloc"), "initWithDelegate:queue:options:", c.delegate, c.queue, options)
+		manager := send(class("CBCentralManager"), "alloc")
+		c.manager = send(manager, "initWithDelegate:queue:options:", c.delegate, c.queue, options)
 	})
 	return c, nil
 }
@@ -53,23 +55,32 @@ func (c *central) state() int { return get[int](c.manager, "state") }
 func (c *central) centralMethods() []objc.MethodDef {
 	return []objc.MethodDef{
 		{Cmd: selector("centralManagerDidUpdateState:"), Fn: func(objc.ID, objc.SEL, objc.ID) { pooled(c.noteState) }},
-		{Cmd: selector("centralManager:didDiscoverPeripheral:advertisementData:RSSI:"), Fn: func(_ objc.ID, _ objc.SEL, _, peripheral, data, rssi objc.ID) {
-			if c.heard != nil {
-				pooled(func() { c.heard(c.packetOf(peripheral, data, rssi)) })
-			}
-		}},
+		{
+			Cmd: selector("centralManager:didDiscoverPeripheral:advertisementData:RSSI:"),
+			Fn: func(_ objc.ID, _ objc.SEL, _, peripheral, data, rssi objc.ID) {
+				if c.heard != nil {
+					pooled(func() { c.heard(c.packetOf(peripheral, data, rssi)) })
+				}
+			},
+		},
 		{Cmd: selector("centralManager:didConnectPeripheral:"), Fn: func(_ objc.ID, _ objc.SEL, _, peripheral objc.ID) {
 			c.withPeer(peripheral, func(p *peer) {
 				p.connected = true
 				p.events.Answered(0, native.Answer{}, native.Connect)
 			})
 		}},
-		{Cmd: selector("centralManager:didFailToConnectPeripheral:error:"), Fn: func(_ objc.ID, _ objc.SEL, _, peripheral, failure objc.ID) {
-			c.withPeer(peripheral, func(p *peer) { p.failToConnect(failure) })
-		}},
-		{Cmd: selector("centralManager:didDisconnectPeripheral:error:"), Fn: func(_ objc.ID, _ objc.SEL, _, peripheral, failure objc.ID) {
-			c.withPeer(peripheral, func(p *peer) { p.disconnected(failure) })
-		}},
+		{
+			Cmd: selector("centralManager:didFailToConnectPeripheral:error:"),
+			Fn: func(_ objc.ID, _ objc.SEL, _, peripheral, failure objc.ID) {
+				c.withPeer(peripheral, func(p *peer) { p.failToConnect(failure) })
+			},
+		},
+		{
+			Cmd: selector("centralManager:didDisconnectPeripheral:error:"),
+			Fn: func(_ objc.ID, _ objc.SEL, _, peripheral, failure objc.ID) {
+				c.withPeer(peripheral, func(p *peer) { p.disconnected(failure) })
+			},
+		},
 	}
 }
 
@@ -79,7 +90,8 @@ func (c *central) withPeer(peripheral objc.ID, act func(*peer)) {
 	}
 }
 
-// noteState ends everything when the radio goes, of which nothing else tells.
+// noteState handles a change of the manager's state. If the radio has become unusable, it ends the scan and every link,
+// because macOS sends no other notice that they have ended.
 func (c *central) noteState() {
 	close(c.stateChanged)
 	c.stateChanged = make(chan struct{})
@@ -98,8 +110,11 @@ func (c *central) packetOf(peripheral, data, rssi objc.ID) (p native.Packet) {
 	field := func(key string) objc.ID {
 		return send(data, "objectForKey:", c.constant("CBAdvertisementData"+key+"Key"))
 	}
-	p.ID, p.SystemName, p.RSSI = idOf(peripheral), textOf(send(peripheral, "name")), numberOf(rssi)
-	p.Name, p.TxPower = textOf(field("LocalName")), numberOf(field("TxPowerLevel"))
+	p.ID = idOf(peripheral)
+	p.SystemName = textOf(send(peripheral, "name"))
+	p.RSSI = numberOf(rssi)
+	p.Name = textOf(field("LocalName"))
+	p.TxPower = numberOf(field("TxPowerLevel"))
 	p.Sections = []native.Section{{Type: native.ManufacturerSection, Data: bytesOf(field("ManufacturerData"))}}
 	for _, uuid := range append(items(field("ServiceUUIDs")), items(field("OverflowServiceUUIDs"))...) {
 		p.ServiceUUIDs = append(p.ServiceUUIDs, uuidOf(uuid))
@@ -112,7 +127,7 @@ func (c *central) packetOf(peripheral, data, rssi objc.ID) (p native.Packet) {
 	return p
 }
 
-// System is CoreBluetooth. Adapter must have succeeded before anything else is used.
+// System is the native.System of macOS. Adapter must have succeeded before any other method is used.
 type System struct{}
 
 // Traits implements native.System.
@@ -120,7 +135,7 @@ func (System) Traits() native.Traits {
 	return native.Traits{Name: "corebluetooth", ReadsComeAsValues: true, CommandsAreUnanswered: true}
 }
 
-// Adapter implements native.System. macOS does not tell its address.
+// Adapter implements native.System. macOS does not reveal the adapter's address.
 func (System) Adapter(ctx context.Context) (ble.Adapter, error) {
 	c, err := theCentral()
 	if err == nil {
@@ -145,12 +160,14 @@ func (c *central) awaitState(ctx context.Context) error {
 	}
 }
 
-// whilePoweredOn runs task on the queue. CoreBluetooth would only log a call made in another state, and never answer.
+// whilePoweredOn runs task on the dispatch queue if the radio is on, and otherwise returns an error. CoreBluetooth
+// would only log a call made in any other state, and never answer it.
 func whilePoweredOn(task func(*central)) error {
 	c, err := theCentral()
 	if err == nil {
 		c.onQueue(func() {
-			if err = stateError(c.state()); err == nil {
+			err = stateError(c.state())
+			if err == nil {
 				task(c)
 			}
 		})
@@ -162,10 +179,12 @@ func whilePoweredOn(task func(*central)) error {
 func (System) Listen(heard func(native.Packet), failed func(error)) (stop func(), err error) {
 	err = whilePoweredOn(func(c *central) {
 		c.heard, c.failed = heard, failed
-		send(c.manager, "scanForPeripheralsWithServices:options:", none, newFlag(c.constant("CBCentralManagerScanOptionAllowDuplicatesKey"), true))
+		options := newFlag(c.constant("CBCentralManagerScanOptionAllowDuplicatesKey"), true)
+		send(c.manager, "scanForPeripheralsWithServices:options:", none, options)
 		stop = func() {
 			c.onQueue(func() {
-				if c.heard, c.failed = nil, nil; c.state() == statePoweredOn {
+				c.heard, c.failed = nil, nil
+				if c.state() == statePoweredOn {
 					send(c.manager, "stopScan")
 				}
 			})
@@ -174,15 +193,22 @@ func (System) Listen(heard func(native.Packet), failed func(error)) (stop func()
 	return stop, err
 }
 
-// Known implements native.System. macOS lists connected devices only by service, and does not tell which are paired.
+// Known implements native.System. macOS lists connected devices only by service, so this asks for the services that
+// most devices have. macOS does not reveal which devices are paired.
 func (System) Known(context.Context) (known []native.Packet, err error) {
 	err = whilePoweredOn(func(c *central) {
 		var usual []objc.ID
 		for _, service := range []string{"1800", "1801", "180A", "180F"} {
 			usual = append(usual, send(class("CBUUID"), "UUIDWithString:", newString(service)))
 		}
-		for _, peripheral := range items(send(c.manager, "retrieveConnectedPeripheralsWithServices:", newArray(usual...))) {
-			known = append(known, native.Packet{Advertisement: ble.Advertisement{ID: idOf(peripheral), SystemName: textOf(send(peripheral, "name")), Connected: true}})
+		connected := send(c.manager, "retrieveConnectedPeripheralsWithServices:", newArray(usual...))
+		for _, peripheral := range items(connected) {
+			adv := ble.Advertisement{
+				ID:         idOf(peripheral),
+				SystemName: textOf(send(peripheral, "name")),
+				Connected:  true,
+			}
+			known = append(known, native.Packet{Advertisement: adv})
 		}
 	})
 	return known, err

@@ -12,38 +12,44 @@ import (
 )
 
 const (
-	// lingerFor lets a write without response leave the system's queue, which closing discards. It may be a stop.
+	// lingerFor is how long Close waits after a write without response, which may be a stop. The write needs that time
+	// to leave the system's queue, because closing discards the queue.
 	lingerFor = time.Second
-	// closeTimeout is there because Windows can hang while it closes a service.
+	// closeTimeout limits the waits in closing, because Windows can hang while it closes a service.
 	closeTimeout = 3 * time.Second
 )
 
-// conn is a ble.Conn, and its Peer's Events.
+// conn implements ble.Conn for its caller, and Events for its Peer.
 type conn struct {
 	Traits
-	id          string
+	id string
+	// heard is what scans had found out about the device when it was connected.
 	heard       ble.Advertisement
 	life        context.Context
 	end         context.CancelCauseFunc
 	established atomic.Bool
-	released    chan struct{}
-	// turn is held from a request to its answer, even if the caller has given up.
-	turn       chan struct{}
-	room       chan struct{}
+	// released is closed once the system has let go of the device, or closeTimeout has passed.
+	released chan struct{}
+	// turn lets one request run at a time. It is held until the answer comes, even if the caller has given up.
+	turn chan struct{}
+	// room wakes a write that is waiting for room in the system's queue.
+	room chan struct{}
+	// roomDenied says that such a wait has timed out, and that the system has not reported room since.
 	roomDenied atomic.Bool
 
-	// These belong to Discover. usable has the services that this link has been allowed.
+	// Only Discover uses these two. surveyed says that the services have been listed once.
 	surveyed bool
-	usable   map[ble.UUID]bool
+	// usable has the services that the system has let this link use.
+	usable map[ble.UUID]bool
 
-	// using keeps the peer's methods apart, and is never taken by a callback.
-	using sync.Mutex
-	peer  Peer
+	// peerMu keeps calls to the peer from overlapping. A callback never takes it.
+	peerMu sync.Mutex
+	peer   Peer
 
 	mu          sync.Mutex
 	pending     *pending
 	lastCommand time.Time
-	// changes counts the device's changes to its table, after each of which table is nil.
+	// changes counts the times that the device has changed its table. Each change sets table to nil.
 	changes   int
 	table     *ble.Table
 	objects   map[ble.Ref]Object
@@ -52,6 +58,7 @@ type conn struct {
 	holdTimer *time.Timer
 }
 
+// pending is the request that is waiting for its answer.
 type pending struct {
 	Request
 	answer chan Answer
@@ -59,20 +66,28 @@ type pending struct {
 
 func newConn(r *Radio, id string, heard ble.Advertisement) *conn {
 	c := &conn{
-		Traits: r.traits, id: id, heard: heard, released: make(chan struct{}), turn: make(chan struct{}, 1), room: make(chan struct{}, 1), listeners: map[Object]ble.Listener{}, usable: map[ble.UUID]bool{},
+		Traits:    r.traits,
+		id:        id,
+		heard:     heard,
+		released:  make(chan struct{}),
+		turn:      make(chan struct{}, 1),
+		room:      make(chan struct{}, 1),
+		listeners: map[Object]ble.Listener{},
+		usable:    map[ble.UUID]bool{},
 	}
 	c.life, c.end = context.WithCancelCause(context.Background())
 	c.peer = r.system.Peer(id, c)
-	// A link that was lost is given up at once too, or Windows would reconnect.
+	// Close the peer as soon as the connection ends, even if the link was lost, or Windows would reconnect.
 	context.AfterFunc(c.life, func() {
 		release := sync.OnceFunc(func() {
 			r.forget(id)
 			close(c.released)
 		})
 		defer release()
-		defer time.AfterFunc(closeTimeout, release).Stop()
-		c.using.Lock()
-		defer c.using.Unlock()
+		timeout := time.AfterFunc(closeTimeout, release)
+		defer timeout.Stop()
+		c.peerMu.Lock()
+		defer c.peerMu.Unlock()
 		c.peer.Close()
 	})
 	return c
@@ -82,26 +97,27 @@ func (c *conn) ID() string            { return c.id }
 func (c *conn) Done() <-chan struct{} { return c.life.Done() }
 func (c *conn) Err() error            { return context.Cause(c.life) }
 
-// withPeer does nothing once the connection has ended.
+// withPeer calls use with the peer locked. It does nothing once the connection has ended.
 func (c *conn) withPeer(use func(Peer)) {
 	if c.Err() != nil {
 		return
 	}
-	c.using.Lock()
-	defer c.using.Unlock()
+	c.peerMu.Lock()
+	defer c.peerMu.Unlock()
 	if c.Err() == nil {
 		use(c.peer)
 	}
 }
 
-// MTU is asked each time, since it grows soon after connecting.
+// MTU asks the system each time, since the MTU grows soon after connecting.
 func (c *conn) MTU(context.Context) (mtu int) {
 	c.withPeer(func(p Peer) { mtu = p.MTU() })
 	return mtu
 }
 
-// ask runs one request. aim, unless it is nil, completes or refuses it when its turn has come, under the mutex.
-func (c *conn) ask(ctx context.Context, request Request, aim func(*Request) error) (Answer, error) {
+// ask sends one request when its turn comes, and waits for the answer. If prepare is not nil, it runs just before that,
+// with mu held, and can fill in the request or refuse it.
+func (c *conn) ask(ctx context.Context, request Request, prepare func(*Request) error) (Answer, error) {
 	select {
 	case c.turn <- struct{}{}:
 	case <-ctx.Done():
@@ -110,7 +126,7 @@ func (c *conn) ask(ctx context.Context, request Request, aim func(*Request) erro
 		return Answer{}, c.Err()
 	}
 	p := &pending{request, make(chan Answer, 1)}
-	if err := c.makePending(ctx, p, aim); err != nil {
+	if err := c.makePending(ctx, p, prepare); err != nil {
 		<-c.turn
 		return Answer{}, err
 	}
@@ -126,13 +142,14 @@ func (c *conn) ask(ctx context.Context, request Request, aim func(*Request) erro
 	}
 }
 
-func (c *conn) makePending(ctx context.Context, p *pending, aim func(*Request) error) error {
+func (c *conn) makePending(ctx context.Context, p *pending, prepare func(*Request) error) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if err := cmp.Or(c.Err(), ctx.Err()); err != nil {
 		return err
-	} else if aim != nil {
-		if err := aim(&p.Request); err != nil {
+	}
+	if prepare != nil {
+		if err := prepare(&p.Request); err != nil {
 			return err
 		}
 	}
@@ -171,11 +188,12 @@ func (c *conn) Lost(why string) {
 	c.loseListenersLocked(c.Err())
 }
 
-// Close lingers even for a caller that is in a hurry.
+// Close ends the connection. It first gives a recent write time to leave, even if its context has ended.
 func (c *conn) Close(context.Context) error {
 	c.mu.Lock()
 	writing := c.pending != nil && (c.pending.Operation == WriteRequest || c.pending.Operation == WriteCommand)
-	if c.mu.Unlock(); writing {
+	c.mu.Unlock()
+	if writing {
 		select {
 		case c.turn <- struct{}{}:
 		case <-time.After(closeTimeout):

@@ -65,8 +65,18 @@ func (f *fakeSystem) Listen(heard func(native.Packet), failed func(error)) (func
 				f.heard[adv.ID] = true
 				f.mu.Unlock()
 				if !adv.Connected {
-					heard(native.Packet{Advertisement: ble.Advertisement{ID: adv.ID, RSSI: adv.RSSI}, Sections: sectionsOf(adv)})
-					heard(native.Packet{Advertisement: ble.Advertisement{ID: adv.ID}, Sections: []native.Section{{Type: 0x09, Data: []byte(adv.Name)}}})
+					heard(
+						native.Packet{
+							Advertisement: ble.Advertisement{ID: adv.ID, RSSI: adv.RSSI},
+							Sections:      sectionsOf(adv),
+						},
+					)
+					heard(
+						native.Packet{
+							Advertisement: ble.Advertisement{ID: adv.ID},
+							Sections:      []native.Section{{Type: 0x09, Data: []byte(adv.Name)}},
+						},
+					)
 				}
 			})
 		}
@@ -92,7 +102,10 @@ func sectionsOf(adv ble.Advertisement) (sections []native.Section) {
 		sections = append(sections, native.Section{Type: 0x21, Data: append(onAir(uuid), data...)})
 	}
 	for company, data := range adv.ManufacturerData {
-		sections = append(sections, native.Section{Type: 0xff, Data: append(binary.LittleEndian.AppendUint16(nil, company), data...)})
+		sections = append(
+			sections,
+			native.Section{Type: 0xff, Data: append(binary.LittleEndian.AppendUint16(nil, company), data...)},
+		)
 	}
 	return sections
 }
@@ -202,7 +215,9 @@ func (p *fakePeer) serve(request native.Request) (answer native.Answer) {
 			listed.Handle = handle
 		}
 		for _, property := range properties {
-			listed.Properties |= map[ble.Property]uint8{"read": 0x02, "write-without-response": 0x04, "write": 0x08, "notify": 0x10, "indicate": 0x20}[property]
+			listed.Properties |= map[ble.Property]uint8{
+				"read": 0x02, "write-without-response": 0x04, "write": 0x08, "notify": 0x10, "indicate": 0x20,
+			}[property]
 		}
 		answer.Found = append(answer.Found, listed)
 	}

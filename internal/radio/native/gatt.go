@@ -11,13 +11,14 @@ import (
 
 const longestWaitForRoom = 500 * time.Millisecond
 
-// at aims a request at an attribute of the current table.
-func (c *conn) at(ref ble.Ref) func(*Request) error {
+// targeting returns a prepare function for ask, which points a request at an attribute of the current table.
+func (c *conn) targeting(ref ble.Ref) func(*Request) error {
 	return func(r *Request) error {
-		var known bool
-		if r.Target, known = c.objects[ref]; !known {
+		object, known := c.objects[ref]
+		if !known {
 			return ble.TableChanged()
 		}
+		r.Target = object
 		return nil
 	}
 }
@@ -26,18 +27,18 @@ func (c *conn) Read(ctx context.Context, char *ble.Characteristic) ([]byte, erro
 	if !char.Readable() {
 		return nil, ble.Lacks(char, "be read")
 	}
-	answer, err := c.ask(ctx, Request{Operation: Read}, c.at(char.Ref))
+	answer, err := c.ask(ctx, Request{Operation: Read}, c.targeting(char.Ref))
 	return answer.Value, err
 }
 
 func (c *conn) ReadDescriptor(ctx context.Context, d *ble.Descriptor) ([]byte, error) {
-	answer, err := c.ask(ctx, Request{Operation: ReadDescriptor}, c.at(d.Ref))
+	answer, err := c.ask(ctx, Request{Operation: ReadDescriptor}, c.targeting(d.Ref))
 	return answer.Value, err
 }
 
 func (c *conn) Write(ctx context.Context, char *ble.Characteristic, value []byte, kind ble.WriteKind) error {
-	// The MTU of a link that has ended would refuse the write for the wrong reason.
 	if err := ble.CheckWrite(char, len(value), kind, c.MTU(ctx)); err != nil {
+		// A link that has ended has no MTU, which can fail the check. Report the ended link in that case.
 		return cmp.Or(c.Err(), err)
 	}
 	request := Request{Operation: WriteRequest, Value: slices.Clone(value)}
@@ -45,20 +46,24 @@ func (c *conn) Write(ctx context.Context, char *ble.Characteristic, value []byte
 		request.Operation = WriteCommand
 		c.awaitRoom(ctx)
 	}
-	_, err := c.ask(ctx, request, c.at(char.Ref))
+	_, err := c.ask(ctx, request, c.targeting(char.Ref))
 	return err
 }
 
-// awaitRoom gives up after a while, and then until there is room again, since macOS can go on denying it, and the command may be a stop.
+// awaitRoom waits until the system has room for a write without response. macOS can go on saying that it has none, and
+// the write may be a stop, so the wait is limited. After one wait has timed out, writes do not wait at all until the
+// system reports room again.
 func (c *conn) awaitRoom(ctx context.Context) {
 	hasRoom := !c.CommandsAreUnanswered || c.roomDenied.Load()
-	for patience := time.After(longestWaitForRoom); !hasRoom; {
-		if c.withPeer(func(p Peer) { hasRoom = p.HasRoom() }); hasRoom {
+	timeout := time.After(longestWaitForRoom)
+	for !hasRoom {
+		c.withPeer(func(p Peer) { hasRoom = p.HasRoom() })
+		if hasRoom {
 			return
 		}
 		select {
 		case <-c.room:
-		case <-patience:
+		case <-timeout:
 			c.roomDenied.Store(true)
 			return
 		case <-ctx.Done():
@@ -85,7 +90,7 @@ func (c *conn) Subscribe(ctx context.Context, char *ble.Characteristic, l ble.Li
 	if char.Properties.Has(ble.PropNotify) {
 		request.Operation = Notify
 	}
-	// The first value can come before the answer.
+	// The listener is set before the request is sent, because the first value can come before the answer.
 	err := c.setListener(ctx, request, char, l)
 	if err != nil {
 		c.mu.Lock()
@@ -101,12 +106,14 @@ func (c *conn) Unsubscribe(ctx context.Context, char *ble.Characteristic) error 
 
 func (c *conn) setListener(ctx context.Context, request Request, char *ble.Characteristic, l ble.Listener) error {
 	_, err := c.ask(ctx, request, func(r *Request) error {
-		if err := c.at(char.Ref)(r); err != nil {
+		if err := c.targeting(char.Ref)(r); err != nil {
 			return err
 		}
 		c.releaseHeldLocked(true)
-		if c.listeners[r.Target] = l; l == nil {
+		if l == nil {
 			delete(c.listeners, r.Target)
+		} else {
+			c.listeners[r.Target] = l
 		}
 		return nil
 	})

@@ -65,7 +65,11 @@ func TestAnAbandonedRequestKeepsItsTurnAndItsAnswer(t *testing.T) {
 		defer cancel()
 		_, err := c.Conn.Read(hurried, c.One(bletest.Slow))
 		require.ErrorIs(t, err, context.DeadlineExceeded)
-		require.ErrorIs(t, c.Conn.Write(hurried, c.One(bletest.Echo), []byte{1}, ble.WithResponse), context.DeadlineExceeded)
+		require.ErrorIs(
+			t,
+			c.Conn.Write(hurried, c.One(bletest.Echo), []byte{1}, ble.WithResponse),
+			context.DeadlineExceeded,
+		)
 		require.Equal(t, "hello", c.Read(c.One(bletest.Echo)))
 		require.Empty(t, f.device.Writes())
 	})
@@ -93,7 +97,8 @@ func TestDiscoverySurvivesWhatWindowsDoes(t *testing.T) {
 				err = ble.Errorf(ble.DeviceUnavailable, "weak").CausedBy(native.ErrUnreachable)
 			case request.Operation == native.ListDescriptors && len(uncached) == 2:
 				p.events.ServicesChanged()
-			case request.Operation == native.ListCharacteristics && p.objects[request.Target].(*ble.Service).UUID == ble.ShortUUID(0x181a):
+			case request.Operation == native.ListCharacteristics &&
+				p.objects[request.Target].(*ble.Service).UUID == ble.ShortUUID(0x181a):
 				err = ble.Errorf(ble.PermissionDenied, "taken").CausedBy(native.ErrReserved)
 			default:
 				return false
@@ -116,7 +121,11 @@ func TestAWriteThatAChangeOfTableSwallowsMayHaveArrived(t *testing.T) {
 			p.events.ServicesChanged()
 			return true
 		}
-		require.ErrorIs(t, c.Conn.Write(c.Context(), c.One(bletest.Echo), []byte{1}, ble.WithResponse), ble.ErrUnanswered)
+		require.ErrorIs(
+			t,
+			c.Conn.Write(c.Context(), c.One(bletest.Echo), []byte{1}, ble.WithResponse),
+			ble.ErrUnanswered,
+		)
 		f.intercept = nil
 		_, err := c.Conn.Discover(c.Context())
 		require.NoError(t, err)
@@ -132,14 +141,24 @@ func TestALostLinkIsGivenUpWithoutWaitingForClose(t *testing.T) {
 		time.Sleep(time.Second)
 		require.ErrorContains(t, c.Conn.Err(), "the device hung up")
 		require.Error(t, f.peers[0].life.Err())
-		require.ErrorIs(t, c.Conn.Write(c.Context(), c.One(bletest.Echo), make([]byte, 100), ble.WithoutResponse), ble.ErrLinkEnded)
+		require.ErrorIs(
+			t,
+			c.Conn.Write(c.Context(), c.One(bletest.Echo), make([]byte, 100), ble.WithoutResponse),
+			ble.ErrLinkEnded,
+		)
 	})
 }
 
 // These systems drop a link with its process, and a new one must hear the device before it can connect.
 func TestTheGuardianFindsADeviceAgainToStopIt(t *testing.T) {
 	onBoth(t, func(t *testing.T, f *fakeSystem, c *bletest.Central) {
-		frame := program.Frame{Endpoint: program.Endpoint{Service: ble.MustParseUUID("a0b10100-0000-4000-8000-00c0ffee0000"), Characteristic: bletest.Echo}, Value: []byte{0}}
+		frame := program.Frame{
+			Endpoint: program.Endpoint{
+				Service:        ble.MustParseUUID("a0b10100-0000-4000-8000-00c0ffee0000"),
+				Characteristic: bletest.Echo,
+			},
+			Value: []byte{0},
+		}
 		l, release, err := link.Open(c.Context(), c.Radio, c.ID)
 		require.NoError(t, err)
 		defer release()
@@ -153,14 +172,24 @@ func TestScansShareOneListenerAndItsFailure(t *testing.T) {
 	onBoth(t, func(t *testing.T, f *fakeSystem, c *bletest.Central) {
 		f.known = []native.Packet{
 			{Advertisement: ble.Advertisement{ID: "held", SystemName: "Held", Connected: true}},
-			{Advertisement: ble.Advertisement{ID: "far away", Paired: true}}, {Advertisement: ble.Advertisement{ID: c.ID, Paired: true}},
+			{
+				Advertisement: ble.Advertisement{ID: "far away", Paired: true},
+			},
+			{Advertisement: ble.Advertisement{ID: c.ID, Paired: true}},
 		}
 		off := native.Problem("powered_off", "off", "Turn it on.")
 		var scans sync.WaitGroup
 		for range 2 {
 			scans.Go(func() {
 				seen := map[string]string{}
-				assert.Equal(t, off, c.Radio.Scan(t.Context(), func(adv ble.Advertisement) { seen[adv.ID] = fmt.Sprint(adv.Name, adv.Connected, adv.Paired) }))
+				assert.Equal(
+					t,
+					off,
+					c.Radio.Scan(
+						t.Context(),
+						func(adv ble.Advertisement) { seen[adv.ID] = fmt.Sprint(adv.Name, adv.Connected, adv.Paired) },
+					),
+				)
 				assert.Equal(t, map[string]string{"held": "Heldtrue false", c.ID: "reffalse true"}, seen)
 			})
 		}
@@ -194,7 +223,12 @@ func TestPairingNeverGoesOnWithoutItsAnswer(t *testing.T) {
 		{ble.NumericComparison, ble.PairingPrompts{Compare: compare(false)}, "numbers differ"},
 		{ble.NumericComparison, ble.PairingPrompts{Enter: enter}, "needs a person"},
 	} {
-		simulation := strings.Replace(bletest.Reference, "    name: ref", fmt.Sprintf("    name: ref\n    pairing: {method: %s, passkey: \"012345\"}", test.method), 1)
+		simulation := strings.Replace(
+			bletest.Reference,
+			"    name: ref",
+			fmt.Sprintf("    name: ref\n    pairing: {method: %s, passkey: \"012345\"}", test.method),
+			1,
+		)
 		on(t, windows, simulation, func(t *testing.T, _ *fakeSystem, c *bletest.Central) {
 			if pairing, err := c.Radio.(ble.Pairer).Pair(c.Context(), c.ID, test.prompts); test.refusal != "" {
 				require.ErrorContains(t, err, test.refusal)

@@ -10,14 +10,14 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 )
 
-// Packet is part of what is known of a device.
+// Packet is one report from the system about a device. Several packets are merged into an advertisement.
 type Packet struct {
 	ble.Advertisement
-	// Sections are whatever the system has not decoded.
+	// Sections are the parts of the packet that the system has not decoded.
 	Sections []Section
 }
 
-// Section is one AD structure.
+// Section is one AD structure of an advertising packet.
 type Section struct {
 	Type byte
 	Data []byte
@@ -26,13 +26,13 @@ type Section struct {
 // ManufacturerSection is the type of manufacturer data.
 const ManufacturerSection = 0xff
 
-// The types are those of Assigned Numbers, 2.3. These map each to the width of its UUIDs.
+// These map a section's type (Assigned Numbers, 2.3) to the width in bytes of the UUIDs in it.
 var (
 	serviceLists = map[byte]int{0x02: 2, 0x03: 2, 0x04: 4, 0x05: 4, 0x06: 16, 0x07: 16}
 	serviceData  = map[byte]int{0x16: 2, 0x20: 4, 0x21: 16}
 )
 
-// UUIDOf takes 2, 4 or 16 bytes, the most significant first. Any other length gives the zero UUID.
+// UUIDOf makes a UUID from 2, 4 or 16 bytes, the most significant first. Any other length gives the zero UUID.
 func UUIDOf(b []byte) (uuid ble.UUID) {
 	switch len(b) {
 	case 2:
@@ -45,13 +45,15 @@ func UUIDOf(b []byte) (uuid ble.UUID) {
 	return uuid
 }
 
+// uuidOnAir is UUIDOf for bytes in the order of a packet, the least significant first.
 func uuidOnAir(b []byte) ble.UUID {
 	b = slices.Clone(b)
 	slices.Reverse(b)
 	return UUIDOf(b)
 }
 
-// decoded passes over a section that is too short for its type.
+// decoded returns the packet's advertisement with its sections decoded into it. It ignores a section that is too short
+// for its type.
 func (p Packet) decoded() ble.Advertisement {
 	const shortName, completeName, txPower = 0x08, 0x09, 0x0a
 	adv := p.Advertisement
@@ -62,9 +64,11 @@ func (p Packet) decoded() ble.Advertisement {
 				adv.ServiceUUIDs = append(adv.ServiceUUIDs, uuidOnAir(rest[:width]))
 			}
 		case width > 0 && len(s.Data) >= width:
-			adv.ServiceData = overlaid(adv.ServiceData, map[ble.UUID][]byte{uuidOnAir(s.Data[:width]): s.Data[width:]})
+			service := uuidOnAir(s.Data[:width])
+			adv.ServiceData = overlaid(adv.ServiceData, map[ble.UUID][]byte{service: s.Data[width:]})
 		case s.Type == ManufacturerSection && len(s.Data) >= 2:
-			adv.ManufacturerData = overlaid(adv.ManufacturerData, map[uint16][]byte{binary.LittleEndian.Uint16(s.Data): s.Data[2:]})
+			company := binary.LittleEndian.Uint16(s.Data)
+			adv.ManufacturerData = overlaid(adv.ManufacturerData, map[uint16][]byte{company: s.Data[2:]})
 		case s.Type == completeName, s.Type == shortName && adv.Name == "":
 			adv.Name = ble.LossyText([]byte(strings.TrimRight(string(s.Data), "\x00")))
 		case s.Type == txPower && len(s.Data) == 1:
@@ -78,13 +82,16 @@ func (p Packet) decoded() ble.Advertisement {
 	return adv
 }
 
-// maxEntries bounds each list of one device, since some put a counter where an id belongs.
+// maxEntries limits each list and map of one device, since some devices advertise a counter in place of an id.
 const maxEntries = 64
 
+// overlaid returns the entries of both maps, with those of news winning, and modifies neither. If old is full, its
+// entries are dropped.
 func overlaid[K comparable](old, news map[K][]byte) map[K][]byte {
 	if len(news) == 0 {
 		return old
-	} else if len(old) == 0 || len(old) >= maxEntries {
+	}
+	if len(old) == 0 || len(old) >= maxEntries {
 		return news
 	}
 	both := maps.Clone(old)
@@ -92,9 +99,9 @@ func overlaid[K comparable](old, news map[K][]byte) map[K][]byte {
 	return both
 }
 
-// merged changes neither, since they are shared.
+// merged returns old updated with news. It modifies neither, since their maps and slices are shared.
 func merged(old, news ble.Advertisement) ble.Advertisement {
-	// A scan response may have the whole of a name that the advertisement shortens.
+	// Keep the longer name: an advertisement may shorten a name that the scan response gives in full.
 	if strings.HasPrefix(old.Name, news.Name) {
 		news.Name = old.Name
 	}
@@ -105,15 +112,23 @@ func merged(old, news ble.Advertisement) ble.Advertisement {
 		}
 	}
 	return ble.Advertisement{
-		ID: news.ID, Name: news.Name, SystemName: cmp.Or(news.SystemName, old.SystemName), RSSI: cmp.Or(news.RSSI, old.RSSI), TxPower: cmp.Or(news.TxPower, old.TxPower),
-		ServiceUUIDs: services, ManufacturerData: overlaid(old.ManufacturerData, news.ManufacturerData), ServiceData: overlaid(old.ServiceData, news.ServiceData),
-		Connected: old.Connected || news.Connected, Paired: old.Paired || news.Paired,
+		ID:               news.ID,
+		Name:             news.Name,
+		SystemName:       cmp.Or(news.SystemName, old.SystemName),
+		RSSI:             cmp.Or(news.RSSI, old.RSSI),
+		TxPower:          cmp.Or(news.TxPower, old.TxPower),
+		ServiceUUIDs:     services,
+		ManufacturerData: overlaid(old.ManufacturerData, news.ManufacturerData),
+		ServiceData:      overlaid(old.ServiceData, news.ServiceData),
+		Connected:        old.Connected || news.Connected,
+		Paired:           old.Paired || news.Paired,
 	}
 }
 
-// named lets the system's name stand in for one that is not advertised.
+// named uses the system's name for a device that advertises none, and clears SystemName if it equals Name.
 func named(adv ble.Advertisement) ble.Advertisement {
-	if adv.Name = cmp.Or(adv.Name, adv.SystemName); adv.SystemName == adv.Name {
+	adv.Name = cmp.Or(adv.Name, adv.SystemName)
+	if adv.SystemName == adv.Name {
 		adv.SystemName = ""
 	}
 	return adv

@@ -11,7 +11,8 @@ import (
 
 // Bonder is a System that pairs on request.
 type Bonder interface {
-	// Pair has answer settle each question, which may take a person's time. It returns nil if there was a bond already.
+	// Pair calls answer for each of the system's questions, and answer may block while a person decides. Pair returns
+	// nil if there was a bond already.
 	Pair(ctx context.Context, id string, answer func(Question, string) (pin string, accepted bool)) error
 	Unpair(ctx context.Context, id string) (wasPaired bool, err error)
 }
@@ -19,7 +20,7 @@ type Bonder interface {
 // Question is what pairing needs from this side.
 type Question int
 
-// The last two come with a passkey.
+// The questions. ShowPasskey and ComparePasskey come with a passkey.
 const (
 	Consent Question = iota
 	EnterPasskey
@@ -27,6 +28,7 @@ const (
 	ComparePasskey
 )
 
+// pairingRadio is a Radio whose System is a Bonder. It implements ble.Pairer.
 type pairingRadio struct {
 	*Radio
 	Bonder
@@ -47,24 +49,38 @@ func (r pairingRadio) Pair(ctx context.Context, id string, prompts ble.PairingPr
 	var mu sync.Mutex
 	var method ble.PairingMethod
 	var refusal error
-	err := r.Bonder.Pair(ctx, ble.CanonicalID(id), func(question Question, shown string) (pin string, accepted bool) {
+	answer := func(question Question, shown string) (pin string, accepted bool) {
 		mu.Lock()
 		defer mu.Unlock()
-		method, pin, refusal = settle(asking, prompts, question, shown)
+		method, pin, refusal = answerQuestion(asking, prompts, question, shown)
 		return pin, refusal == nil
-	})
+	}
+	err := r.Bonder.Pair(ctx, ble.CanonicalID(id), answer)
 	stopAsking()
 	mu.Lock()
 	defer mu.Unlock()
-	// The system knows of a refusal only that there was one.
+	// Prefer our own reason for refusing, since the system knows only that we refused.
 	if err != nil && refusal != nil && !errors.Is(refusal, context.Canceled) {
 		err = refusal
 	}
 	return ble.Pairing{ID: ble.CanonicalID(id), Method: method}, err
 }
 
-func settle(ctx context.Context, prompts ble.PairingPrompts, question Question, shown string) (_ ble.PairingMethod, pin string, err error) {
-	method := map[Question]ble.PairingMethod{Consent: ble.JustWorks, EnterPasskey: ble.PasskeyEntry, ShowPasskey: ble.PasskeyEntry, ComparePasskey: ble.NumericComparison}[question]
+var pairingMethods = map[Question]ble.PairingMethod{
+	Consent:        ble.JustWorks,
+	EnterPasskey:   ble.PasskeyEntry,
+	ShowPasskey:    ble.PasskeyEntry,
+	ComparePasskey: ble.NumericComparison,
+}
+
+// answerQuestion puts one of the system's questions to the prompt for it. An error means that the pairing is refused.
+func answerQuestion(
+	ctx context.Context,
+	prompts ble.PairingPrompts,
+	question Question,
+	shown string,
+) (_ ble.PairingMethod, pin string, err error) {
+	method := pairingMethods[question]
 	// Leading zeros may have been left out.
 	passkey, unreadable := ble.ParsePasskey(fmt.Sprintf("%06s", shown))
 	switch {
@@ -78,7 +94,8 @@ func settle(ctx context.Context, prompts ble.PairingPrompts, question Question, 
 		prompts.Show(passkey)
 	case question == ComparePasskey && prompts.Compare != nil:
 		var same bool
-		if same, err = prompts.Compare(ctx, passkey); err == nil && !same {
+		same, err = prompts.Compare(ctx, passkey)
+		if err == nil && !same {
 			err = ble.PairingFailed("the numbers differ")
 		}
 	default:

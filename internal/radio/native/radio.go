@@ -11,26 +11,33 @@ import (
 
 const retryPause = 250 * time.Millisecond
 
-// Radio is a System's.
+// Radio is a ble.Radio on top of a System.
 type Radio struct {
 	system System
 	traits Traits
 
-	// listening guards stopListening, and is never taken by a callback.
+	// listening guards stopListening. A callback never takes it.
 	listening     sync.Mutex
 	stopListening func()
 
 	mu             sync.Mutex
 	scans          map[*scan]bool
 	listenerFailed bool
-	// heard lets a connected device keep its name, and conns has each one until the system has let it go.
+	// heard has what scans have found, so that a device keeps its name once it connects and stops advertising.
 	heard map[string]ble.Advertisement
+	// conns has each connection until the system has released it.
 	conns map[string]*conn
 }
 
-// New returns a ble.Pairer too, if the system is a Bonder.
+// New returns a radio that uses system. If system is a Bonder, the radio is also a ble.Pairer.
 func New(system System) ble.Radio {
-	r := &Radio{system: system, traits: system.Traits(), scans: map[*scan]bool{}, heard: map[string]ble.Advertisement{}, conns: map[string]*conn{}}
+	r := &Radio{
+		system: system,
+		traits: system.Traits(),
+		scans:  map[*scan]bool{},
+		heard:  map[string]ble.Advertisement{},
+		conns:  map[string]*conn{},
+	}
 	if bonder, ok := system.(Bonder); ok {
 		return pairingRadio{r, bonder}
 	}
@@ -46,7 +53,7 @@ func (r *Radio) Close() error { return nil }
 // Adapter implements ble.Inspector.
 func (r *Radio) Adapter(ctx context.Context) (ble.Adapter, error) { return r.system.Adapter(ctx) }
 
-// Connect implements ble.Radio. A weak signal often fails the first attempts.
+// Connect implements ble.Radio. It retries until ctx ends, because a weak signal often fails the first attempts.
 func (r *Radio) Connect(ctx context.Context, id string) (ble.Conn, error) {
 	if _, err := r.Adapter(ctx); err != nil {
 		return nil, err
@@ -56,7 +63,8 @@ func (r *Radio) Connect(ctx context.Context, id string) (ble.Conn, error) {
 		if err != nil {
 			return nil, err
 		}
-		if _, err = c.ask(ctx, Request{Operation: Connect}, nil); err == nil {
+		_, err = c.ask(ctx, Request{Operation: Connect}, nil)
+		if err == nil {
 			_, err = c.Discover(ctx)
 		}
 		if err == nil {
@@ -64,7 +72,8 @@ func (r *Radio) Connect(ctx context.Context, id string) (ble.Conn, error) {
 			return c, nil
 		}
 		c.Lost("it could not be set up")
-		if <-c.released; !errors.Is(err, ErrUnreachable) && !errors.Is(err, ble.ErrLinkEnded) {
+		<-c.released
+		if !errors.Is(err, ErrUnreachable) && !errors.Is(err, ble.ErrLinkEnded) {
 			return nil, err
 		}
 		select {
@@ -75,7 +84,8 @@ func (r *Radio) Connect(ctx context.Context, id string) (ble.Conn, error) {
 	}
 }
 
-// claim gives a device one conn at a time, since the system would have two share their objects.
+// claim makes a new conn for a device, once any earlier one has been released. A device has one conn at a time, because
+// the system would give two of them the same objects.
 func (r *Radio) claim(ctx context.Context, id string) (*conn, error) {
 	for {
 		r.mu.Lock()
@@ -86,8 +96,11 @@ func (r *Radio) claim(ctx context.Context, id string) (*conn, error) {
 			r.mu.Unlock()
 			return c, nil
 		}
-		if r.mu.Unlock(); earlier.Err() == nil {
-			return nil, ble.Errorf(ble.DeviceUnavailable, "this process is already connected to %s", id).Retry().WithHint("Try again when that connection has closed.")
+		r.mu.Unlock()
+		if earlier.Err() == nil {
+			return nil, ble.Errorf(ble.DeviceUnavailable, "this process is already connected to %s", id).
+				Retry().
+				WithHint("Try again when that connection has closed.")
 		}
 		select {
 		case <-earlier.released:

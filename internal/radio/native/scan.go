@@ -9,13 +9,13 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 )
 
-// maxDevices bounds those that are remembered. They are all forgotten when it is reached.
+// maxDevices is the most devices that are remembered. When it is reached, they are all forgotten.
 const maxDevices = 4096
 
-// scan is one caller's. Its fields are guarded by the radio's mutex.
+// scan is the state of one call of Scan. The radio's mutex guards its fields.
 type scan struct {
 	seen map[string]ble.Advertisement
-	// unreported holds the ids whose latest state the caller has yet to see, so that a slow one blocks nothing.
+	// unreported holds the ids whose latest state the caller has not seen yet, so a slow caller blocks nothing.
 	unreported map[string]bool
 	wake       chan struct{}
 	fail       context.CancelCauseFunc
@@ -28,8 +28,10 @@ func (s *scan) addLocked(news ble.Advertisement, inRange bool) {
 	}
 	old := s.seen[news.ID]
 	all := merged(old, news)
-	// A bond alone does not show that a device is there.
-	if s.seen[news.ID] = all; !reflect.DeepEqual(old, all) && (inRange || all.Connected || all.RSSI != nil) {
+	s.seen[news.ID] = all
+	// A bond alone does not show that a device is nearby.
+	present := inRange || all.Connected || all.RSSI != nil
+	if present && !reflect.DeepEqual(old, all) {
 		s.unreported[news.ID] = true
 		select {
 		case s.wake <- struct{}{}:
@@ -50,7 +52,12 @@ func (r *Radio) Scan(ctx context.Context, found func(ble.Advertisement)) error {
 	defer asking.Wait()
 	scanning, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
-	s := &scan{seen: map[string]ble.Advertisement{}, unreported: map[string]bool{}, wake: make(chan struct{}, 1), fail: fail}
+	s := &scan{
+		seen:       map[string]ble.Advertisement{},
+		unreported: map[string]bool{},
+		wake:       make(chan struct{}, 1),
+		fail:       fail,
+	}
 	defer r.leave(s)
 	if err := r.join(s); err != nil {
 		return err
@@ -93,7 +100,7 @@ func (r *Radio) addKnown(ctx context.Context, s *scan) {
 	}
 }
 
-// join shares the system's one listener.
+// join adds a scan, and starts the system's listener if it is not running. All scans share that one listener.
 func (r *Radio) join(s *scan) (err error) {
 	r.listening.Lock()
 	defer r.listening.Unlock()
@@ -101,7 +108,11 @@ func (r *Radio) join(s *scan) (err error) {
 	r.scans[s] = true
 	for id, c := range r.conns {
 		if c.Err() == nil && c.established.Load() {
-			s.addLocked(ble.Advertisement{ID: id, Name: c.heard.Name, SystemName: c.heard.SystemName, ServiceUUIDs: c.heard.ServiceUUIDs, Connected: true}, true)
+			connected := ble.Advertisement{
+				ID: id, Connected: true,
+				Name: c.heard.Name, SystemName: c.heard.SystemName, ServiceUUIDs: c.heard.ServiceUUIDs,
+			}
+			s.addLocked(connected, true)
 		}
 	}
 	broken := r.listenerFailed

@@ -1,5 +1,5 @@
-// Package native is the radio of Windows and of macOS, less the system calls. Those are behind
-// System, and decide nothing, so that everything here can be tested on any machine.
+// Package native has the logic of the Windows and macOS radios. Their system calls are behind the System interface, and
+// make no decisions, so everything here can be tested on any machine.
 package native
 
 import (
@@ -10,16 +10,18 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 )
 
-// System is a Bluetooth stack. It may call back from any thread, even before a method returns.
+// System is an operating system's Bluetooth stack. It may call back from any thread, even before the method that was
+// given the callback returns.
 type System interface {
 	Traits() Traits
-	// Adapter describes the one in use, or says what keeps it from working.
+	// Adapter describes the adapter in use, or says what keeps it from working.
 	Adapter(ctx context.Context) (ble.Adapter, error)
-	// Listen reports every packet until stop. There is one listener at a time.
+	// Listen reports every advertising packet until stop is called. There is one listener at a time.
 	Listen(heard func(Packet), failed func(error)) (stop func(), err error)
-	// Known lists the devices that are connected or paired, as far as the system tells.
+	// Known lists the devices that are connected or paired, as far as the system reveals them.
 	Known(ctx context.Context) ([]Packet, error)
-	// Peer touches nothing until it is asked to Connect. There is one for an id at a time.
+	// Peer returns the Peer of a device, which does nothing until it gets a Connect request. Each id has one Peer at a
+	// time.
 	Peer(id string, events Events) Peer
 }
 
@@ -28,29 +30,31 @@ type Traits struct {
 	Name string
 	// ReadsComeAsValues says that a Read is answered through Events.Value, just as a notification is.
 	ReadsComeAsValues bool
-	// CommandsAreUnanswered says that nothing follows a WriteCommand, and that one may be dropped unless Peer.HasRoom.
+	// CommandsAreUnanswered says that a WriteCommand gets no answer, and may be dropped unless Peer.HasRoom is true.
 	CommandsAreUnanswered bool
-	// ValuesOvertake says that notifications come on several threads, and only their times give their order.
+	// ValuesOvertake says that notifications arrive on several threads, so only their timestamps give their order.
 	ValuesOvertake bool
 }
 
-// Peer is the system's view of one device. Its methods never overlap, and none follows Close.
+// Peer is the system's view of one device. Its methods are never called concurrently, or after Close.
 type Peer interface {
-	// Begin does not wait for the answer.
+	// Begin starts a request, and does not wait. The answer comes through Events.
 	Begin(Request)
+	// HasRoom reports whether the system's queue can take a WriteCommand.
 	HasRoom() bool
 	MTU() int
-	// Close gives up the link or the attempt, and every Object.
+	// Close ends the link, or the attempt to make one, and releases every Object.
 	Close()
 }
 
-// Object is the system's own reference to an attribute. It lasts until the next ListServices.
+// Object is the system's own reference to an attribute. It is valid until the next ListServices.
 type Object uintptr
 
 // Operation is what a Request asks.
 type Operation int
 
-// The operations. The first two have no target.
+// The operations. Connect and ListServices have no target. WriteRequest is a write with response, and WriteCommand is
+// one without. Notify and Indicate subscribe, and Silence unsubscribes.
 const (
 	Connect Operation = iota
 	ListServices
@@ -65,16 +69,16 @@ const (
 	Silence
 )
 
-// Request is one to a device.
+// Request is one operation on a device.
 type Request struct {
 	Operation
 	Target Object
 	Value  []byte
-	// Uncached says that a list must come from the device.
+	// Uncached says that a list must come from the device, and not from the system's cache.
 	Uncached bool
 }
 
-// Answer ends a Request.
+// Answer is the result of a Request.
 type Answer struct {
 	Value []byte
 	Found []Attribute
@@ -85,31 +89,36 @@ type Answer struct {
 type Attribute struct {
 	Object
 	UUID ble.UUID
-	// Handle is 0 if the system keeps it to itself.
+	// Handle is 0 if the system does not reveal it.
 	Handle int
 	// Properties has the bits of Core Specification Vol 3, Part G, 3.3.1.1.
 	Properties uint8
 }
 
-// Events is what a Peer reports. None of it blocks.
+// Events receives what a Peer reports. None of its methods blocks.
 type Events interface {
-	// Answered is passed over unless that request is under way, and it is one of these operations.
+	// Answered gives the answer to a request. It is ignored unless the pending request has this target, and is one
+	// of the operations in to.
 	Answered(target Object, answer Answer, to ...Operation)
+	// Value gives a notification or, with Traits.ReadsComeAsValues, the answer to a Read.
 	Value(from Object, at time.Time, answer Answer)
+	// GainedRoom says that Peer.HasRoom has become true.
 	GainedRoom()
+	// ServicesChanged says that the device has changed its table.
 	ServicesChanged()
+	// Lost says that the link has ended.
 	Lost(why string)
 }
 
 // Causes that a System gives its errors.
 var (
-	// ErrUnreachable is that of a failure to connect which another attempt may mend.
+	// ErrUnreachable is the cause when the device could not be reached, and another attempt may work.
 	ErrUnreachable = errors.New("unreachable")
-	// ErrReserved is that of a service which the system, or another program, keeps for itself.
+	// ErrReserved is the cause when the system, or another program, keeps a service for itself.
 	ErrReserved = errors.New("reserved")
 )
 
-// Problem is the error of a radio that cannot be used, in the terms of `gattkeeper doctor`.
+// Problem is the error of a radio that cannot be used. problem is the code that `gattkeeper doctor` reports.
 func Problem(problem, message, remedy string) *ble.Error {
 	reason := ble.DeviceUnavailable
 	if problem == "no_permission" {
@@ -120,5 +129,6 @@ func Problem(problem, message, remedy string) *ble.Error {
 
 // NotSeen is the error for an id that the system does not know.
 func NotSeen(id string) *ble.Error {
-	return ble.Errorf(ble.DeviceUnavailable, "this computer has not seen a device with the id %s", ble.Quote(id)).Retry()
+	return ble.Errorf(ble.DeviceUnavailable, "this computer has not seen a device with the id %s", ble.Quote(id)).
+		Retry()
 }

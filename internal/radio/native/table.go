@@ -10,11 +10,13 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 )
 
+// reservedAttempts is how many times Discover tries a service that the system says is reserved.
 const reservedAttempts = 3
 
-// propertyBits begins with the lowest.
+// propertyBits names the bits of Attribute.Properties, starting with the lowest.
 var propertyBits = []ble.Property{
-	"broadcast", ble.PropRead, ble.PropWriteWithoutResponse, ble.PropWrite, ble.PropNotify, ble.PropIndicate, "authenticated-signed-writes", "extended-properties",
+	"broadcast", ble.PropRead, ble.PropWriteWithoutResponse, ble.PropWrite, ble.PropNotify, ble.PropIndicate,
+	"authenticated-signed-writes", "extended-properties",
 }
 
 func propertiesOf(bits uint8) ble.Properties {
@@ -31,7 +33,8 @@ func propertiesOf(bits uint8) ble.Properties {
 func (c *conn) ServicesChanged() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.changes, c.table, c.objects = c.changes+1, nil, nil
+	c.changes++
+	c.table, c.objects = nil, nil
 	// macOS never answers for an attribute that has gone.
 	if c.pending != nil && c.pending.Target != 0 {
 		c.answerLocked(Answer{Err: ble.TableChanged().CausedBy(errors.Join(ble.ErrTableChanged, ble.ErrUnanswered))})
@@ -39,24 +42,28 @@ func (c *conn) ServicesChanged() {
 	c.loseListenersLocked(ble.TableChanged())
 }
 
-// Discover starts again if the table changes meanwhile, which Windows often reports during the first discovery.
+// Discover returns the table, and lists it first if need be. It starts again if the table changes meanwhile, which
+// Windows often reports during the first discovery.
 func (c *conn) Discover(ctx context.Context) (*ble.Table, error) {
 	for {
 		c.mu.Lock()
-		table, s := c.table, survey{conn: c, since: c.changes, found: map[ble.Ref]Object{}}
+		table := c.table
+		s := survey{conn: c, changesAtStart: c.changes, found: map[ble.Ref]Object{}}
 		c.mu.Unlock()
 		if err := c.Err(); err != nil {
 			return nil, err
-		} else if table != nil {
+		}
+		if table != nil {
 			return table, nil
 		}
 		table, err := s.run(ctx)
 		c.mu.Lock()
-		current := c.changes == s.since
+		current := c.changes == s.changesAtStart
 		if current && err == nil {
 			c.table, c.objects = table, s.found
 		}
-		if c.mu.Unlock(); current && err != nil {
+		c.mu.Unlock()
+		if current && err != nil {
 			return nil, err
 		}
 	}
@@ -65,14 +72,18 @@ func (c *conn) Discover(ctx context.Context) (*ble.Table, error) {
 // survey is one pass over a device's table.
 type survey struct {
 	*conn
-	since int
-	found map[ble.Ref]Object
+	// changesAtStart is the conn's count of table changes when the survey began.
+	changesAtStart int
+	found          map[ble.Ref]Object
 }
 
-// list goes past the cache once, for the services, which refreshes the rest. After a change the cache is fresh, and going past it would make Windows report another.
+// list asks the system for services, characteristics or descriptors, and returns them in handle order. Only a
+// connection's first list of services bypasses the system's cache, which refreshes the whole cache. After a change of
+// table the cache is already fresh, and bypassing it would make Windows report another change.
 func (s survey) list(ctx context.Context, operation Operation, of Object) ([]Attribute, error) {
-	answer, err := s.ask(ctx, Request{Operation: operation, Target: of, Uncached: operation == ListServices && !s.surveyed}, func(*Request) error {
-		if s.changes != s.since {
+	request := Request{Operation: operation, Target: of, Uncached: operation == ListServices && !s.surveyed}
+	answer, err := s.ask(ctx, request, func(*Request) error {
+		if s.changes != s.changesAtStart {
 			return ble.TableChanged()
 		}
 		return nil
@@ -98,14 +109,15 @@ func (s survey) run(ctx context.Context) (*ble.Table, error) {
 		service := &ble.Service{UUID: listed.UUID, Handle: listed.Handle}
 		table.Services = append(table.Services, service)
 		err := s.fill(ctx, service, listed.Object)
-		// Windows also refuses for a moment, while an earlier holder lets go.
+		// Retry, because Windows also refuses a service for a moment while its previous user releases it.
 		for attempt := 1; errors.Is(err, ErrReserved) && attempt < reservedAttempts; attempt++ {
 			time.Sleep(retryPause)
 			err = s.fill(ctx, service, listed.Object)
 		}
 		switch {
 		case errors.Is(err, ErrReserved) && s.usable[service.UUID]:
-			s.Lost("the system has withdrawn a service") // a stop may need it, and only a new link brings it back
+			// End the link, because a stop may need this service, and only a new link brings it back.
+			s.Lost("the system has withdrawn a service")
 			return nil, s.Err()
 		case errors.Is(err, ErrReserved):
 			table.Partial = true
@@ -122,15 +134,23 @@ func (s survey) run(ctx context.Context) (*ble.Table, error) {
 func (s survey) fill(ctx context.Context, service *ble.Service, object Object) error {
 	characteristics, err := s.list(ctx, ListCharacteristics, object)
 	for _, listed := range characteristics {
-		char := &ble.Characteristic{Ref: s.refer(listed), UUID: listed.UUID, Service: service.UUID, Handle: listed.Handle, Properties: propertiesOf(listed.Properties)}
+		char := &ble.Characteristic{
+			Ref:        s.refer(listed),
+			UUID:       listed.UUID,
+			Service:    service.UUID,
+			Handle:     listed.Handle,
+			Properties: propertiesOf(listed.Properties),
+		}
 		service.Characteristics = append(service.Characteristics, char)
 		descriptors, err := s.list(ctx, ListDescriptors, listed.Object)
-		// Descriptors that are refused must not cost the device its other characteristics.
-		if err != nil && (ctx.Err() != nil || s.Err() != nil || errors.Is(err, ErrUnreachable) || errors.Is(err, ble.ErrTableChanged)) {
+		// If only the descriptors are refused, go on without them, so that the other characteristics stay usable.
+		interrupted := ctx.Err() != nil || s.Err() != nil
+		if err != nil && (interrupted || errors.Is(err, ErrUnreachable) || errors.Is(err, ble.ErrTableChanged)) {
 			return err
 		}
 		for _, d := range descriptors {
-			char.Descriptors = append(char.Descriptors, &ble.Descriptor{Ref: s.refer(d), UUID: d.UUID, Handle: d.Handle})
+			descriptor := &ble.Descriptor{Ref: s.refer(d), UUID: d.UUID, Handle: d.Handle}
+			char.Descriptors = append(char.Descriptors, descriptor)
 		}
 	}
 	return err

@@ -6,9 +6,9 @@ import (
 )
 
 const (
-	// holdFor is how long a value waits for earlier ones, where they can overtake each other.
+	// holdFor is how long a value is held back for earlier ones, on a system that can deliver them out of order.
 	holdFor = 20 * time.Millisecond
-	// maxHeld bounds the values that wait. Past it the earliest goes at once.
+	// maxHeld is the most values that are held back. Beyond it, the earliest is delivered at once.
 	maxHeld = 1024
 )
 
@@ -18,7 +18,8 @@ type heldValue struct {
 	value       []byte
 }
 
-// Value takes the first one after a read for its answer, where the system does not tell them apart.
+// Value implements Events. On a system that reports reads and notifications alike, the first value after a read is
+// taken as its answer.
 func (c *conn) Value(from Object, at time.Time, answer Answer) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -38,11 +39,18 @@ func (c *conn) Value(from Object, at time.Time, answer Answer) {
 	}
 }
 
+// releaseHeldLocked delivers the held values that are due, or all of them, and sets a timer for the rest.
 func (c *conn) releaseHeldLocked(all bool) {
-	for ; len(c.held) > 0 && (all || len(c.held) > maxHeld || time.Since(c.held[0].arrived) >= holdFor); c.held = c.held[1:] {
-		if first := c.held[0]; c.listeners[first.from] != nil {
-			c.listeners[first.from].Notify(first.at, first.value)
+	for len(c.held) > 0 {
+		first := c.held[0]
+		due := all || len(c.held) > maxHeld || time.Since(first.arrived) >= holdFor
+		if !due {
+			break
 		}
+		if l := c.listeners[first.from]; l != nil {
+			l.Notify(first.at, first.value)
+		}
+		c.held = c.held[1:]
 	}
 	if c.holdTimer != nil {
 		c.holdTimer.Stop()

@@ -10,7 +10,8 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/support/yamlfile"
 )
 
-// AdvertisementChange is what a device advertises from some time on. What it leaves out stays as it was.
+// AdvertisementChange changes what a device advertises from a given time on. Fields that it leaves out keep their
+// values.
 type AdvertisementChange struct {
 	Line             yamlfile.Line
 	After            time.Duration                  `yaml:"after,required" jsonschema:"The time since the simulation began, such as 2s."`
@@ -64,7 +65,10 @@ func (d *device) advertisement(age time.Duration) ble.Advertisement {
 		Connected: len(d.conns) > 0, Paired: d.paired,
 	}
 	first := AdvertisementChange{
-		Name: &d.spec.Name, RSSI: d.spec.RSSI, ManufacturerData: d.spec.ManufacturerData, ServiceData: d.spec.ServiceData,
+		Name:             &d.spec.Name,
+		RSSI:             d.spec.RSSI,
+		ManufacturerData: d.spec.ManufacturerData,
+		ServiceData:      d.spec.ServiceData,
 	}
 	first.applyTo(&adv)
 	for _, change := range d.spec.AdvertisementChanges {
@@ -97,7 +101,7 @@ func (r *Radio) Scan(ctx context.Context, found func(ble.Advertisement)) error {
 	}
 	slices.SortStableFunc(sightings, func(a, b sighting) int { return cmp.Compare(a.age, b.age) })
 	for _, s := range sightings {
-		if !sleepUntil(ctx, r.started.Add(s.age)) {
+		if reached := sleepUntil(ctx, r.started.Add(s.age)); !reached {
 			break
 		}
 		found(s.device.advertisement(s.age))

@@ -10,8 +10,8 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 )
 
-// playLocked sends a characteristic's scripted values until life ends. With no pause
-// between them, they all go before the subscription is confirmed, as on some real devices.
+// playLocked sends a characteristic's scripted values until life ends. If the script has no pause between them, they
+// are all sent before the subscription is confirmed, as on some real devices.
 func (c *conn) playLocked(life context.Context, script *NotifySpec, l ble.Listener) {
 	listed := script.list()
 	length := max(len(listed), script.Counter)
@@ -32,14 +32,14 @@ func (c *conn) playLocked(life context.Context, script *NotifySpec, l ble.Listen
 	c.timers.Go(func() {
 		for i := 0; i < length || script.Repeat; i++ {
 			due = due.Add(script.Every)
-			if !c.runAt(life, due, func() { send(i) }) {
+			if ran := c.runAt(life, due, func() { send(i) }); !ran {
 				return
 			}
 		}
 	})
 }
 
-// runAt runs action with the device locked, and reports false if life ended first.
+// runAt runs action at the given time, with the device locked. It reports false if life ended first.
 func (c *conn) runAt(life context.Context, when time.Time, action func()) bool {
 	sleepUntil(life, when)
 	c.device.mu.Lock()
@@ -64,13 +64,20 @@ func (c *conn) laterLocked(delay time.Duration, action func()) {
 func (c *conn) acceptWriteLocked(spec *CharacteristicSpec, value []byte, kind ble.WriteKind) error {
 	d := c.device
 	if d.record != nil {
-		if err := d.record(Write{ble.Timestamp(time.Now()), d.idLocked(), spec.UUID, hex.EncodeToString(value), bool(kind)}); err != nil {
+		write := Write{
+			Time:           ble.Timestamp(time.Now()),
+			Device:         d.idLocked(),
+			Characteristic: spec.UUID,
+			Hex:            hex.EncodeToString(value),
+			Response:       bool(kind),
+		}
+		if err := d.record(write); err != nil {
 			return err
 		}
 	}
 	if refusal := d.refusalLocked(spec, spec.WriteError); refusal != nil {
 		if kind == ble.WithoutResponse {
-			return nil // a device has no way to refuse these aloud
+			return nil // a write without response gets no answer, so the refusal is silent
 		}
 		return refusal
 	}
@@ -120,7 +127,7 @@ func (d *device) replyLocked(reply *ReplySpec, target *CharacteristicSpec) {
 	}
 }
 
-// characteristicLocked is nil if a change of services has removed it.
+// characteristicLocked finds a characteristic in the current table. It is nil if a change of services has removed it.
 func (d *device) characteristicLocked(uuid ble.UUID) *CharacteristicSpec {
 	for _, s := range d.services {
 		for i := range s.Characteristics {

@@ -36,24 +36,30 @@ type subscription struct {
 }
 
 func (c *conn) buildTableLocked() {
-	c.table, c.attributes = &ble.Table{}, map[ble.Ref]attribute{}
-	next := 1
-	take := func(count int) int {
-		next += count
-		return next - count
+	c.table = &ble.Table{}
+	c.attributes = map[ble.Ref]attribute{}
+	nextHandle := 1
+	takeHandles := func(count int) (first int) {
+		first = nextHandle
+		nextHandle += count
+		return first
 	}
 	for _, s := range c.device.services {
-		service := &ble.Service{UUID: s.UUID, Handle: take(1)}
+		service := &ble.Service{UUID: s.UUID, Handle: takeHandles(1)}
 		c.table.Services = append(c.table.Services, service)
 		for i := range s.Characteristics {
 			spec := &s.Characteristics[i]
 			char := &ble.Characteristic{
-				Ref: ble.NewRef(), UUID: spec.UUID, Service: s.UUID, Handle: take(handlesPerCharacteristic), Properties: spec.properties(),
+				Ref:        ble.NewRef(),
+				UUID:       spec.UUID,
+				Service:    s.UUID,
+				Handle:     takeHandles(handlesPerCharacteristic),
+				Properties: spec.properties(),
 			}
 			service.Characteristics = append(service.Characteristics, char)
 			c.attributes[char.Ref] = attribute{characteristic: spec}
 			for j := range spec.Descriptors {
-				descriptor := &ble.Descriptor{Ref: ble.NewRef(), UUID: spec.Descriptors[j].UUID, Handle: take(1)}
+				descriptor := &ble.Descriptor{Ref: ble.NewRef(), UUID: spec.Descriptors[j].UUID, Handle: takeHandles(1)}
 				char.Descriptors = append(char.Descriptors, descriptor)
 				c.attributes[descriptor.Ref] = attribute{spec, &spec.Descriptors[j]}
 			}
@@ -75,9 +81,8 @@ func (c *conn) Discover(context.Context) (*ble.Table, error) {
 	return c.table, nil
 }
 
-// request runs handle as the device receives the request, then waits out the
-// latency. Like a real stack, it refuses a request while another is under way,
-// even one whose caller has given up.
+// request runs handle at once, which is when the device receives the request, and returns its result after the latency.
+// Like a real stack, it refuses a request while another is under way, even one whose caller has given up.
 func (c *conn) request(ctx context.Context, ref ble.Ref, handle func(attribute) error) error {
 	if err := ctx.Err(); err != nil {
 		return err

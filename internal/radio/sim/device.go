@@ -14,8 +14,8 @@ const (
 	handlesPerCharacteristic = 2
 )
 
-// device is a peripheral. Its mutex also guards its connections, and is held while
-// listeners run, which keeps values in order.
+// device is one simulated peripheral. Its mutex also guards its connections, and is held while listeners run, which
+// keeps values in order.
 type device struct {
 	spec   *DeviceSpec
 	record func(Write) error
@@ -101,7 +101,8 @@ func (d *device) latency(spec *CharacteristicSpec) time.Duration {
 	return d.spec.Latency
 }
 
-// refusalLocked is the device's objection to a request for which the file may give an error code.
+// refusalLocked returns the error with which the device refuses a request, or nil. code is the ATT error that the
+// simulation file gives for this kind of request, or 0.
 func (d *device) refusalLocked(spec *CharacteristicSpec, code attCode) error {
 	switch {
 	case spec.RequiresPairing && !d.paired:

@@ -12,7 +12,7 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/support/yamlfile"
 )
 
-// WriteFault is what goes wrong with some of the writes to a device. The first that covers a write applies.
+// WriteFault makes some of the writes to a device go wrong. If several faults cover a write, the first applies.
 type WriteFault struct {
 	Keys     yamlfile.Keys
 	Writes   []writeNumber `yaml:"writes" jsonschema:"Which writes to the device, counting from 1."`
@@ -71,7 +71,7 @@ func (n *writeNumber) UnmarshalText(text []byte) error {
 	return nil
 }
 
-// hangTime is 0 for a write that does not hang.
+// hangTime is how long a write hangs. It is 0 for a write that does not.
 type hangTime time.Duration
 
 const (
@@ -111,7 +111,7 @@ func (a *arrival) UnmarshalText(text []byte) error {
 	return err
 }
 
-// countWriteLocked returns the fault of the write that has just begun, or nil if it has none.
+// countWriteLocked counts a write that has just begun, and returns its fault, or nil if it has none.
 func (d *device) countWriteLocked() *WriteFault {
 	d.writeCount++
 	for i := range d.spec.WriteFaults {
@@ -122,7 +122,7 @@ func (d *device) countWriteLocked() *WriteFault {
 	return nil
 }
 
-// startFaultLocked plays out a faulty write, and returns where its answer will come. The connection stays
+// startFaultLocked starts a faulty write, and returns the channel on which its answer will come. The connection stays
 // busy until then, even if the caller gives up. deliver hands the write to the device.
 func (c *conn) startFaultLocked(fault *WriteFault, deliver func() error) <-chan error {
 	var failure error
@@ -147,7 +147,7 @@ func (c *conn) startFaultLocked(fault *WriteFault, deliver func() error) <-chan 
 	return answer
 }
 
-// awaitAnswer reports the end of the link in preference to an answer that comes at the same moment.
+// awaitAnswer waits for the answer to a faulty write. If the link ends at the same moment, it reports that instead.
 func (c *conn) awaitAnswer(ctx context.Context, answer <-chan error) error {
 	select {
 	case err := <-answer:

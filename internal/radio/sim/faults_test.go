@@ -120,8 +120,16 @@ func TestAScanHearsAnAdvertisementChange(t *testing.T) {
 			ctx, cancel := context.WithTimeout(t.Context(), length)
 			defer cancel()
 			require.NoError(t, p.Scan(ctx, func(adv ble.Advertisement) {
-				heard = append(heard, fmt.Sprintf("%s %q %d %x %x",
-					time.Since(start), adv.Name, *adv.RSSI, adv.ServiceData[ble.ShortUUID(0xfcd2)], adv.ManufacturerData[0x0499]))
+				heard = append(heard, fmt.Sprintf(
+					"%s %q %d %x %x",
+					time.Since(
+						start,
+					),
+					adv.Name,
+					*adv.RSSI,
+					adv.ServiceData[ble.ShortUUID(0xfcd2)],
+					adv.ManufacturerData[0x0499],
+				))
 			}))
 			return heard
 		}

@@ -34,7 +34,7 @@ func openLog(simulationPath string, name logPath) (writeLog, error) {
 	return writeLog{file}, nil
 }
 
-// append makes one system call a line, so that processes can share a log.
+// append writes each line with one system call, so that several processes can share a log.
 func (l writeLog) append(w Write) error {
 	if err := json.NewEncoder(l.file).Encode(w); err != nil {
 		return logError(err)

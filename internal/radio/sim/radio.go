@@ -14,7 +14,7 @@ import (
 //go:embed demo.yaml
 var demoFile []byte
 
-// Radio is a set of simulated devices. Their state lasts as long as it does.
+// Radio is a set of simulated devices. They keep their state for as long as the Radio exists.
 type Radio struct {
 	devices  []*device
 	started  time.Time
@@ -72,7 +72,8 @@ func (r *Radio) Connect(ctx context.Context, id string) (ble.Conn, error) {
 	return d.connect(), nil
 }
 
-// reach takes as long as connecting does, and fails as it does.
+// reach finds a device as connecting would: it waits for the device's latency, and fails if the device is unknown or
+// takes no connection.
 func (r *Radio) reach(ctx context.Context, id string) (*device, error) {
 	d := r.find(id)
 	switch {
@@ -81,7 +82,8 @@ func (r *Radio) reach(ctx context.Context, id string) (*device, error) {
 	case d.spec.Connectable != nil && !*d.spec.Connectable:
 		return nil, ble.Errorf(ble.DeviceUnavailable, "%s only advertises, and takes no connection", id).
 			WithHint("Scan to see the readings in its advertisement.")
-	case !sleepUntil(ctx, time.Now().Add(d.spec.Latency)):
+	}
+	if reached := sleepUntil(ctx, time.Now().Add(d.spec.Latency)); !reached {
 		return nil, ctx.Err()
 	}
 	return d, nil
@@ -96,12 +98,11 @@ func (r *Radio) find(id string) *device {
 	return nil
 }
 
-// Activity is what a device has seen of its centrals.
+// Activity counts what has been done to a device, for tests to check.
 type Activity struct {
 	// Connections and Subscriptions are open now.
 	Connections, Subscriptions int
-	// The others are totals. An overlap is a request that came,
-	// and was refused, while another was under way.
+	// These are totals. Overlaps counts the requests that were refused because another was under way.
 	Connects, Reads, Subscribes, Overlaps int
 }
 
@@ -116,7 +117,7 @@ func (r *Radio) Close() error {
 	return r.closeLog()
 }
 
-// sleepUntil reports whether the time came before ctx ended.
+// sleepUntil waits until the given time, and reports false if ctx has ended.
 func sleepUntil(ctx context.Context, when time.Time) bool {
 	if wait := time.Until(when); wait > 0 {
 		timer := time.NewTimer(wait)

@@ -78,7 +78,7 @@ func (c *attCode) UnmarshalText(text []byte) error {
 	return err
 }
 
-// mtu is 0 for a radio that cannot tell.
+// mtu is a device's ATT MTU. 0 simulates a radio that cannot tell what it is.
 type mtu int
 
 func (m *mtu) UnmarshalText(text []byte) error {

@@ -24,7 +24,12 @@ func schemaText(t *testing.T) string {
 			{Type: "string", Pattern: yamlschema.DurationPattern}, yamlschema.Enum([]string{untilDisconnectWord}),
 		}},
 		reflect.TypeFor[mtu](): {AnyOf: []*jsonschema.Schema{
-			{Type: "integer", Minimum: new(float64(ble.MinMTU)), Maximum: new(float64(ble.MaxMTU))}, yamlschema.Enum([]string{"unknown"}),
+			{
+				Type:    "integer",
+				Minimum: new(float64(ble.MinMTU)),
+				Maximum: new(float64(ble.MaxMTU)),
+			},
+			yamlschema.Enum([]string{"unknown"}),
 		}},
 	}))
 }

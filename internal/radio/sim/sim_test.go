@@ -20,7 +20,10 @@ import (
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 func TestContract(t *testing.T) {
-	bletest.Run(t, func(_ *testing.T, p *bletest.Peripheral) (ble.Radio, string) { return p.Radio, bletest.ReferenceID })
+	bletest.Run(
+		t,
+		func(_ *testing.T, p *bletest.Peripheral) (ble.Radio, string) { return p.Radio, bletest.ReferenceID },
+	)
 }
 
 const tag = `log: writes.jsonl
@@ -61,8 +64,13 @@ func TestAFileAsPeopleSaveItMeansTheSame(t *testing.T) {
 		"CRLF and BOM":    "\ufeff" + strings.ReplaceAll(tag, "\n", "\r\n"),
 		"unquoted":        strings.ReplaceAll(tag, `"`, ""),
 		"document ending": tag + "\n\n---\n",
-		"letter case":     strings.NewReplacer("name:", "Name:", "read,", "Read,", "write-without-", "WRITE_WITHOUT_", "100ms", "100 MS").Replace(tag),
-		"spellings":       strings.NewReplacer(`"180f"`, "0x180F", `"2a19"`, "00002A19-0000-1000-8000-00805F9B34FB", `"0512fc"`, "05 12 FC", `"0x0499"`, "1177").Replace(tag),
+		"letter case": strings.NewReplacer(
+			"name:", "Name:", "read,", "Read,", "write-without-", "WRITE_WITHOUT_", "100ms", "100 MS",
+		).Replace(tag),
+		"spellings": strings.NewReplacer(
+			`"180f"`, "0x180F", `"2a19"`, "00002A19-0000-1000-8000-00805F9B34FB",
+			`"0512fc"`, "05 12 FC", `"0x0499"`, "1177",
+		).Replace(tag),
 	} {
 		got, err := decode(text)
 		require.NoError(t, err, name)

@@ -99,7 +99,8 @@ func (s *Spec) Validate() error {
 	seen := map[string]bool{}
 	for _, d := range s.Devices {
 		for _, id := range []string{d.ID, d.Pairing.Identity} {
-			if id = ble.CanonicalID(id); id != "" && seen[id] {
+			id = ble.CanonicalID(id)
+			if id != "" && seen[id] {
 				return d.Line.Errorf("the id %s is used twice", ble.Quote(id)).WithHint("Give each device its own id.")
 			}
 			seen[id] = true
@@ -110,8 +111,10 @@ func (s *Spec) Validate() error {
 
 // Validate implements yamlfile.Validator.
 func (d *DeviceSpec) Validate() error {
-	if d.ID = strings.TrimSpace(d.ID); d.ID == "" || ble.CleanText(d.ID) != d.ID {
-		return yamlfile.Invalid("id is empty or has control characters").WithHint("Use an address, such as C0:00:00:00:00:01.")
+	d.ID = strings.TrimSpace(d.ID)
+	if d.ID == "" || ble.CleanText(d.ID) != d.ID {
+		return yamlfile.Invalid("id is empty or has control characters").
+			WithHint("Use an address, such as C0:00:00:00:00:01.")
 	}
 	for _, services := range [][]ServiceSpec{d.Services, d.ChangedServices} {
 		if err := d.validateTable(services); err != nil {
@@ -122,7 +125,8 @@ func (d *DeviceSpec) Validate() error {
 }
 
 func (d *DeviceSpec) validateTable(services []ServiceSpec) error {
-	handles, instances := len(services), map[ble.UUID]int{}
+	handles := len(services)
+	instances := map[ble.UUID]int{}
 	var replies []ReplySpec
 	for _, s := range services {
 		for _, c := range s.Characteristics {
@@ -132,14 +136,17 @@ func (d *DeviceSpec) validateTable(services []ServiceSpec) error {
 		}
 	}
 	if handles > 0xffff {
-		return yamlfile.Invalid("the device has more attributes than a GATT table can hold").WithHint("Remove some characteristics.")
+		return yamlfile.Invalid("the device has more attributes than a GATT table can hold").
+			WithHint("Remove some characteristics.")
 	}
 	for _, r := range replies {
 		if r.ChangeServices && d.ChangedServices == nil {
-			return r.Line.Errorf("change_services has no table to change to").WithHint("Add changed_services to the device.")
+			return r.Line.Errorf("change_services has no table to change to").
+				WithHint("Add changed_services to the device.")
 		}
 		if r.Characteristic != nil && instances[*r.Characteristic] != 1 {
-			return r.Line.Errorf("the reply goes to %s, and the device has %d of those", r.Characteristic.Compact(), instances[*r.Characteristic]).
+			return r.Line.Errorf("the reply goes to %s, and the device has %d of those",
+				r.Characteristic.Compact(), instances[*r.Characteristic]).
 				WithHint("Name a characteristic that the device has once.")
 		}
 	}
@@ -170,9 +177,11 @@ func (c *CharacteristicSpec) Validate() error {
 	offered := ble.Characteristic{Properties: c.properties()}
 	switch {
 	case c.Notify != nil && !offered.Subscribable():
-		return yamlfile.Invalid("the characteristic has `notify:` but cannot notify").WithHint("Add notify or indicate to its properties.")
+		return yamlfile.Invalid("the characteristic has `notify:` but cannot notify").
+			WithHint("Add notify or indicate to its properties.")
 	case len(c.Replies) > 0 && !offered.Writable():
-		return yamlfile.Invalid("the characteristic has replies but cannot be written").WithHint("Add write or write-without-response to its properties.")
+		return yamlfile.Invalid("the characteristic has replies but cannot be written").
+			WithHint("Add write or write-without-response to its properties.")
 	}
 	return c.Value.Validate()
 }
@@ -188,12 +197,17 @@ func (c *CharacteristicSpec) properties() ble.Properties {
 
 // Validate implements yamlfile.Validator.
 func (n *NotifySpec) Validate() error {
-	const fastest, longestBurst = time.Microsecond, 1_000_000
+	const (
+		fastest      = time.Microsecond
+		longestBurst = 1_000_000
+	)
 	switch listed := len(n.Hex) + len(n.Text); {
 	case n.Counter < 0 || (listed > 0) == (n.Counter > 0):
-		return yamlfile.Invalid("notify needs one of hex, text and counter").WithHint("List the values to send, or give a counter above zero.")
+		return yamlfile.Invalid("notify needs one of hex, text and counter").
+			WithHint("List the values to send, or give a counter above zero.")
 	case n.Every < fastest && (n.Repeat || n.Counter > longestBurst):
-		return yamlfile.Invalid("this many notifications need a pause between them").WithHint("Add `every:`, such as 100ms.")
+		return yamlfile.Invalid("this many notifications need a pause between them").
+			WithHint("Add `every:`, such as 100ms.")
 	}
 	return n.Values.Validate()
 }
@@ -206,14 +220,15 @@ func (r *ReplySpec) Validate() error {
 	return r.Values.Validate()
 }
 
-// logPath stays inside the file's folder, so that someone else's simulation
-// cannot append to the user's other files.
+// logPath is the path of the write log. It must stay inside the simulation file's folder, so that someone else's
+// simulation cannot append to the user's other files.
 type logPath string
 
 // Validate implements yamlfile.Validator.
 func (p logPath) Validate() error {
 	if !filepath.IsLocal(string(p)) {
-		return yamlfile.Invalid("log must be a file beside the simulation file, or below it").WithHint("Use a plain name, such as writes.jsonl.")
+		return yamlfile.Invalid("log must be a file beside the simulation file, or below it").
+			WithHint("Use a plain name, such as writes.jsonl.")
 	}
 	return nil
 }

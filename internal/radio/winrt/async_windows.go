@@ -10,8 +10,9 @@ import (
 	"github.com/saltosystems/winrt-go/windows/foundation"
 )
 
-// completions has one lasting handler for each kind of operation, which wakes everything that waits.
-// A handler for each operation would race, in winrt-go, with the freeing of the one before.
+// completions has one permanent handler for each kind of asynchronous operation. Any completion closes next, which
+// wakes every waiter. With a new handler for each operation, winrt-go would race between making one handler and freeing
+// the one before.
 var completions = struct {
 	sync.Mutex
 	handlers map[string]*foundation.AsyncOperationCompletedHandler
@@ -22,12 +23,13 @@ func completionHandler(iid string) uintptr {
 	completions.Lock()
 	defer completions.Unlock()
 	if completions.handlers[iid] == nil {
-		completions.handlers[iid] = foundation.NewAsyncOperationCompletedHandler(ole.NewGUID(iid), func(*foundation.AsyncOperationCompletedHandler, *foundation.IAsyncOperation, foundation.AsyncStatus) {
+		wakeAll := func(*foundation.AsyncOperationCompletedHandler, *foundation.IAsyncOperation, foundation.AsyncStatus) {
 			completions.Lock()
 			defer completions.Unlock()
 			close(completions.next)
 			completions.next = make(chan struct{})
-		})
+		}
+		completions.handlers[iid] = foundation.NewAsyncOperationCompletedHandler(ole.NewGUID(iid), wakeAll)
 	}
 	return uintptr(unsafe.Pointer(completions.handlers[iid]))
 }
@@ -38,9 +40,9 @@ func nextCompletion() <-chan struct{} {
 	return completions.next
 }
 
-// await begins an asynchronous operation, and returns its result. If ctx ends, it is cancelled.
+// await begins an asynchronous operation, and returns its result. If ctx ends first, it cancels the operation.
 func await[T any](ctx context.Context, s *scope, o object, m method, args ...uintptr) T {
-	const lookEvery = 100 * time.Millisecond
+	const pollEvery = 100 * time.Millisecond
 	s.fail(ctx.Err())
 	operation := s.object(o, m, args...)
 	s.call(operation, iAsyncOperation_put_Completed, completionHandler(m.handler))
@@ -55,7 +57,7 @@ func await[T any](ctx context.Context, s *scope, o object, m method, args ...uin
 		default:
 			select {
 			case <-completed:
-			case <-time.After(lookEvery):
+			case <-time.After(pollEvery):
 			case <-ctx.Done():
 				new(scope).call(operation, iAsyncInfo_Cancel)
 				s.fail(ctx.Err())

@@ -14,7 +14,7 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 )
 
-// Addresses and event tokens are passed as one word, so a 32-bit build must fail.
+// This constant fails to compile on a 32-bit system, since addresses and event tokens are passed as one 64-bit word.
 const _ = unsafe.Sizeof(uintptr(0)) - 8
 
 // object is a COM interface pointer, or nil.
@@ -22,7 +22,7 @@ type object = *ole.IUnknown
 
 func word(o object) uintptr { return uintptr(unsafe.Pointer(o)) }
 
-// startRuntime puts every thread in the multithreaded apartment, since goroutines move between them.
+// startRuntime puts every thread in COM's multithreaded apartment, since goroutines move between threads.
 var startRuntime = sync.OnceValue(func() error {
 	increment := windows.NewLazySystemDLL("ole32.dll").NewProc("CoIncrementMTAUsage")
 	if increment.Find() != nil {
@@ -40,7 +40,9 @@ func check(name string, result uintptr) error {
 	return callError(name, uint32(result))
 }
 
-// scope is a series of calls. After a failure the rest do nothing and give zero values, and close undoes everything either way.
+// scope is a series of COM calls, and the objects that they return. It keeps the first error. After one, further calls
+// do nothing and return zero values, so a caller checks err once, at the end. close releases everything, whether or not
+// there was an error.
 type scope struct {
 	err  error
 	undo []func()
@@ -66,7 +68,7 @@ func (s *scope) failOLE(name string, err error) {
 	s.fail(err)
 }
 
-// own takes over one reference.
+// own takes over a reference to o, and releases it when the scope closes.
 func (s *scope) own(o object) object {
 	if o != nil {
 		s.undo = append(s.undo, func() { o.Release() })
@@ -74,7 +76,7 @@ func (s *scope) own(o object) object {
 	return o
 }
 
-// share takes a reference of its own.
+// share adds a reference to o, and releases it when the scope closes.
 func (s *scope) share(o object) object {
 	if o != nil {
 		o.AddRef()
@@ -82,28 +84,30 @@ func (s *scope) share(o object) object {
 	return s.own(o)
 }
 
-// closing has the object closed too, which is what ends a link.
+// closing calls o's Close method when the scope closes. Releasing an object is not enough to end a link.
 func (s *scope) closing(o object) object {
 	s.later(o, iClosable_Close)
 	return o
 }
 
-// later makes a call when the scope closes, where nothing could be done about a failure.
+// later makes a call when the scope closes. It ignores a failure, since nothing could be done about one then.
 func (s *scope) later(o object, m method, args ...uintptr) {
 	s.undo = append(s.undo, func() { new(scope).call(o, m, args...) })
 }
 
-// call takes no address of Go memory, unless that is pinned.
+// call calls a method of o. An argument must not be the address of Go memory unless that memory is pinned.
 func (s *scope) call(o object, m method, args ...uintptr) {
 	if s.err != nil {
 		return
-	} else if o == nil {
+	}
+	if o == nil {
 		s.err = ble.Errorf(ble.ProtocolError, "Windows gave no object for %s", m.name)
 		return
 	}
 	if m.iid != "" {
 		var narrowed object
-		if s.failOLE(m.name, o.PutQueryInterface(ole.NewGUID(m.iid), &narrowed)); s.err != nil {
+		s.failOLE(m.name, o.PutQueryInterface(ole.NewGUID(m.iid), &narrowed))
+		if s.err != nil {
 			return
 		}
 		o = narrowed
@@ -114,7 +118,7 @@ func (s *scope) call(o object, m method, args ...uintptr) {
 	s.err = check(m.name, result)
 }
 
-// get is call for a method that returns something, which the ABI makes a last parameter.
+// get calls a method that returns a value. In the ABI, the value comes back through an extra, last parameter.
 func get[T any](s *scope, o object, m method, args ...uintptr) T {
 	var pinner runtime.Pinner
 	defer pinner.Unpin()
@@ -124,13 +128,15 @@ func get[T any](s *scope, o object, m method, args ...uintptr) T {
 	return *result
 }
 
+// object calls a method that returns an object, which the scope then owns.
 func (s *scope) object(o object, m method, args ...uintptr) object {
 	return s.own(get[object](s, o, m, args...))
 }
 
-// statics is the object on which to call one static or factory method of a class.
+// statics returns the object on which to call m, a static or factory method of a class.
 func (s *scope) statics(class string, m method) object {
-	if s.fail(startRuntime()); s.err != nil {
+	s.fail(startRuntime())
+	if s.err != nil {
 		return nil
 	}
 	factory, err := ole.RoGetActivationFactory(class, ole.NewGUID(m.iid))
@@ -139,7 +145,8 @@ func (s *scope) statics(class string, m method) object {
 }
 
 func (s *scope) activate(class string) object {
-	if s.fail(startRuntime()); s.err != nil {
+	s.fail(startRuntime())
+	if s.err != nil {
 		return nil
 	}
 	instance, err := ole.RoActivateInstance(class)
@@ -147,7 +154,7 @@ func (s *scope) activate(class string) object {
 	return s.own(object(unsafe.Pointer(instance)))
 }
 
-// hstring is a string that Windows made, to be passed back to it or read.
+// hstring calls a method that returns a string, which the scope then owns. It can be read, or passed back to Windows.
 func (s *scope) hstring(o object, m method, args ...uintptr) ole.HString {
 	return s.ownString(get[ole.HString](s, o, m, args...))
 }
@@ -157,7 +164,7 @@ func (s *scope) ownString(text ole.HString) ole.HString {
 	return text
 }
 
-// items takes an IVector or an IVectorView, by its methods.
+// items returns the elements of an IVector or an IVectorView. size and at are that interface's methods.
 func (s *scope) items(list object, size, at method) (all []object) {
 	for i := range get[uint32](s, list, size) {
 		all = append(all, s.object(list, at, uintptr(i)))
@@ -165,10 +172,10 @@ func (s *scope) items(list object, size, at method) (all []object) {
 	return all
 }
 
-// bufferBytes is IBufferByteAccess.Buffer, of robuffer.h, which is not in the metadata.
+// bufferBytes is IBufferByteAccess.Buffer, from robuffer.h. It is written here because the metadata lacks it.
 var bufferBytes = method{name: "Buffer", iid: "905a0fef-bc53-11df-8c49-001e4fc686da", slot: 3}
 
-// contents is the buffer's own memory.
+// contents returns a buffer's own memory, and not a copy.
 func (s *scope) contents(buffer object) []byte {
 	if length := get[uint32](s, buffer, iBuffer_get_Length); length > 0 {
 		if start := get[*byte](s, buffer, bufferBytes); start != nil {
@@ -178,7 +185,7 @@ func (s *scope) contents(buffer object) []byte {
 	return nil
 }
 
-// bytes copies a property that is a buffer, or for an empty value may be none.
+// bytes returns a copy of a property that is a buffer. Windows may give no buffer at all for an empty value.
 func (s *scope) bytes(o object, m method) []byte {
 	if buffer := s.object(o, m); buffer != nil {
 		return append([]byte{}, s.contents(buffer)...)

@@ -10,30 +10,36 @@ import (
 )
 
 func noAdapter() *ble.Error {
-	return native.Problem("no_adapter", "Windows has no Bluetooth LE adapter", "Plug one in, or enable it in Device Manager; it needs Windows 10 version 1709 or later.")
+	return native.Problem("no_adapter", "Windows has no Bluetooth LE adapter",
+		"Plug one in, or enable it in Device Manager; it needs Windows 10 version 1709 or later.")
 }
 
 func noPermission() *ble.Error {
 	return native.Problem("no_permission", "Windows does not let this program use Bluetooth",
-		"Allow it under Settings > Privacy & security, in Radios and Other devices; a service account may need an administrator.")
+		"Allow it under Settings > Privacy & security, in Radios and Other devices; "+
+			"a service account may need an administrator.")
 }
 
-// radioError is for a BluetoothError.
+// radioError is the error for a value of the BluetoothError enum.
 func radioError(code int32) *ble.Error {
 	switch code {
 	case bluetoothError_RadioNotAvailable:
-		return native.Problem("powered_off", "Bluetooth is turned off", "Turn it on under Settings > Bluetooth & devices, and turn airplane mode off.")
+		return native.Problem("powered_off", "Bluetooth is turned off",
+			"Turn it on under Settings > Bluetooth & devices, and turn airplane mode off.")
 	case bluetoothError_DisabledByPolicy:
-		return native.Problem("blocked", "Bluetooth is disabled by a policy or a switch", "Check the computer's wireless switch and firmware settings, or ask its administrator.")
+		return native.Problem("blocked", "Bluetooth is disabled by a policy or a switch",
+			"Check the computer's wireless switch and firmware settings, or ask its administrator.")
 	case bluetoothError_DisabledByUser, bluetoothError_ConsentRequired:
 		return noPermission()
 	case bluetoothError_NotSupported, bluetoothError_TransportNotSupported:
 		return noAdapter()
 	}
-	return ble.Errorf(ble.DeviceUnavailable, "Windows reports Bluetooth error %d", code).Retry().WithHint("Turn Bluetooth off and on, and try again.")
+	return ble.Errorf(ble.DeviceUnavailable, "Windows reports Bluetooth error %d", code).
+		Retry().
+		WithHint("Turn Bluetooth off and on, and try again.")
 }
 
-// whyClosed is for the BluetoothError with which a session ended.
+// whyClosed describes the BluetoothError with which a GattSession ended.
 func whyClosed(code int32) string {
 	if code == bluetoothError_Success || code == bluetoothError_DeviceNotConnected {
 		return "the link was lost"
@@ -41,7 +47,7 @@ func whyClosed(code int32) string {
 	return radioError(code).Message
 }
 
-// statusError is for a GattCommunicationStatus.
+// statusError is the error for a GattCommunicationStatus, or nil for success.
 func statusError(status int32, attCode byte) error {
 	switch status {
 	case gattCommunicationStatus_Success:
@@ -49,25 +55,39 @@ func statusError(status int32, attCode byte) error {
 	case gattCommunicationStatus_ProtocolError:
 		return ble.ATTError(attCode)
 	case gattCommunicationStatus_AccessDenied:
-		return ble.Errorf(ble.PermissionDenied, "Windows, or another program, keeps this service for itself").CausedBy(native.ErrReserved).
+		return ble.Errorf(ble.PermissionDenied, "Windows, or another program, keeps this service for itself").
+			CausedBy(native.ErrReserved).
 			WithHint("Close other programs that use the device; Windows never shares HID.")
 	}
 	return unreachable()
 }
 
-// A write that ends so may have arrived.
+// unreachable is the error when Windows cannot reach the device. A write that fails with it may still have arrived.
 func unreachable() error {
-	return ble.Errorf(ble.DeviceUnavailable, "Windows cannot reach the device").Retry().CausedBy(errors.Join(native.ErrUnreachable, ble.ErrUnanswered))
+	return ble.Errorf(ble.DeviceUnavailable, "Windows cannot reach the device").
+		Retry().
+		CausedBy(errors.Join(native.ErrUnreachable, ble.ErrUnanswered))
 }
 
-// callError is for an HRESULT that is a failure. The codes are those of winerror.h.
+// HRESULT codes, from winerror.h.
+const (
+	// attErrors is the first of a range whose low byte is an ATT error code.
+	attErrors = 0x80650000
+
+	noInterface        = 0x80004002
+	classNotRegistered = 0x80040154
+	accessDenied       = 0x80070005
+	notReady           = 0x80070015
+	deviceNotAvailable = 0x800710df
+	objectClosed       = 0x80000013
+	illegalCall        = 0x8000000e
+	badCommand         = 0x80070016
+	semaphoreTimeout   = 0x80070079
+	notConnected       = 0x8007048f
+)
+
+// callError is the error for a call that failed with an HRESULT.
 func callError(name string, result uint32) error {
-	const (
-		attErrors                                                             = 0x80650000
-		noInterface, classNotRegistered, accessDenied                         = 0x80004002, 0x80040154, 0x80070005
-		notReady, deviceNotAvailable                                          = 0x80070015, 0x800710df
-		objectClosed, illegalCall, badCommand, semaphoreTimeout, notConnected = 0x80000013, 0x8000000e, 0x80070016, 0x80070079, 0x8007048f
-	)
 	var failure error
 	switch result {
 	case noInterface, classNotRegistered:
@@ -79,14 +99,17 @@ func callError(name string, result uint32) error {
 	case objectClosed, illegalCall, badCommand, semaphoreTimeout, notConnected:
 		failure = unreachable()
 	default:
-		if failure = ble.Errorf(ble.ProtocolError, "Windows failed in %s with 0x%08X", name, result).CausedBy(ble.ErrUnanswered); result&^0xff == attErrors {
+		if result&^0xff == attErrors {
 			failure = ble.ATTError(byte(result))
+		} else {
+			failure = ble.Errorf(ble.ProtocolError, "Windows failed in %s with 0x%08X", name, result).
+				CausedBy(ble.ErrUnanswered)
 		}
 	}
 	return ble.AsError(failure).With("backend_error", fmt.Sprintf("%s: 0x%08X", name, result))
 }
 
-// pairingError is for a DevicePairingResultStatus.
+// pairingError is the error for a DevicePairingResultStatus, or nil if the device is paired.
 func pairingError(status int32) error {
 	if status == devicePairingResultStatus_Paired || status == devicePairingResultStatus_AlreadyPaired {
 		return nil

@@ -10,16 +10,17 @@ import (
 	"github.com/saltosystems/winrt-go/windows/foundation"
 )
 
-// eventFunc's objects last only as long as the call, and so does its scope.
+// eventFunc handles an event. Its objects and its scope are valid only during the call.
 type eventFunc func(s *scope, sender, args object)
 
-// delegate is never freed, since in winrt-go that races with the making of the next.
+// delegate is an event handler that Windows can call. It is reused and never freed, because in winrt-go, freeing one
+// races with making the next.
 type delegate struct {
 	handler *foundation.TypedEventHandler
 	handle  atomic.Pointer[eventFunc]
 }
 
-// spareDelegates has, by IID, those that can be used again.
+// spareDelegates has the delegates that can be used again, by IID.
 var spareDelegates = struct {
 	sync.Mutex
 	byIID map[string][]*delegate
@@ -33,17 +34,18 @@ func takeDelegate(iid string) *delegate {
 		return spare[0]
 	}
 	d := &delegate{}
-	d.handler = foundation.NewTypedEventHandler(ole.NewGUID(iid), func(_ *foundation.TypedEventHandler, sender, args unsafe.Pointer) {
+	invoke := func(_ *foundation.TypedEventHandler, sender, args unsafe.Pointer) {
 		if handle := d.handle.Load(); handle != nil {
 			var during scope
 			defer during.close()
 			(*handle)(&during, object(sender), object(args))
 		}
-	})
+	}
+	d.handler = foundation.NewTypedEventHandler(ole.NewGUID(iid), invoke)
 	return d
 }
 
-// retire lets it rest first, so that a late event cannot reach its next user.
+// retire makes d available again after a minute. The delay keeps a late event from reaching its next user.
 func (d *delegate) retire(iid string) {
 	d.handle.Store(nil)
 	time.AfterFunc(time.Minute, func() {

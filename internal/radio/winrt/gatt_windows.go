@@ -2,7 +2,6 @@ package winrt
 
 import (
 	"encoding/binary"
-	"slices"
 	"time"
 
 	"github.com/go-ole/go-ole"
@@ -11,8 +10,10 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/radio/native"
 )
 
+// serve carries out one request. A failure is left in s.
 func (p *peer) serve(s *scope, request native.Request) (answer native.Answer) {
-	target, cache := p.objects[request.Target], uintptr(bluetoothCacheMode_Cached)
+	target := p.objects[request.Target]
+	cache := uintptr(bluetoothCacheMode_Cached)
 	if request.Uncached {
 		cache = bluetoothCacheMode_Uncached
 	}
@@ -23,32 +24,39 @@ func (p *peer) serve(s *scope, request native.Request) (answer native.Answer) {
 		p.dropTable()
 		result := s.await(p.life, p.device, iBluetoothLEDevice3_GetGattServicesWithCacheModeAsync, cache)
 		s.checkStatus(result, iGattDeviceServicesResult_get_Status, iGattDeviceServicesResult_get_ProtocolError)
-		answer.Found = p.keep(s, s.object(result, iGattDeviceServicesResult_get_Services), iGattDeviceService_get_Uuid, iGattDeviceService_get_AttributeHandle)
+		list := s.object(result, iGattDeviceServicesResult_get_Services)
+		answer.Found = p.keep(s, list, iGattDeviceService_get_Uuid, iGattDeviceService_get_AttributeHandle)
 		for _, service := range answer.Found {
 			p.table.closing(p.objects[service.Object])
 		}
 		p.awaitLink(s)
 	case native.ListCharacteristics:
-		// Sharing lets the guardian in while this process hangs. A refusal shows again in the list's own status.
+		// Open the service as shared, so that the guardian can use it if this process hangs. The result is ignored,
+		// because a refusal shows again in the status of the list.
 		await[int32](p.life, s, target, iGattDeviceService3_OpenAsync, gattSharingMode_SharedReadAndWrite)
 		result := s.await(p.life, target, iGattDeviceService3_GetCharacteristicsWithCacheModeAsync, cache)
 		s.checkStatus(result, iGattCharacteristicsResult_get_Status, iGattCharacteristicsResult_get_ProtocolError)
-		answer.Found = p.keep(s, s.object(result, iGattCharacteristicsResult_get_Characteristics), iGattCharacteristic_get_Uuid, iGattCharacteristic_get_AttributeHandle)
+		list := s.object(result, iGattCharacteristicsResult_get_Characteristics)
+		answer.Found = p.keep(s, list, iGattCharacteristic_get_Uuid, iGattCharacteristic_get_AttributeHandle)
 		for i, char := range answer.Found {
-			answer.Found[i].Properties = uint8(get[uint32](s, p.objects[char.Object], iGattCharacteristic_get_CharacteristicProperties))
+			bits := get[uint32](s, p.objects[char.Object], iGattCharacteristic_get_CharacteristicProperties)
+			answer.Found[i].Properties = uint8(bits)
 		}
 	case native.ListDescriptors:
 		result := s.await(p.life, target, iGattCharacteristic3_GetDescriptorsWithCacheModeAsync, cache)
 		s.checkStatus(result, iGattDescriptorsResult_get_Status, iGattDescriptorsResult_get_ProtocolError)
-		answer.Found = p.keep(s, s.object(result, iGattDescriptorsResult_get_Descriptors), iGattDescriptor_get_Uuid, iGattDescriptor_get_AttributeHandle)
+		list := s.object(result, iGattDescriptorsResult_get_Descriptors)
+		answer.Found = p.keep(s, list, iGattDescriptor_get_Uuid, iGattDescriptor_get_AttributeHandle)
 	case native.Read:
 		answer.Value = p.read(s, target, iGattCharacteristic_ReadValueWithCacheModeAsync)
 	case native.ReadDescriptor:
 		answer.Value = p.read(s, target, iGattDescriptor_ReadValueWithCacheModeAsync)
 	case native.WriteRequest:
-		p.write(s, target, iGattCharacteristic3_WriteValueWithResultAndOptionAsync, word(s.buffer(request.Value)), gattWriteOption_WriteWithResponse)
+		p.write(s, target, iGattCharacteristic3_WriteValueWithResultAndOptionAsync,
+			word(s.buffer(request.Value)), gattWriteOption_WriteWithResponse)
 	case native.WriteCommand:
-		p.write(s, target, iGattCharacteristic3_WriteValueWithResultAndOptionAsync, word(s.buffer(request.Value)), gattWriteOption_WriteWithoutResponse)
+		p.write(s, target, iGattCharacteristic3_WriteValueWithResultAndOptionAsync,
+			word(s.buffer(request.Value)), gattWriteOption_WriteWithoutResponse)
 	case native.Notify:
 		p.configure(s, request.Target, gattClientCharacteristicConfigurationDescriptorValue_Notify)
 	case native.Indicate:
@@ -60,26 +68,36 @@ func (p *peer) serve(s *scope, request native.Request) (answer native.Answer) {
 }
 
 func (s *scope) checkStatus(result object, status, protocolError method) {
-	outcome, attCode := get[int32](s, result, status), byte(0)
+	outcome := get[int32](s, result, status)
+	var attCode byte
 	if outcome == gattCommunicationStatus_ProtocolError {
 		attCode = get[byte](s, s.object(result, protocolError), iReference_get_Value)
 	}
 	s.fail(statusError(outcome, attCode))
 }
 
-// keep holds on to a list's attributes. Windows sends no value to a characteristic that nothing refers to.
+// keep returns the attributes in a list, and keeps a reference to each, because Windows sends no values to a
+// characteristic that nothing refers to.
 func (p *peer) keep(s *scope, list object, uuid, handle method) (found []native.Attribute) {
 	for _, item := range s.items(list, iVectorView_get_Size, iVectorView_GetAt) {
 		number := native.Object(lastObject.Add(1))
 		p.objects[number] = p.table.share(item)
-		found = append(found, native.Attribute{Object: number, UUID: uuidOf(get[ole.GUID](s, item, uuid)), Handle: int(get[uint16](s, item, handle))})
+		found = append(found, native.Attribute{
+			Object: number,
+			UUID:   uuidOf(get[ole.GUID](s, item, uuid)),
+			Handle: int(get[uint16](s, item, handle)),
+		})
 	}
 	return found
 }
 
 func uuidOf(g ole.GUID) ble.UUID {
-	be := binary.BigEndian
-	return ble.UUID(slices.Concat(be.AppendUint16(be.AppendUint16(be.AppendUint32(nil, g.Data1), g.Data2), g.Data3), g.Data4[:]))
+	var uuid ble.UUID
+	binary.BigEndian.PutUint32(uuid[0:], g.Data1)
+	binary.BigEndian.PutUint16(uuid[4:], g.Data2)
+	binary.BigEndian.PutUint16(uuid[6:], g.Data3)
+	copy(uuid[8:], g.Data4[:])
+	return uuid
 }
 
 func (p *peer) read(s *scope, target object, m method) []byte {
@@ -92,24 +110,30 @@ func (p *peer) write(s *scope, target object, m method, args ...uintptr) {
 	s.checkStatus(s.await(p.life, target, m, args...), iGattWriteResult_get_Status, iGattWriteResult_get_ProtocolError)
 }
 
-// configure keeps a handler until the table goes, since values that nobody listens to are passed over.
+// configure turns a characteristic's notifications on or off. Its event handler stays until the table is dropped, which
+// does no harm, since native ignores values that have no listener.
 func (p *peer) configure(s *scope, target native.Object, value uintptr) {
 	if p.subscriptions[target] == nil {
 		subscription := &scope{}
-		subscription.on(p.objects[target], iGattCharacteristic_add_ValueChanged, iGattCharacteristic_remove_ValueChanged, func(s *scope, _, change object) {
-			at, value := timeOf(get[int64](s, change, iGattValueChangedEventArgs_get_Timestamp)), s.bytes(change, iGattValueChangedEventArgs_get_CharacteristicValue)
+		onValue := func(s *scope, _, change object) {
+			at := timeOf(get[int64](s, change, iGattValueChangedEventArgs_get_Timestamp))
+			value := s.bytes(change, iGattValueChangedEventArgs_get_CharacteristicValue)
 			p.events.Value(target, at, native.Answer{Value: value, Err: s.err})
-		})
-		if s.fail(subscription.err); s.err != nil {
+		}
+		subscription.on(p.objects[target],
+			iGattCharacteristic_add_ValueChanged, iGattCharacteristic_remove_ValueChanged, onValue)
+		s.fail(subscription.err)
+		if s.err != nil {
 			subscription.close()
 			return
 		}
 		p.subscriptions[target] = subscription
 	}
-	p.write(s, p.objects[target], iGattCharacteristic3_WriteClientCharacteristicConfigurationDescriptorWithResultAsync, value)
+	p.write(s, p.objects[target],
+		iGattCharacteristic3_WriteClientCharacteristicConfigurationDescriptorWithResultAsync, value)
 }
 
-// timeOf takes a DateTime, which counts 100 ns from 1601.
+// timeOf converts a WinRT DateTime, which counts units of 100 ns since 1601.
 func timeOf(ticks int64) time.Time {
 	const unixEpoch = 116_444_736_000_000_000
 	return time.Unix(0, (ticks-unixEpoch)*100)

@@ -14,15 +14,18 @@ var questions = map[uint32]native.Question{
 	devicePairingKinds_DisplayPin: native.ShowPasskey, devicePairingKinds_ConfirmPinMatch: native.ComparePasskey,
 }
 
-// pairingOf asks afresh, since a device's own DeviceInformation is not kept up to date.
+// pairingOf returns a device's pairing state. It asks Windows for a new DeviceInformation, because the device's own is
+// not kept up to date.
 func (s *scope) pairingOf(ctx context.Context, device object) object {
-	information := s.awaitStatic(ctx, deviceInformationClass, iDeviceInformationStatics_CreateFromIdAsync, uintptr(s.hstring(device, iBluetoothLEDevice_get_DeviceId)))
+	id := s.hstring(device, iBluetoothLEDevice_get_DeviceId)
+	information := s.awaitStatic(ctx, deviceInformationClass, iDeviceInformationStatics_CreateFromIdAsync, uintptr(id))
 	return s.object(information, iDeviceInformation2_get_Pairing)
 }
 
-// Pair implements native.Bonder. It offers every method, so that none gives way to a weaker one.
+// Pair implements native.Bonder. It offers every pairing method, so that Windows does not fall back to a weaker one.
 func (System) Pair(ctx context.Context, id string, answer func(native.Question, string) (string, bool)) error {
-	const everyKind = devicePairingKinds_ConfirmOnly | devicePairingKinds_ProvidePin | devicePairingKinds_DisplayPin | devicePairingKinds_ConfirmPinMatch
+	const everyKind = devicePairingKinds_ConfirmOnly | devicePairingKinds_ProvidePin |
+		devicePairingKinds_DisplayPin | devicePairingKinds_ConfirmPinMatch
 	var s scope
 	defer s.close()
 	device := s.device(ctx, id)
@@ -34,16 +37,25 @@ func (System) Pair(ctx context.Context, id string, answer func(native.Question, 
 		return nil
 	}
 	custom := s.object(pairing, iDeviceInformationPairing2_get_Custom)
-	s.on(custom, iDeviceInformationCustomPairing_add_PairingRequested, iDeviceInformationCustomPairing_remove_PairingRequested, func(_ *scope, _, request object) {
+	onRequest := func(_ *scope, _, request object) {
+		// The answer may wait for a person, so it has a goroutine and a scope that outlast this event.
 		s := &scope{}
-		s.later(s.object(s.share(request), iDevicePairingRequestedEventArgs_GetDeferral), iDeferral_Complete)
-		go s.settle(request, answer)
-	})
+		deferral := s.object(s.share(request), iDevicePairingRequestedEventArgs_GetDeferral)
+		s.later(deferral, iDeferral_Complete)
+		go s.answerRequest(request, answer)
+	}
+	s.on(custom, iDeviceInformationCustomPairing_add_PairingRequested,
+		iDeviceInformationCustomPairing_remove_PairingRequested, onRequest)
+	// Name the protection level, because by default Windows can make a bond with no encryption.
+	levels := []uintptr{
+		devicePairingProtectionLevel_EncryptionAndAuthentication,
+		devicePairingProtectionLevel_Encryption,
+	}
 	var status int32
-	// Left to its default, Windows can make a bond with no encryption.
-	for _, level := range []uintptr{devicePairingProtectionLevel_EncryptionAndAuthentication, devicePairingProtectionLevel_Encryption} {
+	for _, level := range levels {
 		result := s.await(ctx, custom, iDeviceInformationCustomPairing_PairWithProtectionLevelAsync, everyKind, level)
-		if status = get[int32](&s, result, iDevicePairingResult_get_Status); status != devicePairingResultStatus_ProtectionLevelCouldNotBeMet {
+		status = get[int32](&s, result, iDevicePairingResult_get_Status)
+		if status != devicePairingResultStatus_ProtectionLevelCouldNotBeMet {
 			break
 		}
 	}
@@ -51,8 +63,9 @@ func (System) Pair(ctx context.Context, id string, answer func(native.Question, 
 	return s.err
 }
 
-// settle refuses by not accepting.
-func (s *scope) settle(request object, answer func(native.Question, string) (string, bool)) {
+// answerRequest answers one pairing request, and closes the scope. There is no call for refusing: a request that has
+// not been accepted by then is refused.
+func (s *scope) answerRequest(request object, answer func(native.Question, string) (string, bool)) {
 	defer s.close()
 	question, known := questions[get[uint32](s, request, iDevicePairingRequestedEventArgs_get_PairingKind)]
 	shown := ""
@@ -83,9 +96,11 @@ func (System) Unpair(ctx context.Context, id string) (wasPaired bool, err error)
 	if !get[bool](&s, pairing, iDeviceInformationPairing_get_IsPaired) {
 		return false, s.err
 	}
-	status := get[int32](&s, s.await(ctx, pairing, iDeviceInformationPairing2_UnpairAsync), iDeviceUnpairingResult_get_Status)
+	result := s.await(ctx, pairing, iDeviceInformationPairing2_UnpairAsync)
+	status := get[int32](&s, result, iDeviceUnpairingResult_get_Status)
 	if status != deviceUnpairingResultStatus_Unpaired && status != deviceUnpairingResultStatus_AlreadyUnpaired {
-		s.fail(ble.Errorf(ble.PermissionDenied, "Windows did not unpair the device, with the status %d", status).WithHint("Remove it under Settings > Bluetooth & devices."))
+		s.fail(ble.Errorf(ble.PermissionDenied, "Windows did not unpair the device, with the status %d", status).
+			WithHint("Remove it under Settings > Bluetooth & devices."))
 	}
 	return status == deviceUnpairingResultStatus_Unpaired && s.err == nil, s.err
 }

@@ -10,7 +10,8 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/radio/native"
 )
 
-// peer is a BluetoothLEDevice and its GattSession. Windows keeps the link up for as long as either, or a service, is open.
+// peer is a BluetoothLEDevice and its GattSession. Windows keeps the link up for as long as the device, the session or
+// any of the device's services is open.
 type peer struct {
 	id     string
 	events native.Events
@@ -18,18 +19,19 @@ type peer struct {
 	end    context.CancelFunc
 	// last is closed when the latest request is over.
 	last chan struct{}
-	// linked keeps the session's first state, which is closed, from counting as a loss.
+	// linked says that the session has been active. A session starts out closed, which must not count as a lost link.
 	linked  atomic.Bool
 	session atomic.Pointer[ole.IUnknown]
 
-	// These belong to whichever request is running.
+	// Only the running request uses these. The link scope lasts until Close, and the table scope until the services are
+	// listed again.
 	link, table   scope
 	device        object
 	objects       map[native.Object]object
 	subscriptions map[native.Object]*scope
 }
 
-// lastObject numbers attributes, since an address can be used again.
+// lastObject gives each attribute a new number. Its pointer would not do, because Windows can reuse an address.
 var lastObject atomic.Uintptr
 
 // Peer implements native.System.
@@ -40,7 +42,8 @@ func (System) Peer(id string, events native.Events) native.Peer {
 	return p
 }
 
-// Begin waits behind a request that was given up when the table changed.
+// Begin runs a request after the previous one has finished. That one may still be running if it was given up because
+// the table changed.
 func (p *peer) Begin(request native.Request) {
 	before, done := p.last, make(chan struct{})
 	p.last = done
@@ -49,7 +52,8 @@ func (p *peer) Begin(request native.Request) {
 		<-before
 		var s scope
 		answer := p.serve(&s, request)
-		if s.close(); s.err != nil {
+		s.close()
+		if s.err != nil {
 			answer = native.Answer{Err: s.err}
 		}
 		p.events.Answered(request.Target, answer, request.Operation)
@@ -72,59 +76,62 @@ func (p *peer) Close() {
 	p.link.close()
 }
 
-// dropTable does not wait long. bleak found that closing a service can hang, above all straight after using it.
+// dropTable releases the table's objects, and waits only briefly for that. The bleak project found that closing a
+// service can hang, especially just after it was used.
 func (p *peer) dropTable() {
-	const settle, patience = 100 * time.Millisecond, 500 * time.Millisecond
-	table, subscriptions, dropped := p.table, p.subscriptions, make(chan struct{})
-	if p.table, p.objects, p.subscriptions = (scope{}), map[native.Object]object{}, map[native.Object]*scope{}; len(table.undo) == 0 {
+	const (
+		pauseBeforeClosing = 100 * time.Millisecond
+		timeout            = 500 * time.Millisecond
+	)
+	table, subscriptions := p.table, p.subscriptions
+	p.table = scope{}
+	p.objects = map[native.Object]object{}
+	p.subscriptions = map[native.Object]*scope{}
+	if len(table.undo) == 0 {
 		return
 	}
+	dropped := make(chan struct{})
 	go func() {
 		defer close(dropped)
 		for _, subscription := range subscriptions {
 			subscription.close()
 		}
-		time.Sleep(settle)
+		time.Sleep(pauseBeforeClosing)
 		table.close()
 	}()
 	select {
 	case <-dropped:
-	case <-time.After(patience):
+	case <-time.After(timeout):
 	}
 }
 
-// awaitLink is there because a list can come from the cache.
+// awaitLink waits until the link is really up. A list of services does not prove that, since it can come from the
+// cache.
 func (p *peer) awaitLink(s *scope) {
-	const patience, poll = 7 * time.Second, 20 * time.Millisecond
-	for until := time.Now().Add(patience); s.err == nil && !p.linked.Load(); time.Sleep(poll) {
-		if s.fail(p.life.Err()); time.Now().After(until) {
+	const timeout, poll = 7 * time.Second, 20 * time.Millisecond
+	deadline := time.Now().Add(timeout)
+	for s.err == nil && !p.linked.Load() {
+		s.fail(p.life.Err())
+		if time.Now().After(deadline) {
 			s.fail(unreachable())
 		}
+		time.Sleep(poll)
 	}
 }
 
-// connect only asks Windows to keep a link. It makes one when the services are first listed.
+// connect opens the device, and asks Windows to maintain a link. Windows makes the link when the services are first
+// listed.
 func (p *peer) connect() error {
 	s := &p.link
-	if p.device = s.device(p.life, p.id); p.device == nil {
+	p.device = s.device(p.life, p.id)
+	if p.device == nil {
 		s.fail(native.NotSeen(p.id))
 	}
-	// Windows raises this too when an unpaired device disconnects.
-	s.on(p.device, iBluetoothLEDevice_add_GattServicesChanged, iBluetoothLEDevice_remove_GattServicesChanged, func(s *scope, device, _ object) {
-		if get[int32](s, device, iBluetoothLEDevice_get_ConnectionStatus) == bluetoothConnectionStatus_Disconnected && p.linked.Load() {
-			p.events.Lost(whyClosed(bluetoothError_DeviceNotConnected))
-		}
-		p.events.ServicesChanged()
-	})
+	s.on(p.device, iBluetoothLEDevice_add_GattServicesChanged, iBluetoothLEDevice_remove_GattServicesChanged,
+		p.onServicesChanged)
 	id := s.object(p.device, iBluetoothLEDevice4_get_BluetoothDeviceId)
 	session := s.closing(s.awaitStatic(p.life, gattSessionClass, iGattSessionStatics_FromDeviceIdAsync, word(id)))
-	s.on(session, iGattSession_add_SessionStatusChanged, iGattSession_remove_SessionStatusChanged, func(s *scope, _, change object) {
-		if get[int32](s, change, iGattSessionStatusChangedEventArgs_get_Status) == gattSessionStatus_Active {
-			p.linked.Store(true)
-		} else if p.linked.Load() {
-			p.events.Lost(whyClosed(get[int32](s, change, iGattSessionStatusChangedEventArgs_get_Error)))
-		}
-	})
+	s.on(session, iGattSession_add_SessionStatusChanged, iGattSession_remove_SessionStatusChanged, p.onSessionStatus)
 	if get[int32](s, session, iGattSession_get_SessionStatus) == gattSessionStatus_Active {
 		p.linked.Store(true)
 	}
@@ -132,4 +139,21 @@ func (p *peer) connect() error {
 	s.later(session, iGattSession_put_MaintainConnection, 0)
 	p.session.Store(session)
 	return s.err
+}
+
+// onServicesChanged handles GattServicesChanged, which Windows also raises when an unpaired device disconnects.
+func (p *peer) onServicesChanged(s *scope, device, _ object) {
+	status := get[int32](s, device, iBluetoothLEDevice_get_ConnectionStatus)
+	if status == bluetoothConnectionStatus_Disconnected && p.linked.Load() {
+		p.events.Lost(whyClosed(bluetoothError_DeviceNotConnected))
+	}
+	p.events.ServicesChanged()
+}
+
+func (p *peer) onSessionStatus(s *scope, _, change object) {
+	if get[int32](s, change, iGattSessionStatusChangedEventArgs_get_Status) == gattSessionStatus_Active {
+		p.linked.Store(true)
+	} else if p.linked.Load() {
+		p.events.Lost(whyClosed(get[int32](s, change, iGattSessionStatusChangedEventArgs_get_Error)))
+	}
 }

@@ -1,12 +1,13 @@
-// Package winrt is the system calls of the Windows radio. It has not been run on Windows.
+// Package winrt makes the system calls of the Windows radio, as a native.System. It has not been run on Windows.
 package winrt
 
 //go:generate go run ./genabi
 
-// method is one of a COM interface. Without an iid, the object must be that interface already.
+// method is a method of a COM interface: the interface's id, and the method's slot in its vtable. If iid is empty, the
+// object that is called must already be that interface.
 type method struct {
 	name, iid string
 	slot      int
-	// handler is the IID of the delegate that its event, or its operation's completion, calls.
+	// handler is the IID of the delegate that the method's event, or the completion of its operation, calls.
 	handler string
 }

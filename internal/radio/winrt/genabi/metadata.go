@@ -10,7 +10,7 @@ import (
 	"github.com/tdakkota/win32metadata/types"
 )
 
-// file is one .winmd, whose tables are those of ECMA-335, II.22.
+// file is one .winmd file. Its tables are described in ECMA-335, II.22.
 type file struct {
 	*types.Context
 	attributes map[row]map[string][]byte
@@ -30,7 +30,7 @@ type definition struct {
 	index uint32
 }
 
-// metadata finds a type by its full name, or by its last part, which may fit several.
+// metadata indexes types by their full name, and also by their short name, which several types may share.
 type metadata map[string][]definition
 
 func must[T any](value T, err error) T {
@@ -48,7 +48,12 @@ func read[T any, P interface {
 }
 
 func (m metadata) load(path string) {
-	f := &file{must(types.FromPE(must(pe.Open(path)))), map[row]map[string][]byte{}, map[uint32]int32{}, map[uint32]types.TypeDefOrRef{}}
+	f := &file{
+		Context:    must(types.FromPE(must(pe.Open(path)))),
+		attributes: map[row]map[string][]byte{},
+		constants:  map[uint32]int32{},
+		defaults:   map[uint32]types.TypeDefOrRef{},
+	}
 	for i := range f.RowCount(md.CustomAttribute) {
 		var attribute types.CustomAttribute
 		// The parser fails on long values, which none of the attributes that matter here has.
@@ -66,7 +71,8 @@ func (m metadata) load(path string) {
 		f.attributes[on][read[types.TypeRef](f, md.TypeRef, class.TableIndex()).TypeName] = attribute.Value[prolog:]
 	}
 	for i := range f.RowCount(md.InterfaceImpl) {
-		if implemented := read[types.InterfaceImpl](f, md.InterfaceImpl, i); f.attributes[row{md.InterfaceImpl, i}]["DefaultAttribute"] != nil {
+		implemented := read[types.InterfaceImpl](f, md.InterfaceImpl, i)
+		if f.attributes[row{md.InterfaceImpl, i}]["DefaultAttribute"] != nil {
 			f.defaults[implemented.Class-1] = implemented.Interface
 		}
 	}
@@ -77,7 +83,8 @@ func (m metadata) load(path string) {
 	}
 	for i := range f.RowCount(md.TypeDef) {
 		d := definition{read[types.TypeDef](f, md.TypeDef, i), f, i}
-		m[d.TypeName], m[d.fullName()] = append(m[d.TypeName], d), []definition{d}
+		m[d.TypeName] = append(m[d.TypeName], d)
+		m[d.fullName()] = []definition{d}
 	}
 }
 
@@ -102,7 +109,7 @@ func (d definition) guid() string {
 
 func (d definition) isEnum() bool { return !d.FieldList.Empty() }
 
-// abiName is the method's own, unless it is an overload.
+// abiName returns a method's name in the ABI. That is its own name, unless it is an overload.
 func (f *file) abiName(method uint32) string {
 	if b := f.attributes[row{md.MethodDef, method}]["OverloadAttribute"]; b != nil {
 		return string(b[1 : 1+b[0]])
@@ -115,7 +122,7 @@ func (m metadata) resolve(f *file, ref types.TypeDefOrRef) definition {
 	return m.find(must(namespace+"."+name, err))
 }
 
-// signature is a type's in the WinRT type system, from which a generic instance gets its IID.
+// signature returns a type's signature in the WinRT type system. The IID of a generic instance is derived from it.
 func (m metadata) signature(f *file, t types.ElementType) string {
 	if t.Kind == types.ELEMENT_TYPE_OBJECT {
 		return "cinterface(IInspectable)"
@@ -132,7 +139,8 @@ func (m metadata) signature(f *file, t types.ElementType) string {
 	case d.isEnum():
 		return "enum(" + d.fullName() + ";i4)"
 	default:
-		return "rc(" + d.fullName() + ";" + m.signature(d.file, types.ElementType{TypeDef: types.ElementTypeTypeDef{Index: d.defaults[d.index]}}) + ")"
+		defaultInterface := types.ElementType{TypeDef: types.ElementTypeTypeDef{Index: d.defaults[d.index]}}
+		return "rc(" + d.fullName() + ";" + m.signature(d.file, defaultInterface) + ")"
 	}
 }
 
@@ -143,7 +151,7 @@ func (m metadata) arguments(f *file, t types.ElementType) (signatures []string) 
 	return signatures
 }
 
-// describe is for a reader.
+// describe returns a type's name for the comments in abi.go.
 func describe(f *file, t types.ElementType) string {
 	if t.TypeDef.Index == 0 {
 		return strings.ToLower(strings.TrimPrefix(t.Kind.String(), "ELEMENT_TYPE_"))

@@ -9,12 +9,13 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/radio/bluez"
 )
 
-func own() ble.Radio {
+// systemRadio returns this machine's own radio.
+func systemRadio() ble.Radio {
 	if runtime.GOOS != "linux" {
 		return absent("Gattkeeper cannot use the radio of " + runtime.GOOS)
 	}
 	return bluez.New(bluez.Options{})
 }
 
-// ServeTrial is needed only on macOS.
+// ServeTrial always reports false here. Only macOS needs a trial process.
 func ServeTrial() bool { return false }

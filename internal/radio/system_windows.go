@@ -6,7 +6,8 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/radio/winrt"
 )
 
-func own() ble.Radio { return native.New(winrt.System{}) }
+// systemRadio returns this machine's own radio.
+func systemRadio() ble.Radio { return native.New(winrt.System{}) }
 
-// ServeTrial is needed only on macOS.
+// ServeTrial always reports false here. Only macOS needs a trial process.
 func ServeTrial() bool { return false }
