@@ -1,4 +1,5 @@
-// Package web is the pages that people see. Nothing in them is loaded from elsewhere.
+// Package web has the pages that people see, and the console's scripts. They are embedded in the binary, and load
+// nothing from anywhere else.
 package web
 
 import (
@@ -16,16 +17,23 @@ import (
 //go:embed pages assets console
 var content embed.FS
 
-// policy has no form-action, which would also stop the redirect to an app that the owner has approved.
-const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; base-uri 'none'; frame-ancestors 'none'"
+// policy is the Content-Security-Policy of the pages. It leaves out form-action, which would also block the redirect to
+// an app that the owner has approved.
+const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; " +
+	"base-uri 'none'; frame-ancestors 'none'"
 
-var contentTypes = map[string]string{".js": "text/javascript; charset=utf-8", ".css": "text/css; charset=utf-8", ".svg": "image/svg+xml"}
+var contentTypes = map[string]string{
+	".js":  "text/javascript; charset=utf-8",
+	".css": "text/css; charset=utf-8",
+	".svg": "image/svg+xml",
+}
 
 var pages = sync.OnceValue(func() *template.Template {
-	return template.Must(template.New("").Funcs(template.FuncMap{"sentence": sentence}).ParseFS(content, "pages/*.html"))
+	functions := template.FuncMap{"sentence": sentence}
+	return template.Must(template.New("").Funcs(functions).ParseFS(content, "pages/*.html"))
 })
 
-// sentence turns an error's message into one.
+// sentence makes an error's message into a sentence, with a capital letter and a full stop.
 func sentence(text string) string {
 	first, size := utf8.DecodeRuneInString(text)
 	if last, _ := utf8.DecodeLastRuneInString(text); last != '.' && last != ':' {
@@ -49,12 +57,12 @@ func setPageHeaders(w http.ResponseWriter, policy string) {
 	w.Header().Set("Referrer-Policy", "same-origin")
 }
 
-// Message is a page with one thing to say. All but Title and Text may be empty.
+// Message is a page that shows one message. Every field except Title and Text may be empty.
 type Message struct {
 	Title, Text, Code, Hint, Link, LinkText string
 }
 
-// ShowMessage sends one.
+// ShowMessage sends a message page.
 func ShowMessage(w http.ResponseWriter, status int, m Message) error {
 	return show(w, status, "message.html", m)
 }
@@ -63,18 +71,18 @@ func ShowMessage(w http.ResponseWriter, status int, m Message) error {
 type SignIn struct {
 	Next, Problem string
 	Provider      bool
-	// Code is that of a link. It is sent at once, unless there is an Account to confirm.
+	// Code comes from a sign-in link. The page submits it at once, unless there is an Account to confirm first.
 	Code, Account string
 }
 
-// ShowSignIn sends it.
+// ShowSignIn sends the sign-in page.
 func ShowSignIn(w http.ResponseWriter, status int, page SignIn) error {
 	return show(w, status, "signin.html", page)
 }
 
-// Consent asks the owner whether an app may connect.
+// Consent is the page that asks the owner whether an app may connect.
 type Consent struct {
-	// App is what it calls itself. Publisher is the host of its metadata document, if it has one.
+	// App is the name that the app gives itself. Publisher is the host of its metadata document, if it has one.
 	App, Publisher, RedirectHost string
 	// Local says that the redirect is to the owner's own computer, where any program could be listening.
 	Local              bool
@@ -82,7 +90,7 @@ type Consent struct {
 	Request, CSRFToken string
 }
 
-// ShowConsent sends it.
+// ShowConsent sends the consent page.
 func ShowConsent(w http.ResponseWriter, page Consent) error {
 	return show(w, http.StatusOK, "consent.html", page)
 }
@@ -92,14 +100,16 @@ func ServeAsset(w http.ResponseWriter, r *http.Request, name string) error {
 	return serveFile(w, r, "assets/"+name)
 }
 
-// ShowConsole sends the console. Safari does not take 'self' to include a WebSocket, so the origin is spelt out.
+// ShowConsole sends the console page.
 func ShowConsole(w http.ResponseWriter, origin string) error {
-	setPageHeaders(w, policy+"; form-action 'none'; worker-src 'self'; connect-src 'self' ws"+strings.TrimPrefix(origin, "http"))
+	// Safari does not count a WebSocket as 'self', so the policy names the socket's origin too.
+	socketOrigin := "ws" + strings.TrimPrefix(origin, "http")
+	setPageHeaders(w, policy+"; form-action 'none'; worker-src 'self'; connect-src 'self' "+socketOrigin)
 	_ = pages().ExecuteTemplate(w, "console.html", nil) // it fails only if the visitor has gone
 	return nil
 }
 
-// ServeConsoleFile sends one of its scripts or styles.
+// ServeConsoleFile sends one of the console's scripts or style sheets.
 func ServeConsoleFile(w http.ResponseWriter, r *http.Request, name string) error {
 	return serveFile(w, r, "console/"+name)
 }
@@ -109,7 +119,7 @@ func serveFile(w http.ResponseWriter, r *http.Request, path string) error {
 		http.NotFound(w, r)
 		return nil
 	}
-	// Some systems' own tables call a script text/plain, which a browser will not run.
+	// The type is set here because some systems' MIME tables call a script text/plain, which a browser will not run.
 	w.Header().Set("Content-Type", contentTypes[filepath.Ext(path)])
 	http.ServeFileFS(w, r, content, path)
 	return nil

@@ -1,7 +1,7 @@
 import { key } from "../assets/key.js";
 
 /**
- * What the console reads of schemas/openapi.json.
+ * The parts of schemas/openapi.json that the console reads.
  *
  * @typedef {{name: string, class: string, steps: number, reachable_steps: number, drivable: boolean}} OutputStatus
  * @typedef {{time: string, reason: string, confirmed: boolean, unacknowledged?: boolean}} StopReport
@@ -38,7 +38,7 @@ import { key } from "../assets/key.js";
  * @typedef {{id: string, name: string, tenant: string, mcp_url: string, csrf_token?: string}} Session
  */
 
-const patienceMs = 40_000;
+const timeoutMs = 40_000;
 
 /** Fires "signedout" when the server no longer knows this browser. */
 export const account = new EventTarget();
@@ -71,13 +71,15 @@ export const api = async (method, path, body) => request(method, path, (await se
  * @param {object} [body]
  */
 async function request(method, path, token, body) {
-  const patience = new AbortController();
-  const timer = setTimeout(() => patience.abort(), patienceMs);
+  const controller = new AbortController();
+  const timer = setTimeout(() => controller.abort(), timeoutMs);
   const headers = { "X-CSRF-Token": token, "Content-Type": "application/json" };
   let response, answer;
   try {
     // keepalive lets a stop outlive a page that is closing.
-    response = await fetch(`/api/${path}`, { method, headers, body: body && JSON.stringify(body), signal: patience.signal, keepalive: path === "stop" });
+    response = await fetch(`/api/${path}`, {
+      method, headers, body: body && JSON.stringify(body), signal: controller.signal, keepalive: path === "stop",
+    });
     answer = await response.json();
   } catch (cause) {
     throw new Error("The server cannot be reached.", { cause });

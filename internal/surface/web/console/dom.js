@@ -10,7 +10,8 @@
  * @returns {HTMLElementTagNameMap[Tag]}
  */
 export function h(tag, properties, ...children) {
-  const element = Object.assign(document.createElement(tag), typeof properties === "string" ? { className: properties } : properties);
+  const element = document.createElement(tag);
+  Object.assign(element, typeof properties === "string" ? { className: properties } : properties);
   element.append(...present(children));
   return element;
 }
@@ -34,19 +35,19 @@ export function svg(tag, attributes, ...children) {
 export const byID = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
 
 /**
- * Someone else's text, with nothing hidden in it, and no say in the direction of what is around it.
+ * Shows untrusted text without its invisible characters, and keeps it from changing the direction of nearby text.
  * @param {string} text
  */
-export const foreign = (text) => h("bdi", "", text.replace(/[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu, ""));
+export const untrusted = (text) => h("bdi", "", text.replace(/[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu, ""));
 
 /** @param {{name?: string | null}} device */
-export const nameOf = ({ name }) => foreign(name || "Unnamed device");
+export const nameOf = ({ name }) => untrusted(name || "Unnamed device");
 
 /** @type {WeakMap<Element, string>} */
 const drawnFrom = new WeakMap();
 
 /**
- * Draws a part of the page again if its data has changed, and keeps the keyboard's place in it.
+ * Draws a part of the page again if its data has changed, and keeps the keyboard focus.
  * @param {HTMLElement} part
  * @param {unknown} data
  * @param {() => (Child | Child[])[]} draw
@@ -98,20 +99,22 @@ export function button(label, act, properties = "") {
 }
 
 /**
- * A button that asks again. It does so in place, since a dialog would cover Stop.
+ * A button that asks for confirmation. It does so in place, since a dialog would cover Stop.
  * @param {string} label
  * @param {string} warning
  * @param {string} confirmation
  * @param {() => unknown} act
  */
-export function deliberate(label, warning, confirmation, act) {
+export function confirmButton(label, warning, confirmation, act) {
   const part = h("div", "");
   const first = button(label, () => {
     const cancel = button("Cancel", () => {
       part.replaceChildren(first);
       first.focus();
     });
-    part.replaceChildren(h("div", { className: "note warning stack", role: "alert" }, h("p", "", warning), h("div", "row", cancel, button(confirmation, act))));
+    part.replaceChildren(h("div", { className: "note warning stack", role: "alert" },
+      h("p", "", warning),
+      h("div", "row", cancel, button(confirmation, act))));
     cancel.focus();
   });
   part.append(first);
@@ -131,5 +134,6 @@ export function copyable(what, text) {
 export function when(timestamp) {
   const time = new Date(timestamp);
   const today = time.toDateString() === new Date().toDateString();
-  return h("time", { dateTime: timestamp }, time.toLocaleString([], { timeStyle: "short", dateStyle: today ? undefined : "medium" }));
+  return h("time", { dateTime: timestamp },
+    time.toLocaleString([], { timeStyle: "short", dateStyle: today ? undefined : "medium" }));
 }

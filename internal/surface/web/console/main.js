@@ -7,11 +7,11 @@ import { Devices } from "./views/devices.js";
 import { showNow } from "./views/now.js";
 
 /**
- * @typedef {object} State The server's last word.
+ * @typedef {object} State What the server last reported.
  * @property {import("./api.js").Registered[]} devices
  * @property {import("./api.js").Running[]} running
  * @property {boolean} stopped
- * @property {{generation?: number, deliveries: number}} stop Which Stop that is, as the latch's arm takes it.
+ * @property {{generation?: number, deliveries: number}} stop Identifies the Stop on screen, for Latch.arm.
  * @property {number} fetchedAt
  * @property {boolean} loaded
  * @property {boolean} signedOut
@@ -19,10 +19,15 @@ import { showNow } from "./views/now.js";
 
 const bridge = new Bridge();
 
-// Stop is wired first, and on the press rather than the release. A click with no pointer comes from a keyboard or a screen reader.
+// Stop is set up first, and acts on the press rather than the release. A click with no pointer comes from a keyboard or
+// a screen reader.
 byID("stop").addEventListener("pointerdown", () => bridge.latch.press());
-byID("stop").addEventListener("click", ({ detail }) => (detail === 0 || !bridge.latch.on) && bridge.latch.press());
-addEventListener("keydown", ({ key, repeat }) => key === "Escape" && !repeat && bridge.latch.press(), { capture: true });
+byID("stop").addEventListener("click", ({ detail }) => {
+  if (detail === 0 || !bridge.latch.on) bridge.latch.press();
+});
+addEventListener("keydown", ({ key, repeat }) => {
+  if (key === "Escape" && !repeat) bridge.latch.press();
+}, { capture: true });
 
 /** @type {State} */
 const state = {
@@ -45,17 +50,20 @@ function draw() {
   devices.update(state);
 }
 
-let [refreshing, wanted] = [false, false];
+let refreshing = false;
+let wanted = false;
 
 /** Runs one at a time, so that an older answer never replaces a newer one. */
 async function refresh() {
   wanted = true;
   if (refreshing) return;
-  for (refreshing = true; wanted; draw()) {
+  refreshing = true;
+  while (wanted) {
     wanted = false;
     try {
       const { deliveries } = bridge.latch;
-      const [list, status] = await Promise.all([api("GET", "devices/ble"), bridge.latch.follow(() => api("GET", "status"))]);
+      const [list, status] =
+        await Promise.all([api("GET", "devices/ble"), bridge.latch.follow(() => api("GET", "status"))]);
       Object.assign(state, {
         devices: list.devices,
         running: status.running,
@@ -67,9 +75,10 @@ async function refresh() {
       });
       await tabs[currentTab()](state);
     } catch {
-      // A socket that is down refreshes when it is back.
+      // If the socket is down, reconnecting causes a refresh.
       if (bridge.socket.open) setTimeout(refresh, 2000);
     }
+    draw();
   }
   refreshing = false;
 }
@@ -83,8 +92,11 @@ bridge.addEventListener("change", () => {
   // A press that has just reached the server is a later Stop than the one on the screen.
   if (state.stop.deliveries !== bridge.latch.deliveries && bridge.socket.open) void refresh();
 });
-bridge.addEventListener("stale", () => document.hidden || refresh());
-document.addEventListener("visibilitychange", () => document.hidden || refresh());
+const refreshIfVisible = () => {
+  if (!document.hidden) void refresh();
+};
+bridge.addEventListener("stale", refreshIfVisible);
+document.addEventListener("visibilitychange", refreshIfVisible);
 document.addEventListener("acted", drawAndRefresh);
 addEventListener("hashchange", drawAndRefresh);
 account.addEventListener("signedout", () => {
@@ -93,5 +105,7 @@ account.addEventListener("signedout", () => {
   state.signedOut = true;
   draw();
 });
-setInterval(() => state.running.length > 0 && showNow(state, bridge), 500);
+setInterval(() => {
+  if (state.running.length > 0) showNow(state, bridge);
+}, 500);
 drawAndRefresh();

@@ -15,13 +15,17 @@ const features = ["discovery", "batches", "programs", "lease", "events"];
 const renewEveryMs = 1000;
 const changesDevice = ["write", "frames", "run"];
 
-/** This tab as a radio. It fires "change" when its own state changes, and "stale" when the server's has. */
+/** This tab as a bridge. It fires "change" when its own state changes, and "stale" when the server's does. */
 export class Bridge extends EventTarget {
   /** @type {Map<string, Device>} */
   devices = new Map();
   /** @type {Output[]} The devices that have a record, and that no tab holds. */
   absent = [];
-  socket = new Socket({ opened: () => this.#opened(), lost: () => this.#lost(), received: (command, reply) => this.#received(command, reply) });
+  socket = new Socket({
+    opened: () => this.#opened(),
+    lost: () => this.#lost(),
+    received: (command, reply) => this.#received(command, reply),
+  });
   latch = new Latch(() => this.#stopForOwner(), () => this.#changed());
   #announced = "";
   /** @type {number | undefined} When the oldest unanswered renewal was sent. */
@@ -36,13 +40,13 @@ export class Bridge extends EventTarget {
 
   constructor() {
     super();
-    document.addEventListener("freeze", () => this.#endAllForGood("hidden"));
+    document.addEventListener("freeze", () => this.#endAllForUnload("hidden"));
     document.addEventListener("visibilitychange", () => {
       if (document.hidden && isPhone) this.#endAll("hidden");
       this.#wakeLock = undefined; // hiding the page releases it
       this.#changed();
     });
-    addEventListener("pagehide", () => this.#endAllForGood("closed"));
+    addEventListener("pagehide", () => this.#endAllForUnload("closed"));
     addEventListener("beforeunload", (event) => {
       if (this.#outputs().some(({ mayBeOn }) => mayBeOn)) event.preventDefault();
     });
@@ -58,11 +62,11 @@ export class Bridge extends EventTarget {
    */
   async choose(services) {
     const handle = await navigator.bluetooth.requestDevice({ acceptAllDevices: true, optionalServices: services });
-    await this.letGo(handle.id); // choosing it again may have revealed more of it
+    await this.release(handle.id); // choosing it again may have revealed more of it
     this.#hold(handle);
   }
 
-  /** Takes back what the browser remembers, unless another tab has it. */
+  /** Reconnects to the devices that the browser remembers, unless another tab holds them. */
   async #restore() {
     const { held = [] } = (await navigator.locks?.query()) ?? {};
     for (const handle of (await navigator.bluetooth?.getDevices?.()) ?? []) {
@@ -75,7 +79,7 @@ export class Bridge extends EventTarget {
     const device = new Device(handle, this.socket.send, () => this.#changed());
     this.devices.set(device.id, device);
     const until = new Promise((unlock) => this.#unlocks.set(device.id, unlock));
-    navigator.locks?.request(device.id, { mode: "shared" }, () => until).catch(() => {}); // it only tells other tabs
+    navigator.locks?.request(device.id, { mode: "shared" }, () => until).catch(() => {}); // it only informs other tabs
     void device.connect();
     this.#changed();
   }
@@ -84,10 +88,10 @@ export class Bridge extends EventTarget {
    * @param {string} id
    * @param {boolean} [forget] Whether the browser should forget its permission too.
    */
-  async letGo(id, forget = false) {
+  async release(id, forget = false) {
     const device = this.devices.get(id);
     if (!device) return;
-    await device.letGo();
+    await device.release();
     this.devices.delete(id);
     this.#unlocks.get(id)?.();
     this.#changed();
@@ -104,10 +108,10 @@ export class Bridge extends EventTarget {
   }
 
   /**
-   * Is for a page that may get no further turn.
+   * Ends everything when the page is closed or frozen, and may never run again.
    * @param {Ending} why
    */
-  #endAllForGood(why) {
+  #endAllForUnload(why) {
     this.#endAll(why);
     handOverStops(this.#outputs());
   }
@@ -118,7 +122,7 @@ export class Bridge extends EventTarget {
   }
 
   /**
-   * Each is read afresh, since any tab may have changed its record or taken it over.
+   * Rebuilds absent from storage, since any tab may have changed a record or taken a device over.
    * @param {boolean} [pressed] Whether the owner has just pressed Stop.
    */
   async #findAbsent(pressed = false) {
@@ -126,7 +130,7 @@ export class Bridge extends EventTarget {
     const changed = () => void this.dispatchEvent(new Event("change"));
     this.absent = ids.filter((id) => !this.devices.has(id)).flatMap((id) => {
       const { record } = readRecord(id);
-      // The radio took that stop, and its page then ended the link on purpose.
+      // That stop was sent, and its page then closed the link on purpose.
       if (record?.phase === "unacknowledged") return [];
       return new Output({ id, name: record?.name ?? "", report: () => false, changed });
     });
@@ -161,11 +165,15 @@ export class Bridge extends EventTarget {
     });
   }
 
+  /** Sends hello if the devices or their services have changed since the last one. */
   #announce() {
     const known = [...this.devices.values()].filter(({ services }) => services);
     const list = JSON.stringify(known.map(({ id, services }) => [id, services]));
-    const devices = known.map(({ id, name, services, link }) => ({ id, name, services: services?.slice(0, 64), connected: link !== undefined }));
-    if (list !== this.#announced && this.socket.send({ type: "hello", at: clock.now(), features, devices })) this.#announced = list;
+    if (list === this.#announced) return;
+    const devices = known.map(({ id, name, services, link }) =>
+      ({ id, name, services: services?.slice(0, 64), connected: link !== undefined }));
+    const sent = this.socket.send({ type: "hello", at: clock.now(), features, devices });
+    if (sent) this.#announced = list;
   }
 
   #keepAwake() {
@@ -177,11 +185,16 @@ export class Bridge extends EventTarget {
     }
   }
 
+  /** Asks for a new lease each second while an output is busy, and hangs up if the server stops answering. */
   #renew() {
     this.#renewing = this.#outputs().some(({ busy }) => busy);
     if (this.#askedAt !== undefined && clock.now() - this.#askedAt > leaseMs) this.socket.hangUp();
-    if (this.#renewing && this.socket.send({ type: "renew", at: clock.now() })) this.#askedAt ??= clock.now();
-    if ((this.#renewing ||= this.#askedAt !== undefined)) clock.after(renewEveryMs, () => this.#renew());
+    if (this.#renewing) {
+      const sent = this.socket.send({ type: "renew", at: clock.now() });
+      if (sent) this.#askedAt ??= clock.now();
+    }
+    this.#renewing ||= this.#askedAt !== undefined;
+    if (this.#renewing) clock.after(renewEveryMs, () => this.#renew());
   }
 
   /**
@@ -200,13 +213,13 @@ export class Bridge extends EventTarget {
         }
         return void this.dispatchEvent(new Event("stale"));
       case "entrust":
-        return this.devices.get(command.deviceId)?.entrust(command.frames ?? []);
+        return this.devices.get(command.deviceId)?.registerStop(command.frames ?? []);
       case "changed":
-        void this.#findAbsent(); // a tab that closes tells only the server
+        void this.#findAbsent(); // another tab may have closed, which only the server learns
         return void this.dispatchEvent(new Event("stale"));
       case "revoked":
       case "released":
-        return void this.letGo(command.deviceId, command.type === "revoked");
+        return void this.release(command.deviceId, command.type === "revoked");
       default:
         if (command.correlationId) void this.#answer(command, reply);
     }
@@ -228,11 +241,12 @@ export class Bridge extends EventTarget {
         // A request that came after a stop goes after it.
         if (device.output.state.phase === "stopping") await device.output.awaitStop();
       }
-      result = { ok: true, ...(await device.obey(command, ticket, () => this.#permit(command, ticket))) };
+      result = { ok: true, ...(await device.execute(command, ticket, () => this.#permit(command, ticket))) };
     } catch (error) {
-      result = { ok: false, error: messageOf(error), ...(error instanceof Failure && { reason: error.reason, cause: error.cause }) };
+      const details = error instanceof Failure && { reason: error.reason, cause: error.cause };
+      result = { ok: false, error: messageOf(error), ...details };
     }
-    device?.link?.batches.flush(); // a reply that came before the acknowledgement stays before it
+    device?.link?.batches.flush(); // notifications that came before this result are sent before it
     reply({ type: "result", correlationId: command.correlationId, ...result });
   }
 
@@ -245,6 +259,8 @@ export class Bridge extends EventTarget {
     if (!changesDevice.includes(type)) return;
     if (this.latch.on) throw new Failure("the owner has pressed Stop", "guard_denied", "stopped");
     if (ticket < this.#oldestTicket) throw new Failure("its socket was lost, so it was not sent", "cancelled");
-    if (type === "run" && isPhone && document.hidden) throw new Failure("the page is hidden on a phone, which would suspend it", "guard_denied");
+    if (type === "run" && isPhone && document.hidden) {
+      throw new Failure("the page is hidden on a phone, which would suspend it", "guard_denied");
+    }
   }
 }

@@ -1,8 +1,8 @@
 /**
  * @typedef {object} Clock
  * @property {() => number} now Milliseconds, above zero and never running backwards.
- * @property {(ms: number, act: () => void) => () => void} after It returns what cancels it.
- * @property {(ms: number) => void} block It waits without yielding, and is only for a page that has no further turn.
+ * @property {(ms: number, act: () => void) => () => void} after It returns a function that cancels the timer.
+ * @property {(ms: number) => void} block It waits without yielding, and is only for a page that is closing or freezing.
  */
 
 const ticker = new Worker(new URL("ticker.js", import.meta.url));
@@ -12,7 +12,7 @@ let lastID = 0;
 ticker.addEventListener("message", ({ data: id }) => due.get(id)?.());
 
 /**
- * Each timer is set in the worker and in the page, and the first to fire counts, so one that fails stops nothing.
+ * Each timer is set in both the worker and the page, and the first to fire counts, in case one of them fails.
  * @type {Clock}
  */
 export const clock = {
@@ -21,7 +21,8 @@ export const clock = {
     const id = ++lastID;
     const cancel = () => {
       clearTimeout(own);
-      if (due.delete(id)) ticker.postMessage({ id });
+      const wasDue = due.delete(id);
+      if (wasDue) ticker.postMessage({ id });
     };
     const fire = () => {
       cancel();

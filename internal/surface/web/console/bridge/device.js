@@ -9,11 +9,11 @@ import { inheritRecord } from "./records.js";
 /** Web Bluetooth's connect can wait for ever. */
 const connectTimeoutMs = 20_000;
 
-/** A device that the owner has chosen. It stays connected, and reconnects, until it is let go. */
+/** A device that the owner has chosen. It stays connected, and reconnects, until it is released. */
 export class Device {
   /** @type {Link | undefined} */
   link;
-  /** @type {string[] | undefined} Until it is known, the device is not announced. */
+  /** @type {string[] | undefined} The device is not announced until these are known. */
   services;
   /** @type {string | undefined} Its id at the server. */
   registeredAs;
@@ -25,7 +25,7 @@ export class Device {
   #connecting;
   /** @type {Link | undefined} */
   #opening;
-  /** @type {Frame[] | undefined} The stop for whatever a raw write on this link starts, if the device moves or heats. */
+  /** @type {Frame[] | undefined} The stop for anything that a raw write starts, if the device moves or heats. */
   #rawWriteStop;
 
   /**
@@ -44,7 +44,7 @@ export class Device {
     handle.addEventListener("gattserverdisconnected", this.#lost);
   }
 
-  /** Never rejects: problem says why there is no link. */
+  /** Never rejects. After a failure, this.problem says why. */
   connect() {
     this.#cancelRetry();
     if (!this.link) this.#connecting ??= this.#open().finally(() => (this.#connecting = undefined));
@@ -56,13 +56,17 @@ export class Device {
     const cancel = clock.after(connectTimeoutMs, () => gatt?.disconnect());
     try {
       if (!gatt) throw new Error("the browser gives no access to it");
-      const link = (this.#opening = new Link(await gatt.connect(), this.report));
+      const link = new Link(await gatt.connect(), this.report);
+      this.#opening = link;
       cancel();
       await link.discover();
       await inheritRecord(this, link.runner.find);
       if (!this.#held) return gatt.disconnect();
       if (!gatt.connected) throw linkLost();
-      [this.link, this.services, this.problem, this.#failures] = [link, [...new Set(link.services.map(({ uuid }) => uuid))], "", 0];
+      this.link = link;
+      this.services = [...new Set(link.services.map(({ uuid }) => uuid))];
+      this.problem = "";
+      this.#failures = 0;
       this.output.linkUp();
       this.report({ type: "deviceState", connected: true });
     } catch (error) {
@@ -90,7 +94,7 @@ export class Device {
   };
 
   /** Stops what is running, and only then disconnects. */
-  async letGo() {
+  async release() {
     this.#held = false;
     this.#cancelRetry();
     await this.output.close();
@@ -100,7 +104,7 @@ export class Device {
     this.handle.gatt?.disconnect();
   }
 
-  /** Nothing that the server asked for outlives its socket. */
+  /** Ends everything that the server asked for, once its socket is lost. */
   serverLost() {
     this.link?.queue.discard();
     this.output.end("lease");
@@ -108,7 +112,7 @@ export class Device {
   }
 
   /** @param {Frame[]} stop The server sends it ahead of a raw write. It is empty when no stop is known. */
-  entrust(stop) {
+  registerStop(stop) {
     this.#rawWriteStop = stop.length > 0 ? stop : undefined;
   }
 
@@ -118,19 +122,19 @@ export class Device {
    * @param {() => void} permit It throws if the command may no longer begin.
    * @returns {Promise<object | void>} The fields of the result.
    */
-  async obey(command, ticket, permit) {
+  async execute(command, ticket, permit) {
     const { type, ref, frames = [], gapMs = 0 } = command;
     if (type === "stop") return { unacknowledged: await this.output.stop(ticket, frames, gapMs) };
     if (type === "connect") await this.connect();
     const { link } = this;
     if (!link) throw linkLost();
-    /** @type {<T>(operation: () => Promise<T>, lastWord?: () => void) => Promise<T>} */
-    const inTurn = (operation, lastWord = permit) =>
+    /** @type {<T>(operation: () => Promise<T>, finalCheck?: () => void) => Promise<T>} */
+    const enqueue = (operation, finalCheck = permit) =>
       link.queue.add(() => {
-        lastWord();
+        finalCheck();
         return operation();
       });
-    /** @type {(stop?: Frame[]) => () => void} It returns what has the last word on each frame. */
+    /** @type {(stop?: Frame[]) => () => void} It returns the final check for each frame. */
     const admitWrite = (stop) => {
       permit();
       const outputPermit = this.output.admitWrite(ticket, stop);
@@ -144,19 +148,19 @@ export class Device {
       case "connect":
         return table();
       case "discover":
-        return inTurn(() => link.discover()).then(table);
+        return enqueue(() => link.discover()).then(table);
       case "disconnect":
         return link.unsubscribeAll();
       case "read":
-        return { hex: await inTurn(() => link.read(ref)) };
+        return { hex: await enqueue(() => link.read(ref)) };
       case "write": {
         const bytes = fromHex(command.hex ?? "");
-        return inTurn(() => link.write(ref, bytes, command.response), admitWrite(this.#rawWriteStop));
+        return enqueue(() => link.write(ref, bytes, command.response), admitWrite(this.#rawWriteStop));
       }
       case "subscribe":
-        return inTurn(() => link.subscribe(ref, command.mode));
+        return enqueue(() => link.subscribe(ref, command.mode));
       case "unsubscribe":
-        return inTurn(() => link.unsubscribe(ref));
+        return enqueue(() => link.unsubscribe(ref));
       case "frames":
         checkFrames(frames);
         return link.runner.send(frames, gapMs, { permit: admitWrite() });

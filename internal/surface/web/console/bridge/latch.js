@@ -12,9 +12,9 @@ const retryMs = 1000;
 export class Latch {
   #cancelRetry = () => {};
   #presses = 0;
-  /** @type {string | undefined} What storage would not take. It holds for this tab alone. */
+  /** @type {string | undefined} A value that storage refused. It applies to this tab only. */
   #unsaved;
-  /** Counts the times that a press in this browser has reached the server, each of which makes a new generation. */
+  /** How many presses in this browser have reached the server. Each makes a new stop generation. */
   deliveries = 0;
 
   /**
@@ -31,7 +31,7 @@ export class Latch {
       if (event.key !== key) return;
       if (event.newValue === known) this.deliveries++;
       if (this.#unsaved === known) this.#unsaved = undefined;
-      // The tab that it was pressed in may have been signed out, or be closing.
+      // Deliver another tab's press too, since that tab may be signed out or closing.
       if (this.undelivered) {
         this.halt();
         this.#cancelRetry = clock.after(retryMs, () => void this.deliver());
@@ -85,7 +85,7 @@ export class Latch {
   }
 
   /**
-   * Lifts it if the server, asked after it knew, says that the owner has armed again.
+   * Calls ask, and lifts the latch if the server already knew of the Stop and says that the owner has armed again.
    * @template {{owner_stopped: boolean}} Status
    * @param {() => Promise<Status>} ask
    */
@@ -114,7 +114,7 @@ export class Latch {
       const body = generation === undefined ? undefined : { stop_generation: generation };
       if (presses === this.#presses) await this.follow(() => api("POST", "arm", body));
     } finally {
-      // A later Stop may have overtaken this on the way.
+      // A later Stop may have reached the server before this request, so press again.
       if (presses !== this.#presses) this.press();
       this.changed();
     }

@@ -27,12 +27,14 @@ const stuckAfterMs = 12_000;
 
 /** @type {[keyof BluetoothCharacteristicProperties, string][]} */
 const propertyWords = [
-  ["read", "read"], ["write", "write"], ["writeWithoutResponse", "write-without-response"], ["notify", "notify"], ["indicate", "indicate"],
-  ["broadcast", "broadcast"], ["authenticatedSignedWrites", "authenticated-signed-writes"], ["reliableWrite", "reliable-write"], ["writableAuxiliaries", "writable-auxiliaries"],
+  ["read", "read"], ["write", "write"], ["writeWithoutResponse", "write-without-response"],
+  ["notify", "notify"], ["indicate", "indicate"], ["broadcast", "broadcast"],
+  ["authenticatedSignedWrites", "authenticated-signed-writes"],
+  ["reliableWrite", "reliable-write"], ["writableAuxiliaries", "writable-auxiliaries"],
 ];
 
 /**
- * Bluefy may give no flags. Trying is then the only way to know.
+ * Bluefy may give no flags. Every operation is then allowed, since only trying shows which work.
  * @param {BluetoothRemoteGATTCharacteristic} characteristic
  */
 function propertiesOf({ properties }) {
@@ -75,9 +77,12 @@ export class Link {
   }
 
   async discover() {
-    /** @type {<T>(list: () => Promise<T[]>) => Promise<T[]>} An empty list is an error to Web Bluetooth. */
-    const all = (list) => this.#attempt(() => list().catch((error) => (error?.name === "NotFoundError" || typeof error === "number" ? [] : Promise.reject(error))));
-    const [services, characteristics, descriptors] = [/** @type {Attribute[]} */ ([]), new Map(), new Map()];
+    /** @type {<T>(list: () => Promise<T[]>) => Promise<T[]>} Web Bluetooth reports an empty list as an error. */
+    const all = (list) => this.#attempt(() => list().catch((error) =>
+      error?.name === "NotFoundError" || typeof error === "number" ? [] : Promise.reject(error)));
+    const services = /** @type {Attribute[]} */ ([]);
+    const characteristics = new Map();
+    const descriptors = new Map();
     for (const service of await all(() => this.server.getPrimaryServices())) {
       /** @type {Attribute[]} */
       const rows = [];
@@ -94,7 +99,9 @@ export class Link {
       services.push({ uuid: uuidOf(service), characteristics: rows });
     }
     this.#forgetSubscriptions();
-    [this.services, this.#characteristics, this.#descriptors] = [services, characteristics, descriptors];
+    this.services = services;
+    this.#characteristics = characteristics;
+    this.#descriptors = descriptors;
   }
 
   /** @param {number} ref */
@@ -102,8 +109,9 @@ export class Link {
     const attribute = this.#descriptors.get(ref) ?? this.#characteristic(ref);
     const subscription = this.#subscriptions.get(ref);
     if (!subscription) return toHex(await this.#attempt(() => attribute.readValue()));
-    // A read fires the same event as a notification, with the very view that it resolves to.
-    const heard = (subscription.duringRead = /** @type {DataView[]} */ ([]));
+    // A read fires the same event as a notification, but with the same DataView that it resolves to.
+    const heard = /** @type {DataView[]} */ ([]);
+    subscription.duringRead = heard;
     try {
       subscription.lastRead = await this.#attempt(() => attribute.readValue());
       return toHex(subscription.lastRead);
@@ -121,8 +129,8 @@ export class Link {
   write(ref, bytes, response) {
     const characteristic = this.#characteristic(ref);
     // Bluefy may have only the oldest method, which chooses the kind itself.
-    const write = (response ? characteristic.writeValueWithResponse : characteristic.writeValueWithoutResponse) ?? characteristic.writeValue;
-    return this.#attempt(() => write.call(characteristic, bytes));
+    const write = response ? characteristic.writeValueWithResponse : characteristic.writeValueWithoutResponse;
+    return this.#attempt(() => (write ?? characteristic.writeValue).call(characteristic, bytes));
   }
 
   /**
@@ -139,13 +147,16 @@ export class Link {
     const characteristic = this.#characteristic(ref);
     const place = { service: uuidOf(characteristic.service), characteristic: uuidOf(characteristic) };
     const latest = new Latest(clock, (value) => this.report({ type: "value", ...place, ...value }));
-    const listener = () => characteristic.value && subscription.take(characteristic.value);
+    const listener = () => {
+      if (characteristic.value) subscription.take(characteristic.value);
+    };
     /** @type {Subscription} */
     const subscription = {
       mode,
       take: (view) => {
+        const sender = subscription.mode === "all" ? this.batches : latest;
         if (subscription.duringRead) subscription.duringRead.push(view);
-        else if (view !== subscription.lastRead) (subscription.mode === "all" ? this.batches : latest).add({ ref, hex: toHex(view), ts: clock.now() });
+        else if (view !== subscription.lastRead) sender.add({ ref, hex: toHex(view), ts: clock.now() });
       },
       close: () => {
         characteristic.removeEventListener("characteristicvaluechanged", listener);
@@ -168,11 +179,13 @@ export class Link {
     await this.#attempt(() => this.#characteristic(ref).stopNotifications());
   }
 
-  /** Is for when the server lets go. The device stays connected. */
+  /** Ends every subscription when the server is done with the device, which stays connected. */
   unsubscribeAll() {
     for (const ref of this.#forgetSubscriptions()) {
-      const stop = async () => void (this.#subscriptions.has(ref) || (await this.unsubscribe(ref)));
-      this.queue.add(stop).catch(() => {}); // at worst its values go unheard
+      const stop = async () => {
+        if (!this.#subscriptions.has(ref)) await this.unsubscribe(ref);
+      };
+      this.queue.add(stop).catch(() => {}); // at worst its values are ignored
     }
   }
 
@@ -192,11 +205,16 @@ export class Link {
 
   /** @param {Frame} frame */
   #endpoint(frame) {
-    const inService = this.services.filter(({ uuid }) => uuid === frame.service).flatMap((service) => service.characteristics ?? []);
+    const inService = this.services.filter(({ uuid }) => uuid === frame.service)
+      .flatMap((service) => service.characteristics ?? []);
     const matches = inService.filter(({ uuid }) => uuid === frame.characteristic);
     if (matches.length !== 1) return undefined;
     const { ref = 0, properties = [] } = matches[0];
-    return { withResponse: properties.includes("write"), withoutResponse: properties.includes("write-without-response"), write: this.write.bind(this, ref) };
+    return {
+      withResponse: properties.includes("write"),
+      withoutResponse: properties.includes("write-without-response"),
+      write: this.write.bind(this, ref),
+    };
   }
 
   /**
@@ -212,7 +230,8 @@ export class Link {
     let abandon = () => {};
     try {
       return await new Promise((resolve, reject) => {
-        signal.addEventListener("abort", (abandon = reject));
+        abandon = reject;
+        signal.addEventListener("abort", abandon);
         operation().then(resolve, reject);
       });
     } catch (error) {
@@ -232,6 +251,7 @@ export class Link {
       this.report({ type: "servicesChanged" });
       return new Failure(messageOf(error), "protocol_error", "table");
     }
-    return new Failure(messageOf(error), ["SecurityError", "NotAllowedError"].includes(name) ? "permission_denied" : "protocol_error");
+    const denied = name === "SecurityError" || name === "NotAllowedError";
+    return new Failure(messageOf(error), denied ? "permission_denied" : "protocol_error");
   }
 }

@@ -10,8 +10,8 @@ import { initial, next, permits, refuses } from "./state.js";
  * @import { Effect, Event, Refusal } from "./state.js"
  *
  * @typedef {object} Stop How to stop the device.
- * @property {Frame[]} frames They are for link.
- * @property {Frame[]} cold They are for any other link.
+ * @property {Frame[]} frames The stop on the link below.
+ * @property {Frame[]} cold The stop on any other link.
  * @property {number} gapMs
  * @property {Link} [link]
  *
@@ -20,7 +20,7 @@ import { initial, next, permits, refuses } from "./state.js";
  * @property {Program} program
  * @property {Stop} stop
  * @property {number} ticket
- * @property {number} revision Its name in the state machine.
+ * @property {number} revision It identifies the run in the state machine.
  * @property {boolean} replaces Whether another program was playing when it came.
  * @property {number} deadline
  * @property {number} leaseEnds
@@ -60,7 +60,7 @@ const refusals = {
 
 let lastTicket = 0;
 
-/** A ticket is a request's place among stops. Every request takes one on arrival. */
+/** Every request takes a ticket on arrival, which shows whether it came before or after a stop. */
 export const nextTicket = () => ++lastTicket;
 
 /** @type {(all: Frame[], some: Frame[]) => boolean} */
@@ -69,7 +69,7 @@ const includesAll = (all, some) => some.every((frame) => all.some((other) => sam
 /** @type {(a: Frame, b: Frame) => boolean} */
 const sameFrame = (a, b) => a.service === b.service && a.characteristic === b.characteristic && a.hex === b.hex;
 
-/** One device's program, and the duty to stop it. Nothing here waits for the server. */
+/** Runs one device's program, and stops it. Nothing here waits for the server. */
 export class Output {
   state = initial;
   /** @type {Run | undefined} */
@@ -89,7 +89,7 @@ export class Output {
   /** @param {Holder} device */
   constructor(device) {
     this.device = device;
-    this.#look();
+    this.#readStorage();
   }
 
   /** Whether the lease must be kept up. */
@@ -109,12 +109,12 @@ export class Output {
     return needsStop && (phase === "owed" || (phase === "stopping" && this.#late));
   }
 
-  /** The stop for the link that there is. */
+  /** The stop frames for the current link. */
   get stopFrames() {
     return this.device.link === this.#stop.link ? this.#stop.frames : this.#stop.cold;
   }
 
-  /** Resolves when no stop is on its way, whether or not that arrived. */
+  /** Resolves when no stop is on its way, whether or not it arrived. */
   async awaitStop() {
     while (this.state.phase === "stopping") await this.#delivery.catch(() => {});
   }
@@ -155,7 +155,7 @@ export class Output {
    * Admits something that is sent once.
    * @param {number} ticket
    * @param {Frame[]} [stop] The device's stop, if this is a raw write that may start something.
-   * @returns {() => void} It has the last word on each frame, by throwing.
+   * @returns {() => void} The final check on each frame. It throws to refuse.
    */
   admitWrite(ticket, stop) {
     checkFrames(stop ?? []);
@@ -172,7 +172,7 @@ export class Output {
   }
 
   /**
-   * @param {number} askedAt The lease counts from when it was asked for, so one that was held up gives no time.
+   * @param {number} askedAt The lease counts from when it was asked for, so a late answer adds no extra time.
    * @param {string[]} programs
    */
   renew(askedAt, programs) {
@@ -181,7 +181,7 @@ export class Output {
   }
 
   /**
-   * Ends the program, if there is one, for a reason of the page's own.
+   * Ends the program, if there is one, when the page itself decides to.
    * @param {Ending} why
    */
   end(why) {
@@ -214,7 +214,7 @@ export class Output {
       this.#feed({ kind: "stop", ticket }); // whatever is on still gets the stop that came with it
       throw error;
     }
-    // A stop that is on its way answers for this one too, unless it lacks some of these frames.
+    // A stop that is on its way covers this one too, unless it lacks some of these frames.
     if (this.state.phase === "stopping" && !includesAll(this.stopFrames, frames)) {
       this.#feed({ kind: "stop", ticket });
       await this.awaitStop();
@@ -225,7 +225,7 @@ export class Output {
     return this.#delivery;
   }
 
-  /** Stops whatever may be on, since nothing can once the device has been let go. */
+  /** Stops whatever may be on, since that is impossible once the device is released. */
   async close() {
     this.#feed({ kind: "stop", ticket: nextTicket() }, { why: "closed" });
     await this.awaitStop();
@@ -234,7 +234,7 @@ export class Output {
 
   /** A stop that is owed is the first thing sent on a new link. */
   linkUp() {
-    this.#look();
+    this.#readStorage();
     this.#feed({ kind: "linkUp" });
   }
 
@@ -242,7 +242,7 @@ export class Output {
     this.#feed({ kind: "linkLost" }, { why: "failure" });
   }
 
-  /** Takes the owner's word that the device has been turned off by hand. */
+  /** Records that the owner says that the device has been turned off by hand. */
   confirmOff() {
     this.#feed({ kind: "confirmedOff" });
   }
@@ -268,7 +268,7 @@ export class Output {
 
   /**
    * @param {Effect} effect Halt, which always comes first, has been carried out already.
-   * @param {Event[]} answers It collects those that are known at once, which must wait for the other effects.
+   * @param {Event[]} answers Collects events that result at once. They are fed after the other effects.
    */
   #carryOut(effect, answers) {
     const { revision } = this.state;
@@ -283,15 +283,17 @@ export class Output {
         return this.#cancelTimer(); // the stop has had its answer, which the views read from the state
       case "retry":
         // The device connects again by itself, so this is only for a link that is still up.
-        return this.#setTimer(retryMs, () => this.state.linked && this.#feed({ kind: "linkUp" }));
+        return this.#setTimer(retryMs, () => {
+          if (this.state.linked) this.#feed({ kind: "linkUp" });
+        });
       case "watchLink":
         return this.#setTimer(longestSupervisionTimeoutMs, () => this.#feed({ kind: "linkHeld", revision }));
     }
   }
 
   /**
-   * @param {Failure | undefined} failure What a start that has not been answered yet fails with.
-   * @param {Ending | undefined} why The server needs none for an end that it asked for.
+   * @param {Failure | undefined} failure The error for a start that is still pending.
+   * @param {Ending | undefined} why What to tell the server, unless it asked for the end.
    */
   #halt(failure, why) {
     const run = /** @type {Run} */ (this.run);
@@ -338,7 +340,7 @@ export class Output {
   /** @param {Run} run */
   #play(run) {
     const { program, revision, control: { signal } } = run;
-    // Until the prelude has turned off what the last program left on, that one's stop has the right order.
+    // Keep the previous program's stop until the prelude has turned its outputs off: its frame order is right.
     let preludeLeft = run.replaces ? (program.prelude?.length ?? 0) : 0;
     if (preludeLeft === 0) this.#stop = run.stop;
     const permit = () => {
@@ -371,7 +373,7 @@ export class Output {
   }
 
   /** Tells the state machine what storage holds, which another page may have changed. */
-  #look() {
+  #readStorage() {
     const { record, unreadable } = readRecord(this.device.id);
     const { phase, revision } = this.state;
     if (record && phase === "idle") this.#stop = { frames: record.frames, cold: record.frames, gapMs: 0 };
@@ -389,14 +391,14 @@ export class Output {
 
   /** @param {Event} event */
   #requireAdmissible(event) {
-    this.#look();
+    this.#readStorage();
     const refusal = refuses(this.state, event);
     if (refusal) throw refusals[refusal]();
   }
 
   /**
-   * Takes a stop from the server. While something may be on, the stop that came with it is kept if it has all of
-   * these frames, since that has the running output's off frame first.
+   * Stores a stop from the server. While something may be on, the current stop is kept if it has all of these
+   * frames, because it turns the running output off first.
    * @param {Frame[]} frames
    * @param {number} gapMs
    */

@@ -1,4 +1,4 @@
-// The shapes of docs/relay-protocol.md, and the spelling of bytes and UUIDs.
+// The messages of docs/relay-protocol.md, and how they encode bytes and UUIDs.
 
 /**
  * @typedef {object} Frame
@@ -122,7 +122,8 @@ export function checkProgram({ prelude, steps, stop, coldStop }) {
 }
 
 /** @param {DataView} view */
-export const toHex = (view) => Array.from(new Uint8Array(view.buffer, view.byteOffset, view.byteLength), (byte) => byte.toString(16).padStart(2, "0")).join("");
+export const toHex = (view) => Array.from(new Uint8Array(view.buffer, view.byteOffset, view.byteLength),
+  (byte) => byte.toString(16).padStart(2, "0")).join("");
 
 /**
  * Reads a UUID as people type it, or as Bluefy reports it: short, or in upper case.

@@ -2,7 +2,7 @@ import { Failure } from "./protocol.js";
 
 /** @typedef {{start: () => Promise<void>, reject: (why: unknown) => void, urgent: boolean}} Job */
 
-/** Runs one connection's GATT operations one at a time, since real stacks refuse a second. The server bounds how many wait. */
+/** Runs a connection's GATT operations one at a time, as real stacks require. The server limits how many wait. */
 export class Queue {
   /** @type {Job[]} */
   #waiting = [];
@@ -12,7 +12,7 @@ export class Queue {
    * If signal aborts, the promise rejects at once. An operation that has begun still holds the queue.
    * @template T
    * @param {() => Promise<T>} operation
-   * @param {{signal?: AbortSignal, urgent?: boolean}} [options] An urgent one discards what is not.
+   * @param {{signal?: AbortSignal, urgent?: boolean}} [options] An urgent job discards waiting jobs that are not.
    * @returns {Promise<T>}
    */
   add(operation, { signal, urgent = false } = {}) {
@@ -44,7 +44,7 @@ export class Queue {
   async #work() {
     if (this.#busy) return;
     this.#busy = true;
-    for (let job; (job = this.#waiting.shift()); ) await job.start();
+    while (this.#waiting.length > 0) await this.#waiting.shift()?.start();
     this.#busy = false;
   }
 }

@@ -4,7 +4,7 @@ import { checkFrames } from "./protocol.js";
 /**
  * @import { Frame } from "./protocol.js"
  *
- * @typedef {object} StopRecord With only a name and frames, it is a stop that is owed to what moves or heats.
+ * @typedef {object} StopRecord With only a name and frames, it is an owed stop for a device that moves or heats.
  * @property {string} name
  * @property {Frame[]} frames The stop for a new link.
  * @property {boolean} [benign]
@@ -61,8 +61,8 @@ export async function unheldIDs() {
 }
 
 /**
- * Gives a device that has no record one that an earlier page left. After a reload a browser may give a device a new
- * id, so its name and its characteristics will do.
+ * Moves a record that an earlier page left to a device that has none. After a reload a browser may give a device a
+ * new id, so the record is matched by name and characteristics.
  * @param {{id: string, name: string}} device
  * @param {(frame: Frame) => unknown} takes Whether the device has the frame's characteristic.
  */

@@ -1,4 +1,4 @@
-// Sends frames and plays programs. It knows nothing of any device, and does what the Go runner does: both pass one table of cases.
+// Sends frames and plays programs, and knows nothing about any device. It passes the same table of cases as link in Go.
 import { bytesOf, Failure } from "./protocol.js";
 
 /**
@@ -13,7 +13,7 @@ import { bytesOf, Failure } from "./protocol.js";
  *
  * @typedef {object} Turn
  * @property {AbortSignal} [signal]
- * @property {() => void} [permit] It has the last word on each frame, by throwing.
+ * @property {() => void} [permit] The final check on each frame. It throws to refuse.
  */
 
 const stopAttempts = 3;
@@ -69,7 +69,9 @@ export class Runner {
     const cancel = durationMs ? this.clock.after(durationMs, expire) : undefined;
     const dueAt = schedule(program, this.clock.now());
     try {
-      for (let due, first = true; (due = dueAt(this.clock.now())); first = false) {
+      for (let first = true; ; first = false) {
+        const due = dueAt(this.clock.now());
+        if (!due) break;
         // The first step is waited for even if it outlasts the duration, so that the server learns that it was sent.
         await this.send(due.frames, gapMs, first ? turn : { ...turn, signal: timed.signal });
         if (first) began();
@@ -84,7 +86,8 @@ export class Runner {
   }
 
   /**
-   * Goes before everything that waits. A device that needs a gap between frames may ignore a stop that comes sooner, so it then gets it twice.
+   * Sends a stop ahead of everything that waits. A device that needs a gap between frames may ignore a stop that comes
+   * sooner, so such a stop is sent twice.
    * @param {Frame[]} frames
    * @param {number} gapMs
    * @returns {Promise<boolean>} Whether the device had no way to acknowledge it.
@@ -92,15 +95,17 @@ export class Runner {
   stop(frames, gapMs) {
     const deliver = async () => {
       const tooSoon = this.clock.now() - this.#lastFrame < gapMs;
-      await this.#insist(frames);
+      await this.#writeWithRetries(frames);
       if (tooSoon) {
         await this.#sleepUntil(this.#lastFrame + gapMs);
-        await this.#insist(frames);
+        await this.#writeWithRetries(frames);
       }
       const last = frames.at(-1);
       const endpoint = last && this.find(last);
-      // The radio takes a write without response even for a device that is gone, and one answer covers all before it.
-      if (endpoint?.withResponse && endpoint.withoutResponse && last && !last.response) await this.#insist([{ ...last, response: true }]);
+      // A write without response succeeds even if the device is gone. One answered write confirms all before it.
+      if (endpoint?.withResponse && endpoint.withoutResponse && last && !last.response) {
+        await this.#writeWithRetries([{ ...last, response: true }]);
+      }
       return endpoint?.withResponse === false;
     };
     return this.queue.add(deliver, { urgent: true });
@@ -123,7 +128,7 @@ export class Runner {
    * Retries each frame that fails, without holding up the others.
    * @param {Frame[]} frames
    */
-  async #insist(frames) {
+  async #writeWithRetries(frames) {
     for (let attempt = 1; ; attempt++) {
       /** @type {{frame: Frame, error: unknown}[]} */
       const failed = [];

@@ -23,7 +23,9 @@ export class Socket {
   constructor(listener) {
     this.listener = listener;
     addEventListener("online", () => void this.dial());
-    document.addEventListener("visibilitychange", () => document.hidden || void this.dial());
+    document.addEventListener("visibilitychange", () => {
+      if (!document.hidden) void this.dial();
+    });
   }
 
   get open() {
@@ -43,7 +45,7 @@ export class Socket {
     this.#dialling = true;
     try {
       const { ticket } = await api("POST", "devices/ble/ws-ticket");
-      this.#attend(new WebSocket(`${location.origin.replace("http", "ws")}/api/devices/ble/bridge?ticket=${ticket}`));
+      this.#listenTo(new WebSocket(`${location.origin.replace("http", "ws")}/api/devices/ble/bridge?ticket=${ticket}`));
     } catch {
       this.hangUp();
     } finally {
@@ -51,7 +53,7 @@ export class Socket {
     }
   }
 
-  /** Gives the socket up at once, since closing a dead one takes minutes. */
+  /** Treats the socket as lost at once, since closing a dead one takes minutes. */
   hangUp() {
     this.#current?.close();
     this.#current = undefined;
@@ -60,17 +62,21 @@ export class Socket {
   }
 
   /** @param {WebSocket} socket */
-  #attend(socket) {
+  #listenTo(socket) {
     this.#current = socket;
     const isCurrent = () => this.#current === socket;
     this.#schedule(answerWithinMs, () => this.hangUp());
-    socket.onopen = () => isCurrent() && this.listener.opened();
-    socket.onclose = () => isCurrent() && this.hangUp();
+    socket.onopen = () => {
+      if (isCurrent()) this.listener.opened();
+    };
+    socket.onclose = () => {
+      if (isCurrent()) this.hangUp();
+    };
     socket.onmessage = ({ data }) => {
       if (!isCurrent()) return;
       const command = JSON.parse(data);
       if (command.type === "welcome" || command.type === "pong") this.#healthy();
-      // An answer belongs to the socket that asked: the next one numbers its commands afresh.
+      // Reply only on the socket that asked, because a new socket numbers its commands from the start.
       this.listener.received(command, (message) => isCurrent() && this.send(message));
     };
   }

@@ -1,5 +1,5 @@
-// Every decision about what runs on a device, and which stops are owed, as a pure function. It follows
-// internal/safety/output/state.go line for line, and both pass one table of transitions. output.js carries out its effects.
+// A pure function that decides what runs on a device, and which stops are owed. output.js carries out its effects. It
+// follows internal/safety/output/state.go line for line, and both pass the same table of transitions.
 
 /**
  * What is known of a device. Storage has a record of it in all but idle.
@@ -16,12 +16,12 @@
 /**
  * @typedef {object} State All that the decisions about one device depend on.
  * @property {Phase} phase
- * @property {boolean} guarded What may be on moves or heats.
+ * @property {boolean} guarded Whether the output that may be on moves or heats.
  * @property {boolean} blind The stop frames are unknown: the record cannot be read, or no profile drives the device.
  * @property {boolean} linked
- * @property {number} revision It counts the changes that storage must follow.
+ * @property {number} revision It counts the changes that must be saved.
  * @property {number} saved The latest revision that storage has.
- * @property {number} run The revision that began the latest program, and so its name.
+ * @property {number} run The revision that began the latest program, which identifies it.
  * @property {number} runTicket That program's ticket.
  * @property {number} newest The newest ticket that has been admitted.
  * @property {number} oldest Every ticket below it has been overtaken by a stop.
@@ -38,8 +38,8 @@
  * - saved and saveFailed answer save: revision.
  * - found tells what storage held at a revision: phase, guarded, hasFrames, and settled if it shows that
  *   another process has delivered the stop that this one knew of.
- * - linkUp is also how an owed stop is tried again on the link that there is. linkClosed is a deliberate end.
- * - linkHeld answers watchLink, and says that the link has outlasted the doubt about a stop: revision.
+ * - linkUp is also how an owed stop is tried again on the current link. linkClosed is a deliberate end.
+ * - linkHeld answers watchLink, and says that the link stayed up long enough to trust a stop: revision.
  * - confirmedOff is the owner's word that the device has been turned off by hand.
  * @typedef {"start" | "write" | "end" | "stop" | "stopDelivered" | "stopFailed" | "saved" | "saveFailed" | "found"
  *   | "linkUp" | "linkLost" | "linkClosed" | "linkHeld" | "confirmedOff"} Kind
@@ -73,7 +73,8 @@ const blankEvent = {
 
 /**
  * Why a start or a write was not admitted. It is empty for one that was.
- * @typedef {"" | "overtaken" | "superseded" | "stopPending" | "runningElsewhere" | "reserved" | "notLinked" | "stopUnknown"} Refusal
+ * @typedef {"" | "overtaken" | "superseded" | "stopPending" | "runningElsewhere" | "reserved" | "notLinked"
+ *   | "stopUnknown"} Refusal
  */
 
 /** @type {Readonly<State>} */
@@ -104,13 +105,13 @@ export function refuses(s, event) {
   if (!s.linked) return "notLinked";
   if (s.phase === "running" && e.kind === "start" && e.ticket < s.runTicket) return "superseded";
   if (s.phase === "running" && e.kind === "write" && e.guarded && s.guarded) return "reserved";
-  // A harmless program's stop would pass for the one that is not known.
+  // A harmless program's stop would be mistaken for the unknown one.
   if (s.blind && e.kind === "start" && !e.guarded) return "stopUnknown";
   return "";
 }
 
 /**
- * Has the last word on each frame of a request that was admitted.
+ * The final check on each frame of a request that was admitted.
  * @param {State} s
  * @param {number} ticket
  * @param {number} needs The revision that its admission made, or 0 if it made none.
@@ -184,14 +185,18 @@ function admit(t, e) {
   if (refuses(t, e) !== "") return;
   t.newest = Math.max(t.newest, e.ticket);
   if (e.kind === "write" && !e.guarded) return;
-  // Whatever was left on stays this record's to stop.
+  // The new record must still cover whatever was left on.
   t.guarded = e.guarded || (t.guarded && t.phase !== "unacknowledged");
   if (e.kind === "start" && t.phase === "running") t.effects.push("halt");
   save(t);
   if (e.kind === "start") {
-    [t.phase, t.blind, t.run, t.runTicket] = ["running", false, t.revision, e.ticket];
+    t.phase = "running";
+    t.blind = false;
+    t.run = t.revision;
+    t.runTicket = e.ticket;
   } else if (t.phase !== "running") {
-    [t.phase, t.blind] = ["untimed", e.blind && (t.blind || t.phase !== "untimed")];
+    t.blind = e.blind && (t.blind || t.phase !== "untimed");
+    t.phase = "untimed";
   }
 }
 
@@ -213,7 +218,8 @@ function stop(t, e) {
   t.oldest = Math.max(t.oldest, e.ticket);
   if (t.phase === "stopping") return;
   if (e.hasFrames) {
-    [t.blind, t.guarded] = [false, t.guarded || e.guarded];
+    t.blind = false;
+    t.guarded ||= e.guarded;
     beginStop(t);
   } else if (t.phase === "running" || t.phase === "untimed" || t.phase === "owed") {
     beginStop(t);
@@ -248,7 +254,7 @@ function saveAnswered(t, e) {
 
 /** @type {Handler} */
 function found(t, e) {
-  if (e.revision !== t.revision || t.phase === "running" || t.phase === "stopping") return; // this process knows better
+  if (e.revision !== t.revision || t.phase === "running" || t.phase === "stopping") return; // the record is out of date
   // A record that is merely gone proves nothing. It is written again, and what it covered is stopped.
   if (t.phase === "untimed" && e.phase === "idle" && !e.settled) {
     beginStop(t);
@@ -261,7 +267,9 @@ function found(t, e) {
   }
   if (t.phase === "unacknowledged" && e.phase === "idle") return;
   if (t.phase !== e.phase) withdraw(t); // another process has stopped the device, or taken it
-  [t.phase, t.guarded, t.blind] = [e.phase, e.guarded, (e.phase === "owed" || e.phase === "untimed") && !e.hasFrames];
+  t.phase = e.phase;
+  t.guarded = e.guarded;
+  t.blind = (e.phase === "owed" || e.phase === "untimed") && !e.hasFrames;
   if (t.phase !== "owed" || t.blind) return;
   if (t.linked) sendStop(t);
   else t.effects.push("retry");
@@ -281,7 +289,7 @@ function linkEnded(t, e) {
 function beginStop(t) {
   const from = t.phase;
   withdraw(t);
-  if (t.blind) return; // only the owner's word, or a stop that brings frames, ends that
+  if (t.blind) return; // nothing can be sent until a stop brings frames, or the owner confirms it off
   if (!t.linked) {
     owe(t);
     return;
@@ -291,7 +299,7 @@ function beginStop(t) {
 }
 
 /**
- * Takes back everything that has been admitted.
+ * Cancels every request that has been admitted.
  * @param {Transition} t
  */
 function withdraw(t) {
@@ -314,7 +322,9 @@ function owe(t) {
 
 /** @param {Transition} t */
 function clear(t) {
-  [t.phase, t.guarded, t.blind] = ["idle", false, false];
+  t.phase = "idle";
+  t.guarded = false;
+  t.blind = false;
   save(t);
 }
 

@@ -34,7 +34,8 @@ export class Latest {
   #release() {
     this.#cancel = undefined;
     if (!this.#held) return;
-    if (this.send(this.#held)) this.#held = undefined;
+    const sent = this.send(this.#held);
+    if (sent) this.#held = undefined;
     this.#cancel = this.clock.after(latestEveryMs, () => this.#release());
   }
 
@@ -73,7 +74,9 @@ export class Batches {
     this.#cancel?.();
     this.#cancel = undefined;
     const values = this.#values.splice(0);
-    if (values.length === 0 || this.send(values)) return;
+    if (values.length === 0) return;
+    const sent = this.send(values);
+    if (sent) return;
     for (const { ref, dropped = 0 } of values) this.#dropped.set(ref, (this.#dropped.get(ref) ?? 0) + dropped + 1);
   }
 }

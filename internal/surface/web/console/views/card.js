@@ -1,6 +1,6 @@
 // One device, and what agents may do with it.
 import { api, pathOf } from "../api.js";
-import { attempt, button, deliberate, foreign, h, nameOf, show, when } from "../dom.js";
+import { attempt, button, confirmButton, untrusted, h, nameOf, show, when } from "../dom.js";
 import { explorer } from "./explorer.js";
 
 /**
@@ -8,7 +8,8 @@ import { explorer } from "./explorer.js";
  * @typedef {(change: (now: Registered) => object) => Promise<unknown>} Setter
  */
 
-export const writeWarning = "Raw writes are neither capped nor timed: an agent can send this device any bytes, and pair with it.";
+export const writeWarning =
+  "Raw writes are neither capped nor timed: an agent can send this device any bytes, and pair with it.";
 
 /** @param {string} lock */
 export const lockWarning = (lock) =>
@@ -18,12 +19,12 @@ export const lockWarning = (lock) =>
   })[lock] ?? "This is a hazard: it can heat or strike, or has no level for your cap to limit.";
 
 /**
- * Says which model a device is taken for, where only a short or stock name suggests one.
+ * Says which model a device is assumed to be, when only a short or common name suggests it.
  * @param {Registered} device
  */
 export const assumedModelNote = ({ assumed_model: model }) =>
   model && h("p", model.confirmed ? "muted" : "note warning",
-    "Going by its name alone, this is assumed to be the model ", h("strong", "", foreign(model.name)), ".",
+    "Going by its name alone, this is assumed to be the model ", h("strong", "", untrusted(model.name)), ".",
     !model.confirmed && " Allow control only if it is: another device could take that model's bytes to mean anything.");
 
 const levels = [
@@ -41,11 +42,13 @@ export class Card {
   /** @param {string} id */
   constructor(id) {
     this.id = id;
-    this.element = h("article", "card", this.#main, h("div", "folds", explorer(id), h("details", "", h("summary", "", "Advanced"), this.#advanced)));
+    this.element = h("article", "card", this.#main,
+      h("div", "folds", explorer(id), h("details", "", h("summary", "", "Advanced"), this.#advanced)));
   }
 
   /**
-   * Changes go one at a time, each made from what the server holds then, so that a quick second tap cannot undo the first.
+   * Sends changes one at a time, each based on the server's current settings, so a quick second tap cannot undo the
+   * first.
    * @type {Setter}
    */
   #set = (change) => {
@@ -53,16 +56,17 @@ export class Card {
       /** @type {{devices: Registered[]}} */
       const { devices } = await api("GET", "devices/ble");
       const now = devices.find(({ id }) => id === this.id);
-      // A lock that is not named would close.
+      // Send the open locks too, since the server closes any that are left out.
       if (now) await api("PUT", `${pathOf(now)}/access`, { unlock: now.unlock, ...change(now) });
     };
-    return (this.#lastChange = this.#lastChange.then(apply, apply));
+    this.#lastChange = this.#lastChange.then(apply, apply);
+    return this.#lastChange;
   };
 
   /**
    * @param {Registered} device
    * @param {boolean} isHere Whether this tab holds it.
-   * @param {Registered} [earlier] One of the same name that is gone, and had access.
+   * @param {Registered} [earlier] A disconnected device of the same name that had access.
    */
   update(device, isHere, earlier) {
     show(this.#main, [device, isHere, earlier], () => [
@@ -96,10 +100,13 @@ function confirmModel(device, set) {
 function sameAsBefore(earlier, set) {
   const { max_percent, max_duration_seconds } = earlier;
   const access = earlier.access === "write" ? "control" : earlier.access;
-  const carryOver = () => set(() => ({ access, max_percent, max_duration_seconds })).then(() => api("DELETE", pathOf(earlier)));
+  const carryOver = () =>
+    set(() => ({ access, max_percent, max_duration_seconds })).then(() => api("DELETE", pathOf(earlier)));
   return h("div", "stack tight",
     h("div", "", button("Use the same settings as last time", carryOver)),
-    h("p", "muted", access === "control" ? `Control, at up to ${max_percent}%, for up to ${max_duration_seconds} s at a time.` : "Read."));
+    h("p", "muted", access === "control"
+      ? `Control, at up to ${max_percent}%, for up to ${max_duration_seconds} s at a time.`
+      : "Read."));
 }
 
 /**
@@ -107,9 +114,9 @@ function sameAsBefore(earlier, set) {
  * @param {boolean} isHere
  */
 function heading(device, isHere) {
-  const where = isHere ? "In this tab" : device.via ? h("span", "", "Through ", foreign(device.via)) : "The server's own radio";
+  const elsewhere = device.via ? h("span", "", "Through ", untrusted(device.via)) : "The server's own radio";
   return h("div", "row spread",
-    h("div", "grow", h("h3", "", nameOf(device)), h("p", "muted", where)),
+    h("div", "grow", h("h3", "", nameOf(device)), h("p", "muted", isHere ? "In this tab" : elsewhere)),
     h("span", `chip ${device.connected ? "on" : ""}`, device.connected ? "Connected" : "Not connected"));
 }
 
@@ -118,11 +125,16 @@ function heading(device, isHere) {
  * @param {Setter} set
  */
 function accessButtons(device, set) {
-  const choices = levels.map(([access, label]) => button(label, () => set(({ unlock }) => ({ access, unlock: access === "control" ? unlock : [] })), { ariaPressed: String(device.access === access) }));
+  const choices = levels.map(([access, label]) => button(label,
+    () => set(({ unlock }) => ({ access, unlock: access === "control" ? unlock : [] })),
+    { ariaPressed: String(device.access === access) }));
   const meaning = levels.find(([access]) => access === device.access)?.[2];
   return h("div", "stack tight",
-    h("div", { className: "segments", role: "group", ariaLabel: "What agents may do" }, choices, !meaning && h("button", { ariaPressed: "true" }, "Write")),
-    meaning ? h("p", "muted", meaning) : h("p", "note warning", "Agents can control it and send it raw writes. Choose another level to end that."),
+    h("div", { className: "segments", role: "group", ariaLabel: "What agents may do" },
+      choices, !meaning && h("button", { ariaPressed: "true" }, "Write")),
+    meaning
+      ? h("p", "muted", meaning)
+      : h("p", "note warning", "Agents can control it and send it raw writes. Choose another level to end that."),
     device.unlock.length > 0 && h("p", "note warning", `Unlocked: ${device.unlock.join(", ")}.`));
 }
 
@@ -133,10 +145,14 @@ function accessButtons(device, set) {
  */
 function limits(device, set) {
   const capped = (device.outputs ?? []).filter((output) => output.class !== "benign");
-  /** @type {(label: string, name: "max_percent" | "max_duration_seconds", usual: number[], spell: (value: number) => string) => HTMLLabelElement} */
-  const choice = (label, name, usual, spell) => {
+  /**
+   * @type {(label: string, name: "max_percent" | "max_duration_seconds", usual: number[],
+   *   format: (value: number) => string) => HTMLLabelElement}
+   */
+  const choice = (label, name, usual, format) => {
     const values = [...new Set([...usual, device[name]])].sort((a, b) => a - b);
-    const select = h("select", "", values.map((value) => h("option", { value: String(value), selected: value === device[name] }, spell(value))));
+    const select = h("select", "", values.map((value) =>
+      h("option", { value: String(value), selected: value === device[name] }, format(value))));
     select.name = name;
     select.addEventListener("change", () => {
       const chosen = Number(select.value);
@@ -145,7 +161,8 @@ function limits(device, set) {
     });
     return h("label", "grow", label, select);
   };
-  const reach = capped.filter((output) => output.class === "body" && output.drivable && output.steps > 0).map((output) => `${output.name} ${output.reachable_steps} of ${output.steps}`);
+  const reach = capped.filter((output) => output.class === "body" && output.drivable && output.steps > 0)
+    .map((output) => `${output.name} ${output.reachable_steps} of ${output.steps}`);
   return (capped.length > 0 || device.locks?.includes("raw")) && h("div", "stack tight",
     h("div", "row",
       choice("Strongest", "max_percent", [0, 5, 10, 20, 30, 40, 50, 60, 70, 80, 90, 100], (percent) => `${percent}%`),
@@ -161,12 +178,17 @@ function advanced(device, set) {
   /** @param {string} lock */
   const lockControl = (lock) =>
     device.unlock.includes(lock)
-      ? h("div", "", button(`Lock “${lock}”`, () => set(({ unlock, max_percent }) => ({ unlock: unlock.filter((open) => open !== lock), max_percent }))))
-      : deliberate(`Unlock “${lock}”…`, lockWarning(lock), "Unlock it", () => set(({ unlock }) => ({ unlock: [...unlock, lock] })));
+      ? h("div", "", button(`Lock “${lock}”`,
+        () => set(({ unlock, max_percent }) => ({ unlock: unlock.filter((open) => open !== lock), max_percent }))))
+      : confirmButton(`Unlock “${lock}”…`, lockWarning(lock), "Unlock it",
+        () => set(({ unlock }) => ({ unlock: [...unlock, lock] })));
   return [
-    h("dl", "facts", h("dt", "", "Id"), h("dd", "", h("code", "", foreign(device.id))), h("dt", "", "Profile"), h("dd", "", device.profile ?? "None")),
+    h("dl", "facts",
+      h("dt", "", "Id"), h("dd", "", h("code", "", untrusted(device.id))),
+      h("dt", "", "Profile"), h("dd", "", device.profile ?? "None")),
     h("div", "row",
-      device.access !== "write" && deliberate("Allow raw writes…", writeWarning, "Allow them", () => set(() => ({ access: "write" }))),
+      device.access !== "write" &&
+        confirmButton("Allow raw writes…", writeWarning, "Allow them", () => set(() => ({ access: "write" }))),
       [...new Set([...(device.locks ?? []), ...device.unlock])].map(lockControl)),
     h("div", "", button("Revoke and remove", () => api("DELETE", pathOf(device)))),
   ];

@@ -16,12 +16,19 @@ export class Chart {
     const now = performance.now();
     this.#points = [...this.#points.filter(({ at }) => now - at < spanMs), { at: now, value: Number(field.value) }];
     const values = this.#points.map(({ value }) => value);
-    const [low, high, first] = [Math.min(...values), Math.max(...values), this.#points[0].at];
-    const points = this.#points.map(({ at, value }) => `${(width * (at - first)) / (now - first || 1)},${high > low ? (height * (high - value)) / (high - low) : height / 2}`);
-    const caption = `${name.replaceAll("_", " ")}: ${low} to ${high} ${field.unit ?? ""} in the last ${Math.round((now - first) / 1000)} s`;
+    const [low, high] = [Math.min(...values), Math.max(...values)];
+    const first = this.#points[0].at;
+    const points = this.#points.map(({ at, value }) => {
+      const x = (width * (at - first)) / (now - first || 1);
+      const y = high > low ? (height * (high - value)) / (high - low) : height / 2;
+      return `${x},${y}`;
+    });
+    const seconds = Math.round((now - first) / 1000);
+    const caption = `${name.replaceAll("_", " ")}: ${low} to ${high} ${field.unit ?? ""} in the last ${seconds} s`;
     this.element.hidden = false;
     this.element.replaceChildren(
-      svg("svg", { viewBox: `0 0 ${width} ${height}`, preserveAspectRatio: "none", "aria-hidden": "true" }, svg("polyline", { points: points.join(" ") })),
+      svg("svg", { viewBox: `0 0 ${width} ${height}`, preserveAspectRatio: "none", "aria-hidden": "true" },
+        svg("polyline", { points: points.join(" ") })),
       h("figcaption", "muted", caption),
     );
   }

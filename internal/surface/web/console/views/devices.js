@@ -2,14 +2,15 @@
 import { api } from "../api.js";
 import { fullUUID } from "../bridge/protocol.js";
 import { whyUnsupported } from "../bridge/support.js";
-import { attempt, button, byID, foreign, h, nameOf, show } from "../dom.js";
+import { attempt, button, byID, untrusted, h, nameOf, show } from "../dom.js";
 import { Card } from "./card.js";
 import { describe } from "./explorer.js";
 
 /**
  * @import { Bridge } from "../bridge/bridge.js"
  * @import { State } from "../main.js"
- * @typedef {{identifier: string, name: string | null, rssi: number | null, via?: string, service_uuids: string[], decoded?: import("../api.js").Decoded[]}} Nearby
+ * @typedef {{identifier: string, name: string | null, rssi: number | null, via?: string, service_uuids: string[],
+ *   decoded?: import("../api.js").Decoded[]}} Nearby
  */
 
 const scanSeconds = 4;
@@ -37,7 +38,8 @@ export class Devices {
   }
 
   async #knownServices() {
-    return (this.#services ??= /** @type {string[]} */ ((await api("GET", "services")).services));
+    this.#services ??= /** @type {string[]} */ ((await api("GET", "services")).services);
+    return this.#services;
   }
 
   async #choose() {
@@ -55,7 +57,8 @@ export class Devices {
   async #scan() {
     byID("scan").textContent = "Scanning…";
     try {
-      [this.#nearby, this.#scanProblem] = [(await api("POST", "scan", { timeout: scanSeconds })).devices, ""];
+      this.#nearby = (await api("POST", "scan", { timeout: scanSeconds })).devices;
+      this.#scanProblem = "";
     } catch (error) {
       this.#scanProblem = /** @type {Error} */ (error).message;
     }
@@ -66,25 +69,32 @@ export class Devices {
   update({ devices, loaded }) {
     const here = [...this.bridge.devices.values()];
     for (const [id, card] of this.#cards) {
-      if (!devices.some((device) => device.id === id) && this.#cards.delete(id)) card.element.remove();
+      if (devices.some((device) => device.id === id)) continue;
+      this.#cards.delete(id);
+      card.element.remove();
     }
     // A card never moves once it is shown, so that a tap lands where it was aimed.
     for (const device of devices) {
       const card = this.#cards.get(device.id) ?? new Card(device.id);
       if (!card.element.isConnected) byID("cards").append(card.element);
       const local = here.find(({ registeredAs }) => registeredAs === device.id);
-      const earlier = devices.find((other) => other.name === device.name && other.via && !other.connected && other.access !== "none");
+      const earlier = devices.find((other) =>
+        other.name === device.name && other.via && !other.connected && other.access !== "none");
       this.#cards.set(device.id, card);
-      card.update({ ...device, connected: local ? local.link !== undefined : device.connected }, local !== undefined, local && device.name && device.access === "none" ? earlier : undefined);
+      const connected = local ? local.link !== undefined : device.connected;
+      const isNew = local && device.name && device.access === "none";
+      card.update({ ...device, connected }, local !== undefined, isNew ? earlier : undefined);
     }
 
     const arriving = here.filter(({ registeredAs }) => !devices.some(({ id }) => id === registeredAs));
     show(byID("arriving"), arriving.map(({ id, problem }) => [id, problem]), () =>
       arriving.map((device) => h("article", "card row spread",
-        h("div", "grow", h("h3", "", nameOf(device)), h("p", "muted", device.problem ? foreign(`Trying again. ${device.problem}`) : "Connecting…")),
-        button("Cancel", () => this.bridge.letGo(device.id, true)))));
+        h("div", "grow", h("h3", "", nameOf(device)),
+          h("p", "muted", device.problem ? untrusted(`Trying again. ${device.problem}`) : "Connecting…")),
+        button("Cancel", () => this.bridge.release(device.id, true)))));
 
-    const nearby = this.#nearby.filter((heard) => !devices.some(({ id }) => id.toUpperCase() === heard.identifier.toUpperCase()));
+    const nearby = this.#nearby.filter((heard) =>
+      !devices.some(({ id }) => id.toUpperCase() === heard.identifier.toUpperCase()));
     byID("empty").hidden = !loaded || devices.length + arriving.length + nearby.length > 0;
     show(byID("nearby"), [nearby, this.#scanProblem], () => [
       nearby.map(nearbyRow),
@@ -95,9 +105,11 @@ export class Devices {
 
 /** @param {Nearby} heard */
 function nearbyRow(heard) {
-  const add = () => api("POST", "devices/ble", { id: heard.identifier, name: heard.name ?? "", services: heard.service_uuids.slice(0, 64) });
-  const facts = [heard.identifier, heard.rssi && `${heard.rssi} dBm`, heard.via && `through ${heard.via}`, ...(heard.decoded ?? []).map(describe)];
+  const add = () => api("POST", "devices/ble",
+    { id: heard.identifier, name: heard.name ?? "", services: heard.service_uuids.slice(0, 64) });
+  const facts = [heard.identifier, heard.rssi && `${heard.rssi} dBm`, heard.via && `through ${heard.via}`,
+    ...(heard.decoded ?? []).map(describe)];
   return h("li", "row spread",
-    h("div", "grow", h("strong", "", nameOf(heard)), h("p", "muted", foreign(facts.filter(Boolean).join(" · ")))),
+    h("div", "grow", h("strong", "", nameOf(heard)), h("p", "muted", untrusted(facts.filter(Boolean).join(" · ")))),
     button("Add", add, { ariaLabel: `Add ${heard.name ?? heard.identifier}` }));
 }

@@ -1,7 +1,7 @@
-// What needs the owner's eye, above every tab: Stop, what is running, and what agents have asked for.
+// The section above every tab: Stop, what is running, and what agents have asked for.
 import { api, pathOf } from "../api.js";
 import { clock } from "../bridge/clock.js";
-import { button, byID, deliberate, foreign, h, nameOf, show, toast } from "../dom.js";
+import { button, byID, confirmButton, untrusted, h, nameOf, show, toast } from "../dom.js";
 import { assumedModelNote, lengthOf, lockWarning, writeWarning } from "./card.js";
 
 /**
@@ -19,11 +19,11 @@ import { assumedModelNote, lengthOf, lockWarning, writeWarning } from "./card.js
  */
 
 /**
- * A button that does nothing for a moment after it appears, so that a tap meant for what was there before does not press it.
+ * A button that is disabled at first, so that a tap meant for what was there before does not press it.
  * @param {string} label
  * @param {() => unknown} act
  */
-function settled(label, act, className = "") {
+function delayedButton(label, act, className = "") {
   const element = button(label, act, { className, disabled: true });
   clock.after(700, () => (element.disabled = false));
   return element;
@@ -38,7 +38,7 @@ function settled(label, act, className = "") {
 function kindHere({ unconfirmed, state: { phase } }, entry) {
   if (unconfirmed) return "unconfirmed";
   if (phase === "stopping" || phase === "untimed") return phase;
-  // A tab knows whether its own program plays better than the server's last word does.
+  // Trust this tab over the server's last report about whether the tab's own program is playing.
   const kind = entry && kindThere(entry);
   return kind === "timed" && phase !== "running" ? undefined : kind;
 }
@@ -117,7 +117,7 @@ function showAlerts(state, bridge, activities) {
     stopText && h("section", "card stack danger",
       h("h2", "", "Stop is on"),
       h("p", "", stopText),
-      h("div", "", settled("Arm again", () => latch.arm(state.stop)))),
+      h("div", "", delayedButton("Arm again", () => latch.arm(state.stop)))),
   ]);
 }
 
@@ -131,7 +131,7 @@ function showRunning(state, { latch, socket, devices }, activities) {
   const controllable = state.devices.some(({ access, outputs }) =>
     ["control", "write"].includes(access) && outputs?.some((output) => output.class !== "benign"));
   const signals = !state.stopped && !latch.on && (live.length > 0 || controllable);
-  // A program of this tab's is running even before the server's word of it has come.
+  // This tab may be running a program that the server has not reported yet.
   const quiet = socket.open && activities.length === 0 && [...devices.values()].every(({ output }) => !output.busy);
   const rows = live.map(({ kind, name, isAbsent, entry }) =>
     [kind, name, isAbsent, entry?.outputs, entry?.actor, entry?.reason, entry?.no_stop_known]);
@@ -178,14 +178,16 @@ function unconfirmedCard(activity) {
     const id = entry ? entry.device || "unknown" : output?.device.registeredAs;
     if (id) await api("DELETE", `unconfirmed/${encodeURIComponent(id)}`);
   };
-  const heading = name ? ["Turn ", nameOf({ name }), " off by hand"] : ["Check your devices, and turn them off by hand"];
+  const heading = name
+    ? ["Turn ", nameOf({ name }), " off by hand"]
+    : ["Check your devices, and turn them off by hand"];
   const subject = name ? "Its stop is unconfirmed, so it" : "A stop is unconfirmed, so one of them";
-  // A stop that is on its way either arrives or fails, and only then is there anything for the owner to settle.
-  const settles = output?.state.phase !== "stopping";
+  // The owner can confirm that it is off only after a stop that is on its way has arrived or failed.
+  const canConfirm = output?.state.phase !== "stopping";
   return h("section", "card stack danger",
     h("h2", "", heading),
-    h("p", "", `${subject} may still be running. `, foreign(describeDoubt(activity))),
-    settles && h("div", "", button(name ? "I have turned it off" : "They are all off", acknowledge)));
+    h("p", "", `${subject} may still be running. `, untrusted(describeDoubt(activity))),
+    canConfirm && h("div", "", button(name ? "I have turned it off" : "They are all off", acknowledge)));
 }
 
 /**
@@ -220,12 +222,15 @@ function runningRow({ kind, name, entry, output, isAbsent }, online) {
  * @param {string} reason
  */
 function whoAndWhy(actor, reason) {
-  return h("dl", "facts", h("dt", "", "Agent"), h("dd", "", foreign(actor.replace(/ \[\w+\]/, ""))), h("dt", "", "Reason"), h("dd", "", foreign(reason || "None given")));
+  return h("dl", "facts",
+    h("dt", "", "Agent"), h("dd", "", untrusted(actor.replace(/ \[\w+\]/, ""))),
+    h("dt", "", "Reason"), h("dd", "", untrusted(reason || "None given")));
 }
 
 function signalButtons() {
   /** @param {string} label */
-  const signal = (label) => button(label, () => api("POST", "signals", { name: label }).then(() => toast(`Sent “${label}”. The agent sees it at its next check.`)), "signal grow");
+  const signal = (label) => button(label, () => api("POST", "signals", { name: label })
+    .then(() => toast(`Sent “${label}”. The agent sees it at its next check.`)), "signal grow");
   return h("div", { className: "stack tight", role: "group", ariaLabel: "Signals" },
     h("div", "row", ["Less", "More", "Please"].map(signal)),
     h("p", "muted", "These only tell the agent. To end an output, press Stop."));
@@ -235,14 +240,20 @@ function signalButtons() {
 function requestCard(device) {
   const { access = "", unlock = [], by = "", reason = "" } = device.request ?? {};
   const newLock = unlock.at(-1);
-  const allow = () => api("PUT", `${pathOf(device)}/access`, newLock ? { unlock: [...device.unlock, newLock] } : { access });
-  const wants = newLock ? `unlock “${newLock}” on` : { read: "read", control: "control", write: "write raw bytes to" }[access];
+  const allow = () =>
+    api("PUT", `${pathOf(device)}/access`, newLock ? { unlock: [...device.unlock, newLock] } : { access });
+  const wants = newLock
+    ? `unlock “${newLock}” on`
+    : { read: "read", control: "control", write: "write raw bytes to" }[access];
   const moves = access === "control" && device.outputs?.some((output) => output.class !== "benign");
   const warning = newLock ? lockWarning(newLock) : access === "write" && writeWarning;
   return h("section", "card stack request",
     h("h2", "", `An agent asks to ${wants} `, nameOf(device)),
     by !== "" && whoAndWhy(by, reason),
     assumedModelNote(device),
-    moves && h("p", "muted", `At up to ${device.max_percent}%, and for up to ${lengthOf(device.max_duration_seconds)} at a time.`),
-    h("div", "row", button("Decline", () => api("DELETE", `requests/${encodeURIComponent(device.id)}`)), warning ? deliberate("Allow…", warning, "Allow it", allow) : settled("Allow", allow, "primary")));
+    moves && h("p", "muted",
+      `At up to ${device.max_percent}%, and for up to ${lengthOf(device.max_duration_seconds)} at a time.`),
+    h("div", "row",
+      button("Decline", () => api("DELETE", `requests/${encodeURIComponent(device.id)}`)),
+      warning ? confirmButton("Allow…", warning, "Allow it", allow) : delayedButton("Allow", allow, "primary")));
 }
