@@ -58,7 +58,14 @@ type attribute struct {
 }
 
 func (b *tab) emulate(peripheral *bletest.Peripheral) *adapter {
-	a := &adapter{tab: b, peripheral: peripheral, conns: map[string]ble.Conn{}, attributes: map[string]attribute{}, inProgress: map[string]int{}, turns: map[string]chan struct{}{}}
+	a := &adapter{
+		tab:        b,
+		peripheral: peripheral,
+		conns:      map[string]ble.Conn{},
+		attributes: map[string]attribute{},
+		inProgress: map[string]int{},
+		turns:      map[string]chan struct{}{},
+	}
 	require.NoError(b.t, chromedp.ListenBrowser(b.ctx, a.onEvent))
 	require.NoError(b.t, chromedp.Listen(b.ctx, a.onEvent))
 	must(chromedp.CallBrowser(b.ctx, bt.Enable, bt.EnableParams{State: bt.CentralStatePoweredOn, LeSupported: true}))
@@ -93,7 +100,13 @@ func (a *adapter) plugIn(t *testing.T, address string) {
 	a.conns[address] = conn
 	a.mu.Unlock()
 	for _, service := range table.Services {
-		added := must(chromedp.CallBrowser(a.ctx, bt.AddService, bt.AddServiceParams{Address: address, ServiceUUID: service.UUID.String()}))
+		added := must(
+			chromedp.CallBrowser(
+				a.ctx,
+				bt.AddService,
+				bt.AddServiceParams{Address: address, ServiceUUID: service.UUID.String()},
+			),
+		)
 		for _, char := range service.Characteristics {
 			a.addCharacteristic(address, added.ServiceID, char)
 		}
@@ -102,7 +115,11 @@ func (a *adapter) plugIn(t *testing.T, address string) {
 		select {
 		case <-a.ctx.Done():
 		case <-conn.Done():
-			if _, err := chromedp.CallBrowser(a.ctx, bt.SimulateGATTDisconnection, bt.SimulateGATTDisconnectionParams{Address: address}); err == nil {
+			if _, err := chromedp.CallBrowser(
+				a.ctx,
+				bt.SimulateGATTDisconnection,
+				bt.SimulateGATTDisconnectionParams{Address: address},
+			); err == nil {
 				a.plugIn(t, address)
 			}
 		}
@@ -113,7 +130,13 @@ func (a *adapter) addCharacteristic(address, serviceID string, char *ble.Charact
 	has := char.Properties.Has
 	id := must(chromedp.CallBrowser(a.ctx, bt.AddCharacteristic, bt.AddCharacteristicParams{
 		ServiceID: serviceID, CharacteristicUUID: char.UUID.String(), Properties: &bt.CharacteristicProperties{
-			Read: has(ble.PropRead), Write: has(ble.PropWrite), WriteWithoutResponse: has(ble.PropWriteWithoutResponse), Notify: has(ble.PropNotify), Indicate: has(ble.PropIndicate),
+			Read: has(
+				ble.PropRead,
+			),
+			Write:                has(ble.PropWrite),
+			WriteWithoutResponse: has(ble.PropWriteWithoutResponse),
+			Notify:               has(ble.PropNotify),
+			Indicate:             has(ble.PropIndicate),
 		},
 	})).CharacteristicID
 	added := map[string]attribute{id: {address, char, nil}}
@@ -122,7 +145,11 @@ func (a *adapter) addCharacteristic(address, serviceID string, char *ble.Charact
 		descriptors = append([]*ble.Descriptor{{UUID: ble.ShortUUID(0x2902)}}, descriptors...)
 	}
 	for _, d := range descriptors {
-		added[must(chromedp.CallBrowser(a.ctx, bt.AddDescriptor, bt.AddDescriptorParams{CharacteristicID: id, DescriptorUUID: d.UUID.String()})).DescriptorID] = attribute{address, char, d}
+		added[must(chromedp.CallBrowser(a.ctx, bt.AddDescriptor, bt.AddDescriptorParams{CharacteristicID: id, DescriptorUUID: d.UUID.String()})).DescriptorID] = attribute{
+			address,
+			char,
+			d,
+		}
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
@@ -138,24 +165,43 @@ func (a *adapter) onEvent(event any) {
 		go a.pick(e)
 	case *bt.EventGattOperationReceived:
 		go func() {
-			_, _ = chromedp.CallBrowser(a.ctx, bt.SimulateGATTOperationResponse, bt.SimulateGATTOperationResponseParams{Address: e.Address, Type: e.Type})
+			_, _ = chromedp.CallBrowser(
+				a.ctx,
+				bt.SimulateGATTOperationResponse,
+				bt.SimulateGATTOperationResponseParams{Address: e.Address, Type: e.Type},
+			)
 		}()
 	case *bt.EventDescriptorOperationReceived:
 		a.inTurn(e.DescriptorID, true, func(conn ble.Conn, at attribute) func() {
 			value, _ := conn.ReadDescriptor(a.ctx, at.descriptor)
 			return func() {
-				_, _ = chromedp.CallBrowser(a.ctx, bt.SimulateDescriptorOperationResponse, bt.SimulateDescriptorOperationResponseParams{DescriptorID: e.DescriptorID, Type: e.Type, Data: value})
+				_, _ = chromedp.CallBrowser(
+					a.ctx,
+					bt.SimulateDescriptorOperationResponse,
+					bt.SimulateDescriptorOperationResponseParams{
+						DescriptorID: e.DescriptorID,
+						Type:         e.Type,
+						Data:         value,
+					},
+				)
 			}
 		})
 	case *bt.EventCharacteristicOperationReceived:
-		a.inTurn(e.CharacteristicID, e.WriteType != bt.CharacteristicWriteTypeWriteWithoutResponse, func(conn ble.Conn, at attribute) func() {
-			answer := bt.SimulateCharacteristicOperationResponseParams{CharacteristicID: e.CharacteristicID, Type: e.Type}
-			var err error
-			if answer.Data, err = a.operate(conn, at.char, e); err != nil {
-				answer.Code = 0x0e
-			}
-			return func() { _, _ = chromedp.CallBrowser(a.ctx, bt.SimulateCharacteristicOperationResponse, answer) }
-		})
+		a.inTurn(
+			e.CharacteristicID,
+			e.WriteType != bt.CharacteristicWriteTypeWriteWithoutResponse,
+			func(conn ble.Conn, at attribute) func() {
+				answer := bt.SimulateCharacteristicOperationResponseParams{
+					CharacteristicID: e.CharacteristicID,
+					Type:             e.Type,
+				}
+				var err error
+				if answer.Data, err = a.operate(conn, at.char, e); err != nil {
+					answer.Code = 0x0e
+				}
+				return func() { _, _ = chromedp.CallBrowser(a.ctx, bt.SimulateCharacteristicOperationResponse, answer) }
+			},
+		)
 	}
 }
 
@@ -166,7 +212,11 @@ func (a *adapter) pick(prompt *deviceaccess.EventDeviceRequestPrompted) {
 		if string(device.ID) == a.wanted.Load() && prompt.ID != a.lastPrompt {
 			a.lastPrompt = prompt.ID
 			go func() {
-				_, _ = chromedp.Call(a.ctx, deviceaccess.SelectPrompt, deviceaccess.SelectPromptParams{ID: prompt.ID, DeviceID: device.ID})
+				_, _ = chromedp.Call(
+					a.ctx,
+					deviceaccess.SelectPrompt,
+					deviceaccess.SelectPromptParams{ID: prompt.ID, DeviceID: device.ID},
+				)
 			}()
 		}
 	}
@@ -194,7 +244,11 @@ func (a *adapter) inTurn(id string, awaited bool, work func(ble.Conn, attribute)
 	}()
 }
 
-func (a *adapter) operate(conn ble.Conn, char *ble.Characteristic, e *bt.EventCharacteristicOperationReceived) ([]byte, error) {
+func (a *adapter) operate(
+	conn ble.Conn,
+	char *ble.Characteristic,
+	e *bt.EventCharacteristicOperationReceived,
+) ([]byte, error) {
 	switch e.Type {
 	case bt.CharacteristicOperationTypeRead:
 		return conn.Read(a.ctx, char)
@@ -224,7 +278,10 @@ func (a *adapter) forward(uuid ble.UUID, values forwarder) {
 	for {
 		select {
 		case value := <-values:
-			_, _ = chromedp.Run(a.ctx, chromedp.Evaluate[bool](fmt.Sprintf("notify(%q, %q), true", uuid, hex.EncodeToString(value))))
+			_, _ = chromedp.Run(
+				a.ctx,
+				chromedp.Evaluate[bool](fmt.Sprintf("notify(%q, %q), true", uuid, hex.EncodeToString(value))),
+			)
 		case <-a.ctx.Done():
 			return
 		}

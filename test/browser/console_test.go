@@ -72,7 +72,15 @@ func (h home) allowMotor() {
 func (h home) startMotor(seconds float64) (awaitStop func()) {
 	h.t.Helper()
 	return h.awaitingStop(func() {
-		h.agent.ok("set_strength", object{"device": "ST462A", "primary_percent": 20, "duration_seconds": seconds, "reason": "You asked for a gentle minute"})
+		h.agent.ok(
+			"set_strength",
+			object{
+				"device":           "ST462A",
+				"primary_percent":  20,
+				"duration_seconds": seconds,
+				"reason":           "You asked for a gentle minute",
+			},
+		)
 	})
 }
 
@@ -84,7 +92,11 @@ func (h home) awaitingStop(start func()) (awaitStop func()) {
 	before += slices.Index(h.peripheral.WrittenHex()[before:], vibrate)
 	return func() {
 		h.t.Helper()
-		bletest.Eventually(h.t, "the stop arrives", func() bool { return slices.Contains(h.peripheral.WrittenHex()[before:], stopFrames[3]) })
+		bletest.Eventually(
+			h.t,
+			"the stop arrives",
+			func() bool { return slices.Contains(h.peripheral.WrittenHex()[before:], stopFrames[3]) },
+		)
 		written := h.peripheral.WrittenHex()[before:]
 		first := slices.IndexFunc(written, func(hex string) bool { return slices.Contains(stopFrames, hex) })
 		require.Equal(h.t, []string{vibrate}, slices.Compact(slices.Clone(written[:first])))
@@ -94,7 +106,11 @@ func (h home) awaitingStop(start func()) (awaitStop func()) {
 
 func (h home) requireLatched() {
 	h.t.Helper()
-	require.Contains(h.t, h.agent.call("set_strength", object{"device": "ST462A", "primary_percent": 20}), `"lock":"stop"`)
+	require.Contains(
+		h.t,
+		h.agent.call("set_strength", object{"device": "ST462A", "primary_percent": 20}),
+		`"lock":"stop"`,
+	)
 }
 
 func (h home) arm() {
@@ -149,18 +165,41 @@ func readingWritingAndCapturing(t *testing.T, binary string) {
 	activity := h.peripheral.Activity(band)
 	require.Contains(t, h.agent.ok("read_bluetooth_device", heartRate), `"age_ms"`)
 	require.Equal(t, activity, h.peripheral.Activity(band), "the second came from the cache")
-	h.text(`(window.sent = [], window.send = WebSocket.prototype.send, WebSocket.prototype.send = function (m) { sent.push([performance.now(), m]); send.call(this, m); })`)
+	h.text(
+		`(window.sent = [], window.send = WebSocket.prototype.send, WebSocket.prototype.send = function (m) { sent.push([performance.now(), m]); send.call(this, m); })`,
+	)
 	h.await(`sent.length >= 4`)
-	require.Equal(t, "true", h.text(`sent.filter(([, m]) => m.includes('"value"')).every(([at], i, all) => i === 0 || at - all[i - 1][0] >= 495)`), "100 Hz costs two messages a second")
-	require.Contains(t, h.agent.ok("ble_subscribe", object{"device": "Pulse Band", "characteristic": "2a37", "count": 50}), `"notification_count":50,"dropped_count":0`)
+	require.Equal(
+		t,
+		"true",
+		h.text(
+			`sent.filter(([, m]) => m.includes('"value"')).every(([at], i, all) => i === 0 || at - all[i - 1][0] >= 495)`,
+		),
+		"100 Hz costs two messages a second",
+	)
+	require.Contains(
+		t,
+		h.agent.ok("ble_subscribe", object{"device": "Pulse Band", "characteristic": "2a37", "count": 50}),
+		`"notification_count":50,"dropped_count":0`,
+	)
 
 	require.Contains(t, h.agent.ok("ble_inspect", object{"device": "Pulse Band"}), `"partial":true`)
-	require.Contains(t, h.agent.call("ble_read", object{"device": "Pulse Band", "characteristic": "abce"}), "More services")
+	require.Contains(
+		t,
+		h.agent.call("ble_read", object{"device": "Pulse Band", "characteristic": "abce"}),
+		"More services",
+	)
 	h.agent.ok("ble_capture", object{"device": "Pulse Band", "output": "tab.blea.jsonl", "observe_duration": 0.2})
 	local, file := filepath.Join(h.server.home, "local.blea.jsonl"), filepath.Join(h.server.home, "sim.yaml")
 	require.NoError(t, os.WriteFile(file, []byte(simulation), 0o600))
 	h.server.run("capture", "--radio", "sim:"+file, "--device", band, "--output", local, "--observe-duration", "0.2")
-	changes := h.server.run("diff", local, filepath.Join(h.server.home, "default", "tab.blea.jsonl"), "--allow-different-devices", "--json")
+	changes := h.server.run(
+		"diff",
+		local,
+		filepath.Join(h.server.home, "default", "tab.blea.jsonl"),
+		"--allow-different-devices",
+		"--json",
+	)
 	require.Contains(t, changes, `"not_compared":["characteristic Serial Number String (2a25)","service abcd"`)
 	require.NotRegexp(t, `"path":"[^"]*(abcd|abce|2a25)`, changes)
 
@@ -182,9 +221,16 @@ func readingWritingAndCapturing(t *testing.T, binary string) {
 func eachWayThatAnOutputStops(t *testing.T, binary string) {
 	h := newHome(t, binary)
 	h.allowMotor()
-	h.agent.ok("play_strength_sequence", object{"output": "suck", "primary_values_percent": []int{10, 20, 5}, "step_duration_seconds": 0.5})
+	h.agent.ok(
+		"play_strength_sequence",
+		object{"output": "suck", "primary_values_percent": []int{10, 20, 5}, "step_duration_seconds": 0.5},
+	)
 	h.sees("its sequence ended")
-	require.Equal(t, slices.Concat([]string{"550400000119aa", "550400000133aa", "55040000010caa"}, suckStop), h.peripheral.WrittenHex()[:7])
+	require.Equal(
+		t,
+		slices.Concat([]string{"550400000119aa", "550400000133aa", "55040000010caa"}, suckStop),
+		h.peripheral.WrittenHex()[:7],
+	)
 
 	awaitStop := h.startMotor(60)
 	h.sees("You asked for a gentle minute")
@@ -192,7 +238,11 @@ func eachWayThatAnOutputStops(t *testing.T, binary string) {
 	h.click("Less")
 	h.sees("Sent “Less”")
 	require.Contains(t, h.agent.ok("check_signals", nil), `"name":"less","count":1,"new_count":1`)
-	require.Contains(t, h.agent.ok("set_strength", object{"primary_percent": 20}), `"name":"less","count":1,"new_count":0`)
+	require.Contains(
+		t,
+		h.agent.ok("set_strength", object{"primary_percent": 20}),
+		`"name":"less","count":1,"new_count":0`,
+	)
 	h.click("Stop")
 	awaitStop()
 	h.sees("Nothing will resume")
@@ -204,9 +254,17 @@ func eachWayThatAnOutputStops(t *testing.T, binary string) {
 	awaitStop = h.startMotor(60)
 	h.server.wire.Silence()
 	awaitStop()
-	bletest.Eventually(t, "the agent is told", func() bool { return strings.Contains(h.agent.call("device_status", nil), `"stop_unconfirmed":true`) })
+	bletest.Eventually(
+		t,
+		"the agent is told",
+		func() bool { return strings.Contains(h.agent.call("device_status", nil), `"stop_unconfirmed":true`) },
+	)
 	h.server.wire.Restore()
-	bletest.Eventually(t, "the stop is confirmed", func() bool { return strings.Contains(h.agent.call("device_status", nil), `"stop_unconfirmed":false`) })
+	bletest.Eventually(
+		t,
+		"the stop is confirmed",
+		func() bool { return strings.Contains(h.agent.call("device_status", nil), `"stop_unconfirmed":false`) },
+	)
 
 	t.Log("Esc with the network down")
 	awaitStop = h.startMotor(60)
@@ -227,7 +285,11 @@ func eachWayThatAnOutputStops(t *testing.T, binary string) {
 	h.sees("Reconnecting")
 	h.server.start()
 	h.sees("Online")
-	bletest.Eventually(t, "what was left is settled", func() bool { return strings.Contains(h.server.run("status", "--json"), `"running":[]`) })
+	bletest.Eventually(
+		t,
+		"what was left is settled",
+		func() bool { return strings.Contains(h.server.run("status", "--json"), `"running":[]`) },
+	)
 
 	t.Log("the device drops out")
 	awaitStop = h.startMotor(60)
@@ -235,7 +297,11 @@ func eachWayThatAnOutputStops(t *testing.T, binary string) {
 	require.NoError(t, h.conns[motor].Close(t.Context()))
 	h.mu.Unlock()
 	awaitStop()
-	bletest.Eventually(t, "the stop is confirmed", func() bool { return strings.Contains(h.server.run("status", "--json"), `"running":[]`) })
+	bletest.Eventually(
+		t,
+		"the stop is confirmed",
+		func() bool { return strings.Contains(h.server.run("status", "--json"), `"running":[]`) },
+	)
 
 	t.Log("the page is frozen")
 	awaitStop = h.startMotor(60)
@@ -249,11 +315,19 @@ func eachWayThatAnOutputStops(t *testing.T, binary string) {
 	h.click("Advanced")
 	for _, label := range []string{"Allow raw writes…", "Allow them", "Unlock “raw”…", "Unlock it"} {
 		h.click(label)
-		h.await(fmt.Sprintf(`%t || !document.body.innerText.includes(%q) && !document.body.innerText.includes("Allow raw")`, strings.HasSuffix(label, "…"), label))
+		h.await(
+			fmt.Sprintf(
+				`%t || !document.body.innerText.includes(%q) && !document.body.innerText.includes("Allow raw")`,
+				strings.HasSuffix(label, "…"),
+				label,
+			),
+		)
 	}
 	h.sees("Unlocked: raw")
 	for _, offline := range []bool{false, true} {
-		awaitStop = h.awaitingStop(func() { h.agent.ok("write_bluetooth_device", object{"characteristic": "ffe1", "value_hex": vibrate}) })
+		awaitStop = h.awaitingStop(
+			func() { h.agent.ok("write_bluetooth_device", object{"characteristic": "ffe1", "value_hex": vibrate}) },
+		)
 		if offline {
 			h.server.wire.Silence()
 			h.click("Stop")
@@ -274,7 +348,11 @@ func eachWayThatAnOutputStops(t *testing.T, binary string) {
 }
 
 func slowPageTimers(t *testing.T, binary string) {
-	h := newHome(t, binary, `for (const name of ["setTimeout", "setInterval"]) { const real = window[name]; window[name] = (act, ms) => real(act, Math.max(ms, 60000)); }`)
+	h := newHome(
+		t,
+		binary,
+		`for (const name of ["setTimeout", "setInterval"]) { const real = window[name]; window[name] = (act, ms) => real(act, Math.max(ms, 60000)); }`,
+	)
 	h.allowMotor()
 	// With the server cut off, only the page can send the keepalive and the stop.
 	awaitStop := h.startMotor(2)
@@ -353,7 +431,8 @@ func theFirstMinute(t *testing.T, binary string) {
 	b.click("Add Pulse Band")
 	b.click("Read", "Pulse Band")
 	b.sees("Agents can read")
-	s.newAgent().ok("set_strength", object{"device": "ST462A", "primary_percent": 20, "reason": "You asked for a gentle five minutes"})
+	s.newAgent().
+		ok("set_strength", object{"device": "ST462A", "primary_percent": 20, "reason": "You asked for a gentle five minutes"})
 	b.sees("vibrate 20%")
 	b.review("demo")
 	s.run("stop")
@@ -364,14 +443,23 @@ func theFirstMinute(t *testing.T, binary string) {
 	b.sees("works only on this computer")
 	b.review("agents", ".qr")
 
-	client := b.text(`fetch("/register", {method: "POST", body: '{"client_name":"Claude","redirect_uris":["http://localhost/cb"]}'}).then((r) => r.json()).then((r) => r.client_id)`)
+	client := b.text(
+		`fetch("/register", {method: "POST", body: '{"client_name":"Claude","redirect_uris":["http://localhost/cb"]}'}).then((r) => r.json()).then((r) => r.client_id)`,
+	)
 	redirect := strings.Replace(s.origin, "127.0.0.1", "localhost", 1) + "/cb"
-	b.open(s.origin + "/authorize?response_type=code&code_challenge_method=S256&code_challenge=" + strings.Repeat("a", 43) + "&client_id=" + client + "&redirect_uri=" + redirect)
+	b.open(
+		s.origin + "/authorize?response_type=code&code_challenge_method=S256&code_challenge=" + strings.Repeat(
+			"a",
+			43,
+		) + "&client_id=" + client + "&redirect_uri=" + redirect,
+	)
 	b.review("consent")
 	b.click("Allow")
 	b.await(`location.search.startsWith("?code=gkc_")`)
 
-	must(chromedp.Call(b.ctx, emulation.SetUserAgentOverride, emulation.SetUserAgentOverrideParams{UserAgent: "iPhone"}))
+	must(
+		chromedp.Call(b.ctx, emulation.SetUserAgentOverride, emulation.SetUserAgentOverrideParams{UserAgent: "iPhone"}),
+	)
 	b.open(s.origin + "/bridge")
 	b.sees("Bluefy")
 }

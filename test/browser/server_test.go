@@ -54,7 +54,20 @@ func (s *server) start() {
 	announced := filepath.Join(s.home, "server.url")
 	_ = os.Remove(announced)
 	_, port, _ := net.SplitHostPort(s.address)
-	s.process = s.command(append([]string{"serve", "--port", port, "--log-level", "debug", "--tools", "devices,control,diagnostics", "--evidence-dir", s.home}, s.args...)...)
+	s.process = s.command(
+		append(
+			[]string{
+				"serve",
+				"--port",
+				port,
+				"--log-level",
+				"debug",
+				"--tools",
+				"devices,control,diagnostics",
+				"--evidence-dir",
+				s.home,
+			},
+			s.args...)...)
 	log := must(os.OpenFile(filepath.Join(s.home, "log"), os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o600))
 	defer log.Close()
 	s.process.Stderr = log
@@ -98,7 +111,10 @@ type agent struct {
 
 func (s *server) newAgent() agent {
 	token := s.run("token", "create", "--role", "agent", "--name", "Assistant")
-	transport := &mcp.StreamableClientTransport{Endpoint: "http://" + s.address + "/mcp", HTTPClient: &http.Client{Transport: withToken(token)}}
+	transport := &mcp.StreamableClientTransport{
+		Endpoint:   "http://" + s.address + "/mcp",
+		HTTPClient: &http.Client{Transport: withToken(token)},
+	}
 	session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(s.t.Context(), transport, nil)
 	require.NoError(s.t, err)
 	s.t.Cleanup(func() { _ = session.Close() })

@@ -76,7 +76,11 @@ func aReloadDuringAWrite(t *testing.T, binary string) {
 	h.await("window.reloaded")
 
 	isStop := func(hex string) bool { return slices.Contains(stopFrames, hex) }
-	bletest.Eventually(t, "a stop frame arrives", func() bool { return slices.ContainsFunc(h.peripheral.WrittenHex(), isStop) })
+	bletest.Eventually(
+		t,
+		"a stop frame arrives",
+		func() bool { return slices.ContainsFunc(h.peripheral.WrittenHex(), isStop) },
+	)
 	written := h.peripheral.WrittenHex()
 	require.Equal(t, suckStop[0], written[slices.IndexFunc(written, isStop)])
 	h.sees("Turn ST462A off by hand")
@@ -110,7 +114,9 @@ func whatMayBeRunning(t *testing.T, binary string) {
 		{ device: "b", name: "Near Motor", outputs: "vibrate 20%", actor: "Assistant", reason: "", remaining_seconds: 600 },
 	] })`)
 	h.sees("may be running until it is stopped")
-	h.await(`[...document.querySelectorAll("[role=timer]")].map((e) => e.closest(".row").innerText.includes("Near")) == "true"`)
+	h.await(
+		`[...document.querySelectorAll("[role=timer]")].map((e) => e.closest(".row").innerText.includes("Near")) == "true"`,
+	)
 	h.review("untimed")
 
 	h.text(`serverSays({ running: [

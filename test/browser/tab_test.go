@@ -44,7 +44,11 @@ const watchForFaults = `window.faults = [];
 // launch leaves out chromedp's default flags, which turn timer throttling off.
 func launch(t *testing.T, features string) *tab {
 	testenv.Require(t, "chromium")
-	options := []chromedp.ExecAllocatorOption{chromedp.ExecPath("chromium"), chromedp.Flag("enable-features", features), chromedp.Flag("no-sandbox", os.Geteuid() == 0)}
+	options := []chromedp.ExecAllocatorOption{
+		chromedp.ExecPath("chromium"),
+		chromedp.Flag("enable-features", features),
+		chromedp.Flag("no-sandbox", os.Geteuid() == 0),
+	}
 	for flag := range strings.FieldsSeq("headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update disable-sync") {
 		options = append(options, chromedp.Flag(flag, true))
 	}
@@ -70,14 +74,23 @@ func launch(t *testing.T, features string) *tab {
 func (b *tab) open(url string) { must(chromedp.Run(b.ctx, chromedp.Navigate(url))) }
 
 func (b *tab) inject(script string) {
-	must(chromedp.Call(b.ctx, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: script}))
+	must(
+		chromedp.Call(
+			b.ctx,
+			page.AddScriptToEvaluateOnNewDocument,
+			page.AddScriptToEvaluateOnNewDocumentParams{Source: script},
+		),
+	)
 }
 
 // text is the expression's value, or its failure.
 func (b *tab) text(expression string) string {
 	ctx, cancel := context.WithTimeout(b.ctx, patience)
 	defer cancel()
-	value, err := chromedp.Run(ctx, chromedp.Evaluate[string]("(async () => String(await ("+expression+")))()", chromedp.EvalAwaitPromise))
+	value, err := chromedp.Run(
+		ctx,
+		chromedp.Evaluate[string]("(async () => String(await ("+expression+")))()", chromedp.EvalAwaitPromise),
+	)
 	if err != nil {
 		return err.Error()
 	}
@@ -99,18 +112,42 @@ func (b *tab) sees(text string) {
 // click presses, with the mouse, the control that has a label, in the card that has the text within if that is given.
 func (b *tab) click(label string, within ...string) {
 	b.t.Helper()
-	find := fmt.Sprintf(`[...document.querySelectorAll("button, summary, a")].find((e) => e.checkVisibility() && !e.disabled &&
-		(e.ariaLabel ?? e.firstChild.textContent).trim() === %q && (e.closest(".card") ?? e).textContent.includes(%q))`, label, strings.Join(within, ""))
+	find := fmt.Sprintf(
+		`[...document.querySelectorAll("button, summary, a")].find((e) => e.checkVisibility() && !e.disabled &&
+		(e.ariaLabel ?? e.firstChild.textContent).trim() === %q && (e.closest(".card") ?? e).textContent.includes(%q))`,
+		label,
+		strings.Join(within, ""),
+	)
 	b.await(find)
 	var x, y float64
-	_, err := fmt.Sscan(b.text(`((e) => { e.scrollIntoView({block: "center"}); const r = e.getBoundingClientRect(); return (r.x + r.width / 2) + " " + (r.y + r.height / 2); })(`+find+`)`), &x, &y)
+	_, err := fmt.Sscan(
+		b.text(
+			`((e) => { e.scrollIntoView({block: "center"}); const r = e.getBoundingClientRect(); return (r.x + r.width / 2) + " " + (r.y + r.height / 2); })(`+find+`)`,
+		),
+		&x,
+		&y,
+	)
 	require.NoError(b.t, err)
 	must(chromedp.Run(b.ctx, chromedp.MouseClickXY(x, y)))
 }
 
 func (b *tab) resize(width, height int64, scheme string) {
-	must(chromedp.Call(b.ctx, emulation.SetDeviceMetricsOverride, emulation.SetDeviceMetricsOverrideParams{Width: width, Height: height, DeviceScaleFactor: 1}))
-	must(chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}}))
+	must(
+		chromedp.Call(
+			b.ctx,
+			emulation.SetDeviceMetricsOverride,
+			emulation.SetDeviceMetricsOverrideParams{Width: width, Height: height, DeviceScaleFactor: 1},
+		),
+	)
+	must(
+		chromedp.Call(
+			b.ctx,
+			emulation.SetEmulatedMedia,
+			emulation.SetEmulatedMediaParams{
+				Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}},
+			},
+		),
+	)
 }
 
 // review checks a state at two widths and in both themes, and saves pictures of it in $SCREENSHOTS if that is set.
@@ -127,11 +164,30 @@ func (b *tab) review(state string, focus ...string) {
 			b.text(fmt.Sprintf(`document.querySelector(%q).scrollIntoView({block: "center"})`, append(focus, "h1")[0]))
 			if folder := os.Getenv("SCREENSHOTS"); folder != "" {
 				picture := must(chromedp.Call(b.ctx, page.CaptureScreenshot, page.CaptureScreenshotParams{}))
-				require.NoError(b.t, os.WriteFile(filepath.Join(folder, fmt.Sprintf("%s-%d-%s.png", state, size[0], scheme)), picture.Data, 0o600))
+				require.NoError(
+					b.t,
+					os.WriteFile(
+						filepath.Join(folder, fmt.Sprintf("%s-%d-%s.png", state, size[0], scheme)),
+						picture.Data,
+						0o600,
+					),
+				)
 			}
-			assert.Equal(b.t, "true", b.text("document.documentElement.scrollWidth <= innerWidth"), "%s fits the width", state)
+			assert.Equal(
+				b.t,
+				"true",
+				b.text("document.documentElement.scrollWidth <= innerWidth"),
+				"%s fits the width",
+				state,
+			)
 			if size[0] < 500 {
-				assert.Empty(b.t, b.text(`axe.run({preload: false}).then((r) => r.violations.map((v) => v.id + ": " + v.nodes[0].html))`), state)
+				assert.Empty(
+					b.t,
+					b.text(
+						`axe.run({preload: false}).then((r) => r.violations.map((v) => v.id + ": " + v.nodes[0].html))`,
+					),
+					state,
+				)
 			}
 		}
 	}

@@ -19,7 +19,8 @@ func TestOnRealBlueZ(t *testing.T) {
 	tests := testenv.Build(t, "guest.test", []string{"test", "-c", "-tags", "rigguest"}, "test/rig/guest", target...)
 
 	output, err := exec.CommandContext(t.Context(), "bash", "vm/run", "-t", "540", "-f", tests, "-f", testenv.Gattkeeper(t, target...),
-		"--", "guest.test", "-test.v", "-test.timeout", "480s").CombinedOutput()
+		"--", "guest.test", "-test.v", "-test.timeout", "480s").
+		CombinedOutput()
 	t.Logf("in the guest:\n%s", output)
 	require.NoError(t, err)
 	require.Contains(t, string(output), "--- PASS: TestContract")

@@ -45,7 +45,10 @@ func TestACallGoesThroughAServerAndAGateway(t *testing.T) {
 	gateway.Env = append(gateway.Env, "GATTKEEPER_TOKEN="+token("bridge"))
 	start(gateway)
 
-	transport := &mcp.StreamableClientTransport{Endpoint: origin + "/mcp", HTTPClient: &http.Client{Transport: bearer(token("agent"))}}
+	transport := &mcp.StreamableClientTransport{
+		Endpoint:   origin + "/mcp",
+		HTTPClient: &http.Client{Transport: bearer(token("agent"))},
+	}
 	session, err := mcp.NewClient(&mcp.Implementation{Name: "rig"}, nil).Connect(t.Context(), transport, nil)
 	require.NoError(t, err)
 	defer session.Close()

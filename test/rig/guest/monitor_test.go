@@ -61,7 +61,8 @@ func parseWrite(packet []byte) (seenWrite, bool) {
 	const aclReceived, hci1, continuation, attChannel = 5, 1, 1, 4
 	const request, command, prepare = 0x12, 0x52, 0x16
 	word := func(at int) uint16 { return binary.LittleEndian.Uint16(packet[at:]) }
-	if len(packet) < 17 || word(0) != aclReceived || word(2) != hci1 || word(6)>>12&3 == continuation || word(12) != attChannel {
+	if len(packet) < 17 || word(0) != aclReceived || word(2) != hci1 || word(6)>>12&3 == continuation ||
+		word(12) != attChannel {
 		return seenWrite{}, false
 	}
 	if opcode := packet[14]; opcode == prepare {

@@ -62,7 +62,11 @@ func (v vibrator) start() *exec.Cmd {
 	require.NoError(v.t, set.Start())
 	v.awaitFrames(1)
 	// bluetoothd goes on advertising while it is connected, which small devices do not.
-	v.must(peripheralAdapter, "org.bluez.LEAdvertisingManager1.UnregisterAdvertisement", dbus.ObjectPath("/advertisement"))
+	v.must(
+		peripheralAdapter,
+		"org.bluez.LEAdvertisingManager1.UnregisterAdvertisement",
+		dbus.ObjectPath("/advertisement"),
+	)
 	return set
 }
 
@@ -140,10 +144,12 @@ func TestOutputStopsAtTheEndOfStdin(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, server.Start())
 	// A CommandTransport would follow the end of stdin with signals.
-	session, err := mcp.NewClient(&mcp.Implementation{Name: "rig"}, nil).Connect(t.Context(), &mcp.IOTransport{Reader: stdout, Writer: stdin}, nil)
+	session, err := mcp.NewClient(&mcp.Implementation{Name: "rig"}, nil).
+		Connect(t.Context(), &mcp.IOTransport{Reader: stdout, Writer: stdin}, nil)
 	require.NoError(t, err)
 	result, err := session.CallTool(t.Context(), &mcp.CallToolParams{
-		Name: "set_strength", Arguments: map[string]any{"device": peripheralAddress, "timeout": 30, "primary_percent": 20},
+		Name:      "set_strength",
+		Arguments: map[string]any{"device": peripheralAddress, "timeout": 30, "primary_percent": 20},
 	})
 	require.NoError(t, err)
 	require.False(t, result.IsError, result.Content[0])
@@ -240,9 +246,16 @@ func TestOutputKeepsItsLinkAndDeviceFromAnotherProcess(t *testing.T) {
 // The process that opened a link would otherwise close it as it leaves.
 func TestOutputKeepsALinkThatAnotherProcessOpened(t *testing.T) {
 	v := serveVibrator(t)
-	session, err := mcp.NewClient(&mcp.Implementation{Name: "rig"}, nil).Connect(t.Context(), &mcp.CommandTransport{Command: v.owner.command("mcp")}, nil)
+	session, err := mcp.NewClient(&mcp.Implementation{Name: "rig"}, nil).
+		Connect(t.Context(), &mcp.CommandTransport{Command: v.owner.command("mcp")}, nil)
 	require.NoError(t, err)
-	result, err := session.CallTool(t.Context(), &mcp.CallToolParams{Name: "connect_device", Arguments: map[string]any{"device": peripheralAddress, "timeout": 30}})
+	result, err := session.CallTool(
+		t.Context(),
+		&mcp.CallToolParams{
+			Name:      "connect_device",
+			Arguments: map[string]any{"device": peripheralAddress, "timeout": 30},
+		},
+	)
 	require.NoError(t, err)
 	require.False(t, result.IsError, result.Content[0])
 	set := v.start()

@@ -71,9 +71,19 @@ func serve(t *testing.T, device *bletest.Peripheral) *peripheral {
 	following.Go(p.follow)
 	t.Cleanup(func() {
 		following.Wait()
-		p.eachDevice(centralAdapter, func(device dbus.ObjectPath) { p.call(centralAdapter, "org.bluez.Adapter1.RemoveDevice", device) })
-		p.eachDevice(peripheralAdapter, func(device dbus.ObjectPath) { p.call(peripheralAdapter, "org.bluez.Adapter1.RemoveDevice", device) })
-		p.call(peripheralAdapter, "org.bluez.LEAdvertisingManager1.UnregisterAdvertisement", dbus.ObjectPath("/advertisement"))
+		p.eachDevice(
+			centralAdapter,
+			func(device dbus.ObjectPath) { p.call(centralAdapter, "org.bluez.Adapter1.RemoveDevice", device) },
+		)
+		p.eachDevice(
+			peripheralAdapter,
+			func(device dbus.ObjectPath) { p.call(peripheralAdapter, "org.bluez.Adapter1.RemoveDevice", device) },
+		)
+		p.call(
+			peripheralAdapter,
+			"org.bluez.LEAdvertisingManager1.UnregisterAdvertisement",
+			dbus.ObjectPath("/advertisement"),
+		)
 		p.call(peripheralAdapter, "org.bluez.GattManager1.UnregisterApplication", p.app)
 		assert.NoError(t, bus.Close())
 		assert.NoError(t, p.conn.Close(context.Background()))
@@ -133,7 +143,10 @@ func (p *peripheral) follow() {
 		switch table, err := p.conn.Discover(context.Background()); {
 		case err != nil:
 			p.reconnect()
-			p.eachDevice(peripheralAdapter, func(device dbus.ObjectPath) { p.call(device, "org.bluez.Device1.Disconnect") })
+			p.eachDevice(
+				peripheralAdapter,
+				func(device dbus.ObjectPath) { p.call(device, "org.bluez.Device1.Disconnect") },
+			)
 		case table != p.table:
 			p.must(peripheralAdapter, "org.bluez.GattManager1.UnregisterApplication", p.app)
 			p.mu.Lock()
@@ -157,13 +170,24 @@ func (p *peripheral) publish() {
 			if c.UUID == bletest.Protected {
 				flags = []string{"encrypt-read"}
 			}
-			all[path] = map[string]dict{characteristicInterface: variants("UUID", c.UUID.String(), "Service", service, "Flags", flags)}
+			all[path] = map[string]dict{
+				characteristicInterface: variants("UUID", c.UUID.String(), "Service", service, "Flags", flags),
+			}
 			assert.NoError(p.t, p.bus.Export(&characteristic{p, path, c.Handle}, path, characteristicInterface))
 			for _, d := range c.Descriptors {
 				value, err := p.conn.ReadDescriptor(context.Background(), d)
 				assert.NoError(p.t, err)
 				at := dbus.ObjectPath(fmt.Sprintf("%s/d%04x", path, d.Handle))
-				all[at] = map[string]dict{"org.bluez.GattDescriptor1": variants("UUID", d.UUID.String(), "Characteristic", path, "Flags", []string{"read"})}
+				all[at] = map[string]dict{
+					"org.bluez.GattDescriptor1": variants(
+						"UUID",
+						d.UUID.String(),
+						"Characteristic",
+						path,
+						"Flags",
+						[]string{"read"},
+					),
+				}
 				assert.NoError(p.t, p.bus.Export(descriptor(value), at, "org.bluez.GattDescriptor1"))
 			}
 		}
@@ -185,10 +209,30 @@ func (p *peripheral) advertise() {
 		for _, service := range adv.ServiceUUIDs {
 			services = append(services, service.Compact())
 		}
-		assert.NoError(p.t, p.bus.Export(advertisement(variants("Type", "peripheral", "LocalName", adv.Name, "Discoverable", true,
-			"ServiceUUIDs", services, "ManufacturerData", manufacturerData, "ServiceData", serviceData)), "/advertisement", propertiesInterface))
+		assert.NoError(
+			p.t,
+			p.bus.Export(advertisement(variants(
+				"Type",
+				"peripheral",
+				"LocalName",
+				adv.Name,
+				"Discoverable",
+				true,
+				"ServiceUUIDs",
+				services,
+				"ManufacturerData",
+				manufacturerData,
+				"ServiceData",
+				serviceData,
+			)), "/advertisement", propertiesInterface),
+		)
 	}))
-	p.must(peripheralAdapter, "org.bluez.LEAdvertisingManager1.RegisterAdvertisement", dbus.ObjectPath("/advertisement"), dict{})
+	p.must(
+		peripheralAdapter,
+		"org.bluez.LEAdvertisingManager1.RegisterAdvertisement",
+		dbus.ObjectPath("/advertisement"),
+		dict{},
+	)
 }
 
 func variants(pairs ...any) dict {
@@ -251,7 +295,13 @@ func (c *characteristic) StopNotify() *dbus.Error {
 func (c *characteristic) Confirm() *dbus.Error { return nil }
 
 func (c *characteristic) Notify(_ time.Time, value []byte) {
-	_ = c.p.bus.Emit(c.path, propertiesInterface+".PropertiesChanged", characteristicInterface, variants("Value", value), []string{})
+	_ = c.p.bus.Emit(
+		c.path,
+		propertiesInterface+".PropertiesChanged",
+		characteristicInterface,
+		variants("Value", value),
+		[]string{},
+	)
 }
 
 func (c *characteristic) Lost(error) {}

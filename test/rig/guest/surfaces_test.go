@@ -102,7 +102,11 @@ func TestCLIDiagnoses(t *testing.T) {
 
 	// The protected characteristic takes the link with it, and the probe carries on.
 	probe := u.on(0, "probe", "--max-reads", "100")
-	require.Equal(t, map[string]any{"permission_denied": 1.0, "protocol_error": 1.0}, probe.at("read_page", "failure_reasons"))
+	require.Equal(
+		t,
+		map[string]any{"permission_denied": 1.0, "protocol_error": 1.0},
+		probe.at("read_page", "failure_reasons"),
+	)
 	require.False(t, p.sees("Paired"))
 	require.False(t, p.sees("Connected"))
 	require.Empty(t, p.device.Writes())
@@ -146,8 +150,20 @@ func TestCLIWrites(t *testing.T) {
 	u.run(2, "write", "--device", peripheralAddress, "-c", echo, "--hex", "ff")
 	u.on(7, "write", "-c", echo, "--hex", strings.Repeat("ff", 183), "--no-response")
 	u.on(0, "write", "-c", echo, "--hex", "01 02", "--no-response")
-	reply := u.on(0, "exchange", "--write-characteristic", bletest.Control.String(), "--notify-characteristic", bletest.Answer.String(),
-		"--text", "ping", "--count", "1", "--duration", "30")
+	reply := u.on(
+		0,
+		"exchange",
+		"--write-characteristic",
+		bletest.Control.String(),
+		"--notify-characteristic",
+		bletest.Answer.String(),
+		"--text",
+		"ping",
+		"--count",
+		"1",
+		"--duration",
+		"30",
+	)
 	require.Equal(t, "pong", reply.at("notifications", 0, "data", "utf8"))
 
 	require.Equal(t, []string{"0102", "70696e67"}, p.device.WrittenHex())
@@ -159,7 +175,15 @@ func TestCLIPairsWithATypedPasskey(t *testing.T) {
 	device := newAgent()
 	p.pairAs("DisplayOnly", device)
 
-	pair := u.command("pair", "--device", "id:"+peripheralAddress, "--allow-write", "--confirm-device", peripheralAddress, "--json")
+	pair := u.command(
+		"pair",
+		"--device",
+		"id:"+peripheralAddress,
+		"--allow-write",
+		"--confirm-device",
+		peripheralAddress,
+		"--json",
+	)
 	keyboard, err := pair.StdinPipe()
 	require.NoError(t, err)
 	go func() { fmt.Fprintln(keyboard, <-device.display) }()
@@ -173,7 +197,16 @@ func TestCLIPairsWithATypedPasskey(t *testing.T) {
 
 func TestCLIReleasesTheDeviceWhenInterrupted(t *testing.T) {
 	p, u := serveReference(t), newUser(t)
-	subscribe := u.command("subscribe", "--device", peripheralAddress, "-c", bletest.Indicating.String(), "--duration", "600", "--jsonl")
+	subscribe := u.command(
+		"subscribe",
+		"--device",
+		peripheralAddress,
+		"-c",
+		bletest.Indicating.String(),
+		"--duration",
+		"600",
+		"--jsonl",
+	)
 	output, err := subscribe.StdoutPipe()
 	require.NoError(t, err)
 	require.NoError(t, subscribe.Start())
@@ -189,7 +222,8 @@ func TestCLIReleasesTheDeviceWhenInterrupted(t *testing.T) {
 
 func TestMCPReadsAndWritesOnceGranted(t *testing.T) {
 	p, u := serveReference(t), newUser(t)
-	session, err := mcp.NewClient(&mcp.Implementation{Name: "rig"}, nil).Connect(t.Context(), &mcp.CommandTransport{Command: u.command("mcp")}, nil)
+	session, err := mcp.NewClient(&mcp.Implementation{Name: "rig"}, nil).
+		Connect(t.Context(), &mcp.CommandTransport{Command: u.command("mcp")}, nil)
 	require.NoError(t, err)
 	call := func(tool string, arguments map[string]any) document {
 		arguments["device"], arguments["characteristic"], arguments["timeout"] = peripheralAddress, bletest.Echo.String(), 30
@@ -198,7 +232,10 @@ func TestMCPReadsAndWritesOnceGranted(t *testing.T) {
 		return parse(t, result.Content[0].(*mcp.TextContent).Text)
 	}
 	write := func(value string) document {
-		return call("ble_write", map[string]any{"hex_value": value, "allow_write": true, "confirm_device": peripheralAddress})
+		return call(
+			"ble_write",
+			map[string]any{"hex_value": value, "allow_write": true, "confirm_device": peripheralAddress},
+		)
 	}
 
 	require.Equal(t, "hello", call("ble_read", map[string]any{}).at("data", "utf8"))
