@@ -19,13 +19,15 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/store"
 	"github.com/gattkeeper/gattkeeper/internal/support/testenv"
 	"github.com/gattkeeper/gattkeeper/internal/surface/httpapi"
+	"github.com/gattkeeper/gattkeeper/internal/surface/httpapi/network"
+	"github.com/gattkeeper/gattkeeper/internal/surface/httpapi/signin"
 )
 
 func TestContract(t *testing.T) {
 	bletest.RunBrowser(t, func(t *testing.T, peripheral *bletest.Peripheral) (ble.Radio, string) {
 		db := store.New(t.TempDir())
 		home := hub.New(must(radio.Open(t.Context(), "none", 0)), db, hub.DefaultTenant, hub.Settings{Serving: true})
-		server := must(httpapi.New(home, db, httpapi.Settings{Network: httpapi.Network{Port: new(0)}, CallsPerSecond: 100}))
+		server := must(httpapi.New(home, db, httpapi.Settings{Network: network.Settings{Port: new(0)}, CallsPerSecond: 100}))
 		socket := must(server.Listen(t.Context()))
 		ctx, cancel := context.WithCancel(context.Background())
 		served := make(chan error)
@@ -37,7 +39,7 @@ func TestContract(t *testing.T) {
 		})
 
 		a := launch(t, "WebBluetooth").emulate(peripheral)
-		a.open(httpapi.SignInLink(socket.Origin, must(auth.New(db).CreateLink(ctx, auth.Holder{Tenant: hub.DefaultTenant}))))
+		a.open(signin.Link(socket.Origin, must(auth.New(db).CreateLink(ctx, auth.Holder{Tenant: hub.DefaultTenant}))))
 		a.sees("Online")
 		a.text(fmt.Sprintf(`document.getElementById("services").value = %q`, "A0B10100-0000-4000-8000-00C0FFEE0000, a0b1020000004000800000c0ffee0000"))
 		a.add(bletest.ReferenceID)

@@ -15,6 +15,8 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/support/desktop"
 	"github.com/gattkeeper/gattkeeper/internal/support/files"
 	"github.com/gattkeeper/gattkeeper/internal/surface/httpapi"
+	"github.com/gattkeeper/gattkeeper/internal/surface/httpapi/ratelimit"
+	"github.com/gattkeeper/gattkeeper/internal/surface/httpapi/signin"
 )
 
 type consoleCommand struct{}
@@ -53,7 +55,7 @@ func (a *app) endedAsMeant() {
 
 func (a *app) signInLink(origin string) (string, error) {
 	code, err := auth.New(a.store()).CreateLink(a.ctx, shellHolder(hub.DefaultTenant))
-	return httpapi.SignInLink(origin, code), err
+	return signin.Link(origin, code), err
 }
 
 func (a *app) openConsole(origin string) error {
@@ -109,7 +111,7 @@ func (c *console) serve(a *app) {
 	if err != nil {
 		return
 	}
-	server, err := httpapi.New(a.hub, a.store(), httpapi.Settings{ConsoleOnly: true, CallsPerSecond: httpapi.DefaultCallsPerSecond})
+	server, err := httpapi.New(a.hub, a.store(), httpapi.Settings{ConsoleOnly: true, CallsPerSecond: ratelimit.DefaultCallsPerSecond})
 	if err == nil {
 		err = server.Serve(a.ctx, &resumedListener{c.socket, first})
 	}

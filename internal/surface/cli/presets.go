@@ -6,13 +6,13 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/gattkeeper/gattkeeper/internal/hub"
-	"github.com/gattkeeper/gattkeeper/internal/surface/httpapi"
+	"github.com/gattkeeper/gattkeeper/internal/surface/httpapi/ratelimit"
 )
 
 // presets are the defaults that flags share with other packages, by the name in a flag's preset tag.
 // They are not kong.Vars, because kong expands each of those anew for every flag, which slows every start.
 var presets = map[string]any{
-	"calls":    httpapi.DefaultCallsPerSecond,
+	"calls":    ratelimit.DefaultCallsPerSecond,
 	"captured": hub.DefaultCaptureReads,
 	"changes":  hub.DefaultMaxChanges,
 	"doctor":   hub.DefaultDoctorTimeout,

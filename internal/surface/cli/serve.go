@@ -15,6 +15,7 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/support/desktop"
 	"github.com/gattkeeper/gattkeeper/internal/support/files"
 	"github.com/gattkeeper/gattkeeper/internal/surface/httpapi"
+	"github.com/gattkeeper/gattkeeper/internal/surface/httpapi/network"
 )
 
 type serveCommand struct {
@@ -69,7 +70,7 @@ func (f logFlags) startLogging() {
 
 func (c *serveCommand) settings(a *app) (settings httpapi.Settings, err error) {
 	settings = httpapi.Settings{
-		Network: httpapi.Network{
+		Network: network.Settings{
 			Host: c.Host, PublicURL: c.PublicURL, Domain: c.Domain, ACMEDirectory: c.ACMEDirectory, CertificateDir: filepath.Join(a.dataDir(), "certificates"),
 			TLSCert: c.TLSCert, TLSKey: c.TLSKey, AllowedHosts: c.AllowedHosts, AllowedOrigins: c.AllowedOrigins, AllowFrom: c.AllowFrom, TrustedProxies: c.TrustedProxy,
 		},
@@ -79,7 +80,7 @@ func (c *serveCommand) settings(a *app) (settings httpapi.Settings, err error) {
 	}
 	if text := strings.TrimSpace(c.Port); text != "" {
 		port, err := strconv.Atoi(text)
-		if settings.Port = &port; err != nil {
+		if settings.Network.Port = &port; err != nil {
 			return settings, badLimit("port", text, "a number from 0 to 65535")
 		}
 	}

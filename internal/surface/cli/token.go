@@ -8,7 +8,7 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/auth"
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
-	"github.com/gattkeeper/gattkeeper/internal/surface/httpapi"
+	"github.com/gattkeeper/gattkeeper/internal/surface/httpapi/signin"
 )
 
 type tokenCommand struct {
@@ -148,7 +148,7 @@ func (*tokenLinkCommand) Run(a *app, token *tokenCommand) error {
 	code, err := auth.New(a.store()).CreateLink(a.ctx, shellHolder(token.Tenant))
 	if err == nil {
 		origin, _ := os.ReadFile(a.originFile()) // there is none before the first `serve`
-		a.println(plain("%s", httpapi.SignInLink(cmp.Or(string(origin), "http://127.0.0.1:8000"), code)))
+		a.println(plain("%s", signin.Link(cmp.Or(string(origin), "http://127.0.0.1:8000"), code)))
 	}
 	return err
 }

@@ -17,34 +17,69 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/auth"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
 	"github.com/gattkeeper/gattkeeper/internal/support/testenv"
+	"github.com/gattkeeper/gattkeeper/internal/surface/httpapi/network"
+	"github.com/gattkeeper/gattkeeper/internal/surface/httpapi/signin"
 )
 
 // mayUse is written out apart from the server's own table, so that a new route, or a wider one, fails here.
 var mayUse = map[string]string{
-	"GET /health": "anyone", "GET /assets/{file}": "anyone",
-	"GET /signin": "anyone", "POST /signin": "anyone", "GET /signin/oidc": "anyone", "GET /signin/oidc/callback": "anyone",
-	"GET /.well-known/oauth-authorization-server": "anyone", "GET /.well-known/oauth-protected-resource": "anyone",
-	"GET /.well-known/oauth-protected-resource/mcp": "anyone", "GET /.well-known/oauth-protected-resource/sse": "anyone",
-	"POST /register": "anyone", "GET /authorize": "anyone", "POST /token": "anyone", "POST /revoke": "anyone",
+	"GET /health":               "anyone",
+	"GET /assets/{file}":        "anyone",
+	"GET /signin":               "anyone",
+	"POST /signin":              "anyone",
+	"GET /signin/oidc":          "anyone",
+	"GET /signin/oidc/callback": "anyone",
+	"GET /.well-known/oauth-authorization-server":   "anyone",
+	"GET /.well-known/oauth-protected-resource":     "anyone",
+	"GET /.well-known/oauth-protected-resource/mcp": "anyone",
+	"GET /.well-known/oauth-protected-resource/sse": "anyone",
+	"POST /register": "anyone",
+	"GET /authorize": "anyone",
+	"POST /token":    "anyone",
+	"POST /revoke":   "anyone",
 
-	"GET /{$}": "browser", "GET /bridge": "browser", "GET /console/{file...}": "browser", "POST /authorize": "browser",
+	"GET /{$}":               "browser",
+	"GET /bridge":            "browser",
+	"GET /console/{file...}": "browser",
+	"POST /authorize":        "browser",
 
-	"GET /mcp/radio": "agent owner oauth", "POST /{$}": "agent owner oauth", "POST /mcp/{$}": "agent owner oauth", "GET /mcp/{$}": "agent owner oauth",
-	"POST /mcp": "agent owner oauth", "GET /mcp": "agent owner oauth", "GET /sse": "agent owner oauth", "POST /message": "agent owner oauth",
+	"GET /mcp/radio": "agent owner oauth",
+	"POST /{$}":      "agent owner oauth",
+	"POST /mcp/{$}":  "agent owner oauth",
+	"GET /mcp/{$}":   "agent owner oauth",
+	"POST /mcp":      "agent owner oauth",
+	"GET /mcp":       "agent owner oauth",
+	"GET /sse":       "agent owner oauth",
+	"POST /message":  "agent owner oauth",
 
-	"GET /api/status": "owner browser bridge", "POST /api/stop": "owner browser bridge",
-	"GET /api/session": "owner browser bridge", "DELETE /api/session": "owner browser bridge",
+	"GET /api/status":     "owner browser bridge",
+	"POST /api/stop":      "owner browser bridge",
+	"GET /api/session":    "owner browser bridge",
+	"DELETE /api/session": "owner browser bridge",
 
-	"GET /api/devices/ble": "owner browser", "POST /api/devices/ble": "owner browser",
-	"PUT /api/devices/ble/{id}/access": "owner browser", "DELETE /api/devices/ble/{id}": "owner browser",
-	"GET /api/requests": "owner browser", "DELETE /api/requests/{id}": "owner browser",
-	"POST /api/arm": "owner browser", "GET /api/audit": "owner browser", "POST /api/signin-links": "owner browser",
-	"GET /api/tokens": "owner browser", "POST /api/tokens": "owner browser", "DELETE /api/tokens/{id}": "owner browser",
-	"GET /api/openapi.json": "owner browser", "DELETE /api/unconfirmed/{id}": "owner browser",
-	"POST /api/scan": "owner browser", "POST /api/inspect": "owner browser", "POST /api/read": "owner browser", "POST /api/watch": "owner browser",
+	"GET /api/devices/ble":             "owner browser",
+	"POST /api/devices/ble":            "owner browser",
+	"PUT /api/devices/ble/{id}/access": "owner browser",
+	"DELETE /api/devices/ble/{id}":     "owner browser",
+	"GET /api/requests":                "owner browser",
+	"DELETE /api/requests/{id}":        "owner browser",
+	"POST /api/arm":                    "owner browser",
+	"GET /api/audit":                   "owner browser",
+	"POST /api/signin-links":           "owner browser",
+	"GET /api/tokens":                  "owner browser",
+	"POST /api/tokens":                 "owner browser",
+	"DELETE /api/tokens/{id}":          "owner browser",
+	"GET /api/openapi.json":            "owner browser",
+	"DELETE /api/unconfirmed/{id}":     "owner browser",
+	"POST /api/scan":                   "owner browser",
+	"POST /api/inspect":                "owner browser",
+	"POST /api/read":                   "owner browser",
+	"POST /api/watch":                  "owner browser",
 
-	"POST /api/signals": "owner browser bridge", "GET /api/services": "owner browser bridge", "POST /api/devices/ble/ws-ticket": "owner browser bridge",
-	"GET /api/devices/ble/bridge": "a ticket",
+	"POST /api/signals":               "owner browser bridge",
+	"GET /api/services":               "owner browser bridge",
+	"POST /api/devices/ble/ws-ticket": "owner browser bridge",
+	"GET /api/devices/ble/bridge":     "a ticket",
 }
 
 func fillIn(pattern, id string) string {
@@ -52,7 +87,9 @@ func fillIn(pattern, id string) string {
 }
 
 func turnedAway(a answer) bool {
-	return a.status == http.StatusForbidden && a.header.Get("WWW-Authenticate") != "" || a.status == http.StatusUnauthorized || a.header.Get("Location") == "/signin" ||
+	return a.status == http.StatusForbidden && a.header.Get("WWW-Authenticate") != "" ||
+		a.status == http.StatusUnauthorized ||
+		a.header.Get("Location") == "/signin" ||
 		strings.HasPrefix(a.header.Get("Location"), "/signin?")
 }
 
@@ -90,7 +127,16 @@ func TestEveryRouteWithEveryCredential(t *testing.T) {
 					continue
 				}
 				a := s.do(who, fillIn(pattern, bandID), nil)
-				require.Equal(t, !slices.Contains(strings.Fields(allowed), name), turnedAway(a), "%s as %s: %d %s", pattern, name, a.status, a.text)
+				require.Equal(
+					t,
+					!slices.Contains(strings.Fields(allowed), name),
+					turnedAway(a),
+					"%s as %s: %d %s",
+					pattern,
+					name,
+					a.status,
+					a.text,
+				)
 				if pattern == "DELETE /api/session" {
 					who = credential()
 				}
@@ -158,7 +204,11 @@ func TestAnotherTenantReachesNothingByAnyRouteOrTool(t *testing.T) {
 			}
 		}
 		s.ok(stranger(), "POST /api/arm", nil)
-		s.ok(stranger(), "PUT /api/devices/ble/"+motorID+"/access", object{"access": "write", "max_percent": 100, "unlock": []string{"raw"}})
+		s.ok(
+			stranger(),
+			"PUT /api/devices/ble/"+motorID+"/access",
+			object{"access": "write", "max_percent": 100, "unlock": []string{"raw"}},
+		)
 		for _, name := range s.tools.ToolNames() {
 			require.NotContains(t, s.tool(stranger(), name, s.argumentsFor(name)).text, "ST462A", name)
 		}
@@ -173,20 +223,30 @@ func TestAnotherTenantReachesNothingByAnyRouteOrTool(t *testing.T) {
 func TestEachTenantHasItsOwnEvidenceFolder(t *testing.T) {
 	onSite(t, Settings{EvidenceDir: t.TempDir()}, func(t *testing.T, s *site) {
 		s.grant(bandID, "read")
-		require.Equal(t, true, s.tool(s.role(auth.Agent), "ble_capture", object{"device": bandID, "output": "a.blea.jsonl", "observe_duration": 0}).at("saved"))
+		require.Equal(
+			t,
+			true,
+			s.tool(s.role(auth.Agent), "ble_capture", object{"device": bandID, "output": "a.blea.jsonl", "observe_duration": 0}).
+				at("saved"),
+		)
 		require.Equal(t, true, s.tool(s.role(auth.Agent), "ble_replay", object{"evidence": "a.blea.jsonl"}).at("ok"))
 		for _, path := range []string{"a.blea.jsonl", "../default/a.blea.jsonl"} {
-			require.Equal(t, false, s.tool(bearer(s.newToken("Default", auth.Agent).Token), "ble_replay", object{"evidence": path}).at("ok"))
+			require.Equal(
+				t,
+				false,
+				s.tool(bearer(s.newToken("Default", auth.Agent).Token), "ble_replay", object{"evidence": path}).
+					at("ok"),
+			)
 		}
 	})
 }
 
 func TestACookieChangesNothingWithoutItsCSRFToken(t *testing.T) {
-	onSite(t, Settings{Network: Network{PublicURL: "https://ble.example"}}, func(t *testing.T, s *site) {
+	onSite(t, Settings{Network: network.Settings{PublicURL: "https://ble.example"}}, func(t *testing.T, s *site) {
 		ours, theirs := s.browser(hub.DefaultTenant), s.browser("other")
 		for pattern, allowed := range mayUse {
 			if strings.Contains(allowed, "browser") && !strings.HasPrefix(pattern, "GET") {
-				for _, who := range []as{{"Cookie": ours["Cookie"]}, ours.with(csrfHeader, theirs[csrfHeader]), ours.with("Origin", "http://127.0.0.1:9000")} {
+				for _, who := range []as{{"Cookie": ours["Cookie"]}, ours.with(signin.CSRFHeader, theirs[signin.CSRFHeader]), ours.with("Origin", "http://127.0.0.1:9000")} {
 					require.Equal(t, http.StatusForbidden, s.do(who, fillIn(pattern, bandID), nil).status, pattern)
 				}
 			}
@@ -201,11 +261,25 @@ func TestOnPlainHTTPACookieAloneIsWorthNothing(t *testing.T) {
 		cookie := a.owner["Cookie"]
 		_, secret, _ := strings.Cut(cookie, "=")
 		for pattern, allowed := range mayUse {
-			if strings.Contains(allowed, "browser") && (strings.Contains(pattern, "/api/") || strings.HasPrefix(pattern, "POST")) {
-				require.Equal(t, http.StatusUnauthorized, s.do(as{"Cookie": cookie, csrfHeader: auth.CSRFToken(secret)}, fillIn(pattern, bandID), nil).status, pattern)
+			if strings.Contains(allowed, "browser") &&
+				(strings.Contains(pattern, "/api/") || strings.HasPrefix(pattern, "POST")) {
+				require.Equal(
+					t,
+					http.StatusUnauthorized,
+					s.do(
+						as{"Cookie": cookie, signin.CSRFHeader: auth.CSRFToken(secret)},
+						fillIn(pattern, bandID),
+						nil,
+					).status,
+					pattern,
+				)
 			}
 		}
-		require.Contains(t, s.ok(as{"Cookie": cookie}, "GET /authorize?"+a.query(), nil).text, `name="csrf_token" value=""`)
+		require.Contains(
+			t,
+			s.ok(as{"Cookie": cookie}, "GET /authorize?"+a.query(), nil).text,
+			`name="csrf_token" value=""`,
+		)
 	})
 }
 
@@ -213,7 +287,11 @@ func TestASignInLinkWorksOnceAndNotForLong(t *testing.T) {
 	onSite(t, Settings{}, func(t *testing.T, s *site) {
 		code, late := s.link(hub.DefaultTenant), s.link(hub.DefaultTenant)
 		require.Contains(t, s.ok(nil, "GET /signin?code="+code, nil).text, "submit.js")
-		signedIn := s.do(nil, "POST /signin", url.Values{"code": {" " + SignInLink(origin, code) + "\r\n"}, "next": {"//example.com"}})
+		signedIn := s.do(
+			nil,
+			"POST /signin",
+			url.Values{"code": {" " + signin.Link(origin, code) + "\r\n"}, "next": {"//example.com"}},
+		)
 		require.Regexp(t, `^/#key=\w+$`, signedIn.header.Get("Location"))
 		require.Regexp(t, "HttpOnly; SameSite=Lax", signedIn.header.Get("Set-Cookie"))
 		browser := s.sessionFrom(signedIn)
@@ -234,7 +312,13 @@ func TestRevokingATokenEndsWhatCameFromIt(t *testing.T) {
 	onSite(t, Settings{}, func(t *testing.T, s *site) {
 		token := s.newToken(hub.DefaultTenant, auth.Owner)
 		laptop := s.sessionFrom(s.do(nil, "POST /signin", url.Values{"code": {token.Token}}))
-		phone := s.sessionFrom(s.do(nil, "POST /signin", url.Values{"code": {s.ok(laptop, "POST /api/signin-links", nil).at("url").(string)}}))
+		phone := s.sessionFrom(
+			s.do(
+				nil,
+				"POST /signin",
+				url.Values{"code": {s.ok(laptop, "POST /api/signin-links", nil).at("url").(string)}},
+			),
+		)
 		child := bearer(s.ok(phone, "POST /api/tokens", object{"role": "owner"}).at("token").(string))
 		grandchild := bearer(s.ok(child, "POST /api/tokens", object{"role": "owner"}).at("token").(string))
 		s.ok(phone, "DELETE /api/tokens/"+token.ID, nil)

@@ -12,11 +12,15 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/bridge/relay"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
 	"github.com/gattkeeper/gattkeeper/internal/support/cleanjson"
+	"github.com/gattkeeper/gattkeeper/internal/support/httperror"
+	"github.com/gattkeeper/gattkeeper/internal/surface/httpapi/endpoint"
+	"github.com/gattkeeper/gattkeeper/internal/surface/httpapi/network"
 )
 
 const ticketLifetime = 30 * time.Second
 
-// bridgeOf says whose devices a credential offers. A bridge's token is a gateway of its own; anything else is its user's.
+// bridgeOf returns who owns the devices that a bridge offers with this credential. A token with the bridge role is an
+// owner by itself, since it stands for one gateway. With any other credential, the owner is the credential's user.
 func bridgeOf(c auth.Credential) relay.Owner {
 	switch {
 	case c.Role == auth.Bridge:
@@ -32,105 +36,115 @@ type ticket struct {
 	Ticket string `json:"ticket"`
 }
 
-// createTicket stands in for the credential in a URL, since a browser's WebSocket can send no header.
-func (s *Server) createTicket(r *request, _ struct{}) (ticket, error) {
-	secret, err := s.authority.Mint(r.Context(), r.who.Credential, auth.Ticket, ticketLifetime, "")
+// createTicket makes a short-lived secret that opens a bridge's WebSocket once. A browser cannot add a header to a
+// WebSocket, so the proof has to go in the URL, and the ticket keeps the credential itself out of there.
+func (s *Server) createTicket(r *endpoint.Request, _ struct{}) (ticket, error) {
+	secret, err := s.authority.Mint(r.Context(), r.Who.Credential, auth.Ticket, ticketLifetime, "")
 	return ticket{secret}, err
 }
 
-// attachment is whose a socket is, and whether it offers devices or borrows them.
+// attachment says whose WebSocket this is, and what it is for. It goes to the owning instance as JSON, with the socket.
 type attachment struct {
-	Who     auth.Credential
-	Borrows bool
+	Who auth.Credential
+	// RemoteRadio is true if the other end uses the tenant's devices, and false if it is a bridge that offers some.
+	RemoteRadio bool `json:"Borrows"`
 }
 
-func (s *Server) openBridge(r *request) error {
+// openBridge accepts the WebSocket of a browser tab or a gateway.
+func (s *Server) openBridge(r *endpoint.Request) error {
 	who, _, err := s.authority.Redeem(r.Context(), auth.Ticket, r.URL.Query().Get("ticket"))
 	if errors.Is(err, auth.ErrInvalid) {
-		return refusal(http.StatusUnauthorized, ble.GuardDenied, "the ticket is unknown, spent or older than 30 seconds", "Get another from POST /api/devices/ble/ws-ticket.")
-	} else if err != nil {
+		return httperror.New(http.StatusUnauthorized, ble.GuardDenied,
+			"the ticket is unknown, spent or older than 30 seconds",
+			"Get another from POST /api/devices/ble/ws-ticket.")
+	}
+	if err != nil {
 		return err
 	}
 	return s.attach(r, attachment{Who: who})
 }
 
-// lendRadio gives `gattkeeper --server` what the diagnostics tools give an agent.
-func (s *Server) lendRadio(r *request) error {
+// openRemoteRadio accepts the WebSocket on which `gattkeeper --server` uses the tenant's devices as its radio. That
+// allows what the diagnostics tools allow an agent, so the server must offer tools that read devices.
+func (s *Server) openRemoteRadio(r *endpoint.Request) error {
 	if !s.tools.Offers("ble_read") && !s.tools.Offers("read_bluetooth_device") {
-		return ble.Errorf(ble.GuardDenied, "this server offers neither the devices nor the diagnostics toolset").WithHint("The operator can add one to --tools.")
+		return ble.Errorf(ble.GuardDenied, "this server offers neither the devices nor the diagnostics toolset").
+			WithHint("The operator can add one to --tools.")
 	}
-	if err := s.limits.allow(r.who); err != nil {
+	if err := s.limits.Allow(r.Who); err != nil {
 		return err
 	}
-	return s.attach(r, attachment{r.who.Credential, true})
+	return s.attach(r, attachment{Who: r.Who.Credential, RemoteRadio: true})
 }
 
-func (s *Server) attach(r *request, a attachment) error {
-	// The socket outlives this request, so if it opens, only closing it ends the hold.
-	release := r.holdConnection()
-	if err := s.limits.connections.roomForStream(); err != nil {
+// attach turns the request into a WebSocket, and hands that to the tenant's owning instance.
+func (s *Server) attach(r *endpoint.Request, a attachment) error {
+	// The socket outlives this request. So once it has opened, release is not called: closing the socket ends the hold.
+	release := network.HoldConnection(r.Request)
+	if err := s.connections.RoomForStream(); err != nil {
 		release()
 		return err
 	}
-	socket, err := relay.Accept(r.w, r.Request)
+	socket, err := relay.Accept(r.Writer, r.Request)
 	if err != nil {
 		release()
-		return nil //nolint:nilerr // it has been answered
+		return nil //nolint:nilerr // Accept has already answered the request
 	}
-	// If the home cannot be reached, it is better to be a second one for a while than to serve nobody.
-	if s.node == nil || s.node.PassSocket(context.WithoutCancel(r.Context()), a.Who.Tenant, cleanjson.Verbatim(a), socket) != nil {
+	if s.node == nil {
+		s.attachHere(a, socket)
+		return nil
+	}
+	ctx := context.WithoutCancel(r.Context())
+	if err := s.node.PassSocket(ctx, a.Who.Tenant, cleanjson.Verbatim(a), socket); err != nil {
+		// No other instance took the socket. If there is an owning instance that cannot be reached, it is better for
+		// the tenant to have two for a while than for nobody to serve the socket.
 		s.attachHere(a, socket)
 	}
 	return nil
 }
 
-// attachHere returns at once.
+// attachHere serves the socket on this instance, in the background, until it closes or its credential is revoked.
 func (s *Server) attachHere(a attachment, socket relay.Socket) {
-	life, releaseCredential := s.authority.Hold(a.Who)
+	whileValid, releaseCredential := s.authority.Hold(a.Who)
 	h, releaseHub := s.tenants.Hold(a.Who.Tenant)
-	leave := func() {}
-	if s.node != nil && !a.Borrows {
-		leave = s.node.Claim(a.Who.Tenant)
+	releaseClaim := func() {}
+	if s.node != nil && !a.RemoteRadio {
+		releaseClaim = s.node.Claim(a.Who.Tenant)
 	}
-	note := func(event string) {
-		if a.Who.Role == auth.Bridge {
-			slog.Info(event, "name", a.Who.Name, "token", a.Who.ID)
-		}
-	}
-	note("a gateway has connected")
+	logGateway(a.Who, "a gateway has connected")
 	ended := func() {
-		note("a gateway has gone")
-		leave()
+		logGateway(a.Who, "a gateway has gone")
+		releaseClaim()
 		releaseHub()
 		releaseCredential()
 	}
-	if !a.Borrows {
-		h.Bridges().Serve(life, socket, bridgeOf(a.Who), ended)
+	if !a.RemoteRadio {
+		h.Bridges().Serve(whileValid, socket, bridgeOf(a.Who), ended)
 		return
 	}
-	// It ends with its hub, which waits for what it has begun.
+	// The server does not wait for this goroutine. It ends when the hub closes, and the hub waits for its operations.
 	go func() {
 		defer ended()
-		s.lend(life, h, a.Who, socket)
+		s.serveRemoteRadio(whileValid, h, a.Who, socket)
 	}()
 }
 
-func (s *Server) lend(life context.Context, h *hub.Hub, who auth.Credential, socket relay.Socket) {
-	done, err := s.limits.occupy("streams of "+who.Tenant, maxTenantStreams, "this tenant already has %d streams")
+// logGateway logs an event if who is a gateway's token. Browser tabs are not logged.
+func logGateway(who auth.Credential, event string) {
+	if who.Role == auth.Bridge {
+		slog.Info(event, "name", who.Name, "token", who.ID)
+	}
+}
+
+// serveRemoteRadio answers the requests on a remote radio's socket, no faster than the credential's rate allows.
+func (s *Server) serveRemoteRadio(ctx context.Context, h *hub.Hub, who auth.Credential, socket relay.Socket) {
+	done, err := s.limits.AdmitStream(who.Tenant)
 	if err != nil {
-		_ = socket.CloseNow() // the borrower says that the server closed it
+		_ = socket.CloseNow() // the command line tells its user that the server closed the socket
 		return
 	}
 	defer done()
-	h.Lend(life, hub.Caller{Credential: who.ID, Name: auth.Label(who), Client: "command line"}, socket, s.tools.Offers("ble_pair"), func(ctx context.Context) error {
-		const pause = 20 * time.Millisecond
-		for s.limits.allow(auth.Proof{Credential: who}) != nil {
-			select {
-			case <-time.After(pause):
-			case <-ctx.Done():
-				return ctx.Err()
-			}
-		}
-		return nil
-	})
+	caller := hub.Caller{Credential: who.ID, Name: auth.Label(who), Client: "command line"}
+	pace := func(ctx context.Context) error { return s.limits.Wait(ctx, auth.Proof{Credential: who}) }
+	h.Lend(ctx, caller, socket, s.tools.Offers("ble_pair"), pace)
 }

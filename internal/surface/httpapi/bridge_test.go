@@ -33,7 +33,11 @@ type thirdParty struct {
 }
 
 func (s *site) dialWith(ticket any) (*websocket.Conn, int) {
-	socket, response, _ := websocket.Dial(s.t.Context(), origin+"/api/devices/ble/bridge?ticket="+ticket.(string), &websocket.DialOptions{HTTPClient: s.client}) //nolint:bodyclose // Dial does
+	socket, response, _ := websocket.Dial(
+		s.t.Context(),
+		origin+"/api/devices/ble/bridge?ticket="+ticket.(string),
+		&websocket.DialOptions{HTTPClient: s.client},
+	) //nolint:bodyclose // Dial does
 	return socket, response.StatusCode
 }
 
@@ -100,7 +104,11 @@ func TestTheBaseProtocolServesTheDevicesToolset(t *testing.T) {
 		battery := object{"device": "dev/1", "service": "180f", "characteristic": "battery_level"}
 		read := s.begin(agent, "read_bluetooth_device", battery)
 		require.Equal(t, object{
-			"type": "read", "correlationId": "1", "deviceId": "dev/1", "service": "0000180f-0000-1000-8000-00805f9b34fb", "characteristic": "00002a19-0000-1000-8000-00805f9b34fb",
+			"type":           "read",
+			"correlationId":  "1",
+			"deviceId":       "dev/1",
+			"service":        "0000180f-0000-1000-8000-00805f9b34fb",
+			"characteristic": "00002a19-0000-1000-8000-00805f9b34fb",
 		}, e.answer("read", `"ok":true,"hex":"57"`))
 		require.Equal(t, "57", (<-read).at("hex"))
 
@@ -136,7 +144,10 @@ func TestTheBaseProtocolServesTheDevicesToolset(t *testing.T) {
 func TestATicketWorksOnceForThirtySeconds(t *testing.T) {
 	onSite(t, Settings{}, func(t *testing.T, s *site) {
 		token := s.newToken(hub.DefaultTenant, auth.Bridge)
-		used, late := s.ok(bearer(token.Token), ticketRoute, nil).at("ticket"), s.ok(bearer(token.Token), ticketRoute, nil).at("ticket")
+		used, late := s.ok(bearer(token.Token), ticketRoute, nil).
+			at("ticket"),
+			s.ok(bearer(token.Token), ticketRoute, nil).
+				at("ticket")
 		socket, _ := s.dialWith(used)
 		require.NoError(t, socket.CloseNow())
 		for _, ticket := range []any{used, token.Token, late} {
@@ -156,21 +167,42 @@ func TestABridgeNeverInheritsAnothersGrant(t *testing.T) {
 		dead := s.attach(first, baseHello)
 		s.grant("dev%2F1", "write")
 		s.grant(motorID, "control")
-		s.attach(s.role(auth.Bridge), strings.Replace(baseHello, `]}]`, `]},{"id":"`+motorID+`"},{"id":"replay:1"}]`, 1))
+		s.attach(
+			s.role(auth.Bridge),
+			strings.Replace(baseHello, `]}]`, `]},{"id":"`+motorID+`"},{"id":"replay:1"}]`, 1),
+		)
 		s.attach(bearer(s.newToken("other", auth.Bridge).Token), baseHello)
 		access := map[string]string{}
 		for _, device := range s.ok(owner, "GET /api/devices/ble", nil).at("devices").([]any) {
 			own, _, tagged := strings.Cut(device.(object)["id"].(string), "@")
 			access[own+map[bool]string{true: "@"}[tagged]] = device.(object)["access"].(string)
 		}
-		require.Equal(t, map[string]string{"dev/1": "write", "dev/1@": "none", motorID: "control", motorID + "@": "none", "_replay:1@": "none"}, access)
+		require.Equal(
+			t,
+			map[string]string{
+				"dev/1":       "write",
+				"dev/1@":      "none",
+				motorID:       "control",
+				motorID + "@": "none",
+				"_replay:1@":  "none",
+			},
+			access,
+		)
 
 		// The same owner's new socket takes over at once, with the grant.
-		lost := s.begin(s.role(auth.Agent), "read_bluetooth_device", object{"device": "dev/1", "service": "180f", "characteristic": "2a19"})
+		lost := s.begin(
+			s.role(auth.Agent),
+			"read_bluetooth_device",
+			object{"device": "dev/1", "service": "180f", "characteristic": "2a19"},
+		)
 		<-dead.inbox
 		fresh := s.attach(first, baseHello)
 		require.Equal(t, "device_unavailable", (<-lost).at("reason"))
-		read := s.begin(s.role(auth.Agent), "read_bluetooth_device", object{"device": "dev/1", "service": "180f", "characteristic": "2a19"})
+		read := s.begin(
+			s.role(auth.Agent),
+			"read_bluetooth_device",
+			object{"device": "dev/1", "service": "180f", "characteristic": "2a19"},
+		)
 		synctest.Wait()
 		dead.say(`{"type":"result","correlationId":"1","ok":true,"hex":"00"}`)
 		fresh.answer("read", `"ok":true,"hex":"57"`)
@@ -183,7 +215,11 @@ func TestALocalDeviceIsNeverUsedUnderABridgesGrant(t *testing.T) {
 		e := s.attach(s.role(auth.Bridge), `{"type":"hello","devices":[{"id":"`+motorID+`","name":"Lamp"}]}`)
 		s.grant(motorID, "control")
 		e.say(`{"type":"hello"}`)
-		require.Contains(t, s.tool(s.role(auth.Agent), "set_strength", object{"device": motorID, "primary_percent": 20}).at("message"), "registered to a bridge")
+		require.Contains(
+			t,
+			s.tool(s.role(auth.Agent), "set_strength", object{"device": motorID, "primary_percent": 20}).at("message"),
+			"registered to a bridge",
+		)
 		require.Empty(t, s.device.Writes())
 	})
 }
@@ -196,7 +232,11 @@ func TestADeviceThatItsUserRegisteredKeepsItsGrant(t *testing.T) {
 		s.attach(s.browser(hub.DefaultTenant), baseHello)
 		devices := s.ok(owner, "GET /api/devices/ble", nil)
 		require.Len(t, devices.at("devices"), 1)
-		require.Equal(t, []any{"read", true}, []any{devices.at("devices", 0, "access"), devices.at("devices", 0, "connected")})
+		require.Equal(
+			t,
+			[]any{"read", true},
+			[]any{devices.at("devices", 0, "access"), devices.at("devices", 0, "connected")},
+		)
 	})
 }
 
@@ -212,10 +252,14 @@ func TestABadBridgeIsDroppedAndHarmsNoOther(t *testing.T) {
 			"oversize":     {`{"type":"ping","x":"` + strings.Repeat("x", 300_000) + `"}`},
 			"a flood":      strings.Fields(strings.Repeat(`{"type":"signal"} `, 200)),
 		} {
-			bad := s.attach(s.role(auth.Bridge), `{"type":"from a newer edge"}`)
+			bad := s.attach(s.role(auth.Bridge), `{"type":"from a newer bridge"}`)
 			require.False(t, bad.dropped())
 			for _, message := range messages {
-				go bad.socket.Write(t.Context(), websocket.MessageText, []byte(message)) //nolint:errcheck // it is dropped on the way
+				go bad.socket.Write(
+					t.Context(),
+					websocket.MessageText,
+					[]byte(message),
+				) //nolint:errcheck // it is dropped on the way
 				time.Sleep(time.Millisecond)
 			}
 			time.Sleep(6 * time.Second)
@@ -242,7 +286,11 @@ func TestATenantHasAtMost32CommandsInFlight(t *testing.T) {
 		for _, device := range devices {
 			s.grant(device["id"].(string), "read")
 			calls.Go(func() {
-				result := s.tool(agent, "read_bluetooth_device", object{"device": device["id"], "service": "180f", "characteristic": "2a19"})
+				result := s.tool(
+					agent,
+					"read_bluetooth_device",
+					object{"device": device["id"], "service": "180f", "characteristic": "2a19"},
+				)
 				assert.Regexp(t, "32 commands are already waiting|timed out after 10s|within 10s", result.at("message"))
 				mu.Lock()
 				defer mu.Unlock()
@@ -258,15 +306,28 @@ func TestATenantHasAtMost32CommandsInFlight(t *testing.T) {
 func TestABridgeWithoutProgramsIsGivenNothingThatMoves(t *testing.T) {
 	for _, features := range []string{``, `"discovery"`, `"discovery","programs"`} {
 		onSite(t, Settings{}, func(t *testing.T, s *site) {
-			e, agent := s.attach(s.role(auth.Bridge), `{"type":"hello","features":[`+features+`],"devices":[{"id":"toy","name":"ST462A","services":["ffe0"]}]}`), s.role(auth.Agent)
+			e, agent := s.attach(
+				s.role(auth.Bridge),
+				`{"type":"hello","features":[`+features+`],"devices":[{"id":"toy","name":"ST462A","services":["ffe0"]}]}`,
+			), s.role(
+				auth.Agent,
+			)
 			s.grant("toy", "write")
 			started := s.begin(agent, "set_strength", object{"device": "toy", "primary_percent": 20})
 			if features != "" {
 				require.Equal(t, "welcome", (<-e.inbox)["type"])
-				e.answer("connect", `"ok":true,"table":{"services":[{"uuid":"ffe0","characteristics":[{"uuid":"ffe1","ref":1,"properties":["write"]}]}]}`)
+				e.answer(
+					"connect",
+					`"ok":true,"table":{"services":[{"uuid":"ffe0","characteristics":[{"uuid":"ffe1","ref":1,"properties":["write"]}]}]}`,
+				)
 			}
 			require.Contains(t, (<-started).at("message"), "run programs")
-			require.Equal(t, "raw", s.tool(agent, "write_bluetooth_device", object{"service": "ffe0", "characteristic": "ffe1", "value_hex": "01"}).at("details", "lock"))
+			require.Equal(
+				t,
+				"raw",
+				s.tool(agent, "write_bluetooth_device", object{"service": "ffe0", "characteristic": "ffe1", "value_hex": "01"}).
+					at("details", "lock"),
+			)
 			require.Empty(t, e.inbox)
 		})
 	}
@@ -282,8 +343,18 @@ func TestABridgeCanStopAndSignal(t *testing.T) {
 		}
 		signals := s.tool(agent, "check_signals", nil)
 		require.Len(t, signals.at("signals"), 2)
-		require.Equal(t, []any{"less", 2.0}, []any{signals.at("signals", 0, "name"), signals.at("signals", 0, "new_count")})
-		require.InDelta(t, 2, s.tool(s.role(auth.Agent), "check_signals", nil).at("signals", 0, "new_count"), 0, "each agent gets them")
+		require.Equal(
+			t,
+			[]any{"less", 2.0},
+			[]any{signals.at("signals", 0, "name"), signals.at("signals", 0, "new_count")},
+		)
+		require.InDelta(
+			t,
+			2,
+			s.tool(s.role(auth.Agent), "check_signals", nil).at("signals", 0, "new_count"),
+			0,
+			"each agent gets them",
+		)
 		require.False(t, s.motorIsStopped())
 
 		s.attach(bearer(s.newToken("other", auth.Bridge).Token), `{"type":"stop"}`)

@@ -15,6 +15,8 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/dispatch/cluster"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
 	"github.com/gattkeeper/gattkeeper/internal/support/cleanjson"
+	"github.com/gattkeeper/gattkeeper/internal/support/httperror"
+	"github.com/gattkeeper/gattkeeper/internal/surface/httpapi/endpoint"
 	"github.com/gattkeeper/gattkeeper/internal/surface/mcpserver"
 )
 
@@ -65,7 +67,7 @@ func receive(answer []byte) (hub.Result, error) {
 	if err := json.Unmarshal(answer, &r); err != nil {
 		return nil, err
 	} else if r.Error != nil {
-		return nil, r.Error.Received().CausedBy(status(r.Status))
+		return nil, r.Error.Received().CausedBy(httperror.Status(r.Status))
 	}
 	result := &foreignResult{encoded: r.Result}
 	if r.Result == nil {
@@ -127,16 +129,16 @@ func (s *Server) nameTheStop(ctx context.Context, tenant string, arguments []byt
 func explainRouting(err error) error {
 	switch {
 	case errors.Is(err, cluster.ErrNotSent):
-		return refusal(http.StatusServiceUnavailable, ble.DeviceUnavailable, "the instance that holds your devices cannot be reached, so nothing was done", "Try again shortly.").Retry()
+		return httperror.New(http.StatusServiceUnavailable, ble.DeviceUnavailable, "the instance that holds your devices cannot be reached, so nothing was done", "Try again shortly.").Retry()
 	case errors.Is(err, cluster.ErrLost):
-		return refusal(http.StatusServiceUnavailable, ble.DeviceUnavailable, "outcome unknown: the call was passed to the instance that holds your devices, and contact was lost",
+		return httperror.New(http.StatusServiceUnavailable, ble.DeviceUnavailable, "outcome unknown: the call was passed to the instance that holds your devices, and contact was lost",
 			"The device may have acted on it: check its state before you try again.").With("outcome", "unknown")
 	}
 	return err
 }
 
 func stopUnconfirmed() error {
-	return refusal(http.StatusServiceUnavailable, ble.DeviceUnavailable, "stop unconfirmed: the instance that holds your devices cannot be reached",
+	return httperror.New(http.StatusServiceUnavailable, ble.DeviceUnavailable, "stop unconfirmed: the instance that holds your devices cannot be reached",
 		"Tell the person to press Stop in the console, or to turn the device off by hand.").Retry()
 }
 
@@ -210,12 +212,12 @@ func (s *Server) stopEverywhere(ctx context.Context, tenant string, call mcpserv
 }
 
 // passMessage takes an SSE message to the instance whose id begins its session's.
-func (s *Server) passMessage(r *request, session string) (passedOn bool, err error) {
+func (s *Server) passMessage(r *endpoint.Request, session string) (passedOn bool, err error) {
 	instance, _, _ := strings.Cut(session, "-")
 	if s.node == nil || instance == s.node.ID {
 		return false, nil
 	}
-	answer, err := s.node.CallInstance(r.Context(), instance, cleanjson.Verbatim(passed{Session: session, Credential: r.who.ID, Arguments: r.body, Waited: hub.SinceTick(r.tick), SentAt: time.Now()}))
+	answer, err := s.node.CallInstance(r.Context(), instance, cleanjson.Verbatim(passed{Session: session, Credential: r.Who.ID, Arguments: r.Content, Waited: hub.SinceTick(r.Tick), SentAt: time.Now()}))
 	switch {
 	case errors.Is(err, cluster.ErrNotSent) && s.node.Connected():
 		return false, nil // that instance has gone, and the session with it

@@ -67,7 +67,7 @@ func TestStrangersConnectionsAreClosedFirstToMakeRoom(t *testing.T) {
 				oldest := s.linger(text)
 				for range 3 * fewConnections {
 					s.linger(text)
-					require.LessOrEqual(t, s.limits.connections.count(), fewConnections)
+					require.LessOrEqual(t, s.connections.Count(), fewConnections)
 				}
 				s.requirePromptStop(owner)
 				require.True(t, oldest.closed.Load())
@@ -110,7 +110,9 @@ func TestAFullServerRefusesSocketsThenCallsButNeverAStop(t *testing.T) {
 		_, status := s.dialWith(s.ok(owner, ticketRoute, nil).at("ticket"))
 		require.Equal(t, http.StatusServiceUnavailable, status)
 
-		listen, err := json.Marshal(toolCall(1, "ble_subscribe", object{"device": bandID, "characteristic": "2a37", "duration": 20}))
+		listen, err := json.Marshal(
+			toolCall(1, "ble_subscribe", object{"device": bandID, "characteristic": "2a37", "duration": 20}),
+		)
 		require.NoError(t, err)
 		const headers = "Content-Type: application/json\r\nAccept: application/json, text/event-stream\r\nContent-Length: "
 		for range 4 {
@@ -126,10 +128,4 @@ func TestAFullServerRefusesSocketsThenCallsButNeverAStop(t *testing.T) {
 		s.attach(s.role(auth.Bridge), baseHello)
 		require.Equal(t, 1, s.tenants.Census().Bridges, "a socket that closes gives its place up")
 	})
-}
-
-func TestTheBoundLeavesDescriptorsSpareAndRoomForTenThousandBridges(t *testing.T) {
-	require.Equal(t, 64, connectionsWithin(128))
-	all := newConnections(connectionsWithin(16384))
-	require.Greater(t, all.most-all.spare(), 10_000)
 }

@@ -15,8 +15,17 @@ import (
 )
 
 func (s *site) startMotorsGateway(name string, limits hub.OutputLimits) *pi {
-	p := s.startGatewayWith(name, bletest.NewPeripheral(s.t, strings.Replace(simulation, "[write]", "[read, write]", 1)), everything, limits)
-	s.ok(s.inLab(auth.Owner), "PUT /api/devices/ble/"+motorID+p.tag+"/access", object{"access": "write", "max_percent": 100, "unlock": []string{"raw"}})
+	p := s.startGatewayWith(
+		name,
+		bletest.NewPeripheral(s.t, strings.Replace(simulation, "[write]", "[read, write]", 1)),
+		everything,
+		limits,
+	)
+	s.ok(
+		s.inLab(auth.Owner),
+		"PUT /api/devices/ble/"+motorID+p.tag+"/access",
+		object{"access": "write", "max_percent": 100, "unlock": []string{"raw"}},
+	)
 	return p
 }
 
@@ -34,10 +43,19 @@ func TestAGatewaysOwnLimitsBindTheServer(t *testing.T) {
 		require.Contains(t, s.tool(agent, "write_bluetooth_device", raw).at("message"), "gateway's own limits")
 		require.Empty(t, closed.device.Writes())
 
-		brief := s.startMotorsGateway("brief", hub.OutputLimits{MaxDuration: 10 * time.Second, MaxContinuous: 15 * time.Second})
+		brief := s.startMotorsGateway(
+			"brief",
+			hub.OutputLimits{MaxDuration: 10 * time.Second, MaxContinuous: 15 * time.Second},
+		)
 		defer brief.end()
 		require.Equal(t, "guard_denied", s.tool(agent, "set_strength", brief.vibrateFor(14)).at("reason"))
-		require.InDelta(t, 10, s.tool(agent, "set_strength", object{"device": motorID + brief.tag, "primary_percent": 20}).at("duration_seconds"), 0)
+		require.InDelta(
+			t,
+			10,
+			s.tool(agent, "set_strength", object{"device": motorID + brief.tag, "primary_percent": 20}).
+				at("duration_seconds"),
+			0,
+		)
 		time.Sleep(9 * time.Second)
 		require.InDelta(t, 6, s.tool(agent, "set_strength", brief.vibrateFor(10)).at("duration_seconds"), 0)
 		time.Sleep(6*time.Second + time.Millisecond)
@@ -48,16 +66,31 @@ func TestAGatewaysOwnLimitsBindTheServer(t *testing.T) {
 func TestOneAddressHasOneCeilingThroughEveryGateway(t *testing.T) {
 	onSite(t, Settings{}, func(t *testing.T, s *site) {
 		agent := s.inLab(auth.Agent)
-		first, second := s.startMotorsGateway("first", hub.OutputLimits{}), s.startMotorsGateway("second", hub.OutputLimits{})
+		first, second := s.startMotorsGateway(
+			"first",
+			hub.OutputLimits{},
+		), s.startMotorsGateway(
+			"second",
+			hub.OutputLimits{},
+		)
 		defer first.end()
 		defer second.end()
 		for range 4 {
 			require.Equal(t, true, s.tool(agent, "set_strength", first.vibrateFor(900)).at("ok"))
-			require.Equal(t, "guard_denied", s.tool(agent, "set_strength", second.vibrateFor(900)).at("reason"), "one program at a time")
+			require.Equal(
+				t,
+				"guard_denied",
+				s.tool(agent, "set_strength", second.vibrateFor(900)).at("reason"),
+				"one program at a time",
+			)
 			time.Sleep(901 * time.Second)
 			agent = s.inLab(auth.Agent)
 		}
-		require.Contains(t, s.tool(agent, "set_strength", second.vibrateFor(900)).at("message"), "limit on continuous running")
+		require.Contains(
+			t,
+			s.tool(agent, "set_strength", second.vibrateFor(900)).at("message"),
+			"limit on continuous running",
+		)
 		require.Empty(t, second.device.Writes())
 	})
 }
@@ -69,7 +102,11 @@ func TestAGatewayRespectsAnotherProcesssLock(t *testing.T) {
 		beside := hub.New(p.device, store.New(p.dataDir), hub.DefaultTenant, hub.Settings{})
 		defer beside.Close()
 		driving := hub.Driving{Controlled: hub.Controlled{Device: motorID, Timeout: 10}}
-		_, err := beside.SetStrength(t.Context(), hub.Caller{Owner: true}, hub.StrengthRequest{PrimaryPercent: 20, Driving: driving})
+		_, err := beside.SetStrength(
+			t.Context(),
+			hub.Caller{Owner: true},
+			hub.StrengthRequest{PrimaryPercent: 20, Driving: driving},
+		)
 		require.NoError(t, err)
 
 		for tool, arguments := range map[string]object{

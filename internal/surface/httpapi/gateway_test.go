@@ -55,12 +55,26 @@ func (s *site) startGateway(name string, device *bletest.Peripheral, req hub.Gat
 	return s.startGatewayWith(name, device, req, hub.OutputLimits{})
 }
 
-func (s *site) startGatewayWith(name string, device *bletest.Peripheral, req hub.GatewayRequest, limits hub.OutputLimits) *pi {
-	token, err := s.shell.CreateToken(s.t.Context(), auth.Holder{Tenant: lab}, auth.TokenRequest{Role: auth.Bridge, Name: name})
+func (s *site) startGatewayWith(
+	name string,
+	device *bletest.Peripheral,
+	req hub.GatewayRequest,
+	limits hub.OutputLimits,
+) *pi {
+	token, err := s.shell.CreateToken(
+		s.t.Context(),
+		auth.Holder{Tenant: lab},
+		auth.TokenRequest{Role: auth.Bridge, Name: name},
+	)
 	require.NoError(s.t, err)
 	p := &pi{device: device, tag: "@" + relay.Owner{Key: "token:" + token.ID}.Tag(), silence: make(chan struct{}, 1)}
 	p.dataDir = s.t.TempDir()
-	p.Hub = hub.New(device, store.New(p.dataDir), hub.DefaultTenant, hub.Settings{OffersRadio: true, OutputLimits: limits})
+	p.Hub = hub.New(
+		device,
+		store.New(p.dataDir),
+		hub.DefaultTenant,
+		hub.Settings{OffersRadio: true, OutputLimits: limits},
+	)
 	req.Dial = func(context.Context) (relay.Socket, error) {
 		socket, _ := s.dialWith(s.ok(bearer(token.Token), ticketRoute, nil).at("ticket"))
 		return gatedSocket{socket, p.silence}, nil
@@ -95,7 +109,7 @@ func TestAGatewayPassesTheContract(t *testing.T) {
 }
 
 // This is what `gattkeeper --server` stands on.
-func TestALentRadioPassesTheContract(t *testing.T) {
+func TestARemoteRadioPassesTheContract(t *testing.T) {
 	bletest.Run(t, func(t *testing.T, p *bletest.Peripheral) (ble.Radio, string) {
 		s := newSite(t, Settings{})
 		id := bletest.ReferenceID + s.startGateway("pi", p, everything).tag
@@ -182,7 +196,12 @@ func TestWhatWasHeldUpOnTheWayToAGatewayNeverStarts(t *testing.T) {
 
 		s.tool(agent, "read_bluetooth_device", object{"device": bandID, "characteristic": "2a19"})
 		p.silence <- struct{}{}
-		require.Contains(t, s.tool(agent, "write_bluetooth_device", object{"device": bandID, "characteristic": "fff1", "value_hex": "01"}).at("message"), "outcome unknown")
+		require.Contains(
+			t,
+			s.tool(agent, "write_bluetooth_device", object{"device": bandID, "characteristic": "fff1", "value_hex": "01"}).
+				at("message"),
+			"outcome unknown",
+		)
 		time.Sleep(time.Millisecond)
 		<-p.silence
 		time.Sleep(time.Second)
@@ -209,19 +228,30 @@ func TestAGatewaysOwnFlagsNarrowWhatTheServerMayDo(t *testing.T) {
 		require.Contains(t, s.tool(agent, "set_strength", vibrateFor60).at("message"), "own settings")
 		require.Empty(t, p.device.Writes())
 	})
-	inLabWith(t, hub.GatewayRequest{MaxAccess: hub.Control, Allow: []string{strings.ToLower(motorID)}}, func(s *site, p *pi, agent as) {
-		require.Len(t, s.tool(agent, "scan_devices", nil).at("devices"), 1)
-		_, err := s.labHub().Bridges().Connect(s.t.Context(), bandID+p.tag)
-		bletest.RequireReason(t, err, ble.GuardDenied)
-		require.Equal(t, true, s.tool(agent, "set_strength", vibrateFor60).at("ok"))
-	})
+	inLabWith(
+		t,
+		hub.GatewayRequest{MaxAccess: hub.Control, Allow: []string{strings.ToLower(motorID)}},
+		func(s *site, p *pi, agent as) {
+			require.Len(t, s.tool(agent, "scan_devices", nil).at("devices"), 1)
+			_, err := s.labHub().Bridges().Connect(s.t.Context(), bandID+p.tag)
+			bletest.RequireReason(t, err, ble.GuardDenied)
+			require.Equal(t, true, s.tool(agent, "set_strength", vibrateFor60).at("ok"))
+		},
+	)
 }
 
 func TestAConnectionTakesTheStrongestGatewayThatIsGranted(t *testing.T) {
 	onSite(t, Settings{}, func(t *testing.T, s *site) {
 		agent, owner := s.inLab(auth.Agent), s.inLab(auth.Owner)
 		for _, gateway := range []struct{ name, rssi, access string }{{"far", "-90", "read"}, {"near", "-50", "read"}, {"stranger", "-20", "none"}} {
-			p := s.startGateway(gateway.name, bletest.NewPeripheral(t, strings.Replace(simulation, "name: Band", "name: Band\n    rssi: "+gateway.rssi, 1)), everything)
+			p := s.startGateway(
+				gateway.name,
+				bletest.NewPeripheral(
+					t,
+					strings.Replace(simulation, "name: Band", "name: Band\n    rssi: "+gateway.rssi, 1),
+				),
+				everything,
+			)
 			defer p.end()
 			s.ok(owner, "PUT /api/devices/ble/"+bandID+p.tag+"/access", object{"access": gateway.access})
 		}
@@ -231,14 +261,30 @@ func TestAConnectionTakesTheStrongestGatewayThatIsGranted(t *testing.T) {
 		}
 		require.ElementsMatch(t, []any{"far", "near", "stranger"}, heardBy)
 		for _, device := range []string{bandID, "Band"} {
-			require.Equal(t, "near", s.tool(agent, "ble_read", object{"device": device, "characteristic": "2a19"}).at("device", "via"))
+			require.Equal(
+				t,
+				"near",
+				s.tool(agent, "ble_read", object{"device": device, "characteristic": "2a19"}).at("device", "via"),
+			)
 		}
 	})
 }
 
 func TestAFastCharacteristicIsCoalescedUnlessEveryValueIsWanted(t *testing.T) {
 	onSite(t, Settings{}, func(t *testing.T, s *site) {
-		p := s.startGateway("pi", bletest.NewPeripheral(t, strings.Replace(simulation, `every: 1s, repeat: true, hex: ["0048", "0049"]`, "every: 10ms, counter: 100000", 1)), everything)
+		p := s.startGateway(
+			"pi",
+			bletest.NewPeripheral(
+				t,
+				strings.Replace(
+					simulation,
+					`every: 1s, repeat: true, hex: ["0048", "0049"]`,
+					"every: 10ms, counter: 100000",
+					1,
+				),
+			),
+			everything,
+		)
 		defer p.end()
 		s.ok(s.inLab(auth.Owner), "PUT /api/devices/ble/"+bandID+p.tag+"/access", object{"access": "read"})
 		agent, fast := s.inLab(auth.Agent), object{"device": bandID, "characteristic": "2a37"}

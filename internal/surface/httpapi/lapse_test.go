@@ -16,7 +16,11 @@ func TestALapseEndsWhatItsCredentialsHaveOpen(t *testing.T) {
 		// This sign-in is a minute from its lapse, since a server that polls cannot be run through thirty days.
 		signIn := store.SignIn{Tenant: "team", User: "ada", At: time.Now(), LapsesAt: time.Now().Add(time.Minute)}
 		require.NoError(t, s.store.NoteSignIn(t.Context(), signIn))
-		made, err := s.shell.CreateToken(t.Context(), auth.Holder{Tenant: "team", User: "ada"}, auth.TokenRequest{Role: auth.Agent})
+		made, err := s.shell.CreateToken(
+			t.Context(),
+			auth.Holder{Tenant: "team", User: "ada"},
+			auth.TokenRequest{Role: auth.Agent},
+		)
 		require.NoError(t, err)
 		stream := s.linger(rawRequest("GET /sse", bearer(made.Token), "Connection: close\r\n\r\n"))
 

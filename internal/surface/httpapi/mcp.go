@@ -7,26 +7,29 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/auth"
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
 	"github.com/gattkeeper/gattkeeper/internal/support/files"
+	"github.com/gattkeeper/gattkeeper/internal/support/httperror"
+	"github.com/gattkeeper/gattkeeper/internal/surface/httpapi/endpoint"
 	"github.com/gattkeeper/gattkeeper/internal/surface/mcpserver"
 	"github.com/gattkeeper/gattkeeper/internal/surface/web"
 )
 
+// credentialKey is the context key under which an MCP request carries its caller's auth.Proof.
 type credentialKey struct{}
 
-// agentGate gives whoever calls a tool an agent's rights, in their credential's tenant.
+// agentGate is how the MCP server reaches the hubs. Whoever calls a tool gets an agent's rights, in the tenant of their
+// credential.
 type agentGate struct{ *Server }
 
 func (g agentGate) AllowListing(ctx context.Context) error {
-	if who, _ := ctx.Value(credentialKey{}).(auth.Proof); !g.limits.listings.Allow(who.ID) {
-		return tooMany("the tools are being listed too often")
-	}
-	return nil
+	who, _ := ctx.Value(credentialKey{}).(auth.Proof)
+	return g.limits.AllowListing(who)
 }
 
 func (g agentGate) Call(ctx context.Context, call mcpserver.Call) (hub.Result, error) {
@@ -41,7 +44,7 @@ func (g agentGate) Call(ctx context.Context, call mcpserver.Call) (hub.Result, e
 func (s *Server) call(ctx context.Context, who auth.Proof, call mcpserver.Call) (result hub.Result, err error) {
 	defer func(began time.Time) { s.countCall(call.Tool, began, result, err) }(time.Now())
 	if !call.Stops {
-		done, err := s.limits.admit(who)
+		done, err := s.limits.Admit(who)
 		if err != nil {
 			return nil, err
 		}
@@ -75,7 +78,7 @@ func (s *Server) callHere(ctx context.Context, tenant string, call mcpserver.Cal
 	return call.Run(ctx, h, call.Caller, call.Arguments)
 }
 
-// whileValid ends ctx when the credential is revoked.
+// whileValid returns a context that also ends, with the cause auth.ErrInvalid, when the credential is revoked.
 func (s *Server) whileValid(ctx context.Context, who auth.Credential) (context.Context, func()) {
 	life, release := s.authority.Hold(who)
 	ctx, cancel := context.WithCancelCause(ctx)
@@ -87,78 +90,94 @@ func (s *Server) whileValid(ctx context.Context, who auth.Credential) (context.C
 	}
 }
 
-// agentContext tells the Gate who is asking.
-func (r *request) agentContext() context.Context {
-	return context.WithValue(r.Context(), credentialKey{}, r.who)
+// agentContext returns the request's context with its credential added, for agentGate to read.
+func agentContext(r *endpoint.Request) context.Context {
+	return context.WithValue(r.Context(), credentialKey{}, r.Who)
 }
 
-func (s *Server) postMCP(r *request) error {
-	s.streamable.Serve(r.w, r.WithContext(r.agentContext()), r.body, r.tick)
+// postMCP serves the Streamable HTTP transport.
+func (s *Server) postMCP(r *endpoint.Request) error {
+	s.streamable.Serve(r.Writer, r.WithContext(agentContext(r)), r.Content, r.Tick)
 	return nil
 }
 
-// getMCP tells a person what the address is for. A client learns that it needs a credential, and then that there is no stream.
-func (s *Server) getMCP(r *request) error {
-	if r.fromBrowser() {
-		return web.ShowMessage(r.w, http.StatusOK, web.Message{
-			Title: "This address is for your assistant", Text: "It is Gattkeeper's MCP endpoint. Add it to your assistant as a connector:", Code: r.origin + "/mcp",
-			Hint: "The assistant will send you back here to approve it.", Link: "/", LinkText: "Open the console",
+// getMCP answers a GET of the MCP endpoint. A person in a browser is told what the address is for. An MCP client is
+// told that it needs a credential or, if it has one, that there is no stream to open.
+func (s *Server) getMCP(r *endpoint.Request) error {
+	if strings.Contains(r.Header.Get("Accept"), "text/html") {
+		return web.ShowMessage(r.Writer, http.StatusOK, web.Message{
+			Title:    "This address is for your assistant",
+			Text:     "It is Gattkeeper's MCP endpoint. Add it to your assistant as a connector:",
+			Code:     r.Origin + "/mcp",
+			Hint:     "The assistant will send you back here to approve it.",
+			Link:     "/",
+			LinkText: "Open the console",
 		})
 	}
-	if err := s.authenticate(r, route{audience: agents}); err != nil {
+	if err := s.signIn.Authenticate(r, agents, false); err != nil {
 		return err
 	}
-	r.w.Header().Set("Allow", http.MethodPost)
-	return refusal(http.StatusMethodNotAllowed, ble.ConfigError, "this endpoint has no stream to GET", "POST to it, or use /sse for the older transport.")
+	r.Writer.Header().Set("Allow", http.MethodPost)
+	return httperror.New(http.StatusMethodNotAllowed, ble.ConfigError,
+		"this endpoint has no stream to GET", "POST to it, or use /sse for the older transport.")
 }
 
-func (s *Server) openSSE(r *request) error {
+// openSSE serves the stream of the older SSE transport. The client sends its own messages to postMessage.
+func (s *Server) openSSE(r *endpoint.Request) error {
 	if r.Method == http.MethodHead {
 		return nil
 	}
-	if err := s.limits.connections.roomForStream(); err != nil {
+	if err := s.connections.RoomForStream(); err != nil {
 		return err
 	}
-	// A session that is opened in an outage can only ever stop things.
-	done, err := s.limits.occupy("streams of "+r.who.Tenant, maxTenantStreams, "this tenant already has %d SSE sessions; use /mcp")
+	done, err := s.limits.AdmitStream(r.Who.Tenant)
 	if err != nil {
 		return err
 	}
 	defer done()
-	ctx, release := s.whileValid(r.agentContext(), r.who.Credential)
+	// The session keeps the proof that it was opened with. If the database was down then, the proof records the
+	// outage, and the session can only stop things for as long as it lasts.
+	ctx, release := s.whileValid(agentContext(r), r.Who.Credential)
 	defer release()
-	instance := ""
+	// The session's id begins with this instance's, so that another instance knows where to pass its messages.
+	idPrefix := ""
 	if s.node != nil {
-		instance = s.node.ID + "-"
+		idPrefix = s.node.ID + "-"
 	}
-	s.sse.Serve(ctx, r.w, r.who.ID, "/message", instance)
+	s.sse.Serve(ctx, r.Writer, r.Who.ID, "/message", idPrefix)
 	return nil
 }
 
-func (s *Server) postMessage(r *request) error {
-	if kind, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); kind != "application/json" {
-		return refusal(http.StatusUnsupportedMediaType, ble.ConfigError, "the body must be application/json", "Set the Content-Type.")
+// postMessage takes a client's message for an SSE session, which may be on another instance.
+func (s *Server) postMessage(r *endpoint.Request) error {
+	if mediaType, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); mediaType != "application/json" {
+		return httperror.New(http.StatusUnsupportedMediaType, ble.ConfigError,
+			"the body must be application/json", "Set the Content-Type.")
 	}
 	session := r.URL.Query().Get("sessionId")
 	passedOn, err := s.passMessage(r, session)
 	if !passedOn {
-		err = s.deliverMessage(r.who.ID, session, r.body, r.tick)
+		err = s.deliverMessage(r.Who.ID, session, r.Content, r.Tick)
 	}
 	if err == nil {
-		r.w.WriteHeader(http.StatusAccepted)
+		r.Writer.WriteHeader(http.StatusAccepted)
 	}
 	return err
 }
 
+// deliverMessage hands a message to an SSE session on this instance.
 func (s *Server) deliverMessage(credential, session string, body []byte, tick uint64) error {
-	code, err := http.StatusBadRequest, s.sse.Deliver(credential, session, body, tick)
-	switch {
-	case err == nil:
+	err := s.sse.Deliver(credential, session, body, tick)
+	if err == nil {
 		return nil
+	}
+	code := http.StatusBadRequest
+	switch {
 	case errors.Is(err, mcpserver.ErrNoSession):
 		code = http.StatusNotFound
 	case errors.Is(err, mcpserver.ErrIDInUse):
 		code = http.StatusConflict
 	}
-	return refusal(code, ble.ConfigError, err.Error(), "POST one message at a time to the endpoint that /sse gave, with the same credential.")
+	return httperror.New(code, ble.ConfigError, err.Error(),
+		"POST one message at a time to the endpoint that /sse gave, with the same credential.")
 }

@@ -23,26 +23,42 @@ func TestAnAgentAsksAndTheOwnerAnswers(t *testing.T) {
 		battery := object{"device": "Band", "service": "0x180F", "characteristic": "2a19"}
 		write := object{"device": bandID, "service": "fff0", "characteristic": "fff1", "value_hex": "01 FF"}
 		require.Contains(t, s.tool(agent, "list_bluetooth_devices", nil).at("note"), "no connected device")
-		require.Contains(t, s.tool(agent, "read_bluetooth_device", object{"device": "Gone", "characteristic": "2a19"}).at("message"), "no connected device")
+		require.Contains(
+			t,
+			s.tool(agent, "read_bluetooth_device", object{"device": "Gone", "characteristic": "2a19"}).at("message"),
+			"no connected device",
+		)
 
 		require.Contains(t, s.tool(agent, "read_bluetooth_device", battery).at("hint"), "console")
 		require.Equal(t, "read", s.ok(owner, "GET /api/requests", nil).at("requests", 0, "request", "access"))
 		s.ok(owner, "PUT /api/devices/ble/c0-00-00-00-00-01/access", "\ufeff{\"access\": \"READ\"}\r\n")
 		require.Empty(t, s.ok(owner, "GET /api/requests", nil).at("requests"))
 		read := s.tool(agent, "read_bluetooth_device", battery)
-		require.Equal(t, []any{"57", "W", 87.0}, []any{read.at("hex"), read.at("best_effort_text"), read.at("decoded", "fields", "battery_level", "value")})
+		require.Equal(
+			t,
+			[]any{"57", "W", 87.0},
+			[]any{read.at("hex"), read.at("best_effort_text"), read.at("decoded", "fields", "battery_level", "value")},
+		)
 		listed := s.tool(agent, "list_bluetooth_devices", nil).at("devices", 0).(object)
 		require.Equal(t, []any{"Band", "read", true}, []any{listed["name"], listed["access"], listed["connected"]})
 		require.Len(t, listed["services"], 3)
 
-		require.Equal(t, "writes are not enabled; the owner can enable them in the console", s.tool(agent, "write_bluetooth_device", write).at("message"))
+		require.Equal(
+			t,
+			"writes are not enabled; the owner can enable them in the console",
+			s.tool(agent, "write_bluetooth_device", write).at("message"),
+		)
 		s.ok(owner, "DELETE /api/requests/"+bandID, nil)
 		require.Empty(t, s.ok(owner, "GET /api/requests", nil).at("requests"))
 		require.Empty(t, s.device.Writes())
 		s.grant(bandID, "write")
 		require.Equal(t, true, s.tool(agent, "write_bluetooth_device", write).at("ok"))
 		require.Equal(t, []string{"01ff"}, s.device.WrittenHex())
-		require.Regexp(t, `^agent \[\w+\]$`, s.ok(owner, "GET /api/audit?limit=1&device="+bandID, nil).at("entries", 0, "actor"))
+		require.Regexp(
+			t,
+			`^agent \[\w+\]$`,
+			s.ok(owner, "GET /api/audit?limit=1&device="+bandID, nil).at("entries", 0, "actor"),
+		)
 
 		s.ok(owner, "DELETE /api/devices/ble/"+bandID, nil)
 		require.Empty(t, s.ok(owner, "GET /api/devices/ble", nil).at("devices"))
@@ -76,7 +92,9 @@ type stream struct {
 }
 
 func (s *site) openStream(who as) *stream {
-	response, err := s.client.Do(s.request(who, "GET /sse", nil)) //nolint:bodyclose // by the caller, or when the server ends
+	response, err := s.client.Do(
+		s.request(who, "GET /sse", nil),
+	) //nolint:bodyclose // by the caller, or when the server ends
 	require.NoError(s.t, err)
 	opened := &stream{site: s, who: who, events: make(chan string, 100), close: response.Body.Close}
 	go func() {
@@ -88,7 +106,11 @@ func (s *site) openStream(who as) *stream {
 		}
 	}()
 	opened.endpoint = "POST " + <-opened.events
-	s.ok(who, opened.endpoint, `{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"2024-11-05","capabilities":{},"clientInfo":{"name":"t","version":"1"}}}`)
+	s.ok(
+		who,
+		opened.endpoint,
+		`{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"2024-11-05","capabilities":{},"clientInfo":{"name":"t","version":"1"}}}`,
+	)
 	require.Contains(s.t, <-opened.events, `"protocolVersion":"2024-11-05"`)
 	s.ok(who, opened.endpoint, `{"jsonrpc":"2.0","method":"notifications/initialized"}`)
 	return opened
@@ -126,7 +148,12 @@ func TestCallsWithTheSameIDNeverGetEachOthersAnswer(t *testing.T) {
 		for range 3 {
 			for characteristic, value := range map[string]string{"fff2": "slow", "2a19": "W"} {
 				calls.Go(func() {
-					assert.Equal(t, value, s.tool(agent, "read_bluetooth_device", object{"device": bandID, "characteristic": characteristic}).at("best_effort_text"))
+					assert.Equal(
+						t,
+						value,
+						s.tool(agent, "read_bluetooth_device", object{"device": bandID, "characteristic": characteristic}).
+							at("best_effort_text"),
+					)
 				})
 			}
 		}
@@ -134,7 +161,11 @@ func TestCallsWithTheSameIDNeverGetEachOthersAnswer(t *testing.T) {
 
 		s.startMotor(agent)
 		shared := s.openStream(agent)
-		s.ok(agent, shared.endpoint, toolCall(1, "read_bluetooth_device", object{"device": bandID, "characteristic": "fff2"}))
+		s.ok(
+			agent,
+			shared.endpoint,
+			toolCall(1, "read_bluetooth_device", object{"device": bandID, "characteristic": "fff2"}),
+		)
 		for _, tool := range []string{"list_bluetooth_devices", "stop_device"} {
 			require.Equal(t, http.StatusConflict, s.do(agent, shared.endpoint, toolCall(1, tool, nil)).status)
 		}
@@ -148,7 +179,11 @@ func TestAnSSESessionTakesOnlyItsOwnCredential(t *testing.T) {
 	onSite(t, Settings{}, func(t *testing.T, s *site) {
 		session := s.openStream(s.role(auth.Agent))
 		for _, other := range []as{s.role(auth.Agent), s.role(auth.Owner), bearer(s.newToken("other", auth.Agent).Token)} {
-			require.Equal(t, http.StatusNotFound, s.do(other, session.endpoint, toolCall(1, "list_bluetooth_devices", nil)).status)
+			require.Equal(
+				t,
+				http.StatusNotFound,
+				s.do(other, session.endpoint, toolCall(1, "list_bluetooth_devices", nil)).status,
+			)
 		}
 		require.Equal(t, http.StatusBadRequest, s.do(session.who, session.endpoint, "{").status)
 		time.Sleep(10 * time.Minute)
@@ -218,7 +253,11 @@ func TestCallsAreLimitedAndAStopNeverIs(t *testing.T) {
 		}
 		require.True(t, s.motorIsStopped())
 		// One more call may have been earned while the last refusal was delayed.
-		require.Contains(t, []int{s.do(owner, "POST /api/arm", nil).status, s.do(owner, "POST /api/arm", nil).status}, http.StatusTooManyRequests)
+		require.Contains(
+			t,
+			[]int{s.do(owner, "POST /api/arm", nil).status, s.do(owner, "POST /api/arm", nil).status},
+			http.StatusTooManyRequests,
+		)
 	})
 }
 
@@ -227,7 +266,11 @@ func TestInABatchTheStopWins(t *testing.T) {
 		agent := s.role(auth.Agent)
 		s.startMotor(agent)
 		for range 20 {
-			s.ok(agent, "POST /mcp", []object{toolCall(1, "set_strength", object{"primary_percent": 20}), toolCall(2, "stop_device", nil)})
+			s.ok(
+				agent,
+				"POST /mcp",
+				[]object{toolCall(1, "set_strength", object{"primary_percent": 20}), toolCall(2, "stop_device", nil)},
+			)
 			time.Sleep(2 * time.Second)
 			require.True(t, s.motorIsStopped())
 		}
@@ -253,7 +296,11 @@ func TestBadRequestsGetClearErrorsWhileOthersAreServed(t *testing.T) {
 		slowHeader, slowBody := raw(head), raw(head+"Content-Length: 9\r\n\r\n{")
 		slowStranger := raw("POST /mcp HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n\r\n{")
 		require.Contains(t, <-raw(head+"Content-Length: 999999999\r\n\r\n"), "413")
-		require.Contains(t, <-raw(head+"Transfer-Encoding: chunked\r\n\r\n200000\r\n"+strings.Repeat(" ", 2<<20)), "413")
+		require.Contains(
+			t,
+			<-raw(head+"Transfer-Encoding: chunked\r\n\r\n200000\r\n"+strings.Repeat(" ", 2<<20)),
+			"413",
+		)
 		require.Contains(t, <-raw(head+"X: "+strings.Repeat("x", 64<<10)+"\r\n\r\n"), "431")
 		require.Equal(t, http.StatusBadRequest, s.do(agent, "POST /mcp", `{"jsonrpc":`).status)
 		for body, message := range map[string]string{
@@ -274,7 +321,11 @@ func TestBadRequestsGetClearErrorsWhileOthersAreServed(t *testing.T) {
 
 func TestABrowserThatOpensTheEndpointIsToldWhatItIs(t *testing.T) {
 	onSite(t, Settings{}, func(t *testing.T, s *site) {
-		require.Contains(t, s.ok(as{"Accept": "text/html,*/*"}, "GET /mcp", nil).text, "This address is for your assistant")
+		require.Contains(
+			t,
+			s.ok(as{"Accept": "text/html,*/*"}, "GET /mcp", nil).text,
+			"This address is for your assistant",
+		)
 		health := s.ok(nil, "GET /health", nil)
 		require.Len(t, health.at(), 3)
 		require.Contains(t, health.at("tools"), "read_bluetooth_device")

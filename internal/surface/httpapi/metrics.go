@@ -10,9 +10,11 @@ import (
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/surface/httpapi/endpoint"
 )
 
-// countCall takes only names of ours as labels: never a tenant, a device or a value.
+// countCall records a call's outcome and duration. Its labels are only names that this program defines, and never a
+// tenant, a device or a value.
 func (s *Server) countCall(tool string, began time.Time, result hub.Result, err error) {
 	outcome := "ok"
 	if err != nil {
@@ -28,36 +30,59 @@ func (s *Server) countRefusal(pattern string, code int) {
 	s.metrics.GetOrCreateCounter(fmt.Sprintf(`gattkeeper_http_errors_total{route=%q,code="%d"}`, pattern, code)).Inc()
 }
 
-func (s *Server) dependencies(ctx context.Context) (database, redis bool) {
-	return s.store.Ping(ctx) == nil, s.node == nil || s.node.Connected()
+// checkDependencies reports whether the database and Redis can be reached. Redis counts as up if it is not used.
+func (s *Server) checkDependencies(ctx context.Context) (databaseUp, redisUp bool) {
+	databaseUp = s.store.Ping(ctx) == nil
+	redisUp = s.node == nil || s.node.Connected()
+	return databaseUp, redisUp
 }
 
-// operatorHandler is for an address that the public cannot reach.
+// operatorHandler serves metrics and readiness. It asks for no credential, so it belongs on an address that the public
+// cannot reach.
 func (s *Server) operatorHandler() http.Handler {
 	mux := http.NewServeMux()
-	mux.HandleFunc("GET /metrics", func(w http.ResponseWriter, r *http.Request) {
-		w.Header().Set("Content-Type", "text/plain; version=0.0.4")
-		census := s.tenants.Census()
-		database, redis := s.dependencies(r.Context())
-		up := map[bool]int{true: 1}
-		for name, value := range map[string]int{
-			"bridges": census.Bridges, "links": census.Links, "outputs_running": census.Outputs, "stops_unconfirmed": census.Unconfirmed, "tenants": census.Tenants,
-			"connections": s.limits.connections.count(), "connections_allowed": s.limits.connections.most,
-			"database_up": up[database], "redis_up": up[redis],
-		} {
-			metrics.WriteGaugeUint64(w, "gattkeeper_"+name, uint64(value))
-		}
-		s.metrics.WritePrometheus(w)
-		metrics.WriteProcessMetrics(w)
-	})
-	// An instance stays ready without its database or Redis: taking every one out of a balancer would cut Stop off.
-	mux.HandleFunc("GET /ready", func(w http.ResponseWriter, r *http.Request) {
-		database, redis := s.dependencies(r.Context())
-		code := http.StatusOK
-		if s.limits.draining.Load() {
-			code = http.StatusServiceUnavailable
-		}
-		_ = (&request{w: w}).reply(code, object{"ready": code == http.StatusOK, "database": database, "redis": redis})
-	})
+	mux.HandleFunc("GET /metrics", s.serveMetrics)
+	mux.HandleFunc("GET /ready", s.serveReadiness)
 	return mux
+}
+
+func (s *Server) serveMetrics(w http.ResponseWriter, r *http.Request) {
+	w.Header().Set("Content-Type", "text/plain; version=0.0.4")
+	census := s.tenants.Census()
+	databaseUp, redisUp := s.checkDependencies(r.Context())
+	gauges := map[string]int{
+		"bridges":             census.Bridges,
+		"links":               census.Links,
+		"outputs_running":     census.Outputs,
+		"stops_unconfirmed":   census.Unconfirmed,
+		"tenants":             census.Tenants,
+		"connections":         s.connections.Count(),
+		"connections_allowed": s.connections.Allowed(),
+		"database_up":         oneIf(databaseUp),
+		"redis_up":            oneIf(redisUp),
+	}
+	for name, value := range gauges {
+		metrics.WriteGaugeUint64(w, "gattkeeper_"+name, uint64(value))
+	}
+	s.metrics.WritePrometheus(w)
+	metrics.WriteProcessMetrics(w)
+}
+
+func oneIf(condition bool) int {
+	if condition {
+		return 1
+	}
+	return 0
+}
+
+// serveReadiness tells a load balancer whether to send requests here. An instance stays ready without its database or
+// Redis. Otherwise an outage of either would take every instance out of the balancer, and Stop could reach none.
+func (s *Server) serveReadiness(w http.ResponseWriter, r *http.Request) {
+	databaseUp, redisUp := s.checkDependencies(r.Context())
+	ready := !s.limits.Draining()
+	code := http.StatusOK
+	if !ready {
+		code = http.StatusServiceUnavailable
+	}
+	endpoint.WriteJSON(w, code, map[string]bool{"ready": ready, "database": databaseUp, "redis": redisUp})
 }

@@ -17,75 +17,85 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/ble/bletest"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/surface/httpapi/network"
 )
 
 func TestHostsAndOrigins(t *testing.T) {
 	var logged bytes.Buffer
 	log.SetOutput(&logged)
 	defer log.SetOutput(os.Stderr)
-	onSite(t, Settings{Network: Network{AllowedHosts: []string{" Any.Example ", "one.example:8443", "star.example:*", ""}, AllowedOrigins: []string{"HTTPS://app.example:443/"}}}, func(t *testing.T, s *site) {
-		for host, status := range map[string]int{
-			"localhost:1": 200, "[::1]:8000": 200, "any.example:5": 200, "one.example:8443": 200, "star.example:9": 200,
-			"one.example": 421, "evil.example": 421, "localhost.evil.example": 421, "10.0.0.1": 421,
-		} {
-			require.Equal(t, status, s.do(as{"Host": host}, "GET /health", nil).status, host)
-		}
-		require.Equal(t, "https://any.example", s.ok(as{"Host": "any.example"}, "GET /.well-known/oauth-authorization-server", nil).at("issuer"))
-		for page, status := range map[string]int{origin: 200, "https://app.example": 200, "http://app.example": 403, "http://127.0.0.1:9": 403, "null": 403} {
-			require.Equal(t, status, s.do(as{"Origin": page}, "GET /health", nil).status, page)
-		}
-		preflight := s.ok(as{"Origin": "https://app.example"}, "OPTIONS /mcp", nil).header
-		require.Equal(t, "https://app.example", preflight.Get("Access-Control-Allow-Origin"))
-		require.Empty(t, preflight.Get("Access-Control-Allow-Credentials"))
-	})
+	onSite(
+		t,
+		Settings{
+			Network: network.Settings{
+				AllowedHosts:   []string{" Any.Example ", "one.example:8443", "star.example:*", ""},
+				AllowedOrigins: []string{"HTTPS://app.example:443/"},
+			},
+		},
+		func(t *testing.T, s *site) {
+			for host, status := range map[string]int{
+				"localhost:1": 200, "[::1]:8000": 200, "any.example:5": 200, "one.example:8443": 200, "star.example:9": 200,
+				"one.example": 421, "evil.example": 421, "localhost.evil.example": 421, "10.0.0.1": 421,
+			} {
+				require.Equal(t, status, s.do(as{"Host": host}, "GET /health", nil).status, host)
+			}
+			require.Equal(
+				t,
+				"https://any.example",
+				s.ok(as{"Host": "any.example"}, "GET /.well-known/oauth-authorization-server", nil).at("issuer"),
+			)
+			for page, status := range map[string]int{origin: 200, "https://app.example": 200, "http://app.example": 403, "http://127.0.0.1:9": 403, "null": 403} {
+				require.Equal(t, status, s.do(as{"Origin": page}, "GET /health", nil).status, page)
+			}
+			preflight := s.ok(as{"Origin": "https://app.example"}, "OPTIONS /mcp", nil).header
+			require.Equal(t, "https://app.example", preflight.Get("Access-Control-Allow-Origin"))
+			require.Empty(t, preflight.Get("Access-Control-Allow-Credentials"))
+		},
+	)
 	require.Regexp(t, `--allowed-hosts.*host=evil.example`, logged.String())
 }
 
 func TestBehindAProxy(t *testing.T) {
-	proxied := Network{PublicURL: "https://BLE.example/mcp/", AllowFrom: []string{"203.0.113.0/24"}, TrustedProxies: []string{"127.0.0.1", "10.0.0.0/8"}}
+	proxied := network.Settings{
+		PublicURL:      "https://BLE.example/mcp/",
+		AllowFrom:      []string{"203.0.113.0/24"},
+		TrustedProxies: []string{"127.0.0.1", "10.0.0.0/8"},
+	}
 	onSite(t, Settings{Network: proxied}, func(t *testing.T, s *site) {
 		for forwarded, status := range map[string]int{
 			"203.0.113.5": 200, "203.0.113.5:99, 10.0.0.2": 200, "::ffff:203.0.113.5": 200, "": 403, "203.0.113.5, 198.51.100.1": 403, "203.0.113.5, junk": 403,
 		} {
-			require.Equal(t, status, s.do(as{"X-Forwarded-For": forwarded, "Host": "ble.example"}, "GET /health", nil).status, forwarded)
+			require.Equal(
+				t,
+				status,
+				s.do(as{"X-Forwarded-For": forwarded, "Host": "ble.example"}, "GET /health", nil).status,
+				forwarded,
+			)
 		}
 		allowed := as{"X-Forwarded-For": "203.0.113.5"}
-		require.Equal(t, "https://ble.example/mcp", s.ok(allowed, "GET /.well-known/oauth-protected-resource/mcp", nil).at("resource"))
-		require.Regexp(t, `^__Host-.*; Secure`, s.do(allowed, "POST /signin", url.Values{"code": {s.link(hub.DefaultTenant)}}).header.Get("Set-Cookie"))
+		require.Equal(
+			t,
+			"https://ble.example/mcp",
+			s.ok(allowed, "GET /.well-known/oauth-protected-resource/mcp", nil).at("resource"),
+		)
+		require.Regexp(
+			t,
+			`^__Host-.*; Secure`,
+			s.do(allowed, "POST /signin", url.Values{"code": {s.link(hub.DefaultTenant)}}).header.Get("Set-Cookie"),
+		)
 	})
-	onSite(t, Settings{Network: Network{AllowFrom: []string{"203.0.113.0/24"}}}, func(t *testing.T, s *site) {
-		require.Equal(t, http.StatusForbidden, s.do(as{"X-Forwarded-For": "203.0.113.5"}, "GET /health", nil).status, "no proxy is trusted by default")
+	onSite(t, Settings{Network: network.Settings{AllowFrom: []string{"203.0.113.0/24"}}}, func(t *testing.T, s *site) {
+		require.Equal(
+			t,
+			http.StatusForbidden,
+			s.do(as{"X-Forwarded-For": "203.0.113.5"}, "GET /health", nil).status,
+			"no proxy is trusted by default",
+		)
 	})
 }
 
-func TestUnsafeAndMistakenSettingsAreRefused(t *testing.T) {
-	for message, settings := range map[string]Network{
-		"plain HTTP on \"0.0.0.0\"":    {Host: "0.0.0.0"},
-		"plain HTTP on \"::\"":         {Host: "[::]", PublicURL: "http://localhost:8000"},
-		"is plain HTTP":                {PublicURL: "http://ble.example"},
-		"is not an origin":             {PublicURL: "https://ble.example/prefix"},
-		"is not a host":                {AllowedHosts: []string{"*"}},
-		"is not an address":            {AllowFrom: []string{"10.0.0.0/33"}},
-		"is not a port":                {Port: new(70000)},
-		"is not a domain name":         {Domain: "https://ble.example"},
-		"both --tls-cert and":          {TLSCert: "a"},
-		"cannot use the certificate":   {TLSCert: "a", TLSKey: "b"},
-		"see only the proxy's address": {PublicURL: "https://ble.example", AllowFrom: []string{"10.0.0.1"}},
-	} {
-		_, err := settings.check()
-		require.Contains(t, bletest.RequireReason(t, err, ble.ConfigError).Message, message)
-	}
-	n, err := Network{Domain: "BLE.example", Port: new(8443)}.check()
-	require.NoError(t, err)
-	require.Equal(t, "https://ble.example:8443", n.origin)
-	_, err = Network{Host: "0.0.0.0", PublicURL: "https://ble.example"}.check()
-	require.NoError(t, err)
-}
-
-func writeCertificate(t *testing.T, files Network, names ...string) {
+func writeCertificate(t *testing.T, files network.Settings, names ...string) {
 	public, private, err := ed25519.GenerateKey(nil)
 	require.NoError(t, err)
 	template := &x509.Certificate{DNSNames: names}
@@ -93,17 +103,26 @@ func writeCertificate(t *testing.T, files Network, names ...string) {
 	require.NoError(t, err)
 	key, err := x509.MarshalPKCS8PrivateKey(private)
 	require.NoError(t, err)
-	require.NoError(t, os.WriteFile(files.TLSCert, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate}), 0o600))
-	require.NoError(t, os.WriteFile(files.TLSKey, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}), 0o600))
+	require.NoError(
+		t,
+		os.WriteFile(files.TLSCert, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate}), 0o600),
+	)
+	require.NoError(
+		t,
+		os.WriteFile(files.TLSKey, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}), 0o600),
+	)
 }
 
 func TestARenewedCertificateIsServedWithoutARestart(t *testing.T) {
-	files := Network{TLSCert: filepath.Join(t.TempDir(), "chain.pem"), TLSKey: filepath.Join(t.TempDir(), "key.pem")}
+	files := network.Settings{
+		TLSCert: filepath.Join(t.TempDir(), "chain.pem"),
+		TLSKey:  filepath.Join(t.TempDir(), "key.pem"),
+	}
 	writeCertificate(t, files, "ble.example")
 	onSite(t, Settings{Network: files}, func(t *testing.T, s *site) {
 		s.client.Transport.(*http.Transport).TLSClientConfig = &tls.Config{InsecureSkipVerify: true}
 		served := func() []string {
-			time.Sleep(rereadEvery)
+			time.Sleep(network.RereadEvery)
 			r := s.request(as{"Host": "ble.example"}, "GET /health", nil)
 			r.URL.Scheme = "https"
 			response, err := s.client.Do(r)
@@ -116,17 +135,5 @@ func TestARenewedCertificateIsServedWithoutARestart(t *testing.T) {
 		require.Len(t, served(), 1)
 		writeCertificate(t, files, "ble.example", "renewed.example")
 		require.Len(t, served(), 2)
-	})
-}
-
-func FuzzNetworkSettings(f *testing.F) {
-	f.Add("https://example.com:443/")
-	f.Add("[::1]:8000")
-	f.Fuzz(func(t *testing.T, text string) {
-		for _, settings := range []Network{{PublicURL: text}, {AllowedHosts: []string{text}}, {AllowFrom: []string{text}}, {Domain: text}} {
-			if _, err := settings.check(); err != nil {
-				bletest.RequireReason(t, err, ble.ConfigError)
-			}
-		}
 	})
 }

@@ -21,6 +21,7 @@ import (
 	"golang.org/x/oauth2"
 
 	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/surface/httpapi/signin"
 )
 
 const callback = "https://app.example/callback"
@@ -35,7 +36,11 @@ type app struct {
 }
 
 func (s *site) newApp(redirects ...string) app {
-	registered := s.ok(nil, "POST /register", object{"client_name": "<i>App\u202e", "redirect_uris": append(redirects, callback)})
+	registered := s.ok(
+		nil,
+		"POST /register",
+		object{"client_name": "<i>App\u202e", "redirect_uris": append(redirects, callback)},
+	)
 	return app{s, registered.at("client_id").(string), s.browser(hub.DefaultTenant)}
 }
 
@@ -50,8 +55,15 @@ func changed(values url.Values, changes []string) url.Values {
 
 func (a app) query(changes ...string) string {
 	return changed(url.Values{
-		"response_type": {"code"}, "client_id": {a.id}, "redirect_uri": {callback}, "state": {"a b&c"}, "resource": {origin + "/mcp"},
-		"code_challenge_method": {"S256"}, "code_challenge": {oauth2.S256ChallengeFromVerifier(verifier)},
+		"response_type": {
+			"code",
+		},
+		"client_id":             {a.id},
+		"redirect_uri":          {callback},
+		"state":                 {"a b&c"},
+		"resource":              {origin + "/mcp"},
+		"code_challenge_method": {"S256"},
+		"code_challenge":        {oauth2.S256ChallengeFromVerifier(verifier)},
 	}, changes).Encode()
 }
 
@@ -62,7 +74,7 @@ func (a app) decide(decision string, changes ...string) url.Values {
 	for _, field := range regexp.MustCompile(`type="hidden" name="(\w+)" value="(.*?)"`).FindAllStringSubmatch(a.ok(a.owner, "GET /authorize?"+a.query(changes...), nil).text, -1) {
 		form.Set(field[1], html.UnescapeString(field[2]))
 	}
-	form.Set("csrf_token", a.owner[csrfHeader])
+	form.Set("csrf_token", a.owner[signin.CSRFHeader])
 	back, err := url.Parse(a.do(as{"Cookie": a.owner["Cookie"]}, "POST /authorize", form).header.Get("Location"))
 	require.NoError(a.t, err)
 	require.Equal(a.t, []string{origin, "a b&c"}, []string{back.Query().Get("iss"), back.Query().Get("state")})
@@ -71,14 +83,29 @@ func (a app) decide(decision string, changes ...string) url.Values {
 
 func (a app) exchange(code string, changes ...string) answer {
 	return a.do(nil, "POST /token", changed(url.Values{
-		"grant_type": {"authorization_code"}, "client_id": {a.id}, "code": {code}, "code_verifier": {verifier}, "redirect_uri": {callback}, "resource": {origin + "/mcp"},
+		"grant_type": {
+			"authorization_code",
+		},
+		"client_id":     {a.id},
+		"code":          {code},
+		"code_verifier": {verifier},
+		"redirect_uri":  {callback},
+		"resource":      {origin + "/mcp"},
 	}, changes))
 }
 
 func (a app) connect() answer { return a.exchange(a.decide("allow").Get("code")) }
 
 func (a app) refresh(tokens answer) answer {
-	return a.do(nil, "POST /token", url.Values{"grant_type": {"refresh_token"}, "client_id": {a.id}, "refresh_token": {tokens.at("refresh_token").(string)}})
+	return a.do(
+		nil,
+		"POST /token",
+		url.Values{
+			"grant_type":    {"refresh_token"},
+			"client_id":     {a.id},
+			"refresh_token": {tokens.at("refresh_token").(string)},
+		},
+	)
 }
 
 func (s *site) accepts(tokens answer, headers ...string) bool {
@@ -98,7 +125,11 @@ func TestAClientFindsItsWayFromTheBareURL(t *testing.T) {
 		require.Equal(t, origin, s.ok(nil, "GET /.well-known/oauth-authorization-server", nil).at("issuer"))
 
 		a := s.newApp()
-		require.Equal(t, "/signin?next="+url.QueryEscape("/authorize?"+a.query()), s.do(nil, "GET /authorize?"+a.query(), nil).header.Get("Location"))
+		require.Equal(
+			t,
+			"/signin?next="+url.QueryEscape("/authorize?"+a.query()),
+			s.do(nil, "GET /authorize?"+a.query(), nil).header.Get("Location"),
+		)
 		page := s.ok(a.owner, "GET /authorize?"+a.query(), nil)
 		require.Contains(t, page.text, "<bdi>&lt;i&gt;App</bdi>")
 		require.Contains(t, page.text, "<strong>app.example</strong>")
@@ -194,7 +225,11 @@ func TestRefreshTokensRotateWithAShortWindow(t *testing.T) {
 			time.Sleep(61 * time.Second)
 			require.True(t, s.accepts(latest))
 
-			require.Equal(t, "invalid_grant", a.refresh(map[string]answer{"the spent token": first, "its sibling": siblings[1]}[stolen]).at("error"))
+			require.Equal(
+				t,
+				"invalid_grant",
+				a.refresh(map[string]answer{"the spent token": first, "its sibling": siblings[1]}[stolen]).at("error"),
+			)
 			require.False(t, s.accepts(latest))
 			require.Equal(t, "invalid_grant", a.refresh(latest).at("error"))
 		})
@@ -206,7 +241,11 @@ func TestAClientCanRevokeOnlyItsOwnGrant(t *testing.T) {
 		a := s.newApp()
 		tokens := a.connect()
 		s.startMotor(bearer(tokens.at("access_token").(string)))
-		s.ok(nil, "POST /revoke", url.Values{"client_id": {s.newApp().id}, "token": {tokens.at("refresh_token").(string)}})
+		s.ok(
+			nil,
+			"POST /revoke",
+			url.Values{"client_id": {s.newApp().id}, "token": {tokens.at("refresh_token").(string)}},
+		)
 		require.True(t, s.accepts(tokens))
 		s.ok(nil, "POST /revoke", url.Values{"client_id": {a.id}, "token": {tokens.at("refresh_token").(string)}})
 		require.False(t, s.accepts(tokens))
@@ -218,11 +257,20 @@ func TestAClientCanRevokeOnlyItsOwnGrant(t *testing.T) {
 func TestRegistration(t *testing.T) {
 	onSite(t, Settings{}, func(t *testing.T, s *site) {
 		for _, bad := range []string{"javascript:alert(1)", "http://example.com/cb", "app://cb", "https://a.example/#x", "https://аpp.example/", "https://a.example/" + strings.Repeat("x", 500)} {
-			require.Equal(t, "invalid_redirect_uri", s.do(nil, "POST /register", object{"redirect_uris": []string{bad}}).at("error"), bad)
+			require.Equal(
+				t,
+				"invalid_redirect_uri",
+				s.do(nil, "POST /register", object{"redirect_uris": []string{bad}}).at("error"),
+				bad,
+			)
 		}
 		require.Equal(t, "invalid_client_metadata", s.do(nil, "POST /register", "{").at("error"))
 
-		confidential := s.ok(nil, "POST /register", object{"redirect_uris": []string{"app://cb", callback}, "token_endpoint_auth_method": "client_secret_post"})
+		confidential := s.ok(
+			nil,
+			"POST /register",
+			object{"redirect_uris": []string{"app://cb", callback}, "token_endpoint_auth_method": "client_secret_post"},
+		)
 		require.Equal(t, []any{callback}, confidential.at("redirect_uris"))
 		a := app{s, confidential.at("client_id").(string), s.browser(hub.DefaultTenant)}
 		code := a.decide("allow").Get("code")
@@ -232,7 +280,11 @@ func TestRegistration(t *testing.T) {
 		for range 30 {
 			s.do(nil, "POST /register", object{"redirect_uris": []string{callback}})
 		}
-		require.Equal(t, http.StatusTooManyRequests, s.do(nil, "POST /register", object{"redirect_uris": []string{callback}}).status)
+		require.Equal(
+			t,
+			http.StatusTooManyRequests,
+			s.do(nil, "POST /register", object{"redirect_uris": []string{callback}}).status,
+		)
 	})
 }
 
@@ -244,7 +296,11 @@ func TestClientIDMetadataDocuments(t *testing.T) {
 	var fetches atomic.Int64
 	publisher := &http.Client{Transport: roundTrip(func(r *http.Request) *http.Response {
 		fetches.Add(1)
-		document, w := object{"client_id": r.URL.String(), "client_name": "App", "redirect_uris": []string{callback}}, httptest.NewRecorder()
+		document, w := object{
+			"client_id":     r.URL.String(),
+			"client_name":   "App",
+			"redirect_uris": []string{callback},
+		}, httptest.NewRecorder()
 		switch r.URL.Path {
 		case "/impostor":
 			document["client_id"] = "https://app.example/client"
@@ -259,7 +315,9 @@ func TestClientIDMetadataDocuments(t *testing.T) {
 		case "/keys-only":
 			document["token_endpoint_auth_method"] = "private_key_jwt"
 		case "/client":
-			document["token_endpoint_auth_method"], document["token_endpoint_auth_methods_supported"] = "private_key_jwt", []string{"none"}
+			document["token_endpoint_auth_method"], document["token_endpoint_auth_methods_supported"] = "private_key_jwt", []string{
+				"none",
+			}
 		}
 		_ = json.NewEncoder(w).Encode(document)
 		return w.Result()
@@ -271,17 +329,32 @@ func TestClientIDMetadataDocuments(t *testing.T) {
 		require.True(t, s.accepts(a.refresh(a.connect())))
 		require.EqualValues(t, 1, fetches.Load())
 
-		require.Equal(t, http.StatusBadRequest, s.do(a.owner, "GET /authorize?"+a.query("redirect_uri=https://evil.example/"), nil).status)
+		require.Equal(
+			t,
+			http.StatusBadRequest,
+			s.do(a.owner, "GET /authorize?"+a.query("redirect_uri=https://evil.example/"), nil).status,
+		)
 		for _, id := range []string{"/impostor", "/nameless", "/secret", "/huge", "/moved", "/keys-only", "", "/", "/a/../client", "/client#x"} {
-			require.Equal(t, http.StatusBadRequest, s.do(a.owner, "GET /authorize?"+a.query("client_id=https://app.example"+id), nil).status, id)
+			require.Equal(
+				t,
+				http.StatusBadRequest,
+				s.do(a.owner, "GET /authorize?"+a.query("client_id=https://app.example"+id), nil).status,
+				id,
+			)
 		}
-		require.Equal(t, http.StatusBadRequest, s.do(a.owner, "GET /authorize?"+a.query("client_id=http://localhost/client"), nil).status)
+		require.Equal(
+			t,
+			http.StatusBadRequest,
+			s.do(a.owner, "GET /authorize?"+a.query("client_id=http://localhost/client"), nil).status,
+		)
 	})
 }
 
 func TestADocumentOnThisMachineIsNotFetched(t *testing.T) {
 	var reached atomic.Bool
-	private := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "{}") }))
+	private := httptest.NewUnstartedServer(
+		http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "{}") }),
+	)
 	private.Config.ConnState = func(_ net.Conn, _ http.ConnState) { reached.Store(true) }
 	private.StartTLS()
 	defer private.Close()

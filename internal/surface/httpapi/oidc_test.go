@@ -17,6 +17,7 @@ import (
 	"golang.org/x/oauth2"
 
 	"github.com/gattkeeper/gattkeeper/internal/auth/oidc"
+	"github.com/gattkeeper/gattkeeper/internal/surface/httpapi/signin"
 )
 
 // provider is an OpenID Connect provider on loopback. Its code is the ID token to return, and the challenge to check.
@@ -28,7 +29,9 @@ type provider struct {
 func newProvider(t *testing.T) provider {
 	key, err := rsa.GenerateKey(rand.Reader, 2048)
 	require.NoError(t, err)
-	discovery := &oidctest.Server{PublicKeys: []oidctest.PublicKey{{PublicKey: key.Public(), KeyID: "key", Algorithm: "RS256"}}}
+	discovery := &oidctest.Server{
+		PublicKeys: []oidctest.PublicKey{{PublicKey: key.Public(), KeyID: "key", Algorithm: "RS256"}},
+	}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		token, challenge, _ := strings.Cut(r.FormValue("code"), " ")
 		switch _, secret, _ := r.BasicAuth(); {
@@ -47,7 +50,12 @@ func newProvider(t *testing.T) provider {
 }
 
 func (p provider) site(t *testing.T, claim string) *site {
-	return newSite(t, Settings{OIDC: oidc.Settings{Issuer: p.URL, ClientID: "gattkeeper", ClientSecret: "secret", TenantClaim: claim}})
+	return newSite(
+		t,
+		Settings{
+			OIDC: oidc.Settings{Issuer: p.URL, ClientID: "gattkeeper", ClientSecret: "secret", TenantClaim: claim},
+		},
+	)
 }
 
 func (p provider) signIn(s *site, claims object, changes ...string) answer {
@@ -55,13 +63,22 @@ func (p provider) signIn(s *site, claims object, changes ...string) answer {
 	target, err := url.Parse(begun.header.Get("Location"))
 	require.NoError(s.t, err)
 	asked := target.Query()
-	require.Equal(s.t, origin+callbackPath, asked.Get("redirect_uri"))
-	all := object{"iss": p.URL, "aud": "gattkeeper", "sub": "user-1", "exp": time.Now().Add(time.Minute).Unix(), "nonce": asked.Get("nonce")}
+	require.Equal(s.t, origin+signin.CallbackPath, asked.Get("redirect_uri"))
+	all := object{
+		"iss":   p.URL,
+		"aud":   "gattkeeper",
+		"sub":   "user-1",
+		"exp":   time.Now().Add(time.Minute).Unix(),
+		"nonce": asked.Get("nonce"),
+	}
 	maps.Copy(all, claims)
 	encoded, _ := json.Marshal(all)
-	back := url.Values{"state": {asked.Get("state")}, "code": {oidctest.SignIDToken(p.key, "key", "RS256", string(encoded)) + " " + asked.Get("code_challenge")}}
+	back := url.Values{
+		"state": {asked.Get("state")},
+		"code":  {oidctest.SignIDToken(p.key, "key", "RS256", string(encoded)) + " " + asked.Get("code_challenge")},
+	}
 	cookie, _, _ := strings.Cut(begun.header.Get("Set-Cookie"), ";")
-	return s.do(as{"Cookie": cookie}, "GET "+callbackPath+"?"+changed(back, changes).Encode(), nil)
+	return s.do(as{"Cookie": cookie}, "GET "+signin.CallbackPath+"?"+changed(back, changes).Encode(), nil)
 }
 
 func requireNoSession(t *testing.T, a answer, why any) {
@@ -83,14 +100,22 @@ func TestEachUserOfAProviderIsATenant(t *testing.T) {
 	a.owner = first
 	agent := bearer(a.connect().at("access_token").(string))
 	require.Equal(t, "mine", s.tool(agent, "list_bluetooth_devices", nil).at("devices", 0, "id"))
-	require.Empty(t, s.tool(agent, "scan_devices", object{"timeout": 0.01}).at("devices"), "the server's radio is the default tenant's")
+	require.Empty(
+		t,
+		s.tool(agent, "scan_devices", object{"timeout": 0.01}).at("devices"),
+		"the server's radio is the default tenant's",
+	)
 }
 
 func TestTheTenantComesFromAClaimOrNobodySignsIn(t *testing.T) {
 	p := newProvider(t)
 	s := p.site(t, "org")
 	for _, claim := range []any{"42", 42, []string{"42"}, object{"42": object{}}} {
-		require.Equal(t, "42", s.ok(s.sessionFrom(p.signIn(s, object{"org": claim})), "GET /api/session", nil).at("tenant"))
+		require.Equal(
+			t,
+			"42",
+			s.ok(s.sessionFrom(p.signIn(s, object{"org": claim})), "GET /api/session", nil).at("tenant"),
+		)
 	}
 	requireNoSession(t, p.signIn(s, nil), "no claim")
 	for _, claim := range []any{nil, "", " ", "default", []string{"default"}, []string{}, []string{"a", "b"}, "a\u200b", true} {
@@ -106,7 +131,7 @@ func TestAnIDTokenForAnythingElseIsRefused(t *testing.T) {
 		requireNoSession(t, p.signIn(s, claims), claims)
 	}
 	requireNoSession(t, p.signIn(s, nil, "state=forged"), "state")
-	requireNoSession(t, s.do(nil, "GET "+callbackPath+"?code=x&state=", nil), "never begun")
+	requireNoSession(t, s.do(nil, "GET "+signin.CallbackPath+"?code=x&state=", nil), "never begun")
 	p.key = newProvider(t).key
 	requireNoSession(t, p.signIn(s, nil), "another key")
 }

@@ -53,7 +53,7 @@ func (s *Server) openAPI() object {
 
 func (r route) openAPI(method, path string) object {
 	operation := object{
-		"summary": r.api.summary, "description": "Roles: " + strings.Join(r.audience.roles, ", ") + ".",
+		"summary": r.api.summary, "description": "Roles: " + strings.Join(r.audience.Roles, ", ") + ".",
 		"responses": object{
 			"200":     object{"description": "Success.", "content": jsonOf(schema.Of(r.api.output))},
 			"default": object{"description": "An error.", "content": jsonOf(object{"$ref": "#/components/schemas/Error"})},

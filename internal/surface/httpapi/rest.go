@@ -9,12 +9,12 @@ import (
 	"strconv"
 	"strings"
 
-	"rsc.io/qr"
-
 	"github.com/gattkeeper/gattkeeper/internal/auth"
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
 	"github.com/gattkeeper/gattkeeper/internal/support/schema"
+	"github.com/gattkeeper/gattkeeper/internal/surface/httpapi/endpoint"
+	"github.com/gattkeeper/gattkeeper/internal/surface/httpapi/signin"
 	"github.com/gattkeeper/gattkeeper/internal/surface/mcpserver"
 )
 
@@ -52,22 +52,22 @@ func (s *Server) restRoutes() []route {
 		direct(s, "GET /api/session", bridges, "Show who the caller is.", s.showSession),
 		direct(s, "DELETE /api/session", bridges, "Revoke the caller's own credential.", s.signOut),
 		direct(s, "POST /api/signin-links", owners, "Make a link that signs one browser in.", s.createLink),
-		direct(s, "GET /api/tokens", owners, "List the tokens, signed-in browsers and connected apps.", func(r *request, _ struct{}) (*auth.TokenList, error) {
-			return s.authority.ListTokens(r.Context(), r.holder())
+		direct(s, "GET /api/tokens", owners, "List the tokens, signed-in browsers and connected apps.", func(r *endpoint.Request, _ struct{}) (*auth.TokenList, error) {
+			return s.authority.ListTokens(r.Context(), r.Holder())
 		}),
-		direct(s, "POST /api/tokens", owners, "Make a bearer token. It is shown only now.", func(r *request, req auth.TokenRequest) (*auth.NewToken, error) {
-			return s.authority.CreateToken(r.Context(), r.holder(), req)
+		direct(s, "POST /api/tokens", owners, "Make a bearer token. It is shown only now.", func(r *endpoint.Request, req auth.TokenRequest) (*auth.NewToken, error) {
+			return s.authority.CreateToken(r.Context(), r.Holder(), req)
 		}),
-		direct(s, "DELETE /api/tokens/{id}", owners, "Revoke one, and end its streams and outputs.", func(r *request, req hub.OneDevice) (*auth.Listed, error) {
-			return s.authority.RevokeToken(r.Context(), r.holder(), req.ID)
+		direct(s, "DELETE /api/tokens/{id}", owners, "Revoke one, and end its streams and outputs.", func(r *endpoint.Request, req hub.OneDevice) (*auth.Listed, error) {
+			return s.authority.RevokeToken(r.Context(), r.Holder(), req.ID)
 		}),
-		{pattern: "GET /api/openapi.json", audience: owners, serve: func(r *request) error { return r.reply(http.StatusOK, s.openAPI()) }},
+		{pattern: "GET /api/openapi.json", audience: owners, serve: func(r *endpoint.Request) error { return r.Reply(http.StatusOK, s.openAPI()) }},
 	}
 }
 
 // onHub is a route to one of the hub's operations, as the owner.
 func onHub[Request any, Result hub.Result](
-	s *Server, pattern string, who audience, summary string, operation func(*hub.Hub, context.Context, hub.Caller, Request) (Result, error), defaults Request,
+	s *Server, pattern string, who signin.Audience, summary string, operation func(*hub.Hub, context.Context, hub.Caller, Request) (Result, error), defaults Request,
 ) route {
 	api := describe[Request, Result](summary)
 	run := func(ctx context.Context, h *hub.Hub, caller hub.Caller, arguments []byte) (hub.Result, error) {
@@ -77,33 +77,33 @@ func onHub[Request any, Result hub.Result](
 		}
 		return operation(h, ctx, caller, req)
 	}
-	return route{pattern: pattern, audience: who, api: api, operation: run, serve: func(r *request) (err error) {
-		call := mcpserver.Call{Tool: pattern, Stops: pattern == stopPattern, Caller: hub.Caller{Owner: true, ResultBytes: restBudget, Tick: r.tick}, Run: run}
+	return route{pattern: pattern, audience: who, api: api, operation: run, serve: func(r *endpoint.Request) (err error) {
+		call := mcpserver.Call{Tool: pattern, Stops: pattern == stopPattern, Caller: hub.Caller{Owner: true, ResultBytes: restBudget, Tick: r.Tick}, Run: run}
 		// Nothing that comes with a stop is read, so nothing can be wrong with it.
 		if !call.Stops {
-			if call.Arguments, err = r.arguments(api.input); err != nil {
+			if call.Arguments, err = argumentsOf(r, api.input); err != nil {
 				return err
 			}
 		}
-		result, err := s.call(r.Context(), r.who, call)
+		result, err := s.call(r.Context(), r.Who, call)
 		if err != nil {
 			return err
 		}
-		return r.reply(http.StatusOK, result)
+		return r.Reply(http.StatusOK, result)
 	}}
 }
 
 // direct is a route that needs no hub.
-func direct[Request, Result any](s *Server, pattern string, who audience, summary string, operation func(*request, Request) (Result, error)) route {
+func direct[Request, Result any](s *Server, pattern string, who signin.Audience, summary string, operation func(*endpoint.Request, Request) (Result, error)) route {
 	api := describe[Request, Result](summary)
-	return route{pattern: pattern, audience: who, api: api, serve: func(r *request) error {
-		done, err := s.limits.admit(r.who)
+	return route{pattern: pattern, audience: who, api: api, serve: func(r *endpoint.Request) error {
+		done, err := s.limits.Admit(r.Who)
 		if err != nil {
 			return err
 		}
 		defer done()
 		var req Request
-		arguments, err := r.arguments(api.input)
+		arguments, err := argumentsOf(r, api.input)
 		if err == nil {
 			err = api.input.Decode(arguments, &req)
 		}
@@ -114,7 +114,7 @@ func direct[Request, Result any](s *Server, pattern string, who audience, summar
 		if err != nil {
 			return err
 		}
-		return r.reply(http.StatusOK, result)
+		return r.Reply(http.StatusOK, result)
 	}}
 }
 
@@ -122,16 +122,24 @@ func describe[Request, Result any](summary string) *description {
 	return &description{summary, schema.Of(reflect.TypeFor[Request]()), reflect.TypeFor[Result]()}
 }
 
-// arguments gathers the body, or a GET's query, and the path's id into one JSON object.
-func (r *request) arguments(input *schema.Schema) ([]byte, error) {
+// argumentsOf gathers a request's arguments into one JSON object. They come from the body, from the query of a GET, and
+// from the id in the path.
+func argumentsOf(r *endpoint.Request, input *schema.Schema) ([]byte, error) {
+	const byteOrderMark = "\ufeff"
 	arguments := map[string]any{}
-	if body := bytes.TrimSpace(bytes.TrimPrefix(r.body, []byte("\ufeff"))); len(body) > 0 && (json.Unmarshal(body, &arguments) != nil || arguments == nil) {
-		return nil, ble.Errorf(ble.ConfigError, "the body is not a JSON object").WithHint("Send an object with these keys: %s.", strings.Join(input.Order, ", "))
+	body := bytes.TrimSpace(bytes.TrimPrefix(r.Content, []byte(byteOrderMark)))
+	if len(body) > 0 {
+		// A body of null parses without an error, and sets the map to nil.
+		if err := json.Unmarshal(body, &arguments); err != nil || arguments == nil {
+			return nil, ble.Errorf(ble.ConfigError, "the body is not a JSON object").
+				WithHint("Send an object with these keys: %s.", strings.Join(input.Order, ", "))
+		}
 	}
 	if r.Method == http.MethodGet {
 		for name, values := range r.URL.Query() {
 			arguments[name] = values[0]
-			if number, err := strconv.Atoi(values[0]); err == nil && input.Properties[name] != nil && input.Properties[name].Type == "integer" {
+			wantsInteger := input.Properties[name] != nil && input.Properties[name].Type == "integer"
+			if number, err := strconv.Atoi(values[0]); err == nil && wantsInteger {
 				arguments[name] = number
 			}
 		}
@@ -140,57 +148,4 @@ func (r *request) arguments(input *schema.Schema) ([]byte, error) {
 		arguments["id"] = id
 	}
 	return json.Marshal(arguments)
-}
-
-type session struct {
-	ID     string `json:"id"`
-	Name   string `json:"name"`
-	Role   string `json:"role"`
-	Tenant string `json:"tenant"`
-	// MCPURL is empty if this is the console of a stdio server.
-	MCPURL string `json:"mcp_url"`
-	// CSRFToken is there over HTTPS, for a browser to send back in X-CSRF-Token.
-	CSRFToken string `json:"csrf_token,omitempty"`
-}
-
-func (s *Server) showSession(r *request, _ struct{}) (session, error) {
-	shown := session{ID: r.who.ID, Name: r.who.Name, Role: r.who.Role, Tenant: r.who.Tenant, CSRFToken: r.csrfToken()}
-	if !s.settings.ConsoleOnly {
-		shown.MCPURL = r.origin + "/mcp"
-	}
-	return shown, nil
-}
-
-func (s *Server) signOut(r *request, _ struct{}) (*auth.Listed, error) {
-	r.setCookie("session", "", 0)
-	return s.authority.RevokeToken(r.Context(), r.holder(), r.who.ID)
-}
-
-type link struct {
-	URL              string  `json:"url"`
-	ExpiresInSeconds float64 `json:"expires_in_seconds"`
-	// QR is the URL's code, a row a string, with 1 for each dark module.
-	QR []string `json:"qr"`
-}
-
-func (s *Server) createLink(r *request, _ struct{}) (link, error) {
-	code, err := s.authority.CreateLink(r.Context(), r.holder())
-	if err != nil {
-		return link{}, err
-	}
-	made := link{URL: SignInLink(r.origin, code), ExpiresInSeconds: auth.LinkLifetime.Seconds()}
-	symbol, err := qr.Encode(made.URL, qr.M)
-	if err != nil {
-		return link{}, err
-	}
-	for y := range symbol.Size {
-		row := bytes.Repeat([]byte("0"), symbol.Size)
-		for x := range row {
-			if symbol.Black(x, y) {
-				row[x] = '1'
-			}
-		}
-		made.QR = append(made.QR, string(row))
-	}
-	return made, nil
 }

@@ -22,6 +22,7 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/ble/bletest"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
 	"github.com/gattkeeper/gattkeeper/internal/store"
+	"github.com/gattkeeper/gattkeeper/internal/surface/httpapi/signin"
 )
 
 const (
@@ -92,14 +93,25 @@ type site struct {
 }
 
 func newSite(t testing.TB, settings Settings) *site {
-	s := &site{t: t, device: bletest.NewPeripheral(t, simulation), dataDir: t.TempDir(), pipes: &pipes{conns: make(chan net.Conn), closed: make(chan struct{})}}
+	s := &site{
+		t:       t,
+		device:  bletest.NewPeripheral(t, simulation),
+		dataDir: t.TempDir(),
+		pipes:   &pipes{conns: make(chan net.Conn), closed: make(chan struct{})},
+	}
 	db, shellDB := store.New(s.dataDir), store.New(s.dataDir)
-	home := hub.New(s.device, db, hub.DefaultTenant, hub.Settings{DefaultAccess: hub.None, IdleTimeout: time.Hour, Serving: true})
-	if settings.CallsPerSecond = cmp.Or(settings.CallsPerSecond, 1000); settings.Tools == nil {
+	defaultHub := hub.New(
+		s.device,
+		db,
+		hub.DefaultTenant,
+		hub.Settings{DefaultAccess: hub.None, IdleTimeout: time.Hour, Serving: true},
+	)
+	settings.CallsPerSecond = cmp.Or(settings.CallsPerSecond, 1000)
+	if settings.Tools == nil {
 		settings.Tools = []string{"devices", "control", "diagnostics"}
 	}
 	var err error
-	s.Server, err = New(home, db, settings)
+	s.Server, err = New(defaultHub, db, settings)
 	require.NoError(t, err)
 	s.shell = auth.New(shellDB)
 	s.client = &http.Client{
@@ -112,7 +124,7 @@ func newSite(t testing.TB, settings Settings) *site {
 	s.shutDown = sync.OnceFunc(func() {
 		cancel()
 		require.NoError(t, <-served)
-		require.NoError(t, home.Close())
+		require.NoError(t, defaultHub.Close())
 		require.NoError(t, shellDB.Close())
 	})
 	t.Cleanup(s.shutDown)
@@ -143,7 +155,11 @@ func (a as) with(name, value string) as {
 func bearer(token string) as { return as{"Authorization": "Bearer " + token} }
 
 func (s *site) newToken(tenant, role string) *auth.NewToken {
-	made, err := s.shell.CreateToken(s.t.Context(), auth.Holder{Tenant: tenant, User: auth.SoleUser}, auth.TokenRequest{Role: role})
+	made, err := s.shell.CreateToken(
+		s.t.Context(),
+		auth.Holder{Tenant: tenant, User: auth.SoleUser},
+		auth.TokenRequest{Role: role},
+	)
 	require.NoError(s.t, err)
 	return made
 }
@@ -169,7 +185,7 @@ func (s *site) sessionFrom(signedIn answer) as {
 	if !plain {
 		key = s.ok(as{"Cookie": cookie}, "GET /api/session", nil).at("csrf_token").(string)
 	}
-	return as{"Cookie": cookie, csrfHeader: key}
+	return as{"Cookie": cookie, signin.CSRFHeader: key}
 }
 
 type answer struct {
@@ -242,7 +258,12 @@ func (s *site) grant(id, level string) {
 }
 
 func toolCall(id any, name string, arguments object) object {
-	return object{"jsonrpc": "2.0", "id": id, "method": "tools/call", "params": object{"name": name, "arguments": arguments}}
+	return object{
+		"jsonrpc": "2.0",
+		"id":      id,
+		"method":  "tools/call",
+		"params":  object{"name": name, "arguments": arguments},
+	}
 }
 
 // toolResults reads the JSON of each tool result in a body of either kind.

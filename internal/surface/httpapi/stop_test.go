@@ -23,8 +23,14 @@ func (s *site) holdBack(who as, line string, body any) (finish func() answer) {
 	conn, err := s.pipes.dial(s.t.Context(), "", "")
 	require.NoError(s.t, err)
 	encoded, _ := json.Marshal(body)
-	_, err = fmt.Fprintf(conn, "%s HTTP/1.1\r\nHost: 127.0.0.1:8000\r\nAuthorization: %s\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n%s",
-		line, who["Authorization"], len(encoded)+1, encoded)
+	_, err = fmt.Fprintf(
+		conn,
+		"%s HTTP/1.1\r\nHost: 127.0.0.1:8000\r\nAuthorization: %s\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n%s",
+		line,
+		who["Authorization"],
+		len(encoded)+1,
+		encoded,
+	)
 	require.NoError(s.t, err)
 	time.Sleep(time.Second)
 	return func() answer {
@@ -48,7 +54,15 @@ func TestARequestThatWasHeldBackDoesNotOutrunAStopOrARevocation(t *testing.T) {
 		require.Contains(t, start().text, "stopped after this request was made")
 		require.True(t, s.motorIsStopped())
 
-		arm, mint := s.holdBack(owner, "POST /api/arm", object{}), s.holdBack(bearer(leaked.Token), "POST /api/tokens", object{"role": "owner"})
+		arm, mint := s.holdBack(
+			owner,
+			"POST /api/arm",
+			object{},
+		), s.holdBack(
+			bearer(leaked.Token),
+			"POST /api/tokens",
+			object{"role": "owner"},
+		)
 		s.ok(owner, "POST /api/stop", nil)
 		s.ok(owner, "DELETE /api/tokens/"+leaked.ID, nil)
 		require.Contains(t, arm().text, "still on")
@@ -68,7 +82,11 @@ func TestWithoutItsDatabaseTheServerOnlyStops(t *testing.T) {
 		_, err = db.ExecContext(t.Context(), "DROP TABLE secrets")
 		require.NoError(t, err)
 
-		require.Equal(t, "the server cannot reach its database", s.tool(agent, "set_strength", object{"primary_percent": 20}).at("message"))
+		require.Equal(
+			t,
+			"the server cannot reach its database",
+			s.tool(agent, "set_strength", object{"primary_percent": 20}).at("message"),
+		)
 		require.Equal(t, true, s.tool(agent, "stop_device", nil).at("stopped", 0, "confirmed"))
 		s.ok(owner, "POST /api/stop", nil)
 		for _, line := range []string{"POST /api/arm", "PUT /api/devices/ble/" + motorID + "/access", "POST /api/tokens"} {
@@ -82,7 +100,12 @@ func TestRevokingStopsWhatARawWriteStarted(t *testing.T) {
 	onSite(t, Settings{}, func(t *testing.T, s *site) {
 		token, owner := s.newToken(hub.DefaultTenant, auth.Agent), s.role(auth.Owner)
 		s.ok(owner, "PUT /api/devices/ble/"+motorID+"/access", object{"access": "write", "unlock": []string{"raw"}})
-		require.Equal(t, true, s.tool(bearer(token.Token), "write_bluetooth_device", object{"device": motorID, "characteristic": "ffe1", "value_hex": "55030000010100"}).at("ok"))
+		require.Equal(
+			t,
+			true,
+			s.tool(bearer(token.Token), "write_bluetooth_device", object{"device": motorID, "characteristic": "ffe1", "value_hex": "55030000010100"}).
+				at("ok"),
+		)
 		s.ok(owner, "DELETE /api/tokens/"+token.ID, nil)
 		synctest.Wait()
 		require.True(t, s.motorIsStopped())
@@ -91,7 +114,11 @@ func TestRevokingStopsWhatARawWriteStarted(t *testing.T) {
 
 func TestExpiryEndsOutputsToo(t *testing.T) {
 	onSite(t, Settings{}, func(t *testing.T, s *site) {
-		c, err := s.shell.Create(t.Context(), auth.Holder{Tenant: hub.DefaultTenant}.Credential(auth.Agent, auth.Token, "brief"), time.Minute)
+		c, err := s.shell.Create(
+			t.Context(),
+			auth.Holder{Tenant: hub.DefaultTenant}.Credential(auth.Agent, auth.Token, "brief"),
+			time.Minute,
+		)
 		require.NoError(t, err)
 		token, err := s.shell.Mint(t.Context(), c, auth.Bearer, 0, "")
 		require.NoError(t, err)

@@ -1,0 +1,76 @@
+package httpapi
+
+import (
+	"bytes"
+
+	"rsc.io/qr"
+
+	"github.com/gattkeeper/gattkeeper/internal/auth"
+	"github.com/gattkeeper/gattkeeper/internal/surface/httpapi/endpoint"
+	"github.com/gattkeeper/gattkeeper/internal/surface/httpapi/signin"
+)
+
+// session tells a caller who they are signed in as.
+type session struct {
+	ID     string `json:"id"`
+	Name   string `json:"name"`
+	Role   string `json:"role"`
+	Tenant string `json:"tenant"`
+	// MCPURL is empty if this is the console of a stdio server.
+	MCPURL string `json:"mcp_url"`
+	// CSRFToken is set only over HTTPS. A browser sends it back in the X-CSRF-Token header.
+	CSRFToken string `json:"csrf_token,omitempty"`
+}
+
+func (s *Server) showSession(r *endpoint.Request, _ struct{}) (session, error) {
+	shown := session{
+		ID:        r.Who.ID,
+		Name:      r.Who.Name,
+		Role:      r.Who.Role,
+		Tenant:    r.Who.Tenant,
+		CSRFToken: signin.CSRFToken(r),
+	}
+	if !s.settings.ConsoleOnly {
+		shown.MCPURL = r.Origin + "/mcp"
+	}
+	return shown, nil
+}
+
+func (s *Server) signOut(r *endpoint.Request, _ struct{}) (*auth.Listed, error) {
+	signin.DeleteSessionCookie(r)
+	return s.authority.RevokeToken(r.Context(), r.Holder(), r.Who.ID)
+}
+
+// signInLink is a link that signs one more browser in.
+type signInLink struct {
+	URL              string  `json:"url"`
+	ExpiresInSeconds float64 `json:"expires_in_seconds"`
+	// QR is the URL as a QR code. Each string is a row, with 1 for a dark square and 0 for a light one.
+	QR []string `json:"qr"`
+}
+
+func (s *Server) createLink(r *endpoint.Request, _ struct{}) (signInLink, error) {
+	code, err := s.authority.CreateLink(r.Context(), r.Holder())
+	if err != nil {
+		return signInLink{}, err
+	}
+	url := signin.Link(r.Origin, code)
+	symbol, err := qr.Encode(url, qr.M)
+	if err != nil {
+		return signInLink{}, err
+	}
+	return signInLink{URL: url, ExpiresInSeconds: auth.LinkLifetime.Seconds(), QR: rowsOf(symbol)}, nil
+}
+
+func rowsOf(symbol *qr.Code) (rows []string) {
+	for y := range symbol.Size {
+		row := bytes.Repeat([]byte("0"), symbol.Size)
+		for x := range row {
+			if symbol.Black(x, y) {
+				row[x] = '1'
+			}
+		}
+		rows = append(rows, string(row))
+	}
+	return rows
+}
