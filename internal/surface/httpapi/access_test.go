@@ -172,9 +172,25 @@ func (s *site) argumentsFor(tool string) object {
 		}
 		parameters, _ := each.(object)["inputSchema"].(object)["properties"].(object)
 		for name, value := range (object{
-			"device": motorID, "confirm_device": motorID, "allow_write": true, "characteristic": "ffe1", "write_characteristic": "ffe1", "notify_characteristic": "ffe1",
-			"hex_value": "01", "value_hex": "01", "primary_percent": 20, "primary_values_percent": []int{20}, "values_percent": []int{0, 20}, "low_percent": 0, "high_percent": 20,
-			"mode": 1, "command": "on", "before": "a.blea.jsonl", "after": "a.blea.jsonl", "evidence": "a.blea.jsonl", "workflow": "a.yaml",
+			"device":                 motorID,
+			"confirm_device":         motorID,
+			"allow_write":            true,
+			"characteristic":         "ffe1",
+			"write_characteristic":   "ffe1",
+			"notify_characteristic":  "ffe1",
+			"hex_value":              "01",
+			"value_hex":              "01",
+			"primary_percent":        20,
+			"primary_values_percent": []int{20},
+			"values_percent":         []int{0, 20},
+			"low_percent":            0,
+			"high_percent":           20,
+			"mode":                   1,
+			"command":                "on",
+			"before":                 "a.blea.jsonl",
+			"after":                  "a.blea.jsonl",
+			"evidence":               "a.blea.jsonl",
+			"workflow":               "a.yaml",
 		}) {
 			if parameters[name] != nil {
 				arguments[name] = value
@@ -246,7 +262,11 @@ func TestACookieChangesNothingWithoutItsCSRFToken(t *testing.T) {
 		ours, theirs := s.browser(hub.DefaultTenant), s.browser("other")
 		for pattern, allowed := range mayUse {
 			if strings.Contains(allowed, "browser") && !strings.HasPrefix(pattern, "GET") {
-				for _, who := range []as{{"Cookie": ours["Cookie"]}, ours.with(signin.CSRFHeader, theirs[signin.CSRFHeader]), ours.with("Origin", "http://127.0.0.1:9000")} {
+				for _, who := range []as{
+					{"Cookie": ours["Cookie"]},
+					ours.with(signin.CSRFHeader, theirs[signin.CSRFHeader]),
+					ours.with("Origin", "http://127.0.0.1:9000"),
+				} {
 					require.Equal(t, http.StatusForbidden, s.do(who, fillIn(pattern, bandID), nil).status, pattern)
 				}
 			}
@@ -297,7 +317,12 @@ func TestASignInLinkWorksOnceAndNotForLong(t *testing.T) {
 		browser := s.sessionFrom(signedIn)
 
 		time.Sleep(auth.LinkLifetime)
-		for _, spent := range []string{code, late, s.newToken(hub.DefaultTenant, auth.Agent).Token, s.newToken(hub.DefaultTenant, auth.Bridge).Token} {
+		for _, spent := range []string{
+			code,
+			late,
+			s.newToken(hub.DefaultTenant, auth.Agent).Token,
+			s.newToken(hub.DefaultTenant, auth.Bridge).Token,
+		} {
 			require.Equal(t, http.StatusUnauthorized, s.do(nil, "POST /signin", url.Values{"code": {spent}}).status)
 		}
 		s.ok(browser, "GET /api/tokens", nil)

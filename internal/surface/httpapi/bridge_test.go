@@ -33,11 +33,9 @@ type thirdParty struct {
 }
 
 func (s *site) dialWith(ticket any) (*websocket.Conn, int) {
-	socket, response, _ := websocket.Dial(
-		s.t.Context(),
-		origin+"/api/devices/ble/bridge?ticket="+ticket.(string),
-		&websocket.DialOptions{HTTPClient: s.client},
-	) //nolint:bodyclose // Dial does
+	address := origin + "/api/devices/ble/bridge?ticket=" + ticket.(string)
+	options := &websocket.DialOptions{HTTPClient: s.client}
+	socket, response, _ := websocket.Dial(s.t.Context(), address, options) //nolint:bodyclose // Dial does
 	return socket, response.StatusCode
 }
 
@@ -255,11 +253,8 @@ func TestABadBridgeIsDroppedAndHarmsNoOther(t *testing.T) {
 			bad := s.attach(s.role(auth.Bridge), `{"type":"from a newer bridge"}`)
 			require.False(t, bad.dropped())
 			for _, message := range messages {
-				go bad.socket.Write(
-					t.Context(),
-					websocket.MessageText,
-					[]byte(message),
-				) //nolint:errcheck // it is dropped on the way
+				// The write may fail, because the bridge is dropped on the way.
+				go func() { _ = bad.socket.Write(t.Context(), websocket.MessageText, []byte(message)) }()
 				time.Sleep(time.Millisecond)
 			}
 			time.Sleep(6 * time.Second)

@@ -166,7 +166,8 @@ func TestAGatewayRunsAProgramUnderALease(t *testing.T) {
 		"a Stop on the gateway's own machine": {func(s *site, p *pi, agent as) {
 			_, err := p.Stop(s.t.Context(), hub.Caller{Owner: true}, hub.OwnerRequest{})
 			require.NoError(s.t, err)
-			require.Equal(s.t, "guard_denied", s.tool(agent, "write_bluetooth_device", object{"device": bandID, "characteristic": "fff1", "value_hex": "01"}).at("reason"))
+			write := object{"device": bandID, "characteristic": "fff1", "value_hex": "01"}
+			require.Equal(s.t, "guard_denied", s.tool(agent, "write_bluetooth_device", write).at("reason"))
 		}, 0, "the owner pressed Stop"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -243,7 +244,11 @@ func TestAGatewaysOwnFlagsNarrowWhatTheServerMayDo(t *testing.T) {
 func TestAConnectionTakesTheStrongestGatewayThatIsGranted(t *testing.T) {
 	onSite(t, Settings{}, func(t *testing.T, s *site) {
 		agent, owner := s.inLab(auth.Agent), s.inLab(auth.Owner)
-		for _, gateway := range []struct{ name, rssi, access string }{{"far", "-90", "read"}, {"near", "-50", "read"}, {"stranger", "-20", "none"}} {
+		for _, gateway := range []struct{ name, rssi, access string }{
+			{"far", "-90", "read"},
+			{"near", "-50", "read"},
+			{"stranger", "-20", "none"},
+		} {
 			p := s.startGateway(
 				gateway.name,
 				bletest.NewPeripheral(

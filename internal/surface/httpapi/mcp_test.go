@@ -92,9 +92,8 @@ type stream struct {
 }
 
 func (s *site) openStream(who as) *stream {
-	response, err := s.client.Do(
-		s.request(who, "GET /sse", nil),
-	) //nolint:bodyclose // by the caller, or when the server ends
+	request := s.request(who, "GET /sse", nil)
+	response, err := s.client.Do(request) //nolint:bodyclose // by the caller, or when the server ends
 	require.NoError(s.t, err)
 	opened := &stream{site: s, who: who, events: make(chan string, 100), close: response.Body.Close}
 	go func() {
@@ -128,7 +127,11 @@ func TestADeviceAndItsOutputOutliveSessions(t *testing.T) {
 		for _, step := range []struct {
 			tool      string
 			arguments object
-		}{{"connect_device", object{"device": "ST462A"}}, {"set_strength", object{"primary_percent": 20}}, {"device_status", nil}} {
+		}{
+			{"connect_device", object{"device": "ST462A"}},
+			{"set_strength", object{"primary_percent": 20}},
+			{"device_status", nil},
+		} {
 			session := s.openStream(agent)
 			require.Equal(t, true, session.call(step.tool, step.arguments).at("ok"))
 			require.NoError(t, session.close())
@@ -178,7 +181,11 @@ func TestCallsWithTheSameIDNeverGetEachOthersAnswer(t *testing.T) {
 func TestAnSSESessionTakesOnlyItsOwnCredential(t *testing.T) {
 	onSite(t, Settings{}, func(t *testing.T, s *site) {
 		session := s.openStream(s.role(auth.Agent))
-		for _, other := range []as{s.role(auth.Agent), s.role(auth.Owner), bearer(s.newToken("other", auth.Agent).Token)} {
+		for _, other := range []as{
+			s.role(auth.Agent),
+			s.role(auth.Owner),
+			bearer(s.newToken("other", auth.Agent).Token),
+		} {
 			require.Equal(
 				t,
 				http.StatusNotFound,
@@ -304,7 +311,11 @@ func TestBadRequestsGetClearErrorsWhileOthersAreServed(t *testing.T) {
 		require.Contains(t, <-raw(head+"X: "+strings.Repeat("x", 64<<10)+"\r\n\r\n"), "431")
 		require.Equal(t, http.StatusBadRequest, s.do(agent, "POST /mcp", `{"jsonrpc":`).status)
 		for body, message := range map[string]string{
-			"{": "not a JSON object", "null": "not a JSON object", `{"acess":"read"}`: "no parameter", `{"access":"root"}`: "not an access level", `{"max_percent":"9"}`: "must be a number",
+			"{":                   "not a JSON object",
+			"null":                "not a JSON object",
+			`{"acess":"read"}`:    "no parameter",
+			`{"access":"root"}`:   "not an access level",
+			`{"max_percent":"9"}`: "must be a number",
 		} {
 			refused := s.do(owner, "PUT /api/devices/ble/"+bandID+"/access", body)
 			require.Equal(t, http.StatusBadRequest, refused.status)

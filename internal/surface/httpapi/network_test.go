@@ -35,8 +35,12 @@ func TestHostsAndOrigins(t *testing.T) {
 		},
 		func(t *testing.T, s *site) {
 			for host, status := range map[string]int{
-				"localhost:1": 200, "[::1]:8000": 200, "any.example:5": 200, "one.example:8443": 200, "star.example:9": 200,
-				"one.example": 421, "evil.example": 421, "localhost.evil.example": 421, "10.0.0.1": 421,
+				"localhost:1":      200,
+				"[::1]:8000":       200,
+				"any.example:5":    200,
+				"one.example:8443": 200,
+				"star.example:9":   200,
+				"one.example":      421, "evil.example": 421, "localhost.evil.example": 421, "10.0.0.1": 421,
 			} {
 				require.Equal(t, status, s.do(as{"Host": host}, "GET /health", nil).status, host)
 			}
@@ -45,7 +49,13 @@ func TestHostsAndOrigins(t *testing.T) {
 				"https://any.example",
 				s.ok(as{"Host": "any.example"}, "GET /.well-known/oauth-authorization-server", nil).at("issuer"),
 			)
-			for page, status := range map[string]int{origin: 200, "https://app.example": 200, "http://app.example": 403, "http://127.0.0.1:9": 403, "null": 403} {
+			for page, status := range map[string]int{
+				origin:                200,
+				"https://app.example": 200,
+				"http://app.example":  403,
+				"http://127.0.0.1:9":  403,
+				"null":                403,
+			} {
 				require.Equal(t, status, s.do(as{"Origin": page}, "GET /health", nil).status, page)
 			}
 			preflight := s.ok(as{"Origin": "https://app.example"}, "OPTIONS /mcp", nil).header
@@ -64,7 +74,12 @@ func TestBehindAProxy(t *testing.T) {
 	}
 	onSite(t, Settings{Network: proxied}, func(t *testing.T, s *site) {
 		for forwarded, status := range map[string]int{
-			"203.0.113.5": 200, "203.0.113.5:99, 10.0.0.2": 200, "::ffff:203.0.113.5": 200, "": 403, "203.0.113.5, 198.51.100.1": 403, "203.0.113.5, junk": 403,
+			"203.0.113.5":               200,
+			"203.0.113.5:99, 10.0.0.2":  200,
+			"::ffff:203.0.113.5":        200,
+			"":                          403,
+			"203.0.113.5, 198.51.100.1": 403,
+			"203.0.113.5, junk":         403,
 		} {
 			require.Equal(
 				t,

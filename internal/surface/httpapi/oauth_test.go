@@ -71,7 +71,9 @@ func (a app) query(changes ...string) string {
 func (a app) decide(decision string, changes ...string) url.Values {
 	a.t.Helper()
 	form := url.Values{"decision": {decision}}
-	for _, field := range regexp.MustCompile(`type="hidden" name="(\w+)" value="(.*?)"`).FindAllStringSubmatch(a.ok(a.owner, "GET /authorize?"+a.query(changes...), nil).text, -1) {
+	page := a.ok(a.owner, "GET /authorize?"+a.query(changes...), nil).text
+	hiddenField := regexp.MustCompile(`type="hidden" name="(\w+)" value="(.*?)"`)
+	for _, field := range hiddenField.FindAllStringSubmatch(page, -1) {
 		form.Set(field[1], html.UnescapeString(field[2]))
 	}
 	form.Set("csrf_token", a.owner[signin.CSRFHeader])
@@ -119,7 +121,9 @@ func (s *site) accepts(tokens answer, headers ...string) bool {
 func TestAClientFindsItsWayFromTheBareURL(t *testing.T) {
 	onSite(t, Settings{}, func(t *testing.T, s *site) {
 		for line, resource := range map[string]string{"POST /mcp": "/mcp", "GET /sse": "/sse"} {
-			path := regexp.MustCompile(`resource_metadata="` + origin + `(.*?)", scope="devices"`).FindStringSubmatch(s.do(nil, line, nil).header.Get("WWW-Authenticate"))[1]
+			challenge := s.do(nil, line, nil).header.Get("WWW-Authenticate")
+			metadataURL := regexp.MustCompile(`resource_metadata="` + origin + `(.*?)", scope="devices"`)
+			path := metadataURL.FindStringSubmatch(challenge)[1]
 			require.Equal(t, origin+resource, s.ok(nil, "GET "+path, nil).at("resource"))
 		}
 		require.Equal(t, origin, s.ok(nil, "GET /.well-known/oauth-authorization-server", nil).at("issuer"))
@@ -150,9 +154,21 @@ func TestAForeignRedirectIsNeverFollowed(t *testing.T) {
 	onSite(t, Settings{}, func(t *testing.T, s *site) {
 		a := s.newApp("http://localhost/cb", "http://127.0.0.1:1/cb?x=1")
 		for _, foreign := range []string{
-			"", "https://evil.example/callback", callback + "/", callback + "?x", callback + "#x", callback + "/../x", "https://app.example:444/callback",
-			"https://app.example.evil.example/callback", "https://app.example@evil.example/callback", "http://app.example/callback",
-			"http://localhost:5/other", "http://localhost:5@evil.example/cb", `http://localhost\@evil.example/cb`, "http://127.0.0.1:5/cb", "https://localhost:5/cb",
+			"",
+			"https://evil.example/callback",
+			callback + "/",
+			callback + "?x",
+			callback + "#x",
+			callback + "/../x",
+			"https://app.example:444/callback",
+			"https://app.example.evil.example/callback",
+			"https://app.example@evil.example/callback",
+			"http://app.example/callback",
+			"http://localhost:5/other",
+			"http://localhost:5@evil.example/cb",
+			`http://localhost\@evil.example/cb`,
+			"http://127.0.0.1:5/cb",
+			"https://localhost:5/cb",
 		} {
 			for _, refused := range []answer{
 				s.do(a.owner, "GET /authorize?"+a.query("redirect_uri="+foreign), nil),
@@ -162,7 +178,10 @@ func TestAForeignRedirectIsNeverFollowed(t *testing.T) {
 				require.Empty(t, refused.header.Get("Location"))
 			}
 		}
-		for _, anyPort := range []string{"redirect_uri=http://localhost:5123/cb", "redirect_uri=http://127.0.0.1:5123/cb?x=1"} {
+		for _, anyPort := range []string{
+			"redirect_uri=http://localhost:5123/cb",
+			"redirect_uri=http://127.0.0.1:5123/cb?x=1",
+		} {
 			require.True(t, s.accepts(a.exchange(a.decide("allow", anyPort).Get("code"), anyPort)))
 		}
 	})
@@ -172,8 +191,12 @@ func TestABadAuthorizationRequestGetsNoCode(t *testing.T) {
 	onSite(t, Settings{}, func(t *testing.T, s *site) {
 		a := s.newApp("http://localhost/cb")
 		for change, code := range map[string]string{
-			"code_challenge=": "invalid_request", "code_challenge_method=plain": "invalid_request", "code_challenge_method=": "invalid_request",
-			"response_type=token": "unsupported_response_type", "resource=https://other.example/mcp": "invalid_target", "resource=" + origin + "/api": "invalid_target",
+			"code_challenge=":                    "invalid_request",
+			"code_challenge_method=plain":        "invalid_request",
+			"code_challenge_method=":             "invalid_request",
+			"response_type=token":                "unsupported_response_type",
+			"resource=https://other.example/mcp": "invalid_target",
+			"resource=" + origin + "/api":        "invalid_target",
 		} {
 			require.Equal(t, http.StatusBadRequest, s.do(a.owner, "GET /authorize?"+a.query(change), nil).status)
 			local := a.query(change, "redirect_uri=http://localhost/cb")
@@ -189,9 +212,14 @@ func TestACodeIsBoundToItsRequestAndWorksOnce(t *testing.T) {
 		a, other := s.newApp("https://app.example/second"), s.newApp()
 		code := a.decide("allow").Get("code")
 		for change, refusal := range map[string]string{
-			"code_verifier=" + strings.Repeat("w", 43): "invalid_grant", "code_verifier=": "invalid_grant", "client_id=" + other.id: "invalid_grant",
-			"redirect_uri=https://app.example/second": "invalid_grant", "resource=https://other.example/mcp": "invalid_target",
-			"client_id=": "invalid_client", "grant_type=password": "unsupported_grant_type", "code=gkc_forged": "invalid_grant",
+			"code_verifier=" + strings.Repeat("w", 43): "invalid_grant",
+			"code_verifier=":                          "invalid_grant",
+			"client_id=" + other.id:                   "invalid_grant",
+			"redirect_uri=https://app.example/second": "invalid_grant",
+			"resource=https://other.example/mcp":      "invalid_target",
+			"client_id=":                              "invalid_client",
+			"grant_type=password":                     "unsupported_grant_type",
+			"code=gkc_forged":                         "invalid_grant",
 		} {
 			require.Equal(t, refusal, a.exchange(code, change).at("error"), change)
 		}
@@ -256,7 +284,14 @@ func TestAClientCanRevokeOnlyItsOwnGrant(t *testing.T) {
 
 func TestRegistration(t *testing.T) {
 	onSite(t, Settings{}, func(t *testing.T, s *site) {
-		for _, bad := range []string{"javascript:alert(1)", "http://example.com/cb", "app://cb", "https://a.example/#x", "https://аpp.example/", "https://a.example/" + strings.Repeat("x", 500)} {
+		for _, bad := range []string{
+			"javascript:alert(1)",
+			"http://example.com/cb",
+			"app://cb",
+			"https://a.example/#x",
+			"https://аpp.example/",
+			"https://a.example/" + strings.Repeat("x", 500),
+		} {
 			require.Equal(
 				t,
 				"invalid_redirect_uri",
@@ -315,9 +350,8 @@ func TestClientIDMetadataDocuments(t *testing.T) {
 		case "/keys-only":
 			document["token_endpoint_auth_method"] = "private_key_jwt"
 		case "/client":
-			document["token_endpoint_auth_method"], document["token_endpoint_auth_methods_supported"] = "private_key_jwt", []string{
-				"none",
-			}
+			document["token_endpoint_auth_method"] = "private_key_jwt"
+			document["token_endpoint_auth_methods_supported"] = []string{"none"}
 		}
 		_ = json.NewEncoder(w).Encode(document)
 		return w.Result()
@@ -334,7 +368,18 @@ func TestClientIDMetadataDocuments(t *testing.T) {
 			http.StatusBadRequest,
 			s.do(a.owner, "GET /authorize?"+a.query("redirect_uri=https://evil.example/"), nil).status,
 		)
-		for _, id := range []string{"/impostor", "/nameless", "/secret", "/huge", "/moved", "/keys-only", "", "/", "/a/../client", "/client#x"} {
+		for _, id := range []string{
+			"/impostor",
+			"/nameless",
+			"/secret",
+			"/huge",
+			"/moved",
+			"/keys-only",
+			"",
+			"/",
+			"/a/../client",
+			"/client#x",
+		} {
 			require.Equal(
 				t,
 				http.StatusBadRequest,

@@ -118,7 +118,17 @@ func TestTheTenantComesFromAClaimOrNobodySignsIn(t *testing.T) {
 		)
 	}
 	requireNoSession(t, p.signIn(s, nil), "no claim")
-	for _, claim := range []any{nil, "", " ", "default", []string{"default"}, []string{}, []string{"a", "b"}, "a\u200b", true} {
+	for _, claim := range []any{
+		nil,
+		"",
+		" ",
+		"default",
+		[]string{"default"},
+		[]string{},
+		[]string{"a", "b"},
+		"a\u200b",
+		true,
+	} {
 		requireNoSession(t, p.signIn(s, object{"org": claim}), claim)
 	}
 	requireNoSession(t, p.signIn(p.site(t, "email"), object{"email": "a@example.com"}), "an unverified address")

@@ -89,7 +89,11 @@ func TestWithoutItsDatabaseTheServerOnlyStops(t *testing.T) {
 		)
 		require.Equal(t, true, s.tool(agent, "stop_device", nil).at("stopped", 0, "confirmed"))
 		s.ok(owner, "POST /api/stop", nil)
-		for _, line := range []string{"POST /api/arm", "PUT /api/devices/ble/" + motorID + "/access", "POST /api/tokens"} {
+		for _, line := range []string{
+			"POST /api/arm",
+			"PUT /api/devices/ble/" + motorID + "/access",
+			"POST /api/tokens",
+		} {
 			require.Equal(t, http.StatusServiceUnavailable, s.do(owner, line, object{}).status)
 		}
 		require.NotContains(t, s.do(unseen, "POST /api/stop", nil).text, s.dataDir)

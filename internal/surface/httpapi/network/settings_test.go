@@ -36,8 +36,14 @@ func TestUnsafeAndMistakenSettingsAreRefused(t *testing.T) {
 func FuzzNetworkSettings(f *testing.F) {
 	f.Add("https://example.com:443/")
 	f.Add("[::1]:8000")
+	f.Add("ble example.com")
 	f.Fuzz(func(t *testing.T, text string) {
-		for _, settings := range []Settings{{PublicURL: text}, {AllowedHosts: []string{text}}, {AllowFrom: []string{text}}, {Domain: text}} {
+		for _, settings := range []Settings{
+			{PublicURL: text},
+			{AllowedHosts: []string{text}},
+			{AllowFrom: []string{text}},
+			{Domain: text},
+		} {
 			if _, err := New(settings); err != nil {
 				bletest.RequireReason(t, err, ble.ConfigError)
 			}

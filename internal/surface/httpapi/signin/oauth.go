@@ -12,7 +12,7 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/surface/web"
 )
 
-// ResourceMetadataPath, followed by one of [oauth.ResourcePaths], is where that resource is described (RFC 9728).
+// ResourceMetadataPath is the prefix under which each of [oauth.ResourcePaths] is described (RFC 9728).
 const ResourceMetadataPath = "/.well-known/oauth-protected-resource"
 
 // ShowServerMetadata tells an OAuth client where the other endpoints are.
