@@ -1,17 +1,24 @@
-// Package schema describes requests and results in JSON Schema, from their Go types.
+// Package schema describes requests and results in JSON Schema, and decodes a request's arguments.
+// The jsonschema library infers each schema from a Go type. This package narrows the result to what every MCP client
+// accepts, and adds a request's defaults and ranges.
 package schema
 
 import (
+	"fmt"
 	"reflect"
+	"slices"
+	"strconv"
 	"strings"
-	"sync"
+
+	"github.com/google/jsonschema-go/jsonschema"
 
 	"github.com/gattkeeper/gattkeeper/internal/format/decode"
 )
 
-// Schema is the part of JSON Schema that every model vendor's API accepts: one type
-// for each value, no references, and no boolean schemas. The SDK's inference goes
-// beyond that, and encoding its schemas would take a third of our start-up.
+// Schema is the part of JSON Schema that every model vendor's API accepts: one type for each value, no references
+// and no boolean schemas. It is also a plain struct, where the library's type has a MarshalJSON method at every level.
+// That matters because the MCP SDK encodes every tool's schemas at start-up, and an input schema again for each call of
+// revision 2026-07-28.
 type Schema struct {
 	Type                 string             `json:"type,omitempty"`
 	Description          string             `json:"description,omitempty"`
@@ -24,78 +31,124 @@ type Schema struct {
 	Required             []string           `json:"required,omitempty"`
 	AnyOf                []*Schema          `json:"anyOf,omitempty"`
 
-	// Order is that of the struct's fields, and Field the index of a property in its struct.
+	// Order has the names of the properties, in the order of the struct's fields.
 	Order []string `json:"-"`
-	Field []int    `json:"-"`
 }
 
-// Of describes the JSON of a type. Lists and maps are never
-// null there, and a pointer is null only if it is not left out instead.
+// Of describes the JSON of a type. It panics if the type has no JSON form, which is a mistake in the program.
 func Of(t reflect.Type) *Schema {
-	switch kind := t.Kind(); {
-	case t == reflect.TypeFor[decode.Fields]():
-		return &Schema{Type: "object", AdditionalProperties: decodedFieldSchema()}
-	case t == reflect.TypeFor[map[string]any]():
-		return &Schema{Type: "object"}
-	case kind == reflect.Interface:
-		return &Schema{AnyOf: []*Schema{{Type: "object"}, {Type: "array"}, {Type: "string"}, {Type: "number"}, {Type: "boolean"}, {Type: "null"}}}
-	case kind == reflect.Pointer:
-		return Of(t.Elem())
-	case kind == reflect.Slice:
-		return &Schema{Type: "array", Items: Of(t.Elem())}
-	case kind == reflect.Map:
-		return &Schema{Type: "object", AdditionalProperties: Of(t.Elem())}
-	case kind == reflect.Struct:
-		return sharedStructSchema(t)
-	default:
-		return &Schema{Type: scalarTypes[kind]}
+	inferred, err := jsonschema.ForType(t, &jsonschema.ForOptions{TypeSchemas: specialTypes})
+	if err != nil {
+		panic(err)
 	}
+	return portable(inferred)
 }
 
-var scalarTypes = map[reflect.Kind]string{
-	reflect.String: "string", reflect.Bool: "boolean", reflect.Float64: "number", reflect.Int: "integer", reflect.Int64: "integer",
-}
-
-// structSchemas saves start-up time, since most results embed the same few types.
-var structSchemas sync.Map
-
-// sharedStructSchema returns a schema whose properties must not be modified.
-func sharedStructSchema(t reflect.Type) *Schema {
-	cached, _ := structSchemas.Load(t)
-	object, found := cached.(Schema)
-	if !found {
-		object = *OfStruct(t)
-		structSchemas.Store(t, object)
-	}
-	return &object
-}
-
-// OfStruct is Of for a caller that will modify the properties.
-func OfStruct(t reflect.Type) *Schema {
-	object := &Schema{Type: "object", Properties: map[string]*Schema{}}
-	for _, field := range reflect.VisibleFields(t) {
-		name, option, _ := strings.Cut(field.Tag.Get("json"), ",")
-		if name == "" || name == "-" {
+// OfRequest describes the type of a request, which must be a struct. An optional number or boolean gets its value in
+// defaults as its default. A number, or each number in a list, gets its range from the field's minimum and maximum
+// tags. The range only informs clients: the operation checks its own arguments.
+func OfRequest(defaults any) *Schema {
+	value := reflect.ValueOf(defaults)
+	request := Of(value.Type())
+	for _, field := range reflect.VisibleFields(value.Type()) {
+		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		parameter := request.Properties[name]
+		if parameter == nil {
 			continue
 		}
-		property := Of(field.Type)
-		if option != "omitempty" {
-			object.Required = append(object.Required, name)
-			if field.Type.Kind() == reflect.Pointer {
-				property = &Schema{AnyOf: []*Schema{property, {Type: "null"}}}
-			}
+		optional := !slices.Contains(request.Required, name)
+		numberOrBoolean := slices.Contains([]string{"boolean", "integer", "number"}, parameter.Type)
+		if optional && numberOrBoolean && field.Type.Kind() != reflect.Pointer {
+			parameter.Default = value.FieldByIndex(field.Index).Interface()
 		}
-		property.Description, property.Field = field.Tag.Get("jsonschema"), field.Index
-		object.Properties[name], object.Order = property, append(object.Order, name)
+		if parameter.Items != nil {
+			parameter = parameter.Items
+		}
+		parameter.Minimum = numberInTag(field, "minimum")
+		parameter.Maximum = numberInTag(field, "maximum")
 	}
-	return object
+	return request
 }
 
-func decodedFieldSchema() *Schema {
-	text, number := &Schema{Type: "string"}, &Schema{Type: "number"}
-	return &Schema{Type: "object", Properties: map[string]*Schema{
-		"value":   {AnyOf: []*Schema{number, {Type: "boolean"}, text, {Type: "array", Items: number}, {Type: "array", Items: text}}},
-		"unit":    text,
-		"missing": text,
-	}}
+// numberInTag returns nil if the field has no such tag.
+func numberInTag(field reflect.StructField, key string) *float64 {
+	text, found := field.Tag.Lookup(key)
+	if !found {
+		return nil
+	}
+	number, err := strconv.ParseFloat(text, 64)
+	if err != nil {
+		panic(fmt.Errorf("the %s tag of the field %s: %w", key, field.Name, err))
+	}
+	return &number
 }
+
+// portable narrows an inferred schema to what Schema can say.
+//
+// The library lets every pointer and list be null, by giving it two types. In our JSON a list is never null, and a
+// pointer is null only where it is a required property. That case is written with anyOf.
+func portable(inferred *jsonschema.Schema) *Schema {
+	if inferred == nil {
+		return nil
+	}
+	s := &Schema{
+		Type:        inferred.Type,
+		Description: inferred.Description,
+		Items:       portable(inferred.Items),
+		Required:    inferred.Required,
+		Order:       inferred.PropertyOrder,
+	}
+	for _, name := range inferred.Types {
+		if name != "null" {
+			s.Type = name
+		}
+	}
+	for _, choice := range inferred.AnyOf {
+		s.AnyOf = append(s.AnyOf, portable(choice))
+	}
+	// The library forbids other properties in a struct with the boolean schema false, which it holds as {"not": {}}.
+	isStruct := inferred.AdditionalProperties != nil && inferred.AdditionalProperties.Not != nil
+	if !isStruct {
+		s.AdditionalProperties = portable(inferred.AdditionalProperties)
+	}
+	if isStruct || inferred.Properties != nil {
+		s.Properties = make(map[string]*Schema, len(inferred.Properties))
+	}
+	for name, inferredProperty := range inferred.Properties {
+		property := portable(inferredProperty)
+		isPointer := slices.Contains(inferredProperty.Types, "null") && property.Type != "array"
+		if isPointer && slices.Contains(s.Required, name) {
+			property = orNull(property)
+		}
+		s.Properties[name] = property
+	}
+	return s
+}
+
+func orNull(s *Schema) *Schema {
+	nullable := &Schema{Description: s.Description, AnyOf: []*Schema{s, {Type: "null"}}}
+	s.Description = ""
+	return nullable
+}
+
+// specialTypes has the types that the library would describe with the boolean schema true, or that encode themselves.
+var specialTypes = map[reflect.Type]*jsonschema.Schema{
+	reflect.TypeFor[any](): {AnyOf: []*jsonschema.Schema{
+		{Type: "object"}, {Type: "array"}, {Type: "string"}, {Type: "number"}, {Type: "boolean"}, {Type: "null"},
+	}},
+	reflect.TypeFor[map[string]any](): {Type: "object"},
+	reflect.TypeFor[decode.Fields]():  {Type: "object", AdditionalProperties: decodedField},
+}
+
+// decodedField describes one entry of decode.Fields.
+var decodedField = &jsonschema.Schema{Type: "object", Properties: map[string]*jsonschema.Schema{
+	"value": {AnyOf: []*jsonschema.Schema{
+		{Type: "number"},
+		{Type: "boolean"},
+		{Type: "string"},
+		{Type: "array", Items: &jsonschema.Schema{Type: "number"}},
+		{Type: "array", Items: &jsonschema.Schema{Type: "string"}},
+	}},
+	"unit":    {Type: "string"},
+	"missing": {Type: "string"},
+}}

@@ -4,29 +4,25 @@ import (
 	"context"
 	"io"
 	"net/http"
-	"strconv"
 	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-const (
-	// MaxMessageBytes bounds what a client sends at once.
-	MaxMessageBytes = 1 << 20
-	// arrival carries a request's place in line past the SDK, which runs calls in any order,
-	// so that a start cannot overtake the stop sent after it. No HTTP client can send a header of this name.
-	arrival = ":arrival"
-)
+// MaxMessageBytes is the size of the largest message that a client may send.
+const MaxMessageBytes = 1 << 20
 
-// conn is a transport on which messages come one by one, in order.
+// conn is the SDK's connection to one client whose messages arrive one at a time, in order.
+// The stdio and SSE transports are built on it.
 type conn struct {
+	// life ends when the connection does, and hangUp ends it.
 	life     context.Context
 	hangUp   context.CancelCauseFunc
 	messages chan jsonrpc.Message
 
 	mu sync.Mutex
-	// emit frames and sends one message. It is called under the mutex.
+	// emit frames and sends one message. It is called with mu held.
 	emit func(message []byte) error
 }
 
@@ -67,26 +63,15 @@ func (c *conn) send(message []byte) error {
 	return c.emit(message)
 }
 
-// deliver hands the server a message from the client.
+// deliver hands the server a message from the client, with the tick at which it arrived.
 func (c *conn) deliver(message jsonrpc.Message, tick uint64) {
 	if request, ok := message.(*jsonrpc.Request); ok {
-		request.Extra = &mcp.RequestExtra{Header: withArrival(http.Header{}, tick)}
+		header := http.Header{}
+		setArrival(header, tick)
+		request.Extra = &mcp.RequestExtra{Header: header}
 	}
 	select {
 	case c.messages <- message:
 	case <-c.life.Done():
 	}
-}
-
-func withArrival(header http.Header, tick uint64) http.Header {
-	header[arrival] = []string{strconv.FormatUint(tick, 10)}
-	return header
-}
-
-// arrivalOf is 0 for a request that came another way.
-func arrivalOf(req *mcp.CallToolRequest) (tick uint64) {
-	if req.Extra != nil {
-		tick, _ = strconv.ParseUint(req.Extra.Header.Get(arrival), 10, 64)
-	}
-	return tick
 }

@@ -23,7 +23,10 @@ func TestNoPathLeavesTheEvidenceDirectory(t *testing.T) {
 		outside := t.TempDir()
 		content, err := os.ReadFile(inside)
 		require.NoError(t, err)
-		originals := map[string]string{"x.blea.jsonl": string(content), "x.yaml": "{name: x, device: " + deviceID + ", steps: [{id: a, action: inspect}]}"}
+		originals := map[string]string{
+			"x.blea.jsonl": string(content),
+			"x.yaml":       "{name: x, device: " + deviceID + ", steps: [{id: a, action: inspect}]}",
+		}
 		for name, text := range originals {
 			require.NoError(t, os.WriteFile(filepath.Join(outside, name), []byte(text), 0o600))
 			require.NoError(t, os.Symlink(filepath.Join(outside, name), filepath.Join(c.evidenceDir, name)))

@@ -23,6 +23,7 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/hub"
 	"github.com/gattkeeper/gattkeeper/internal/store"
 	"github.com/gattkeeper/gattkeeper/internal/support/cleanjson"
+	"github.com/gattkeeper/gattkeeper/internal/support/schema"
 )
 
 const deviceID = "C0:00:00:00:00:01"
@@ -58,7 +59,12 @@ type client struct {
 }
 
 func serve(t *testing.T, access hub.Level) *client {
-	c := &client{t: t, device: bletest.NewPeripheral(t, simulation), served: make(chan error, 1), evidenceDir: t.TempDir()}
+	c := &client{
+		t:           t,
+		device:      bletest.NewPeripheral(t, simulation),
+		served:      make(chan error, 1),
+		evidenceDir: t.TempDir(),
+	}
 	h := hub.New(c.device, store.New(t.TempDir()), hub.DefaultTenant, hub.Settings{DefaultAccess: access})
 	root, err := os.OpenRoot(c.evidenceDir)
 	require.NoError(t, err)
@@ -117,7 +123,7 @@ func (c *client) call(name string, arguments any) map[string]any {
 	for _, tool := range diagnostics() {
 		if tool.Name == name {
 			var published jsonschema.Schema
-			require.NoError(c.t, json.Unmarshal(cleanjson.Verbatim(tool.OutputSchema), &published))
+			require.NoError(c.t, json.Unmarshal(cleanjson.Verbatim(tool.published().OutputSchema), &published))
 			validator, err := published.Resolve(nil)
 			require.NoError(c.t, err)
 			require.NoError(c.t, validator.Validate(body))
@@ -159,10 +165,19 @@ func TestWrongArgumentsGetAClearErrorAndTheServerLivesOn(t *testing.T) {
 			require.Equal(t, "config_error", body["reason"])
 			require.Contains(t, fmt.Sprint(body["message"], body["hint"]), tc.want)
 		}
-		require.Contains(t, c.call("ble_observe", args{"device": deviceID, "characteristics": []any{1}})["message"], "a list of strings")
+		require.Contains(
+			t,
+			c.call("ble_observe", args{"device": deviceID, "characteristics": []any{1}})["message"],
+			"a list of strings",
+		)
 		require.Equal(t, true, c.call("ble_scan", json.RawMessage("null"))["ok"])
 
-		body := c.call("ble_subscribe", json.RawMessage(`{"device":"`+deviceID+`","characteristic":"2a37","count":2.0,"timeout":null,"cursor":null}`))
+		body := c.call(
+			"ble_subscribe",
+			json.RawMessage(
+				`{"device":"`+deviceID+`","characteristic":"2a37","count":2.0,"timeout":null,"cursor":null}`,
+			),
+		)
 		require.Equal(t, []any{2.0, 10.0}, []any{body["notification_count"], body["operation_timeout_seconds"]})
 	})
 }
@@ -177,7 +192,13 @@ func TestAPanicInAToolIsAnErrorResult(t *testing.T) {
 }
 
 func TestArgumentsCannotAuthoriseAWrite(t *testing.T) {
-	write := args{"device": deviceID, "characteristic": "ffe3", "hex_value": "01", "allow_write": true, "confirm_device": deviceID}
+	write := args{
+		"device":         deviceID,
+		"characteristic": "ffe3",
+		"hex_value":      "01",
+		"allow_write":    true,
+		"confirm_device": deviceID,
+	}
 	connected(t, hub.Read, func(t *testing.T, c *client) {
 		require.Equal(t, "guard_denied", c.call("ble_write", write)["reason"])
 		require.Empty(t, c.device.Writes())
@@ -210,22 +231,30 @@ func TestALongStreamIsASummaryAndACursor(t *testing.T) {
 		body := c.call("ble_subscribe", args{"device": deviceID, "characteristic": "2a37", "duration": 60.005})
 		summary := body["summary"].([]any)[0]
 		require.Equal(t, []any{6000.0, 100.0}, []any{at(summary, "count"), at(summary, "rate_hz")})
-		require.Equal(t, args{"min": 72.0, "max": 80.0, "last": 80.0, "unit": "bpm"}, at(summary, "fields", "heart_rate"))
+		require.Equal(
+			t,
+			args{"min": 72.0, "max": 80.0, "last": 80.0, "unit": "bpm"},
+			at(summary, "fields", "heart_rate"),
+		)
 		require.Equal(t, true, at(body, "page", "has_more"))
 		require.Equal(t, true, c.call("ble_observe", args{"device": deviceID, "cursor": body["cursor"]})["ok"])
 
 		// Quotes take the most room once they are escaped twice.
 		require.Equal(t, true, c.call("ble_observe", args{"device": deviceID})["ok"])
 		require.Equal(t, true, c.call("ble_exchange", args{
-			"device": deviceID, "write_characteristic": "ffe3", "notify_characteristic": "ffe3", "text_value": strings.Repeat(`"`, 512),
-			"read_back": true, "allow_write": true, "confirm_device": deviceID,
+			"device": deviceID, "write_characteristic": "ffe3", "notify_characteristic": "ffe3",
+			"text_value": strings.Repeat(`"`, 512),
+			"read_back":  true, "allow_write": true, "confirm_device": deviceID,
 		})["ok"])
 	})
 }
 
 func TestProgressAndCancellation(t *testing.T) {
 	connected(t, hub.Read, func(t *testing.T, c *client) {
-		params := &mcp.CallToolParams{Name: "ble_subscribe", Arguments: args{"device": deviceID, "characteristic": "2a37", "duration": 600}}
+		params := &mcp.CallToolParams{
+			Name:      "ble_subscribe",
+			Arguments: args{"device": deviceID, "characteristic": "2a37", "duration": 600},
+		}
 		params.SetProgressToken("token")
 		ctx, cancel := context.WithTimeout(t.Context(), 1750*time.Millisecond)
 		defer cancel()
@@ -237,7 +266,11 @@ func TestProgressAndCancellation(t *testing.T) {
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		require.Len(t, c.progress, 3)
-		require.Equal(t, []any{"token", "Listening", 1.5}, []any{c.progress[2].ProgressToken, c.progress[2].Message, c.progress[2].Progress})
+		require.Equal(
+			t,
+			[]any{"token", "Listening", 1.5},
+			[]any{c.progress[2].ProgressToken, c.progress[2].Message, c.progress[2].Progress},
+		)
 	})
 }
 
@@ -259,7 +292,9 @@ func TestBadLinesAreAnsweredAndTheEndOfInputCancelsCalls(t *testing.T) {
 			require.Contains(t, reply, exchange[1])
 		}
 		go io.Copy(io.Discard, replies) //nolint:errcheck // it ends with the server
-		send(`{"jsonrpc":"2.0","id":3,"method":"tools/call","params":{"name":"ble_observe","arguments":{"device":"` + deviceID + `","duration":600}}}`)
+		send(
+			`{"jsonrpc":"2.0","id":3,"method":"tools/call","params":{"name":"ble_observe","arguments":{"device":"` + deviceID + `","duration":600}}}`,
+		)
 		time.Sleep(time.Second)
 		require.NotZero(t, c.device.Activity(deviceID).Subscriptions)
 
@@ -284,13 +319,13 @@ func TestAClientThatStopsReadingDoesNotKeepTheServerAlive(t *testing.T) {
 func TestAHugeErrorIsCutDown(t *testing.T) {
 	huge := strings.Repeat("é", 40_000)
 	result := failure(ble.Errorf(ble.ProtocolError, "%s", huge).With("available", huge))
-	require.Less(t, len(result.wire(stateless)), 4000)
+	require.Less(t, len(cleanjson.Verbatim(result)), 4000)
 }
 
 func FuzzArguments(f *testing.F) {
 	f.Add(`{"device":"a","write_characteristic":"b","notify_characteristic":"c","count":2.0,"hex_value":null}`)
 	f.Add(`{"device":"a","write_characteristic":"b","notify_characteristic":[]}`)
-	input := inputSchema(hub.ExchangeRequest{})
+	input := schema.OfRequest(hub.ExchangeRequest{})
 	f.Fuzz(func(t *testing.T, raw string) {
 		if err := input.Decode([]byte(raw), &hub.ExchangeRequest{}); err != nil {
 			bletest.RequireReason(t, err, ble.ConfigError)

@@ -17,11 +17,10 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/hub"
 )
 
-// lastReplies is how long cancelled calls have to finish.
-const lastReplies = 500 * time.Millisecond
+// shutdownGrace is how long cancelled calls have to finish and reply.
+const shutdownGrace = 500 * time.Millisecond
 
-// ServeStdio serves one client until its input ends or ctx does. Either cancels the
-// calls in progress.
+// ServeStdio serves one client until its input ends or ctx does. Either cancels the calls in progress.
 func ServeStdio(ctx context.Context, server *Server, in io.Reader, out io.Writer) error {
 	conn := stdio{newConn(ctx, func(message []byte) error {
 		_, err := out.Write(append(message, '\n'))
@@ -29,21 +28,22 @@ func ServeStdio(ctx context.Context, server *Server, in io.Reader, out io.Writer
 	})}
 	defer conn.hangUp(nil)
 	ctx = conn.life
-	// A read of standard input cannot be cancelled, so nothing waits for this.
+	// A read of standard input cannot be cancelled, so nothing waits for this goroutine.
 	go conn.readLines(in)
 	session, err := server.Connect(ctx, conn, nil)
 	if err == nil {
-		err = await(ctx, session)
+		err = awaitEnd(ctx, session)
 	}
 	if err == nil || errors.Is(context.Cause(ctx), io.EOF) {
 		return nil
 	}
-	return ble.Errorf(ble.ProtocolError, "the connection to the MCP client failed: %w", err).WithHint("Restart the client.")
+	return ble.Errorf(ble.ProtocolError, "the connection to the MCP client failed: %w", err).
+		WithHint("Restart the client.")
 }
 
-// await gives up on a session that is stuck writing to a client that no longer reads,
-// so that the devices are still released.
-func await(ctx context.Context, session *mcp.ServerSession) error {
+// awaitEnd waits for the session to end. Once ctx has ended it waits only for shutdownGrace, because the session may be
+// stuck writing to a client that no longer reads, and the devices must still be released.
+func awaitEnd(ctx context.Context, session *mcp.ServerSession) error {
 	ended := make(chan error, 1)
 	go func() { ended <- session.Wait() }()
 	select {
@@ -54,13 +54,13 @@ func await(ctx context.Context, session *mcp.ServerSession) error {
 	select {
 	case err := <-ended:
 		return err
-	case <-time.After(lastReplies):
+	case <-time.After(shutdownGrace):
 		return nil
 	}
 }
 
-// stdio is a transport of one message a line. The SDK's own ends the process on a line
-// that it cannot parse, which would drop every device; this one answers and carries on.
+// stdio is a transport with one message on each line. We do not use the SDK's, because it ends the process on a line
+// that it cannot parse, which would drop every device. This one answers with an error and carries on.
 type stdio struct{ *conn }
 
 func (s stdio) readLines(in io.Reader) {
@@ -68,12 +68,14 @@ func (s stdio) readLines(in io.Reader) {
 	for {
 		line, err := lines.ReadSlice('\n')
 		if errors.Is(err, bufio.ErrBufferFull) {
-			s.reject(jsonrpc.CodeInvalidRequest, fmt.Sprintf("the message is larger than %d MiB", MaxMessageBytes>>20))
+			why := fmt.Sprintf("the message is larger than %d MiB", MaxMessageBytes>>20)
+			s.reject(jsonrpc.CodeInvalidRequest, why)
+			// Skip the rest of the line.
 			for errors.Is(err, bufio.ErrBufferFull) {
 				_, err = lines.ReadSlice('\n')
 			}
-		} else if line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff"))); len(line) > 0 {
-			s.take(bytes.Clone(line))
+		} else {
+			s.handleLine(line)
 		}
 		if err != nil {
 			s.hangUp(err)
@@ -82,8 +84,13 @@ func (s stdio) readLines(in io.Reader) {
 	}
 }
 
-func (s stdio) take(line []byte) {
-	message, err := jsonrpc.DecodeMessage(line)
+func (s stdio) handleLine(line []byte) {
+	const byteOrderMark = "\ufeff"
+	line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte(byteOrderMark)))
+	if len(line) == 0 {
+		return
+	}
+	message, err := jsonrpc.DecodeMessage(bytes.Clone(line)) // the reader reuses the line's memory
 	switch {
 	case err == nil:
 		s.deliver(message, hub.Tick())
@@ -94,7 +101,8 @@ func (s stdio) take(line []byte) {
 	}
 }
 
+// reject answers a line that could not be read as a message, and so has no id.
 func (s stdio) reject(code int, why string) {
-	// A client that cannot be written to shows on the next reply.
+	// The error is ignored: if the client cannot be written to, the next reply fails too, and ends the session.
 	_ = s.send(fmt.Appendf(nil, `{"jsonrpc":"2.0","id":null,"error":{"code":%d,"message":%q}}`, code, why))
 }

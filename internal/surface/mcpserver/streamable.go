@@ -6,115 +6,72 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
-	"slices"
-	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
-
-	"github.com/gattkeeper/gattkeeper/internal/hub"
-	"github.com/gattkeeper/gattkeeper/internal/support/cleanjson"
 )
 
-// statelessRevision is the first that has no sessions.
+// statelessRevision is the first revision of MCP that has no sessions. Revisions are dates, so they compare as text.
 const statelessRevision = "2026-07-28"
 
-// earlierRevisions are the values of the version header before it.
-var earlierRevisions = []string{"", "2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25"}
-
-// Streamable is the Streamable HTTP transport. It keeps no session for any revision, so any
-// instance can answer any request, and two calls with the same id never meet.
+// Streamable is the Streamable HTTP transport, served by the MCP SDK. It keeps no session for any revision, so any
+// instance can answer any request, and two calls with the same id cannot be confused.
 type Streamable struct {
 	server *Server
-	sdk    http.Handler
+	// One handler of the SDK always answers in the same form, so there is one for each form.
+	answerWithJSON, answerWithEvents http.Handler
 }
 
-// NewStreamable leaves the checks of Host and Origin to its caller.
+// NewStreamable returns the transport for a server. Its caller must check the Host and Origin headers.
 func NewStreamable(server *Server) *Streamable {
-	return &Streamable{server, mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server.Server }, &mcp.StreamableHTTPOptions{
-		Stateless: true, DisableLocalhostProtection: true, PropagateRequestCancellation: true,
-	})}
+	handler := func(jsonResponse bool) http.Handler {
+		return mcp.NewStreamableHTTPHandler(
+			func(*http.Request) *mcp.Server { return server.Server },
+			&mcp.StreamableHTTPOptions{
+				Stateless:                    true,
+				JSONResponse:                 jsonResponse,
+				DisableLocalhostProtection:   true,
+				PropagateRequestCancellation: true,
+			},
+		)
+	}
+	return &Streamable{server: server, answerWithJSON: handler(true), answerWithEvents: handler(false)}
 }
 
-// Serve answers a POST that arrived at tick, and whose body has been read. Its calls see the values of its context.
+// Serve answers a POST whose body has already been read. tick is the hub.Tick that was taken when the request arrived.
+// The calls in the request see the values of its context.
+//
+// A tool call that asks for no progress is answered with one JSON object. Anything else gets an event stream.
 func (s *Streamable) Serve(w http.ResponseWriter, r *http.Request, body []byte, tick uint64) {
-	var call plainCall
-	t, known := tool{}, false
-	era := unusual
-	if json.Unmarshal(body, &call) == nil {
-		era = call.eraOf(r.Header)
-	}
-	if call.Method == "tools/call" {
-		t, known = s.server.tools[call.Params.Name]
-	}
-	// Before the stateless revision, hanging up does not cancel a call.
-	if t.stops || known && era == withSessions {
+	var message preview
+	_ = json.Unmarshal(body, &message) // a batch leaves it empty, and the SDK reports a malformed body
+	isToolCall := message.Method == "tools/call"
+
+	// From the stateless revision on, a client cancels a call by hanging up. A stop is never cancelled in that way.
+	// Only the earlier revisions have batches, so a stop in a batch is safe too.
+	hangUpCancels := r.Header.Get("Mcp-Protocol-Version") >= statelessRevision
+	isStop := isToolCall && s.server.tools[message.Params.Name].stops
+	if isStop || !hangUpCancels {
 		r = r.WithContext(context.WithoutCancel(r.Context()))
 	}
-	if !known || era == unusual {
-		r.Header, r.Body = withArrival(r.Header, tick), io.NopCloser(bytes.NewReader(body))
-		s.sdk.ServeHTTP(w, r)
+	setArrival(r.Header, tick)
+	r.Body = io.NopCloser(bytes.NewReader(body))
+
+	if !isToolCall || message.Params.Meta.ProgressToken != nil {
+		s.answerWithEvents.ServeHTTP(w, r)
 		return
 	}
-	result := t.call(r.Context(), s.server.gate, hub.Caller{Tick: tick, Client: call.Params.Meta.Client.Name}, call.Params.Arguments)
-	w.Header().Set("Content-Type", "application/json")
-	_, _ = w.Write(slices.Concat([]byte(`{"jsonrpc":"2.0","id":`), call.ID, []byte(`,"result":`), result.wire(era), []byte("}"))) // a caller that has gone needs no answer
+	// The SDK refuses a client that does not accept event streams, even when it would not send one.
+	r.Header.Set("Accept", "application/json, text/event-stream")
+	s.answerWithJSON.ServeHTTP(w, r)
 }
 
-// plainCall is the usual request, which is answered without the SDK. That would set up and
-// tear down a whole session for it, at several times the cost of the call.
-type plainCall struct {
-	Version string          `json:"jsonrpc"`
-	ID      json.RawMessage `json:"id"`
-	Method  string          `json:"method"`
-	Params  struct {
-		Name      string          `json:"name"`
-		Arguments json.RawMessage `json:"arguments"`
-		Meta      struct {
-			Progress     json.RawMessage            `json:"progressToken"`
-			Revision     string                     `json:"io.modelcontextprotocol/protocolVersion"`
-			Capabilities map[string]json.RawMessage `json:"io.modelcontextprotocol/clientCapabilities"`
-			Client       struct{ Name string }      `json:"io.modelcontextprotocol/clientInfo"`
+// preview is what Serve must know of a JSON-RPC message before it hands the message to the SDK.
+type preview struct {
+	Method string `json:"method"`
+	Params struct {
+		Name string `json:"name"`
+		Meta struct {
+			ProgressToken any `json:"progressToken"`
 		} `json:"_meta"`
 	} `json:"params"`
-}
-
-// era is the family of revisions that a plain call is in order for.
-type era int
-
-const (
-	// unusual is for the SDK, which also reports progress, and knows how to word each refusal.
-	unusual era = iota
-	withSessions
-	stateless
-)
-
-func (c *plainCall) eraOf(header http.Header) era {
-	meta, revision := c.Params.Meta, header.Get("Mcp-Protocol-Version")
-	hasID := len(c.ID) > 0 && strings.ContainsRune(`"0123456789`, rune(c.ID[0]))
-	switch {
-	case c.Version != "2.0" || !hasID || meta.Progress != nil || !strings.HasPrefix(header.Get("Content-Type"), "application/json"):
-	case meta.Revision == "" && slices.Contains(earlierRevisions, revision):
-		return withSessions
-	case meta.Revision == statelessRevision && revision == statelessRevision && meta.Capabilities != nil &&
-		header.Get("Mcp-Method") == c.Method && header.Get("Mcp-Name") == c.Params.Name:
-		return stateless
-	}
-	return unusual
-}
-
-var statelessFields = `,"resultType":"complete","_meta":` + string(cleanjson.Verbatim(mcp.Meta{mcp.MetaKeyServerInfo: identity}))
-
-// wire is the JSON that the SDK would make of the result.
-func (a answer) wire(e era) []byte {
-	encoded := slices.Concat([]byte(`{"content":[{"type":"text","text":`), cleanjson.Verbatim(string(a.body)), []byte("}]"))
-	if a.structured {
-		encoded = append(append(encoded, `,"structuredContent":`...), a.body...)
-	}
-	if a.failed {
-		encoded = append(encoded, `,"isError":true`...)
-	}
-	if e == stateless {
-		encoded = append(encoded, statelessFields...)
-	}
-	return append(encoded, '}')
 }

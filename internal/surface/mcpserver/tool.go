@@ -2,11 +2,7 @@ package mcpserver
 
 import (
 	"context"
-	"fmt"
 	"reflect"
-	"sync"
-	"sync/atomic"
-	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -14,16 +10,16 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/support/schema"
 )
 
-const progressEvery = 500 * time.Millisecond
-
-// tool is a definition, and the operation behind it.
+// tool is what clients are told about a tool, and the operation that carries it out.
 type tool struct {
+	// Tool has no output schema. The method published adds it.
 	*mcp.Tool
-	stops bool
-	run   Operation
+	resultType reflect.Type
+	stops      bool
+	run        Operation
 }
 
-// effect is what a tool does to the world, from which its annotations follow.
+// effect says what a tool changes. The tool's MCP annotations are made from it.
 type effect struct {
 	readOnly, destructive, idempotent, openWorld, stops bool
 }
@@ -38,25 +34,33 @@ var (
 	tidiesHub      = effect{idempotent: true}
 )
 
-// define derives a tool's schemas from the operation's types, and its defaults from a request.
+// define makes a tool from an operation. The schemas come from the operation's request and result types.
+// defaults holds the value of each argument that a call leaves out.
 func define[Request any, Result hub.Result](
 	name, title string, e effect, operation func(*hub.Hub, context.Context, hub.Caller, Request) (Result, error),
 	defaults Request, description string,
 ) tool {
-	input := inputSchema(defaults)
+	input := schema.OfRequest(defaults)
 	return tool{
 		Tool: &mcp.Tool{
-			Name: name, Title: title, Description: description, InputSchema: input, OutputSchema: schema.Of(reflect.TypeFor[Result]()),
+			Name: name, Title: title, Description: description, InputSchema: input,
 			Annotations: &mcp.ToolAnnotations{
-				Title: title, ReadOnlyHint: e.readOnly, DestructiveHint: &e.destructive, IdempotentHint: e.idempotent, OpenWorldHint: &e.openWorld,
+				Title:           title,
+				ReadOnlyHint:    e.readOnly,
+				DestructiveHint: &e.destructive,
+				IdempotentHint:  e.idempotent,
+				OpenWorldHint:   &e.openWorld,
 			},
 		},
-		stops: e.stops,
+		resultType: reflect.TypeFor[Result](),
+		stops:      e.stops,
 		run: func(ctx context.Context, h *hub.Hub, caller hub.Caller, arguments []byte) (hub.Result, error) {
 			request := defaults
-			if err := input.Decode(arguments, &request); err != nil && e.stops {
-				return nil, h.StopDespite(ctx, caller, err)
-			} else if err != nil {
+			if err := input.Decode(arguments, &request); err != nil {
+				if e.stops {
+					// A wrong argument must not leave a device running.
+					return nil, h.StopDespite(ctx, caller, err)
+				}
 				return nil, err
 			}
 			result, err := operation(h, ctx, caller, request)
@@ -69,9 +73,20 @@ func define[Request any, Result hub.Result](
 	}
 }
 
+// published returns the tool as clients see it. Inferring the output schema is slow, so define leaves it until here.
+func (t tool) published() *mcp.Tool {
+	complete := *t.Tool
+	complete.OutputSchema = schema.Of(t.resultType)
+	return &complete
+}
+
+// handler returns the function that the SDK calls for this tool.
 func (t tool) handler(gate Gate) mcp.ToolHandler {
 	return func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-		caller := hub.Caller{Tick: arrivalOf(req)}
+		caller := hub.Caller{Tick: arrivalOf(req), ResultBytes: resultBudget, KeepListening: true}
+		if t.stops && caller.Tick > 0 {
+			caller.Tick++ // the calls in one batch share a tick, and a stop must win over the others
+		}
 		if client := req.ClientInfo(); client != nil {
 			caller.Client = client.Name
 		}
@@ -80,48 +95,11 @@ func (t tool) handler(gate Gate) mcp.ToolHandler {
 			caller.OnStep, stop = reportProgress(ctx, req)
 			defer stop()
 		}
-		return t.call(ctx, gate, caller, req.Params.Arguments).result(), nil
-	}
-}
-
-func (t tool) call(ctx context.Context, gate Gate, caller hub.Caller, arguments []byte) answer {
-	caller.ResultBytes, caller.KeepListening = resultBudget, true
-	if t.stops && caller.Tick > 0 {
-		caller.Tick++ // calls in one batch share a tick, and among those a stop wins
-	}
-	result, err := gate.Call(ctx, Call{t.Name, arguments, t.stops, caller, t.run})
-	if err != nil {
-		return failure(err)
-	}
-	return success(result)
-}
-
-// reportProgress sends the current step at a steady pace, which also keeps a
-// client's own timeout from cutting a long call short. Progress is in seconds.
-func reportProgress(ctx context.Context, req *mcp.CallToolRequest) (onStep func(string), stop func()) {
-	var step atomic.Value
-	step.Store("Working")
-	done := make(chan struct{})
-	var reporter sync.WaitGroup
-	reporter.Go(func() {
-		start := time.Now()
-		ticker := time.NewTicker(progressEvery)
-		defer ticker.Stop()
-		for {
-			select {
-			case <-done:
-				return
-			case now := <-ticker.C:
-				// A client that has gone shows in the call's own context.
-				_ = req.Session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{
-					ProgressToken: req.Params.GetProgressToken(), Message: fmt.Sprint(step.Load()),
-					Progress: now.Sub(start).Round(time.Millisecond).Seconds(),
-				})
-			}
+		call := Call{Tool: t.Name, Arguments: req.Params.Arguments, Stops: t.stops, Caller: caller, Run: t.run}
+		result, err := gate.Call(ctx, call)
+		if err != nil {
+			return failure(err), nil
 		}
-	})
-	return func(name string) { step.Store(name) }, func() {
-		close(done)
-		reporter.Wait()
+		return success(result), nil
 	}
 }
