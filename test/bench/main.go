@@ -1,5 +1,5 @@
-// Command bench measures MCP servers over stdio, taking turns so that they share the
-// machine's conditions: start to tools/list, resident memory, and a ble_read call.
+// Command bench measures MCP servers over stdio: the time from start to the reply to tools/list, resident memory, and
+// the time of a ble_read call. The servers take turns, so that they share the machine's conditions.
 //
 //	bench DEVICE CHARACTERISTIC 'COMMAND ARG...'...
 package main
@@ -26,7 +26,7 @@ const (
 	roundLimit    = time.Minute
 )
 
-// samples are in milliseconds and MiB.
+// samples holds one server's measurements. Times are in milliseconds, and memory in MiB.
 type samples struct {
 	start, read, memoryAtStart, memoryPeak []float64
 }
@@ -39,7 +39,10 @@ func main() {
 	commands := os.Args[3:]
 	// The reads must not fill the user's own audit log.
 	data, err := os.MkdirTemp("", "bench")
-	if err = errors.Join(err, os.Setenv("GATTKEEPER_DATA_DIR", data)); err != nil {
+	if err != nil {
+		log.Fatal(err)
+	}
+	if err := os.Setenv("GATTKEEPER_DATA_DIR", data); err != nil {
 		log.Fatal(err)
 	}
 	results := make([]samples, len(commands))
@@ -47,7 +50,7 @@ func main() {
 		for i, command := range commands {
 			into := &results[i]
 			if round == 0 {
-				into = &samples{} // warms caches, and creates any database
+				into = &samples{} // this round is not counted: it warms caches, and creates any database
 			}
 			if err := measure(strings.Fields(command), read, into); err != nil {
 				log.Fatalf("%s: %v", command, err)
@@ -58,7 +61,8 @@ func main() {
 	fmt.Fprintln(table, "start ms\tMiB at start\tMiB peak\tread p50 ms\tread p99 ms\tserver")
 	for i, r := range results {
 		fmt.Fprintf(table, "%.1f\t%.1f\t%.1f\t%.3f\t%.3f\t%s\n",
-			quantile(r.start, 0.5), quantile(r.memoryAtStart, 0.5), quantile(r.memoryPeak, 0.5), quantile(r.read, 0.5), quantile(r.read, 0.99), commands[i])
+			quantile(r.start, 0.5), quantile(r.memoryAtStart, 0.5), quantile(r.memoryPeak, 0.5),
+			quantile(r.read, 0.5), quantile(r.read, 0.99), commands[i])
 	}
 	if err := errors.Join(table.Flush(), os.RemoveAll(data)); err != nil {
 		log.Fatal(err)
@@ -81,9 +85,10 @@ func measure(command []string, read string, into *samples) error {
 	if err := errors.Join(inErr, outErr, process.Start()); err != nil {
 		return err
 	}
-	s := &server{in: in, out: bufio.NewReader(out), pid: process.Process.Pid}
+	s := &client{in: in, out: bufio.NewReader(out), pid: process.Process.Pid}
 
-	s.request("initialize", `{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"bench","version":"1"}}`, `"serverInfo"`)
+	const hello = `{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"bench","version":"1"}}`
+	s.request("initialize", hello, `"serverInfo"`)
 	s.send(`{"jsonrpc":"2.0","method":"notifications/initialized"}`)
 	s.request("tools/list", "{}", `"ble_read"`)
 	into.start = append(into.start, millisecondsSince(start))
@@ -97,9 +102,9 @@ func measure(command []string, read string, into *samples) error {
 	return errors.Join(s.err, in.Close(), process.Wait())
 }
 
-// server is a bare client, so that little of the time measured is its own. It keeps
-// its first error, and does nothing after that.
-type server struct {
+// client is a minimal MCP client, so that little of the time measured is its own. It keeps its first error, and sends
+// nothing after that.
+type client struct {
 	in     io.Writer
 	out    *bufio.Reader
 	pid    int
@@ -107,25 +112,27 @@ type server struct {
 	err    error
 }
 
-func (s *server) send(line string) {
+func (s *client) send(line string) {
 	if s.err == nil {
 		_, s.err = io.WriteString(s.in, line+"\n")
 	}
 }
 
-func (s *server) request(method, params, expected string) {
+func (s *client) request(method, params, expected string) {
 	s.nextID++
 	s.send(fmt.Sprintf(`{"jsonrpc":"2.0","id":%d,"method":%q,"params":%s}`, s.nextID, method, params))
 	if s.err != nil {
 		return
 	}
 	var reply []byte
-	if reply, s.err = s.out.ReadBytes('\n'); s.err == nil && !bytes.Contains(reply, []byte(expected)) {
+	reply, s.err = s.out.ReadBytes('\n')
+	if s.err == nil && !bytes.Contains(reply, []byte(expected)) {
 		s.err = fmt.Errorf("the reply to %s lacks %s: %s", method, expected, reply)
 	}
 }
 
-func (s *server) memory(field string) (mebibytes float64) {
+// memory reads one field of the server's /proc/PID/status.
+func (s *client) memory(field string) (mebibytes float64) {
 	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", s.pid))
 	if err == nil {
 		_, rest, _ := strings.Cut(string(status), field)

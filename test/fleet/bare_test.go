@@ -8,61 +8,48 @@ import (
 	"log"
 	"net/http"
 	"os"
-	"strconv"
-	"sync"
-	"sync/atomic"
 	"testing"
 
-	"github.com/coder/websocket"
-	"github.com/coder/websocket/wsjson"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/gattkeeper/gattkeeper/internal/support/testenv"
 )
 
-const bareRelayVariable = "BARE_RELAY_ADDRESS"
+// bareSDKVariable makes the test binary serve bareSDK at the given address, in place of running tests.
+const bareSDKVariable = "BARE_SDK_ADDRESS"
 
 func TestMain(m *testing.M) {
-	if address := os.Getenv(bareRelayVariable); address != "" {
-		log.Fatal(http.ListenAndServe(address, bareRelay()))
+	if address := os.Getenv(bareSDKVariable); address != "" {
+		log.Fatal(http.ListenAndServe(address, bareSDK()))
 	}
 	m.Run()
 }
 
-// bareRelay is the yardstick: it decodes a call, passes it to one socket and encodes the answer, with no credential, grant or log.
-func bareRelay() http.Handler {
-	type message struct {
-		Type           string `json:"type"`
-		CorrelationID  string `json:"correlationId"`
-		DeviceID       string `json:"deviceId"`
-		Service        string `json:"service"`
-		Characteristic string `json:"characteristic"`
-		Hex            string `json:"hex,omitempty"`
+// startBareSDK runs bareSDK in a process of its own, so that its CPU time can be measured.
+func startBareSDK(t testing.TB) *instance {
+	port := testenv.FreePort(t)
+	address := "127.0.0.1:" + port
+	bare := &instance{
+		process: alone(t, os.Args[0]).process([]string{bareSDKVariable + "=" + address}),
+		address: address,
 	}
-	var socket atomic.Pointer[websocket.Conn]
-	var pending sync.Map
-	var last atomic.Int64
-	mux := http.NewServeMux()
-	mux.HandleFunc("POST /api/devices/ble/ws-ticket", func(w http.ResponseWriter, _ *http.Request) { _ = json.NewEncoder(w).Encode(object{"ticket": "any"}) })
-	mux.HandleFunc("GET /api/devices/ble/bridge", func(w http.ResponseWriter, r *http.Request) {
-		accepted, err := websocket.Accept(w, r, nil)
-		for socket.Store(accepted); err == nil; {
-			var m message
-			err = wsjson.Read(context.Background(), accepted, &m)
-			if waiting, ok := pending.LoadAndDelete(m.CorrelationID); ok {
-				waiting.(chan string) <- m.Hex
-			}
-		}
-	})
-	mux.HandleFunc("POST /mcp", func(w http.ResponseWriter, r *http.Request) {
-		var call struct {
-			ID     int
-			Params struct {
-				Arguments struct{ Device, Service, Characteristic string }
-			}
-		}
-		_ = json.NewDecoder(r.Body).Decode(&call)
-		id, answer, asked := strconv.FormatInt(last.Add(1), 10), make(chan string, 1), call.Params.Arguments
-		pending.Store(id, answer)
-		_ = wsjson.Write(context.Background(), socket.Load(), message{"read", id, asked.Device, asked.Service, asked.Characteristic, ""})
-		_ = json.NewEncoder(w).Encode(object{"jsonrpc": "2.0", "id": call.ID, "result": object{"hex": <-answer}})
-	})
-	return mux
+	bare.start()
+	testenv.AwaitPort(t, port)
+	return bare
+}
+
+// bareSDK is the baseline for a tool call's cost: the MCP SDK on the same transport as ours, with one tool that does
+// nothing. The tool reads no arguments, and gives a fixed answer that the load generator accepts.
+func bareSDK() http.Handler {
+	server := mcp.NewServer(&mcp.Implementation{Name: "bare", Version: "1"}, nil)
+	server.AddTool(
+		&mcp.Tool{Name: "read_bluetooth_device", InputSchema: json.RawMessage(`{"type":"object"}`)},
+		func(context.Context, *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+			return &mcp.CallToolResult{StructuredContent: json.RawMessage(`{"hex":"57"}`)}, nil
+		},
+	)
+	return mcp.NewStreamableHTTPHandler(
+		func(*http.Request) *mcp.Server { return server },
+		&mcp.StreamableHTTPOptions{Stateless: true, JSONResponse: true, PropagateRequestCancellation: true},
+	)
 }

@@ -4,7 +4,6 @@ package fleet
 
 import (
 	"math/rand/v2"
-	"os"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -19,47 +18,52 @@ import (
 
 // Each of these does a fixed amount of work, so run them with -benchtime 1x.
 
+// BenchmarkACallThroughTheRelay measures the server's CPU time for a tool call that is relayed to a bridge. The metric
+// ×bare-SDK divides it by that of a tool that does nothing on the bare MCP SDK, which gets the same requests in the same
+// run. The target is at most 1.4 on SQLite.
 func BenchmarkACallThroughTheRelay(b *testing.B) {
 	binary := testenv.Gattkeeper(b)
-	port := testenv.FreePort(b)
-	bare := &instance{process: alone(b, os.Args[0]).process([]string{bareRelayVariable + "=127.0.0.1:" + port}), address: "127.0.0.1:" + port}
-	bare.start()
-	testenv.AwaitPort(b, port)
-	anyone := &user{}
-	anyone.attach(b, bare.address)
-
-	one := alone(b, binary)
-	single := one.serve(1)[0]
-	users := one.enrol(single, 100)
-	two := together(b, binary, false)
-	both := two.serve(2)
-	sharedUsers := two.enrol(both[0], 100)
-
-	yardstick := load{b, bare, []*user{anyone}, withSessions}
-	for _, c := range []struct {
-		name   string
-		load   load
-		others []*process
-	}{
-		{"bare", yardstick, nil},
-		{"SQLite", load{b, single, users, withSessions}, nil},
-		{"SQLite, 2026-07-28", load{b, single, users, stateless}, nil},
-		{"PostgreSQL, at the home", load{b, both[0], sharedUsers, withSessions}, nil},
-		{"PostgreSQL, across instances", load{b, both[1], sharedUsers, withSessions}, []*process{both[0].process}},
-	} {
-		b.Run(c.name, func(b *testing.B) {
-			cpu, bareCPU := inTurn(func() float64 { return c.load.cpuPerCall(c.others...) }, yardstick)
-			p50, p99 := c.load.latency(3000, 0)
-			report(b, map[string]float64{"µs-CPU/call": cpu, "×bare": cpu / bareCPU, "ms-p50": p50, "ms-p99": p99})
+	bare := startBareSDK(b)
+	// others are the further processes whose CPU time counts.
+	measure := func(b *testing.B, name string, calls load, others ...*process) {
+		b.Run(name, func(b *testing.B) {
+			calls.t = b
+			baseline := load{b, bare, calls.users, calls.speak}
+			cpu, bareCPU := inTurn(func() float64 { return calls.cpuPerCall(others...) }, baseline)
+			p50, p99 := calls.latency(3000, 0)
+			report(b, map[string]float64{
+				"µs-CPU/call":          cpu,
+				"µs-CPU/bare-SDK-call": bareCPU,
+				"×bare-SDK":            cpu / bareCPU,
+				"ms-p50":               p50,
+				"ms-p99":               p99,
+			})
 		})
 	}
+
+	b.Run("SQLite", func(b *testing.B) {
+		f := alone(b, binary)
+		at := f.serve(1)[0]
+		users := f.enrol(at, 100)
+		measure(b, "2025-11-25", load{b, at, users, withSessions})
+		measure(b, "2026-07-28", load{b, at, users, stateless})
+	})
+	b.Run("PostgreSQL", func(b *testing.B) {
+		f := together(b, binary, false)
+		both := f.serve(2)
+		owning, other := both[0], both[1]
+		users := f.enrol(owning, 100)
+		measure(b, "at the owning instance", load{b, owning, users, withSessions})
+		measure(b, "across instances", load{b, other, users, withSessions}, owning.process)
+	})
 }
 
-// inTurn measures two things by turns, since the machine's speed drifts.
-func inTurn(measure func() float64, yardstick load) (measured, reference float64) {
+// inTurn measures something and its baseline by turns, since the machine's speed drifts. It returns the two means.
+func inTurn(measure func() float64, baseline load) (measured, reference float64) {
 	const rounds = 3
 	for range rounds {
-		measured, reference = measured+measure()/rounds, reference+yardstick.cpuPerCall()/rounds
+		measured += measure() / rounds
+		reference += baseline.cpuPerCall() / rounds
 	}
 	return measured, reference
 }
@@ -77,7 +81,9 @@ func BenchmarkTenThousandBridges(b *testing.B) {
 	f, small := alone(b, binary), alone(b, binary)
 	at, quiet := f.serve(1)[0], small.serve(1)[0]
 	users := f.enrol(at, many)
-	costWithMany, costWithFew := inTurn(func() float64 { return load{b, at, users[:few], withSessions}.cpuPerCall() }, load{b, quiet, small.enrol(quiet, few), withSessions})
+	amongMany := load{b, at, users[:few], withSessions}
+	amongFew := load{b, quiet, small.enrol(quiet, few), withSessions}
+	costWithMany, costWithFew := inTurn(func() float64 { return amongMany.cpuPerCall() }, amongFew)
 
 	// The memory is that of a new process, which the calls above have not grown.
 	at.end(syscall.SIGTERM)
@@ -96,8 +102,13 @@ func BenchmarkTenThousandBridges(b *testing.B) {
 	idleCPU, perBridge := (at.cpu()-before).Seconds()/idle.Seconds(), (at.residentKB()-empty)/many
 	costWithAllInUse := load{b, at, users, withSessions}.cpuPerCall()
 	report(b, map[string]float64{
-		"KB/idle-bridge": perBridge, "%-of-a-core-idle": 100 * idleCPU, "s-to-come-back": comingBack.Seconds(), "KB/bridge-in-use": (at.residentKB() - empty) / many,
-		"µs/call-with-100": costWithFew, "µs/call-with-10000": costWithMany, "µs/call-all-in-use": costWithAllInUse,
+		"KB/idle-bridge":     perBridge,
+		"%-of-a-core-idle":   100 * idleCPU,
+		"s-to-come-back":     comingBack.Seconds(),
+		"KB/bridge-in-use":   (at.residentKB() - empty) / many,
+		"µs/call-with-100":   costWithFew,
+		"µs/call-with-10000": costWithMany,
+		"µs/call-all-in-use": costWithAllInUse,
 	})
 }
 
@@ -125,7 +136,14 @@ func BenchmarkAFloodingTenant(b *testing.B) {
 	_, flooded := others.latency(4000, 2*time.Millisecond)
 	over.Store(true)
 	flood.Wait()
-	report(b, map[string]float64{"ms-p99-calm": calm, "ms-p99-flooded": flooded, "flood/s": float64(sent.Load()) / time.Since(began).Seconds()})
+	report(
+		b,
+		map[string]float64{
+			"ms-p99-calm":    calm,
+			"ms-p99-flooded": flooded,
+			"flood/s":        float64(sent.Load()) / time.Since(began).Seconds(),
+		},
+	)
 }
 
 // Twenty bridges a second leave and come back, each at either instance, among a hundred calls a second.
@@ -141,7 +159,11 @@ func BenchmarkSoak(b *testing.B) {
 			u := users[random.IntN(tenants)]
 			_ = u.bridge.CloseNow()
 			u.attach(b, both[random.IntN(2)].address)
-			eventually(b, "it serves again", func() bool { return both[random.IntN(2)].tool(u.token, "read_bluetooth_device", readTag(tagID)).ok() })
+			eventually(
+				b,
+				"it serves again",
+				func() bool { return both[random.IntN(2)].tool(u.token, "read_bluetooth_device", readTag(tagID)).ok() },
+			)
 			for range 4 {
 				load{b, both[random.IntN(2)], users, withSessions}.read(random.IntN(tenants))
 			}
@@ -151,5 +173,13 @@ func BenchmarkSoak(b *testing.B) {
 	}
 	require.InDelta(b, tenants, both[0].metric("gattkeeper_bridges")+both[1].metric("gattkeeper_bridges"), 0)
 	b.Logf("each minute, MB: %.0f; goroutines: %.0f", memory, goroutines)
-	report(b, map[string]float64{"MB-minute-3": memory[2], "MB-minute-10": memory[9], "goroutines-minute-3": goroutines[2], "goroutines-minute-10": goroutines[9]})
+	report(
+		b,
+		map[string]float64{
+			"MB-minute-3":          memory[2],
+			"MB-minute-10":         memory[9],
+			"goroutines-minute-3":  goroutines[2],
+			"goroutines-minute-10": goroutines[9],
+		},
+	)
 }

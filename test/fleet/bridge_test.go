@@ -29,7 +29,8 @@ type bridge struct {
 }
 
 func openSocket(address, ticket string) (*websocket.Conn, error) {
-	socket, _, err := websocket.Dial(context.Background(), "ws://"+address+"/api/devices/ble/bridge?ticket="+ticket, nil) //nolint:bodyclose // Dial does
+	url := "ws://" + address + "/api/devices/ble/bridge?ticket=" + ticket
+	socket, _, err := websocket.Dial(context.Background(), url, nil) //nolint:bodyclose // Dial closes it
 	return socket, err
 }
 
@@ -51,7 +52,12 @@ func attach(address, token, device string) (*bridge, error) {
 		return nil, err
 	}
 	b := &bridge{Conn: socket, gone: make(chan struct{})}
-	b.say(object{"type": "hello", "devices": []object{{"id": device, "name": "Tag", "services": []string{batteryService}}}})
+	b.say(
+		object{
+			"type":    "hello",
+			"devices": []object{{"id": device, "name": "Tag", "services": []string{batteryService}}},
+		},
+	)
 	go b.answer()
 	return b, nil
 }
@@ -63,7 +69,8 @@ func (b *bridge) say(message object) {
 
 func (b *bridge) answer() {
 	defer close(b.gone)
-	for b.pingLater(); ; {
+	b.pingLater()
+	for {
 		_, text, err := b.Read(context.Background())
 		var command struct{ Type, CorrelationID string }
 		if err != nil || json.Unmarshal(text, &command) != nil {

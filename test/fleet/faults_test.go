@@ -16,10 +16,10 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/support/testenv"
 )
 
-// scene is two instances. The gateway is attached to home, and agents call other.
+// scene is two instances. The gateway is attached to the owning one, and agents call the other.
 type scene struct {
 	*lab
-	home, other *instance
+	owning, other *instance
 }
 
 func newScene(t *testing.T, binary string) scene { return newSceneOf(t, binary, labTenant) }
@@ -40,7 +40,12 @@ func (s scene) keepWriting() (check func() (failures int)) {
 			writers.Go(func() {
 				value := fmt.Sprintf("%08x", n)
 				r := s.other.tool(s.agent, "ble_write", object{
-					"device": boardID + s.tag, "characteristic": "fff1", "hex_value": value, "allow_write": true, "confirm_device": boardID + s.tag, "timeout": 2,
+					"device":         boardID + s.tag,
+					"characteristic": "fff1",
+					"hex_value":      value,
+					"allow_write":    true,
+					"confirm_device": boardID + s.tag,
+					"timeout":        2,
 				})
 				mu.Lock()
 				defer mu.Unlock()
@@ -71,13 +76,21 @@ func (s scene) keepWriting() (check func() (failures int)) {
 				require.Equal(s.t, 1, arrived[value], "%s was reported as written", value)
 				continue
 			}
-			if failures++; r.status == 0 {
+			failures++
+			if r.status == 0 {
 				continue // the instance itself was gone
 			}
 			require.NotEmpty(s.t, r.at("hint"), r.text)
 			require.NotEqual(s.t, "internal_error", r.at("reason"), r.text)
 			if arrived[value] > 0 {
-				require.Equal(s.t, "unknown", r.at("details", "outcome"), "%s arrived, and its caller was told: %s", value, r.text)
+				require.Equal(
+					s.t,
+					"unknown",
+					r.at("details", "outcome"),
+					"%s arrived, and its caller was told: %s",
+					value,
+					r.text,
+				)
 			}
 		}
 		return failures
@@ -93,20 +106,44 @@ func TestFaults(t *testing.T) {
 		// control is set if the motor runs on, and is how it can still be stopped.
 		control func(scene)
 	}{
-		"the home is killed":     {fault: func(s scene) { s.home.end(syscall.SIGKILL) }},
-		"the home is terminated": {fault: func(s scene) { s.home.end(syscall.SIGTERM) }},
-		"the home freezes":       {fault: func(s scene) { signal(s.home.process, syscall.SIGSTOP) }, mend: func(s scene) { signal(s.home.process, syscall.SIGCONT) }},
+		"the owning instance is killed":     {fault: func(s scene) { s.owning.end(syscall.SIGKILL) }},
+		"the owning instance is terminated": {fault: func(s scene) { s.owning.end(syscall.SIGTERM) }},
+		"the owning instance freezes": {
+			fault: func(s scene) { signal(s.owning.process, syscall.SIGSTOP) },
+			mend:  func(s scene) { signal(s.owning.process, syscall.SIGCONT) },
+		},
 		"the other instance is killed": {
 			fault: func(s scene) { s.other.end(syscall.SIGKILL) }, mend: func(s scene) { s.other.start() },
-			control: func(s scene) { requireOK(s.t, s.home.tool(s.agent, "stop_device", nil)) },
+			control: func(s scene) { requireOK(s.t, s.owning.tool(s.agent, "stop_device", nil)) },
 		},
-		"Redis restarts":            {fault: func(s scene) { s.redis.Stop() }, mend: func(s scene) { s.redis.Start() }},
-		"Redis falls silent":        {fault: func(s scene) { s.redisWire.Silence() }, mend: func(s scene) { s.redisWire.Restore() }},
-		"PostgreSQL crashes":        {fault: func(s scene) { s.postgres.Stop() }, mend: func(s scene) { s.postgres.Start() }},
-		"PostgreSQL falls silent":   {fault: func(s scene) { s.postgresWire.Silence() }, mend: func(s scene) { s.postgresWire.Restore() }},
-		"the link is silently dead": {fault: func(s scene) { s.wire.Silence() }, mend: func(s scene) { s.wire.Restore() }},
-		"the gateway is killed":     {fault: func(s scene) { s.gateway.end(syscall.SIGKILL) }, mend: func(s scene) { s.gateway.start() }},
-		"the gateway is terminated": {fault: func(s scene) { s.gateway.end(syscall.SIGTERM) }, mend: func(s scene) { s.gateway.start() }},
+		"Redis restarts": {
+			fault: func(s scene) { s.redis.Stop() },
+			mend:  func(s scene) { s.redis.Start() },
+		},
+		"Redis falls silent": {
+			fault: func(s scene) { s.redisWire.Silence() },
+			mend:  func(s scene) { s.redisWire.Restore() },
+		},
+		"PostgreSQL crashes": {
+			fault: func(s scene) { s.postgres.Stop() },
+			mend:  func(s scene) { s.postgres.Start() },
+		},
+		"PostgreSQL falls silent": {
+			fault: func(s scene) { s.postgresWire.Silence() },
+			mend:  func(s scene) { s.postgresWire.Restore() },
+		},
+		"the link is silently dead": {
+			fault: func(s scene) { s.wire.Silence() },
+			mend:  func(s scene) { s.wire.Restore() },
+		},
+		"the gateway is killed": {
+			fault: func(s scene) { s.gateway.end(syscall.SIGKILL) },
+			mend:  func(s scene) { s.gateway.start() },
+		},
+		"the gateway is terminated": {
+			fault: func(s scene) { s.gateway.end(syscall.SIGTERM) },
+			mend:  func(s scene) { s.gateway.start() },
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -116,7 +153,8 @@ func TestFaults(t *testing.T) {
 
 			since := time.Now()
 			c.fault(s)
-			if time.Sleep(relay.LeaseLength + time.Second); c.control != nil {
+			time.Sleep(relay.LeaseLength + time.Second)
+			if c.control != nil {
 				require.Zero(t, s.stoppedAt())
 				since = time.Now()
 				c.control(s)
@@ -149,12 +187,16 @@ func TestWithoutTheDatabaseStopWorksAndNothingIsGranted(t *testing.T) {
 	requireOK(t, send(s.other.address, s.owner, "POST /api/stop", nil))
 	s.requireStop(since)
 	requireOK(t, s.other.tool(s.agent, "stop_device", nil))
-	for _, at := range []*instance{s.home, s.other} {
+	for _, at := range []*instance{s.owning, s.other} {
 		require.Equal(t, http.StatusServiceUnavailable, s.grant(at, boardID, "write").status)
 		require.Equal(t, http.StatusServiceUnavailable, send(at.address, s.owner, "POST /api/arm", nil).status)
 		require.Equal(t, http.StatusServiceUnavailable, send(at.address, stranger, "GET /api/devices/ble", nil).status)
 		require.Contains(t, at.tool(s.agent, "set_strength", vibrateFor60).text, "database")
-		require.JSONEq(t, `{"ready": true, "database": false, "redis": true}`, send(at.operator, "", "GET /ready", nil).text)
+		require.JSONEq(
+			t,
+			`{"ready": true, "database": false, "redis": true}`,
+			send(at.operator, "", "GET /ready", nil).text,
+		)
 	}
 
 	s.postgresWire.Restore()
@@ -163,7 +205,7 @@ func TestWithoutTheDatabaseStopWorksAndNothingIsGranted(t *testing.T) {
 		latched, _, _ := s.store.StopsOf(labTenant).Latch(t.Context())
 		return latched
 	})
-	s.home.end(syscall.SIGKILL)
+	s.owning.end(syscall.SIGKILL)
 	s.awaitService(s.other)
 	require.Equal(t, "guard_denied", s.other.tool(s.agent, "set_strength", vibrateFor60).at("reason"))
 	require.Equal(t, "read", s.other.tool(s.agent, "list_bluetooth_devices", nil).at("devices", 1, "access"))
@@ -174,12 +216,12 @@ func TestAnInstanceWithoutRedisStartsNothingAndItsStopStillLatches(t *testing.T)
 	t.Parallel()
 	s := newScene(t, testenv.Gattkeeper(t))
 	s.redis.Stop()
-	eventually(t, "the home has noticed", func() bool { return s.home.metric("gattkeeper_redis_up") == 0 })
-	require.Contains(t, s.home.tool(s.agent, "set_strength", vibrateFor60).text, "lost contact")
+	eventually(t, "the owning instance has noticed", func() bool { return s.owning.metric("gattkeeper_redis_up") == 0 })
+	require.Contains(t, s.owning.tool(s.agent, "set_strength", vibrateFor60).text, "lost contact")
 	require.Contains(t, s.other.tool(s.agent, "set_strength", vibrateFor60).text, "nothing was done")
 	for _, w := range s.received(motorID) {
 		require.Contains(t, stopFrames, w.Hex)
 	}
 	require.Contains(t, send(s.other.address, s.owner, "POST /api/stop", nil).text, "stop unconfirmed")
-	require.Equal(t, true, send(s.home.address, s.owner, "GET /api/status", nil).at("owner_stopped"))
+	require.Equal(t, true, send(s.owning.address, s.owner, "GET /api/status", nil).at("owner_stopped"))
 }

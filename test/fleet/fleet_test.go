@@ -59,7 +59,8 @@ func together(t testing.TB, binary string, wired bool) *fleet {
 	database, redis := f.postgres.URL, f.redis.URL
 	if wired {
 		f.postgresWire, f.redisWire = testenv.NewWire(t, f.postgres.Address), testenv.NewWire(t, f.redis.Address)
-		database, redis = strings.Replace(database, f.postgres.Address, f.postgresWire.Address, 1), "redis://"+f.redisWire.Address
+		database = strings.Replace(database, f.postgres.Address, f.postgresWire.Address, 1)
+		redis = "redis://" + f.redisWire.Address
 	}
 	f.shared = []string{"GATTKEEPER_DATABASE=" + database, "GATTKEEPER_REDIS=" + redis}
 	return f
@@ -71,7 +72,11 @@ func (f *fleet) use(db *store.Store) {
 }
 
 func (f *fleet) token(tenant, role string) *auth.NewToken {
-	made, err := f.authority.CreateToken(f.t.Context(), auth.Holder{Tenant: tenant}, auth.TokenRequest{Role: role, Name: role})
+	made, err := f.authority.CreateToken(
+		f.t.Context(),
+		auth.Holder{Tenant: tenant},
+		auth.TokenRequest{Role: role, Name: role},
+	)
 	require.NoError(f.t, err)
 	return made
 }
@@ -89,7 +94,8 @@ func (f *fleet) process(variables []string, args ...string) *process {
 	p := &process{t: f.t, home: f.t.TempDir(), words: append([]string{f.binary}, args...)}
 	p.variables = append([]string{"HOME=" + p.home, "GATTKEEPER_RADIO=none"}, variables...)
 	f.t.Cleanup(func() {
-		if p.end(syscall.SIGKILL); f.t.Failed() {
+		p.end(syscall.SIGKILL)
+		if f.t.Failed() {
 			log := p.log()
 			f.t.Logf("%v:\n%s", args, log[max(len(log)-3000, 0):])
 		}
@@ -102,7 +108,10 @@ func (p *process) start() {
 	require.NoError(p.t, err)
 	defer log.Close()
 	p.Cmd = exec.CommandContext(context.Background(), p.words[0], p.words[1:]...)
-	p.Env, p.Dir, p.Stderr, p.SysProcAttr = p.variables, p.home, log, &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
+	p.Env = p.variables
+	p.Dir = p.home
+	p.Stderr = log
+	p.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	require.NoError(p.t, p.Start())
 }
 
@@ -128,7 +137,10 @@ type instance struct {
 func (f *fleet) serve(count int, args ...string) (all []*instance) {
 	for range count {
 		port, operator := testenv.FreePort(f.t), "127.0.0.1:"+testenv.FreePort(f.t)
-		words := []string{"serve", "--port", port, "--metrics-address", operator, "--log-json", "--tools", "devices,control,diagnostics", "--calls-per-second", "1000000"}
+		words := []string{
+			"serve", "--port", port, "--metrics-address", operator, "--log-json",
+			"--tools", "devices,control,diagnostics", "--calls-per-second", "1000000",
+		}
 		i := &instance{f.process(f.shared, append(words, args...)...), "127.0.0.1:" + port, operator}
 		i.start()
 		all = append(all, i)
@@ -140,7 +152,11 @@ func (f *fleet) serve(count int, args ...string) (all []*instance) {
 }
 
 func (i *instance) awaitReady() {
-	eventually(i.t, "the instance is ready", func() bool { return send(i.operator, "", "GET /ready", nil).status == http.StatusOK })
+	eventually(
+		i.t,
+		"the instance is ready",
+		func() bool { return send(i.operator, "", "GET /ready", nil).status == http.StatusOK },
+	)
 }
 
 // metric is the value of one without labels.
@@ -182,8 +198,17 @@ func newRequest(address, token, route string, body any) *http.Request {
 	if body != nil {
 		encoded, _ = json.Marshal(body)
 	}
-	request, _ := http.NewRequestWithContext(context.Background(), method, "http://"+address+path, bytes.NewReader(encoded))
-	request.Header = http.Header{"Authorization": {"Bearer " + token}, "Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"}}
+	request, _ := http.NewRequestWithContext(
+		context.Background(),
+		method,
+		"http://"+address+path,
+		bytes.NewReader(encoded),
+	)
+	request.Header = http.Header{
+		"Authorization": {"Bearer " + token},
+		"Content-Type":  {"application/json"},
+		"Accept":        {"application/json, text/event-stream"},
+	}
 	return request
 }
 
@@ -202,7 +227,12 @@ func send(address, token, route string, body any) reply {
 }
 
 func toolCall(name string, arguments object) object {
-	return object{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": object{"name": name, "arguments": arguments}}
+	return object{
+		"jsonrpc": "2.0",
+		"id":      1,
+		"method":  "tools/call",
+		"params":  object{"name": name, "arguments": arguments},
+	}
 }
 
 // tool gives the tool's own JSON, if the request got that far.

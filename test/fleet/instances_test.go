@@ -44,11 +44,11 @@ func TestTwoInstancesActAsOne(t *testing.T) {
 }
 
 func aTicketOpensOneSocket(s scene) {
-	ticket, err := ticketFrom(s.home.address, s.owner)
+	ticket, err := ticketFrom(s.owning.address, s.owner)
 	require.NoError(s.t, err)
 	var opened atomic.Int32
 	var racers sync.WaitGroup
-	for _, at := range []*instance{s.other, s.home, s.other, s.home} {
+	for _, at := range []*instance{s.other, s.owning, s.other, s.owning} {
 		racers.Go(func() {
 			if socket, err := openSocket(at.address, ticket); err == nil {
 				opened.Add(1)
@@ -74,14 +74,24 @@ func anSSESessionTakesMessagesAtEither(s scene) {
 		return ""
 	}
 	post := "POST " + next()
-	require.Equal(s.t, http.StatusAccepted, send(s.home.address, s.agent, post, object{"jsonrpc": "2.0", "id": 0, "method": "initialize", "params": object{"protocolVersion": "2024-11-05"}}).status)
+	initialize := object{
+		"jsonrpc": "2.0",
+		"id":      0,
+		"method":  "initialize",
+		"params":  object{"protocolVersion": "2024-11-05"},
+	}
+	require.Equal(s.t, http.StatusAccepted, send(s.owning.address, s.agent, post, initialize).status)
 	require.Contains(s.t, next(), "serverInfo")
-	require.Equal(s.t, http.StatusNotFound, send(s.home.address, s.owner, post, toolCall("ble_read", battery)).status)
-	require.Equal(s.t, http.StatusAccepted, send(s.home.address, s.agent, post, toolCall("read_bluetooth_device", battery)).status)
+	require.Equal(s.t, http.StatusNotFound, send(s.owning.address, s.owner, post, toolCall("ble_read", battery)).status)
+	require.Equal(
+		s.t,
+		http.StatusAccepted,
+		send(s.owning.address, s.agent, post, toolCall("read_bluetooth_device", battery)).status,
+	)
 	require.Equal(s.t, "57", reply{text: next()}.at("result", "structuredContent", "hex"))
 }
 
-// Its bridges come in at the instance that is not the home.
+// Its bridges come in at the instance that does not own the tenant.
 func theBoundOnCommandsIsTheTenants(s scene) {
 	var calls sync.WaitGroup
 	defer calls.Wait()
@@ -94,17 +104,25 @@ func theBoundOnCommandsIsTheTenants(s scene) {
 		require.NoError(s.t, err)
 		defer func() { _ = b.CloseNow() }()
 		eventually(s.t, "the tag is listed", func() bool {
-			return strings.Contains(send(s.home.address, s.owner, "GET /api/devices/ble", nil).text, `"`+device+`"`)
+			return strings.Contains(send(s.owning.address, s.owner, "GET /api/devices/ble", nil).text, `"`+device+`"`)
 		})
-		requireOK(s.t, send(s.other.address, s.owner, "PUT /api/devices/ble/"+device+"/access", object{"access": "read"}))
-		require.Equal(s.t, "57", s.home.tool(s.agent, "read_bluetooth_device", readTag(device)).at("hex"))
+		requireOK(
+			s.t,
+			send(s.other.address, s.owner, "PUT /api/devices/ble/"+device+"/access", object{"access": "read"}),
+		)
+		require.Equal(s.t, "57", s.owning.tool(s.agent, "read_bluetooth_device", readTag(device)).at("hex"))
 		b.deaf.Store(true)
 		bridges = append(bridges, b)
 	}
 	for n := range devices {
 		calls.Go(func() {
-			r := []*instance{s.home, s.other}[n%2].tool(s.agent, "read_bluetooth_device", readTag("tag"+strings.Repeat("x", n)))
-			if assert.False(s.t, r.ok()); strings.Contains(r.text, "32 commands are already waiting") {
+			r := []*instance{s.owning, s.other}[n%2].tool(
+				s.agent,
+				"read_bluetooth_device",
+				readTag("tag"+strings.Repeat("x", n)),
+			)
+			assert.False(s.t, r.ok())
+			if strings.Contains(r.text, "32 commands are already waiting") {
 				refused.Add(1)
 			}
 		})
@@ -122,18 +140,27 @@ func theBoundOnCommandsIsTheTenants(s scene) {
 func anotherTenantSeesNothing(s scene) {
 	s.awaitService(s.other)
 	stranger := s.token("elsewhere", auth.Agent).Token
-	for _, at := range []*instance{s.home, s.other} {
+	for _, at := range []*instance{s.owning, s.other} {
 		require.Empty(s.t, requireOK(s.t, at.tool(stranger, "list_bluetooth_devices", nil)).at("devices"))
-		require.Equal(s.t, "device_unavailable", at.tool(stranger, "ble_read", object{"device": boardID + s.tag, "characteristic": "2a19", "timeout": 0.2}).at("reason"))
+		require.Equal(
+			s.t,
+			"device_unavailable",
+			at.tool(stranger, "ble_read", object{"device": boardID + s.tag, "characteristic": "2a19", "timeout": 0.2}).
+				at("reason"),
+		)
 	}
 }
 
 func stopLatchesAtBoth(s scene) {
-	s.startMotor(s.home)
+	s.startMotor(s.owning)
 	since := time.Now()
-	require.Equal(s.t, true, requireOK(s.t, send(s.other.address, s.owner, "POST /api/stop", nil)).at("stopped", 0, "confirmed"))
+	require.Equal(
+		s.t,
+		true,
+		requireOK(s.t, send(s.other.address, s.owner, "POST /api/stop", nil)).at("stopped", 0, "confirmed"),
+	)
 	s.requireStop(since)
-	for _, at := range []*instance{s.home, s.other} {
+	for _, at := range []*instance{s.owning, s.other} {
 		require.Equal(s.t, "guard_denied", at.tool(s.agent, "set_strength", vibrateFor60).at("reason"))
 	}
 	requireOK(s.t, send(s.other.address, s.owner, "POST /api/arm", nil))
@@ -149,7 +176,7 @@ func aRevocationStopsAnOutput(s scene) {
 		since := time.Now()
 		require.Equal(s.t, http.StatusOK, revoke().status)
 		s.requireStop(since)
-		require.False(s.t, s.home.tool(agent.Token, "set_strength", vibrateFor60).ok())
+		require.False(s.t, s.owning.tool(agent.Token, "set_strength", vibrateFor60).ok())
 		agent = s.token(labTenant, auth.Agent)
 	}
 }
@@ -168,11 +195,11 @@ func nothingIsLeftLyingAbout(s scene) {
 		require.NotContains(s.t, metrics, private)
 	}
 	require.Equal(s.t, http.StatusNotFound, send(s.other.address, s.owner, "GET /metrics", nil).status)
-	require.InDelta(s.t, 1, s.home.metric("gattkeeper_bridges"), 0)
+	require.InDelta(s.t, 1, s.owning.metric("gattkeeper_bridges"), 0)
 
-	s.home.end(syscall.SIGTERM)
-	require.Zero(s.t, s.home.ProcessState.ExitCode())
-	for line := range strings.Lines(s.home.log()) {
+	s.owning.end(syscall.SIGTERM)
+	require.Zero(s.t, s.owning.ProcessState.ExitCode())
+	for line := range strings.Lines(s.owning.log()) {
 		require.True(s.t, json.Valid([]byte(line)), line)
 		require.NotContains(s.t, line, s.agent)
 	}
@@ -187,7 +214,8 @@ func TestAnInstanceThatDrainsFinishesItsCalls(t *testing.T) {
 	listened := make(chan reply, 1)
 	go func() {
 		listened <- at.tool(l.agent, "ble_exchange", object{
-			"device": boardID, "write_characteristic": "fff1", "notify_characteristic": "2a19", "hex_value": "01", "duration": 2, "allow_write": true, "confirm_device": boardID,
+			"device": boardID, "write_characteristic": "fff1", "notify_characteristic": "2a19", "hex_value": "01",
+			"duration": 2, "allow_write": true, "confirm_device": boardID,
 		})
 	}()
 	eventually(t, "the call has begun", func() bool { return len(l.received(boardID)) > 0 })

@@ -71,7 +71,14 @@ func (f *fleet) openLab(tenant string, instances ...*instance) *lab {
 		fleet: f, owner: f.token(tenant, auth.Owner).Token, agent: f.token(tenant, auth.Agent).Token,
 		wire: testenv.NewWire(f.t, addresses...), tag: "@" + relay.Owner{Key: "token:" + bridge.ID}.Tag(),
 	}
-	l.gateway = f.process([]string{"GATTKEEPER_TOKEN=" + bridge.Token}, "gateway", "--radio", "sim:devices.yaml", "--server", "http://"+l.wire.Address)
+	l.gateway = f.process(
+		[]string{"GATTKEEPER_TOKEN=" + bridge.Token},
+		"gateway",
+		"--radio",
+		"sim:devices.yaml",
+		"--server",
+		"http://"+l.wire.Address,
+	)
 	require.NoError(f.t, os.WriteFile(filepath.Join(l.gateway.home, "devices.yaml"), []byte(simulation), 0o600))
 	l.gateway.start()
 	f.t.Cleanup(func() { l.gateway.end(syscall.SIGTERM) })
@@ -88,7 +95,8 @@ func (l *lab) grant(at *instance, device, level string) reply {
 func (l *lab) awaitService(at *instance) {
 	l.t.Helper()
 	eventually(l.t, "the board can be read", func() bool {
-		return at.tool(l.agent, "ble_read", object{"device": boardID + l.tag, "characteristic": "2a19", "timeout": 1}).ok()
+		return at.tool(l.agent, "ble_read", object{"device": boardID + l.tag, "characteristic": "2a19", "timeout": 1}).
+			ok()
 	})
 }
 
@@ -109,7 +117,10 @@ func (l *lab) stoppedAt() (at time.Time) {
 	for _, w := range l.received(motorID) {
 		if w.Hex == vibrate {
 			owed, at = slices.Clone(stopFrames), time.Time{}
-		} else if owed = slices.DeleteFunc(owed, func(frame string) bool { return frame == w.Hex }); len(owed) == 0 && at.IsZero() {
+			continue
+		}
+		owed = slices.DeleteFunc(owed, func(frame string) bool { return frame == w.Hex })
+		if len(owed) == 0 && at.IsZero() {
 			at, _ = time.Parse(time.RFC3339, w.Time)
 		}
 	}

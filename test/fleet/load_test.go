@@ -87,7 +87,11 @@ func withSessions(address string, u *user) *http.Request {
 func stateless(address string, u *user) *http.Request {
 	const revision, prefix = "2026-07-28", "io.modelcontextprotocol/"
 	call := toolCall("read_bluetooth_device", readTag(tagID))
-	call["params"].(object)["_meta"] = object{prefix + "protocolVersion": revision, prefix + "clientInfo": object{"name": "load", "version": "1"}, prefix + "clientCapabilities": object{}}
+	call["params"].(object)["_meta"] = object{
+		prefix + "protocolVersion":    revision,
+		prefix + "clientInfo":         object{"name": "load", "version": "1"},
+		prefix + "clientCapabilities": object{},
+	}
 	request := newRequest(address, u.token, "POST /mcp", call)
 	request.Header.Set("Mcp-Protocol-Version", revision)
 	request.Header.Set("Mcp-Method", "tools/call")

@@ -16,8 +16,23 @@ import (
 )
 
 func (s scene) startMotorByRawWrite() {
-	requireOK(s.t, send(s.other.address, s.owner, "PUT /api/devices/ble/"+motorID+s.tag+"/access", object{"access": "write", "unlock": []string{"raw"}}))
-	requireOK(s.t, s.other.tool(s.agent, "write_bluetooth_device", object{"device": motorID + s.tag, "characteristic": "ffe1", "value_hex": vibrate}))
+	requireOK(
+		s.t,
+		send(
+			s.other.address,
+			s.owner,
+			"PUT /api/devices/ble/"+motorID+s.tag+"/access",
+			object{"access": "write", "unlock": []string{"raw"}},
+		),
+	)
+	requireOK(
+		s.t,
+		s.other.tool(
+			s.agent,
+			"write_bluetooth_device",
+			object{"device": motorID + s.tag, "characteristic": "ffe1", "value_hex": vibrate},
+		),
+	)
 	require.Zero(s.t, s.stoppedAt())
 }
 
@@ -35,7 +50,7 @@ func TestAStopOutlivesTheInstanceThatOwedIt(t *testing.T) {
 		"a gateway that has frozen is reported everywhere, until it is back": func(s scene) {
 			s.startMotor(s.other)
 			signal(s.gateway, syscall.SIGSTOP)
-			s.home.end(syscall.SIGKILL)
+			s.owning.end(syscall.SIGKILL)
 			eventually(s.t, "the stop is reported as owed", func() bool {
 				return send(s.other.address, s.owner, "GET /api/status", nil).at("running", 0, "stop_unconfirmed") == true
 			})
@@ -47,13 +62,13 @@ func TestAStopOutlivesTheInstanceThatOwedIt(t *testing.T) {
 			})
 			require.NotZero(s.t, s.stoppedAt())
 			s.gateway.end(syscall.SIGTERM)
-			s.home.start()
-			s.home.awaitReady()
-			require.Empty(s.t, requireOK(s.t, send(s.home.address, s.owner, "GET /api/status", nil)).at("running"))
+			s.owning.start()
+			s.owning.awaitReady()
+			require.Empty(s.t, requireOK(s.t, send(s.owning.address, s.owner, "GET /api/status", nil)).at("running"))
 		},
-		"a new home stops what a raw write started": func(s scene) {
+		"a new owning instance stops what a raw write started": func(s scene) {
 			s.startMotorByRawWrite()
-			s.home.end(syscall.SIGKILL)
+			s.owning.end(syscall.SIGKILL)
 			s.awaitService(s.other)
 			since := time.Now()
 			requireOK(s.t, send(s.other.address, s.owner, "POST /api/stop", nil))
@@ -75,11 +90,12 @@ func TestAStopOutlivesTheInstanceThatOwedIt(t *testing.T) {
 		},
 		"a Stop in an outage outlives the instance that took it": func(s scene) {
 			s.postgres.Stop()
-			require.Equal(s.t, true, requireOK(s.t, send(s.home.address, s.owner, "POST /api/stop", nil)).at("latch_pending"))
+			stopped := requireOK(s.t, send(s.owning.address, s.owner, "POST /api/stop", nil))
+			require.Equal(s.t, true, stopped.at("latch_pending"))
 			output, err := s.other.runBeside("stop")
 			require.Error(s.t, err)
 			require.Contains(s.t, output, "stop unconfirmed")
-			s.home.end(syscall.SIGKILL)
+			s.owning.end(syscall.SIGKILL)
 			s.other.end(syscall.SIGKILL)
 			s.postgres.Start()
 			s.other.start()
@@ -97,9 +113,9 @@ func TestAStopOutlivesTheInstanceThatOwedIt(t *testing.T) {
 			go func() { armed <- send(s.other.address, s.owner, "POST /api/arm", nil) }()
 			time.Sleep(400 * time.Millisecond)
 			time.AfterFunc(400*time.Millisecond, s.redisWire.Restore)
-			send(s.home.address, s.owner, "POST /api/stop", nil)
+			send(s.owning.address, s.owner, "POST /api/stop", nil)
 			require.False(s.t, (<-armed).ok())
-			require.Equal(s.t, true, send(s.home.address, s.owner, "GET /api/status", nil).at("owner_stopped"))
+			require.Equal(s.t, true, send(s.owning.address, s.owner, "GET /api/status", nil).at("owner_stopped"))
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -115,7 +131,8 @@ func TestAStopThatIsLiftedWhileTheGatewayIsAwayIsStillSent(t *testing.T) {
 	s.startMotorByRawWrite()
 	s.gateway.end(syscall.SIGTERM)
 	eventually(t, "the server has noticed", func() bool {
-		return !s.home.tool(s.agent, "ble_read", object{"device": boardID + s.tag, "characteristic": "2a19", "timeout": 1}).ok()
+		read := object{"device": boardID + s.tag, "characteristic": "2a19", "timeout": 1}
+		return !s.owning.tool(s.agent, "ble_read", read).ok()
 	})
 	time.Sleep(time.Second)
 	shell := s.process(s.shared)
@@ -134,11 +151,11 @@ func TestTheOwnersWordFromAnotherMachineSettlesAStop(t *testing.T) {
 	s := newSceneOf(t, testenv.Gattkeeper(t), hub.DefaultTenant)
 	s.startMotorByRawWrite()
 	s.gateway.end(syscall.SIGTERM)
-	require.Equal(t, false, send(s.home.address, s.owner, "POST /api/stop", nil).at("stopped", 0, "confirmed"))
+	require.Equal(t, false, send(s.owning.address, s.owner, "POST /api/stop", nil).at("stopped", 0, "confirmed"))
 	output, err := s.process(s.shared).runBeside("arm", "--turned-off-by-hand")
 	require.NoError(t, err, output)
 	require.NotContains(t, output, "stop unconfirmed")
-	require.Empty(t, requireOK(t, send(s.home.address, s.owner, "GET /api/status", nil)).at("running"))
+	require.Empty(t, requireOK(t, send(s.owning.address, s.owner, "GET /api/status", nil)).at("running"))
 }
 
 func TestStatusSaysWhenItCannotReadOtherMachinesRecords(t *testing.T) {

@@ -26,7 +26,11 @@ func TestTheCommandLineUsesALabsDevices(t *testing.T) {
 	run := func(exitCode int, args ...string) reply {
 		t.Helper()
 		command := exec.CommandContext(t.Context(), s.binary, args...)
-		command.Dir, command.Env = desk, []string{"HOME=" + desk, "GATTKEEPER_SERVER=http://" + s.other.address, "GATTKEEPER_TOKEN_FILE=token"}
+		command.Dir, command.Env = desk, []string{
+			"HOME=" + desk,
+			"GATTKEEPER_SERVER=http://" + s.other.address,
+			"GATTKEEPER_TOKEN_FILE=token",
+		}
 		output, _ := command.CombinedOutput()
 		require.Equal(t, exitCode, command.ProcessState.ExitCode(), "%s: %s", args, output)
 		return reply{text: string(output)}
@@ -34,33 +38,88 @@ func TestTheCommandLineUsesALabsDevices(t *testing.T) {
 	save("token", "\ufeff"+s.agent+"\r\n\r\n")
 
 	require.Contains(t, run(0, "scan", "--timeout", "0.5").text, boardID+s.tag)
-	require.Equal(t, "57", run(0, "read", "--device", "Board", "--characteristic", "battery_level", "--json").at("data", "hex"))
-	require.Equal(t, "54", run(0, "subscribe", "--device", boardID, "--characteristic", "2a19", "--count", "3", "--json").at("notifications", 2, "data", "hex"))
+	require.Equal(
+		t,
+		"57",
+		run(0, "read", "--device", "Board", "--characteristic", "battery_level", "--json").at("data", "hex"),
+	)
+	require.Equal(
+		t,
+		"54",
+		run(
+			0,
+			"subscribe",
+			"--device",
+			boardID,
+			"--characteristic",
+			"2a19",
+			"--count",
+			"3",
+			"--json",
+		).at("notifications", 2, "data", "hex"),
+	)
 	run(0, "capture", "--device", boardID, "--observe-duration", "0.3", "--output", "board.blea.jsonl")
 	run(0, "validate", "board.blea.jsonl")
-	run(0, "capture", "--device", boardID, "--observe-duration", "0", "--output", "shared.blea.jsonl", "--redact-identifiers")
-	require.Equal(t, "000000000000", run(0, "replay", "shared.blea.jsonl", "read", "--characteristic", "fff2", "--json").at("data", "hex"))
-	requireOK(t, s.grant(s.home, "54:48:E6:8F:80:A5", "read"))
-	require.Contains(t, run(0, "scan", "--timeout", "0.5", "--bthome-key", "54:48:E6:8F:80:A5=231d39c1d7cc1ab1aee224cd096db932").text, "25.06")
-	require.Equal(t, "57", run(0, "replay", "board.blea.jsonl", "read", "--characteristic", "2a19", "--json").at("data", "hex"))
-	save("check.yaml", "name: Battery\ndevice: Board\nsteps:\n  - {id: battery, action: read, characteristic: 2a19, expect: {equals_hex: \"57\"}}\n")
+	run(
+		0,
+		"capture",
+		"--device",
+		boardID,
+		"--observe-duration",
+		"0",
+		"--output",
+		"shared.blea.jsonl",
+		"--redact-identifiers",
+	)
+	require.Equal(
+		t,
+		"000000000000",
+		run(0, "replay", "shared.blea.jsonl", "read", "--characteristic", "fff2", "--json").at("data", "hex"),
+	)
+	requireOK(t, s.grant(s.owning, "54:48:E6:8F:80:A5", "read"))
+	require.Contains(
+		t,
+		run(0, "scan", "--timeout", "0.5", "--bthome-key", "54:48:E6:8F:80:A5=231d39c1d7cc1ab1aee224cd096db932").text,
+		"25.06",
+	)
+	require.Equal(
+		t,
+		"57",
+		run(0, "replay", "board.blea.jsonl", "read", "--characteristic", "2a19", "--json").at("data", "hex"),
+	)
+	save(
+		"check.yaml",
+		"name: Battery\ndevice: Board\nsteps:\n  - {id: battery, action: read, characteristic: 2a19, expect: {equals_hex: \"57\"}}\n",
+	)
 	run(0, "run", "check.yaml")
 
 	write := func(device, characteristic string) []string {
-		return []string{"write", "--device", device, "--characteristic", characteristic, "--hex", "0a", "--allow-write", "--confirm-device", device, "--json"}
+		return []string{
+			"write",
+			"--device",
+			device,
+			"--characteristic",
+			characteristic,
+			"--hex",
+			"0a",
+			"--allow-write",
+			"--confirm-device",
+			device,
+			"--json",
+		}
 	}
 	run(0, write(boardID, "fff1")...)
 	const denied, badSetting = 2, 7
-	requireOK(t, s.grant(s.home, boardID, "read"))
+	requireOK(t, s.grant(s.owning, boardID, "read"))
 	require.Contains(t, run(denied, write(boardID, "fff1")...).at("hint"), "console")
-	requireOK(t, s.grant(s.home, motorID, "write"))
+	requireOK(t, s.grant(s.owning, motorID, "write"))
 	run(denied, write(motorID, "ffe1")...)
 	require.Len(t, s.received(boardID), 1)
 	require.Empty(t, s.received(motorID))
-	require.Contains(t, send(s.home.address, s.owner, "GET /api/audit", nil).text, "(command line)")
+	require.Contains(t, send(s.owning.address, s.owner, "GET /api/audit", nil).text, "(command line)")
 	require.Contains(t, run(badSetting, "grant", boardID, "write").text, "acts on this machine")
 
-	s.startMotor(s.home)
+	s.startMotor(s.owning)
 	since := time.Now()
 	require.Contains(t, run(0, "stop").text, "cannot latch")
 	s.requireStop(since)
@@ -75,12 +134,12 @@ func TestTheCommandLineUsesALabsDevices(t *testing.T) {
 	}{
 		{0, []string{"--device", motorID}, false}, {2, []string{"--now"}, true}, {0, nil, true},
 	} {
-		s.startMotor(s.home)
+		s.startMotor(s.owning)
 		since = time.Now()
 		require.Contains(t, run(c.exitCode, append([]string{"stop"}, c.args...)...).text, "Stopped "+motorID)
 		s.requireStop(since)
-		require.Equal(t, c.latches, send(s.home.address, s.owner, "GET /api/status", nil).at("owner_stopped"))
-		requireOK(t, send(s.home.address, s.owner, "POST /api/arm", nil))
+		require.Equal(t, c.latches, send(s.owning.address, s.owner, "GET /api/status", nil).at("owner_stopped"))
+		requireOK(t, send(s.owning.address, s.owner, "POST /api/arm", nil))
 	}
 
 	save("token", s.token("elsewhere", auth.Agent).Token)
