@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/google/jsonschema-go/jsonschema"
 
@@ -35,8 +36,17 @@ type Schema struct {
 	Order []string `json:"-"`
 }
 
-// Of describes the JSON of a type. It panics if the type has no JSON form, which is a mistake in the program.
+// cache maps a type to a function that returns its schema. It shortens start-up, since many tools share a result type.
+var cache sync.Map
+
+// Of describes the JSON of a type. The schema is shared, so the caller must not modify it.
 func Of(t reflect.Type) *Schema {
+	once, _ := cache.LoadOrStore(t, sync.OnceValue(func() *Schema { return infer(t) }))
+	return once.(func() *Schema)()
+}
+
+// infer panics if the type has no JSON form, which is a mistake in the program.
+func infer(t reflect.Type) *Schema {
 	inferred, err := jsonschema.ForType(t, &jsonschema.ForOptions{TypeSchemas: specialTypes})
 	if err != nil {
 		panic(err)
@@ -49,7 +59,7 @@ func Of(t reflect.Type) *Schema {
 // tags. The range only informs clients: the operation checks its own arguments.
 func OfRequest(defaults any) *Schema {
 	value := reflect.ValueOf(defaults)
-	request := Of(value.Type())
+	request := infer(value.Type())
 	for _, field := range reflect.VisibleFields(value.Type()) {
 		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 		parameter := request.Properties[name]
