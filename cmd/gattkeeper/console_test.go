@@ -27,9 +27,17 @@ type stdioUser struct {
 
 func newStdioUser(t *testing.T, flags ...string) stdioUser {
 	u := stdioUser{t: t, home: t.TempDir()}
-	require.NoError(t, os.WriteFile(filepath.Join(u.home, "browser"), []byte("#!/bin/sh\necho \"$1\" | tee -a \"$HOME/opened\"\n"), 0o700))
+	require.NoError(
+		t,
+		os.WriteFile(
+			filepath.Join(u.home, "browser"),
+			[]byte("#!/bin/sh\necho \"$1\" | tee -a \"$HOME/opened\"\n"),
+			0o700,
+		),
+	)
 	var err error
-	u.ClientSession, err = mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(t.Context(), &mcp.CommandTransport{Command: u.command(append([]string{"mcp"}, flags...)...)}, nil)
+	u.ClientSession, err = mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).
+		Connect(t.Context(), &mcp.CommandTransport{Command: u.command(append([]string{"mcp"}, flags...)...)}, nil)
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = u.Close() })
 	return u
@@ -37,12 +45,20 @@ func newStdioUser(t *testing.T, flags ...string) stdioUser {
 
 func (u stdioUser) command(args ...string) *exec.Cmd {
 	command := exec.CommandContext(u.t.Context(), "gattkeeper", args...)
-	command.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + u.home, "BROWSER=" + filepath.Join(u.home, "browser"), "GATTKEEPER_RADIO=demo"}
+	command.Env = []string{
+		"PATH=" + os.Getenv("PATH"),
+		"HOME=" + u.home,
+		"BROWSER=" + filepath.Join(u.home, "browser"),
+		"GATTKEEPER_RADIO=demo",
+	}
 	return command
 }
 
 func (u stdioUser) vibrate() string {
-	result, err := u.CallTool(u.t.Context(), &mcp.CallToolParams{Name: "set_strength", Arguments: map[string]any{"device": "ST462A", "primary_percent": 20}})
+	result, err := u.CallTool(
+		u.t.Context(),
+		&mcp.CallToolParams{Name: "set_strength", Arguments: map[string]any{"device": "ST462A", "primary_percent": 20}},
+	)
 	require.NoError(u.t, err)
 	return result.Content[0].(*mcp.TextContent).Text
 }

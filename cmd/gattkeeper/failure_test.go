@@ -69,8 +69,16 @@ func TestStopOnAFullDiskSaysWhatItStopped(t *testing.T) {
 func TestStopAndStatusFindAProcessWithAnotherDataDirectory(t *testing.T) {
 	d := newDesk(t)
 	set := d.start("--data-dir", "theirs")
-	require.Regexp(t, "(?s)"+vibratorID+" +ST462A +vibrate 20%.*data directory "+filepath.Join(d.home, "theirs"), d.run(0, "status"))
-	require.Contains(t, d.run(0, "revoke", vibratorID), "running with the data directory "+filepath.Join(d.home, "theirs"))
+	require.Regexp(
+		t,
+		"(?s)"+vibratorID+" +ST462A +vibrate 20%.*data directory "+filepath.Join(d.home, "theirs"),
+		d.run(0, "status"),
+	)
+	require.Contains(
+		t,
+		d.run(0, "revoke", vibratorID),
+		"running with the data directory "+filepath.Join(d.home, "theirs"),
+	)
 	require.Contains(t, d.run(0, "stop", "--device", "ST462A"), "Stopped "+vibratorID)
 	require.NoError(t, set.Wait())
 	d.requireRanAndStopped()
@@ -87,7 +95,11 @@ func TestStopAndStatusFindAProcessWithAnotherDataDirectory(t *testing.T) {
 	d.run(0, "status", "--data-dir", "made again")
 	require.NoError(t, os.RemoveAll(filepath.Join(d.home, "made again")))
 	for _, dir := range []string{"theirs", "never used", "made again"} {
-		require.Contains(t, d.run(2, "set", "--device", vibratorID, "--percent", "20", "--data-dir", dir), "the owner has pressed Stop")
+		require.Contains(
+			t,
+			d.run(2, "set", "--device", vibratorID, "--percent", "20", "--data-dir", dir),
+			"the owner has pressed Stop",
+		)
 	}
 	d.requireRanAndStopped()
 
@@ -98,7 +110,11 @@ func TestStopAndStatusFindAProcessWithAnotherDataDirectory(t *testing.T) {
 func TestNothingMovesWhereStopCouldNotFindIt(t *testing.T) {
 	d := newDesk(t)
 	require.NoError(t, os.WriteFile(filepath.Join(d.home, ".local"), nil, 0o600))
-	require.Contains(t, d.run(7, "set", "--device", vibratorID, "--percent", "20", "--data-dir", "data"), "could not find this process")
+	require.Contains(
+		t,
+		d.run(7, "set", "--device", vibratorID, "--percent", "20", "--data-dir", "data"),
+		"could not find this process",
+	)
 	require.Empty(t, d.received())
 	for _, command := range []string{"status", "stop"} {
 		require.Contains(t, d.run(0, command, "--data-dir", "data"), "another data directory cannot be found")
@@ -124,7 +140,10 @@ func TestALivingProcessSendsTheStopThatADeadOneOwes(t *testing.T) {
 }
 
 func TestAFrozenGuardianIsReplaced(t *testing.T) {
-	for name, next := range map[string]func(renew func()){"at a renewal": func(renew func()) { renew() }, "by itself": func(func()) {}} {
+	for name, next := range map[string]func(renew func()){
+		"at a renewal": func(renew func()) { renew() },
+		"by itself":    func(func()) {},
+	} {
 		t.Run(name, func(t *testing.T) {
 			d := newDesk(t)
 			server, session := d.agent()
@@ -147,7 +166,11 @@ func TestAnOldDataDirectoryThatCannotBeUsedIsReportedUntilTheOwnersWord(t *testi
 	d := newDesk(t)
 	d.run(0, "devices", "--data-dir", "old")
 	require.NoError(t, os.WriteFile(filepath.Join(d.home, "old", "outputs"), nil, 0o600))
-	require.Regexp(t, "(?s)Stop unconfirmed.*data directory "+filepath.Join(d.home, "old")+".*Stop is on", d.run(4, "stop"))
+	require.Regexp(
+		t,
+		"(?s)Stop unconfirmed.*data directory "+filepath.Join(d.home, "old")+".*Stop is on",
+		d.run(4, "stop"),
+	)
 	d.run(0, "arm", "--turned-off-by-hand")
 	require.Contains(t, d.run(0, "stop"), "Nothing was running.")
 }

@@ -131,7 +131,10 @@ func (in *installation) requireStatus(wanted int, token, route string) (answer s
 func (in *installation) callTool(token, name string, arguments map[string]any) (answer string) {
 	in.t.Helper()
 	body, err := json.Marshal(map[string]any{
-		"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": map[string]any{"name": name, "arguments": arguments},
+		"jsonrpc": "2.0",
+		"id":      1,
+		"method":  "tools/call",
+		"params":  map[string]any{"name": name, "arguments": arguments},
 	})
 	require.NoError(in.t, err)
 	_, answer = in.request(token, "POST /mcp", string(body))

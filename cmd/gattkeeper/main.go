@@ -8,17 +8,16 @@ import (
 	"slices"
 	"syscall"
 
-	"github.com/gattkeeper/gattkeeper/internal/safety/datadirs"
-
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
 	"github.com/gattkeeper/gattkeeper/internal/radio"
+	"github.com/gattkeeper/gattkeeper/internal/safety/datadirs"
 	"github.com/gattkeeper/gattkeeper/internal/safety/guardian"
 	"github.com/gattkeeper/gattkeeper/internal/surface/cli"
 )
 
-// asGuardian is how this program starts a second copy of itself. That copy reads no
-// settings, so that no mistake in them can keep it from starting.
+// asGuardian is the argument with which this program starts a second copy of itself, as the guardian. That copy reads
+// no settings, so that no mistake in them can keep it from starting.
 const asGuardian = "guardian"
 
 func main() {
@@ -38,7 +37,7 @@ func guard() {
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
-	signal.Ignore(syscall.SIGPIPE) // an answer to a parent that has died must not end it
+	signal.Ignore(syscall.SIGPIPE) // the guardian must survive writing to a parent that has died
 	guardian.Serve(ctx, os.Stdin, os.Stdout, openLiveRadio)
 }
 
@@ -48,7 +47,8 @@ func openLiveRadio(ctx context.Context, setting string) (ble.Radio, error) {
 
 func openHub(ctx context.Context, options cli.Options) (*hub.Hub, error) {
 	chosen, err := radio.Open(ctx, options.Radio, options.ReplaySpeed)
-	if options.Delegated = options.Server != nil; options.Delegated {
+	options.Delegated = options.Server != nil
+	if options.Delegated {
 		chosen, err = options.Server.Radio(ctx)
 	}
 	if err != nil {
@@ -56,11 +56,14 @@ func openHub(ctx context.Context, options cli.Options) (*hub.Hub, error) {
 	}
 	self, _ := os.Executable() // without it the guardian cannot start, and says so when an output needs it
 	settings := options.Settings
-	settings.Radio, settings.OpenRadio, settings.Guardian = radio.Absolute(options.Radio), openLiveRadio, guardian.NewClient(self, asGuardian)
+	settings.Radio = radio.Absolute(options.Radio)
+	settings.OpenRadio = openLiveRadio
+	settings.Guardian = guardian.NewClient(self, asGuardian)
 	// The entry marks the directory as in use until the process ends.
 	entry := datadirs.Register(options.Store.Dir())
-	settings.OtherDataDirs, settings.Unlisted = entry.Others, entry.Err
+	settings.OtherDataDirs = entry.Others
+	settings.Unlisted = entry.Err
 	h := hub.New(chosen, options.Store, hub.DefaultTenant, settings)
-	_ = h.InheritStop(ctx) // if that cannot be saved it still holds in this process
+	_ = h.InheritStop(ctx) // even if the latch cannot be saved, Stop is on in this process
 	return h, nil
 }

@@ -74,15 +74,29 @@ func TestEveryDocumentedCommandWorksOnTheDemo(t *testing.T) {
 		}
 		for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllSubmatch(text, -1) {
 			for line := range strings.Lines(strings.ReplaceAll(string(block[1]), "\\\n", "")) {
-				if line = strings.Replace(line, "go run ./cmd/gattkeeper", "gattkeeper", 1); !strings.HasPrefix(line, "gattkeeper ") {
+				if line = strings.Replace(
+					line,
+					"go run ./cmd/gattkeeper",
+					"gattkeeper",
+					1,
+				); !strings.HasPrefix(
+					line,
+					"gattkeeper ",
+				) {
 					continue
 				}
-				// A server is started by its own tests. Here its flags are only parsed, so that no example reaches a network.
+				// A server is started by its own tests. Here its flags are only parsed,
+				// so that no example reaches a network.
 				if regexp.MustCompile(`^gattkeeper (serve|console|gateway)`).MatchString(line) {
 					line = strings.TrimSpace(line) + " --help"
 				}
 				command := exec.CommandContext(t.Context(), "sh", "-c", line)
-				command.Dir, command.Env = home, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + home, "GATTKEEPER_RADIO=demo", "GORACE=atexit_sleep_ms=0"}
+				command.Dir, command.Env = home, []string{
+					"PATH=" + os.Getenv("PATH"),
+					"HOME=" + home,
+					"GATTKEEPER_RADIO=demo",
+					"GORACE=atexit_sleep_ms=0",
+				}
 				output, err := command.CombinedOutput()
 				require.NoError(t, err, "%s: %s%s", page, line, output)
 				ran++

@@ -21,10 +21,17 @@ func repositoryFile(t *testing.T, path string) string {
 }
 
 func TestManifestsNameThisRelease(t *testing.T) {
-	for _, path := range []string{"plugin.json", ".claude-plugin/plugin.json", ".codex-plugin/plugin.json", "packaging/manifest.json", "server.json"} {
+	for _, path := range []string{
+		"plugin.json", ".claude-plugin/plugin.json", ".codex-plugin/plugin.json", "packaging/manifest.json", "server.json",
+	} {
 		var manifest struct{ Name, Version string }
 		require.NoError(t, json.Unmarshal([]byte(repositoryFile(t, path)), &manifest))
-		require.Equal(t, []string{"gattkeeper", version.Number}, []string{strings.TrimPrefix(manifest.Name, "io.github.gattkeeper/"), manifest.Version}, path)
+		require.Equal(
+			t,
+			[]string{"gattkeeper", version.Number},
+			[]string{strings.TrimPrefix(manifest.Name, "io.github.gattkeeper/"), manifest.Version},
+			path,
+		)
 	}
 	require.Contains(t, repositoryFile(t, ".goreleaser.yaml"), `version_template: "`+version.Number+`"`)
 }
@@ -40,12 +47,18 @@ func TestManifestsStartAServerWithTheToolsThatTheSkillNames(t *testing.T) {
 		}
 		require.NoError(t, json.Unmarshal([]byte(repositoryFile(t, path)), &manifest))
 		server := manifest.MCPServers["gattkeeper"]
-		require.Equal(t, []string{"mcp"}, server.Args, "a grant at the shell must reach it, so it keeps the default data directory")
+		require.Equal(
+			t,
+			[]string{"mcp"},
+			server.Args,
+			"a grant at the shell must reach it, so it keeps the default data directory",
+		)
 		require.Empty(t, server.Env)
 
 		command := exec.CommandContext(t.Context(), server.Command, server.Args...)
 		command.Env = []string{"HOME=" + t.TempDir(), "GATTKEEPER_RADIO=none", "GORACE=atexit_sleep_ms=0"}
-		session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(t.Context(), &mcp.CommandTransport{Command: command}, nil)
+		session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).
+			Connect(t.Context(), &mcp.CommandTransport{Command: command}, nil)
 		require.NoError(t, err)
 		var tools []string
 		for tool, err := range session.Tools(t.Context(), nil) {
@@ -53,7 +66,11 @@ func TestManifestsStartAServerWithTheToolsThatTheSkillNames(t *testing.T) {
 			tools = append(tools, tool.Name)
 		}
 		require.NoError(t, session.Close())
-		require.Subset(t, tools, regexp.MustCompile(`\bble_[a-z_]+`).FindAllString(repositoryFile(t, "skills/gattkeeper/SKILL.md"), -1))
+		require.Subset(
+			t,
+			tools,
+			regexp.MustCompile(`\bble_[a-z_]+`).FindAllString(repositoryFile(t, "skills/gattkeeper/SKILL.md"), -1),
+		)
 	}
 }
 
@@ -61,7 +78,8 @@ func TestTheSkillCoversEveryReasonAndShowsNoOwnersCommand(t *testing.T) {
 	skill := repositoryFile(t, "skills/gattkeeper/SKILL.md")
 	require.Regexp(t, `\A---\nname: gattkeeper\ndescription: .{1,1000}\n`, strings.ReplaceAll(skill, "\r\n", "\n"))
 	require.NotRegexp(t, `gattkeeper (grant|arm)`, skill)
-	reasons := regexp.MustCompile(`Reason = "(\w+)"`).FindAllStringSubmatch(repositoryFile(t, "internal/ble/errors.go"), -1)
+	reasons := regexp.MustCompile(`Reason = "(\w+)"`).
+		FindAllStringSubmatch(repositoryFile(t, "internal/ble/errors.go"), -1)
 	require.NotEmpty(t, reasons)
 	for _, reason := range reasons {
 		require.Contains(t, skill, "| `"+reason[1]+"` |")

@@ -66,7 +66,9 @@ func minutesAgo(n time.Duration) []byte {
 func releasedOnSQLite(t *testing.T) released {
 	r := copyReleased(t, "sqlite")
 	r.driver, r.source = "sqlite", r.path("data/gattkeeper.db")
-	for _, pattern := range []string{"data/outputs/default/*.json", "data/outputs/default/*.usage", "data/outputs/default/raw/*.json"} {
+	for _, pattern := range []string{
+		"data/outputs/default/*.json", "data/outputs/default/*.usage", "data/outputs/default/raw/*.json",
+	} {
 		records, err := filepath.Glob(r.path(pattern))
 		require.NoError(t, err)
 		require.Len(t, records, 1)
@@ -74,7 +76,10 @@ func releasedOnSQLite(t *testing.T) released {
 		require.NoError(t, err)
 		record = bytes.ReplaceAll(record, []byte("2027-01-01T06:20"), minutesAgo(3))
 		record = bytes.ReplaceAll(record, []byte("2027-01-01T06:21"), minutesAgo(2))
-		require.NoError(t, os.WriteFile(records[0], bytes.Replace(record, []byte("RADIO"), []byte(r.radio()), 1), 0o600))
+		require.NoError(
+			t,
+			os.WriteFile(records[0], bytes.Replace(record, []byte("RADIO"), []byte(r.radio()), 1), 0o600),
+		)
 	}
 	return r
 }
@@ -90,7 +95,11 @@ func releasedOnPostgres(t *testing.T) released {
 }
 
 func (r released) connectGateway() {
-	gateway := &installation{t: r.t, home: r.t.TempDir(), variables: []string{"GATTKEEPER_TOKEN=" + r.tokens["my bridge"]}}
+	gateway := &installation{
+		t:         r.t,
+		home:      r.t.TempDir(),
+		variables: []string{"GATTKEEPER_TOKEN=" + r.tokens["my bridge"]},
+	}
 	gateway.start(gateway.command("gateway", "--server", r.origin, "--radio", r.radio()))
 }
 
@@ -118,7 +127,10 @@ func (r released) requireListed(file, list, key string, args ...string) {
 }
 
 func TestAReleasedDatabaseKeepsItsGrantsTokensAndLog(t *testing.T) {
-	for name, open := range map[string]func(*testing.T) released{"SQLite": releasedOnSQLite, "PostgreSQL": releasedOnPostgres} {
+	for name, open := range map[string]func(*testing.T) released{
+		"SQLite":     releasedOnSQLite,
+		"PostgreSQL": releasedOnPostgres,
+	} {
 		t.Run(name, func(t *testing.T) {
 			r := open(t)
 			r.requireListed("devices.json", "devices", "identifier", "devices")
@@ -243,7 +255,10 @@ func TestAReleasedCaptureAndWorkflowStillRun(t *testing.T) {
 }
 
 func TestAReleasedSignInsTokenGetsATimeToLapseAndIsFoundByEmail(t *testing.T) {
-	for name, open := range map[string]func(*testing.T) released{"SQLite": releasedOnSQLite, "PostgreSQL": releasedOnPostgres} {
+	for name, open := range map[string]func(*testing.T) released{
+		"SQLite":     releasedOnSQLite,
+		"PostgreSQL": releasedOnPostgres,
+	} {
 		t.Run(name, func(t *testing.T) {
 			r := open(t)
 			// The release clears a session away after a day, which leaves the address in the audit log alone.
@@ -251,13 +266,25 @@ func TestAReleasedSignInsTokenGetsATimeToLapseAndIsFoundByEmail(t *testing.T) {
 			require.Regexp(t, `ada@example.com +u-1001 +u-1001`, r.run(0, "token", "find", "ADA@example.com"))
 			r.serve()
 			bletest.Eventually(t, "the token has a time to lapse", func() bool {
-				return strings.Contains(r.requireStatus(http.StatusOK, r.tokens["signed in"], "GET /api/tokens"), `"lapses":"`)
+				return strings.Contains(
+					r.requireStatus(http.StatusOK, r.tokens["signed in"], "GET /api/tokens"),
+					`"lapses":"`,
+				)
 			})
-			require.NotContains(t, r.run(0, "token", "list", "--json"), `"lapses":"`, "the operator's own tokens never lapse")
+			require.NotContains(
+				t,
+				r.run(0, "token", "list", "--json"),
+				`"lapses":"`,
+				"the operator's own tokens never lapse",
+			)
 
 			require.Contains(t, r.run(7, "token", "revoke", "--all"), "--tenant")
 			require.Contains(t, r.run(7, "token", "revoke", "--tenant", "u-1001"), "exactly one way")
-			require.Contains(t, r.run(7, "token", "revoke", "--tenant", "u-1001", "--user", "bo"), "nothing was revoked")
+			require.Contains(
+				t,
+				r.run(7, "token", "revoke", "--tenant", "u-1001", "--user", "bo"),
+				"nothing was revoked",
+			)
 			require.Contains(t, r.run(0, "token", "revoke", "--tenant", "u-1001", "--all"), "(signed in)")
 			r.requireStatus(http.StatusUnauthorized, r.tokens["signed in"], "GET /api/status")
 			r.requireStatus(http.StatusOK, r.tokens["my owner"], "GET /api/status")

@@ -58,7 +58,12 @@ devices:
 // command names the simulation by a relative path, and leads a process group.
 func (d desk) command(args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(d.t.Context(), "gattkeeper", args...)
-	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + d.home, "GATTKEEPER_RADIO=sim:toy.yaml", "GORACE=atexit_sleep_ms=0"}
+	cmd.Env = []string{
+		"PATH=" + os.Getenv("PATH"),
+		"HOME=" + d.home,
+		"GATTKEEPER_RADIO=sim:toy.yaml",
+		"GORACE=atexit_sleep_ms=0",
+	}
 	cmd.Dir, cmd.SysProcAttr = d.home, &syscall.SysProcAttr{Setpgid: true}
 	return cmd
 }
@@ -88,7 +93,10 @@ type running struct {
 }
 
 func (d desk) start(args ...string) running {
-	r := running{d.command(append([]string{"set", "--device", vibratorID, "--percent", "20"}, args...)...), &bytes.Buffer{}}
+	r := running{
+		d.command(append([]string{"set", "--device", vibratorID, "--percent", "20"}, args...)...),
+		&bytes.Buffer{},
+	}
 	r.Stdout, r.Stderr = r.said, r.said
 	require.NoError(d.t, r.Start())
 	d.awaitAnotherFrame(0)
@@ -128,7 +136,11 @@ func (d desk) awaitAnotherFrame(after int) {
 
 func (d desk) awaitStop() {
 	d.t.Helper()
-	bletest.Eventually(d.t, "the stop arrives", func() bool { return slices.Contains(d.received(), stopFrames[len(stopFrames)-1]) })
+	bletest.Eventually(
+		d.t,
+		"the stop arrives",
+		func() bool { return slices.Contains(d.received(), stopFrames[len(stopFrames)-1]) },
+	)
 }
 
 func (d desk) requireStillRunning() {
@@ -212,7 +224,8 @@ func (d desk) agent() (*exec.Cmd, *mcp.ClientSession) {
 	stdout, err := server.StdoutPipe()
 	require.NoError(d.t, err)
 	require.NoError(d.t, server.Start())
-	session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(d.t.Context(), &mcp.IOTransport{Reader: stdout, Writer: stdin}, nil)
+	session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).
+		Connect(d.t.Context(), &mcp.IOTransport{Reader: stdout, Writer: stdin}, nil)
 	require.NoError(d.t, err)
 	require.Contains(d.t, d.vibrate(session), `"ok":true`)
 	return server, session
@@ -341,7 +354,12 @@ func TestNoGuardianOutlivesItsOutput(t *testing.T) {
 	guardian := d.guardianOf(server)
 	require.Contains(t, d.call(session, "stop_device", map[string]any{}), `"confirmed":true`)
 	d.awaitExit(guardian)
-	require.Equal(t, append([]string{vibrateAt20}, stopFrames...), slices.Compact(d.received()), "a guardian that was released sends nothing")
+	require.Equal(
+		t,
+		append([]string{vibrateAt20}, stopFrames...),
+		slices.Compact(d.received()),
+		"a guardian that was released sends nothing",
+	)
 
 	d.forget()
 	require.Contains(t, d.vibrate(session), `"ok":true`)
@@ -403,7 +421,8 @@ func TestWhatADeadProcessAndGuardianLeftIsStopped(t *testing.T) {
 		"by the next start":       func(d desk) { d.run(0, "scan") },
 		"by one on another radio": func(d desk) { d.runElsewhere("scan", "--radio", "demo") },
 		"by status": func(d desk) {
-			require.Regexp(d.t, "(?s)stop unconfirmed.*Stopped "+vibratorID+": it had been left running", d.runElsewhere("status"))
+			said := d.runElsewhere("status")
+			require.Regexp(d.t, "(?s)stop unconfirmed.*Stopped "+vibratorID+": it had been left running", said)
 		},
 		"by stop": func(d desk) { d.runElsewhere("stop"); d.run(0, "arm") },
 	} {
@@ -425,7 +444,11 @@ func TestAnOutputBegunOverALeftoverFollowsItsStopAndIsNotCutShort(t *testing.T) 
 	d := newDesk(t)
 	d.killWithItsGuardian(d.start())
 	d.forget()
-	require.Contains(t, d.run(0, "set", "--device", vibratorID, "--percent", "20", "--duration", "2"), "its time was up")
+	require.Contains(
+		t,
+		d.run(0, "set", "--device", vibratorID, "--percent", "20", "--duration", "2"),
+		"its time was up",
+	)
 	require.Equal(t, slices.Concat(stopFrames, []string{vibrateAt20}, stopFrames), slices.Compact(d.received()))
 }
 
@@ -445,7 +468,11 @@ func TestAStopThatCannotBeDeliveredIsUnconfirmed(t *testing.T) {
 func TestASecondProcessStartsNoSecondProgram(t *testing.T) {
 	d := newDesk(t)
 	set := d.start()
-	require.Contains(t, d.run(2, "set", "--device", vibratorID, "--output", "lick", "--percent", "20"), "another Gattkeeper process")
+	require.Contains(
+		t,
+		d.run(2, "set", "--device", vibratorID, "--output", "lick", "--percent", "20"),
+		"another Gattkeeper process",
+	)
 	require.Contains(t, d.run(0, "status", "--device", vibratorID), "Running vibrate 20%")
 	d.awaitAnotherFrame(len(d.writes()))
 	d.requireStillRunning()

@@ -1,13 +1,13 @@
 package cli
 
 import (
-	"maps"
 	"os"
-	"slices"
 
 	"github.com/alecthomas/kong"
 	"github.com/posener/complete"
 	"github.com/willabides/kongplete"
+
+	"github.com/gattkeeper/gattkeeper/internal/surface/setup"
 )
 
 type completionCommand struct {
@@ -19,25 +19,26 @@ func (*completionCommand) Help() string {
 		"`gattkeeper completion fish | source` in fish's config.\n\n" + examples("completion bash")
 }
 
-// Each script has the shell run this program with the line so far in COMP_LINE.
+// completionScripts make each shell run this program, with the line typed so far in $COMP_LINE.
 var completionScripts = map[string]string{
 	"bash": "complete -o default -C gattkeeper gattkeeper\n",
-	"zsh":  "autoload -Uz compinit bashcompinit\n(( $+functions[compdef] )) || compinit\nbashcompinit\ncomplete -o default -C gattkeeper gattkeeper\n",
+	"zsh": "autoload -Uz compinit bashcompinit\n(( $+functions[compdef] )) || compinit\n" +
+		"bashcompinit\ncomplete -o default -C gattkeeper gattkeeper\n",
 	"fish": "complete -c gattkeeper -f -a '(COMP_LINE=(commandline -cp) gattkeeper)'\n",
 }
 
 func (c *completionCommand) Run(a *app) error {
-	a.write(os.Stdout, completionScripts[c.Shell])
+	a.out.Write(os.Stdout, completionScripts[c.Shell])
 	return nil
 }
 
-// completeIfAsked answers a shell and exits, if that is why the program was run.
+// completeIfAsked prints completions and exits, if a shell has run this program to get them.
 func completeIfAsked(parser *kong.Kong) {
 	if os.Getenv("COMP_LINE") == "" {
 		return
 	}
 	kongplete.Complete(parser,
 		kongplete.WithPredictor("radio", complete.PredictSet("auto", "demo", "none", "bluez:", "sim:", "replay:")),
-		kongplete.WithPredictor("client", complete.PredictSet(slices.Collect(maps.Keys(clients))...)),
+		kongplete.WithPredictor("client", complete.PredictSet(setup.Clients()...)),
 		kongplete.WithPredictor("level", complete.PredictSet("none", "read", "control", "write")))
 }

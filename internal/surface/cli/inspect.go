@@ -1,16 +1,14 @@
 package cli
 
 import (
-	"cmp"
-	"fmt"
-	"strings"
-
 	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/surface/cli/config"
 )
 
+// targetFlags name the device that a command connects to.
 type targetFlags struct {
-	Device  string  `short:"d" required:"" placeholder:"DEVICE" help:"An identifier or a whole name; put id: or name: first to say which."`
-	Timeout seconds `preset:"timeout" help:"Seconds allowed for each step: finding, connecting, each request."`
+	Device  string         `short:"d" required:"" placeholder:"DEVICE" help:"An identifier or a whole name; put id: or name: first to say which."`
+	Timeout config.Seconds `preset:"timeout" help:"Seconds allowed for each step: finding, connecting, each request."`
 }
 
 func (f targetFlags) target() hub.Target {
@@ -31,47 +29,7 @@ func (*inspectCommand) Help() string {
 }
 
 func (c *inspectCommand) Run(a *app) error {
-	return onRadio(a, a.owner(), (*hub.Hub).Inspect, hub.InspectRequest{Target: c.target()}, func(r *hub.InspectResult) {
-		limits := "MTU unknown"
-		if r.MTU != nil {
-			limits = fmt.Sprintf("MTU %d", *r.MTU)
-		}
-		a.printDevice(r.Device, limits)
-		a.printTable(treeOf(r.Profile))
-		if r.Profile.Partial {
-			a.println(warn("Partial: "), plain("%s", r.Profile.PartialNote))
-		}
-	})
-}
-
-func treeOf(profile hub.Profile) (rows [][]span) {
-	// branch returns the lines that lead to an item, and those that pass beside its children.
-	branch := func(i, length int) (to, beside string) {
-		if i == length-1 {
-			return "└─ ", "   "
-		}
-		return "├─ ", "│  "
-	}
-	title := func(attribute hub.Attribute, kind string) string {
-		return *cmp.Or(attribute.Description, new("Custom "+kind))
-	}
-	for i, service := range profile.Services {
-		toService, besideService := branch(i, len(profile.Services))
-		rows = append(rows, []span{strong("%s", toService+title(service.Attribute, "service")), faint("%s", shortUUID(service.UUID))})
-		for j, char := range service.Characteristics {
-			toChar, besideChar := branch(j, len(service.Characteristics))
-			abilities := strings.Join(char.Properties, ", ")
-			if char.Lock != "" {
-				abilities += " (locked: " + char.Lock + ")"
-			}
-			rows = append(rows, []span{plain("%s", besideService+toChar+title(char.Attribute, "characteristic")), name("%s", char.Selector), plain("%s", abilities)})
-			for k, descriptor := range char.Descriptors {
-				toDescriptor, _ := branch(k, len(char.Descriptors))
-				rows = append(rows, []span{faint("%s", besideService+besideChar+toDescriptor+title(descriptor, "descriptor")), faint("%s", shortUUID(descriptor.UUID))})
-			}
-		}
-	}
-	return rows
+	return onRadio(a, a.owner(), (*hub.Hub).Inspect, hub.InspectRequest{Target: c.target()}, a.out.Inspect)
 }
 
 type probeCommand struct {
@@ -83,30 +41,20 @@ type probeCommand struct {
 }
 
 func (*probeCommand) Help() string {
-	return examples(`probe --device "Pulse Band"`, `probe --device "Pulse Band" --max-reads 2 --read-offset 2 --no-include-profile --json`)
+	return examples(
+		`probe --device "Pulse Band"`,
+		`probe --device "Pulse Band" --max-reads 2 --read-offset 2 --no-include-profile --json`,
+	)
 }
 
 func (c *probeCommand) Run(a *app) error {
-	req := hub.ProbeRequest{Target: c.target(), MaxReads: c.MaxReads, ReadOffset: c.ReadOffset, IncludeProfile: c.IncludeProfile}
-	return onRadio(a, a.owner(), (*hub.Hub).Probe, req, func(r *hub.ProbeResult) {
-		a.printDevice(r.Device, count(r.ProfileSummary.ServiceCount, "service"))
-		rows := [][]span{heading("CHARACTERISTIC", "NAME", "VALUE", "HEX")}
-		for _, reading := range r.Reads {
-			row := []span{name("%s", cmp.Or(reading.Selector, shortUUID(reading.Characteristic))), plain("%s", cmp.Or(reading.UserDescription, reading.Description, "-"))}
-			if reading.OK {
-				row = append(row, strong("%s", cmp.Or(meaning(*reading.Data, reading.Decoded), "-")), faint("%s", reading.Data.Hex))
-			} else {
-				row = append(row, bad("%s", reading.Error.Message))
-			}
-			rows = append(rows, row)
-		}
-		a.printTable(rows)
-		page := r.ReadPage
-		a.println(faint("Reads: %d succeeded, %d failed, %d remaining", page.SuccessCount, page.FailureCount, page.RemainingCount))
-		if page.HasMore {
-			a.println(faint("For the rest, add --read-offset %d", *page.NextOffset))
-		}
-	})
+	req := hub.ProbeRequest{
+		Target:         c.target(),
+		MaxReads:       c.MaxReads,
+		ReadOffset:     c.ReadOffset,
+		IncludeProfile: c.IncludeProfile,
+	}
+	return onRadio(a, a.owner(), (*hub.Hub).Probe, req, a.out.Probe)
 }
 
 type readCommand struct {
@@ -125,15 +73,5 @@ func (*readCommand) Help() string {
 
 func (c *readCommand) Run(a *app) error {
 	req := hub.ReadRequest{Target: c.target(), Characteristic: c.Characteristic, Descriptor: c.Descriptor}
-	return onRadio(a, a.owner(), (*hub.Hub).Read, req, func(r *hub.ReadResult) {
-		words := meaning(r.Data, r.Decoded)
-		switch {
-		case a.terminal && words != "":
-			a.println(plain("%s: ", cmp.Or(r.Description, r.Characteristic)), strong("%s", words), faint("  (%s)", r.Data.Hex))
-		case a.terminal && r.Data.Length == 0:
-			a.println(faint("(empty)"))
-		default:
-			a.println(plain("%s", r.Data.Hex))
-		}
-	})
+	return onRadio(a, a.owner(), (*hub.Hub).Read, req, a.out.Read)
 }

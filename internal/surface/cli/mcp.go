@@ -1,15 +1,11 @@
 package cli
 
 import (
-	"os"
-	"path/filepath"
 	"sync"
-	"time"
 
-	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
-	"github.com/gattkeeper/gattkeeper/internal/support/files"
-	"github.com/gattkeeper/gattkeeper/internal/surface/mcpserver"
+	"github.com/gattkeeper/gattkeeper/internal/surface/cli/config"
+	"github.com/gattkeeper/gattkeeper/internal/surface/daemon"
 )
 
 type mcpCommand struct {
@@ -21,71 +17,36 @@ type mcpCommand struct {
 }
 
 type idleFlag struct {
-	SessionIdleSeconds seconds `env:"GATTKEEPER_SESSION_IDLE_SECONDS,BLEA_SESSION_IDLE_SECONDS" default:"120" help:"How long an unused connection is kept; 0 keeps it for ever."`
+	SessionIdleSeconds config.Seconds `env:"GATTKEEPER_SESSION_IDLE_SECONDS,BLEA_SESSION_IDLE_SECONDS" default:"120" help:"How long an unused connection is kept; 0 keeps it for ever."`
 }
 
 func (*mcpCommand) Help() string {
-	return "An MCP client starts this. It stops its outputs, releases its devices and exits when its input ends.\n\n" + examples("mcp", "mcp --radio demo --access none")
-}
-
-// openForAgents opens the hub of a long-running mode, and fails now on what would fail later.
-func (a *app) openForAgents(access string, flag idleFlag, settings hub.Settings) (err error) {
-	const longestIdle = 365 * 24 * 3600
-	if settings.DefaultAccess, err = hub.ParseLevel(access); err != nil {
-		return err
-	}
-	if idle := flag.SessionIdleSeconds; !(idle >= 0 && idle <= longestIdle) { // true for NaN
-		return ble.Errorf(ble.ConfigError, "the session idle time is %v, and must be from 0 seconds to a year", idle).
-			WithHint("Correct --session-idle-seconds, or its variable; 0 keeps connections for ever.")
-	}
-	settings.IdleTimeout = time.Duration(float64(flag.SessionIdleSeconds) * float64(time.Second))
-	if err := a.openHub(a.Radio, nil, settings); err != nil {
-		return err
-	}
-	a.hub.KeepRecovering()
-	return a.hub.Ready(a.ctx)
+	return "An MCP client starts this. It stops its outputs, releases its devices and exits when its input ends.\n\n" +
+		examples("mcp", "mcp --radio demo --access none")
 }
 
 func (c *mcpCommand) Run(a *app) error {
 	var settings hub.Settings
-	var page *console
+	var console *daemon.Console
 	if c.Console {
-		page, _ = a.listenForConsole() // without a port, the owner still has the command line
+		// If no port can be opened there is no console, and the owner still has the command line.
+		console, _ = daemon.ListenForConsole(a.ctx, a.store())
 	}
 	var serving sync.WaitGroup
 	defer serving.Wait()
-	if page != nil {
-		defer page.close()
-		settings.CallOwner = func(why hub.Summons) bool { return page.summon(a, why) }
+	if console != nil {
+		defer console.Close()
+		settings.CallOwner = func(why hub.Summons) bool { return console.Prompt(a.ctx, a.hub, why) }
 	}
-	if err := a.openForAgents(c.Access, c.idleFlag, settings); err != nil {
+	if err := a.openForAgents(c.Access, c.SessionIdleSeconds, settings); err != nil {
 		return err
 	}
-	if page != nil {
-		serving.Go(func() { page.serve(a) })
+	if console != nil {
+		serving.Go(func() { console.Serve(a.ctx, a.hub) })
 	}
-	evidenceDir, err := c.openEvidenceDir(a)
-	if err != nil {
-		return files.Error(c.EvidenceDir, err)
-	}
-	defer evidenceDir.Close()
-	server, err := mcpserver.New(mcpserver.SoleAgent{Hub: a.hub, Files: mcpserver.EvidenceFolder(evidenceDir)}, c.Tools)
+	evidenceDir, err := a.EvidencePath(c.EvidenceDir)
 	if err != nil {
 		return err
 	}
-	if isTerminal(os.Stdin) {
-		a.remark(faint("Waiting for an MCP client on standard input. Press Ctrl-C to stop."))
-	}
-	return mcpserver.ServeStdio(a.ctx, server, os.Stdin, os.Stdout)
-}
-
-// openEvidenceDir never gives an agent the whole disk, which is where desktop apps start their servers.
-func (c *mcpCommand) openEvidenceDir(a *app) (*os.Root, error) {
-	if filepath.Dir(c.EvidenceDir) == c.EvidenceDir || sameFile(filepath.Dir(c.EvidenceDir), os.Getenv("SystemRoot")) {
-		c.EvidenceDir = filepath.Join(a.dataDir(), "evidence")
-		if err := files.MakePrivateDir(c.EvidenceDir); err != nil {
-			return nil, err
-		}
-	}
-	return os.OpenRoot(c.EvidenceDir)
+	return daemon.ServeMCP(a.ctx, a.hub, c.Tools, evidenceDir, a.out.WaitingForMCPClient)
 }

@@ -6,16 +6,17 @@ import (
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/surface/cli/config"
 )
 
 type setCommand struct {
 	targetFlags
-	Percent          *float64 `placeholder:"N" help:"The level, as a share of the output's range. It is rounded down to a step; 0 is off."`
-	SecondaryPercent *float64 `placeholder:"N" help:"The level of the device's second output; by default off."`
-	Output           string   `placeholder:"NAME" help:"The output to drive; by default the profile's first."`
-	Mode             int      `placeholder:"N" help:"One of the output's modes, from 1. With no --percent, it runs at the lowest step."`
-	Duration         *seconds `placeholder:"D" help:"Seconds until it stops; by default 300, or 600 for a mode alone. A light stays as set."`
-	Reason           string   `placeholder:"TEXT" help:"Why, for status and the audit log."`
+	Percent          *float64        `placeholder:"N" help:"The level, as a share of the output's range. It is rounded down to a step; 0 is off."`
+	SecondaryPercent *float64        `placeholder:"N" help:"The level of the device's second output; by default off."`
+	Output           string          `placeholder:"NAME" help:"The output to drive; by default the profile's first."`
+	Mode             int             `placeholder:"N" help:"One of the output's modes, from 1. With no --percent, it runs at the lowest step."`
+	Duration         *config.Seconds `placeholder:"D" help:"Seconds until it stops; by default 300, or 600 for a mode alone. A light stays as set."`
+	Reason           string          `placeholder:"TEXT" help:"Why, for status and the audit log."`
 	jsonFlag
 }
 
@@ -25,52 +26,47 @@ func (*setCommand) Help() string {
 }
 
 func (c *setCommand) Run(a *app) error {
-	caller, announced := a.owner(), false
+	// What was set is printed once: when the output starts, or at the end for one that does not keep running.
+	announced := false
 	announce := func(r *hub.OutputResult) {
 		if !announced && a.format == asText {
 			announced = true
-			a.printApplied(r)
+			a.out.Applied(r)
 		}
 	}
+	caller := a.owner()
 	caller.OnRunning = func(r *hub.OutputResult, left time.Duration) {
 		announce(r)
-		a.showCountdown("Stops in %v; Ctrl-C stops it now", left.Round(time.Second))
+		a.out.ShowCountdown("Stops in %v; Ctrl-C stops it now", left.Round(time.Second))
 	}
-	render := func(r *hub.OutputResult) {
-		if announce(r); r.Stopped != nil {
-			a.printStop(*r.Stopped)
+	printText := func(r *hub.OutputResult) {
+		announce(r)
+		if r.Stopped != nil {
+			a.out.StopReport(*r.Stopped)
 		}
 	}
-	driving := hub.Driving{Controlled: hub.Controlled(c.target()), Output: c.Output, DurationSeconds: (*float64)(c.Duration), Reason: c.Reason}
+	driving := hub.Driving{
+		Controlled:      hub.Controlled(c.target()),
+		Output:          c.Output,
+		DurationSeconds: (*float64)(c.Duration),
+		Reason:          c.Reason,
+	}
 	switch {
 	case c.Percent != nil:
-		req := hub.StrengthRequest{PrimaryPercent: *c.Percent, SecondaryPercent: c.SecondaryPercent, Moded: hub.Moded{Mode: c.Mode}, Driving: driving}
-		return onRadio(a, caller, (*hub.Hub).SetStrength, req, render)
+		req := hub.StrengthRequest{
+			PrimaryPercent:   *c.Percent,
+			SecondaryPercent: c.SecondaryPercent,
+			Moded:            hub.Moded{Mode: c.Mode},
+			Driving:          driving,
+		}
+		return onRadio(a, caller, (*hub.Hub).SetStrength, req, printText)
 	case c.Mode != 0 && c.SecondaryPercent == nil:
-		return onRadio(a, caller, (*hub.Hub).SetMode, hub.ModeRequest{Mode: c.Mode, Driving: driving}, render)
+		return onRadio(a, caller, (*hub.Hub).SetMode, hub.ModeRequest{Mode: c.Mode, Driving: driving}, printText)
 	}
 	return ble.Errorf(ble.ConfigError, "there is no level to set").WithHint("Give --percent, or --mode alone.")
 }
 
-func (a *app) printApplied(r *hub.OutputResult) {
-	for _, applied := range r.Applied {
-		line := []span{strong("%s", applied.Output)}
-		if applied.Steps > 0 {
-			line = append(line, plain(" at %.3g%% (step %d of %d)", applied.Percent, applied.Level, applied.Steps))
-		}
-		if applied.Mode > 0 {
-			line = append(line, plain(" in mode %d", applied.Mode))
-		}
-		if r.DurationSeconds != nil {
-			line = append(line, plain(" for %v s", *r.DurationSeconds))
-		}
-		a.println(line...)
-	}
-	if r.Shortened != "" {
-		a.println(warn("It was shortened: %s.", r.Shortened))
-	}
-}
-
+// commandCommand is `gattkeeper command`.
 type commandCommand struct {
 	targetFlags
 	Name      string   `arg:"" help:"The command, from status --device."`
@@ -84,18 +80,23 @@ func (*commandCommand) Help() string {
 }
 
 func (c *commandCommand) Run(a *app) error {
-	req := hub.CommandRequest{Command: c.Name, Arguments: map[string]any{}, Controlled: hub.Controlled(c.target()), Reason: c.Reason}
+	req := hub.CommandRequest{
+		Command:    c.Name,
+		Arguments:  map[string]any{},
+		Controlled: hub.Controlled(c.target()),
+		Reason:     c.Reason,
+	}
 	for _, argument := range c.Arguments {
 		name, value, named := strings.Cut(argument, "=")
 		if !named {
 			return ble.Errorf(ble.ConfigError, "the argument %s has no name", ble.Quote(argument)).
 				WithHint("Write NAME=VALUE; `gattkeeper status --device` lists each command's arguments.")
-		} else if req.Arguments[name] != nil {
-			return ble.Errorf(ble.ConfigError, "the argument %s is given twice", ble.Quote(name)).WithHint("Give it once.")
+		}
+		if req.Arguments[name] != nil {
+			return ble.Errorf(ble.ConfigError, "the argument %s is given twice", ble.Quote(name)).
+				WithHint("Give it once.")
 		}
 		req.Arguments[name] = value
 	}
-	return onRadio(a, a.owner(), (*hub.Hub).RunCommand, req, func(r *hub.CommandResult) {
-		a.println(good("Sent %s", r.Command), plain(" to %s", r.Device.Identifier))
-	})
+	return onRadio(a, a.owner(), (*hub.Hub).RunCommand, req, a.out.Command)
 }

@@ -1,19 +1,21 @@
 package cli
 
 import (
-	"bufio"
 	"context"
+	"errors"
+	"io"
 	"os"
 	"strings"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/surface/cli/config"
 )
 
 type pairCommand struct {
 	targetFlags
-	PinEnv      string  `placeholder:"NAME" help:"The environment variable that holds the device's fixed six-digit PIN."`
-	PairTimeout seconds `preset:"pair" help:"Seconds allowed for pairing itself."`
+	PinEnv      string         `placeholder:"NAME" help:"The environment variable that holds the device's fixed six-digit PIN."`
+	PairTimeout config.Seconds `preset:"pair" help:"Seconds allowed for pairing itself."`
 	confirmationFlags
 	jsonFlag
 }
@@ -24,25 +26,22 @@ func (*pairCommand) Help() string {
 }
 
 func (c *pairCommand) Run(a *app) error {
-	req := hub.PairRequest{Target: c.target(), PairTimeout: float64(c.PairTimeout), Confirmation: hub.Confirmation(c.confirmationFlags)}
+	req := hub.PairRequest{
+		Target:       c.target(),
+		PairTimeout:  float64(c.PairTimeout),
+		Confirmation: hub.Confirmation(c.confirmationFlags),
+	}
 	if c.PinEnv != "" {
-		// The name stays out of the message, in case it was the PIN itself.
-		if req.PIN = os.Getenv(c.PinEnv); req.PIN == "" {
-			return ble.Errorf(ble.ConfigError, "the variable that --pin-env names is not set").WithHint("Put the PIN in a variable, and give that variable's name.")
+		req.PIN = os.Getenv(c.PinEnv)
+		if req.PIN == "" {
+			// The message leaves out the variable's name, in case the user gave the PIN itself.
+			return ble.Errorf(ble.ConfigError, "the variable that --pin-env names is not set").
+				WithHint("Put the PIN in a variable, and give that variable's name.")
 		}
 	}
 	caller := a.owner()
 	caller.Prompts = a.pairingPrompts()
-	return onRadio(a, caller, (*hub.Hub).Pair, req, func(r *hub.PairResult) {
-		if r.AlreadyPaired {
-			a.println(plain("%s is paired already.", r.Device.Identifier))
-			return
-		}
-		a.println(good("Paired"), plain(" with %s (%s).", r.Device.Identifier, strings.ReplaceAll(string(r.Method), "_", " ")))
-		if r.PreviousIdentifier != "" {
-			a.println(plain("That identifier replaces the private address %s, and has its grant.", r.PreviousIdentifier))
-		}
-	})
+	return onRadio(a, caller, (*hub.Hub).Pair, req, a.out.Pair)
 }
 
 func (a *app) pairingPrompts() ble.PairingPrompts {
@@ -58,33 +57,16 @@ func (a *app) pairingPrompts() ble.PairingPrompts {
 			answer, err := a.ask(ctx, ble.NumericComparison, "Does the device show "+shown.String()+"? [y/N] ")
 			return strings.EqualFold(answer, "y") || strings.EqualFold(answer, "yes"), err
 		},
-		Show: func(passkey ble.Passkey) { a.remark(plain("Type "), strong("%s", passkey), plain(" on the device.")) },
+		Show: a.out.Passkey,
 	}
 }
 
-// ask reads a line. A read of standard input cannot be cancelled, so if ctx ends first,
-// the reader is left for the end of the process.
 func (a *app) ask(ctx context.Context, method ble.PairingMethod, question string) (string, error) {
-	a.stopProgress()
-	a.write(os.Stderr, question)
-	answer := make(chan string, 1)
-	go func() {
-		defer close(answer)
-		if lines := bufio.NewScanner(os.Stdin); lines.Scan() {
-			answer <- strings.TrimSpace(lines.Text())
-		}
-	}()
-	select {
-	case line, answered := <-answer:
-		if answered {
-			return line, nil
-		}
-		a.remark()
+	answer, err := a.out.Ask(ctx, question)
+	if errors.Is(err, io.EOF) {
 		return "", ble.PromptUnanswered(method)
-	case <-ctx.Done():
-		a.remark()
-		return "", ctx.Err()
 	}
+	return answer, err
 }
 
 type unpairCommand struct {
@@ -100,11 +82,5 @@ func (*unpairCommand) Help() string {
 
 func (c *unpairCommand) Run(a *app) error {
 	req := hub.UnpairRequest{Target: c.target(), Confirmation: hub.Confirmation(c.confirmationFlags)}
-	return onRadio(a, a.owner(), (*hub.Hub).Unpair, req, func(r *hub.UnpairResult) {
-		if r.WasPaired {
-			a.println(good("Unpaired"), plain(" %s.", r.Device.Identifier))
-		} else {
-			a.println(plain("%s was not paired.", r.Device.Identifier))
-		}
-	})
+	return onRadio(a, a.owner(), (*hub.Hub).Unpair, req, a.out.Unpair)
 }

@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"strings"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
@@ -23,8 +22,9 @@ type runCommand struct {
 }
 
 func (*runCommand) Help() string {
-	return "One connection serves all steps. The first failure gives the exit code, which is 3 for an expectation.\n\n" + examples(
-		"run examples/band-check.yaml", "run examples/uart-commands.yaml --allow-write --junit report.xml")
+	return "One connection serves all steps. " +
+		"The first failure gives the exit code, which is 3 for an expectation.\n\n" +
+		examples("run examples/band-check.yaml", "run examples/uart-commands.yaml --allow-write --junit report.xml")
 }
 
 func (c *runCommand) Run(a *app) error {
@@ -33,34 +33,39 @@ func (c *runCommand) Run(a *app) error {
 	}
 	w, err := workflow.Load(files.Anywhere(), c.Workflow)
 	if err != nil {
-		c.report(a, workflow.Unloaded(c.Workflow), nil, err)
+		c.saveReport(a, workflow.Unloaded(c.Workflow), nil, err)
 		return err
 	}
 	options := workflow.Options{Device: c.Device, AllowWrite: c.AllowWrite, Reason: c.Reason}
 	if a.format == asText {
-		options.OnConnect, options.OnResult = func(d hub.Device) { a.printDevice(d) }, a.printWorkflowStep
+		options.OnConnect = func(d hub.Device) { a.out.DeviceHeading(d) }
+		options.OnResult = a.out.WorkflowStep
 	}
 	var result *workflow.Result
-	run := func(h *hub.Hub, ctx context.Context, caller hub.Caller, options workflow.Options) (_ *workflow.Result, err error) {
+	run := func(
+		h *hub.Hub, ctx context.Context, caller hub.Caller, options workflow.Options,
+	) (_ *workflow.Result, err error) {
+		result, err = w.Run(ctx, h, caller, options)
 		// An interrupted command prints no result, but its report has the steps so far.
-		if result, err = w.Run(ctx, h, caller, options); err == nil && ctx.Err() != nil {
+		if err == nil && ctx.Err() != nil {
 			return nil, cmp.Or(result.LastFailure(), ctx.Err())
 		}
 		return result, err
 	}
-	err = onRadio(a, a.owner(), run, options, func(r *workflow.Result) { a.printWorkflowVerdict(w, r) })
-	c.report(a, w, result, err)
+	err = onRadio(a, a.owner(), run, options, func(r *workflow.Result) { a.out.WorkflowVerdict(w, r) })
+	c.saveReport(a, w, result, err)
 	return err
 }
 
-// checkReportPath finds out before the run that its report could not be saved.
+// checkReportPath checks, before the run, that its report can be saved.
 func (c *runCommand) checkReportPath() error {
 	if c.JUnit == "" {
 		return nil
 	}
-	// Arguments in the wrong order must not cost someone their workflow.
+	// If the arguments were given in the wrong order, the report would overwrite the workflow.
 	if c.JUnit == c.Workflow || workflow.HasSuffix(c.JUnit) || strings.HasSuffix(c.JUnit, evidence.Suffix) {
-		return ble.Errorf(ble.ConfigError, "the report would replace %s, which is named as a workflow or a capture", ble.Quote(c.JUnit)).
+		return ble.Errorf(ble.ConfigError, "the report would replace %s, which is named as a workflow or a capture",
+			ble.Quote(c.JUnit)).
 			WithHint("Give --junit a name such as report.xml.")
 	}
 	draft, err := files.Anywhere().Draft(c.JUnit)
@@ -70,8 +75,9 @@ func (c *runCommand) checkReportPath() error {
 	return err
 }
 
-// report keeps its own failure off standard output, which has the run's.
-func (c *runCommand) report(a *app, w *workflow.Workflow, result *workflow.Result, startErr error) {
+// saveReport writes the JUnit report, if one was asked for. If that fails, the error goes to standard error even with
+// --json, because standard output has the result of the run.
+func (c *runCommand) saveReport(a *app, w *workflow.Workflow, result *workflow.Result, startErr error) {
 	if c.JUnit == "" {
 		return
 	}
@@ -80,53 +86,7 @@ func (c *runCommand) report(a *app, w *workflow.Workflow, result *workflow.Resul
 		err = files.Anywhere().Write(c.JUnit, report)
 	}
 	if err != nil {
-		a.printError(ble.AsError(err))
+		a.out.PrintError(err)
 		a.exitCode = cmp.Or(a.exitCode, ble.AsError(err).ExitCode)
 	}
-}
-
-func (a *app) printWorkflowStep(step *workflow.StepResult) {
-	if step.OK {
-		a.println(good("PASS  "), plain("%s  ", step.ID), faint("%s", stepFindings(step.Detail)))
-		return
-	}
-	a.println(bad("FAIL  "), strong("%s  ", step.ID), plain("%s ", cmp.Or(step.Check, string(step.Reason))), faint("(the step on line %d)", step.Line))
-	if step.Check != "" {
-		a.println(faint("      expected: "), plain("%s", step.Expected))
-		a.println(faint("      actual:   "), plain("%s", step.Actual))
-	} else {
-		a.println(faint("      error: "), plain("%s", step.Message))
-		a.println(faint("      hint:  "), plain("%s", step.Hint))
-	}
-}
-
-// stepFindings is what a step that passed saw, in a few words.
-func stepFindings(detail hub.Result) string {
-	switch r := detail.(type) {
-	case *hub.InspectResult:
-		return count(r.ProfileSummary.ServiceCount, "service")
-	case *hub.ReadResult:
-		return cmp.Or(meaning(r.Data, r.Decoded), r.Data.Hex)
-	case *workflow.WaitResult:
-		return cmp.Or(meaning(*r.Data, r.Decoded), r.Data.Hex)
-	case *hub.SubscribeResult:
-		return count(r.NotificationCount, "notification")
-	case *hub.WriteResult:
-		return "wrote " + count(r.Written.Length, "byte")
-	case *hub.ExchangeResult:
-		return fmt.Sprintf("wrote %s, heard %s", count(r.Written.Length, "byte"), count(r.NotificationCount, "notification"))
-	default:
-		return "connected"
-	}
-}
-
-func (a *app) printWorkflowVerdict(w *workflow.Workflow, r *workflow.Result) {
-	for _, step := range w.Steps[len(w.Steps)-r.Summary.SkippedCount:] {
-		a.println(warn("SKIP  "), plain("%s", step.ID))
-	}
-	verdict := good("%d passed", r.Summary.PassedCount)
-	if !r.OK {
-		verdict = bad("%d passed, %d failed, %d skipped", r.Summary.PassedCount, r.Summary.FailedCount, r.Summary.SkippedCount)
-	}
-	a.println(strong("%s: ", r.Name), verdict)
 }

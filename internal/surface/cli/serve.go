@@ -4,16 +4,15 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strconv"
 	"strings"
 
-	"github.com/gattkeeper/gattkeeper/internal/auth"
 	"github.com/gattkeeper/gattkeeper/internal/auth/oidc"
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
-	"github.com/gattkeeper/gattkeeper/internal/support/desktop"
 	"github.com/gattkeeper/gattkeeper/internal/support/files"
+	"github.com/gattkeeper/gattkeeper/internal/surface/cli/config"
+	"github.com/gattkeeper/gattkeeper/internal/surface/daemon"
 	"github.com/gattkeeper/gattkeeper/internal/surface/httpapi"
 )
 
@@ -49,8 +48,97 @@ type serveCommand struct {
 }
 
 func (*serveCommand) Help() string {
-	return "Everything needs a credential, on this machine too. On its first run it prints a link that signs you in.\n\n" +
+	return "Everything needs a credential, on this machine too. " +
+		"On its first run it prints a link that signs you in.\n\n" +
 		examples("serve --radio demo", "serve --domain ble.example.com", "serve --public-url https://ble.example.com")
+}
+
+func (c *serveCommand) Run(a *app) error {
+	c.startLogging()
+	settings, err := c.settings(a.DataPath())
+	if err != nil {
+		return err
+	}
+	if c.Redis != "" {
+		if a.Radio != "auto" && a.Radio != noRadio {
+			return ble.Errorf(ble.ConfigError, "one of several instances cannot have a radio of its own").
+				WithHint("Offer it with `gattkeeper gateway` instead.")
+		}
+		a.Radio = noRadio
+	}
+	err = a.openForAgents(c.Access, c.SessionIdleSeconds, hub.Settings{Serving: true, BatchAudit: true})
+	if err != nil {
+		return err
+	}
+	listening := false
+	err = daemon.ServeHTTP(a.ctx, a.hub, a.store(), settings, func(origin string, firstRun bool) error {
+		listening = true
+		return c.welcome(a, origin, firstRun)
+	})
+	if listening {
+		a.treatSignalAsSuccess()
+	}
+	return err
+}
+
+// welcome prints where the server is. A server's output is often kept as a log, so it includes a sign-in link only on
+// a terminal, or on the first run of a server that has no OpenID Connect provider.
+func (c *serveCommand) welcome(a *app, origin string, firstRun bool) (err error) {
+	link := ""
+	if a.out.IsTerminal() || firstRun && c.OIDCIssuer == "" {
+		if link, err = daemon.SignInLink(a.ctx, a.store(), hub.DefaultTenant, origin); err != nil {
+			return err
+		}
+	}
+	a.out.Serving(origin, link)
+	return nil
+}
+
+// settings checks the flags, and turns them into the HTTP server's settings.
+func (c *serveCommand) settings(dataDir string) (settings httpapi.Settings, err error) {
+	settings = httpapi.Settings{
+		Network: httpapi.Network{
+			Host:           c.Host,
+			PublicURL:      c.PublicURL,
+			Domain:         c.Domain,
+			ACMEDirectory:  c.ACMEDirectory,
+			CertificateDir: filepath.Join(dataDir, "certificates"),
+			TLSCert:        c.TLSCert,
+			TLSKey:         c.TLSKey,
+			AllowedHosts:   c.AllowedHosts,
+			AllowedOrigins: c.AllowedOrigins,
+			AllowFrom:      c.AllowFrom,
+			TrustedProxies: c.TrustedProxy,
+		},
+		OIDC: oidc.Settings{
+			Issuer:       c.OIDCIssuer,
+			ClientID:     c.OIDCClientID,
+			ClientSecret: c.OIDCClientSecret,
+			TenantClaim:  c.OIDCTenantClaim,
+			Scopes:       c.OIDCScopes,
+		},
+		Tools:           c.Tools,
+		EvidenceDir:     c.EvidenceDir,
+		CallsPerSecond:  c.CallsPerSecond,
+		Redis:           c.Redis,
+		OperatorAddress: c.MetricsAddress,
+		AuditDays:       int(c.AuditDays),
+	}
+	if text := strings.TrimSpace(c.Port); text != "" {
+		port, err := strconv.Atoi(text)
+		if err != nil {
+			return settings, config.OutOfRange("port", text, "a number from 0 to 65535")
+		}
+		settings.Port = &port
+	}
+	if inRange := c.CallsPerSecond > 0 && c.CallsPerSecond <= 1e6; !inRange { // NaN is not in range
+		text := strconv.FormatFloat(c.CallsPerSecond, 'g', -1, 64)
+		return settings, config.OutOfRange("calls-per-second", text, "above 0 and at most a million")
+	}
+	if c.EvidenceDir != "" {
+		_, err = os.ReadDir(c.EvidenceDir)
+	}
+	return settings, files.Error(c.EvidenceDir, err)
 }
 
 type logFlags struct {
@@ -65,93 +153,4 @@ func (f logFlags) startLogging() {
 		handler = slog.NewJSONHandler(os.Stderr, options)
 	}
 	slog.SetDefault(slog.New(handler))
-}
-
-func (c *serveCommand) settings(a *app) (settings httpapi.Settings, err error) {
-	settings = httpapi.Settings{
-		Network: httpapi.Network{
-			Host: c.Host, PublicURL: c.PublicURL, Domain: c.Domain, ACMEDirectory: c.ACMEDirectory, CertificateDir: filepath.Join(a.dataDir(), "certificates"),
-			TLSCert: c.TLSCert, TLSKey: c.TLSKey, AllowedHosts: c.AllowedHosts, AllowedOrigins: c.AllowedOrigins, AllowFrom: c.AllowFrom, TrustedProxies: c.TrustedProxy,
-		},
-		OIDC:  oidc.Settings{Issuer: c.OIDCIssuer, ClientID: c.OIDCClientID, ClientSecret: c.OIDCClientSecret, TenantClaim: c.OIDCTenantClaim, Scopes: c.OIDCScopes},
-		Tools: c.Tools, EvidenceDir: c.EvidenceDir, CallsPerSecond: c.CallsPerSecond,
-		Redis: c.Redis, OperatorAddress: c.MetricsAddress, AuditDays: int(c.AuditDays),
-	}
-	if text := strings.TrimSpace(c.Port); text != "" {
-		port, err := strconv.Atoi(text)
-		if settings.Port = &port; err != nil {
-			return settings, badLimit("port", text, "a number from 0 to 65535")
-		}
-	}
-	if !(c.CallsPerSecond > 0 && c.CallsPerSecond <= 1e6) { // true for NaN
-		return settings, badLimit("calls-per-second", strconv.FormatFloat(c.CallsPerSecond, 'g', -1, 64), "above 0 and at most a million")
-	}
-	if c.EvidenceDir != "" {
-		_, err = os.ReadDir(c.EvidenceDir)
-	}
-	return settings, files.Error(c.EvidenceDir, err)
-}
-
-func (c *serveCommand) Run(a *app) error {
-	c.startLogging()
-	settings, err := c.settings(a)
-	if err != nil {
-		return err
-	}
-	if c.Redis != "" && a.Radio != "auto" && a.Radio != noRadio {
-		return ble.Errorf(ble.ConfigError, "one of several instances cannot have a radio of its own").WithHint("Offer it with `gattkeeper gateway` instead.")
-	} else if c.Redis != "" {
-		a.Radio = noRadio
-	}
-	if err := a.openForAgents(c.Access, c.idleFlag, hub.Settings{Serving: true, BatchAudit: true}); err != nil {
-		return err
-	}
-	server, err := httpapi.New(a.hub, a.store(), settings)
-	if err != nil {
-		return err
-	}
-	socket, err := server.Listen(a.ctx)
-	if err != nil {
-		return err
-	}
-	defer socket.Close()
-	defer desktop.AnnounceConsole(a.dataDir(), socket.Origin)()
-	if err := a.welcome(socket.Origin, c.OIDCIssuer != ""); err != nil {
-		return err
-	}
-	// The live heap is small, so the collector would run every few hundred calls. This is never touched, and takes no memory itself.
-	ballast := make([]byte, 16<<20)
-	defer runtime.KeepAlive(ballast)
-	err = server.Serve(a.ctx, socket)
-	a.endedAsMeant()
-	return err
-}
-
-// originFile tells other commands where the server last was.
-func (a *app) originFile() string { return filepath.Join(a.dataDir(), "server.url") }
-
-// welcome prints a link only on the first run, or to a terminal, since output is often kept as a log.
-func (a *app) welcome(origin string, hasProvider bool) error {
-	_, err := os.Stat(a.originFile())
-	firstRun := err != nil
-	if err := files.Anywhere().Write(a.originFile(), []byte(origin)); err != nil {
-		return err
-	}
-	a.println(plain("Gattkeeper is serving at "), strong("%s", origin))
-	a.println()
-	if a.terminal || firstRun && !hasProvider {
-		link, err := a.signInLink(origin)
-		if err != nil {
-			return err
-		}
-		a.println(plain("Open the console with this link, which works once, for %.0f minutes:", auth.LinkLifetime.Minutes()))
-		a.println(name("  %s", link))
-	} else {
-		a.println(plain("`gattkeeper token link` prints a link that signs you in as the owner."))
-	}
-	a.println()
-	a.println(plain("To connect an assistant, give it this address, and approve it when it asks:"))
-	a.println(name("  %s/mcp", origin))
-	a.println(plain("A client without OAuth takes a bearer token from `gattkeeper token create --role agent`."))
-	return nil
 }

@@ -1,27 +1,36 @@
 package cli
 
 import (
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"testing"
 
 	"github.com/alecthomas/kong"
 	"github.com/stretchr/testify/require"
+
+	"github.com/gattkeeper/gattkeeper/internal/surface/cli/config"
 )
 
 func TestEveryCommandAndGlobalFlagIsClassified(t *testing.T) {
 	model := newParser(&commands{}).Model
-	var commandNames, flagNames []string
-	for _, command := range model.Leaves(false) {
-		commandNames = append(commandNames, commandName(command))
-	}
+	var forEveryCommand []string
 	for _, flag := range model.Flags {
-		flagNames = append(flagNames, flag.Name)
+		if config.FlagSet(flag) == "" {
+			forEveryCommand = append(forEveryCommand, flag.Name)
+		} else {
+			require.Contains(t, flagSets, config.FlagSet(flag), "the flagset tag of --%s", flag.Name)
+		}
 	}
-	require.ElementsMatch(t, commandNames, slices.Collect(maps.Keys(groupsOfCommand)), "update groupsOfCommand")
-	require.ElementsMatch(t, flagNames, slices.Collect(maps.Keys(groupOfFlag)), "update groupOfFlag")
+	require.ElementsMatch(t, []string{"help", "version", "radio", "data-dir", "config"}, forEveryCommand,
+		"a new global flag needs a flagset tag")
+	for _, command := range model.Children {
+		require.True(t, command.Tag.Has("uses"), "%s needs a uses tag", command.Name)
+		require.Subset(t, flagSets, config.UsedSets(command), "the uses tag of %s", command.Name)
+		require.Contains(t, []string{"", "works", "refused"}, command.Tag.Get("replay"), command.Name)
+		for _, sub := range command.Children {
+			require.False(t, sub.Tag.Has("uses"), "%s takes its uses tag from its parent", sub.Name)
+		}
+	}
 }
 
 // eachConfigurableFlag visits the flags that have a variable, and so a config key.
@@ -38,7 +47,7 @@ func eachConfigurableFlag(model *kong.Application, visit func(*kong.Flag)) {
 func TestEveryEmptyVariableIsUnset(t *testing.T) {
 	parse := func(command string) (grammar commands) {
 		parser := newParser(&grammar)
-		unsetEmptyVariables(parser.Model)
+		config.UnsetEmptyVariables(parser.Model)
 		_, err := parser.Parse([]string{command})
 		require.NoError(t, err)
 		return grammar
@@ -58,74 +67,34 @@ func TestEveryEmptyVariableIsUnset(t *testing.T) {
 
 func TestEveryPathKeyStartsFromTheConfigFilesFolder(t *testing.T) {
 	dir := t.TempDir()
-	eachConfigurableFlag(newParser(&commands{}).Model, func(flag *kong.Flag) {
+	path := filepath.Join(dir, "config.yaml")
+	parser := newParser(&commands{})
+	parsed, err := kong.Trace(parser, []string{"--config", path})
+	require.NoError(t, err)
+	eachConfigurableFlag(parser.Model, func(flag *kong.Flag) {
+		if flag.Name == "config" {
+			return
+		}
+		for _, name := range flag.Envs {
+			t.Setenv(name, "")
+		}
 		want := "name"
-		if flag.Name != "config" && (flag.PlaceHolder == "FILE" || flag.PlaceHolder == "DIR") {
+		if flag.PlaceHolder == "FILE" || flag.PlaceHolder == "DIR" {
 			want = filepath.Join(dir, "name")
 		}
-		got, err := setting{filepath.Join(dir, "config.yaml"), flag.Name, "name"}.resolve()
+		require.NoError(t, os.WriteFile(path, []byte(flag.Name+": name"), 0o600))
+		var file config.File
+		got, err := file.Resolve(parsed, nil, flag)
 		require.NoError(t, err)
+		require.NoError(t, file.Err())
 		require.Equal(t, want, got, flag.Name)
 	})
 }
 
-func TestHowAPathInAConfigFileIsRead(t *testing.T) {
-	dir, home := t.TempDir(), t.TempDir()
-	t.Setenv("HOME", home)
-	t.Setenv("USERPROFILE", home)
-	resolve := func(path string) (string, error) {
-		return setting{filepath.Join(dir, "config.yaml"), "radio", "replay:" + path}.resolve()
+func TestNothingThatAllowsAWriteCanBeConfigured(t *testing.T) {
+	keys := config.Keys(newParser(&commands{}).Model)
+	require.Subset(t, keys, []string{"radio", "access", "public-url"})
+	for _, guard := range []string{"allow-write", "confirm-device", "unlock"} {
+		require.NotContains(t, keys, guard)
 	}
-	for path, want := range map[string]string{
-		"~":         home,
-		"~/a":       filepath.Join(home, "a"),
-		"$HOME/a":   filepath.Join(home, "a"),
-		"${HOME}/a": filepath.Join(home, "a"),
-		"../a":      filepath.Join(filepath.Dir(dir), "a"),
-		"c$/50%/a~": filepath.Join(dir, "c$", "50%", "a~"),
-		home:        home,
-	} {
-		got, err := resolve(path)
-		require.NoError(t, err)
-		require.Equal(t, "replay:"+want, got)
-	}
-	for path, variable := range map[string]string{
-		"$HOMES/a": "$HOMES", "/srv/${USER}/a": "${USER}", "~/$X": "$X", `%APPDATA%\a`: "%APPDATA%", "~ada/a": "~ada",
-	} {
-		_, err := resolve(path)
-		require.ErrorContains(t, err, "has the variable "+variable)
-	}
-}
-
-func TestANearMissOfTheConfigFileIsAnError(t *testing.T) {
-	find := func(names ...string) (string, error) {
-		dir := t.TempDir()
-		for _, name := range names {
-			require.NoError(t, os.WriteFile(filepath.Join(dir, name), nil, 0o600))
-		}
-		path, err := findConfig(dir)
-		return filepath.Base(path), err
-	}
-	for _, name := range []string{
-		"config.yaml.txt", "config.yml.yaml", "config.json", "Config.TOML", "config", ".config.yaml", "config,yaml",
-		"settings.yaml", "gattkeeper.yml",
-	} {
-		_, err := find(name)
-		require.ErrorContains(t, err, name+" is not read")
-		found, err := find(name, "config.yml")
-		require.ErrorContains(t, err, name+" is not read")
-		require.Equal(t, "config.yml", found)
-	}
-	for _, name := range []string{"config.yaml~", "config.yaml.bak", "config.yaml.save", "config (1).yaml"} {
-		_, err := find(name)
-		require.ErrorContains(t, err, name+" is not read")
-		_, err = find(name, "config.yaml")
-		require.NoError(t, err)
-	}
-	_, err := find(".config.yaml.swp", "#config.yaml#", "config.work.yaml", "room.yaml", "gattkeeper.db", "gattkeeper.db-wal")
-	require.NoError(t, err)
-
-	// Whether the file system heeds letter case or not, the file is never ignored.
-	found, err := find("Config.YAML")
-	require.True(t, err != nil || found == "config.yaml")
 }

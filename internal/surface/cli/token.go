@@ -1,14 +1,12 @@
 package cli
 
 import (
-	"cmp"
-	"os"
 	"slices"
 
 	"github.com/gattkeeper/gattkeeper/internal/auth"
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
-	"github.com/gattkeeper/gattkeeper/internal/surface/httpapi"
+	"github.com/gattkeeper/gattkeeper/internal/surface/daemon"
 )
 
 type tokenCommand struct {
@@ -26,25 +24,10 @@ func (*tokenCommand) Help() string {
 		examples("token create --role agent --name laptop", "token list", "token find ada@example.com", "token link")
 }
 
-// AfterApply is a kong hook.
+// AfterApply checks the tenant's name. kong calls it once the flags have their values.
 func (c *tokenCommand) AfterApply() error { return auth.CheckTenant(c.Tenant) }
 
-func shellHolder(tenant string) auth.Holder {
-	return auth.Holder{Tenant: tenant, User: auth.SoleUser, Actor: "cli"}
-}
-
-// report prints a result as JSON, or else with render.
-func (a *app) report(result any, err error, render func()) error {
-	switch {
-	case err != nil:
-		return err
-	case a.format == asText:
-		render()
-	default:
-		a.printJSON("", result)
-	}
-	return nil
-}
+func (c *tokenCommand) holder() auth.Holder { return daemon.ShellUser(c.Tenant) }
 
 type tokenCreateCommand struct {
 	Role string `required:"" help:"agent (the MCP endpoints only), owner, or bridge (offers devices and can stop them)."`
@@ -54,8 +37,13 @@ type tokenCreateCommand struct {
 }
 
 func (c *tokenCreateCommand) Run(a *app, token *tokenCommand) error {
-	made, err := auth.New(a.store()).CreateToken(a.ctx, shellHolder(token.Tenant), auth.TokenRequest{Role: c.Role, Name: c.Name, Days: c.Days})
-	return a.report(made, err, func() { a.println(plain("%s", made.Token)) })
+	req := auth.TokenRequest{Role: c.Role, Name: c.Name, Days: c.Days}
+	made, err := auth.New(a.store()).CreateToken(a.ctx, token.holder(), req)
+	if err != nil {
+		return err
+	}
+	printResult(a, made, a.out.NewToken)
+	return nil
 }
 
 type tokenListCommand struct {
@@ -63,21 +51,12 @@ type tokenListCommand struct {
 }
 
 func (*tokenListCommand) Run(a *app, token *tokenCommand) error {
-	list, err := auth.New(a.store()).ListTokens(a.ctx, shellHolder(token.Tenant))
-	return a.report(list, err, func() {
-		if len(list.Tokens) == 0 {
-			a.println(plain("There are none. `gattkeeper token create --role agent` makes one."))
-			return
-		}
-		rows := [][]span{heading("ID", "NAME", "ROLE", "KIND", "LAST USED", "EXPIRES", "LAPSES")}
-		for _, t := range list.Tokens {
-			rows = append(rows, []span{
-				plain("%s", t.ID), strong("%s", t.Name), plain("%s", t.Role), plain("%s", t.Kind),
-				plain("%s", orDash(t.LastUsed, "")), plain("%s", orDash(t.Expires, "")), plain("%s", orDash(t.Lapses, "")),
-			})
-		}
-		a.printTable(rows)
-	})
+	list, err := auth.New(a.store()).ListTokens(a.ctx, token.holder())
+	if err != nil {
+		return err
+	}
+	printResult(a, list, a.out.Tokens)
+	return nil
 }
 
 type tokenFindCommand struct {
@@ -90,21 +69,11 @@ func (c *tokenFindCommand) Run(a *app, token *tokenCommand) error {
 		return ble.Errorf(ble.ConfigError, "token find looks in every tenant").WithHint("Leave --tenant out.")
 	}
 	list, err := auth.New(a.store()).FindPeople(a.ctx, c.Email)
-	return a.report(list, err, func() {
-		if len(list.People) == 0 {
-			a.println(plain("Nobody who has signed in matches. Try part of the address, or their id at the provider."))
-			return
-		}
-		rows := [][]span{heading("NAME", "TENANT", "USER", "CREDENTIALS", "LAST SIGN-IN", "LAPSES")}
-		for _, p := range list.People {
-			rows = append(rows, []span{
-				strong("%s", p.Name), plain("%s", p.Tenant), plain("%s", ble.CleanText(p.User)), plain("%d", p.Credentials),
-				plain("%s", orDash(p.LastSignIn, "")), plain("%s", orDash(p.Lapses, "")),
-			})
-		}
-		a.printTable(rows)
-		a.println(plain("`gattkeeper token revoke --tenant TENANT --user USER` ends someone's credentials."))
-	})
+	if err != nil {
+		return err
+	}
+	printResult(a, list, a.out.People)
+	return nil
 }
 
 type tokenRevokeCommand struct {
@@ -124,31 +93,34 @@ func (c *tokenRevokeCommand) Run(a *app, token *tokenCommand) error {
 	case c.ID != "":
 		return c.revokeOne(a, token)
 	case token.Tenant == hub.DefaultTenant:
-		// A forgotten --tenant would otherwise end the operator's own tokens, and with them their gateways' grants.
+		// Otherwise an operator who forgot --tenant would revoke their own tokens, and lose their gateways' grants too.
 		return ble.Errorf(ble.ConfigError, "--user and --all are not for the operator's own tenant").
 			WithHint("Name another with --tenant, or revoke these one by one.")
 	}
-	revoked, err := auth.New(a.store()).RevokeAll(a.ctx, shellHolder(token.Tenant), c.User)
-	return a.report(revoked, err, func() {
-		for _, t := range revoked.Tokens {
-			a.println(plain("Revoked %s (%s).", t.ID, t.Name))
-		}
-		a.println(plain("Whoever the provider still accepts can sign in again."))
-	})
+	revoked, err := auth.New(a.store()).RevokeAll(a.ctx, token.holder(), c.User)
+	if err != nil {
+		return err
+	}
+	printResult(a, revoked, a.out.RevokedTokens)
+	return nil
 }
 
 func (c *tokenRevokeCommand) revokeOne(a *app, token *tokenCommand) error {
-	revoked, err := auth.New(a.store()).RevokeToken(a.ctx, shellHolder(token.Tenant), c.ID)
-	return a.report(revoked, err, func() { a.println(plain("Revoked %s (%s).", revoked.ID, revoked.Name)) })
+	revoked, err := auth.New(a.store()).RevokeToken(a.ctx, token.holder(), c.ID)
+	if err != nil {
+		return err
+	}
+	printResult(a, revoked, a.out.RevokedToken)
+	return nil
 }
 
 type tokenLinkCommand struct{}
 
 func (*tokenLinkCommand) Run(a *app, token *tokenCommand) error {
-	code, err := auth.New(a.store()).CreateLink(a.ctx, shellHolder(token.Tenant))
-	if err == nil {
-		origin, _ := os.ReadFile(a.originFile()) // there is none before the first `serve`
-		a.println(plain("%s", httpapi.SignInLink(cmp.Or(string(origin), "http://127.0.0.1:8000"), code)))
+	link, err := daemon.SignInLink(a.ctx, a.store(), token.Tenant, daemon.LastOrigin(a.DataPath()))
+	if err != nil {
+		return err
 	}
-	return err
+	a.out.SignInLink(link)
+	return nil
 }

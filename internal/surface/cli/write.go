@@ -1,13 +1,18 @@
 package cli
 
-import "github.com/gattkeeper/gattkeeper/internal/hub"
+import (
+	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/surface/cli/config"
+)
 
+// confirmationFlags are how the user confirms a change to a device.
 type confirmationFlags struct {
 	AllowWrite    bool   `aliases:"allow-pair" help:"Say that you mean to change the device."`
 	ConfirmDevice string `placeholder:"ID" help:"Repeat the device's exact identifier."`
 	Reason        string `placeholder:"TEXT" help:"Why, for the audit log."`
 }
 
+// payloadFlags say what to write, and how.
 type payloadFlags struct {
 	Hex      *string `xor:"value" required:"" placeholder:"HEX" help:"The bytes as hex."`
 	Text     *string `xor:"value" required:"" placeholder:"TEXT" help:"The bytes as UTF-8 text, with no line ending added."`
@@ -32,35 +37,32 @@ type writeCommand struct {
 }
 
 func (*writeCommand) Help() string {
-	return "Give one of --hex, --text and --base64. It needs --allow-write and --confirm-device. Firmware-update endpoints also need `grant --unlock firmware`.\n\n" + examples(
-		`write --device "UART Board" --characteristic 6e400002-b5a3-f393-e0a9-e50e24dcca9e --hex "01 ff" --allow-write --confirm-device C0:DE:00:00:00:03`)
+	return "Give one of --hex, --text and --base64. It needs --allow-write and --confirm-device. " +
+		"Firmware-update endpoints also need `grant --unlock firmware`.\n\n" +
+		examples(`write --device "UART Board" --characteristic 6e400002-b5a3-f393-e0a9-e50e24dcca9e `+
+			`--hex "01 ff" --allow-write --confirm-device C0:DE:00:00:00:03`)
 }
 
 func (c *writeCommand) Run(a *app) error {
 	req := hub.WriteRequest{Target: c.target(), Characteristic: c.Characteristic, Payload: c.payload()}
-	return onRadio(a, a.owner(), (*hub.Hub).Write, req, func(r *hub.WriteResult) { a.printSent(r.Sent, r.Characteristic) })
-}
-
-func (a *app) printSent(sent hub.Sent, characteristic string) {
-	a.println(good("Wrote %s", count(sent.Written.Length, "byte")), plain(" to %s", characteristic))
-	if sent.ReadBack != nil {
-		a.println(plain("Read back: %s  ", sent.ReadBack.Hex), strong("%s", meaning(*sent.ReadBack, sent.ReadBackDecoded)))
-	}
+	return onRadio(a, a.owner(), (*hub.Hub).Write, req, a.out.Written)
 }
 
 type exchangeCommand struct {
 	targetFlags
-	WriteCharacteristic  string  `required:"" placeholder:"CHAR" help:"The characteristic to write."`
-	NotifyCharacteristic string  `required:"" placeholder:"CHAR" help:"The characteristic on which the reply comes."`
-	Duration             seconds `preset:"exchange" help:"Seconds to listen after the write."`
+	WriteCharacteristic  string         `required:"" placeholder:"CHAR" help:"The characteristic to write."`
+	NotifyCharacteristic string         `required:"" placeholder:"CHAR" help:"The characteristic on which the reply comes."`
+	Duration             config.Seconds `preset:"exchange" help:"Seconds to listen after the write."`
 	untilFlags
 	payloadFlags
 	streamFlags
 }
 
 func (*exchangeCommand) Help() string {
-	return "It subscribes before it writes, so no reply comes too soon. It has the guards of `write`.\n\n" + examples(
-		`exchange --device "UART Board" --write-characteristic nordic_uart_rx --notify-characteristic nordic_uart_tx --text ping --until-text pong --allow-write --confirm-device C0:DE:00:00:00:03`)
+	return "It subscribes before it writes, so no reply comes too soon. It has the guards of `write`.\n\n" +
+		examples(`exchange --device "UART Board" --write-characteristic nordic_uart_rx `+
+			`--notify-characteristic nordic_uart_tx --text ping --until-text pong `+
+			`--allow-write --confirm-device C0:DE:00:00:00:03`)
 }
 
 func (c *exchangeCommand) Run(a *app) error {
@@ -70,7 +72,9 @@ func (c *exchangeCommand) Run(a *app) error {
 	}
 	caller := a.listener()
 	if a.format == asText {
-		caller.OnSent = func(sent hub.Sent) { a.printSent(sent, c.WriteCharacteristic) }
+		caller.OnSent = func(sent hub.Sent) { a.out.Sent(sent, c.WriteCharacteristic) }
 	}
-	return onRadio(a, caller, (*hub.Hub).Exchange, req, func(r *hub.ExchangeResult) { a.printHeardUntil(r.Heard, req.Until) })
+	return onRadio(a, caller, (*hub.Hub).Exchange, req, func(r *hub.ExchangeResult) {
+		a.out.Heard(r.Heard, req.Until)
+	})
 }

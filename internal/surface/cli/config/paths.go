@@ -1,4 +1,4 @@
-package cli
+package config
 
 import (
 	"os"
@@ -16,12 +16,12 @@ import (
 // pathKeys are the config keys whose whole value is a path.
 var pathKeys = []string{"data-dir", "token-file", "evidence-dir", "tls-cert", "tls-key"}
 
-// setting is one key of a config file, as it is written there.
+// setting is one key of a config file and its value, as written there.
 type setting struct {
 	file, key, value string
 }
 
-// split parts the value into a path and what stands before it, as in sim:FILE. The path is "" if there is none.
+// split divides the value into a prefix, such as "sim:", and a path. The path is "" if the value has none.
 func (s setting) split() (prefix, path string) {
 	if slices.Contains(pathKeys, s.key) {
 		return "", s.value
@@ -35,18 +35,20 @@ func (s setting) split() (prefix, path string) {
 
 func (s setting) folder() string { return filepath.Dir(files.Anywhere().Abs(s.file)) }
 
-// resolve returns the value with any path in it made absolute, so that it means one place for every process,
-// whatever its working directory and its variables.
+// resolve returns the value with any path in it made absolute. The path then means the same place for every process,
+// whatever its working directory and its environment.
 func (s setting) resolve() (string, error) {
 	prefix, path := s.split()
 	if path == "" {
 		return s.value, nil
 	}
-	const home, variable = `^(?:~|\$HOME|\$\{HOME\})(?:[/\\]|$)`, `\$[A-Za-z_]\w*|\$\{[^}]*\}|%[A-Za-z_]\w*%|^~[^/\\]+`
+	const home = `^(?:~|\$HOME|\$\{HOME\})(?:[/\\]|$)`
+	const variable = `\$[A-Za-z_]\w*|\$\{[^}]*\}|%[A-Za-z_]\w*%|^~[^/\\]+`
 	homeSpelling := regexp.MustCompile(home).FindString(path)
 	rest := path[len(homeSpelling):]
 	if name := regexp.MustCompile(variable).FindString(rest); name != "" {
-		return "", ble.Errorf(ble.ConfigError, "%s has the variable %s, which is not expanded", s.key, ble.CleanText(name)).
+		return "", ble.Errorf(ble.ConfigError, "%s has the variable %s, which is not expanded",
+			s.key, ble.CleanText(name)).
 			WithHint("Write the full path, or begin it with ~/ for your home folder.")
 	}
 	switch {
@@ -60,22 +62,23 @@ func (s setting) resolve() (string, error) {
 	case filepath.IsAbs(path):
 		return prefix + path, nil
 	case os.IsPathSeparator(path[0]):
-		// On Windows this is a full path but for its drive.
+		// On Windows this is a full path that lacks only its drive.
 		return prefix + filepath.VolumeName(s.folder()) + path, nil
 	default:
 		return prefix + filepath.Join(s.folder(), path), nil
 	}
 }
 
-// readings returns the place that the path means, and the place that the same words reach from the working
-// directory. Both are "" if those are one place, or if there is no path.
-func (s setting) readings() (meant, fromHere string) {
+// twoMeanings returns the place that the path means, which starts from the config file's folder, and the place that
+// it would mean if it started from the working directory. Both are "" if they are the same, or if there is no path.
+func (s setting) twoMeanings() (meant, fromHere string) {
 	prefix, path := s.split()
 	if path == "" {
 		return "", ""
 	}
-	resolved, _ := s.resolve() // a path with a variable means no place
-	meant, fromHere = strings.TrimPrefix(resolved, prefix), files.Anywhere().Abs(path)
+	resolved, _ := s.resolve() // a path with a variable in it resolves to ""
+	meant = strings.TrimPrefix(resolved, prefix)
+	fromHere = files.Anywhere().Abs(path)
 	if s.key == "data-dir" {
 		fromHere = kong.ExpandPath(path)
 	}
@@ -85,35 +88,39 @@ func (s setting) readings() (meant, fromHere string) {
 	return meant, fromHere
 }
 
-// strandedDataDir is a data directory that holds something, and that data-dir reaches only from the working
-// directory, where version 0.1 began such paths. It is "" if there is none.
-func (s setting) strandedDataDir() string {
-	_, fromHere := s.readings()
+// oldDataDir returns the directory that data-dir would mean if it started from the working directory, as it did in
+// version 0.1. It returns "" unless that is a different directory and it holds data.
+func (s setting) oldDataDir() string {
+	if s.key != "data-dir" {
+		return ""
+	}
+	_, fromHere := s.twoMeanings()
 	holds := func(name string) bool { return exists(filepath.Join(fromHere, name)) }
 	contents := []string{"gattkeeper.db", "outputs", "profiles", "server.url"}
-	if s.key == "data-dir" && fromHere != "" && slices.ContainsFunc(contents, holds) {
+	if fromHere != "" && slices.ContainsFunc(contents, holds) {
 		return fromHere
 	}
 	return ""
 }
 
-// checkWorkingDirectory refuses a path that seems to have been written for the working directory.
+// checkWorkingDirectory refuses a path whose author seems to have expected it to start from the working directory.
 func (s setting) checkWorkingDirectory() error {
 	const rule = "A path in a config file starts from that file's folder. "
-	meant, fromHere := s.readings()
+	meant, fromHere := s.twoMeanings()
 	_, path := s.split()
 	switch {
 	case meant == "":
 		return nil
-	// This holds even when both have data, since a stop or another process may have created the new one.
-	case s.strandedDataDir() != "":
+	// It is refused even if both directories have data, since a stop or another process may have created the new one.
+	case s.oldDataDir() != "":
 		return ble.Errorf(ble.ConfigError, "data-dir means %s, but there is data in %s", meant, fromHere).
 			WithHint(rule + "Write the full path of the directory that has your grants and profiles.")
 	case s.key == "evidence-dir" && strings.Trim(path, `./\`) == "":
 		return ble.Errorf(ble.ConfigError, "evidence-dir would let agents reach %s, and this file in it", meant).
 			WithHint(rule + "Write a full path, or remove the key to have mcp use its working directory.")
 	case s.key != "data-dir" && !exists(meant) && exists(fromHere):
-		return ble.Errorf(ble.ConfigError, "%s means %s, which does not exist, though %s does", s.key, meant, fromHere).
+		return ble.Errorf(ble.ConfigError, "%s means %s, which does not exist, though %s does",
+			s.key, meant, fromHere).
 			WithHint(rule + "Write the full path.")
 	}
 	return nil
@@ -122,4 +129,11 @@ func (s setting) checkWorkingDirectory() error {
 func exists(path string) bool {
 	_, err := os.Stat(path)
 	return err == nil
+}
+
+// sameFile reports whether two paths lead to one file or folder. It is false if either does not exist.
+func sameFile(one, other string) bool {
+	a, _ := os.Stat(one) // os.SameFile is false for a nil result
+	b, _ := os.Stat(other)
+	return os.SameFile(a, b)
 }

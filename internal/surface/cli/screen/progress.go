@@ -1,4 +1,4 @@
-package cli
+package screen
 
 import (
 	"fmt"
@@ -10,47 +10,53 @@ import (
 )
 
 const (
-	// progressDelay keeps quick commands from flickering.
+	// progressDelay is the wait before the progress line first appears. It keeps quick commands from flickering.
 	progressDelay = 300 * time.Millisecond
 	progressFrame = 100 * time.Millisecond
 )
 
-// progress is one line on a terminal's standard error, which any output erases.
-// The screen's mutex guards it.
+// progress is a line on standard error that says what the command is doing. It is drawn only on a terminal, and is
+// erased before anything else is printed. The screen's mutex guards it.
 type progress struct {
 	// timer is nil while nothing is in progress.
-	timer               *time.Timer
-	step                string
-	since               time.Time
-	showsElapsed, drawn bool
+	timer        *time.Timer
+	step         string
+	since        time.Time
+	showsElapsed bool
+	drawn        bool
 }
 
-func (s *screen) showProgress(step string) { s.setProgress(step, true) }
+// ShowProgress shows the step that the command has reached, with the time spent on it.
+func (s *Screen) ShowProgress(step string) { s.setProgress(step, true) }
 
-func (s *screen) showCountdown(format string, args ...any) {
+// ShowCountdown is like ShowProgress, but leaves out the time spent, since its text gives the time that is left.
+func (s *Screen) ShowCountdown(format string, args ...any) {
 	s.setProgress(fmt.Sprintf(format, args...), false)
 }
 
-func (s *screen) setProgress(step string, showsElapsed bool) {
+func (s *Screen) setProgress(step string, showsElapsed bool) {
 	if !takesEscapes(os.Stderr) {
 		return
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.progress.step, s.progress.since, s.progress.showsElapsed = step, time.Now(), showsElapsed
+	s.progress.step = step
+	s.progress.since = time.Now()
+	s.progress.showsElapsed = showsElapsed
 	if s.progress.timer == nil {
 		s.progress.timer = time.AfterFunc(progressDelay, s.drawProgress)
 	}
 }
 
-func (s *screen) drawProgress() {
+func (s *Screen) drawProgress() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	p := &s.progress
 	if p.timer == nil {
 		return
 	}
-	frames, elapsed := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"), time.Since(p.since)
+	frames := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
+	elapsed := time.Since(p.since)
 	line := fmt.Sprintf("%c %s", frames[int(elapsed/progressFrame)%len(frames)], p.step)
 	if p.showsElapsed {
 		line += fmt.Sprintf(" (%d s)", elapsed/time.Second)
@@ -63,7 +69,8 @@ func (s *screen) drawProgress() {
 	p.timer.Reset(progressFrame)
 }
 
-func (s *screen) stopProgress() {
+// StopProgress removes the progress line.
+func (s *Screen) StopProgress() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.progress.timer != nil {

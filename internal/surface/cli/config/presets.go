@@ -1,4 +1,4 @@
-package cli
+package config
 
 import (
 	"fmt"
@@ -9,8 +9,8 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/surface/httpapi"
 )
 
-// presets are the defaults that flags share with other packages, by the name in a flag's preset tag.
-// They are not kong.Vars, because kong expands each of those anew for every flag, which slows every start.
+// presets are defaults that other packages define. A flag takes one by naming it in a preset tag.
+// They are not kong.Vars, because kong expands each of those again for every flag, which slows every start.
 var presets = map[string]any{
 	"calls":    httpapi.DefaultCallsPerSecond,
 	"captured": hub.DefaultCaptureReads,
@@ -26,14 +26,16 @@ var presets = map[string]any{
 	"timeout":  hub.DefaultTimeout,
 }
 
-func applyPresets(parser *kong.Kong) error {
+// ApplyPresets gives each flag that has a preset tag its default. It is for kong.PostBuild.
+func ApplyPresets(parser *kong.Kong) error {
 	return kong.Visit(parser.Model, func(node kong.Visitable, next kong.Next) error {
 		if value, ok := node.(*kong.Value); ok && value.Tag.Has("preset") {
 			preset, known := presets[value.Tag.Get("preset")]
 			if !known {
 				return fmt.Errorf("--%s names no preset", value.Name)
 			}
-			value.Default, value.HasDefault = fmt.Sprint(preset), true
+			value.Default = fmt.Sprint(preset)
+			value.HasDefault = true
 		}
 		return next(nil)
 	})

@@ -1,0 +1,41 @@
+package cli
+
+import (
+	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/surface/cli/config"
+)
+
+type gatewayCommand struct {
+	AllowDevice []string `env:"GATTKEEPER_ALLOW_DEVICE" placeholder:"ID" help:"Offer only these devices; by default every one in range."`
+	MaxAccess   string   `env:"GATTKEEPER_MAX_ACCESS" default:"write" predictor:"level" help:"The most that the server may do, whatever its owner grants: read, control or write."`
+	logFlags
+}
+
+func (*gatewayCommand) Help() string {
+	return "It dials out to --server with a bridge token, so it works behind NAT. " +
+		"`gattkeeper stop` on this machine binds it too, and so do the three limit flags, " +
+		"whatever the server's owner grants. Without them the server's limits apply alone.\n\n" +
+		examples(
+			"gateway --server https://ble.example.com --token-file token",
+			"gateway --server https://ble.example.com --max-access read --allow-device C0:DE:00:00:00:01",
+		)
+}
+
+func (c *gatewayCommand) Run(a *app) error {
+	c.startLogging()
+	server, err := a.server()
+	if err != nil {
+		return err
+	}
+	level, err := hub.ParseLevel(c.MaxAccess)
+	if err != nil || level == hub.None {
+		return config.OutOfRange("max-access", c.MaxAccess, "read, control or write")
+	}
+	if err := a.openHub(a.Radio, nil, hub.Settings{OffersRadio: true}); err != nil {
+		return err
+	}
+	a.hub.KeepRecovering()
+	defer a.treatSignalAsSuccess()
+	req := hub.GatewayRequest{Dial: server.DialBridge, Allow: c.AllowDevice, MaxAccess: level}
+	return a.hub.RunGateway(a.ctx, req)
+}

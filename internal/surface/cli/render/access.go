@@ -1,0 +1,82 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/surface/cli/screen"
+)
+
+// Grant prints the access that agents have to a device after a grant or a revocation.
+func (p Printer) Grant(r *hub.GrantResult) {
+	d := r.Device
+	who := d.Identifier
+	if d.Name != nil {
+		who += " (" + *d.Name + ")"
+	}
+	terms := append([]string{*cmp.Or(d.Access, new("the default"))}, limitsOf(d)...)
+	p.Println(plain("Agents' access to %s is now ", who), strong("%s", strings.Join(terms, ", ")), plain("."))
+	p.printNotes(r.Notes)
+}
+
+func limitsOf(d hub.KnownDevice) (limits []string) {
+	if d.MaxPercent != nil {
+		limits = append(limits, fmt.Sprintf("at most %v%%", *d.MaxPercent))
+	}
+	if d.MaxDurationSeconds != nil {
+		limits = append(limits, fmt.Sprintf("at most %v s", *d.MaxDurationSeconds))
+	}
+	for _, lock := range d.Unlocks {
+		limits = append(limits, lock+" unlocked")
+	}
+	return limits
+}
+
+// Devices prints the known devices and their grants.
+func (p Printer) Devices(r *hub.DevicesResult) {
+	if r.Count == 0 {
+		p.Println(plain("No device has been used or granted yet. `gattkeeper scan` lists those in range."))
+		return
+	}
+	table := screen.NewTable("IDENTIFIER", "NAME", "ACCESS", "LIMITS", "LAST SEEN", "AN AGENT ASKS FOR")
+	for _, d := range r.Devices {
+		table.Add(
+			plain("%s", d.Identifier),
+			strong("%s", screen.OrDash(d.Name, "")),
+			plain("%s", *cmp.Or(d.Access, new("default"))),
+			plain("%s", cmp.Or(strings.Join(limitsOf(d), ", "), "-")),
+			plain("%s", screen.OrDash(d.LastSeen, "")),
+			warn("%s", *cmp.Or(d.Requested, new(""))),
+		)
+	}
+	p.PrintTable(table)
+}
+
+// Audit prints one page of the audit log.
+func (p Printer) Audit(r *hub.AuditResult) {
+	if r.Count == 0 {
+		p.Println(plain("No entries."))
+		return
+	}
+	table := screen.NewTable("TIME", "WHO", "DEVICE", "ACTION", "OUTCOME", "REASON")
+	for _, e := range r.Entries {
+		outcome := warn("%s", e.Outcome)
+		if e.Outcome == "ok" {
+			outcome = good("ok")
+		}
+		table.Add(
+			faint("%s", e.Time),
+			plain("%s", e.Actor),
+			plain("%s", e.Device),
+			plain("%s %s", e.Operation, e.Detail),
+			outcome,
+			plain("%s", e.Reason),
+		)
+	}
+	p.PrintTable(table)
+	if r.NextBefore != nil {
+		p.Println(faint("For older entries, add --before %d", *r.NextBefore))
+	}
+}

@@ -1,0 +1,31 @@
+package render
+
+import (
+	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/surface/cli/screen"
+)
+
+// Applied prints the level and the mode at which each output was set.
+func (p Printer) Applied(r *hub.OutputResult) {
+	for _, applied := range r.Applied {
+		line := []screen.Span{strong("%s", applied.Output)}
+		if applied.Steps > 0 {
+			line = append(line, plain(" at %.3g%% (step %d of %d)", applied.Percent, applied.Level, applied.Steps))
+		}
+		if applied.Mode > 0 {
+			line = append(line, plain(" in mode %d", applied.Mode))
+		}
+		if r.DurationSeconds != nil {
+			line = append(line, plain(" for %v s", *r.DurationSeconds))
+		}
+		p.Println(line...)
+	}
+	if r.Shortened != "" {
+		p.Println(warn("It was shortened: %s.", r.Shortened))
+	}
+}
+
+// Command says that a profile's command was sent.
+func (p Printer) Command(r *hub.CommandResult) {
+	p.Println(good("Sent %s", r.Command), plain(" to %s", r.Device.Identifier))
+}

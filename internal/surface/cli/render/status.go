@@ -1,0 +1,148 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/surface/cli/screen"
+)
+
+const stopIsOn = "Stop is on: no output, command or write is allowed until `gattkeeper arm`."
+
+// Status prints whether Stop is on, and what is running.
+func (p Printer) Status(r *hub.StatusResult) {
+	if r.OwnerStopped {
+		p.Println(warn("%s", stopIsOn))
+	}
+	p.printRunning(r.Running)
+	if len(r.Running) == 0 {
+		p.Println(plain("Nothing is running."))
+	}
+	p.printNotes(r.Notes)
+}
+
+func (p Printer) printRunning(running []hub.RunningDevice) {
+	if len(running) == 0 {
+		return
+	}
+	table := screen.NewTable("DEVICE", "NAME", "OUTPUTS", "STOPS IN", "WHO", "REASON")
+	for _, d := range running {
+		left := plain("%.0f s", d.RemainingSeconds)
+		if d.StopUnconfirmed {
+			left = bad("stop unconfirmed")
+		} else if d.Untimed {
+			left = warn("not timed")
+		}
+		table.Add(
+			plain("%s", cmp.Or(d.Device, "unknown")),
+			strong("%s", d.Name),
+			plain("%s", d.Outputs),
+			left,
+			plain("%s", d.Actor),
+			plain("%s", d.Reason),
+		)
+	}
+	p.PrintTable(table)
+	for _, d := range running {
+		if d.Problem != "" {
+			p.Println(warn("A record cannot be read, so its device may be running: %s.", d.Problem),
+				plain(" `gattkeeper stop --device` with that device's name sends its stop, and clears the record."))
+		} else if d.NoStopKnown {
+			p.Println(warn("%s may be running, and Gattkeeper knows no stop for it.", d.Device))
+		}
+		if d.DataDir != "" && d.Device != "" {
+			p.Println(faint("%s was started with the data directory %s.", d.Device, d.DataDir))
+		}
+	}
+	if slices.ContainsFunc(running, func(d hub.RunningDevice) bool { return d.Untimed && !d.NoStopKnown }) {
+		p.Println(plain("A raw write may have started something, " +
+			"so it is listed until `gattkeeper stop` has reached its device."))
+	}
+	if slices.ContainsFunc(running, func(d hub.RunningDevice) bool { return d.StopUnconfirmed || d.NoStopKnown }) {
+		p.Println(plain("%s", afterTurningOff))
+	}
+}
+
+// DeviceStatus prints what one device is doing, and its outputs and commands.
+func (p Printer) DeviceStatus(r *hub.DeviceStatusResult) {
+	facts := "profile " + screen.OrDash(r.Profile, "")
+	if r.ProductID != nil {
+		facts += fmt.Sprintf(", product %d", *r.ProductID)
+	}
+	if r.Capability != nil {
+		facts += " (" + *r.Capability + ")"
+	}
+	p.Println(strong("%s", screen.OrDash(r.Device.Name, "")),
+		plain("  %s  %s, agents have %s access", r.Device.Identifier, facts, r.Access))
+	switch active := r.ActiveControl; {
+	case r.StopUnconfirmed:
+		p.Println(bad("Stop unconfirmed: turn the device off by hand."))
+	case r.Untimed:
+		p.Println(warn("It has taken a raw write, and may be running until it is stopped."))
+	case active != nil:
+		p.Println(
+			warn("Running %s for %s, with %.0f s left.", active.Outputs, active.Actor, *r.AutoStopRemainingSeconds),
+			plain(" %s", active.Reason),
+		)
+	case r.OwnerStopped:
+		p.Println(warn("%s", stopIsOn))
+	}
+	if len(r.Outputs) > 0 {
+		p.Println()
+		p.PrintTable(outputsTable(r.Outputs))
+	}
+	if len(r.Commands) > 0 {
+		p.Println()
+		p.PrintTable(commandsTable(r.Commands))
+	}
+}
+
+func outputsTable(outputs []hub.OutputStatus) screen.Table {
+	table := screen.NewTable("OUTPUT", "CLASS", "CAP", "STEPS", "MODES", "NOTE")
+	for _, o := range outputs {
+		steps := "-"
+		if o.Steps > 0 {
+			steps = fmt.Sprintf("%d of %d", o.ReachableSteps, o.Steps)
+		}
+		modes := "-"
+		if o.Modes > 0 {
+			modes = fmt.Sprint(o.Modes)
+		}
+		note := o.Note
+		if !o.Drivable {
+			note = "Cannot be driven. " + note
+		} else if o.Lock != "" {
+			note = "Locked as " + o.Lock + ". " + note
+		}
+		table.Add(
+			name("%s", o.Name),
+			plain("%s", o.Class),
+			plain("%v%%", o.MaxPercent),
+			plain("%s", steps),
+			plain("%s", modes),
+			faint("%s", note),
+		)
+	}
+	return table
+}
+
+func commandsTable(commands []hub.CommandStatus) screen.Table {
+	table := screen.NewTable("COMMAND", "CLASS", "ARGUMENTS", "DOES")
+	for _, command := range commands {
+		var arguments []string
+		for _, argument := range command.Arguments {
+			value := cmp.Or(strings.Join(argument.Choices, "|"), strings.ToUpper(argument.Type))
+			arguments = append(arguments, argument.Name+"="+value)
+		}
+		table.Add(
+			name("%s", command.Name),
+			plain("%s", command.Class),
+			plain("%s", strings.Join(arguments, " ")),
+			faint("%s", command.Description),
+		)
+	}
+	return table
+}
