@@ -17,8 +17,13 @@ func (p Printer) Status(r *hub.StatusResult) {
 	if r.OwnerStopped {
 		p.Println(warn("%s", stopIsOn))
 	}
-	p.printRunning(r.Running)
-	if len(r.Running) == 0 {
+	switch {
+	case len(r.Running) > 0:
+		p.printRunning(r.Running)
+	case len(r.Notes) > 0:
+		// Each note names something that could not be read, which may hide a device that is running.
+		p.Println(warn("Nothing is known to be running, but not everything could be checked."))
+	default:
 		p.Println(plain("Nothing is running."))
 	}
 	p.printNotes(r.Notes)
