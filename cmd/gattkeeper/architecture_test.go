@@ -4,111 +4,185 @@ import (
 	"bytes"
 	"go/types"
 	"io/fs"
+	"maps"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
-	"golang.org/x/tools/go/packages"
-
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/tools/go/packages"
 )
 
 const internal = "github.com/gattkeeper/gattkeeper/internal/"
 
-// A package that is not listed may import only the shared ones.
+// mayImport holds the layers of docs/architecture.md. Each name is a folder of internal/, and stands for every package in
+// it. A package takes the entry that names it most closely. It may also import what is in its own entry's folder, and
+// the vocabulary.
 var (
-	shared    = []string{"asciijson", "ble", "cleanjson", "files", "program", "spelling", "version", "yamlfile"}
-	mayImport = map[string][]string{
-		"cli":                 {"hub", "store", "auth", "auth/oidc", "httpapi", "client", "desktop", "profile", "decode", "mcpserver", "workflow", "evidence", "evidence/diff"},
-		"httpapi":             {"hub", "store", "auth", "auth/oauth", "auth/oidc", "cluster", "mcpserver", "relay", "schema", "web"},
-		"cluster":             {"relay"},
-		"client":              {"relay"},
-		"gateway":             {"relay", "link", "output"},
-		"auth":                {"store"},
-		"auth/oauth":          {"auth", "store"},
-		"auth/oidc":           {"auth"},
-		"schema":              {"decode"},
-		"mcpserver":           {"hub", "schema", "profile", "decode", "workflow", "evidence", "evidence/diff"},
-		"hub":                 {"link", "relay", "gateway", "store", "output", "datadirs", "guardian", "profile", "decode", "evidence", "evidence/diff", "radio/replay"},
-		"workflow":            {"hub", "decode"},
-		"guardian":            {"output", "link"},
-		"output":              {"journal", "latch", "link"},
-		"profile":             {"decode", "program"},
-		"evidence":            {"decode"},
-		"evidence/diff":       {"evidence", "decode"},
-		"radio/winrt":         {"radio/native"},
-		"radio/corebluetooth": {"radio/native"},
-		"radio/replay":        {"evidence"},
-		"radio":               {"radio/bluez", "radio/native", "radio/winrt", "radio/corebluetooth", "radio/sim", "radio/replay", "evidence"},
-		"ble/bletest":         {"radio/sim"},
+	vocabulary = []string{"ble", "format", "support"}
+	mayImport  = map[string][]string{
+		"surface":          slices.Concat(forOperations, []string{"dispatch", "operation", "auth", "store", "bridge"}),
+		"dispatch":         {"operation/catalog", "hub.", "hub/results", "hub/stops", "bridge/relay"},
+		"dispatch/cluster": {"bridge/relay"},
+
+		"operation":         forOperations,
+		"operation/admin":   slices.Concat(forOperations, []string{"operation/control", "store"}),
+		"operation/capture": slices.Concat(forOperations, []string{"operation", "radio/replay"}),
+
+		"hub":        {"safety/output", "safety/guardian", "safety/datadirs", "bridge/relay", "link", "store"},
+		"hub/target": {},
+
+		"bridge":          {},
+		"bridge/gateway":  {"bridge/relay", "safety/output", "link"},
+		"safety/guardian": {"safety/output", "link"},
+		"safety/output":   {"safety/journal", "safety/latch", "link"},
+		"safety/journal":  {},
+		"safety/latch":    {},
+		"safety/datadirs": {},
+
+		"auth":    {"store"},
+		"link":    {},
+		"radio":   {},
+		"store":   {},
+		"ble":     {},
+		"format":  {},
+		"support": {},
+
+		// These are for tests alone.
+		"hub/hubtest": {"hub", "operation", "store"},
+		"ble/bletest": {"radio/sim"},
+	}
+	// forOperations is what an operation may see of the hub. A name that ends in a dot is that one package alone.
+	forOperations = []string{
+		"hub.", "hub/guarded", "hub/access", "hub/locate", "hub/results", "hub/session", "hub/signals", "hub/stops",
+		"hub/stream", "hub/target",
 	}
 )
 
-func TestImportsFollowTheLayers(t *testing.T) {
-	output, err := exec.CommandContext(t.Context(), "go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, internal+"...").Output()
+// isIn reports whether a package is in a folder of internal/.
+func isIn(name, folder string) bool {
+	if alone, ok := strings.CutSuffix(folder, "."); ok {
+		return name == alone
+	}
+	return name == folder || strings.HasPrefix(name, folder+"/")
+}
+
+func isInAny(name string, folders ...string) bool {
+	return slices.ContainsFunc(folders, func(folder string) bool { return isIn(name, folder) })
+}
+
+// loadProduct reads the packages of internal/, without their tests, by their names under it.
+var loadProduct = sync.OnceValues(func() (map[string]*packages.Package, error) {
+	const mode = packages.NeedName | packages.NeedFiles | packages.NeedImports |
+		packages.NeedTypes | packages.NeedTypesInfo | packages.NeedSyntax
+	loaded, err := packages.Load(&packages.Config{Mode: mode}, internal+"...")
+	byName := map[string]*packages.Package{}
+	for _, p := range loaded {
+		byName[strings.TrimPrefix(p.PkgPath, internal)] = p
+	}
+	return byName, err
+})
+
+func product(t *testing.T) map[string]*packages.Package {
+	byName, err := loadProduct()
 	require.NoError(t, err)
-	require.Contains(t, string(output), internal+"cli ")
-	for line := range strings.Lines(string(output)) {
-		paths := strings.Fields(line)
-		importer := strings.TrimPrefix(paths[0], internal)
-		for _, path := range paths[1:] {
-			if imported, ours := strings.CutPrefix(path, internal); ours {
-				require.Contains(t, slices.Concat(shared, mayImport[importer]), imported, "imported by %s", importer)
+	require.Contains(t, byName, "hub")
+	for _, p := range byName {
+		require.Empty(t, p.Errors)
+	}
+	return byName
+}
+
+func TestImportsFollowTheLayers(t *testing.T) {
+	for name, p := range product(t) {
+		entry := ""
+		for folder := range mayImport {
+			if isIn(name, folder) && len(folder) > len(entry) {
+				entry = folder
+			}
+		}
+		require.NotEmpty(t, entry, "%s is in no layer", name)
+		for path := range p.Imports {
+			imported, ours := strings.CutPrefix(path, internal)
+			allowed := slices.Concat(mayImport[entry], vocabulary, []string{entry})
+			assert.True(t, !ours || isInAny(imported, allowed...), "%s must not import %s", name, imported)
+		}
+	}
+}
+
+// usersOf names the packages that use anything whose full name matches a pattern. Uses are found by their types, so that
+// no other name for a value hides one. A method's full name is like (*link.Link).Stop, and anything else's like ble.Radio.
+func usersOf(t *testing.T, pattern string) []string {
+	wanted := regexp.MustCompile("^(" + pattern + ")$")
+	users := map[string]bool{}
+	for name, p := range product(t) {
+		for _, used := range p.TypesInfo.Uses {
+			if used.Pkg() == nil || !strings.HasPrefix(used.Pkg().Path(), internal) || used.Pkg() == p.Types {
+				continue
+			}
+			fullName := used.Pkg().Path() + "." + used.Name()
+			if function, ok := used.(*types.Func); ok {
+				fullName = function.FullName()
+			}
+			if wanted.MatchString(strings.Replace(fullName, internal, "", 1)) {
+				users[name] = true
 			}
 		}
 	}
+	require.NotEmpty(t, users, "nothing uses %s", pattern)
+	return slices.Sorted(maps.Keys(users))
 }
 
 func TestOnlyTheCoreTouchesTheJournalOrSendsAStop(t *testing.T) {
-	for importer, imports := range mayImport {
-		if importer != "output" {
-			require.NotContains(t, imports, "journal", importer)
-			require.NotContains(t, imports, "latch", importer)
-		}
-	}
-	require.NotSubset(t, shared, []string{"journal"})
-	require.NotSubset(t, shared, []string{"latch"})
-	require.ElementsMatch(t, []string{"journal", "latch", "link"}, mayImport["output"])
-	require.Empty(t, mayImport["latch"])
-
-	// A link's methods are found by their types, so that no other name for one hides a call.
-	loaded, err := packages.Load(&packages.Config{Mode: packages.NeedName | packages.NeedTypes | packages.NeedTypesInfo | packages.NeedSyntax},
-		internal+"hub", internal+"gateway", internal+"guardian", internal+"output")
-	require.NoError(t, err)
-	callers := map[string][]string{}
-	for _, p := range loaded {
-		require.Empty(t, p.Errors)
-		for _, used := range p.TypesInfo.Uses {
-			if method, ok := used.(*types.Func); ok && !slices.Contains(callers[method.FullName()], p.Name) {
-				callers[method.FullName()] = append(callers[method.FullName()], p.Name)
-			}
-		}
-	}
-	for _, method := range []string{"Stop", "Play", "Abandon"} {
-		require.Equal(t, []string{"output"}, callers["(*"+internal+"link.Link)."+method], method)
-	}
-	for importer, imports := range mayImport {
-		if slices.Contains(imports, "link") {
-			require.Contains(t, []string{"hub", "gateway", "guardian", "output"}, importer)
+	require.Equal(t, []string{"safety/output"}, usersOf(t, `\(\*link\.Link\)\.(Stop|Play|Abandon)`))
+	for name, p := range product(t) {
+		for _, kept := range []string{"safety/journal", "safety/latch"} {
+			assert.True(t, name == "safety/output" || p.Imports[internal+kept] == nil, "%s imports %s", name, kept)
 		}
 	}
 }
 
-func TestNoSurfaceNamesARadio(t *testing.T) {
-	for _, surface := range []string{"cli", "mcpserver", "httpapi"} {
-		files, err := filepath.Glob("../../internal/" + surface + "/*.go")
-		require.NoError(t, err)
-		require.NotEmpty(t, files)
-		for _, file := range slices.DeleteFunc(files, func(file string) bool { return strings.HasSuffix(file, "_test.go") }) {
-			source, err := os.ReadFile(file)
-			require.NoError(t, err)
-			require.NotRegexp(t, `\bble\.(Radio|Conn|Pairer)\b`, string(source), file)
+// An operation may import some of the hub's parts, for their plain data. This keeps it from those parts' machinery.
+func TestAnOperationGetsOnlyAGuardedDevice(t *testing.T) {
+	for _, unguarded := range []string{
+		`\(\*hub\.Hub\)\.\w+`,
+		`\(\*hub/session\.\w+\)\.\w+`,
+		`\(\*hub/stops\.Keeper\)\.\w+`,
+		`\(\*hub/stream\.Registry\)\.\w+`,
+		`hub/guarded\.(New|Resume|Parts|Asker)`,
+		`\(\*link\.Link\)\.\w+`,
+		`\(ble\.Conn\)\.\w+|\(ble\.Radio\)\.Connect`,
+	} {
+		for _, user := range usersOf(t, unguarded) {
+			assert.False(t, isIn(user, "operation"), "%s uses %s", user, unguarded)
 		}
 	}
+	writers := usersOf(t, `\(\*link\.Link\)\.(Write|SendCommand)`)
+	require.Subset(t, []string{"hub/guarded", "bridge/gateway"}, writers, "only these check a write")
+}
+
+func TestNoSurfaceButTheRelayNamesARadio(t *testing.T) {
+	for _, user := range usersOf(t, `ble\.(Radio|Conn|Pairer)`) {
+		assert.False(t, isIn(user, "surface") && user != "surface/offer", user)
+	}
+}
+
+func TestNoPackageIsTooLargeToRead(t *testing.T) {
+	linesByFolder := map[string]int{}
+	for _, path := range sourceFiles(t) {
+		source, err := os.ReadFile(path)
+		require.NoError(t, err)
+		linesByFolder[filepath.Dir(path)] += bytes.Count(source, []byte("\n"))
+	}
+	for folder, lines := range linesByFolder {
+		assert.LessOrEqual(t, lines, 2500, "split %s by what its parts are responsible for", folder)
+	}
+	assert.LessOrEqual(t, linesByFolder["../../internal/hub"], 1500, "put it in one of the hub's parts")
 }
 
 func TestEveryTestThatTheSafetyPageNamesExists(t *testing.T) {

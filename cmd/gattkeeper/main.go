@@ -47,8 +47,8 @@ func openLiveRadio(ctx context.Context, setting string) (ble.Radio, error) {
 
 func openHub(ctx context.Context, options cli.Options) (*hub.Hub, error) {
 	chosen, err := radio.Open(ctx, options.Radio, options.ReplaySpeed)
-	options.Delegated = options.Server != nil
-	if options.Delegated {
+	options.OnRemoteRadio = options.Server != nil
+	if options.OnRemoteRadio {
 		chosen, err = options.Server.Radio(ctx)
 	}
 	if err != nil {
@@ -64,6 +64,6 @@ func openHub(ctx context.Context, options cli.Options) (*hub.Hub, error) {
 	settings.OtherDataDirs = entry.Others
 	settings.Unlisted = entry.Err
 	h := hub.New(chosen, options.Store, hub.DefaultTenant, settings)
-	_ = h.InheritStop(ctx) // even if the latch cannot be saved, Stop is on in this process
+	_ = h.Stops().InheritStop(ctx) // even if the latch cannot be saved, Stop is on in this process
 	return h, nil
 }

@@ -15,6 +15,11 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/ble/bletest"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/hub/access"
+	"github.com/gattkeeper/gattkeeper/internal/hub/results"
+	"github.com/gattkeeper/gattkeeper/internal/operation/admin"
+	"github.com/gattkeeper/gattkeeper/internal/operation/diagnose"
+	"github.com/gattkeeper/gattkeeper/internal/operation/listen"
 )
 
 func errorOf[R any](_ R, err error) error { return err }
@@ -24,19 +29,19 @@ func TestEachLevelAllowsExactlyItsOperations(t *testing.T) {
 		ctx, target := t.Context(), on(tagID)
 		reading := func() []error {
 			return []error{
-				errorOf(l.Inspect(ctx, agent, hub.InspectRequest{Target: target})),
-				errorOf(l.Probe(ctx, agent, hub.ProbeRequest{Target: target, MaxReads: 9})),
+				errorOf(l.Inspect(ctx, agent, diagnose.InspectRequest{Target: target})),
+				errorOf(l.Probe(ctx, agent, diagnose.ProbeRequest{Target: target, MaxReads: 9})),
 				errorOf(l.tryRead(tagID, "2a19")),
-				errorOf(l.trySubscribe(agent, "2a19", hub.Window{})),
-				errorOf(l.Observe(ctx, agent, hub.ObserveRequest{Target: target})),
+				errorOf(l.trySubscribe(agent, "2a19", listen.Window{})),
+				errorOf(l.Observe(ctx, agent, listen.ObserveRequest{Target: target})),
 			}
 		}
 		changing := func() []error {
 			return []error{
 				l.write(agent, "ffe1", "01"),
-				errorOf(l.Exchange(ctx, agent, hub.ExchangeRequest{Target: target, WriteCharacteristic: "ffe1", NotifyCharacteristic: "ffe1", Payload: hexPayload("02")})),
-				errorOf(l.Pair(ctx, agent, hub.PairRequest{Target: target, PairTimeout: 60, Confirmation: confirmed})),
-				errorOf(l.Unpair(ctx, agent, hub.UnpairRequest{Target: target, Confirmation: confirmed})),
+				errorOf(l.Exchange(ctx, agent, listen.ExchangeRequest{Target: target, WriteCharacteristic: "ffe1", NotifyCharacteristic: "ffe1", Payload: hexPayload("02")})),
+				errorOf(l.Pair(ctx, agent, diagnose.PairRequest{Target: target, PairTimeout: 60, Confirmation: confirmed})),
+				errorOf(l.Unpair(ctx, agent, diagnose.UnpairRequest{Target: target, Confirmation: confirmed})),
 			}
 		}
 		expect := func(allowed bool, outcomes []error) {
@@ -62,17 +67,17 @@ func TestEachLevelAllowsExactlyItsOperations(t *testing.T) {
 func TestAnAgentCannotUseTheOwnersControls(t *testing.T) {
 	inLab(t, tag, func(t *testing.T, l lab) {
 		for _, err := range []error{
-			errorOf(l.Grant(t.Context(), agent, hub.GrantRequest{Device: tagID, Level: "write"})),
-			errorOf(l.Revoke(t.Context(), agent, hub.RevokeRequest{Device: tagID, Forget: true})),
-			errorOf(l.Devices(t.Context(), agent, hub.DevicesRequest{})),
-			errorOf(l.Audit(t.Context(), agent, hub.AuditRequest{Limit: 1})),
+			errorOf(l.Grant(t.Context(), agent, admin.GrantRequest{Device: tagID, Level: "write"})),
+			errorOf(l.Revoke(t.Context(), agent, admin.RevokeRequest{Device: tagID, Forget: true})),
+			errorOf(l.Devices(t.Context(), agent, hub.NoParameters{})),
+			errorOf(l.Audit(t.Context(), agent, admin.AuditRequest{Limit: 1})),
 			l.write(agent, "ffe1", "01"),
 		} {
 			bletest.RequireReason(t, err, ble.GuardDenied)
 		}
 		require.Empty(t, l.device.Writes())
 
-		devices, err := l.shell.Devices(t.Context(), owner, hub.DevicesRequest{})
+		devices, err := l.shell.Devices(t.Context(), owner, hub.NoParameters{})
 		require.NoError(t, err)
 		require.Equal(t, "write", *devices.Devices[0].Requested)
 	})
@@ -82,12 +87,12 @@ func TestAWriteNeedsItsConfirmationBeforeAnyConnection(t *testing.T) {
 	inLab(t, tag, func(t *testing.T, l lab) {
 		l.grant(tagID, "write")
 		for _, caller := range []hub.Caller{agent, owner} {
-			for _, confirmation := range []hub.Confirmation{
+			for _, confirmation := range []access.Confirmation{
 				{}, {ConfirmDevice: tagID}, {AllowWrite: true}, {AllowWrite: true, ConfirmDevice: "Tag"},
 				{AllowWrite: true, ConfirmDevice: "name:" + tagID}, {AllowWrite: true, ConfirmDevice: "C0:00:00:00:00:02"},
 			} {
-				payload := hub.Payload{HexValue: new("01"), Confirmation: confirmation}
-				_, err := l.Write(t.Context(), caller, hub.WriteRequest{Target: on("Tag"), Characteristic: "ffe1", Payload: payload})
+				payload := diagnose.Payload{HexValue: new("01"), Confirmation: confirmation}
+				_, err := l.Write(t.Context(), caller, diagnose.WriteRequest{Target: on("Tag"), Characteristic: "ffe1", Payload: payload})
 				require.Equal(t, tagID, bletest.RequireReason(t, err, ble.GuardDenied).Details["expected_device"])
 			}
 		}
@@ -115,19 +120,19 @@ func TestAGrantWithdrawnWhileAWriteWaitsStopsIt(t *testing.T) {
 
 func TestRevokingEndsListeningDropsTheBufferAndFreesTheDevice(t *testing.T) {
 	inLab(t, tag, func(t *testing.T, l lab) {
-		cursor := l.subscribe("2a19", hub.Window{}).Cursor
+		cursor := l.subscribe("2a19", listen.Window{}).Cursor
 		time.AfterFunc(1500*time.Millisecond, func() {
-			assert.NoError(t, errorOf(l.shell.Revoke(t.Context(), owner, hub.RevokeRequest{Device: tagID})))
+			assert.NoError(t, errorOf(l.shell.Revoke(t.Context(), owner, admin.RevokeRequest{Device: tagID})))
 		})
 		start := time.Now()
-		bletest.RequireReason(t, errorOf(l.trySubscribe(agent, "ffe2", hub.Window{Duration: 60})), ble.GuardDenied)
+		bletest.RequireReason(t, errorOf(l.trySubscribe(agent, "ffe2", listen.Window{Duration: 60})), ble.GuardDenied)
 		require.Less(t, time.Since(start), 1750*time.Millisecond)
 		time.Sleep(250 * time.Millisecond)
 		require.Zero(t, l.activity().Connections)
 
 		bletest.RequireReason(t, errorOf(l.tryRead(tagID, "2a19")), ble.GuardDenied)
 		l.grant(tagID, "read")
-		bletest.RequireReason(t, errorOf(l.trySubscribe(agent, "2a19", hub.Window{Cursor: cursor})), ble.GuardDenied)
+		bletest.RequireReason(t, errorOf(l.trySubscribe(agent, "2a19", listen.Window{Cursor: cursor})), ble.GuardDenied)
 	})
 }
 
@@ -147,16 +152,16 @@ func TestRevokingFailsTheReadsThatWait(t *testing.T) {
 
 func TestAScanHidesTheReadingsOfADeviceAtNone(t *testing.T) {
 	inLab(t, tag, func(t *testing.T, l lab) {
-		scan := func() hub.Device {
-			result, err := l.Scan(t.Context(), agent, hub.ScanRequest{Timeout: 5})
+		scan := func() results.Device {
+			result, err := l.Scan(t.Context(), agent, diagnose.ScanRequest{Timeout: 5})
 			require.NoError(t, err)
 			return result.Devices[0]
 		}
 		require.Equal(t, "100 %", scan().Decoded[0].String())
 		l.grant(tagID, "none")
 		observed := bletest.RequireReason(t, errorOf(l.tryRead("absent", "2a19")), ble.DeviceUnavailable).Details["observed"]
-		for _, device := range append(observed.([]hub.Device), scan()) {
-			require.Equal(t, hub.None, device.Access)
+		for _, device := range append(observed.([]results.Device), scan()) {
+			require.Equal(t, access.None, device.Access)
 			require.Empty(t, device.ServiceData)
 			require.Empty(t, device.Decoded)
 		}
@@ -195,10 +200,10 @@ func TestABondKeepsItsGrantAndANamesakeGetsNone(t *testing.T) {
 		"  - {id: " + namesake + ", name: Tag, services: [{uuid: ffe0, characteristics: [{uuid: ffe1, properties: [write]}]}]}"
 	for name, pair := range map[string]func(lab) error{
 		"paired by the agent": func(l lab) error {
-			return errorOf(l.Pair(l.t.Context(), agent, hub.PairRequest{Target: on(tagID), PIN: "012345", PairTimeout: 60, Confirmation: confirmed}))
+			return errorOf(l.Pair(l.t.Context(), agent, diagnose.PairRequest{Target: on(tagID), PIN: "012345", PairTimeout: 60, Confirmation: confirmed}))
 		},
 		"paired at the shell": func(l lab) error {
-			return errorOf(l.shell.Pair(l.t.Context(), owner, hub.PairRequest{Target: on(tagID), PIN: "012345", PairTimeout: 60, Confirmation: confirmed}))
+			return errorOf(l.shell.Pair(l.t.Context(), owner, diagnose.PairRequest{Target: on(tagID), PIN: "012345", PairTimeout: 60, Confirmation: confirmed}))
 		},
 		"paired by another program": func(l lab) error {
 			return errorOf(l.device.Pair(l.t.Context(), tagID, ble.PairingPrompts{Enter: func(context.Context) (ble.Passkey, error) { return 12345, nil }}))
@@ -207,10 +212,10 @@ func TestABondKeepsItsGrantAndANamesakeGetsNone(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			inLab(t, simulation, func(t *testing.T, l lab) {
 				write := func(id string) error {
-					payload := hub.Payload{HexValue: new("01"), Response: true, Confirmation: hub.Confirmation{AllowWrite: true, ConfirmDevice: id}}
-					return errorOf(l.Write(t.Context(), agent, hub.WriteRequest{Target: on(id), Characteristic: "ffe1", Payload: payload}))
+					payload := diagnose.Payload{HexValue: new("01"), Response: true, Confirmation: access.Confirmation{AllowWrite: true, ConfirmDevice: id}}
+					return errorOf(l.Write(t.Context(), agent, diagnose.WriteRequest{Target: on(id), Characteristic: "ffe1", Payload: payload}))
 				}
-				require.NoError(t, errorOf(l.shell.Grant(t.Context(), owner, hub.GrantRequest{Device: tagID, Level: "write", MaxPercent: new(15.0)})))
+				require.NoError(t, errorOf(l.shell.Grant(t.Context(), owner, admin.GrantRequest{Device: tagID, Level: "write", MaxPercent: new(15.0)})))
 				l.read(tagID, "2a19")
 				require.NoError(t, pair(l))
 
@@ -219,13 +224,13 @@ func TestABondKeepsItsGrantAndANamesakeGetsNone(t *testing.T) {
 				require.Len(t, l.device.Writes(), 1)
 				require.Equal(t, 1, l.device.Activity(identity).Connects)
 
-				known, err := l.shell.Devices(t.Context(), owner, hub.DevicesRequest{})
+				known, err := l.shell.Devices(t.Context(), owner, hub.NoParameters{})
 				require.NoError(t, err)
 				require.Equal(t, []string{namesake, identity}, []string{known.Devices[0].Identifier, known.Devices[1].Identifier})
 				require.Equal(t, 15.0, *known.Devices[1].MaxPercent)
 
 				// The owner may know the device only by the address that they granted.
-				require.NoError(t, errorOf(l.shell.Revoke(t.Context(), owner, hub.RevokeRequest{Device: tagID})))
+				require.NoError(t, errorOf(l.shell.Revoke(t.Context(), owner, admin.RevokeRequest{Device: tagID})))
 				bletest.RequireReason(t, write(identity), ble.GuardDenied)
 			})
 		})
@@ -236,13 +241,13 @@ func TestTheLogSaysWhoDidWhatAndHoldsNoValue(t *testing.T) {
 	const secret = "s3cret-reading"
 	inLab(t, tagWith("", "- {uuid: ffe3, properties: [read, write], text: "+secret+"}"), func(t *testing.T, l lab) {
 		l.read(tagID, "ffe3")
-		req := hub.WriteRequest{Target: on(tagID), Characteristic: "ffe3", Payload: hub.Payload{TextValue: new(secret), Response: true, Confirmation: confirmed}}
+		req := diagnose.WriteRequest{Target: on(tagID), Characteristic: "ffe3", Payload: diagnose.Payload{TextValue: new(secret), Response: true, Confirmation: confirmed}}
 		req.Reason = "set \x1b[2Jup"
 		require.Error(t, errorOf(l.Write(t.Context(), agent, req)))
 		l.grant(tagID, "write")
 		require.NoError(t, errorOf(l.Write(t.Context(), agent, req)))
 
-		log, err := l.shell.Audit(t.Context(), owner, hub.AuditRequest{Limit: 10})
+		log, err := l.shell.Audit(t.Context(), owner, admin.AuditRequest{Limit: 10})
 		require.NoError(t, err)
 		var lines [][]string
 		for _, e := range log.Entries {

@@ -9,6 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/operation/admin"
+	"github.com/gattkeeper/gattkeeper/internal/operation/control"
 )
 
 var shortName = model{"116", "ffe0", "ffe1"}
@@ -19,7 +21,7 @@ const (
 	shortNameOff   = "550303000000"
 )
 
-func (l lab) grantNotes(req hub.GrantRequest) string {
+func (l lab) grantNotes(req admin.GrantRequest) string {
 	req.Device = motorID
 	result, err := l.shell.Grant(l.t.Context(), owner, req)
 	require.NoError(l.t, err)
@@ -34,12 +36,12 @@ func (l lab) listedJSON() string {
 
 func TestAGrantMadeBeforeAWeakMatchWasSeenWritesNothing(t *testing.T) {
 	inLab(t, shortName.simulation(), func(t *testing.T, l lab) {
-		require.NotContains(t, l.grantNotes(hub.GrantRequest{Level: "write"}), shortNameModel)
+		require.NotContains(t, l.grantNotes(admin.GrantRequest{Level: "write"}), shortNameModel)
 		_, err := l.trySet("", 20, 1)
 		require.ErrorContains(t, err, shortNameModel)
 		_, err = l.trySet("", 0, 1)
 		require.ErrorContains(t, err, shortNameModel)
-		_, err = l.SetStrength(t.Context(), owner, hub.StrengthRequest{PrimaryPercent: 20, Driving: drivingFor(motorID, 1)})
+		_, err = l.SetStrength(t.Context(), owner, control.StrengthRequest{PrimaryPercent: 20, Driving: drivingFor(motorID, 1)})
 		require.ErrorContains(t, err, shortNameModel)
 		_, err = l.StopDevice(t.Context(), agent, hub.StopDeviceRequest{Device: motorID})
 		require.ErrorContains(t, err, shortNameModel)
@@ -47,14 +49,14 @@ func TestAGrantMadeBeforeAWeakMatchWasSeenWritesNothing(t *testing.T) {
 		require.NoError(t, err)
 		require.Equal(t, "write", l.listed().Request.Access, "answering the request does not lower the level")
 
-		for _, notAnAnswer := range []hub.GrantRequest{{MaxPercent: new(20.0)}, {Level: "read"}} {
+		for _, notAnAnswer := range []admin.GrantRequest{{MaxPercent: new(20.0)}, {Level: "read"}} {
 			l.grantNotes(notAnAnswer)
-			_, err = l.SetStrength(t.Context(), owner, hub.StrengthRequest{PrimaryPercent: 20, Driving: drivingFor(motorID, 1)})
+			_, err = l.SetStrength(t.Context(), owner, control.StrengthRequest{PrimaryPercent: 20, Driving: drivingFor(motorID, 1)})
 			require.ErrorContains(t, err, shortNameModel)
 		}
 		require.Empty(t, l.received(motorID))
 
-		require.Contains(t, l.grantNotes(hub.GrantRequest{Level: "control"}), shortNameModel)
+		require.Contains(t, l.grantNotes(admin.GrantRequest{Level: "control"}), shortNameModel)
 		l.set("", 20, 1)
 		time.Sleep(time.Minute)
 		require.Equal(t, []string{shortNameOn, shortNameOff}, l.received(motorID))
@@ -67,11 +69,11 @@ func TestTheConsolesRequestNamesTheAssumedModelAndOneAnswerIsEnough(t *testing.T
 		require.ErrorContains(t, err, "needs control access")
 		require.Contains(t, l.listedJSON(), `"assumed_model":{"profile":"svakom-v2","name":"`+shortNameModel+`","confirmed":false}`)
 
-		result, err := l.SetAccess(t.Context(), owner, hub.AccessChange{ID: motorID, Access: "control"})
+		result, err := l.SetAccess(t.Context(), owner, admin.AccessChange{ID: motorID, Access: "control"})
 		require.NoError(t, err)
 		require.Contains(t, strings.Join(result.Notes, "\n"), shortNameModel)
 		require.Contains(t, l.listedJSON(), `"confirmed":true`)
-		l.limit(hub.GrantRequest{MaxPercent: new(30.0)})
+		l.limit(admin.GrantRequest{MaxPercent: new(30.0)})
 		l.set("", 20, 1)
 		require.Equal(t, []string{shortNameOn}, l.received(motorID))
 	})
@@ -80,10 +82,10 @@ func TestTheConsolesRequestNamesTheAssumedModelAndOneAnswerIsEnough(t *testing.T
 func TestRevokingTakesBackTheAnswer(t *testing.T) {
 	inLab(t, shortName.simulation(), func(t *testing.T, l lab) {
 		l.read(motorID, "2a19")
-		require.Contains(t, l.grantNotes(hub.GrantRequest{Level: "control"}), shortNameModel)
-		_, err := l.shell.Revoke(t.Context(), owner, hub.RevokeRequest{Device: motorID})
+		require.Contains(t, l.grantNotes(admin.GrantRequest{Level: "control"}), shortNameModel)
+		_, err := l.shell.Revoke(t.Context(), owner, admin.RevokeRequest{Device: motorID})
 		require.NoError(t, err)
-		_, err = l.SetStrength(t.Context(), owner, hub.StrengthRequest{PrimaryPercent: 20, Driving: drivingFor(motorID, 1)})
+		_, err = l.SetStrength(t.Context(), owner, control.StrengthRequest{PrimaryPercent: 20, Driving: drivingFor(motorID, 1)})
 		require.ErrorContains(t, err, shortNameModel)
 		require.Empty(t, l.received(motorID))
 	})
@@ -106,7 +108,7 @@ func TestAnOwnersProfileCanBeAWeakMatchToo(t *testing.T) {
 			require.ErrorContains(t, err, "My device")
 			require.Empty(t, l.received(motorID))
 
-			require.Contains(t, l.grantNotes(hub.GrantRequest{Level: "control"}), "My device")
+			require.Contains(t, l.grantNotes(admin.GrantRequest{Level: "control"}), "My device")
 			l.set("", 20, 1)
 			require.Equal(t, []string{"a014"}, l.received(motorID))
 		})
@@ -116,7 +118,7 @@ func TestAnOwnersProfileCanBeAWeakMatchToo(t *testing.T) {
 func TestAGrantNamesTheLockOnlyModelThatAShortNameSuggests(t *testing.T) {
 	inLab(t, model{"M2", uartService, uartControl}.simulation(), func(t *testing.T, l lab) {
 		l.read(motorID, "2a19")
-		require.Contains(t, l.grantNotes(hub.GrantRequest{Level: "write", Unlock: []string{"raw"}}), "MaxPro 2")
+		require.Contains(t, l.grantNotes(admin.GrantRequest{Level: "write", Unlock: []string{"raw"}}), "MaxPro 2")
 	})
 }
 
@@ -139,7 +141,7 @@ func TestARawUnlockMadeBeforeAWeakMatchWasSeenWritesNothing(t *testing.T) {
 		require.Equal(t, []string{"raw"}, l.listed().Request.Unlock)
 		require.Empty(t, l.received(motorID))
 
-		require.Contains(t, l.grantNotes(hub.GrantRequest{Unlock: []string{"raw"}}), shortNameModel)
+		require.Contains(t, l.grantNotes(admin.GrantRequest{Unlock: []string{"raw"}}), shortNameModel)
 		require.NoError(t, l.writeTo(shortName, agent, "01"))
 		l.stop(motorID)
 		require.Equal(t, []string{"01", shortNameOff}, l.received(motorID))

@@ -1,11 +1,13 @@
 package hub
 
 import (
+	"cmp"
 	"time"
 
-	"github.com/gattkeeper/gattkeeper/internal/safety/output"
-
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/hub/guarded"
+	"github.com/gattkeeper/gattkeeper/internal/hub/results"
+	"github.com/gattkeeper/gattkeeper/internal/safety/output"
 	"github.com/gattkeeper/gattkeeper/internal/support/files"
 )
 
@@ -15,37 +17,52 @@ func Tick() uint64 { return uint64(output.NextTick()) }
 // SinceTick is how long ago a tick was taken.
 func SinceTick(tick uint64) time.Duration { return time.Duration(Tick() - tick) }
 
-// Caller is who asks, and how they want to be answered. A surface makes it; nothing
-// in a request can change it.
+// Caller is who asks, and how they want to be answered. A surface makes it, and nothing in a request can change it. Its
+// JSON is the part that passes to another instance.
 type Caller struct {
-	// Credential owns the caller's cursors and outputs. Name stands for it in the audit log, unless that is empty.
+	// Credential owns the caller's cursors and outputs. Name stands for it in the audit log, unless Name is empty.
 	Credential, Name string
 	// Bridge is the user or gateway to whom a device that the caller registers belongs.
 	Bridge string
-	// Client is the program's own, unverified, name for itself.
+	// Client is the calling program's own name for itself, which nothing verifies.
 	Client string
-	// Owner is someone at the owner's shell. Levels do not bind them; locks do.
+	// Owner is true for the owner, at a shell or in the console. Levels do not bind the owner. Locks and limits do.
 	Owner bool
-	// Tick, if set, was taken when the request arrived, by a surface whose calls may overtake each other.
-	Tick uint64
 	// ResultBytes is the size that a result's JSON should keep to, by cutting its list short.
 	ResultBytes int
 	// KeepListening leaves a subscription on after its call, for a later call to fetch by cursor.
 	KeepListening bool
-	// Files is where the caller's paths lead.
-	Files files.Folder
-	// Connection, if set, ties an operation to one link, whatever device its request names.
-	Connection *Connection
 
-	// The callbacks may be nil. They run before the operation returns.
-	OnStep   func(step string)
-	OnDevice func(Device)
-	// OnSent tells of the write of an exchange, before its replies.
-	OnSent         func(Sent)
-	OnNotification func(Notification)
-	// OnRunning makes a request for output stay until its program is over, and is called each second.
-	OnRunning func(result *OutputResult, left time.Duration)
+	// Tick is when the request arrived. A surface sets it if its calls may overtake each other, and otherwise leaves it 0.
+	Tick uint64 `json:"-"`
+	// Files is where the caller's paths lead.
+	Files files.Folder `json:"-"`
+	// Connection, if set, ties an operation to one link, whatever device its request names.
+	Connection *guarded.Connection `json:"-"`
+	// Prompts answer a device's questions while it pairs.
+	Prompts ble.PairingPrompts `json:"-"`
+
+	// Each of the callbacks may be nil. They run before the operation returns.
+
+	// OnStep is told, in words, of each step that may take a while.
+	OnStep func(step string) `json:"-"`
+	// OnDevice is told of each new device that a scan hears.
+	OnDevice func(results.Device) `json:"-"`
+	// OnSent is told of the write of an exchange, before its replies.
+	OnSent func(results.Sent) `json:"-"`
+	// OnNotification is told of each notification as it arrives.
+	OnNotification func(results.Notification) `json:"-"`
 	// StopWhen ends listening, as a match, at the first notification that it accepts.
-	StopWhen func(Notification) bool
-	Prompts  ble.PairingPrompts
+	StopWhen func(results.Notification) bool `json:"-"`
+	// OnRunning makes a request for output stay until its program is over. It is called each second.
+	OnRunning func(begun results.Result, left time.Duration) `json:"-"`
+}
+
+// actor names the caller in the audit log.
+func (c Caller) actor() string {
+	name := cmp.Or(c.Name, c.Credential)
+	if c.Client == "" {
+		return name
+	}
+	return name + " (" + ble.StorableText(c.Client) + ")"
 }

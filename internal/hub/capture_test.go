@@ -21,6 +21,8 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/ble/bletest"
 	"github.com/gattkeeper/gattkeeper/internal/format/evidence"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/operation/capture"
+	"github.com/gattkeeper/gattkeeper/internal/operation/listen"
 	"github.com/gattkeeper/gattkeeper/internal/support/files"
 )
 
@@ -31,11 +33,11 @@ func filer() hub.Caller {
 	return caller
 }
 
-func (l lab) captureRequest(seconds float64) hub.CaptureRequest {
-	return hub.CaptureRequest{Target: on(tagID), Output: filepath.Join(l.t.TempDir(), "tag.blea.jsonl"), MaxReads: 128, ObserveDuration: seconds}
+func (l lab) captureRequest(seconds float64) capture.Request {
+	return capture.Request{Target: on(tagID), Output: filepath.Join(l.t.TempDir(), "tag.blea.jsonl"), MaxReads: 128, ObserveDuration: seconds}
 }
 
-func (l lab) capture(ctx context.Context, req hub.CaptureRequest) (*hub.CaptureResult, *evidence.Capture) {
+func (l lab) capture(ctx context.Context, req capture.Request) (*capture.Result, *evidence.Capture) {
 	l.t.Helper()
 	result, err := l.Capture(ctx, filer(), req)
 	require.NoError(l.t, err)
@@ -97,12 +99,12 @@ func TestABadRequestOrARevocationLeavesTheFileAlone(t *testing.T) {
 	inLab(t, tag, func(t *testing.T, l lab) {
 		req := l.captureRequest(60)
 		require.NoError(t, os.WriteFile(req.Output, []byte("old"), 0o600))
-		for _, spoil := range []func(*hub.CaptureRequest){
-			func(r *hub.CaptureRequest) { r.Timeout = 0 },
-			func(r *hub.CaptureRequest) { r.MaxReads = 0 },
-			func(r *hub.CaptureRequest) { r.ServiceUUID = "18" },
-			func(r *hub.CaptureRequest) { r.Output += ".txt" },
-			func(r *hub.CaptureRequest) { r.Output = filepath.Join(r.Output+"s", "a.blea.jsonl") },
+		for _, spoil := range []func(*capture.Request){
+			func(r *capture.Request) { r.Timeout = 0 },
+			func(r *capture.Request) { r.MaxReads = 0 },
+			func(r *capture.Request) { r.ServiceUUID = "18" },
+			func(r *capture.Request) { r.Output += ".txt" },
+			func(r *capture.Request) { r.Output = filepath.Join(r.Output+"s", "a.blea.jsonl") },
 		} {
 			bad := req
 			spoil(&bad)
@@ -180,9 +182,9 @@ func TestRepeatedUUIDsReplayOneByOneWithOrWithoutHandles(t *testing.T) {
 			require.Equal(t, "64", l.read(device, "2a19#1").Data.Hex)
 			require.Equal(t, "0a", l.read(device, "2a19#2").Data.Hex)
 			require.ErrorContains(t, errorOf(l.tryRead(device, "2a19#3")), "0x80")
-			require.Equal(t, []string{"63"}, hexOf(l.listenTo(device, "2a19#1", hub.Window{Duration: 9}).Heard))
-			require.Equal(t, []string{"09"}, hexOf(l.listenTo(device, "2a19#2", hub.Window{Duration: 9}).Heard))
-			require.ErrorContains(t, errorOf(l.Subscribe(t.Context(), agent, hub.SubscribeRequest{Target: on(device), Characteristic: "2a19#3"})), "0x81")
+			require.Equal(t, []string{"63"}, hexOf(l.listenTo(device, "2a19#1", listen.Window{Duration: 9}).Heard))
+			require.Equal(t, []string{"09"}, hexOf(l.listenTo(device, "2a19#2", listen.Window{Duration: 9}).Heard))
+			require.ErrorContains(t, errorOf(l.Subscribe(t.Context(), agent, listen.SubscribeRequest{Target: on(device), Characteristic: "2a19#3"})), "0x81")
 		})
 	}
 }
@@ -230,7 +232,7 @@ devices:
 		_, capture := l.capture(t.Context(), req)
 		require.Equal(t, []string{"redacted:device-1", "ATC_000000"}, []string{capture.Device.Identifier, *capture.Device.Name})
 		require.Equal(t, []byte{0, 0, 0, 0, 0, 0, 0x66, 8}, capture.Device.ServiceData[ble.ShortUUID(0x181a)], "the rest of a value stays in place")
-		require.Equal(t, []string{"ff000000000000ff"}, hexOf(l.listenTo(l.replay(req.Output, 0), "12345678-1234-1234-1234-000000000000", hub.Window{}).Heard))
+		require.Equal(t, []string{"ff000000000000ff"}, hexOf(l.listenTo(l.replay(req.Output, 0), "12345678-1234-1234-1234-000000000000", listen.Window{}).Heard))
 	})
 }
 

@@ -13,6 +13,8 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/ble/bletest"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/operation/diagnose"
+	"github.com/gattkeeper/gattkeeper/internal/operation/listen"
 )
 
 func TestTwentyCallsAtOnceShareOneConnectionAndNeverOverlap(t *testing.T) {
@@ -69,9 +71,9 @@ func TestUnknownAndAmbiguousDevices(t *testing.T) {
 
 func TestAConnectionIsKeptUntilIdleAndMadeAgainAfterALoss(t *testing.T) {
 	inLab(t, tag, func(t *testing.T, l lab) {
-		l.subscribe("2a19", hub.Window{Duration: 300})
+		l.subscribe("2a19", listen.Window{Duration: 300})
 		time.Sleep(119 * time.Second)
-		list, err := l.SessionList(t.Context(), agent, hub.SessionListRequest{})
+		list, err := l.SessionList(t.Context(), agent, hub.NoParameters{})
 		require.NoError(t, err)
 		require.Equal(t, 119.0, list.Sessions[0].IdleSeconds)
 		time.Sleep(2 * time.Second)
@@ -81,9 +83,9 @@ func TestAConnectionIsKeptUntilIdleAndMadeAgainAfterALoss(t *testing.T) {
 		session := l.read(tagID, "2a19").SessionID
 		require.Equal(t, 3, l.activity().Connects)
 
-		require.NoError(t, errorOf(l.SessionClose(t.Context(), agent, hub.SessionCloseRequest{SessionID: session})))
+		require.NoError(t, errorOf(l.SessionClose(t.Context(), agent, diagnose.SessionCloseRequest{SessionID: session})))
 		require.Zero(t, l.activity().Connections)
-		bletest.RequireReason(t, errorOf(l.SessionClose(t.Context(), agent, hub.SessionCloseRequest{SessionID: "other"})), ble.ConfigError)
+		bletest.RequireReason(t, errorOf(l.SessionClose(t.Context(), agent, diagnose.SessionCloseRequest{SessionID: "other"})), ble.ConfigError)
 	})
 }
 
@@ -95,7 +97,7 @@ func TestALinkDoesNotIdleOutDuringPairing(t *testing.T) {
 			time.Sleep(200 * time.Second)
 			return 123456, nil
 		}
-		require.NoError(t, errorOf(l.Pair(t.Context(), slow, hub.PairRequest{Target: on(tagID), PairTimeout: 300, Confirmation: confirmed})))
+		require.NoError(t, errorOf(l.Pair(t.Context(), slow, diagnose.PairRequest{Target: on(tagID), PairTimeout: 300, Confirmation: confirmed})))
 		require.Equal(t, 1, l.activity().Connections)
 	})
 }
@@ -103,7 +105,7 @@ func TestALinkDoesNotIdleOutDuringPairing(t *testing.T) {
 func TestClosingTheHubCancelsCallsAndFreesTheDevice(t *testing.T) {
 	inLab(t, tag, func(t *testing.T, l lab) {
 		done := make(chan error, 1)
-		go func() { done <- errorOf(l.trySubscribe(agent, "2a19", hub.Window{Duration: 600})) }()
+		go func() { done <- errorOf(l.trySubscribe(agent, "2a19", listen.Window{Duration: 600})) }()
 		time.Sleep(time.Second)
 		require.NoError(t, l.Close())
 		require.Error(t, <-done)

@@ -17,19 +17,25 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/ble/bletest"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/hub/access"
+	"github.com/gattkeeper/gattkeeper/internal/hub/hubtest"
+	"github.com/gattkeeper/gattkeeper/internal/hub/stops"
+	"github.com/gattkeeper/gattkeeper/internal/operation/admin"
+	"github.com/gattkeeper/gattkeeper/internal/operation/control"
+	"github.com/gattkeeper/gattkeeper/internal/operation/diagnose"
 	"github.com/gattkeeper/gattkeeper/internal/store"
 )
 
-func (l lab) press() *hub.StopResult {
+func (l lab) press() *stops.Result {
 	l.t.Helper()
-	result, err := l.shell.Stop(l.t.Context(), owner, hub.OwnerRequest{})
+	result, err := l.shell.Stop(l.t.Context(), owner, hub.NoParameters{})
 	require.NoError(l.t, err)
 	return result
 }
 
-func (l lab) running() []hub.RunningDevice {
+func (l lab) running() []stops.RunningDevice {
 	l.t.Helper()
-	result, err := l.shell.Status(l.t.Context(), owner, hub.OwnerRequest{})
+	result, err := l.shell.Status(l.t.Context(), owner, hub.NoParameters{})
 	require.NoError(l.t, err)
 	return result.Running
 }
@@ -52,7 +58,7 @@ func (b *bench) leaveRunning(output string) {
 }
 
 func (b *bench) restart(settings hub.Settings) {
-	h := hub.New(b.radio, store.New(b.dataDir), hub.DefaultTenant, settings)
+	h := hubtest.New(b.radio, store.New(b.dataDir), hub.DefaultTenant, settings)
 	b.t.Cleanup(func() { require.NoError(b.t, h.Close()) })
 	b.Hub = h
 }
@@ -94,12 +100,12 @@ func TestARecordThatCannotBeReadIsAStopThatIsOwed(t *testing.T) {
 		ctx := t.Context()
 		b.leaveRunning("")
 		require.NoError(t, os.WriteFile(b.theRecord(), []byte(`{"tok`), 0o600))
-		b.restart(hub.Settings{DefaultAccess: hub.Read})
+		b.restart(hub.Settings{DefaultAccess: access.Read})
 		require.True(t, b.running()[0].StopUnconfirmed)
 		require.ErrorContains(t, errorOf(b.trySet("", 20, 0)), "stop unconfirmed")
 		require.Equal(t, []string{vibrate1}, b.received(motorID))
 
-		require.NoError(t, errorOf(b.SetStrength(ctx, agent, hub.StrengthRequest{PrimaryPercent: 20, Driving: drivingFor(twinID, 0)})))
+		require.NoError(t, errorOf(b.SetStrength(ctx, agent, control.StrengthRequest{PrimaryPercent: 20, Driving: drivingFor(twinID, 0)})))
 		stopped := b.press()
 		require.True(t, stopped.OwnerStopped)
 		require.Len(t, stopped.Stopped, 2, "the record hides no other report")
@@ -131,9 +137,9 @@ func TestOnlyTheOwnersWordForgetsAStopThatIsOwed(t *testing.T) {
 		b.leaveRunning("")
 		require.NoError(t, os.WriteFile(filepath.Join(journalIn(b.dataDir), "0.json"), nil, 0o600))
 		time.Sleep(24 * time.Hour)
-		require.NoError(t, errorOf(b.shell.Arm(t.Context(), owner, hub.ArmRequest{})))
+		require.NoError(t, errorOf(b.shell.Arm(t.Context(), owner, admin.ArmRequest{})))
 		require.Len(t, b.running(), 2)
-		require.NoError(t, errorOf(b.shell.Arm(t.Context(), owner, hub.ArmRequest{TurnedOffByHand: true})))
+		require.NoError(t, errorOf(b.shell.Arm(t.Context(), owner, admin.ArmRequest{TurnedOffByHand: true})))
 		require.Empty(t, b.running())
 	})
 }
@@ -151,7 +157,7 @@ func TestTheRestBeginsWhenTheStopIsDelivered(t *testing.T) {
 	onBench(t, "", func(t *testing.T, b bench) {
 		b.leaveRunning("")
 		time.Sleep(2 * time.Minute)
-		b.restart(hub.Settings{OutputLimits: hub.OutputLimits{MaxContinuous: time.Minute}})
+		b.restart(hub.Settings{OutputLimits: access.OutputLimits{MaxContinuous: time.Minute}})
 		require.ErrorContains(t, errorOf(b.trySet("", 20, 0)), "limit on continuous running")
 		require.Equal(t, slices.Concat([]string{vibrate1}, motorStop), b.received(motorID))
 		time.Sleep(30 * time.Second)
@@ -162,13 +168,13 @@ func TestTheRestBeginsWhenTheStopIsDelivered(t *testing.T) {
 func TestAStopWaitsForNoDatabaseOrDisk(t *testing.T) {
 	for name, stop := range map[string]func(bench){
 		"stop_device":      func(b bench) { b.stop(motorID) },
-		"the owner's Stop": func(b bench) { require.NoError(b.t, errorOf(b.Stop(b.t.Context(), owner, hub.OwnerRequest{}))) },
+		"the owner's Stop": func(b bench) { require.NoError(b.t, errorOf(b.Stop(b.t.Context(), owner, hub.NoParameters{}))) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			onBench(t, "", func(t *testing.T, b bench) {
 				// A guardian that is slow to answer holds the device's part of the journal, as a slow disk would.
 				guardian := &fakeGuardian{}
-				b.Hub = hub.New(b.radio, slowStore(b.dataDir, b.queryTakes), hub.DefaultTenant, hub.Settings{Guardian: slowGuardian{guardian}})
+				b.Hub = hubtest.New(b.radio, slowStore(b.dataDir, b.queryTakes), hub.DefaultTenant, hub.Settings{Guardian: slowGuardian{guardian}})
 				defer b.Close()
 				b.set("", 20, 0)
 				var renewal sync.WaitGroup
@@ -197,9 +203,9 @@ type slowGuardian struct{ *fakeGuardian }
 func (slowGuardian) Err() error { return nil }
 
 func TestARawWriteThatAStopOvertookIsNeverSent(t *testing.T) {
-	for name, stopper := range map[string]func(bench) *hub.Hub{
-		"in this process": func(b bench) *hub.Hub { return b.Hub },
-		"in another":      func(b bench) *hub.Hub { return b.shell },
+	for name, stopper := range map[string]func(bench) *hubtest.Hub{
+		"in this process": func(b bench) *hubtest.Hub { return b.Hub },
+		"in another":      func(b bench) *hubtest.Hub { return b.shell },
 	} {
 		t.Run(name, func(t *testing.T) {
 			onBench(t, "", func(t *testing.T, b bench) {
@@ -207,8 +213,8 @@ func TestARawWriteThatAStopOvertookIsNeverSent(t *testing.T) {
 				b.queryTakes.Store(int64(10 * time.Second))
 				var writing sync.WaitGroup
 				writing.Go(func() {
-					payload := hub.Payload{HexValue: new(fullSuck), Response: true, Confirmation: hub.Confirmation{AllowWrite: true, ConfirmDevice: motorID}}
-					_, err := b.Write(t.Context(), agent, hub.WriteRequest{Target: hub.Target{Device: motorID, Timeout: 600}, Characteristic: "ffe1", Payload: payload})
+					payload := diagnose.Payload{HexValue: new(fullSuck), Response: true, Confirmation: access.Confirmation{AllowWrite: true, ConfirmDevice: motorID}}
+					_, err := b.Write(t.Context(), agent, diagnose.WriteRequest{Target: hub.Target{Device: motorID, Timeout: 600}, Characteristic: "ffe1", Payload: payload})
 					bletest.RequireReason(t, err, ble.Cancelled)
 				})
 				time.Sleep(time.Second)
@@ -251,7 +257,7 @@ func TestAHarmlessSequenceDoesNotDropARawWritesStop(t *testing.T) {
 		require.True(t, b.running()[0].Untimed)
 		driving := drivingFor(motorID, 0)
 		driving.Output = "light"
-		require.NoError(t, errorOf(b.PlaySequence(t.Context(), agent, hub.SequenceRequest{PrimaryValuesPercent: []float64{50, 60}, StepDurationSeconds: 1, Driving: driving})))
+		require.NoError(t, errorOf(b.PlaySequence(t.Context(), agent, control.SequenceRequest{PrimaryValuesPercent: []float64{50, 60}, StepDurationSeconds: 1, Driving: driving})))
 		time.Sleep(time.Minute)
 		b.press()
 		require.Equal(t, []string{"a064", "b032", "b03c", "b000", "a000"}, b.received(motorID))
@@ -260,9 +266,9 @@ func TestAHarmlessSequenceDoesNotDropARawWritesStop(t *testing.T) {
 
 func TestCommandsThatMoveCountTowardsTheCeiling(t *testing.T) {
 	onWorkbench(t, func(t *testing.T, b bench, _ model) {
-		b.restart(hub.Settings{OutputLimits: hub.OutputLimits{MaxContinuous: 10 * time.Second}})
+		b.restart(hub.Settings{OutputLimits: access.OutputLimits{MaxContinuous: 10 * time.Second}})
 		kick := func() error {
-			return errorOf(b.RunCommand(t.Context(), agent, hub.CommandRequest{Command: "kick", Controlled: drivingFor(motorID, 0).Controlled}))
+			return errorOf(b.RunCommand(t.Context(), agent, control.CommandRequest{Command: "kick", Controlled: drivingFor(motorID, 0).Controlled}))
 		}
 		for range 150 {
 			_ = kick()
@@ -283,9 +289,9 @@ func TestARawWriteThatNothingIsKnownToStopIsReportedUntilTheOwnersWord(t *testin
 		require.True(t, l.running()[0].Untimed)
 		require.Contains(t, l.press().Error.Message, "no profile says how to stop it")
 
-		require.NoError(t, errorOf(l.shell.Arm(t.Context(), owner, hub.ArmRequest{})))
+		require.NoError(t, errorOf(l.shell.Arm(t.Context(), owner, admin.ArmRequest{})))
 		require.NoError(t, l.writeTo(m, agent, "cc036467"), "its user may know how")
-		require.NoError(t, errorOf(l.shell.Acknowledge(t.Context(), owner, hub.OneDevice{ID: motorID})))
+		require.NoError(t, errorOf(l.shell.Acknowledge(t.Context(), owner, admin.OneDevice{ID: motorID})))
 		require.Empty(t, l.running())
 		require.True(t, l.press().OK)
 		require.Equal(t, []string{"cc036467", "cc036467"}, l.received(motorID))
@@ -299,18 +305,18 @@ func TestDeletingTheJournalDoesNotForgetARawWriteWithNoKnownStop(t *testing.T) {
 		require.NoError(t, l.writeTo(m, agent, "cc036467"))
 		require.NoError(t, os.RemoveAll(filepath.Join(l.dataDir, "outputs")))
 
-		status, err := l.Status(t.Context(), owner, hub.OwnerRequest{})
+		status, err := l.Status(t.Context(), owner, hub.NoParameters{})
 		require.NoError(t, err)
 		require.Len(t, status.Running, 1)
-		stopped, err := l.Stop(t.Context(), owner, hub.OwnerRequest{})
+		stopped, err := l.Stop(t.Context(), owner, hub.NoParameters{})
 		require.NoError(t, err)
 		require.False(t, stopped.OK)
 
-		l.KeepRecovering()
+		l.Stops().KeepRecovering()
 		time.Sleep(2 * time.Second)
-		require.NoError(t, errorOf(l.shell.Acknowledge(t.Context(), owner, hub.OneDevice{ID: motorID})))
+		require.NoError(t, errorOf(l.shell.Acknowledge(t.Context(), owner, admin.OneDevice{ID: motorID})))
 		time.Sleep(2 * time.Second)
-		status, err = l.Status(t.Context(), owner, hub.OwnerRequest{})
+		status, err = l.Status(t.Context(), owner, hub.NoParameters{})
 		require.NoError(t, err)
 		require.Empty(t, status.Running, "another process finds the record again, and takes the owner's word")
 		require.Equal(t, []string{"cc036467"}, l.received(motorID))
@@ -327,7 +333,7 @@ func TestTheLevelReadWritesOnlyToWhatGattkeeperHasDriven(t *testing.T) {
 		require.Zero(t, b.device.Activity(motorID).Connections)
 		require.Empty(t, b.received(motorID))
 
-		require.NoError(t, errorOf(b.SetStrength(ctx, owner, hub.StrengthRequest{PrimaryPercent: 20, Driving: drivingFor(motorID, 1)})))
+		require.NoError(t, errorOf(b.SetStrength(ctx, owner, control.StrengthRequest{PrimaryPercent: 20, Driving: drivingFor(motorID, 1)})))
 		time.Sleep(time.Minute)
 		b.stop(motorID)
 		require.Equal(t, slices.Concat([]string{vibrate1}, motorStop, profileStop), b.received(motorID))
@@ -339,7 +345,7 @@ func TestAResultSaysThatAPatternCameOutFlat(t *testing.T) {
 		for output, flat := range map[string]bool{"vibrate": true, "suck": false} {
 			driving := drivingFor(motorID, 1)
 			driving.Output = output
-			result, err := b.PlayWave(t.Context(), agent, hub.WaveRequest{ValuesPercent: []float64{3, 20}, PeriodSeconds: 1, Driving: driving})
+			result, err := b.PlayWave(t.Context(), agent, control.WaveRequest{ValuesPercent: []float64{3, 20}, PeriodSeconds: 1, Driving: driving})
 			require.NoError(t, err)
 			require.Equal(t, flat, result.Flat)
 		}

@@ -12,7 +12,9 @@ import (
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/ble/bletest"
-	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/operation/admin"
+	"github.com/gattkeeper/gattkeeper/internal/operation/diagnose"
+	"github.com/gattkeeper/gattkeeper/internal/operation/listen"
 )
 
 func TestEverySpellingOfACharacteristic(t *testing.T) {
@@ -46,11 +48,11 @@ func TestEachInstanceOfARepeatedUUIDStandsAlone(t *testing.T) {
 		require.Equal(t, "0a", l.read(tagID, services[2].Characteristics[0].Selector).Data.Hex)
 		require.Equal(t, "0a", l.read(tagID, "180f#2/2a19").Data.Hex)
 
-		probe, err := l.Probe(t.Context(), agent, hub.ProbeRequest{Target: on(tagID), MaxReads: 9})
+		probe, err := l.Probe(t.Context(), agent, diagnose.ProbeRequest{Target: on(tagID), MaxReads: 9})
 		require.NoError(t, err)
 		require.Equal(t, []string{"2a19#2", "0a"}, []string{probe.Reads[2].Selector, probe.Reads[2].Data.Hex})
 
-		heard, err := l.Observe(t.Context(), agent, hub.ObserveRequest{Target: on(tagID), Characteristics: []string{"2a19#1", "2a19#2"}, Window: hub.Window{Duration: 1.7}})
+		heard, err := l.Observe(t.Context(), agent, listen.ObserveRequest{Target: on(tagID), Characteristics: []string{"2a19#1", "2a19#2"}, Window: listen.Window{Duration: 1.7}})
 		require.NoError(t, err)
 		require.Equal(t, []string{"63", "09"}, hexOf(heard.Heard))
 		require.Equal(t, []string{"2a19#1", "2a19#2"}, []string{heard.Notifications[0].Selector, heard.Notifications[1].Selector})
@@ -82,7 +84,7 @@ devices:
 	for _, disconnect := range []bool{false, true} {
 		inLab(t, fmt.Sprintf(simulation, disconnect), func(t *testing.T, l lab) {
 			require.NoError(t, l.write(owner, "c001", "ee"))
-			require.NoError(t, errorOf(l.Probe(t.Context(), agent, hub.ProbeRequest{Target: on(tagID), MaxReads: 9})), "a probe does not list these")
+			require.NoError(t, errorOf(l.Probe(t.Context(), agent, diagnose.ProbeRequest{Target: on(tagID), MaxReads: 9})), "a probe does not list these")
 			for _, moved := range []string{"c002", "c003#1", "c003#2", "aaa0/c003#1"} {
 				require.ErrorIs(t, l.write(owner, moved, "ba"), ble.ErrTableChanged, moved)
 			}
@@ -98,19 +100,19 @@ func TestTheDeviceGetsExactlyTheWriteThatWasAskedFor(t *testing.T) {
 	for mtu, limit := range map[string]*int{"23": new(20), "unknown": nil} {
 		inLab(t, tagWith("mtu: "+mtu, ""), func(t *testing.T, l lab) {
 			require.Equal(t, limit, l.inspect(0).MaxWriteWithoutResponse)
-			write := func(payload hub.Payload) (*hub.WriteResult, error) {
+			write := func(payload diagnose.Payload) (*diagnose.WriteResult, error) {
 				payload.Confirmation = confirmed
-				return l.Write(t.Context(), owner, hub.WriteRequest{Target: on(tagID), Characteristic: "ffe1", Payload: payload})
+				return l.Write(t.Context(), owner, diagnose.WriteRequest{Target: on(tagID), Characteristic: "ffe1", Payload: payload})
 			}
 			long := strings.Repeat("a", 21)
-			for _, bad := range []hub.Payload{
+			for _, bad := range []diagnose.Payload{
 				{}, {HexValue: new("")}, {HexValue: new("0x")}, {HexValue: new("abc")}, {Base64Value: new("Af8")}, {HexValue: new("01"), TextValue: new("a")},
 				{TextValue: &long}, {TextValue: new(strings.Repeat("a", 513)), Response: true},
 			} {
 				bletest.RequireReason(t, errorOf(write(bad)), ble.ConfigError)
 			}
-			require.NoError(t, errorOf(write(hub.Payload{Base64Value: new("Af8="), HexValue: new("")})))
-			result, err := write(hub.Payload{TextValue: &long, Response: true, ReadBack: true})
+			require.NoError(t, errorOf(write(diagnose.Payload{Base64Value: new("Af8="), HexValue: new("")})))
+			result, err := write(diagnose.Payload{TextValue: &long, Response: true, ReadBack: true})
 			require.NoError(t, err)
 			require.Equal(t, long, result.ReadBack.UTF8)
 
@@ -126,13 +128,13 @@ func TestAFailedReadBackSaysThatTheWriteWasSent(t *testing.T) {
 		payload := hexPayload("01")
 		payload.ReadBack = true
 		write := func(characteristic string) error {
-			return errorOf(l.Write(t.Context(), owner, hub.WriteRequest{Target: on(tagID), Characteristic: characteristic, Payload: payload}))
+			return errorOf(l.Write(t.Context(), owner, diagnose.WriteRequest{Target: on(tagID), Characteristic: characteristic, Payload: payload}))
 		}
 		require.ErrorContains(t, write("ffe4"), "cannot be read back")
 		require.Empty(t, l.device.Writes())
 		require.ErrorContains(t, write("ffe3"), "the write was sent")
 		require.Len(t, l.device.Writes(), 1)
-		log, err := l.shell.Audit(t.Context(), owner, hub.AuditRequest{Limit: 1})
+		log, err := l.shell.Audit(t.Context(), owner, admin.AuditRequest{Limit: 1})
 		require.NoError(t, err)
 		require.Equal(t, "written, then protocol_error", log.Entries[0].Outcome)
 	})
@@ -145,12 +147,12 @@ func TestDescriptorsGiveACustomValueItsMeaning(t *testing.T) {
             notify: {hex: "0100"}
             descriptors: [{uuid: 2901, text: Probe}, {uuid: 2904, hex: 0e fe 2f27 01 0000}]`), func(t *testing.T, l lab) {
 		require.Equal(t, "-12.34 °C", l.read(tagID, "ffe3").Decoded.String())
-		require.Equal(t, "0.01 °C", l.subscribe("ffe3", hub.Window{}).Notifications[0].Decoded.String())
+		require.Equal(t, "0.01 °C", l.subscribe("ffe3", listen.Window{}).Notifications[0].Decoded.String())
 
-		descriptor, err := l.Read(t.Context(), agent, hub.ReadRequest{Target: on(tagID), Characteristic: "ffe3", Descriptor: "0x2901"})
+		descriptor, err := l.Read(t.Context(), agent, diagnose.ReadRequest{Target: on(tagID), Characteristic: "ffe3", Descriptor: "0x2901"})
 		require.NoError(t, err)
 		require.Equal(t, "Probe", descriptor.Data.UTF8)
-		bletest.RequireReason(t, errorOf(l.Read(t.Context(), agent, hub.ReadRequest{Target: on(tagID), Characteristic: "ffe3", Descriptor: "2902"})), ble.ConfigError)
+		bletest.RequireReason(t, errorOf(l.Read(t.Context(), agent, diagnose.ReadRequest{Target: on(tagID), Characteristic: "ffe3", Descriptor: "2902"})), ble.ConfigError)
 	})
 }
 
@@ -159,14 +161,14 @@ func TestAProbePagesAndCarriesOnPastFailures(t *testing.T) {
           - {uuid: ffe4, properties: [read], requires_pairing: true}
           - {uuid: ffe5, properties: [read], hex: "05"}
           - {uuid: ffe6, properties: [read]}`), func(t *testing.T, l lab) {
-		result, err := l.Probe(t.Context(), agent, hub.ProbeRequest{Target: on(tagID), ReadOffset: 2, MaxReads: 3})
+		result, err := l.Probe(t.Context(), agent, diagnose.ProbeRequest{Target: on(tagID), ReadOffset: 2, MaxReads: 3})
 		require.NoError(t, err)
 		require.Equal(t, "more_with_failures", result.Status)
 		require.Equal(t, map[string]int{"device_unavailable": 1, "permission_denied": 1}, result.ReadPage.FailureReasons)
 		require.Equal(t, "05", result.Reads[2].Data.Hex)
 		require.Equal(t, 5, *result.NextReadOffset)
 
-		result, err = l.Probe(t.Context(), agent, hub.ProbeRequest{Target: on(tagID), ReadOffset: math.MaxInt, MaxReads: math.MaxInt})
+		result, err = l.Probe(t.Context(), agent, diagnose.ProbeRequest{Target: on(tagID), ReadOffset: math.MaxInt, MaxReads: math.MaxInt})
 		require.NoError(t, err)
 		require.Equal(t, "complete", result.Status)
 		require.Empty(t, result.Reads)
@@ -204,7 +206,7 @@ func TestLongListsComeInPagesThatFitAndMissNothing(t *testing.T) {
 			more = page.Profile.Page.HasMore
 		}
 		for next := new(0); next != nil; {
-			page, err := l.Probe(t.Context(), agent, hub.ProbeRequest{Target: on(tagID), MaxReads: 32, ReadOffset: *next, IncludeProfile: *next == 0})
+			page, err := l.Probe(t.Context(), agent, diagnose.ProbeRequest{Target: on(tagID), MaxReads: 32, ReadOffset: *next, IncludeProfile: *next == 0})
 			require.NoError(t, err)
 			fits(page)
 			for _, reading := range page.Reads {
@@ -215,7 +217,7 @@ func TestLongListsComeInPagesThatFitAndMissNothing(t *testing.T) {
 		require.Len(t, listed, services*each)
 		require.Equal(t, listed, read)
 
-		scan, err := l.Scan(t.Context(), agent, hub.ScanRequest{Timeout: 5})
+		scan, err := l.Scan(t.Context(), agent, diagnose.ScanRequest{Timeout: 5})
 		require.NoError(t, err)
 		fits(scan)
 		require.Equal(t, 301, scan.Count+scan.Page.RemainingCount)
@@ -229,8 +231,8 @@ func TestTimesOutOfRangeAreRefusedAtOnce(t *testing.T) {
 	inLab(t, tag, func(t *testing.T, l lab) {
 		start := time.Now()
 		for _, seconds := range []float64{-1, 601, math.NaN(), math.Inf(1)} {
-			bletest.RequireReason(t, errorOf(l.Scan(t.Context(), agent, hub.ScanRequest{Timeout: seconds})), ble.ConfigError)
-			bletest.RequireReason(t, errorOf(l.trySubscribe(agent, "2a19", hub.Window{Duration: seconds})), ble.ConfigError)
+			bletest.RequireReason(t, errorOf(l.Scan(t.Context(), agent, diagnose.ScanRequest{Timeout: seconds})), ble.ConfigError)
+			bletest.RequireReason(t, errorOf(l.trySubscribe(agent, "2a19", listen.Window{Duration: seconds})), ble.ConfigError)
 		}
 		require.Zero(t, time.Since(start))
 		require.Zero(t, l.activity().Connects)
@@ -242,7 +244,7 @@ func FuzzSelectorsReferencesAndCursors(f *testing.F) {
 	f.Add("id:c0-00-00-00-00-01", "0x2A19", "abcdef.12")
 	l := newLab(f, tag, nil)
 	f.Fuzz(func(t *testing.T, device, characteristic, cursor string) {
-		_, err := l.Subscribe(t.Context(), agent, hub.SubscribeRequest{Target: on(device), Characteristic: characteristic, Window: hub.Window{Cursor: cursor}})
+		_, err := l.Subscribe(t.Context(), agent, listen.SubscribeRequest{Target: on(device), Characteristic: characteristic, Window: listen.Window{Cursor: cursor}})
 		if err != nil {
 			require.NotEqual(t, ble.UnexpectedError, ble.AsError(err).Reason, err)
 		}

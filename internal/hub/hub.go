@@ -1,157 +1,221 @@
-// Package hub is the only route to a device. Each operation is written once, with
-// one request type and one result type, and passes the owner's access rules and the
-// audit log on its way to the radio. docs/architecture.md has the overview.
+// Package hub is the only route to a device. A Hub holds one tenant's parts together, and runs operations: it gives each
+// a Call, through which it finds a guarded device, and logs how it ended. The parts are the packages under this one,
+// each with its own state and lock. docs/architecture.md has the overview.
 package hub
 
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"errors"
-	"fmt"
 	"path/filepath"
-	"regexp"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/gattkeeper/gattkeeper/internal/safety/datadirs"
-	"github.com/gattkeeper/gattkeeper/internal/safety/output"
-
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/bridge/relay"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile"
+	"github.com/gattkeeper/gattkeeper/internal/hub/access"
+	"github.com/gattkeeper/gattkeeper/internal/hub/audit"
+	"github.com/gattkeeper/gattkeeper/internal/hub/guarded"
+	"github.com/gattkeeper/gattkeeper/internal/hub/locate"
+	"github.com/gattkeeper/gattkeeper/internal/hub/radios"
+	"github.com/gattkeeper/gattkeeper/internal/hub/results"
+	"github.com/gattkeeper/gattkeeper/internal/hub/session"
+	"github.com/gattkeeper/gattkeeper/internal/hub/signals"
+	"github.com/gattkeeper/gattkeeper/internal/hub/stops"
+	"github.com/gattkeeper/gattkeeper/internal/hub/stream"
+	"github.com/gattkeeper/gattkeeper/internal/safety/datadirs"
 	"github.com/gattkeeper/gattkeeper/internal/safety/guardian"
+	"github.com/gattkeeper/gattkeeper/internal/safety/output"
 	"github.com/gattkeeper/gattkeeper/internal/store"
+	"github.com/gattkeeper/gattkeeper/internal/support/lifetime"
 )
 
 // DefaultTenant owns the devices of a machine's own radio.
-const DefaultTenant = "default"
+const DefaultTenant = access.DefaultTenant
 
 // Settings are the owner's choices for one process.
 type Settings struct {
 	// DefaultAccess is the level of a device with no grant.
-	DefaultAccess Level
+	DefaultAccess access.Level
 	// IdleTimeout is how long an unused connection is kept. Zero keeps it for ever.
 	IdleTimeout time.Duration
 	// BTHomeKeys holds encryption keys by canonical device id.
 	BTHomeKeys map[string][]byte
-	OutputLimits
-	// Delegated says that the radio is a server's, which applies the locks itself.
-	Delegated bool
-	// Serving says that this process is a server: bridges attach to it, and the owner answers its refusals on a web page.
+	access.OutputLimits
+
+	// OnRemoteRadio says that the radio is a server's, which applies the locks itself.
+	OnRemoteRadio bool
+	// Serving says that this process is a server: bridges attach to it, and the owner answers refusals on a web page.
 	Serving bool
+	// OffersRadio says that this process is a gateway. The gateway keeps the radio's links, so the hub keeps none.
+	OffersRadio bool
 	// BatchAudit lets the entries of agents' reads and refusals wait a moment, to be written together.
 	BatchAudit bool
-	// CallOwner may be nil. It opens that page for a request or an output, and says whether the owner has it before them.
-	CallOwner func(Summons) bool
+	// PromptOwner may be nil. It opens the console, and reports whether the owner has it before them.
+	PromptOwner func(access.ConsolePrompt) bool
 
-	// Radio is the setting by which another process can open this hub's radio, and
-	// OpenRadio how this one opens another's, to stop what that left running.
+	// Radio is the setting by which another process can open this hub's radio. OpenRadio is how this process opens
+	// another's, to stop what that one left running.
 	Radio     string
 	OpenRadio guardian.RadioOpener
 	// Guardian is nil only where nothing could outlive the process, as in a test.
 	Guardian Guardian
 	// OnStop may be nil. It is told of each stop of something that was on, whoever asked for it.
-	OnStop func(StopReport)
-	// OffersRadio says that a gateway has the radio's links, so that the hub keeps none.
-	OffersRadio bool
-	// OtherDataDirs may be nil. It lists the other data directories of this user, which the owner's Stop covers too.
+	OnStop func(results.StopReport)
+	// OtherDataDirs may be nil. It lists this user's other data directories, which the owner's Stop covers too.
 	OtherDataDirs func() ([]datadirs.Dir, error)
-	// Unlisted is why they cannot find this one, if they cannot.
+	// Unlisted is why processes in those directories cannot find this one, if they cannot.
 	Unlisted error
 }
 
-// Guardian stops what the process leaves running. Close leaves it whatever has not been released.
+// Guardian stops what the process leaves running. After Close it deals with whatever has not been released.
 type Guardian interface {
 	output.Guardian
 	Close()
 }
 
-// Summons is why the owner should look at the console.
-type Summons int
-
-// The reasons.
-const (
-	ForRequest Summons = iota
-	ForOutput
-)
-
-// Hub serves one tenant's devices. It is safe for concurrent use.
+// Hub serves one tenant's devices. It is safe for concurrent use, and has no lock of its own.
 type Hub struct {
-	// radio is the local one.
-	radio    ble.Radio
-	bridges  *relay.Radio
-	store    *store.Store
 	tenant   string
 	settings Settings
-	// outputs is the safety core, through which every change to a device goes.
-	outputs *output.Set
-	// profiles loads them on first use.
-	profiles func() (*profile.Set, error)
+	store    *store.Store
+	// life counts the calls in progress and the parts' goroutines.
+	life *lifetime.Group
 
-	life context.Context
-	end  context.CancelFunc
-	// busy counts the calls in progress and the hub's own goroutines.
-	busy sync.WaitGroup
+	log     *audit.Log
+	signals signals.Board
+	stops   *stops.Keeper
+	// parts has the radios, grants, sessions, streams and outputs.
+	parts *guarded.Parts
 
-	mu       sync.Mutex
-	sessions map[string]*session
-	// accessChanged is closed, and replaced, when this process changes a grant.
-	accessChanged chan struct{}
-	// stopSearches counts the stops that are looking for their device.
+	// stopSearches counts the stops that are scanning for their device.
 	stopSearches atomic.Int32
-	// streams is in order of creation.
-	streams []*stream
-	// replays holds the captures that are open as devices, oldest first.
-	replays     []ble.Recording
-	replayCount atomic.Int64
-	// cutOff is shared by every tenant's hub.
-	cutOff *atomic.Bool
-	// toShare counts the requests to bring a shared database up to date that sharer has yet to meet.
-	toShare atomic.Int64
-	sharer  sync.WaitGroup
-	// watchingLatch says that a shared latch is being watched for the sake of raw writes.
-	watchingLatch atomic.Bool
-	// following says that other processes are being watched for a console.
+	// following says that other processes are being watched, for the sake of an open console.
 	following atomic.Bool
 }
 
 // New takes over the radio and the store, which Close closes.
 func New(radio ble.Radio, db *store.Store, tenant string, settings Settings) *Hub {
-	h := &Hub{radio: radio, store: db, tenant: tenant, settings: settings, sessions: map[string]*session{}, accessChanged: make(chan struct{}), cutOff: new(atomic.Bool)}
-	h.outputs = h.openOutputs()
-	h.profiles = sync.OnceValues(func() (*profile.Set, error) { return profile.Load(ProfilesDir(db.Dir())) })
-	h.bridges = relay.NewRadio(host{h})
-	h.life, h.end = context.WithCancel(context.Background())
-	return h
+	profiles := sync.OnceValues(func() (*profile.Set, error) { return profile.Load(ProfilesDir(db.Dir())) })
+	return assemble(radio, db, tenant, settings, profiles, new(atomic.Bool))
 }
 
-// plainName is longer than the names that Windows reserves.
-var plainName = regexp.MustCompile(`^[a-z0-9][a-z0-9_-]{4,63}$`)
+// assemble makes the parts, and connects each to those that it needs. Tenants share profiles and cutOff.
+func assemble(
+	radio ble.Radio, db *store.Store, tenant string, settings Settings,
+	profiles func() (*profile.Set, error), cutOff *atomic.Bool,
+) *Hub {
+	h := &Hub{tenant: tenant, settings: settings, store: db, life: lifetime.New()}
+	bridges := relay.NewRadio(bridgeHost{h})
+	allRadios := &radios.Set{Local: radio, Bridges: bridges, Serving: settings.Serving}
+	explainer := results.Explainer{Profiles: profiles, BTHomeKeys: settings.BTHomeKeys}
+	streams := stream.NewRegistry(h.life)
+	h.log = &audit.Log{Store: db, Tenant: tenant, Batches: settings.BatchAudit, Changed: bridges.Changed}
+	h.signals = signals.Board{Store: db, Tenant: tenant}
 
-// TenantFolder is a name that is the tenant's alone on any file system.
-func TenantFolder(tenant string) string {
-	if plainName.MatchString(tenant) {
-		return tenant
+	stopping := stops.Config{
+		Life:          h.life,
+		Store:         db,
+		Tenant:        tenant,
+		Radios:        allRadios,
+		Log:           h.log,
+		Guardian:      settings.Guardian,
+		RadioSetting:  settings.Radio,
+		OpenRadio:     settings.OpenRadio,
+		OtherDataDirs: settings.OtherDataDirs,
+		OnStop:        settings.OnStop,
 	}
-	return fmt.Sprintf("_%x", sha256.Sum256([]byte(tenant)))
-}
+	if !settings.OffersRadio {
+		stopping.ConnectInSession = func(ctx context.Context, radio ble.Radio, record output.Record) error {
+			return h.parts.Sessions.ConnectForStop(ctx, radio, record)
+		}
+	}
+	h.stops = stops.Open(stopping)
+	outputs := h.stops.Outputs()
 
-func journalDir(dataDir, tenant string) string {
-	return filepath.Join(dataDir, "outputs", TenantFolder(tenant))
+	grants := access.NewGrants(access.Config{
+		Store:         db,
+		Tenant:        tenant,
+		Profiles:      profiles,
+		DefaultLevel:  settings.DefaultAccess,
+		Limits:        settings.OutputLimits,
+		BridgeLimits:  bridges.LimitsOf,
+		IsRecording:   func(id string) bool { return allRadios.Recording(id) != nil },
+		Serving:       settings.Serving,
+		OnRemoteRadio: settings.OnRemoteRadio,
+		PromptOwner:   settings.PromptOwner,
+		// If this fails, running outputs still notice at their next check.
+		TellOtherProcesses: func() { _ = outputs.Journal().NoteGrantsChanged() },
+	})
+	sessions := session.NewPool(session.Config{
+		Life:           h.life,
+		Store:          db,
+		Tenant:         tenant,
+		Grants:         grants,
+		Outputs:        outputs,
+		Log:            h.log,
+		IdleTimeout:    settings.IdleTimeout,
+		IsControllable: explainer.IsControllable,
+		Changed:        bridges.Changed,
+		Revoked:        streams.DiscardAgents,
+	})
+	h.parts = &guarded.Parts{
+		Finder:        &locate.Finder{Radios: allRadios, Sessions: sessions, Grants: grants, Explainer: explainer},
+		Streams:       streams,
+		Outputs:       outputs,
+		RadioSetting:  settings.Radio,
+		OnRemoteRadio: settings.OnRemoteRadio,
+		Unlisted:      settings.Unlisted,
+		CutOff:        cutOff,
+	}
+	return h
 }
 
 // ProfilesDir is where the owner installs profiles.
 func ProfilesDir(dataDir string) string { return filepath.Join(dataDir, "profiles") }
 
-// Ready reports a database or an owner's profile that cannot be used, which otherwise shows on first use.
+// Ready reports a database or an owner's profile that cannot be used, which would otherwise show only on first use.
 func (h *Hub) Ready(ctx context.Context) error {
 	paths, err := profile.Files(ProfilesDir(h.store.Dir()))
 	if len(paths) > 0 {
-		_, err = h.profiles()
+		_, err = h.parts.Explainer.Profiles()
 	}
 	return cmp.Or(h.store.Open(ctx), err)
+}
+
+// Stops is for the program that runs the hub, which decides when it takes over the stops that others owe.
+func (h *Hub) Stops() *stops.Keeper { return h.stops }
+
+// Bridges is the tenant's browser tabs and gateways, for the server to which they attach.
+func (h *Hub) Bridges() *relay.Radio { return h.parts.Radios.Bridges }
+
+// LocalRadio is for a gateway, which offers the radio to a server and leaves access to it.
+func (h *Hub) LocalRadio() ble.Radio { return h.parts.Radios.Local }
+
+// Settings are those that the hub was made with.
+func (h *Hub) Settings() Settings { return h.settings }
+
+// Closing is cancelled when the hub begins to close.
+func (h *Hub) Closing() context.Context { return h.life.Context() }
+
+// Provenance describes the hub's radio if that is a recording, and is otherwise nil.
+func (h *Hub) Provenance() *ble.Provenance {
+	if recording := h.parts.Radios.LocalRecording(); recording != nil {
+		return new(recording.Provenance())
+	}
+	return nil
+}
+
+// EndCredential stops what a revoked credential has running, and discards the notifications that wait for it.
+func (h *Hub) EndCredential(credential string) {
+	if !h.life.Enter() {
+		return
+	}
+	defer h.life.Leave()
+	h.stops.StopCredential(credential)
+	h.parts.Streams.DiscardCredential(credential)
 }
 
 // Close stops every output, cancels the calls in progress, and returns once every device is released.
@@ -160,30 +224,15 @@ func (h *Hub) Close() error {
 	if h.settings.Guardian != nil {
 		h.settings.Guardian.Close()
 	}
-	return errors.Join(h.radio.Close(), h.store.Close())
+	return errors.Join(h.LocalRadio().Close(), h.store.Close())
 }
 
+// drain is Close without the things that tenants share.
 func (h *Hub) drain() {
-	h.outputs.Shutdown()
-	h.mu.Lock()
-	h.end()
-	for _, s := range h.streams {
-		s.expiry.Stop()
-	}
-	h.mu.Unlock()
-	h.busy.Wait()
-	h.outputs.Wait()
-	h.sharer.Wait()
-	_ = h.bridges.Close() // last, since the stops go through them
-}
-
-// enter counts a piece of work that Close must wait for, unless the hub is closing.
-func (h *Hub) enter() bool {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if h.life.Err() != nil {
-		return false
-	}
-	h.busy.Add(1)
-	return true
+	h.parts.Outputs.Shutdown()
+	h.life.End()
+	h.parts.Streams.StopTimers()
+	h.life.Wait()
+	h.stops.Wait()
+	_ = h.Bridges().Close() // last, since the stops go through them
 }

@@ -14,6 +14,11 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/ble/bletest"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/hub/access"
+	"github.com/gattkeeper/gattkeeper/internal/hub/hubtest"
+	"github.com/gattkeeper/gattkeeper/internal/operation/admin"
+	"github.com/gattkeeper/gattkeeper/internal/operation/diagnose"
+	"github.com/gattkeeper/gattkeeper/internal/operation/listen"
 	"github.com/gattkeeper/gattkeeper/internal/radio/sim"
 	"github.com/gattkeeper/gattkeeper/internal/store"
 	"github.com/gattkeeper/gattkeeper/internal/support/files"
@@ -54,17 +59,17 @@ var (
 	agent = hub.Caller{Credential: "agent", ResultBytes: 14_000, KeepListening: true}
 	owner = hub.Caller{Credential: "cli", Owner: true, Files: files.Anywhere(), ResultBytes: 32 << 20}
 
-	confirmed = hub.Confirmation{AllowWrite: true, ConfirmDevice: tagID}
+	confirmed = access.Confirmation{AllowWrite: true, ConfirmDevice: tagID}
 )
 
 func on(device string) hub.Target { return hub.Target{Device: device, Timeout: 10} }
 
 type lab struct {
-	*hub.Hub
+	*hubtest.Hub
 	t      testing.TB
 	device *bletest.Peripheral
 	// shell is the owner's other process, on the same data directory.
-	shell   *hub.Hub
+	shell   *hubtest.Hub
 	dataDir string
 	// queryTakes is how slow the database is for the hub.
 	queryTakes *atomic.Int64
@@ -84,8 +89,8 @@ func newLab(t testing.TB, simulation string, wrap func(*bletest.Peripheral) ble.
 	if wrap != nil {
 		radio = wrap(l.device)
 	}
-	l.Hub = hub.New(radio, slowStore(l.dataDir, l.queryTakes), hub.DefaultTenant, hub.Settings{DefaultAccess: hub.Read, IdleTimeout: 120 * time.Second})
-	l.shell = hub.New(l.device, store.New(l.dataDir), hub.DefaultTenant, hub.Settings{DefaultAccess: hub.Read})
+	l.Hub = hubtest.New(radio, slowStore(l.dataDir, l.queryTakes), hub.DefaultTenant, hub.Settings{DefaultAccess: access.Read, IdleTimeout: 120 * time.Second})
+	l.shell = hubtest.New(l.device, store.New(l.dataDir), hub.DefaultTenant, hub.Settings{DefaultAccess: access.Read})
 	t.Cleanup(func() {
 		require.NoError(t, l.Close())
 		require.NoError(t, l.shell.Close())
@@ -104,49 +109,49 @@ func inLab(t *testing.T, simulation string, test func(*testing.T, lab)) {
 func (l lab) activity() sim.Activity { return l.device.Activity(tagID) }
 
 func (l lab) grant(id, level string, unlock ...string) {
-	_, err := l.shell.Grant(l.t.Context(), owner, hub.GrantRequest{Device: id, Level: level, Unlock: unlock})
+	_, err := l.shell.Grant(l.t.Context(), owner, admin.GrantRequest{Device: id, Level: level, Unlock: unlock})
 	require.NoError(l.t, err)
 }
 
-func (l lab) tryRead(device, characteristic string) (*hub.ReadResult, error) {
-	return l.Read(l.t.Context(), agent, hub.ReadRequest{Target: on(device), Characteristic: characteristic})
+func (l lab) tryRead(device, characteristic string) (*diagnose.ReadResult, error) {
+	return l.Read(l.t.Context(), agent, diagnose.ReadRequest{Target: on(device), Characteristic: characteristic})
 }
 
-func (l lab) read(device, characteristic string) *hub.ReadResult {
+func (l lab) read(device, characteristic string) *diagnose.ReadResult {
 	l.t.Helper()
 	result, err := l.tryRead(device, characteristic)
 	require.NoError(l.t, err)
 	return result
 }
 
-func hexPayload(digits string) hub.Payload {
-	return hub.Payload{HexValue: &digits, Response: true, Confirmation: confirmed}
+func hexPayload(digits string) diagnose.Payload {
+	return diagnose.Payload{HexValue: &digits, Response: true, Confirmation: confirmed}
 }
 
 func (l lab) write(caller hub.Caller, characteristic, digits string) error {
-	_, err := l.Write(l.t.Context(), caller, hub.WriteRequest{Target: on(tagID), Characteristic: characteristic, Payload: hexPayload(digits)})
+	_, err := l.Write(l.t.Context(), caller, diagnose.WriteRequest{Target: on(tagID), Characteristic: characteristic, Payload: hexPayload(digits)})
 	return err
 }
 
-func (l lab) trySubscribe(caller hub.Caller, characteristic string, window hub.Window) (*hub.SubscribeResult, error) {
-	return l.Subscribe(l.t.Context(), caller, hub.SubscribeRequest{Target: on(tagID), Characteristic: characteristic, Window: window})
+func (l lab) trySubscribe(caller hub.Caller, characteristic string, window listen.Window) (*listen.SubscribeResult, error) {
+	return l.Subscribe(l.t.Context(), caller, listen.SubscribeRequest{Target: on(tagID), Characteristic: characteristic, Window: window})
 }
 
-func (l lab) subscribe(characteristic string, window hub.Window) *hub.SubscribeResult {
+func (l lab) subscribe(characteristic string, window listen.Window) *listen.SubscribeResult {
 	l.t.Helper()
 	result, err := l.trySubscribe(agent, characteristic, window)
 	require.NoError(l.t, err)
 	return result
 }
 
-func (l lab) inspect(offset int) *hub.InspectResult {
+func (l lab) inspect(offset int) *diagnose.InspectResult {
 	l.t.Helper()
-	result, err := l.Inspect(l.t.Context(), agent, hub.InspectRequest{Target: on(tagID), Offset: offset})
+	result, err := l.Inspect(l.t.Context(), agent, diagnose.InspectRequest{Target: on(tagID), Offset: offset})
 	require.NoError(l.t, err)
 	return result
 }
 
-func hexOf(heard hub.Heard) []string {
+func hexOf(heard listen.Heard) []string {
 	values := []string{}
 	for _, n := range heard.Notifications {
 		values = append(values, n.Data.Hex)

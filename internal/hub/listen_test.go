@@ -17,28 +17,31 @@ import (
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/ble/bletest"
-	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/hub/results"
+	"github.com/gattkeeper/gattkeeper/internal/hub/stream"
+	"github.com/gattkeeper/gattkeeper/internal/operation/diagnose"
+	"github.com/gattkeeper/gattkeeper/internal/operation/listen"
 )
 
-func numberOf(n hub.Notification) int {
+func numberOf(n results.Notification) int {
 	value, _ := hex.DecodeString(n.Data.Hex)
 	return int(binary.LittleEndian.Uint32(value))
 }
 
 func TestListeningEndsOnTimeOnACountOrOnAMatch(t *testing.T) {
 	for _, tc := range []struct {
-		until  hub.Until
+		until  listen.Until
 		values []string
-		ending hub.Ending
+		ending stream.Ending
 		took   time.Duration
 	}{
-		{hub.Until{}, []string{"63", "62", "61", "60"}, hub.EndedByDuration, 10 * time.Second},
-		{hub.Until{Count: 2}, []string{"63", "62"}, hub.EndedByCount, 2 * time.Second},
-		{hub.Until{UntilHex: "0x61"}, []string{"63", "62", "61"}, hub.EndedByMatch, 3 * time.Second},
-		{hub.Until{UntilText: "cb"}, []string{"63", "62"}, hub.EndedByMatch, 2 * time.Second},
+		{listen.Until{}, []string{"63", "62", "61", "60"}, stream.EndedByDuration, 10 * time.Second},
+		{listen.Until{Count: 2}, []string{"63", "62"}, stream.EndedByCount, 2 * time.Second},
+		{listen.Until{UntilHex: "0x61"}, []string{"63", "62", "61"}, stream.EndedByMatch, 3 * time.Second},
+		{listen.Until{UntilText: "cb"}, []string{"63", "62"}, stream.EndedByMatch, 2 * time.Second},
 	} {
 		inLab(t, tag, func(t *testing.T, l lab) {
-			result, err := l.trySubscribe(owner, "2a19", hub.Window{Duration: 10, Until: tc.until})
+			result, err := l.trySubscribe(owner, "2a19", listen.Window{Duration: 10, Until: tc.until})
 			require.NoError(t, err)
 			require.Equal(t, tc.values, hexOf(result.Heard))
 			require.Equal(t, tc.ending, result.EndedBy)
@@ -47,7 +50,7 @@ func TestListeningEndsOnTimeOnACountOrOnAMatch(t *testing.T) {
 			require.Zero(t, l.activity().Subscriptions)
 
 			last := float64(100 - len(tc.values))
-			require.Equal(t, hub.Range{Min: last, Max: 99, Last: last, Unit: "%"}, result.Summary[0].Fields["battery_level"])
+			require.Equal(t, listen.Range{Min: last, Max: 99, Last: last, Unit: "%"}, result.Summary[0].Fields["battery_level"])
 			require.Equal(t, []float64{1, 1000}, []float64{*result.Summary[0].RateHz, *result.Summary[0].LongestGapMS})
 		})
 	}
@@ -55,17 +58,17 @@ func TestListeningEndsOnTimeOnACountOrOnAMatch(t *testing.T) {
 
 func TestValuesSentBeforeTheirAcknowledgementAreDelivered(t *testing.T) {
 	inLab(t, tagWith("latency: 200ms", `- {uuid: ffe3, properties: [indicate], notify: {hex: "aa"}}`), func(t *testing.T, l lab) {
-		require.Equal(t, []string{"aa"}, hexOf(l.subscribe("ffe3", hub.Window{}).Heard))
-		require.Equal(t, []string{"aa"}, hexOf(l.subscribe("ffe3", hub.Window{}).Heard), "a new call is a new subscription")
+		require.Equal(t, []string{"aa"}, hexOf(l.subscribe("ffe3", listen.Window{}).Heard))
+		require.Equal(t, []string{"aa"}, hexOf(l.subscribe("ffe3", listen.Window{}).Heard), "a new call is a new subscription")
 
 		l.grant(tagID, "write")
-		reply, err := l.Exchange(t.Context(), agent, hub.ExchangeRequest{
-			Target: on(tagID), WriteCharacteristic: "ffe1", NotifyCharacteristic: "ffe1", Duration: 5, Until: hub.Until{UntilText: "pong"},
-			Payload: hub.Payload{TextValue: new("ping"), Response: true, Confirmation: confirmed},
+		reply, err := l.Exchange(t.Context(), agent, listen.ExchangeRequest{
+			Target: on(tagID), WriteCharacteristic: "ffe1", NotifyCharacteristic: "ffe1", Duration: 5, Until: listen.Until{UntilText: "pong"},
+			Payload: diagnose.Payload{TextValue: new("ping"), Response: true, Confirmation: confirmed},
 		})
 		require.NoError(t, err)
 		require.Equal(t, []string{"706f", "6e670a"}, hexOf(reply.Heard))
-		require.Equal(t, "later", l.subscribe("ffe1", hub.Window{Cursor: reply.Cursor}).Notifications[0].Data.UTF8)
+		require.Equal(t, "later", l.subscribe("ffe1", listen.Window{Cursor: reply.Cursor}).Notifications[0].Data.UTF8)
 	})
 }
 
@@ -77,9 +80,9 @@ func TestAnExchangeWaitsForItsOwnReply(t *testing.T) {
 		var calls sync.WaitGroup
 		for _, command := range []string{"a", "b"} {
 			calls.Go(func() {
-				reply, err := l.Exchange(t.Context(), owner, hub.ExchangeRequest{
-					Target: on(tagID), WriteCharacteristic: "ffe3", NotifyCharacteristic: "ffe3", Duration: 5, Until: hub.Until{Count: 1},
-					Payload: hub.Payload{TextValue: &command, Response: true, Confirmation: confirmed},
+				reply, err := l.Exchange(t.Context(), owner, listen.ExchangeRequest{
+					Target: on(tagID), WriteCharacteristic: "ffe3", NotifyCharacteristic: "ffe3", Duration: 5, Until: listen.Until{Count: 1},
+					Payload: diagnose.Payload{TextValue: &command, Response: true, Confirmation: confirmed},
 				})
 				if assert.NoError(t, err) {
 					assert.Equal(t, []string{"68656c6c6f", hex.EncodeToString([]byte("re-" + command))}, hexOf(reply.Heard))
@@ -92,15 +95,15 @@ func TestAnExchangeWaitsForItsOwnReply(t *testing.T) {
 
 func TestTextIsMatchedAcrossCalls(t *testing.T) {
 	inLab(t, tag, func(t *testing.T, l lab) {
-		cursor := l.subscribe("2a19", hub.Window{Duration: 1.5}).Cursor
-		require.Equal(t, hub.EndedByMatch, l.subscribe("2a19", hub.Window{Cursor: cursor, Duration: 9, Until: hub.Until{UntilText: "cb"}}).EndedBy)
+		cursor := l.subscribe("2a19", listen.Window{Duration: 1.5}).Cursor
+		require.Equal(t, stream.EndedByMatch, l.subscribe("2a19", listen.Window{Cursor: cursor, Duration: 9, Until: listen.Until{UntilText: "cb"}}).EndedBy)
 	})
 }
 
 func TestAnExchangeThatCannotListenWritesNothing(t *testing.T) {
 	inLab(t, tagWith("", "- {uuid: ffe3, properties: [notify], subscribe_error: 0xfd}"), func(t *testing.T, l lab) {
 		for _, notify := range []string{"ffe3", "ffe9"} {
-			_, err := l.Exchange(t.Context(), owner, hub.ExchangeRequest{Target: on(tagID), WriteCharacteristic: "ffe1", NotifyCharacteristic: notify, Payload: hexPayload("01")})
+			_, err := l.Exchange(t.Context(), owner, listen.ExchangeRequest{Target: on(tagID), WriteCharacteristic: "ffe1", NotifyCharacteristic: notify, Payload: hexPayload("01")})
 			bletest.RequireReason(t, err, ble.ProtocolError)
 		}
 		require.Empty(t, l.device.Writes())
@@ -109,15 +112,15 @@ func TestAnExchangeThatCannotListenWritesNothing(t *testing.T) {
 
 func TestACursorFetchesWhatCameBetweenCallsEvenAfterADisconnect(t *testing.T) {
 	inLab(t, tagWith("disconnect_after: 3500ms", ""), func(t *testing.T, l lab) {
-		first := l.subscribe("2a19", hub.Window{Duration: 1.5})
+		first := l.subscribe("2a19", listen.Window{Duration: 1.5})
 		require.Equal(t, []string{"63"}, hexOf(first.Heard))
 		require.True(t, first.Listening)
 		time.Sleep(5 * time.Minute)
 
 		for range 2 { // a repeated call gets the same answer
-			second := l.subscribe("battery_level", hub.Window{Cursor: first.Cursor, Duration: 10})
+			second := l.subscribe("battery_level", listen.Window{Cursor: first.Cursor, Duration: 10})
 			require.Equal(t, []string{"62", "61"}, hexOf(second.Heard))
-			require.Equal(t, hub.EndedByDisconnect, second.EndedBy)
+			require.Equal(t, stream.EndedByDisconnect, second.EndedBy)
 			require.False(t, second.Listening || second.Device.Connected)
 		}
 		require.Equal(t, 1, l.activity().Connects)
@@ -125,15 +128,15 @@ func TestACursorFetchesWhatCameBetweenCallsEvenAfterADisconnect(t *testing.T) {
 		stranger := agent
 		stranger.Credential = "another"
 		for _, err := range []error{
-			errorOf(l.trySubscribe(stranger, "2a19", hub.Window{Cursor: first.Cursor})),
-			errorOf(l.trySubscribe(agent, "ffe1", hub.Window{Cursor: first.Cursor})),
-			errorOf(l.trySubscribe(agent, "2a19", hub.Window{Cursor: first.Cursor + "99"})),
-			errorOf(l.Observe(t.Context(), agent, hub.ObserveRequest{Target: on("other"), Window: hub.Window{Cursor: first.Cursor}})),
+			errorOf(l.trySubscribe(stranger, "2a19", listen.Window{Cursor: first.Cursor})),
+			errorOf(l.trySubscribe(agent, "ffe1", listen.Window{Cursor: first.Cursor})),
+			errorOf(l.trySubscribe(agent, "2a19", listen.Window{Cursor: first.Cursor + "99"})),
+			errorOf(l.Observe(t.Context(), agent, listen.ObserveRequest{Target: on("other"), Window: listen.Window{Cursor: first.Cursor}})),
 		} {
 			bletest.RequireReason(t, err, ble.ConfigError)
 		}
 		time.Sleep(11 * time.Minute)
-		require.ErrorContains(t, errorOf(l.trySubscribe(agent, "2a19", hub.Window{Cursor: first.Cursor})), "expired")
+		require.ErrorContains(t, errorOf(l.trySubscribe(agent, "2a19", listen.Window{Cursor: first.Cursor})), "expired")
 	})
 }
 
@@ -142,12 +145,12 @@ func TestASlowReaderGetsValuesInOrderAndIsToldOfEveryLoss(t *testing.T) {
 		inLab(t, strings.Replace(tag, "1000000", fmt.Sprint(total), 1), func(t *testing.T, l lab) {
 			slow, previous, seen := owner, -1, 0
 			slow.ResultBytes = 0
-			slow.OnNotification = func(n hub.Notification) {
+			slow.OnNotification = func(n results.Notification) {
 				require.Greater(t, numberOf(n), previous)
 				previous, seen = numberOf(n), seen+1
 				time.Sleep(5 * time.Millisecond)
 			}
-			result, err := l.trySubscribe(slow, "ffe2", hub.Window{Duration: 70})
+			result, err := l.trySubscribe(slow, "ffe2", listen.Window{Duration: 70})
 			require.NoError(t, err)
 			require.Equal(t, seen, result.NotificationCount)
 			require.Equal(t, total, seen+result.DroppedCount)
@@ -167,7 +170,7 @@ func TestPagingByCursorNeverRepeatsOrSilentlySkipsAValue(t *testing.T) {
 			next, cursor := 0, ""
 			for _, step := range steps.Example(seed) {
 				time.Sleep(time.Duration(step[0])*time.Millisecond + time.Microsecond)
-				page := l.subscribe("ffe2", hub.Window{Cursor: cursor, Duration: float64(step[1]) / 1000, Until: hub.Until{Count: step[2]}})
+				page := l.subscribe("ffe2", listen.Window{Cursor: cursor, Duration: float64(step[1]) / 1000, Until: listen.Until{Count: step[2]}})
 				require.Equal(t, page.NotificationCount, len(page.Notifications)+page.Page.RemainingCount)
 				skipped := 0
 				for _, n := range page.Notifications {
@@ -183,12 +186,12 @@ func TestPagingByCursorNeverRepeatsOrSilentlySkipsAValue(t *testing.T) {
 
 func TestPagingThroughABacklogDoesNotWait(t *testing.T) {
 	inLab(t, tag, func(t *testing.T, l lab) {
-		first := l.subscribe("ffe2", hub.Window{Duration: 1.0005})
+		first := l.subscribe("ffe2", listen.Window{Duration: 1.0005})
 		require.Equal(t, 1000, first.NotificationCount)
 		require.True(t, first.Page.HasMore)
-		second := l.subscribe("ffe2", hub.Window{Cursor: first.Cursor, Duration: 10})
+		second := l.subscribe("ffe2", listen.Window{Cursor: first.Cursor, Duration: 10})
 		require.Equal(t, len(first.Notifications), numberOf(second.Notifications[0]))
-		require.Equal(t, hub.EndedByFullPage, second.EndedBy)
+		require.Equal(t, stream.EndedByFullPage, second.EndedBy)
 		require.Zero(t, second.DurationMS)
 	})
 }
@@ -200,7 +203,7 @@ func TestOnlySoManyBuffersWait(t *testing.T) {
 	}
 	inLab(t, tagWith("", strings.Join(characteristics, "\n          ")), func(t *testing.T, l lab) {
 		for i := range 20 {
-			l.subscribe(fmt.Sprintf("c0%02d", i), hub.Window{})
+			l.subscribe(fmt.Sprintf("c0%02d", i), listen.Window{})
 		}
 		require.Equal(t, 16, l.activity().Subscriptions)
 	})
@@ -210,7 +213,7 @@ func TestACancelledCallUnsubscribes(t *testing.T) {
 	inLab(t, tag, func(t *testing.T, l lab) {
 		ctx, cancel := context.WithCancel(t.Context())
 		time.AfterFunc(time.Second, cancel)
-		_, err := l.Subscribe(ctx, agent, hub.SubscribeRequest{Target: on(tagID), Characteristic: "2a19", Window: hub.Window{Duration: 60}})
+		_, err := l.Subscribe(ctx, agent, listen.SubscribeRequest{Target: on(tagID), Characteristic: "2a19", Window: listen.Window{Duration: 60}})
 		bletest.RequireReason(t, err, ble.Cancelled)
 		time.Sleep(time.Millisecond)
 		require.Zero(t, l.activity().Subscriptions)
@@ -219,12 +222,12 @@ func TestACancelledCallUnsubscribes(t *testing.T) {
 
 func TestAnObservationListsEachFailureAndHearsTheRest(t *testing.T) {
 	inLab(t, tagWith("", "- {uuid: ffe3, properties: [notify], subscribe_error: 0x80}\n          - {uuid: ffe4, properties: [read]}"), func(t *testing.T, l lab) {
-		result, err := l.Observe(t.Context(), owner, hub.ObserveRequest{
-			Target: on(tagID), Characteristics: []string{"ffe3", "2a19", "battery_level", "ffe4", "ffe9"}, Window: hub.Window{Duration: 2.5},
+		result, err := l.Observe(t.Context(), owner, listen.ObserveRequest{
+			Target: on(tagID), Characteristics: []string{"ffe3", "2a19", "battery_level", "ffe4", "ffe9"}, Window: listen.Window{Duration: 2.5},
 		})
 		require.NoError(t, err)
 		require.Equal(t, "complete_with_failures", result.Status)
-		require.Equal(t, hub.Selection{Mode: "explicit", CandidateCount: 4, RequestedCount: 4, SelectedCount: 2}, result.Selection)
+		require.Equal(t, listen.Selection{Mode: "explicit", CandidateCount: 4, RequestedCount: 4, SelectedCount: 2}, result.Selection)
 		require.Equal(t, map[string]int{"protocol_error": 1, "config_error": 2}, result.SubscriptionSummary.FailureReasons)
 		require.Equal(t, map[string]int{ble.ShortUUID(0x2a19).String(): 2}, result.NotificationCounts)
 	})
@@ -245,7 +248,7 @@ func BenchmarkNotifications(b *testing.B) {
 			var early, late float64
 			reader, previous := owner, -1
 			reader.ResultBytes = 0
-			reader.OnNotification = func(n hub.Notification) {
+			reader.OnNotification = func(n results.Notification) {
 				number := numberOf(n)
 				if number <= previous {
 					b.Fatalf("%d came after %d", number, previous)
@@ -259,7 +262,7 @@ func BenchmarkNotifications(b *testing.B) {
 			}
 			last := hex.EncodeToString(binary.LittleEndian.AppendUint32(nil, uint32(b.N-1)))
 			b.ResetTimer()
-			result, err := l.trySubscribe(reader, "2a6d", hub.Window{Duration: 3600, Until: hub.Until{UntilHex: last}})
+			result, err := l.trySubscribe(reader, "2a6d", listen.Window{Duration: 3600, Until: listen.Until{UntilHex: last}})
 			require.NoError(b, err)
 			b.ReportMetric(float64(result.NotificationCount)/b.Elapsed().Seconds(), "values/s")
 			b.ReportMetric(float64(result.DroppedCount), "dropped")

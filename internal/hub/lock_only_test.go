@@ -10,6 +10,8 @@ import (
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/operation/admin"
+	"github.com/gattkeeper/gattkeeper/internal/operation/diagnose"
 )
 
 const (
@@ -35,7 +37,7 @@ devices:
 func (l lab) writeTo(m model, caller hub.Caller, digits string) error {
 	payload := hexPayload(digits)
 	payload.ConfirmDevice = motorID
-	_, err := l.Write(l.t.Context(), caller, hub.WriteRequest{Target: on(motorID), Characteristic: m.characteristic, Payload: payload})
+	_, err := l.Write(l.t.Context(), caller, diagnose.WriteRequest{Target: on(motorID), Characteristic: m.characteristic, Payload: payload})
 	return err
 }
 
@@ -46,8 +48,8 @@ func (l lab) installProfile(text string) {
 	require.NoError(l.t, os.WriteFile(filepath.Join(dir, "mine.yaml"), []byte(text), 0o600))
 }
 
-func (l lab) listed() hub.RegisteredDevice {
-	list, err := l.ListDevices(l.t.Context(), owner, hub.ListDevicesRequest{})
+func (l lab) listed() admin.RegisteredDevice {
+	list, err := l.ListDevices(l.t.Context(), owner, admin.ListDevicesRequest{})
 	require.NoError(l.t, err)
 	require.Len(l.t, list.Devices, 1)
 	return list.Devices[0]

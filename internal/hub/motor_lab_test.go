@@ -14,6 +14,9 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/ble/bletest"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/hub/stops"
+	"github.com/gattkeeper/gattkeeper/internal/operation/admin"
+	"github.com/gattkeeper/gattkeeper/internal/operation/control"
 )
 
 const (
@@ -134,43 +137,43 @@ func onBench(t *testing.T, setting string, test func(*testing.T, bench)) {
 	})
 }
 
-func (l lab) limit(req hub.GrantRequest) {
+func (l lab) limit(req admin.GrantRequest) {
 	req.Device = motorID
 	_, err := l.shell.Grant(l.t.Context(), owner, req)
 	require.NoError(l.t, err)
 }
 
-func drivingFor(id string, seconds float64) hub.Driving {
-	driving := hub.Driving{Controlled: hub.Controlled{Device: id, Timeout: 10}}
+func drivingFor(id string, seconds float64) control.Driving {
+	driving := control.Driving{Controlled: control.Controlled{Device: id, Timeout: 10}}
 	if seconds != 0 {
 		driving.DurationSeconds = &seconds
 	}
 	return driving
 }
 
-func (l lab) trySet(output string, percent, seconds float64) (*hub.OutputResult, error) {
+func (l lab) trySet(output string, percent, seconds float64) (*control.OutputResult, error) {
 	driving := drivingFor(motorID, seconds)
 	driving.Output = output
-	return l.SetStrength(l.t.Context(), agent, hub.StrengthRequest{PrimaryPercent: percent, Driving: driving})
+	return l.SetStrength(l.t.Context(), agent, control.StrengthRequest{PrimaryPercent: percent, Driving: driving})
 }
 
-func (l lab) set(output string, percent, seconds float64) *hub.OutputResult {
+func (l lab) set(output string, percent, seconds float64) *control.OutputResult {
 	l.t.Helper()
 	result, err := l.trySet(output, percent, seconds)
 	require.NoError(l.t, err)
 	return result
 }
 
-func (l lab) stop(id string) *hub.StopResult {
+func (l lab) stop(id string) *stops.Result {
 	l.t.Helper()
 	result, err := l.StopDevice(l.t.Context(), agent, hub.StopDeviceRequest{Device: id})
 	require.NoError(l.t, err)
 	return result
 }
 
-func (l lab) status() *hub.DeviceStatusResult {
+func (l lab) status() *control.DeviceStatusResult {
 	l.t.Helper()
-	result, err := l.DeviceStatus(l.t.Context(), agent, hub.DeviceStatusRequest{Device: motorID})
+	result, err := l.DeviceStatus(l.t.Context(), agent, control.DeviceStatusRequest{Device: motorID})
 	require.NoError(l.t, err)
 	return result
 }

@@ -9,11 +9,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/gattkeeper/gattkeeper/internal/ble/bletest"
-
 	"github.com/stretchr/testify/require"
 
-	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/ble/bletest"
+	"github.com/gattkeeper/gattkeeper/internal/operation/control"
 )
 
 func reportSpread(b *testing.B, delays []time.Duration) {
@@ -96,7 +95,7 @@ func BenchmarkStepJitterOn100Devices(b *testing.B) {
 	}
 	for i := range devices {
 		l.grant(id(i), "control")
-		_, err := l.PlaySequence(b.Context(), agent, hub.SequenceRequest{
+		_, err := l.PlaySequence(b.Context(), agent, control.SequenceRequest{
 			PrimaryValuesPercent: []float64{20, 0}, StepDurationSeconds: step.Seconds(), Repeat: true, Driving: drivingFor(id(i), 900),
 		})
 		require.NoError(b, err)

@@ -13,12 +13,14 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/ble/bletest"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/operation/admin"
+	"github.com/gattkeeper/gattkeeper/internal/operation/control"
 )
 
 func TestAnOutputIsKeptAliveAndEndsAtItsDeadlineUnasked(t *testing.T) {
 	onBench(t, "", func(t *testing.T, b bench) {
 		result := b.set("", 20, 4)
-		require.Equal(t, []hub.AppliedOutput{{Output: "vibrate", Class: "body", Percent: 20, Level: 1, Steps: 5, Mode: 1}}, result.Applied)
+		require.Equal(t, []control.AppliedOutput{{Output: "vibrate", Class: "body", Percent: 20, Level: 1, Steps: 5, Mode: 1}}, result.Applied)
 		time.Sleep(time.Second)
 		require.InDelta(t, 3, *b.status().AutoStopRemainingSeconds, 0)
 		time.Sleep(time.Minute)
@@ -33,13 +35,13 @@ func TestAnOutputIsKeptAliveAndEndsAtItsDeadlineUnasked(t *testing.T) {
 func TestDefaultDurationsNeverPassTheOwnersMaximum(t *testing.T) {
 	onBench(t, "", func(t *testing.T, b bench) {
 		require.InDelta(t, 300, *b.set("", 20, 0).DurationSeconds, 0)
-		mode, err := b.SetMode(t.Context(), agent, hub.ModeRequest{Mode: 7, Driving: drivingFor(motorID, 0)})
+		mode, err := b.SetMode(t.Context(), agent, control.ModeRequest{Mode: 7, Driving: drivingFor(motorID, 0)})
 		require.NoError(t, err)
 		require.InDelta(t, 600, *mode.DurationSeconds, 0)
 		require.Equal(t, []string{vibrate1, "55030000070100"}, b.received(motorID))
 
 		b.stop(motorID)
-		b.limit(hub.GrantRequest{MaxDurationSeconds: new(10.0)})
+		b.limit(admin.GrantRequest{MaxDurationSeconds: new(10.0)})
 		require.InDelta(t, 10, *b.set("", 20, 0).DurationSeconds, 0)
 		time.Sleep(10*time.Second + time.Millisecond)
 		b.requireStopped()
@@ -71,7 +73,7 @@ func TestARepeatedCallDoesNotRunTwiceAsLong(t *testing.T) {
 func TestACommandWhoseReplyWasLostIsNotSentAgain(t *testing.T) {
 	onBench(t, "", func(t *testing.T, b bench) {
 		b.radio.loseReplies.Store(1)
-		_, err := b.RunCommand(t.Context(), agent, hub.CommandRequest{Command: "on", Controlled: hub.Controlled{Device: lampID, Timeout: 10}})
+		_, err := b.RunCommand(t.Context(), agent, control.CommandRequest{Command: "on", Controlled: control.Controlled{Device: lampID, Timeout: 10}})
 		require.ErrorContains(t, err, "outcome unknown")
 		time.Sleep(time.Minute)
 		require.Equal(t, []string{"cc2333"}, b.received(lampID))
@@ -92,8 +94,8 @@ func TestANewRequestTurnsOffWhatItNoLongerNames(t *testing.T) {
 
 func TestPatternsKeepTimeOnASlowDevice(t *testing.T) {
 	onBench(t, "latency: 30ms", func(t *testing.T, b bench) {
-		b.limit(hub.GrantRequest{MaxPercent: new(40.0)})
-		_, err := b.PlaySequence(t.Context(), agent, hub.SequenceRequest{
+		b.limit(admin.GrantRequest{MaxPercent: new(40.0)})
+		_, err := b.PlaySequence(t.Context(), agent, control.SequenceRequest{
 			PrimaryValuesPercent: []float64{20, 40}, StepDurationSeconds: 0.1, Repeat: true, Driving: drivingFor(motorID, 60),
 		})
 		require.NoError(t, err)
@@ -116,18 +118,18 @@ func TestWhatEachPatternSends(t *testing.T) {
 		want []string
 	}{
 		"a sequence, once through": {func(b bench) error {
-			return errorOf(b.PlaySequence(b.t.Context(), agent, hub.SequenceRequest{PrimaryValuesPercent: []float64{20, 0, 20}, StepDurationSeconds: 1, Driving: drivingFor(motorID, 0)}))
+			return errorOf(b.PlaySequence(b.t.Context(), agent, control.SequenceRequest{PrimaryValuesPercent: []float64{20, 0, 20}, StepDurationSeconds: 1, Driving: drivingFor(motorID, 0)}))
 		}, []string{vibrate1, vibrate0, vibrate1}},
 		"a held secondary": {func(b bench) error {
-			return errorOf(b.PlaySequence(b.t.Context(), agent, hub.SequenceRequest{
+			return errorOf(b.PlaySequence(b.t.Context(), agent, control.SequenceRequest{
 				PrimaryValuesPercent: []float64{20, 0}, SecondaryValuesPercent: []float64{20}, StepDurationSeconds: 1, Driving: drivingFor(motorID, 0),
 			}))
 		}, []string{vibrate1, "55140000010100", vibrate0, "55140000010100"}},
 		"a pulse": {func(b bench) error {
-			return errorOf(b.Pulse(b.t.Context(), agent, hub.PulseRequest{LowPercent: 10, HighPercent: 20, IntervalMS: 200, Driving: sucking}))
+			return errorOf(b.Pulse(b.t.Context(), agent, control.PulseRequest{LowPercent: 10, HighPercent: 20, IntervalMS: 200, Driving: sucking}))
 		}, []string{suck("19"), suck("33"), suck("19")}},
 		"a wave": {func(b bench) error {
-			return errorOf(b.PlayWave(b.t.Context(), agent, hub.WaveRequest{ValuesPercent: []float64{10, 20}, PeriodSeconds: 0.4, Driving: sucking}))
+			return errorOf(b.PlayWave(b.t.Context(), agent, control.WaveRequest{ValuesPercent: []float64{10, 20}, PeriodSeconds: 0.4, Driving: sucking}))
 		}, []string{suck("19"), suck("26"), suck("33"), suck("26"), suck("19")}},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -150,24 +152,24 @@ func TestBadInputSendsNothingAndLeavesTheProgramAsItWas(t *testing.T) {
 		b.set("", 20, 10)
 		ctx, driving := t.Context(), drivingFor(motorID, 0)
 		sequence := func(primary, secondary []float64, step float64) error {
-			return errorOf(b.PlaySequence(ctx, agent, hub.SequenceRequest{PrimaryValuesPercent: primary, SecondaryValuesPercent: secondary, StepDurationSeconds: step, Driving: driving}))
+			return errorOf(b.PlaySequence(ctx, agent, control.SequenceRequest{PrimaryValuesPercent: primary, SecondaryValuesPercent: secondary, StepDurationSeconds: step, Driving: driving}))
 		}
 		for _, err := range []error{
 			errorOf(b.trySet("", -1, 0)), errorOf(b.trySet("", math.NaN(), 0)), errorOf(b.trySet("", math.Inf(1), 0)),
 			errorOf(b.trySet("", 20, -1)), errorOf(b.trySet("", 20, math.NaN())), errorOf(b.trySet("", 20, 1e300)), errorOf(b.trySet("spin", 20, 0)),
 			sequence(make([]float64, 201), nil, 1), sequence(nil, nil, 1), sequence([]float64{0, 0, 0}, []float64{0, 0}, 1),
 			sequence([]float64{0}, nil, 0.05), sequence([]float64{0}, nil, 31),
-			errorOf(b.SetMode(ctx, agent, hub.ModeRequest{Mode: 11, Driving: driving})), errorOf(b.SetMode(ctx, agent, hub.ModeRequest{Driving: driving})),
-			errorOf(b.Pulse(ctx, agent, hub.PulseRequest{LowPercent: 20, IntervalMS: 500, Driving: driving})),
-			errorOf(b.PlayWave(ctx, agent, hub.WaveRequest{ValuesPercent: []float64{0, math.NaN()}, PeriodSeconds: 1, Driving: driving})),
-			errorOf(b.RunCommand(ctx, agent, hub.CommandRequest{Command: "spin", Controlled: driving.Controlled})),
+			errorOf(b.SetMode(ctx, agent, control.ModeRequest{Mode: 11, Driving: driving})), errorOf(b.SetMode(ctx, agent, control.ModeRequest{Driving: driving})),
+			errorOf(b.Pulse(ctx, agent, control.PulseRequest{LowPercent: 20, IntervalMS: 500, Driving: driving})),
+			errorOf(b.PlayWave(ctx, agent, control.WaveRequest{ValuesPercent: []float64{0, math.NaN()}, PeriodSeconds: 1, Driving: driving})),
+			errorOf(b.RunCommand(ctx, agent, control.CommandRequest{Command: "spin", Controlled: driving.Controlled})),
 		} {
 			bletest.RequireReason(t, err, ble.ConfigError)
 		}
 		for _, err := range []error{
 			errorOf(b.trySet("", 20.01, 0)), errorOf(b.trySet("", 20, 901)), errorOf(b.trySet("suck_steps", 20, 0)), sequence([]float64{0, 21}, nil, 1),
 			// No step of this wave falls on its peak.
-			errorOf(b.PlayWave(ctx, agent, hub.WaveRequest{ValuesPercent: []float64{0, 90, 0, 0}, PeriodSeconds: 0.2, Driving: driving})),
+			errorOf(b.PlayWave(ctx, agent, control.WaveRequest{ValuesPercent: []float64{0, 90, 0, 0}, PeriodSeconds: 0.2, Driving: driving})),
 		} {
 			bletest.RequireReason(t, err, ble.GuardDenied)
 		}
@@ -180,12 +182,12 @@ func TestBadInputSendsNothingAndLeavesTheProgramAsItWas(t *testing.T) {
 func TestALampStaysAsSetUnlessItIsTimed(t *testing.T) {
 	onBench(t, "", func(t *testing.T, b bench) {
 		const full, dark = "56000000ff0faa", "56000000000faa"
-		require.NoError(t, errorOf(b.SetStrength(t.Context(), agent, hub.StrengthRequest{PrimaryPercent: 100, Driving: drivingFor(lampID, 0)})))
+		require.NoError(t, errorOf(b.SetStrength(t.Context(), agent, control.StrengthRequest{PrimaryPercent: 100, Driving: drivingFor(lampID, 0)})))
 		require.NoError(t, errorOf(b.DisconnectDevice(t.Context(), agent, hub.StopDeviceRequest{Device: lampID})))
 		time.Sleep(time.Hour)
 		require.Equal(t, []string{full}, b.received(lampID))
 
-		require.NoError(t, errorOf(b.SetStrength(t.Context(), agent, hub.StrengthRequest{PrimaryPercent: 100, Driving: drivingFor(lampID, 5)})))
+		require.NoError(t, errorOf(b.SetStrength(t.Context(), agent, control.StrengthRequest{PrimaryPercent: 100, Driving: drivingFor(lampID, 5)})))
 		time.Sleep(time.Minute)
 		require.Equal(t, []string{full, full, dark}, b.received(lampID))
 	})
@@ -194,10 +196,10 @@ func TestALampStaysAsSetUnlessItIsTimed(t *testing.T) {
 func TestTheDeviceMayBeLeftOutOnlyWhenThereIsOne(t *testing.T) {
 	onBench(t, "", func(t *testing.T, b bench) {
 		anonymous := func() error {
-			return errorOf(b.SetStrength(t.Context(), agent, hub.StrengthRequest{PrimaryPercent: 20, Driving: drivingFor("", 1)}))
+			return errorOf(b.SetStrength(t.Context(), agent, control.StrengthRequest{PrimaryPercent: 20, Driving: drivingFor("", 1)}))
 		}
 		connect := func(id string) error {
-			return errorOf(b.ConnectDevice(t.Context(), agent, hub.ConnectDeviceRequest{Device: id, Timeout: 10}))
+			return errorOf(b.ConnectDevice(t.Context(), agent, control.ConnectDeviceRequest{Device: id, Timeout: 10}))
 		}
 		bletest.RequireReason(t, anonymous(), ble.DeviceUnavailable)
 		require.Equal(t, []string{motorID, twinID, lampID}, bletest.RequireReason(t, connect(""), ble.DeviceUnavailable).Details["candidates"])
@@ -211,14 +213,14 @@ func TestTheOwnerSeesWhoRunsWhatAndWhy(t *testing.T) {
 	onBench(t, "", func(t *testing.T, b bench) {
 		driving := drivingFor(motorID, 5)
 		driving.Reason = "a \x1b[31mtest"
-		require.NoError(t, errorOf(b.SetStrength(t.Context(), agent, hub.StrengthRequest{PrimaryPercent: 20, Driving: driving})))
-		status, err := b.shell.Status(t.Context(), owner, hub.OwnerRequest{})
+		require.NoError(t, errorOf(b.SetStrength(t.Context(), agent, control.StrengthRequest{PrimaryPercent: 20, Driving: driving})))
+		status, err := b.shell.Status(t.Context(), owner, hub.NoParameters{})
 		require.NoError(t, err)
 		running := status.Running[0]
 		require.Equal(t, []string{"vibrate 20% mode 1", "agent", ble.CleanText(driving.Reason)}, []string{running.Outputs, running.Actor, running.Reason})
 
 		time.Sleep(6 * time.Second)
-		audit, err := b.shell.Audit(t.Context(), owner, hub.AuditRequest{Limit: 2})
+		audit, err := b.shell.Audit(t.Context(), owner, admin.AuditRequest{Limit: 2})
 		require.NoError(t, err)
 		require.Equal(t, []string{"its time was up", running.Reason}, []string{audit.Entries[0].Detail, audit.Entries[1].Reason})
 	})
@@ -227,7 +229,7 @@ func TestTheOwnerSeesWhoRunsWhatAndWhy(t *testing.T) {
 func TestASequenceThatStartsLateStillPlaysItsLastStep(t *testing.T) {
 	onBench(t, "latency: 150ms", func(t *testing.T, b bench) {
 		b.set("suck", 20, 0)
-		_, err := b.PlaySequence(t.Context(), agent, hub.SequenceRequest{PrimaryValuesPercent: []float64{20}, StepDurationSeconds: 0.1, Driving: drivingFor(motorID, 0)})
+		_, err := b.PlaySequence(t.Context(), agent, control.SequenceRequest{PrimaryValuesPercent: []float64{20}, StepDurationSeconds: 0.1, Driving: drivingFor(motorID, 0)})
 		require.NoError(t, err)
 		time.Sleep(2 * time.Second)
 		require.Equal(t, "its sequence ended", b.status().LastStop.Reason)

@@ -16,6 +16,9 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/ble/bletest"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/hub/hubtest"
+	"github.com/gattkeeper/gattkeeper/internal/operation/admin"
+	"github.com/gattkeeper/gattkeeper/internal/operation/control"
 	"github.com/gattkeeper/gattkeeper/internal/safety/datadirs"
 	"github.com/gattkeeper/gattkeeper/internal/store"
 )
@@ -30,12 +33,12 @@ func TestARequestThatWasHeldBackDoesNotOutrunAnotherProcesssStop(t *testing.T) {
 		meanwhile()
 		return caller
 	}
-	start := hub.StrengthRequest{PrimaryPercent: 20, Driving: drivingFor(motorID, 0)}
+	start := control.StrengthRequest{PrimaryPercent: 20, Driving: drivingFor(motorID, 0)}
 	for _, stop := range []func(){
 		func() {
 			require.NoError(t, errorOf(b.shell.StopDevice(ctx, owner, hub.StopDeviceRequest{Device: motorID})))
 		},
-		func() { b.press(); require.NoError(t, errorOf(b.shell.Arm(ctx, owner, hub.ArmRequest{}))) },
+		func() { b.press(); require.NoError(t, errorOf(b.shell.Arm(ctx, owner, admin.ArmRequest{}))) },
 	} {
 		bletest.RequireReason(t, errorOf(b.SetStrength(ctx, heldBack(agent, stop), start)), ble.Cancelled)
 	}
@@ -43,13 +46,13 @@ func TestARequestThatWasHeldBackDoesNotOutrunAnotherProcesssStop(t *testing.T) {
 	time.Sleep(2 * time.Millisecond)
 	require.NoError(t, errorOf(b.SetStrength(ctx, heldBack(agent, func() {}), start)), "earlier stops do not count")
 
-	bletest.RequireReason(t, errorOf(b.Arm(ctx, heldBack(owner, func() { b.press() }), hub.ArmRequest{})), ble.Cancelled)
+	bletest.RequireReason(t, errorOf(b.Arm(ctx, heldBack(owner, func() { b.press() }), admin.ArmRequest{})), ble.Cancelled)
 	require.True(t, b.status().OwnerStopped)
 }
 
 func TestAStopFromAnotherDataDirectoryOvertakesARequest(t *testing.T) {
 	onBench(t, "", func(t *testing.T, b bench) {
-		elsewhere := hub.New(b.device, store.New(t.TempDir()), hub.DefaultTenant, hub.Settings{
+		elsewhere := hubtest.New(b.device, store.New(t.TempDir()), hub.DefaultTenant, hub.Settings{
 			OtherDataDirs: func() ([]datadirs.Dir, error) { return []datadirs.Dir{{Path: b.dataDir, InUse: true}}, nil },
 		})
 		defer elsewhere.Close()
@@ -61,7 +64,7 @@ func TestAStopFromAnotherDataDirectoryOvertakesARequest(t *testing.T) {
 		}
 		var call sync.WaitGroup
 		call.Go(func() {
-			_, err := b.SetStrength(t.Context(), slow, hub.StrengthRequest{PrimaryPercent: 20, Driving: drivingFor(motorID, 0)})
+			_, err := b.SetStrength(t.Context(), slow, control.StrengthRequest{PrimaryPercent: 20, Driving: drivingFor(motorID, 0)})
 			bletest.RequireReason(t, err, ble.Cancelled)
 		})
 		time.Sleep(3 * time.Second)
@@ -73,7 +76,7 @@ func TestAStopFromAnotherDataDirectoryOvertakesARequest(t *testing.T) {
 
 func TestDeletingTheLatchDoesNotArmAProcessThatIsIdle(t *testing.T) {
 	onBench(t, "", func(t *testing.T, b bench) {
-		b.KeepRecovering()
+		b.Stops().KeepRecovering()
 		b.press()
 		time.Sleep(2 * time.Second)
 		synctest.Wait()
@@ -91,7 +94,7 @@ func TestTheOwnersWordIsNoStopAndLeavesOtherDevicesOnRecord(t *testing.T) {
 		b.radio.outOfRange.Store(true)
 		b.radio.loseLinks()
 		time.Sleep(time.Second)
-		require.NoError(t, errorOf(b.shell.Arm(t.Context(), owner, hub.ArmRequest{TurnedOffByHand: true})))
+		require.NoError(t, errorOf(b.shell.Arm(t.Context(), owner, admin.ArmRequest{TurnedOffByHand: true})))
 		time.Sleep(30 * time.Second)
 		require.False(t, b.status().StopUnconfirmed)
 		require.Nil(t, b.status().LastStop)
@@ -112,7 +115,7 @@ func TestAStopThatIsStillConnectingDoesNotAnswerForTheNextProgram(t *testing.T) 
 		var stopping sync.WaitGroup
 		stopping.Go(func() { require.False(t, b.stop("").OK) })
 		time.Sleep(time.Second)
-		require.NoError(t, errorOf(b.Acknowledge(t.Context(), owner, hub.OneDevice{ID: motorID})))
+		require.NoError(t, errorOf(b.Acknowledge(t.Context(), owner, admin.OneDevice{ID: motorID})))
 		b.set("", 20, 60)
 		stopping.Wait()
 		require.NotNil(t, b.status().ActiveControl)
@@ -128,7 +131,7 @@ func TestACommandThatCarriesTheCallersBytesIsRecordedAsARawWrite(t *testing.T) {
 		require.NoError(t, db.Remember(ctx, hub.DefaultTenant, motorID, "LVS-A", "", ""))
 		require.NoError(t, db.SetProfile(ctx, hub.DefaultTenant, motorID, "lovense"))
 		l.grant(motorID, "write", "raw")
-		send := hub.CommandRequest{Command: "send", Arguments: map[string]any{"text": "Vibrate:20;"}, Controlled: drivingFor(motorID, 0).Controlled}
+		send := control.CommandRequest{Command: "send", Arguments: map[string]any{"text": "Vibrate:20;"}, Controlled: drivingFor(motorID, 0).Controlled}
 		require.NoError(t, errorOf(l.RunCommand(ctx, agent, send)))
 		require.Len(t, l.received(motorID), 1)
 		require.Contains(t, l.press().Error.Message, "stop unconfirmed")
@@ -157,7 +160,7 @@ func TestALightsStopDoesNotPassForOneThatIsNotKnown(t *testing.T) {
 		require.NoError(t, db.SetProfile(t.Context(), hub.DefaultTenant, motorID, "lovense"))
 		l.grant(motorID, "write", "raw")
 		require.NoError(t, l.writeTo(light, agent, "07"))
-		_, err := l.Pulse(t.Context(), agent, hub.PulseRequest{LowPercent: 10, HighPercent: 90, IntervalMS: 500, Driving: drivingFor(motorID, 1)})
+		_, err := l.Pulse(t.Context(), agent, control.PulseRequest{LowPercent: 10, HighPercent: 90, IntervalMS: 500, Driving: drivingFor(motorID, 1)})
 		require.ErrorContains(t, err, "cannot stop")
 		require.False(t, l.stop(motorID).OK)
 		require.False(t, l.press().OK)

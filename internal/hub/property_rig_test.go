@@ -21,8 +21,11 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/bridge/relay"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/hub/access"
+	"github.com/gattkeeper/gattkeeper/internal/hub/hubtest"
 	"github.com/gattkeeper/gattkeeper/internal/safety/output"
 	"github.com/gattkeeper/gattkeeper/internal/store"
+	"github.com/gattkeeper/gattkeeper/internal/surface/offer"
 )
 
 const slowQuery = 2 * time.Second
@@ -33,7 +36,7 @@ type rig struct {
 	id         string
 	viaGateway bool
 	// shells has the owner's command line on each machine, and journals that machine's folder.
-	shells   []*hub.Hub
+	shells   []*hubtest.Hub
 	journals []string
 	guardian *fakeGuardian
 	// brokenJournal is one that has a file in its place, if any has.
@@ -98,30 +101,30 @@ func journalIn(dataDir string) string { return filepath.Join(dataDir, "outputs",
 // setUp replaces the bench's hub with one that has a guardian or, for a gateway, with a server that has no radio.
 func (w *walk) setUp(viaGateway bool) {
 	w.rig = rig{id: motorID, viaGateway: viaGateway, guardian: &fakeGuardian{}, journals: []string{journalIn(w.dataDir)}}
-	start := func(radio ble.Radio, db *store.Store, settings hub.Settings) *hub.Hub {
-		h := hub.New(radio, db, hub.DefaultTenant, settings)
+	start := func(radio ble.Radio, db *store.Store, settings hub.Settings) *hubtest.Hub {
+		h := hubtest.New(radio, db, hub.DefaultTenant, settings)
 		w.t.Cleanup(func() { assert.NoError(w.t, h.Close()) })
 		return h
 	}
 	nothing := bletest.NewPeripheral(w.t, "devices: [{id: beacon, connectable: false}]")
-	settings := hub.Settings{DefaultAccess: hub.Read, IdleTimeout: time.Minute, Guardian: w.guardian, Serving: viaGateway}
+	settings := hub.Settings{DefaultAccess: access.Read, IdleTimeout: time.Minute, Guardian: w.guardian, Serving: viaGateway}
 	if !viaGateway {
-		w.Hub, w.shells = start(w.radio, slowStore(w.dataDir, w.queryTakes), settings), []*hub.Hub{w.shell}
-		w.KeepRecovering()
+		w.Hub, w.shells = start(w.radio, slowStore(w.dataDir, w.queryTakes), settings), []*hubtest.Hub{w.shell}
+		w.Stops().KeepRecovering()
 		return
 	}
 	w.Hub = start(nothing, slowStore(w.dataDir, w.queryTakes), settings)
-	w.KeepRecovering()
+	w.Stops().KeepRecovering()
 	itsDir, itsOwner := w.t.TempDir(), relay.Owner{Key: "token:1", Name: "pi"}
 	gateway := start(w.radio, store.New(itsDir), hub.Settings{OffersRadio: true, Guardian: w.guardian})
-	gateway.KeepRecovering()
+	gateway.Stops().KeepRecovering()
 	w.id, w.journals = motorID+ble.BridgeMark+itsOwner.Tag(), append(w.journals, journalIn(itsDir))
-	w.shells = []*hub.Hub{w.shell, start(w.device, store.New(itsDir), hub.Settings{})}
+	w.shells = []*hubtest.Hub{w.shell, start(w.device, store.New(itsDir), hub.Settings{})}
 
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
 	running.Go(func() {
-		assert.NoError(w.t, gateway.RunGateway(ctx, hub.GatewayRequest{MaxAccess: hub.Write, Dial: func(context.Context) (relay.Socket, error) {
+		assert.NoError(w.t, offer.AsGateway(ctx, gateway.Hub, offer.GatewayRequest{MaxAccess: access.Write, Dial: func(context.Context) (relay.Socket, error) {
 			life, end := context.WithCancel(ctx)
 			up, down := make(chan []byte, 64), make(chan []byte, 64)
 			w.Bridges().Serve(life, socket{up, down, life, end}, itsOwner, func() {})

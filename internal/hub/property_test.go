@@ -21,6 +21,9 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/profiletest"
 	"github.com/gattkeeper/gattkeeper/internal/format/program"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/hub/stops"
+	"github.com/gattkeeper/gattkeeper/internal/operation/admin"
+	"github.com/gattkeeper/gattkeeper/internal/operation/control"
 )
 
 var walkSeed = flag.Uint64("walk", 0, "another seed for the property test")
@@ -144,13 +147,13 @@ func (w *walk) regrant(next *terms) {
 			next.unlocks = append(next.unlocks, o.Lock)
 		}
 	}
-	grant := hub.GrantRequest{Device: w.id, Level: pick(w, "control", "write"), MaxPercent: &next.cap, Unlock: next.unlocks}
+	grant := admin.GrantRequest{Device: w.id, Level: pick(w, "control", "write"), MaxPercent: &next.cap, Unlock: next.unlocks}
 	require.NoError(w.t, errorOf(w.shell.Grant(w.t.Context(), owner, grant)))
 }
 
 func (w *walk) wander() {
 	// A weak match is driven only under a grant that was made after it was seen.
-	require.NoError(w.t, errorOf(w.ConnectDevice(w.t.Context(), owner, hub.ConnectDeviceRequest{Device: w.id, Timeout: 10})))
+	require.NoError(w.t, errorOf(w.ConnectDevice(w.t.Context(), owner, control.ConnectDeviceRequest{Device: w.id, Timeout: 10})))
 	w.change(w.regrant)
 	for range 90 {
 		w.step()
@@ -178,7 +181,7 @@ func (w *walk) step() {
 	case n == 3:
 		w.change(func(next *terms) {
 			next.allowed = false
-			require.NoError(w.t, errorOf(w.shell.Revoke(ctx, owner, hub.RevokeRequest{Device: w.id})))
+			require.NoError(w.t, errorOf(w.shell.Revoke(ctx, owner, admin.RevokeRequest{Device: w.id})))
 		})
 	case n < 15 && w.now().broken, n < 12 && w.queryTakes.Load() > 0:
 		w.mendAll()
@@ -211,13 +214,13 @@ func (w *walk) pressOrArm(next *terms) {
 	ctx := w.t.Context()
 	if next.latched {
 		for _, shell := range w.shells {
-			require.NoError(w.t, errorOf(shell.Arm(ctx, owner, hub.ArmRequest{})))
+			require.NoError(w.t, errorOf(shell.Arm(ctx, owner, admin.ArmRequest{})))
 		}
 		next.latched = false
 		return
 	}
 	shell, note := pick(w, w.shells...), w.noteStop(time.Now())
-	result, err := shell.Stop(ctx, owner, hub.OwnerRequest{})
+	result, err := shell.Stop(ctx, owner, hub.NoParameters{})
 	require.NoError(w.t, err)
 	require.True(w.t, result.OwnerStopped)
 	next.latched = true
@@ -226,8 +229,8 @@ func (w *walk) pressOrArm(next *terms) {
 	}
 }
 
-func (w *walk) noteStop(asked time.Time) func(*hub.StopResult, error) {
-	return func(result *hub.StopResult, err error) {
+func (w *walk) noteStop(asked time.Time) func(*stops.Result, error) {
+	return func(result *stops.Result, err error) {
 		w.mu.Lock()
 		defer w.mu.Unlock()
 		if err == nil && result.OK {
@@ -255,7 +258,7 @@ func (w *walk) randomRequest() (call func() error, strongest float64) {
 	}
 	driving := drivingFor(w.id, pick(w, 0.3, 1, 5))
 	if len(w.known.Commands) > 0 && (len(w.known.Outputs) == 0 || w.IntN(5) == 0) {
-		req := hub.CommandRequest{Command: pick(w, w.known.Commands...).Name, Controlled: driving.Controlled}
+		req := control.CommandRequest{Command: pick(w, w.known.Commands...).Name, Controlled: driving.Controlled}
 		return func() error { return errorOf(w.RunCommand(ctx, agent, req)) }, 100
 	}
 	if len(w.known.Outputs) > 0 && w.IntN(2) == 0 {
@@ -264,19 +267,19 @@ func (w *walk) randomRequest() (call func() error, strongest float64) {
 	a, b, mode, secondary := percent(), percent(), 1+w.IntN(11), pick(w, nil, nil, new(percent()))
 	calls := []func() error{
 		func() error {
-			return errorOf(w.SetStrength(ctx, agent, hub.StrengthRequest{PrimaryPercent: a, SecondaryPercent: secondary, Driving: driving}))
+			return errorOf(w.SetStrength(ctx, agent, control.StrengthRequest{PrimaryPercent: a, SecondaryPercent: secondary, Driving: driving}))
 		},
 		func() error {
-			return errorOf(w.PlaySequence(ctx, agent, hub.SequenceRequest{PrimaryValuesPercent: []float64{a, b}, StepDurationSeconds: 0.1, Repeat: mode > 3, Driving: driving}))
+			return errorOf(w.PlaySequence(ctx, agent, control.SequenceRequest{PrimaryValuesPercent: []float64{a, b}, StepDurationSeconds: 0.1, Repeat: mode > 3, Driving: driving}))
 		},
 		func() error {
-			return errorOf(w.Pulse(ctx, agent, hub.PulseRequest{LowPercent: min(a, b), HighPercent: max(a, b), IntervalMS: 100, Driving: driving}))
+			return errorOf(w.Pulse(ctx, agent, control.PulseRequest{LowPercent: min(a, b), HighPercent: max(a, b), IntervalMS: 100, Driving: driving}))
 		},
 		func() error {
-			return errorOf(w.PlayWave(ctx, agent, hub.WaveRequest{ValuesPercent: []float64{a, b}, PeriodSeconds: 0.7, Driving: driving}))
+			return errorOf(w.PlayWave(ctx, agent, control.WaveRequest{ValuesPercent: []float64{a, b}, PeriodSeconds: 0.7, Driving: driving}))
 		},
 		func() error {
-			return errorOf(w.SetMode(ctx, agent, hub.ModeRequest{Mode: mode, PrimaryPercent: secondary, Driving: driving}))
+			return errorOf(w.SetMode(ctx, agent, control.ModeRequest{Mode: mode, PrimaryPercent: secondary, Driving: driving}))
 		},
 	}
 	i := w.IntN(len(calls))
@@ -344,7 +347,7 @@ func (w *walk) judge() {
 		}
 	}
 	for _, shell := range w.shells {
-		status, err := shell.Status(w.t.Context(), owner, hub.OwnerRequest{})
+		status, err := shell.Status(w.t.Context(), owner, hub.NoParameters{})
 		require.NoError(w.t, err)
 		for _, running := range status.Running {
 			require.NotEmpty(w.t, running.Problem, "%+v is still on record", running)

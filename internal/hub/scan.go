@@ -1,144 +1,101 @@
 package hub
 
 import (
-	"cmp"
 	"context"
-	"maps"
-	"math"
-	"slices"
-	"strings"
+	"sync"
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/hub/guarded"
+	"github.com/gattkeeper/gattkeeper/internal/hub/radios"
+	"github.com/gattkeeper/gattkeeper/internal/hub/results"
+	"github.com/gattkeeper/gattkeeper/internal/hub/target"
 )
 
-// ScanRequest listens for advertisements.
-type ScanRequest struct {
-	Timeout      float64 `json:"timeout,omitempty" minimum:"0" maximum:"600" jsonschema:"Seconds to listen, above 0 and up to 600. The default of 5 hears most devices; beacons that save power can need 15."`
-	NameContains string  `json:"name_contains,omitempty" jsonschema:"Keep only devices whose name has this text, in any letter case. The default keeps all, since many have no name."`
-	ServiceUUID  string  `json:"service_uuid,omitempty" jsonschema:"Keep only devices that advertise this service, such as 180d. The default keeps all, since many advertise none."`
+// This file has what a call can do with the radios, without a device. Whatever it hears is shown only as far as the
+// caller may see it.
+
+// RadioName names the kind of radio that the call is using.
+func (c *Call) RadioName() string { return c.hub.parts.Radios.Or(c.recording).Name() }
+
+// CheckRadio asks for the adapter, and makes a trial scan of some length.
+func (c *Call) CheckRadio(ctx context.Context, scanLength time.Duration) (radios.Health, error) {
+	return c.hub.parts.Radios.Check(ctx, DefaultTimeout*time.Second, scanLength)
 }
 
-// ScanFilters repeats a scan's filters.
-type ScanFilters struct {
-	NameContains *string `json:"name_contains"`
-	ServiceUUID  *string `json:"service_uuid"`
+// HasNoRadio reports whether there is neither a bridge nor a local radio that works.
+func (c *Call) HasNoRadio(ctx context.Context) bool { return c.hub.parts.Radios.IsEmpty(ctx) }
+
+// Scan listens for a length of time, and tells the caller of each new device that the filter accepts. It returns as many
+// of them as fit in room, the strongest first, and how many there were.
+func (c *Call) Scan(
+	ctx context.Context, length time.Duration, filter target.Filter, room *results.Budget,
+) (devices []results.Device, heard int, err error) {
+	search := c.search(length)
+	c.recording = search.Radios.LocalRecording()
+	seen := target.Sightings{}
+	err = radios.ScanFor(ctx, search.Radios, length, func(adv ble.Advertisement) {
+		if !filter(adv) {
+			return
+		}
+		if isNew := seen.Add(adv); isNew && c.Caller.OnDevice != nil {
+			c.Caller.OnDevice(search.Describe(ctx, adv))
+		}
+	})
+	if err != nil {
+		return nil, 0, err
+	}
+	return search.Strongest(ctx, seen, room), len(seen), nil
 }
 
-// ScanResult lists devices by identifier. If they do not all fit, it has the strongest.
-type ScanResult struct {
-	Outcome
-	Filters ScanFilters `json:"filters"`
-	Count   int         `json:"count"`
-	Devices []Device    `json:"devices"`
-	Page    Page        `json:"page"`
-}
-
-// Scan lists the devices in range.
-func (h *Hub) Scan(ctx context.Context, caller Caller, req ScanRequest) (*ScanResult, error) {
-	return perform(ctx, h, caller, "scan", func(ctx context.Context, c *call) (*ScanResult, error) {
-		length, err := c.positiveSeconds("timeout", req.Timeout)
-		if err != nil {
-			return nil, err
-		}
-		wanted, err := req.filter()
-		if err != nil {
-			return nil, err
-		}
-		c.recording, _ = h.radio.(ble.Recording)
-		c.announce("Scanning for %v", length)
-		seen := sightings{}
-		err = scanFor(ctx, everyRadio{h}, length, func(adv ble.Advertisement) {
-			if wanted(adv) && seen.add(adv) && caller.OnDevice != nil {
-				caller.OnDevice(c.visibleDevice(ctx, adv))
-			}
-		})
-		if err != nil {
-			return nil, err
-		}
-		result := &ScanResult{Filters: ScanFilters{orNull(storable(req.NameContains)), orNull(storable(req.ServiceUUID))}}
-		result.Devices = c.strongest(ctx, seen, c.budgetBeside(result))
-		result.Count = len(result.Devices)
-		result.Page = newPage(result.Count, len(seen), "The weakest signals are left out; filter by name or service to see them.")
-		return result, nil
+// ScanUntilCancelled passes on every advertisement, as a radio does, and keeps each device in heard for FindHeard.
+func (c *Call) ScanUntilCancelled(ctx context.Context, heard *Heard, found func(ble.Advertisement)) error {
+	search := c.search(0)
+	return search.Radios.Scan(ctx, func(adv ble.Advertisement) {
+		heard.add(adv)
+		visible, _ := search.Visible(ctx, adv)
+		found(visible)
 	})
 }
 
-func (req ScanRequest) filter() (_ func(ble.Advertisement) bool, err error) {
-	var service ble.UUID
-	if req.ServiceUUID != "" {
-		if service, err = ble.ParseUUID(req.ServiceUUID); err != nil {
-			return nil, err
+// Heard is the devices that some scans have reported. Its zero value is empty, and it is safe for concurrent use.
+type Heard struct {
+	mu   sync.Mutex
+	seen target.Sightings
+}
+
+func (h *Heard) add(adv ble.Advertisement) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.seen == nil {
+		h.seen = target.Sightings{}
+	}
+	h.seen.Add(adv)
+}
+
+// FindHeard is Find for an id that an earlier scan has reported. It makes no scan of its own.
+func (c *Call) FindHeard(ctx context.Context, heard *Heard, id string, timeout float64) (*guarded.Device, error) {
+	search, err := c.searchWithin(timeout)
+	if err != nil {
+		return nil, err
+	}
+	heard.mu.Lock()
+	defer heard.mu.Unlock()
+	found, err := search.Choose(ctx, target.ByID(id), id, heard.seen)
+	if err != nil {
+		return nil, err
+	}
+	return c.use(search, found), nil
+}
+
+// OpenRecording opens a capture as a read-only device. open is given the id that the device is to have.
+func (c *Call) OpenRecording(open func(id string) ble.Recording) ble.Recording {
+	parts := c.hub.parts
+	c.recording = open(parts.Radios.NewRecordingID())
+	if removed := parts.Radios.AddRecording(c.recording); removed != "" {
+		if s := parts.Sessions.Of(removed); s != nil {
+			s.Disconnect()
 		}
 	}
-	return func(adv ble.Advertisement) bool {
-		_, hasData := adv.ServiceData[service]
-		return strings.Contains(foldName(adv.Name)+"\n"+foldName(adv.SystemName), foldName(req.NameContains)) &&
-			(req.ServiceUUID == "" || hasData || slices.Contains(adv.ServiceUUIDs, service))
-	}, nil
-}
-
-// scanFor fails if ctx ends, but not when the time is up.
-func scanFor(ctx context.Context, radio ble.Radio, length time.Duration, found func(ble.Advertisement)) error {
-	listening, cancel := context.WithTimeout(ctx, length)
-	defer cancel()
-	return cmp.Or(radio.Scan(listening, found), ctx.Err())
-}
-
-// sightings holds the latest advertisement of each device, by id.
-type sightings map[string]ble.Advertisement
-
-// add reports whether the device is new.
-func (s sightings) add(adv ble.Advertisement) bool {
-	_, known := s[adv.ID]
-	if !known && len(s) >= maxScanned {
-		return false
-	}
-	s[adv.ID] = adv
-	return !known
-}
-
-func strength(adv ble.Advertisement) int {
-	if adv.Connected {
-		return math.MaxInt
-	}
-	return *cmp.Or(adv.RSSI, new(math.MinInt))
-}
-
-// strongest returns as many devices as fit, by identifier.
-func (c *call) strongest(ctx context.Context, seen sightings, room *budget) []Device {
-	devices := []Device{}
-	for _, adv := range slices.SortedFunc(maps.Values(seen), func(a, b ble.Advertisement) int {
-		return cmp.Or(cmp.Compare(strength(b), strength(a)), cmp.Compare(a.ID, b.ID))
-	}) {
-		device := c.visibleDevice(ctx, adv)
-		if !room.take(device) {
-			break
-		}
-		devices = append(devices, device)
-	}
-	slices.SortFunc(devices, func(a, b Device) int {
-		return cmp.Compare(strings.ToLower(a.Identifier), strings.ToLower(b.Identifier))
-	})
-	return devices
-}
-
-// visible shows an agent that may not read a device only enough to ask for it:
-// advertisements carry readings too. The level is empty for the owner.
-func (c *call) visible(ctx context.Context, adv ble.Advertisement) (ble.Advertisement, Level) {
-	if c.caller.Owner {
-		return adv, ""
-	}
-	current, _ := c.hub.accessTo(ctx, adv.ID) // none, if the store fails
-	if !current.level.includes(Read) {
-		adv.ManufacturerData, adv.ServiceData = nil, nil
-	}
-	return adv, current.level
-}
-
-func (c *call) visibleDevice(ctx context.Context, adv ble.Advertisement) Device {
-	adv, level := c.visible(ctx, adv)
-	device := c.hub.explainedDevice(adv)
-	device.Access = level
-	return device
+	return c.recording
 }

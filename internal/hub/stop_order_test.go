@@ -13,6 +13,10 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/ble/bletest"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/hub/access"
+	"github.com/gattkeeper/gattkeeper/internal/hub/hubtest"
+	"github.com/gattkeeper/gattkeeper/internal/operation/admin"
+	"github.com/gattkeeper/gattkeeper/internal/operation/control"
 	"github.com/gattkeeper/gattkeeper/internal/store"
 )
 
@@ -27,7 +31,7 @@ func TestARequestThatWasOvertakenNeverStarts(t *testing.T) {
 				early := agent
 				early.Tick = hub.Tick()
 				overtake(b)
-				_, _ = b.SetStrength(t.Context(), early, hub.StrengthRequest{PrimaryPercent: 20, Driving: drivingFor(motorID, 0)})
+				_, _ = b.SetStrength(t.Context(), early, control.StrengthRequest{PrimaryPercent: 20, Driving: drivingFor(motorID, 0)})
 				time.Sleep(time.Minute)
 				require.NotContains(t, b.received(motorID), vibrate1)
 			})
@@ -42,8 +46,8 @@ func TestArmingDoesNotReviveARequestFromBeforeTheStop(t *testing.T) {
 		var call sync.WaitGroup
 		call.Go(func() { bletest.RequireReason(t, errorOf(b.trySet("", 20, 0)), ble.Cancelled) })
 		time.Sleep(time.Second)
-		require.NoError(t, errorOf(b.shell.Stop(t.Context(), owner, hub.OwnerRequest{})))
-		require.NoError(t, errorOf(b.shell.Arm(t.Context(), owner, hub.ArmRequest{})))
+		require.NoError(t, errorOf(b.shell.Stop(t.Context(), owner, hub.NoParameters{})))
+		require.NoError(t, errorOf(b.shell.Arm(t.Context(), owner, admin.ArmRequest{})))
 		call.Wait()
 		require.NotContains(t, b.received(motorID), vibrate1)
 	})
@@ -53,7 +57,7 @@ func TestTheseStopWhatAnotherProcessRuns(t *testing.T) {
 	for name, act := range map[string]func(bench) error{
 		"a stop with no name": func(b bench) error { return errorOf(b.shell.StopDevice(b.t.Context(), agent, hub.StopDeviceRequest{})) },
 		"zero": func(b bench) error {
-			return errorOf(b.shell.SetStrength(b.t.Context(), agent, hub.StrengthRequest{Driving: drivingFor(motorID, 0)}))
+			return errorOf(b.shell.SetStrength(b.t.Context(), agent, control.StrengthRequest{Driving: drivingFor(motorID, 0)}))
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -82,7 +86,7 @@ func TestTheOwnersStopReachesWhatARawWriteStarted(t *testing.T) {
 	onBench(t, "", func(t *testing.T, b bench) {
 		b.grant(motorID, "write", "raw")
 		require.NoError(t, rawWrite(t.Context(), b.Hub, agent, motorID, "ffe1"))
-		require.NoError(t, errorOf(b.shell.Stop(t.Context(), owner, hub.OwnerRequest{})))
+		require.NoError(t, errorOf(b.shell.Stop(t.Context(), owner, hub.NoParameters{})))
 		require.Equal(t, slices.Concat([]string{fullSuck}, profileStop), b.received(motorID))
 	})
 }
@@ -115,7 +119,7 @@ func TestAnUnacknowledgedStopIsSentAgainIfTheLinkIsLostSoonAfter(t *testing.T) {
 func TestANewProcessDoesNotResetTheCeiling(t *testing.T) {
 	onBench(t, "", func(t *testing.T, b bench) {
 		for _, allowed := range []float64{40, 20} {
-			b.Hub = hub.New(b.device, store.New(b.dataDir), hub.DefaultTenant, hub.Settings{OutputLimits: hub.OutputLimits{MaxContinuous: time.Minute}})
+			b.Hub = hubtest.New(b.device, store.New(b.dataDir), hub.DefaultTenant, hub.Settings{OutputLimits: access.OutputLimits{MaxContinuous: time.Minute}})
 			require.InDelta(t, allowed, *b.set("", 20, 40).DurationSeconds, 0)
 			time.Sleep(41 * time.Second)
 			require.NoError(t, b.Close())
@@ -125,8 +129,8 @@ func TestANewProcessDoesNotResetTheCeiling(t *testing.T) {
 
 func TestACommandEndsALightsPattern(t *testing.T) {
 	onBench(t, "", func(t *testing.T, b bench) {
-		require.NoError(t, errorOf(b.Pulse(t.Context(), agent, hub.PulseRequest{LowPercent: 10, HighPercent: 90, IntervalMS: 500, Driving: drivingFor(lampID, 0)})))
-		require.NoError(t, errorOf(b.RunCommand(t.Context(), agent, hub.CommandRequest{Command: "on", Controlled: hub.Controlled{Device: lampID, Timeout: 10}})))
+		require.NoError(t, errorOf(b.Pulse(t.Context(), agent, control.PulseRequest{LowPercent: 10, HighPercent: 90, IntervalMS: 500, Driving: drivingFor(lampID, 0)})))
+		require.NoError(t, errorOf(b.RunCommand(t.Context(), agent, control.CommandRequest{Command: "on", Controlled: control.Controlled{Device: lampID, Timeout: 10}})))
 		time.Sleep(time.Minute)
 		frames := b.received(lampID)
 		require.Equal(t, "cc2333", frames[len(frames)-1])
@@ -135,12 +139,12 @@ func TestACommandEndsALightsPattern(t *testing.T) {
 
 func TestAStopDoesNotWaitForARequestThatWaitsForAnotherProcess(t *testing.T) {
 	onBench(t, "", func(t *testing.T, b bench) {
-		require.NoError(t, errorOf(b.shell.SetStrength(t.Context(), owner, hub.StrengthRequest{PrimaryPercent: 20, Driving: drivingFor(twinID, 60)})))
+		require.NoError(t, errorOf(b.shell.SetStrength(t.Context(), owner, control.StrengthRequest{PrimaryPercent: 20, Driving: drivingFor(twinID, 60)})))
 		b.set("", 20, 60)
 		time.Sleep(time.Second)
 		refused := make(chan error)
 		go func() {
-			refused <- errorOf(b.SetStrength(t.Context(), agent, hub.StrengthRequest{PrimaryPercent: 20, Driving: drivingFor(twinID, 60)}))
+			refused <- errorOf(b.SetStrength(t.Context(), agent, control.StrengthRequest{PrimaryPercent: 20, Driving: drivingFor(twinID, 60)}))
 		}()
 		synctest.Wait()
 		asked := time.Since(b.began).Seconds()

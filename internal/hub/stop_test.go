@@ -13,6 +13,12 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/ble/bletest"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/hub/access"
+	"github.com/gattkeeper/gattkeeper/internal/hub/hubtest"
+	"github.com/gattkeeper/gattkeeper/internal/hub/stops"
+	"github.com/gattkeeper/gattkeeper/internal/operation/admin"
+	"github.com/gattkeeper/gattkeeper/internal/operation/control"
+	"github.com/gattkeeper/gattkeeper/internal/operation/diagnose"
 	"github.com/gattkeeper/gattkeeper/internal/store"
 )
 
@@ -30,20 +36,20 @@ func TestEachOfTheseStopsARunningOutput(t *testing.T) {
 		"zero":                  {func(_ context.Context, b bench) error { return errorOf(b.trySet("suck", 0, 0)) }, "a stop was requested"},
 		"disconnect_device":     {func(ctx context.Context, b bench) error { return errorOf(b.DisconnectDevice(ctx, agent, request)) }, "a stop was requested"},
 		"closing its session": {func(ctx context.Context, b bench) error {
-			return errorOf(b.SessionClose(ctx, agent, hub.SessionCloseRequest{SessionID: b.set("", 20, 0).SessionID}))
+			return errorOf(b.SessionClose(ctx, agent, diagnose.SessionCloseRequest{SessionID: b.set("", 20, 0).SessionID}))
 		}, "disconnected"},
-		"the owner's Stop": {func(ctx context.Context, b bench) error { return errorOf(b.shell.Stop(ctx, owner, hub.OwnerRequest{})) }, "the owner pressed Stop"},
+		"the owner's Stop": {func(ctx context.Context, b bench) error { return errorOf(b.shell.Stop(ctx, owner, hub.NoParameters{})) }, "the owner pressed Stop"},
 		"revoking": {func(ctx context.Context, b bench) error {
-			return errorOf(b.shell.Revoke(ctx, owner, hub.RevokeRequest{Device: motorID}))
+			return errorOf(b.shell.Revoke(ctx, owner, admin.RevokeRequest{Device: motorID}))
 		}, "withdrew access"},
 		"a lower level": {func(ctx context.Context, b bench) error {
-			return errorOf(b.shell.Grant(ctx, owner, hub.GrantRequest{Device: motorID, Level: "read"}))
+			return errorOf(b.shell.Grant(ctx, owner, admin.GrantRequest{Device: motorID, Level: "read"}))
 		}, "withdrew access"},
 		"a lower cap": {func(ctx context.Context, b bench) error {
-			return errorOf(b.shell.Grant(ctx, owner, hub.GrantRequest{Device: motorID, MaxPercent: new(19.0)}))
+			return errorOf(b.shell.Grant(ctx, owner, admin.GrantRequest{Device: motorID, MaxPercent: new(19.0)}))
 		}, "lowered the cap"},
 		"a shorter maximum": {func(ctx context.Context, b bench) error {
-			return errorOf(b.shell.Grant(ctx, owner, hub.GrantRequest{Device: motorID, MaxDurationSeconds: new(10.0)}))
+			return errorOf(b.shell.Grant(ctx, owner, admin.GrantRequest{Device: motorID, MaxDurationSeconds: new(10.0)}))
 		}, "lowered the longest run"},
 		"a frame that fails": {func(_ context.Context, b bench) error {
 			b.radio.refuseWrites.Store(2)
@@ -78,7 +84,7 @@ func TestClosingStopsBeforeItDisconnects(t *testing.T) {
 
 func TestAStopIsSentWhateverTheDeviceIsThoughtToBeDoing(t *testing.T) {
 	onBench(t, "", func(t *testing.T, b bench) {
-		require.NoError(t, errorOf(b.shell.Stop(t.Context(), owner, hub.OwnerRequest{})))
+		require.NoError(t, errorOf(b.shell.Stop(t.Context(), owner, hub.NoParameters{})))
 		for range 50 {
 			require.True(t, b.stop(motorID).Stopped[0].Confirmed)
 		}
@@ -104,11 +110,11 @@ func TestNoBacklogFollowsAStop(t *testing.T) {
 
 func TestAStuckDeviceDoesNotDelayStoppingAnother(t *testing.T) {
 	onBench(t, "latency: 1h", func(t *testing.T, b bench) {
-		require.NoError(t, errorOf(b.SetStrength(t.Context(), agent, hub.StrengthRequest{PrimaryPercent: 20, Driving: drivingFor(twinID, 0)})))
+		require.NoError(t, errorOf(b.SetStrength(t.Context(), agent, control.StrengthRequest{PrimaryPercent: 20, Driving: drivingFor(twinID, 0)})))
 		var calls sync.WaitGroup
 		calls.Go(func() { _, _ = b.trySet("", 20, 0) })
 		synctest.Wait()
-		var result *hub.StopResult
+		var result *stops.Result
 		calls.Go(func() { result = b.stop("") })
 		synctest.Wait()
 		require.Equal(t, slices.Concat([]string{vibrate1}, motorStop), b.received(twinID))
@@ -130,7 +136,7 @@ func TestAStartThatIsHeldUpNeverReachesTheDevice(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			onBench(t, slowRead, func(t *testing.T, b bench) {
-				require.NoError(t, errorOf(b.ConnectDevice(t.Context(), agent, hub.ConnectDeviceRequest{Device: motorID, Timeout: 10})))
+				require.NoError(t, errorOf(b.ConnectDevice(t.Context(), agent, control.ConnectDeviceRequest{Device: motorID, Timeout: 10})))
 				var others sync.WaitGroup
 				others.Go(func() { _, _ = b.tryRead(motorID, "2a19") })
 				synctest.Wait()
@@ -156,7 +162,7 @@ func TestAReconnectSendsTheStopFirstAndResumesNothing(t *testing.T) {
 		require.False(t, status.LastStop.Confirmed)
 		require.NotNil(t, status.LastDisconnectReason)
 		require.Contains(t, b.stop(motorID).Error.Message, "stop unconfirmed")
-		overall, err := b.shell.Status(t.Context(), owner, hub.OwnerRequest{})
+		overall, err := b.shell.Status(t.Context(), owner, hub.NoParameters{})
 		require.NoError(t, err)
 		require.True(t, overall.Running[0].StopUnconfirmed)
 
@@ -172,26 +178,26 @@ func TestTheOwnersStopLatchesAcrossDevicesAndRestarts(t *testing.T) {
 		ctx := t.Context()
 		b.grant(lampID, "write")
 		b.set("", 20, 0)
-		stopped, err := b.shell.Stop(ctx, owner, hub.OwnerRequest{})
+		stopped, err := b.shell.Stop(ctx, owner, hub.NoParameters{})
 		require.NoError(t, err)
 		require.True(t, stopped.Stopped[0].Confirmed)
 		require.True(t, b.status().OwnerStopped)
 		before := b.device.WrittenHex()
 
-		restarted := hub.New(b.device, store.New(b.dataDir), hub.DefaultTenant, hub.Settings{DefaultAccess: hub.Write})
+		restarted := hubtest.New(b.device, store.New(b.dataDir), hub.DefaultTenant, hub.Settings{DefaultAccess: access.Write})
 		defer restarted.Close()
 		for _, caller := range []hub.Caller{agent, owner} {
 			for _, err := range []error{
-				errorOf(restarted.SetStrength(ctx, caller, hub.StrengthRequest{PrimaryPercent: 20, Driving: drivingFor(twinID, 0)})),
-				errorOf(restarted.RunCommand(ctx, caller, hub.CommandRequest{Command: "on", Controlled: hub.Controlled{Device: lampID, Timeout: 10}})),
+				errorOf(restarted.SetStrength(ctx, caller, control.StrengthRequest{PrimaryPercent: 20, Driving: drivingFor(twinID, 0)})),
+				errorOf(restarted.RunCommand(ctx, caller, control.CommandRequest{Command: "on", Controlled: control.Controlled{Device: lampID, Timeout: 10}})),
 				rawWrite(ctx, restarted, caller, lampID, "ffd9"),
 			} {
 				require.Equal(t, "stop", bletest.RequireReason(t, err, ble.GuardDenied).Details["lock"])
 			}
 		}
-		bletest.RequireReason(t, errorOf(b.Arm(ctx, agent, hub.ArmRequest{})), ble.GuardDenied)
+		bletest.RequireReason(t, errorOf(b.Arm(ctx, agent, admin.ArmRequest{})), ble.GuardDenied)
 
-		require.NoError(t, errorOf(b.shell.Arm(ctx, owner, hub.ArmRequest{})))
+		require.NoError(t, errorOf(b.shell.Arm(ctx, owner, admin.ArmRequest{})))
 		time.Sleep(time.Minute)
 		require.Equal(t, before, b.device.WrittenHex(), "nothing was sent, and nothing resumed")
 		b.set("", 20, 0)

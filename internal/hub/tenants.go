@@ -2,20 +2,23 @@ package hub
 
 import (
 	"context"
-	"os"
-	"path/filepath"
+	"slices"
 	"sync"
 	"time"
 
+	"github.com/gattkeeper/gattkeeper/internal/hub/access"
+	"github.com/gattkeeper/gattkeeper/internal/hub/radios"
+	"github.com/gattkeeper/gattkeeper/internal/hub/session"
 	"github.com/gattkeeper/gattkeeper/internal/safety/output"
-
-	"github.com/gattkeeper/gattkeeper/internal/ble"
 )
 
-// Tenants gives each tenant a hub of its own, so that nothing in memory is shared between
-// two. A hub is made on first use, and one with no device in use runs no goroutine or timer.
+// keptFor is how long an unused hub is kept. It outlasts the longest run, and the time for which its stop is retried.
+const keptFor = access.LongestRunSeconds*time.Second + output.RetryFor
+
+// Tenants gives each tenant a hub of its own, so that two tenants share nothing in memory. A hub is made on first use,
+// and one with no device in use runs no goroutine or timer.
 type Tenants struct {
-	home *Hub
+	defaultHub *Hub
 
 	mu     sync.Mutex
 	others map[string]*tenancy
@@ -28,27 +31,26 @@ type tenancy struct {
 	lastUsed time.Time
 }
 
-// NewTenants takes the default tenant's hub. The others share its database, profiles and
-// limits, but not its radio or keys. The caller closes home, after Close.
-func NewTenants(home *Hub) *Tenants { return &Tenants{home: home, others: map[string]*tenancy{}} }
+// NewTenants takes the default tenant's hub. The others share its database, profiles and limits, but not its radio or
+// keys. The caller closes defaultHub, after Close.
+func NewTenants(defaultHub *Hub) *Tenants {
+	return &Tenants{defaultHub: defaultHub, others: map[string]*tenancy{}}
+}
 
 // Hold returns a tenant's hub, which must not be used after release.
 func (t *Tenants) Hold(tenant string) (h *Hub, release func()) {
-	if tenant == t.home.tenant {
-		return t.home, func() {}
+	if tenant == t.defaultHub.tenant {
+		return t.defaultHub, func() {}
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	held := t.others[tenant]
 	if held == nil {
-		from := t.home.settings
-		held = &tenancy{hub: New(nothingInRange{}, t.home.store, tenant, Settings{
-			DefaultAccess: from.DefaultAccess, IdleTimeout: from.IdleTimeout, OutputLimits: from.OutputLimits, Serving: from.Serving, BatchAudit: from.BatchAudit,
-		})}
-		held.hub.profiles, held.hub.cutOff, t.others[tenant] = t.home.profiles, t.home.cutOff, held
+		held = &tenancy{hub: t.newHub(tenant)}
+		t.others[tenant] = held
 		if t.closed {
-			held.hub.outputs.Shutdown()
-			held.hub.end()
+			held.hub.parts.Outputs.Shutdown()
+			held.hub.life.End()
 		}
 	}
 	held.holders++
@@ -58,6 +60,18 @@ func (t *Tenants) Hold(tenant string) (h *Hub, release func()) {
 		held.holders--
 		held.lastUsed = time.Now()
 	}
+}
+
+func (t *Tenants) newHub(tenant string) *Hub {
+	from := t.defaultHub
+	settings := Settings{
+		DefaultAccess: from.settings.DefaultAccess,
+		IdleTimeout:   from.settings.IdleTimeout,
+		OutputLimits:  from.settings.OutputLimits,
+		Serving:       from.settings.Serving,
+		BatchAudit:    from.settings.BatchAudit,
+	}
+	return assemble(radios.None{}, from.store, tenant, settings, from.parts.Explainer.Profiles, from.parts.CutOff)
 }
 
 // Run forgets the hubs that have long been unused, until ctx ends.
@@ -76,14 +90,13 @@ func (t *Tenants) Run(ctx context.Context) {
 	}
 }
 
-// keptFor outlasts the longest run, and then the time for which its stop could still be retried.
-const keptFor = LongestRunSeconds*time.Second + output.RetryFor
-
 func (t *Tenants) takeUnused() (unused []*Hub) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	isConnected := func(s *session.Session) bool { return s.Info().Device.Connected }
 	for tenant, held := range t.others {
-		if held.holders == 0 && time.Since(held.lastUsed) > keptFor && len(held.hub.openSessions()) == 0 {
+		isIdle := held.holders == 0 && time.Since(held.lastUsed) > keptFor
+		if isIdle && !slices.ContainsFunc(held.hub.parts.Sessions.All(), isConnected) {
 			unused = append(unused, held.hub)
 			delete(t.others, tenant)
 		}
@@ -94,7 +107,7 @@ func (t *Tenants) takeUnused() (unused []*Hub) {
 func (t *Tenants) all() []*Hub {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	hubs := []*Hub{t.home}
+	hubs := []*Hub{t.defaultHub}
 	for _, held := range t.others {
 		hubs = append(hubs, held.hub)
 	}
@@ -106,55 +119,52 @@ type Census struct {
 	Tenants, Bridges, Links, Outputs, Unconfirmed int
 }
 
-// Census is as of now.
+// Census counts what is in use now.
 func (t *Tenants) Census() (c Census) {
-	count := map[bool]int{true: 1}
 	for _, h := range t.all() {
-		c.Tenants, c.Bridges = c.Tenants+1, c.Bridges+h.bridges.Attached()
-		h.mu.Lock()
-		for _, s := range h.sessions {
-			last := h.lastStop(s.device.ID)
-			c.Links += count[s.link != nil]
-			c.Outputs += count[h.isRunningLocked(s)]
-			c.Unconfirmed += count[last != nil && !last.Confirmed]
+		c.Tenants++
+		c.Bridges += h.Bridges().Attached()
+		for _, s := range h.parts.Sessions.All() {
+			info := s.Info()
+			supervisor := h.parts.Outputs.For(info.Device.ID)
+			if info.HasLink {
+				c.Links++
+			}
+			if supervisor.Running() != nil {
+				c.Outputs++
+			}
+			if last := supervisor.LastStop(); last != nil && last.Problem != nil {
+				c.Unconfirmed++
+			}
 		}
-		h.mu.Unlock()
 	}
 	return c
 }
 
-// SetCutOff says whether other instances have lost their way to this one. No output runs meanwhile, since a stop might not arrive.
+// SetCutOff says whether other instances have lost their way to this one. No output runs while they have, since a stop
+// might not arrive.
 func (t *Tenants) SetCutOff(cutOff bool) {
-	t.home.cutOff.Store(cutOff)
+	t.defaultHub.parts.CutOff.Store(cutOff)
 	if cutOff {
 		for _, h := range t.all() {
-			h.outputs.EndPrograms(output.InstancesCutOff)
+			h.parts.Outputs.EndPrograms(output.InstancesCutOff)
 		}
 	}
 }
 
-// StopOutputs begins to stop every tenant's, and lets no other start. Calls that change no device go on.
+// StopOutputs begins to stop every tenant's outputs, and lets no other start. Calls that change no device go on.
 func (t *Tenants) StopOutputs() {
 	for _, h := range t.all() {
-		h.outputs.Shutdown()
+		h.parts.Outputs.Shutdown()
 	}
 }
 
-// tenantFile names the tenant of a journal, whose folder may be a hash.
-const tenantFile = "tenant"
-
-// ShareLatches is for a start, after a Stop that the database never got.
+// ShareLatches is called at start-up. It takes to a shared database each Stop that never reached it.
 func (t *Tenants) ShareLatches() {
-	outputs := filepath.Dir(t.home.outputs.Dir)
-	folders, _ := os.ReadDir(outputs) // there may be none yet
-	for _, folder := range folders {
-		dir := filepath.Join(outputs, folder.Name())
-		tenant, err := os.ReadFile(filepath.Join(dir, tenantFile))
-		if latch, _ := output.Open(output.Config{Dir: dir}).Latch().Local(); latch.On && err == nil {
-			h, release := t.Hold(string(tenant))
-			_ = h.shareLatch(h.life) // it goes on trying
-			release()
-		}
+	for _, tenant := range t.defaultHub.stops.TenantsWithUnsharedLatch() {
+		h, release := t.Hold(tenant)
+		_ = h.stops.ShareLatch(h.life.Context()) // it goes on trying
+		release()
 	}
 }
 
@@ -168,35 +178,4 @@ func (t *Tenants) Close() {
 		all.Go(h.drain)
 	}
 	all.Wait()
-}
-
-// EndCredential stops what a credential has running, and discards what waits for it.
-func (h *Hub) EndCredential(credential string) {
-	if !h.enter() {
-		return
-	}
-	defer h.busy.Done()
-	order := output.Order{Reason: output.CredentialRevoked, Tick: output.NextTick()}
-	h.busy.Go(func() {
-		h.outputs.Stop(context.Background(), order, output.Scope{Match: func(r output.Record) bool { return r.Credential == credential }})
-	})
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	for _, s := range h.streams {
-		if s.credential == credential {
-			s.discard(ble.Errorf(ble.GuardDenied, "the credential was revoked"))
-			s.expiry.Reset(0)
-		}
-	}
-}
-
-// nothingInRange is the radio of a tenant that has no local one.
-type nothingInRange struct{}
-
-func (nothingInRange) Name() string                                        { return "none" }
-func (nothingInRange) Close() error                                        { return nil }
-func (nothingInRange) Scan(context.Context, func(ble.Advertisement)) error { return nil }
-
-func (nothingInRange) Connect(context.Context, string) (ble.Conn, error) {
-	return nil, ble.Errorf(ble.DeviceUnavailable, "no connected device has this identifier")
 }

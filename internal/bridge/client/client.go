@@ -3,7 +3,6 @@ package client
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -78,31 +77,51 @@ func (s *Server) explain(response *http.Response, err error) error {
 	return refusal.Received().With("status", response.StatusCode)
 }
 
-// Post sends JSON, and decodes the answer into result.
-func (s *Server) Post(ctx context.Context, path string, body, result any) error {
+// IsForbidden reports whether a server has refused a request because of the token's role.
+func IsForbidden(err error) bool {
+	return err != nil && ble.AsError(err).Details["status"] == http.StatusForbidden
+}
+
+// Call sends JSON to a route of the REST API, such as "POST /api/stop", and decodes the answer into result.
+func (s *Server) Call(ctx context.Context, route string, body, result any) error {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	encoded, err := json.Marshal(body)
+	response, err := s.send(ctx, route, s.header(), body)
 	if err != nil {
 		return err
-	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, s.origin+path, bytes.NewReader(encoded))
-	if err != nil {
-		return err
-	}
-	request.Header = s.header()
-	response, err := s.http.Do(request)
-	if err != nil {
-		return s.explain(nil, err)
 	}
 	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return s.explain(response, nil)
-	}
 	if err := json.NewDecoder(response.Body).Decode(result); err != nil {
 		return s.explain(nil, err)
 	}
 	return nil
+}
+
+// send returns a response only if its status is 200. The caller must close its body.
+func (s *Server) send(ctx context.Context, route string, header http.Header, body any) (*http.Response, error) {
+	method, path, _ := strings.Cut(route, " ")
+	var encoded []byte
+	if method != http.MethodGet {
+		var err error
+		if encoded, err = json.Marshal(body); err != nil {
+			return nil, ble.Errorf(ble.ConfigError, "the request cannot be sent: %w", err).
+				WithHint("Give each number a finite value.")
+		}
+	}
+	request, err := http.NewRequestWithContext(ctx, method, s.origin+path, bytes.NewReader(encoded))
+	if err != nil {
+		return nil, err
+	}
+	request.Header = header
+	response, err := s.http.Do(request)
+	if err != nil {
+		return nil, s.explain(nil, err)
+	}
+	if response.StatusCode != http.StatusOK {
+		defer response.Body.Close()
+		return nil, s.explain(response, nil)
+	}
+	return response, nil
 }
 
 func (s *Server) dial(ctx context.Context, path string, header http.Header) (relay.Socket, error) {
@@ -120,7 +139,7 @@ func (s *Server) dial(ctx context.Context, path string, header http.Header) (rel
 // DialBridge opens a relay socket, as a bridge. The error is guard_denied only if the token itself is refused.
 func (s *Server) DialBridge(ctx context.Context) (relay.Socket, error) {
 	var answer struct{ Ticket string }
-	if err := s.Post(ctx, "/api/devices/ble/ws-ticket", struct{}{}, &answer); err != nil {
+	if err := s.Call(ctx, "POST /api/devices/ble/ws-ticket", struct{}{}, &answer); err != nil {
 		return nil, err
 	}
 	socket, err := s.dial(ctx, "/api/devices/ble/bridge?ticket="+url.QueryEscape(answer.Ticket), nil)
@@ -128,28 +147,4 @@ func (s *Server) DialBridge(ctx context.Context) (relay.Socket, error) {
 		return nil, ble.Errorf(ble.DeviceUnavailable, "%s", err.Error()).Retry()
 	}
 	return socket, nil
-}
-
-// Stop presses the owner's Stop if no device is named and the token is allowed to. Otherwise it calls the tool
-// stop_device, which does not latch.
-func (s *Server) Stop(ctx context.Context, device string, result any) (latched bool, err error) {
-	if device == "" {
-		err = s.Post(ctx, "/api/stop", struct{}{}, result)
-		if err == nil || ble.AsError(err).Details["status"] != http.StatusForbidden {
-			return true, err
-		}
-	}
-	var answer struct {
-		Result struct{ Content []struct{ Text string } }
-	}
-	params := map[string]any{"name": "stop_device", "arguments": map[string]any{"device": device}}
-	call := map[string]any{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
-	if err := s.Post(ctx, "/mcp", call, &answer); err != nil || len(answer.Result.Content) == 0 {
-		return false, cmp.Or(err, s.explain(nil, errors.New("it has no stop_device tool")))
-	}
-	text := []byte(answer.Result.Content[0].Text)
-	if refusal := new(ble.Error); json.Unmarshal(text, refusal) == nil && refusal.Reason != "" {
-		return false, refusal.Received()
-	}
-	return false, json.Unmarshal(text, result)
 }

@@ -10,6 +10,11 @@ import (
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/hub/access"
+	"github.com/gattkeeper/gattkeeper/internal/hub/results"
+	"github.com/gattkeeper/gattkeeper/internal/hub/stream"
+	"github.com/gattkeeper/gattkeeper/internal/operation/diagnose"
+	"github.com/gattkeeper/gattkeeper/internal/operation/listen"
 )
 
 const (
@@ -18,8 +23,8 @@ const (
 )
 
 // act performs a step, and checks its expectations. If they are not met, it returns both the result and an error.
-func (r *runner) act(ctx context.Context, caller hub.Caller, step *Step) (hub.Result, error) {
-	return map[action]func(context.Context, hub.Caller, *Step) (hub.Result, error){
+func (r *runner) act(ctx context.Context, caller hub.Caller, step *Step) (results.Result, error) {
+	return map[action]func(context.Context, hub.Caller, *Step) (results.Result, error){
 		inspect:   r.inspect,
 		read:      r.read,
 		subscribe: r.subscribe,
@@ -38,8 +43,8 @@ func asError(m *mismatch) error {
 	return m
 }
 
-func (r *runner) inspect(ctx context.Context, caller hub.Caller, step *Step) (hub.Result, error) {
-	result, err := r.hub.Inspect(ctx, caller, hub.InspectRequest{Target: r.target()})
+func (r *runner) inspect(ctx context.Context, caller hub.Caller, step *Step) (results.Result, error) {
+	result, err := diagnose.Inspect.Run(ctx, r.hub, caller, diagnose.InspectRequest{Target: r.target()})
 	if err != nil {
 		return nil, err
 	}
@@ -52,11 +57,10 @@ func (r *runner) inspect(ctx context.Context, caller hub.Caller, step *Step) (hu
 	return result, nil
 }
 
-func (r *runner) read(ctx context.Context, caller hub.Caller, step *Step) (hub.Result, error) {
-	result, err := r.hub.Read(
-		ctx,
+func (r *runner) read(ctx context.Context, caller hub.Caller, step *Step) (results.Result, error) {
+	result, err := diagnose.Read.Run(ctx, r.hub,
 		caller,
-		hub.ReadRequest{Target: r.target(), Characteristic: string(step.Characteristic)},
+		diagnose.ReadRequest{Target: r.target(), Characteristic: string(step.Characteristic)},
 	)
 	if err != nil {
 		return nil, err
@@ -64,13 +68,13 @@ func (r *runner) read(ctx context.Context, caller hub.Caller, step *Step) (hub.R
 	return result, asError(step.Expect.all().firstMismatch(newValue(result.Data, result.Decoded)))
 }
 
-func (r *runner) subscribe(ctx context.Context, caller hub.Caller, step *Step) (hub.Result, error) {
+func (r *runner) subscribe(ctx context.Context, caller hub.Caller, step *Step) (results.Result, error) {
 	duration := step.Duration.or(defaultDuration)
 	seen := newTally(&step.Expect)
-	result, err := r.hub.Subscribe(ctx, withTally(caller, seen, step.Until), hub.SubscribeRequest{
+	result, err := listen.Subscribe.Run(ctx, r.hub, withTally(caller, seen, step.Until), listen.SubscribeRequest{
 		Target:         r.target(),
 		Characteristic: string(step.Characteristic),
-		Window:         hub.Window{Duration: float64(duration)},
+		Window:         listen.Window{Duration: float64(duration)},
 	})
 	if err != nil {
 		return nil, err
@@ -79,11 +83,10 @@ func (r *runner) subscribe(ctx context.Context, caller hub.Caller, step *Step) (
 	return result, cmp.Or(checkEnding(step, &result.Heard, seen), asError(seen.firstMismatch(&result.Heard)))
 }
 
-func (r *runner) write(ctx context.Context, caller hub.Caller, step *Step) (hub.Result, error) {
-	result, err := r.hub.Write(
-		ctx,
+func (r *runner) write(ctx context.Context, caller hub.Caller, step *Step) (results.Result, error) {
+	result, err := diagnose.Write.Run(ctx, r.hub,
 		caller,
-		hub.WriteRequest{Target: r.target(), Characteristic: string(step.Characteristic), Payload: r.payload(step)},
+		diagnose.WriteRequest{Target: r.target(), Characteristic: string(step.Characteristic), Payload: r.payload(step)},
 	)
 	if err != nil {
 		return nil, r.explainGuard(err)
@@ -91,9 +94,9 @@ func (r *runner) write(ctx context.Context, caller hub.Caller, step *Step) (hub.
 	return result, checkReadBack(*step.Expect.all(), result.Sent)
 }
 
-func (r *runner) exchange(ctx context.Context, caller hub.Caller, step *Step) (hub.Result, error) {
+func (r *runner) exchange(ctx context.Context, caller hub.Caller, step *Step) (results.Result, error) {
 	seen := newTally(&step.Expect)
-	result, err := r.hub.Exchange(ctx, withTally(caller, seen, step.Until), hub.ExchangeRequest{
+	result, err := listen.Exchange.Run(ctx, r.hub, withTally(caller, seen, step.Until), listen.ExchangeRequest{
 		Target:               r.target(),
 		WriteCharacteristic:  string(step.WriteCharacteristic),
 		NotifyCharacteristic: string(step.NotifyCharacteristic),
@@ -111,7 +114,7 @@ func (r *runner) exchange(ctx context.Context, caller hub.Caller, step *Step) (h
 	)
 }
 
-func (r *runner) reconnect(ctx context.Context, caller hub.Caller, step *Step) (hub.Result, error) {
+func (r *runner) reconnect(ctx context.Context, caller hub.Caller, step *Step) (results.Result, error) {
 	if !r.instant() {
 		if err := pause(ctx, step.After.duration()); err != nil {
 			return nil, err
@@ -146,14 +149,14 @@ func withTally(caller hub.Caller, seen *tally, until *ValueChecks) hub.Caller {
 	caller.OnNotification = seen.add
 	if until != nil {
 		checks := until.all()
-		caller.StopWhen = func(n hub.Notification) bool { return checks.firstMismatch(newValue(n.Data, n.Decoded)) == nil }
+		caller.StopWhen = func(n results.Notification) bool { return checks.firstMismatch(newValue(n.Data, n.Decoded)) == nil }
 	}
 	return caller
 }
 
 // replacePageAdvice replaces the hub's advice on how to get more notifications, which suits a command but not a
 // workflow.
-func replacePageAdvice(page *hub.Page) {
+func replacePageAdvice(page *results.Page) {
 	if page.HasMore {
 		page.Next = "The expectations saw them all. To keep them all, capture the device."
 	}
@@ -161,12 +164,12 @@ func replacePageAdvice(page *hub.Page) {
 
 // interruption returns an error if listening ended because the device disconnected or the subscription was lost,
 // and otherwise nil. The hub counts such an ending as a success, but it fails a step.
-func interruption(heard *hub.Heard) *ble.Error {
+func interruption(heard *listen.Heard) *ble.Error {
 	var reason ble.Reason
 	switch heard.EndedBy {
-	case hub.EndedByDisconnect:
+	case stream.EndedByDisconnect:
 		reason = ble.DeviceUnavailable
-	case hub.EndedByLoss:
+	case stream.EndedByLoss:
 		reason = ble.ProtocolError
 	default:
 		return nil
@@ -178,7 +181,7 @@ func interruption(heard *hub.Heard) *ble.Error {
 }
 
 // checkEnding fails a step whose listening was interrupted, or ended before `until:` was met.
-func checkEnding(step *Step, heard *hub.Heard, seen *tally) error {
+func checkEnding(step *Step, heard *listen.Heard, seen *tally) error {
 	switch cut := interruption(heard); {
 	case cut != nil && step.writes():
 		return cut.With("written", true)
@@ -193,18 +196,18 @@ func checkEnding(step *Step, heard *hub.Heard, seen *tally) error {
 
 // checkReadBack checks the value that was read back after a write. If none was, there is nothing to check, because Load
 // refuses such checks on a step without read_back.
-func checkReadBack(checks checkList, sent hub.Sent) error {
+func checkReadBack(checks checkList, sent results.Sent) error {
 	if sent.ReadBack == nil {
 		return nil
 	}
 	return asError(checks.firstMismatch(newValue(*sent.ReadBack, sent.ReadBackDecoded)))
 }
 
-func (r *runner) payload(step *Step) hub.Payload {
-	payload := hub.Payload{
+func (r *runner) payload(step *Step) diagnose.Payload {
+	payload := diagnose.Payload{
 		Response: step.Response == nil || *step.Response,
 		ReadBack: step.ReadBack,
-		Confirmation: hub.Confirmation{
+		Confirmation: access.Confirmation{
 			AllowWrite:    r.options.AllowWrite && r.Policy.AllowWrite,
 			ConfirmDevice: r.Policy.ConfirmDevice,
 			Reason:        cmp.Or(r.options.Reason, fmt.Sprintf("workflow %s, step %s", r.Name, step.ID)),

@@ -11,6 +11,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/stretchr/testify/require"
 
+	"github.com/gattkeeper/gattkeeper/internal/operation/catalog"
 	"github.com/gattkeeper/gattkeeper/internal/surface/mcpserver"
 )
 
@@ -26,7 +27,7 @@ func (l *lab) runTool(contents map[string]string) func(args) map[string]any {
 	root, err := os.OpenRoot(dir)
 	require.NoError(t, err)
 	server, err := mcpserver.New(
-		mcpserver.SoleAgent{Hub: l.hub, Files: mcpserver.EvidenceFolder(root)},
+		mcpserver.SoleAgent{Hub: l.hub.Hub, Files: catalog.EvidenceFolder(root)},
 		[]string{"diagnostics"},
 	)
 	require.NoError(t, err)

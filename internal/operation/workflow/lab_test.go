@@ -13,6 +13,9 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/ble/bletest"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/hub/access"
+	"github.com/gattkeeper/gattkeeper/internal/hub/hubtest"
+	"github.com/gattkeeper/gattkeeper/internal/operation/admin"
 	"github.com/gattkeeper/gattkeeper/internal/operation/workflow"
 	"github.com/gattkeeper/gattkeeper/internal/store"
 	"github.com/gattkeeper/gattkeeper/internal/support/yamlfile"
@@ -83,7 +86,7 @@ var (
 type lab struct {
 	t      *testing.T
 	ctx    context.Context
-	hub    *hub.Hub
+	hub    *hubtest.Hub
 	device *bletest.Peripheral
 	radio  *faultyRadio
 
@@ -106,8 +109,8 @@ func (r *faultyRadio) Connect(ctx context.Context, id string) (ble.Conn, error) 
 	return r.Radio.Connect(ctx, id)
 }
 
-func newHub(t *testing.T, radio ble.Radio) *hub.Hub {
-	h := hub.New(radio, store.New(t.TempDir()), hub.DefaultTenant, hub.Settings{DefaultAccess: hub.Read})
+func newHub(t *testing.T, radio ble.Radio) *hubtest.Hub {
+	h := hubtest.New(radio, store.New(t.TempDir()), hub.DefaultTenant, hub.Settings{DefaultAccess: access.Read})
 	t.Cleanup(func() { require.NoError(t, h.Close()) })
 	return h
 }
@@ -137,7 +140,7 @@ func (l *lab) load(text string) *workflow.Workflow {
 
 func (l *lab) runFile(text string) *workflow.Result {
 	l.t.Helper()
-	result, err := l.load(text).Run(l.ctx, l.hub, l.caller, l.options)
+	result, err := l.load(text).Run(l.ctx, l.hub.Hub, l.caller, l.options)
 	require.NoError(l.t, err)
 	return result
 }
@@ -156,7 +159,7 @@ func (l *lab) last(steps ...string) *workflow.StepResult {
 }
 
 func (l *lab) grant(level string) {
-	_, err := l.hub.Grant(l.ctx, owner, hub.GrantRequest{Device: tagID, Level: level})
+	_, err := l.hub.Grant(l.ctx, owner, admin.GrantRequest{Device: tagID, Level: level})
 	require.NoError(l.t, err)
 }
 

@@ -6,15 +6,17 @@ import (
 	"strings"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/hub/results"
+	"github.com/gattkeeper/gattkeeper/internal/operation/diagnose"
+	"github.com/gattkeeper/gattkeeper/internal/operation/listen"
 )
 
 // Result is the outcome of a run that connected to its device.
 type Result struct {
-	hub.Outcome
-	Name    string     `json:"name"`
-	Device  hub.Device `json:"device"`
-	Summary Summary    `json:"summary"`
+	results.Outcome
+	Name    string         `json:"name"`
+	Device  results.Device `json:"device"`
+	Summary Summary        `json:"summary"`
 	// FailedStep is the id of the first step that failed. The exit code, the reason and the hint are that step's.
 	FailedStep *string    `json:"failed_step"`
 	Reason     ble.Reason `json:"reason,omitempty"`
@@ -93,7 +95,7 @@ type StepResult struct {
 	Abridged bool `json:"abridged,omitempty"`
 
 	// Detail is the operation's own result, or nil if it has none.
-	Detail  hub.Result `json:"-"`
+	Detail  results.Result `json:"-"`
 	failure *ble.Error
 }
 
@@ -131,35 +133,35 @@ func (s *StepResult) MarshalJSON() ([]byte, error) {
 	own := (*fields)(s)
 	var merged any = own
 	switch detail := s.Detail.(type) {
-	case *hub.InspectResult:
+	case *diagnose.InspectResult:
 		merged = struct {
 			*fields
-			*hub.InspectResult
+			*diagnose.InspectResult
 		}{own, detail}
-	case *hub.ReadResult:
+	case *diagnose.ReadResult:
 		merged = struct {
 			*fields
-			*hub.ReadResult
+			*diagnose.ReadResult
 		}{own, detail}
-	case *hub.SubscribeResult:
+	case *listen.SubscribeResult:
 		merged = struct {
 			*fields
-			*hub.SubscribeResult
+			*listen.SubscribeResult
 		}{own, detail}
-	case *hub.WriteResult:
+	case *diagnose.WriteResult:
 		merged = struct {
 			*fields
-			*hub.WriteResult
+			*diagnose.WriteResult
 		}{own, detail}
-	case *hub.ExchangeResult:
+	case *listen.ExchangeResult:
 		merged = struct {
 			*fields
-			*hub.ExchangeResult
+			*listen.ExchangeResult
 		}{own, detail}
-	case *hub.ConnectResult:
+	case *diagnose.ConnectResult:
 		merged = struct {
 			*fields
-			*hub.ConnectResult
+			*diagnose.ConnectResult
 		}{own, detail}
 	case *WaitResult:
 		merged = struct {

@@ -9,6 +9,8 @@ import (
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/hub/results"
+	"github.com/gattkeeper/gattkeeper/internal/operation/diagnose"
 )
 
 // replaySessionID is the session id that every replayed run reports. It is the one that BLEA uses.
@@ -25,7 +27,7 @@ type Options struct {
 	Reason string
 
 	// The callbacks may be nil.
-	OnConnect func(hub.Device)
+	OnConnect func(results.Device)
 	OnResult  func(*StepResult)
 }
 
@@ -37,7 +39,7 @@ type runner struct {
 	options Options
 	timeout seconds
 	// connected is the latest connection. Every step must use it.
-	connected *hub.ConnectResult
+	connected *diagnose.ConnectResult
 	passed    map[label]bool
 }
 
@@ -94,7 +96,7 @@ func (r *runner) target() hub.Target {
 func (r *runner) connect(ctx context.Context, caller hub.Caller) error {
 	// Nothing listens here, but the hub reports the session id only to a caller that sets this.
 	caller.KeepListening = true
-	connected, err := r.hub.Connect(ctx, caller, r.target())
+	connected, err := diagnose.Connect.Run(ctx, r.hub, caller, r.target())
 	if err != nil {
 		return err
 	}

@@ -12,7 +12,7 @@ import (
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/ble/bletest"
-	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/operation/admin"
 	"github.com/gattkeeper/gattkeeper/internal/operation/workflow"
 	"github.com/gattkeeper/gattkeeper/internal/radio/sim"
 	"github.com/gattkeeper/gattkeeper/internal/support/files"
@@ -32,7 +32,7 @@ func TestExamplesPassOnTheDemo(t *testing.T) {
 			require.NoError(t, err)
 			demo, err := sim.Demo()
 			require.NoError(t, err)
-			result, err := w.Run(t.Context(), newHub(t, demo), owner, workflow.Options{AllowWrite: true})
+			result, err := w.Run(t.Context(), newHub(t, demo).Hub, owner, workflow.Options{AllowWrite: true})
 			require.NoError(t, err)
 			require.Equal(t, workflow.Summary{PassedCount: len(w.Steps)}, result.Summary, path)
 		})
@@ -148,7 +148,7 @@ func TestWritesArriveAsWrittenAndAreAudited(t *testing.T) {
 			step("c", "value: {text: ''}"), step("d", "value: {base64: Af8=}, response: false")).OK)
 		require.Equal(t, []string{"0100", "303130", "", "01ff"}, l.device.WrittenHex())
 		require.Equal(t, []bool{true, false}, []bool{l.device.Writes()[0].Response, l.device.Writes()[3].Response})
-		log, err := l.hub.Audit(l.ctx, owner, hub.AuditRequest{Limit: 1})
+		log, err := l.hub.Audit(l.ctx, owner, admin.AuditRequest{Limit: 1})
 		require.NoError(t, err)
 		require.Equal(
 			t,
@@ -160,10 +160,10 @@ func TestWritesArriveAsWrittenAndAreAudited(t *testing.T) {
 
 func TestFailingToConnectIsAnError(t *testing.T) {
 	inLab(t, func(t *testing.T, l *lab) {
-		_, err := l.load(file(look)).Run(l.ctx, l.hub, owner, workflow.Options{Device: "Other"})
+		_, err := l.load(file(look)).Run(l.ctx, l.hub.Hub, owner, workflow.Options{Device: "Other"})
 		bletest.RequireReason(t, err, ble.DeviceUnavailable)
 		l.grant("none")
-		_, err = l.load(file(look)).Run(l.ctx, l.hub, agent, workflow.Options{})
+		_, err = l.load(file(look)).Run(l.ctx, l.hub.Hub, agent, workflow.Options{})
 		bletest.RequireReason(t, err, ble.GuardDenied)
 		require.Zero(t, l.device.Activity(tagID).Connects)
 	})

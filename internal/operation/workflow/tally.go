@@ -7,7 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/hub/results"
+	"github.com/gattkeeper/gattkeeper/internal/hub/stream"
+	"github.com/gattkeeper/gattkeeper/internal/operation/listen"
 )
 
 // tally checks each notification of a step as it arrives. It keeps only what the expectations need, so its memory does
@@ -61,7 +63,7 @@ func newTally(e *Expect) *tally {
 	return t
 }
 
-func (t *tally) add(n hub.Notification) {
+func (t *tally) add(n results.Notification) {
 	v := newValue(n.Data, n.Decoded)
 	t.count++
 	t.last = v
@@ -87,7 +89,7 @@ func (t *tally) add(n hub.Notification) {
 
 // firstMismatch returns the first expectation that was not met, checking them in the same order as BLEA. If
 // notifications were dropped, any expectation that one of them could have broken counts as not met.
-func (t *tally) firstMismatch(heard *hub.Heard) *mismatch {
+func (t *tally) firstMismatch(heard *listen.Heard) *mismatch {
 	dropped := heard.DroppedCount
 	first := cmp.Or(t.checkCounts(dropped), t.checkSearches(dropped), t.checkFinal(dropped), t.checkFields(dropped))
 	if first != nil && dropped > 0 {
@@ -161,7 +163,7 @@ func (t *tally) checkFields(dropped int) *mismatch {
 	return nil
 }
 
-func (c *CleanupChecks) firstMismatch(actual hub.Cleanup) *mismatch {
+func (c *CleanupChecks) firstMismatch(actual stream.Cleanup) *mismatch {
 	var noErrors *count
 	if c.Errors != nil {
 		noErrors = new(count(0))

@@ -7,14 +7,17 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/format/decode"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/hub/results"
+	"github.com/gattkeeper/gattkeeper/internal/operation/diagnose"
+	"github.com/gattkeeper/gattkeeper/internal/operation/listen"
 )
 
 const defaultEvery seconds = 0.5
 
 // WaitResult is the value that ended a wait, or else the last one seen.
 type WaitResult struct {
-	hub.Outcome
-	hub.Reached
+	results.Outcome
+	results.Reached
 	Characteristic    string        `json:"characteristic"`
 	ReadCount         int           `json:"read_count"`
 	NotificationCount int           `json:"notification_count"`
@@ -32,7 +35,7 @@ type waiter struct {
 	last       *value
 }
 
-func (r *runner) wait(ctx context.Context, caller hub.Caller, step *Step) (hub.Result, error) {
+func (r *runner) wait(ctx context.Context, caller hub.Caller, step *Step) (results.Result, error) {
 	w := &waiter{runner: r, step: step, stepCaller: caller, deadline: step.Deadline.or(r.timeout)}
 	w.result = WaitResult{Reached: r.connected.Reached, Characteristic: string(step.Characteristic)}
 	err := w.await(ctx)
@@ -60,8 +63,8 @@ func (w *waiter) await(ctx context.Context) error {
 		return nil
 	}
 	seen := newTally(&Expect{})
-	listened, err := w.hub.Subscribe(ctx, withTally(w.stepCaller, seen, w.step.Until), hub.SubscribeRequest{
-		Target: w.target(), Characteristic: w.result.Characteristic, Window: hub.Window{Duration: float64(w.deadline)},
+	listened, err := listen.Subscribe.Run(ctx, w.hub, withTally(w.stepCaller, seen, w.step.Until), listen.SubscribeRequest{
+		Target: w.target(), Characteristic: w.result.Characteristic, Window: listen.Window{Duration: float64(w.deadline)},
 	})
 	w.result.NotificationCount = seen.count
 	if seen.last != nil {
@@ -108,10 +111,9 @@ func (w *waiter) poll(ctx context.Context, giveUpAt time.Time) error {
 }
 
 func (w *waiter) readOnce(ctx context.Context) error {
-	result, err := w.hub.Read(
-		ctx,
+	result, err := diagnose.Read.Run(ctx, w.hub,
 		w.stepCaller,
-		hub.ReadRequest{Target: w.target(), Characteristic: w.result.Characteristic},
+		diagnose.ReadRequest{Target: w.target(), Characteristic: w.result.Characteristic},
 	)
 	if err == nil {
 		w.result.ReadCount++

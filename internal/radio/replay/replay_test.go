@@ -12,6 +12,8 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/ble/bletest"
 	"github.com/gattkeeper/gattkeeper/internal/format/evidence"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/hub/hubtest"
+	"github.com/gattkeeper/gattkeeper/internal/operation/capture"
 	"github.com/gattkeeper/gattkeeper/internal/radio/replay"
 	"github.com/gattkeeper/gattkeeper/internal/store"
 	"github.com/gattkeeper/gattkeeper/internal/support/files"
@@ -23,8 +25,8 @@ func TestContract(t *testing.T) {
 	bletest.RunRecording(t, func(t *testing.T, p *bletest.Peripheral) (ble.Radio, string) {
 		path := filepath.Join(t.TempDir(), "reference.blea.jsonl")
 		synctest.Test(t, func(t *testing.T) {
-			h := hub.New(p, store.New(t.TempDir()), hub.DefaultTenant, hub.Settings{})
-			_, err := h.Capture(t.Context(), hub.Caller{Owner: true, Files: files.Anywhere()}, hub.CaptureRequest{
+			h := hubtest.New(p, store.New(t.TempDir()), hub.DefaultTenant, hub.Settings{})
+			_, err := h.Capture(t.Context(), hub.Caller{Owner: true, Files: files.Anywhere()}, capture.Request{
 				Target: hub.Target{Device: bletest.ReferenceID, Timeout: 10}, Output: path, MaxReads: 100, ObserveDuration: 1,
 			})
 			require.NoError(t, err)

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/operation/admin"
 	"github.com/gattkeeper/gattkeeper/internal/surface/cli/config"
 )
 
@@ -28,14 +29,14 @@ func (*grantCommand) Help() string {
 }
 
 func (c *grantCommand) Run(a *app) error {
-	req := hub.GrantRequest{
+	req := admin.GrantRequest{
 		Device:             c.Device,
 		Level:              c.Level,
 		MaxPercent:         (*float64)(c.MaxPercent),
 		MaxDurationSeconds: (*float64)(c.MaxDuration),
 		Unlock:             c.Unlock,
 	}
-	return offRadio(a, (*hub.Hub).Grant, req, a.out.Grant)
+	return offRadio(a, admin.Grant, req, a.out.Grant)
 }
 
 type revokeCommand struct {
@@ -50,7 +51,7 @@ func (*revokeCommand) Help() string {
 }
 
 func (c *revokeCommand) Run(a *app) error {
-	return offRadio(a, (*hub.Hub).Revoke, hub.RevokeRequest{Device: c.Device, Forget: c.Forget}, a.out.Grant)
+	return offRadio(a, admin.Revoke, admin.RevokeRequest{Device: c.Device, Forget: c.Forget}, a.out.Grant)
 }
 
 type devicesCommand struct {
@@ -60,7 +61,7 @@ type devicesCommand struct {
 func (*devicesCommand) Help() string { return examples("devices", "devices --json") }
 
 func (*devicesCommand) Run(a *app) error {
-	return offRadio(a, (*hub.Hub).Devices, hub.DevicesRequest{}, a.out.Devices)
+	return offRadio(a, admin.Devices, hub.NoParameters{}, a.out.Devices)
 }
 
 type auditCommand struct {
@@ -76,6 +77,6 @@ func (*auditCommand) Help() string {
 }
 
 func (c *auditCommand) Run(a *app) error {
-	req := hub.AuditRequest{Device: c.Device, Limit: c.Limit, Before: c.Before}
-	return offRadio(a, (*hub.Hub).Audit, req, a.out.Audit)
+	req := admin.AuditRequest{Device: c.Device, Limit: c.Limit, Before: c.Before}
+	return offRadio(a, admin.Audit, req, a.out.Audit)
 }

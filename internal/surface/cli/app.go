@@ -7,7 +7,9 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/bridge/client"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/hub/results"
 	"github.com/gattkeeper/gattkeeper/internal/store"
 	"github.com/gattkeeper/gattkeeper/internal/surface/cli/config"
 	"github.com/gattkeeper/gattkeeper/internal/surface/cli/render"
@@ -22,9 +24,13 @@ type app struct {
 	open        Opener
 	replaySpeed float64
 	exitCode    int
+	// ignoresServer says that the command acts on this machine even if --server is set.
+	ignoresServer bool
 
 	// hub is nil until openHub has succeeded.
 	hub *hub.Hub
+	// client is nil until the server method has succeeded.
+	client *client.Server
 	// db is nil until it is first needed. Use the store method.
 	db *store.Store
 	// recoverAtEnd says that the stops that dead processes owe are sent after the command, not before it. It is set for
@@ -41,7 +47,7 @@ func (a *app) run(parsed *kong.Context) (err error) {
 	if err != nil && parsed.Command() != "stop" {
 		return err
 	}
-	if err := a.checkCommand(parsed.Command()); err != nil {
+	if err := a.checkServerIsUsed(parsed.Selected()); err != nil {
 		return err
 	}
 	return parsed.Run(a)
@@ -77,7 +83,7 @@ func (a *app) finish(err error) int {
 // closeHub releases the devices, and closes the database too.
 func (a *app) closeHub() {
 	if a.recoverAtEnd {
-		a.hub.Recover()
+		a.hub.Stops().Recover()
 	}
 	a.out.ShowProgress("Disconnecting")
 	err := a.hub.Close()
@@ -122,10 +128,10 @@ func (a *app) store() *store.Store {
 // owedStops collects the stops that this command delivered for processes that had died. They are reported at its end.
 type owedStops struct {
 	mu        sync.Mutex
-	delivered []hub.StopReport
+	delivered []results.StopReport
 }
 
-func (o *owedStops) record(r hub.StopReport) {
+func (o *owedStops) record(r results.StopReport) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if r.Confirmed && r.LeftRunning {

@@ -2,11 +2,12 @@ package cli
 
 import (
 	"cmp"
-	"context"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/bridge/client"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/hub/access"
+	"github.com/gattkeeper/gattkeeper/internal/hub/results"
 	"github.com/gattkeeper/gattkeeper/internal/support/files"
 	"github.com/gattkeeper/gattkeeper/internal/surface/cli/config"
 )
@@ -28,35 +29,46 @@ func (a *app) owner() hub.Caller {
 	}
 }
 
-// operation is a method of the hub.
-type operation[Request any, Result hub.Result] func(*hub.Hub, context.Context, hub.Caller, Request) (Result, error)
-
-// onRadio opens the hub on the chosen radio, runs an operation, and prints its result: as JSON, or with printText.
-func onRadio[Request any, Result hub.Result](
-	a *app, caller hub.Caller, op operation[Request, Result], req Request, printText func(Result),
+// onRadio runs an operation on the chosen radio, or with --server in the way that its row in the catalog gives. It then
+// prints the result: as JSON, or with printText.
+func onRadio[Request any, Result results.Result](
+	a *app, caller hub.Caller, op *hub.Operation[Request, Result], req Request, printText func(Result),
 ) error {
-	return onHub(a, a.Radio, caller, op, req, printText)
+	result, err := run(a, a.Radio, caller, op, req)
+	return report(a, result, err, printText)
 }
 
 // offRadio is like onRadio, but opens no radio. It is for the owner's controls, which a broken radio must not hold up.
-func offRadio[Request any, Result hub.Result](
-	a *app, op operation[Request, Result], req Request, printText func(Result),
+func offRadio[Request any, Result results.Result](
+	a *app, op *hub.Operation[Request, Result], req Request, printText func(Result),
 ) error {
-	return onHub(a, noRadio, a.owner(), op, req, printText)
+	result, err := run(a, noRadio, a.owner(), op, req)
+	return report(a, result, err, printText)
 }
 
-func onHub[Request any, Result hub.Result](
-	a *app, radio string, caller hub.Caller, op operation[Request, Result], req Request, printText func(Result),
-) error {
-	radio, server, err := a.radioOrServer(radio)
-	if err != nil {
-		return err
+func run[Request any, Result results.Result](
+	a *app, radio string, caller hub.Caller, op *hub.Operation[Request, Result], req Request,
+) (Result, error) {
+	defer a.out.StopProgress()
+	if a.usesServer() {
+		return runWithServer(a, caller, op, req)
 	}
-	if err := a.openHub(radio, server, hub.Settings{DefaultAccess: hub.Read, OnStop: a.owedStops.record}); err != nil {
-		return err
+	return runHere(a, radio, nil, caller, op, req)
+}
+
+// runHere opens the hub and runs an operation on it. If server is not nil, its devices take the place of the radio.
+func runHere[Request any, Result results.Result](
+	a *app, radio string, server *client.Server, caller hub.Caller, op *hub.Operation[Request, Result], req Request,
+) (none Result, _ error) {
+	settings := hub.Settings{DefaultAccess: access.Read, OnStop: a.owedStops.record}
+	if err := a.openHub(radio, server, settings); err != nil {
+		return none, err
 	}
-	result, err := op(a.hub, a.ctx, caller, req)
-	a.out.StopProgress()
+	return op.Run(a.ctx, a.hub, caller, req)
+}
+
+// report prints an operation's result and takes the exit code from it, unless the operation has failed with err.
+func report[Result results.Result](a *app, result Result, err error, printText func(Result)) error {
 	if err != nil {
 		return err
 	}
@@ -82,16 +94,16 @@ func (a *app) openHub(radio string, server *client.Server, settings hub.Settings
 	}
 	a.recoverAtEnd = radio == noRadio
 	if !a.recoverAtEnd {
-		a.hub.Recover()
+		a.hub.Stops().Recover()
 	}
 	return nil
 }
 
 // openForAgents opens the hub for a command that keeps running. It checks the hub at once, so that the command fails
 // at its start and not at an agent's first call.
-func (a *app) openForAgents(access string, idle config.Seconds, settings hub.Settings) (err error) {
+func (a *app) openForAgents(level string, idle config.Seconds, settings hub.Settings) (err error) {
 	const longestIdle = 365 * 24 * 3600
-	if settings.DefaultAccess, err = hub.ParseLevel(access); err != nil {
+	if settings.DefaultAccess, err = access.ParseLevel(level); err != nil {
 		return err
 	}
 	if inRange := idle >= 0 && idle <= longestIdle; !inRange { // NaN is not in range
@@ -102,6 +114,6 @@ func (a *app) openForAgents(access string, idle config.Seconds, settings hub.Set
 	if err := a.openHub(a.Radio, nil, settings); err != nil {
 		return err
 	}
-	a.hub.KeepRecovering()
+	a.hub.Stops().KeepRecovering()
 	return a.hub.Ready(a.ctx)
 }

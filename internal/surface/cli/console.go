@@ -2,6 +2,7 @@ package cli
 
 import (
 	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/hub/access"
 	"github.com/gattkeeper/gattkeeper/internal/support/desktop"
 	"github.com/gattkeeper/gattkeeper/internal/surface/daemon"
 )
@@ -18,7 +19,7 @@ func (*consoleCommand) Run(a *app) error {
 	if origin := desktop.RunningConsole(a.DataPath()); origin != "" {
 		return a.openConsole(origin)
 	}
-	if err := a.openForAgents(string(hub.Read), idleSeconds, hub.Settings{}); err != nil {
+	if err := a.openForAgents(string(access.Read), idleSeconds, hub.Settings{}); err != nil {
 		return err
 	}
 	console, err := daemon.ListenForConsole(a.ctx, a.store())

@@ -6,7 +6,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/operation/capture"
 )
 
 type diffCommand struct {
@@ -37,9 +37,9 @@ func (c *diffCommand) Validate(parsed *kong.Context) error {
 }
 
 func (c *diffCommand) Run(a *app) error {
-	req := hub.DiffRequest{
+	req := capture.DiffRequest{
 		Before: c.Before, After: c.After, RSSITolerance: c.RSSITolerance, StrictRSSI: c.StrictRSSI,
 		AllowDifferentDevices: c.AllowDifferentDevices, FailOnChange: c.FailOnChange, MaxChanges: c.MaxChanges,
 	}
-	return offRadio(a, (*hub.Hub).Diff, req, func(r *hub.DiffResult) { a.out.Diff(req, r) })
+	return offRadio(a, capture.Diff, req, func(r *capture.DiffResult) { a.out.Diff(req, r) })
 }

@@ -2,6 +2,8 @@ package cli
 
 import (
 	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/operation/diagnose"
+	"github.com/gattkeeper/gattkeeper/internal/operation/selftest"
 	"github.com/gattkeeper/gattkeeper/internal/surface/cli/config"
 )
 
@@ -20,8 +22,8 @@ func (*doctorCommand) Help() string {
 func (c *doctorCommand) Run(a *app) error {
 	if c.SelfTest {
 		req := hub.Target{Device: c.Device, Timeout: float64(c.Timeout)}
-		return onRadio(a, a.owner(), (*hub.Hub).SelfTest, req, a.out.SelfTest)
+		return onRadio(a, a.owner(), selftest.Device, req, a.out.SelfTest)
 	}
-	req := hub.DoctorRequest{ScanTimeout: float64(c.ScanTimeout)}
-	return onRadio(a, a.owner(), (*hub.Hub).Doctor, req, a.out.Doctor)
+	req := diagnose.DoctorRequest{ScanTimeout: float64(c.ScanTimeout)}
+	return onRadio(a, a.owner(), diagnose.Doctor, req, a.out.Doctor)
 }

@@ -7,7 +7,7 @@ import (
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/format/evidence"
-	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/operation/capture"
 	"github.com/gattkeeper/gattkeeper/internal/support/files"
 	"github.com/gattkeeper/gattkeeper/internal/surface/cli/config"
 )
@@ -30,11 +30,11 @@ func (*captureCommand) Help() string {
 }
 
 func (c *captureCommand) Run(a *app) error {
-	req := hub.CaptureRequest{
+	req := capture.Request{
 		Target: c.target(), Output: c.Output, ServiceUUID: c.Service, MaxReads: c.MaxReads, ReadOffset: c.ReadOffset,
 		ObserveDuration: float64(c.ObserveDuration), RedactIdentifiers: c.RedactIdentifiers,
 	}
-	return onRadio(a, a.owner(), (*hub.Hub).Capture, req, a.out.Capture)
+	return onRadio(a, a.owner(), capture.Record, req, a.out.Capture)
 }
 
 type validateCommand struct {
@@ -47,7 +47,7 @@ func (*validateCommand) Help() string {
 }
 
 func (c *validateCommand) Run(a *app) error {
-	return offRadio(a, (*hub.Hub).Validate, c.File, a.out.Validate)
+	return offRadio(a, capture.Validate, capture.ValidateRequest{Path: c.File}, a.out.Validate)
 }
 
 type toSimCommand struct {

@@ -2,7 +2,9 @@ package cli
 
 import (
 	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/hub/access"
 	"github.com/gattkeeper/gattkeeper/internal/surface/cli/config"
+	"github.com/gattkeeper/gattkeeper/internal/surface/offer"
 )
 
 type gatewayCommand struct {
@@ -27,15 +29,15 @@ func (c *gatewayCommand) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	level, err := hub.ParseLevel(c.MaxAccess)
-	if err != nil || level == hub.None {
+	level, err := access.ParseLevel(c.MaxAccess)
+	if err != nil || level == access.None {
 		return config.OutOfRange("max-access", c.MaxAccess, "read, control or write")
 	}
 	if err := a.openHub(a.Radio, nil, hub.Settings{OffersRadio: true}); err != nil {
 		return err
 	}
-	a.hub.KeepRecovering()
+	a.hub.Stops().KeepRecovering()
 	defer a.treatSignalAsSuccess()
-	req := hub.GatewayRequest{Dial: server.DialBridge, Allow: c.AllowDevice, MaxAccess: level}
-	return a.hub.RunGateway(a.ctx, req)
+	req := offer.GatewayRequest{Dial: server.DialBridge, Allow: c.AllowDevice, MaxAccess: level}
+	return offer.AsGateway(a.ctx, a.hub, req)
 }

@@ -13,6 +13,8 @@ import (
 //
 //   - uses names the sets of global flags that it and its subcommands use: database, server, bthome and limits.
 //     Flags of the other sets are hidden from its help, and refused. config.Globals puts each flag in its set.
+//   - server:"ignored" lets a command that does not use --server run all the same when its variable or config key is
+//     set. Give it only where nobody could think that the command acts on the server. Without it, it is refused.
 //   - replay lets it follow `replay FILE`. The value is "works", or "refused" for a command that changes a device.
 //     Such a command is still parsed and run, so that the error says that a capture cannot be changed.
 type commands struct {
@@ -31,19 +33,19 @@ type commands struct {
 	Pair      pairCommand      `cmd:"" group:"device" uses:"database,server" replay:"refused" help:"Pair and bond with a device."`
 	Unpair    unpairCommand    `cmd:"" group:"device" uses:"database,server" replay:"refused" help:"Remove a bond."`
 
-	Set      setCommand      `cmd:"" group:"output" uses:"database,limits" help:"Run an output at a level, for a time."`
-	Command  commandCommand  `cmd:"" group:"output" uses:"database,limits" help:"Send one of a profile's named commands."`
-	Status   statusCommand   `cmd:"" group:"output" uses:"database,limits" help:"Show what is running, or what a device can do."`
+	Set      setCommand      `cmd:"" group:"output" uses:"database,server,limits" help:"Run an output at a level, for a time."`
+	Command  commandCommand  `cmd:"" group:"output" uses:"database,server,limits" help:"Send one of a profile's named commands."`
+	Status   statusCommand   `cmd:"" group:"output" uses:"database,server,limits" help:"Show what is running, or what a device can do."`
 	Stop     stopCommand     `cmd:"" group:"output" uses:"database,server" help:"Stop every output, and allow none until arm."`
-	Arm      armCommand      `cmd:"" group:"output" uses:"database" help:"Allow outputs again after stop."`
-	Profiles profilesCommand `cmd:"" group:"output" uses:"" help:"List, show and check device profiles."`
+	Arm      armCommand      `cmd:"" group:"output" uses:"database" server:"ignored" help:"Allow outputs again after stop."`
+	Profiles profilesCommand `cmd:"" group:"output" uses:"" server:"ignored" help:"List, show and check device profiles."`
 
 	Capture  captureCommand  `cmd:"" group:"evidence" uses:"database,server" replay:"works" help:"Record a device in a file, without changing it."`
-	Validate validateCommand `cmd:"" group:"evidence" uses:"" help:"Check that a capture is whole and well formed."`
-	Diff     diffCommand     `cmd:"" group:"evidence" uses:"bthome" help:"Show what changed between two captures."`
-	Replay   replayCommand   `cmd:"" group:"evidence" uses:"database,bthome,limits" help:"Run a command against a capture instead of a device."`
+	Validate validateCommand `cmd:"" group:"evidence" uses:"" server:"ignored" help:"Check that a capture is whole and well formed."`
+	Diff     diffCommand     `cmd:"" group:"evidence" uses:"bthome" server:"ignored" help:"Show what changed between two captures."`
+	Replay   replayCommand   `cmd:"" group:"evidence" uses:"database,bthome,limits" server:"ignored" help:"Run a command against a capture instead of a device."`
 	Run      runCommand      `cmd:"" group:"evidence" uses:"database,server" replay:"works" help:"Run a workflow of checks on a device."`
-	ToSim    toSimCommand    `cmd:"" group:"evidence" uses:"" help:"Turn a capture into a simulation file that you can edit."`
+	ToSim    toSimCommand    `cmd:"" group:"evidence" uses:"" server:"ignored" help:"Turn a capture into a simulation file that you can edit."`
 
 	MCP     mcpCommand     `cmd:"" group:"agent" uses:"database,bthome,limits" replay:"works" name:"mcp" help:"Serve the tools to an MCP client over stdio."`
 	Serve   serveCommand   `cmd:"" group:"agent" uses:"database,bthome,limits" help:"Serve the tools over HTTP, with sign-in and OAuth."`
@@ -55,8 +57,8 @@ type commands struct {
 	Devices devicesCommand `cmd:"" group:"agent" uses:"database" help:"List known devices, their grants, and what agents have asked for."`
 	Audit   auditCommand   `cmd:"" group:"agent" uses:"database" help:"Show who did what to which device."`
 
-	Setup      setupCommand      `cmd:"" group:"setup" uses:"" help:"Print an MCP client's configuration, and install the Skill."`
-	Completion completionCommand `cmd:"" group:"setup" uses:"" help:"Print a shell's completion script."`
+	Setup      setupCommand      `cmd:"" group:"setup" uses:"" server:"ignored" help:"Print an MCP client's configuration, and install the Skill."`
+	Completion completionCommand `cmd:"" group:"setup" uses:"" server:"ignored" help:"Print a shell's completion script."`
 }
 
 const description = "Inspect, test and drive Bluetooth LE devices, yourself or through an AI agent, " +

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/operation/diagnose"
 	"github.com/gattkeeper/gattkeeper/internal/surface/cli/config"
 )
 
@@ -29,7 +30,7 @@ func (*inspectCommand) Help() string {
 }
 
 func (c *inspectCommand) Run(a *app) error {
-	return onRadio(a, a.owner(), (*hub.Hub).Inspect, hub.InspectRequest{Target: c.target()}, a.out.Inspect)
+	return onRadio(a, a.owner(), diagnose.Inspect, diagnose.InspectRequest{Target: c.target()}, a.out.Inspect)
 }
 
 type probeCommand struct {
@@ -48,13 +49,13 @@ func (*probeCommand) Help() string {
 }
 
 func (c *probeCommand) Run(a *app) error {
-	req := hub.ProbeRequest{
+	req := diagnose.ProbeRequest{
 		Target:         c.target(),
 		MaxReads:       c.MaxReads,
 		ReadOffset:     c.ReadOffset,
 		IncludeProfile: c.IncludeProfile,
 	}
-	return onRadio(a, a.owner(), (*hub.Hub).Probe, req, a.out.Probe)
+	return onRadio(a, a.owner(), diagnose.Probe, req, a.out.Probe)
 }
 
 type readCommand struct {
@@ -72,6 +73,6 @@ func (*readCommand) Help() string {
 }
 
 func (c *readCommand) Run(a *app) error {
-	req := hub.ReadRequest{Target: c.target(), Characteristic: c.Characteristic, Descriptor: c.Descriptor}
-	return onRadio(a, a.owner(), (*hub.Hub).Read, req, a.out.Read)
+	req := diagnose.ReadRequest{Target: c.target(), Characteristic: c.Characteristic, Descriptor: c.Descriptor}
+	return onRadio(a, a.owner(), diagnose.Read, req, a.out.Read)
 }

@@ -2,6 +2,8 @@ package cli
 
 import (
 	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/hub/results"
+	"github.com/gattkeeper/gattkeeper/internal/operation/listen"
 	"github.com/gattkeeper/gattkeeper/internal/surface/cli/config"
 )
 
@@ -18,8 +20,8 @@ type windowFlags struct {
 	untilFlags
 }
 
-func (f windowFlags) window() hub.Window {
-	return hub.Window{Duration: float64(f.Duration), Until: hub.Until(f.untilFlags)}
+func (f windowFlags) window() listen.Window {
+	return listen.Window{Duration: float64(f.Duration), Until: listen.Until(f.untilFlags)}
 }
 
 type subscribeCommand struct {
@@ -35,8 +37,8 @@ func (*subscribeCommand) Help() string {
 }
 
 func (c *subscribeCommand) Run(a *app) error {
-	req := hub.SubscribeRequest{Target: c.target(), Characteristic: c.Characteristic, Window: c.window()}
-	return onRadio(a, a.listener(), (*hub.Hub).Subscribe, req, func(r *hub.SubscribeResult) {
+	req := listen.SubscribeRequest{Target: c.target(), Characteristic: c.Characteristic, Window: c.window()}
+	return onRadio(a, a.listener(), listen.Subscribe, req, func(r *listen.SubscribeResult) {
 		a.out.Heard(r.Heard, req.Until)
 	})
 }
@@ -56,8 +58,8 @@ func (*observeCommand) Help() string {
 }
 
 func (c *observeCommand) Run(a *app) error {
-	req := hub.ObserveRequest{Target: c.target(), Characteristics: c.Characteristic, Window: c.window()}
-	return onRadio(a, a.listener(), (*hub.Hub).Observe, req, func(r *hub.ObserveResult) { a.out.Observe(r, req.Until) })
+	req := listen.ObserveRequest{Target: c.target(), Characteristics: c.Characteristic, Window: c.window()}
+	return onRadio(a, a.listener(), listen.Observe, req, func(r *listen.ObserveResult) { a.out.Observe(r, req.Until) })
 }
 
 // listener returns the owner as a caller that prints each notification as it arrives. With --json it prints none,
@@ -66,7 +68,7 @@ func (a *app) listener() hub.Caller {
 	caller := a.owner()
 	switch a.format {
 	case asJSONLines:
-		caller.OnNotification = func(n hub.Notification) { a.out.PrintJSON("notification", n) }
+		caller.OnNotification = func(n results.Notification) { a.out.PrintJSON("notification", n) }
 	case asText:
 		caller.OnNotification = a.out.Notification
 		caller.ResultBytes = 0

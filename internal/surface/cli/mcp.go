@@ -4,6 +4,7 @@ import (
 	"sync"
 
 	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/hub/access"
 	"github.com/gattkeeper/gattkeeper/internal/surface/cli/config"
 	"github.com/gattkeeper/gattkeeper/internal/surface/daemon"
 )
@@ -36,7 +37,7 @@ func (c *mcpCommand) Run(a *app) error {
 	defer serving.Wait()
 	if console != nil {
 		defer console.Close()
-		settings.CallOwner = func(why hub.Summons) bool { return console.Prompt(a.ctx, a.hub, why) }
+		settings.PromptOwner = func(why access.ConsolePrompt) bool { return console.Prompt(a.ctx, a.hub, why) }
 	}
 	if err := a.openForAgents(c.Access, c.SessionIdleSeconds, settings); err != nil {
 		return err

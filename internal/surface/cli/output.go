@@ -1,11 +1,15 @@
 package cli
 
 import (
+	"errors"
 	"strings"
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/bridge/client"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/hub/results"
+	"github.com/gattkeeper/gattkeeper/internal/operation/control"
 	"github.com/gattkeeper/gattkeeper/internal/surface/cli/config"
 )
 
@@ -26,44 +30,52 @@ func (*setCommand) Help() string {
 }
 
 func (c *setCommand) Run(a *app) error {
-	// What was set is printed once: when the output starts, or at the end for one that does not keep running.
-	announced := false
-	announce := func(r *hub.OutputResult) {
-		if !announced && a.format == asText {
-			announced = true
-			a.out.Applied(r)
-		}
-	}
+	// What was set is printed once: when the output begins, or at the end for one that does not keep running.
+	var begun *control.OutputResult
 	caller := a.owner()
-	caller.OnRunning = func(r *hub.OutputResult, left time.Duration) {
-		announce(r)
+	caller.OnRunning = func(r results.Result, left time.Duration) {
+		if begun == nil {
+			begun = r.(*control.OutputResult)
+			if a.format == asText {
+				a.out.Applied(begun)
+			}
+		}
 		a.out.ShowCountdown("Stops in %v; Ctrl-C stops it now", left.Round(time.Second))
 	}
-	printText := func(r *hub.OutputResult) {
-		announce(r)
+	result, err := c.set(a, caller)
+	if begun != nil && errors.Is(err, client.ErrContactLost) {
+		result, err = a.stopAfterLostCall(begun), nil
+	}
+	return report(a, result, err, func(r *control.OutputResult) {
+		if begun == nil {
+			a.out.Applied(r)
+		}
 		if r.Stopped != nil {
 			a.out.StopReport(*r.Stopped)
 		}
-	}
-	driving := hub.Driving{
-		Controlled:      hub.Controlled(c.target()),
+	})
+}
+
+func (c *setCommand) set(a *app, caller hub.Caller) (*control.OutputResult, error) {
+	driving := control.Driving{
+		Controlled:      control.Controlled(c.target()),
 		Output:          c.Output,
 		DurationSeconds: (*float64)(c.Duration),
 		Reason:          c.Reason,
 	}
 	switch {
 	case c.Percent != nil:
-		req := hub.StrengthRequest{
+		req := control.StrengthRequest{
 			PrimaryPercent:   *c.Percent,
 			SecondaryPercent: c.SecondaryPercent,
-			Moded:            hub.Moded{Mode: c.Mode},
+			Moded:            control.Moded{Mode: c.Mode},
 			Driving:          driving,
 		}
-		return onRadio(a, caller, (*hub.Hub).SetStrength, req, printText)
+		return run(a, a.Radio, caller, control.SetStrength, req)
 	case c.Mode != 0 && c.SecondaryPercent == nil:
-		return onRadio(a, caller, (*hub.Hub).SetMode, hub.ModeRequest{Mode: c.Mode, Driving: driving}, printText)
+		return run(a, a.Radio, caller, control.SetMode, control.ModeRequest{Mode: c.Mode, Driving: driving})
 	}
-	return ble.Errorf(ble.ConfigError, "there is no level to set").WithHint("Give --percent, or --mode alone.")
+	return nil, ble.Errorf(ble.ConfigError, "there is no level to set").WithHint("Give --percent, or --mode alone.")
 }
 
 // commandCommand is `gattkeeper command`.
@@ -80,10 +92,10 @@ func (*commandCommand) Help() string {
 }
 
 func (c *commandCommand) Run(a *app) error {
-	req := hub.CommandRequest{
+	req := control.CommandRequest{
 		Command:    c.Name,
 		Arguments:  map[string]any{},
-		Controlled: hub.Controlled(c.target()),
+		Controlled: control.Controlled(c.target()),
 		Reason:     c.Reason,
 	}
 	for _, argument := range c.Arguments {
@@ -98,5 +110,5 @@ func (c *commandCommand) Run(a *app) error {
 		}
 		req.Arguments[name] = value
 	}
-	return onRadio(a, a.owner(), (*hub.Hub).RunCommand, req, a.out.Command)
+	return onRadio(a, a.owner(), control.RunCommand, req, a.out.Command)
 }

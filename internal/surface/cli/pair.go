@@ -8,7 +8,8 @@ import (
 	"strings"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/hub/access"
+	"github.com/gattkeeper/gattkeeper/internal/operation/diagnose"
 	"github.com/gattkeeper/gattkeeper/internal/surface/cli/config"
 )
 
@@ -26,10 +27,10 @@ func (*pairCommand) Help() string {
 }
 
 func (c *pairCommand) Run(a *app) error {
-	req := hub.PairRequest{
+	req := diagnose.PairRequest{
 		Target:       c.target(),
 		PairTimeout:  float64(c.PairTimeout),
-		Confirmation: hub.Confirmation(c.confirmationFlags),
+		Confirmation: access.Confirmation(c.confirmationFlags),
 	}
 	if c.PinEnv != "" {
 		req.PIN = os.Getenv(c.PinEnv)
@@ -41,7 +42,7 @@ func (c *pairCommand) Run(a *app) error {
 	}
 	caller := a.owner()
 	caller.Prompts = a.pairingPrompts()
-	return onRadio(a, caller, (*hub.Hub).Pair, req, a.out.Pair)
+	return onRadio(a, caller, diagnose.Pair, req, a.out.Pair)
 }
 
 func (a *app) pairingPrompts() ble.PairingPrompts {
@@ -81,6 +82,6 @@ func (*unpairCommand) Help() string {
 }
 
 func (c *unpairCommand) Run(a *app) error {
-	req := hub.UnpairRequest{Target: c.target(), Confirmation: hub.Confirmation(c.confirmationFlags)}
-	return onRadio(a, a.owner(), (*hub.Hub).Unpair, req, a.out.Unpair)
+	req := diagnose.UnpairRequest{Target: c.target(), Confirmation: access.Confirmation(c.confirmationFlags)}
+	return onRadio(a, a.owner(), diagnose.Unpair, req, a.out.Unpair)
 }

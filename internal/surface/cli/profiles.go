@@ -5,7 +5,7 @@ import (
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile"
-	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/hub/results"
 	"github.com/gattkeeper/gattkeeper/internal/support/spelling"
 	"github.com/gattkeeper/gattkeeper/internal/surface/cli/render"
 )
@@ -70,11 +70,11 @@ func (c *profilesListCommand) Run(a *app) error {
 		described = append(described, describeProfile(p))
 	}
 	a.out.PrintJSON("", struct {
-		hub.Outcome
+		results.Outcome
 		Folder   string               `json:"folder"`
 		Count    int                  `json:"count"`
 		Profiles []profileDescription `json:"profiles"`
-	}{hub.Outcome{OK: true, Operation: "profiles_list"}, a.ProfilesPath(), len(described), described})
+	}{results.Outcome{OK: true, Operation: "profiles_list"}, a.ProfilesPath(), len(described), described})
 	return nil
 }
 
@@ -98,9 +98,9 @@ func (c *profilesShowCommand) Run(a *app) error {
 		return unknownProfile(set, c.Name)
 	case c.JSON:
 		a.out.PrintJSON("", struct {
-			hub.Outcome
+			results.Outcome
 			Profile profileDescription `json:"profile"`
-		}{hub.Outcome{OK: true, Operation: "profiles_show"}, describeProfile(p)})
+		}{results.Outcome{OK: true, Operation: "profiles_show"}, describeProfile(p)})
 	default:
 		a.out.Profile(p)
 	}
@@ -141,17 +141,17 @@ func (c *profilesCheckCommand) Run(a *app) (err error) {
 			return err
 		}
 	}
-	results := make([]render.CheckedProfile, len(paths))
+	checks := make([]render.CheckedProfile, len(paths))
 	for i, path := range paths {
 		p, err := profile.Check(path)
 		if err == nil {
 			err = profile.CheckClass(p)
 		}
 		if err == nil {
-			results[i] = render.CheckedProfile{Path: path, OK: true, ID: p.ID}
+			checks[i] = render.CheckedProfile{Path: path, OK: true, ID: p.ID}
 		} else {
-			results[i] = render.CheckedProfile{Path: path, Error: ble.AsError(err)}
-			a.exitCode = results[i].Error.ExitCode
+			checks[i] = render.CheckedProfile{Path: path, Error: ble.AsError(err)}
+			a.exitCode = checks[i].Error.ExitCode
 		}
 	}
 	// Two files that are each valid can still have the same id, which only loading them together shows.
@@ -161,12 +161,12 @@ func (c *profilesCheckCommand) Run(a *app) (err error) {
 		}
 	}
 	if !c.JSON {
-		a.out.CheckedProfiles(results, a.ProfilesPath())
+		a.out.CheckedProfiles(checks, a.ProfilesPath())
 		return nil
 	}
 	a.out.PrintJSON("", struct {
-		hub.Outcome
+		results.Outcome
 		Files []render.CheckedProfile `json:"files"`
-	}{hub.Outcome{OK: a.exitCode == 0, Operation: "profiles_check", ExitCode: a.exitCode}, results})
+	}{results.Outcome{OK: a.exitCode == 0, Operation: "profiles_check", ExitCode: a.exitCode}, checks})
 	return nil
 }

@@ -7,7 +7,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/hub/target"
 )
 
 // replayCommand has no Run method. Main parses the command that follows the file, and runs that one.
@@ -54,7 +54,7 @@ func (r *replayResolver) parseOperation(parser *kong.Kong, grammar *commands) (*
 	r.speed = replay.Speed
 	r.values = map[string]string{
 		"radio":                  radio,
-		"device":                 hub.RecordedDevice,
+		"device":                 target.RecordedDevice,
 		"data-dir":               grammar.DataDir,
 		"bthome-key":             strings.Join(grammar.BTHomeKey, ","),
 		"database":               grammar.Database,

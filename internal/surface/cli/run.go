@@ -2,12 +2,11 @@ package cli
 
 import (
 	"cmp"
-	"context"
 	"strings"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/format/evidence"
-	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/hub/results"
 	"github.com/gattkeeper/gattkeeper/internal/operation/workflow"
 	"github.com/gattkeeper/gattkeeper/internal/support/files"
 )
@@ -36,23 +35,17 @@ func (c *runCommand) Run(a *app) error {
 		c.saveReport(a, workflow.Unloaded(c.Workflow), nil, err)
 		return err
 	}
-	options := workflow.Options{Device: c.Device, AllowWrite: c.AllowWrite, Reason: c.Reason}
+	req := workflow.Request{Loaded: w, Device: c.Device, AllowWrite: c.AllowWrite, Reason: c.Reason}
 	if a.format == asText {
-		options.OnConnect = func(d hub.Device) { a.out.DeviceHeading(d) }
-		options.OnResult = a.out.WorkflowStep
+		req.OnConnect = func(d results.Device) { a.out.DeviceHeading(d) }
+		req.OnResult = a.out.WorkflowStep
 	}
-	var result *workflow.Result
-	run := func(
-		h *hub.Hub, ctx context.Context, caller hub.Caller, options workflow.Options,
-	) (_ *workflow.Result, err error) {
-		result, err = w.Run(ctx, h, caller, options)
-		// An interrupted command prints no result, but its report has the steps so far.
-		if err == nil && ctx.Err() != nil {
-			return nil, cmp.Or(result.LastFailure(), ctx.Err())
-		}
-		return result, err
+	result, err := run(a, a.Radio, a.owner(), workflow.Run, req)
+	// An interrupted command prints no result, but its report has the steps so far.
+	if err == nil && a.ctx.Err() != nil {
+		err = cmp.Or(result.LastFailure(), a.ctx.Err())
 	}
-	err = onRadio(a, a.owner(), run, options, func(r *workflow.Result) { a.out.WorkflowVerdict(w, r) })
+	err = report(a, result, err, func(r *workflow.Result) { a.out.WorkflowVerdict(w, r) })
 	c.saveReport(a, w, result, err)
 	return err
 }

@@ -1,7 +1,8 @@
 package cli
 
 import (
-	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/hub/results"
+	"github.com/gattkeeper/gattkeeper/internal/operation/diagnose"
 	"github.com/gattkeeper/gattkeeper/internal/surface/cli/config"
 )
 
@@ -19,8 +20,8 @@ func (*scanCommand) Help() string {
 func (c *scanCommand) Run(a *app) error {
 	caller := a.owner()
 	if a.format == asJSONLines {
-		caller.OnDevice = func(d hub.Device) { a.out.PrintJSON("device", d) }
+		caller.OnDevice = func(d results.Device) { a.out.PrintJSON("device", d) }
 	}
-	req := hub.ScanRequest{Timeout: float64(c.Timeout), NameContains: c.NameContains, ServiceUUID: c.Service}
-	return onRadio(a, caller, (*hub.Hub).Scan, req, a.out.Scan)
+	req := diagnose.ScanRequest{Timeout: float64(c.Timeout), NameContains: c.NameContains, ServiceUUID: c.Service}
+	return onRadio(a, caller, diagnose.Scan, req, a.out.Scan)
 }

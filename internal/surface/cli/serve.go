@@ -130,7 +130,7 @@ func (c *serveCommand) settings(dataDir string) (settings httpapi.Settings, err 
 		if err != nil {
 			return settings, config.OutOfRange("port", text, "a number from 0 to 65535")
 		}
-		settings.Port = &port
+		settings.Network.Port = &port
 	}
 	if inRange := c.CallsPerSecond > 0 && c.CallsPerSecond <= 1e6; !inRange { // NaN is not in range
 		text := strconv.FormatFloat(c.CallsPerSecond, 'g', -1, 64)

@@ -2,6 +2,8 @@ package cli
 
 import (
 	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/operation/admin"
+	"github.com/gattkeeper/gattkeeper/internal/operation/control"
 	"github.com/gattkeeper/gattkeeper/internal/surface/cli/config"
 )
 
@@ -12,14 +14,17 @@ type statusCommand struct {
 }
 
 func (*statusCommand) Help() string {
-	return "It covers every Gattkeeper process of yours, whatever its data directory.\n\n" +
+	return "It covers every Gattkeeper process of yours, whatever its data directory, and with --server that server too.\n\n" +
 		examples("status", "status --device ST462A")
 }
 
 func (c *statusCommand) Run(a *app) error {
 	if c.Device != "" {
-		req := hub.ConnectDeviceRequest{Device: c.Device, Timeout: float64(c.Timeout)}
-		return onRadio(a, a.owner(), (*hub.Hub).ConnectDevice, req, a.out.DeviceStatus)
+		req := control.ConnectDeviceRequest{Device: c.Device, Timeout: float64(c.Timeout)}
+		return onRadio(a, a.owner(), control.ConnectDevice, req, a.out.DeviceStatus)
 	}
-	return offRadio(a, (*hub.Hub).Status, hub.OwnerRequest{}, a.out.Status)
+	if a.usesServer() {
+		return a.statusWithServer()
+	}
+	return offRadio(a, admin.Status, hub.NoParameters{}, a.out.Status)
 }

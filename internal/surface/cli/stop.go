@@ -5,6 +5,8 @@ import (
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/hub/stops"
+	"github.com/gattkeeper/gattkeeper/internal/operation/admin"
 	"github.com/gattkeeper/gattkeeper/internal/surface/cli/config"
 )
 
@@ -35,7 +37,7 @@ func (c *stopCommand) stop(a *app) error {
 	if c.Device == "" {
 		return stopEverything(a)
 	}
-	openErr := onRadio(a, a.owner(), (*hub.Hub).StopDevice, hub.StopDeviceRequest{Device: c.Device}, a.out.StopDevice)
+	openErr := onRadio(a, a.owner(), hub.StopDevice, hub.StopDeviceRequest{Device: c.Device}, a.out.StopDevice)
 	if openErr == nil || a.hub != nil {
 		return openErr
 	}
@@ -47,7 +49,7 @@ func (c *stopCommand) stop(a *app) error {
 }
 
 func stopEverything(a *app) error {
-	err := offRadio(a, (*hub.Hub).Stop, hub.OwnerRequest{}, func(r *hub.StopResult) {
+	err := offRadio(a, hub.Stop, hub.NoParameters{}, func(r *stops.Result) {
 		a.out.Stop(r, a.store().Shared())
 	})
 	a.recoverAtEnd = false // Stop has just tried every owed stop
@@ -62,6 +64,6 @@ type armCommand struct {
 func (*armCommand) Help() string { return "Nothing resumes.\n\n" + examples("arm") }
 
 func (c *armCommand) Run(a *app) error {
-	req := hub.ArmRequest{TurnedOffByHand: c.TurnedOffByHand}
-	return offRadio(a, (*hub.Hub).Arm, req, func(r *hub.StatusResult) { a.out.Arm(r, a.Server != "") })
+	req := admin.ArmRequest{TurnedOffByHand: c.TurnedOffByHand}
+	return offRadio(a, admin.Arm, req, func(r *stops.Status) { a.out.Arm(r, a.Server != "") })
 }

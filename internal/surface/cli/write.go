@@ -1,7 +1,10 @@
 package cli
 
 import (
-	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/hub/access"
+	"github.com/gattkeeper/gattkeeper/internal/hub/results"
+	"github.com/gattkeeper/gattkeeper/internal/operation/diagnose"
+	"github.com/gattkeeper/gattkeeper/internal/operation/listen"
 	"github.com/gattkeeper/gattkeeper/internal/surface/cli/config"
 )
 
@@ -22,10 +25,10 @@ type payloadFlags struct {
 	confirmationFlags
 }
 
-func (f payloadFlags) payload() hub.Payload {
-	return hub.Payload{
+func (f payloadFlags) payload() diagnose.Payload {
+	return diagnose.Payload{
 		HexValue: f.Hex, TextValue: f.Text, Base64Value: f.Base64, Response: f.Response, ReadBack: f.ReadBack,
-		Confirmation: hub.Confirmation(f.confirmationFlags),
+		Confirmation: access.Confirmation(f.confirmationFlags),
 	}
 }
 
@@ -44,8 +47,8 @@ func (*writeCommand) Help() string {
 }
 
 func (c *writeCommand) Run(a *app) error {
-	req := hub.WriteRequest{Target: c.target(), Characteristic: c.Characteristic, Payload: c.payload()}
-	return onRadio(a, a.owner(), (*hub.Hub).Write, req, a.out.Written)
+	req := diagnose.WriteRequest{Target: c.target(), Characteristic: c.Characteristic, Payload: c.payload()}
+	return onRadio(a, a.owner(), diagnose.Write, req, a.out.Written)
 }
 
 type exchangeCommand struct {
@@ -66,15 +69,15 @@ func (*exchangeCommand) Help() string {
 }
 
 func (c *exchangeCommand) Run(a *app) error {
-	req := hub.ExchangeRequest{
+	req := listen.ExchangeRequest{
 		Target: c.target(), WriteCharacteristic: c.WriteCharacteristic, NotifyCharacteristic: c.NotifyCharacteristic,
-		Duration: float64(c.Duration), Until: hub.Until(c.untilFlags), Payload: c.payload(),
+		Duration: float64(c.Duration), Until: listen.Until(c.untilFlags), Payload: c.payload(),
 	}
 	caller := a.listener()
 	if a.format == asText {
-		caller.OnSent = func(sent hub.Sent) { a.out.Sent(sent, c.WriteCharacteristic) }
+		caller.OnSent = func(sent results.Sent) { a.out.Sent(sent, c.WriteCharacteristic) }
 	}
-	return onRadio(a, caller, (*hub.Hub).Exchange, req, func(r *hub.ExchangeResult) {
+	return onRadio(a, caller, listen.Exchange, req, func(r *listen.ExchangeResult) {
 		a.out.Heard(r.Heard, req.Until)
 	})
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/hub/access"
 	"github.com/gattkeeper/gattkeeper/internal/store"
 	"github.com/gattkeeper/gattkeeper/internal/support/desktop"
 	"github.com/gattkeeper/gattkeeper/internal/support/files"
@@ -103,12 +104,12 @@ func (l *resumedListener) Accept() (net.Conn, error) {
 //
 // An agent must not be able to fill the screen with tabs. So only the first output opens one, and requests for access
 // open at most one in two minutes.
-func (c *Console) Prompt(ctx context.Context, h *hub.Hub, why hub.Summons) (open bool) {
+func (c *Console) Prompt(ctx context.Context, h *hub.Hub, why access.ConsolePrompt) (open bool) {
 	const leastPause = 2 * time.Minute
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	isLaterOutput := why == hub.ForOutput && c.promptedForOutput
-	if why == hub.ForOutput {
+	isLaterOutput := why == access.ForOutput && c.promptedForOutput
+	if why == access.ForOutput {
 		c.promptedForOutput = true
 	}
 	switch {
@@ -116,7 +117,7 @@ func (c *Console) Prompt(ctx context.Context, h *hub.Hub, why hub.Summons) (open
 		return true
 	case isLaterOutput || !desktop.HasBrowser():
 		return false
-	case why == hub.ForRequest && time.Since(c.openedAt) < leastPause:
+	case why == access.ForRequest && time.Since(c.openedAt) < leastPause:
 		return true
 	}
 	link, err := SignInLink(ctx, c.db, hub.DefaultTenant, c.Origin)

@@ -3,8 +3,10 @@ package daemon
 import (
 	"context"
 	"os"
+	"runtime"
 
 	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/operation/catalog"
 	"github.com/gattkeeper/gattkeeper/internal/support/files"
 	"github.com/gattkeeper/gattkeeper/internal/surface/mcpserver"
 )
@@ -17,7 +19,8 @@ func ServeMCP(ctx context.Context, h *hub.Hub, toolsets []string, evidenceDir st
 		return files.Error(evidenceDir, err)
 	}
 	defer root.Close()
-	server, err := mcpserver.New(mcpserver.SoleAgent{Hub: h, Files: mcpserver.EvidenceFolder(root)}, toolsets)
+	defer runtime.KeepAlive(ballast())
+	server, err := mcpserver.New(mcpserver.SoleAgent{Hub: h, Files: catalog.EvidenceFolder(root)}, toolsets)
 	if err != nil {
 		return err
 	}

@@ -47,10 +47,7 @@ func ServeHTTP(
 	if err := onListening(socket.Origin, firstRun); err != nil {
 		return err
 	}
-	// The live heap is small, so the garbage collector would run every few hundred calls. This block makes it run
-	// less often. It is never touched, so it takes no physical memory.
-	ballast := make([]byte, 16<<20)
-	defer runtime.KeepAlive(ballast)
+	defer runtime.KeepAlive(ballast())
 	return server.Serve(ctx, socket)
 }
 
@@ -61,3 +58,8 @@ func LastOrigin(dataDir string) string {
 }
 
 func originFile(dataDir string) string { return filepath.Join(dataDir, "server.url") }
+
+// ballast makes the garbage collector run less often, for as long as it is kept alive. The live heap is small, so without
+// it the collector would run several times during start-up, and then every few calls. The block is never touched, so it
+// takes no physical memory itself.
+func ballast() []byte { return make([]byte, 16<<20) }

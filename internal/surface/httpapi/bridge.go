@@ -2,6 +2,7 @@ package httpapi
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"log/slog"
 	"net/http"
@@ -11,10 +12,12 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/bridge/relay"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/operation/remoteradio"
 	"github.com/gattkeeper/gattkeeper/internal/support/cleanjson"
 	"github.com/gattkeeper/gattkeeper/internal/support/httperror"
 	"github.com/gattkeeper/gattkeeper/internal/surface/httpapi/endpoint"
 	"github.com/gattkeeper/gattkeeper/internal/surface/httpapi/network"
+	"github.com/gattkeeper/gattkeeper/internal/surface/offer"
 )
 
 const ticketLifetime = 30 * time.Second
@@ -47,7 +50,7 @@ func (s *Server) createTicket(r *endpoint.Request, _ struct{}) (ticket, error) {
 type attachment struct {
 	Who auth.Credential
 	// RemoteRadio is true if the other end uses the tenant's devices, and false if it is a bridge that offers some.
-	RemoteRadio bool `json:"Borrows"`
+	RemoteRadio bool
 }
 
 // openBridge accepts the WebSocket of a browser tab or a gateway.
@@ -90,12 +93,8 @@ func (s *Server) attach(r *endpoint.Request, a attachment) error {
 		release()
 		return nil //nolint:nilerr // Accept has already answered the request
 	}
-	if s.node == nil {
-		s.attachHere(a, socket)
-		return nil
-	}
 	ctx := context.WithoutCancel(r.Context())
-	if err := s.node.PassSocket(ctx, a.Who.Tenant, cleanjson.Verbatim(a), socket); err != nil {
+	if taken := s.dispatcher.PassSocket(ctx, a.Who.Tenant, cleanjson.Verbatim(a), socket); !taken {
 		// No other instance took the socket. If there is an owning instance that cannot be reached, it is better for
 		// the tenant to have two for a while than for nobody to serve the socket.
 		s.attachHere(a, socket)
@@ -103,13 +102,23 @@ func (s *Server) attach(r *endpoint.Request, a attachment) error {
 	return nil
 }
 
+// adoptSocket serves a WebSocket that came to another instance. header is its attachment.
+func (s *Server) adoptSocket(header []byte, socket relay.Socket) {
+	var a attachment
+	if err := json.Unmarshal(header, &a); err != nil {
+		_ = socket.CloseNow() // there is nobody to tell
+		return
+	}
+	s.attachHere(a, socket)
+}
+
 // attachHere serves the socket on this instance, in the background, until it closes or its credential is revoked.
 func (s *Server) attachHere(a attachment, socket relay.Socket) {
 	whileValid, releaseCredential := s.authority.Hold(a.Who)
 	h, releaseHub := s.tenants.Hold(a.Who.Tenant)
 	releaseClaim := func() {}
-	if s.node != nil && !a.RemoteRadio {
-		releaseClaim = s.node.Claim(a.Who.Tenant)
+	if !a.RemoteRadio {
+		releaseClaim = s.dispatcher.Claim(a.Who.Tenant)
 	}
 	logGateway(a.Who, "a gateway has connected")
 	ended := func() {
@@ -144,7 +153,10 @@ func (s *Server) serveRemoteRadio(ctx context.Context, h *hub.Hub, who auth.Cred
 		return
 	}
 	defer done()
-	caller := hub.Caller{Credential: who.ID, Name: auth.Label(who), Client: "command line"}
-	pace := func(ctx context.Context) error { return s.limits.Wait(ctx, auth.Proof{Credential: who}) }
-	h.Lend(ctx, caller, socket, s.tools.Offers("ble_pair"), pace)
+	radio := &remoteradio.Radio{
+		Hub:    h,
+		Caller: hub.Caller{Credential: who.ID, Name: auth.Label(who), Client: "command line"},
+		Pace:   func(ctx context.Context) error { return s.limits.Wait(ctx, auth.Proof{Credential: who}) },
+	}
+	offer.AsRemoteRadio(ctx, socket, radio, s.tools.Offers("ble_pair"))
 }

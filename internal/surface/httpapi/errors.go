@@ -6,7 +6,7 @@ import (
 	"net/http"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/operation/admin"
 	"github.com/gattkeeper/gattkeeper/internal/store"
 	"github.com/gattkeeper/gattkeeper/internal/support/httperror"
 	"github.com/gattkeeper/gattkeeper/internal/surface/httpapi/endpoint"
@@ -15,17 +15,13 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/surface/web"
 )
 
-// statusOf returns the HTTP status code to send with err.
-func statusOf(err error) int {
-	if errors.Is(err, hub.ErrNotRegistered) {
-		return http.StatusNotFound
-	}
-	return httperror.StatusOf(err)
-}
-
-// forTenant returns err as a tenant may see it. A failure of the database is logged for the operator and replaced by a
-// general message, because its text may say where the database is and what is wrong with it.
+// forTenant returns err as a tenant may see it, with its HTTP status. A failure of the database is logged for the
+// operator and replaced by a general message, because its text may say where the database is and what is wrong
+// with it.
 func forTenant(err error) error {
+	if errors.Is(err, admin.ErrNotRegistered) {
+		return ble.AsError(err).CausedBy(httperror.Status(http.StatusNotFound))
+	}
 	if !errors.Is(err, store.ErrUnavailable) {
 		return err
 	}
@@ -36,7 +32,7 @@ func forTenant(err error) error {
 // writeError answers a request with err: as HTML if the route is a page, and otherwise as JSON.
 func writeError(r *endpoint.Request, err error, isPage bool) {
 	err = forTenant(err)
-	code := statusOf(err)
+	code := httperror.StatusOf(err)
 	if code == http.StatusTooManyRequests {
 		r.Writer.Header().Set("Retry-After", "1")
 	}

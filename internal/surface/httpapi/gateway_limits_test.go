@@ -11,10 +11,13 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/auth"
 	"github.com/gattkeeper/gattkeeper/internal/ble/bletest"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/hub/access"
+	"github.com/gattkeeper/gattkeeper/internal/hub/hubtest"
+	"github.com/gattkeeper/gattkeeper/internal/operation/control"
 	"github.com/gattkeeper/gattkeeper/internal/store"
 )
 
-func (s *site) startMotorsGateway(name string, limits hub.OutputLimits) *pi {
+func (s *site) startMotorsGateway(name string, limits access.OutputLimits) *pi {
 	p := s.startGatewayWith(
 		name,
 		bletest.NewPeripheral(s.t, strings.Replace(simulation, "[write]", "[read, write]", 1)),
@@ -36,7 +39,7 @@ func (p *pi) vibrateFor(seconds float64) object {
 func TestAGatewaysOwnLimitsBindTheServer(t *testing.T) {
 	onSite(t, Settings{}, func(t *testing.T, s *site) {
 		agent := s.inLab(auth.Agent)
-		closed := s.startMotorsGateway("closed", hub.OutputLimits{MaxPercent: new(0.0)})
+		closed := s.startMotorsGateway("closed", access.OutputLimits{MaxPercent: new(0.0)})
 		defer closed.end()
 		require.Contains(t, s.tool(agent, "set_strength", closed.vibrateFor(5)).at("hint"), "gateway's own")
 		raw := object{"device": motorID + closed.tag, "characteristic": "ffe1", "value_hex": vibrate}
@@ -45,7 +48,7 @@ func TestAGatewaysOwnLimitsBindTheServer(t *testing.T) {
 
 		brief := s.startMotorsGateway(
 			"brief",
-			hub.OutputLimits{MaxDuration: 10 * time.Second, MaxContinuous: 15 * time.Second},
+			access.OutputLimits{MaxDuration: 10 * time.Second, MaxContinuous: 15 * time.Second},
 		)
 		defer brief.end()
 		require.Equal(t, "guard_denied", s.tool(agent, "set_strength", brief.vibrateFor(14)).at("reason"))
@@ -68,10 +71,10 @@ func TestOneAddressHasOneCeilingThroughEveryGateway(t *testing.T) {
 		agent := s.inLab(auth.Agent)
 		first, second := s.startMotorsGateway(
 			"first",
-			hub.OutputLimits{},
+			access.OutputLimits{},
 		), s.startMotorsGateway(
 			"second",
-			hub.OutputLimits{},
+			access.OutputLimits{},
 		)
 		defer first.end()
 		defer second.end()
@@ -97,15 +100,15 @@ func TestOneAddressHasOneCeilingThroughEveryGateway(t *testing.T) {
 
 func TestAGatewayRespectsAnotherProcesssLock(t *testing.T) {
 	onSite(t, Settings{}, func(t *testing.T, s *site) {
-		agent, p := s.inLab(auth.Agent), s.startMotorsGateway("pi", hub.OutputLimits{})
+		agent, p := s.inLab(auth.Agent), s.startMotorsGateway("pi", access.OutputLimits{})
 		defer p.end()
-		beside := hub.New(p.device, store.New(p.dataDir), hub.DefaultTenant, hub.Settings{})
+		beside := hubtest.New(p.device, store.New(p.dataDir), hub.DefaultTenant, hub.Settings{})
 		defer beside.Close()
-		driving := hub.Driving{Controlled: hub.Controlled{Device: motorID, Timeout: 10}}
+		driving := control.Driving{Controlled: control.Controlled{Device: motorID, Timeout: 10}}
 		_, err := beside.SetStrength(
 			t.Context(),
 			hub.Caller{Owner: true},
-			hub.StrengthRequest{PrimaryPercent: 20, Driving: driving},
+			control.StrengthRequest{PrimaryPercent: 20, Driving: driving},
 		)
 		require.NoError(t, err)
 

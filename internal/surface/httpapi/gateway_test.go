@@ -20,14 +20,17 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/bridge/client"
 	"github.com/gattkeeper/gattkeeper/internal/bridge/relay"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/hub/access"
+	"github.com/gattkeeper/gattkeeper/internal/hub/hubtest"
 	"github.com/gattkeeper/gattkeeper/internal/store"
+	"github.com/gattkeeper/gattkeeper/internal/surface/offer"
 )
 
 const lab = "laboratory"
 
 // pi is a gateway of the tenant lab, in this process.
 type pi struct {
-	*hub.Hub
+	*hubtest.Hub
 	device       *bletest.Peripheral
 	tag, dataDir string
 	// silence is held to keep messages from the gateway, as a dead link would.
@@ -51,15 +54,15 @@ func (s gatedSocket) Read(ctx context.Context) (websocket.MessageType, []byte, e
 	return kind, text, err
 }
 
-func (s *site) startGateway(name string, device *bletest.Peripheral, req hub.GatewayRequest) *pi {
-	return s.startGatewayWith(name, device, req, hub.OutputLimits{})
+func (s *site) startGateway(name string, device *bletest.Peripheral, req offer.GatewayRequest) *pi {
+	return s.startGatewayWith(name, device, req, access.OutputLimits{})
 }
 
 func (s *site) startGatewayWith(
 	name string,
 	device *bletest.Peripheral,
-	req hub.GatewayRequest,
-	limits hub.OutputLimits,
+	req offer.GatewayRequest,
+	limits access.OutputLimits,
 ) *pi {
 	token, err := s.shell.CreateToken(
 		s.t.Context(),
@@ -69,7 +72,7 @@ func (s *site) startGatewayWith(
 	require.NoError(s.t, err)
 	p := &pi{device: device, tag: "@" + relay.Owner{Key: "token:" + token.ID}.Tag(), silence: make(chan struct{}, 1)}
 	p.dataDir = s.t.TempDir()
-	p.Hub = hub.New(
+	p.Hub = hubtest.New(
 		device,
 		store.New(p.dataDir),
 		hub.DefaultTenant,
@@ -81,7 +84,7 @@ func (s *site) startGatewayWith(
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
-	running.Go(func() { assert.NoError(s.t, p.RunGateway(ctx, req)) })
+	running.Go(func() { assert.NoError(s.t, offer.AsGateway(ctx, p.Hub.Hub, req)) })
 	p.end = sync.OnceFunc(func() {
 		cancel()
 		running.Wait()
@@ -92,14 +95,14 @@ func (s *site) startGatewayWith(
 	return p
 }
 
-func (s *site) labHub() *hub.Hub {
+func (s *site) labHub() *hubtest.Hub {
 	h, _ := s.tenants.Hold(lab)
-	return h
+	return &hubtest.Hub{Hub: h}
 }
 
 func (s *site) inLab(role string) as { return bearer(s.newToken(lab, role).Token) }
 
-var everything = hub.GatewayRequest{MaxAccess: hub.Write}
+var everything = offer.GatewayRequest{MaxAccess: access.Write}
 
 func TestAGatewayPassesTheContract(t *testing.T) {
 	bletest.Run(t, func(t *testing.T, p *bletest.Peripheral) (ble.Radio, string) {
@@ -125,7 +128,7 @@ func TestARemoteRadioPassesTheContract(t *testing.T) {
 	})
 }
 
-func inLabWith(t *testing.T, req hub.GatewayRequest, test func(s *site, p *pi, agent as)) {
+func inLabWith(t *testing.T, req offer.GatewayRequest, test func(s *site, p *pi, agent as)) {
 	onSite(t, Settings{}, func(t *testing.T, s *site) {
 		p := s.startGateway("pi", bletest.NewPeripheral(t, simulation), req)
 		defer p.end()
@@ -164,7 +167,7 @@ func TestAGatewayRunsAProgramUnderALease(t *testing.T) {
 		"a dead link":  {func(_ *site, p *pi, _ as) { p.silence <- struct{}{} }, 3 * time.Second, "bridge"},
 		"its shutdown": {func(_ *site, p *pi, _ as) { p.end() }, 0, "bridge"},
 		"a Stop on the gateway's own machine": {func(s *site, p *pi, agent as) {
-			_, err := p.Stop(s.t.Context(), hub.Caller{Owner: true}, hub.OwnerRequest{})
+			_, err := p.Stop(s.t.Context(), hub.Caller{Owner: true}, hub.NoParameters{})
 			require.NoError(s.t, err)
 			write := object{"device": bandID, "characteristic": "fff1", "value_hex": "01"}
 			require.Equal(s.t, "guard_denied", s.tool(agent, "write_bluetooth_device", write).at("reason"))
@@ -224,14 +227,14 @@ func TestAGatewayFreesItsLinksWhenTheServerIsGoneAndComesBack(t *testing.T) {
 
 func TestAGatewaysOwnFlagsNarrowWhatTheServerMayDo(t *testing.T) {
 	write := object{"device": bandID, "characteristic": "fff1", "value_hex": "01"}
-	inLabWith(t, hub.GatewayRequest{MaxAccess: hub.Read}, func(s *site, p *pi, agent as) {
+	inLabWith(t, offer.GatewayRequest{MaxAccess: access.Read}, func(s *site, p *pi, agent as) {
 		require.Contains(t, s.tool(agent, "write_bluetooth_device", write).at("message"), "own settings")
 		require.Contains(t, s.tool(agent, "set_strength", vibrateFor60).at("message"), "own settings")
 		require.Empty(t, p.device.Writes())
 	})
 	inLabWith(
 		t,
-		hub.GatewayRequest{MaxAccess: hub.Control, Allow: []string{strings.ToLower(motorID)}},
+		offer.GatewayRequest{MaxAccess: access.Control, Allow: []string{strings.ToLower(motorID)}},
 		func(s *site, p *pi, agent as) {
 			require.Len(t, s.tool(agent, "scan_devices", nil).at("devices"), 1)
 			_, err := s.labHub().Bridges().Connect(s.t.Context(), bandID+p.tag)

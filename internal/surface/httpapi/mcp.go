@@ -5,15 +5,13 @@ import (
 	"errors"
 	"mime"
 	"net/http"
-	"os"
-	"path/filepath"
 	"strings"
-	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/auth"
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/hub"
-	"github.com/gattkeeper/gattkeeper/internal/support/files"
+	"github.com/gattkeeper/gattkeeper/internal/dispatch"
+	"github.com/gattkeeper/gattkeeper/internal/hub/results"
+	"github.com/gattkeeper/gattkeeper/internal/operation/catalog"
 	"github.com/gattkeeper/gattkeeper/internal/support/httperror"
 	"github.com/gattkeeper/gattkeeper/internal/surface/httpapi/endpoint"
 	"github.com/gattkeeper/gattkeeper/internal/surface/mcpserver"
@@ -32,62 +30,12 @@ func (g agentGate) AllowListing(ctx context.Context) error {
 	return g.limits.AllowListing(who)
 }
 
-func (g agentGate) Call(ctx context.Context, call mcpserver.Call) (hub.Result, error) {
+func (g agentGate) Call(ctx context.Context, call catalog.Call) (results.Result, error) {
 	who, ok := ctx.Value(credentialKey{}).(auth.Proof)
 	if !ok {
 		return nil, auth.ErrInvalid
 	}
 	return g.call(ctx, who, call)
-}
-
-// call is the one way from a request to a hub.
-func (s *Server) call(ctx context.Context, who auth.Proof, call mcpserver.Call) (result hub.Result, err error) {
-	defer func(began time.Time) { s.countCall(call.Tool, began, result, err) }(time.Now())
-	if !call.Stops {
-		done, err := s.limits.Admit(who)
-		if err != nil {
-			return nil, err
-		}
-		defer done()
-	}
-	ctx, release := s.whileValid(ctx, who.Credential)
-	defer release()
-	call.Caller.Credential, call.Caller.Name, call.Caller.Bridge = who.ID, auth.Label(who.Credential), bridgeOf(who.Credential).Key
-	result, err = s.route(ctx, who.Tenant, call)
-	if err != nil && errors.Is(context.Cause(ctx), auth.ErrInvalid) {
-		err = ble.Errorf(ble.GuardDenied, "the credential was revoked")
-	}
-	return result, forTenant(err)
-}
-
-func (s *Server) callHere(ctx context.Context, tenant string, call mcpserver.Call) (hub.Result, error) {
-	if s.settings.EvidenceDir != "" && !call.Stops {
-		folder := filepath.Join(s.settings.EvidenceDir, hub.TenantFolder(tenant))
-		if err := files.MakePrivateDir(folder); err != nil {
-			return nil, files.Error(folder, err)
-		}
-		root, err := os.OpenRoot(folder)
-		if err != nil {
-			return nil, files.Error(folder, err)
-		}
-		defer root.Close()
-		call.Caller.Files = mcpserver.EvidenceFolder(root)
-	}
-	h, release := s.tenants.Hold(tenant)
-	defer release()
-	return call.Run(ctx, h, call.Caller, call.Arguments)
-}
-
-// whileValid returns a context that also ends, with the cause auth.ErrInvalid, when the credential is revoked.
-func (s *Server) whileValid(ctx context.Context, who auth.Credential) (context.Context, func()) {
-	life, release := s.authority.Hold(who)
-	ctx, cancel := context.WithCancelCause(ctx)
-	unlink := context.AfterFunc(life, func() { cancel(auth.ErrInvalid) })
-	return ctx, func() {
-		unlink()
-		cancel(nil)
-		release()
-	}
 }
 
 // agentContext returns the request's context with its credential added, for agentGate to read.
@@ -139,12 +87,7 @@ func (s *Server) openSSE(r *endpoint.Request) error {
 	// outage, and the session can only stop things for as long as it lasts.
 	ctx, release := s.whileValid(agentContext(r), r.Who.Credential)
 	defer release()
-	// The session's id begins with this instance's, so that another instance knows where to pass its messages.
-	idPrefix := ""
-	if s.node != nil {
-		idPrefix = s.node.ID + "-"
-	}
-	s.sse.Serve(ctx, r.Writer, r.Who.ID, "/message", idPrefix)
+	s.sse.Serve(ctx, r.Writer, r.Who.ID, "/message", s.dispatcher.SessionPrefix())
 	return nil
 }
 
@@ -154,11 +97,12 @@ func (s *Server) postMessage(r *endpoint.Request) error {
 		return httperror.New(http.StatusUnsupportedMediaType, ble.ConfigError,
 			"the body must be application/json", "Set the Content-Type.")
 	}
-	session := r.URL.Query().Get("sessionId")
-	passedOn, err := s.passMessage(r, session)
-	if !passedOn {
-		err = s.deliverMessage(r.Who.ID, session, r.Content, r.Tick)
-	}
+	err := s.dispatcher.Deliver(r.Context(), dispatch.Message{
+		Credential: r.Who.ID,
+		Session:    r.URL.Query().Get("sessionId"),
+		Body:       r.Content,
+		Tick:       r.Tick,
+	})
 	if err == nil {
 		r.Writer.WriteHeader(http.StatusAccepted)
 	}
@@ -166,8 +110,8 @@ func (s *Server) postMessage(r *endpoint.Request) error {
 }
 
 // deliverMessage hands a message to an SSE session on this instance.
-func (s *Server) deliverMessage(credential, session string, body []byte, tick uint64) error {
-	err := s.sse.Deliver(credential, session, body, tick)
+func (s *Server) deliverMessage(m dispatch.Message) error {
+	err := s.sse.Deliver(m.Credential, m.Session, m.Body, m.Tick)
 	if err == nil {
 		return nil
 	}

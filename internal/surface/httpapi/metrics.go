@@ -9,13 +9,13 @@ import (
 	"github.com/VictoriaMetrics/metrics"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/hub/results"
 	"github.com/gattkeeper/gattkeeper/internal/surface/httpapi/endpoint"
 )
 
 // countCall records a call's outcome and duration. Its labels are only names that this program defines, and never a
 // tenant, a device or a value.
-func (s *Server) countCall(tool string, began time.Time, result hub.Result, err error) {
+func (s *Server) countCall(tool string, began time.Time, result results.Result, err error) {
 	outcome := "ok"
 	if err != nil {
 		outcome = string(ble.AsError(err).Reason)
@@ -33,7 +33,7 @@ func (s *Server) countRefusal(pattern string, code int) {
 // checkDependencies reports whether the database and Redis can be reached. Redis counts as up if it is not used.
 func (s *Server) checkDependencies(ctx context.Context) (databaseUp, redisUp bool) {
 	databaseUp = s.store.Ping(ctx) == nil
-	redisUp = s.node == nil || s.node.Connected()
+	redisUp = s.dispatcher.ReachesOthers()
 	return databaseUp, redisUp
 }
 

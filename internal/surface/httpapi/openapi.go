@@ -1,7 +1,6 @@
 package httpapi
 
 import (
-	"maps"
 	"net/http"
 	"reflect"
 	"slices"
@@ -10,6 +9,7 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/support/schema"
 	"github.com/gattkeeper/gattkeeper/internal/support/version"
+	"github.com/gattkeeper/gattkeeper/internal/surface/httpapi/endpoint"
 )
 
 // description is what the OpenAPI document says of a route.
@@ -23,19 +23,28 @@ type object = map[string]any
 
 func jsonOf(described any) object { return object{"application/json": object{"schema": described}} }
 
+// showOpenAPI serves the OpenAPI document of the REST API.
+func (s *Server) showOpenAPI(r *endpoint.Request) error { return r.Reply(http.StatusOK, s.openAPI()) }
+
 func (s *Server) openAPI() object {
 	paths := map[string]object{}
 	for _, each := range s.restRoutes() {
-		if method, path, _ := strings.Cut(each.pattern, " "); each.api != nil {
-			if paths[path] == nil {
-				paths[path] = object{}
-			}
-			paths[path][strings.ToLower(method)] = each.openAPI(method, path)
+		if each.api == nil {
+			continue
 		}
+		method, path, _ := strings.Cut(each.pattern, " ")
+		if paths[path] == nil {
+			paths[path] = object{}
+		}
+		paths[path][strings.ToLower(method)] = each.openAPI(method, path)
 	}
 	return object{
-		"openapi":  "3.1.0",
-		"info":     object{"title": "Gattkeeper", "version": version.Number, "description": "The owner's controls. Everything is within the caller's own tenant."},
+		"openapi": "3.1.0",
+		"info": object{
+			"title":       "Gattkeeper",
+			"version":     version.Number,
+			"description": "The owner's controls. Everything is within the caller's own tenant.",
+		},
 		"paths":    paths,
 		"security": []object{{"bearer": []string{}}, {"session": []string{}}},
 		"components": object{
@@ -51,25 +60,37 @@ func (s *Server) openAPI() object {
 	}
 }
 
+// openAPI describes one route. An argument is a parameter if it is in the path or the method is GET, and is otherwise in
+// the body.
 func (r route) openAPI(method, path string) object {
-	operation := object{
-		"summary": r.api.summary, "description": "Roles: " + strings.Join(r.audience.Roles, ", ") + ".",
-		"responses": object{
-			"200":     object{"description": "Success.", "content": jsonOf(schema.Of(r.api.output))},
-			"default": object{"description": "An error.", "content": jsonOf(object{"$ref": "#/components/schemas/Error"})},
-		},
-	}
-	body := schema.Schema{Type: "object", Properties: maps.Clone(r.api.input.Properties)}
+	input := r.api.input
 	parameters := []object{}
-	for _, name := range r.api.input.Order {
-		if inPath := strings.Contains(path, "{"+name+"}"); inPath || method == http.MethodGet {
-			parameters = append(parameters, object{"name": name, "in": map[bool]string{true: "path", false: "query"}[inPath], "required": inPath, "schema": body.Properties[name]})
-			delete(body.Properties, name)
-		} else if slices.Contains(r.api.input.Required, name) {
-			body.Required = append(body.Required, name)
+	body := schema.Schema{Type: "object", Properties: map[string]*schema.Schema{}}
+	for _, name := range input.Order {
+		described := input.Properties[name]
+		switch {
+		case strings.Contains(path, "{"+name+"}"):
+			parameters = append(parameters, object{"name": name, "in": "path", "required": true, "schema": described})
+		case method == http.MethodGet:
+			parameters = append(parameters, object{"name": name, "in": "query", "required": false, "schema": described})
+		default:
+			body.Properties[name] = described
+			if slices.Contains(input.Required, name) {
+				body.Required = append(body.Required, name)
+			}
 		}
 	}
-	if operation["parameters"] = parameters; len(body.Properties) > 0 {
+	failure := object{"$ref": "#/components/schemas/Error"}
+	operation := object{
+		"summary":     r.api.summary,
+		"description": "Roles: " + strings.Join(r.audience.Roles, ", ") + ".",
+		"parameters":  parameters,
+		"responses": object{
+			"200":     object{"description": "Success.", "content": jsonOf(schema.Of(r.api.output))},
+			"default": object{"description": "An error.", "content": jsonOf(failure)},
+		},
+	}
+	if len(body.Properties) > 0 {
 		operation["requestBody"] = object{"required": true, "content": jsonOf(body)}
 	}
 	return operation

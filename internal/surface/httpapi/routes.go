@@ -33,8 +33,6 @@ type route struct {
 	page bool
 	// api describes a route of the REST API.
 	api *description
-	// operation is what the route has a hub do, if anything.
-	operation mcpserver.Operation
 }
 
 func (r route) bodyLimit() int64 {

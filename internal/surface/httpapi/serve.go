@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/dispatch/cluster"
 	"github.com/gattkeeper/gattkeeper/internal/surface/httpapi/network"
 )
 
@@ -45,8 +44,7 @@ func (s *Server) connectInstance(ctx context.Context) (err error) {
 		}
 	}
 	if s.settings.Redis != "" {
-		s.tenants.ShareLatches()
-		s.node, err = cluster.Join(ctx, s.settings.Redis, peerHandler{s})
+		err = s.dispatcher.Join(ctx, s.settings.Redis)
 	}
 	return err
 }
@@ -108,7 +106,5 @@ func (s *Server) drain() {
 	s.tenants.StopOutputs()
 	s.limits.WaitForCalls(callGrace)
 	s.tenants.Close()
-	if s.node != nil {
-		s.node.Close()
-	}
+	s.dispatcher.Close()
 }

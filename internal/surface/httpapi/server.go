@@ -8,6 +8,7 @@
 //  3. Package signin checks its credential.
 //  4. The route's handler gets it as an [endpoint.Request].
 //  5. Before a handler makes a call, package ratelimit admits the call, unless it is a stop.
+//  6. Package dispatch takes the call to its tenant's hub.
 package httpapi
 
 import (
@@ -21,9 +22,10 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/auth"
 	"github.com/gattkeeper/gattkeeper/internal/auth/oidc"
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/dispatch/cluster"
+	"github.com/gattkeeper/gattkeeper/internal/dispatch"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
 	"github.com/gattkeeper/gattkeeper/internal/store"
+	"github.com/gattkeeper/gattkeeper/internal/support/httperror"
 	"github.com/gattkeeper/gattkeeper/internal/surface/httpapi/endpoint"
 	"github.com/gattkeeper/gattkeeper/internal/surface/httpapi/network"
 	"github.com/gattkeeper/gattkeeper/internal/surface/httpapi/ratelimit"
@@ -69,8 +71,8 @@ type Server struct {
 	store     *store.Store
 	tenants   *hub.Tenants
 	authority *auth.Authority
-	// node connects this instance to the others. It is nil for a single instance.
-	node *cluster.Node
+	// dispatcher takes each call to its tenant's hub, which may be on another instance.
+	dispatcher *dispatch.Dispatcher
 
 	network     *network.Network
 	connections *network.Connections
@@ -81,9 +83,6 @@ type Server struct {
 	tools      *mcpserver.Server
 	streamable *mcpserver.Streamable
 	sse        *mcpserver.SSE
-
-	// operations holds each tool and each route to a hub, by name, for another instance to call.
-	operations map[string]mcpserver.Operation
 
 	// operatorSocket is nil unless metrics are served.
 	operatorSocket net.Listener
@@ -120,16 +119,20 @@ func New(defaultHub *hub.Hub, db *store.Store, settings Settings) (_ *Server, er
 	}
 	s.streamable = mcpserver.NewStreamable(s.tools)
 	s.sse = mcpserver.NewSSE(s.tools)
-	s.operations = s.tools.Operations()
+	s.dispatcher = dispatch.New(dispatch.Config{
+		Tenants:        s.tenants,
+		EvidenceDir:    settings.EvidenceDir,
+		Offered:        s.offered,
+		ForTenant:      forTenant,
+		DeliverMessage: s.deliverMessage,
+		AdoptSocket:    s.adoptSocket,
+	})
 	s.authority.OnRevoked = func(c auth.Credential) {
 		h, release := s.tenants.Hold(c.Tenant)
 		defer release()
 		h.EndCredential(c.ID)
 	}
 	for _, each := range s.routes() {
-		if each.operation != nil {
-			s.operations[each.pattern] = each.operation
-		}
 		s.mux.HandleFunc(each.pattern, func(w http.ResponseWriter, r *http.Request) { s.serveRoute(each, w, r) })
 	}
 	return s, nil
@@ -162,7 +165,7 @@ func (s *Server) serveRoute(route route, w http.ResponseWriter, plain *http.Requ
 	if err := s.checkAndServe(route, r); err != nil {
 		// The log has the route's pattern instead of the URL, whose query may hold a secret code.
 		slog.Debug("a request was refused", "route", route.pattern, "from", r.From, "error", err)
-		s.countRefusal(route.pattern, statusOf(err))
+		s.countRefusal(route.pattern, httperror.StatusOf(err))
 		writeError(r, err, route.page)
 	}
 }

@@ -74,3 +74,19 @@ func rowsOf(symbol *qr.Code) (rows []string) {
 	}
 	return rows
 }
+
+func (s *Server) listTokens(r *endpoint.Request, _ struct{}) (*auth.TokenList, error) {
+	return s.authority.ListTokens(r.Context(), r.Holder())
+}
+
+func (s *Server) createToken(r *endpoint.Request, req auth.TokenRequest) (*auth.NewToken, error) {
+	return s.authority.CreateToken(r.Context(), r.Holder(), req)
+}
+
+type oneToken struct {
+	ID string `json:"id"`
+}
+
+func (s *Server) revokeToken(r *endpoint.Request, req oneToken) (*auth.Listed, error) {
+	return s.authority.RevokeToken(r.Context(), r.Holder(), req.ID)
+}

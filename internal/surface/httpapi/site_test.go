@@ -21,6 +21,8 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/auth"
 	"github.com/gattkeeper/gattkeeper/internal/ble/bletest"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/hub/access"
+	"github.com/gattkeeper/gattkeeper/internal/hub/hubtest"
 	"github.com/gattkeeper/gattkeeper/internal/store"
 	"github.com/gattkeeper/gattkeeper/internal/surface/httpapi/signin"
 )
@@ -100,18 +102,18 @@ func newSite(t testing.TB, settings Settings) *site {
 		pipes:   &pipes{conns: make(chan net.Conn), closed: make(chan struct{})},
 	}
 	db, shellDB := store.New(s.dataDir), store.New(s.dataDir)
-	defaultHub := hub.New(
+	defaultHub := hubtest.New(
 		s.device,
 		db,
 		hub.DefaultTenant,
-		hub.Settings{DefaultAccess: hub.None, IdleTimeout: time.Hour, Serving: true},
+		hub.Settings{DefaultAccess: access.None, IdleTimeout: time.Hour, Serving: true},
 	)
 	settings.CallsPerSecond = cmp.Or(settings.CallsPerSecond, 1000)
 	if settings.Tools == nil {
 		settings.Tools = []string{"devices", "control", "diagnostics"}
 	}
 	var err error
-	s.Server, err = New(defaultHub, db, settings)
+	s.Server, err = New(defaultHub.Hub, db, settings)
 	require.NoError(t, err)
 	s.shell = auth.New(shellDB)
 	s.client = &http.Client{

@@ -7,11 +7,11 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/hub/access"
 )
 
 func TestNoPathLeavesTheEvidenceDirectory(t *testing.T) {
-	connected(t, hub.Read, func(t *testing.T, c *client) {
+	connected(t, access.Read, func(t *testing.T, c *client) {
 		capture := func(path string) map[string]any {
 			return c.call("ble_capture", args{"device": deviceID, "output": path, "observe_duration": 0})
 		}

@@ -172,7 +172,7 @@ func (s *SSE) Deliver(credential, id string, body []byte, tick uint64) error {
 func (s *SSE) refuseReusedID(session *sseSession, request *jsonrpc.Request, tick uint64) error {
 	var call struct{ Name string }
 	err := json.Unmarshal(request.Params, &call)
-	if err != nil || !s.server.tools[call.Name].stops {
+	if err != nil || !s.server.isStop(call.Name) {
 		return ErrIDInUse
 	}
 	request.ID, _ = jsonrpc.MakeID(rand.Text()) // it cannot fail for a string

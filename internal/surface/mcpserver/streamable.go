@@ -49,7 +49,7 @@ func (s *Streamable) Serve(w http.ResponseWriter, r *http.Request, body []byte, 
 	// From the stateless revision on, a client cancels a call by hanging up. A stop is never cancelled in that way.
 	// Only the earlier revisions have batches, so a stop in a batch is safe too.
 	hangUpCancels := r.Header.Get("Mcp-Protocol-Version") >= statelessRevision
-	isStop := isToolCall && s.server.tools[message.Params.Name].stops
+	isStop := isToolCall && s.server.isStop(message.Params.Name)
 	if isStop || !hangUpCancels {
 		r = r.WithContext(context.WithoutCancel(r.Context()))
 	}

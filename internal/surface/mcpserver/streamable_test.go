@@ -13,6 +13,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/hub/results"
+	"github.com/gattkeeper/gattkeeper/internal/operation/catalog"
 )
 
 const lastRevisionWithSessions = "2025-11-25"
@@ -24,12 +26,12 @@ type slowGate struct {
 	finished bool
 }
 
-func (g *slowGate) Call(ctx context.Context, call Call) (hub.Result, error) {
+func (g *slowGate) Call(ctx context.Context, call catalog.Call) (results.Result, error) {
 	g.caller = call.Caller
 	select {
 	case <-time.After(time.Second):
 		g.finished = true
-		return &hub.Outcome{OK: true}, nil
+		return &results.Outcome{OK: true}, nil
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}

@@ -13,6 +13,8 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/format/evidence"
 	"github.com/gattkeeper/gattkeeper/internal/format/evidence/diff"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/hub/hubtest"
+	"github.com/gattkeeper/gattkeeper/internal/operation/capture"
 	"github.com/gattkeeper/gattkeeper/internal/radio"
 	"github.com/gattkeeper/gattkeeper/internal/store"
 	"github.com/gattkeeper/gattkeeper/internal/support/files"
@@ -48,10 +50,10 @@ func TestAnAgentsResultKeepsToItsRoomAndItsFolder(t *testing.T) {
 	})
 	none, err := radio.Open(t.Context(), "none", 0)
 	require.NoError(t, err)
-	h := hub.New(none, store.New(t.TempDir()), hub.DefaultTenant, hub.Settings{})
+	h := hubtest.New(none, store.New(t.TempDir()), hub.DefaultTenant, hub.Settings{})
 	defer h.Close()
 
-	result, err := h.Diff(t.Context(), agent, hub.DiffRequest{Before: "bare.blea.jsonl", After: "huge.blea.jsonl", MaxChanges: 10_000})
+	result, err := h.Diff(t.Context(), agent, capture.DiffRequest{Before: "bare.blea.jsonl", After: "huge.blea.jsonl", MaxChanges: 10_000})
 	require.NoError(t, err)
 	encoded, err := json.Marshal(result)
 	require.NoError(t, err)
@@ -61,9 +63,9 @@ func TestAnAgentsResultKeepsToItsRoomAndItsFolder(t *testing.T) {
 	require.Equal(t, characteristics, len(result.Streams)+result.OmittedStreamCount)
 	// Paths sort with notifications first, then the table, then reads.
 	service, read := result.Changes.Added[len(result.Changes.Added)-2], result.Changes.Added[len(result.Changes.Added)-1]
-	require.Equal(t, hub.DiffEntry{Path: "/profile/services/" + ble.ShortUUID(0xffe0).String(), Subject: "Services", ValuesOmitted: true}, service)
+	require.Equal(t, capture.DiffEntry{Path: "/profile/services/" + ble.ShortUUID(0xffe0).String(), Subject: "Services", ValuesOmitted: true}, service)
 	require.Equal(t, "90 %", read.DecodedAfter.String())
 
-	_, err = h.Diff(t.Context(), agent, hub.DiffRequest{Before: "bare.blea.jsonl", After: "../huge.blea.jsonl"})
+	_, err = h.Diff(t.Context(), agent, capture.DiffRequest{Before: "bare.blea.jsonl", After: "../huge.blea.jsonl"})
 	require.Equal(t, ble.GuardDenied, ble.AsError(err).Reason)
 }

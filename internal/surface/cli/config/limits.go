@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/hub/access"
 )
 
 // LimitFlags are the owner's limits on outputs. They are kept as text and parsed by Limits, so that a bad value gives
@@ -18,10 +18,10 @@ type LimitFlags struct {
 }
 
 // Limits parses and checks the flags. A limit that was not given keeps its zero value.
-func (f LimitFlags) Limits() (limits hub.OutputLimits, err error) {
+func (f LimitFlags) Limits() (limits access.OutputLimits, err error) {
 	if text := strings.TrimSpace(f.MaxOutputPercent); text != "" {
 		percent, err := strconv.ParseFloat(strings.TrimSuffix(text, "%"), 64)
-		if err != nil || hub.CheckLimits(&percent, nil) != nil {
+		if err != nil || access.CheckLimits(&percent, nil) != nil {
 			return limits, OutOfRange("max-output-percent", text, "a number from 0 to 100")
 		}
 		limits.MaxPercent = &percent

@@ -6,6 +6,10 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/operation/admin"
+	"github.com/gattkeeper/gattkeeper/internal/operation/capture"
+	"github.com/gattkeeper/gattkeeper/internal/operation/diagnose"
+	"github.com/gattkeeper/gattkeeper/internal/operation/listen"
 	"github.com/gattkeeper/gattkeeper/internal/surface/httpapi/ratelimit"
 )
 
@@ -13,16 +17,16 @@ import (
 // They are not kong.Vars, because kong expands each of those again for every flag, which slows every start.
 var presets = map[string]any{
 	"calls":    ratelimit.DefaultCallsPerSecond,
-	"captured": hub.DefaultCaptureReads,
-	"changes":  hub.DefaultMaxChanges,
-	"doctor":   hub.DefaultDoctorTimeout,
-	"entries":  hub.DefaultAuditLimit,
-	"exchange": hub.DefaultExchangeDuration,
-	"listen":   hub.DefaultListenDuration,
-	"pair":     hub.DefaultPairTimeout,
-	"reads":    hub.DefaultMaxReads,
-	"rssi":     hub.DefaultRSSITolerance,
-	"scan":     hub.DefaultScanTimeout,
+	"captured": capture.DefaultMaxReads,
+	"changes":  capture.DefaultMaxChanges,
+	"doctor":   diagnose.DefaultDoctorTimeout,
+	"entries":  admin.DefaultAuditLimit,
+	"exchange": listen.DefaultExchangeDuration,
+	"listen":   listen.DefaultDuration,
+	"pair":     diagnose.DefaultPairTimeout,
+	"reads":    diagnose.DefaultMaxReads,
+	"rssi":     capture.DefaultRSSITolerance,
+	"scan":     diagnose.DefaultScanTimeout,
 	"timeout":  hub.DefaultTimeout,
 }
 

@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/operation/admin"
 	"github.com/gattkeeper/gattkeeper/internal/surface/cli/screen"
 )
 
 // Grant prints the access that agents have to a device after a grant or a revocation.
-func (p Printer) Grant(r *hub.GrantResult) {
+func (p Printer) Grant(r *admin.GrantResult) {
 	d := r.Device
 	who := d.Identifier
 	if d.Name != nil {
@@ -21,7 +21,7 @@ func (p Printer) Grant(r *hub.GrantResult) {
 	p.printNotes(r.Notes)
 }
 
-func limitsOf(d hub.KnownDevice) (limits []string) {
+func limitsOf(d admin.KnownDevice) (limits []string) {
 	if d.MaxPercent != nil {
 		limits = append(limits, fmt.Sprintf("at most %v%%", *d.MaxPercent))
 	}
@@ -35,7 +35,7 @@ func limitsOf(d hub.KnownDevice) (limits []string) {
 }
 
 // Devices prints the known devices and their grants.
-func (p Printer) Devices(r *hub.DevicesResult) {
+func (p Printer) Devices(r *admin.DevicesResult) {
 	if r.Count == 0 {
 		p.Println(plain("No device has been used or granted yet. `gattkeeper scan` lists those in range."))
 		return
@@ -55,7 +55,7 @@ func (p Printer) Devices(r *hub.DevicesResult) {
 }
 
 // Audit prints one page of the audit log.
-func (p Printer) Audit(r *hub.AuditResult) {
+func (p Printer) Audit(r *admin.AuditResult) {
 	if r.Count == 0 {
 		p.Println(plain("No entries."))
 		return

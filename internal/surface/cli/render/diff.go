@@ -8,12 +8,12 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/gattkeeper/gattkeeper/internal/format/evidence/diff"
-	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/operation/capture"
 	"github.com/gattkeeper/gattkeeper/internal/surface/cli/screen"
 )
 
 // Diff prints what changed between the two captures of a request.
-func (p Printer) Diff(req hub.DiffRequest, r *hub.DiffResult) {
+func (p Printer) Diff(req capture.DiffRequest, r *capture.DiffResult) {
 	if len(r.NotCompared) > 0 {
 		skipped := strings.Join(r.NotCompared, ", ")
 		p.Println(warn("A capture is partial, so these are not compared: "), plain("%s.", skipped))
@@ -73,7 +73,7 @@ func (p Printer) printChanges(listed []diff.Change) (covered int) {
 		}
 		run := change.Run
 		if run != nil && change.Offset == 0 {
-			p.Println(faint("  @@ after %s: %s", count(run.Start, "value"), tallyWords(run.Tally)))
+			p.Println(faint("   after %s: %s", count(run.Start, "value"), tallyWords(run.Tally)))
 		}
 		p.printSide(bad, "-", change.Before)
 		p.printSide(good, "+", change.After)

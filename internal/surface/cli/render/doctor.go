@@ -6,12 +6,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/operation/diagnose"
+	"github.com/gattkeeper/gattkeeper/internal/operation/selftest"
 	"github.com/gattkeeper/gattkeeper/internal/surface/cli/screen"
 )
 
 // Doctor prints the state of the radio.
-func (p Printer) Doctor(r *hub.DoctorResult) {
+func (p Printer) Doctor(r *diagnose.DoctorResult) {
 	var table screen.Table
 	table.Add(faint("Gattkeeper"), plain("%s on %s", r.Version, r.Platform))
 	table.Add(faint("Radio"), plain("%s", r.Backend))
@@ -28,7 +29,7 @@ func (p Printer) Doctor(r *hub.DoctorResult) {
 }
 
 // SelfTest prints each check of a self-test, and the hint of the first one that failed.
-func (p Printer) SelfTest(r *hub.SelfTestResult) {
+func (p Printer) SelfTest(r *selftest.Result) {
 	p.Println(strong("Gattkeeper %s on %s, radio %s", r.Version, r.Platform, r.Backend))
 	styles := map[string]screen.Style{"passed": good, "untested": faint, "failed": warn}
 	var table screen.Table
@@ -42,7 +43,7 @@ func (p Printer) SelfTest(r *hub.SelfTestResult) {
 		table.Add(plain("%s", check.Name), status, faint("%d ms", check.DurationMS), plain("%s", found))
 	}
 	p.PrintTable(table)
-	if i := slices.IndexFunc(r.Checks, func(c hub.Check) bool { return c.Error != nil }); i >= 0 {
+	if i := slices.IndexFunc(r.Checks, func(c selftest.Check) bool { return c.Error != nil }); i >= 0 {
 		p.Println(plain("%s", r.Checks[i].Error.Hint))
 	}
 	p.Println(faint("Writing and pairing were not tried. This report holds no identifier, name or value."))

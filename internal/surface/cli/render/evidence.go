@@ -1,9 +1,11 @@
 package render
 
-import "github.com/gattkeeper/gattkeeper/internal/hub"
+import (
+	"github.com/gattkeeper/gattkeeper/internal/operation/capture"
+)
 
 // Capture prints what a capture recorded, or why it failed.
-func (p Printer) Capture(r *hub.CaptureResult) {
+func (p Printer) Capture(r *capture.Result) {
 	if r.Error != nil {
 		p.PrintError(r.Error)
 		if r.Saved {
@@ -33,7 +35,7 @@ func (p Printer) Capture(r *hub.CaptureResult) {
 }
 
 // Validate prints the summary of a valid capture.
-func (p Printer) Validate(r *hub.ValidateResult) {
+func (p Printer) Validate(r *capture.ValidateResult) {
 	events := count(r.EventCount, "event")
 	notifications := count(r.EventCounts["notification"], "notification")
 	p.Println(good("Valid"), plain(": %s, of which %s. Status: %s", events, notifications, r.Status))

@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/operation/diagnose"
 	"github.com/gattkeeper/gattkeeper/internal/surface/cli/screen"
 )
 
 // Inspect prints a device's services, characteristics and descriptors as a tree.
-func (p Printer) Inspect(r *hub.InspectResult) {
+func (p Printer) Inspect(r *diagnose.InspectResult) {
 	mtu := "MTU unknown"
 	if r.MTU != nil {
 		mtu = fmt.Sprintf("MTU %d", *r.MTU)
@@ -22,8 +22,8 @@ func (p Printer) Inspect(r *hub.InspectResult) {
 	}
 }
 
-func treeOf(profile hub.Profile) (tree screen.Table) {
-	title := func(attribute hub.Attribute, kind string) string {
+func treeOf(profile diagnose.Profile) (tree screen.Table) {
+	title := func(attribute diagnose.Attribute, kind string) string {
 		return *cmp.Or(attribute.Description, new("Custom "+kind))
 	}
 	for i, service := range profile.Services {
@@ -56,7 +56,7 @@ func branch(i, length int) (item, children string) {
 }
 
 // Probe prints each value that was read.
-func (p Printer) Probe(r *hub.ProbeResult) {
+func (p Printer) Probe(r *diagnose.ProbeResult) {
 	p.DeviceHeading(r.Device, count(r.ProfileSummary.ServiceCount, "service"))
 	table := screen.NewTable("CHARACTERISTIC", "NAME", "VALUE", "HEX")
 	for _, reading := range r.Reads {
@@ -79,7 +79,7 @@ func (p Printer) Probe(r *hub.ProbeResult) {
 }
 
 // Read prints what a value means on a terminal, and only its hex in a pipe.
-func (p Printer) Read(r *hub.ReadResult) {
+func (p Printer) Read(r *diagnose.ReadResult) {
 	words := meaning(r.Data, r.Decoded)
 	switch {
 	case p.IsTerminal() && words != "":

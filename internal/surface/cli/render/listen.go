@@ -8,12 +8,13 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/hub/results"
+	"github.com/gattkeeper/gattkeeper/internal/operation/listen"
 )
 
 // Notification prints one notification. In a pipe it has the same three columns as BLEA's output. On a terminal the
 // time and the UUID are shortened.
-func (p Printer) Notification(n hub.Notification) {
+func (p Printer) Notification(n results.Notification) {
 	when := n.Timestamp
 	characteristic := n.Characteristic
 	if at, err := time.Parse(time.RFC3339, when); err == nil && p.IsTerminal() {
@@ -29,7 +30,7 @@ func (p Printer) Notification(n hub.Notification) {
 }
 
 // Observe prints the subscriptions that failed, and the summary of what the others heard.
-func (p Printer) Observe(r *hub.ObserveResult, until hub.Until) {
+func (p Printer) Observe(r *listen.ObserveResult, until listen.Until) {
 	if len(r.Subscriptions) == 0 {
 		p.Println(plain("The device has no characteristic that notifies or indicates."))
 		return
@@ -43,7 +44,7 @@ func (p Printer) Observe(r *hub.ObserveResult, until hub.Until) {
 }
 
 // Heard prints the summary at the end of listening. It warns if a value that until asked for never came.
-func (p Printer) Heard(heard hub.Heard, until hub.Until) {
+func (p Printer) Heard(heard listen.Heard, until listen.Until) {
 	p.Println(plain("Notifications: %d", heard.NotificationCount))
 	for _, s := range heard.Summary {
 		if s.RateHz == nil && len(heard.Summary) == 1 {

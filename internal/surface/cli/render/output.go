@@ -1,12 +1,12 @@
 package render
 
 import (
-	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/operation/control"
 	"github.com/gattkeeper/gattkeeper/internal/surface/cli/screen"
 )
 
 // Applied prints the level and the mode at which each output was set.
-func (p Printer) Applied(r *hub.OutputResult) {
+func (p Printer) Applied(r *control.OutputResult) {
 	for _, applied := range r.Applied {
 		line := []screen.Span{strong("%s", applied.Output)}
 		if applied.Steps > 0 {
@@ -26,6 +26,6 @@ func (p Printer) Applied(r *hub.OutputResult) {
 }
 
 // Command says that a profile's command was sent.
-func (p Printer) Command(r *hub.CommandResult) {
+func (p Printer) Command(r *control.CommandResult) {
 	p.Println(good("Sent %s", r.Command), plain(" to %s", r.Device.Identifier))
 }

@@ -11,7 +11,7 @@ import (
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/format/decode"
-	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/hub/results"
 	"github.com/gattkeeper/gattkeeper/internal/surface/cli/screen"
 )
 
@@ -33,14 +33,14 @@ var (
 )
 
 // ReplayNotice tells a person that a result came from a capture, if it did.
-func (p Printer) ReplayNotice(r hub.Result) {
+func (p Printer) ReplayNotice(r results.Result) {
 	if replay := r.Head().Replay; replay != nil && p.IsTerminal() {
 		p.Println(faint("Replayed from %s", replay.Evidence))
 	}
 }
 
 // DeviceHeading prints one line that names a device, followed by any facts about it.
-func (p Printer) DeviceHeading(d hub.Device, facts ...string) {
+func (p Printer) DeviceHeading(d results.Device, facts ...string) {
 	if d.RSSI != nil {
 		facts = append([]string{screen.OrDash(d.RSSI, " dBm")}, facts...)
 	}

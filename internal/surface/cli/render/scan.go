@@ -4,12 +4,13 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/hub/results"
+	"github.com/gattkeeper/gattkeeper/internal/operation/diagnose"
 	"github.com/gattkeeper/gattkeeper/internal/surface/cli/screen"
 )
 
 // Scan prints the devices that were heard.
-func (p Printer) Scan(r *hub.ScanResult) {
+func (p Printer) Scan(r *diagnose.ScanResult) {
 	if r.Count == 0 {
 		p.Println(plain("No devices found. One that another app holds does not advertise, " +
 			"and some need a longer --timeout."))
@@ -29,7 +30,7 @@ func (p Printer) Scan(r *hub.ScanResult) {
 
 // advertises gives the most useful thing that a device advertises: its readings, or else its services, or else its
 // maker. It adds how the device is reached, and its profile.
-func advertises(d hub.Device) string {
+func advertises(d results.Device) string {
 	var readings, services, parts []string
 	for _, value := range d.Decoded {
 		readings = append(readings, value.Format+": "+value.String())

@@ -6,16 +6,28 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/hub/stops"
+	"github.com/gattkeeper/gattkeeper/internal/operation/control"
 	"github.com/gattkeeper/gattkeeper/internal/surface/cli/screen"
 )
 
 const stopIsOn = "Stop is on: no output, command or write is allowed until `gattkeeper arm`."
 
 // Status prints whether Stop is on, and what is running.
-func (p Printer) Status(r *hub.StatusResult) {
+func (p Printer) Status(r *stops.Status) { p.printStatus(r, stopIsOn) }
+
+// StatusWithServer prints the status of a server, and then that of this machine.
+func (p Printer) StatusWithServer(server, here *stops.Status) {
+	p.Println(strong("On the server"))
+	p.printStatus(server, "Stop is on: no output, command or write is allowed until the owner arms it in the console.")
+	p.Println()
+	p.Println(strong("On this machine"))
+	p.Status(here)
+}
+
+func (p Printer) printStatus(r *stops.Status, ifStopped string) {
 	if r.OwnerStopped {
-		p.Println(warn("%s", stopIsOn))
+		p.Println(warn("%s", ifStopped))
 	}
 	switch {
 	case len(r.Running) > 0:
@@ -29,7 +41,7 @@ func (p Printer) Status(r *hub.StatusResult) {
 	p.printNotes(r.Notes)
 }
 
-func (p Printer) printRunning(running []hub.RunningDevice) {
+func (p Printer) printRunning(running []stops.RunningDevice) {
 	if len(running) == 0 {
 		return
 	}
@@ -62,17 +74,17 @@ func (p Printer) printRunning(running []hub.RunningDevice) {
 			p.Println(faint("%s was started with the data directory %s.", d.Device, d.DataDir))
 		}
 	}
-	if slices.ContainsFunc(running, func(d hub.RunningDevice) bool { return d.Untimed && !d.NoStopKnown }) {
+	if slices.ContainsFunc(running, func(d stops.RunningDevice) bool { return d.Untimed && !d.NoStopKnown }) {
 		p.Println(plain("A raw write may have started something, " +
 			"so it is listed until `gattkeeper stop` has reached its device."))
 	}
-	if slices.ContainsFunc(running, func(d hub.RunningDevice) bool { return d.StopUnconfirmed || d.NoStopKnown }) {
+	if slices.ContainsFunc(running, func(d stops.RunningDevice) bool { return d.StopUnconfirmed || d.NoStopKnown }) {
 		p.Println(plain("%s", afterTurningOff))
 	}
 }
 
 // DeviceStatus prints what one device is doing, and its outputs and commands.
-func (p Printer) DeviceStatus(r *hub.DeviceStatusResult) {
+func (p Printer) DeviceStatus(r *control.DeviceStatusResult) {
 	facts := "profile " + screen.OrDash(r.Profile, "")
 	if r.ProductID != nil {
 		facts += fmt.Sprintf(", product %d", *r.ProductID)
@@ -105,7 +117,7 @@ func (p Printer) DeviceStatus(r *hub.DeviceStatusResult) {
 	}
 }
 
-func outputsTable(outputs []hub.OutputStatus) screen.Table {
+func outputsTable(outputs []control.OutputStatus) screen.Table {
 	table := screen.NewTable("OUTPUT", "CLASS", "CAP", "STEPS", "MODES", "NOTE")
 	for _, o := range outputs {
 		steps := "-"
@@ -134,7 +146,7 @@ func outputsTable(outputs []hub.OutputStatus) screen.Table {
 	return table
 }
 
-func commandsTable(commands []hub.CommandStatus) screen.Table {
+func commandsTable(commands []control.CommandStatus) screen.Table {
 	table := screen.NewTable("COMMAND", "CLASS", "ARGUMENTS", "DOES")
 	for _, command := range commands {
 		var arguments []string

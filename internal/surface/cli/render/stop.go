@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/hub/results"
+	"github.com/gattkeeper/gattkeeper/internal/hub/stops"
 	"github.com/gattkeeper/gattkeeper/internal/surface/cli/screen"
 )
 
@@ -12,7 +14,7 @@ const afterTurningOff = "Once you have turned it off by hand, say so with `gattk
 
 // Stop prints the result of the owner's Stop. sharedDatabase says that there may be other tenants, which it does not
 // cover.
-func (p Printer) Stop(r *hub.StopResult, sharedDatabase bool) {
+func (p Printer) Stop(r *stops.Result, sharedDatabase bool) {
 	p.printStops(r, "Nothing was running.")
 	if sharedDatabase {
 		p.Println(warn("This covers the tenant %s alone.", hub.DefaultTenant),
@@ -22,20 +24,21 @@ func (p Printer) Stop(r *hub.StopResult, sharedDatabase bool) {
 }
 
 // StopDevice prints the result of stopping one device, which does not set the latch.
-func (p Printer) StopDevice(r *hub.StopResult) {
+func (p Printer) StopDevice(r *stops.Result) {
 	p.printStops(r, "This device has nothing to stop.")
 	p.Println(plain("It can be started again. `gattkeeper stop` alone forbids that."))
 }
 
 // StopHere prints this machine's part of a Stop that was also sent to a server.
-func (p Printer) StopHere(r *hub.StopResult) {
+func (p Printer) StopHere(r *stops.Result) {
 	p.printStops(r, "Nothing was running on this machine.")
 	p.printLatch(r, strong("Stop is on for this machine,"), plain(" until `gattkeeper arm`."))
 }
 
 // StopOnServer prints a server's answer to a stop of one device, or of all if device is "".
-func (p Printer) StopOnServer(r *hub.StopResult, device string, latched bool) {
+func (p Printer) StopOnServer(r *stops.Result, device string, latched bool) {
 	p.printStops(r, "Nothing was running on the server.")
+	p.printNotes(r.Notes)
 	if latched {
 		p.Println(strong("Stop is on for the server,"), plain(" until the owner arms it in the console."))
 	} else if device == "" {
@@ -44,7 +47,7 @@ func (p Printer) StopOnServer(r *hub.StopResult, device string, latched bool) {
 }
 
 // printLatch says whether Stop is on. It prints ifOn only if the latch was set without an error.
-func (p Printer) printLatch(r *hub.StopResult, ifOn ...screen.Span) {
+func (p Printer) printLatch(r *stops.Result, ifOn ...screen.Span) {
 	p.printNotes(r.Notes)
 	if !r.OwnerStopped {
 		p.Println(bad("Stop is not on."))
@@ -54,13 +57,16 @@ func (p Printer) printLatch(r *hub.StopResult, ifOn ...screen.Span) {
 	} else {
 		p.Println(ifOn...)
 	}
-	if slices.ContainsFunc(r.Stopped, func(report hub.StopReport) bool { return !report.Confirmed }) {
+	if slices.ContainsFunc(r.Stopped, func(report results.StopReport) bool { return !report.Confirmed }) {
 		p.Println(plain("%s", afterTurningOff))
 	}
 }
 
-func (p Printer) printStops(r *hub.StopResult, ifNone string) {
-	if len(r.Stopped) == 0 {
+func (p Printer) printStops(r *stops.Result, ifNone string) {
+	if len(r.Stopped) == 0 && len(r.Notes) > 0 {
+		// Each note names something that could not be reached, which may hide a device that is running.
+		p.Println(warn("Nothing was known to be running, but not everything could be checked."))
+	} else if len(r.Stopped) == 0 {
 		p.Println(plain("%s", ifNone))
 	}
 	for _, report := range r.Stopped {
@@ -69,7 +75,7 @@ func (p Printer) printStops(r *hub.StopResult, ifNone string) {
 }
 
 // StopReport prints whether one device's stop was delivered.
-func (p Printer) StopReport(r hub.StopReport) {
+func (p Printer) StopReport(r results.StopReport) {
 	if r.Confirmed {
 		p.Println(good("Stopped %s", r.Device), plain(": %s.", r.Reason))
 		if r.Unacknowledged {
@@ -82,12 +88,12 @@ func (p Printer) StopReport(r hub.StopReport) {
 }
 
 // OwedStopDelivered says, on standard error, that a command also stopped a device that a dead process left running.
-func (p Printer) OwedStopDelivered(r hub.StopReport) {
+func (p Printer) OwedStopDelivered(r results.StopReport) {
 	p.Remark(good("Stopped %s", r.Device), plain(": %s.", r.Reason))
 }
 
 // Arm prints the result of clearing the latch. hasServer says that --server is set, which arm does not reach.
-func (p Printer) Arm(r *hub.StatusResult, hasServer bool) {
+func (p Printer) Arm(r *stops.Status, hasServer bool) {
 	p.Println(good("Armed."), plain(" Outputs, commands and writes are allowed again, within the grants."))
 	p.printNotes(r.Notes)
 	p.printRunning(r.Running)

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"fmt"
 
-	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/hub/results"
+	"github.com/gattkeeper/gattkeeper/internal/operation/diagnose"
+	"github.com/gattkeeper/gattkeeper/internal/operation/listen"
 	"github.com/gattkeeper/gattkeeper/internal/operation/workflow"
 )
 
@@ -26,19 +28,19 @@ func (p Printer) WorkflowStep(step *workflow.StepResult) {
 }
 
 // stepFindings says in a few words what a step that passed has seen.
-func stepFindings(detail hub.Result) string {
+func stepFindings(detail results.Result) string {
 	switch r := detail.(type) {
-	case *hub.InspectResult:
+	case *diagnose.InspectResult:
 		return count(r.ProfileSummary.ServiceCount, "service")
-	case *hub.ReadResult:
+	case *diagnose.ReadResult:
 		return cmp.Or(meaning(r.Data, r.Decoded), r.Data.Hex)
 	case *workflow.WaitResult:
 		return cmp.Or(meaning(*r.Data, r.Decoded), r.Data.Hex)
-	case *hub.SubscribeResult:
+	case *listen.SubscribeResult:
 		return count(r.NotificationCount, "notification")
-	case *hub.WriteResult:
+	case *diagnose.WriteResult:
 		return "wrote " + count(r.Written.Length, "byte")
-	case *hub.ExchangeResult:
+	case *listen.ExchangeResult:
 		written := count(r.Written.Length, "byte")
 		return fmt.Sprintf("wrote %s, heard %s", written, count(r.NotificationCount, "notification"))
 	default:

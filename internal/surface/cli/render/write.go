@@ -4,14 +4,15 @@ import (
 	"strings"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/hub/results"
+	"github.com/gattkeeper/gattkeeper/internal/operation/diagnose"
 )
 
 // Written prints the result of a write.
-func (p Printer) Written(r *hub.WriteResult) { p.Sent(r.Sent, r.Characteristic) }
+func (p Printer) Written(r *diagnose.WriteResult) { p.Sent(r.Sent, r.Characteristic) }
 
 // Sent prints what was written to a characteristic, and any value that was read back.
-func (p Printer) Sent(sent hub.Sent, characteristic string) {
+func (p Printer) Sent(sent results.Sent, characteristic string) {
 	p.Println(good("Wrote %s", count(sent.Written.Length, "byte")), plain(" to %s", characteristic))
 	if sent.ReadBack != nil {
 		words := meaning(*sent.ReadBack, sent.ReadBackDecoded)
@@ -20,7 +21,7 @@ func (p Printer) Sent(sent hub.Sent, characteristic string) {
 }
 
 // Pair prints how a device was paired.
-func (p Printer) Pair(r *hub.PairResult) {
+func (p Printer) Pair(r *diagnose.PairResult) {
 	if r.AlreadyPaired {
 		p.Println(plain("%s is paired already.", r.Device.Identifier))
 		return
@@ -38,7 +39,7 @@ func (p Printer) Passkey(passkey ble.Passkey) {
 }
 
 // Unpair prints whether a bond was removed.
-func (p Printer) Unpair(r *hub.UnpairResult) {
+func (p Printer) Unpair(r *diagnose.UnpairResult) {
 	if r.WasPaired {
 		p.Println(good("Unpaired"), plain(" %s.", r.Device.Identifier))
 	} else {

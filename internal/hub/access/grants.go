@@ -1,0 +1,138 @@
+package access
+
+import (
+	"cmp"
+	"context"
+	"sync"
+	"time"
+
+	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/bridge/relay"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile"
+	"github.com/gattkeeper/gattkeeper/internal/store"
+)
+
+// DefaultTenant owns the devices of a machine's own radio.
+const DefaultTenant = "default"
+
+// ConsolePrompt is why the owner should look at the console.
+type ConsolePrompt int
+
+// The reasons: an agent has asked for access, or has started an output.
+const (
+	ForRequest ConsolePrompt = iota
+	ForOutput
+)
+
+// Config is what the decisions of one tenant depend on.
+type Config struct {
+	Store    *store.Store
+	Tenant   string
+	Profiles func() (*profile.Set, error)
+	// DefaultLevel is the level of a device with no grant.
+	DefaultLevel Level
+	Limits       OutputLimits
+	// BridgeLimits gives the limits of the gateway that reaches a device.
+	BridgeLimits func(id string) relay.Limits
+	// IsRecording is true of a capture that is open as a device. Anyone may read one.
+	IsRecording func(id string) bool
+	// Serving says that the owner answers refusals on a web page.
+	Serving bool
+	// OnRemoteRadio says that the radio is a server's. That server applies the locks, so none is applied here.
+	OnRemoteRadio bool
+	// PromptOwner may be nil. It opens the console, and reports whether the owner has it before them.
+	PromptOwner func(ConsolePrompt) bool
+	// TellOtherProcesses is called when this process has changed a grant.
+	TellOtherProcesses func()
+}
+
+// Grants answers what agents may do with each device of one tenant. It is safe for concurrent use.
+type Grants struct {
+	config Config
+
+	mu sync.Mutex
+	// changed is closed, and replaced, when this process changes a grant.
+	changed chan struct{}
+}
+
+// NewGrants reads nothing until it is asked.
+func NewGrants(config Config) *Grants { return &Grants{config: config, changed: make(chan struct{})} }
+
+// RightsTo reads the store each time, so that a grant made by another process counts at once. If the store fails, the
+// rights that come with the error allow nothing.
+func (g *Grants) RightsTo(ctx context.Context, id string) (Rights, error) {
+	if g.config.IsRecording(id) {
+		return Rights{Level: Read}, nil
+	}
+	grant, err := g.config.Store.Grant(ctx, g.config.Tenant, ble.CanonicalID(id))
+	if err != nil {
+		return Rights{Level: None}, err
+	}
+	return g.RightsUnder(grant).within(g.config.BridgeLimits(id)), nil
+}
+
+// MayRead reports whether agents may read a device. It is false if the store fails.
+func (g *Grants) MayRead(ctx context.Context, id string) bool {
+	rights, _ := g.RightsTo(ctx, id)
+	return rights.Level.Includes(Read)
+}
+
+// RightsUnder fills in what a grant leaves out, from the process's settings and the defaults.
+func (g *Grants) RightsUnder(grant store.Grant) Rights {
+	limits := g.config.Limits
+	rights := Rights{
+		Level:            cmp.Or(Level(grant.Level), g.config.DefaultLevel),
+		Granted:          grant.Level != "",
+		Unlocks:          grant.Unlocks,
+		MaxPercent:       *cmp.Or(grant.MaxPercent, limits.MaxPercent, new(DefaultMaxPercent)),
+		MaxDuration:      cmp.Or(limits.MaxDuration, DefaultMaxDuration),
+		maxContinuous:    cmp.Or(limits.MaxContinuous, DefaultMaxContinuous),
+		confirmedProfile: grant.ConfirmedProfile,
+	}
+	if grant.MaxDurationSeconds != nil {
+		rights.MaxDuration = time.Duration(*grant.MaxDurationSeconds * float64(time.Second))
+	}
+	return rights
+}
+
+// NoteChange must follow each change to a grant. It has running outputs and open links checked again at once.
+func (g *Grants) NoteChange() {
+	g.config.TellOtherProcesses()
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	close(g.changed)
+	g.changed = make(chan struct{})
+}
+
+// NextChange returns a channel that is closed when this process next changes a grant.
+func (g *Grants) NextChange() <-chan struct{} {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.changed
+}
+
+// Remember stores a device that has been connected to. It also stores a profile that locks the device, so that the
+// device stays locked when it is seen under another name, or none.
+func (g *Grants) Remember(ctx context.Context, device ble.Advertisement) error {
+	err := g.remember(ctx, device, "")
+	profiles, notLoaded := g.config.Profiles()
+	if notLoaded != nil {
+		return err // every write is refused while the profiles do not load
+	}
+	// The device's table is not known yet. An empty one leaves out the names that count only beside a characteristic.
+	if p := profiles.LockedBy(device, &ble.Table{}); p != nil {
+		return cmp.Or(err, g.RememberProfile(ctx, device.ID, p))
+	}
+	return err
+}
+
+// RememberProfile stores that a device fits a profile whose outputs move or heat.
+func (g *Grants) RememberProfile(ctx context.Context, id string, p *profile.Profile) error {
+	return g.config.Store.SetProfile(ctx, g.config.Tenant, ble.CanonicalID(id), p.ID)
+}
+
+// remember stores a device, and what an agent asks for it unless request is empty.
+func (g *Grants) remember(ctx context.Context, device ble.Advertisement, request string) error {
+	id, name := ble.CanonicalID(device.ID), ble.StorableText(device.Name)
+	return g.config.Store.Remember(ctx, g.config.Tenant, id, name, device.Via, request)
+}

@@ -1,0 +1,87 @@
+package access
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/support/lists"
+)
+
+// Request is what an agent was last refused. Access is empty if it asks only for locks to be opened.
+type Request struct {
+	Access string   `json:"access"`
+	Unlock []string `json:"unlock"`
+	// By and Reason are shown to the owner alone. They come from the refusal's entry in the audit log.
+	By     string `json:"by,omitempty"`
+	Reason string `json:"reason,omitempty"`
+}
+
+// ParseRequest reads a request as it is stored, which is as the end of a grant command. It returns nil for no request.
+func ParseRequest(text string) *Request {
+	if text == "" {
+		return nil
+	}
+	words := strings.Split(text, "--unlock")
+	return &Request{Access: strings.TrimSpace(words[0]), Unlock: lists.Map(words[1:], strings.TrimSpace)}
+}
+
+// askOwner finishes a refusal with the way to lift it, and stores an agent's request where the owner will see it.
+// request is the end of the grant command that would lift it.
+func (g Guard) askOwner(ctx context.Context, refusal *ble.Error, request string) error {
+	config := &g.Grants.config
+	command := fmt.Sprintf("gattkeeper grant %s %s", g.shellID(), request)
+	refusal = refusal.With("expected_device", g.Device.ID)
+	if g.Owner && config.Serving {
+		return refusal.WithHint("If you are sure, open that lock in the device's settings first.")
+	}
+	if g.Owner {
+		return refusal.WithHint("If you are sure, run `%s` first.", command)
+	}
+	if err := g.Grants.remember(ctx, g.Device, request); err != nil {
+		return err
+	}
+	if config.Serving {
+		answer := "answer it there"
+		if config.Tenant == DefaultTenant {
+			answer += ", or to run `" + command + "` on the server"
+		}
+		return refusal.With("requested", ParseRequest(request)).WithHint(
+			"The request is waiting in the owner's console: ask them to %s; no tool argument can grant this.", answer)
+	}
+	if g.PromptOwner(ForRequest) {
+		return refusal.WithHint("Ask the owner to answer in the console, which is open in their browser, "+
+			"or to run `%s`; no tool argument can grant this.", command)
+	}
+	return refusal.WithHint("Ask the owner to run `%s`; no tool argument can grant this.", command)
+}
+
+// ExplainRefusal takes the error of a profile that would not compile a request. If a lock or the cap was the cause, it
+// adds what the owner could do about it.
+func (g Guard) ExplainRefusal(ctx context.Context, err error) error {
+	refusal := ble.AsError(err)
+	if refusal.Reason != ble.GuardDenied {
+		return err
+	}
+	if lock, locked := refusal.Details["lock"].(string); locked {
+		rights, _ := g.Rights(ctx) // only the hint depends on them
+		return g.askOwner(ctx, refusal, rights.FlagsToUnlock(lock))
+	}
+	maxPercent, capped := refusal.Details["max_percent"]
+	if !capped {
+		return err
+	}
+	gatewaysCap := g.Grants.config.BridgeLimits(g.Device.ID).MaxPercent
+	command := fmt.Sprintf("gattkeeper grant %s --max-percent N", g.shellID())
+	switch {
+	case gatewaysCap != nil && maxPercent == *gatewaysCap:
+		return refusal.WithHint(
+			"Stay within the cap; it is the gateway's own, and only its --max-output-percent raises it.")
+	case g.Grants.config.Serving:
+		return refusal.WithHint("Stay within the cap; only the owner can raise it, in the console.")
+	case g.Owner:
+		return refusal.WithHint("Ask for less, or raise the cap with `%s`.", command)
+	}
+	return refusal.WithHint("Stay within the cap; only the owner can raise it, with `%s`.", command)
+}

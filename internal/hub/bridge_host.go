@@ -1,0 +1,83 @@
+package hub
+
+import (
+	"context"
+	"log/slog"
+	"time"
+
+	"github.com/gattkeeper/gattkeeper/internal/bridge/relay"
+	"github.com/gattkeeper/gattkeeper/internal/hub/radios"
+	"github.com/gattkeeper/gattkeeper/internal/store"
+)
+
+// bridgeHost is the hub as its bridges see it. It implements relay.Host.
+type bridgeHost struct{ hub *Hub }
+
+func (b bridgeHost) Claim(ctx context.Context, by relay.Owner, d relay.Device) (string, error) {
+	return radios.ClaimID(ctx, b.hub.store, b.hub.tenant, by, d)
+}
+
+func (b bridgeHost) Reachable() { b.hub.stops.RecoverThroughBridges() }
+
+func (b bridgeHost) Stop(by relay.Owner) error {
+	result, err := Stop.Run(context.Background(), b.hub, Caller{Credential: by.Name, Owner: true}, NoParameters{})
+	if err == nil && result.LatchPending {
+		return store.ErrUnavailable // so that the bridge repeats it to whichever instance it reaches next
+	}
+	return err
+}
+
+func (b bridgeHost) Signal(by relay.Owner, name string) {
+	h := b.hub
+	if !h.life.Enter() {
+		return
+	}
+	defer h.life.Leave()
+	if err := h.signals.Press(h.life.Context(), name); err != nil {
+		slog.Info("a bridge's signal was not taken", "bridge", by.Name, "error", err)
+	}
+}
+
+// Attached begins to follow other processes, which share only the default tenant.
+func (b bridgeHost) Attached() {
+	h := b.hub
+	h.stops.NoteBridgesChanged()
+	if h.tenant != DefaultTenant || !h.life.Enter() {
+		return
+	}
+	defer h.life.Leave()
+	if h.Bridges().Attached() > 0 && !h.following.Swap(true) {
+		h.life.Go(b.followOtherProcesses)
+	}
+}
+
+// followOtherProcesses runs while a bridge is attached. It has the console show what other processes do, and sends the
+// stops that they owe through the bridges.
+func (b bridgeHost) followOtherProcesses() {
+	const every = 250 * time.Millisecond
+	type state struct {
+		lastEntry int64
+		journal   time.Time
+	}
+	h := b.hub
+	var seen state
+	for h.Bridges().Attached() > 0 {
+		now := state{journal: h.parts.Outputs.Journal().Modified()}
+		last, _ := h.store.Entries(h.life.Context(), h.tenant, "", 0, 1) // a failure looks like one change
+		if len(last) > 0 {
+			now.lastEntry = last[0].ID
+		}
+		if now.journal != seen.journal {
+			b.Reachable()
+		}
+		if now != seen {
+			h.Bridges().Changed()
+		}
+		seen = now
+		if !h.life.Pause(every) {
+			return
+		}
+	}
+	h.following.Store(false)
+	b.Attached() // a bridge may have come just now, and found this follower still running
+}

@@ -1,0 +1,171 @@
+package hub
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/hub/guarded"
+	"github.com/gattkeeper/gattkeeper/internal/hub/locate"
+	"github.com/gattkeeper/gattkeeper/internal/hub/target"
+)
+
+// This file has the ways in which a call gets a device. Each returns one that is guarded.
+
+// Target is the device of a request.
+type Target struct {
+	Device  string  `json:"device" jsonschema:"The device: an identifier from a scan, such as C0:DE:00:00:00:01, or its whole name. Put id: or name: first to say which."`
+	Timeout float64 `json:"timeout,omitempty" minimum:"0" maximum:"600" jsonschema:"Seconds allowed for each step (finding, connecting, each request), above 0 and up to 600. The default of 10 suits devices that advertise slowly."`
+}
+
+// Open finds a device, checks that the caller may read it, and connects. Most operations begin with it.
+func (c *Call) Open(ctx context.Context, where Target) (*guarded.Device, error) {
+	d, err := c.Find(ctx, where)
+	if err != nil {
+		return nil, err
+	}
+	if err := d.Connect(ctx); err != nil {
+		return nil, err
+	}
+	return d, nil
+}
+
+// Find finds a device, among those that are connected or else by scanning, and does not connect. It is for an operation
+// that needs more than the level read, so that a caller without it is refused before any connection is made.
+func (c *Call) Find(ctx context.Context, where Target) (*guarded.Device, error) {
+	return c.FindAmong(ctx, where, nil)
+}
+
+// FindAmong is Find that considers only the devices which a filter accepts.
+func (c *Call) FindAmong(ctx context.Context, where Target, among target.Filter) (*guarded.Device, error) {
+	search, err := c.searchWithin(where.Timeout)
+	if err != nil {
+		return nil, err
+	}
+	if pinned := c.Caller.Connection; pinned != nil {
+		return c.use(search, pinned.Found()), nil
+	}
+	search.Among = among
+	found, err := search.Find(ctx, where.Device)
+	if err != nil {
+		c.recording = found.Recording
+		return nil, err
+	}
+	return c.use(search, found), nil
+}
+
+// FindToControl is Find for an operation that drives a device. It first refuses the call if Stop is on. If the request
+// names no device, it takes the one controllable device that is connected.
+func (c *Call) FindToControl(ctx context.Context, where Target) (*guarded.Device, error) {
+	if err := c.hub.parts.Outputs.CheckLatch(ctx, c.ticket); err != nil {
+		// The owner should see this refusal, although no device has been found.
+		c.entry.Always = true
+		c.entry.Detail = strings.TrimSpace(c.entry.Detail + " " + where.Device)
+		return nil, err
+	}
+	if strings.TrimSpace(where.Device) == "" {
+		id, err := c.hub.parts.OnlyConnectedControllable()
+		if err != nil {
+			return nil, err
+		}
+		where.Device = "id:" + id
+	}
+	return c.Find(ctx, where)
+}
+
+// FindControllable is Find, but if the request names no device, it scans for the only controllable one in range.
+func (c *Call) FindControllable(ctx context.Context, where Target) (*guarded.Device, error) {
+	if strings.TrimSpace(where.Device) == "" {
+		search, err := c.searchWithin(where.Timeout)
+		if err != nil {
+			return nil, err
+		}
+		id, err := search.OnlyControllableInRange(ctx)
+		if err != nil {
+			return nil, err
+		}
+		where.Device = "id:" + id
+	}
+	return c.Find(ctx, where)
+}
+
+// FindEvenOutOfRange is Find, but takes an identifier as it is, without a scan, if only one radio can be meant by it.
+func (c *Call) FindEvenOutOfRange(ctx context.Context, where Target) (*guarded.Device, error) {
+	wanted := target.Parse(where.Device)
+	namesBridge := strings.Contains(wanted.Value, ble.BridgeMark)
+	hasOneRadio := !c.hub.settings.OnRemoteRadio && c.hub.Bridges().Attached() == 0
+	if !wanted.IsID() || !namesBridge && !hasOneRadio {
+		return c.Find(ctx, where)
+	}
+	search, err := c.searchWithin(where.Timeout)
+	if err != nil {
+		return nil, err
+	}
+	device := ble.Advertisement{ID: ble.CanonicalID(wanted.Value)}
+	return c.use(search, locate.Found{Device: device, Recording: c.hub.parts.Radios.LocalRecording()}), nil
+}
+
+// FindAgain ends the connection that the caller carries, unties the call from it, and finds the same device again.
+func (c *Call) FindAgain(ctx context.Context, timeout float64) (*guarded.Device, error) {
+	earlier := c.Caller.Connection
+	d, err := c.Find(ctx, Target{Timeout: timeout})
+	if err != nil {
+		return nil, err
+	}
+	c.Caller.Connection = nil
+	if err := d.EndConnection(ctx, earlier); err != nil {
+		return nil, err
+	}
+	return c.Find(ctx, Target{"id:" + d.ID(), timeout})
+}
+
+// Resume picks up the notifications that a cursor of an earlier result points to. It needs no connection.
+func (c *Call) Resume(ctx context.Context, where Target, cursor string) (*guarded.Device, *guarded.Listener, error) {
+	search, err := c.searchWithin(where.Timeout)
+	if err != nil {
+		return nil, nil, err
+	}
+	d, listener, err := guarded.Resume(ctx, c.hub.parts, c.asker(search), where.Device, cursor)
+	if err != nil {
+		return nil, nil, err
+	}
+	c.devices = append(c.devices, d)
+	c.recording = listener.Recording()
+	return d, listener, nil
+}
+
+func (c *Call) searchWithin(seconds float64) (locate.Search, error) {
+	timeout, err := c.PositiveSeconds("timeout", seconds)
+	return c.search(timeout), err
+}
+
+func (c *Call) search(timeout time.Duration) locate.Search {
+	return locate.Search{
+		Finder:      c.hub.parts.Finder,
+		Owner:       c.Caller.Owner,
+		Timeout:     timeout,
+		ResultBytes: c.Caller.ResultBytes,
+		Announce:    c.Announce,
+	}
+}
+
+func (c *Call) asker(search locate.Search) guarded.Asker {
+	return guarded.Asker{
+		Search:       search,
+		Credential:   c.Caller.Credential,
+		Tick:         c.tick,
+		Ticket:       c.ticket,
+		Entry:        c.entry,
+		KeepsSession: c.Caller.KeepListening,
+		Connection:   c.Caller.Connection,
+	}
+}
+
+// use makes a device that has been found the call's own.
+func (c *Call) use(search locate.Search, found locate.Found) *guarded.Device {
+	d := guarded.New(c.hub.parts, c.asker(search), found)
+	c.devices = append(c.devices, d)
+	c.recording = found.Recording
+	return d
+}

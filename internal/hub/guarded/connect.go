@@ -1,0 +1,105 @@
+package guarded
+
+import (
+	"context"
+
+	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/hub/session"
+	"github.com/gattkeeper/gattkeeper/internal/hub/target"
+	"github.com/gattkeeper/gattkeeper/internal/link"
+)
+
+// Connect checks that the caller may read the device, and gives the call a link, which it shares with other calls. Once
+// the call has a link it keeps to that one, even if it is lost, until it asks for another.
+func (d *Device) Connect(ctx context.Context) error {
+	if err := d.checkAccessOnce(ctx); err != nil {
+		return err
+	}
+	if d.link != nil {
+		return nil
+	}
+	return d.connect(ctx)
+}
+
+// hold keeps the device's link from idling out until the call ends.
+func (d *Device) hold() {
+	if d.session == nil {
+		user := session.User{Owner: d.asker.Owner, Timeout: d.asker.Timeout, FoundAs: d.found.As}
+		d.session, d.release = d.parts.Sessions.Hold(d.found.Device, user)
+	}
+}
+
+func (d *Device) connect(ctx context.Context) (err error) {
+	d.hold()
+	if pinned := d.asker.Connection; pinned != nil {
+		d.link = pinned.link
+		return d.link.Err()
+	}
+	dialer := session.Dialer{Device: d.found.Device, Recorded: d.IsRecording(), Dial: d.dial}
+	opened, err := step(ctx, d, "connect", func(ctx context.Context) (*link.Link, error) {
+		return d.session.Connect(ctx, dialer)
+	})
+	// After a failure the call keeps the link that it had, so that later requests fail on that.
+	if err == nil {
+		d.link = opened
+	}
+	return err
+}
+
+func (d *Device) dial(ctx context.Context) (ble.Conn, error) {
+	d.asker.Announce("Connecting to %s", d.ID())
+	if err := d.guard().CheckNotBridgesDevice(ctx); err != nil {
+		return nil, err
+	}
+	return d.radio().Connect(ctx, d.ID())
+}
+
+func (d *Device) radio() ble.Radio { return d.parts.Radios.Or(d.found.Recording) }
+
+// LinkErr is why the call's link has ended. It is nil while that is up, and before the call has connected.
+func (d *Device) LinkErr() error {
+	if d.link == nil {
+		return nil
+	}
+	return d.link.Err()
+}
+
+// ReconnectIfLost gives the call a new link if its own has ended.
+func (d *Device) ReconnectIfLost(ctx context.Context) error {
+	if err := d.Connect(ctx); err != nil || d.link.Err() == nil {
+		return err
+	}
+	d.session.Close(d.link)
+	// The system may have to see the device again before it will connect.
+	if _, err := d.asker.ScanUntilSeen(ctx, d.radio(), target.ByID(d.ID())); err != nil {
+		return err
+	}
+	return d.connect(ctx)
+}
+
+// Connection connects, and returns the link in a form to which later calls can be tied.
+func (d *Device) Connection(ctx context.Context) (*Connection, error) {
+	if err := d.Connect(ctx); err != nil {
+		return nil, err
+	}
+	return &Connection{d.found, d.link}, nil
+}
+
+// EndConnection closes the link of an earlier call on this device.
+func (d *Device) EndConnection(ctx context.Context, earlier *Connection) error {
+	if err := d.checkAccessOnce(ctx); err != nil {
+		return err
+	}
+	d.asker.Announce("Disconnecting")
+	d.hold()
+	d.session.Close(earlier.link)
+	return nil
+}
+
+// MTU is 0 if the radio cannot tell.
+func (d *Device) MTU(ctx context.Context) (int, error) {
+	if err := d.Connect(ctx); err != nil {
+		return 0, err
+	}
+	return step(ctx, d, "MTU query", d.link.MTU)
+}

@@ -1,0 +1,224 @@
+package guarded
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile"
+	"github.com/gattkeeper/gattkeeper/internal/format/program"
+	"github.com/gattkeeper/gattkeeper/internal/hub/access"
+	"github.com/gattkeeper/gattkeeper/internal/hub/results"
+	"github.com/gattkeeper/gattkeeper/internal/hub/session"
+	"github.com/gattkeeper/gattkeeper/internal/link"
+	"github.com/gattkeeper/gattkeeper/internal/safety/output"
+	"github.com/gattkeeper/gattkeeper/internal/support/lists"
+)
+
+// Driven is a program that has begun, or a level that was set.
+type Driven struct {
+	// Profile is the id of the profile that drives the device.
+	Profile string
+	Plan    profile.Plan
+	// MaxPercent is the cap that applied.
+	MaxPercent float64
+	// Duration is 0 for what stays as set. Shortened says why, if a limit made it shorter than was asked.
+	Duration  time.Duration
+	Shortened string
+	// Superseded says that a newer request took its place before it was sent.
+	Superseded bool
+
+	// run is nil unless a program is playing.
+	run *output.Run
+}
+
+// Drive plays a pattern within the owner's limits, in place of whatever the device was doing. It returns once the first
+// step has reached the device. If that does not happen in time the device is stopped, so a program cannot begin late.
+func (d *Device) Drive(ctx context.Context, p Pattern) (*Driven, error) {
+	rights, err := d.openToControl(ctx)
+	if err != nil {
+		return nil, err
+	}
+	approval, ending, err := d.approve(ctx, p, rights)
+	if err != nil {
+		return nil, err
+	}
+	d.asker.Entry.Detail = describeApplied(approval.Plan.Applied)
+	if err := d.asker.Entry.Begin(ctx); err != nil {
+		return nil, err
+	}
+	driven := &Driven{Profile: d.identified.Profile.ID, Plan: approval.Plan, MaxPercent: rights.MaxPercent}
+	if p.EndsByItself && p.Seconds == nil && p.Usual > rights.MaxDuration {
+		driven.Shortened = "the sequence is longer than the owner's maximum"
+	}
+	if approval.Plan.Program.Duration == 0 {
+		return driven, d.setOnce(ctx, approval)
+	}
+
+	if approval.Plan.Class != profile.Benign {
+		defer d.guard().PromptOwner(access.ForOutput)
+	}
+	var run *output.Run
+	err = d.do(ctx, "start", func(ctx context.Context) (err error) {
+		if run, err = d.start(ctx, approval, ending, p.Request); err != nil {
+			return err
+		}
+		return run.Begun(ctx)
+	})
+	if run != nil {
+		driven.Duration = run.Program.Duration
+		if run.Ending == output.CeilingReached {
+			driven.Shortened = "the limit on continuous running is near"
+		}
+	}
+	if errors.Is(err, output.Superseded) {
+		driven.Superseded = true
+		return driven, nil
+	}
+	driven.run = run
+	return driven, err
+}
+
+// Attend stays with the program until it is over, and stops it if ctx ends first. It calls eachSecond with the time that
+// is left. It returns nil at once if no program is playing.
+func (r *Driven) Attend(ctx context.Context, eachSecond func(left time.Duration)) *results.StopReport {
+	if r.run == nil {
+		return nil
+	}
+	ticker := time.NewTicker(time.Second)
+	defer ticker.Stop()
+	for {
+		eachSecond(max(time.Until(r.run.Deadline), 0))
+		select {
+		case <-ticker.C:
+			continue
+		case <-ctx.Done():
+			r.run.End(output.Interrupted)
+		case <-r.run.Over():
+		}
+		return new(results.NewStopReport(r.run.Stopped()))
+	}
+}
+
+// start hands a program to the device's supervisor. If other outputs may be on, the program must first turn those off,
+// so it is compiled again. They can change meanwhile, and then the supervisor sends it back for another try.
+func (d *Device) start(
+	ctx context.Context, approval access.Approval, ending output.Reason, req profile.Request,
+) (run *output.Run, err error) {
+	duration := approval.Plan.Program.Duration
+	for {
+		req.Previous = d.supervisor().Touched()
+		if len(req.Previous) > 0 {
+			if approval.Plan, err = d.identified.Compile(req, approval.Rights.ProfileLimits()); err != nil {
+				return nil, err
+			}
+		}
+		approval.Plan.Program.Duration = duration
+		run, err = d.supervisor().Start(ctx, d.termsOf(approval, ending, req.Previous))
+		if !errors.Is(err, output.ErrStalePrelude) {
+			return run, err
+		}
+	}
+}
+
+// termsOf tells the supervisor what to play, and how to learn that it may no longer. The functions in it outlive the call.
+func (d *Device) termsOf(approval access.Approval, ending output.Reason, previous []string) output.Terms {
+	plan, identified, guard, cutOff := approval.Plan, d.identified, d.guard(), d.parts.CutOff
+	return output.Terms{
+		Request: output.Request{
+			Ticket:  d.asker.Ticket,
+			Link:    d.link,
+			Demand:  demandOf(plan),
+			Ceiling: approval.Rights.Ceiling(),
+			Record:  d.newRecord(describeApplied(plan.Applied), identified.ColdStop(plan.Program.Stop)),
+		},
+		Program:  plan.Program,
+		Lead:     leadOf(plan.Program, ending, identified),
+		Ending:   ending,
+		Allows:   identified.Owns,
+		Details:  approval,
+		Outputs:  lists.Map(plan.Applied, func(a profile.Applied) string { return a.Output }),
+		Previous: previous,
+		Prepare: func(ctx context.Context, permit link.Permit) error {
+			return identified.StartUp(ctx, plan.Program.Gap, permit)
+		},
+		Check: func(ctx context.Context) output.Cause {
+			if cutOff.Load() {
+				return output.Cause{Reason: output.InstancesCutOff}
+			}
+			now, err := guard.Rights(ctx)
+			if err != nil {
+				return output.Cause{Reason: output.LimitsUnreadable, Err: err}
+			}
+			return output.Cause{Reason: approval.Withdrawn(now)}
+		},
+	}
+}
+
+// leadOf is how long a program may take to begin without losing any of its duration.
+func leadOf(p program.Program, ending output.Reason, identified *session.Identified) (lead time.Duration) {
+	if len(p.Prelude) > 0 {
+		lead = time.Duration(len(p.Prelude)+1) * max(p.Gap, p.PreludeGap)
+	}
+	if !identified.IsStarted() {
+		lead += time.Duration(len(identified.Startup())) * p.Gap
+	}
+	if lead > 0 || ending == output.SequenceEnded {
+		lead += time.Second // for the writes themselves
+	}
+	return lead
+}
+
+// setOnce sends what needs no timer: zero, or a light's level. Like any request, it ends what was running.
+func (d *Device) setOnce(ctx context.Context, approval access.Approval) error {
+	var report *output.Report
+	if approval.Plan.Off || d.supervisor().Running() != nil {
+		finish := d.supervisor().Stop(output.Order{Reason: output.Requested, Tick: d.asker.Tick})
+		report = finish(context.WithoutCancel(ctx))
+	}
+	if report != nil && report.Problem != nil {
+		return results.FirstUnconfirmed(results.NewStopReport(*report))
+	}
+	err := d.sendOnce(ctx, approval, nil)
+	if approval.Plan.Off && report != nil && errors.Is(err, output.Overtaken) {
+		return nil // the stop has turned it off
+	}
+	return err
+}
+
+// sendOnce sends the first step of a plan. record is nil unless the plan counts as a raw write.
+func (d *Device) sendOnce(ctx context.Context, approval access.Approval, record *output.Record) error {
+	// The check may run after this call has given up, on the link's goroutine, so it has its own copy of the device.
+	snapshot := *d
+	stillAllowed := func(ctx context.Context) error { return snapshot.checkStillApproved(ctx, approval) }
+	p, demand := approval.Plan.Program, demandOf(approval.Plan)
+	request := output.Request{Demand: demand, Ceiling: approval.Rights.Ceiling(), Record: record}
+	return d.do(ctx, "write", func(ctx context.Context) error {
+		permit, err := d.admit(ctx, request, stillAllowed)
+		if err != nil {
+			return err
+		}
+		if err := d.identified.StartUp(ctx, p.Gap, permit); err != nil {
+			return err
+		}
+		return d.link.SendCommand(ctx, slices.Concat(p.Prelude, p.Steps[0].Frames), p.Gap, demand, permit)
+	})
+}
+
+// checkStillApproved runs when a frame's turn comes, since the owner may have changed the grant while it waited.
+func (d *Device) checkStillApproved(ctx context.Context, approval access.Approval) error {
+	if err := d.requireControl(ctx, approval.Plan.Class); err != nil || approval.Plan.Off {
+		return err
+	}
+	now, err := d.guard().Rights(ctx)
+	if err != nil {
+		return err
+	}
+	if why := approval.Withdrawn(now); why != 0 {
+		return ble.Errorf(ble.GuardDenied, "it was not sent, since %s meanwhile", why).
+			WithHint("Check the device's status before you try again.")
+	}
+	return nil
+}

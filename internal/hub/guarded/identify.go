@@ -1,0 +1,122 @@
+package guarded
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile"
+	"github.com/gattkeeper/gattkeeper/internal/hub/access"
+	"github.com/gattkeeper/gattkeeper/internal/hub/session"
+)
+
+// errNotDriven is the cause of identify's error for a device that was examined, and that nothing can drive.
+var errNotDriven = errors.New("not driven")
+
+// Identify connects, confirms which profile drives the device, and describes its session. It only reads.
+func (d *Device) Identify(ctx context.Context) (session.Info, error) {
+	if err := d.identify(ctx); err != nil {
+		return session.Info{}, err
+	}
+	return d.session.Info(), nil
+}
+
+// identify sets d.identified. It connects again if the call's link has been lost.
+func (d *Device) identify(ctx context.Context) error {
+	if err := d.checkAccessOnce(ctx); err != nil {
+		return err
+	}
+	if err := d.connect(ctx); err != nil {
+		return err
+	}
+	d.identified = d.session.Identified(d.link)
+	if d.identified != nil {
+		return nil
+	}
+	profiles, err := d.parts.Explainer.Profiles()
+	if err != nil {
+		return err
+	}
+	table, err := d.Discover(ctx)
+	if err != nil {
+		return err
+	}
+	if table.Assume != nil {
+		return ble.Errorf(ble.ConfigError, "this device's bridge can neither list characteristics nor run programs, "+
+			"so no output can be driven through it").
+			CausedBy(errNotDriven).
+			WithHint(useAFullBridge)
+	}
+	device, err := profiles.Identify(ctx, d.found.Device, table, d.Read)
+	if err != nil {
+		return err
+	}
+	if device == nil || !device.Profile.Drives() {
+		return d.notDriven(profiles.LockedBy(d.found.Device, table))
+	}
+	d.identified = d.session.Identify(d.link, device)
+	if device.Profile.Guarded() && !d.IsRecording() {
+		return d.parts.Grants.RememberProfile(ctx, d.ID(), device.Profile)
+	}
+	return nil
+}
+
+const useAFullBridge = "The owner can connect it in the console, or through a Gattkeeper gateway."
+
+// notDriven is the error for a device that no profile drives. lockedBy is the profile that knows it to move, or nil.
+func (d *Device) notDriven(lockedBy *profile.Profile) error {
+	if lockedBy == nil {
+		return ble.Errorf(ble.ConfigError, "no profile drives %s", d.ID()).
+			CausedBy(errNotDriven).
+			WithHint("Inspect and read it with the diagnostics; " +
+				"`gattkeeper profiles list` shows what can be driven, and only the owner adds profiles.")
+	}
+	return ble.Errorf(ble.ConfigError,
+		"no profile drives %s, which may move or heat (profile %s: %s), so it is locked and not driven",
+		d.ID(), lockedBy.ID, lockedBy.Name).
+		With("profile", lockedBy.ID).
+		CausedBy(errNotDriven).
+		WithHint("It can still be inspected and read. Gattkeeper cannot stop it either, so use its own controls; " +
+			"only the owner adds profiles.")
+}
+
+// openToControl checks that the caller may drive the device at all, identifies it, and returns its rights.
+func (d *Device) openToControl(ctx context.Context) (access.Rights, error) {
+	if err := d.requireControl(ctx, profile.Benign); err != nil {
+		return access.Rights{}, err
+	}
+	d.mayRead = true
+	if err := d.identify(ctx); err != nil {
+		return access.Rights{}, err
+	}
+	if err := d.guard().CheckAssumedModel(ctx, d.identified.Device); err != nil {
+		return access.Rights{}, err
+	}
+	if err := d.guard().CheckLoweredClass(ctx, d.identified.Device); err != nil {
+		return access.Rights{}, err
+	}
+	return d.guard().Rights(ctx)
+}
+
+// requireControl refuses to drive something of a class unless Stop is off and the caller may. What moves or heats also
+// needs a link on which something will stop it, so for those classes the call must have connected.
+func (d *Device) requireControl(ctx context.Context, class profile.Class) error {
+	if d.IsRecording() {
+		return ble.ReadOnly()
+	}
+	if err := cmp.Or(d.checkLatch(ctx), d.guard().Require(ctx, access.Control)); err != nil {
+		return err
+	}
+	if class != profile.Benign {
+		if !d.link.StopsByItself() {
+			return ble.Errorf(ble.GuardDenied,
+				"this device's bridge cannot run programs, so nothing would stop it if the network failed").
+				WithHint(useAFullBridge)
+		}
+		if err := d.checkStopFindsUs(); err != nil {
+			return err
+		}
+	}
+	return d.guard().RequireGrantFor(ctx, class)
+}

@@ -1,0 +1,95 @@
+package guarded
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile"
+	"github.com/gattkeeper/gattkeeper/internal/format/program"
+	"github.com/gattkeeper/gattkeeper/internal/hub/access"
+	"github.com/gattkeeper/gattkeeper/internal/safety/output"
+	"github.com/gattkeeper/gattkeeper/internal/support/lists"
+)
+
+// Pattern is a request for output, in a profile's terms.
+type Pattern struct {
+	profile.Request
+	// Seconds is how long the caller asked it to run. If that is nil, it runs for Usual.
+	Seconds *float64
+	Usual   time.Duration
+	// EndsByItself says that it is played once through, which takes Usual.
+	EndsByItself bool
+	// AlsoCheck are levels that must be allowed, even though no step may reach them.
+	AlsoCheck []profile.Point
+}
+
+// approve compiles a pattern, and checks it against everything that the owner has set. It also returns why the program
+// will end, if nothing cuts it short.
+func (d *Device) approve(ctx context.Context, p Pattern, rights access.Rights) (access.Approval, output.Reason, error) {
+	if p.AlsoCheck != nil {
+		check := p.Request
+		check.Points = p.AlsoCheck
+		if _, err := d.identified.Compile(check, rights.ProfileLimits()); err != nil {
+			return access.Approval{}, 0, d.guard().ExplainRefusal(ctx, err)
+		}
+	}
+	plan, err := d.identified.Compile(p.Request, rights.ProfileLimits())
+	if err != nil {
+		return access.Approval{}, 0, d.guard().ExplainRefusal(ctx, err)
+	}
+	if err := d.requireControl(ctx, plan.Class); err != nil {
+		return access.Approval{}, 0, err
+	}
+	if longest := rights.MaxDuration.Seconds(); p.Seconds != nil && *p.Seconds > longest {
+		return access.Approval{}, 0, ble.Errorf(ble.GuardDenied,
+			"the duration is %v s, and the owner allows at most %v", *p.Seconds, longest).
+			With("max_duration_seconds", longest).
+			WithHint("Ask for less; a new request restarts the countdown.")
+	}
+
+	isSteady := len(plan.Program.Steps) == 1 && plan.Program.Keepalive == 0
+	switch {
+	case plan.Off, plan.Class == profile.Benign && isSteady && p.Seconds == nil:
+		// It needs no timer: it is off, or is a light that stays as set.
+	case p.Seconds != nil:
+		plan.Program.Duration = time.Duration(*p.Seconds * float64(time.Second))
+	default:
+		plan.Program.Duration = min(p.Usual, rights.MaxDuration)
+	}
+	ending := output.TimeUp
+	if p.EndsByItself && p.Usual <= plan.Program.Duration {
+		plan.Program.Duration = p.Usual
+		ending = output.SequenceEnded
+	}
+	return access.Approval{Plan: plan, Rights: rights, ByOwner: d.asker.Owner}, ending, nil
+}
+
+// demandOf is what a plan asks of the device, in the terms in which a gateway checks it against its own limits.
+func demandOf(plan profile.Plan) program.Demand {
+	if plan.Off || plan.Class == profile.Benign {
+		return program.Demand{Percent: new(0.0)}
+	}
+	return program.Demand{
+		Guarded: true,
+		Hazard:  plan.Class == profile.Hazard,
+		Percent: &plan.Percent,
+		LastsMS: program.Milliseconds(plan.Lasts),
+	}
+}
+
+// describeApplied puts a plan into words, for the audit log and for status.
+func describeApplied(applied []profile.Applied) string {
+	return strings.Join(lists.Map(applied, func(a profile.Applied) string {
+		text := a.Output
+		if a.Steps > 0 {
+			text += fmt.Sprintf(" %.3g%%", a.PeakPercent)
+		}
+		if a.Mode > 0 {
+			text += fmt.Sprintf(" mode %d", a.Mode)
+		}
+		return text
+	}), ", ")
+}

@@ -1,0 +1,77 @@
+package guarded
+
+import (
+	"context"
+
+	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile"
+	"github.com/gattkeeper/gattkeeper/internal/safety/output"
+)
+
+// BeginStop stops at once whatever Gattkeeper runs or owes on the device, which anyone may do. finish waits for that. If
+// the safety core has no frames for the device, finish sends the profile's stop instead, where the caller may. With
+// leaving, it then disconnects. Its report is nil if nothing was sent.
+func (d *Device) BeginStop(leaving bool) (finish func(context.Context) (*output.Report, error)) {
+	order := output.Order{Reason: output.Requested, Tick: d.asker.Tick}
+	stopped := d.supervisor().Stop(order)
+	return func(ctx context.Context) (report *output.Report, err error) {
+		d.hold()
+		report = stopped(ctx)
+		if report == nil || report.NeedsFrames {
+			report, err = d.stopByProfile(ctx, order, report, leaving)
+		}
+		if leaving && err == nil {
+			d.session.Disconnect()
+		}
+		return report, err
+	}
+}
+
+// stopByProfile sends the profile's stop frames. owed is the safety core's report if it owes a stop for which it has no
+// frames, and is what comes back if nothing is sent.
+func (d *Device) stopByProfile(
+	ctx context.Context, order output.Order, owed *output.Report, leaving bool,
+) (*output.Report, error) {
+	if err := d.identify(ctx); err != nil {
+		return owed, err
+	}
+	if sends, err := d.sendsStop(ctx, owed != nil, leaving); !sends || err != nil {
+		return owed, err
+	}
+	cold := d.identified.ColdStop(d.identified.Stop())
+	order.Record = d.newRecord("", cold)
+	order.Record.Guarded = d.identified.Profile.Guarded()
+	order.Frames = cold
+	if d.identified.IsStarted() {
+		order.Frames = d.identified.Stop()
+	}
+	finish := d.supervisor().Stop(order)
+	return finish(ctx), nil
+}
+
+// sendsStop decides whether a device that is not known to be on gets its profile's stop frames. The level read never
+// writes, except to a device that Gattkeeper has driven or owes a stop.
+func (d *Device) sendsStop(ctx context.Context, owed, leaving bool) (bool, error) {
+	isHarmless := !d.identified.Profile.Guarded()
+	switch {
+	case len(d.identified.Stop()) == 0:
+		return false, nil
+	case isHarmless && owed:
+		// If the device may move, a harmless profile's stop would not end that.
+		mayMove, err := d.guard().MayMove(ctx, &ble.Table{})
+		return !mayMove, err
+	case isHarmless && leaving:
+		return false, nil // a light stays as set when its link ends
+	case isHarmless:
+		// Turning a light off is control, and not a matter of safety.
+		d.asker.Ticket = d.parts.Outputs.Ticket(d.asker.Tick)
+		return true, d.requireControl(ctx, profile.Benign)
+	}
+	if withheld, err := d.guard().WithholdsStop(ctx, d.identified.Device, leaving); withheld {
+		return false, err
+	}
+	if d.asker.Owner || owed || d.parts.Outputs.Journal().Driven(d.ID()) {
+		return true, nil
+	}
+	return d.guard().RequireGrantToStop(ctx, leaving)
+}

@@ -1,0 +1,172 @@
+package guarded
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/format/program"
+	"github.com/gattkeeper/gattkeeper/internal/hub/access"
+	"github.com/gattkeeper/gattkeeper/internal/link"
+	"github.com/gattkeeper/gattkeeper/internal/safety/output"
+)
+
+// Writer is a device that the caller has been allowed to send raw bytes to.
+type Writer struct{ device *Device }
+
+// OpenToWrite checks that the caller has the level write and that Stop is off, and then connects. confirmation is nil
+// for a kind of request that carries none.
+func (d *Device) OpenToWrite(ctx context.Context, confirmation *access.Confirmation) (*Writer, error) {
+	var err error
+	if confirmation != nil {
+		err = d.requireConfirmedWrite(ctx, *confirmation)
+	} else {
+		err = d.guard().RequireWrite(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	d.mayRead = true
+	if err := d.checkLatch(ctx); err != nil {
+		return nil, err
+	}
+	if err := d.Connect(ctx); err != nil {
+		return nil, err
+	}
+	return &Writer{d}, nil
+}
+
+func (d *Device) requireConfirmedWrite(ctx context.Context, confirmation access.Confirmation) error {
+	d.asker.Entry.Reason = confirmation.Reason
+	return d.guard().RequireConfirmedWrite(ctx, confirmation)
+}
+
+// checkLatch refuses a call while Stop is on, or if Stop has been pressed and lifted again since the call arrived.
+func (d *Device) checkLatch(ctx context.Context) error {
+	return d.parts.Outputs.CheckLatch(ctx, d.asker.Ticket)
+}
+
+// Write is a raw write that has passed every check that can be made before it is sent.
+type Write struct {
+	device *Device
+	raw    access.RawWrite
+	value  []byte
+	kind   ble.WriteKind
+}
+
+// Prepare checks a write against the locks, and against any output that is running. It sends nothing, so that an
+// operation can subscribe for a reply first.
+func (w *Writer) Prepare(ctx context.Context, to *ble.Characteristic, value []byte, kind ble.WriteKind) (*Write, error) {
+	table, err := w.device.Discover(ctx)
+	if err != nil {
+		return nil, err
+	}
+	raw := access.RawWrite{Table: table, To: to}
+	if err := w.device.checkRawWrite(ctx, raw); err != nil {
+		return nil, err
+	}
+	return &Write{w.device, raw, value, kind}, nil
+}
+
+func (d *Device) checkRawWrite(ctx context.Context, raw access.RawWrite) error {
+	if err := cmp.Or(d.checkLatch(ctx), d.supervisor().CheckFree()); err != nil {
+		return err
+	}
+	return d.guard().CheckLocks(ctx, raw)
+}
+
+// Send logs the write and sends it, once. The grant and the locks are checked again when its turn on the link comes.
+func (w *Write) Send(ctx context.Context) error {
+	d := w.device
+	// The check may run after this call has given up, on the link's goroutine, so it has its own copy of the device.
+	snapshot := *d
+	stillAllowed := func(ctx context.Context) error {
+		if err := snapshot.guard().Require(ctx, access.Write); err != nil {
+			return err
+		}
+		return snapshot.checkRawWrite(ctx, w.raw)
+	}
+	if err := d.asker.Entry.Begin(ctx); err != nil {
+		return err
+	}
+	record, err := d.recordOfRawWrite(ctx, w.raw.Table)
+	if err != nil {
+		return err
+	}
+	d.asker.Announce("Writing")
+	err = d.do(ctx, "write", func(ctx context.Context) error {
+		permit, err := d.admit(ctx, output.Request{Record: record}, stillAllowed)
+		if err != nil {
+			return err
+		}
+		return d.link.Write(ctx, link.Write{To: w.raw.To, Value: w.value, Kind: w.kind, Permit: permit})
+	})
+	d.asker.Entry.Written = d.asker.Entry.Written || err == nil
+	return err
+}
+
+// recordOfRawWrite is nil unless the device may move or heat. Nobody can tell what a raw write starts on such a device,
+// so the record lets the owner's Stop find it, with its stop frames if a profile has them.
+func (d *Device) recordOfRawWrite(ctx context.Context, table *ble.Table) (*output.Record, error) {
+	mayMove, err := d.guard().MayMove(ctx, table)
+	if err != nil || !mayMove || d.parts.OnRemoteRadio {
+		return nil, err
+	}
+	err = d.identify(ctx)
+	if err != nil && !errors.Is(err, errNotDriven) {
+		return nil, err
+	}
+	var stop []program.Frame
+	// The stop of a profile that has only harmless outputs would not do.
+	if err == nil && d.identified.Profile.Guarded() && len(d.identified.Stop()) > 0 {
+		stop = d.identified.ColdStop(d.identified.Stop())
+	}
+	d.link.RegisterStop(stop)
+	return d.newRecord(output.RawWrite, stop), d.checkStopFindsUs()
+}
+
+// newRecord is what the journal keeps, so that any process can stop the device.
+func (d *Device) newRecord(outputs string, stop []program.Frame) *output.Record {
+	radio := d.parts.RadioSetting
+	if d.link.Remote() {
+		radio = output.ViaRelay
+	}
+	return &output.Record{
+		Device:     d.ID(),
+		Name:       ble.StorableText(d.found.Device.Name),
+		Radio:      radio,
+		Stop:       stop,
+		Deadline:   time.Now(),
+		Credential: d.asker.Credential,
+		Outputs:    outputs,
+		Actor:      d.asker.Entry.Actor,
+		Reason:     ble.StorableText(d.asker.Entry.Reason),
+	}
+}
+
+// admit asks the device's supervisor to let in something that is sent once. The link calls the permit that it returns
+// just before each frame. That asks stillAllowed first, and the supervisor last, so that nothing slow comes between the
+// last look for a stop and the frame.
+func (d *Device) admit(ctx context.Context, req output.Request, stillAllowed link.Permit) (link.Permit, error) {
+	req.Ticket = d.asker.Ticket
+	req.Link = d.link
+	admitted, err := d.supervisor().Admit(ctx, req)
+	return func(ctx context.Context) error {
+		if err := stillAllowed(ctx); err != nil {
+			return err
+		}
+		return admitted(ctx)
+	}, err
+}
+
+// checkStopFindsUs refuses to move a device of this machine that `gattkeeper stop` in another terminal might miss.
+func (d *Device) checkStopFindsUs() error {
+	if why := d.parts.Unlisted; why != nil && !d.link.Remote() {
+		return ble.Errorf(ble.ConfigError,
+			"nothing that moves or heats is started, since `gattkeeper stop` could not find this process: %w", why).
+			WithHint("Make ~/.local/state/gattkeeper writable for it, and start it again.")
+	}
+	return nil
+}

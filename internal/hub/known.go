@@ -1,0 +1,91 @@
+package hub
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/hub/access"
+	"github.com/gattkeeper/gattkeeper/internal/hub/results"
+	"github.com/gattkeeper/gattkeeper/internal/hub/session"
+	"github.com/gattkeeper/gattkeeper/internal/hub/stops"
+	"github.com/gattkeeper/gattkeeper/internal/store"
+	"github.com/gattkeeper/gattkeeper/internal/support/lists"
+)
+
+// This file has what a call can learn of devices without a radio.
+
+// Sessions describes the devices that are connected or have been, by id.
+func (c *Call) Sessions() []session.Info {
+	return lists.Map(c.hub.parts.Sessions.All(), (*session.Session).Info)
+}
+
+// ControllableSessions is Sessions for the controllable devices that match a selector, or for all if that is empty.
+func (c *Call) ControllableSessions(selector string, connectedOnly bool) []session.Info {
+	return lists.Map(c.hub.parts.Controllable(selector, connectedOnly), (*session.Session).Info)
+}
+
+// ConnectedIDs lists the live devices that have a link, here or on a bridge, in order.
+func (c *Call) ConnectedIDs() []string { return slices.Sorted(maps.Keys(c.hub.parts.Connected())) }
+
+// IdleTimeout is how long an unused connection is kept.
+func (c *Call) IdleTimeout() time.Duration { return c.hub.settings.IdleTimeout }
+
+// CloseSession disconnects a device, which stops any output that is running on it. Anyone may do that.
+func (c *Call) CloseSession(of session.Info) {
+	c.entry.Device = of.Device.ID
+	if s := c.hub.parts.Sessions.Of(of.Device.ID); s != nil {
+		s.Disconnect()
+	}
+}
+
+// RightsTo is what agents may do with a device.
+func (c *Call) RightsTo(ctx context.Context, id string) (access.Rights, error) {
+	return c.hub.parts.Grants.RightsTo(ctx, id)
+}
+
+// ActivityOf is what a device is running, and how it last stopped.
+func (c *Call) ActivityOf(id string) stops.Activity { return c.hub.stops.ActivityOf(id) }
+
+// Known is a device that the store has, with what the hub knows of it at this moment.
+type Known struct {
+	store.Device
+	Rights    access.Rights
+	Connected bool
+	// LastStop is nil if the device has been started since.
+	LastStop *results.StopReport
+	// Session is nil if the device has not been used since the process began.
+	Session *session.Info
+	// Table is nil until the device has been connected to, and for a caller that may not read it.
+	Table *ble.Table
+}
+
+// StoredDevices lists the devices that have a grant, were used, or were asked for.
+func (c *Call) StoredDevices(ctx context.Context) ([]store.Device, error) {
+	return c.hub.store.Devices(ctx, c.hub.tenant)
+}
+
+// Know adds to a stored device what the hub knows of it.
+func (c *Call) Know(stored store.Device) Known {
+	h := c.hub
+	known := Known{
+		Device:   stored,
+		Rights:   h.parts.Grants.RightsUnder(stored.Grant),
+		LastStop: h.stops.StandingStop(stored.DeviceID),
+		Connected: slices.ContainsFunc(h.Bridges().Held(), func(adv ble.Advertisement) bool {
+			return adv.Connected && ble.CanonicalID(adv.ID) == stored.DeviceID
+		}),
+	}
+	s := h.parts.Sessions.Of(stored.DeviceID)
+	if s == nil {
+		return known
+	}
+	known.Session = new(s.Info())
+	known.Connected = known.Connected || known.Session.Device.Connected
+	if c.Caller.Owner || known.Rights.Level.Includes(access.Read) {
+		known.Table = s.Shown()
+	}
+	return known
+}

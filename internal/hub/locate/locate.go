@@ -1,0 +1,182 @@
+// Package locate finds the device that a request names: among those that are connected, or else by scanning.
+package locate
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/hub/access"
+	"github.com/gattkeeper/gattkeeper/internal/hub/radios"
+	"github.com/gattkeeper/gattkeeper/internal/hub/results"
+	"github.com/gattkeeper/gattkeeper/internal/hub/session"
+	"github.com/gattkeeper/gattkeeper/internal/hub/target"
+)
+
+// twinWait is how long a search by name goes on after a match, in case a second device has the same name.
+const twinWait = time.Second
+
+// Finder has no state of its own.
+type Finder struct {
+	Radios    *radios.Set
+	Sessions  *session.Pool
+	Grants    *access.Grants
+	Explainer results.Explainer
+}
+
+// Search is one call's search.
+type Search struct {
+	*Finder
+	Owner   bool
+	Timeout time.Duration
+	// ResultBytes bounds the list of devices in the error for one that is not found.
+	ResultBytes int
+	Announce    func(format string, args ...any)
+	// Among may be nil. It limits the devices that are considered.
+	Among target.Filter
+}
+
+// Found is a device that a search has found.
+type Found struct {
+	Device ble.Advertisement
+	// Recording is where the device is, if it is not a live one.
+	Recording ble.Recording
+	// As is the name or address by which a scan found it. It is empty if there was no scan.
+	As string
+}
+
+// Find finds the device that a selector names. If the selector leads to a recording, that is set even on an error.
+func (s Search) Find(ctx context.Context, selector string) (found Found, err error) {
+	wanted := target.Parse(selector)
+	if wanted.Value == "" {
+		return found, ble.Errorf(ble.ConfigError, "the device is empty").WithHint("Give an identifier or a name from a scan.")
+	}
+	recording, err := s.Radios.RecordingFor(wanted)
+	if err != nil {
+		return found, err
+	}
+	if wanted.Value == target.RecordedDevice && recording != nil {
+		wanted = target.ByID(recording.DeviceID())
+	}
+	found, err = s.findOn(ctx, s.Radios.Or(recording), wanted, selector)
+	found.Recording = recording
+	return found, err
+}
+
+func (s Search) findOn(ctx context.Context, radio ble.Radio, wanted target.Selector, spelt string) (Found, error) {
+	if err := s.Sessions.FollowRenames(ctx); err != nil {
+		return Found{}, err
+	}
+	if adv, ok := s.Sessions.FindConnected(wanted); ok && s.considers(adv) {
+		return Found{Device: adv}, nil
+	}
+	s.Announce("Looking for %s", ble.StorableText(wanted.Value))
+	seen, err := s.ScanUntilSeen(ctx, radio, wanted)
+	if err != nil {
+		return Found{}, err
+	}
+	return s.Choose(ctx, wanted, spelt, seen)
+}
+
+func (s Search) considers(adv ble.Advertisement) bool { return s.Among == nil || s.Among(adv) }
+
+// ScanUntilSeen scans until it sees the identifier, or for a moment after it sees the name. It returns every device
+// that it saw, and those that are connected.
+func (s Search) ScanUntilSeen(ctx context.Context, radio ble.Radio, wanted target.Selector) (target.Sightings, error) {
+	searching, stop := context.WithTimeout(ctx, s.Timeout)
+	defer stop()
+	var twinTimer *time.Timer
+	consider := func(adv ble.Advertisement) {
+		mayBeIt := wanted.MatchesID(adv.ID) || wanted.Kind != target.ID && wanted.MatchesNameOf(adv)
+		if wanted.IsExactly(adv.ID) {
+			stop()
+		} else if mayBeIt && twinTimer == nil {
+			twinTimer = time.AfterFunc(twinWait, stop)
+		}
+	}
+	connected := s.Connected()
+	maps.DeleteFunc(connected, func(_ string, adv ble.Advertisement) bool { return !s.considers(adv) })
+	for _, adv := range connected {
+		consider(adv)
+	}
+	seen := maps.Clone(connected)
+	err := radio.Scan(searching, func(adv ble.Advertisement) {
+		// The system may have replaced a connected device's name with the one in its table, so ours stands.
+		if _, isConnected := connected[adv.ID]; !isConnected && s.considers(adv) {
+			seen.Add(adv)
+			consider(adv)
+		}
+	})
+	if twinTimer != nil {
+		twinTimer.Stop()
+	}
+	if err != nil {
+		return nil, err
+	}
+	return seen, ctx.Err()
+}
+
+// Choose picks the one device that wanted names, among those that were seen. spelt is the selector as the request had it.
+func (s Search) Choose(ctx context.Context, wanted target.Selector, spelt string, seen target.Sightings) (Found, error) {
+	const mostCandidates = 50
+	var named []string
+	for _, adv := range s.bestRoutes(ctx, wanted, seen) {
+		if wanted.MatchesID(adv.ID) {
+			return Found{Device: adv, As: ble.CanonicalID(wanted.Value)}, nil
+		}
+		named = append(named, adv.ID)
+	}
+	switch len(named) {
+	case 1:
+		return Found{Device: seen[named[0]], As: target.FoldName(wanted.Value)}, nil
+	case 0:
+		return Found{}, ble.Errorf(ble.DeviceUnavailable,
+			"no device matches %s, of the %d in range", ble.Quote(spelt), len(seen)).
+			Retry().
+			With("selector", ble.StorableText(spelt)).
+			With("observed", s.Strongest(ctx, seen, &results.Budget{Room: s.ResultBytes / 2}))
+	}
+	slices.Sort(named)
+	listed := named[:min(len(named), mostCandidates)]
+	return Found{}, ble.Errorf(ble.DeviceUnavailable,
+		"%d devices are named %s: %s", len(named), ble.Quote(wanted.Value), strings.Join(listed, ", ")).
+		With("selector", ble.StorableText(spelt)).
+		With("candidates", listed).
+		WithHint("Choose one by its identifier.")
+}
+
+// bestRoutes lists the devices that match. If several radios hear one device, it takes the route on which agents are
+// allowed most, then one that is connected, and then the strongest signal.
+func (s Search) bestRoutes(ctx context.Context, wanted target.Selector, seen target.Sightings) []ble.Advertisement {
+	routesByDevice := map[string][]ble.Advertisement{}
+	for id, adv := range seen {
+		if wanted.Matches(adv) {
+			if _, isAddress := ble.Address(id); isAddress {
+				id = ble.OwnID(id)
+			}
+			routesByDevice[id] = append(routesByDevice[id], adv)
+		}
+	}
+	rank := func(adv ble.Advertisement) int {
+		rights, _ := s.Grants.RightsTo(ctx, adv.ID) // they allow nothing if the store fails
+		return rights.Level.Rank()
+	}
+	var best []ble.Advertisement
+	for _, routes := range routesByDevice {
+		if i := slices.IndexFunc(routes, func(adv ble.Advertisement) bool { return wanted.IsExactly(adv.ID) }); i >= 0 {
+			return routes[i : i+1]
+		}
+		best = append(best, slices.MaxFunc(routes, func(a, b ble.Advertisement) int {
+			return cmp.Or(
+				cmp.Compare(rank(a), rank(b)),
+				cmp.Compare(target.Strength(a), target.Strength(b)),
+				cmp.Compare(b.ID, a.ID),
+			)
+		}))
+	}
+	return best
+}

@@ -1,0 +1,45 @@
+package radios
+
+import (
+	"context"
+	"log/slog"
+	"strings"
+
+	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/bridge/relay"
+	"github.com/gattkeeper/gattkeeper/internal/hub/target"
+	"github.com/gattkeeper/gattkeeper/internal/store"
+	"github.com/gattkeeper/gattkeeper/internal/support/lists"
+)
+
+// ClaimID registers a device that a bridge offers, and returns the id by which the tenant will know it. The device keeps
+// its own id unless that id carries a grant which was made for another device. It then gets the bridge's tag as well.
+func ClaimID(ctx context.Context, db *store.Store, tenant string, by relay.Owner, d relay.Device) (string, error) {
+	tagged := d.ID + ble.BridgeMark + by.Tag()
+	ids := []string{d.ID, tagged}
+	switch {
+	case target.IsRecorded(d.ID):
+		ids = []string{"_" + tagged} // or it would be taken for a recording
+	case strings.Contains(d.ID, ble.BridgeMark):
+		ids = []string{tagged} // or it could pass for another bridge's device
+	}
+	for i, id := range ids {
+		claimed, err := db.Claim(ctx, tenant, store.Claim{
+			DeviceID: ble.CanonicalID(id),
+			Spelling: id,
+			Tagged:   i == len(ids)-1,
+			Bridge:   by.Key,
+			Via:      by.Name,
+			Name:     ble.StorableText(d.Name),
+			Services: lists.Map(d.Services, ble.UUID.String),
+		})
+		if err != nil {
+			slog.Error("a bridge's device could not be registered", "error", err)
+			return "", ble.Errorf(ble.DeviceUnavailable, "the server cannot reach its database")
+		}
+		if claimed {
+			return id, nil
+		}
+	}
+	return "", ble.Errorf(ble.ConfigError, "the id %s is taken", ble.Quote(d.ID))
+}

@@ -1,0 +1,121 @@
+package results
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/format/decode"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile"
+	"github.com/gattkeeper/gattkeeper/internal/hub/access"
+	"github.com/gattkeeper/gattkeeper/internal/support/lists"
+)
+
+// Device is an advertisement as results show it.
+type Device struct {
+	Identifier       string               `json:"identifier"`
+	Name             *string              `json:"name"`
+	LocalName        *string              `json:"local_name"`
+	RSSI             *int                 `json:"rssi"`
+	TxPower          *int                 `json:"tx_power"`
+	ServiceUUIDs     []string             `json:"service_uuids"`
+	ManufacturerData map[string]ble.Bytes `json:"manufacturer_data"`
+	ServiceData      map[string]ble.Bytes `json:"service_data"`
+	Connected        bool                 `json:"connected"`
+	Paired           bool                 `json:"paired"`
+
+	// Via names the browser or gateway through which it is reached.
+	Via string `json:"via,omitempty"`
+
+	// Only a scan has the rest.
+	Access       access.Level    `json:"access,omitempty"`
+	ServiceNames []string        `json:"service_names,omitempty"`
+	Companies    []string        `json:"companies,omitempty"`
+	Decoded      []*decode.Value `json:"decoded,omitempty"`
+	// Controllable says that one of Profiles may drive it. Connecting makes sure.
+	Controllable bool     `json:"controllable,omitempty"`
+	Profiles     []string `json:"profiles,omitempty"`
+}
+
+// NewDevice shows an advertisement as it is, without names or decoded readings.
+func NewDevice(adv ble.Advertisement) Device {
+	d := Device{
+		Identifier: adv.ID, Name: OrNull(cmp.Or(adv.SystemName, adv.Name)), LocalName: OrNull(adv.Name), RSSI: adv.RSSI, TxPower: adv.TxPower,
+		ServiceUUIDs:     lists.Map(adv.ServiceUUIDs, ble.UUID.String),
+		ManufacturerData: map[string]ble.Bytes{}, ServiceData: map[string]ble.Bytes{},
+		Connected: adv.Connected, Paired: adv.Paired, Via: adv.Via,
+	}
+	slices.Sort(d.ServiceUUIDs)
+	for company, data := range adv.ManufacturerData {
+		d.ManufacturerData[fmt.Sprintf("0x%04x", company)] = ble.NewBytes(data)
+	}
+	for service, data := range adv.ServiceData {
+		d.ServiceData[service.String()] = ble.NewBytes(data)
+	}
+	return d
+}
+
+// Explainer adds what profiles and the standards know about a device. If the profiles do not load, it does without
+// them, so that they hold up no scan or read.
+type Explainer struct {
+	Profiles func() (*profile.Set, error)
+	// BTHomeKeys holds encryption keys by canonical device id.
+	BTHomeKeys map[string][]byte
+}
+
+// Device is NewDevice with names, decoded readings and matching profiles.
+func (e Explainer) Device(adv ble.Advertisement) Device {
+	d := NewDevice(adv)
+	d.Decoded = append(decode.Advertisement(adv, e.BTHomeKeys[ble.OwnID(adv.ID)]), e.AdvertisedReadings(adv)...)
+	d.Profiles = e.MatchingProfiles(adv)
+	d.Controllable = len(d.Profiles) > 0
+	for _, service := range adv.ServiceUUIDs {
+		if name := decode.ServiceName(service); name != "" {
+			d.ServiceNames = append(d.ServiceNames, name)
+		}
+	}
+	for company := range adv.ManufacturerData {
+		if name := decode.CompanyName(company); name != "" {
+			d.Companies = append(d.Companies, name)
+		}
+	}
+	slices.Sort(d.Companies)
+	return d
+}
+
+// MatchingProfiles names the profiles that may drive a device, going by its advertisement.
+func (e Explainer) MatchingProfiles(adv ble.Advertisement) (ids []string) {
+	if profiles, err := e.Profiles(); err == nil {
+		for _, p := range profiles.Candidates(adv) {
+			if p.Drives() {
+				ids = append(ids, p.ID)
+			}
+		}
+	}
+	return ids
+}
+
+// IsControllable reports whether any profile may drive a device, going by its advertisement.
+func (e Explainer) IsControllable(adv ble.Advertisement) bool {
+	return len(e.MatchingProfiles(adv)) > 0
+}
+
+// AdvertisedReadings are those that a profile knows how to decode.
+func (e Explainer) AdvertisedReadings(adv ble.Advertisement) []*decode.Value {
+	if profiles, err := e.Profiles(); err == nil {
+		return profiles.DecodeAdvertisement(adv)
+	}
+	return nil
+}
+
+// Decoder gives a value its meaning, or returns nil if that is not known.
+type Decoder = func(value []byte) *decode.Value
+
+// ProfileDecoder is nil unless a profile knows the characteristic's value.
+func (e Explainer) ProfileDecoder(adv ble.Advertisement, table *ble.Table, char *ble.Characteristic) Decoder {
+	if profiles, err := e.Profiles(); err == nil {
+		return profiles.Decode(adv, table, char)
+	}
+	return nil
+}

@@ -1,0 +1,73 @@
+// Package results has the parts that the results of many operations share, as they appear in JSON.
+package results
+
+import (
+	"time"
+
+	"github.com/gattkeeper/gattkeeper/internal/ble"
+)
+
+// Outcome begins every result.
+type Outcome struct {
+	OK         bool   `json:"ok"`
+	Operation  string `json:"operation"`
+	ExitCode   int    `json:"exit_code"`
+	DurationMS int64  `json:"duration_ms"`
+	// Replay marks a result that came from a recording.
+	Replay *ble.Provenance `json:"replay,omitempty"`
+	// Notice is for a surface to label the text that came from a device.
+	Notice string `json:"notice,omitempty"`
+}
+
+// Result is any operation's result.
+type Result interface {
+	Head() *Outcome
+}
+
+// Head implements Result.
+func (o *Outcome) Head() *Outcome { return o }
+
+// TimeoutScope is BLEA's way to say that the timeout bounds each step, not the whole.
+const TimeoutScope = "per_backend_operation"
+
+// Reached is the device of a result.
+type Reached struct {
+	Device                  Device  `json:"device"`
+	SessionID               string  `json:"session_id,omitempty"`
+	OperationTimeoutSeconds float64 `json:"operation_timeout_seconds"`
+	TimeoutScope            string  `json:"timeout_scope"`
+}
+
+// Tally counts attempts by how they ended.
+type Tally struct {
+	AttemptedCount int            `json:"attempted_count"`
+	SuccessCount   int            `json:"success_count"`
+	FailureCount   int            `json:"failure_count"`
+	FailureReasons map[string]int `json:"failure_reasons"`
+}
+
+// TallyOf counts attempts, each of which is nil if it succeeded.
+func TallyOf(outcomes []*ble.Error) Tally {
+	t := Tally{AttemptedCount: len(outcomes), FailureReasons: map[string]int{}}
+	for _, failure := range outcomes {
+		if failure != nil {
+			t.FailureCount++
+			t.FailureReasons[string(failure.Reason)]++
+		}
+	}
+	t.SuccessCount = t.AttemptedCount - t.FailureCount
+	return t
+}
+
+// OrNull is how results say that there is no such text.
+func OrNull(text string) *string {
+	if text == "" {
+		return nil
+	}
+	return &text
+}
+
+// SecondsUntil is the time that is left, in tenths of a second, and never less than zero.
+func SecondsUntil(deadline time.Time) float64 {
+	return max(time.Until(deadline), 0).Round(100 * time.Millisecond).Seconds()
+}

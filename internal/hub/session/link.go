@@ -1,0 +1,212 @@
+package session
+
+import (
+	"context"
+	"log/slog"
+	"time"
+
+	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/bridge/relay"
+	"github.com/gattkeeper/gattkeeper/internal/hub/access"
+	"github.com/gattkeeper/gattkeeper/internal/hub/radios"
+	"github.com/gattkeeper/gattkeeper/internal/hub/target"
+	"github.com/gattkeeper/gattkeeper/internal/link"
+	"github.com/gattkeeper/gattkeeper/internal/safety/output"
+)
+
+const (
+	// AccessCheckEvery is how soon another process's revocation ends listening and frees the link.
+	AccessCheckEvery = 200 * time.Millisecond
+	// idleCheckEvery is how late an idle link may be closed, where nothing else needs to look at it.
+	idleCheckEvery = 15 * time.Second
+	// ReleaseTimeout bounds a disconnect, which takes bluetoothd over two seconds.
+	ReleaseTimeout = 8 * time.Second
+	// stopTimeout bounds connecting for a stop that is owed.
+	stopTimeout = 20 * time.Second
+)
+
+// Dialer makes a session's link when it has none.
+type Dialer struct {
+	// Device is the advertisement that was just heard.
+	Device ble.Advertisement
+	// Recorded says that the device is a recording, which the safety core and the store never learn of.
+	Recorded bool
+	Dial     func(context.Context) (ble.Conn, error)
+
+	// unseen says that no scan has found the device, so that Device has only its id and name.
+	unseen bool
+}
+
+// Connect returns the session's live link, and dials if it has none. The link comes back along with an error if it was
+// made but the device could not be stored.
+func (s *Session) Connect(ctx context.Context, dialer Dialer) (*link.Link, error) {
+	select {
+	case s.gate <- struct{}{}:
+		defer func() { <-s.gate }()
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	old := s.Link()
+	if old != nil && old.Err() == nil {
+		return old, nil
+	}
+	s.closeInGate(old, nil)
+
+	conn, err := dialer.Dial(ctx)
+	if err != nil {
+		return nil, err
+	}
+	config, opened, live := &s.pool.config, link.New(conn), !dialer.Recorded
+	if live {
+		config.Outputs.For(dialer.Device.ID).Attach(ctx, opened)
+	}
+	controllable := live && config.IsControllable(dialer.Device)
+
+	s.pool.mu.Lock()
+	s.link = opened
+	s.latest = map[ble.Ref]*latest{}
+	s.formats = map[ble.Ref][]byte{}
+	s.controllable = s.controllable || controllable
+	if !dialer.unseen {
+		s.device = dialer.Device
+	}
+	s.pool.mu.Unlock()
+
+	config.Life.Go(func() { s.watch(opened) })
+	config.Changed()
+	if !live || dialer.unseen {
+		return opened, nil
+	}
+	return opened, config.Grants.Remember(ctx, dialer.Device)
+}
+
+// ConnectForStop gives the safety core a link to a device that is owed a stop. It goes through the device's session, so
+// that it cuts no call's link.
+func (p *Pool) ConnectForStop(ctx context.Context, radio ble.Radio, record output.Record) error {
+	device := ble.Advertisement{ID: record.Device, Name: record.Name}
+	s, release := p.Hold(device, User{Owner: true, Timeout: stopTimeout})
+	defer release()
+	dial := func(ctx context.Context) (ble.Conn, error) { return link.Reach(relay.ForStop(ctx), radio, device.ID) }
+	_, err := radios.Step(ctx, "connect", stopTimeout, func(ctx context.Context) (*link.Link, error) {
+		return s.Connect(ctx, Dialer{Device: device, Dial: dial, unseen: true})
+	})
+	return err
+}
+
+// watch closes a link when it is lost, idle or revoked, or when the hub closes.
+func (s *Session) watch(l *link.Link) {
+	config := &s.pool.config
+	life := config.Life.Context()
+	// Only the default tenant's grants can be changed by another process, from a shell, so only they are polled.
+	pollsGrants := config.Tenant == access.DefaultTenant
+	every := idleCheckEvery
+	if pollsGrants {
+		every = AccessCheckEvery
+	}
+	ticker := time.NewTicker(every)
+	defer ticker.Stop()
+	// The first check is made at once, for a change that came while the link was being opened.
+	atOnce := make(chan struct{})
+	close(atOnce)
+	grantsChanged := (<-chan struct{})(atOnce)
+	revoked := false
+	for {
+		checksGrant := pollsGrants || revoked
+		select {
+		case <-l.Done():
+		case <-life.Done():
+		case <-grantsChanged:
+			grantsChanged = config.Grants.NextChange()
+			checksGrant = true
+		case <-ticker.C:
+			s.lapseLatest()
+		}
+		if l.Err() != nil || life.Err() != nil {
+			s.Close(l)
+			return
+		}
+		revoked = checksGrant && s.enforceRevocation()
+		closed := s.closeIf(l, func() bool {
+			idle := s.users == 0 && config.IdleTimeout > 0 && time.Since(s.lastUsed) >= config.IdleTimeout
+			return !s.isRunningLocked() && (idle || revoked && s.ownerUsers == 0)
+		})
+		if closed {
+			return
+		}
+	}
+}
+
+// enforceRevocation ends agents' listening if they may no longer read the device, and reports whether that is so.
+func (s *Session) enforceRevocation() (revoked bool) {
+	config := &s.pool.config
+	life := config.Life.Context()
+	s.pool.mu.Lock()
+	concerned := s.usedByAgent
+	s.pool.mu.Unlock()
+	if !concerned || s.pool.FollowRenames(life) != nil {
+		return false
+	}
+	id := s.Device().ID
+	if config.Grants.MayRead(life, id) || life.Err() != nil {
+		return false
+	}
+	config.Revoked(s, ble.Errorf(ble.GuardDenied, "the owner has withdrawn access to %s", id).
+		WithHint("Leave the device alone, unless the owner grants access again."))
+	return true
+}
+
+func (s *Session) isRunningLocked() bool {
+	return s.pool.config.Outputs.For(s.device.ID).Running() != nil
+}
+
+// Disconnect closes whatever link the session has.
+func (s *Session) Disconnect() { s.Close(s.Link()) }
+
+// Close closes l, if it is still the session's link.
+func (s *Session) Close(l *link.Link) { s.closeIf(l, nil) }
+
+// CloseIfUnused is Close, unless a call, an output or a subscription is using the link. hasStreams runs under the
+// pool's mutex.
+func (s *Session) CloseIfUnused(l *link.Link, hasStreams func(*Session) bool) {
+	s.closeIf(l, func() bool { return s.users == 0 && !s.isRunningLocked() && len(s.latest) == 0 && !hasStreams(s) })
+}
+
+// closeIf closes l if condition is nil or true, and reports whether l is now closed. condition runs under the pool's
+// mutex, so that no call can take the link in between.
+func (s *Session) closeIf(l *link.Link, condition func() bool) bool {
+	s.gate <- struct{}{}
+	defer func() { <-s.gate }()
+	return s.closeInGate(l, condition)
+}
+
+func (s *Session) closeInGate(l *link.Link, condition func() bool) bool {
+	s.pool.mu.Lock()
+	if l == nil || s.link != l {
+		s.pool.mu.Unlock()
+		return true
+	}
+	if condition != nil && !condition() {
+		s.pool.mu.Unlock()
+		return false
+	}
+	clear(s.latest)
+	s.link = nil
+	s.foundAs = ""
+	s.lastDisconnect = "Gattkeeper closed the connection"
+	if lost := l.Err(); lost != nil {
+		s.lastDisconnect = lost.Error()
+	}
+	id := s.device.ID
+	s.pool.mu.Unlock()
+
+	if !target.IsRecorded(id) {
+		s.pool.config.Outputs.For(id).Detach(l)
+	}
+	s.pool.config.Changed()
+	ctx, cancel := context.WithTimeout(context.Background(), ReleaseTimeout)
+	defer cancel()
+	if err := l.Close(ctx); err != nil {
+		slog.Warn("a device may still be connected", "device", l.ID(), "error", err)
+	}
+	return true
+}

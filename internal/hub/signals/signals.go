@@ -1,0 +1,78 @@
+// Package signals keeps the presses of the console's signal buttons, with which a person tells an agent something. A
+// signal changes no output.
+package signals
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/store"
+	"github.com/gattkeeper/gattkeeper/internal/support/spelling"
+)
+
+// lifetime is how long a press is reported.
+const lifetime = 10 * time.Minute
+
+// names is a closed list, so that a signal cannot carry text to an agent.
+var names = []string{"less", "more", "please"}
+
+// Signal is the recent presses of one button.
+type Signal struct {
+	Name  string `json:"name"`
+	Count int    `json:"count"`
+	// NewCount is how many of them this caller has not had from check_signals.
+	NewCount int `json:"new_count"`
+	// Times are those of the last ten, newest first.
+	Times          []string `json:"times"`
+	LastSecondsAgo float64  `json:"last_seconds_ago"`
+}
+
+// Board is one tenant's signals.
+type Board struct {
+	Store  *store.Store
+	Tenant string
+}
+
+// Press stores a press of the button that has this name, in any letter case.
+func (b Board) Press(ctx context.Context, name string) error {
+	word := strings.ToLower(strings.TrimSpace(name))
+	if !slices.Contains(names, word) {
+		return ble.Errorf(ble.ConfigError, "%s is not a signal", ble.Quote(name)).WithHint("%s", spelling.Hint(word, names))
+	}
+	return b.Store.AddSignal(ctx, b.Tenant, word, time.Now().Add(-lifetime))
+}
+
+// Recent lists the buttons that were pressed of late, the latest first. With markSeen, those presses are no longer new
+// to the credential.
+func (b Board) Recent(ctx context.Context, credential string, markSeen bool) ([]Signal, error) {
+	presses, err := b.Store.Signals(ctx, b.Tenant, credential, time.Now().Add(-lifetime))
+	if err == nil && markSeen && len(presses) > 0 {
+		err = b.Store.MarkSignals(ctx, b.Tenant, credential, presses[0].ID)
+	}
+	return summarise(presses), err
+}
+
+func summarise(presses []store.Press) []Signal {
+	const mostTimes = 10
+	signals := []Signal{}
+	for _, press := range presses {
+		i := slices.IndexFunc(signals, func(s Signal) bool { return s.Name == press.Name })
+		if i < 0 {
+			i = len(signals)
+			ago := time.Since(press.At).Round(100 * time.Millisecond)
+			signals = append(signals, Signal{Name: press.Name, LastSecondsAgo: ago.Seconds()})
+		}
+		s := &signals[i]
+		s.Count++
+		if !press.Seen {
+			s.NewCount++
+		}
+		if len(s.Times) < mostTimes {
+			s.Times = append(s.Times, ble.Timestamp(press.At))
+		}
+	}
+	return signals
+}

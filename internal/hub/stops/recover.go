@@ -1,0 +1,81 @@
+package stops
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/gattkeeper/gattkeeper/internal/safety/output"
+)
+
+// This file decides when the safety core looks for the stops that other processes owe.
+
+// Recover begins to stop whatever a process that died has left running on a local radio.
+func (k *Keeper) Recover() {
+	k.resendOwed(func(r output.Record) bool { return r.Radio != output.ViaRelay })
+}
+
+// RecoverThroughBridges begins to send the stops that are owed to devices which a bridge now reaches.
+func (k *Keeper) RecoverThroughBridges() {
+	life := k.config.Life
+	if !life.Enter() {
+		return
+	}
+	defer life.Leave()
+	if err := k.AdoptOwedStops(life.Context()); err != nil {
+		slog.Error("stops that another instance owed may not be sent", "error", err)
+	}
+	k.resendOwed(func(r output.Record) bool {
+		return r.Radio == output.ViaRelay && k.config.Radios.Bridges.Reaches(r.Device)
+	})
+}
+
+// NoteBridgesChanged is called when a bridge has attached or gone.
+func (k *Keeper) NoteBridgesChanged() { k.machines.bridgesChanged() }
+
+// resendOwed has the hub's Close wait for the first try, so that even the shortest command makes it. It does not wait
+// for a record so old that its device is probably out of range, since that would hold up every command.
+func (k *Keeper) resendOwed(match func(output.Record) bool) {
+	for _, status := range k.outputs.Status() {
+		if status.Phase != output.Owed || !status.HasFrames() || !match(status.Record) {
+			continue
+		}
+		ctx := context.Background()
+		if time.Since(status.Deadline) > output.RetryFor {
+			ctx = k.config.Life.Context()
+		}
+		k.config.Life.Go(func() { k.outputs.For(status.Device).Resend(ctx) })
+	}
+}
+
+// KeepRecovering is for a process that lives on. It takes over the stops that others come to owe, and a Stop that a
+// command line could not take to a shared database.
+func (k *Keeper) KeepRecovering() {
+	life := k.config.Life
+	// A program checks the database for itself. Nothing else would end a raw write when the grants are gone.
+	endRawWrites := sync.OnceFunc(func() {
+		order := output.Order{Reason: output.LimitsUnreadable, Tick: output.NextTick()}
+		k.outputs.Stop(life.Context(), order, output.Scope{Match: func(r output.Record) bool { return r.IsUntimed() }})
+	})
+	life.Go(func() {
+		for life.Pause(time.Second) {
+			k.outputs.Refresh(life.Context())
+			_, _ = k.outputs.Latch().Local() // once a latch has been seen, deleting its files does not lift it
+			if k.config.Store.IsReplaced() {
+				endRawWrites()
+			}
+			k.machines.keepSharing()
+		}
+	})
+}
+
+// AdoptOwedStops brings the journal up to date with what other machines have recorded and cleared, if they share the
+// database.
+func (k *Keeper) AdoptOwedStops(ctx context.Context) error {
+	if !k.config.Life.Enter() {
+		return context.Canceled
+	}
+	defer k.config.Life.Leave()
+	return k.machines.adopt(ctx)
+}

@@ -1,0 +1,148 @@
+package stops
+
+import (
+	"context"
+	"slices"
+
+	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile"
+	"github.com/gattkeeper/gattkeeper/internal/hub/access"
+	"github.com/gattkeeper/gattkeeper/internal/hub/results"
+	"github.com/gattkeeper/gattkeeper/internal/safety/output"
+	"github.com/gattkeeper/gattkeeper/internal/support/lists"
+)
+
+// RunningDevice is a device that is running, or may be.
+type RunningDevice struct {
+	// Device is empty for a record that cannot be read, if nothing says whose it is. Problem is why it cannot.
+	Device  string `json:"device"`
+	Problem string `json:"problem,omitempty"`
+	Name    string `json:"name"`
+	Outputs string `json:"outputs"`
+	Actor   string `json:"actor"`
+	Reason  string `json:"reason"`
+	// StopUnconfirmed says that no process is in control of it.
+	StopUnconfirmed bool `json:"stop_unconfirmed"`
+	// Untimed says that it has taken a raw write, which may have started something, and has had no stop since.
+	Untimed bool `json:"untimed,omitempty"`
+	// NoStopKnown says that Gattkeeper has no frames to send it, so that only the owner can turn it off.
+	NoStopKnown      bool    `json:"no_stop_known,omitempty"`
+	RemainingSeconds float64 `json:"remaining_seconds"`
+	Deadline         string  `json:"deadline"`
+	// DataDir is there if it is another than this process's.
+	DataDir string `json:"data_dir,omitempty"`
+}
+
+// Status covers every process of this user.
+type Status struct {
+	results.Outcome
+	OwnerStopped bool            `json:"owner_stopped"`
+	Running      []RunningDevice `json:"running"`
+	// StopGeneration changes each time that Stop is pressed.
+	StopGeneration int64 `json:"stop_generation"`
+	// Notes say what could not be found out.
+	Notes []string `json:"notes,omitempty"`
+}
+
+// Status lists what is running, or may be, in every process of this user. It needs no radio. It needs the database only
+// if that is shared, and says that Stop is on if it cannot be reached.
+func (k *Keeper) Status(ctx context.Context) *Status {
+	others := k.openOtherDirs()
+	defer others.close()
+	notes := slices.Concat(others.notes(), k.machines.adoptForReport(ctx))
+	latch, err := k.outputs.Latch().State(ctx)
+	statuses := k.outputs.Status()
+	if err != nil {
+		notes = append(notes, "Stop counts as on because it cannot be read: "+ble.AsError(err).Message+".")
+	} else {
+		elsewhere, unknown := k.machines.runningElsewhere(ctx, statuses)
+		statuses = append(statuses, elsewhere...)
+		notes = append(notes, unknown...)
+	}
+	running := runningIn(statuses, "")
+	for _, dir := range others.dirs {
+		running = append(running, runningIn(dir.outputs.Status(), dir.Path)...)
+	}
+	return &Status{OwnerStopped: latch.On, StopGeneration: latch.Generation, Running: running, Notes: notes}
+}
+
+func runningIn(statuses []output.Status, dataDir string) []RunningDevice {
+	return lists.Map(statuses, func(s output.Status) RunningDevice {
+		device := RunningDevice{
+			Device:           s.Device,
+			Name:             s.Name,
+			Outputs:          s.Outputs,
+			Actor:            s.Actor,
+			Reason:           s.Reason,
+			StopUnconfirmed:  s.Phase == output.Owed,
+			Untimed:          s.Phase == output.Untimed,
+			NoStopKnown:      !s.HasFrames(),
+			RemainingSeconds: results.SecondsUntil(s.Deadline),
+			Deadline:         ble.Timestamp(s.Deadline),
+			DataDir:          dataDir,
+		}
+		if s.Unreadable != nil {
+			device.Problem = ble.AsError(s.Unreadable).Message
+		}
+		return device
+	})
+}
+
+// Activity is what the safety core knows of one device.
+type Activity struct {
+	// Running is nil unless some process is playing a program on it.
+	Running *Program
+	// StopUnconfirmed and Untimed are as in RunningDevice.
+	StopUnconfirmed, Untimed bool
+	// LastStop is nil if this process has never stopped it.
+	LastStop *results.StopReport
+}
+
+// Program is one that is playing.
+type Program struct {
+	Outputs, Actor, Reason string
+	// Applied is empty if the program is another process's.
+	Applied          []profile.Applied
+	RemainingSeconds float64
+}
+
+// ActivityOf needs no radio.
+func (k *Keeper) ActivityOf(id string) Activity {
+	supervisor := k.outputs.For(id)
+	run, status := supervisor.Running(), supervisor.Status()
+	activity := Activity{
+		StopUnconfirmed: status.Phase == output.Owed,
+		Untimed:         status.Phase == output.Untimed,
+		LastStop:        lastStop(supervisor),
+	}
+	if status.Phase == output.Running || status.Phase == output.Elsewhere {
+		activity.Running = &Program{
+			Outputs:          status.Outputs,
+			Actor:            status.Actor,
+			Reason:           status.Reason,
+			RemainingSeconds: results.SecondsUntil(status.Deadline),
+		}
+	}
+	if status.Phase == output.Running && run != nil {
+		activity.Running.Applied = access.ApprovalOf(run).Plan.Applied
+	}
+	return activity
+}
+
+// StandingStop is a device's last stop, if that still says how the device is. A stop that was confirmed says nothing of
+// a device that any process has started since.
+func (k *Keeper) StandingStop(id string) *results.StopReport {
+	supervisor := k.outputs.For(id)
+	last := lastStop(supervisor)
+	if last != nil && last.Confirmed && supervisor.Status().Phase != output.Idle {
+		return nil
+	}
+	return last
+}
+
+func lastStop(supervisor *output.Supervisor) *results.StopReport {
+	if last := supervisor.LastStop(); last != nil {
+		return new(results.NewStopReport(*last))
+	}
+	return nil
+}

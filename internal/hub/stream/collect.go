@@ -1,0 +1,144 @@
+package stream
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/support/lists"
+)
+
+// Ending is why a call stopped listening.
+type Ending string
+
+// The endings. After the last two, EndReason says more.
+const (
+	EndedByDuration   Ending = "duration"
+	EndedByCount      Ending = "count"
+	EndedByMatch      Ending = "match"
+	EndedByFullPage   Ending = "full_page"
+	EndedByDisconnect Ending = "disconnect"
+	EndedByLoss       Ending = "subscription_ended"
+)
+
+// Collector says how one call listens.
+type Collector struct {
+	Duration time.Duration
+	// Take is given each value, once the reader's position has passed it. It returns an ending, or "" to go on.
+	Take func(Entry) Ending
+	// HasEnough may be nil. If it is true when a resumed reader has caught up with the values that were waiting, the
+	// reader does not wait for more.
+	HasEnough func() bool
+	// TakesAfterCancel has the values that have already arrived taken even if the call is cancelled.
+	TakesAfterCancel bool
+}
+
+// Collected is how listening went.
+type Collected struct {
+	EndedBy   Ending
+	EndReason string
+	// Dropped counts the values that arrived and were lost from a full buffer, here or on a bridge.
+	Dropped int
+}
+
+// Collect passes values to the collector until the time is up, the collector ends it, or the stream does.
+func (r *Reader) Collect(ctx context.Context, c Collector) (done Collected, err error) {
+	if r.stream.origin.Player != nil {
+		return r.collectRecorded(ctx, c)
+	}
+	deadline := time.Now().Add(c.Duration)
+	timer := time.NewTimer(c.Duration)
+	defer timer.Stop()
+	backlogEnd := r.End()
+	timeIsUp := false
+	for ctx.Err() == nil || c.TakesAfterCancel {
+		if ctx.Err() != nil && !timeIsUp {
+			deadline = time.Now()
+			timeIsUp = true
+		}
+		news := r.stream.from(r.position)
+		if news.ended != nil && ble.AsError(news.ended).Reason == ble.GuardDenied {
+			return done, news.ended
+		}
+		r.take(news, c, deadline, backlogEnd, &done)
+		switch {
+		case done.EndedBy == EndedByDuration:
+			return done, ctx.Err()
+		case done.EndedBy != "":
+			return done, nil
+		case len(news.entries) > 0:
+			continue
+		// A hub that is closing ends the link too. That is no loss to report, since the call is about to be cancelled.
+		case news.ended != nil && !r.registry.life.Ended():
+			done.EndedBy, done.EndReason = EndedByLoss, news.ended.Error()
+			if errors.Is(news.ended, ble.ErrLinkEnded) {
+				done.EndedBy = EndedByDisconnect
+			}
+			return done, nil
+		case timeIsUp:
+			done.EndedBy = EndedByDuration
+			return done, ctx.Err()
+		}
+		select {
+		case <-news.changed:
+		case <-timer.C:
+			timeIsUp = true
+		case <-ctx.Done():
+		}
+	}
+	return done, ctx.Err()
+}
+
+// take passes on the values of one batch, until one of them sets done.EndedBy.
+func (r *Reader) take(news batch, c Collector, deadline time.Time, backlogEnd uint64, done *Collected) {
+	done.Dropped += int(news.start - r.position)
+	r.position = news.start
+	for _, e := range news.entries {
+		if e.At.After(deadline) {
+			done.EndedBy = EndedByDuration
+			return
+		}
+		r.position++
+		done.Dropped += e.droppedBefore
+		done.EndedBy = c.Take(e)
+		if done.EndedBy == "" && r.position == backlogEnd && r.isOnlyPaging(c) {
+			done.EndedBy = EndedByFullPage
+		}
+		if done.EndedBy != "" {
+			return
+		}
+	}
+}
+
+// isOnlyPaging is true of a call that is fetching what was waiting, and has no room for more.
+func (r *Reader) isOnlyPaging(c Collector) bool {
+	return r.resumed && c.HasEnough != nil && c.HasEnough()
+}
+
+// collectRecorded is Collect for a recording, whose time passes only while someone listens. It reads the recording
+// itself and not the buffer, so nothing is ever dropped.
+func (r *Reader) collectRecorded(ctx context.Context, c Collector) (done Collected, err error) {
+	s := r.stream
+	from := time.Duration(s.played.Load())
+	reached := from + c.Duration
+	chars := lists.Map(s.sources, func(source *Source) *ble.Characteristic { return source.Characteristic })
+	span := ble.Span{Skip: r.position, From: from, Until: reached}
+	err = s.origin.Player.Play(ctx, chars, span, func(p ble.Played) bool {
+		if p.Offset > from && r.isOnlyPaging(c) {
+			done.EndedBy = EndedByFullPage
+			reached = from
+			return false
+		}
+		r.position++
+		done.EndedBy = c.Take(Entry{At: p.At, Source: s.sources[p.Characteristic], Value: p.Value})
+		if done.EndedBy != "" {
+			reached = max(from, p.Offset)
+		}
+		return done.EndedBy == ""
+	})
+	s.played.Store(int64(reached))
+	done.EndedBy = cmp.Or(done.EndedBy, EndedByDuration)
+	return done, err
+}

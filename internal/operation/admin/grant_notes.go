@@ -1,0 +1,83 @@
+package admin
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/gattkeeper/gattkeeper/internal/format/profile"
+	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/hub/access"
+	"github.com/gattkeeper/gattkeeper/internal/store"
+)
+
+// This file tells the owner what a grant amounts to.
+
+var unlockNotes = map[string]string{
+	profile.FirmwareLock: "Firmware-update endpoints are unlocked; a wrong write there can leave the device unusable.",
+	profile.RawLock: "Raw writes are unlocked; they bypass the cap and the timer, " +
+		"and what they start runs until someone stops it.",
+	profile.LowerClassLock: "Your own profile now decides this device's class. " +
+		"What it calls benign has no cap and no timer, and Stop may not end it.",
+}
+
+// grantNotes is called before the grant is stored. known is the device's profile, or nil.
+func grantNotes(ctx context.Context, c *hub.OwnerCall, g store.Grant, known *profile.Profile) []string {
+	level := access.Level(g.Level)
+	notes := []string{}
+	if level == access.Write {
+		notes = append(notes, "Raw writes are neither capped nor timed: an agent can send this device any bytes.")
+	}
+	for _, name := range g.Unlocks {
+		ofProfile := fmt.Sprintf("Any hazard output or command with the lock %q can now be driven.", name)
+		notes = append(notes, cmp.Or(unlockNotes[name], ofProfile))
+	}
+	rights, err := c.RightsTo(ctx, g.DeviceID)
+	if err != nil || g.MaxPercent == nil && !level.Includes(access.Control) {
+		return notes
+	}
+	if known != nil && known.LockOnly() != "" {
+		return append(notes, fmt.Sprintf("The profile %s (%s) locks this device, and does not drive it.", known.ID, known.Name))
+	}
+	return append(notes, reachableSteps(known, *cmp.Or(g.MaxPercent, &rights.MaxPercent), g.Unlocks)...)
+}
+
+// reachableSteps says how many steps of each output a cap leaves.
+func reachableSteps(known *profile.Profile, maxPercent float64, unlocks []string) (notes []string) {
+	for _, o := range outputsOf(known) {
+		note := fmt.Sprintf("%s: a cap of %v%% reaches %d of its %d steps.", o.Name, maxPercent, o.Reachable(maxPercent), o.Steps)
+		if o.Lock != "" && !slices.Contains(unlocks, o.Lock) {
+			note = o.Name + ": locked."
+		}
+		isCapped := o.Steps > 0 && !o.Undrivable && o.Class != profile.Benign
+		if isCapped && !slices.Contains(notes, note) {
+			notes = append(notes, note)
+		}
+	}
+	if notes == nil {
+		notes = []string{fmt.Sprintf("Outputs that move or heat are capped at %v%%; "+
+			"`gattkeeper status --device` shows the steps that this leaves.", maxPercent)}
+	}
+	return notes
+}
+
+// nameAssumedModel returns a note about the model that is assumed for a device, if there is one, and the profile that
+// the grant thereby confirms. Only a grant that lets something be written confirms one: lowering a cap is not a yes.
+func nameAssumedModel(c *hub.Call, device store.Device, g store.Grant) (notes []string, confirmed string) {
+	p, level := assumedProfile(c, device), access.Level(g.Level)
+	if p == nil || level == access.None {
+		return nil, ""
+	}
+	note := fmt.Sprintf("Going by its name alone, this device is assumed to be the model %s (profile %s).", p.Name, p.ID)
+	switch {
+	case !p.Drives():
+		note += " If it has that model's characteristic too, it is locked and not driven."
+	case level.Includes(access.Control) || slices.Contains(g.Unlocks, profile.RawLock):
+		note += " That model's frames can now be sent to it. If it is something else, revoke this grant."
+		confirmed = p.ID
+	case device.ConfirmedProfile != p.ID:
+		note += " Nothing is written to it until you grant control."
+	}
+	return []string{note}, confirmed
+}

@@ -1,0 +1,222 @@
+package admin
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/format/decode"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile"
+	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/hub/access"
+	"github.com/gattkeeper/gattkeeper/internal/hub/results"
+	"github.com/gattkeeper/gattkeeper/internal/hub/target"
+	"github.com/gattkeeper/gattkeeper/internal/operation/control"
+	"github.com/gattkeeper/gattkeeper/internal/store"
+	"github.com/gattkeeper/gattkeeper/internal/support/lists"
+)
+
+// ListDevicesRequest asks for the registered devices.
+type ListDevicesRequest struct {
+	Offset int `json:"offset,omitempty" minimum:"0" jsonschema:"How many devices to skip, 0 or more. The default of 0 starts at the first; page says when there are more."`
+}
+
+// OfferedValue is a characteristic, named as the devices toolset takes it.
+type OfferedValue struct {
+	Service        string   `json:"service"`
+	Characteristic string   `json:"characteristic"`
+	Name           string   `json:"name,omitempty"`
+	Properties     []string `json:"properties"`
+}
+
+// AssumedModel is the model that a device is taken for on the strength of a short or stock name alone.
+type AssumedModel struct {
+	Profile string `json:"profile"`
+	Name    string `json:"name"`
+	// Confirmed says that a grant has named it. Until then, only the owner's stop is written to the device.
+	Confirmed bool `json:"confirmed"`
+}
+
+// RegisteredDevice is a device on the owner's list.
+type RegisteredDevice struct {
+	ID        string       `json:"id"`
+	Name      string       `json:"name"`
+	Access    access.Level `json:"access"`
+	Connected bool         `json:"connected"`
+	Services  []string     `json:"services"`
+	// Characteristics are there once it has been connected to, for a caller that may read it.
+	Characteristics    []OfferedValue  `json:"characteristics,omitempty"`
+	Profile            string          `json:"profile,omitempty"`
+	MaxPercent         float64         `json:"max_percent"`
+	MaxDurationSeconds float64         `json:"max_duration_seconds"`
+	Unlock             []string        `json:"unlock"`
+	Request            *access.Request `json:"request,omitempty"`
+	// Via names the browser or gateway that it belongs to.
+	Via      string              `json:"via,omitempty"`
+	LastStop *results.StopReport `json:"last_stop,omitempty"`
+	// The rest is for the owner. Outputs are those of any model of its profile, and Locks what can be unlocked.
+	Outputs      []control.OutputStatus `json:"outputs,omitempty"`
+	Locks        []string               `json:"locks,omitempty"`
+	AssumedModel *AssumedModel          `json:"assumed_model,omitempty"`
+}
+
+// ListDevicesResult lists devices by id.
+type ListDevicesResult struct {
+	results.Outcome
+	Devices      []RegisteredDevice `json:"devices"`
+	OwnerStopped bool               `json:"owner_stopped"`
+	Page         results.Page       `json:"page"`
+	// Note says what to do if no device is connected.
+	Note string `json:"note,omitempty"`
+}
+
+// ListDevices lists the owner's devices. Agents may use it too. It needs no radio.
+var ListDevices = hub.Define("list_devices", listDevices)
+
+func listDevices(ctx context.Context, c *hub.Call, req ListDevicesRequest) (*ListDevicesResult, error) {
+	if err := hub.AtLeast("offset", req.Offset, 0); err != nil {
+		return nil, err
+	}
+	all, err := registered(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	result := &ListDevicesResult{OwnerStopped: c.OwnerStopped()}
+	if !slices.ContainsFunc(all, func(d RegisteredDevice) bool { return d.Connected }) {
+		result.Note = "There is no connected device. One in range connects when it is used; " +
+			"otherwise ask the owner to connect it in the console."
+	}
+	rest := all[min(req.Offset, len(all)):]
+	result.Devices = results.Fit(c.BudgetBeside(result), rest)
+	next := fmt.Sprintf("List with offset %d for the rest.", req.Offset+len(result.Devices))
+	result.Page = results.NewPage(len(result.Devices), len(rest), next)
+	return result, nil
+}
+
+// RequestsResult lists the devices for which an agent has asked.
+type RequestsResult struct {
+	results.Outcome
+	Requests []RegisteredDevice `json:"requests"`
+}
+
+// Requests lists the devices for which an agent has asked.
+var Requests = hub.DefineForOwner("requests", listRequests)
+
+func listRequests(ctx context.Context, c *hub.OwnerCall, _ hub.NoParameters) (*RequestsResult, error) {
+	all, err := registered(ctx, c.Call)
+	return &RequestsResult{Requests: slices.DeleteFunc(all, func(d RegisteredDevice) bool { return d.Request == nil })}, err
+}
+
+// isOnList is false for a device that the owner has removed, until it is granted or asked for again.
+func isOnList(d store.Device) bool {
+	return !d.Removed || d.Requested != "" || access.Level(d.Level).Includes(access.Read)
+}
+
+func registered(ctx context.Context, c *hub.Call) ([]RegisteredDevice, error) {
+	stored, err := c.StoredDevices(ctx)
+	stored = slices.DeleteFunc(stored, func(d store.Device) bool { return !isOnList(d) })
+	return lists.Map(stored, func(d store.Device) RegisteredDevice { return describe(ctx, c, d) }), err
+}
+
+func describe(ctx context.Context, c *hub.Call, stored store.Device) RegisteredDevice {
+	known := c.Know(stored)
+	listed := RegisteredDevice{
+		ID:                 cmp.Or(stored.Spelling, stored.DeviceID),
+		Name:               stored.Name,
+		Access:             known.Rights.Level,
+		Connected:          known.Connected,
+		Services:           servicesOf(known),
+		Profile:            stored.Profile,
+		MaxPercent:         known.Rights.MaxPercent,
+		MaxDurationSeconds: known.Rights.MaxDuration.Seconds(),
+		Unlock:             append([]string{}, stored.Unlocks...),
+		Request:            access.ParseRequest(stored.Requested),
+		Via:                stored.Via,
+		LastStop:           known.LastStop,
+	}
+	if known.Table != nil {
+		listed.Characteristics = offeredValues(known.Table)
+	}
+	if owner := c.AsOwner(); owner != nil {
+		listed.addControls(c, known)
+		listed.addAsker(ctx, owner, stored.DeviceID)
+	}
+	if known.Session != nil && known.Session.Identified != nil {
+		listed.Profile = known.Session.Identified.Profile.ID
+	}
+	return listed
+}
+
+// servicesOf prefers the services of the device's table, then those that it advertised, and then those that are stored.
+func servicesOf(known hub.Known) []string {
+	var services []ble.UUID
+	if known.Table != nil {
+		services = lists.Map(known.Table.Services, func(s *ble.Service) ble.UUID { return s.UUID })
+	} else if known.Session != nil {
+		services = known.Session.Device.ServiceUUIDs
+	}
+	if len(services) == 0 {
+		return append([]string{}, known.Services...)
+	}
+	return lists.Map(services[:min(len(services), maxListedServices)], ble.UUID.String)
+}
+
+func offeredValues(table *ble.Table) []OfferedValue {
+	const most = 60
+	chars := slices.Collect(table.Characteristics())
+	return lists.Map(chars[:min(len(chars), most)], func(char *ble.Characteristic) OfferedValue {
+		return OfferedValue{
+			Service:        char.Service.Compact(),
+			Characteristic: target.SelectorOf(table, char),
+			Name:           decode.CharacteristicName(char.UUID),
+			Properties:     lists.Map(char.Properties, func(p ble.Property) string { return string(p) }),
+		}
+	})
+}
+
+// addControls adds what the owner can set for a device. It needs no connection, so that the owner can set limits before
+// anything is used.
+func (d *RegisteredDevice) addControls(c *hub.Call, known hub.Known) {
+	d.Locks = []string{profile.FirmwareLock}
+	profiles, err := c.Explainer().Profiles()
+	if err != nil {
+		return
+	}
+	if p := assumedProfile(c, known.Device); p != nil && p.Drives() {
+		d.AssumedModel = &AssumedModel{Profile: p.ID, Name: p.Name, Confirmed: known.ConfirmedProfile == p.ID}
+	}
+	adv := storedAdvertisement(known.Device)
+	likely := cmp.Or(profiles.Named(known.Profile), cmp.Or(profiles.Candidates(adv)...))
+	if likely != nil {
+		d.Profile = likely.ID
+	}
+	if likely != nil && likely.Guarded() {
+		d.Locks = locksOf(likely)
+	} else if profiles.LockedBy(adv, known.Table) != nil {
+		d.Locks = locksOf(nil)
+	}
+	outputs := outputsOf(likely)
+	if known.Session != nil && known.Session.Identified != nil {
+		outputs = known.Session.Identified.Outputs
+	}
+	for _, o := range outputs {
+		if !slices.ContainsFunc(d.Outputs, func(listed control.OutputStatus) bool { return listed.Name == o.Name }) {
+			d.Outputs = append(d.Outputs, control.NewOutputStatus(o, known.Rights))
+		}
+	}
+}
+
+// addAsker says who made the device's request and why, from the latest refusal in the audit log.
+func (d *RegisteredDevice) addAsker(ctx context.Context, c *hub.OwnerCall, id string) {
+	const recent = 20
+	if d.Request == nil {
+		return
+	}
+	entries, _ := c.Store.Entries(ctx, c.Tenant, id, 0, recent) // the request stands without them
+	if i := slices.IndexFunc(entries, func(e store.Entry) bool { return e.Outcome == string(ble.GuardDenied) }); i >= 0 {
+		d.Request.By = entries[i].Actor
+		d.Request.Reason = entries[i].Reason
+	}
+}

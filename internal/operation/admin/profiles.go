@@ -1,0 +1,64 @@
+package admin
+
+import (
+	"slices"
+
+	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile"
+	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/store"
+	"github.com/gattkeeper/gattkeeper/internal/support/lists"
+)
+
+// This file looks up what the profiles say of a stored device. If they do not load it finds nothing, which is safe
+// because nothing is written to any device until they do.
+
+// profileNamed is nil if there is no such profile. A stored device names one only once it has been connected to, and only
+// if it moves or heats.
+func profileNamed(c *hub.Call, id string) *profile.Profile {
+	profiles, err := c.Explainer().Profiles()
+	if err != nil {
+		return nil
+	}
+	return profiles.Named(id)
+}
+
+// assumedProfile is what a device is taken for on the strength of its name alone, or nil.
+func assumedProfile(c *hub.Call, d store.Device) *profile.Profile {
+	profiles, err := c.Explainer().Profiles()
+	if err != nil {
+		return nil
+	}
+	if asked := profiles.Named(d.AssumedProfile); asked != nil {
+		return asked
+	}
+	return profiles.Assumed(storedAdvertisement(d))
+}
+
+func storedAdvertisement(d store.Device) ble.Advertisement {
+	return ble.Advertisement{Name: d.Name, ServiceUUIDs: lists.Map(d.Services, ble.MustParseUUID)}
+}
+
+// outputsOf lists the outputs of every model of a profile, which may be nil. Models repeat each other's.
+func outputsOf(p *profile.Profile) (outputs []profile.Output) {
+	if p != nil {
+		for _, variant := range p.Variants() {
+			outputs = append(outputs, variant.Outputs...)
+		}
+	}
+	return outputs
+}
+
+// locksOf lists what can be unlocked on a device that may move or heat. Its profile may be nil.
+func locksOf(p *profile.Profile) []string {
+	locks := []string{profile.RawLock, profile.FirmwareLock}
+	if p == nil {
+		return locks
+	}
+	for _, variant := range p.Variants() {
+		locks = append(locks, lists.Map(variant.Outputs, func(o profile.Output) string { return o.Lock })...)
+		locks = append(locks, lists.Map(variant.Commands, func(c profile.Command) string { return c.Lock })...)
+	}
+	slices.Sort(locks)
+	return slices.DeleteFunc(slices.Compact(locks), func(lock string) bool { return lock == "" })
+}

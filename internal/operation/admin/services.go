@@ -1,0 +1,35 @@
+package admin
+
+import (
+	"context"
+	"slices"
+
+	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/format/decode"
+	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/hub/results"
+	"github.com/gattkeeper/gattkeeper/internal/support/lists"
+)
+
+// ServicesResult is what the console asks the browser for, since a page is shown no service that it has not named.
+type ServicesResult struct {
+	results.Outcome
+	Services []string `json:"services"`
+}
+
+// Services lists the standard services, those of every profile, and the vendors' that have a known name.
+var Services = hub.DefineForOwner("services", listServices)
+
+func listServices(_ context.Context, c *hub.OwnerCall, _ hub.NoParameters) (*ServicesResult, error) {
+	profiles, err := c.Explainer().Profiles()
+	if err != nil {
+		return nil, err
+	}
+	services := decode.Services()
+	for _, p := range profiles.All() {
+		services = append(services, p.Services()...)
+	}
+	spelt := lists.Map(services, ble.UUID.String)
+	slices.Sort(spelt)
+	return &ServicesResult{Services: slices.Compact(spelt)}, nil
+}

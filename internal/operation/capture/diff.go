@@ -1,0 +1,166 @@
+package capture
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"sync"
+
+	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/format/evidence"
+	"github.com/gattkeeper/gattkeeper/internal/format/evidence/diff"
+	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/hub/results"
+	"github.com/gattkeeper/gattkeeper/internal/support/files"
+)
+
+// Defaults of a DiffRequest. The tolerance, in dBm, is BLEA's.
+const (
+	DefaultRSSITolerance = 5.0
+	DefaultMaxChanges    = 200
+)
+
+const diffSchemaVersion = "1.0"
+
+// ignoredFields is BLEA's list, and then ours.
+var ignoredFields = []string{
+	"capture_id", "timestamp", "source.blea_version", "source.platform", "source.python", "source.bleak_version", "source.backend",
+	"manifest.data.parameters", "summary.data", "notification.timestamp", "observe.sample_duration_seconds",
+	"profile.description", "profile.mtu",
+}
+
+// DiffRequest compares two captures.
+type DiffRequest struct {
+	Before                string  `json:"before" jsonschema:"The earlier capture: a path in the evidence directory, such as before.blea.jsonl."`
+	After                 string  `json:"after" jsonschema:"The later capture."`
+	RSSITolerance         float64 `json:"rssi_tolerance,omitempty" minimum:"0" jsonschema:"The largest difference in signal strength, in dBm, that is no change. The default of 5 allows for a radio's ordinary drift."`
+	StrictRSSI            bool    `json:"strict_rssi,omitempty" jsonschema:"Count any difference in signal strength, whatever rssi_tolerance is. The default is false."`
+	AllowDifferentDevices bool    `json:"allow_different_devices,omitempty" jsonschema:"Compare captures whose identifiers differ, and list that as a change. By default it is an error."`
+	FailOnChange          bool    `json:"fail_on_change,omitempty" jsonschema:"Set exit_code to 3 if anything changed; ok stays true. By default it is 0."`
+	MaxChanges            int     `json:"max_changes,omitempty" minimum:"0" jsonschema:"The most changes to list; 0 gives only the counts. The default is 200, and fewer are listed if they do not fit in a result."`
+}
+
+// DiffResult is what changed. Summary counts every change, and Page says how many are listed.
+type DiffResult struct {
+	results.Outcome
+	DiffSchemaVersion string       `json:"diff_schema_version"`
+	SchemaVersion     string       `json:"schema_version"`
+	Status            string       `json:"status"`
+	HasChanges        bool         `json:"has_changes"`
+	Before            DiffSource   `json:"before"`
+	After             DiffSource   `json:"after"`
+	Policy            DiffPolicy   `json:"policy"`
+	Summary           diff.Summary `json:"summary"`
+	Changes           DiffLists    `json:"changes"`
+	Page              results.Page `json:"page"`
+	// Streams counts the notifications of each characteristic that there is room for.
+	Streams            []*diff.Stream `json:"streams"`
+	OmittedStreamCount int            `json:"omitted_stream_count,omitempty"`
+
+	// Listed is Changes in the order of diff.Comparison.Changes, for a surface to put into words.
+	Listed []diff.Change `json:"-"`
+	// NotCompared is there if a capture is partial, and names up to 50 things that it could not have seen.
+	NotCompared []string `json:"not_compared,omitempty"`
+}
+
+// DiffSource is one of the captures.
+type DiffSource struct {
+	Path       string `json:"path"`
+	CaptureID  string `json:"capture_id"`
+	Identifier string `json:"identifier"`
+}
+
+// DiffPolicy is the rules that were applied.
+type DiffPolicy struct {
+	RSSIToleranceDBM      float64  `json:"rssi_tolerance_dbm"`
+	StrictRSSI            bool     `json:"strict_rssi"`
+	AllowDifferentDevices bool     `json:"allow_different_devices"`
+	IgnoredFields         []string `json:"ignored_fields"`
+	MaxChanges            int      `json:"max_changes"`
+}
+
+// Diff compares two captures.
+var Diff = hub.Define("diff", compare)
+
+func compare(ctx context.Context, c *hub.Call, req DiffRequest) (*DiffResult, error) {
+	const mostNotCompared = 50
+	policy, err := req.policy()
+	if err != nil {
+		return nil, err
+	}
+	c.Announce("Comparing %s with %s", req.Before, req.After)
+	before, after, err := loadBoth(ctx, c.Caller.Files, req.Before, req.After)
+	if err != nil {
+		return nil, err
+	}
+	if !req.AllowDifferentDevices && !diff.SameDevice(before, after) {
+		was, now := before.Device.Identifier, after.Device.Identifier
+		return nil, ble.Errorf(ble.ConfigError,
+			"the captures are of different devices: %s and %s", ble.Quote(was), ble.Quote(now)).
+			With("before_identifier", was).
+			With("after_identifier", now).
+			WithHint("To compare them all the same, as for a changed or redacted address, " +
+				"set allow_different_devices (--allow-different-devices).")
+	}
+	explainer := c.Explainer()
+	comparison := diff.Compare(before, after, diff.Options{
+		RSSITolerance:      policy.RSSIToleranceDBM,
+		BTHomeKeys:         explainer.BTHomeKeys,
+		Reading:            explainer.ProfileDecoder,
+		AdvertisedReadings: explainer.AdvertisedReadings,
+	})
+	result := &DiffResult{
+		Outcome:           results.Outcome{OK: true},
+		DiffSchemaVersion: diffSchemaVersion,
+		SchemaVersion:     evidence.SchemaVersion,
+		Status:            "identical",
+		Before:            newDiffSource(before),
+		After:             newDiffSource(after),
+		Policy:            policy,
+		Summary:           comparison.Summary,
+		Changes:           DiffLists{[]DiffEntry{}, []DiffEntry{}, []DiffEntry{}},
+		NotCompared:       comparison.NotCompared[:min(len(comparison.NotCompared), mostNotCompared)],
+	}
+	if comparison.Summary.Sum() > 0 {
+		result.Status = "changed"
+		result.HasChanges = true
+		if req.FailOnChange {
+			result.ExitCode = ble.Errorf(ble.AssertionFailed, "").ExitCode
+		}
+	}
+	result.list(comparison, c.BudgetBeside(result).Room)
+	return result, nil
+}
+
+func (req DiffRequest) policy() (DiffPolicy, error) {
+	policy := DiffPolicy{req.RSSITolerance, req.StrictRSSI, req.AllowDifferentDevices, ignoredFields, req.MaxChanges}
+	if req.RSSITolerance < 0 || math.IsNaN(req.RSSITolerance) || math.IsInf(req.RSSITolerance, 0) {
+		return policy, ble.Errorf(ble.ConfigError, "rssi_tolerance is %v, and must be a finite number from 0", req.RSSITolerance).
+			WithHint("Give it in dBm, such as 5.")
+	}
+	if req.StrictRSSI {
+		policy.RSSIToleranceDBM = 0
+	}
+	return policy, hub.AtLeast("max_changes", req.MaxChanges, 0)
+}
+
+// loadBoth reads two captures at once. If both are bad, the error is the first one's.
+func loadBoth(ctx context.Context, folder files.Folder, first, second string) (before, after *evidence.Capture, err error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	var secondErr error
+	var loading sync.WaitGroup
+	loading.Go(func() {
+		defer ble.Recover(&secondErr)
+		after, secondErr = evidence.Load(ctx, folder, second)
+	})
+	if before, err = evidence.Load(ctx, folder, first); err != nil {
+		cancel()
+	}
+	loading.Wait()
+	return before, after, cmp.Or(err, secondErr)
+}
+
+func newDiffSource(capture *evidence.Capture) DiffSource {
+	return DiffSource{capture.Path, capture.ID, capture.Device.Identifier}
+}

@@ -1,0 +1,109 @@
+// Package control has the operations that drive a device through its profile, and report on it. The operations that stop
+// one are in the hub itself.
+package control
+
+import (
+	"context"
+	"time"
+
+	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile"
+	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/hub/guarded"
+	"github.com/gattkeeper/gattkeeper/internal/hub/results"
+	"github.com/gattkeeper/gattkeeper/internal/hub/signals"
+	"github.com/gattkeeper/gattkeeper/internal/support/lists"
+)
+
+// Controlled is the device of a request that a profile serves.
+type Controlled struct {
+	Device  string  `json:"device,omitempty" jsonschema:"An identifier or a whole name from scan_devices. The default is the one controllable device that is connected."`
+	Timeout float64 `json:"timeout,omitempty" minimum:"0" maximum:"600" jsonschema:"Seconds allowed for each step (finding, connecting, sending), above 0 and up to 600. The default of 10 suits devices that advertise slowly."`
+}
+
+// Driving is what every request for output has.
+type Driving struct {
+	Controlled
+	Output          string   `json:"output,omitempty" jsonschema:"The output to drive, by its name in device_status. The default is the profile's first, its main one."`
+	DurationSeconds *float64 `json:"duration_seconds,omitempty" minimum:"0.1" maximum:"3600" jsonschema:"Seconds until it stops by itself, from 0.1 to the owner's maximum (900 unless set). The default is 300, or 600 for modes and waves, so that nothing runs on unattended; a light stays as set."`
+	Reason          string   `json:"reason,omitempty" jsonschema:"Why, in up to 200 characters. The owner sees it, and the audit log keeps it. Empty by default."`
+}
+
+// AppliedOutput is what one output was given. For a pattern, it is the peak.
+type AppliedOutput struct {
+	Output  string        `json:"output"`
+	Class   profile.Class `json:"class"`
+	Percent float64       `json:"percent"`
+	Level   int           `json:"level"`
+	Steps   int           `json:"steps"`
+	Mode    int           `json:"mode,omitempty"`
+}
+
+func newAppliedOutput(a profile.Applied) AppliedOutput {
+	return AppliedOutput{a.Output, a.Class, a.PeakPercent, a.PeakLevel, a.Steps, a.Mode}
+}
+
+// OutputResult is a program that has begun, or a level that was set.
+type OutputResult struct {
+	results.Outcome
+	results.Reached
+	Profile    string          `json:"profile"`
+	Applied    []AppliedOutput `json:"applied"`
+	MaxPercent float64         `json:"max_percent"`
+	// DurationSeconds is nil for what stays as set. Shortened says that a limit cut it.
+	DurationSeconds *float64 `json:"duration_seconds"`
+	Shortened       string   `json:"shortened,omitempty"`
+	// Flat says that the pattern's levels all came out as one step, so that it plays as a steady level.
+	Flat bool `json:"flat,omitempty"`
+	// Superseded says that a newer request took its place before it was sent.
+	Superseded bool `json:"superseded,omitempty"`
+	// Signals are the buttons that the person has pressed of late.
+	Signals []signals.Signal `json:"signals"`
+	// Stopped is there if the program is over already.
+	Stopped *results.StopReport `json:"stopped,omitempty"`
+}
+
+// drive is the second half of every operation that drives an output. The first half makes the pattern, and so a
+// malformed request touches nothing.
+func drive(ctx context.Context, c *hub.Call, req Driving, pattern guarded.Pattern) (*OutputResult, error) {
+	if d := req.DurationSeconds; d != nil {
+		if isInRange := *d >= shortestStep.Seconds() && *d <= hub.MaxOwnerSeconds; !isInRange { // NaN is not
+			return nil, ble.Errorf(ble.ConfigError, "the duration is %v, and must be from 0.1 seconds to the owner's maximum", *d)
+		}
+	}
+	pattern.Output = req.Output
+	pattern.Seconds = req.DurationSeconds
+	c.LogDetail(req.Output)
+	c.LogReason(req.Reason)
+	d, err := c.FindToControl(ctx, hub.Target(req.Controlled))
+	if err != nil {
+		return nil, err
+	}
+	driven, err := d.Drive(ctx, pattern)
+	if err != nil {
+		return nil, err
+	}
+	result := &OutputResult{
+		Outcome:    results.Outcome{Operation: c.Operation()}, // OnRunning shows the result before the hub fills this in
+		Reached:    d.Reached(),
+		Profile:    driven.Profile,
+		Applied:    lists.Map(driven.Plan.Applied, newAppliedOutput),
+		MaxPercent: driven.MaxPercent,
+		Shortened:  driven.Shortened,
+		Flat:       driven.Plan.Flat,
+		Superseded: driven.Superseded,
+		Signals:    recentSignals(ctx, c),
+	}
+	if driven.Duration > 0 {
+		result.DurationSeconds = new(driven.Duration.Round(time.Millisecond).Seconds())
+	}
+	if c.Caller.OnRunning != nil {
+		result.Stopped = driven.Attend(ctx, func(left time.Duration) { c.Caller.OnRunning(result, left) })
+	}
+	if result.Stopped != nil && !result.Stopped.Confirmed {
+		failure := results.FirstUnconfirmed(*result.Stopped)
+		result.ExitCode = failure.ExitCode
+		c.LogFailure(failure)
+	}
+	return result, nil
+}

@@ -1,0 +1,78 @@
+package diagnose
+
+import (
+	"context"
+
+	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/format/decode"
+	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/hub/guarded"
+	"github.com/gattkeeper/gattkeeper/internal/hub/results"
+	"github.com/gattkeeper/gattkeeper/internal/hub/target"
+)
+
+// ReadRequest reads one value.
+type ReadRequest struct {
+	hub.Target
+	Characteristic string `json:"characteristic" jsonschema:"The characteristic: a UUID such as 2a19, an assigned name such as battery_level, SERVICE/CHARACTERISTIC, or a selector from ble_inspect such as ffe1#2."`
+	Descriptor     string `json:"descriptor,omitempty" jsonschema:"Read this descriptor of the characteristic instead: a UUID such as 2901, with #2 for the second of several. The default reads the characteristic's own value."`
+}
+
+// ReadResult is one value.
+type ReadResult struct {
+	results.Outcome
+	results.Reached
+	// Characteristic and Descriptor repeat the request's spelling.
+	Characteristic string        `json:"characteristic"`
+	Descriptor     string        `json:"descriptor,omitempty"`
+	Description    string        `json:"description,omitempty"`
+	Data           ble.Bytes     `json:"data"`
+	Decoded        *decode.Value `json:"decoded,omitempty"`
+}
+
+// Read reads a characteristic, or one of its descriptors.
+var Read = hub.Define("read", read)
+
+func read(ctx context.Context, c *hub.Call, req ReadRequest) (*ReadResult, error) {
+	selector, err := target.ParseCharacteristic(req.Characteristic)
+	if err != nil {
+		return nil, err
+	}
+	c.LogDetail(req.Characteristic)
+	d, err := c.Open(ctx, req.Target)
+	if err != nil {
+		return nil, err
+	}
+	char, err := d.Find(ctx, selector)
+	if err != nil {
+		return nil, err
+	}
+	result := &ReadResult{Reached: d.Reached(), Characteristic: req.Characteristic, Descriptor: req.Descriptor}
+	if req.Descriptor != "" {
+		c.LogDetail(req.Characteristic + " descriptor " + req.Descriptor)
+		return result, readDescriptor(ctx, d, char, result)
+	}
+	value, err := d.Read(ctx, char)
+	if err != nil {
+		return nil, err
+	}
+	result.Description = decode.CharacteristicName(char.UUID)
+	result.Data = ble.NewBytes(value)
+	result.Decoded = d.DecoderFor(ctx, char)(value)
+	return result, nil
+}
+
+func readDescriptor(ctx context.Context, d *guarded.Device, char *ble.Characteristic, result *ReadResult) error {
+	descriptor, err := target.Descriptor(char, result.Descriptor)
+	if err != nil {
+		return err
+	}
+	value, err := d.ReadDescriptor(ctx, descriptor)
+	if err != nil {
+		return err
+	}
+	result.Description = decode.DescriptorName(descriptor.UUID)
+	result.Data = ble.NewBytes(value)
+	result.Decoded = decode.Descriptor(descriptor.UUID, value)
+	return nil
+}

@@ -1,0 +1,115 @@
+package diagnose
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/hub/guarded"
+	"github.com/gattkeeper/gattkeeper/internal/hub/results"
+	"github.com/gattkeeper/gattkeeper/internal/hub/target"
+)
+
+// WriteRequest writes one value.
+type WriteRequest struct {
+	hub.Target
+	Characteristic string `json:"characteristic" jsonschema:"The characteristic: a UUID such as ffe1, an assigned name, SERVICE/CHARACTERISTIC, or a selector from ble_inspect such as ffe1#2."`
+	Payload
+}
+
+// WriteResult is a write that the device, or without response the radio, has taken.
+type WriteResult struct {
+	results.Outcome
+	results.Reached
+	Characteristic string `json:"characteristic"`
+	results.Sent
+}
+
+// Write sends raw bytes, once.
+var Write = hub.Define("write", write)
+
+func write(ctx context.Context, c *hub.Call, req WriteRequest) (*WriteResult, error) {
+	w, err := PrepareWrite(ctx, c, req)
+	if err != nil {
+		return nil, err
+	}
+	sent, err := w.Send(ctx)
+	return &WriteResult{Reached: w.Device.Reached(), Characteristic: req.Characteristic, Sent: sent}, err
+}
+
+// PreparedWrite is a request that has passed every check that can be made before it is sent.
+type PreparedWrite struct {
+	Device *guarded.Device
+	// Table is the one in which the characteristic was found.
+	Table *ble.Table
+
+	write   *guarded.Write
+	to      *ble.Characteristic
+	value   []byte
+	payload Payload
+}
+
+// PrepareWrite does all of Write but the sending.
+func PrepareWrite(ctx context.Context, c *hub.Call, req WriteRequest) (_ *PreparedWrite, err error) {
+	selector, err := target.ParseCharacteristic(req.Characteristic)
+	if err != nil {
+		return nil, err
+	}
+	w := &PreparedWrite{payload: req.Payload}
+	if w.value, err = req.bytes(); err != nil {
+		return nil, err
+	}
+	c.LogDetail(DescribeWrite(req.Characteristic, w.value))
+	if w.Device, err = c.Find(ctx, req.Target); err != nil {
+		return nil, err
+	}
+	writer, err := w.Device.OpenToWrite(ctx, &req.Confirmation)
+	if err != nil {
+		return nil, err
+	}
+	if w.Table, err = w.Device.Discover(ctx); err != nil {
+		return nil, err
+	}
+	if w.to, err = w.Device.FindIn(w.Table, selector); err != nil {
+		return nil, err
+	}
+	if req.ReadBack && !w.to.Readable() {
+		return nil, ble.Lacks(w.to, "be read back").WithHint("Write without reading back; nothing was sent.")
+	}
+	w.write, err = writer.Prepare(ctx, w.to, w.value, ble.WriteKind(req.Response))
+	return w, err
+}
+
+// Send sends the write, and reads the value back if the request asked for that.
+func (w *PreparedWrite) Send(ctx context.Context) (results.Sent, error) {
+	if err := w.write.Send(ctx); err != nil {
+		return results.Sent{}, err
+	}
+	sent := results.Sent{Written: ble.NewBytes(w.value), Response: w.payload.Response}
+	if !w.payload.ReadBack {
+		return sent, nil
+	}
+	value, err := w.Device.Read(ctx, w.to)
+	if err != nil {
+		return sent, AfterWrite(err)
+	}
+	sent.ReadBack = new(ble.NewBytes(value))
+	sent.ReadBackDecoded = w.Device.DecoderFor(ctx, w.to)(value)
+	return sent, nil
+}
+
+// DescribeWrite is a write's detail in the audit log. It leaves the bytes out, since they may be a password.
+func DescribeWrite(characteristic string, value []byte) string {
+	return fmt.Sprintf("%s, %d B", characteristic, len(value))
+}
+
+// AfterWrite rewords a failure that came after a write, so that nobody takes it for a write that never happened.
+func AfterWrite(err error) error {
+	failure := ble.AsError(err).
+		With("written", true).
+		WithHint("The device has the value: do not write it again just because of this.")
+	failure.Message = "the write was sent, and then " + failure.Message
+	failure.Retryable = false
+	return failure
+}

@@ -1,0 +1,230 @@
+// Package listen has the operations that listen to a device's notifications, and sum up what they heard.
+package listen
+
+import (
+	"bytes"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/hub/guarded"
+	"github.com/gattkeeper/gattkeeper/internal/hub/results"
+	"github.com/gattkeeper/gattkeeper/internal/hub/stream"
+	"github.com/gattkeeper/gattkeeper/internal/hub/target"
+	"github.com/gattkeeper/gattkeeper/internal/support/lists"
+)
+
+// Defaults of the requests, in seconds. They are the same as BLEA's.
+const (
+	DefaultDuration         = 10.0
+	DefaultExchangeDuration = 5.0
+)
+
+// Window is how long to listen, and from where.
+type Window struct {
+	Duration float64 `json:"duration,omitempty" minimum:"0" maximum:"600" jsonschema:"Seconds to listen, from 0 to 600. The default of 10 shows the rate of most sensors; with a cursor, 0 returns only what is waiting."`
+	Cursor   string  `json:"cursor,omitempty" jsonschema:"The cursor of an earlier result: start with what has arrived since, even if the device has disconnected. The default starts a new subscription."`
+	Until
+}
+
+// Until ends listening before its time is up.
+type Until struct {
+	Count     int    `json:"count,omitempty" minimum:"0" jsonschema:"Return after this many notifications, 1 or more. The default of 0 listens for the whole duration."`
+	UntilHex  string `json:"until_hex,omitempty" jsonschema:"Return after a notification that begins with these bytes, such as 0a01. The default listens for the whole duration."`
+	UntilText string `json:"until_text,omitempty" jsonschema:"Return once this text has arrived, even across several notifications, such as OK. The default listens for the whole duration."`
+}
+
+// Heard is what a call heard. The count and the summary cover it all, even when the
+// list holds only the first page.
+type Heard struct {
+	SampleDurationSeconds float64 `json:"sample_duration_seconds"`
+	NotificationCount     int     `json:"notification_count"`
+	// DroppedCount is how many more arrived, and were lost from a full buffer, here or on a bridge.
+	DroppedCount  int                    `json:"dropped_count"`
+	EndedBy       stream.Ending          `json:"ended_by"`
+	EndReason     string                 `json:"end_reason,omitempty"`
+	Summary       []Summary              `json:"summary"`
+	Matched       *results.Notification  `json:"matched,omitempty"`
+	Notifications []results.Notification `json:"notifications"`
+	Page          results.Page           `json:"page"`
+	// Cursor stands after the last notification listed. Listening says that values still collect behind it.
+	Cursor    string         `json:"cursor,omitempty"`
+	Listening bool           `json:"listening"`
+	Cleanup   stream.Cleanup `json:"cleanup"`
+}
+
+// listening is one call's pass over a stream. It keeps what fits in the result, and sums up everything.
+type listening struct {
+	call *hub.Call
+	// device and listener are set once the call has subscribed, or has picked up a cursor.
+	device   *guarded.Device
+	listener *guarded.Listener
+
+	// Listening ends after duration, after count values, at a value that begins with prefix, or once text has come.
+	duration time.Duration
+	count    int
+	prefix   []byte
+	text     []byte
+	// Values before the position replyFrom came before an exchange's write. They are listed, but end nothing.
+	replyFrom uint64
+	// counted is how many values have counted towards count.
+	counted int
+	// tails holds the end of each source's text, where a match may have begun.
+	tails map[*stream.Source][]byte
+
+	heard     Heard
+	summaries map[*stream.Source]*summarizer
+	room      *results.Budget
+	// ends holds the position after each notification in heard.
+	ends []uint64
+}
+
+// newListening checks the request, before any device is touched.
+func newListening(c *hub.Call, seconds float64, until Until) (_ *listening, err error) {
+	l := &listening{
+		call:      c,
+		count:     until.Count,
+		text:      []byte(until.UntilText),
+		tails:     map[*stream.Source][]byte{},
+		heard:     Heard{SampleDurationSeconds: seconds},
+		summaries: map[*stream.Source]*summarizer{},
+		room:      &results.Budget{Room: c.Caller.ResultBytes},
+	}
+	if l.duration, err = c.Seconds("duration", seconds); err != nil {
+		return nil, err
+	}
+	if l.prefix, err = ble.ParseHex(until.UntilHex); err != nil {
+		return nil, err
+	}
+	if len(l.text) > ble.MaxValueLength {
+		return nil, ble.Errorf(ble.ConfigError, "until_text is longer than %d bytes", ble.MaxValueLength).
+			WithHint("Wait for a shorter part of it.")
+	}
+	return l, hub.AtLeast("count", until.Count, 0)
+}
+
+// resume picks up the stream of an earlier call.
+func (l *listening) resume(ctx context.Context, where hub.Target, cursor string) (err error) {
+	if l.device, l.listener, err = l.call.Resume(ctx, where, cursor); err != nil {
+		return err
+	}
+	// The text may have begun before the cursor, so the values there are run through the matcher.
+	if len(l.text) > 0 {
+		for _, e := range l.listener.Before(ble.MaxValueLength) {
+			l.matches(e)
+		}
+	}
+	return nil
+}
+
+// run listens, leaves the stream, and fills in reached and heard, which are parts of result.
+func (l *listening) run(ctx context.Context, result any, reached *results.Reached, heard *Heard) error {
+	l.call.Announce("Listening")
+	collected, err := l.listener.Collect(ctx, stream.Collector{
+		Duration:  l.duration,
+		Take:      l.take,
+		HasEnough: func() bool { return l.room.Full() && l.count == 0 && len(l.prefix) == 0 && len(l.text) == 0 },
+	})
+	if err != nil {
+		l.listener.Abandon(ctx)
+		return err
+	}
+	keep := l.call.Caller.KeepListening && len(l.listener.Sources()) > 0
+	*heard = l.heard
+	heard.EndedBy = collected.EndedBy
+	heard.EndReason = collected.EndReason
+	heard.DroppedCount = collected.Dropped
+	heard.Cleanup = l.listener.Leave(ctx, keep)
+	heard.Summary = lists.Map(l.listener.Sources(), func(s *stream.Source) Summary { return l.summarizerOf(s).summary() })
+	*reached = l.device.Reached()
+
+	// The list gets whatever room the rest of the result leaves.
+	heard.Notifications = nil
+	heard.Notifications = results.Fit(l.call.BudgetBeside(result), l.heard.Notifications)
+	listed := len(heard.Notifications)
+	next := "Stream them with --jsonl, which has no limit."
+	if keep {
+		next = "Pass cursor to get the rest."
+		heard.Listening = l.listener.IsLive()
+		heard.Cursor = l.listener.Cursor(l.listener.Position())
+		if listed < heard.NotificationCount {
+			heard.Cursor = l.listener.Cursor(l.ends[listed-1])
+		}
+	}
+	heard.Page = results.NewPage(listed, heard.NotificationCount, next)
+	return nil
+}
+
+// take handles one value, and returns an ending if it brings one.
+func (l *listening) take(e stream.Entry) stream.Ending {
+	caller := &l.call.Caller
+	l.heard.NotificationCount++
+	decoded := e.Source.Decode(e.Value)
+	l.summarizerOf(e.Source).add(e.At, decoded)
+	isReply := l.listener.Position() > l.replyFrom
+	matched := isReply && l.matches(e)
+	// Making a Notification is the costly part, so it is skipped for a value that is only counted.
+	if matched || caller.OnNotification != nil || caller.StopWhen != nil || !l.room.Full() {
+		n := results.Notification{
+			Timestamp:      ble.Timestamp(e.At),
+			Characteristic: e.Source.UUID,
+			Selector:       e.Source.Selector,
+			Data:           ble.NewBytes(e.Value),
+			Decoded:        decoded,
+		}
+		if caller.OnNotification != nil {
+			caller.OnNotification(n)
+		}
+		if l.room.Take(n) {
+			l.heard.Notifications = append(l.heard.Notifications, n)
+			l.ends = append(l.ends, l.listener.Position())
+		}
+		if matched || isReply && caller.StopWhen != nil && caller.StopWhen(n) {
+			l.heard.Matched = &n
+			return stream.EndedByMatch
+		}
+	}
+	if isReply {
+		l.counted++
+		if l.counted == l.count {
+			return stream.EndedByCount
+		}
+	}
+	return ""
+}
+
+// matches reports whether a value has the prefix, or completes the text. It must see each value once, in order.
+func (l *listening) matches(e stream.Entry) bool {
+	if len(l.prefix) > 0 && bytes.HasPrefix(e.Value, l.prefix) {
+		return true
+	}
+	if len(l.text) == 0 {
+		return false
+	}
+	text := slices.Concat(l.tails[e.Source], e.Value)
+	l.tails[e.Source] = text[max(0, len(text)-len(l.text)+1):]
+	return bytes.Contains(text, l.text)
+}
+
+func (l *listening) summarizerOf(source *stream.Source) *summarizer {
+	if l.summaries[source] == nil {
+		l.summaries[source] = newSummarizer(source)
+	}
+	return l.summaries[source]
+}
+
+// findSubscribable refuses a characteristic that neither notifies nor indicates.
+func findSubscribable(
+	d *guarded.Device, table *ble.Table, selector target.CharacteristicSelector,
+) (*ble.Characteristic, error) {
+	char, err := d.FindIn(table, selector)
+	if err == nil && !char.Subscribable() {
+		return nil, ble.Errorf(ble.ConfigError, "characteristic %s does not notify or indicate", char.UUID.Compact()).
+			With("characteristic", char.UUID).
+			With("properties", char.Properties).
+			WithHint("Read it, or inspect the device to see which ones notify.")
+	}
+	return char, err
+}

@@ -1,0 +1,86 @@
+package listen
+
+import (
+	"math"
+	"time"
+
+	"github.com/gattkeeper/gattkeeper/internal/format/decode"
+	"github.com/gattkeeper/gattkeeper/internal/hub/stream"
+)
+
+// Summary describes all that one characteristic sent during a call.
+type Summary struct {
+	Characteristic string `json:"characteristic"`
+	Selector       string `json:"selector,omitempty"`
+	Description    string `json:"description,omitempty"`
+	Count          int    `json:"count"`
+	// The timing needs two values at different times.
+	RateHz       *float64 `json:"rate_hz,omitempty"`
+	LongestGapMS *float64 `json:"longest_gap_ms,omitempty"`
+	// Fields has the decoded fields that are numbers.
+	Fields map[string]Range `json:"fields,omitempty"`
+}
+
+// Range is the span of one decoded field.
+type Range struct {
+	Min  float64 `json:"min"`
+	Max  float64 `json:"max"`
+	Last float64 `json:"last"`
+	Unit string  `json:"unit,omitempty"`
+}
+
+type summarizer struct {
+	Summary
+	first, last time.Time
+	longestGap  time.Duration
+}
+
+func newSummarizer(source *stream.Source) *summarizer {
+	return &summarizer{Summary: Summary{
+		Characteristic: source.UUID,
+		Selector:       source.Selector,
+		Description:    decode.CharacteristicName(source.Characteristic.UUID),
+		Fields:         map[string]Range{},
+	}}
+}
+
+func (s *summarizer) add(at time.Time, decoded *decode.Value) {
+	if s.Count == 0 {
+		s.first = at
+	} else {
+		s.longestGap = max(s.longestGap, at.Sub(s.last))
+	}
+	s.Count++
+	s.last = at
+	if decoded == nil {
+		return
+	}
+	for _, field := range decoded.Fields {
+		switch value := field.Value.(type) {
+		case float64:
+			s.widen(field, value)
+		case []float64:
+			for _, each := range value {
+				s.widen(field, each)
+			}
+		}
+	}
+}
+
+// widen starts again if the device changes unit, since one range cannot span two.
+func (s *summarizer) widen(field decode.Field, value float64) {
+	span, seen := s.Fields[field.Name]
+	if !seen || span.Unit != field.Unit {
+		span = Range{Min: value, Max: value}
+	}
+	s.Fields[field.Name] = Range{min(span.Min, value), max(span.Max, value), value, field.Unit}
+}
+
+func (s *summarizer) summary() Summary {
+	hundredths := func(x float64) *float64 { return new(math.Round(x*100) / 100) }
+	if span := s.last.Sub(s.first); span > 0 {
+		s.RateHz = hundredths(float64(s.Count-1) / span.Seconds())
+		s.LongestGapMS = hundredths(s.longestGap.Seconds() * 1000)
+	}
+	return s.Summary
+}
