@@ -22,6 +22,7 @@ import (
 const (
 	labTenant        = "lab"
 	motorID, boardID = "C0:00:00:00:00:01", "C0:00:00:00:00:02"
+	lampID           = "C0:00:00:00:00:03"
 	simulation       = `
 log: writes.jsonl
 devices:
@@ -37,10 +38,13 @@ devices:
         characteristics: [{uuid: "2a19", properties: [read, notify], hex: "57", notify: {every: 20ms, hex: ["56", "55", "54"]}}]
       - uuid: fff0
         characteristics: [{uuid: fff1, properties: [write]}, {uuid: fff2, properties: [read], hex: "0200000000c0"}]
+  - {id: "` + lampID + `", name: Triones-1, services: [{uuid: ffd5, characteristics: [{uuid: ffd9, properties: [write]}]}]}
   - {id: "54:48:E6:8F:80:A5", name: Sensor, connectable: false, service_data: {fcd2: "41a47266c95f730011223378237214"}}
 `
 	// The frames are those of profiles/svakom-st462a.yaml.
 	vibrate = "55030000010100"
+	// This is the command off of profiles/triones.yaml.
+	lampOff = "cc2433"
 )
 
 var (

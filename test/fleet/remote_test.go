@@ -15,26 +15,43 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/support/testenv"
 )
 
-// It goes in at the instance that does not hold the gateway.
+// desk is a machine whose command line uses the lab, through the instance that does not hold the gateway.
+type desk struct {
+	t     *testing.T
+	scene scene
+	home  string
+}
+
+func newDesk(t *testing.T, s scene) desk { return desk{t, s, t.TempDir()} }
+
+func (d desk) save(name, text string) {
+	require.NoError(d.t, os.WriteFile(filepath.Join(d.home, name), []byte(text), 0o600))
+}
+
+func (d desk) command(args ...string) *exec.Cmd {
+	command := exec.CommandContext(d.t.Context(), d.scene.binary, args...)
+	command.Dir = d.home
+	command.Env = []string{
+		"HOME=" + d.home,
+		"GATTKEEPER_SERVER=http://" + d.scene.other.address,
+		"GATTKEEPER_TOKEN_FILE=token",
+	}
+	return command
+}
+
+func (d desk) run(exitCode int, args ...string) reply {
+	d.t.Helper()
+	command := d.command(args...)
+	output, _ := command.CombinedOutput()
+	require.Equal(d.t, exitCode, command.ProcessState.ExitCode(), "%s: %s", args, output)
+	return reply{text: string(output)}
+}
+
 func TestTheCommandLineUsesALabsDevices(t *testing.T) {
 	t.Parallel()
 	s := newScene(t, testenv.Gattkeeper(t))
-	desk := t.TempDir()
-	save := func(name, text string) {
-		require.NoError(t, os.WriteFile(filepath.Join(desk, name), []byte(text), 0o600))
-	}
-	run := func(exitCode int, args ...string) reply {
-		t.Helper()
-		command := exec.CommandContext(t.Context(), s.binary, args...)
-		command.Dir, command.Env = desk, []string{
-			"HOME=" + desk,
-			"GATTKEEPER_SERVER=http://" + s.other.address,
-			"GATTKEEPER_TOKEN_FILE=token",
-		}
-		output, _ := command.CombinedOutput()
-		require.Equal(t, exitCode, command.ProcessState.ExitCode(), "%s: %s", args, output)
-		return reply{text: string(output)}
-	}
+	d := newDesk(t, s)
+	save, run := d.save, d.run
 	save("token", "\ufeff"+s.agent+"\r\n\r\n")
 
 	require.Contains(t, run(0, "scan", "--timeout", "0.5").text, boardID+s.tag)

@@ -11,6 +11,7 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/hub/results"
 	"github.com/gattkeeper/gattkeeper/internal/operation/control"
 	"github.com/gattkeeper/gattkeeper/internal/surface/cli/config"
+	"github.com/gattkeeper/gattkeeper/internal/surface/cli/onserver"
 )
 
 type setCommand struct {
@@ -44,7 +45,7 @@ func (c *setCommand) Run(a *app) error {
 	}
 	result, err := c.set(a, caller)
 	if begun != nil && errors.Is(err, client.ErrContactLost) {
-		result, err = a.stopAfterLostCall(begun), nil
+		result, err = onserver.StopAfterLostCall(a.ctx, a.client, begun), nil
 	}
 	return report(a, result, err, func(r *control.OutputResult) {
 		if begun == nil {
