@@ -82,10 +82,6 @@ func (l *loader) add(e event) error {
 }
 
 func (l *loader) addNotification(e event) {
-	if e.data == nil {
-		l.Notifications.Add(Key{UUID: e.source}, e.at, e.value)
-		return
-	}
 	l.scratch = l.appendBytes(l.scratch[:0], e.data.Get("value"))
 	l.Notifications.Add(l.key(e.data), e.at, l.scratch)
 }

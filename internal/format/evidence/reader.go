@@ -33,9 +33,6 @@ type event struct {
 	at   time.Time
 	root *fastjson.Value
 	data *fastjson.Value
-	// A notification that the shortcut took has these in place of root and data.
-	source ble.UUID
-	value  []byte
 }
 
 // Validate checks the file at path against every rule of the format, in constant memory.
@@ -68,7 +65,6 @@ func read(ctx context.Context, path string, file io.Reader, visit func(event) er
 	lines.Buffer(make([]byte, readSize), MaxLineBytes)
 	rules := newRules()
 	var parser fastjson.Parser
-	short := shortcut{lossy: unicode.UTF8.NewDecoder()}
 	number, size := 0, int64(0)
 	for lines.Scan() {
 		number++
@@ -82,11 +78,7 @@ func read(ctx context.Context, path string, file io.Reader, visit func(event) er
 		if len(line) == 0 {
 			continue
 		}
-		var err error
-		e, taken := short.take(line, rules)
-		if !taken {
-			e, err = parseLine(&parser, line, rules)
-		}
+		e, err := parseLine(&parser, line, rules)
 		if err == nil {
 			err = visit(e)
 		}
