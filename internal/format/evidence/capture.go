@@ -4,7 +4,6 @@ package evidence
 
 import (
 	"fmt"
-	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 )
@@ -104,52 +103,4 @@ type Failure struct {
 	// Key is nil if the failure is not one characteristic's.
 	Key *Key
 	Err *ble.Error
-}
-
-// Notifications holds values compactly, in file order.
-type Notifications struct {
-	// Sources lists the characteristics that sent any, in order of their first.
-	Sources []Key
-
-	sourceOf map[Key]uint32
-	index    []notification
-	values   []byte
-}
-
-type notification struct {
-	unixMicro int64
-	end       uint32
-	source    uint32
-}
-
-// Len is how many there are.
-func (n *Notifications) Len() int { return len(n.index) }
-
-// Source is the index in Sources of the characteristic that sent value i.
-func (n *Notifications) Source(i int) int { return int(n.index[i].source) }
-
-// Time is when value i arrived.
-func (n *Notifications) Time(i int) time.Time { return time.UnixMicro(n.index[i].unixMicro) }
-
-// Value must not be modified.
-func (n *Notifications) Value(i int) []byte {
-	start, end := uint32(0), n.index[i].end
-	if i > 0 {
-		start = n.index[i-1].end
-	}
-	return n.values[start:end:end]
-}
-
-// Add copies value. The limit on a file's size keeps offsets within 32 bits.
-func (n *Notifications) Add(key Key, at time.Time, value []byte) {
-	source, known := n.sourceOf[key]
-	if !known {
-		if n.sourceOf == nil {
-			n.sourceOf = map[Key]uint32{}
-		}
-		source = uint32(len(n.Sources))
-		n.sourceOf[key], n.Sources = source, append(n.Sources, key)
-	}
-	n.values = append(n.values, value...)
-	n.index = append(n.index, notification{at.UnixMicro(), uint32(len(n.values)), source})
 }

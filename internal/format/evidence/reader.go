@@ -11,12 +11,18 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/valyala/fastjson"
+	"github.com/go-faster/jx"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/support/files"
+)
+
+const (
+	bufferSize = 64 << 10
+	// linesPerCancelCheck is how many lines are read between looks at the context.
+	linesPerCancelCheck = 4096
 )
 
 // Report describes a valid file.
@@ -27,18 +33,25 @@ type Report struct {
 	EventCounts map[string]int `json:"event_counts"`
 }
 
-// event is one line that has passed the rules. It is good only until the next is read.
+// event is one line that has passed the rules. It is valid only until the next line is read.
 type event struct {
 	kind string
 	at   time.Time
-	root *fastjson.Value
-	data *fastjson.Value
+	// root is the whole line, and data is its "data" field.
+	root, data *jsonValue
 }
 
 // Validate checks the file at path against every rule of the format, in constant memory.
 func Validate(ctx context.Context, folder files.Folder, path string) (Report, error) {
-	return readFile(ctx, folder, path, func(event) error { return nil })
+	return readFile(ctx, folder, path, ignoreEvent)
 }
+
+// validateDraft checks a file that has just been written and is still open, from its start.
+func validateDraft(path string, file *os.File) (Report, error) {
+	return read(context.Background(), path, io.NewSectionReader(file, 0, MaxFileBytes+1), ignoreEvent)
+}
+
+func ignoreEvent(event) error { return nil }
 
 func readFile(ctx context.Context, folder files.Folder, path string, visit func(event) error) (Report, error) {
 	file, err := folder.Open(path)
@@ -47,97 +60,92 @@ func readFile(ctx context.Context, folder files.Folder, path string, visit func(
 	}
 	defer file.Close()
 	if info, err := file.Stat(); err == nil && info.Size() > MaxFileBytes {
-		return Report{}, locate(path, 0, tooLarge())
+		return Report{}, atLine(path, wholeFile, tooLarge())
 	}
 	return read(ctx, path, file, visit)
 }
 
 func tooLarge() error {
-	return broken("size", "the file is larger than %d GiB", MaxFileBytes>>30).WithHint("Capture for a shorter time.")
+	return violation("size", "the file is larger than %d GiB", MaxFileBytes>>30).WithHint("Capture for a shorter time.")
 }
 
-const readSize = 64 << 10
-
-// read passes each event to visit. An error, its own or visit's, names the line.
+// read checks each line of a capture, and passes its event to visit. Everything that opens a capture comes through
+// here. If a line breaks a rule, or visit fails on it, the error names that line.
 func read(ctx context.Context, path string, file io.Reader, visit func(event) error) (Report, error) {
 	// This drops a byte order mark, and decodes the UTF-16 that PowerShell's > writes.
-	lines := bufio.NewScanner(transform.NewReader(bufio.NewReaderSize(file, readSize), unicode.BOMOverride(transform.Nop)))
-	lines.Buffer(make([]byte, readSize), MaxLineBytes)
-	rules := newRules()
-	var parser fastjson.Parser
-	number, size := 0, int64(0)
+	text := transform.NewReader(bufio.NewReaderSize(file, bufferSize), unicode.BOMOverride(transform.Nop))
+	lines := bufio.NewScanner(text)
+	lines.Buffer(make([]byte, bufferSize), MaxLineBytes)
+
+	var trees treeBuilder
+	checker := newChecker()
+	number := 0
+	var size int64 // counted here too, because a pipe has no size to check beforehand
 	for lines.Scan() {
 		number++
-		if size += int64(len(lines.Bytes())) + 1; size > MaxFileBytes {
-			return Report{}, locate(path, number, tooLarge())
+		size += int64(len(lines.Bytes())) + 1
+		if size > MaxFileBytes {
+			return Report{}, atLine(path, number, tooLarge())
 		}
-		if number%4096 == 0 && ctx.Err() != nil {
+		if number%linesPerCancelCheck == 0 && ctx.Err() != nil {
 			return Report{}, ctx.Err()
 		}
 		line := bytes.TrimSpace(lines.Bytes())
 		if len(line) == 0 {
 			continue
 		}
-		e, err := parseLine(&parser, line, rules)
+		e, err := parseLine(&trees, checker, line)
 		if err == nil {
 			err = visit(e)
 		}
 		if err != nil {
-			return Report{}, locate(path, number, err)
+			return Report{}, atLine(path, number, err)
 		}
 	}
+
 	if errors.Is(lines.Err(), bufio.ErrTooLong) {
-		return Report{}, locate(path, number+1, broken("size", "the line is longer than %d MiB", MaxLineBytes>>20))
-	} else if lines.Err() != nil {
+		return Report{}, atLine(path, number+1, violation("size", "the line is longer than %d MiB", MaxLineBytes>>20))
+	}
+	if lines.Err() != nil {
 		return Report{}, files.Error(path, lines.Err())
 	}
-	if err := rules.finish(); err != nil {
-		return Report{}, locate(path, number, err)
+	if err := checker.checkEnd(); err != nil {
+		return Report{}, atLine(path, number, err)
 	}
-	return rules.report, nil
+	return checker.report, nil
 }
 
-func parseLine(parser *fastjson.Parser, line []byte, rules *rules) (event, error) {
+// parseLine returns the event on a line that is not blank, if it passes the rules.
+func parseLine(trees *treeBuilder, checker *checker, line []byte) (event, error) {
 	if !utf8.Valid(line) {
-		return event{}, broken("encoding", "the line is not UTF-8 text")
+		return event{}, violation("encoding", "the line is not UTF-8 text")
 	}
-	// The parser bounds nesting, but lets some malformed JSON by.
-	root, err := parser.ParseBytes(line)
-	if err == nil {
-		err = fastjson.ValidateBytes(line)
-	}
+	root, err := trees.build(line)
+	// A first line without its closing brace is more likely the start of some other, indented JSON.
+	unfinished := checker.report.EventCount > 0 && line[0] == '{' && line[len(line)-1] != '}'
 	switch {
-	case err != nil && rules.report.EventCount > 0 && line[0] == '{' && line[len(line)-1] != '}':
-		return event{}, broken("json", "the line stops in the middle: the file is cut short").WithHint(hintCutShort)
-	case err != nil || root.Type() != fastjson.TypeObject:
-		return event{}, broken("json", "the line is not one JSON object")
+	case err != nil && unfinished:
+		return event{}, violation("json", "the line stops in the middle: the file is cut short").WithHint(hintCutShort)
+	case err != nil || !root.is(jx.Object):
+		return event{}, violation("json", "the line is not one JSON object")
 	}
-	return rules.check(root)
+	return checker.check(root)
 }
 
-const hintCutShort = "Copy the file again, or make a new capture."
+// wholeFile is the line number of an error that is not about one line.
+const wholeFile = 0
 
-// broken is the violation of a rule that docs/evidence.md lists under that name.
-func broken(rule, format string, args ...any) *ble.Error {
-	return ble.Errorf(ble.ConfigError, format, args...).With("rule", rule).
-		WithHint("Check that this is a capture, with one event a line, and that it has not been edited or reformatted.")
-}
-
-// locate says where an error is. A line of 0 is the whole file.
-func locate(path string, line int, err error) error {
+// atLine adds the path, the line and the name of any broken rule to an error's message and details.
+func atLine(path string, line int, err error) error {
 	located := ble.AsError(err).With("path", path)
 	place := path
-	if line > 0 {
-		place, located = fmt.Sprintf("%s, line %d", path, line), located.With("line", line)
+	if line != wholeFile {
+		place = fmt.Sprintf("%s, line %d", path, line)
+		located = located.With("line", line)
 	}
 	located.Message = place + ": " + located.Message
 	if rule, ok := located.Details["rule"]; ok {
 		located.Message += fmt.Sprintf(" (rule %s)", rule)
 	}
 	return located
-}
-
-// validateDraft reads a file that has just been written, from its start.
-func validateDraft(path string, file *os.File) (Report, error) {
-	return read(context.Background(), path, io.NewSectionReader(file, 0, MaxFileBytes+1), func(event) error { return nil })
 }

@@ -106,6 +106,12 @@ func TestEachViolationNamesItsLineAndRule(t *testing.T) {
 	}
 }
 
+func TestAnErrorsDetailsMayHoldControlCharacters(t *testing.T) {
+	capture, err := load(t, strings.Replace(valid, `"details":{`, `"details":{"name":"Tag\u0001",`, 1))
+	require.NoError(t, err)
+	require.Equal(t, "Tag\x01", capture.Failures[0].Err.Details["name"])
+}
+
 func TestAnOversizeFileIsRefusedUnread(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "a.blea.jsonl")
 	require.NoError(t, os.WriteFile(path, []byte(valid), 0o600))

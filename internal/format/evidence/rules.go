@@ -2,20 +2,18 @@ package evidence
 
 import (
 	"bytes"
-	"encoding/base64"
-	"encoding/hex"
 	"maps"
 	"slices"
 	"strings"
 	"time"
-	"unicode/utf8"
 
+	"github.com/go-faster/jx"
 	"github.com/google/uuid"
-	"github.com/valyala/fastjson"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 )
 
+// The kinds of event.
 const (
 	kindManifest      = "manifest"
 	kindAdvertisement = "advertisement"
@@ -28,208 +26,219 @@ const (
 
 var kinds = []string{kindNotification, kindManifest, kindAdvertisement, kindProfile, kindRead, kindError, kindSummary}
 
-// rules checks one file's events, in order.
-type rules struct {
+const hintCutShort = "Copy the file again, or make a new capture."
+
+// violation is the error for a broken rule. docs/evidence.md lists the rules under these names.
+func violation(rule, format string, args ...any) *ble.Error {
+	return ble.Errorf(ble.ConfigError, format, args...).With("rule", rule).
+		WithHint("Check that this is a capture, with one event a line, and that it has not been edited or reformatted.")
+}
+
+// checker checks one file's events against the rules of the format. It must be given them in order.
+type checker struct {
+	// report describes the events so far. Its Status is empty until the summary.
 	report Report
-	// scratch spares each bytes object two allocations.
-	scratch [2][]byte
+	bytes  bytesChecker
 }
 
-func newRules() *rules { return &rules{report: Report{EventCounts: map[string]int{}}} }
+func newChecker() *checker {
+	return &checker{report: Report{EventCounts: map[string]int{}}, bytes: newBytesChecker()}
+}
 
-func (r *rules) check(root *fastjson.Value) (event, error) {
-	e, err := r.checkEnvelope(root)
+// check checks the next line, and returns its event.
+func (c *checker) check(root *jsonValue) (event, error) {
+	e, err := c.checkEnvelope(root)
 	if err != nil {
-		return e, err
+		return event{}, err
 	}
-	r.count(e.kind)
-	if problem := r.kindProblem(e); problem != "" {
-		return e, broken(e.kind, "%s", problem)
+	c.report.EventCount++
+	c.report.EventCounts[e.kind]++
+	if e.kind == kindSummary {
+		c.report.Status = string(e.data.get("status").text())
 	}
-	return e, r.checkBytesWithin(root)
+	if problem := c.kindProblem(e); problem != "" {
+		return event{}, violation(e.kind, "%s", problem)
+	}
+	return e, c.bytes.checkAllWithin(root)
 }
 
-func (r *rules) count(kind string) {
-	r.report.EventCount++
-	r.report.EventCounts[kind]++
-}
-
-func (r *rules) finish() error {
+// checkEnd checks that the file may end after the events so far.
+func (c *checker) checkEnd() error {
 	switch {
-	case r.report.EventCount == 0:
-		return broken("order", "the file is empty")
-	case r.report.Status == "":
-		return broken("order", "the file ends without a summary: it is cut short").WithHint(hintCutShort)
+	case c.report.EventCount == 0:
+		return violation("order", "the file is empty")
+	case c.report.Status == "":
+		return violation("order", "the file ends without a summary: it is cut short").WithHint(hintCutShort)
 	}
 	return nil
 }
 
-func (r *rules) checkEnvelope(root *fastjson.Value) (e event, err error) {
-	first := r.report.EventCount == 0
-	if version := root.Get("schema_version"); version == nil {
-		return e, broken("schema_version", "there is no schema_version, so this is not an event of a capture")
-	} else if string(version.GetStringBytes()) != SchemaVersion {
-		return e, broken("schema_version", "schema_version is %s, and only the string %q can be read", ble.Quote(version.String()), SchemaVersion)
+// checkEnvelope checks the keys that every event has, and the event's position in the file.
+func (c *checker) checkEnvelope(root *jsonValue) (event, error) {
+	e := event{root: root, data: root.get("data")}
+	first := c.report.EventCount == 0
+
+	version := root.get("schema_version")
+	if version == nil {
+		return e, violation("schema_version", "there is no schema_version, so this is not an event of a capture")
 	}
-	id := root.GetStringBytes("capture_id")
+	if string(version.text()) != SchemaVersion {
+		return e, violation("schema_version", "schema_version is %s, and only the string %q can be read",
+			ble.Quote(string(version.json())), SchemaVersion)
+	}
+
+	id := root.get("capture_id").text()
 	if first && uuid.Validate(string(id)) == nil {
-		r.report.CaptureID = string(id)
+		c.report.CaptureID = string(id)
 	}
-	if len(id) == 0 || string(id) != r.report.CaptureID {
-		return e, broken("capture_id", "capture_id must be a UUID, and the same on every line")
+	if len(id) == 0 || string(id) != c.report.CaptureID {
+		return e, violation("capture_id", "capture_id must be a UUID, and the same on every line")
 	}
-	if sequence, ok := integer(root.Get("sequence")); !ok || sequence != r.report.EventCount+1 {
-		return e, broken("sequence", "sequence must be %d here: an event is missing, repeated or out of place", r.report.EventCount+1)
+
+	expected := c.report.EventCount + 1
+	if sequence, _ := root.get("sequence").integer(); sequence != expected {
+		return e, violation("sequence",
+			"sequence must be %d here: an event is missing, repeated or out of place", expected)
 	}
-	stamp := root.GetStringBytes("timestamp")
-	if e.at.UnmarshalText(stamp) != nil || !bytes.HasSuffix(stamp, []byte("Z")) {
-		return e, broken("timestamp", "timestamp must be in UTC, as in %s", ble.Timestamp(time.Unix(0, 0)))
+
+	timestamp := root.get("timestamp").text()
+	err := e.at.UnmarshalText(timestamp)
+	if err != nil || !bytes.HasSuffix(timestamp, []byte("Z")) {
+		return e, violation("timestamp", "timestamp must be in UTC, as in %s", ble.Timestamp(time.Unix(0, 0)))
 	}
-	kind := root.GetStringBytes("kind")
+
+	kind := root.get("kind").text()
 	i := slices.IndexFunc(kinds, func(known string) bool { return known == string(kind) })
 	if i < 0 {
-		return e, broken("kind", "kind is %s, and must be one of %s", ble.Quote(string(kind)), strings.Join(kinds, ", "))
+		return e, violation("kind", "kind is %s, and must be one of %s",
+			ble.Quote(string(kind)), strings.Join(kinds, ", "))
 	}
-	e.kind, e.root, e.data = kinds[i], root, root.Get("data")
+	e.kind = kinds[i]
+
 	switch {
 	case first != (e.kind == kindManifest):
-		return e, broken("order", "the first event, and no other, must be the manifest")
-	case r.report.Status != "":
-		return e, broken("order", "an event follows the summary")
+		return e, violation("order", "the first event, and no other, must be the manifest")
+	case c.report.Status != "":
+		return e, violation("order", "an event follows the summary")
 	}
 	return e, nil
 }
 
-// kindProblem says what an event lacks for its kind, or nothing.
-func (r *rules) kindProblem(e event) string {
+// kindProblem says what an event lacks for its kind. It and the functions below return "" if nothing is wrong.
+func (c *checker) kindProblem(e event) string {
 	switch e.kind {
 	case kindManifest:
-		return firstUnmet(
-			need{hasKeys(e.root.Get("source"), "blea_version", "platform", "python", "bleak_version", "backend"),
-				"source must have blea_version, platform, python, bleak_version and backend"},
-			need{is(e.data.Get("parameters"), fastjson.TypeObject), "data.parameters must be an object"},
-			need{is(e.data.Get("read_only"), fastjson.TypeTrue), "data.read_only must be true"})
+		return manifestProblem(e.root.get("source"), e.data)
 	case kindAdvertisement:
-		device := e.root.Get("device")
-		return firstUnmet(
-			need{hasKeys(device, "name", "local_name", "rssi", "tx_power"), "device must have name, local_name, rssi and tx_power"},
-			need{hasText(device, "identifier"), "device.identifier must be text"},
-			need{isTextList(device.Get("service_uuids")), "device.service_uuids must be a list of text"},
-			need{is(device.Get("manufacturer_data"), fastjson.TypeObject) && is(device.Get("service_data"), fastjson.TypeObject),
-				"device.manufacturer_data and device.service_data must be objects"})
+		return advertisementProblem(e.root.get("device"))
 	case kindProfile:
-		return firstUnmet(need{is(e.data.Get("services"), fastjson.TypeArray), "data.services must be a list"})
+		return profileProblem(e.data)
 	case kindRead:
-		return firstUnmet(
-			need{hasText(e.data, "characteristic"), "data.characteristic must be text"},
-			need{isOutcome(e.data), "data must have ok true and a value, or ok false and an error with reason, message and exit_code"})
+		return readProblem(e.data)
 	case kindNotification:
-		return firstUnmet(
-			need{hasText(e.data, "characteristic"), "data.characteristic must be text"},
-			need{is(e.data.Get("value"), fastjson.TypeObject), "data.value must be an object"})
+		return notificationProblem(e.data)
 	case kindError:
-		return firstUnmet(
-			need{hasText(e.data, "operation"), "data.operation must be text"},
-			need{isError(e.data.Get("error")), "data.error must have reason, message and exit_code"})
+		return errorProblem(e.data)
 	default:
-		return r.summaryProblem(e.data)
+		return summaryProblem(e.data, c.report)
 	}
 }
 
-func (r *rules) summaryProblem(data *fastjson.Value) string {
-	r.report.Status = string(data.GetStringBytes("status"))
-	count, _ := integer(data.Get("event_count"))
-	counts := map[string]int{}
-	data.GetObject("event_counts").Visit(func(kind []byte, value *fastjson.Value) { counts[string(kind)], _ = integer(value) })
-	return firstUnmet(
-		need{slices.Contains([]string{Complete, CompleteWithFailures, Failed}, r.report.Status), "data.status must be complete, complete_with_failures or failed"},
-		need{is(data.Get("complete"), fastjson.TypeTrue), "data.complete must be true"},
-		need{count == r.report.EventCount, "data.event_count is not the number of events"},
-		need{maps.Equal(counts, r.report.EventCounts), "data.event_counts is not the number of events of each kind"})
-}
-
-type need struct {
-	met     bool
-	problem string
-}
-
-func firstUnmet(needs ...need) string {
-	for _, n := range needs {
-		if !n.met {
-			return n.problem
-		}
+func manifestProblem(source, data *jsonValue) string {
+	switch {
+	case !source.has("blea_version", "platform", "python", "bleak_version", "backend"):
+		return "source must have blea_version, platform, python, bleak_version and backend"
+	case !data.get("parameters").is(jx.Object):
+		return "data.parameters must be an object"
+	case !data.get("read_only").isTrue():
+		return "data.read_only must be true"
 	}
 	return ""
 }
 
-// checkBytesWithin checks that every bytes object, at any depth, says one thing four ways.
-func (r *rules) checkBytesWithin(v *fastjson.Value) (err error) {
-	check := func(inner *fastjson.Value) {
-		if err == nil {
-			err = r.checkBytesWithin(inner)
+func advertisementProblem(device *jsonValue) string {
+	switch {
+	case !device.has("name", "local_name", "rssi", "tx_power"):
+		return "device must have name, local_name, rssi and tx_power"
+	case !device.hasText("identifier"):
+		return "device.identifier must be text"
+	case !isTextList(device.get("service_uuids")):
+		return "device.service_uuids must be a list of text"
+	case !device.get("manufacturer_data").is(jx.Object) || !device.get("service_data").is(jx.Object):
+		return "device.manufacturer_data and device.service_data must be objects"
+	}
+	return ""
+}
+
+func profileProblem(data *jsonValue) string {
+	if !data.get("services").is(jx.Array) {
+		return "data.services must be a list"
+	}
+	return ""
+}
+
+func readProblem(data *jsonValue) string {
+	succeeded := data.get("ok").isTrue() && data.get("value").is(jx.Object)
+	failed := data.get("ok").isFalse() && isError(data.get("error"))
+	switch {
+	case !data.hasText("characteristic"):
+		return "data.characteristic must be text"
+	case !succeeded && !failed:
+		return "data must have ok true and a value, or ok false and an error with reason, message and exit_code"
+	}
+	return ""
+}
+
+func notificationProblem(data *jsonValue) string {
+	switch {
+	case !data.hasText("characteristic"):
+		return "data.characteristic must be text"
+	case !data.get("value").is(jx.Object):
+		return "data.value must be an object"
+	}
+	return ""
+}
+
+func errorProblem(data *jsonValue) string {
+	switch {
+	case !data.hasText("operation"):
+		return "data.operation must be text"
+	case !isError(data.get("error")):
+		return "data.error must have reason, message and exit_code"
+	}
+	return ""
+}
+
+// summaryProblem compares the summary with report, which counts the events that were really there.
+func summaryProblem(data *jsonValue, report Report) string {
+	count, _ := data.get("event_count").integer()
+	counts := map[string]int{}
+	for field := range data.get("event_counts").fields() {
+		counts[string(field.key)], _ = field.integer()
+	}
+	switch {
+	case !slices.Contains([]string{Complete, CompleteWithFailures, Failed}, report.Status):
+		return "data.status must be complete, complete_with_failures or failed"
+	case !data.get("complete").isTrue():
+		return "data.complete must be true"
+	case count != report.EventCount:
+		return "data.event_count is not the number of events"
+	case !maps.Equal(counts, report.EventCounts):
+		return "data.event_counts is not the number of events of each kind"
+	}
+	return ""
+}
+
+func isTextList(v *jsonValue) bool {
+	for item := range v.items() {
+		if !item.is(jx.String) {
+			return false
 		}
 	}
-	if v.Type() == fastjson.TypeArray {
-		for _, item := range v.GetArray() {
-			check(item)
-		}
-	} else if v.Type() == fastjson.TypeObject {
-		if hasKeys(v, "hex", "length", "base64", "utf8") {
-			return r.checkBytes(v)
-		}
-		v.GetObject().Visit(func(_ []byte, inner *fastjson.Value) { check(inner) })
-	}
-	return err
+	return v.is(jx.Array)
 }
 
-var strictBase64 = base64.StdEncoding.Strict()
-
-func (r *rules) checkBytes(v *fastjson.Value) error {
-	value, hexErr := hex.AppendDecode(r.scratch[0][:0], v.GetStringBytes("hex"))
-	twin, base64Err := strictBase64.AppendDecode(r.scratch[1][:0], v.GetStringBytes("base64"))
-	r.scratch = [2][]byte{value, twin}
-	length, isInteger := integer(v.Get("length"))
-	text := v.GetStringBytes("utf8")
-	problem := firstUnmet(
-		need{hexErr == nil && is(v.Get("hex"), fastjson.TypeString), "hex is not pairs of hex digits"},
-		need{isInteger && length == len(value), "length is not the number of bytes in hex"},
-		need{base64Err == nil && is(v.Get("base64"), fastjson.TypeString) && bytes.Equal(twin, value), "base64 is not the bytes in hex"},
-		need{is(v.Get("utf8"), fastjson.TypeString) && (utf8.Valid(value) && bytes.Equal(text, value) || string(text) == ble.LossyText(value)),
-			"utf8 is not the bytes in hex, with one U+FFFD for each invalid part"})
-	if problem != "" {
-		return broken("bytes", "%s", problem).WithHint("To change a value by hand, change all of length, hex, base64 and utf8, or use `gattkeeper to-sim`.")
-	}
-	return nil
-}
-
-// The functions below take nil for a key that is absent.
-
-func is(v *fastjson.Value, t fastjson.Type) bool { return v != nil && v.Type() == t }
-
-func hasText(v *fastjson.Value, key string) bool { return len(v.GetStringBytes(key)) > 0 }
-
-func hasKeys(v *fastjson.Value, keys ...string) bool {
-	return is(v, fastjson.TypeObject) && !slices.ContainsFunc(keys, func(key string) bool { return v.Get(key) == nil })
-}
-
-func integer(v *fastjson.Value) (int, bool) {
-	if v == nil {
-		return 0, false
-	}
-	n, err := v.Int()
-	return n, err == nil
-}
-
-func isTextList(v *fastjson.Value) bool {
-	return is(v, fastjson.TypeArray) && !slices.ContainsFunc(v.GetArray(), func(item *fastjson.Value) bool { return !is(item, fastjson.TypeString) })
-}
-
-func isError(v *fastjson.Value) bool {
-	_, hasCode := integer(v.Get("exit_code"))
-	return hasCode && hasText(v, "reason") && hasText(v, "message")
-}
-
-func isOutcome(v *fastjson.Value) bool {
-	return is(v.Get("ok"), fastjson.TypeTrue) && is(v.Get("value"), fastjson.TypeObject) ||
-		is(v.Get("ok"), fastjson.TypeFalse) && isError(v.Get("error"))
+func isError(v *jsonValue) bool {
+	_, hasCode := v.get("exit_code").integer()
+	return hasCode && v.hasText("reason") && v.hasText("message")
 }

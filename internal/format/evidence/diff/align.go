@@ -1,11 +1,5 @@
 package diff
 
-// symbol stands for a value. Equal values have equal symbols.
-type symbol int32
-
-// novel is the symbol of every value that only the later stream has.
-const novel symbol = 0
-
 // point is a place in each of two streams.
 type point struct{ before, after int }
 
@@ -50,7 +44,7 @@ var anchorLengths = []int{512, 16}
 func (s *searcher) align(a, b []symbol) []hunk {
 	shared := 0
 	for _, value := range b {
-		if value != novel {
+		if value != onlyAfter {
 			shared++
 		}
 	}

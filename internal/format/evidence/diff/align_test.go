@@ -29,7 +29,7 @@ func aligned(t *testing.T, before, after []int) Tally {
 func numbered(before, after []int) (a, b []symbol) {
 	known := map[int]symbol{}
 	for _, value := range before {
-		if known[value] == novel {
+		if known[value] == onlyAfter {
 			known[value] = symbol(len(known) + 1)
 		}
 		a = append(a, known[value])

@@ -3,7 +3,6 @@ package diff
 import (
 	"encoding/json"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"testing"
 	"time"
@@ -12,7 +11,6 @@ import (
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/format/evidence"
-	"github.com/gattkeeper/gattkeeper/internal/support/files"
 )
 
 const (
@@ -203,42 +201,4 @@ func TestChangesComeInOrderOfWorth(t *testing.T) {
 		want = append(want, fmt.Sprint("-/notifications/sequence/", index))
 	}
 	require.Equal(t, want, signedPaths(Compare(before, after, Options{})))
-}
-
-func BenchmarkLoadAndCompare(b *testing.B) {
-	for _, n := range []int{100_000, 1_000_000} {
-		b.Run(fmt.Sprint(n), func(b *testing.B) {
-			const dropped = 10
-			first, second := recorded(b, n, -1), recorded(b, n, dropped)
-			for b.Loop() {
-				before, err := evidence.Load(b.Context(), files.Anywhere(), first)
-				require.NoError(b, err)
-				after, err := evidence.Load(b.Context(), files.Anywhere(), second)
-				require.NoError(b, err)
-				require.Equal(b, Tally{Removed: 1}, Compare(before, after, Options{}).Summary.Tally)
-			}
-		})
-	}
-}
-
-// recorded writes n random values of 20 bytes, the same each time, without the one at index dropped.
-func recorded(b *testing.B, n, dropped int) (path string) {
-	path = filepath.Join(b.TempDir(), "stream"+evidence.Suffix)
-	w, err := evidence.Create(files.Anywhere(), path)
-	require.NoError(b, err)
-	defer w.Discard()
-	w.Manifest(time.Now(), "sim", struct{}{})
-	w.Advertisement(ble.Advertisement{ID: "C0:00:00:00:00:01"})
-	random, value := seeded(1), make([]byte, 20)
-	for i := range n {
-		for j := range value {
-			value[j] = byte(random.Uint32())
-		}
-		if i != dropped {
-			w.Notification(heartRate, time.Now(), value)
-		}
-	}
-	_, _, err = w.Finish(false, nil)
-	require.NoError(b, err)
-	return path
 }

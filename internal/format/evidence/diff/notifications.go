@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
-
-	"github.com/gattkeeper/gattkeeper/internal/format/evidence"
 )
 
 // RunHead is how many changes of each run come before the rest of any.
@@ -34,7 +32,7 @@ type Run struct {
 }
 
 func (c *Comparison) compareNotifications() {
-	before, after := placesByKey(&c.before.Notifications), placesByKey(&c.after.Notifications)
+	before, after := c.before.Notifications.IndexesByKey(), c.after.Notifications.IndexesByKey()
 	// Counts follow from the values, so one that differs is not a change of its own.
 	if c.before.Notifications.Len() == c.after.Notifications.Len() {
 		c.Summary.Unchanged++
@@ -61,35 +59,6 @@ func (c *Comparison) compareNotifications() {
 		c.Summary.add(s.Tally)
 	}
 	slices.SortStableFunc(c.Streams, func(a, b *Stream) int { return cmp.Compare(min(b.Sum(), 1), min(a.Sum(), 1)) })
-}
-
-func placesByKey(n *evidence.Notifications) map[evidence.Key][]int32 {
-	bySource := make([][]int32, len(n.Sources))
-	for i := range n.Len() {
-		bySource[n.Source(i)] = append(bySource[n.Source(i)], int32(i))
-	}
-	places := map[evidence.Key][]int32{}
-	for source, key := range n.Sources {
-		places[key] = bySource[source]
-	}
-	return places
-}
-
-// symbols numbers a stream's values, so that comparing two costs the same at any length.
-func (c *Comparison) symbols(s *Stream) (before, after []symbol) {
-	before, after = make([]symbol, len(s.before)), make([]symbol, len(s.after))
-	known := map[string]symbol{}
-	for i, place := range s.before {
-		value := c.before.Notifications.Value(int(place))
-		if before[i] = known[string(value)]; before[i] == novel {
-			before[i] = symbol(len(known) + 1)
-			known[string(value)] = before[i]
-		}
-	}
-	for i, place := range s.after {
-		after[i] = known[string(c.after.Notifications.Value(int(place)))]
-	}
-	return before, after
 }
 
 // runHeads takes the streams in turn, so that a noisy one does not crowd out the others.
