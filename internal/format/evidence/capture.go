@@ -59,6 +59,15 @@ func (k Key) String() string {
 	return fmt.Sprintf("%s#%d", k.UUID, k.Instance+1)
 }
 
+// AddTo sets the fields that name the characteristic in an event, and returns the same map.
+func (k Key) AddTo(fields map[string]any) map[string]any {
+	fields["characteristic"] = k.UUID
+	if k.Instance > 0 {
+		fields["instance"] = k.Instance + 1
+	}
+	return fields
+}
+
 // Device is an advertisement as it was recorded. Names and numbers may be null there.
 type Device struct {
 	Identifier       string

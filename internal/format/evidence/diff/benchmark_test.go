@@ -107,7 +107,7 @@ func recorded(b *testing.B, send sender, n, seed, dropped int) (path string) {
 	defer w.Discard()
 	w.Manifest(time.Now(), "sim", struct{}{})
 	w.Advertisement(ble.Advertisement{ID: "C0:00:00:00:00:01"})
-	random := seeded(seed)
+	random := rand.New(rand.NewPCG(uint64(seed), 0))
 	for i := range n {
 		characteristic, value := send(random, i)
 		if i != dropped {

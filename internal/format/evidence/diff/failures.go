@@ -76,16 +76,7 @@ func (s *side) failurePlace(i int) Place {
 func wholeFailure(f evidence.Failure) *Value {
 	tree := object{"operation": f.Operation, "characteristic": nil, "reason": f.Err.Reason, "exit_code": f.Err.ExitCode}
 	if f.Key != nil {
-		tree = withKey(*f.Key, tree)
+		tree = f.Key.AddTo(tree)
 	}
 	return described(tree, "%s", failureWords(f.Err))
-}
-
-// withKey names a characteristic as a capture does.
-func withKey(key evidence.Key, tree object) object {
-	tree["characteristic"] = key.UUID
-	if key.Instance > 0 {
-		tree["instance"] = key.Instance + 1
-	}
-	return tree
 }

@@ -4,9 +4,12 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
+
+	"github.com/gattkeeper/gattkeeper/internal/format/evidence"
+	"github.com/gattkeeper/gattkeeper/internal/format/evidence/diff/align"
 )
 
-// RunHead is how many changes of each run come before the rest of any.
+// RunHead is the length of a run's head. The heads of all runs are listed before the rest of any run.
 const RunHead = 3
 
 // Stream is one characteristic's notifications in both captures.
@@ -18,26 +21,27 @@ type Stream struct {
 	Tally
 
 	pair keyPair
-	// before and after have the place of each value among its capture's notifications.
+	// before and after have the index of each value among all the notifications of its capture.
 	before, after []int32
-	hunks         []hunk
+	alignment     *align.Alignment
 }
 
 // Run is consecutive changes of one stream: replaced values, then any that were removed or added.
 type Run struct {
 	Stream *Stream
-	// Start counts the stream's values that precede it in the earlier capture.
+	// Start is the number of the stream's values that come before the run in the earlier capture.
 	Start int
 	Tally
 }
 
 func (c *Comparison) compareNotifications() {
-	before, after := c.before.Notifications.IndexesByKey(), c.after.Notifications.IndexesByKey()
-	// Counts follow from the values, so one that differs is not a change of its own.
+	// BLEA's tree has the counts as fields. A count that differs is not a change here, because it follows from the
+	// values that were added or removed.
 	if c.before.Notifications.Len() == c.after.Notifications.Len() {
 		c.Summary.Unchanged++
 	}
-	var search searcher
+	before, after := c.before.Notifications.IndexesByKey(), c.after.Notifications.IndexesByKey()
+	var aligner align.Aligner
 	for _, pair := range pairKeys(c, before, after) {
 		s := &Stream{Characteristic: pair.id, pair: pair}
 		if pair.before != nil {
@@ -47,40 +51,64 @@ func (c *Comparison) compareNotifications() {
 			s.after = after[*pair.after]
 		}
 		s.BeforeCount, s.AfterCount = len(s.before), len(s.after)
-		s.hunks = search.align(c.symbols(s))
-		s.Tally = tallyOf(s.hunks...)
-		c.Streams = append(c.Streams, s)
-
-		// A notification is two fields: its characteristic and its value.
-		c.Summary.Unchanged += 2*(s.BeforeCount-s.Removed) - s.Changed
-		if s.BeforeCount == s.AfterCount {
-			c.Summary.Unchanged++
+		s.alignment = aligner.Align(sequence(&c.before.Notifications, s.before), sequence(&c.after.Notifications, s.after))
+		for hunk := range s.alignment.Hunks() {
+			s.add(tallyOf(hunk))
 		}
-		c.Summary.add(s.Tally)
+		c.addStream(s)
 	}
+	// Streams with changes go first.
 	slices.SortStableFunc(c.Streams, func(a, b *Stream) int { return cmp.Compare(min(b.Sum(), 1), min(a.Sum(), 1)) })
 }
 
-// runHeads takes the streams in turn, so that a noisy one does not crowd out the others.
-func (c *Comparison) runHeads(yield func(Change) bool) {
-	streams := slices.Clone(c.Streams)
-	for turn := 0; len(streams) > 0; turn++ {
-		streams = slices.DeleteFunc(streams, func(s *Stream) bool { return turn == len(s.hunks) })
-		for _, s := range streams {
-			for offset := range min(s.hunks[turn].size(), RunHead) {
-				if !yield(c.notificationChange(s, s.hunks[turn], offset)) {
-					return
-				}
-			}
-		}
+// sequence is the values of the notifications at the indexes.
+func sequence(all *evidence.Notifications, indexes []int32) align.Sequence {
+	return align.Sequence{Len: len(indexes), Value: func(i int) []byte { return all.Value(int(indexes[i])) }}
+}
+
+// tallyOf counts a value that gave way to another as one change.
+func tallyOf(h align.Hunk) Tally {
+	replaced := min(h.BeforeLength, h.AfterLength)
+	return Tally{Added: h.AfterLength - replaced, Removed: h.BeforeLength - replaced, Changed: replaced}
+}
+
+func (c *Comparison) addStream(s *Stream) {
+	c.Streams = append(c.Streams, s)
+	c.Summary.add(s.Tally)
+	// A notification is two fields, its characteristic and its value, and a change is only to the value.
+	c.Summary.Unchanged += 2*(s.BeforeCount-s.Removed) - s.Changed
+	if s.BeforeCount == s.AfterCount {
+		c.Summary.Unchanged++
 	}
 }
 
+// runHeads yields the head of each run. The streams take turns, so that a noisy one does not crowd out the others.
+func (c *Comparison) runHeads(yield func(Change) bool) {
+	queue := slices.Clone(c.Streams)
+	lastHunk := map[*Stream]align.Hunk{}
+	for len(queue) > 0 {
+		s := queue[0]
+		queue = queue[1:]
+		hunk, found := s.alignment.HunkAfter(lastHunk[s])
+		if !found {
+			continue
+		}
+		for offset := range min(hunk.Changes(), RunHead) {
+			if !yield(c.notificationChange(s, hunk, offset)) {
+				return
+			}
+		}
+		lastHunk[s] = hunk
+		queue = append(queue, s)
+	}
+}
+
+// runTails yields what follows the head of each run.
 func (c *Comparison) runTails(yield func(Change) bool) {
 	for _, s := range c.Streams {
-		for _, h := range s.hunks {
-			for offset := RunHead; offset < h.size(); offset++ {
-				if !yield(c.notificationChange(s, h, offset)) {
+		for hunk := range s.alignment.Hunks() {
+			for offset := RunHead; offset < hunk.Changes(); offset++ {
+				if !yield(c.notificationChange(s, hunk, offset)) {
 					return
 				}
 			}
@@ -88,24 +116,25 @@ func (c *Comparison) runTails(yield func(Change) bool) {
 	}
 }
 
-// notificationChange has the index of the earlier capture in its path, unless it is an addition.
-func (c *Comparison) notificationChange(s *Stream, h hunk, offset int) Change {
-	change := Change{Run: &Run{s, h.before, tallyOf(h)}, Offset: offset}
-	var place int
-	if offset < h.afterLength {
-		place = int(s.after[h.after+offset])
-		change.After = c.after.value(*s.pair.after, c.after.Notifications.Value(place))
+// notificationChange returns the change at an offset in a hunk. Its path has the notification's index in the earlier
+// capture, or in the later one if it was added.
+func (c *Comparison) notificationChange(s *Stream, h align.Hunk, offset int) Change {
+	change := Change{Run: &Run{s, h.BeforeStart, tallyOf(h)}, Offset: offset}
+	var index int
+	if offset < h.AfterLength {
+		index = int(s.after[h.AfterStart+offset])
+		change.After = c.after.value(*s.pair.after, c.after.Notifications.Value(index))
 	}
-	if offset < h.beforeLength {
-		place = int(s.before[h.before+offset])
-		change.Before = c.before.value(*s.pair.before, c.before.Notifications.Value(place))
+	if offset < h.BeforeLength {
+		index = int(s.before[h.BeforeStart+offset])
+		change.Before = c.before.value(*s.pair.before, c.before.Notifications.Value(index))
 	}
-	change.Place = Place{Notifications, "/notifications/sequence", s.pair.subject}.below(strconv.Itoa(place))
+	change.Place = Place{Notifications, "/notifications/sequence", s.pair.subject}.below(strconv.Itoa(index))
 	switch {
 	case change.Before == nil:
-		change.After.JSON = withKey(*s.pair.after, object{"value": change.After.Data})
+		change.After.JSON = s.pair.after.AddTo(object{"value": change.After.Data})
 	case change.After == nil:
-		change.Before.JSON = withKey(*s.pair.before, object{"value": change.Before.Data})
+		change.Before.JSON = s.pair.before.AddTo(object{"value": change.Before.Data})
 	default:
 		change.Place = change.below("value")
 	}

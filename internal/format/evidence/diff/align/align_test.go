@@ -1,6 +1,7 @@
-package diff
+package align
 
 import (
+	"encoding/binary"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -10,34 +11,38 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// aligned numbers two streams as a comparison does, and checks that their hunks turn one into the other.
-func aligned(t *testing.T, before, after []int) Tally {
+type tally struct{ Added, Removed, Changed int }
+
+func (t tally) Sum() int { return t.Added + t.Removed + t.Changed }
+
+// aligned aligns two streams, and checks that their hunks turn one into the other.
+func aligned(t *testing.T, before, after []int) (changes tally) {
 	t.Helper()
-	hunks := new(searcher).align(numbered(before, after))
 	rebuilt, next := []int{}, 0
-	for _, h := range hunks {
-		rebuilt = append(rebuilt, before[next:h.before]...)
-		if h.after != len(rebuilt) || h.size() == 0 {
+	for h := range new(Aligner).Align(sequenceOf(before), sequenceOf(after)).Hunks() {
+		rebuilt = append(rebuilt, before[next:h.BeforeStart]...)
+		if h.AfterStart != len(rebuilt) || h.Changes() == 0 {
 			t.Fatalf("hunk %+v is empty, or is not at %d", h, len(rebuilt))
 		}
-		rebuilt, next = append(rebuilt, after[h.after:][:h.afterLength]...), h.before+h.beforeLength
+		rebuilt = append(rebuilt, after[h.AfterStart:][:h.AfterLength]...)
+		next = h.BeforeStart + h.BeforeLength
+
+		replaced := min(h.BeforeLength, h.AfterLength)
+		changes.Added += h.AfterLength - replaced
+		changes.Removed += h.BeforeLength - replaced
+		changes.Changed += replaced
 	}
 	require.True(t, slices.Equal(after, append(rebuilt, before[next:]...)), "the hunks do not give the later stream")
-	return tallyOf(hunks...)
+	return changes
 }
 
-func numbered(before, after []int) (a, b []symbol) {
-	known := map[int]symbol{}
-	for _, value := range before {
-		if known[value] == onlyAfter {
-			known[value] = symbol(len(known) + 1)
-		}
-		a = append(a, known[value])
+func sequenceOf(values []int) Sequence {
+	const size = 4
+	var encoded []byte
+	for _, value := range values {
+		encoded = binary.BigEndian.AppendUint32(encoded, uint32(value))
 	}
-	for _, value := range after {
-		b = append(b, known[value])
-	}
-	return a, b
+	return Sequence{Len: len(values), Value: func(i int) []byte { return encoded[i*size:][:size] }}
 }
 
 func longestCommonSubsequence(a, b []int) int {
@@ -81,8 +86,8 @@ func TestFewEditsKeepALongestCommonSubsequence(t *testing.T) {
 		alphabet := 1 + random.IntN(1<<random.IntN(8))
 		before := stream(random.IntN(1<<random.IntN(9)), func(int) int { return random.IntN(alphabet) })
 		after := edited(random, before, random.IntN(30), 1+random.IntN(5), alphabet)
-		tally := aligned(t, before, after)
-		require.Equal(t, longestCommonSubsequence(before, after), len(before)-tally.Removed-tally.Changed, "seed %d", seed)
+		changes := aligned(t, before, after)
+		require.Equal(t, longestCommonSubsequence(before, after), len(before)-changes.Removed-changes.Changed, "seed %d", seed)
 	}
 }
 
@@ -92,13 +97,13 @@ func TestManyEditsKeepNearlyAsMuch(t *testing.T) {
 		alphabet := 2 + random.IntN(1<<random.IntN(12))
 		before := stream(4000, func(int) int { return random.IntN(alphabet) })
 		after := edited(random, before, 600+random.IntN(2000), 4, alphabet)
-		tally := aligned(t, before, after)
-		require.InEpsilon(t, longestCommonSubsequence(before, after), len(before)-tally.Removed-tally.Changed, 0.1, "seed %d", seed)
+		changes := aligned(t, before, after)
+		require.InEpsilon(t, longestCommonSubsequence(before, after), len(before)-changes.Removed-changes.Changed, 0.1, "seed %d", seed)
 	}
 }
 
 func TestAReplacementAmongRepeatsIsOneChange(t *testing.T) {
-	require.Equal(t, Tally{Removed: 1, Changed: 2}, aligned(t,
+	require.Equal(t, tally{Removed: 1, Changed: 2}, aligned(t,
 		[]int{5, 0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 2, 2, 3},
 		[]int{0, 0, 0, 1, 1, 1, 1, 1, 2, 9, 2, 2, 3}))
 }
@@ -174,9 +179,9 @@ func BenchmarkAlign(b *testing.B) {
 	for _, n := range []int{100_000, 1_000_000} {
 		for _, each := range hardCases(n) {
 			b.Run(fmt.Sprintf("%s/%d", each.name, n), func(b *testing.B) {
-				before, after := numbered(each.before, each.after)
+				before, after := sequenceOf(each.before), sequenceOf(each.after)
 				for b.Loop() {
-					new(searcher).align(before, after)
+					new(Aligner).Align(before, after)
 				}
 			})
 		}
