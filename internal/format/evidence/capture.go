@@ -1,5 +1,6 @@
-// Package evidence reads and writes captures: BLEA's .blea.jsonl format, version 1, with
-// a few keys of our own that BLEA ignores. docs/evidence.md describes the format.
+// Package evidence reads and writes captures. A capture is a file that records one device: its advertisement, GATT
+// table, values and notifications. The format is BLEA's .blea.jsonl, version 1, with a few keys of our own that BLEA
+// ignores. docs/evidence.md describes it.
 package evidence
 
 import (
@@ -11,12 +12,12 @@ import (
 const (
 	// Suffix ends the name of every capture that is written.
 	Suffix = ".blea.jsonl"
-	// SchemaVersion is the one version of the format.
+	// SchemaVersion is the only version of the format.
 	SchemaVersion = "1.0"
 
-	// MaxFileBytes holds about five million notifications.
+	// MaxFileBytes is the size of the largest capture. It is enough for about five million notifications.
 	MaxFileBytes = 2 << 30
-	// MaxLineBytes holds a table of some twenty thousand attributes.
+	// MaxLineBytes is the size of the longest line. It is enough for a table of some twenty thousand attributes.
 	MaxLineBytes = 8 << 20
 )
 
@@ -27,7 +28,7 @@ const (
 	Failed               = "failed"
 )
 
-// Capture is a file of one device, in memory.
+// Capture is what a capture file recorded, held in memory.
 type Capture struct {
 	// Path is absolute.
 	Path   string
@@ -39,15 +40,24 @@ type Capture struct {
 	// Reads and Failures are in file order.
 	Reads    []Read
 	Failures []Failure
-	// Subscriptions has each one that was tried, and its error if it failed.
+	// Subscriptions has an entry for each subscription that was tried: its error, or nil if it succeeded.
 	Subscriptions map[Key]*ble.Error
 	Notifications Notifications
+}
+
+// ReadsByKey returns a new map of the reads.
+func (c *Capture) ReadsByKey() map[Key]Read {
+	reads := map[Key]Read{}
+	for _, read := range c.Reads {
+		reads[read.Key] = read
+	}
+	return reads
 }
 
 // Key names one characteristic of a capture.
 type Key struct {
 	UUID ble.UUID
-	// Instance counts, from 0 and in handle order, the characteristics that share the UUID.
+	// Instance tells apart the characteristics that share the UUID. It counts from 0, in handle order.
 	Instance int
 }
 
@@ -68,7 +78,7 @@ func (k Key) AddTo(fields map[string]any) map[string]any {
 	return fields
 }
 
-// Device is an advertisement as it was recorded. Names and numbers may be null there.
+// Device is an advertisement as it was recorded. A name or a number is nil if the file has null for it.
 type Device struct {
 	Identifier       string
 	Name, LocalName  *string
@@ -81,17 +91,18 @@ type Device struct {
 // Profile is a GATT table, in handle order.
 type Profile struct {
 	Table *ble.Table
-	// SyntheticHandles says that the radio had none, so the handles only give the order.
+	// SyntheticHandles says that the radio gave no handles, so those in the table only show the order.
 	SyntheticHandles bool
 	// MTU is 0 if unknown.
 	MTU int
-	// Descriptors holds the values that were recorded.
+	// Descriptors holds the descriptors' values that were recorded.
 	Descriptors map[ble.Ref][]byte
 }
 
 // Keys gives each characteristic of a table its Key.
 func Keys(table *ble.Table) map[ble.Ref]Key {
-	keys, seen := map[ble.Ref]Key{}, map[ble.UUID]int{}
+	keys := map[ble.Ref]Key{}
+	seen := map[ble.UUID]int{}
 	for c := range table.Characteristics() {
 		keys[c.Ref] = Key{c.UUID, seen[c.UUID]}
 		seen[c.UUID]++
@@ -99,7 +110,7 @@ func Keys(table *ble.Table) map[ble.Ref]Key {
 	return keys
 }
 
-// Read is a value, or the error that came instead.
+// Read is the result of reading a characteristic: a value, or an error.
 type Read struct {
 	Key
 	Value []byte
@@ -109,7 +120,7 @@ type Read struct {
 // Failure is an error event.
 type Failure struct {
 	Operation string
-	// Key is nil if the failure is not one characteristic's.
+	// Key is nil if the failure is not about one characteristic.
 	Key *Key
 	Err *ble.Error
 }

@@ -27,6 +27,7 @@ func Load(ctx context.Context, folder files.Folder, path string) (*Capture, erro
 		Capture:     Capture{Path: folder.Abs(path), Subscriptions: map[Key]*ble.Error{}},
 		uuids:       map[string]ble.UUID{},
 		alreadyRead: map[Key]bool{},
+		firstUnread: map[ble.UUID]int{},
 	}
 	report, err := readFile(ctx, folder, path, l.add)
 	if err != nil {
@@ -50,6 +51,8 @@ type loader struct {
 	// uuids caches parsed UUIDs by their text, because every notification repeats one.
 	uuids       map[string]ble.UUID
 	alreadyRead map[Key]bool
+	// firstUnread has, for each UUID, the lowest instance that is not in alreadyRead.
+	firstUnread map[ble.UUID]int
 	// valueBuffer is reused for the value of each notification.
 	valueBuffer []byte
 }
@@ -64,7 +67,8 @@ func (l *loader) require(condition bool, format string, args ...any) {
 func (l *loader) add(e event) error {
 	if e.kind != kindNotification {
 		l.otherEvents++
-		l.require(l.otherEvents <= maxOtherEvents, "there are more than %d events besides notifications", maxOtherEvents)
+		l.require(l.otherEvents <= maxOtherEvents,
+			"there are more than %d events besides notifications", maxOtherEvents)
 	}
 	switch e.kind {
 	case kindNotification:
@@ -86,21 +90,24 @@ func (l *loader) add(e event) error {
 	return l.problem
 }
 
-// addReads adds the read in an event, and those under its other_instances. A read that gives no instance, of a UUID
-// that was read before, is of that UUID's next instance.
+// addReads adds the read in an event, and those under its other_instances. A read that gives no instance is of the
+// first instance that has not been read yet.
 func (l *loader) addReads(data *jsonValue) {
 	uuid := l.uuid(data.get("characteristic").text())
 	for _, item := range slices.AppendSeq([]*jsonValue{data}, data.get("other_instances").items()) {
 		read := Read{Key: Key{uuid, l.instance(item)}, Err: l.errorUnlessOK(item)}
-		for l.alreadyRead[read.Key] && !item.has("instance") {
-			read.Instance++
+		if !item.has("instance") {
+			read.Instance = l.firstUnread[uuid]
 		}
 		l.require(!l.alreadyRead[read.Key], "%s is read twice", read.Key)
 		if read.Err == nil {
 			read.Value = l.bytes(item.get("value"))
 		}
-		l.alreadyRead[read.Key] = true
 		l.Reads = append(l.Reads, read)
+		l.alreadyRead[read.Key] = true
+		for l.alreadyRead[Key{uuid, l.firstUnread[uuid]}] {
+			l.firstUnread[uuid]++
+		}
 	}
 }
 

@@ -40,9 +40,17 @@ func load(t *testing.T, content string) (*evidence.Capture, error) {
 func TestAFileThatWentThroughWindowsOrAnEditorLoadsTheSame(t *testing.T) {
 	want, err := load(t, valid)
 	require.NoError(t, err)
-	require.Equal(t, []evidence.Read{{Key: evidence.Key{UUID: ble.ShortUUID(0x2a19)}, Value: []byte{0xe2, 0x82, 0x41}}}, want.Reads)
+	require.Equal(
+		t,
+		[]evidence.Read{{Key: evidence.Key{UUID: ble.ShortUUID(0x2a19)}, Value: []byte{0xe2, 0x82, 0x41}}},
+		want.Reads,
+	)
 	require.Equal(t, map[uint16][]byte{0x4c: {1}}, want.Device.ManufacturerData)
-	require.NotZero(t, want.Subscriptions[evidence.Key{UUID: ble.ShortUUID(0x2a05)}].ExitCode, "a failure never exits as a success")
+	require.NotZero(
+		t,
+		want.Subscriptions[evidence.Key{UUID: ble.ShortUUID(0x2a05)}].ExitCode,
+		"a failure never exits as a success",
+	)
 
 	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(valid)
 	require.NoError(t, err)
@@ -101,7 +109,12 @@ func TestEachViolationNamesItsLineAndRule(t *testing.T) {
 	} {
 		_, err := load(t, tc.content)
 		failure := bletest.RequireReason(t, err, ble.ConfigError)
-		require.Equal(t, []any{tc.line, tc.rule}, []any{failure.Details["line"], failure.Details["rule"]}, failure.Message)
+		require.Equal(
+			t,
+			[]any{tc.line, tc.rule},
+			[]any{failure.Details["line"], failure.Details["rule"]},
+			failure.Message,
+		)
 		require.Contains(t, failure.Message, tc.says)
 	}
 }

@@ -9,29 +9,23 @@ import (
 	"strings"
 	"time"
 	"unicode"
-	"unicode/utf8"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/format/decode"
 )
 
+// These limits on notifications keep a simulation small enough for an editor, and the simulator, to open.
 const (
-	// These keep a simulation within what an editor, and the simulator, will open.
+	// maxSimulatedValues is for each characteristic.
 	maxSimulatedValues = 10_000
-	maxSimulatedBytes  = 1 << 20
+	// maxSimulatedBytes is shared equally by the characteristics that notified.
+	maxSimulatedBytes = 1 << 20
 )
 
 // Simulation returns the text of a simulation file that behaves as the capture did.
 // What was not recorded becomes an error or a comment, never made-up bytes.
 func (c *Capture) Simulation() string {
-	s := &simulation{Capture: c, reads: map[Key]Read{}, sent: map[Key][]int{}}
-	for _, read := range c.Reads {
-		s.reads[read.Key] = read
-	}
-	for i := range c.Notifications.Len() {
-		key := c.Notifications.Sources[c.Notifications.Source(i)]
-		s.sent[key] = append(s.sent[key], i)
-	}
+	s := &simulation{Capture: c, reads: c.ReadsByKey(), notified: c.Notifications.IndexesByKey()}
 	s.line(0, "# Made from capture %s. A capture holds no writes, so add replies to them yourself.", c.ID)
 	s.line(0, "devices:")
 	s.device()
@@ -39,19 +33,21 @@ func (c *Capture) Simulation() string {
 	return s.text.String()
 }
 
+// simulation writes the YAML of a simulation file. It writes text line by line, so that it can add comments.
 type simulation struct {
 	*Capture
 	text  strings.Builder
 	reads map[Key]Read
-	// sent lists each characteristic's notifications.
-	sent map[Key][]int
+	// notified has the indexes of each characteristic's notifications.
+	notified map[Key][]int32
 }
 
 func (s *simulation) line(indent int, format string, args ...any) {
 	fmt.Fprintf(&s.text, "%*s%s\n", indent, "", fmt.Sprintf(format, args...))
 }
 
-// comment is safe for text from a file.
+// comment returns a comment for the end of a line. The text may come from a capture, so anything that could end the
+// line is removed.
 func comment(text string) string {
 	if text == "" {
 		return ""
@@ -64,7 +60,7 @@ func comment(text string) string {
 	}, ble.CleanText(text))
 }
 
-// Go's escapes are a subset of YAML's, for valid UTF-8.
+// quoted returns a YAML string. For valid UTF-8, every escape that Go writes is also one of YAML's.
 func quoted(text string) string { return strconv.Quote(strings.ToValidUTF8(text, "\ufffd")) }
 
 func (s *simulation) device() {
@@ -97,6 +93,7 @@ func (s *simulation) device() {
 	}
 }
 
+// list writes one line with the items sorted, or nothing if there are none.
 func (s *simulation) list(format string, items []string) {
 	if len(items) > 0 {
 		s.line(4, format, strings.Join(slices.Sorted(slices.Values(items)), ", "))
@@ -116,9 +113,13 @@ func (s *simulation) services() {
 			}
 		}
 	}
+	s.standInService(listed)
+}
 
+// standInService holds the characteristics that were read or that notified, but are not listed in the table.
+func (s *simulation) standInService(listed map[Key]bool) {
 	unlisted := map[Key]ble.Properties{}
-	for key := range s.sent {
+	for key := range s.notified {
 		unlisted[key] = ble.Properties{ble.PropNotify}
 	}
 	for key := range s.reads {
@@ -128,7 +129,8 @@ func (s *simulation) services() {
 	if len(unlisted) > 0 {
 		s.service(ble.ShortUUID(0), "a stand-in: the capture does not say which service these are in")
 	}
-	for _, key := range slices.SortedFunc(maps.Keys(unlisted), func(a, b Key) int { return cmp.Compare(a.String(), b.String()) }) {
+	byText := func(a, b Key) int { return cmp.Compare(a.String(), b.String()) }
+	for _, key := range slices.SortedFunc(maps.Keys(unlisted), byText) {
 		s.characteristic(key, &ble.Characteristic{Properties: unlisted[key]})
 	}
 }
@@ -150,24 +152,24 @@ func (s *simulation) characteristic(key Key, char *ble.Characteristic) {
 
 	switch read, recorded := s.reads[key]; {
 	case recorded && read.Err != nil:
-		s.refusal("read_error", read.Err)
+		s.attError("read_error", read.Err)
 	case recorded && len(read.Value) <= ble.MaxValueLength:
-		s.line(12, "%s%s", spelled(read.Value), comment(decode.Characteristic(key.UUID, read.Value).String()))
+		s.line(12, "%s%s", valueField(read.Value), comment(decode.Characteristic(key.UUID, read.Value).String()))
 	case char.Readable():
 		s.line(12, "read_error: 0x0e  # its value was not recorded; put `hex:` in place of this")
 	}
 	if failure := s.Subscriptions[key]; failure != nil {
-		s.refusal("subscribe_error", failure)
+		s.attError("subscribe_error", failure)
 	}
 	if char.Subscribable() {
-		s.notifications(s.sent[key])
+		s.notifications(s.notified[key])
 	}
 	if len(char.Descriptors) > 0 {
 		s.line(12, "descriptors:")
 	}
 	for _, d := range char.Descriptors {
 		if value, recorded := s.Profile.Descriptors[d.Ref]; recorded && len(value) <= ble.MaxValueLength {
-			s.line(14, "- {uuid: %q, %s}", d.UUID.Compact(), spelled(value))
+			s.line(14, "- {uuid: %q, %s}", d.UUID.Compact(), valueField(value))
 		} else {
 			s.line(14, "- {uuid: %q}  # its value was not recorded", d.UUID.Compact())
 		}
@@ -178,8 +180,8 @@ func (s *simulation) characteristic(key Key, char *ble.Characteristic) {
 	}
 }
 
-// refusal gives the recorded ATT code, or else one that fails for the same reason.
-func (s *simulation) refusal(key string, err *ble.Error) {
+// attError writes a field with the ATT error code that was recorded, or else with one that gives the same reason.
+func (s *simulation) attError(field string, err *ble.Error) {
 	const insufficientAuthentication, unlikelyError = 0x05, 0x0e
 	code := unlikelyError
 	if recorded, _ := err.Details["att_error"].(float64); recorded >= 1 && recorded <= 0xff {
@@ -187,35 +189,43 @@ func (s *simulation) refusal(key string, err *ble.Error) {
 	} else if err.Reason == ble.PermissionDenied {
 		code = insufficientAuthentication
 	}
-	s.line(12, "%s: 0x%02x%s", key, code, comment(err.Message))
+	s.line(12, "%s: 0x%02x%s", field, code, comment(err.Message))
 }
 
-// spelled is text where a person would rather edit that.
-func spelled(value []byte) string {
+// valueField returns a text field for a value that is printable ASCII, which is easier to edit, and else a hex field.
+func valueField(value []byte) string {
 	const shortestText = 3
-	if text := string(value); len(text) >= shortestText && utf8.ValidString(text) && !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' }) {
-		return "text: " + quoted(text)
+	unprintable := func(b byte) bool { return b < ' ' || b > '~' }
+	if len(value) >= shortestText && !slices.ContainsFunc(value, unprintable) {
+		return "text: " + quoted(string(value))
 	}
 	return fmt.Sprintf(`hex: "%x"`, value)
 }
 
-// notifications keeps the order and the average pace. The simulator has no uneven gaps.
-func (s *simulation) notifications(places []int) {
-	if len(places) == 0 {
+// notifications writes the values in order, at their average pace, because the simulator has only even gaps.
+func (s *simulation) notifications(indexes []int32) {
+	const (
+		resolution = 100 * time.Microsecond
+		// lineCost is what a value counts against maxSimulatedBytes besides its own length.
+		lineCost = 10
+	)
+	if len(indexes) == 0 {
 		return
 	}
-	values := &s.Notifications
 	s.line(12, "notify:")
-	if gaps := len(places) - 1; gaps > 0 {
-		every := values.Time(places[gaps]).Sub(values.Time(places[0])) / time.Duration(gaps)
-		s.line(14, "every: %v", max(every.Round(100*time.Microsecond), 100*time.Microsecond))
+	if gaps := len(indexes) - 1; gaps > 0 {
+		first, last := s.Notifications.Time(int(indexes[0])), s.Notifications.Time(int(indexes[gaps]))
+		every := last.Sub(first) / time.Duration(gaps)
+		s.line(14, "every: %v", max(every.Round(resolution), resolution))
 	}
 	s.line(14, "hex:")
-	room := maxSimulatedBytes / len(s.sent)
-	for n, i := range places {
-		value := values.Value(i)
-		if room -= len(value) + 10; n == maxSimulatedValues || room < 0 && n > 0 {
-			s.line(16, "# The capture has %d more.", len(places)-n)
+	room := maxSimulatedBytes / len(s.notified)
+	for written, index := range indexes {
+		value := s.Notifications.Value(int(index))
+		room -= len(value) + lineCost
+		outOfRoom := room < 0 && written > 0 // the first value is always written
+		if outOfRoom || written == maxSimulatedValues {
+			s.line(16, "# The capture has %d more.", len(indexes)-written)
 			return
 		}
 		s.line(16, `- "%x"`, value)

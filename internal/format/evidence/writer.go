@@ -18,11 +18,11 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/support/version"
 )
 
-// object is JSON with its keys sorted, as BLEA writes them.
+// object is a JSON object. It is written with its keys sorted, as BLEA writes them.
 type object = map[string]any
 
-// Writer streams one capture to a draft. Call its methods in the order of the format,
-// from Manifest to Finish. It keeps its first error, which Finish returns.
+// Writer streams one capture to a temporary file, which Finish moves into place. Call its methods in the order of the
+// format, from Manifest to Finish. It keeps its first error, which Finish returns.
 type Writer struct {
 	// Redactor, if it is set before Manifest, is applied to every event.
 	Redactor *Redactor
@@ -33,21 +33,34 @@ type Writer struct {
 	id    string
 	err   error
 
-	events, size int
-	counts       map[string]int
-	failures     []object
+	// size is the number of bytes written.
+	size   int
+	events int
+	// counts has the number of events of each kind.
+	counts map[string]int
+	// failures are kept for the summary, which lists them.
+	failures []object
 }
 
-// Create fails now if the capture could not be saved. The caller must Discard the writer.
+// Create starts a capture. It fails at once if the file could not be saved at path, so that no time is spent on the
+// device. The caller must call Discard when it is done.
 func Create(folder files.Folder, path string) (*Writer, error) {
 	if !strings.HasSuffix(strings.ToLower(path), Suffix) {
-		return nil, ble.Errorf(ble.ConfigError, "the name %s does not end in %s", ble.Quote(path), Suffix).WithHint("Use a name such as before%s.", Suffix)
+		return nil, ble.Errorf(ble.ConfigError, "the name %s does not end in %s", ble.Quote(path), Suffix).
+			WithHint("Use a name such as before%s.", Suffix)
 	}
 	draft, err := folder.Draft(path)
 	if err != nil {
 		return nil, err
 	}
-	return &Writer{path: path, draft: draft, out: bufio.NewWriterSize(draft, 64<<10), id: uuid.NewString(), counts: map[string]int{}, failures: []object{}}, nil
+	return &Writer{
+		path:     path,
+		draft:    draft,
+		out:      bufio.NewWriterSize(draft, bufferSize),
+		id:       uuid.NewString(),
+		counts:   map[string]int{},
+		failures: []object{},
+	}, nil
 }
 
 // Discard removes what was written, unless Finish has saved it.
@@ -57,6 +70,7 @@ func (w *Writer) Discard() { w.draft.Discard() }
 // summary, or nothing can be written at all.
 func (w *Writer) Full() bool { return w.size > MaxFileBytes-4*MaxLineBytes || w.err != nil }
 
+// envelope is one line of a capture. Its fields are in the order of their keys, as BLEA writes them.
 type envelope struct {
 	CaptureID     string `json:"capture_id"`
 	Data          any    `json:"data,omitempty"`
@@ -68,49 +82,69 @@ type envelope struct {
 	Timestamp     string `json:"timestamp"`
 }
 
+// write fills in the fields that every event has, and writes the line.
 func (w *Writer) write(at time.Time, e envelope) {
 	if w.err != nil {
 		return
 	}
 	w.events++
 	w.counts[e.Kind]++
-	e.CaptureID, e.SchemaVersion, e.Sequence, e.Timestamp = w.id, SchemaVersion, w.events, ble.Timestamp(at)
+	e.CaptureID = w.id
+	e.SchemaVersion = SchemaVersion
+	e.Sequence = w.events
+	e.Timestamp = ble.Timestamp(at)
 	line, err := asciijson.Line(e)
 	if err == nil {
 		_, err = w.out.Write(line)
 	}
-	w.size, w.err = w.size+len(line), files.Error(w.path, err)
+	w.size += len(line)
+	w.err = files.Error(w.path, err)
 }
 
-// add is write for any event but a notification, which is redacted a faster way.
+// add redacts data, and writes it as an event that happens now.
 func (w *Writer) add(kind string, data any) {
 	w.write(time.Now(), envelope{Kind: kind, Data: w.Redactor.tree(data)})
 }
 
 // Manifest begins the file.
 func (w *Writer) Manifest(started time.Time, backend string, parameters any) {
-	w.write(started, envelope{Kind: kindManifest, Data: w.Redactor.tree(object{"parameters": parameters, "read_only": true}), Source: object{
-		"blea_version": nil, "bleak_version": nil, "python": nil,
-		"gattkeeper_version": version.Number, "platform": runtime.GOOS + "/" + runtime.GOARCH, "backend": backend,
-	}})
+	data := w.Redactor.tree(object{"parameters": parameters, "read_only": true})
+	source := object{
+		"blea_version":       nil,
+		"bleak_version":      nil,
+		"python":             nil,
+		"gattkeeper_version": version.Number,
+		"platform":           runtime.GOOS + "/" + runtime.GOARCH,
+		"backend":            backend,
+	}
+	w.write(started, envelope{Kind: kindManifest, Data: data, Source: source})
 }
 
-// Advertisement records the device, which must have been through Redactor.Advertisement.
+// Advertisement records the device. It does not redact: the caller must first pass adv through
+// Redactor.Advertisement.
 func (w *Writer) Advertisement(adv ble.Advertisement) {
-	services, manufacturerData, serviceData := []string{}, object{}, object{}
+	services := []string{}
 	for _, service := range adv.ServiceUUIDs {
 		services = append(services, service.String())
 	}
 	slices.Sort(services)
+	manufacturerData := object{}
 	for company, data := range adv.ManufacturerData {
 		manufacturerData[fmt.Sprintf("0x%04x", company)] = ble.NewBytes(data)
 	}
+	serviceData := object{}
 	for service, data := range adv.ServiceData {
 		serviceData[service.String()] = ble.NewBytes(data)
 	}
 	w.write(time.Now(), envelope{Kind: kindAdvertisement, Device: object{
-		"identifier": adv.ID, "name": orNull(cmp.Or(adv.SystemName, adv.Name)), "local_name": orNull(adv.Name), "rssi": adv.RSSI, "tx_power": adv.TxPower,
-		"service_uuids": services, "manufacturer_data": manufacturerData, "service_data": serviceData,
+		"identifier":        adv.ID,
+		"name":              orNull(cmp.Or(adv.SystemName, adv.Name)),
+		"local_name":        orNull(adv.Name),
+		"rssi":              adv.RSSI,
+		"tx_power":          adv.TxPower,
+		"service_uuids":     services,
+		"manufacturer_data": manufacturerData,
+		"service_data":      serviceData,
 	}})
 }
 
@@ -124,29 +158,29 @@ func orNull(text string) any {
 // Profile records the table. It makes up handles if the radio has none.
 func (w *Writer) Profile(p Profile) { w.add(kindProfile, profileData(p)) }
 
-// Reads records reads that are in UUID order.
+// Reads records reads, which must be sorted by UUID.
 func (w *Writer) Reads(reads []Read) {
 	for len(reads) > 0 {
 		same := 1
 		for same < len(reads) && reads[same].UUID == reads[0].UUID {
 			same++
 		}
-		w.instances(reads[:same])
+		w.readsOfOneUUID(reads[:same])
 		reads = reads[same:]
 	}
 }
 
-// instances records the reads of one UUID. BLEA's replay takes one event for each
-// UUID, so all but the first go under a key that it ignores.
-func (w *Writer) instances(reads []Read) {
+// readsOfOneUUID writes one event. BLEA's replay takes one read event for each UUID, so all the reads but the first
+// go under a key that it ignores.
+func (w *Writer) readsOfOneUUID(reads []Read) {
 	outcomes := make([]object, len(reads))
 	for i, r := range reads {
 		if r.Err == nil {
-			outcomes[i] = withKey(r.Key, object{"ok": true, "value": ble.NewBytes(r.Value)})
+			outcomes[i] = r.AddTo(object{"ok": true, "value": ble.NewBytes(r.Value)})
 			continue
 		}
-		outcomes[i] = withKey(r.Key, object{"ok": false, "error": storedError(r.Err)})
-		w.failures = append(w.failures, withKey(r.Key, object{"operation": "read", "ok": false, "error": storedError(r.Err)}))
+		outcomes[i] = r.AddTo(object{"ok": false, "error": storedError(r.Err)})
+		w.failures = append(w.failures, r.AddTo(object{"operation": "read", "ok": false, "error": storedError(r.Err)}))
 	}
 	if len(outcomes) > 1 {
 		outcomes[0]["other_instances"] = outcomes[1:]
@@ -154,15 +188,7 @@ func (w *Writer) instances(reads []Read) {
 	w.add(kindRead, outcomes[0])
 }
 
-func withKey(key Key, data object) object {
-	data["characteristic"] = key.UUID
-	if key.Instance > 0 {
-		data["instance"] = key.Instance + 1
-	}
-	return data
-}
-
-// storedError leaves out the other devices that were in range, which are no part of the evidence.
+// storedError returns err without its list of the other devices that were in range. A capture is of one device only.
 func storedError(err *ble.Error) *ble.Error {
 	stored := ble.AsError(err)
 	delete(stored.Details, "observed")
@@ -173,13 +199,14 @@ func storedError(err *ble.Error) *ble.Error {
 func (w *Writer) Failure(f Failure) {
 	data := object{"operation": f.Operation, "error": storedError(f.Err)}
 	if f.Key != nil {
-		data = withKey(*f.Key, data)
+		data = f.Key.AddTo(data)
 	}
 	w.failures = append(w.failures, data)
 	w.add(kindError, data)
 }
 
-// Notification records one value.
+// Notification records one value. There may be millions, so it redacts the UUID and the value directly, and not
+// through JSON as add does.
 func (w *Writer) Notification(key Key, at time.Time, value []byte) {
 	data := struct {
 		Characteristic ble.UUID  `json:"characteristic"`
@@ -192,10 +219,10 @@ func (w *Writer) Notification(key Key, at time.Time, value []byte) {
 	w.write(at, envelope{Kind: kindNotification, Data: data})
 }
 
-// Finish adds the summary, with the extra keys given, checks the whole file, and only
-// then saves it. A failed capture is saved only where it replaces nothing.
+// Finish adds the summary, with the extra keys given. It then checks the whole file, and saves it only if it is valid.
+// A failed capture is not saved over an existing file.
 func (w *Writer) Finish(failed bool, extra map[string]any) (report Report, saved bool, err error) {
-	const mostListedFailures = 1000
+	const maxListedFailures = 1000
 	status := Complete
 	if failed {
 		status = Failed
@@ -205,16 +232,24 @@ func (w *Writer) Finish(failed bool, extra map[string]any) (report Report, saved
 	counts := maps.Clone(w.counts)
 	counts[kindSummary] = 1
 	summary := object{
-		"status": status, "complete": true, "event_count": w.events + 1, "event_counts": counts,
-		"failure_count": len(w.failures), "failures": w.failures[:min(len(w.failures), mostListedFailures)],
+		"status":        status,
+		"complete":      true,
+		"event_count":   w.events + 1,
+		"event_counts":  counts,
+		"failure_count": len(w.failures),
+		"failures":      w.failures[:min(len(w.failures), maxListedFailures)],
 	}
 	maps.Copy(summary, extra)
 	w.add(kindSummary, summary)
-	if err := cmp.Or(w.err, files.Error(w.path, w.out.Flush())); err != nil {
+	flushErr := files.Error(w.path, w.out.Flush())
+	if err := cmp.Or(w.err, flushErr); err != nil {
 		return Report{}, false, err
 	}
-	if report, err = validateDraft(w.path, w.draft.File); err != nil || failed && w.draft.TargetExists() {
+	if report, err = validateDraft(w.path, w.draft.File); err != nil {
 		return report, false, err
+	}
+	if failed && w.draft.TargetExists() {
+		return report, false, nil
 	}
 	return report, true, w.draft.Publish()
 }

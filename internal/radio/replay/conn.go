@@ -11,42 +11,58 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/format/evidence"
 )
 
+// conn is a connection to the recorded device.
 type conn struct {
 	radio *Radio
 	table *ble.Table
 	keys  map[ble.Ref]evidence.Key
-	life  context.Context
-	kill  context.CancelCauseFunc
+	// ctx ends when the connection is closed.
+	ctx    context.Context
+	cancel context.CancelCauseFunc
 
-	mu      sync.Mutex
+	mu sync.Mutex
+	// playing has a function for each subscription, which stops it and waits until it has stopped.
 	playing map[ble.Ref]func()
 }
 
 func newConn(r *Radio) *conn {
 	c := &conn{radio: r, table: &ble.Table{NotRecorded: true}, playing: map[ble.Ref]func(){}}
-	c.life, c.kill = context.WithCancelCause(context.Background())
+	c.ctx, c.cancel = context.WithCancelCause(context.Background())
 	if profile := r.capture.Profile; profile != nil {
 		c.table = &ble.Table{Services: profile.Table.Services}
 	}
 	c.keys = evidence.Keys(c.table)
-
-	listed := map[evidence.Key]bool{}
-	for _, key := range c.keys {
-		listed[key] = true
-	}
-	for _, key := range slices.Concat(slices.Collect(maps.Keys(r.reads)), slices.Collect(maps.Keys(r.capture.Subscriptions)), r.capture.Notifications.Sources) {
-		if !listed[key] && key.Instance == 0 {
-			// What it can do is not known, so the recording answers for that.
-			char := &ble.Characteristic{Ref: ble.NewRef(), UUID: key.UUID, Properties: ble.Properties{ble.PropNotify, ble.PropRead}}
-			listed[key], c.keys[char.Ref], c.table.Unlisted = true, key, append(c.table.Unlisted, char)
-		}
-	}
+	c.addUnlisted()
 	return c
 }
 
+// addUnlisted adds the characteristics that the capture has events of, but that its table does not list.
+func (c *conn) addUnlisted() {
+	known := map[evidence.Key]bool{}
+	for _, key := range c.keys {
+		known[key] = true
+	}
+	recorded := slices.Concat(
+		slices.Collect(maps.Keys(c.radio.reads)),
+		slices.Collect(maps.Keys(c.radio.capture.Subscriptions)),
+		c.radio.capture.Notifications.Sources,
+	)
+	for _, key := range recorded {
+		if known[key] || key.Instance != 0 {
+			continue
+		}
+		// Its real properties are unknown. These let a request through, which then fails if it was not recorded.
+		properties := ble.Properties{ble.PropNotify, ble.PropRead}
+		char := &ble.Characteristic{Ref: ble.NewRef(), UUID: key.UUID, Properties: properties}
+		known[key] = true
+		c.keys[char.Ref] = key
+		c.table.Unlisted = append(c.table.Unlisted, char)
+	}
+}
+
 func (c *conn) ID() string            { return c.radio.id }
-func (c *conn) Done() <-chan struct{} { return c.life.Done() }
-func (c *conn) Err() error            { return context.Cause(c.life) }
+func (c *conn) Done() <-chan struct{} { return c.ctx.Done() }
+func (c *conn) Err() error            { return context.Cause(c.ctx) }
 
 func (c *conn) Discover(context.Context) (*ble.Table, error) { return c.table, c.Err() }
 
@@ -66,7 +82,7 @@ func (c *conn) Read(_ context.Context, char *ble.Characteristic) ([]byte, error)
 		for _, r := range c.radio.capture.Reads {
 			available = append(available, r.String())
 		}
-		return nil, c.radio.miss("read", c.keys[char.Ref]).With("available", available)
+		return nil, c.radio.notRecorded("read", c.keys[char.Ref]).With("available", available)
 	case read.Err != nil:
 		return nil, read.Err
 	default:
@@ -78,7 +94,7 @@ func (c *conn) ReadDescriptor(_ context.Context, d *ble.Descriptor) ([]byte, err
 	if value, recorded := c.radio.capture.Profile.Descriptors[d.Ref]; recorded {
 		return slices.Clone(value), c.Err()
 	}
-	return nil, c.radio.miss("read", evidence.Key{UUID: d.UUID})
+	return nil, c.radio.notRecorded("read", evidence.Key{UUID: d.UUID})
 }
 
 func (c *conn) Write(context.Context, *ble.Characteristic, []byte, ble.WriteKind) error {
@@ -95,19 +111,11 @@ func (c *conn) Subscribe(_ context.Context, char *ble.Characteristic, l ble.List
 	case !char.Subscribable():
 		return ble.Lacks(char, "notify or indicate")
 	case !tried && !slices.Contains(c.radio.capture.Notifications.Sources, key):
-		return c.radio.miss("subscription", key)
+		return c.radio.notRecorded("subscription", key)
 	}
-	life, cancel := context.WithCancel(c.life)
+	ctx, cancel := context.WithCancel(c.ctx)
 	var player sync.WaitGroup
-	player.Go(func() {
-		_ = c.radio.play(life, []evidence.Key{key}, ble.Span{Until: math.MaxInt64}, func(p ble.Played) bool { // it fails only when life ends
-			l.Notify(p.At, p.Value)
-			return true
-		})
-		if <-life.Done(); c.Err() != nil {
-			l.Lost(c.Err())
-		}
-	})
+	player.Go(func() { c.notify(ctx, key, l) })
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.playing[char.Ref] = func() {
@@ -117,6 +125,21 @@ func (c *conn) Subscribe(_ context.Context, char *ble.Characteristic, l ble.List
 	return nil
 }
 
+// notify plays all of a characteristic's notifications to l. It then waits for ctx to end, and tells l if that was
+// because the connection closed.
+func (c *conn) notify(ctx context.Context, key evidence.Key, l ble.Listener) {
+	everything := ble.Span{Until: math.MaxInt64}
+	// play fails only when ctx ends.
+	_ = c.radio.play(ctx, []evidence.Key{key}, everything, func(p ble.Played) bool {
+		l.Notify(p.At, p.Value)
+		return true
+	})
+	<-ctx.Done()
+	if c.Err() != nil {
+		l.Lost(c.Err())
+	}
+}
+
 func (c *conn) Unsubscribe(_ context.Context, char *ble.Characteristic) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -124,11 +147,16 @@ func (c *conn) Unsubscribe(_ context.Context, char *ble.Characteristic) error {
 		stop()
 		delete(c.playing, char.Ref)
 	}
-	return c.radio.failureOf(new(c.keys[char.Ref]), "unsubscribe")
+	return c.radio.recordedFailure(new(c.keys[char.Ref]), "unsubscribe")
 }
 
 // Play implements ble.Player.
-func (c *conn) Play(ctx context.Context, chars []*ble.Characteristic, span ble.Span, yield func(ble.Played) bool) error {
+func (c *conn) Play(
+	ctx context.Context,
+	chars []*ble.Characteristic,
+	span ble.Span,
+	yield func(ble.Played) bool,
+) error {
 	keys := make([]evidence.Key, len(chars))
 	for i, char := range chars {
 		keys[i] = c.keys[char.Ref]
@@ -137,7 +165,7 @@ func (c *conn) Play(ctx context.Context, chars []*ble.Characteristic, span ble.S
 }
 
 func (c *conn) Close(context.Context) error {
-	c.kill(ble.Disconnected("it was closed"))
+	c.cancel(ble.Disconnected("it was closed"))
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, stop := range c.playing {

@@ -1,5 +1,5 @@
-// Package replay is a read-only radio that plays a capture back. Nothing is used up:
-// the same request always gets the same answer.
+// Package replay is a read-only radio that plays a capture back. A request does not use up what was recorded, so the
+// same request always gets the same answer.
 package replay
 
 import (
@@ -13,13 +13,13 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/format/evidence"
 )
 
-// Radio is the device of one capture.
+// Radio is a radio whose only device is the one in a capture.
 type Radio struct {
 	capture *evidence.Capture
 	id      string
 	speed   float64
 	reads   map[evidence.Key]evidence.Read
-	// order lists the notifications by time, and then by their place in the file.
+	// order has the indexes of the notifications, sorted by time. Those with the same time keep the file's order.
 	order []uint32
 }
 
@@ -34,13 +34,10 @@ func CheckSpeed(speed float64) error {
 		WithHint("Use 0 for no waiting, 1 for the recorded pace, or 2 for twice that.")
 }
 
-// New plays capture as the device id, or under its own identifier if that is empty.
-// Gaps between notifications are divided by speed, and 0 leaves them out.
+// New returns a radio that plays capture. Its device has the given id, or the recorded identifier if id is empty.
+// The gaps between notifications are divided by speed, and a speed of 0 removes them.
 func New(capture *evidence.Capture, id string, speed float64) *Radio {
-	r := &Radio{capture: capture, id: cmp.Or(id, capture.Device.Identifier), speed: speed, reads: map[evidence.Key]evidence.Read{}}
-	for _, read := range capture.Reads {
-		r.reads[read.Key] = read
-	}
+	r := &Radio{capture: capture, id: cmp.Or(id, capture.Device.Identifier), speed: speed, reads: capture.ReadsByKey()}
 	values := &capture.Notifications
 	r.order = make([]uint32, values.Len())
 	for i := range r.order {
@@ -66,8 +63,14 @@ func (r *Radio) Provenance() ble.Provenance {
 		timing = "instant"
 	}
 	return ble.Provenance{
-		SchemaVersion: "1.0", EvidenceSchemaVersion: evidence.SchemaVersion, Evidence: r.capture.Path, CaptureID: r.capture.ID,
-		CaptureStatus: r.capture.Status, Timing: timing, Speed: r.speed, ReadOnly: true,
+		SchemaVersion:         "1.0",
+		EvidenceSchemaVersion: evidence.SchemaVersion,
+		Evidence:              r.capture.Path,
+		CaptureID:             r.capture.ID,
+		CaptureStatus:         r.capture.Status,
+		Timing:                timing,
+		Speed:                 r.speed,
+		ReadOnly:              true,
 	}
 }
 
@@ -85,39 +88,47 @@ func (r *Radio) Scan(_ context.Context, found func(ble.Advertisement)) error {
 // Connect implements ble.Radio.
 func (r *Radio) Connect(_ context.Context, id string) (ble.Conn, error) {
 	if ble.CanonicalID(id) != ble.CanonicalID(r.id) {
-		return nil, ble.Errorf(ble.DeviceUnavailable, "the capture is not of %s", ble.Quote(id)).WithHint("Leave the device out, or give %s.", r.id)
+		return nil, ble.Errorf(ble.DeviceUnavailable, "the capture is not of %s", ble.Quote(id)).
+			WithHint("Leave the device out, or give %s.", r.id)
 	}
-	if err := r.failureOf(nil, "connect", "service_discovery"); err != nil {
+	if err := r.recordedFailure(nil, "connect", "service_discovery"); err != nil {
 		return nil, err
 	}
 	return newConn(r), nil
 }
 
-// failureOf returns a recorded error of one of the operations, if there is one.
-func (r *Radio) failureOf(key *evidence.Key, operations ...string) error {
+// recordedFailure returns the first recorded error of any of the operations, or nil. If key is not nil, the error must
+// be of that characteristic.
+func (r *Radio) recordedFailure(key *evidence.Key, operations ...string) error {
 	for _, f := range r.capture.Failures {
-		if slices.Contains(operations, f.Operation) && (key == nil || f.Key != nil && *f.Key == *key) {
+		keyMatches := key == nil || f.Key != nil && *f.Key == *key
+		if keyMatches && slices.Contains(operations, f.Operation) {
 			return f.Err
 		}
 	}
 	return nil
 }
 
-func (r *Radio) miss(what string, key evidence.Key) *ble.Error {
-	return ble.Errorf(ble.ReplayMiss, "the capture has no %s of %s", what, key).With("characteristic", key.UUID).With("evidence", r.capture.Path)
+func (r *Radio) notRecorded(what string, key evidence.Key) *ble.Error {
+	return ble.Errorf(ble.ReplayMiss, "the capture has no %s of %s", what, key).
+		With("characteristic", key.UUID).
+		With("evidence", r.capture.Path)
 }
 
-// play is ble.Player for keys.
+// play does the work of ble.Player's Play, for the characteristics that keys name.
 func (r *Radio) play(ctx context.Context, keys []evidence.Key, span ble.Span, yield func(ble.Played) bool) error {
-	values, start := &r.capture.Notifications, time.Now()
+	start := time.Now()
+	values := &r.capture.Notifications
+	// wanted has the index in keys of each source, or -1.
 	wanted := make([]int, len(values.Sources))
 	for source, key := range values.Sources {
 		wanted[source] = slices.Index(keys, key)
 	}
-	for _, place := range r.order {
-		i := int(place)
+	for _, index := range r.order {
+		i := int(index)
 		played := ble.Played{Characteristic: wanted[values.Source(i)], At: values.Time(i), Value: values.Value(i)}
-		switch played.Offset = played.At.Sub(values.Time(int(r.order[0]))); {
+		played.Offset = played.At.Sub(values.Time(int(r.order[0])))
+		switch {
 		case played.Offset > span.Until:
 			return nil
 		case played.Characteristic < 0:
@@ -126,18 +137,23 @@ func (r *Radio) play(ctx context.Context, keys []evidence.Key, span ble.Span, yi
 			span.Skip--
 			continue
 		}
-		if err := r.waitFor(ctx, start, played.Offset-span.From); err != nil || !yield(played) {
+		if err := r.waitFor(ctx, start, played.Offset-span.From); err != nil {
 			return err
+		}
+		if !yield(played) {
+			return nil
 		}
 	}
 	return nil
 }
 
-// waitFor measures from start, so that small delays do not add up.
+// waitFor waits until a recorded time, divided by the speed, has passed since start. Every wait is measured from the
+// same start, so that small delays do not add up.
 func (r *Radio) waitFor(ctx context.Context, start time.Time, recorded time.Duration) error {
-	const longest = float64(math.MaxInt64 / 2)
+	const longest = float64(math.MaxInt64 / 2) // a very low speed must not overflow a Duration
 	if r.speed > 0 && recorded > 0 {
-		timer := time.NewTimer(time.Duration(min(float64(recorded)/r.speed, longest)) - time.Since(start))
+		scaled := time.Duration(min(float64(recorded)/r.speed, longest))
+		timer := time.NewTimer(scaled - time.Since(start))
 		defer timer.Stop()
 		select {
 		case <-timer.C:

@@ -1,7 +1,6 @@
 package diff
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"maps"
@@ -20,61 +19,74 @@ func (c *Comparison) compareAdvertisements(options Options) {
 	c.field(Place{Advertisement, "/device/identifier", "Identifier"}, SameDevice(c.before.Capture, c.after.Capture),
 		described(before.Identifier, "%s", before.Identifier), described(after.Identifier, "%s", after.Identifier))
 
-	at := func(subject string, segments ...string) Place {
-		return Place{Advertisement, "/advertisement", subject}.below(segments...)
-	}
-	compareOptional(c, at("Name", "name"), "%q", before.Name, after.Name)
+	compareOptional(c, advertised("Name", "name"), "%q", before.Name, after.Name)
 	if c.before.partial() || c.after.partial() {
 		c.NotCompared = append(c.NotCompared, "the advertisement")
 		return
 	}
-	compareOptional(c, at("Local name", "local_name"), "%q", before.LocalName, after.LocalName)
-	compareOptional(c, at("TX power", "tx_power"), "%d dBm", before.TxPower, after.TxPower)
-	if before.RSSI != nil && after.RSSI != nil && math.Abs(float64(*after.RSSI-*before.RSSI)) <= options.RSSITolerance {
+	compareOptional(c, advertised("Local name", "local_name"), "%q", before.LocalName, after.LocalName)
+	compareOptional(c, advertised("TX power", "tx_power"), "%d dBm", before.TxPower, after.TxPower)
+	bothHaveRSSI := before.RSSI != nil && after.RSSI != nil
+	if bothHaveRSSI && math.Abs(float64(*after.RSSI-*before.RSSI)) <= options.RSSITolerance {
 		c.Summary.Unchanged++
 	} else {
 		compareOptional(c, Place{Advertisement, RSSIPath, "RSSI"}, "%d dBm", before.RSSI, after.RSSI)
 	}
 
 	compareSets(c, before.ServiceUUIDs, after.ServiceUUIDs, compareUUIDs, func(service ble.UUID) (Place, string) {
-		return at("Services", "service_uuids", service.String()), title(decode.ServiceName(service), service.Compact())
+		return advertised("Services", "service_uuids", service.String()), serviceTitle(service)
 	})
 	for _, company := range keysOfBoth(before.ManufacturerData, after.ManufacturerData, cmp.Compare) {
 		id := fmt.Sprintf("0x%04x", company)
-		c.compareAdvertised(at("Manufacturer data of "+title(decode.CompanyName(company), id), "manufacturer_data", id), options,
-			func(s *side) ([]byte, ble.Advertisement) {
-				data := s.Device.ManufacturerData[company]
-				return data, ble.Advertisement{ManufacturerData: map[uint16][]byte{company: data}}
-			})
+		at := advertised("Manufacturer data of "+title(decode.CompanyName(company), id), "manufacturer_data", id)
+		c.comparePayloads(at, c.before.manufacturerData(company), c.after.manufacturerData(company))
 	}
 	for _, service := range keysOfBoth(before.ServiceData, after.ServiceData, compareUUIDs) {
-		c.compareAdvertised(at("Service data of "+title(decode.ServiceName(service), service.Compact()), "service_data", service.String()), options,
-			func(s *side) ([]byte, ble.Advertisement) {
-				data := s.Device.ServiceData[service]
-				return data, ble.Advertisement{ServiceData: map[ble.UUID][]byte{service: data}}
-			})
+		at := advertised("Service data of "+serviceTitle(service), "service_data", service.String())
+		c.comparePayloads(at, c.before.serviceData(service), c.after.serviceData(service))
 	}
 }
 
-// compareAdvertised compares one payload. pick returns it, or nil if a side lacks it, and an
-// advertisement of nothing else, so that what is decoded is this payload's meaning.
-func (c *Comparison) compareAdvertised(at Place, options Options, pick func(*side) ([]byte, ble.Advertisement)) {
-	value := func(s *side) ([]byte, *Value) {
-		data, alone := pick(s)
-		if data == nil {
-			return nil, nil
-		}
-		alone.ID = s.Device.Identifier
-		decoded := decode.Advertisement(alone, options.BTHomeKeys[ble.OwnID(alone.ID)])
-		if whole := s.advertisement(); len(decoded) == 0 && options.AdvertisedReadings != nil {
-			alone.Name, alone.ServiceUUIDs = whole.Name, whole.ServiceUUIDs // a profile may need them to match
-			decoded = options.AdvertisedReadings(alone)
-		}
-		return data, bytesValue(data, cmp.Or(decoded...))
+// advertised returns a place in the advertisement.
+func advertised(subject string, segments ...string) Place {
+	return Place{Advertisement, "/advertisement", subject}.below(segments...)
+}
+
+func serviceTitle(service ble.UUID) string {
+	return title(decode.ServiceName(service), service.Compact())
+}
+
+// comparePayloads compares manufacturer data or service data. A value is nil on the side that lacks it.
+func (c *Comparison) comparePayloads(at Place, before, after *Value) {
+	c.field(at, before != nil && after != nil && *before.Data == *after.Data, before, after)
+}
+
+func (s *side) manufacturerData(company uint16) *Value {
+	data := s.Device.ManufacturerData[company]
+	return s.payload(data, ble.Advertisement{ManufacturerData: map[uint16][]byte{company: data}})
+}
+
+func (s *side) serviceData(service ble.UUID) *Value {
+	data := s.Device.ServiceData[service]
+	return s.payload(data, ble.Advertisement{ServiceData: map[ble.UUID][]byte{service: data}})
+}
+
+// payload returns advertised data with its meaning, or nil if data is nil. alone is an advertisement that has this
+// data and no other, so that whatever is decoded from it is the meaning of this data.
+func (s *side) payload(data []byte, alone ble.Advertisement) *Value {
+	if data == nil {
+		return nil
 	}
-	was, before := value(c.before)
-	now, after := value(c.after)
-	c.field(at, before != nil && after != nil && bytes.Equal(was, now), before, after)
+	alone.ID = s.Device.Identifier
+	decoded := decode.Advertisement(alone, s.options.BTHomeKeys[ble.OwnID(alone.ID)])
+	if len(decoded) == 0 && s.options.AdvertisedReadings != nil {
+		// A profile may need the name and the services to match the device.
+		whole := s.advertisement()
+		alone.Name = whole.Name
+		alone.ServiceUUIDs = whole.ServiceUUIDs
+		decoded = s.options.AdvertisedReadings(alone)
+	}
+	return bytesValue(data, cmp.Or(decoded...))
 }
 
 // compareOptional compares a field that is always there, but may be null.
@@ -89,8 +101,10 @@ func compareOptional[T comparable](c *Comparison, at Place, format string, befor
 	c.field(at, was.JSON == now.JSON, was, now)
 }
 
-// compareSets compares lists whose order means nothing. In BLEA's tree each member is a key set to true.
-func compareSets[T comparable](c *Comparison, before, after []T, order func(T, T) int, describe func(T) (at Place, words string)) {
+// compareSets compares lists whose order means nothing. In BLEA's tree, each member is a key whose value is true.
+func compareSets[T comparable](
+	c *Comparison, before, after []T, order func(T, T) int, describe func(T) (at Place, words string),
+) {
 	members := func(list []T) map[T]*Value {
 		set := map[T]*Value{}
 		for _, member := range list {
@@ -106,6 +120,7 @@ func compareSets[T comparable](c *Comparison, before, after []T, order func(T, T
 	}
 }
 
+// keysOfBoth returns the keys that are in either map, sorted.
 func keysOfBoth[K comparable, V any](a, b map[K]V, order func(K, K) int) []K {
 	keys := slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b))
 	slices.SortFunc(keys, order)

@@ -11,8 +11,8 @@ import (
 // Section is a part of a capture.
 type Section int
 
-// The sections, most telling first. Handles stand apart from the table because one new
-// attribute moves all that follow it.
+// The sections, in the order in which their changes are listed. Handles are apart from the table, and come late,
+// because one new attribute changes the handles of all that follow it.
 const (
 	Advertisement Section = iota
 	Table
@@ -33,7 +33,7 @@ type Place struct {
 
 var pointerEscapes = strings.NewReplacer("~", "~0", "/", "~1")
 
-// below goes further along the path, and keeps the subject.
+// below returns the place with the segments added to its path. The subject stays the same.
 func (p Place) below(segments ...string) Place {
 	for _, segment := range segments {
 		p.Path += "/" + pointerEscapes.Replace(segment)
@@ -46,7 +46,7 @@ type Change struct {
 	Place
 	// Before is nil for an addition, and After for a removal.
 	Before, After *Value
-	// Run is the run that a notification's change is in, and Offset its place there.
+	// Run and Offset are set for a notification: the run of changes that it is in, and its index in that run.
 	Run    *Run
 	Offset int
 }
@@ -58,19 +58,20 @@ type Value struct {
 	// Data is the bytes, if it has any, and Decoded their meaning, if that is known.
 	Data    *ble.Bytes
 	Decoded *decode.Value
-	// Lines describe a value without bytes. There are none if another change says it all.
+	// Lines describe, for people, a value that has no bytes. They are empty if another change already says the same.
 	Lines []string
 }
 
 type object = map[string]any
 
+// described returns a value with one line of description.
 func described(json any, format string, args ...any) *Value {
 	return &Value{JSON: json, Lines: []string{fmt.Sprintf(format, args...)}}
 }
 
 func bytesValue(data []byte, decoded *decode.Value) *Value {
-	spelt := new(ble.NewBytes(data))
-	return &Value{JSON: spelt, Data: spelt, Decoded: decoded}
+	encoded := new(ble.NewBytes(data))
+	return &Value{JSON: encoded, Data: encoded, Decoded: decoded}
 }
 
 // title is a name with its number, or only the number if there is no name.
@@ -81,7 +82,7 @@ func title(name, number string) string {
 	return name + " (" + number + ")"
 }
 
-// instanceSuffix tells apart the things that share a UUID. It counts from 1.
+// instanceSuffix is #1, #2 and so on if the UUID is repeated, and otherwise empty. instance counts from 0.
 func instanceSuffix(instance int, repeated bool) string {
 	if !repeated {
 		return ""

@@ -1,5 +1,8 @@
-// Package diff finds what changed between two captures. Its paths and counts are BLEA's,
-// with the exceptions that docs/diff.md lists.
+// Package diff finds what changed between two captures.
+//
+// BLEA compares captures by turning each into a JSON tree, and reports every leaf that differs by its path. This
+// package gives the paths, values and counts of that tree, which its comments call "BLEA's tree", without building
+// it. docs/diff.md lists the exceptions.
 package diff
 
 import (
@@ -14,7 +17,7 @@ import (
 
 // Options say what counts as a change, and how to decode it.
 type Options struct {
-	// RSSITolerance is the largest gap, in dBm, that is no change.
+	// RSSITolerance is the largest difference in signal strength, in dBm, that does not count as a change.
 	RSSITolerance float64
 	// BTHomeKeys holds encryption keys by canonical device id.
 	BTHomeKeys map[string][]byte
@@ -34,7 +37,9 @@ type Tally struct {
 func (t Tally) Sum() int { return t.Added + t.Removed + t.Changed }
 
 func (t *Tally) add(other Tally) {
-	t.Added, t.Removed, t.Changed = t.Added+other.Added, t.Removed+other.Removed, t.Changed+other.Changed
+	t.Added += other.Added
+	t.Removed += other.Removed
+	t.Changed += other.Changed
 }
 
 // Summary counts every change, and the fields that are equal.
@@ -49,39 +54,42 @@ type Comparison struct {
 	Summary Summary
 	// Streams has each characteristic that notified, those with changes first.
 	Streams []*Stream
-	// NotCompared names what one capture has, and the other, being partial, could not have seen.
+	// NotCompared names what was left out because one capture is partial, and could not have seen it.
 	NotCompared []string
 
 	before, after *side
-	// structural is every change but those of notifications, which are only spelt out on demand.
-	structural []Change
+	// fieldChanges has every change except those of notifications. There may be millions of those, so Changes makes
+	// each only when it is asked for.
+	fieldChanges []Change
 }
 
-// SameDevice reports whether two captures have the same identifier, however it is spelt, and through whichever gateway.
+// SameDevice reports whether two captures have the same identifier. Its spelling, and any gateway's name in it, make
+// no difference.
 func SameDevice(before, after *evidence.Capture) bool {
 	return ble.OwnID(before.Device.Identifier) == ble.OwnID(after.Device.Identifier)
 }
 
-// Compare takes time in proportion to the size of the captures, whatever they hold.
+// Compare finds the changes. It takes time in proportion to the size of the captures, whatever they hold.
 func Compare(before, after *evidence.Capture, options Options) *Comparison {
 	c := &Comparison{before: newSide(before, options), after: newSide(after, options)}
-	c.NotCompared = slices.Concat(c.before.hideFrom(c.after), c.after.hideFrom(c.before))
-	c.before.failures, c.after.failures = c.before.visibleFailures(), c.after.visibleFailures()
+	hiddenBefore := c.before.hideUnseenBy(c.after)
+	hiddenAfter := c.after.hideUnseenBy(c.before)
+	c.NotCompared = slices.Concat(hiddenBefore, hiddenAfter)
 	c.compareAdvertisements(options)
-	c.compareTables() // which pairs the characteristics for the rest
+	c.compareTables() // this also pairs the characteristics, which the steps below rely on
 	c.compareReads()
 	c.compareFailures()
 	c.compareNotifications()
-	slices.SortStableFunc(c.structural, func(a, b Change) int { return cmp.Compare(a.Section, b.Section) })
+	slices.SortStableFunc(c.fieldChanges, func(a, b Change) int { return cmp.Compare(a.Section, b.Section) })
 	c.Summary.Total = c.Summary.Sum() + c.Summary.Unchanged
 	return c
 }
 
-// Changes yields every change, in the order that a list cut short should keep them: all
-// but notifications, then the head of each run of those, then the rest of each run.
+// Changes yields every change, the most useful first, because a caller may list only some. First comes everything but
+// notifications, then the head of each run of changed notifications, and then the rest of each run.
 func (c *Comparison) Changes() iter.Seq[Change] {
 	return func(yield func(Change) bool) {
-		for _, part := range []iter.Seq[Change]{slices.Values(c.structural), c.runHeads, c.runTails} {
+		for _, part := range []iter.Seq[Change]{slices.Values(c.fieldChanges), c.runHeads, c.runTails} {
 			for change := range part {
 				if !yield(change) {
 					return
@@ -93,7 +101,7 @@ func (c *Comparison) Changes() iter.Seq[Change] {
 
 // record notes a change. A value is nil on the side that lacks it.
 func (c *Comparison) record(at Place, before, after *Value) {
-	c.structural = append(c.structural, Change{Place: at, Before: before, After: after})
+	c.fieldChanges = append(c.fieldChanges, Change{Place: at, Before: before, After: after})
 	switch {
 	case before == nil:
 		c.Summary.Added++

@@ -38,8 +38,11 @@ func tag() *evidence.Capture {
 			Identifier: "C0:00:00:00:00:01", Name: new("Tag"), RSSI: new(-60),
 			ManufacturerData: map[uint16][]byte{}, ServiceData: map[ble.UUID][]byte{},
 		},
-		Profile: &evidence.Profile{Table: &ble.Table{Services: []*ble.Service{batteryService(0x180f, 10)}}, Descriptors: map[ble.Ref][]byte{}},
-		Reads:   []evidence.Read{{Key: battery, Value: []byte{90}}},
+		Profile: &evidence.Profile{
+			Table:       &ble.Table{Services: []*ble.Service{batteryService(0x180f, 10)}},
+			Descriptors: map[ble.Ref][]byte{},
+		},
+		Reads: []evidence.Read{{Key: battery, Value: []byte{90}}},
 	}
 }
 

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/gattkeeper/gattkeeper/internal/format/evidence"
 	"github.com/gattkeeper/gattkeeper/internal/format/evidence/diff/align"
 )
 
@@ -51,7 +50,7 @@ func (c *Comparison) compareNotifications() {
 			s.after = after[*pair.after]
 		}
 		s.BeforeCount, s.AfterCount = len(s.before), len(s.after)
-		s.alignment = aligner.Align(sequence(&c.before.Notifications, s.before), sequence(&c.after.Notifications, s.after))
+		s.alignment = aligner.Align(c.before.sequence(s.before), c.after.sequence(s.after))
 		for hunk := range s.alignment.Hunks() {
 			s.add(tallyOf(hunk))
 		}
@@ -62,8 +61,9 @@ func (c *Comparison) compareNotifications() {
 }
 
 // sequence is the values of the notifications at the indexes.
-func sequence(all *evidence.Notifications, indexes []int32) align.Sequence {
-	return align.Sequence{Len: len(indexes), Value: func(i int) []byte { return all.Value(int(indexes[i])) }}
+func (s *side) sequence(indexes []int32) align.Sequence {
+	value := func(i int) []byte { return s.Notifications.Value(int(indexes[i])) }
+	return align.Sequence{Len: len(indexes), Value: value}
 }
 
 // tallyOf counts a value that gave way to another as one change.

@@ -8,14 +8,7 @@ import (
 )
 
 func (c *Comparison) compareReads() {
-	byKey := func(s *side) map[evidence.Key]evidence.Read {
-		reads := map[evidence.Key]evidence.Read{}
-		for _, r := range s.Reads {
-			reads[r.Key] = r
-		}
-		return reads
-	}
-	before, after := byKey(c.before), byKey(c.after)
+	before, after := c.before.ReadsByKey(), c.after.ReadsByKey()
 	for _, pair := range pairKeys(c, before, after) {
 		at := Place{Reads, "/reads", pair.subject}.below(pair.id)
 		switch {
@@ -29,43 +22,47 @@ func (c *Comparison) compareReads() {
 	}
 }
 
+// compareOutcomes compares the reads of a characteristic that was read in both captures.
 func (c *Comparison) compareOutcomes(at Place, before, after evidence.Read) {
 	c.Summary.Unchanged++ // the characteristic
-	wasKey, was := c.before.outcome(before)
-	nowKey, now := c.after.outcome(after)
+	wasField, was := c.before.outcome(before)
+	nowField, now := c.after.outcome(after)
 	switch {
-	case wasKey != nowKey:
-		c.record(at.below(wasKey), was, nil)
-		c.record(at.below(nowKey), nil, now)
+	case wasField != nowField:
+		c.record(at.below(wasField), was, nil)
+		c.record(at.below(nowField), nil, now)
 	case before.Err == nil:
 		c.field(at.below("value"), bytes.Equal(before.Value, after.Value), was, now)
 	default:
 		c.compareErrors(at.below("error"), before.Err, after.Err)
 	}
-	c.field(at.below("ok"), wasKey == nowKey, &Value{JSON: before.Err == nil}, &Value{JSON: after.Err == nil})
+	c.field(at.below("ok"), wasField == nowField, &Value{JSON: before.Err == nil}, &Value{JSON: after.Err == nil})
 }
 
-// outcome is what a read gave, and its key in BLEA's tree.
-func (s *side) outcome(r evidence.Read) (string, *Value) {
+// outcome returns a read's value or error, and the name of that field in BLEA's tree.
+func (s *side) outcome(r evidence.Read) (field string, value *Value) {
 	if r.Err == nil {
 		return "value", s.value(r.Key, r.Value)
 	}
 	return "error", described(object{"reason": r.Err.Reason, "exit_code": r.Err.ExitCode}, "%s", failureWords(r.Err))
 }
 
+// wholeRead is the value of a read that only one capture has.
 func (s *side) wholeRead(r evidence.Read) *Value {
-	key, value := s.outcome(r)
-	value.JSON = object{"characteristic": r.UUID, "ok": r.Err == nil, key: value.JSON}
+	field, value := s.outcome(r)
+	value.JSON = object{"characteristic": r.UUID, "ok": r.Err == nil, field: value.JSON}
 	return value
 }
 
-// compareErrors leaves out the message, which is one library's wording.
+// compareErrors compares the reason and the exit code. It ignores the message, which depends on the program that made
+// the capture.
 func (c *Comparison) compareErrors(at Place, before, after *ble.Error) {
 	sameReason := before.Reason == after.Reason
-	c.field(at.below("reason"), sameReason, described(before.Reason, "%s", failureWords(before)), described(after.Reason, "%s", failureWords(after)))
+	reason := func(err *ble.Error) *Value { return described(err.Reason, "%s", failureWords(err)) }
+	c.field(at.below("reason"), sameReason, reason(before), reason(after))
 	code := func(err *ble.Error) *Value {
 		if !sameReason {
-			return &Value{JSON: err.ExitCode}
+			return &Value{JSON: err.ExitCode} // people need only the change of reason
 		}
 		return described(err.ExitCode, "exit code %d", err.ExitCode)
 	}

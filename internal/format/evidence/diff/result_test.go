@@ -51,7 +51,11 @@ func TestAnAgentsResultKeepsToItsRoomAndItsFolder(t *testing.T) {
 	h := hub.New(none, store.New(t.TempDir()), hub.DefaultTenant, hub.Settings{})
 	defer h.Close()
 
-	result, err := h.Diff(t.Context(), agent, hub.DiffRequest{Before: "bare.blea.jsonl", After: "huge.blea.jsonl", MaxChanges: 10_000})
+	result, err := h.Diff(
+		t.Context(),
+		agent,
+		hub.DiffRequest{Before: "bare.blea.jsonl", After: "huge.blea.jsonl", MaxChanges: 10_000},
+	)
 	require.NoError(t, err)
 	encoded, err := json.Marshal(result)
 	require.NoError(t, err)
@@ -61,7 +65,15 @@ func TestAnAgentsResultKeepsToItsRoomAndItsFolder(t *testing.T) {
 	require.Equal(t, characteristics, len(result.Streams)+result.OmittedStreamCount)
 	// Paths sort with notifications first, then the table, then reads.
 	service, read := result.Changes.Added[len(result.Changes.Added)-2], result.Changes.Added[len(result.Changes.Added)-1]
-	require.Equal(t, hub.DiffEntry{Path: "/profile/services/" + ble.ShortUUID(0xffe0).String(), Subject: "Services", ValuesOmitted: true}, service)
+	require.Equal(
+		t,
+		hub.DiffEntry{
+			Path:          "/profile/services/" + ble.ShortUUID(0xffe0).String(),
+			Subject:       "Services",
+			ValuesOmitted: true,
+		},
+		service,
+	)
 	require.Equal(t, "90 %", read.DecodedAfter.String())
 
 	_, err = h.Diff(t.Context(), agent, hub.DiffRequest{Before: "bare.blea.jsonl", After: "../huge.blea.jsonl"})

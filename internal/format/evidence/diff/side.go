@@ -1,9 +1,7 @@
 package diff
 
 import (
-	"bytes"
 	"cmp"
-	"maps"
 	"slices"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
@@ -17,11 +15,11 @@ const (
 	presentationFormat = 0x2904
 )
 
-// side is one capture, with its characteristics indexed.
+// side is one of the two captures, with its characteristics indexed.
 type side struct {
 	*evidence.Capture
 	options Options
-	// profile is empty if none was recorded.
+	// profile is the capture's Profile without what is hidden. It is empty if none was recorded.
 	profile         evidence.Profile
 	keys            map[ble.Ref]evidence.Key
 	characteristics map[evidence.Key]*ble.Characteristic
@@ -29,14 +27,20 @@ type side struct {
 	// The keys differ when another service gains or loses an instance of the UUID.
 	partners map[evidence.Key]evidence.Key
 	// hidden has the characteristics that the other capture could not have seen.
-	hidden   map[evidence.Key]bool
+	hidden map[evidence.Key]bool
+	// failures is the capture's Failures without those of hidden characteristics.
 	failures []evidence.Failure
 }
 
 func newSide(capture *evidence.Capture, options Options) *side {
 	s := &side{
-		Capture: capture, options: options, profile: *cmp.Or(capture.Profile, &evidence.Profile{Table: &ble.Table{}}),
-		characteristics: map[evidence.Key]*ble.Characteristic{}, partners: map[evidence.Key]evidence.Key{}, hidden: map[evidence.Key]bool{},
+		Capture:         capture,
+		options:         options,
+		profile:         *cmp.Or(capture.Profile, &evidence.Profile{Table: &ble.Table{}}),
+		characteristics: map[evidence.Key]*ble.Characteristic{},
+		partners:        map[evidence.Key]evidence.Key{},
+		hidden:          map[evidence.Key]bool{},
+		failures:        slices.Clone(capture.Failures),
 	}
 	s.keys = evidence.Keys(s.profile.Table)
 	for char := range s.profile.Table.Characteristics() {
@@ -45,27 +49,30 @@ func newSide(capture *evidence.Capture, options Options) *side {
 	return s
 }
 
-// descriptor is nil unless the characteristic has exactly one of that kind, with its value recorded.
+// descriptor returns the value of a characteristic's descriptor, by its assigned number. It is nil unless there is
+// exactly one such descriptor, and its value was recorded.
 func (s *side) descriptor(key evidence.Key, number uint32) []byte {
 	char := s.characteristics[key]
 	if char == nil {
 		return nil
 	}
-	matches := slices.DeleteFunc(slices.Clone(char.Descriptors), func(d *ble.Descriptor) bool { return d.UUID != ble.ShortUUID(number) })
+	isOther := func(d *ble.Descriptor) bool { return d.UUID != ble.ShortUUID(number) }
+	matches := slices.DeleteFunc(slices.Clone(char.Descriptors), isOther)
 	if len(matches) != 1 {
 		return nil
 	}
 	return s.profile.Descriptors[matches[0].Ref]
 }
 
-// name prefers the assigned name, then the device's own.
+// name returns a characteristic's assigned name, or else the User Description that the device gave it.
 func (s *side) name(key evidence.Key) string {
 	const longest = 60
 	own := []rune(ble.CleanText(ble.LossyText(s.descriptor(key, userDescription))))
 	return cmp.Or(decode.CharacteristicName(key.UUID), string(own[:min(len(own), longest)]))
 }
 
-// value decodes by the standard's layout, then by a profile's reading, then by the device's Presentation Format.
+// value returns a characteristic's bytes with their meaning. That comes from the first of these that gives one: the
+// standard's layout, a profile's reading, and the device's Presentation Format.
 func (s *side) value(key evidence.Key, data []byte) *Value {
 	decoded := decode.Characteristic(key.UUID, data)
 	if char := s.characteristics[key]; decoded == nil && char != nil && s.options.Reading != nil {
@@ -82,65 +89,10 @@ func (s *side) value(key evidence.Key, data []byte) *Value {
 func (s *side) advertisement() ble.Advertisement {
 	d := s.Device
 	return ble.Advertisement{
-		ID: d.Identifier, Name: *cmp.Or(d.LocalName, d.Name, new("")), ServiceUUIDs: d.ServiceUUIDs, ManufacturerData: d.ManufacturerData, ServiceData: d.ServiceData,
+		ID:               d.Identifier,
+		Name:             *cmp.Or(d.LocalName, d.Name, new("")),
+		ServiceUUIDs:     d.ServiceUUIDs,
+		ManufacturerData: d.ManufacturerData,
+		ServiceData:      d.ServiceData,
 	}
 }
-
-// counterpart is the later capture's key for a characteristic of the earlier one. One that
-// the tables do not pair keeps its key, unless that now belongs to another.
-func (c *Comparison) counterpart(before evidence.Key) (evidence.Key, bool) {
-	if after, paired := c.before.partners[before]; paired {
-		return after, true
-	}
-	_, taken := c.after.partners[before]
-	return before, !taken
-}
-
-// keyPair is one characteristic. Its key is nil in a capture that has nothing of it.
-type keyPair struct {
-	before, after *evidence.Key
-	// id is its spelling in a path.
-	id, subject string
-}
-
-// pairKeys pairs what two captures hold for each characteristic, in order of UUID. It deletes what is hidden.
-func pairKeys[T any](c *Comparison, before, after map[evidence.Key]T) []keyPair {
-	maps.DeleteFunc(before, func(key evidence.Key, _ T) bool { return c.before.hidden[key] })
-	maps.DeleteFunc(after, func(key evidence.Key, _ T) bool { return c.after.hidden[key] })
-	repeated := map[ble.UUID]bool{}
-	for _, keys := range []map[evidence.Key]T{before, after} {
-		for key := range keys {
-			repeated[key.UUID] = repeated[key.UUID] || key.Instance > 0
-		}
-	}
-	named := func(s *side, key evidence.Key, pair keyPair) keyPair {
-		suffix := instanceSuffix(key.Instance, repeated[key.UUID])
-		pair.id = key.UUID.String() + suffix
-		if pair.after != nil && *pair.after != key {
-			suffix += ", now " + instanceSuffix(pair.after.Instance, true)
-		}
-		pair.subject = title(s.name(key), key.UUID.Compact()+suffix)
-		return pair
-	}
-	var pairs []keyPair
-	unpaired := maps.Clone(after)
-	for key := range before {
-		pair := keyPair{before: &key}
-		partner, exists := c.counterpart(key)
-		if _, held := after[partner]; exists && held {
-			pair.after = &partner
-			delete(unpaired, partner)
-		}
-		pairs = append(pairs, named(c.before, key, pair))
-	}
-	for key := range unpaired {
-		pairs = append(pairs, named(c.after, key, keyPair{after: &key}))
-	}
-	slices.SortStableFunc(pairs, func(a, b keyPair) int {
-		first, second := cmp.Or(a.before, a.after), cmp.Or(b.before, b.after)
-		return cmp.Or(compareUUIDs(first.UUID, second.UUID), cmp.Compare(first.Instance, second.Instance))
-	})
-	return pairs
-}
-
-func compareUUIDs(a, b ble.UUID) int { return bytes.Compare(a[:], b[:]) }

@@ -14,10 +14,12 @@ type attribute struct {
 	uuid   ble.UUID
 	handle int
 	ref    ble.Ref
-	// name is the assigned one, and shown may be the device's own.
-	name, shown string
-	properties  []ble.Property
-	children    []*attribute
+	// assignedName is the Bluetooth SIG's name for the UUID.
+	assignedName string
+	// shownName is set for a characteristic, and may be the name that the device gave it.
+	shownName  string
+	properties []ble.Property
+	children   []*attribute
 }
 
 // levels are the keys of BLEA's tree, from the top of a table down.
@@ -29,16 +31,23 @@ const (
 	descriptorLevel
 )
 
+// services returns the table as a tree of attributes.
 func (s *side) services() (services []*attribute) {
 	for _, service := range s.profile.Table.Services {
-		parent := &attribute{uuid: service.UUID, handle: service.Handle, name: decode.ServiceName(service.UUID)}
+		parent := &attribute{uuid: service.UUID, handle: service.Handle, assignedName: decode.ServiceName(service.UUID)}
 		for _, char := range service.Characteristics {
 			child := &attribute{
-				uuid: char.UUID, handle: char.Handle, ref: char.Ref, properties: char.Properties,
-				name: decode.CharacteristicName(char.UUID), shown: s.name(s.keys[char.Ref]),
+				uuid:         char.UUID,
+				handle:       char.Handle,
+				ref:          char.Ref,
+				properties:   char.Properties,
+				assignedName: decode.CharacteristicName(char.UUID),
+				shownName:    s.name(s.keys[char.Ref]),
 			}
 			for _, d := range char.Descriptors {
-				child.children = append(child.children, &attribute{uuid: d.UUID, handle: d.Handle, ref: d.Ref, name: decode.DescriptorName(d.UUID)})
+				child.children = append(child.children, &attribute{
+					uuid: d.UUID, handle: d.Handle, ref: d.Ref, assignedName: decode.DescriptorName(d.UUID),
+				})
 			}
 			parent.children = append(parent.children, child)
 		}
@@ -47,16 +56,16 @@ func (s *side) services() (services []*attribute) {
 	return services
 }
 
-// siblings is one attribute in two tables. It is nil in a table that lacks it.
-type siblings struct {
+// attributePair is one attribute as each table has it. It is nil for a table that lacks it.
+type attributePair struct {
 	before, after *attribute
-	// id is its spelling in a path.
+	// id names the attribute in a path, and title names it for people.
 	id, title string
 }
 
-// pairSiblings pairs attributes by UUID, and those that share one by their order. A UUID that
-// either side repeats is numbered on both, so a second instance is only one addition.
-func pairSiblings(before, after []*attribute) (pairs []siblings) {
+// pairAttributes pairs attributes by UUID, and those that share a UUID by their order. A UUID that either side repeats
+// is numbered on both sides, so that a new second instance is one addition and nothing more.
+func pairAttributes(before, after []*attribute) (pairs []attributePair) {
 	byUUID := func(list []*attribute) map[ble.UUID][]*attribute {
 		groups := map[ble.UUID][]*attribute{}
 		for _, a := range list {
@@ -74,9 +83,11 @@ func pairSiblings(before, after []*attribute) (pairs []siblings) {
 	for _, uuid := range keysOfBoth(was, now, compareUUIDs) {
 		instances := max(len(was[uuid]), len(now[uuid]))
 		for i := range instances {
-			pair, suffix := siblings{before: nth(was[uuid], i), after: nth(now[uuid], i)}, instanceSuffix(i, instances > 1)
+			pair := attributePair{before: nth(was[uuid], i), after: nth(now[uuid], i)}
+			suffix := instanceSuffix(i, instances > 1)
 			either := cmp.Or(pair.before, pair.after)
-			pair.id, pair.title = uuid.String()+suffix, title(cmp.Or(either.shown, either.name), uuid.Compact()+suffix)
+			pair.id = uuid.String() + suffix
+			pair.title = title(cmp.Or(either.shownName, either.assignedName), uuid.Compact()+suffix)
 			pairs = append(pairs, pair)
 		}
 	}
@@ -88,7 +99,7 @@ func (c *Comparison) compareTables() {
 }
 
 func (c *Comparison) compareLevel(parent Place, level int, before, after []*attribute) {
-	for _, pair := range pairSiblings(before, after) {
+	for _, pair := range pairAttributes(before, after) {
 		at := parent.below(levels[level], pair.id)
 		if pair.before == nil || pair.after == nil {
 			at.Subject = cmp.Or(at.Subject, "Services")
@@ -104,17 +115,18 @@ func (c *Comparison) compareLevel(parent Place, level int, before, after []*attr
 }
 
 func (c *Comparison) compareAttributes(at Place, level int, before, after *attribute) {
-	// Three fields never differ: the UUID is the key, its namespace follows from it, and a
-	// description is only one library's wording.
+	// Three fields always count as equal: the UUID, by which the attributes were paired; its namespace, which follows
+	// from it; and the description, which depends on the program that made the capture.
 	c.Summary.Unchanged += 3
-	madeUp := c.before.profile.SyntheticHandles || c.after.profile.SyntheticHandles
-	c.field(Place{Handles, at.below("handle").Path, at.Subject}, madeUp || before.handle == after.handle,
+	synthetic := c.before.profile.SyntheticHandles || c.after.profile.SyntheticHandles
+	c.field(Place{Handles, at.below("handle").Path, at.Subject}, synthetic || before.handle == after.handle,
 		described(before.handle, "%d", before.handle), described(after.handle, "%d", after.handle))
 
 	switch level {
 	case characteristicLevel:
 		was, now := c.before.keys[before.ref], c.after.keys[after.ref]
-		c.before.partners[was], c.after.partners[now] = now, was
+		c.before.partners[was] = now
+		c.after.partners[now] = was
 		compareSets(c, before.properties, after.properties, cmp.Compare, func(property ble.Property) (Place, string) {
 			return at.below("properties", string(property)), "property " + string(property)
 		})
@@ -123,30 +135,39 @@ func (c *Comparison) compareAttributes(at Place, level int, before, after *attri
 		was, wasRecorded := c.before.profile.Descriptors[before.ref]
 		now, nowRecorded := c.after.profile.Descriptors[after.ref]
 		if wasRecorded && nowRecorded && !bytes.Equal(was, now) {
-			c.record(at.below("value"), bytesValue(was, decode.Descriptor(before.uuid, was)), bytesValue(now, decode.Descriptor(after.uuid, now)))
+			value := func(data []byte) *Value { return bytesValue(data, decode.Descriptor(before.uuid, data)) }
+			c.record(at.below("value"), value(was), value(now))
 		}
 	}
 	c.compareLevel(at, level+1, before.children, after.children)
 }
 
-// whole is an attribute that only one table has, with all that is below it. It is nil for nil.
+// whole returns the value of an attribute that only one table has, with everything below it. It is nil if a is.
 func (a *attribute) whole(level int, title string) *Value {
 	if a == nil {
 		return nil
 	}
-	tree := object{"uuid": a.uuid, "uuid_namespace": a.uuid.Namespace(), "handle": orNull(a.handle), "description": orNull(a.name)}
+	tree := object{
+		"uuid":           a.uuid,
+		"uuid_namespace": a.uuid.Namespace(),
+		"handle":         orNull(a.handle),
+		"description":    orNull(a.assignedName),
+	}
 	line := strings.TrimSuffix(levels[level], "s") + " " + title
 	if level == characteristicLevel {
-		set, words := object{}, []string{}
+		set := object{}
+		var words []string
 		for _, property := range a.properties {
-			set[string(property)], words = true, append(words, string(property))
+			set[string(property)] = true
+			words = append(words, string(property))
 		}
-		tree["properties"], line = set, line+": "+cmp.Or(strings.Join(words, ", "), "no properties")
+		tree["properties"] = set
+		line += ": " + cmp.Or(strings.Join(words, ", "), "no properties")
 	}
 	lines := []string{line}
 	if level < descriptorLevel {
 		children := object{}
-		for _, pair := range pairSiblings(a.children, nil) {
+		for _, pair := range pairAttributes(a.children, nil) {
 			child := pair.before.whole(level+1, pair.title)
 			children[pair.id] = child.JSON
 			for _, below := range child.Lines {
@@ -158,6 +179,7 @@ func (a *attribute) whole(level int, title string) *Value {
 	return &Value{JSON: tree, Lines: lines}
 }
 
+// orNull returns nil for a zero value.
 func orNull[T comparable](value T) any {
 	if value == *new(T) {
 		return nil

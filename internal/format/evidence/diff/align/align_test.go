@@ -75,7 +75,11 @@ func edited(random *rand.Rand, values []int, edits, longest, alphabet int) []int
 	for range edits {
 		start := random.IntN(len(values) + 1)
 		end := min(start+random.IntN(longest+1), len(values))
-		values = slices.Replace(values, start, end, stream(random.IntN(longest+1), func(int) int { return random.IntN(alphabet + 1) })...)
+		values = slices.Replace(
+			values,
+			start,
+			end,
+			stream(random.IntN(longest+1), func(int) int { return random.IntN(alphabet + 1) })...)
 	}
 	return values
 }
@@ -87,7 +91,13 @@ func TestFewEditsKeepALongestCommonSubsequence(t *testing.T) {
 		before := stream(random.IntN(1<<random.IntN(9)), func(int) int { return random.IntN(alphabet) })
 		after := edited(random, before, random.IntN(30), 1+random.IntN(5), alphabet)
 		changes := aligned(t, before, after)
-		require.Equal(t, longestCommonSubsequence(before, after), len(before)-changes.Removed-changes.Changed, "seed %d", seed)
+		require.Equal(
+			t,
+			longestCommonSubsequence(before, after),
+			len(before)-changes.Removed-changes.Changed,
+			"seed %d",
+			seed,
+		)
 	}
 }
 
@@ -98,7 +108,14 @@ func TestManyEditsKeepNearlyAsMuch(t *testing.T) {
 		before := stream(4000, func(int) int { return random.IntN(alphabet) })
 		after := edited(random, before, 600+random.IntN(2000), 4, alphabet)
 		changes := aligned(t, before, after)
-		require.InEpsilon(t, longestCommonSubsequence(before, after), len(before)-changes.Removed-changes.Changed, 0.1, "seed %d", seed)
+		require.InEpsilon(
+			t,
+			longestCommonSubsequence(before, after),
+			len(before)-changes.Removed-changes.Changed,
+			0.1,
+			"seed %d",
+			seed,
+		)
 	}
 }
 
@@ -148,7 +165,12 @@ func hardCases(n int) []hardCase {
 		return hardCase{name, before, after, 2*len(whole) - len(before) - len(after)}
 	}
 	gaps := func(name string, whole []int) hardCase {
-		return lossy(name, whole, without(whole, [2]int{80, 3}, [2]int{25, 4}), without(whole, [2]int{60, 7}, [2]int{40, 2}, [2]int{5, 5}))
+		return lossy(
+			name,
+			whole,
+			without(whole, [2]int{80, 3}, [2]int{25, 4}),
+			without(whole, [2]int{60, 7}, [2]int{40, 2}, [2]int{5, 5}),
+		)
 	}
 	return []hardCase{
 		{"one dropped", counter, slices.Delete(slices.Clone(counter), 10, 11), 1},
@@ -160,7 +182,12 @@ func hardCases(n int) []hardCase {
 		{"a later window", counter[:n*6/10], counter[n*4/10:], n * 8 / 10},
 		lossy("periodic with losses", periodic, thinned(periodic, 1, 0.02), thinned(periodic, 2, 0.02)),
 		lossy("half the rate", counter, counter, stream(n/2, func(i int) int { return 2 * i })),
-		lossy("sensor with a gap and losses", sensor, without(sensor, [2]int{70, 5}), thinned(without(sensor, [2]int{20, 10}), 3, 0.2)),
+		lossy(
+			"sensor with a gap and losses",
+			sensor,
+			without(sensor, [2]int{70, 5}),
+			thinned(without(sensor, [2]int{20, 10}), 3, 0.2),
+		),
 		gaps("sensor with gaps", sensor),
 		gaps("dwelling sensor with gaps", dwelling),
 		gaps("wrapping counter with gaps", wrapping),
