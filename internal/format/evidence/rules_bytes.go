@@ -23,10 +23,23 @@ func newBytesChecker() bytesChecker { return bytesChecker{lossyUTF8: unicode.UTF
 
 var strictBase64 = base64.StdEncoding.Strict()
 
+// bytesObject is the four fields of a bytes object.
+type bytesObject struct{ hex, length, base64, utf8 *jsonValue }
+
+// asBytesObject returns false unless v has all four fields.
+func asBytesObject(v *jsonValue) (bytesObject, bool) {
+	o := bytesObject{hex: v.get("hex")}
+	if o.hex == nil {
+		return o, false
+	}
+	o.length, o.base64, o.utf8 = v.get("length"), v.get("base64"), v.get("utf8")
+	return o, o.length != nil && o.base64 != nil && o.utf8 != nil
+}
+
 // checkAllWithin checks every bytes object in v, at any depth.
 func (c *bytesChecker) checkAllWithin(v *jsonValue) error {
-	if v.has("hex", "length", "base64", "utf8") {
-		if problem := c.problem(v); problem != "" {
+	if fields, ok := asBytesObject(v); ok {
+		if problem := c.problem(fields); problem != "" {
 			return violation("bytes", "%s", problem).WithHint(
 				"To change a value by hand, change all of length, hex, base64 and utf8, or use `gattkeeper to-sim`.")
 		}
@@ -41,27 +54,24 @@ func (c *bytesChecker) checkAllWithin(v *jsonValue) error {
 }
 
 // problem says what is wrong with a bytes object, or returns "".
-func (c *bytesChecker) problem(v *jsonValue) string {
+func (c *bytesChecker) problem(o bytesObject) string {
 	var err error
-	hexField := v.get("hex")
-	c.fromHex, err = hex.AppendDecode(c.fromHex[:0], hexField.text())
-	if err != nil || !hexField.is(jx.String) {
+	c.fromHex, err = hex.AppendDecode(c.fromHex[:0], o.hex.text())
+	if err != nil || !o.hex.is(jx.String) {
 		return "hex is not pairs of hex digits"
 	}
 
-	if length, ok := v.get("length").integer(); !ok || length != len(c.fromHex) {
+	if length, ok := o.length.integer(); !ok || length != len(c.fromHex) {
 		return "length is not the number of bytes in hex"
 	}
 
-	base64Field := v.get("base64")
-	c.fromBase64, err = strictBase64.AppendDecode(c.fromBase64[:0], base64Field.text())
-	if err != nil || !base64Field.is(jx.String) || !bytes.Equal(c.fromBase64, c.fromHex) {
+	c.fromBase64, err = strictBase64.AppendDecode(c.fromBase64[:0], o.base64.text())
+	if err != nil || !o.base64.is(jx.String) || !bytes.Equal(c.fromBase64, c.fromHex) {
 		return "base64 is not the bytes in hex"
 	}
 
 	c.asText, _, _ = transform.Append(c.lossyUTF8, c.asText[:0], c.fromHex)
-	utf8Field := v.get("utf8")
-	if !utf8Field.is(jx.String) || !bytes.Equal(utf8Field.text(), c.asText) {
+	if !o.utf8.is(jx.String) || !bytes.Equal(o.utf8.text(), c.asText) {
 		return "utf8 is not the bytes in hex, with one U+FFFD for each invalid part"
 	}
 	return ""
