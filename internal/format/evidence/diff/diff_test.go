@@ -80,20 +80,30 @@ func TestWhatCountsAsAChange(t *testing.T) {
 		edit func(before, after *evidence.Capture)
 		want []string
 	}{
-		{"the spelling of an identifier", func(_, after *evidence.Capture) { after.Device.Identifier = "c0-00-00-00-00-01" }, nil},
-		{"another identifier", func(_, after *evidence.Capture) { after.Device.Identifier = "other" }, []string{"~/device/identifier"}},
+		{"the spelling of an identifier", func(_, after *evidence.Capture) {
+			after.Device.Identifier = "c0-00-00-00-00-01"
+		}, nil},
+		{"another identifier", func(_, after *evidence.Capture) {
+			after.Device.Identifier = "other"
+		}, []string{"~/device/identifier"}},
 		{"RSSI at the tolerance", func(_, after *evidence.Capture) { after.Device.RSSI = new(-55) }, nil},
 		{"RSSI past it", func(_, after *evidence.Capture) { after.Device.RSSI = new(-66) }, []string{"~" + RSSIPath}},
-		{"fields that become null", func(_, after *evidence.Capture) { after.Device.Name, after.Device.RSSI = nil, nil },
-			[]string{"~/advertisement/name", "~" + RSSIPath}},
+		{"fields that become null", func(_, after *evidence.Capture) {
+			after.Device.Name, after.Device.RSSI = nil, nil
+		}, []string{"~/advertisement/name", "~" + RSSIPath}},
 		{"advertised data", func(before, after *evidence.Capture) {
 			before.Device.ManufacturerData[0x4c], after.Device.ManufacturerData[0x4c] = []byte{1}, []byte{2}
 			before.Device.ServiceData[battery.UUID], after.Device.ServiceUUIDs = []byte{}, []ble.UUID{battery.UUID}
-		}, []string{"+/advertisement/service_uuids/" + batteryUUID, "~/advertisement/manufacturer_data/0x004c", "-/advertisement/service_data/" + batteryUUID}},
+		}, []string{
+			"+/advertisement/service_uuids/" + batteryUUID,
+			"~/advertisement/manufacturer_data/0x004c",
+			"-/advertisement/service_data/" + batteryUUID,
+		}},
 
 		{"no table", func(_, after *evidence.Capture) { after.Profile = nil }, []string{"-" + servicePath}},
-		{"properties", func(_, after *evidence.Capture) { characteristicOf(after).Properties = ble.Properties{"a/b~", "read"} },
-			[]string{"+" + batteryPath + "/properties/a~1b~0", "-" + batteryPath + "/properties/notify"}},
+		{"properties", func(_, after *evidence.Capture) {
+			characteristicOf(after).Properties = ble.Properties{"a/b~", "read"}
+		}, []string{"+" + batteryPath + "/properties/a~1b~0", "-" + batteryPath + "/properties/notify"}},
 		{"a handle, which comes after values", func(_, after *evidence.Capture) {
 			characteristicOf(after).Handle, after.Reads[0].Value = 20, []byte{1}
 		}, []string{"~/reads/" + batteryUUID + "/value", "~" + batteryPath + "/handle"}},
@@ -110,8 +120,9 @@ func TestWhatCountsAsAChange(t *testing.T) {
 
 		{"a read that starts to fail", func(_, after *evidence.Capture) {
 			after.Reads[0] = evidence.Read{Key: battery, Err: ble.NeedsPairing()}
-		},
-			[]string{"-/reads/" + batteryUUID + "/value", "+/reads/" + batteryUUID + "/error", "~/reads/" + batteryUUID + "/ok"}},
+		}, []string{
+			"-/reads/" + batteryUUID + "/value", "+/reads/" + batteryUUID + "/error", "~/reads/" + batteryUUID + "/ok",
+		}},
 		{"an error's wording", func(before, after *evidence.Capture) {
 			before.Reads[0].Err, after.Reads[0].Err = ble.Errorf(ble.Timeout, "slow"), ble.Errorf(ble.Timeout, "late")
 		}, nil},
@@ -132,13 +143,19 @@ func TestWhatCountsAsAChange(t *testing.T) {
 
 		{"the order of errors", func(before, after *evidence.Capture) {
 			before.Failures = []evidence.Failure{
-				failure("subscribe", &battery, ble.Timeout), failure("subscribe", &battery, ble.ProtocolError), failure("disconnect", nil, ble.Timeout),
+				failure("subscribe", &battery, ble.Timeout),
+				failure("subscribe", &battery, ble.ProtocolError),
+				failure("disconnect", nil, ble.Timeout),
 			}
 			after.Failures = []evidence.Failure{before.Failures[2], before.Failures[1], before.Failures[0]}
 		}, nil},
 		{"errors", func(before, after *evidence.Capture) {
-			before.Failures = []evidence.Failure{failure("disconnect", nil, ble.Timeout), failure("subscribe", &battery, ble.Timeout)}
-			after.Failures = []evidence.Failure{failure("subscribe", &battery, ble.ProtocolError), failure("subscribe", &heartRate, ble.Timeout)}
+			before.Failures = []evidence.Failure{
+				failure("disconnect", nil, ble.Timeout), failure("subscribe", &battery, ble.Timeout),
+			}
+			after.Failures = []evidence.Failure{
+				failure("subscribe", &battery, ble.ProtocolError), failure("subscribe", &heartRate, ble.Timeout),
+			}
 		}, []string{"-/errors/0", "~/errors/1/reason", "~/errors/1/exit_code", "+/errors/1"}},
 
 		{"the interleaving of notifications", func(before, after *evidence.Capture) {
@@ -184,7 +201,8 @@ func TestAnAddedServiceIsOneEntryWithAllBelowIt(t *testing.T) {
 	encoded, err := json.Marshal(added.JSON)
 	require.NoError(t, err)
 	require.JSONEq(t, `{
-		"uuid": "0000180f-0000-1000-8000-00805f9b34fb", "uuid_namespace": "bluetooth-base", "handle": 10, "description": "Battery Service",
+		"uuid": "0000180f-0000-1000-8000-00805f9b34fb", "uuid_namespace": "bluetooth-base", "handle": 10,
+		"description": "Battery Service",
 		"characteristics": {"`+batteryUUID+`": {
 			"uuid": "`+batteryUUID+`", "uuid_namespace": "bluetooth-base", "handle": 11, "description": "Battery Level",
 			"properties": {"notify": true, "read": true},

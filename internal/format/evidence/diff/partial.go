@@ -43,9 +43,7 @@ func (s *side) hideUnseenBy(other *side) (names []string) {
 		visible.Services = append(visible.Services, &kept)
 	}
 	s.profile.Table = visible
-	s.failures = slices.DeleteFunc(
-		s.failures,
-		func(f evidence.Failure) bool { return f.Key != nil && s.hidden[*f.Key] },
-	)
+	isHidden := func(f evidence.Failure) bool { return f.Key != nil && s.hidden[*f.Key] }
+	s.failures = slices.DeleteFunc(s.failures, isHidden)
 	return names
 }

@@ -64,7 +64,8 @@ func TestAnAgentsResultKeepsToItsRoomAndItsFolder(t *testing.T) {
 	require.Equal(t, result.Summary.Added, len(result.Changes.Added)+result.Page.RemainingCount)
 	require.Equal(t, characteristics, len(result.Streams)+result.OmittedStreamCount)
 	// Paths sort with notifications first, then the table, then reads.
-	service, read := result.Changes.Added[len(result.Changes.Added)-2], result.Changes.Added[len(result.Changes.Added)-1]
+	added := result.Changes.Added
+	service, read := added[len(added)-2], added[len(added)-1]
 	require.Equal(
 		t,
 		hub.DiffEntry{
