@@ -73,7 +73,7 @@ func (p Printer) printChanges(listed []diff.Change) (covered int) {
 		}
 		run := change.Run
 		if run != nil && change.Offset == 0 {
-			p.Println(faint("   after %s: %s", count(run.Start, "value"), tallyWords(run.Tally)))
+			p.Println(faint("  @@ after %s: %s", count(run.Start, "value"), tallyWords(run.Tally)))
 		}
 		p.printSide(bad, "-", change.Before)
 		p.printSide(good, "+", change.After)

@@ -1,6 +1,7 @@
-package diff
+package align
 
 import (
+	"encoding/binary"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -10,34 +11,38 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// aligned numbers two streams as a comparison does, and checks that their hunks turn one into the other.
-func aligned(t *testing.T, before, after []int) Tally {
+type tally struct{ Added, Removed, Changed int }
+
+func (t tally) Sum() int { return t.Added + t.Removed + t.Changed }
+
+// aligned aligns two streams, and checks that their hunks turn one into the other.
+func aligned(t *testing.T, before, after []int) (changes tally) {
 	t.Helper()
-	hunks := new(searcher).align(numbered(before, after))
 	rebuilt, next := []int{}, 0
-	for _, h := range hunks {
-		rebuilt = append(rebuilt, before[next:h.before]...)
-		if h.after != len(rebuilt) || h.size() == 0 {
+	for h := range new(Aligner).Align(sequenceOf(before), sequenceOf(after)).Hunks() {
+		rebuilt = append(rebuilt, before[next:h.BeforeStart]...)
+		if h.AfterStart != len(rebuilt) || h.Changes() == 0 {
 			t.Fatalf("hunk %+v is empty, or is not at %d", h, len(rebuilt))
 		}
-		rebuilt, next = append(rebuilt, after[h.after:][:h.afterLength]...), h.before+h.beforeLength
+		rebuilt = append(rebuilt, after[h.AfterStart:][:h.AfterLength]...)
+		next = h.BeforeStart + h.BeforeLength
+
+		replaced := min(h.BeforeLength, h.AfterLength)
+		changes.Added += h.AfterLength - replaced
+		changes.Removed += h.BeforeLength - replaced
+		changes.Changed += replaced
 	}
 	require.True(t, slices.Equal(after, append(rebuilt, before[next:]...)), "the hunks do not give the later stream")
-	return tallyOf(hunks...)
+	return changes
 }
 
-func numbered(before, after []int) (a, b []symbol) {
-	known := map[int]symbol{}
-	for _, value := range before {
-		if known[value] == novel {
-			known[value] = symbol(len(known) + 1)
-		}
-		a = append(a, known[value])
+func sequenceOf(values []int) Sequence {
+	const size = 4
+	var encoded []byte
+	for _, value := range values {
+		encoded = binary.BigEndian.AppendUint32(encoded, uint32(value))
 	}
-	for _, value := range after {
-		b = append(b, known[value])
-	}
-	return a, b
+	return Sequence{Len: len(values), Value: func(i int) []byte { return encoded[i*size:][:size] }}
 }
 
 func longestCommonSubsequence(a, b []int) int {
@@ -70,7 +75,11 @@ func edited(random *rand.Rand, values []int, edits, longest, alphabet int) []int
 	for range edits {
 		start := random.IntN(len(values) + 1)
 		end := min(start+random.IntN(longest+1), len(values))
-		values = slices.Replace(values, start, end, stream(random.IntN(longest+1), func(int) int { return random.IntN(alphabet + 1) })...)
+		values = slices.Replace(
+			values,
+			start,
+			end,
+			stream(random.IntN(longest+1), func(int) int { return random.IntN(alphabet + 1) })...)
 	}
 	return values
 }
@@ -81,8 +90,14 @@ func TestFewEditsKeepALongestCommonSubsequence(t *testing.T) {
 		alphabet := 1 + random.IntN(1<<random.IntN(8))
 		before := stream(random.IntN(1<<random.IntN(9)), func(int) int { return random.IntN(alphabet) })
 		after := edited(random, before, random.IntN(30), 1+random.IntN(5), alphabet)
-		tally := aligned(t, before, after)
-		require.Equal(t, longestCommonSubsequence(before, after), len(before)-tally.Removed-tally.Changed, "seed %d", seed)
+		changes := aligned(t, before, after)
+		require.Equal(
+			t,
+			longestCommonSubsequence(before, after),
+			len(before)-changes.Removed-changes.Changed,
+			"seed %d",
+			seed,
+		)
 	}
 }
 
@@ -92,13 +107,20 @@ func TestManyEditsKeepNearlyAsMuch(t *testing.T) {
 		alphabet := 2 + random.IntN(1<<random.IntN(12))
 		before := stream(4000, func(int) int { return random.IntN(alphabet) })
 		after := edited(random, before, 600+random.IntN(2000), 4, alphabet)
-		tally := aligned(t, before, after)
-		require.InEpsilon(t, longestCommonSubsequence(before, after), len(before)-tally.Removed-tally.Changed, 0.1, "seed %d", seed)
+		changes := aligned(t, before, after)
+		require.InEpsilon(
+			t,
+			longestCommonSubsequence(before, after),
+			len(before)-changes.Removed-changes.Changed,
+			0.1,
+			"seed %d",
+			seed,
+		)
 	}
 }
 
 func TestAReplacementAmongRepeatsIsOneChange(t *testing.T) {
-	require.Equal(t, Tally{Removed: 1, Changed: 2}, aligned(t,
+	require.Equal(t, tally{Removed: 1, Changed: 2}, aligned(t,
 		[]int{5, 0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 2, 2, 3},
 		[]int{0, 0, 0, 1, 1, 1, 1, 1, 2, 9, 2, 2, 3}))
 }
@@ -143,7 +165,12 @@ func hardCases(n int) []hardCase {
 		return hardCase{name, before, after, 2*len(whole) - len(before) - len(after)}
 	}
 	gaps := func(name string, whole []int) hardCase {
-		return lossy(name, whole, without(whole, [2]int{80, 3}, [2]int{25, 4}), without(whole, [2]int{60, 7}, [2]int{40, 2}, [2]int{5, 5}))
+		return lossy(
+			name,
+			whole,
+			without(whole, [2]int{80, 3}, [2]int{25, 4}),
+			without(whole, [2]int{60, 7}, [2]int{40, 2}, [2]int{5, 5}),
+		)
 	}
 	return []hardCase{
 		{"one dropped", counter, slices.Delete(slices.Clone(counter), 10, 11), 1},
@@ -155,7 +182,12 @@ func hardCases(n int) []hardCase {
 		{"a later window", counter[:n*6/10], counter[n*4/10:], n * 8 / 10},
 		lossy("periodic with losses", periodic, thinned(periodic, 1, 0.02), thinned(periodic, 2, 0.02)),
 		lossy("half the rate", counter, counter, stream(n/2, func(i int) int { return 2 * i })),
-		lossy("sensor with a gap and losses", sensor, without(sensor, [2]int{70, 5}), thinned(without(sensor, [2]int{20, 10}), 3, 0.2)),
+		lossy(
+			"sensor with a gap and losses",
+			sensor,
+			without(sensor, [2]int{70, 5}),
+			thinned(without(sensor, [2]int{20, 10}), 3, 0.2),
+		),
 		gaps("sensor with gaps", sensor),
 		gaps("dwelling sensor with gaps", dwelling),
 		gaps("wrapping counter with gaps", wrapping),
@@ -174,9 +206,9 @@ func BenchmarkAlign(b *testing.B) {
 	for _, n := range []int{100_000, 1_000_000} {
 		for _, each := range hardCases(n) {
 			b.Run(fmt.Sprintf("%s/%d", each.name, n), func(b *testing.B) {
-				before, after := numbered(each.before, each.after)
+				before, after := sequenceOf(each.before), sequenceOf(each.after)
 				for b.Loop() {
-					new(searcher).align(before, after)
+					new(Aligner).Align(before, after)
 				}
 			})
 		}
