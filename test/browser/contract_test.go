@@ -27,7 +27,9 @@ func TestContract(t *testing.T) {
 	bletest.RunBrowser(t, func(t *testing.T, peripheral *bletest.Peripheral) (ble.Radio, string) {
 		db := store.New(t.TempDir())
 		home := hub.New(must(radio.Open(t.Context(), "none", 0)), db, hub.DefaultTenant, hub.Settings{Serving: true})
-		server := must(httpapi.New(home, db, httpapi.Settings{Network: network.Settings{Port: new(0)}, CallsPerSecond: 100}))
+		server := must(
+			httpapi.New(home, db, httpapi.Settings{Network: network.Settings{Port: new(0)}, CallsPerSecond: 100}),
+		)
 		socket := must(server.Listen(t.Context()))
 		ctx, cancel := context.WithCancel(context.Background())
 		served := make(chan error)

@@ -44,10 +44,11 @@ func (s *Server) CallTool(ctx context.Context, name string, arguments, result an
 	header.Set("Mcp-Protocol-Version", revision)
 	header.Set("Mcp-Method", "tools/call")
 	header.Set("Mcp-Name", name)
+	clientInfo := map[string]string{"name": "command line", "version": version.Number}
 	meta := map[string]any{
 		"io.modelcontextprotocol/protocolVersion":    revision,
 		"io.modelcontextprotocol/clientCapabilities": struct{}{},
-		"io.modelcontextprotocol/clientInfo":         map[string]string{"name": "command line", "version": version.Number},
+		"io.modelcontextprotocol/clientInfo":         clientInfo,
 		"progressToken":                              1,
 		attend.Key:                                   progress.OnRunning != nil,
 	}

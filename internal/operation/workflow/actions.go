@@ -84,10 +84,9 @@ func (r *runner) subscribe(ctx context.Context, caller hub.Caller, step *Step) (
 }
 
 func (r *runner) write(ctx context.Context, caller hub.Caller, step *Step) (results.Result, error) {
-	result, err := diagnose.Write.Run(ctx, r.hub,
-		caller,
-		diagnose.WriteRequest{Target: r.target(), Characteristic: string(step.Characteristic), Payload: r.payload(step)},
-	)
+	result, err := diagnose.Write.Run(ctx, r.hub, caller, diagnose.WriteRequest{
+		Target: r.target(), Characteristic: string(step.Characteristic), Payload: r.payload(step),
+	})
 	if err != nil {
 		return nil, r.explainGuard(err)
 	}

@@ -63,8 +63,11 @@ func (w *waiter) await(ctx context.Context) error {
 		return nil
 	}
 	seen := newTally(&Expect{})
-	listened, err := listen.Subscribe.Run(ctx, w.hub, withTally(w.stepCaller, seen, w.step.Until), listen.SubscribeRequest{
-		Target: w.target(), Characteristic: w.result.Characteristic, Window: listen.Window{Duration: float64(w.deadline)},
+	caller := withTally(w.stepCaller, seen, w.step.Until)
+	listened, err := listen.Subscribe.Run(ctx, w.hub, caller, listen.SubscribeRequest{
+		Target:         w.target(),
+		Characteristic: w.result.Characteristic,
+		Window:         listen.Window{Duration: float64(w.deadline)},
 	})
 	w.result.NotificationCount = seen.count
 	if seen.last != nil {

@@ -27,7 +27,13 @@ func TestContract(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			h := hubtest.New(p, store.New(t.TempDir()), hub.DefaultTenant, hub.Settings{})
 			_, err := h.Capture(t.Context(), hub.Caller{Owner: true, Files: files.Anywhere()}, capture.Request{
-				Target: hub.Target{Device: bletest.ReferenceID, Timeout: 10}, Output: path, MaxReads: 100, ObserveDuration: 1,
+				Target: hub.Target{
+					Device:  bletest.ReferenceID,
+					Timeout: 10,
+				},
+				Output:          path,
+				MaxReads:        100,
+				ObserveDuration: 1,
 			})
 			require.NoError(t, err)
 			require.NoError(t, h.Close())

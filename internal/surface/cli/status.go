@@ -14,7 +14,8 @@ type statusCommand struct {
 }
 
 func (*statusCommand) Help() string {
-	return "It covers every Gattkeeper process of yours, whatever its data directory, and with --server that server too.\n\n" +
+	return "It covers every Gattkeeper process of yours, whatever its data directory, " +
+		"and with --server that server too.\n\n" +
 		examples("status", "status --device ST462A")
 }
 

@@ -22,7 +22,12 @@ func TestToolsKeepToWhatEveryClientAccepts(t *testing.T) {
 	for _, toolset := range catalog.Toolsets() {
 		all = append(all, toolset.Tools()...)
 	}
-	require.LessOrEqual(t, len(catalog.Diagnostics.Tools())+len(catalog.Control.Tools()), 30, "the larger of the default sets")
+	require.LessOrEqual(
+		t,
+		len(catalog.Diagnostics.Tools())+len(catalog.Control.Tools()),
+		30,
+		"the larger of the default sets",
+	)
 	for _, each := range all {
 		t.Run(each.Name, func(t *testing.T) {
 			var wire map[string]any

@@ -42,7 +42,8 @@ func handlerOf(t catalog.OfferedTool, gate Gate) mcp.ToolHandler {
 			stop := reportProgress(ctx, req, &caller)
 			defer stop()
 		}
-		result, err := gate.Call(ctx, catalog.Call{Row: t.Row, Name: t.Name, Arguments: req.Params.Arguments, Caller: caller})
+		call := catalog.Call{Row: t.Row, Name: t.Name, Arguments: req.Params.Arguments, Caller: caller}
+		result, err := gate.Call(ctx, call)
 		if err != nil {
 			return failure(err), nil
 		}

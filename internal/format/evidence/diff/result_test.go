@@ -53,7 +53,11 @@ func TestAnAgentsResultKeepsToItsRoomAndItsFolder(t *testing.T) {
 	h := hubtest.New(none, store.New(t.TempDir()), hub.DefaultTenant, hub.Settings{})
 	defer h.Close()
 
-	result, err := h.Diff(t.Context(), agent, capture.DiffRequest{Before: "bare.blea.jsonl", After: "huge.blea.jsonl", MaxChanges: 10_000})
+	result, err := h.Diff(
+		t.Context(),
+		agent,
+		capture.DiffRequest{Before: "bare.blea.jsonl", After: "huge.blea.jsonl", MaxChanges: 10_000},
+	)
 	require.NoError(t, err)
 	encoded, err := json.Marshal(result)
 	require.NoError(t, err)
@@ -63,7 +67,15 @@ func TestAnAgentsResultKeepsToItsRoomAndItsFolder(t *testing.T) {
 	require.Equal(t, characteristics, len(result.Streams)+result.OmittedStreamCount)
 	// Paths sort with notifications first, then the table, then reads.
 	service, read := result.Changes.Added[len(result.Changes.Added)-2], result.Changes.Added[len(result.Changes.Added)-1]
-	require.Equal(t, capture.DiffEntry{Path: "/profile/services/" + ble.ShortUUID(0xffe0).String(), Subject: "Services", ValuesOmitted: true}, service)
+	require.Equal(
+		t,
+		capture.DiffEntry{
+			Path:          "/profile/services/" + ble.ShortUUID(0xffe0).String(),
+			Subject:       "Services",
+			ValuesOmitted: true,
+		},
+		service,
+	)
 	require.Equal(t, "90 %", read.DecodedAfter.String())
 
 	_, err = h.Diff(t.Context(), agent, capture.DiffRequest{Before: "bare.blea.jsonl", After: "../huge.blea.jsonl"})

@@ -64,7 +64,8 @@ func statusAsAgent(ctx context.Context, server *client.Server) (*stops.Status, e
 		if active := d.ActiveControl; active != nil {
 			running.Outputs, running.Actor, running.Reason = active.Outputs, active.Actor, active.Reason
 			running.RemainingSeconds = *d.AutoStopRemainingSeconds
-			running.Deadline = ble.Timestamp(time.Now().Add(time.Duration(running.RemainingSeconds * float64(time.Second))))
+			left := time.Duration(running.RemainingSeconds * float64(time.Second))
+			running.Deadline = ble.Timestamp(time.Now().Add(left))
 		}
 		status.Running = append(status.Running, running)
 	}
