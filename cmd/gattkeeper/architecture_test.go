@@ -20,9 +20,9 @@ import (
 
 const internal = "github.com/gattkeeper/gattkeeper/internal/"
 
-// mayImport holds the layers of docs/architecture.md. Each name is a folder of internal/, and stands for every package in
-// it. A package takes the entry that names it most closely. It may also import what is in its own entry's folder, and
-// the vocabulary.
+// mayImport holds the layers of docs/architecture.md. Each name is a folder of internal/, and stands for every package
+// in it. A package takes the entry that names it most closely. It may also import what is in its own entry's folder,
+// and the vocabulary.
 var (
 	vocabulary = []string{"ble", "format", "support"}
 	mayImport  = map[string][]string{
@@ -115,8 +115,9 @@ func TestImportsFollowTheLayers(t *testing.T) {
 	}
 }
 
-// usersOf names the packages that use anything whose full name matches a pattern. Uses are found by their types, so that
-// no other name for a value hides one. A method's full name is like (*link.Link).Stop, and anything else's like ble.Radio.
+// usersOf names the packages that use anything whose full name matches a pattern. Uses are found by their types, so
+// that no other name for a value hides one. A method's full name is like (*link.Link).Stop, and anything else's like
+// ble.Radio.
 func usersOf(t *testing.T, pattern string) []string {
 	wanted := regexp.MustCompile("^(" + pattern + ")$")
 	users := map[string]bool{}

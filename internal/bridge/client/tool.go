@@ -31,8 +31,8 @@ const silenceTimeout = 15 * time.Second
 // ErrContactLost is the cause of the error for a call that the server took, and whose answer never came.
 var ErrContactLost = errors.New("contact was lost")
 
-// CallTool calls one of the server's MCP tools, and decodes its result. Only the one request that the revision allows is
-// needed, so this does without the SDK's client, which would hide the server's reason for refusing a token.
+// CallTool calls one of the server's MCP tools, and decodes its result. Only the one request that the revision allows
+// is needed, so this does without the SDK's client, which would hide the server's reason for refusing a token.
 func (s *Server) CallTool(ctx context.Context, name string, arguments, result any, progress Progress) error {
 	ctx, hangUp := context.WithCancelCause(ctx)
 	defer hangUp(nil)

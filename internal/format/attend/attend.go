@@ -1,5 +1,5 @@
-// Package attend is our one addition to MCP. It lets a client stay with an output that it has started, as `gattkeeper set
-// --server` does. It uses two keys of MCP's _meta.
+// Package attend is our one addition to MCP. It lets a client stay with an output that it has started, as `gattkeeper
+// set --server` does. It uses two keys of MCP's _meta.
 package attend
 
 import "encoding/json"

@@ -24,8 +24,8 @@ import (
 
 // This file has what --server means for a command. The operation's row in the catalog says where it runs.
 
-// checkServerIsUsed refuses a command that would seem to act on the server, and would act on this machine. Unless its tags
-// say otherwise, every command is of that kind.
+// checkServerIsUsed refuses a command that would seem to act on the server, and would act on this machine. Unless its
+// tags say otherwise, every command is of that kind.
 func (a *app) checkServerIsUsed(command *kong.Node) error {
 	for command.Parent.Parent != nil {
 		command = command.Parent

@@ -59,7 +59,7 @@ func LastOrigin(dataDir string) string {
 
 func originFile(dataDir string) string { return filepath.Join(dataDir, "server.url") }
 
-// ballast makes the garbage collector run less often, for as long as it is kept alive. The live heap is small, so without
-// it the collector would run several times during start-up, and then every few calls. The block is never touched, so it
-// takes no physical memory itself.
+// ballast makes the garbage collector run less often, for as long as it is kept alive. The live heap is small, so
+// without it the collector would run several times during start-up, and then every few calls. The block is never
+// touched, so it takes no physical memory itself.
 func ballast() []byte { return make([]byte, 16<<20) }

@@ -60,8 +60,8 @@ func (s *Server) openAPI() object {
 	}
 }
 
-// openAPI describes one route. An argument is a parameter if it is in the path or the method is GET, and is otherwise in
-// the body.
+// openAPI describes one route. An argument is a parameter if it is in the path or the method is GET, and is otherwise
+// in the body.
 func (r route) openAPI(method, path string) object {
 	input := r.api.input
 	parameters := []object{}

@@ -17,9 +17,9 @@ import (
 
 const progressEvery = 500 * time.Millisecond
 
-// reportProgress gives a caller its callbacks, and sends the client the call's current step and the seconds so far, until
-// stop is called. Reports go out at a steady pace even if the step is the same, which keeps a client's own timeout from
-// cutting a long call short.
+// reportProgress gives a caller its callbacks, and sends the client the call's current step and the seconds so far,
+// until stop is called. Reports go out at a steady pace even if the step is the same, which keeps a client's own
+// timeout from cutting a long call short.
 //
 // If the request asks to attend, a call that starts an output stays until that is over. The reports then also say what
 // is running, and the first of them goes out at once.
