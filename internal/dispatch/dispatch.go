@@ -34,11 +34,12 @@ type Config struct {
 	ForTenant func(error) error
 	// DeliverMessage takes a message that came to another instance, for an SSE session on this one.
 	DeliverMessage func(Message) error
-	// AdoptSocket takes a WebSocket that came to another instance, with the header given to PassSocket. It must not block.
+	// AdoptSocket takes a WebSocket that came to another instance, with the header given to PassSocket. It must not
+	// block.
 	AdoptSocket func(header []byte, socket relay.Socket)
 }
 
-// Dispatcher is safe for concurrent use, once any call to Join has returned.
+// Dispatcher routes calls to hubs. It is safe for concurrent use, once any call to Join has returned.
 type Dispatcher struct {
 	config Config
 	// node is nil for a single instance.
@@ -134,7 +135,7 @@ func (d *Dispatcher) runOnOwningInstance(ctx context.Context, tenant string, cal
 }
 
 // runWithoutOwningInstance is for a tenant that has no bridge attached anywhere. Its last owning instance may have left
-// a device running, so this one first takes over what that recorded.
+// a device running, so this one first takes over the stops that it owed.
 func (d *Dispatcher) runWithoutOwningInstance(ctx context.Context, tenant string, call catalog.Call) (results.Result, error) {
 	h, release := d.config.Tenants.Hold(tenant)
 	defer release()

@@ -14,10 +14,11 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/support/httperror"
 )
 
-// staleAfter is the age at which a call that is not a stop is no longer begun. It is measured across two machines' clocks.
+// staleAfter is the age at which a call from another instance is refused, unless it is a stop. The age is measured
+// across two machines' clocks.
 const staleAfter = 10 * time.Second
 
-// peerHandler is this instance as the others see it. It implements cluster.Handler.
+// peerHandler implements cluster.Handler, through which other instances call this one.
 type peerHandler struct{ *Dispatcher }
 
 func (p peerHandler) Answer(ctx context.Context, encoded []byte, progress func([]byte)) []byte {
@@ -37,7 +38,7 @@ func (p peerHandler) serve(ctx context.Context, encoded []byte, progress func([]
 	if err := json.Unmarshal(encoded, &r); err != nil {
 		return nil, err
 	}
-	// Anything but a stop counts from when it was made, so that a call which was held up cannot undo a later stop.
+	// Any call but a stop is dated back to when it was made, so that a call which was held up cannot undo a later stop.
 	if !r.Stops {
 		onItsWay := max(time.Since(r.SentAt), 0)
 		if onItsWay > staleAfter {

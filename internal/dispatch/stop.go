@@ -18,8 +18,8 @@ import (
 // longestStop is how long an owning instance has to answer the owner's Stop.
 const longestStop = 12 * time.Second
 
-// stopEverywhere sends the owner's Stop by two ways, either of which stops the outputs. It turns the latch on here, which
-// reaches the owning instance through the database. And it tells that instance through Redis. For a short while a
+// stopEverywhere sends the owner's Stop by two routes, either of which stops the outputs. It turns the latch on here,
+// which reaches the owning instance through the database. And it tells that instance through Redis. For a short while a
 // tenant can have two owning instances, so it tells every one.
 func (d *Dispatcher) stopEverywhere(ctx context.Context, tenant string, call catalog.Call) (results.Result, error) {
 	isOwning := d.node.Owns(tenant)
@@ -30,8 +30,8 @@ func (d *Dispatcher) stopEverywhere(ctx context.Context, tenant string, call cat
 	answers, unreached := d.node.CallEveryOwner(ctx, tenant, encodeCall(tenant, call), longestStop)
 	stopping.Wait()
 	switch {
-	// Without Redis, an owning instance still answers for its own devices. With Redis, an instance that took the call and
-	// fell silent may have devices too.
+	// Without Redis, an owning instance still answers for its own devices. With Redis, an instance that took the call
+	// and fell silent may have devices too.
 	case unreached != nil && (!isOwning || d.node.Connected()):
 		return nil, stopUnconfirmed()
 	case !isOwning && len(answers) == 0:
@@ -69,7 +69,7 @@ func (d *Dispatcher) stopHere(
 	} else {
 		inDatabase, err = d.latch(tenant)
 	}
-	// Until the database has the latch, every instance keeps it, so that it does not depend on this one's staying up.
+	// Until the database has the latch, every instance keeps it, so that Stop stays on even if this one goes down.
 	if !inDatabase {
 		d.node.TellEveryone(ctx, cleanjson.Verbatim(request{Tenant: tenant, Stops: true, LatchOnly: true}))
 	}

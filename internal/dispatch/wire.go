@@ -18,16 +18,16 @@ import (
 type request struct {
 	hub.Caller
 	Tenant string
-	// Name is catalog.Call's.
+	// Name is the tool's name or the route's pattern, as in catalog.Call.
 	Name      string
 	Session   string
 	Arguments []byte
 	Stops     bool
-	// LatchOnly asks only that Stop be turned on, of an instance that may not be the owning one.
+	// LatchOnly asks an instance to turn the latch on, and do nothing else. It need not be the owning instance.
 	LatchOnly bool
-	// WantsSteps and Attends stand for the caller's OnStep and OnRunning.
+	// WantsSteps says that the caller has an OnStep callback, and Attends that it has OnRunning.
 	WantsSteps, Attends bool
-	// Waited is how long the call had been at the first instance, so that it keeps its place among stops.
+	// Waited is how long the call had been at the first instance. It lets the receiver tell whether a stop came later.
 	Waited time.Duration
 	SentAt time.Time
 }
@@ -46,11 +46,11 @@ func encodeCall(tenant string, call catalog.Call) []byte {
 	})
 }
 
-// answer has a result or an error.
+// answer is another instance's reply to a request. It has a result or an error.
 type answer struct {
 	Result json.RawMessage `json:",omitempty"`
 	Error  *ble.Error      `json:",omitempty"`
-	// Status is the error's, in HTTP.
+	// Status is the error's HTTP status.
 	Status int `json:",omitempty"`
 }
 

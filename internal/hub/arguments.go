@@ -7,7 +7,8 @@ import (
 )
 
 const (
-	// DefaultTimeout is the seconds allowed for each step with a device. It is the same as BLEA's.
+	// DefaultTimeout is the seconds allowed for each step with a device. It is the same as in BLEA, whose commands ours
+	// are compatible with.
 	DefaultTimeout = 10.0
 	// MaxAgentSeconds bounds any time that an agent asks for. To listen for longer, it uses a cursor.
 	MaxAgentSeconds = 600.0
@@ -15,7 +16,7 @@ const (
 	MaxOwnerSeconds = 365 * 24 * 3600.0
 )
 
-// Seconds checks a length of time in a request, which may be zero. name is the parameter's.
+// Seconds checks a request's length of time, which may be zero, and converts it. name is the parameter's name.
 func (c *Call) Seconds(name string, value float64) (time.Duration, error) {
 	limit := MaxAgentSeconds
 	if c.Caller.Owner {
@@ -37,7 +38,7 @@ func (c *Call) PositiveSeconds(name string, value float64) (time.Duration, error
 	return c.Seconds(name, value)
 }
 
-// AtLeast checks a count in a request.
+// AtLeast refuses a request's count if it is below least. name is the parameter's name.
 func AtLeast(name string, value, least int) error {
 	if value < least {
 		return ble.Errorf(ble.ConfigError, "%s is %d, and must be at least %d", name, value, least).WithHint("Raise %s, or leave it out.", name)

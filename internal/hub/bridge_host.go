@@ -10,7 +10,7 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/store"
 )
 
-// bridgeHost is the hub as its bridges see it. It implements relay.Host.
+// bridgeHost implements relay.Host, through which bridges call the hub.
 type bridgeHost struct{ hub *Hub }
 
 func (b bridgeHost) Claim(ctx context.Context, by relay.Owner, d relay.Device) (string, error) {
@@ -38,7 +38,8 @@ func (b bridgeHost) Signal(by relay.Owner, name string) {
 	}
 }
 
-// Attached begins to follow other processes, which share only the default tenant.
+// Attached starts followOtherProcesses if a bridge is attached. Other processes share only the default tenant, so no
+// other tenant needs it.
 func (b bridgeHost) Attached() {
 	h := b.hub
 	h.stops.NoteBridgesChanged()
@@ -51,8 +52,8 @@ func (b bridgeHost) Attached() {
 	}
 }
 
-// followOtherProcesses runs while a bridge is attached. It has the console show what other processes do, and sends the
-// stops that they owe through the bridges.
+// followOtherProcesses runs while a bridge is attached. It polls the audit log and the journal, so that the console
+// shows what other processes do. It also sends the stops that they owe through the bridges.
 func (b bridgeHost) followOtherProcesses() {
 	const every = 250 * time.Millisecond
 	type state struct {

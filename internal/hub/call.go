@@ -15,18 +15,19 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/safety/output"
 )
 
-// Call is one operation in progress. It is all that the operation has of the hub. It is not safe for concurrent use.
+// Call is one operation in progress. The operation uses the hub only through it. It is not safe for concurrent use.
 type Call struct {
 	Caller Caller
 
 	hub   *Hub
 	entry *audit.Entry
-	// tick is the call's place among stops, and ticket what the safety core knew when it arrived.
+	// tick says when the call arrived, so that a later stop can overrule it. ticket is the state of the latch and of
+	// earlier stops at that time.
 	tick   output.Tick
 	ticket *output.Ticket
 	// devices are released when the call ends.
 	devices []*guarded.Device
-	// recording is where the result comes from, if not from a live device.
+	// recording is the capture that the result comes from. It is nil for a live device.
 	recording ble.Recording
 	// failure is set by LogFailure.
 	failure error
@@ -63,8 +64,8 @@ func (c *Call) fillIn(outcome *results.Outcome) {
 	}
 }
 
-// adviseOnLostConnection changes the hint for a caller that carries a Connection, since trying again would not reconnect
-// it. An error that says what became of a write keeps its own hint.
+// adviseOnLostConnection changes the hint for a caller that is tied to a Connection, since trying again would not
+// reconnect. An error that says what became of a write keeps its own hint.
 func (c *Call) adviseOnLostConnection(failure *ble.Error) *ble.Error {
 	isAboutWrite := failure.Details["outcome"] != nil || failure.Details["written"] != nil
 	if c.Caller.Connection != nil && errors.Is(failure, ble.ErrLinkEnded) && !isAboutWrite {
@@ -73,10 +74,10 @@ func (c *Call) adviseOnLostConnection(failure *ble.Error) *ble.Error {
 	return failure
 }
 
-// Hub is for an operation that is made of others, and must pass the hub to them.
+// Hub returns the hub, for an operation that runs other operations.
 func (c *Call) Hub() *Hub { return c.hub }
 
-// Operation is the name that Define gave it.
+// Operation returns the name that was given to Define.
 func (c *Call) Operation() string { return c.entry.Operation }
 
 // Started is when the call began.
@@ -89,7 +90,8 @@ func (c *Call) Announce(format string, args ...any) {
 	}
 }
 
-// LogDetail says what the call is about, such as a characteristic, in the audit log. Never give it a value.
+// LogDetail says what the call is about, such as a characteristic, in the audit log. Never pass a value that was read
+// or written.
 func (c *Call) LogDetail(detail string) { c.entry.Detail = detail }
 
 // LogReason puts the caller's own reason in the audit log. The owner also sees it beside a running output.
@@ -98,21 +100,23 @@ func (c *Call) LogReason(reason string) { c.entry.Reason = reason }
 // LogFailure has the call logged as failed, for an operation that returns its error inside its result.
 func (c *Call) LogFailure(failure error) { c.failure = failure }
 
-// LogNothingForOwner leaves out a call of the owner's that only repeats one which is already in the audit log.
+// LogNothingForOwner keeps the call out of the audit log if the owner made it. Use it for a call that only repeats one
+// which is already logged.
 func (c *Call) LogNothingForOwner() { c.entry.Never = c.entry.Never || c.Caller.Owner }
 
-// BudgetBeside is the room that the caller leaves for a result's list, once the rest of the result is counted.
+// BudgetBeside returns the space that is left for a result's list: the caller's size limit, less the size of rest.
 func (c *Call) BudgetBeside(rest any) *results.Budget {
 	return results.BudgetBeside(c.Caller.ResultBytes, rest)
 }
 
-// Explainer adds what profiles and the standards know about a device.
+// Explainer returns the explainer, which adds what profiles and the standards know about a device.
 func (c *Call) Explainer() results.Explainer { return c.hub.parts.Explainer }
 
-// OwnerStopped reports whether the owner's Stop is on. It is also true if that cannot be told.
+// OwnerStopped reports whether the owner's Stop is on. It is also true if the latch cannot be read.
 func (c *Call) OwnerStopped() bool { return c.hub.stops.IsOn() }
 
-// Signals lists the buttons that the person has pressed of late. With markSeen they are no longer new to this caller.
+// Signals lists the buttons that the person has pressed recently. With markSeen, they stop counting as new to this
+// caller.
 func (c *Call) Signals(ctx context.Context, markSeen bool) ([]signals.Signal, error) {
 	return c.hub.signals.Recent(ctx, c.Caller.Credential, markSeen)
 }

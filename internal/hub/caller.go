@@ -17,25 +17,29 @@ func Tick() uint64 { return uint64(output.NextTick()) }
 // SinceTick is how long ago a tick was taken.
 func SinceTick(tick uint64) time.Duration { return time.Duration(Tick() - tick) }
 
-// Caller is who asks, and how they want to be answered. A surface makes it, and nothing in a request can change it. Its
-// JSON is the part that passes to another instance.
+// Caller says who is making a call, and how they want to be answered. A surface (MCP, REST or the command line) fills
+// it in, and nothing in a request can change it. The fields that JSON includes are passed to other instances.
 type Caller struct {
-	// Credential owns the caller's cursors and outputs. Name stands for it in the audit log, unless Name is empty.
+	// Credential identifies the caller, whose cursors and outputs belong to it. The audit log shows Name, or Credential
+	// if Name is empty.
 	Credential, Name string
-	// Bridge is the user or gateway to whom a device that the caller registers belongs.
+	// Bridge is the key of the caller's bridge (a user's browser, or a gateway). Devices that it registers belong to
+	// that.
 	Bridge string
 	// Client is the calling program's own name for itself, which nothing verifies.
 	Client string
-	// Owner is true for the owner, at a shell or in the console. Levels do not bind the owner. Locks and limits do.
+	// Owner is true for the owner, at a shell or in the console. Access levels do not apply to the owner. Locks and
+	// limits do.
 	Owner bool
-	// ResultBytes is the size that a result's JSON should keep to, by cutting its list short.
+	// ResultBytes is the size limit of a result's JSON. A result's list is cut short to fit it.
 	ResultBytes int
 	// KeepListening leaves a subscription on after its call, for a later call to fetch by cursor.
 	KeepListening bool
 
-	// Tick is when the request arrived. A surface sets it if its calls may overtake each other, and otherwise leaves it 0.
+	// Tick is when the request arrived. A surface sets it if its calls may overtake each other, and otherwise leaves it
+	// 0.
 	Tick uint64 `json:"-"`
-	// Files is where the caller's paths lead.
+	// Files is the folder in which the paths of the caller's requests are resolved.
 	Files files.Folder `json:"-"`
 	// Connection, if set, ties an operation to one link, whatever device its request names.
 	Connection *guarded.Connection `json:"-"`
@@ -52,9 +56,9 @@ type Caller struct {
 	OnSent func(results.Sent) `json:"-"`
 	// OnNotification is told of each notification as it arrives.
 	OnNotification func(results.Notification) `json:"-"`
-	// StopWhen ends listening, as a match, at the first notification that it accepts.
+	// StopWhen ends listening at the first notification for which it returns true, which counts as a match.
 	StopWhen func(results.Notification) bool `json:"-"`
-	// OnRunning makes a request for output stay until its program is over. It is called each second.
+	// OnRunning makes a request for output wait until its program is over. It is called each second.
 	OnRunning func(begun results.Result, left time.Duration) `json:"-"`
 }
 

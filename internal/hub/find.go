@@ -11,9 +11,9 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/hub/target"
 )
 
-// This file has the ways in which a call gets a device. Each returns one that is guarded.
+// This file has the ways in which a call gets a device. Each returns a guarded.Device, which checks every request.
 
-// Target is the device of a request.
+// Target is the part of a request that names its device, and sets the timeout.
 type Target struct {
 	Device  string  `json:"device" jsonschema:"The device: an identifier from a scan, such as C0:DE:00:00:00:01, or its whole name. Put id: or name: first to say which."`
 	Timeout float64 `json:"timeout,omitempty" minimum:"0" maximum:"600" jsonschema:"Seconds allowed for each step (finding, connecting, each request), above 0 and up to 600. The default of 10 suits devices that advertise slowly."`
@@ -90,7 +90,7 @@ func (c *Call) FindControllable(ctx context.Context, where Target) (*guarded.Dev
 	return c.Find(ctx, where)
 }
 
-// FindEvenOutOfRange is Find, but takes an identifier as it is, without a scan, if only one radio can be meant by it.
+// FindEvenOutOfRange is Find, but skips the scan if the request gives an identifier and only one radio can be meant.
 func (c *Call) FindEvenOutOfRange(ctx context.Context, where Target) (*guarded.Device, error) {
 	wanted := target.Parse(where.Device)
 	namesBridge := strings.Contains(wanted.Value, ble.BridgeMark)
@@ -106,7 +106,7 @@ func (c *Call) FindEvenOutOfRange(ctx context.Context, where Target) (*guarded.D
 	return c.use(search, locate.Found{Device: device, Recording: c.hub.parts.Radios.LocalRecording()}), nil
 }
 
-// FindAgain ends the connection that the caller carries, unties the call from it, and finds the same device again.
+// FindAgain closes the caller's Connection, and finds the same device again. The call is then not tied to any link.
 func (c *Call) FindAgain(ctx context.Context, timeout float64) (*guarded.Device, error) {
 	earlier := c.Caller.Connection
 	d, err := c.Find(ctx, Target{Timeout: timeout})
@@ -120,7 +120,7 @@ func (c *Call) FindAgain(ctx context.Context, timeout float64) (*guarded.Device,
 	return c.Find(ctx, Target{"id:" + d.ID(), timeout})
 }
 
-// Resume picks up the notifications that a cursor of an earlier result points to. It needs no connection.
+// Resume goes on reading notifications from the cursor of an earlier result. It needs no connection.
 func (c *Call) Resume(ctx context.Context, where Target, cursor string) (*guarded.Device, *guarded.Listener, error) {
 	search, err := c.searchWithin(where.Timeout)
 	if err != nil {
@@ -162,7 +162,7 @@ func (c *Call) asker(search locate.Search) guarded.Asker {
 	}
 }
 
-// use makes a device that has been found the call's own.
+// use wraps a found device in a guarded.Device, which is released when the call ends.
 func (c *Call) use(search locate.Search, found locate.Found) *guarded.Device {
 	d := guarded.New(c.hub.parts, c.asker(search), found)
 	c.devices = append(c.devices, d)

@@ -1,6 +1,6 @@
-// Package hub is the only route to a device. A Hub holds one tenant's parts together, and runs operations: it gives each
-// a Call, through which it finds a guarded device, and logs how it ended. The parts are the packages under this one,
-// each with its own state and lock. docs/architecture.md has the overview.
+// Package hub is the only route to a device. A Hub holds one tenant's parts together, and runs operations: it gives
+// each a Call, through which it finds a guarded device, and logs how it ended. The parts are the packages under this
+// one, each with its own state and lock. docs/architecture.md has the overview.
 package hub
 
 import (
@@ -47,26 +47,27 @@ type Settings struct {
 
 	// OnRemoteRadio says that the radio is a server's, which applies the locks itself.
 	OnRemoteRadio bool
-	// Serving says that this process is a server: bridges attach to it, and the owner answers refusals on a web page.
+	// Serving says that this process is a server: bridges attach to it, and the owner answers requests for access in
+	// the web console.
 	Serving bool
 	// OffersRadio says that this process is a gateway. The gateway keeps the radio's links, so the hub keeps none.
 	OffersRadio bool
 	// BatchAudit lets the entries of agents' reads and refusals wait a moment, to be written together.
 	BatchAudit bool
-	// PromptOwner may be nil. It opens the console, and reports whether the owner has it before them.
+	// PromptOwner opens the console, and reports whether it is open in the owner's browser. It may be nil.
 	PromptOwner func(access.ConsolePrompt) bool
 
-	// Radio is the setting by which another process can open this hub's radio. OpenRadio is how this process opens
-	// another's, to stop what that one left running.
+	// Radio is the setting by which another process can open this hub's radio. OpenRadio opens the radio of another
+	// process, to stop what that process left running.
 	Radio     string
 	OpenRadio guardian.RadioOpener
 	// Guardian is nil only where nothing could outlive the process, as in a test.
 	Guardian Guardian
-	// OnStop may be nil. It is told of each stop of something that was on, whoever asked for it.
+	// OnStop is called each time that something which was on is stopped, whoever asked for it. It may be nil.
 	OnStop func(results.StopReport)
-	// OtherDataDirs may be nil. It lists this user's other data directories, which the owner's Stop covers too.
+	// OtherDataDirs lists this user's other data directories, which the owner's Stop covers too. It may be nil.
 	OtherDataDirs func() ([]datadirs.Dir, error)
-	// Unlisted is why processes in those directories cannot find this one, if they cannot.
+	// Unlisted is nil if processes in those directories can find this one. Otherwise it says why not.
 	Unlisted error
 }
 
@@ -92,11 +93,11 @@ type Hub struct {
 
 	// stopSearches counts the stops that are scanning for their device.
 	stopSearches atomic.Int32
-	// following says that other processes are being watched, for the sake of an open console.
+	// following is true while bridgeHost.followOtherProcesses is running.
 	following atomic.Bool
 }
 
-// New takes over the radio and the store, which Close closes.
+// New returns a hub. It takes ownership of the radio and the store, and Close closes them.
 func New(radio ble.Radio, db *store.Store, tenant string, settings Settings) *Hub {
 	profiles := sync.OnceValues(func() (*profile.Set, error) { return profile.Load(ProfilesDir(db.Dir())) })
 	return assemble(radio, db, tenant, settings, profiles, new(atomic.Bool))
@@ -185,19 +186,19 @@ func (h *Hub) Ready(ctx context.Context) error {
 	return cmp.Or(h.store.Open(ctx), err)
 }
 
-// Stops is for the program that runs the hub, which decides when it takes over the stops that others owe.
+// Stops returns the stop keeper, through which the program that runs the hub takes over other processes' owed stops.
 func (h *Hub) Stops() *stops.Keeper { return h.stops }
 
-// Bridges is the tenant's browser tabs and gateways, for the server to which they attach.
+// Bridges returns the radio to which a server attaches the tenant's browser tabs and gateways.
 func (h *Hub) Bridges() *relay.Radio { return h.parts.Radios.Bridges }
 
-// LocalRadio is for a gateway, which offers the radio to a server and leaves access to it.
+// LocalRadio returns the radio with no access checks. A gateway offers it to a server, which makes the checks.
 func (h *Hub) LocalRadio() ble.Radio { return h.parts.Radios.Local }
 
-// Settings are those that the hub was made with.
+// Settings returns the settings that the hub was made with.
 func (h *Hub) Settings() Settings { return h.settings }
 
-// Closing is cancelled when the hub begins to close.
+// Closing returns a context that is cancelled when the hub begins to close.
 func (h *Hub) Closing() context.Context { return h.life.Context() }
 
 // Provenance describes the hub's radio if that is a recording, and is otherwise nil.
@@ -227,7 +228,7 @@ func (h *Hub) Close() error {
 	return errors.Join(h.LocalRadio().Close(), h.store.Close())
 }
 
-// drain is Close without the things that tenants share.
+// drain is Close, except that it leaves the guardian, the local radio and the store open. Tenants share the store.
 func (h *Hub) drain() {
 	h.parts.Outputs.Shutdown()
 	h.life.End()

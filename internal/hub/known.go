@@ -41,12 +41,12 @@ func (c *Call) CloseSession(of session.Info) {
 	}
 }
 
-// RightsTo is what agents may do with a device.
+// RightsTo returns what agents may do with a device.
 func (c *Call) RightsTo(ctx context.Context, id string) (access.Rights, error) {
 	return c.hub.parts.Grants.RightsTo(ctx, id)
 }
 
-// ActivityOf is what a device is running, and how it last stopped.
+// ActivityOf returns what a device is running, and how it last stopped.
 func (c *Call) ActivityOf(id string) stops.Activity { return c.hub.stops.ActivityOf(id) }
 
 // Known is a device that the store has, with what the hub knows of it at this moment.
@@ -54,7 +54,7 @@ type Known struct {
 	store.Device
 	Rights    access.Rights
 	Connected bool
-	// LastStop is nil if the device has been started since.
+	// LastStop is nil if the device has never been stopped, or has been started since a confirmed stop.
 	LastStop *results.StopReport
 	// Session is nil if the device has not been used since the process began.
 	Session *session.Info

@@ -17,8 +17,8 @@ type Operation[Request any, Result results.Result] struct {
 type NoParameters struct{}
 
 // Define makes an operation. name is its name in results and in the audit log. body does the work through its Call, and
-// the hub does the rest: it orders the call among stops, survives a panic, releases the device, writes the audit log and
-// fills in the result's Outcome.
+// the hub does the rest: it notes when the call arrived, so that a later stop overrules it, recovers from a panic,
+// releases the device, writes the audit log and fills in the result's Outcome.
 func Define[Request any, Result results.Result](
 	name string, body func(context.Context, *Call, Request) (Result, error),
 ) *Operation[Request, Result] {
@@ -57,7 +57,7 @@ func defineStop[Request any, Result results.Result](
 	return &Operation[Request, Result]{run}
 }
 
-// onlyOwner refuses an agent.
+// onlyOwner wraps an operation so that it refuses every caller but the owner.
 func onlyOwner[Request any, Result results.Result](
 	name string, op *Operation[Request, Result],
 ) *Operation[Request, Result] {

@@ -10,14 +10,14 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/store"
 )
 
-// OwnerCall is a Call that is known to be the owner's. It also has what only the owner may use.
+// OwnerCall is a Call that the owner made. It adds the parts and methods that only the owner may use.
 type OwnerCall struct {
 	*Call
 	Store  *store.Store
 	Tenant string
 	// Grants must be told of each change to a grant in Store.
 	Grants *access.Grants
-	// Board takes the presses of the signal buttons.
+	// Board stores the presses of the signal buttons.
 	Board signals.Board
 }
 
@@ -30,7 +30,7 @@ func DefineForOwner[Request any, Result results.Result](
 	}))
 }
 
-// AsOwner is nil unless the caller is the owner.
+// AsOwner returns the call as an OwnerCall, or nil if the caller is not the owner.
 func (c *Call) AsOwner() *OwnerCall {
 	if !c.Caller.Owner {
 		return nil
@@ -39,18 +39,19 @@ func (c *Call) AsOwner() *OwnerCall {
 	return &OwnerCall{Call: c, Store: h.store, Tenant: h.tenant, Grants: h.parts.Grants, Board: h.signals}
 }
 
-// LogDevice names the device that the call concerns, and so has the call logged.
+// LogDevice names the device that the call concerns. A call is logged only if it has a device.
 func (c *OwnerCall) LogDevice(id string) { c.entry.Device = id }
 
 // Status lists what is running, or may be, in every process of this user.
 func (c *OwnerCall) Status(ctx context.Context) *stops.Status { return c.hub.stops.Status(ctx) }
 
-// Arm lifts the Stop of a generation, or if that is nil the one that is on now. Its notes say where Stop is still on.
+// Arm lifts the Stop that has the given stop generation, or the current Stop if that is nil. Its notes say where Stop
+// is still on.
 func (c *OwnerCall) Arm(ctx context.Context, generation *int64) (notes []string, err error) {
 	return c.hub.stops.Arm(ctx, c.entry, c.tick, generation)
 }
 
-// ConfirmOff takes the owner's word that a device whose stop is unconfirmed has been turned off by hand.
+// ConfirmOff records the owner's statement that a device whose stop is unconfirmed has been turned off by hand.
 func (c *OwnerCall) ConfirmOff(ctx context.Context, id string) error {
 	return c.hub.stops.ConfirmOff(ctx, c.entry, id)
 }

@@ -12,8 +12,8 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/hub/target"
 )
 
-// This file has what a call can do with the radios, without a device. Whatever it hears is shown only as far as the
-// caller may see it.
+// This file has what a call can do with the radios, without a device. An advertisement's readings are left out if the
+// caller may not read the device.
 
 // RadioName names the kind of radio that the call is using.
 func (c *Call) RadioName() string { return c.hub.parts.Radios.Or(c.recording).Name() }
@@ -26,8 +26,8 @@ func (c *Call) CheckRadio(ctx context.Context, scanLength time.Duration) (radios
 // HasNoRadio reports whether there is neither a bridge nor a local radio that works.
 func (c *Call) HasNoRadio(ctx context.Context) bool { return c.hub.parts.Radios.IsEmpty(ctx) }
 
-// Scan listens for a length of time, and tells the caller of each new device that the filter accepts. It returns as many
-// of them as fit in room, the strongest first, and how many there were.
+// Scan listens for a length of time, and tells the caller of each new device that the filter accepts. It returns as
+// many of them as fit in room, the strongest first, and how many there were.
 func (c *Call) Scan(
 	ctx context.Context, length time.Duration, filter target.Filter, room *results.Budget,
 ) (devices []results.Device, heard int, err error) {
@@ -58,7 +58,7 @@ func (c *Call) ScanUntilCancelled(ctx context.Context, heard *Heard, found func(
 	})
 }
 
-// Heard is the devices that some scans have reported. Its zero value is empty, and it is safe for concurrent use.
+// Heard holds the devices that earlier scans have reported. Its zero value is empty, and it is safe for concurrent use.
 type Heard struct {
 	mu   sync.Mutex
 	seen target.Sightings

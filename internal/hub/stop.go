@@ -19,11 +19,12 @@ import (
 
 // The operations that stop are here, and not with the others, because they go straight to the safety core.
 
-// maxStopSearches bounds the stops that are scanning for their device. One more stops all that is running instead.
+// maxStopSearches bounds the stops that are scanning for their device. Beyond it, a stop does not scan, and stops
+// everything that is running instead.
 const maxStopSearches = 8
 
-// Stop is the owner's. It stops every output of this user, and allows none until the owner arms again. It has no
-// parameters, so that nothing can narrow or delay it.
+// Stop is the emergency stop, which only the owner may use. It stops every output of this user, and allows none until
+// the owner arms again. It has no parameters, so that nothing can narrow or delay it.
 var Stop = onlyOwner("stop", defineStop("stop", stopEverything))
 
 func stopEverything(ctx context.Context, c *Call, _ NoParameters) (*stops.Result, error) {
@@ -51,7 +52,8 @@ var DisconnectDevice = defineStop(
 	},
 )
 
-// StopDespite is for a request to stop that could not be understood. It stops everything, and returns the error to give.
+// StopDespite handles a request to stop whose arguments are invalid. It stops everything, and returns the error for the
+// caller.
 func StopDespite(ctx context.Context, h *Hub, caller Caller, mistake error) error {
 	result, err := StopDevice.Run(ctx, h, caller, StopDeviceRequest{})
 	if err != nil {
@@ -60,7 +62,8 @@ func StopDespite(ctx context.Context, h *Hub, caller Caller, mistake error) erro
 	return afterStopping(result.Stopped, mistake)
 }
 
-// afterStopping adds to a mistake that everything was stopped because of it. A stop that is unconfirmed matters more.
+// afterStopping returns the error for a bad stop request, and adds that everything was stopped instead. If one of those
+// stops is unconfirmed, it returns that error, which matters more.
 func afterStopping(reports []results.StopReport, mistake error) error {
 	if unconfirmed := results.FirstUnconfirmed(reports...); unconfirmed != nil {
 		return unconfirmed
@@ -82,8 +85,8 @@ func (c *Call) stopDevices(ctx context.Context, req StopDeviceRequest, leaving b
 	}
 	isNamed := strings.TrimSpace(req.Device) != ""
 
-	// The devices that are connected here are stopped through their sessions. Beside that, the safety core stops any
-	// others that it has a record of.
+	// The devices that are connected here are stopped through their sessions. At the same time, the safety core stops
+	// any others that it has a record of.
 	connected := lists.Map(search.Controllable(req.Device, true), func(s *session.Session) locate.Found {
 		return locate.Found{Device: s.Device()}
 	})
@@ -141,8 +144,8 @@ func (c *Call) findToStop(ctx context.Context, search locate.Search, selector st
 	return found, nil
 }
 
-// stopEach stops all the devices at once, and logs each by itself. refusal is a guard's. Any other failure is reported
-// as a stop that is unconfirmed.
+// stopEach stops all the devices at once, and logs each separately. refusal is set if a stop was not allowed, or no
+// profile drives the device. Any other failure is reported as a stop that is unconfirmed.
 func (c *Call) stopEach(
 	ctx context.Context, search locate.Search, devices []locate.Found, leaving bool,
 ) (sent []output.Report, refusal error) {

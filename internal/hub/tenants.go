@@ -141,7 +141,7 @@ func (t *Tenants) Census() (c Census) {
 	return c
 }
 
-// SetCutOff says whether other instances have lost their way to this one. No output runs while they have, since a stop
+// SetCutOff says whether other instances are unable to reach this one. No output runs while that lasts, since a stop
 // might not arrive.
 func (t *Tenants) SetCutOff(cutOff bool) {
 	t.defaultHub.parts.CutOff.Store(cutOff)
@@ -159,7 +159,7 @@ func (t *Tenants) StopOutputs() {
 	}
 }
 
-// ShareLatches is called at start-up. It takes to a shared database each Stop that never reached it.
+// ShareLatches is called at start-up. It writes to a shared database each Stop that never reached it.
 func (t *Tenants) ShareLatches() {
 	for _, tenant := range t.defaultHub.stops.TenantsWithUnsharedLatch() {
 		h, release := t.Hold(tenant)

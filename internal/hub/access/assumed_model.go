@@ -8,11 +8,11 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/format/profile"
 )
 
-// A short or stock name on a shared service may belong to anything. The model that such a name suggests is only
-// assumed, and the frames of one model may mean anything to another. So nothing but the owner's stop is written to the
-// device until a grant has named the model.
+// A short or generic name on a widely used service may belong to any device. The model that such a name suggests is
+// only assumed, and one model's frames may do something quite different on another. So nothing but the owner's stop is
+// written to the device until the owner has confirmed the model with a grant.
 
-// CheckAssumedModel refuses to drive a device whose model is only assumed. It binds the owner too.
+// CheckAssumedModel refuses to drive a device whose model is only assumed. It refuses the owner too.
 func (g Guard) CheckAssumedModel(ctx context.Context, identified *profile.Device) error {
 	if !identified.Assumed || g.Recorded || g.Grants.config.OnRemoteRadio {
 		return nil
@@ -48,7 +48,8 @@ func (g Guard) checkAssumedModelForRawWrite(ctx context.Context, suspects []*pro
 }
 
 // WithholdsStop reports whether an idle device must not be sent the stop frames of a model that is only assumed. The
-// owner's stop always writes. A caller that is leaving disconnects without them, and an agent's stop is refused.
+// owner's stop always writes. A caller that is disconnecting (leaving) does so without them, and an agent's stop is
+// refused.
 func (g Guard) WithholdsStop(ctx context.Context, identified *profile.Device, leaving bool) (bool, error) {
 	if !identified.Assumed || g.Owner && !leaving {
 		return false, nil
@@ -71,7 +72,8 @@ func (g Guard) unconfirmedModel(assumed *profile.Profile) *ble.Error {
 		With("assumed_profile", assumed.ID)
 }
 
-// askAboutModel stores the assumed model, so that a grant in any process can name it without a radio.
+// askAboutModel returns the refusal that asks the owner to confirm the model. It first stores the assumed model, so
+// that a grant made in any process can confirm it without a radio.
 func (g Guard) askAboutModel(ctx context.Context, assumed *profile.Profile, request string) error {
 	config := &g.Grants.config
 	if err := g.Grants.remember(ctx, g.Device, ""); err != nil {

@@ -6,10 +6,10 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 )
 
-// firmwareEndpoints lists the ways in to a firmware update; docs/access.md has the
-// sources. A service is locked whole. A characteristic is listed, and locked under
-// any service, only if its UUID has no other use. UUIDs are compared whole, since
-// ordinary services share these vendors' bases.
+// firmwareEndpoints lists the services and characteristics through which firmware is updated. docs/access.md has the
+// sources. Every characteristic of a listed service is locked. A listed characteristic is locked under any service, so
+// one is listed only if its UUID has no other use. UUIDs are compared in full, since these vendors' ordinary services
+// have the same base UUIDs.
 var firmwareEndpoints = []struct {
 	name            string
 	service         ble.UUID

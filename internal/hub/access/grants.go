@@ -18,13 +18,13 @@ const DefaultTenant = "default"
 // ConsolePrompt is why the owner should look at the console.
 type ConsolePrompt int
 
-// The reasons: an agent has asked for access, or has started an output.
+// The owner is prompted when an agent has asked for access, or has started an output.
 const (
 	ForRequest ConsolePrompt = iota
 	ForOutput
 )
 
-// Config is what the decisions of one tenant depend on.
+// Config is what one tenant's access decisions depend on.
 type Config struct {
 	Store    *store.Store
 	Tenant   string
@@ -34,13 +34,13 @@ type Config struct {
 	Limits       OutputLimits
 	// BridgeLimits gives the limits of the gateway that reaches a device.
 	BridgeLimits func(id string) relay.Limits
-	// IsRecording is true of a capture that is open as a device. Anyone may read one.
+	// IsRecording reports whether an id belongs to a capture that is open as a device. Anyone may read one.
 	IsRecording func(id string) bool
-	// Serving says that the owner answers refusals on a web page.
+	// Serving says that this process is a server, so the owner answers requests for access in the web console.
 	Serving bool
 	// OnRemoteRadio says that the radio is a server's. That server applies the locks, so none is applied here.
 	OnRemoteRadio bool
-	// PromptOwner may be nil. It opens the console, and reports whether the owner has it before them.
+	// PromptOwner opens the console, and reports whether it is open in the owner's browser. It may be nil.
 	PromptOwner func(ConsolePrompt) bool
 	// TellOtherProcesses is called when this process has changed a grant.
 	TellOtherProcesses func()
@@ -55,11 +55,11 @@ type Grants struct {
 	changed chan struct{}
 }
 
-// NewGrants reads nothing until it is asked.
+// NewGrants returns one tenant's grants. It does not read the store.
 func NewGrants(config Config) *Grants { return &Grants{config: config, changed: make(chan struct{})} }
 
-// RightsTo reads the store each time, so that a grant made by another process counts at once. If the store fails, the
-// rights that come with the error allow nothing.
+// RightsTo returns what agents may do with a device. It reads the store each time, so that a grant made by another
+// process counts at once. If the store fails, the rights that come with the error allow nothing.
 func (g *Grants) RightsTo(ctx context.Context, id string) (Rights, error) {
 	if g.config.IsRecording(id) {
 		return Rights{Level: Read}, nil
@@ -77,7 +77,8 @@ func (g *Grants) MayRead(ctx context.Context, id string) bool {
 	return rights.Level.Includes(Read)
 }
 
-// RightsUnder fills in what a grant leaves out, from the process's settings and the defaults.
+// RightsUnder returns the rights that a grant gives. Whatever the grant leaves out comes from the process's settings
+// and the defaults.
 func (g *Grants) RightsUnder(grant store.Grant) Rights {
 	limits := g.config.Limits
 	rights := Rights{
@@ -95,7 +96,8 @@ func (g *Grants) RightsUnder(grant store.Grant) Rights {
 	return rights
 }
 
-// NoteChange must follow each change to a grant. It has running outputs and open links checked again at once.
+// NoteChange must be called after each change to a grant. Running outputs and open links are then checked against the
+// grants at once.
 func (g *Grants) NoteChange() {
 	g.config.TellOtherProcesses()
 	g.mu.Lock()
@@ -119,7 +121,8 @@ func (g *Grants) Remember(ctx context.Context, device ble.Advertisement) error {
 	if notLoaded != nil {
 		return err // every write is refused while the profiles do not load
 	}
-	// The device's table is not known yet. An empty one leaves out the names that count only beside a characteristic.
+	// The device's table is not known yet. Passing an empty one skips the profiles that need a characteristic, as well
+	// as a name, to match.
 	if p := profiles.LockedBy(device, &ble.Table{}); p != nil {
 		return cmp.Or(err, g.RememberProfile(ctx, device.ID, p))
 	}
@@ -131,7 +134,7 @@ func (g *Grants) RememberProfile(ctx context.Context, id string, p *profile.Prof
 	return g.config.Store.SetProfile(ctx, g.config.Tenant, ble.CanonicalID(id), p.ID)
 }
 
-// remember stores a device, and what an agent asks for it unless request is empty.
+// remember stores a device. If request is not empty, it is stored too, as the access that an agent has asked for.
 func (g *Grants) remember(ctx context.Context, device ble.Advertisement, request string) error {
 	id, name := ble.CanonicalID(device.ID), ble.StorableText(device.Name)
 	return g.config.Store.Remember(ctx, g.config.Tenant, id, name, device.Via, request)

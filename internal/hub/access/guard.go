@@ -13,7 +13,7 @@ import (
 type Guard struct {
 	Grants *Grants
 	Device ble.Advertisement
-	// Owner is true for the owner, whom levels do not bind. Locks and limits do.
+	// Owner is true for the owner, to whom access levels do not apply. Locks and limits still do.
 	Owner bool
 	// Operation names the call in refusals.
 	Operation string
@@ -21,7 +21,7 @@ type Guard struct {
 	Recorded bool
 }
 
-// Rights reads the device's rights afresh.
+// Rights reads the device's current rights from the store.
 func (g Guard) Rights(ctx context.Context) (Rights, error) {
 	return g.Grants.RightsTo(ctx, g.Device.ID)
 }
@@ -78,8 +78,8 @@ func (g Guard) RequireConfirmedWrite(ctx context.Context, confirmation Confirmat
 	return refusal.WithHint("If this is the right device, set allow_write to true and confirm_device to %s.", g.Device.ID)
 }
 
-// RequireWrite checks that the caller has the level write, for a request that carries no confirmation. A server words
-// the refusal for a person who knows only its console.
+// RequireWrite checks that the caller has the level write, for a request that carries no confirmation. On a server the
+// refusal points to the console, since the owner may have no command line there.
 func (g Guard) RequireWrite(ctx context.Context) error {
 	err := g.Require(ctx, Write)
 	if err == nil || g.Recorded || !g.Grants.config.Serving || ble.AsError(err).Reason != ble.GuardDenied {
@@ -104,7 +104,8 @@ func (g Guard) RequireGrantFor(ctx context.Context, class profile.Class) error {
 }
 
 // RequireGrantToStop refuses an agent that would send stop frames to a device which Gattkeeper has never driven, unless
-// a grant lets it control the device. When the agent is only leaving, nothing is sent and nothing is refused.
+// a grant lets it control the device. If such an agent is only disconnecting (leaving), there is no refusal, and sends
+// is false.
 func (g Guard) RequireGrantToStop(ctx context.Context, leaving bool) (sends bool, err error) {
 	rights, err := g.Rights(ctx)
 	mayControl := rights.Granted && rights.Level.Includes(Control)
@@ -119,8 +120,8 @@ func (g Guard) RequireGrantToStop(ctx context.Context, leaving bool) (sends bool
 			"or to run `gattkeeper stop --device %s`.", g.shellID())
 }
 
-// CheckNotBridgesDevice refuses an agent a device on this machine's own radio if its id is registered to a bridge. A
-// bridge can claim any id, so a grant that was made for its device must not open a local one.
+// CheckNotBridgesDevice refuses to connect an agent to a device on this machine's own radio if the device's id is
+// registered to a bridge. A bridge can claim any id, so a grant that was made for its device must not open a local one.
 func (g Guard) CheckNotBridgesDevice(ctx context.Context) error {
 	if g.Device.Via != "" || g.Recorded || g.Owner {
 		return nil
@@ -134,7 +135,7 @@ func (g Guard) CheckNotBridgesDevice(ctx context.Context) error {
 		WithHint("The owner can remove it in the console, and grant it again.")
 }
 
-// PromptOwner opens the console on an agent's behalf, and reports whether the owner has it before them.
+// PromptOwner opens the console on an agent's behalf, and reports whether it is open in the owner's browser.
 func (g Guard) PromptOwner(why ConsolePrompt) bool {
 	prompt := g.Grants.config.PromptOwner
 	return !g.Owner && prompt != nil && prompt(why)

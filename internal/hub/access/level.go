@@ -10,7 +10,7 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/support/spelling"
 )
 
-// Level is how much an agent may do with a device. Each includes the one before.
+// Level is how much an agent may do with a device. Each level allows everything that the lower ones do.
 type Level string
 
 // The levels.

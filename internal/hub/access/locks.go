@@ -23,7 +23,8 @@ func (w RawWrite) IsCalledHarmless(rights Rights) bool {
 	return w.ByOwnersProfile && rights.IsUnlocked(profile.LowerClassLock)
 }
 
-// CheckLocks refuses a raw write that a lock or a profile stands against. Locks bind the owner too.
+// CheckLocks refuses a raw write that needs a lock to be opened, or that a profile forbids. Locks apply to the owner
+// too.
 func (g Guard) CheckLocks(ctx context.Context, w RawWrite) error {
 	if g.Grants.config.OnRemoteRadio {
 		return nil

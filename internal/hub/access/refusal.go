@@ -9,7 +9,8 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/support/lists"
 )
 
-// Request is what an agent was last refused. Access is empty if it asks only for locks to be opened.
+// Request is the access that an agent last asked for, by trying something that was refused. Access is empty if it needs
+// only locks to be opened.
 type Request struct {
 	Access string   `json:"access"`
 	Unlock []string `json:"unlock"`
@@ -18,7 +19,8 @@ type Request struct {
 	Reason string `json:"reason,omitempty"`
 }
 
-// ParseRequest reads a request as it is stored, which is as the end of a grant command. It returns nil for no request.
+// ParseRequest reads a stored request. That is the arguments of the `gattkeeper grant` command which would allow it,
+// such as "write --unlock raw". It returns nil if text is empty.
 func ParseRequest(text string) *Request {
 	if text == "" {
 		return nil
@@ -27,8 +29,8 @@ func ParseRequest(text string) *Request {
 	return &Request{Access: strings.TrimSpace(words[0]), Unlock: lists.Map(words[1:], strings.TrimSpace)}
 }
 
-// askOwner finishes a refusal with the way to lift it, and stores an agent's request where the owner will see it.
-// request is the end of the grant command that would lift it.
+// askOwner adds a hint to a refusal that says how the owner can allow the call. For an agent, it also stores the
+// request where the owner will see it. request is the arguments that follow the device in `gattkeeper grant`.
 func (g Guard) askOwner(ctx context.Context, refusal *ble.Error, request string) error {
 	config := &g.Grants.config
 	command := fmt.Sprintf("gattkeeper grant %s %s", g.shellID(), request)
@@ -57,8 +59,8 @@ func (g Guard) askOwner(ctx context.Context, refusal *ble.Error, request string)
 	return refusal.WithHint("Ask the owner to run `%s`; no tool argument can grant this.", command)
 }
 
-// ExplainRefusal takes the error of a profile that would not compile a request. If a lock or the cap was the cause, it
-// adds what the owner could do about it.
+// ExplainRefusal takes the error from compiling a request with a profile. If a lock or the cap was the cause, it adds
+// what the owner could do about it.
 func (g Guard) ExplainRefusal(ctx context.Context, err error) error {
 	refusal := ble.AsError(err)
 	if refusal.Reason != ble.GuardDenied {

@@ -12,18 +12,18 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/safety/output"
 )
 
-// The owner's limits, where they have set none.
+// These limits apply where the owner has set none.
 const (
 	DefaultMaxPercent    = 20.0
 	DefaultMaxDuration   = 900 * time.Second
 	DefaultMaxContinuous = time.Hour
 )
 
-// LongestRunSeconds is the most that an owner can allow one request.
+// LongestRunSeconds is the longest that an owner can allow one request to run.
 const LongestRunSeconds = 3600
 
-// OutputLimits apply to every device, except where its grant says otherwise. A zero
-// duration, or a nil cap, is the default.
+// OutputLimits apply to every device, except where its grant says otherwise. A duration of zero, or a nil cap, selects
+// the default.
 type OutputLimits struct {
 	MaxPercent                 *float64
 	MaxDuration, MaxContinuous time.Duration
@@ -44,7 +44,7 @@ func CheckLimits(maxPercent, maxDurationSeconds *float64) error {
 	return nil
 }
 
-// Rights are what agents may do with one device at one moment. The limits and locks in them bind the owner too.
+// Rights are what agents may do with one device at one moment. The limits and locks in them apply to the owner too.
 type Rights struct {
 	Level Level
 	// Granted says that Level comes from a grant that names the device, and is not the default level.
@@ -57,7 +57,8 @@ type Rights struct {
 	maxContinuous time.Duration
 	// bridge has the limits of the gateway that reaches the device. The limits above are already narrowed to them.
 	bridge relay.Limits
-	// confirmedProfile is the model that a grant has named, for a device that only its name ties to a model.
+	// confirmedProfile is the model that the owner has confirmed with a grant, for a device whose model is only assumed
+	// from its name.
 	confirmedProfile string
 }
 

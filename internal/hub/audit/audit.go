@@ -29,7 +29,7 @@ func (l *Log) AddOwnAct(ctx context.Context, entry store.Entry) error {
 	return l.Store.Append(ctx, l.Tenant, entry)
 }
 
-// Entry is one call's line in the log. The call fills it in as it goes.
+// Entry is one call's row in the log. The call fills it in as it runs.
 type Entry struct {
 	Log              *Log
 	At               time.Time
@@ -39,13 +39,14 @@ type Entry struct {
 	// Device is empty until the call has found one. Until then the call is not logged, unless Always is set.
 	Device string
 	Always bool
-	// Never leaves the call out: it is on a recording, or only repeats what the owner is already logged as doing.
+	// Never keeps the call out of the log. It is set for a call on a recording, and for an owner's call that only
+	// repeats one which is already logged.
 	Never          bool
 	Detail, Reason string
-	// Written says that the device took a write, whatever happened next.
+	// Written says that the device accepted a write, whatever happened next.
 	Written bool
 
-	// id is set by Begin.
+	// id is the row's id in the store. It is 0 unless Begin has been called.
 	id int64
 }
 
@@ -100,8 +101,8 @@ func (e *Entry) outcome(failure error) string {
 	return string(ble.AsError(failure).Reason)
 }
 
-// AddDone logs at once an act that has been done and stands whatever the log says, such as Stop. device is empty for
-// an act that concerns every device.
+// AddDone logs an action that has already happened, and that holds even if logging fails, such as Stop. device is empty
+// for an action on every device.
 func (e *Entry) AddDone(ctx context.Context, operation, device string) {
 	defer e.Log.Changed()
 	done := *e

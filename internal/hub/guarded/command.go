@@ -37,9 +37,9 @@ func (d *Device) RunCommand(ctx context.Context, name string, arguments map[stri
 	return d.identified.Profile.ID, d.sendOnce(ctx, approval, record)
 }
 
-// checkAsRawWrite applies the checks of a raw write to two kinds of command: one that carries the caller's own bytes,
-// and any command of a harmless profile, since the device may have another profile that moves. It returns the record
-// that such a write needs, if any.
+// checkAsRawWrite applies the checks of a raw write to two kinds of command. One carries the caller's own bytes. The
+// other belongs to a harmless profile, since the device may also match a profile that moves. It returns the journal
+// record that such a write needs, if any.
 func (d *Device) checkAsRawWrite(
 	ctx context.Context, name string, plan profile.Plan, rights access.Rights,
 ) (*output.Record, error) {

@@ -10,7 +10,7 @@ import (
 )
 
 // Connect checks that the caller may read the device, and gives the call a link, which it shares with other calls. Once
-// the call has a link it keeps to that one, even if it is lost, until it asks for another.
+// the call has a link, Connect does not replace it, even if it is lost. ReconnectIfLost does.
 func (d *Device) Connect(ctx context.Context) error {
 	if err := d.checkAccessOnce(ctx); err != nil {
 		return err
@@ -21,7 +21,7 @@ func (d *Device) Connect(ctx context.Context) error {
 	return d.connect(ctx)
 }
 
-// hold keeps the device's link from idling out until the call ends.
+// hold keeps the device's link from being closed as idle until the call ends.
 func (d *Device) hold() {
 	if d.session == nil {
 		user := session.User{Owner: d.asker.Owner, Timeout: d.asker.Timeout, FoundAs: d.found.As}
@@ -56,7 +56,7 @@ func (d *Device) dial(ctx context.Context) (ble.Conn, error) {
 
 func (d *Device) radio() ble.Radio { return d.parts.Radios.Or(d.found.Recording) }
 
-// LinkErr is why the call's link has ended. It is nil while that is up, and before the call has connected.
+// LinkErr returns why the call's link has ended. It is nil while the link is up, and before the call has connected.
 func (d *Device) LinkErr() error {
 	if d.link == nil {
 		return nil
@@ -77,7 +77,7 @@ func (d *Device) ReconnectIfLost(ctx context.Context) error {
 	return d.connect(ctx)
 }
 
-// Connection connects, and returns the link in a form to which later calls can be tied.
+// Connection connects, and returns a Connection that ties later calls to the same link.
 func (d *Device) Connection(ctx context.Context) (*Connection, error) {
 	if err := d.Connect(ctx); err != nil {
 		return nil, err
@@ -96,7 +96,7 @@ func (d *Device) EndConnection(ctx context.Context, earlier *Connection) error {
 	return nil
 }
 
-// MTU is 0 if the radio cannot tell.
+// MTU connects, and returns the link's MTU. That is 0 if the radio does not report it.
 func (d *Device) MTU(ctx context.Context) (int, error) {
 	if err := d.Connect(ctx); err != nil {
 		return 0, err

@@ -1,5 +1,5 @@
-// Package guarded has the Device, which is all that an operation gets of a device. Each of its methods makes every
-// check that its request needs, and connects if it has to, so an operation cannot leave a check out.
+// Package guarded has Device, an operation's only way to use a device. Each of its methods makes every check that its
+// request needs, and connects if it has to, so an operation cannot leave a check out.
 package guarded
 
 import (
@@ -20,46 +20,48 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/safety/output"
 )
 
-// Parts are the hub's, and are shared by all its devices.
+// Parts holds the parts of a hub that all its devices share.
 type Parts struct {
 	*locate.Finder
 	Streams *stream.Registry
 	// Outputs is the safety core, through which every change to a device goes.
 	Outputs *output.Set
-	// RadioSetting is how another process can open the local radio, to stop what this one leaves running.
+	// RadioSetting is the setting with which another process can open the local radio, to stop what this one leaves
+	// running.
 	RadioSetting string
 	// OnRemoteRadio says that the radio is a server's. That server keeps the records of what may be running.
 	OnRemoteRadio bool
-	// Unlisted is why `gattkeeper stop` in another data directory could not find this process, if it could not.
+	// Unlisted is nil if `gattkeeper stop` in another data directory can find this process. Otherwise it says why not.
 	Unlisted error
-	// CutOff says that other instances have lost their way to this one, so that a stop might not arrive.
+	// CutOff is true while other instances cannot reach this one, so that a stop might not arrive.
 	CutOff *atomic.Bool
 }
 
 // Asker is the call on whose behalf a device is used.
 type Asker struct {
-	// Search says whether it is the owner's, how long each step may take, and where progress goes.
+	// Search says whether the caller is the owner, how long each step may take, and where progress is reported.
 	locate.Search
 	Credential string
-	// Tick is the call's place among stops.
+	// Tick says when the call arrived, so that a later stop can overrule it.
 	Tick output.Tick
-	// Ticket is nil for a stop, since taking one reads the disk.
+	// Ticket is the state of the latch and of earlier stops when the call arrived. It is nil for a call that is itself
+	// a stop, since getting a ticket reads the disk.
 	Ticket *output.Ticket
 	Entry  *audit.Entry
-	// KeepsSession says that the caller can come back to the session, so that results give its id.
+	// KeepsSession says that the caller can use the session in later calls, so results include the session's id.
 	KeepsSession bool
-	// Connection may be nil. It ties the call to one link.
+	// Connection ties the call to one link. It may be nil.
 	Connection *Connection
 }
 
-// Connection is one link to a device. A caller that carries it is served on that link or not at all, so that a test
-// cannot miss that its device has restarted.
+// Connection is one link to a device. A call that is tied to it fails if that link has ended, and does not reconnect,
+// so that a test cannot miss that its device has restarted.
 type Connection struct {
 	found locate.Found
 	link  *link.Link
 }
 
-// Found is the device at the other end.
+// Found returns the device that the connection leads to.
 func (c *Connection) Found() locate.Found {
 	return locate.Found{Device: c.found.Device, Recording: c.found.Recording}
 }
@@ -70,7 +72,8 @@ type Device struct {
 	asker Asker
 	found locate.Found
 
-	// mayRead is set once the caller's level has been checked. Whatever returns a value checks it again afterwards.
+	// mayRead is set once the caller's level has been checked. A method that returns a device's value checks it again
+	// once the value has arrived.
 	mayRead bool
 	// session and release are set by hold.
 	session *session.Session
@@ -81,15 +84,15 @@ type Device struct {
 	identified *session.Identified
 }
 
-// New makes no check and does not connect. From here on the call is audited, unless the device is a recording. The hub
-// must Release the device when the call ends.
+// New wraps a device that has been found. It makes no check and does not connect. From here on the call is audited,
+// unless the device is a recording. The hub must Release the device when the call ends.
 func New(parts *Parts, asker Asker, found locate.Found) *Device {
 	asker.Entry.Device = found.Device.ID
 	asker.Entry.Never = found.Recording != nil
 	return &Device{parts: parts, asker: asker, found: found}
 }
 
-// Release lets the device's link idle out.
+// Release ends the call's use of the device, so that its link can be closed once it is idle.
 func (d *Device) Release() {
 	if d.release != nil {
 		d.release()
@@ -130,7 +133,7 @@ func (d *Device) checkAccessOnce(ctx context.Context) error {
 	return d.CheckAccess(ctx)
 }
 
-// Advertisement is the one by which the device was found, with its readings.
+// Advertisement returns the advertisement by which the device was found, including its readings.
 func (d *Device) Advertisement(ctx context.Context) (ble.Advertisement, error) {
 	if err := d.checkAccessOnce(ctx); err != nil {
 		return ble.Advertisement{}, err
@@ -162,7 +165,7 @@ func (d *Device) Reached() results.Reached {
 func step[T any](ctx context.Context, d *Device, name string, request func(context.Context) (T, error)) (T, error) {
 	return radios.Step(ctx, name, d.asker.Timeout, func(ctx context.Context) (T, error) {
 		result, err := request(ctx)
-		// A revocation closes the link, and is the better explanation.
+		// Revoking access closes the link. If that is what happened, report the revocation.
 		if errors.Is(err, ble.ErrLinkEnded) && ctx.Err() == nil {
 			err = cmp.Or(d.guard().Require(ctx, access.Read), err)
 		}

@@ -17,14 +17,14 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/support/lists"
 )
 
-// Driven is a program that has begun, or a level that was set.
+// Driven is the result of Drive: a program that has begun, or a level that was set.
 type Driven struct {
 	// Profile is the id of the profile that drives the device.
 	Profile string
 	Plan    profile.Plan
 	// MaxPercent is the cap that applied.
 	MaxPercent float64
-	// Duration is 0 for what stays as set. Shortened says why, if a limit made it shorter than was asked.
+	// Duration is 0 for a level that has no timer. If a limit made it shorter than was asked, Shortened says why.
 	Duration  time.Duration
 	Shortened string
 	// Superseded says that a newer request took its place before it was sent.
@@ -81,8 +81,8 @@ func (d *Device) Drive(ctx context.Context, p Pattern) (*Driven, error) {
 	return driven, err
 }
 
-// Attend stays with the program until it is over, and stops it if ctx ends first. It calls eachSecond with the time that
-// is left. It returns nil at once if no program is playing.
+// Attend waits until the program is over, and stops it if ctx ends first. It calls eachSecond with the time that is
+// left. It returns nil at once if no program is playing.
 func (r *Driven) Attend(ctx context.Context, eachSecond func(left time.Duration)) *results.StopReport {
 	if r.run == nil {
 		return nil
@@ -103,7 +103,8 @@ func (r *Driven) Attend(ctx context.Context, eachSecond func(left time.Duration)
 }
 
 // start hands a program to the device's supervisor. If other outputs may be on, the program must first turn those off,
-// so it is compiled again. They can change meanwhile, and then the supervisor sends it back for another try.
+// so it is compiled again. If that set of outputs changes meanwhile, the supervisor returns ErrStalePrelude, and start
+// tries again.
 func (d *Device) start(
 	ctx context.Context, approval access.Approval, ending output.Reason, req profile.Request,
 ) (run *output.Run, err error) {
@@ -123,7 +124,8 @@ func (d *Device) start(
 	}
 }
 
-// termsOf tells the supervisor what to play, and how to learn that it may no longer. The functions in it outlive the call.
+// termsOf tells the supervisor what to play, and how to check that it is still allowed. The functions in the terms run
+// after the call has ended.
 func (d *Device) termsOf(approval access.Approval, ending output.Reason, previous []string) output.Terms {
 	plan, identified, guard, cutOff := approval.Plan, d.identified, d.guard(), d.parts.CutOff
 	return output.Terms{

@@ -64,7 +64,8 @@ func (d *Device) identify(ctx context.Context) error {
 
 const useAFullBridge = "The owner can connect it in the console, or through a Gattkeeper gateway."
 
-// notDriven is the error for a device that no profile drives. lockedBy is the profile that knows it to move, or nil.
+// notDriven is the error for a device that no profile drives. lockedBy is nil, or a profile which says that the device
+// may move or heat.
 func (d *Device) notDriven(lockedBy *profile.Profile) error {
 	if lockedBy == nil {
 		return ble.Errorf(ble.ConfigError, "no profile drives %s", d.ID()).
@@ -99,8 +100,9 @@ func (d *Device) openToControl(ctx context.Context) (access.Rights, error) {
 	return d.guard().Rights(ctx)
 }
 
-// requireControl refuses to drive something of a class unless Stop is off and the caller may. What moves or heats also
-// needs a link on which something will stop it, so for those classes the call must have connected.
+// requireControl refuses to drive an output or command of the given class, unless Stop is off and the caller has
+// access. A class that moves or heats also needs a link that stops by itself, so for those the call must have connected
+// already.
 func (d *Device) requireControl(ctx context.Context, class profile.Class) error {
 	if d.IsRecording() {
 		return ble.ReadOnly()

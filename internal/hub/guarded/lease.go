@@ -10,9 +10,9 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/link"
 )
 
-// Lease is a share of a link that outlives the call that made it. A remote radio holds one for each connection of its
-// client. It has the parts of ble.Conn that neither return a value of the device's nor change anything. For the others,
-// make a call that carries its Connection.
+// Lease keeps a link open after the call that made it has ended. A remote radio holds one for each connection of its
+// client. Lease has only the methods of ble.Conn that neither return a device's value nor change anything. For the
+// others, make a call that is tied to its Connection.
 type Lease struct {
 	// Connection ties a call to the lease's link.
 	Connection *Connection
@@ -69,7 +69,7 @@ func (l *Lease) Done() <-chan struct{} { return l.life.Done() }
 // Err is why the lease has ended, or nil.
 func (l *Lease) Err() error { return context.Cause(l.life) }
 
-// MTU is 0 if it is not known.
+// MTU returns the link's MTU, or 0 if that is not known.
 func (l *Lease) MTU(ctx context.Context) int {
 	mtu, _ := l.Connection.link.MTU(ctx)
 	return mtu

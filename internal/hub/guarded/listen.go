@@ -11,7 +11,7 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/link"
 )
 
-// Listener is a call's place in a stream of the device's notifications. The call must Leave or Abandon it.
+// Listener reads a stream of the device's notifications for one call. The call must Leave or Abandon it.
 type Listener struct {
 	*stream.Reader
 	device *Device
@@ -27,14 +27,14 @@ func (l *Listener) Collect(ctx context.Context, collector stream.Collector) (str
 	return collected, l.device.CheckAccess(ctx)
 }
 
-// Listen subscribes to characteristics of a table that Discover returned. It returns the failure of each, which is nil
-// where subscribing succeeded.
+// Listen subscribes to characteristics of a table that Discover returned. It returns one error for each, which is nil
+// if subscribing succeeded.
 func (d *Device) Listen(ctx context.Context, table *ble.Table, chars []*ble.Characteristic) (*Listener, []*ble.Error) {
 	return d.listen(ctx, table, chars, false)
 }
 
-// ListenForReply subscribes to the characteristic on which the reply to a write will come. It first waits until no other
-// call is doing so, and others wait until finish is called.
+// ListenForReply subscribes to the characteristic on which the reply to a write will come. It first waits until no
+// other call is doing so, and others wait until finish is called.
 func (d *Device) ListenForReply(
 	ctx context.Context, table *ble.Table, char *ble.Characteristic,
 ) (_ *Listener, finish func(), err error) {
@@ -85,8 +85,7 @@ func (d *Device) subscribe(ctx context.Context, char *ble.Characteristic, to ble
 	return d.link.Listen(ctx, char, to)
 }
 
-// Resume picks up the stream that a cursor points into, which needs no connection. selector must name that stream's
-// device.
+// Resume goes on reading a stream from a cursor. It needs no connection. selector must name that stream's device.
 func Resume(ctx context.Context, parts *Parts, asker Asker, selector, cursor string) (d *Device, _ *Listener, _ error) {
 	if err := parts.Sessions.FollowRenames(ctx); err != nil {
 		return nil, nil, err

@@ -8,8 +8,8 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/hub/access"
 )
 
-// Pair bonds with the device, within timeout. A bond can give the device a new id, and its grant then follows it. If
-// that fails, the pairing is returned along with the error.
+// Pair bonds with the device, within timeout. A bond can give the device a new id, and its grant then moves to that id.
+// If that fails, the pairing is returned along with the error.
 func (d *Device) Pair(
 	ctx context.Context, confirmation access.Confirmation, prompts ble.PairingPrompts, timeout time.Duration,
 ) (ble.Pairing, error) {
@@ -27,7 +27,7 @@ func (d *Device) Pair(
 	if err != nil {
 		return ble.Pairing{}, err
 	}
-	// The bond exists now, so the grant must follow even if the caller has gone.
+	// The bond exists now, so the grant must move even if the caller has gone.
 	err = d.parts.Sessions.Rename(context.WithoutCancel(ctx), d.ID(), pairing.ID)
 	d.found.Device.ID = pairing.ID
 	d.setPaired(true)

@@ -22,7 +22,8 @@ type Pattern struct {
 	Usual   time.Duration
 	// EndsByItself says that it is played once through, which takes Usual.
 	EndsByItself bool
-	// AlsoCheck are levels that must be allowed, even though no step may reach them.
+	// AlsoCheck lists further levels that must be within the limits, even if no step plays them, such as a wave's
+	// peaks.
 	AlsoCheck []profile.Point
 }
 

@@ -68,8 +68,8 @@ func fetch[T any](ctx context.Context, d *Device, name string, get func(context.
 	return value, nil
 }
 
-// checkNotRunningElsewhere refuses to read while another process runs an output on the device. For this process's own
-// output the link decides, and lets the profile's readings through.
+// checkNotRunningElsewhere refuses to read while another process runs an output on the device. If this process runs the
+// output, the link decides, and allows the reads that the profile lists as readings.
 func (d *Device) checkNotRunningElsewhere() error {
 	if d.IsRecording() || d.supervisor().Running() != nil {
 		return nil
@@ -77,8 +77,8 @@ func (d *Device) checkNotRunningElsewhere() error {
 	return d.supervisor().CheckFree()
 }
 
-// DecoderFor gives meaning to the values of a characteristic from Discover. It prefers the standard's layout, then a
-// profile's reading, and then the device's own Presentation Format.
+// DecoderFor returns a decoder for the values of a characteristic from Discover. It prefers the standard's layout, then
+// a profile's reading, and then the device's own Presentation Format.
 func (d *Device) DecoderFor(ctx context.Context, char *ble.Characteristic) results.Decoder {
 	standard := func(value []byte) *decode.Value { return decode.Characteristic(char.UUID, value) }
 	if isStandard := standard(nil) != nil; isStandard {

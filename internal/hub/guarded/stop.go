@@ -8,9 +8,10 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/safety/output"
 )
 
-// BeginStop stops at once whatever Gattkeeper runs or owes on the device, which anyone may do. finish waits for that. If
-// the safety core has no frames for the device, finish sends the profile's stop instead, where the caller may. With
-// leaving, it then disconnects. Its report is nil if nothing was sent.
+// BeginStop starts to stop whatever Gattkeeper is running on the device, and sends any stop that is owed. Anyone may do
+// that. finish waits for the stop. If the safety core has no stop frames for the device, finish sends the profile's,
+// provided that the caller is allowed to. If leaving is true, finish then disconnects. Its report is nil if nothing was
+// sent.
 func (d *Device) BeginStop(leaving bool) (finish func(context.Context) (*output.Report, error)) {
 	order := output.Order{Reason: output.Requested, Tick: d.asker.Tick}
 	stopped := d.supervisor().Stop(order)
@@ -28,7 +29,7 @@ func (d *Device) BeginStop(leaving bool) (finish func(context.Context) (*output.
 }
 
 // stopByProfile sends the profile's stop frames. owed is the safety core's report if it owes a stop for which it has no
-// frames, and is what comes back if nothing is sent.
+// frames, and is returned if nothing is sent.
 func (d *Device) stopByProfile(
 	ctx context.Context, order output.Order, owed *output.Report, leaving bool,
 ) (*output.Report, error) {
@@ -49,8 +50,8 @@ func (d *Device) stopByProfile(
 	return finish(ctx), nil
 }
 
-// sendsStop decides whether a device that is not known to be on gets its profile's stop frames. The level read never
-// writes, except to a device that Gattkeeper has driven or owes a stop.
+// sendsStop decides whether a device that is not known to be on gets its profile's stop frames. An agent with the level
+// read causes no write, except to a device that Gattkeeper has driven or owes a stop.
 func (d *Device) sendsStop(ctx context.Context, owed, leaving bool) (bool, error) {
 	isHarmless := !d.identified.Profile.Guarded()
 	switch {

@@ -32,7 +32,8 @@ func (d *Device) DiscoverWhole(ctx context.Context) (*ble.Table, error) {
 	return table, err
 }
 
-// NoteShown says that the caller has now seen all of a table that Discover returned, so that its selectors come from that.
+// NoteShown records that the caller has seen all of a table that Discover returned. Later selectors are assumed to
+// refer to that table.
 func (d *Device) NoteShown(table *ble.Table) { d.session.NoteShown(table) }
 
 // Find returns the characteristic that a selector names in the current table.
@@ -63,8 +64,8 @@ func (d *Device) FindIn(table *ble.Table, selector target.CharacteristicSelector
 	return char, nil
 }
 
-// findUnlisted finishes the search of a recording, which may have values of a characteristic that its table lacks. What
-// it does not have may only have gone unrecorded, so the error differs from a live device's.
+// findUnlisted finishes the search of a recording, which may have values of a characteristic that its table lacks. A
+// characteristic that is missing may exist on the real device, so the error differs from a live device's.
 func (d *Device) findUnlisted(
 	table *ble.Table, selector target.CharacteristicSelector, absent *ble.Error,
 ) (*ble.Characteristic, error) {
@@ -80,7 +81,7 @@ func (d *Device) findUnlisted(
 	return nil, miss.With("evidence", d.found.Recording.Provenance().Evidence)
 }
 
-// FindAgain finds, on the current link, the characteristic that stands where char stood in an earlier table.
+// FindAgain takes a characteristic of an earlier table, and finds the same one in the current link's table.
 func (d *Device) FindAgain(ctx context.Context, old *ble.Table, char *ble.Characteristic) (*ble.Characteristic, error) {
 	table, err := d.Discover(ctx)
 	if err != nil {

@@ -107,8 +107,9 @@ func (w *Write) Send(ctx context.Context) error {
 	return err
 }
 
-// recordOfRawWrite is nil unless the device may move or heat. Nobody can tell what a raw write starts on such a device,
-// so the record lets the owner's Stop find it, with its stop frames if a profile has them.
+// recordOfRawWrite returns the journal record for a raw write, or nil if the device cannot move or heat. Nobody can
+// tell what a raw write starts on such a device, so the record lets the owner's Stop find it. The record has stop
+// frames if a profile provides them.
 func (d *Device) recordOfRawWrite(ctx context.Context, table *ble.Table) (*output.Record, error) {
 	mayMove, err := d.guard().MayMove(ctx, table)
 	if err != nil || !mayMove || d.parts.OnRemoteRadio {
@@ -119,7 +120,7 @@ func (d *Device) recordOfRawWrite(ctx context.Context, table *ble.Table) (*outpu
 		return nil, err
 	}
 	var stop []program.Frame
-	// The stop of a profile that has only harmless outputs would not do.
+	// A profile that has only harmless outputs has no frames that would stop a motor or a heater.
 	if err == nil && d.identified.Profile.Guarded() && len(d.identified.Stop()) > 0 {
 		stop = d.identified.ColdStop(d.identified.Stop())
 	}
@@ -127,7 +128,7 @@ func (d *Device) recordOfRawWrite(ctx context.Context, table *ble.Table) (*outpu
 	return d.newRecord(output.RawWrite, stop), d.checkStopFindsUs()
 }
 
-// newRecord is what the journal keeps, so that any process can stop the device.
+// newRecord makes the record that the journal keeps, so that any process can stop the device.
 func (d *Device) newRecord(outputs string, stop []program.Frame) *output.Record {
 	radio := d.parts.RadioSetting
 	if d.link.Remote() {
@@ -146,9 +147,9 @@ func (d *Device) newRecord(outputs string, stop []program.Frame) *output.Record 
 	}
 }
 
-// admit asks the device's supervisor to let in something that is sent once. The link calls the permit that it returns
-// just before each frame. That asks stillAllowed first, and the supervisor last, so that nothing slow comes between the
-// last look for a stop and the frame.
+// admit asks the device's supervisor to allow a write or command that is sent once. The link calls the returned permit
+// just before each frame. The permit asks stillAllowed first and the supervisor last, so that nothing slow comes
+// between the last check for a stop and the frame.
 func (d *Device) admit(ctx context.Context, req output.Request, stillAllowed link.Permit) (link.Permit, error) {
 	req.Ticket = d.asker.Ticket
 	req.Link = d.link

@@ -20,7 +20,7 @@ import (
 // twinWait is how long a search by name goes on after a match, in case a second device has the same name.
 const twinWait = time.Second
 
-// Finder has no state of its own.
+// Finder holds the parts of the hub in which devices are looked up. It has no state of its own.
 type Finder struct {
 	Radios    *radios.Set
 	Sessions  *session.Pool
@@ -36,20 +36,21 @@ type Search struct {
 	// ResultBytes bounds the list of devices in the error for one that is not found.
 	ResultBytes int
 	Announce    func(format string, args ...any)
-	// Among may be nil. It limits the devices that are considered.
+	// Among limits the devices that are considered. It may be nil.
 	Among target.Filter
 }
 
 // Found is a device that a search has found.
 type Found struct {
 	Device ble.Advertisement
-	// Recording is where the device is, if it is not a live one.
+	// Recording is the capture that the device comes from. It is nil for a live device.
 	Recording ble.Recording
 	// As is the name or address by which a scan found it. It is empty if there was no scan.
 	As string
 }
 
-// Find finds the device that a selector names. If the selector leads to a recording, that is set even on an error.
+// Find finds the device that a selector names. If the selector leads to a recording, found.Recording is set even on an
+// error.
 func (s Search) Find(ctx context.Context, selector string) (found Found, err error) {
 	wanted := target.Parse(selector)
 	if wanted.Value == "" {
@@ -105,7 +106,8 @@ func (s Search) ScanUntilSeen(ctx context.Context, radio ble.Radio, wanted targe
 	}
 	seen := maps.Clone(connected)
 	err := radio.Scan(searching, func(adv ble.Advertisement) {
-		// The system may have replaced a connected device's name with the one in its table, so ours stands.
+		// The system may have replaced a connected device's name with the one in its table, so keep the name that we
+		// have.
 		if _, isConnected := connected[adv.ID]; !isConnected && s.considers(adv) {
 			seen.Add(adv)
 			consider(adv)
@@ -120,7 +122,8 @@ func (s Search) ScanUntilSeen(ctx context.Context, radio ble.Radio, wanted targe
 	return seen, ctx.Err()
 }
 
-// Choose picks the one device that wanted names, among those that were seen. spelt is the selector as the request had it.
+// Choose picks the one device that wanted names, among those that were seen. spelt is the selector as the request had
+// it.
 func (s Search) Choose(ctx context.Context, wanted target.Selector, spelt string, seen target.Sightings) (Found, error) {
 	const mostCandidates = 50
 	var named []string

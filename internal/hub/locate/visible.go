@@ -14,7 +14,8 @@ import (
 )
 
 // Visible returns what the caller may see of an advertisement, and an agent's level on the device. Advertisements carry
-// readings too, so an agent that may not read a device sees only enough to ask for it. The level is empty for the owner.
+// readings too, so an agent that may not read a device sees only enough to ask for it. The level is empty for the
+// owner.
 func (s Search) Visible(ctx context.Context, adv ble.Advertisement) (ble.Advertisement, access.Level) {
 	if s.Owner {
 		return adv, ""
@@ -34,7 +35,7 @@ func (s Search) Describe(ctx context.Context, adv ble.Advertisement) results.Dev
 	return device
 }
 
-// Strongest describes as many devices as fit, taking the strongest signals first, and lists them by identifier.
+// Strongest describes as many devices as fit in room, taking the strongest signals first, and lists them by identifier.
 func (s Search) Strongest(ctx context.Context, seen target.Sightings, room *results.Budget) []results.Device {
 	strongestFirst := slices.SortedFunc(maps.Values(seen), func(a, b ble.Advertisement) int {
 		return cmp.Or(cmp.Compare(target.Strength(b), target.Strength(a)), cmp.Compare(a.ID, b.ID))

@@ -12,8 +12,9 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/support/lists"
 )
 
-// ClaimID registers a device that a bridge offers, and returns the id by which the tenant will know it. The device keeps
-// its own id unless that id carries a grant which was made for another device. It then gets the bridge's tag as well.
+// ClaimID registers a device that a bridge offers, and returns the id by which the tenant will know it. The device
+// keeps its own id unless that id carries a grant which was made for another device. It then gets the bridge's tag as
+// well.
 func ClaimID(ctx context.Context, db *store.Store, tenant string, by relay.Owner, d relay.Device) (string, error) {
 	tagged := d.ID + ble.BridgeMark + by.Tag()
 	ids := []string{d.ID, tagged}

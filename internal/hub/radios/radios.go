@@ -1,5 +1,5 @@
-// Package radios joins a tenant's ways to reach a device into one radio: the local radio, the bridges, and captures that
-// are open as devices.
+// Package radios joins a tenant's ways to reach a device into one radio: the local radio, the bridges, and captures
+// that are open as devices.
 package radios
 
 import (
@@ -40,7 +40,7 @@ func (s *Set) Connect(ctx context.Context, id string) (ble.Conn, error) {
 	return s.Of(id).Connect(ctx, id)
 }
 
-// Of is the radio on which a live device is.
+// Of returns the radio that reaches a live device: the bridges, or the local radio.
 func (s *Set) Of(id string) ble.Radio {
 	if _, bridge := ble.CutBridge(id); s.Bridges.Reaches(id) || bridge != "" && s.Serving {
 		return s.Bridges
@@ -80,7 +80,7 @@ func (s *Set) Scan(ctx context.Context, found func(ble.Advertisement)) error {
 	return cmp.Or(bridgesErr, localErr)
 }
 
-// scanLocally does not count it as an error that a server has no radio.
+// scanLocally scans on the local radio. On a server, having no radio is not an error.
 func (s *Set) scanLocally(ctx context.Context, found func(ble.Advertisement)) error {
 	err := s.Local.Scan(ctx, found)
 	meansNoRadio := []any{"no_radio", "no_dbus", "no_bluetoothd", "no_adapter"}

@@ -9,11 +9,11 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/hub/target"
 )
 
-// maxRecordings bounds the captures that are open as devices. The oldest makes room.
+// maxRecordings bounds the captures that are open as devices. When one more is opened, the oldest is closed.
 const maxRecordings = 4
 
-// NewRecordingID returns an id for a capture that is about to be opened as a device. The id is its own, so that the
-// recording cannot be mistaken for the real device, whose grant does not concern it.
+// NewRecordingID returns an id for a capture that is about to be opened as a device. It differs from the real device's
+// id, so that the two cannot be confused, and that device's grant does not apply.
 func (s *Set) NewRecordingID() string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -21,7 +21,7 @@ func (s *Set) NewRecordingID() string {
 	return fmt.Sprint(target.RecordedDevice, s.opened)
 }
 
-// AddRecording opens a recording as a device. If the oldest had to make room, it returns that one's id.
+// AddRecording opens a recording as a device. If that pushes out the oldest recording, it returns that one's id.
 func (s *Set) AddRecording(recording ble.Recording) (removed string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -65,7 +65,7 @@ func (s *Set) RecordingFor(wanted target.Selector) (ble.Recording, error) {
 		WithHint("Call ble_replay again; the last %d captures stay open.", maxRecordings)
 }
 
-// Or returns recording as a radio, or if that is nil, the live radios.
+// Or returns recording as a radio. If recording is nil, it returns the set of live radios.
 func (s *Set) Or(recording ble.Recording) ble.Radio {
 	if recording != nil {
 		return recording

@@ -28,12 +28,12 @@ type Device struct {
 	// Via names the browser or gateway through which it is reached.
 	Via string `json:"via,omitempty"`
 
-	// Only a scan has the rest.
+	// The remaining fields are set only in the results of a scan. Explainer.Device fills in all but Access.
 	Access       access.Level    `json:"access,omitempty"`
 	ServiceNames []string        `json:"service_names,omitempty"`
 	Companies    []string        `json:"companies,omitempty"`
 	Decoded      []*decode.Value `json:"decoded,omitempty"`
-	// Controllable says that one of Profiles may drive it. Connecting makes sure.
+	// Controllable says that one of Profiles may be able to drive the device. That is certain only after connecting.
 	Controllable bool     `json:"controllable,omitempty"`
 	Profiles     []string `json:"profiles,omitempty"`
 }
@@ -101,7 +101,7 @@ func (e Explainer) IsControllable(adv ble.Advertisement) bool {
 	return len(e.MatchingProfiles(adv)) > 0
 }
 
-// AdvertisedReadings are those that a profile knows how to decode.
+// AdvertisedReadings decodes the readings in an advertisement that a profile describes.
 func (e Explainer) AdvertisedReadings(adv ble.Advertisement) []*decode.Value {
 	if profiles, err := e.Profiles(); err == nil {
 		return profiles.DecodeAdvertisement(adv)
@@ -109,10 +109,10 @@ func (e Explainer) AdvertisedReadings(adv ble.Advertisement) []*decode.Value {
 	return nil
 }
 
-// Decoder gives a value its meaning, or returns nil if that is not known.
+// Decoder decodes a characteristic's value. It returns nil if the format is not known.
 type Decoder = func(value []byte) *decode.Value
 
-// ProfileDecoder is nil unless a profile knows the characteristic's value.
+// ProfileDecoder returns a profile's decoder for a characteristic, or nil if no profile has one.
 func (e Explainer) ProfileDecoder(adv ble.Advertisement, table *ble.Table, char *ble.Characteristic) Decoder {
 	if profiles, err := e.Profiles(); err == nil {
 		return profiles.Decode(adv, table, char)

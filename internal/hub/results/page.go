@@ -22,7 +22,7 @@ func NewPage(returned, total int, next string) Page {
 	return Page{returned, total - returned, true, next}
 }
 
-// Budget is the room that is left for a result's list.
+// Budget is the space that is left for a result's list. It keeps a result within the caller's size limit.
 type Budget struct {
 	// Room is in bytes of JSON.
 	Room int
@@ -30,13 +30,14 @@ type Budget struct {
 	Taken int
 }
 
-// BudgetBeside is the room that a result of some size has for its list, once the rest of it is counted.
+// BudgetBeside returns the space that is left for a list, in a result of at most resultBytes that also holds rest.
 func BudgetBeside(resultBytes int, rest any) *Budget {
 	const pageAndEnvelope = 500
 	return &Budget{Room: resultBytes - JSONSize(rest) - pageAndEnvelope}
 }
 
-// Take reports whether item fits. The first always does, so that paging advances, and none does after one that did not.
+// Take counts an item against the budget, and reports whether it fits. The first item always fits, so that paging
+// advances. Once an item has not fitted, no later one does.
 func (b *Budget) Take(item any) bool {
 	if b.Full() {
 		return false

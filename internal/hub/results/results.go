@@ -7,7 +7,7 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 )
 
-// Outcome begins every result.
+// Outcome holds the fields with which every result begins. The hub fills them in.
 type Outcome struct {
 	OK         bool   `json:"ok"`
 	Operation  string `json:"operation"`
@@ -15,7 +15,7 @@ type Outcome struct {
 	DurationMS int64  `json:"duration_ms"`
 	// Replay marks a result that came from a recording.
 	Replay *ble.Provenance `json:"replay,omitempty"`
-	// Notice is for a surface to label the text that came from a device.
+	// Notice warns an agent that some of the result's text came from a device, and is not an instruction.
 	Notice string `json:"notice,omitempty"`
 }
 
@@ -27,10 +27,11 @@ type Result interface {
 // Head implements Result.
 func (o *Outcome) Head() *Outcome { return o }
 
-// TimeoutScope is BLEA's way to say that the timeout bounds each step, not the whole.
+// TimeoutScope is the value of timeout_scope in results. It is BLEA's term for a timeout that applies to each step, and
+// not to the whole operation.
 const TimeoutScope = "per_backend_operation"
 
-// Reached is the device of a result.
+// Reached is the part of a result that says which device was used, in which session, and with what timeout.
 type Reached struct {
 	Device                  Device  `json:"device"`
 	SessionID               string  `json:"session_id,omitempty"`
@@ -59,7 +60,7 @@ func TallyOf(outcomes []*ble.Error) Tally {
 	return t
 }
 
-// OrNull is how results say that there is no such text.
+// OrNull returns nil for empty text, so that JSON shows it as null.
 func OrNull(text string) *string {
 	if text == "" {
 		return nil
@@ -67,7 +68,7 @@ func OrNull(text string) *string {
 	return &text
 }
 
-// SecondsUntil is the time that is left, in tenths of a second, and never less than zero.
+// SecondsUntil is the time that is left, in seconds rounded to a tenth, and never less than zero.
 func SecondsUntil(deadline time.Time) float64 {
 	return max(time.Until(deadline), 0).Round(100 * time.Millisecond).Seconds()
 }

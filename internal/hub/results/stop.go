@@ -9,20 +9,20 @@ import (
 
 // StopReport is how stopping one device went.
 type StopReport struct {
-	// Device is empty for a record that cannot be read, if nothing says whose it is.
+	// Device is empty if the journal's record cannot be read, and nothing shows which device it belongs to.
 	Device string `json:"device"`
 	Time   string `json:"time"`
 	Reason string `json:"reason"`
 	// Confirmed says that the stop frames were delivered. If not, Problem says why, and the device may be running.
 	Confirmed bool   `json:"confirmed"`
 	Problem   string `json:"problem,omitempty"`
-	// Unacknowledged says that the radio took them, and the device has no way to answer.
+	// Unacknowledged says that the radio accepted the stop frames, but the device has no way to acknowledge them.
 	Unacknowledged bool `json:"unacknowledged,omitempty"`
-	// LeftRunning says that nobody asked for it: it was owed by a process that has ended.
+	// LeftRunning says that nobody asked for this stop. It was owed by a process that has ended.
 	LeftRunning bool `json:"-"`
 }
 
-// NewStopReport shows the safety core's report.
+// NewStopReport converts the safety core's report for use in a result.
 func NewStopReport(r output.Report) StopReport {
 	report := StopReport{
 		Device:         r.Device,

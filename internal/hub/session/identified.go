@@ -53,8 +53,8 @@ func (i *Identified) StartUp(ctx context.Context, gap time.Duration, permit link
 	return err
 }
 
-// ColdStop turns stop frames into those for a link that has had no start-up. The stop goes first, and again after the
-// start-up, for a device that listens only once it has been started.
+// ColdStop returns the frames that stop a device on a link that has not had the start-up frames. The stop is sent
+// first, and again after the start-up frames, for a device that listens only once it has been started.
 func (i *Identified) ColdStop(stop []program.Frame) []program.Frame {
 	if len(i.Startup()) == 0 {
 		return stop

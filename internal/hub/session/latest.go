@@ -9,7 +9,7 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/link"
 )
 
-// latestLapsesAfter is how long a subscription that only feeds LastValue lasts after the last call to that.
+// latestLapsesAfter is how long LastValue stays subscribed to a characteristic after it was last called for it.
 const latestLapsesAfter = 2 * time.Minute
 
 // Notified is a value that a device notified, and when it did.
@@ -57,7 +57,8 @@ func (s *Session) HasLastValue(char *ble.Characteristic) bool {
 	return s.latest[char.Ref] != nil
 }
 
-// LastValue returns the last value that char has notified. The first call subscribes on link, and waits for a value.
+// LastValue returns the last value that char has notified. The first call subscribes on the given link, and waits for a
+// value.
 func (s *Session) LastValue(ctx context.Context, on *link.Link, char *ble.Characteristic) (Notified, error) {
 	s.pool.mu.Lock()
 	cache := s.latest

@@ -15,9 +15,10 @@ import (
 )
 
 const (
-	// AccessCheckEvery is how soon another process's revocation ends listening and frees the link.
+	// AccessCheckEvery is how often grants are polled. When another process revokes access, listening ends and the link
+	// is closed within this time.
 	AccessCheckEvery = 200 * time.Millisecond
-	// idleCheckEvery is how late an idle link may be closed, where nothing else needs to look at it.
+	// idleCheckEvery is how often a link is checked for idleness, if its grant is not being polled.
 	idleCheckEvery = 15 * time.Second
 	// ReleaseTimeout bounds a disconnect, which takes bluetoothd over two seconds.
 	ReleaseTimeout = 8 * time.Second
@@ -37,8 +38,8 @@ type Dialer struct {
 	unseen bool
 }
 
-// Connect returns the session's live link, and dials if it has none. The link comes back along with an error if it was
-// made but the device could not be stored.
+// Connect returns the session's live link, and dials if it has none. If the link was made but the device could not be
+// stored, it returns both the link and an error.
 func (s *Session) Connect(ctx context.Context, dialer Dialer) (*link.Link, error) {
 	select {
 	case s.gate <- struct{}{}:
@@ -81,7 +82,7 @@ func (s *Session) Connect(ctx context.Context, dialer Dialer) (*link.Link, error
 }
 
 // ConnectForStop gives the safety core a link to a device that is owed a stop. It goes through the device's session, so
-// that it cuts no call's link.
+// that it shares any link that a call is using, and does not break it.
 func (p *Pool) ConnectForStop(ctx context.Context, radio ble.Radio, record output.Record) error {
 	device := ble.Advertisement{ID: record.Device, Name: record.Name}
 	s, release := p.Hold(device, User{Owner: true, Timeout: stopTimeout})

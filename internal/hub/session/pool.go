@@ -20,7 +20,8 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/support/lifetime"
 )
 
-// maxSessions bounds the devices that are remembered. Those with no link make room, oldest first.
+// maxSessions bounds the devices that are remembered. When it is reached, the oldest session that has no link is
+// dropped.
 const maxSessions = 256
 
 // Config is what a pool needs from the rest of the hub.
@@ -62,7 +63,7 @@ type User struct {
 	FoundAs string
 }
 
-// Hold returns the device's session, and keeps its link from idling out until release is called.
+// Hold returns the device's session, and keeps its link from being closed as idle until release is called.
 func (p *Pool) Hold(device ble.Advertisement, user User) (s *Session, release func()) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -166,7 +167,7 @@ func (p *Pool) FollowRenames(ctx context.Context) error {
 	return nil
 }
 
-// Rename carries a device's grant and session to its new id.
+// Rename moves a device's grant and session to its new id.
 func (p *Pool) Rename(ctx context.Context, from, to string) error {
 	oldKey, newKey := ble.CanonicalID(from), ble.CanonicalID(to)
 	if oldKey == newKey {

@@ -31,12 +31,12 @@ type Session struct {
 
 	// users counts the calls that hold the session, and ownerUsers those among them that are the owner's.
 	users, ownerUsers int
-	// usedByAgent says that a revocation concerns this session.
+	// usedByAgent says that an agent has used the session, so that it must be checked when access is revoked.
 	usedByAgent bool
 	lastUsed    time.Time
 	timeout     time.Duration
 
-	// shown is the table by which callers have been naming characteristics.
+	// shown is the GATT table that callers last saw, and that their selectors refer to.
 	shown *ble.Table
 	// formats holds the Presentation Format descriptors that were read on this link.
 	formats map[ble.Ref][]byte
@@ -66,7 +66,7 @@ func newSession(pool *Pool, device ble.Advertisement) *Session {
 
 func (s *Session) isConnectedLocked() bool { return s.link != nil && s.link.Err() == nil }
 
-// ID is the session_id of results.
+// ID returns the session's id, which results show as session_id.
 func (s *Session) ID() string { return s.id }
 
 // Info is a session as it was at one moment. It has nothing that came from reading the device, and no way to reach it.
@@ -74,7 +74,8 @@ type Info struct {
 	ID string
 	// Device leaves out the advertised readings. They are old, and the caller may have lost the right to see them.
 	Device ble.Advertisement
-	// HasLink stays true for a moment after a link is lost. Device.Connected does not.
+	// HasLink stays true for a moment after a link is lost, until the link is closed. Device.Connected is false at
+	// once. Busy says that a call is using the session.
 	HasLink, Busy  bool
 	LastUsed       time.Time
 	Timeout        time.Duration
@@ -114,7 +115,7 @@ func (s *Session) Device() ble.Advertisement {
 	return s.device
 }
 
-// Link is nil while the session has none. The one that it returns may have been lost.
+// Link returns the session's link, or nil if it has none. The link may have been lost.
 func (s *Session) Link() *link.Link {
 	s.pool.mu.Lock()
 	defer s.pool.mu.Unlock()
@@ -128,14 +129,15 @@ func (s *Session) SetPaired(paired bool) {
 	s.device.Paired = paired
 }
 
-// Shown is the table by which callers have been naming characteristics. It is nil until one has been discovered.
+// Shown returns the GATT table that callers last saw, and that their selectors refer to. It is nil until a table has
+// been discovered.
 func (s *Session) Shown() *ble.Table {
 	s.pool.mu.Lock()
 	defer s.pool.mu.Unlock()
 	return s.shown
 }
 
-// NoteDiscovered takes a device's first table as the shown one. A later table counts only once NoteShown says so.
+// NoteDiscovered records a device's first table as the shown one. Only NoteShown replaces it with a later table.
 func (s *Session) NoteDiscovered(table *ble.Table) {
 	s.pool.mu.Lock()
 	defer s.pool.mu.Unlock()
@@ -149,8 +151,8 @@ func (s *Session) NoteShown(table *ble.Table) {
 	s.shown = table
 }
 
-// Format returns a characteristic's Presentation Format. It calls read only if this link has not yet given one. Both
-// return nil if there is none.
+// Format returns a characteristic's Presentation Format descriptor, or nil if it has none. It calls read unless the
+// descriptor has already been read on this link. read also returns nil if there is none.
 func (s *Session) Format(char *ble.Characteristic, read func() []byte) []byte {
 	s.pool.mu.Lock()
 	format := s.formats[char.Ref]

@@ -23,9 +23,9 @@ var names = []string{"less", "more", "please"}
 type Signal struct {
 	Name  string `json:"name"`
 	Count int    `json:"count"`
-	// NewCount is how many of them this caller has not had from check_signals.
+	// NewCount is how many of them this caller has not yet seen through check_signals.
 	NewCount int `json:"new_count"`
-	// Times are those of the last ten, newest first.
+	// Times holds the times of the last ten presses, newest first.
 	Times          []string `json:"times"`
 	LastSecondsAgo float64  `json:"last_seconds_ago"`
 }
@@ -45,7 +45,7 @@ func (b Board) Press(ctx context.Context, name string) error {
 	return b.Store.AddSignal(ctx, b.Tenant, word, time.Now().Add(-lifetime))
 }
 
-// Recent lists the buttons that were pressed of late, the latest first. With markSeen, those presses are no longer new
+// Recent lists the buttons that were pressed recently, the latest first. With markSeen, those presses are no longer new
 // to the credential.
 func (b Board) Recent(ctx context.Context, credential string, markSeen bool) ([]Signal, error) {
 	presses, err := b.Store.Signals(ctx, b.Tenant, credential, time.Now().Add(-lifetime))

@@ -12,10 +12,10 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/support/lists"
 )
 
-// TurnedOffByHand is the audit log's name for the owner's word that a device is off.
+// TurnedOffByHand is the operation under which the audit log records the owner's statement that a device is off.
 const TurnedOffByHand = "turned_off_by_hand"
 
-// Generation changes each time that Stop is pressed.
+// Generation returns the stop generation, which changes each time that Stop is pressed.
 func (k *Keeper) Generation(ctx context.Context) (int64, error) {
 	state, err := k.outputs.Latch().State(ctx)
 	return state.Generation, err
@@ -55,14 +55,14 @@ func (k *Keeper) Arm(
 	return notes, nil
 }
 
-// ConfirmAllOff takes the owner's word that every device whose stop is unconfirmed has been turned off by hand. That
-// leaves out a device that has had a raw write and can still be sent a stop.
+// ConfirmAllOff records the owner's statement that every device whose stop is unconfirmed has been turned off by hand.
+// That leaves out a device that has had a raw write and can still be sent a stop.
 func (k *Keeper) ConfirmAllOff(ctx context.Context, entry *audit.Entry) error {
 	return k.confirmOff(ctx, entry, func(s output.Status) bool { return s.Phase == output.Owed || !s.HasFrames() })
 }
 
-// ConfirmOff takes the owner's word that one device has been turned off by hand. The id "unknown" stands for the records
-// that do not say whose they are.
+// ConfirmOff records the owner's statement that one device has been turned off by hand. The id "unknown" selects the
+// unreadable records whose device is not known.
 func (k *Keeper) ConfirmOff(ctx context.Context, entry *audit.Entry, id string) error {
 	return k.confirmOff(ctx, entry, func(s output.Status) bool {
 		return ble.CanonicalID(cmp.Or(s.Device, "unknown")) == ble.CanonicalID(id)

@@ -36,16 +36,17 @@ type Config struct {
 	// Guardian is nil only where nothing could outlive the process, as in a test.
 	Guardian output.Guardian
 
-	// RadioSetting is how the local radio was opened. OpenRadio opens another process's, to stop what that left running.
+	// RadioSetting is how the local radio was opened. OpenRadio opens the radio of another process, to stop what that
+	// process left running.
 	RadioSetting string
 	OpenRadio    guardian.RadioOpener
 	// ConnectInSession connects for an owed stop through the device's session. It is nil on a gateway, which keeps its
 	// links itself.
 	ConnectInSession func(context.Context, ble.Radio, output.Record) error
 
-	// OtherDataDirs may be nil. It lists this user's other data directories.
+	// OtherDataDirs lists this user's other data directories. It may be nil.
 	OtherDataDirs func() ([]datadirs.Dir, error)
-	// OnStop may be nil. It is told of each stop of something that was on, whoever asked for it.
+	// OnStop is called each time that something which was on is stopped, whoever asked for it. It may be nil.
 	OnStop func(results.StopReport)
 }
 
@@ -81,16 +82,17 @@ func Open(config Config) *Keeper {
 func (k *Keeper) Outputs() *output.Set { return k.outputs }
 
 // Wait returns once every stop has been tried, and a shared database has had its last chance to learn of them. The
-// outputs must have been shut down, and the hub's life ended.
+// outputs must have been shut down, and Config.Life ended.
 func (k *Keeper) Wait() {
 	k.outputs.Wait()
 	k.machines.wait()
 }
 
-// plainName is longer than the names that Windows reserves.
+// plainName matches the tenant names that are safe as a folder's name. They have at least five characters, which rules
+// out the names that Windows reserves.
 var plainName = regexp.MustCompile(`^[a-z0-9][a-z0-9_-]{4,63}$`)
 
-// TenantFolder is a name that is the tenant's alone on any file system.
+// TenantFolder returns a folder name for a tenant. No two tenants get the same one, on any file system.
 func TenantFolder(tenant string) string {
 	if plainName.MatchString(tenant) {
 		return tenant
@@ -112,7 +114,7 @@ func (k *Keeper) reach(ctx context.Context, record output.Record) (*link.Link, f
 	return nil, nil, k.config.ConnectInSession(ctx, radio, record)
 }
 
-// radioOf is nil unless one of the hub's own radios reaches the record's device.
+// radioOf returns the hub's own radio that reaches the record's device, or nil if none does.
 func (k *Keeper) radioOf(record output.Record) ble.Radio {
 	own := k.config.Radios
 	isViaBridge := record.Radio == output.ViaRelay
@@ -125,7 +127,7 @@ func (k *Keeper) radioOf(record output.Record) ble.Radio {
 	return nil
 }
 
-// reachAlone makes a link for the stop and nothing else.
+// reachAlone opens a link outside any session, which is used only for the stop.
 func (k *Keeper) reachAlone(ctx context.Context, record output.Record) (*link.Link, func(), error) {
 	if radio := k.radioOf(record); radio != nil {
 		return link.Open(relay.ForStop(ctx), radio, record.Device)

@@ -9,12 +9,12 @@ import (
 // otherMachines is how the latch and the journal reach other machines. Open chooses between oneMachine and
 // sharedDatabase, so that nothing else has to ask which it is.
 type otherMachines interface {
-	// journalChanged and bridgesChanged are told of those events.
+	// journalChanged is called when the journal has changed, and bridgesChanged when a bridge has attached or gone.
 	journalChanged()
 	bridgesChanged()
-	// keepSharing goes on in the background until the database has the latch and the journal.
+	// keepSharing writes the latch and the journal to the database in the background, and retries until that succeeds.
 	keepSharing()
-	// shareLatch takes the latch to the database. After a failure it goes on trying in the background.
+	// shareLatch writes the latch to the database. After a failure it goes on trying in the background.
 	shareLatch(context.Context) error
 	// shareStop is shareLatch for a Stop that someone is waiting for. It also reports on other machines' devices.
 	shareStop(context.Context) (reports []output.Report, inDatabase bool, err error)

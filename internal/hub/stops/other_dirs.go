@@ -12,8 +12,8 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/support/lists"
 )
 
-// Stop is for the user, and not for a folder. So the owner's stop, status and arm reach the journal and the latch of
-// every data directory that this user's processes have used.
+// Stop applies to everything that the user runs, whichever data directory it uses. So the owner's stop, status and arm
+// reach the journal and the latch of every data directory that this user's processes have used.
 
 // otherDir is the default tenant's safety core in another data directory, open for one operation.
 type otherDir struct {
@@ -25,7 +25,7 @@ type otherDir struct {
 
 type otherDirs struct {
 	dirs []*otherDir
-	// err says that there may be more.
+	// err is why the directories could not all be listed.
 	err error
 }
 
@@ -72,7 +72,8 @@ func (o otherDirs) notes() []string {
 	}
 }
 
-// pressInOtherDirs returns latchErr only for a directory that a process is using. A failure in any other gets a note.
+// pressInOtherDirs presses Stop in each other data directory. If the latch cannot be saved in one that a process is
+// using, it returns latchErr. The same failure in an unused directory only gets a note.
 func (k *Keeper) pressInOtherDirs(ctx context.Context) (reports []output.Report, notes []string, latchErr error) {
 	others := k.openOtherDirs()
 	defer others.close()

@@ -34,8 +34,9 @@ func (k *Keeper) RecoverThroughBridges() {
 // NoteBridgesChanged is called when a bridge has attached or gone.
 func (k *Keeper) NoteBridgesChanged() { k.machines.bridgesChanged() }
 
-// resendOwed has the hub's Close wait for the first try, so that even the shortest command makes it. It does not wait
-// for a record so old that its device is probably out of range, since that would hold up every command.
+// resendOwed begins to send the owed stops that match. The hub's Close waits for the first attempt, so that even the
+// shortest command makes one. Close does not wait for a record so old that its device is probably out of range, since
+// that would hold up every command.
 func (k *Keeper) resendOwed(match func(output.Record) bool) {
 	for _, status := range k.outputs.Status() {
 		if status.Phase != output.Owed || !status.HasFrames() || !match(status.Record) {
@@ -49,11 +50,12 @@ func (k *Keeper) resendOwed(match func(output.Record) bool) {
 	}
 }
 
-// KeepRecovering is for a process that lives on. It takes over the stops that others come to owe, and a Stop that a
-// command line could not take to a shared database.
+// KeepRecovering is for a long-running process. Each second it takes over the stops that other processes have come to
+// owe. It also writes to a shared database any Stop that a command line could not write there.
 func (k *Keeper) KeepRecovering() {
 	life := k.config.Life
-	// A program checks the database for itself. Nothing else would end a raw write when the grants are gone.
+	// If the database is replaced, its grants are gone. A running program notices that by itself, but whatever a raw
+	// write started must be stopped from here.
 	endRawWrites := sync.OnceFunc(func() {
 		order := output.Order{Reason: output.LimitsUnreadable, Tick: output.NextTick()}
 		k.outputs.Stop(life.Context(), order, output.Scope{Match: func(r output.Record) bool { return r.IsUntimed() }})

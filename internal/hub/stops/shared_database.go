@@ -26,7 +26,8 @@ const otherMachinesUnknown = "The database cannot say what another instance may 
 type sharedDatabase struct {
 	*Keeper
 
-	// unshared counts the calls to keepSharing that sharer has yet to satisfy.
+	// unshared counts the calls to keepSharing whose changes may not be in the database yet. sharer is the goroutine
+	// that writes them.
 	unshared atomic.Int64
 	sharer   sync.WaitGroup
 	// watchingLatch says that watchLatchForRawWrites is running.
@@ -38,7 +39,8 @@ func (s *sharedDatabase) journalChanged() {
 	s.watchLatchForRawWrites()
 }
 
-// bridgesChanged recovers even for a bridge with no devices, since that still makes this machine answer for the tenant.
+// bridgesChanged recovers even for a bridge with no devices, since that still makes this machine responsible for the
+// tenant's owed stops.
 func (s *sharedDatabase) bridgesChanged() { s.RecoverThroughBridges() }
 
 func (s *sharedDatabase) wait() { s.sharer.Wait() }
@@ -70,7 +72,7 @@ func (s *sharedDatabase) keepSharing() {
 	})
 }
 
-// tenantFile names the tenant of a journal, whose folder may be a hash.
+// tenantFile is the file, in a journal's folder, that holds the tenant's name. The folder's own name may be a hash.
 const tenantFile = "tenant"
 
 func (s *sharedDatabase) shareLatch(ctx context.Context) error {
@@ -99,8 +101,9 @@ func (k *Keeper) TenantsWithUnsharedLatch() (tenants []string) {
 	return tenants
 }
 
-// shareStop leaves it to a server to learn what the other instances did, which it does through Redis. A command line
-// reaches them only through the latch, so it watches their records go.
+// shareStop writes the latch to the database. A server needs no more, since it learns through Redis what the other
+// instances did. A command line reaches them only through the latch, so it waits for their records to be cleared, and
+// reports on those.
 func (s *sharedDatabase) shareStop(ctx context.Context) (reports []output.Report, inDatabase bool, err error) {
 	const patience, poll = 4 * time.Second, 50 * time.Millisecond
 	if s.isServer() {
@@ -143,7 +146,7 @@ func (s *sharedDatabase) adopt(ctx context.Context) error {
 	return err
 }
 
-// adoptForReport is needed only by a server with no bridge, since a bridge's arrival adopts.
+// adoptForReport adopts only on a server with no bridge. A server that has one adopted when the bridge attached.
 func (s *sharedDatabase) adoptForReport(ctx context.Context) (notes []string) {
 	if !s.isServer() || s.config.Radios.Bridges.Attached() > 0 {
 		return nil
@@ -172,7 +175,8 @@ func (s *sharedDatabase) runningElsewhere(
 	return statuses, notes
 }
 
-// statusOnOtherMachine cannot see that machine's locks, so it goes by the deadline.
+// statusOnOtherMachine works out a record's phase from its deadline, since the file locks of another machine cannot be
+// seen from here.
 func statusOnOtherMachine(record output.Record) output.Status {
 	status := output.Status{Record: record, Phase: output.Owed}
 	if record.IsUntimed() {
@@ -201,8 +205,8 @@ func (s *sharedDatabase) confirmOff(ctx context.Context, isMeant func(output.Sta
 	return err
 }
 
-// watchLatchForRawWrites watches the database's latch for as long as a device of this server may be on from a raw write.
-// A Stop may come through the database alone, and only a program looks there for itself.
+// watchLatchForRawWrites watches the database's latch for as long as a device of this server may be on from a raw
+// write. A Stop may come through the database alone, and a raw write, unlike a running program, does not check for one.
 func (s *sharedDatabase) watchLatchForRawWrites() {
 	life := s.config.Life
 	if s.watchingLatch.Swap(true) || !life.Enter() {

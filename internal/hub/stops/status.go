@@ -14,26 +14,27 @@ import (
 
 // RunningDevice is a device that is running, or may be.
 type RunningDevice struct {
-	// Device is empty for a record that cannot be read, if nothing says whose it is. Problem is why it cannot.
+	// Device is empty if the journal's record cannot be read, and nothing shows which device it belongs to. Problem
+	// says why the record cannot be read.
 	Device  string `json:"device"`
 	Problem string `json:"problem,omitempty"`
 	Name    string `json:"name"`
 	Outputs string `json:"outputs"`
 	Actor   string `json:"actor"`
 	Reason  string `json:"reason"`
-	// StopUnconfirmed says that no process is in control of it.
+	// StopUnconfirmed says that the device may still be running, and that no process is in control of it.
 	StopUnconfirmed bool `json:"stop_unconfirmed"`
-	// Untimed says that it has taken a raw write, which may have started something, and has had no stop since.
+	// Untimed says that the device has had a raw write, which may have started something, and has had no stop since.
 	Untimed bool `json:"untimed,omitempty"`
 	// NoStopKnown says that Gattkeeper has no frames to send it, so that only the owner can turn it off.
 	NoStopKnown      bool    `json:"no_stop_known,omitempty"`
 	RemainingSeconds float64 `json:"remaining_seconds"`
 	Deadline         string  `json:"deadline"`
-	// DataDir is there if it is another than this process's.
+	// DataDir is the data directory that holds the record. It is empty for this process's own.
 	DataDir string `json:"data_dir,omitempty"`
 }
 
-// Status covers every process of this user.
+// Status is what is running in every process of this user, and whether the owner's Stop is on.
 type Status struct {
 	results.Outcome
 	OwnerStopped bool            `json:"owner_stopped"`
@@ -98,7 +99,7 @@ type Activity struct {
 	LastStop *results.StopReport
 }
 
-// Program is one that is playing.
+// Program describes a program that is playing.
 type Program struct {
 	Outputs, Actor, Reason string
 	// Applied is empty if the program is another process's.
@@ -106,7 +107,7 @@ type Program struct {
 	RemainingSeconds float64
 }
 
-// ActivityOf needs no radio.
+// ActivityOf returns what a device is running, and how it last stopped. It needs no radio.
 func (k *Keeper) ActivityOf(id string) Activity {
 	supervisor := k.outputs.For(id)
 	run, status := supervisor.Running(), supervisor.Status()
@@ -129,8 +130,8 @@ func (k *Keeper) ActivityOf(id string) Activity {
 	return activity
 }
 
-// StandingStop is a device's last stop, if that still says how the device is. A stop that was confirmed says nothing of
-// a device that any process has started since.
+// StandingStop returns a device's last stop, or nil if that is out of date. A confirmed stop is out of date once any
+// process has started the device again.
 func (k *Keeper) StandingStop(id string) *results.StopReport {
 	supervisor := k.outputs.For(id)
 	last := lastStop(supervisor)

@@ -14,7 +14,7 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/support/lists"
 )
 
-// Result lists the devices that were stopped. If any stop is unconfirmed, it has Error.
+// Result lists the devices that were stopped. If any stop is unconfirmed, Error is set.
 type Result struct {
 	results.Outcome
 	Stopped []results.StopReport `json:"stopped"`
@@ -23,12 +23,12 @@ type Result struct {
 	LatchError   *ble.Error `json:"latch_error,omitempty"`
 	// Notes say what could not be reached.
 	Notes []string `json:"notes,omitempty"`
-	// LatchPending says that the shared database has yet to learn of the owner's Stop.
+	// LatchPending says that the owner's Stop has not yet been written to the shared database.
 	LatchPending bool       `json:"latch_pending,omitempty"`
 	Error        *ble.Error `json:"error,omitempty"`
 }
 
-// NewResult fails with the first stop that is unconfirmed, if any is.
+// NewResult makes the result of some stops. Its Error is that of the first unconfirmed one, if there is any.
 func NewResult(reports []output.Report) *Result {
 	result := &Result{Stopped: lists.Map(reports, results.NewStopReport)}
 	result.fail(results.FirstUnconfirmed(result.Stopped...))
@@ -44,7 +44,8 @@ func (r *Result) fail(failure *ble.Error) {
 }
 
 // Press is the owner's Stop. It stops what this process runs and turns the latch on, which every other process obeys.
-// It then sees to each device that may be running. It logs itself through entry, and calls begun once the stop is on its way.
+// It then stops each device that may be running. It logs itself through entry, and calls begun once the stop is on its
+// way.
 func (k *Keeper) Press(ctx context.Context, entry *audit.Entry, begun func()) *Result {
 	ctx = context.WithoutCancel(ctx)
 	var beside sync.WaitGroup
@@ -102,7 +103,8 @@ func (k *Keeper) PressWithoutReport() (inDatabase bool, err error) {
 	return k.ShareLatch(context.Background()) == nil, err
 }
 
-// ShareLatch takes the latch to a shared database, if there is one. After a failure it goes on trying in the background.
+// ShareLatch writes the latch to a shared database, if there is one. After a failure it goes on trying in the
+// background.
 func (k *Keeper) ShareLatch(ctx context.Context) error { return k.machines.shareLatch(ctx) }
 
 // StopMatching stops what any process of this user runs or has left running, on the devices that a selector names. An

@@ -12,9 +12,8 @@ const (
 	maxBufferedBytes  = 2 << 20
 )
 
-// buffer holds the latest notifications, each at a position that counts from 0 and
-// never changes. Adding never blocks: when it is full the oldest go, and a reader
-// learns how many from the positions.
+// buffer holds the latest notifications. Each has a position, which counts from 0 and never changes. Adding never
+// blocks: a full buffer drops its oldest values, and a reader can tell how many from the gap in positions.
 type buffer struct {
 	mu      sync.Mutex
 	entries []Entry
@@ -36,12 +35,12 @@ type Entry struct {
 	droppedBefore int
 }
 
-// batch is what a reader gets.
+// batch is the entries that a reader gets from one call to from.
 type batch struct {
 	entries []Entry
 	// start is the position of entries[0], which is past the one asked for if values were dropped.
 	start uint64
-	// With no entries, either the buffer has ended, or changed will be closed when there is news.
+	// If there are no entries, either ended is set, or changed is closed when the buffer next changes.
 	ended   error
 	changed <-chan struct{}
 }
@@ -63,7 +62,7 @@ func (b *buffer) add(e Entry) {
 	b.wakeLocked()
 }
 
-// end keeps what the buffer holds, and the first cause that it is given.
+// end marks the buffer as ended. Its values can still be read. Only the first cause is kept.
 func (b *buffer) end(cause error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -73,7 +72,7 @@ func (b *buffer) end(cause error) {
 	b.wakeLocked()
 }
 
-// discard is end for values that their reader may no longer have.
+// discard ends the buffer and drops its values, because the reader is no longer allowed to have them.
 func (b *buffer) discard(cause error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -96,7 +95,7 @@ func (b *buffer) state() (next uint64, ended error) {
 	return b.first + uint64(len(b.entries)), b.ended
 }
 
-// from takes a position that is not past the next.
+// from returns a batch that starts at position, which must not be beyond the position of the next value.
 func (b *buffer) from(position uint64) batch {
 	const largestBatch = 512
 	b.mu.Lock()

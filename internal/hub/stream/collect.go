@@ -13,7 +13,7 @@ import (
 // Ending is why a call stopped listening.
 type Ending string
 
-// The endings. After the last two, EndReason says more.
+// The endings. EndedByDisconnect and EndedByLoss come with an EndReason.
 const (
 	EndedByDuration   Ending = "duration"
 	EndedByCount      Ending = "count"
@@ -28,10 +28,10 @@ type Collector struct {
 	Duration time.Duration
 	// Take is given each value, once the reader's position has passed it. It returns an ending, or "" to go on.
 	Take func(Entry) Ending
-	// HasEnough may be nil. If it is true when a resumed reader has caught up with the values that were waiting, the
-	// reader does not wait for more.
+	// HasEnough is asked when a resumed reader has caught up with the values that were waiting. If it returns true, the
+	// reader does not wait for more. It may be nil.
 	HasEnough func() bool
-	// TakesAfterCancel has the values that have already arrived taken even if the call is cancelled.
+	// TakesAfterCancel says that the values which have already arrived go to Take even if the call is cancelled.
 	TakesAfterCancel bool
 }
 

@@ -55,8 +55,8 @@ func (r *Reader) Before(count uint64) []Entry {
 	return earlier.entries[:min(uint64(len(earlier.entries)), r.position-earlier.start)]
 }
 
-// Cleanup says how the subscriptions of a call were ended. Those that were left on,
-// for a cursor, count as started but not stopped.
+// Cleanup says how a call's subscriptions were ended. Those that were left on for a cursor count as started, but not as
+// stopped.
 type Cleanup struct {
 	OK           bool         `json:"ok"`
 	StartedCount int          `json:"started_count"`

@@ -20,7 +20,8 @@ import (
 )
 
 const (
-	// maxWaiting bounds the streams that wait for a cursor. Ended ones make room first, and then the oldest.
+	// maxWaiting bounds the streams that wait for a cursor. Beyond it, streams that have ended are dropped first, and
+	// then the oldest.
 	maxWaiting = 16
 	// keptFor is how long a stream waits for its next reader.
 	keptFor = 10 * time.Minute
@@ -46,8 +47,8 @@ type Device struct {
 	LinkErr func() error
 }
 
-// Open subscribes to each of chars, and returns the failure of each, which is nil where it succeeded. The caller must
-// Leave the reader, even if every subscription failed.
+// Open subscribes to each of chars, and returns one error for each, which is nil if subscribing succeeded. The caller
+// must Leave the reader, even if every subscription failed.
 func (r *Registry) Open(
 	ctx context.Context, origin Origin, device Device, chars []*ble.Characteristic,
 ) (*Reader, []*ble.Error) {
@@ -83,8 +84,8 @@ func (r *Registry) Open(
 	return &Reader{registry: r, stream: s}, failures
 }
 
-// add keeps a new stream, and returns the streams that must unsubscribe: those that it supersedes, and any that make
-// room for it.
+// add keeps a new stream, and returns the streams that must unsubscribe: those that it supersedes, and any that are
+// dropped to stay within maxWaiting.
 func (r *Registry) add(s *stream, chars []*ble.Characteristic) (displaced []*stream) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -109,9 +110,9 @@ func (r *Registry) add(s *stream, chars []*ble.Characteristic) (displaced []*str
 	return displaced
 }
 
-// supersedes reports whether a new stream on chars takes the place of an old one that the same credential has on no
-// other characteristic. Some devices send only when they are subscribed to, so they need a fresh subscription. An
-// exchange supersedes only another exchange.
+// supersedes reports whether a new stream on chars replaces an old one. It does if they have the same credential, and
+// the old one listens to nothing outside chars. The reason is that some devices send only at the moment of subscribing,
+// so they need a fresh subscription. An exchange replaces only another exchange.
 func supersedes(s *stream, chars []*ble.Characteristic, old *stream) bool {
 	isElsewhere := func(source *Source) bool {
 		return !slices.ContainsFunc(chars, func(c *ble.Characteristic) bool { return c.Ref == source.Characteristic.Ref })
@@ -160,8 +161,8 @@ func (r *Registry) unsubscribe(ctx context.Context, s *stream, cause error) []*b
 	return failures
 }
 
-// Resume returns a reader that stands at a cursor, if allow agrees to the stream's origin. It needs no connection. The
-// caller must Leave the reader.
+// Resume returns a reader that starts at a cursor, unless allow returns an error for the stream's origin. It needs no
+// connection. The caller must Leave the reader.
 func (r *Registry) Resume(credential, cursor string, allow func(Origin) error) (*Reader, error) {
 	s, position := r.find(credential, cursor)
 	if s == nil {

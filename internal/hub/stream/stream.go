@@ -15,7 +15,7 @@ import (
 
 // Origin is the call that began a stream.
 type Origin struct {
-	// Credential is the only one that may read the stream.
+	// Credential is the only credential that may read the stream.
 	Credential string
 	Owner      bool
 	// IsExchange says that the call listens for the reply to a write.
@@ -45,7 +45,7 @@ type stream struct {
 // Source is one characteristic of a stream.
 type Source struct {
 	Characteristic *ble.Characteristic
-	// UUID is the characteristic's, as text. Selector is empty unless the device has that UUID more than once.
+	// UUID is the characteristic's UUID, as text. Selector is empty unless the device has that UUID more than once.
 	UUID, Selector string
 	// Decode returns nil for a value whose meaning is not known.
 	Decode func(value []byte) *decode.Value

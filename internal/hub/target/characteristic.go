@@ -46,7 +46,7 @@ func ParseCharacteristic(text string) (CharacteristicSelector, error) {
 	return s, nil
 }
 
-// UUID is nil if the characteristic is named by its assigned name.
+// UUID returns the characteristic's UUID, or nil if the selector gives an assigned name instead.
 func (s CharacteristicSelector) UUID() *ble.UUID { return s.characteristic.uuid }
 
 func (s CharacteristicSelector) isNumbered() bool {
@@ -100,8 +100,8 @@ func (s CharacteristicSelector) Resolve(table *ble.Table) (*ble.Characteristic, 
 	return nil, missing
 }
 
-// AssumeIn takes the place of Resolve when a bridge lists services and no characteristics. It takes the caller's word
-// that the characteristic exists.
+// AssumeIn takes the place of Resolve when a bridge lists services and no characteristics. It assumes that the
+// characteristic exists.
 func (s CharacteristicSelector) AssumeIn(table *ble.Table) (*ble.Characteristic, error) {
 	services := lists.Map(table.Services, func(service *ble.Service) ble.UUID { return service.UUID })
 	if s.service != nil && s.service.uuid != nil {
@@ -126,9 +126,9 @@ func (s CharacteristicSelector) AssumeIn(table *ble.Table) (*ble.Characteristic,
 		WithHint("Give the service and the characteristic, each as a UUID.")
 }
 
-// MovedBetween reports whether the selector may have changed its meaning along with the device's table. now is what it
-// means in the current table. Characteristics with the same UUID differ only in their place, so a numbered selector
-// keeps its meaning only if none of them has moved.
+// MovedBetween reports whether the selector may refer to a different characteristic now that the device's table has
+// changed. now is what it refers to in the current table. Characteristics with the same UUID differ only in their
+// place, so a numbered selector keeps its meaning only if none of them has moved.
 func (s CharacteristicSelector) MovedBetween(old, current *ble.Table, now *ble.Characteristic) bool {
 	before := s.candidates(old)
 	if len(before) != 1 {

@@ -16,7 +16,7 @@ const RecordedDevice = "replay:"
 // IsRecorded reports whether an id is that of a recording, and not of a live device.
 func IsRecorded(id string) bool { return strings.HasPrefix(strings.ToLower(id), RecordedDevice) }
 
-// Kind is what a selector says that it is.
+// Kind says whether a selector is an id or a name, going by its prefix.
 type Kind string
 
 // The kinds. A selector with no prefix may be either an id or a name.
@@ -32,7 +32,7 @@ type Selector struct {
 	Value string
 }
 
-// Parse reads a selector. Any text is one, and its Value is empty if the text is blank.
+// Parse reads a selector. It accepts any text. Value is empty if the text is blank.
 func Parse(text string) Selector {
 	prefix, rest, found := strings.Cut(strings.TrimSpace(text), ":")
 	if kind := Kind(strings.ToLower(prefix)); found && (kind == ID || kind == Name) {
@@ -85,8 +85,8 @@ func (s Selector) Matches(adv ble.Advertisement) bool {
 	return s.MatchesID(adv.ID) || s.MatchesNameOf(adv)
 }
 
-// FoldName makes names equal that look the same: it drops invisible characters and letter case, and makes all spaces one
-// kind.
+// FoldName makes names equal that look the same: it drops invisible characters and letter case, and makes all spaces
+// one kind.
 func FoldName(name string) string {
 	return strings.ToLower(strings.Join(strings.Fields(ble.CleanText(name)), " "))
 }

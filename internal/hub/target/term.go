@@ -34,7 +34,8 @@ func parseTerm(text string) (t term, ok bool) {
 	return t, t.slug != ""
 }
 
-// matches lets a name leave off the "String" or "Service" that assigned names end in.
+// matches reports whether the term names an attribute. A name may leave off the "String" or "Service" that assigned
+// names end in.
 func (t term) matches(uuid ble.UUID, nameOf func(ble.UUID) string) bool {
 	if t.uuid != nil {
 		return *t.uuid == uuid
@@ -70,7 +71,7 @@ func Descriptor(char *ble.Characteristic, text string) (*ble.Descriptor, error) 
 	return matches[0], nil
 }
 
-// OnlyDescriptor is nil unless char has exactly one descriptor with this UUID.
+// OnlyDescriptor returns char's descriptor with this UUID, or nil unless there is exactly one.
 func OnlyDescriptor(char *ble.Characteristic, uuid ble.UUID) *ble.Descriptor {
 	if matches := descriptorsOf(char, term{uuid: &uuid}); len(matches) == 1 {
 		return matches[0]

@@ -40,7 +40,7 @@ func arm(ctx context.Context, c *hub.OwnerCall, req ArmRequest) (*stops.Status, 
 	return result, nil
 }
 
-// Acknowledge is the owner's word that a device whose stop is unconfirmed has been turned off by hand.
+// Acknowledge records the owner's statement that a device whose stop is unconfirmed has been turned off by hand.
 var Acknowledge = hub.DefineForOwner(stops.TurnedOffByHand, acknowledge)
 
 func acknowledge(ctx context.Context, c *hub.OwnerCall, req OneDevice) (*stops.Status, error) {

@@ -12,7 +12,7 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/support/lists"
 )
 
-// DefaultAuditLimit is how many entries a page has.
+// DefaultAuditLimit is how many entries a page has, unless the request says otherwise.
 const DefaultAuditLimit = 50
 
 // AuditRequest asks for a page of the audit log.
@@ -22,7 +22,7 @@ type AuditRequest struct {
 	Before int    `json:"before,omitempty" minimum:"0" jsonschema:"Only entries older than the one with this id."`
 }
 
-// AuditEntry is who did what to which device, and when. It never holds a value.
+// AuditEntry is who did what to which device, and when. It never holds a value that was read or written.
 type AuditEntry struct {
 	ID        int64  `json:"id"`
 	Time      string `json:"time"`
@@ -39,7 +39,7 @@ type AuditResult struct {
 	results.Outcome
 	Count   int          `json:"count"`
 	Entries []AuditEntry `json:"entries"`
-	// NextBefore continues with older entries, and is nil if there are none.
+	// NextBefore is the value of Before that gets the next page of older entries. It is nil if there are none.
 	NextBefore *int64 `json:"next_before"`
 }
 

@@ -68,14 +68,14 @@ func (req GrantRequest) parse() (g store.Grant, err error) {
 	return g, nil
 }
 
-// GrantResult is the grant as it now stands.
+// GrantResult is the device's grant after the change, with notes that tell the owner what it means.
 type GrantResult struct {
 	results.Outcome
 	Device KnownDevice `json:"device"`
 	Notes  []string    `json:"notes"`
 }
 
-// Grant stores a grant. It needs no radio, and counts at once in the processes that are running.
+// Grant stores a grant. It needs no radio, and takes effect at once in the processes that are running.
 var Grant = hub.DefineForOwner("grant", grant)
 
 func grant(ctx context.Context, c *hub.OwnerCall, req GrantRequest) (*GrantResult, error) {
@@ -117,7 +117,7 @@ func routesTo(ctx context.Context, c *hub.OwnerCall, id string) (seen bool, rout
 	return seen, routes, err
 }
 
-// storeGrant returns the device as it now stands, and notes that say what the grant amounts to.
+// storeGrant returns the device as it now stands, and notes that say what the grant means.
 func storeGrant(ctx context.Context, c *hub.OwnerCall, g store.Grant) (_ store.Device, notes []string, _ error) {
 	c.LogDevice(g.DeviceID)
 	c.LogDetail(describeGrant(g))
@@ -232,7 +232,7 @@ func decide(
 	return device, notes, err
 }
 
-// storedDevice has only its id if the store does not know the device.
+// storedDevice returns a device from the store. If the store does not know it, only the id is set.
 func storedDevice(ctx context.Context, c *hub.OwnerCall, id string) (store.Device, error) {
 	devices, err := c.StoredDevices(ctx)
 	if i := slices.IndexFunc(devices, func(d store.Device) bool { return d.DeviceID == id }); i >= 0 {
@@ -251,7 +251,7 @@ type KnownDevice struct {
 	MaxDurationSeconds *float64 `json:"max_duration_seconds"`
 	Unlocks            []string `json:"unlocks"`
 	LastSeen           *string  `json:"last_seen"`
-	// Requested is the end of the grant command that an agent has asked for.
+	// Requested is the access that an agent has asked for, as the arguments of `gattkeeper grant` that would allow it.
 	Requested *string `json:"requested"`
 }
 

@@ -12,7 +12,7 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/store"
 )
 
-// This file tells the owner what a grant amounts to.
+// This file makes the notes that tell the owner what a grant means.
 
 var unlockNotes = map[string]string{
 	profile.FirmwareLock: "Firmware-update endpoints are unlocked; a wrong write there can leave the device unusable.",
@@ -22,7 +22,7 @@ var unlockNotes = map[string]string{
 		"What it calls benign has no cap and no timer, and Stop may not end it.",
 }
 
-// grantNotes is called before the grant is stored. known is the device's profile, or nil.
+// grantNotes explains a grant, and must be called before it is stored. known is the device's profile, or nil.
 func grantNotes(ctx context.Context, c *hub.OwnerCall, g store.Grant, known *profile.Profile) []string {
 	level := access.Level(g.Level)
 	notes := []string{}
@@ -63,7 +63,7 @@ func reachableSteps(known *profile.Profile, maxPercent float64, unlocks []string
 }
 
 // nameAssumedModel returns a note about the model that is assumed for a device, if there is one, and the profile that
-// the grant thereby confirms. Only a grant that lets something be written confirms one: lowering a cap is not a yes.
+// the grant thereby confirms. Only a grant that lets something be written confirms one: lowering a cap does not.
 func nameAssumedModel(c *hub.Call, device store.Device, g store.Grant) (notes []string, confirmed string) {
 	p, level := assumedProfile(c, device), access.Level(g.Level)
 	if p == nil || level == access.None {

@@ -23,7 +23,7 @@ type ListDevicesRequest struct {
 	Offset int `json:"offset,omitempty" minimum:"0" jsonschema:"How many devices to skip, 0 or more. The default of 0 starts at the first; page says when there are more."`
 }
 
-// OfferedValue is a characteristic, named as the devices toolset takes it.
+// OfferedValue is a characteristic of a listed device. Its fields can be passed to the tools of the devices toolset.
 type OfferedValue struct {
 	Service        string   `json:"service"`
 	Characteristic string   `json:"characteristic"`
@@ -31,11 +31,12 @@ type OfferedValue struct {
 	Properties     []string `json:"properties"`
 }
 
-// AssumedModel is the model that a device is taken for on the strength of a short or stock name alone.
+// AssumedModel is the model that a device is assumed to be, going only by a short or generic name.
 type AssumedModel struct {
 	Profile string `json:"profile"`
 	Name    string `json:"name"`
-	// Confirmed says that a grant has named it. Until then, only the owner's stop is written to the device.
+	// Confirmed says that the owner has confirmed the model with a grant. Until then, only the owner's stop is written
+	// to the device.
 	Confirmed bool `json:"confirmed"`
 }
 
@@ -46,17 +47,18 @@ type RegisteredDevice struct {
 	Access    access.Level `json:"access"`
 	Connected bool         `json:"connected"`
 	Services  []string     `json:"services"`
-	// Characteristics are there once it has been connected to, for a caller that may read it.
+	// Characteristics is set once the device has been connected to, if the caller may read it.
 	Characteristics    []OfferedValue  `json:"characteristics,omitempty"`
 	Profile            string          `json:"profile,omitempty"`
 	MaxPercent         float64         `json:"max_percent"`
 	MaxDurationSeconds float64         `json:"max_duration_seconds"`
 	Unlock             []string        `json:"unlock"`
 	Request            *access.Request `json:"request,omitempty"`
-	// Via names the browser or gateway that it belongs to.
+	// Via names the browser or gateway through which the device is reached.
 	Via      string              `json:"via,omitempty"`
 	LastStop *results.StopReport `json:"last_stop,omitempty"`
-	// The rest is for the owner. Outputs are those of any model of its profile, and Locks what can be unlocked.
+	// The remaining fields are set only for the owner. Outputs lists the outputs of every model of the device's
+	// profile, and Locks the locks that the owner can open.
 	Outputs      []control.OutputStatus `json:"outputs,omitempty"`
 	Locks        []string               `json:"locks,omitempty"`
 	AssumedModel *AssumedModel          `json:"assumed_model,omitempty"`

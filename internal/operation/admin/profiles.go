@@ -13,8 +13,8 @@ import (
 // This file looks up what the profiles say of a stored device. If they do not load it finds nothing, which is safe
 // because nothing is written to any device until they do.
 
-// profileNamed is nil if there is no such profile. A stored device names one only once it has been connected to, and only
-// if it moves or heats.
+// profileNamed returns the profile with this id, or nil. A stored device has a profile's id only once it has been
+// connected to, and only if it moves or heats.
 func profileNamed(c *hub.Call, id string) *profile.Profile {
 	profiles, err := c.Explainer().Profiles()
 	if err != nil {
@@ -23,7 +23,7 @@ func profileNamed(c *hub.Call, id string) *profile.Profile {
 	return profiles.Named(id)
 }
 
-// assumedProfile is what a device is taken for on the strength of its name alone, or nil.
+// assumedProfile returns the profile that is assumed for a device from its name alone, or nil.
 func assumedProfile(c *hub.Call, d store.Device) *profile.Profile {
 	profiles, err := c.Explainer().Profiles()
 	if err != nil {
@@ -39,7 +39,8 @@ func storedAdvertisement(d store.Device) ble.Advertisement {
 	return ble.Advertisement{Name: d.Name, ServiceUUIDs: lists.Map(d.Services, ble.MustParseUUID)}
 }
 
-// outputsOf lists the outputs of every model of a profile, which may be nil. Models repeat each other's.
+// outputsOf lists the outputs of every model of a profile, which may be nil. An output appears once for each model that
+// has it.
 func outputsOf(p *profile.Profile) (outputs []profile.Output) {
 	if p != nil {
 		for _, variant := range p.Variants() {

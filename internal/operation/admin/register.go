@@ -24,7 +24,7 @@ const (
 	maxListedServices = 64
 )
 
-// DeviceResult is a device as it now stands.
+// DeviceResult is a device after the change, with notes for the owner.
 type DeviceResult struct {
 	results.Outcome
 	RegisteredDevice
@@ -76,8 +76,8 @@ func putOnList(ctx context.Context, c *hub.OwnerCall, claim store.Claim) error {
 	return c.Store.Register(ctx, c.Tenant, claim)
 }
 
-// makeRoom keeps a tenant within its bound. A removed device keeps its row, so one of those is forgotten if need be. The
-// operator's own tenant has no bound.
+// makeRoom keeps a tenant within maxRegistered. A removed device keeps its row in the store, so one of those is deleted
+// if need be. The default tenant has no limit.
 func makeRoom(ctx context.Context, c *hub.OwnerCall, id string) error {
 	if c.Tenant == hub.DefaultTenant {
 		return nil
@@ -96,7 +96,7 @@ func makeRoom(ctx context.Context, c *hub.OwnerCall, id string) error {
 		WithHint("Remove some in the console.")
 }
 
-// AccessChange is a grant, in the console's terms.
+// AccessChange is a grant, as the console sends it.
 type AccessChange struct {
 	ID                 string   `json:"id"`
 	Access             string   `json:"access,omitempty" jsonschema:"none, read, control or write. Leave it out to change only the rest."`
@@ -150,7 +150,7 @@ type OneDevice struct {
 // ErrNotRegistered is the cause of an error about a device that is not on the list.
 var ErrNotRegistered = errors.New("not registered")
 
-// findOnList returns the device's canonical id, and has the call logged under it.
+// findOnList checks that a device is on the list, and returns its canonical id. The call is logged under that id.
 func findOnList(ctx context.Context, c *hub.OwnerCall, req OneDevice) (string, error) {
 	stored, err := c.StoredDevices(ctx)
 	if err != nil {
@@ -184,7 +184,7 @@ func remove(ctx context.Context, c *hub.OwnerCall, req OneDevice) (*DeviceResult
 	return newDeviceResult(ctx, c, device.DeviceID, nil)
 }
 
-// Decline answers an agent's request with no.
+// Decline turns down an agent's request for access.
 var Decline = hub.DefineForOwner("decline", decline)
 
 func decline(ctx context.Context, c *hub.OwnerCall, req OneDevice) (*DeviceResult, error) {

@@ -11,13 +11,14 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/support/lists"
 )
 
-// ServicesResult is what the console asks the browser for, since a page is shown no service that it has not named.
+// ServicesResult lists the services that the console asks the browser for. A browser hides any service that the page
+// has not named.
 type ServicesResult struct {
 	results.Outcome
 	Services []string `json:"services"`
 }
 
-// Services lists the standard services, those of every profile, and the vendors' that have a known name.
+// Services lists the standard services, those of every profile, and the vendor services that have a known name.
 var Services = hub.DefineForOwner("services", listServices)
 
 func listServices(_ context.Context, c *hub.OwnerCall, _ hub.NoParameters) (*ServicesResult, error) {

@@ -19,10 +19,10 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/operation/listen"
 )
 
-// DefaultMaxReads is the same as BLEA's.
+// DefaultMaxReads is the most characteristics that a capture reads by default. It is the same as in BLEA.
 const DefaultMaxReads = 128
 
-// Request records a device in a file.
+// Request is the request of Record: the device, the file to write, and how much to record.
 type Request struct {
 	hub.Target
 	Output            string  `json:"output" jsonschema:"The file to write, in the evidence directory. It must end in .blea.jsonl, such as before.blea.jsonl. A capture that succeeds replaces it."`
@@ -42,12 +42,12 @@ type Observation struct {
 	Cleanup               stream.Cleanup `json:"cleanup"`
 }
 
-// Result keeps its shape when the capture fails, and then has Error.
+// Result describes a capture. It is returned even if the capture failed, and then Error is set.
 type Result struct {
 	results.Outcome
 	Status string `json:"status"`
 	Output string `json:"output"`
-	// Saved is false for a failed capture that would have replaced a file.
+	// Saved says that the file was written. A failed capture is not saved if that would replace an existing file.
 	Saved       bool `json:"saved"`
 	Interrupted bool `json:"interrupted"`
 	// Shortfall is why a capture that did not fail holds less than was asked for.
@@ -63,8 +63,8 @@ type Result struct {
 	Error                   *ble.Error        `json:"error,omitempty"`
 }
 
-// Record records what a device advertises, its table, its values and its notifications. It never writes or pairs. If ctx
-// ends, what was recorded until then is saved.
+// Record records what a device advertises, its table, its values and its notifications. It never writes or pairs. If
+// ctx ends, what was recorded until then is saved.
 var Record = hub.Define("capture", record)
 
 // recorder is one capture in progress.
@@ -102,7 +102,8 @@ func record(ctx context.Context, c *hub.Call, req Request) (_ *Result, err error
 	c.LogDetail(req.Output)
 
 	stage, err := r.recordStages(ctx, among)
-	// A mistake in the request is no evidence, and a caller without access may keep none.
+	// No file is saved for a mistake in the request, which says nothing about the device, or for a caller without
+	// access.
 	if err != nil && slices.Contains([]ble.Reason{ble.ConfigError, ble.GuardDenied}, ble.AsError(err).Reason) {
 		return nil, err
 	}
@@ -114,7 +115,8 @@ func record(ctx context.Context, c *hub.Call, req Request) (_ *Result, err error
 	return r.finish(stage, err)
 }
 
-// recordStages returns the stage that it reached, in the format's words, and what stopped it there.
+// recordStages records each stage in turn. It returns the last stage that it began, as the capture format names it, and
+// the error that ended it, if any.
 func (r *recorder) recordStages(ctx context.Context, among target.Filter) (stage string, err error) {
 	r.device, err = r.call.FindAmong(ctx, r.req.Target, among)
 	r.writeManifest()
@@ -140,7 +142,8 @@ func (r *recorder) recordStages(ctx context.Context, among target.Filter) (stage
 	return "observe", r.recordNotifications(ctx)
 }
 
-// writeManifest also chooses what to redact, so it comes after the search for the device, even one that failed.
+// writeManifest writes the capture's first event. It also chooses what to redact, so it comes after the search for the
+// device, even one that failed.
 func (r *recorder) writeManifest() {
 	selector := r.req.Device
 	if r.req.RedactIdentifiers {

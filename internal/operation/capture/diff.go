@@ -14,7 +14,7 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/support/files"
 )
 
-// Defaults of a DiffRequest. The tolerance, in dBm, is BLEA's.
+// Defaults of a DiffRequest. The tolerance, in dBm, is the same as in BLEA.
 const (
 	DefaultRSSITolerance = 5.0
 	DefaultMaxChanges    = 200
@@ -22,7 +22,7 @@ const (
 
 const diffSchemaVersion = "1.0"
 
-// ignoredFields is BLEA's list, and then ours.
+// ignoredFields lists the fields that a diff does not compare: those that BLEA ignores, followed by ours.
 var ignoredFields = []string{
 	"capture_id", "timestamp", "source.blea_version", "source.platform", "source.python", "source.bleak_version", "source.backend",
 	"manifest.data.parameters", "summary.data", "notification.timestamp", "observe.sample_duration_seconds",
@@ -53,13 +53,13 @@ type DiffResult struct {
 	Summary           diff.Summary `json:"summary"`
 	Changes           DiffLists    `json:"changes"`
 	Page              results.Page `json:"page"`
-	// Streams counts the notifications of each characteristic that there is room for.
+	// Streams counts the notifications of each characteristic. OmittedStreamCount is how many streams did not fit.
 	Streams            []*diff.Stream `json:"streams"`
 	OmittedStreamCount int            `json:"omitted_stream_count,omitempty"`
 
-	// Listed is Changes in the order of diff.Comparison.Changes, for a surface to put into words.
+	// Listed holds the same changes as Changes, in the order of diff.Comparison.Changes, for a surface to print.
 	Listed []diff.Change `json:"-"`
-	// NotCompared is there if a capture is partial, and names up to 50 things that it could not have seen.
+	// NotCompared is set if a capture is partial. It names up to 50 things that were not compared for that reason.
 	NotCompared []string `json:"not_compared,omitempty"`
 }
 

@@ -16,8 +16,7 @@ type DiffLists struct {
 	Changed []DiffEntry `json:"changed"`
 }
 
-// DiffEntry is one change. A field of type any is left out when it is nil, and is null when
-// it points to nil.
+// DiffEntry is one change. In JSON, a field of type any is left out if it is nil, and is null if it points to nil.
 type DiffEntry struct {
 	Path          string        `json:"path"`
 	Subject       string        `json:"subject"`

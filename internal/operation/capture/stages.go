@@ -51,9 +51,9 @@ func (r *recorder) readMeanings(ctx context.Context) map[ble.Ref][]byte {
 	return values
 }
 
-// carryOn is called after a request has failed. It returns nil if the capture can go on, and otherwise why not. On BlueZ
-// a protected attribute costs the link, which is then made again. A link that was lost for any other reason stays lost,
-// because that is evidence.
+// carryOn is called after a request has failed. It returns nil if the capture can go on, and otherwise why not. On
+// BlueZ, reading a protected attribute drops the link, so carryOn reconnects. A link that was lost for any other reason
+// stays lost, because the capture should show the loss.
 func (r *recorder) carryOn(ctx context.Context, failure error) error {
 	switch reason := ble.AsError(failure).Reason; {
 	case ctx.Err() != nil:
@@ -79,7 +79,8 @@ func (r *recorder) recordReads(ctx context.Context) error {
 	return stopped
 }
 
-// readAll leaves out a read that stopped the capture, since that says nothing about its characteristic.
+// readAll reads each characteristic. It leaves out a read that stopped the capture, since that says nothing about its
+// characteristic.
 func (r *recorder) readAll(ctx context.Context, chars []*ble.Characteristic) (reads []evidence.Read, stopped error) {
 	keys := evidence.Keys(r.table)
 	for i, original := range chars {

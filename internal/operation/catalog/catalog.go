@@ -1,6 +1,6 @@
 // Package catalog is the one table of operations. A row says what an operation does to the world, who is offered it and
-// under what name, where it runs among several instances, and what --server means for it. MCP, the REST API, the command
-// line and package dispatch all take that from here.
+// under what name, where it runs among several instances, and what --server means for it. MCP, the REST API, the
+// command line and package dispatch all take that from here.
 package catalog
 
 import (
@@ -27,7 +27,7 @@ type Row struct {
 	Routing    Routing
 	WithServer WithServer
 
-	// The function row sets the rest.
+	// The remaining fields are filled in by the function row.
 
 	// Input describes the request, with its defaults and with the ranges in its struct tags. It is made on first use,
 	// since most commands need no schema.
@@ -42,7 +42,7 @@ type Effect struct {
 	ReadOnly, Destructive, Idempotent bool
 	// OpenWorld says that it reaches a radio.
 	OpenWorld bool
-	// Stops says that no limit may refuse it, and that it goes on even if its caller hangs up.
+	// Stops says that the operation is a stop. No limit may refuse it, and it goes on even if its caller hangs up.
 	Stops bool
 }
 
@@ -92,7 +92,7 @@ const (
 	// It then lifts no later Stop, however long it is held up on its way.
 	ToOwningInstanceNamingStop
 	// ToAnyInstance prefers the owning instance, but runs it where it arrived if that one cannot be reached. The owning
-	// instance reads grants from the database, so a revocation needs no way to it.
+	// instance reads grants from the database, so a revocation takes effect without reaching it.
 	ToAnyInstance
 	// ToEveryInstance is for the owner's Stop.
 	ToEveryInstance
@@ -104,11 +104,11 @@ type WithServer int
 const (
 	// LocalOnly refuses it, since it would seem to act on the server, and would act on this machine.
 	LocalOnly WithServer = iota
-	// OnRemoteRadio runs it on this machine, with the server's devices as its radio. Its files stay here, and its result
-	// has no limit on its size. Use it for an operation that reads, listens, writes raw bytes or pairs.
+	// OnRemoteRadio runs it on this machine, with the server's devices as its radio. Its files stay here, and its
+	// result has no limit on its size. Use it for an operation that reads, listens, writes raw bytes or pairs.
 	OnRemoteRadio
-	// OnServer sends it to the server: to its route if it has one, and otherwise as its tool. An operation that drives or
-	// stops an output must run there, where the limits and the timers are.
+	// OnServer sends it to the server: to its route if it has one, and otherwise as its tool. An operation that drives
+	// or stops an output must run there, where the limits and the timers are.
 	OnServer
 )
 

@@ -22,7 +22,7 @@ type CommandResult struct {
 	results.Reached
 	Profile string `json:"profile"`
 	Command string `json:"command"`
-	// Signals are the buttons that the person has pressed of late.
+	// Signals are the buttons that the person has pressed recently.
 	Signals []signals.Signal `json:"signals"`
 }
 

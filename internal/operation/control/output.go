@@ -1,5 +1,5 @@
-// Package control has the operations that drive a device through its profile, and report on it. The operations that stop
-// one are in the hub itself.
+// Package control has the operations that drive a device through its profile, and report on it. The operations that
+// stop one are in the hub itself.
 package control
 
 import (
@@ -15,13 +15,13 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/support/lists"
 )
 
-// Controlled is the device of a request that a profile serves.
+// Controlled is the part of a request that names a controllable device, and sets the timeout.
 type Controlled struct {
 	Device  string  `json:"device,omitempty" jsonschema:"An identifier or a whole name from scan_devices. The default is the one controllable device that is connected."`
 	Timeout float64 `json:"timeout,omitempty" minimum:"0" maximum:"600" jsonschema:"Seconds allowed for each step (finding, connecting, sending), above 0 and up to 600. The default of 10 suits devices that advertise slowly."`
 }
 
-// Driving is what every request for output has.
+// Driving holds the fields that every request for output has.
 type Driving struct {
 	Controlled
 	Output          string   `json:"output,omitempty" jsonschema:"The output to drive, by its name in device_status. The default is the profile's first, its main one."`
@@ -29,7 +29,7 @@ type Driving struct {
 	Reason          string   `json:"reason,omitempty" jsonschema:"Why, in up to 200 characters. The owner sees it, and the audit log keeps it. Empty by default."`
 }
 
-// AppliedOutput is what one output was given. For a pattern, it is the peak.
+// AppliedOutput is the level that one output was given. For a pattern, it is the highest level.
 type AppliedOutput struct {
 	Output  string        `json:"output"`
 	Class   profile.Class `json:"class"`
@@ -50,21 +50,22 @@ type OutputResult struct {
 	Profile    string          `json:"profile"`
 	Applied    []AppliedOutput `json:"applied"`
 	MaxPercent float64         `json:"max_percent"`
-	// DurationSeconds is nil for what stays as set. Shortened says that a limit cut it.
+	// DurationSeconds is nil for a level that has no timer. If a limit made it shorter than was asked, Shortened says
+	// why.
 	DurationSeconds *float64 `json:"duration_seconds"`
 	Shortened       string   `json:"shortened,omitempty"`
-	// Flat says that the pattern's levels all came out as one step, so that it plays as a steady level.
+	// Flat says that the pattern's levels all round to the same step of the output, so that it plays as a steady level.
 	Flat bool `json:"flat,omitempty"`
 	// Superseded says that a newer request took its place before it was sent.
 	Superseded bool `json:"superseded,omitempty"`
-	// Signals are the buttons that the person has pressed of late.
+	// Signals are the buttons that the person has pressed recently.
 	Signals []signals.Signal `json:"signals"`
-	// Stopped is there if the program is over already.
+	// Stopped says how the program was stopped. It is set only if the call waited for the program to end.
 	Stopped *results.StopReport `json:"stopped,omitempty"`
 }
 
-// drive is the second half of every operation that drives an output. The first half makes the pattern, and so a
-// malformed request touches nothing.
+// drive finds the device and plays a pattern on it. Each operation checks its request and builds the pattern first, so
+// that a malformed request touches no device.
 func drive(ctx context.Context, c *hub.Call, req Driving, pattern guarded.Pattern) (*OutputResult, error) {
 	if d := req.DurationSeconds; d != nil {
 		if isInRange := *d >= shortestStep.Seconds() && *d <= hub.MaxOwnerSeconds; !isInRange { // NaN is not

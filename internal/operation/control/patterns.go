@@ -31,12 +31,12 @@ const (
 	longestWave  = 120 * time.Second
 )
 
-// Moded is the mode of a request that has levels.
+// Moded is the optional mode of a request that sets levels.
 type Moded struct {
 	Mode int `json:"mode,omitempty" minimum:"0" jsonschema:"The output's mode, from 1 to its modes in device_status. The default of 0 is its usual, steady one."`
 }
 
-// StrengthRequest holds a level.
+// StrengthRequest asks for an output to be held at one level.
 type StrengthRequest struct {
 	PrimaryPercent   float64  `json:"primary_percent" minimum:"0" maximum:"100" jsonschema:"Percent of the output's usable range, from 0 to the owner's cap (20 unless set). It is rounded down to a step; 0 is off."`
 	SecondaryPercent *float64 `json:"secondary_percent,omitempty" minimum:"0" maximum:"100" jsonschema:"Percent for the device's second output, from 0 to the cap. The default is off, since most devices have one."`
@@ -65,7 +65,8 @@ type SequenceRequest struct {
 	Driving
 }
 
-// PlaySequence returns once the first step is out, and plays the rest in the background.
+// PlaySequence steps through levels. It returns once the first step has been sent, and plays the rest in the
+// background.
 var PlaySequence = hub.Define("play_strength_sequence", playSequence)
 
 func playSequence(ctx context.Context, c *hub.Call, req SequenceRequest) (*OutputResult, error) {

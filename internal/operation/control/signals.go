@@ -23,7 +23,8 @@ func checkSignals(ctx context.Context, c *hub.Call, _ hub.NoParameters) (*Signal
 	return &SignalsResult{Signals: recent, OwnerStopped: c.OwnerStopped()}, err
 }
 
-// recentSignals is for the result of something that has been done. A failure to read them must not hide that result.
+// recentSignals lists the signals for the result of a change to a device. It ignores a failure to read them, which must
+// not hide that the change was made.
 func recentSignals(ctx context.Context, c *hub.Call) []signals.Signal {
 	recent, _ := c.Signals(ctx, false)
 	return recent
@@ -34,7 +35,7 @@ type SignalRequest struct {
 	Name string `json:"name" jsonschema:"less, more or please."`
 }
 
-// PressSignal tells agents something. It changes no output.
+// PressSignal stores a press of a signal button, for agents to see. It changes no output.
 var PressSignal = hub.DefineForOwner("signal", pressSignal)
 
 func pressSignal(ctx context.Context, c *hub.OwnerCall, req SignalRequest) (*SignalsResult, error) {

@@ -20,10 +20,10 @@ type OutputStatus struct {
 	Class profile.Class `json:"class"`
 	Steps int           `json:"steps"`
 	Modes int           `json:"modes"`
-	// ReachableSteps is how many of the steps MaxPercent allows.
+	// MaxPercent is the cap on this output, and ReachableSteps is how many of the steps it allows.
 	MaxPercent     float64 `json:"max_percent"`
 	ReachableSteps int     `json:"reachable_steps"`
-	// Lock is what the owner must still unlock.
+	// Lock names the lock that the owner must open before the output can be driven. It is empty if there is none.
 	Lock     string `json:"lock,omitempty"`
 	Drivable bool   `json:"drivable"`
 	Note     string `json:"note,omitempty"`
@@ -78,20 +78,22 @@ func newCommandStatus(command profile.Command) CommandStatus {
 
 // ActiveControl is a program that is running.
 type ActiveControl struct {
-	// Outputs is in words, since the program may be another process's.
+	// Outputs describes the outputs in words. Applied has the figures, but is empty if another process runs the
+	// program.
 	Outputs string          `json:"outputs"`
 	Applied []AppliedOutput `json:"applied"`
 	Actor   string          `json:"actor"`
 	Reason  string          `json:"reason"`
 }
 
-// DeviceStatusResult has no device if there has been none.
+// DeviceStatusResult is a controllable device's state, outputs and limits. Device is nil if no such device has been
+// connected.
 type DeviceStatusResult struct {
 	results.Outcome
 	Device    *results.Device `json:"device"`
 	Connected bool            `json:"connected"`
 	Access    access.Level    `json:"access,omitempty"`
-	// OwnerStopped says that the latch is on.
+	// OwnerStopped says that the owner's Stop is on.
 	OwnerStopped             bool            `json:"owner_stopped"`
 	Profile                  *string         `json:"profile"`
 	ProductID                *int            `json:"product_id"`
@@ -103,7 +105,7 @@ type DeviceStatusResult struct {
 	AutoStopRemainingSeconds *float64        `json:"auto_stop_remaining_seconds"`
 	// StopUnconfirmed says that the device may still be running, with nothing in control of it.
 	StopUnconfirmed bool `json:"stop_unconfirmed"`
-	// Untimed says that it has taken a raw write, which may have started something, and has had no stop since.
+	// Untimed says that the device has had a raw write, which may have started something, and has had no stop since.
 	Untimed              bool                `json:"untimed,omitempty"`
 	LastStop             *results.StopReport `json:"last_stop"`
 	LastDisconnectReason *string             `json:"last_disconnect_reason"`

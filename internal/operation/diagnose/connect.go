@@ -15,8 +15,8 @@ type ConnectResult struct {
 	Connection *guarded.Connection `json:"-"`
 }
 
-// Connect connects, or shares the link that the hub has. If the caller carries a Connection, that link is ended first,
-// and the same device is found again.
+// Connect connects, or shares the link that the hub has. If the caller is tied to a Connection, that link is ended
+// first, and the same device is found again.
 var Connect = hub.Define("connect", connect)
 
 func connect(ctx context.Context, c *hub.Call, where hub.Target) (_ *ConnectResult, err error) {

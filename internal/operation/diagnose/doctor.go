@@ -24,7 +24,7 @@ type DoctorRequest struct {
 	ScanTimeout float64 `json:"scan_timeout,omitempty" minimum:"0" maximum:"600" jsonschema:"Seconds of trial scan, from 0 to 600. The default of 1 is enough to show that scanning works."`
 }
 
-// DoctorResult keeps its shape when the radio does not work, and then has Error.
+// DoctorResult describes the radio. It is returned even if the radio does not work, and then Error is set.
 type DoctorResult struct {
 	results.Outcome
 	Version          string       `json:"version"`

@@ -15,10 +15,11 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/support/lists"
 )
 
-// maxListedDescriptors keeps one characteristic within a result.
+// maxListedDescriptors bounds the descriptors that are listed for a characteristic, so that one always fits in a
+// result. No real device has so many.
 const maxListedDescriptors = 40
 
-// Counts sums up a whole table.
+// Counts is the number of services, and of each kind of characteristic, in a whole GATT table.
 type Counts struct {
 	ServiceCount                    int `json:"service_count"`
 	CharacteristicCount             int `json:"characteristic_count"`
@@ -27,7 +28,7 @@ type Counts struct {
 	SubscribableCharacteristicCount int `json:"subscribable_characteristic_count"`
 }
 
-// Attribute is a descriptor, and what services and characteristics have in common with one.
+// Attribute holds the fields that services, characteristics and descriptors share. A descriptor has no others.
 type Attribute struct {
 	UUID          string `json:"uuid"`
 	UUIDNamespace string `json:"uuid_namespace"`
@@ -36,31 +37,32 @@ type Attribute struct {
 	Description *string `json:"description"`
 }
 
-// Characteristic is one row of a table.
+// Characteristic is one characteristic of a GATT table.
 type Characteristic struct {
 	Attribute
 	// Selector names this characteristic, and no other, in a request.
 	Selector    string      `json:"selector"`
 	Properties  []string    `json:"properties"`
 	Descriptors []Attribute `json:"descriptors"`
-	// OmittedDescriptorCount is how many more there are than any real device has.
+	// OmittedDescriptorCount is how many descriptors were left out, beyond maxListedDescriptors.
 	OmittedDescriptorCount int `json:"omitted_descriptor_count,omitempty"`
 	// Lock names what `grant --unlock` must open before this can be written.
 	Lock string `json:"lock,omitempty"`
 }
 
-// Service is a group of rows.
+// Service is one service of a GATT table, with those of its characteristics that are on the page.
 type Service struct {
 	Attribute
 	Characteristics []Characteristic `json:"characteristics"`
 }
 
-// Profile is a GATT table, or as many of its characteristics as fit.
+// Profile is a GATT table, or as much of it as fits in a result. It is not a device profile, which drives outputs.
 type Profile struct {
 	Counts
 	Services []Service    `json:"services"`
 	Page     results.Page `json:"page"`
-	// Partial says that the device may have more, and PartialNote how to see it.
+	// Partial says that the device may have more services or characteristics than its bridge shows. PartialNote says
+	// how to reach them.
 	Partial     bool   `json:"partial,omitempty"`
 	PartialNote string `json:"partial_note,omitempty"`
 }
@@ -77,7 +79,8 @@ type InspectResult struct {
 	results.Reached
 	ProfileSummary Counts  `json:"profile_summary"`
 	Profile        Profile `json:"profile"`
-	// These are as of this call, and nil if the radio cannot tell.
+	// MTU and MaxWriteWithoutResponse are the values at the time of this call. They are nil if the radio does not
+	// report the MTU.
 	MTU                     *int `json:"mtu"`
 	MaxWriteWithoutResponse *int `json:"max_write_without_response"`
 }
@@ -121,7 +124,8 @@ func CountsOf(table *ble.Table) Counts {
 	}
 }
 
-// show lists a page of a table. Once the caller has seen the table to its end, its selectors are taken to come from it.
+// show lists a page of a table. Once the caller has seen the table to its end, later selectors are assumed to refer to
+// that table.
 func show(d *guarded.Device, table *ble.Table, offset int, room *results.Budget) Profile {
 	page := pageOf(table, offset, room)
 	if !page.Page.HasMore {

@@ -17,7 +17,7 @@ type PairRequest struct {
 	access.Confirmation
 }
 
-// PairResult has the device under the identifier that it has from now on.
+// PairResult says how pairing went. Its device has the identifier to use from now on, which pairing can change.
 type PairResult struct {
 	results.Outcome
 	results.Reached
@@ -25,7 +25,7 @@ type PairResult struct {
 	AlreadyPaired bool              `json:"already_paired"`
 	Method        ble.PairingMethod `json:"method,omitempty"`
 	PINUsed       bool              `json:"pin_used"`
-	// PreviousIdentifier is the private address that the bond has replaced. Its grant has moved.
+	// PreviousIdentifier is the private address that the bond has replaced. The grant has moved to the new identifier.
 	PreviousIdentifier string `json:"previous_identifier,omitempty"`
 }
 

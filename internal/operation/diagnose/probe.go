@@ -21,7 +21,7 @@ type ProbeRequest struct {
 	IncludeProfile bool `json:"include_profile,omitempty" jsonschema:"Also return the GATT table. The default is false, to leave room for values."`
 }
 
-// Reading is one read of a probe, which has Data or Error.
+// Reading is one read of a probe. Either Data or Error is set.
 type Reading struct {
 	OK             bool   `json:"ok"`
 	Characteristic string `json:"characteristic"`
@@ -35,7 +35,7 @@ type Reading struct {
 	Error           *ble.Error    `json:"error,omitempty"`
 }
 
-// ReadPage places a probe among the device's readable characteristics.
+// ReadPage says which of the device's readable characteristics were read, how that went, and how many are left.
 type ReadPage struct {
 	Offset int `json:"offset"`
 	Limit  int `json:"limit"`
@@ -46,7 +46,8 @@ type ReadPage struct {
 	HasFailures    bool `json:"has_failures"`
 }
 
-// NewReadPage takes the outcome of each read that was made, which is nil if it succeeded.
+// NewReadPage describes a page of reads. outcomes has the error of each read that was made, which is nil if it
+// succeeded.
 func NewReadPage(offset, limit int, outcomes []*ble.Error, remaining int) ReadPage {
 	page := ReadPage{Offset: offset, Limit: limit, Tally: results.TallyOf(outcomes), RemainingCount: remaining}
 	page.HasFailures = page.FailureCount > 0
@@ -57,7 +58,7 @@ func NewReadPage(offset, limit int, outcomes []*ble.Error, remaining int) ReadPa
 	return page
 }
 
-// ProbeResult is a success even if single reads failed.
+// ProbeResult is the values that a probe read. The probe succeeds even if some of the reads failed.
 type ProbeResult struct {
 	results.Outcome
 	results.Reached
@@ -110,8 +111,8 @@ func probe(ctx context.Context, c *hub.Call, req ProbeRequest) (*ProbeResult, er
 	return result, nil
 }
 
-// readEach carries on past a read that fails. It does so even if the read takes the link with it, as a protected
-// characteristic does on some systems.
+// readEach reads each characteristic, and carries on after a read that fails. It reconnects if the link was lost, as
+// happens on some systems when a protected characteristic is read.
 func readEach(
 	ctx context.Context, c *hub.Call, d *guarded.Device,
 	table *ble.Table, chars []*ble.Characteristic, room *results.Budget,

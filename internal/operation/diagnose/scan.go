@@ -22,7 +22,7 @@ type ScanFilters struct {
 	ServiceUUID  *string `json:"service_uuid"`
 }
 
-// ScanResult lists devices by identifier. If they do not all fit, it has the strongest.
+// ScanResult lists devices by identifier. If they do not all fit, those with the strongest signals are listed.
 type ScanResult struct {
 	results.Outcome
 	Filters ScanFilters      `json:"filters"`

@@ -29,7 +29,7 @@ func (req ValueRequest) selector() string {
 	return req.Service + "/" + req.Characteristic
 }
 
-// ValuePlace is where a value is.
+// ValuePlace says which device, service and characteristic a value belongs to.
 type ValuePlace struct {
 	Device         string `json:"device"`
 	Service        string `json:"service"`
@@ -49,11 +49,11 @@ type ValueResult struct {
 	// BestEffortText is the bytes as UTF-8, whether or not they are text.
 	BestEffortText string        `json:"best_effort_text"`
 	Decoded        *decode.Value `json:"decoded,omitempty"`
-	// AgeMS is there for a value that the device notified, and is how long ago.
+	// AgeMS is how long ago the device notified the value. It is nil for a value that was read.
 	AgeMS *int64 `json:"age_ms,omitempty"`
 }
 
-// newValueResult takes a value with a zero time if it was read just now.
+// newValueResult describes a value. got.At is zero if the value was read, and not notified.
 func newValueResult(ctx context.Context, d *guarded.Device, char *ble.Characteristic, got session.Notified) *ValueResult {
 	result := &ValueResult{
 		ValuePlace:     placeOf(d, char),
@@ -133,8 +133,8 @@ func openValue(ctx context.Context, c *hub.Call, req ValueRequest) (*guarded.Dev
 	return d, table, char, err
 }
 
-// findConnected finds a device for a caller that knows only of connected devices, so its errors do not speak of scans or
-// radios. If selector is empty, it takes the one device that is connected.
+// findConnected finds a device for a caller that knows only of connected devices, so its errors do not speak of scans
+// or radios. If selector is empty, it takes the one device that is connected.
 func findConnected(ctx context.Context, c *hub.Call, selector string) (*guarded.Device, error) {
 	const hint = "Ask the owner to turn the device on and connect it in the console, then call list_bluetooth_devices."
 	if strings.TrimSpace(selector) == "" {
@@ -169,7 +169,7 @@ type WriteValueRequest struct {
 	Reason   string `json:"reason,omitempty" jsonschema:"Why, in up to 200 characters, for the owner's audit log. Empty by default."`
 }
 
-// WriteValueResult is a write that the device, or without response the radio, has taken.
+// WriteValueResult describes a write that succeeded. If Response is false, only the radio is known to have accepted it.
 type WriteValueResult struct {
 	results.Outcome
 	ValuePlace

@@ -18,7 +18,7 @@ type WriteRequest struct {
 	Payload
 }
 
-// WriteResult is a write that the device, or without response the radio, has taken.
+// WriteResult describes a write that succeeded. If Response is false, only the radio is known to have accepted it.
 type WriteResult struct {
 	results.Outcome
 	results.Reached
@@ -41,7 +41,7 @@ func write(ctx context.Context, c *hub.Call, req WriteRequest) (*WriteResult, er
 // PreparedWrite is a request that has passed every check that can be made before it is sent.
 type PreparedWrite struct {
 	Device *guarded.Device
-	// Table is the one in which the characteristic was found.
+	// Table is the GATT table in which the characteristic was found.
 	Table *ble.Table
 
 	write   *guarded.Write
@@ -50,7 +50,7 @@ type PreparedWrite struct {
 	payload Payload
 }
 
-// PrepareWrite does all of Write but the sending.
+// PrepareWrite does everything that Write does, except send the bytes.
 func PrepareWrite(ctx context.Context, c *hub.Call, req WriteRequest) (_ *PreparedWrite, err error) {
 	selector, err := target.ParseCharacteristic(req.Characteristic)
 	if err != nil {

@@ -22,22 +22,22 @@ const (
 	DefaultExchangeDuration = 5.0
 )
 
-// Window is how long to listen, and from where.
+// Window says how long to listen, and whether to go on from a cursor.
 type Window struct {
 	Duration float64 `json:"duration,omitempty" minimum:"0" maximum:"600" jsonschema:"Seconds to listen, from 0 to 600. The default of 10 shows the rate of most sensors; with a cursor, 0 returns only what is waiting."`
 	Cursor   string  `json:"cursor,omitempty" jsonschema:"The cursor of an earlier result: start with what has arrived since, even if the device has disconnected. The default starts a new subscription."`
 	Until
 }
 
-// Until ends listening before its time is up.
+// Until holds the conditions that end listening before its time is up.
 type Until struct {
 	Count     int    `json:"count,omitempty" minimum:"0" jsonschema:"Return after this many notifications, 1 or more. The default of 0 listens for the whole duration."`
 	UntilHex  string `json:"until_hex,omitempty" jsonschema:"Return after a notification that begins with these bytes, such as 0a01. The default listens for the whole duration."`
 	UntilText string `json:"until_text,omitempty" jsonschema:"Return once this text has arrived, even across several notifications, such as OK. The default listens for the whole duration."`
 }
 
-// Heard is what a call heard. The count and the summary cover it all, even when the
-// list holds only the first page.
+// Heard is the notifications that a call received. The count and the summary cover them all, even if Notifications
+// holds only the first page.
 type Heard struct {
 	SampleDurationSeconds float64 `json:"sample_duration_seconds"`
 	NotificationCount     int     `json:"notification_count"`
@@ -49,7 +49,8 @@ type Heard struct {
 	Matched       *results.Notification  `json:"matched,omitempty"`
 	Notifications []results.Notification `json:"notifications"`
 	Page          results.Page           `json:"page"`
-	// Cursor stands after the last notification listed. Listening says that values still collect behind it.
+	// Cursor lets a later call go on after the last notification that is listed. Listening says that the subscription
+	// is still on, so more may arrive for that call.
 	Cursor    string         `json:"cursor,omitempty"`
 	Listening bool           `json:"listening"`
 	Cleanup   stream.Cleanup `json:"cleanup"`
@@ -67,7 +68,8 @@ type listening struct {
 	count    int
 	prefix   []byte
 	text     []byte
-	// Values before the position replyFrom came before an exchange's write. They are listed, but end nothing.
+	// Values before the position replyFrom came before an exchange's write. They are listed, but do not count towards
+	// ending the listening.
 	replyFrom uint64
 	// counted is how many values have counted towards count.
 	counted int
@@ -157,7 +159,7 @@ func (l *listening) run(ctx context.Context, result any, reached *results.Reache
 	return nil
 }
 
-// take handles one value, and returns an ending if it brings one.
+// take handles one value, and returns an ending if that value ends the listening.
 func (l *listening) take(e stream.Entry) stream.Ending {
 	caller := &l.call.Caller
 	l.heard.NotificationCount++

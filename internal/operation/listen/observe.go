@@ -45,7 +45,7 @@ func NewSubscription(table *ble.Table, char *ble.Characteristic) Subscription {
 	return Subscription{Characteristic: char.UUID.String(), Selector: target.InstanceSelector(table, char)}
 }
 
-// Observed is what an observation and a capture both say of their subscriptions.
+// Observed describes a call's subscriptions. The results of Observe and of a capture both include it.
 type Observed struct {
 	Status              string         `json:"status"`
 	Selection           Selection      `json:"selection"`
@@ -67,7 +67,7 @@ func (o *Observed) Conclude(endedWell bool) {
 	}
 }
 
-// ObserveResult is a success even if single subscriptions failed.
+// ObserveResult is what several characteristics sent. The call succeeds even if some of the subscriptions failed.
 type ObserveResult struct {
 	results.Outcome
 	results.Reached
@@ -100,7 +100,7 @@ func observe(ctx context.Context, c *hub.Call, req ObserveRequest) (*ObserveResu
 	}
 	result.ProfileSummary = diagnose.CountsOf(l.listener.Table())
 	result.Selection.CandidateCount = result.ProfileSummary.SubscribableCharacteristicCount
-	// These stand in for the counts, so that room is kept for them when the page is cut.
+	// These zeros are placeholders for the counts, so that space is kept for them when the list is cut to fit.
 	for _, source := range l.listener.Sources() {
 		result.NotificationCounts[source.UUID] = 0
 	}
@@ -155,7 +155,8 @@ func (l *listening) subscribeAll(
 		return err
 	}
 	var chars []*ble.Characteristic
-	// rows holds the place of each of chars in observed.Subscriptions, which also lists the selectors that matched nothing.
+	// rows holds the place of each of chars in observed.Subscriptions, which also lists the selectors that matched
+	// nothing.
 	var rows []int
 	choose := func(char *ble.Characteristic) {
 		chars = append(chars, char)

@@ -70,7 +70,7 @@ func (l *listening) subscribeOne(ctx context.Context, where hub.Target, selector
 	return nil
 }
 
-// resumeOne refuses a cursor that would bring another characteristic's values.
+// resumeOne goes on from a cursor. It refuses one that would bring another characteristic's values.
 func (l *listening) resumeOne(
 	ctx context.Context, where hub.Target, cursor string, selector target.CharacteristicSelector,
 ) error {

@@ -14,7 +14,7 @@ type Summary struct {
 	Selector       string `json:"selector,omitempty"`
 	Description    string `json:"description,omitempty"`
 	Count          int    `json:"count"`
-	// The timing needs two values at different times.
+	// RateHz and LongestGapMS are nil unless at least two values arrived, at different times.
 	RateHz       *float64 `json:"rate_hz,omitempty"`
 	LongestGapMS *float64 `json:"longest_gap_ms,omitempty"`
 	// Fields has the decoded fields that are numbers.
@@ -67,7 +67,8 @@ func (s *summarizer) add(at time.Time, decoded *decode.Value) {
 	}
 }
 
-// widen starts again if the device changes unit, since one range cannot span two.
+// widen extends a field's range to include a value. It starts again if the device changes unit, since one range cannot
+// span two.
 func (s *summarizer) widen(field decode.Field, value float64) {
 	span, seen := s.Fields[field.Name]
 	if !seen || span.Unit != field.Unit {

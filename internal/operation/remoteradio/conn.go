@@ -9,7 +9,7 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/operation/diagnose"
 )
 
-// conn is a ble.Conn on the client's share of a link.
+// conn is the client's ble.Conn. Its link may be shared with other callers.
 type conn struct {
 	*guarded.Lease
 	radio *Radio

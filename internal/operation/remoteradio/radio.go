@@ -14,11 +14,12 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/hub/target"
 )
 
-// Radio is a ble.Radio and a ble.Pairer. Its client sets the time limit of each request, so it has the longest itself.
+// Radio is a ble.Radio and a ble.Pairer. Its client sets the time limit of each request, so the radio's own timeouts
+// are the longest allowed.
 type Radio struct {
 	Hub    *hub.Hub
 	Caller hub.Caller
-	// Pace holds a request back until the caller's allowance has room for it.
+	// Pace delays a request until the caller's rate limit allows it.
 	Pace func(context.Context) error
 
 	heard hub.Heard
@@ -64,8 +65,8 @@ func (r *Radio) Scan(ctx context.Context, found func(ble.Advertisement)) error {
 	return err
 }
 
-// find takes a device that a scan has reported. The client knows no grants, so it may have named a route that is worse
-// than another to the same address. The route is therefore chosen again.
+// find returns a device that a scan has reported. The client knows no grants, so it may have named a route that is
+// worse than another to the same address. The route is therefore chosen again.
 func (r *Radio) find(ctx context.Context, c *hub.Call, id string) (*guarded.Device, error) {
 	if own, _ := ble.CutBridge(id); target.LooksLikeID(own) {
 		id = own

@@ -1,4 +1,4 @@
-// Package selftest tries each thing that a radio does on one real device, and gives a report that is fit to share.
+// Package selftest tries each thing that a radio does on one real device, and gives a report that is safe to share.
 package selftest
 
 import (
@@ -33,7 +33,7 @@ type Check struct {
 	Error      *ble.Error `json:"error,omitempty"`
 }
 
-// Result is fit to share: it has counts and errors, and no identifier, name or value.
+// Result is the report of a self-test. It is safe to share: it has counts and errors, but no identifier, name or value.
 type Result struct {
 	results.Outcome
 	Version  string  `json:"version"`
@@ -42,14 +42,14 @@ type Result struct {
 	Checks   []Check `json:"checks"`
 }
 
-// Device tries everything short of writing and pairing.
+// Device runs the self-test on one device. It tries everything except writing and pairing.
 var Device = hub.DefineForOwner("self_test", run)
 
 type selfTest struct {
 	hub    *hub.Hub
 	caller hub.Caller
 	target hub.Target
-	// id is the device's, once it has been found. Until then it is whatever the request named.
+	// id is the device's identifier, once it has been found. Until then it is whatever the request named.
 	id string
 	// connection is nil until the test has connected.
 	connection *guarded.Connection
@@ -90,7 +90,7 @@ func run(ctx context.Context, c *hub.OwnerCall, where hub.Target) (*Result, erro
 	return result, ctx.Err()
 }
 
-// shareable keeps only the details that are about the system.
+// shareable removes whatever identifies the device from an error. It keeps only the details that are about the system.
 func (t *selfTest) shareable(err error) *ble.Error {
 	failure := ble.AsError(err)
 	if failure.Details["selector"] != nil {
@@ -113,7 +113,7 @@ func (t *selfTest) scan(ctx context.Context) (string, error) {
 	return fmt.Sprint("devices: ", r.DevicesObserved), nil
 }
 
-// connect ends the test's connection first, if it has one.
+// connect makes a new connection. It first closes the test's earlier one, if there is any.
 func (t *selfTest) connect(ctx context.Context) (string, error) {
 	r, err := diagnose.Connect.Run(ctx, t.hub, t.tiedCaller(), t.target)
 	if err != nil {
@@ -139,7 +139,8 @@ func (t *selfTest) discover(ctx context.Context) (string, error) {
 	return fmt.Sprintf("services: %d, characteristics: %d, MTU: %s", counts.ServiceCount, counts.CharacteristicCount, mtu), nil
 }
 
-// judge passes if anything worked, since a device may refuse some of its own characteristics.
+// judge sums up a step that tried several characteristics. The step passes if any worked, since a device may refuse
+// some of its own characteristics.
 func judge(tally results.Tally, failures []*ble.Error, more string) (string, error) {
 	if tally.AttemptedCount == 0 {
 		return "", nil
@@ -154,7 +155,7 @@ func judge(tally results.Tally, failures []*ble.Error, more string) (string, err
 	return found, nil
 }
 
-// read is not tied to the connection, since reading a protected value can take the link with it.
+// read is not tied to the connection, since reading a protected value can drop the link.
 func (t *selfTest) read(ctx context.Context) (string, error) {
 	r, err := diagnose.Probe.Run(ctx, t.hub, t.caller, diagnose.ProbeRequest{Target: t.byID(), MaxReads: diagnose.DefaultMaxReads})
 	if err != nil {

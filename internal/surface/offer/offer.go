@@ -23,7 +23,8 @@ type GatewayRequest struct {
 	MaxAccess access.Level
 }
 
-// AsGateway offers the hub's local radio to a server until ctx ends. The server decides on access, within req.
+// AsGateway offers the hub's local radio to a server until ctx ends. The server decides on access, within the bounds
+// that req sets.
 func AsGateway(ctx context.Context, h *hub.Hub, req GatewayRequest) error {
 	settings := h.Settings()
 	offer := gateway.Offer{
@@ -32,7 +33,8 @@ func AsGateway(ctx context.Context, h *hub.Hub, req GatewayRequest) error {
 		Outputs:      h.Stops().Outputs(),
 		MayControl:   req.MaxAccess.Includes(access.Control),
 		MayWrite:     req.MaxAccess.Includes(access.Write),
-		// Only the limits that were set here bind. The server applies the defaults, since its owner's grants can change them.
+		// Only the limits that were set on this gateway are sent. The server applies the defaults, since its owner's
+		// grants can change them.
 		Limits: relay.Limits{
 			MaxPercent:      settings.MaxPercent,
 			MaxDurationMS:   program.Milliseconds(settings.MaxDuration),
