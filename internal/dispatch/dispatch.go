@@ -111,7 +111,9 @@ func (d *Dispatcher) runHere(ctx context.Context, tenant string, call catalog.Ca
 	return call.RunOn(ctx, h)
 }
 
-func (d *Dispatcher) runOnOwningInstance(ctx context.Context, tenant string, call catalog.Call) (_ results.Result, err error) {
+func (d *Dispatcher) runOnOwningInstance(
+	ctx context.Context, tenant string, call catalog.Call,
+) (_ results.Result, err error) {
 	if call.Effect.Stops {
 		ctx = context.WithoutCancel(ctx)
 	}
@@ -136,7 +138,9 @@ func (d *Dispatcher) runOnOwningInstance(ctx context.Context, tenant string, cal
 
 // runWithoutOwningInstance is for a tenant that has no bridge attached anywhere. Its last owning instance may have left
 // a device running, so this one first takes over the stops that it owed.
-func (d *Dispatcher) runWithoutOwningInstance(ctx context.Context, tenant string, call catalog.Call) (results.Result, error) {
+func (d *Dispatcher) runWithoutOwningInstance(
+	ctx context.Context, tenant string, call catalog.Call,
+) (results.Result, error) {
 	h, release := d.config.Tenants.Hold(tenant)
 	defer release()
 	err := h.Stops().AdoptOwedStops(ctx)

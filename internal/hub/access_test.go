@@ -39,8 +39,15 @@ func TestEachLevelAllowsExactlyItsOperations(t *testing.T) {
 		changing := func() []error {
 			return []error{
 				l.write(agent, "ffe1", "01"),
-				errorOf(l.Exchange(ctx, agent, listen.ExchangeRequest{Target: target, WriteCharacteristic: "ffe1", NotifyCharacteristic: "ffe1", Payload: hexPayload("02")})),
-				errorOf(l.Pair(ctx, agent, diagnose.PairRequest{Target: target, PairTimeout: 60, Confirmation: confirmed})),
+				errorOf(l.Exchange(ctx, agent, listen.ExchangeRequest{
+					Target:               target,
+					WriteCharacteristic:  "ffe1",
+					NotifyCharacteristic: "ffe1",
+					Payload:              hexPayload("02"),
+				})),
+				errorOf(l.Pair(ctx, agent, diagnose.PairRequest{
+					Target: target, PairTimeout: 60, Confirmation: confirmed,
+				})),
 				errorOf(l.Unpair(ctx, agent, diagnose.UnpairRequest{Target: target, Confirmation: confirmed})),
 			}
 		}
@@ -89,10 +96,13 @@ func TestAWriteNeedsItsConfirmationBeforeAnyConnection(t *testing.T) {
 		for _, caller := range []hub.Caller{agent, owner} {
 			for _, confirmation := range []access.Confirmation{
 				{}, {ConfirmDevice: tagID}, {AllowWrite: true}, {AllowWrite: true, ConfirmDevice: "Tag"},
-				{AllowWrite: true, ConfirmDevice: "name:" + tagID}, {AllowWrite: true, ConfirmDevice: "C0:00:00:00:00:02"},
+				{AllowWrite: true, ConfirmDevice: "name:" + tagID},
+				{AllowWrite: true, ConfirmDevice: "C0:00:00:00:00:02"},
 			} {
 				payload := diagnose.Payload{HexValue: new("01"), Confirmation: confirmation}
-				_, err := l.Write(t.Context(), caller, diagnose.WriteRequest{Target: on("Tag"), Characteristic: "ffe1", Payload: payload})
+				_, err := l.Write(t.Context(), caller, diagnose.WriteRequest{
+					Target: on("Tag"), Characteristic: "ffe1", Payload: payload,
+				})
 				require.Equal(t, tagID, bletest.RequireReason(t, err, ble.GuardDenied).Details["expected_device"])
 			}
 		}
@@ -159,7 +169,8 @@ func TestAScanHidesTheReadingsOfADeviceAtNone(t *testing.T) {
 		}
 		require.Equal(t, "100 %", scan().Decoded[0].String())
 		l.grant(tagID, "none")
-		observed := bletest.RequireReason(t, errorOf(l.tryRead("absent", "2a19")), ble.DeviceUnavailable).Details["observed"]
+		notFound := errorOf(l.tryRead("absent", "2a19"))
+		observed := bletest.RequireReason(t, notFound, ble.DeviceUnavailable).Details["observed"]
 		for _, device := range append(observed.([]results.Device), scan()) {
 			require.Equal(t, access.None, device.Access)
 			require.Empty(t, device.ServiceData)
@@ -175,12 +186,14 @@ func TestFirmwareEndpointsAreLockedForEveryone(t *testing.T) {
 		"      - {uuid: ae00, characteristics: [{uuid: ae01, "+writable+
 		"      - {uuid: aaa0, characteristics: [{uuid: da2e7828-fbce-4e01-ae9e-261174997c48, "+writable+
 		"      - {uuid: ae30, characteristics: [{uuid: ae01, "+writable+
-		"      - {uuid: 00001523-1212-efde-1523-785feabcd123, characteristics: [{uuid: 00001525-1212-efde-1523-785feabcd123, "+writable,
+		"      - {uuid: 00001523-1212-efde-1523-785feabcd123, "+
+		"characteristics: [{uuid: 00001525-1212-efde-1523-785feabcd123, "+writable,
 		func(t *testing.T, l lab) {
 			l.grant(tagID, "write")
 			for _, locked := range []string{"aaa1", "ae00/ae01", "ae01#1", "da2e7828-fbce-4e01-ae9e-261174997c48"} {
 				for _, caller := range []hub.Caller{agent, owner} {
-					require.Contains(t, bletest.RequireReason(t, l.write(caller, locked, "01"), ble.GuardDenied).Hint, "--unlock firmware")
+					require.Contains(t, bletest.RequireReason(t, l.write(caller, locked, "01"), ble.GuardDenied).Hint,
+						"--unlock firmware")
 				}
 			}
 			require.NoError(t, l.write(agent, "ae30/ae01", "02"))
@@ -197,25 +210,40 @@ func TestFirmwareEndpointsAreLockedForEveryone(t *testing.T) {
 func TestABondKeepsItsGrantAndANamesakeGetsNone(t *testing.T) {
 	const identity, namesake = "D0:00:00:00:00:99", "C0:00:00:00:00:02"
 	simulation := tagWith("pairing: {passkey: 012345, identity: "+identity+"}", "") +
-		"  - {id: " + namesake + ", name: Tag, services: [{uuid: ffe0, characteristics: [{uuid: ffe1, properties: [write]}]}]}"
+		"  - {id: " + namesake + ", name: Tag, " +
+		"services: [{uuid: ffe0, characteristics: [{uuid: ffe1, properties: [write]}]}]}"
 	for name, pair := range map[string]func(lab) error{
 		"paired by the agent": func(l lab) error {
-			return errorOf(l.Pair(l.t.Context(), agent, diagnose.PairRequest{Target: on(tagID), PIN: "012345", PairTimeout: 60, Confirmation: confirmed}))
+			return errorOf(l.Pair(l.t.Context(), agent, diagnose.PairRequest{
+				Target: on(tagID), PIN: "012345", PairTimeout: 60, Confirmation: confirmed,
+			}))
 		},
 		"paired at the shell": func(l lab) error {
-			return errorOf(l.shell.Pair(l.t.Context(), owner, diagnose.PairRequest{Target: on(tagID), PIN: "012345", PairTimeout: 60, Confirmation: confirmed}))
+			return errorOf(l.shell.Pair(l.t.Context(), owner, diagnose.PairRequest{
+				Target: on(tagID), PIN: "012345", PairTimeout: 60, Confirmation: confirmed,
+			}))
 		},
 		"paired by another program": func(l lab) error {
-			return errorOf(l.device.Pair(l.t.Context(), tagID, ble.PairingPrompts{Enter: func(context.Context) (ble.Passkey, error) { return 12345, nil }}))
+			return errorOf(l.device.Pair(l.t.Context(), tagID, ble.PairingPrompts{
+				Enter: func(context.Context) (ble.Passkey, error) { return 12345, nil },
+			}))
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			inLab(t, simulation, func(t *testing.T, l lab) {
 				write := func(id string) error {
-					payload := diagnose.Payload{HexValue: new("01"), Response: true, Confirmation: access.Confirmation{AllowWrite: true, ConfirmDevice: id}}
-					return errorOf(l.Write(t.Context(), agent, diagnose.WriteRequest{Target: on(id), Characteristic: "ffe1", Payload: payload}))
+					payload := diagnose.Payload{
+						HexValue:     new("01"),
+						Response:     true,
+						Confirmation: access.Confirmation{AllowWrite: true, ConfirmDevice: id},
+					}
+					return errorOf(l.Write(t.Context(), agent, diagnose.WriteRequest{
+						Target: on(id), Characteristic: "ffe1", Payload: payload,
+					}))
 				}
-				require.NoError(t, errorOf(l.shell.Grant(t.Context(), owner, admin.GrantRequest{Device: tagID, Level: "write", MaxPercent: new(15.0)})))
+				require.NoError(t, errorOf(l.shell.Grant(t.Context(), owner, admin.GrantRequest{
+					Device: tagID, Level: "write", MaxPercent: new(15.0),
+				})))
 				l.read(tagID, "2a19")
 				require.NoError(t, pair(l))
 
@@ -226,7 +254,8 @@ func TestABondKeepsItsGrantAndANamesakeGetsNone(t *testing.T) {
 
 				known, err := l.shell.Devices(t.Context(), owner, hub.NoParameters{})
 				require.NoError(t, err)
-				require.Equal(t, []string{namesake, identity}, []string{known.Devices[0].Identifier, known.Devices[1].Identifier})
+				require.Equal(t, []string{namesake, identity},
+					[]string{known.Devices[0].Identifier, known.Devices[1].Identifier})
 				require.Equal(t, 15.0, *known.Devices[1].MaxPercent)
 
 				// The owner may know the device only by the address that they granted.
@@ -241,7 +270,11 @@ func TestTheLogSaysWhoDidWhatAndHoldsNoValue(t *testing.T) {
 	const secret = "s3cret-reading"
 	inLab(t, tagWith("", "- {uuid: ffe3, properties: [read, write], text: "+secret+"}"), func(t *testing.T, l lab) {
 		l.read(tagID, "ffe3")
-		req := diagnose.WriteRequest{Target: on(tagID), Characteristic: "ffe3", Payload: diagnose.Payload{TextValue: new(secret), Response: true, Confirmation: confirmed}}
+		req := diagnose.WriteRequest{
+			Target:         on(tagID),
+			Characteristic: "ffe3",
+			Payload:        diagnose.Payload{TextValue: new(secret), Response: true, Confirmation: confirmed},
+		}
 		req.Reason = "set \x1b[2Jup"
 		require.Error(t, errorOf(l.Write(t.Context(), agent, req)))
 		l.grant(tagID, "write")

@@ -41,7 +41,8 @@ func (c *Call) PositiveSeconds(name string, value float64) (time.Duration, error
 // AtLeast refuses a request's count if it is below least. name is the parameter's name.
 func AtLeast(name string, value, least int) error {
 	if value < least {
-		return ble.Errorf(ble.ConfigError, "%s is %d, and must be at least %d", name, value, least).WithHint("Raise %s, or leave it out.", name)
+		return ble.Errorf(ble.ConfigError, "%s is %d, and must be at least %d", name, value, least).
+			WithHint("Raise %s, or leave it out.", name)
 	}
 	return nil
 }

@@ -41,7 +41,9 @@ func TestAGrantMadeBeforeAWeakMatchWasSeenWritesNothing(t *testing.T) {
 		require.ErrorContains(t, err, shortNameModel)
 		_, err = l.trySet("", 0, 1)
 		require.ErrorContains(t, err, shortNameModel)
-		_, err = l.SetStrength(t.Context(), owner, control.StrengthRequest{PrimaryPercent: 20, Driving: drivingFor(motorID, 1)})
+		_, err = l.SetStrength(t.Context(), owner, control.StrengthRequest{
+			PrimaryPercent: 20, Driving: drivingFor(motorID, 1),
+		})
 		require.ErrorContains(t, err, shortNameModel)
 		_, err = l.StopDevice(t.Context(), agent, hub.StopDeviceRequest{Device: motorID})
 		require.ErrorContains(t, err, shortNameModel)
@@ -51,7 +53,9 @@ func TestAGrantMadeBeforeAWeakMatchWasSeenWritesNothing(t *testing.T) {
 
 		for _, notAnAnswer := range []admin.GrantRequest{{MaxPercent: new(20.0)}, {Level: "read"}} {
 			l.grantNotes(notAnAnswer)
-			_, err = l.SetStrength(t.Context(), owner, control.StrengthRequest{PrimaryPercent: 20, Driving: drivingFor(motorID, 1)})
+			_, err = l.SetStrength(t.Context(), owner, control.StrengthRequest{
+				PrimaryPercent: 20, Driving: drivingFor(motorID, 1),
+			})
 			require.ErrorContains(t, err, shortNameModel)
 		}
 		require.Empty(t, l.received(motorID))
@@ -67,7 +71,8 @@ func TestTheConsolesRequestNamesTheAssumedModelAndOneAnswerIsEnough(t *testing.T
 	inLab(t, shortName.simulation(), func(t *testing.T, l lab) {
 		_, err := l.trySet("", 20, 1)
 		require.ErrorContains(t, err, "needs control access")
-		require.Contains(t, l.listedJSON(), `"assumed_model":{"profile":"svakom-v2","name":"`+shortNameModel+`","confirmed":false}`)
+		require.Contains(t, l.listedJSON(),
+			`"assumed_model":{"profile":"svakom-v2","name":"`+shortNameModel+`","confirmed":false}`)
 
 		result, err := l.SetAccess(t.Context(), owner, admin.AccessChange{ID: motorID, Access: "control"})
 		require.NoError(t, err)
@@ -85,7 +90,9 @@ func TestRevokingTakesBackTheAnswer(t *testing.T) {
 		require.Contains(t, l.grantNotes(admin.GrantRequest{Level: "control"}), shortNameModel)
 		_, err := l.shell.Revoke(t.Context(), owner, admin.RevokeRequest{Device: motorID})
 		require.NoError(t, err)
-		_, err = l.SetStrength(t.Context(), owner, control.StrengthRequest{PrimaryPercent: 20, Driving: drivingFor(motorID, 1)})
+		_, err = l.SetStrength(t.Context(), owner, control.StrengthRequest{
+			PrimaryPercent: 20, Driving: drivingFor(motorID, 1),
+		})
 		require.ErrorContains(t, err, shortNameModel)
 		require.Empty(t, l.received(motorID))
 	})

@@ -21,8 +21,8 @@ type Call struct {
 
 	hub   *Hub
 	entry *audit.Entry
-	// tick says when the call arrived, so that a later stop can overrule it. ticket is the state of the latch and of
-	// earlier stops at that time.
+	// tick says when the call arrived, so that a later stop can overrule it. ticket does the same for the stops of
+	// other processes.
 	tick   output.Tick
 	ticket *output.Ticket
 	// devices are released when the call ends.
@@ -38,7 +38,13 @@ func (h *Hub) newCall(caller Caller, operation string) *Call {
 		Caller: caller,
 		hub:    h,
 		tick:   output.Tick(cmp.Or(caller.Tick, Tick())),
-		entry:  &audit.Entry{Log: h.log, At: time.Now(), Actor: caller.actor(), Operation: operation, ByOwner: caller.Owner},
+		entry: &audit.Entry{
+			Log:       h.log,
+			At:        time.Now(),
+			Actor:     caller.actor(),
+			Operation: operation,
+			ByOwner:   caller.Owner,
+		},
 	}
 }
 

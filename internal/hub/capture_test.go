@@ -34,7 +34,12 @@ func filer() hub.Caller {
 }
 
 func (l lab) captureRequest(seconds float64) capture.Request {
-	return capture.Request{Target: on(tagID), Output: filepath.Join(l.t.TempDir(), "tag.blea.jsonl"), MaxReads: 128, ObserveDuration: seconds}
+	return capture.Request{
+		Target:          on(tagID),
+		Output:          filepath.Join(l.t.TempDir(), "tag.blea.jsonl"),
+		MaxReads:        128,
+		ObserveDuration: seconds,
+	}
 }
 
 func (l lab) capture(ctx context.Context, req capture.Request) (*capture.Result, *evidence.Capture) {
@@ -59,7 +64,8 @@ func requireAlone(t *testing.T, path string) {
 }
 
 func TestACaptureUsesOneConnectionAndChangesNothing(t *testing.T) {
-	inLab(t, tagWith("", "- {uuid: ffe3, properties: [read, notify], requires_pairing: true}"), func(t *testing.T, l lab) {
+	simulation := tagWith("", "- {uuid: ffe3, properties: [read, notify], requires_pairing: true}")
+	inLab(t, simulation, func(t *testing.T, l lab) {
 		req := l.captureRequest(2.0005)
 		result, capture := l.capture(t.Context(), req)
 		require.Equal(t, "complete_with_failures", result.Status)
@@ -82,7 +88,8 @@ func TestAFailedCaptureNeverReplacesAFile(t *testing.T) {
 			req.Device = device
 			first, err := l.Capture(t.Context(), filer(), req)
 			require.NoError(t, err)
-			require.Equal(t, []any{false, "failed", 4, true}, []any{first.OK, first.Status, first.ExitCode, first.Saved})
+			require.Equal(t, []any{false, "failed", 4, true},
+				[]any{first.OK, first.Status, first.ExitCode, first.Saved})
 			before := contentOf(t, req.Output)
 			require.NotContains(t, before, tagID, "other devices are no part of it")
 
@@ -121,7 +128,10 @@ func TestABadRequestOrARevocationLeavesTheFileAlone(t *testing.T) {
 
 func TestAnInterruptedCaptureKeepsWhatItHad(t *testing.T) {
 	// Connecting, two reads and three subscriptions take 100 ms each.
-	for after, want := range map[time.Duration][2]int{250 * time.Millisecond: {1, 0}, 450 * time.Millisecond: {2, 0}, 1000500 * time.Microsecond: {2, 500}} {
+	cases := map[time.Duration][2]int{
+		250 * time.Millisecond: {1, 0}, 450 * time.Millisecond: {2, 0}, 1000500 * time.Microsecond: {2, 500},
+	}
+	for after, want := range cases {
 		inLab(t, tagWith("latency: 100ms", ""), func(t *testing.T, l lab) {
 			ctx, cancel := context.WithCancel(t.Context())
 			time.AfterFunc(after, cancel)
@@ -140,7 +150,8 @@ func TestALostLinkIsRecordedAndNotHidden(t *testing.T) {
 		inLab(t, tagWith("latency: 100ms\n    disconnect_after: "+after, ""), func(t *testing.T, l lab) {
 			result, capture := l.capture(t.Context(), l.captureRequest(60))
 			require.Contains(t, result.Shortfall, "the link was lost")
-			require.Equal(t, []string{"complete_with_failures", stage}, []string{capture.Status, capture.Failures[0].Operation})
+			require.Equal(t, []string{"complete_with_failures", stage},
+				[]string{capture.Status, capture.Failures[0].Operation})
 			require.Equal(t, 1, l.activity().Connects)
 		})
 	}
@@ -170,7 +181,11 @@ func TestRepeatedUUIDsReplayOneByOneWithOrWithoutHandles(t *testing.T) {
           - {uuid: 2a19, properties: [read, notify], hex: "0a", notify: {hex: "09"}}
           - {uuid: 2a19, properties: [read, notify], read_error: 0x80, subscribe_error: 0x81}
 `
-	for synthetic, wrap := range map[bool]func(*bletest.Peripheral) ble.Radio{false: nil, true: func(p *bletest.Peripheral) ble.Radio { return handleless{p} }} {
+	wrappers := map[bool]func(*bletest.Peripheral) ble.Radio{
+		false: nil,
+		true:  func(p *bletest.Peripheral) ble.Radio { return handleless{p} },
+	}
+	for synthetic, wrap := range wrappers {
 		synctest.Test(t, func(t *testing.T) {
 			l := newLab(t, simulation, wrap)
 			req := l.captureRequest(1.5)
@@ -184,7 +199,8 @@ func TestRepeatedUUIDsReplayOneByOneWithOrWithoutHandles(t *testing.T) {
 			require.ErrorContains(t, errorOf(l.tryRead(device, "2a19#3")), "0x80")
 			require.Equal(t, []string{"63"}, hexOf(l.listenTo(device, "2a19#1", listen.Window{Duration: 9}).Heard))
 			require.Equal(t, []string{"09"}, hexOf(l.listenTo(device, "2a19#2", listen.Window{Duration: 9}).Heard))
-			require.ErrorContains(t, errorOf(l.Subscribe(t.Context(), agent, listen.SubscribeRequest{Target: on(device), Characteristic: "2a19#3"})), "0x81")
+			third := listen.SubscribeRequest{Target: on(device), Characteristic: "2a19#3"}
+			require.ErrorContains(t, errorOf(l.Subscribe(t.Context(), agent, third)), "0x81")
 		})
 	}
 }
@@ -230,20 +246,27 @@ devices:
 		req := l.captureRequest(1)
 		req.Device, req.RedactIdentifiers = address, true
 		_, capture := l.capture(t.Context(), req)
-		require.Equal(t, []string{"redacted:device-1", "ATC_000000"}, []string{capture.Device.Identifier, *capture.Device.Name})
-		require.Equal(t, []byte{0, 0, 0, 0, 0, 0, 0x66, 8}, capture.Device.ServiceData[ble.ShortUUID(0x181a)], "the rest of a value stays in place")
-		require.Equal(t, []string{"ff000000000000ff"}, hexOf(l.listenTo(l.replay(req.Output, 0), "12345678-1234-1234-1234-000000000000", listen.Window{}).Heard))
+		require.Equal(t, []string{"redacted:device-1", "ATC_000000"},
+			[]string{capture.Device.Identifier, *capture.Device.Name})
+		require.Equal(t, []byte{0, 0, 0, 0, 0, 0, 0x66, 8}, capture.Device.ServiceData[ble.ShortUUID(0x181a)],
+			"the rest of a value stays in place")
+		require.Equal(t, []string{"ff000000000000ff"},
+			hexOf(l.listenTo(l.replay(req.Output, 0), "12345678-1234-1234-1234-000000000000", listen.Window{}).Heard))
 	})
 }
 
 func TestASimulationMadeFromACaptureCapturesTheSame(t *testing.T) {
-	for _, original := range []string{bletest.Reference, tagWith("", `- {uuid: 2a29, properties: [read], text: "a: \"b\" #c"}`)} {
+	withQuotes := tagWith("", `- {uuid: 2a29, properties: [read], text: "a: \"b\" #c"}`)
+	for _, original := range []string{bletest.Reference, withQuotes} {
 		record := func(simulation string) (capture *evidence.Capture) {
-			inLab(t, simulation, func(t *testing.T, l lab) { _, capture = l.capture(t.Context(), l.captureRequest(5.0005)) })
+			inLab(t, simulation, func(t *testing.T, l lab) {
+				_, capture = l.capture(t.Context(), l.captureRequest(5.0005))
+			})
 			return capture
 		}
 		describe := func(c *evidence.Capture) (lines []string) {
-			lines = append(lines, fmt.Sprint(c.Device.Identifier, *c.Device.Name, *c.Device.RSSI, c.Device.ServiceUUIDs, c.Device.ManufacturerData, c.Device.ServiceData))
+			lines = append(lines, fmt.Sprint(c.Device.Identifier, *c.Device.Name, *c.Device.RSSI, c.Device.ServiceUUIDs,
+				c.Device.ManufacturerData, c.Device.ServiceData))
 			for char := range c.Profile.Table.Characteristics() {
 				lines = append(lines, fmt.Sprint(char.Service, char.UUID, char.Handle, char.Properties))
 			}

@@ -31,7 +31,8 @@ func TestTwentyCallsAtOnceShareOneConnectionAndNeverOverlap(t *testing.T) {
 		}
 		calls.Wait()
 		activity := l.activity()
-		require.Equal(t, []int{1, 10, 10, 0}, []int{activity.Connects, activity.Reads, len(l.device.Writes()), activity.Overlaps})
+		require.Equal(t, []int{1, 10, 10, 0},
+			[]int{activity.Connects, activity.Reads, len(l.device.Writes()), activity.Overlaps})
 	})
 }
 
@@ -54,7 +55,8 @@ func TestASearchEndsAsSoonAsItCan(t *testing.T) {
 
 func TestUnknownAndAmbiguousDevices(t *testing.T) {
 	const absent = "C0:00:00:00:00:09"
-	inLab(t, tag+"  - {id: twin, name: tag, appears_after: 900ms}\n  - {id: impostor, name: \""+absent+"\"}", func(t *testing.T, l lab) {
+	simulation := tag + "  - {id: twin, name: tag, appears_after: 900ms}\n  - {id: impostor, name: \"" + absent + "\"}"
+	inLab(t, simulation, func(t *testing.T, l lab) {
 		l.read(tagID, "2a19")
 		failure := bletest.RequireReason(t, errorOf(l.tryRead("Tag", "2a19")), ble.DeviceUnavailable)
 		require.Equal(t, []string{tagID, "twin"}, failure.Details["candidates"])
@@ -83,9 +85,13 @@ func TestAConnectionIsKeptUntilIdleAndMadeAgainAfterALoss(t *testing.T) {
 		session := l.read(tagID, "2a19").SessionID
 		require.Equal(t, 3, l.activity().Connects)
 
-		require.NoError(t, errorOf(l.SessionClose(t.Context(), agent, diagnose.SessionCloseRequest{SessionID: session})))
+		require.NoError(t, errorOf(l.SessionClose(t.Context(), agent, diagnose.SessionCloseRequest{
+			SessionID: session,
+		})))
 		require.Zero(t, l.activity().Connections)
-		bletest.RequireReason(t, errorOf(l.SessionClose(t.Context(), agent, diagnose.SessionCloseRequest{SessionID: "other"})), ble.ConfigError)
+		bletest.RequireReason(t, errorOf(l.SessionClose(t.Context(), agent, diagnose.SessionCloseRequest{
+			SessionID: "other",
+		})), ble.ConfigError)
 	})
 }
 
@@ -97,7 +103,9 @@ func TestALinkDoesNotIdleOutDuringPairing(t *testing.T) {
 			time.Sleep(200 * time.Second)
 			return 123456, nil
 		}
-		require.NoError(t, errorOf(l.Pair(t.Context(), slow, diagnose.PairRequest{Target: on(tagID), PairTimeout: 300, Confirmation: confirmed})))
+		require.NoError(t, errorOf(l.Pair(t.Context(), slow, diagnose.PairRequest{
+			Target: on(tagID), PairTimeout: 300, Confirmation: confirmed,
+		})))
 		require.Equal(t, 1, l.activity().Connections)
 	})
 }

@@ -75,7 +75,9 @@ func TestAJournalThatFailsEndsWhatRunsAndStartsNothing(t *testing.T) {
 		"restored from a copy": {fail: func(dir string) error {
 			return errors.Join(os.Rename(dir, dir+".old"), os.CopyFS(dir, os.DirFS(dir+".old")))
 		}},
-		"unusable": {lasts: true, fail: func(dir string) error { return errors.Join(os.RemoveAll(dir), os.WriteFile(dir, nil, 0o600)) }},
+		"unusable": {lasts: true, fail: func(dir string) error {
+			return errors.Join(os.RemoveAll(dir), os.WriteFile(dir, nil, 0o600))
+		}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			onBench(t, "", func(t *testing.T, b bench) {
@@ -105,11 +107,14 @@ func TestARecordThatCannotBeReadIsAStopThatIsOwed(t *testing.T) {
 		require.ErrorContains(t, errorOf(b.trySet("", 20, 0)), "stop unconfirmed")
 		require.Equal(t, []string{vibrate1}, b.received(motorID))
 
-		require.NoError(t, errorOf(b.SetStrength(ctx, agent, control.StrengthRequest{PrimaryPercent: 20, Driving: drivingFor(twinID, 0)})))
+		require.NoError(t, errorOf(b.SetStrength(ctx, agent, control.StrengthRequest{
+			PrimaryPercent: 20, Driving: drivingFor(twinID, 0),
+		})))
 		stopped := b.press()
 		require.True(t, stopped.OwnerStopped)
 		require.Len(t, stopped.Stopped, 2, "the record hides no other report")
-		require.Equal(t, []any{false, twinID, true}, []any{stopped.Stopped[0].Confirmed, stopped.Stopped[1].Device, stopped.Stopped[1].Confirmed})
+		require.Equal(t, []any{false, twinID, true},
+			[]any{stopped.Stopped[0].Confirmed, stopped.Stopped[1].Device, stopped.Stopped[1].Confirmed})
 
 		require.True(t, b.stop(motorID).Stopped[0].Confirmed)
 		require.Equal(t, slices.Concat([]string{vibrate1}, profileStop), b.received(motorID))
@@ -167,14 +172,18 @@ func TestTheRestBeginsWhenTheStopIsDelivered(t *testing.T) {
 
 func TestAStopWaitsForNoDatabaseOrDisk(t *testing.T) {
 	for name, stop := range map[string]func(bench){
-		"stop_device":      func(b bench) { b.stop(motorID) },
-		"the owner's Stop": func(b bench) { require.NoError(b.t, errorOf(b.Stop(b.t.Context(), owner, hub.NoParameters{}))) },
+		"stop_device": func(b bench) { b.stop(motorID) },
+		"the owner's Stop": func(b bench) {
+			require.NoError(b.t, errorOf(b.Stop(b.t.Context(), owner, hub.NoParameters{})))
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			onBench(t, "", func(t *testing.T, b bench) {
 				// A guardian that is slow to answer holds the device's part of the journal, as a slow disk would.
 				guardian := &fakeGuardian{}
-				b.Hub = hubtest.New(b.radio, slowStore(b.dataDir, b.queryTakes), hub.DefaultTenant, hub.Settings{Guardian: slowGuardian{guardian}})
+				b.Hub = hubtest.New(b.radio, slowStore(b.dataDir, b.queryTakes), hub.DefaultTenant, hub.Settings{
+					Guardian: slowGuardian{guardian},
+				})
 				defer b.Close()
 				b.set("", 20, 0)
 				var renewal sync.WaitGroup
@@ -213,13 +222,21 @@ func TestARawWriteThatAStopOvertookIsNeverSent(t *testing.T) {
 				b.queryTakes.Store(int64(10 * time.Second))
 				var writing sync.WaitGroup
 				writing.Go(func() {
-					payload := diagnose.Payload{HexValue: new(fullSuck), Response: true, Confirmation: access.Confirmation{AllowWrite: true, ConfirmDevice: motorID}}
-					_, err := b.Write(t.Context(), agent, diagnose.WriteRequest{Target: hub.Target{Device: motorID, Timeout: 600}, Characteristic: "ffe1", Payload: payload})
+					payload := diagnose.Payload{
+						HexValue:     new(fullSuck),
+						Response:     true,
+						Confirmation: access.Confirmation{AllowWrite: true, ConfirmDevice: motorID},
+					}
+					_, err := b.Write(t.Context(), agent, diagnose.WriteRequest{
+						Target: hub.Target{Device: motorID, Timeout: 600}, Characteristic: "ffe1", Payload: payload,
+					})
 					bletest.RequireReason(t, err, ble.Cancelled)
 				})
 				time.Sleep(time.Second)
 				b.queryTakes.Store(0)
-				require.NoError(t, errorOf(stopper(b).StopDevice(t.Context(), owner, hub.StopDeviceRequest{Device: motorID})))
+				require.NoError(t, errorOf(stopper(b).StopDevice(t.Context(), owner, hub.StopDeviceRequest{
+					Device: motorID,
+				})))
 				writing.Wait()
 				require.NotContains(t, b.received(motorID), fullSuck)
 			})
@@ -257,7 +274,9 @@ func TestAHarmlessSequenceDoesNotDropARawWritesStop(t *testing.T) {
 		require.True(t, b.running()[0].Untimed)
 		driving := drivingFor(motorID, 0)
 		driving.Output = "light"
-		require.NoError(t, errorOf(b.PlaySequence(t.Context(), agent, control.SequenceRequest{PrimaryValuesPercent: []float64{50, 60}, StepDurationSeconds: 1, Driving: driving})))
+		require.NoError(t, errorOf(b.PlaySequence(t.Context(), agent, control.SequenceRequest{
+			PrimaryValuesPercent: []float64{50, 60}, StepDurationSeconds: 1, Driving: driving,
+		})))
 		time.Sleep(time.Minute)
 		b.press()
 		require.Equal(t, []string{"a064", "b032", "b03c", "b000", "a000"}, b.received(motorID))
@@ -268,7 +287,9 @@ func TestCommandsThatMoveCountTowardsTheCeiling(t *testing.T) {
 	onWorkbench(t, func(t *testing.T, b bench, _ model) {
 		b.restart(hub.Settings{OutputLimits: access.OutputLimits{MaxContinuous: 10 * time.Second}})
 		kick := func() error {
-			return errorOf(b.RunCommand(t.Context(), agent, control.CommandRequest{Command: "kick", Controlled: drivingFor(motorID, 0).Controlled}))
+			return errorOf(b.RunCommand(t.Context(), agent, control.CommandRequest{
+				Command: "kick", Controlled: drivingFor(motorID, 0).Controlled,
+			}))
 		}
 		for range 150 {
 			_ = kick()
@@ -327,13 +348,16 @@ func TestTheLevelReadWritesOnlyToWhatGattkeeperHasDriven(t *testing.T) {
 	onBench(t, "", func(t *testing.T, b bench) {
 		ctx, request := t.Context(), hub.StopDeviceRequest{Device: motorID}
 		b.grant(motorID, "read")
-		require.Contains(t, bletest.RequireReason(t, errorOf(b.StopDevice(ctx, agent, request)), ble.GuardDenied).Message, "nothing was sent")
+		denied := bletest.RequireReason(t, errorOf(b.StopDevice(ctx, agent, request)), ble.GuardDenied)
+		require.Contains(t, denied.Message, "nothing was sent")
 		require.Empty(t, b.stop("").Stopped)
 		require.NoError(t, errorOf(b.DisconnectDevice(ctx, agent, request)))
 		require.Zero(t, b.device.Activity(motorID).Connections)
 		require.Empty(t, b.received(motorID))
 
-		require.NoError(t, errorOf(b.SetStrength(ctx, owner, control.StrengthRequest{PrimaryPercent: 20, Driving: drivingFor(motorID, 1)})))
+		require.NoError(t, errorOf(b.SetStrength(ctx, owner, control.StrengthRequest{
+			PrimaryPercent: 20, Driving: drivingFor(motorID, 1),
+		})))
 		time.Sleep(time.Minute)
 		b.stop(motorID)
 		require.Equal(t, slices.Concat([]string{vibrate1}, motorStop, profileStop), b.received(motorID))
@@ -345,7 +369,9 @@ func TestAResultSaysThatAPatternCameOutFlat(t *testing.T) {
 		for output, flat := range map[string]bool{"vibrate": true, "suck": false} {
 			driving := drivingFor(motorID, 1)
 			driving.Output = output
-			result, err := b.PlayWave(t.Context(), agent, control.WaveRequest{ValuesPercent: []float64{3, 20}, PeriodSeconds: 1, Driving: driving})
+			result, err := b.PlayWave(t.Context(), agent, control.WaveRequest{
+				ValuesPercent: []float64{3, 20}, PeriodSeconds: 1, Driving: driving,
+			})
 			require.NoError(t, err)
 			require.Equal(t, flat, result.Flat)
 		}
@@ -365,7 +391,8 @@ func TestAFailedWriteStopsTheOutputAndAHungStopIsUnconfirmed(t *testing.T) {
 		require.False(t, b.stop(motorID).Stopped[0].Confirmed)
 		require.True(t, b.running()[0].StopUnconfirmed)
 		time.Sleep(time.Minute)
-		require.Equal(t, slices.Concat([]string{vibrate1}, motorStop, []string{vibrate1}, motorStop), b.received(motorID))
+		require.Equal(t, slices.Concat([]string{vibrate1}, motorStop, []string{vibrate1}, motorStop),
+			b.received(motorID))
 		require.Empty(t, b.running())
 	})
 }

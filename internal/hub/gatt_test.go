@@ -20,13 +20,15 @@ import (
 func TestEverySpellingOfACharacteristic(t *testing.T) {
 	inLab(t, tag, func(t *testing.T, l lab) {
 		for _, spelling := range []string{
-			"2a19", "0x2A19", "00002A19-0000-1000-8000-00805F9B34FB", "battery_level", "Battery Level", "180f/2a19", "battery/battery-level", "2a19#1",
+			"2a19", "0x2A19", "00002A19-0000-1000-8000-00805F9B34FB", "battery_level",
+			"Battery Level", "180f/2a19", "battery/battery-level", "2a19#1",
 		} {
 			result := l.read(tagID, spelling)
 			require.Equal(t, []string{spelling, "100 %"}, []string{result.Characteristic, result.Decoded.String()})
 		}
 		for spelling, reason := range map[string]ble.Reason{
-			"2a20": ble.ProtocolError, "ffe0/2a19": ble.ProtocolError, "2a19#2": ble.ProtocolError, "ffe2": ble.ProtocolError,
+			"2a20": ble.ProtocolError, "ffe0/2a19": ble.ProtocolError,
+			"2a19#2": ble.ProtocolError, "ffe2": ble.ProtocolError,
 			"": ble.ConfigError, "2a19#0": ble.ConfigError, "a/b/c": ble.ConfigError, "/2a19": ble.ConfigError,
 		} {
 			bletest.RequireReason(t, errorOf(l.tryRead(tagID, spelling)), reason)
@@ -52,10 +54,13 @@ func TestEachInstanceOfARepeatedUUIDStandsAlone(t *testing.T) {
 		require.NoError(t, err)
 		require.Equal(t, []string{"2a19#2", "0a"}, []string{probe.Reads[2].Selector, probe.Reads[2].Data.Hex})
 
-		heard, err := l.Observe(t.Context(), agent, listen.ObserveRequest{Target: on(tagID), Characteristics: []string{"2a19#1", "2a19#2"}, Window: listen.Window{Duration: 1.7}})
+		heard, err := l.Observe(t.Context(), agent, listen.ObserveRequest{
+			Target: on(tagID), Characteristics: []string{"2a19#1", "2a19#2"}, Window: listen.Window{Duration: 1.7},
+		})
 		require.NoError(t, err)
 		require.Equal(t, []string{"63", "09"}, hexOf(heard.Heard))
-		require.Equal(t, []string{"2a19#1", "2a19#2"}, []string{heard.Notifications[0].Selector, heard.Notifications[1].Selector})
+		require.Equal(t, []string{"2a19#1", "2a19#2"},
+			[]string{heard.Notifications[0].Selector, heard.Notifications[1].Selector})
 	})
 }
 
@@ -84,7 +89,9 @@ devices:
 	for _, disconnect := range []bool{false, true} {
 		inLab(t, fmt.Sprintf(simulation, disconnect), func(t *testing.T, l lab) {
 			require.NoError(t, l.write(owner, "c001", "ee"))
-			require.NoError(t, errorOf(l.Probe(t.Context(), agent, diagnose.ProbeRequest{Target: on(tagID), MaxReads: 9})), "a probe does not list these")
+			require.NoError(t, errorOf(l.Probe(t.Context(), agent, diagnose.ProbeRequest{
+				Target: on(tagID), MaxReads: 9,
+			})), "a probe does not list these")
 			for _, moved := range []string{"c002", "c003#1", "c003#2", "aaa0/c003#1"} {
 				require.ErrorIs(t, l.write(owner, moved, "ba"), ble.ErrTableChanged, moved)
 			}
@@ -102,11 +109,14 @@ func TestTheDeviceGetsExactlyTheWriteThatWasAskedFor(t *testing.T) {
 			require.Equal(t, limit, l.inspect(0).MaxWriteWithoutResponse)
 			write := func(payload diagnose.Payload) (*diagnose.WriteResult, error) {
 				payload.Confirmation = confirmed
-				return l.Write(t.Context(), owner, diagnose.WriteRequest{Target: on(tagID), Characteristic: "ffe1", Payload: payload})
+				return l.Write(t.Context(), owner, diagnose.WriteRequest{
+					Target: on(tagID), Characteristic: "ffe1", Payload: payload,
+				})
 			}
 			long := strings.Repeat("a", 21)
 			for _, bad := range []diagnose.Payload{
-				{}, {HexValue: new("")}, {HexValue: new("0x")}, {HexValue: new("abc")}, {Base64Value: new("Af8")}, {HexValue: new("01"), TextValue: new("a")},
+				{}, {HexValue: new("")}, {HexValue: new("0x")}, {HexValue: new("abc")},
+				{Base64Value: new("Af8")}, {HexValue: new("01"), TextValue: new("a")},
 				{TextValue: &long}, {TextValue: new(strings.Repeat("a", 513)), Response: true},
 			} {
 				bletest.RequireReason(t, errorOf(write(bad)), ble.ConfigError)
@@ -124,11 +134,15 @@ func TestTheDeviceGetsExactlyTheWriteThatWasAskedFor(t *testing.T) {
 }
 
 func TestAFailedReadBackSaysThatTheWriteWasSent(t *testing.T) {
-	inLab(t, tagWith("", "- {uuid: ffe3, properties: [read, write], read_error: 0x0e}\n          - {uuid: ffe4, properties: [write]}"), func(t *testing.T, l lab) {
+	simulation := tagWith("", "- {uuid: ffe3, properties: [read, write], read_error: 0x0e}\n"+
+		"          - {uuid: ffe4, properties: [write]}")
+	inLab(t, simulation, func(t *testing.T, l lab) {
 		payload := hexPayload("01")
 		payload.ReadBack = true
 		write := func(characteristic string) error {
-			return errorOf(l.Write(t.Context(), owner, diagnose.WriteRequest{Target: on(tagID), Characteristic: characteristic, Payload: payload}))
+			return errorOf(l.Write(t.Context(), owner, diagnose.WriteRequest{
+				Target: on(tagID), Characteristic: characteristic, Payload: payload,
+			}))
 		}
 		require.ErrorContains(t, write("ffe4"), "cannot be read back")
 		require.Empty(t, l.device.Writes())
@@ -141,18 +155,23 @@ func TestAFailedReadBackSaysThatTheWriteWasSent(t *testing.T) {
 }
 
 func TestDescriptorsGiveACustomValueItsMeaning(t *testing.T) {
-	inLab(t, tagWith("", `- uuid: ffe3
+	simulation := tagWith("", `- uuid: ffe3
             properties: [read, notify]
             hex: 2efb
             notify: {hex: "0100"}
-            descriptors: [{uuid: 2901, text: Probe}, {uuid: 2904, hex: 0e fe 2f27 01 0000}]`), func(t *testing.T, l lab) {
+            descriptors: [{uuid: 2901, text: Probe}, {uuid: 2904, hex: 0e fe 2f27 01 0000}]`)
+	inLab(t, simulation, func(t *testing.T, l lab) {
 		require.Equal(t, "-12.34 °C", l.read(tagID, "ffe3").Decoded.String())
 		require.Equal(t, "0.01 °C", l.subscribe("ffe3", listen.Window{}).Notifications[0].Decoded.String())
 
-		descriptor, err := l.Read(t.Context(), agent, diagnose.ReadRequest{Target: on(tagID), Characteristic: "ffe3", Descriptor: "0x2901"})
+		descriptor, err := l.Read(t.Context(), agent, diagnose.ReadRequest{
+			Target: on(tagID), Characteristic: "ffe3", Descriptor: "0x2901",
+		})
 		require.NoError(t, err)
 		require.Equal(t, "Probe", descriptor.Data.UTF8)
-		bletest.RequireReason(t, errorOf(l.Read(t.Context(), agent, diagnose.ReadRequest{Target: on(tagID), Characteristic: "ffe3", Descriptor: "2902"})), ble.ConfigError)
+		bletest.RequireReason(t, errorOf(l.Read(t.Context(), agent, diagnose.ReadRequest{
+			Target: on(tagID), Characteristic: "ffe3", Descriptor: "2902",
+		})), ble.ConfigError)
 	})
 }
 
@@ -164,11 +183,14 @@ func TestAProbePagesAndCarriesOnPastFailures(t *testing.T) {
 		result, err := l.Probe(t.Context(), agent, diagnose.ProbeRequest{Target: on(tagID), ReadOffset: 2, MaxReads: 3})
 		require.NoError(t, err)
 		require.Equal(t, "more_with_failures", result.Status)
-		require.Equal(t, map[string]int{"device_unavailable": 1, "permission_denied": 1}, result.ReadPage.FailureReasons)
+		require.Equal(t, map[string]int{"device_unavailable": 1, "permission_denied": 1},
+			result.ReadPage.FailureReasons)
 		require.Equal(t, "05", result.Reads[2].Data.Hex)
 		require.Equal(t, 5, *result.NextReadOffset)
 
-		result, err = l.Probe(t.Context(), agent, diagnose.ProbeRequest{Target: on(tagID), ReadOffset: math.MaxInt, MaxReads: math.MaxInt})
+		result, err = l.Probe(t.Context(), agent, diagnose.ProbeRequest{
+			Target: on(tagID), ReadOffset: math.MaxInt, MaxReads: math.MaxInt,
+		})
 		require.NoError(t, err)
 		require.Equal(t, "complete", result.Status)
 		require.Empty(t, result.Reads)
@@ -182,7 +204,8 @@ func TestLongListsComeInPagesThatFitAndMissNothing(t *testing.T) {
 	for s := range services {
 		fmt.Fprintf(&simulation, "      - uuid: a%03x\n        characteristics:\n", s)
 		for c := range each {
-			fmt.Fprintf(&simulation, "          - {uuid: c%02x%x, properties: [read], hex: %q}\n", s, c, strings.Repeat("ff", 512*(c%2)))
+			fmt.Fprintf(&simulation, "          - {uuid: c%02x%x, properties: [read], hex: %q}\n", s, c,
+				strings.Repeat("ff", 512*(c%2)))
 		}
 	}
 	for d := range 300 {
@@ -206,7 +229,9 @@ func TestLongListsComeInPagesThatFitAndMissNothing(t *testing.T) {
 			more = page.Profile.Page.HasMore
 		}
 		for next := new(0); next != nil; {
-			page, err := l.Probe(t.Context(), agent, diagnose.ProbeRequest{Target: on(tagID), MaxReads: 32, ReadOffset: *next, IncludeProfile: *next == 0})
+			page, err := l.Probe(t.Context(), agent, diagnose.ProbeRequest{
+				Target: on(tagID), MaxReads: 32, ReadOffset: *next, IncludeProfile: *next == 0,
+			})
 			require.NoError(t, err)
 			fits(page)
 			for _, reading := range page.Reads {
@@ -231,8 +256,12 @@ func TestTimesOutOfRangeAreRefusedAtOnce(t *testing.T) {
 	inLab(t, tag, func(t *testing.T, l lab) {
 		start := time.Now()
 		for _, seconds := range []float64{-1, 601, math.NaN(), math.Inf(1)} {
-			bletest.RequireReason(t, errorOf(l.Scan(t.Context(), agent, diagnose.ScanRequest{Timeout: seconds})), ble.ConfigError)
-			bletest.RequireReason(t, errorOf(l.trySubscribe(agent, "2a19", listen.Window{Duration: seconds})), ble.ConfigError)
+			bletest.RequireReason(t, errorOf(l.Scan(t.Context(), agent, diagnose.ScanRequest{
+				Timeout: seconds,
+			})), ble.ConfigError)
+			bletest.RequireReason(t, errorOf(l.trySubscribe(agent, "2a19", listen.Window{
+				Duration: seconds,
+			})), ble.ConfigError)
 		}
 		require.Zero(t, time.Since(start))
 		require.Zero(t, l.activity().Connects)
@@ -244,7 +273,9 @@ func FuzzSelectorsReferencesAndCursors(f *testing.F) {
 	f.Add("id:c0-00-00-00-00-01", "0x2A19", "abcdef.12")
 	l := newLab(f, tag, nil)
 	f.Fuzz(func(t *testing.T, device, characteristic, cursor string) {
-		_, err := l.Subscribe(t.Context(), agent, listen.SubscribeRequest{Target: on(device), Characteristic: characteristic, Window: listen.Window{Cursor: cursor}})
+		_, err := l.Subscribe(t.Context(), agent, listen.SubscribeRequest{
+			Target: on(device), Characteristic: characteristic, Window: listen.Window{Cursor: cursor},
+		})
 		if err != nil {
 			require.NotEqual(t, ble.UnexpectedError, ble.AsError(err).Reason, err)
 		}

@@ -89,7 +89,9 @@ func newLab(t testing.TB, simulation string, wrap func(*bletest.Peripheral) ble.
 	if wrap != nil {
 		radio = wrap(l.device)
 	}
-	l.Hub = hubtest.New(radio, slowStore(l.dataDir, l.queryTakes), hub.DefaultTenant, hub.Settings{DefaultAccess: access.Read, IdleTimeout: 120 * time.Second})
+	l.Hub = hubtest.New(radio, slowStore(l.dataDir, l.queryTakes), hub.DefaultTenant, hub.Settings{
+		DefaultAccess: access.Read, IdleTimeout: 120 * time.Second,
+	})
 	l.shell = hubtest.New(l.device, store.New(l.dataDir), hub.DefaultTenant, hub.Settings{DefaultAccess: access.Read})
 	t.Cleanup(func() {
 		require.NoError(t, l.Close())
@@ -129,12 +131,18 @@ func hexPayload(digits string) diagnose.Payload {
 }
 
 func (l lab) write(caller hub.Caller, characteristic, digits string) error {
-	_, err := l.Write(l.t.Context(), caller, diagnose.WriteRequest{Target: on(tagID), Characteristic: characteristic, Payload: hexPayload(digits)})
+	_, err := l.Write(l.t.Context(), caller, diagnose.WriteRequest{
+		Target: on(tagID), Characteristic: characteristic, Payload: hexPayload(digits),
+	})
 	return err
 }
 
-func (l lab) trySubscribe(caller hub.Caller, characteristic string, window listen.Window) (*listen.SubscribeResult, error) {
-	return l.Subscribe(l.t.Context(), caller, listen.SubscribeRequest{Target: on(tagID), Characteristic: characteristic, Window: window})
+func (l lab) trySubscribe(
+	caller hub.Caller, characteristic string, window listen.Window,
+) (*listen.SubscribeResult, error) {
+	return l.Subscribe(l.t.Context(), caller, listen.SubscribeRequest{
+		Target: on(tagID), Characteristic: characteristic, Window: window,
+	})
 }
 
 func (l lab) subscribe(characteristic string, window listen.Window) *listen.SubscribeResult {

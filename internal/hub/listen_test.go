@@ -50,20 +50,24 @@ func TestListeningEndsOnTimeOnACountOrOnAMatch(t *testing.T) {
 			require.Zero(t, l.activity().Subscriptions)
 
 			last := float64(100 - len(tc.values))
-			require.Equal(t, listen.Range{Min: last, Max: 99, Last: last, Unit: "%"}, result.Summary[0].Fields["battery_level"])
+			require.Equal(t, listen.Range{Min: last, Max: 99, Last: last, Unit: "%"},
+				result.Summary[0].Fields["battery_level"])
 			require.Equal(t, []float64{1, 1000}, []float64{*result.Summary[0].RateHz, *result.Summary[0].LongestGapMS})
 		})
 	}
 }
 
 func TestValuesSentBeforeTheirAcknowledgementAreDelivered(t *testing.T) {
-	inLab(t, tagWith("latency: 200ms", `- {uuid: ffe3, properties: [indicate], notify: {hex: "aa"}}`), func(t *testing.T, l lab) {
+	simulation := tagWith("latency: 200ms", `- {uuid: ffe3, properties: [indicate], notify: {hex: "aa"}}`)
+	inLab(t, simulation, func(t *testing.T, l lab) {
 		require.Equal(t, []string{"aa"}, hexOf(l.subscribe("ffe3", listen.Window{}).Heard))
-		require.Equal(t, []string{"aa"}, hexOf(l.subscribe("ffe3", listen.Window{}).Heard), "a new call is a new subscription")
+		require.Equal(t, []string{"aa"}, hexOf(l.subscribe("ffe3", listen.Window{}).Heard),
+			"a new call is a new subscription")
 
 		l.grant(tagID, "write")
 		reply, err := l.Exchange(t.Context(), agent, listen.ExchangeRequest{
-			Target: on(tagID), WriteCharacteristic: "ffe1", NotifyCharacteristic: "ffe1", Duration: 5, Until: listen.Until{UntilText: "pong"},
+			Target: on(tagID), WriteCharacteristic: "ffe1", NotifyCharacteristic: "ffe1",
+			Duration: 5, Until: listen.Until{UntilText: "pong"},
 			Payload: diagnose.Payload{TextValue: new("ping"), Response: true, Confirmation: confirmed},
 		})
 		require.NoError(t, err)
@@ -73,19 +77,22 @@ func TestValuesSentBeforeTheirAcknowledgementAreDelivered(t *testing.T) {
 }
 
 func TestAnExchangeWaitsForItsOwnReply(t *testing.T) {
-	inLab(t, tagWith("", `- uuid: ffe3
+	simulation := tagWith("", `- uuid: ffe3
             properties: [write, notify]
             notify: {text: hello}
-            replies: [{when: {text: a}, text: re-a, after: 2s}, {when: {text: b}, text: re-b, after: 1s}]`), func(t *testing.T, l lab) {
+            replies: [{when: {text: a}, text: re-a, after: 2s}, {when: {text: b}, text: re-b, after: 1s}]`)
+	inLab(t, simulation, func(t *testing.T, l lab) {
 		var calls sync.WaitGroup
 		for _, command := range []string{"a", "b"} {
 			calls.Go(func() {
 				reply, err := l.Exchange(t.Context(), owner, listen.ExchangeRequest{
-					Target: on(tagID), WriteCharacteristic: "ffe3", NotifyCharacteristic: "ffe3", Duration: 5, Until: listen.Until{Count: 1},
+					Target: on(tagID), WriteCharacteristic: "ffe3", NotifyCharacteristic: "ffe3",
+					Duration: 5, Until: listen.Until{Count: 1},
 					Payload: diagnose.Payload{TextValue: &command, Response: true, Confirmation: confirmed},
 				})
 				if assert.NoError(t, err) {
-					assert.Equal(t, []string{"68656c6c6f", hex.EncodeToString([]byte("re-" + command))}, hexOf(reply.Heard))
+					assert.Equal(t, []string{"68656c6c6f", hex.EncodeToString([]byte("re-" + command))},
+						hexOf(reply.Heard))
 				}
 			})
 		}
@@ -96,14 +103,18 @@ func TestAnExchangeWaitsForItsOwnReply(t *testing.T) {
 func TestTextIsMatchedAcrossCalls(t *testing.T) {
 	inLab(t, tag, func(t *testing.T, l lab) {
 		cursor := l.subscribe("2a19", listen.Window{Duration: 1.5}).Cursor
-		require.Equal(t, stream.EndedByMatch, l.subscribe("2a19", listen.Window{Cursor: cursor, Duration: 9, Until: listen.Until{UntilText: "cb"}}).EndedBy)
+		require.Equal(t, stream.EndedByMatch, l.subscribe("2a19", listen.Window{
+			Cursor: cursor, Duration: 9, Until: listen.Until{UntilText: "cb"},
+		}).EndedBy)
 	})
 }
 
 func TestAnExchangeThatCannotListenWritesNothing(t *testing.T) {
 	inLab(t, tagWith("", "- {uuid: ffe3, properties: [notify], subscribe_error: 0xfd}"), func(t *testing.T, l lab) {
 		for _, notify := range []string{"ffe3", "ffe9"} {
-			_, err := l.Exchange(t.Context(), owner, listen.ExchangeRequest{Target: on(tagID), WriteCharacteristic: "ffe1", NotifyCharacteristic: notify, Payload: hexPayload("01")})
+			_, err := l.Exchange(t.Context(), owner, listen.ExchangeRequest{
+				Target: on(tagID), WriteCharacteristic: "ffe1", NotifyCharacteristic: notify, Payload: hexPayload("01"),
+			})
 			bletest.RequireReason(t, err, ble.ProtocolError)
 		}
 		require.Empty(t, l.device.Writes())
@@ -131,7 +142,9 @@ func TestACursorFetchesWhatCameBetweenCallsEvenAfterADisconnect(t *testing.T) {
 			errorOf(l.trySubscribe(stranger, "2a19", listen.Window{Cursor: first.Cursor})),
 			errorOf(l.trySubscribe(agent, "ffe1", listen.Window{Cursor: first.Cursor})),
 			errorOf(l.trySubscribe(agent, "2a19", listen.Window{Cursor: first.Cursor + "99"})),
-			errorOf(l.Observe(t.Context(), agent, listen.ObserveRequest{Target: on("other"), Window: listen.Window{Cursor: first.Cursor}})),
+			errorOf(l.Observe(t.Context(), agent, listen.ObserveRequest{
+				Target: on("other"), Window: listen.Window{Cursor: first.Cursor},
+			})),
 		} {
 			bletest.RequireReason(t, err, ble.ConfigError)
 		}
@@ -170,7 +183,9 @@ func TestPagingByCursorNeverRepeatsOrSilentlySkipsAValue(t *testing.T) {
 			next, cursor := 0, ""
 			for _, step := range steps.Example(seed) {
 				time.Sleep(time.Duration(step[0])*time.Millisecond + time.Microsecond)
-				page := l.subscribe("ffe2", listen.Window{Cursor: cursor, Duration: float64(step[1]) / 1000, Until: listen.Until{Count: step[2]}})
+				page := l.subscribe("ffe2", listen.Window{
+					Cursor: cursor, Duration: float64(step[1]) / 1000, Until: listen.Until{Count: step[2]},
+				})
 				require.Equal(t, page.NotificationCount, len(page.Notifications)+page.Page.RemainingCount)
 				skipped := 0
 				for _, n := range page.Notifications {
@@ -213,7 +228,9 @@ func TestACancelledCallUnsubscribes(t *testing.T) {
 	inLab(t, tag, func(t *testing.T, l lab) {
 		ctx, cancel := context.WithCancel(t.Context())
 		time.AfterFunc(time.Second, cancel)
-		_, err := l.Subscribe(ctx, agent, listen.SubscribeRequest{Target: on(tagID), Characteristic: "2a19", Window: listen.Window{Duration: 60}})
+		_, err := l.Subscribe(ctx, agent, listen.SubscribeRequest{
+			Target: on(tagID), Characteristic: "2a19", Window: listen.Window{Duration: 60},
+		})
 		bletest.RequireReason(t, err, ble.Cancelled)
 		time.Sleep(time.Millisecond)
 		require.Zero(t, l.activity().Subscriptions)
@@ -221,14 +238,19 @@ func TestACancelledCallUnsubscribes(t *testing.T) {
 }
 
 func TestAnObservationListsEachFailureAndHearsTheRest(t *testing.T) {
-	inLab(t, tagWith("", "- {uuid: ffe3, properties: [notify], subscribe_error: 0x80}\n          - {uuid: ffe4, properties: [read]}"), func(t *testing.T, l lab) {
+	simulation := tagWith("", "- {uuid: ffe3, properties: [notify], subscribe_error: 0x80}\n"+
+		"          - {uuid: ffe4, properties: [read]}")
+	inLab(t, simulation, func(t *testing.T, l lab) {
 		result, err := l.Observe(t.Context(), owner, listen.ObserveRequest{
-			Target: on(tagID), Characteristics: []string{"ffe3", "2a19", "battery_level", "ffe4", "ffe9"}, Window: listen.Window{Duration: 2.5},
+			Target: on(tagID), Characteristics: []string{"ffe3", "2a19", "battery_level", "ffe4", "ffe9"},
+			Window: listen.Window{Duration: 2.5},
 		})
 		require.NoError(t, err)
 		require.Equal(t, "complete_with_failures", result.Status)
-		require.Equal(t, listen.Selection{Mode: "explicit", CandidateCount: 4, RequestedCount: 4, SelectedCount: 2}, result.Selection)
-		require.Equal(t, map[string]int{"protocol_error": 1, "config_error": 2}, result.SubscriptionSummary.FailureReasons)
+		require.Equal(t, listen.Selection{Mode: "explicit", CandidateCount: 4, RequestedCount: 4, SelectedCount: 2},
+			result.Selection)
+		require.Equal(t, map[string]int{"protocol_error": 1, "config_error": 2},
+			result.SubscriptionSummary.FailureReasons)
 		require.Equal(t, map[string]int{ble.ShortUUID(0x2a19).String(): 2}, result.NotificationCounts)
 	})
 }
@@ -238,7 +260,9 @@ func TestAnObservationListsEachFailureAndHearsTheRest(t *testing.T) {
 func BenchmarkNotifications(b *testing.B) {
 	for _, rate := range []int{50_000, 200_000} {
 		b.Run(fmt.Sprintf("%d_per_second", rate), func(b *testing.B) {
-			l := newLab(b, tagWith("", fmt.Sprintf("- {uuid: 2a6d, properties: [notify], notify: {every: %v, counter: %d}}", time.Second/time.Duration(rate), b.N)), nil)
+			sensor := fmt.Sprintf("- {uuid: 2a6d, properties: [notify], notify: {every: %v, counter: %d}}",
+				time.Second/time.Duration(rate), b.N)
+			l := newLab(b, tagWith("", sensor), nil)
 			heap := func() float64 {
 				var stats runtime.MemStats
 				runtime.GC()
@@ -262,7 +286,9 @@ func BenchmarkNotifications(b *testing.B) {
 			}
 			last := hex.EncodeToString(binary.LittleEndian.AppendUint32(nil, uint32(b.N-1)))
 			b.ResetTimer()
-			result, err := l.trySubscribe(reader, "2a6d", listen.Window{Duration: 3600, Until: listen.Until{UntilHex: last}})
+			result, err := l.trySubscribe(reader, "2a6d", listen.Window{
+				Duration: 3600, Until: listen.Until{UntilHex: last},
+			})
 			require.NoError(b, err)
 			b.ReportMetric(float64(result.NotificationCount)/b.Elapsed().Seconds(), "values/s")
 			b.ReportMetric(float64(result.DroppedCount), "dropped")

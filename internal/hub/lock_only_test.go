@@ -37,7 +37,9 @@ devices:
 func (l lab) writeTo(m model, caller hub.Caller, digits string) error {
 	payload := hexPayload(digits)
 	payload.ConfirmDevice = motorID
-	_, err := l.Write(l.t.Context(), caller, diagnose.WriteRequest{Target: on(motorID), Characteristic: m.characteristic, Payload: payload})
+	_, err := l.Write(l.t.Context(), caller, diagnose.WriteRequest{
+		Target: on(motorID), Characteristic: m.characteristic, Payload: payload,
+	})
 	return err
 }
 

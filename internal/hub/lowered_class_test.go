@@ -30,7 +30,9 @@ tests: {device: {name: %[2]q}, expect: {percent: 20, sends: A0 14}}
 }
 
 func (l lab) blink() error {
-	_, err := l.RunCommand(l.t.Context(), agent, control.CommandRequest{Command: "blink", Controlled: drivingFor(motorID, 0).Controlled})
+	_, err := l.RunCommand(l.t.Context(), agent, control.CommandRequest{
+		Command: "blink", Controlled: drivingFor(motorID, 0).Controlled,
+	})
 	return err
 }
 
@@ -51,7 +53,9 @@ func TestAnOwnersProfileLowersAClassOnlyWithTheUnlock(t *testing.T) {
 				l.installProfile(profileFor(c.device, c.id, c.class))
 				l.grant(motorID, "write")
 				_, agentErr := l.trySet("", 20, 1)
-				_, ownerErr := l.SetStrength(t.Context(), owner, control.StrengthRequest{PrimaryPercent: 20, Driving: drivingFor(motorID, 1)})
+				_, ownerErr := l.SetStrength(t.Context(), owner, control.StrengthRequest{
+					PrimaryPercent: 20, Driving: drivingFor(motorID, 1),
+				})
 				for _, err := range []error{agentErr, ownerErr, l.blink()} {
 					require.Error(t, err)
 					require.Equal(t, "lower-class", ble.AsError(err).Details["lock"])
@@ -59,12 +63,16 @@ func TestAnOwnersProfileLowersAClassOnlyWithTheUnlock(t *testing.T) {
 				}
 				require.Nil(t, l.listed().Request, "the console cannot answer this")
 				require.ErrorContains(t, l.writeTo(c.device, agent, "a064"), "would bypass its cap")
-				_, err := l.SetAccess(t.Context(), owner, admin.AccessChange{ID: motorID, Unlock: []string{"lower-class"}})
+				_, err := l.SetAccess(t.Context(), owner, admin.AccessChange{
+					ID: motorID, Unlock: []string{"lower-class"},
+				})
 				require.ErrorContains(t, err, "only at the command line")
 				require.Empty(t, l.received(motorID))
 
 				l.grant(motorID, "", "lower-class")
-				_, err = l.SetAccess(t.Context(), owner, admin.AccessChange{ID: motorID, MaxPercent: new(30.0), Unlock: []string{"lower-class"}})
+				_, err = l.SetAccess(t.Context(), owner, admin.AccessChange{
+					ID: motorID, MaxPercent: new(30.0), Unlock: []string{"lower-class"},
+				})
 				require.NoError(t, err, "the console can keep it open")
 				require.NoError(t, l.blink())
 				l.set("", 20, 1)

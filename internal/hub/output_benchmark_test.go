@@ -77,7 +77,10 @@ func BenchmarkStepJitterOn100Devices(b *testing.B) {
 	var simulation strings.Builder
 	simulation.WriteString("devices:\n")
 	for i := range devices {
-		fmt.Fprintf(&simulation, "  - {id: %q, name: ST462A, services: [{uuid: ffe0, characteristics: [{uuid: ffe1, properties: [write]}]}]}\n", id(i))
+		fmt.Fprintf(&simulation,
+			"  - {id: %q, name: ST462A, "+
+				"services: [{uuid: ffe0, characteristics: [{uuid: ffe1, properties: [write]}]}]}\n",
+			id(i))
 	}
 	l := newBench(b, simulation.String())
 	var mu sync.Mutex
@@ -96,7 +99,8 @@ func BenchmarkStepJitterOn100Devices(b *testing.B) {
 	for i := range devices {
 		l.grant(id(i), "control")
 		_, err := l.PlaySequence(b.Context(), agent, control.SequenceRequest{
-			PrimaryValuesPercent: []float64{20, 0}, StepDurationSeconds: step.Seconds(), Repeat: true, Driving: drivingFor(id(i), 900),
+			PrimaryValuesPercent: []float64{20, 0}, StepDurationSeconds: step.Seconds(),
+			Repeat: true, Driving: drivingFor(id(i), 900),
 		})
 		require.NoError(b, err)
 	}

@@ -20,7 +20,9 @@ import (
 func TestAnOutputIsKeptAliveAndEndsAtItsDeadlineUnasked(t *testing.T) {
 	onBench(t, "", func(t *testing.T, b bench) {
 		result := b.set("", 20, 4)
-		require.Equal(t, []control.AppliedOutput{{Output: "vibrate", Class: "body", Percent: 20, Level: 1, Steps: 5, Mode: 1}}, result.Applied)
+		require.Equal(t, []control.AppliedOutput{
+			{Output: "vibrate", Class: "body", Percent: 20, Level: 1, Steps: 5, Mode: 1},
+		}, result.Applied)
 		time.Sleep(time.Second)
 		require.InDelta(t, 3, *b.status().AutoStopRemainingSeconds, 0)
 		time.Sleep(time.Minute)
@@ -73,7 +75,9 @@ func TestARepeatedCallDoesNotRunTwiceAsLong(t *testing.T) {
 func TestACommandWhoseReplyWasLostIsNotSentAgain(t *testing.T) {
 	onBench(t, "", func(t *testing.T, b bench) {
 		b.radio.loseReplies.Store(1)
-		_, err := b.RunCommand(t.Context(), agent, control.CommandRequest{Command: "on", Controlled: control.Controlled{Device: lampID, Timeout: 10}})
+		_, err := b.RunCommand(t.Context(), agent, control.CommandRequest{
+			Command: "on", Controlled: control.Controlled{Device: lampID, Timeout: 10},
+		})
 		require.ErrorContains(t, err, "outcome unknown")
 		time.Sleep(time.Minute)
 		require.Equal(t, []string{"cc2333"}, b.received(lampID))
@@ -87,8 +91,12 @@ func TestANewRequestTurnsOffWhatItNoLongerNames(t *testing.T) {
 		b.set("suck", 10, 2)
 		time.Sleep(time.Minute)
 		const suck = "550400000119aa"
-		require.Equal(t, slices.Concat([]string{vibrate1, vibrate0, suck, suck}, []string{suck0, vibrate0, "55140000000000", "55090000000000"}), b.received(motorID))
-		require.Equal(t, []float64{1, 3.5}, b.timesOf(vibrate0), "the profile wants half a second after a motor is turned off")
+		require.Equal(t, slices.Concat(
+			[]string{vibrate1, vibrate0, suck, suck},
+			[]string{suck0, vibrate0, "55140000000000", "55090000000000"},
+		), b.received(motorID))
+		require.Equal(t, []float64{1, 3.5}, b.timesOf(vibrate0),
+			"the profile wants half a second after a motor is turned off")
 	})
 }
 
@@ -96,7 +104,8 @@ func TestPatternsKeepTimeOnASlowDevice(t *testing.T) {
 	onBench(t, "latency: 30ms", func(t *testing.T, b bench) {
 		b.limit(admin.GrantRequest{MaxPercent: new(40.0)})
 		_, err := b.PlaySequence(t.Context(), agent, control.SequenceRequest{
-			PrimaryValuesPercent: []float64{20, 40}, StepDurationSeconds: 0.1, Repeat: true, Driving: drivingFor(motorID, 60),
+			PrimaryValuesPercent: []float64{20, 40}, StepDurationSeconds: 0.1,
+			Repeat: true, Driving: drivingFor(motorID, 60),
 		})
 		require.NoError(t, err)
 		require.Less(t, time.Since(b.began), 100*time.Millisecond, "it returns at once")
@@ -118,18 +127,25 @@ func TestWhatEachPatternSends(t *testing.T) {
 		want []string
 	}{
 		"a sequence, once through": {func(b bench) error {
-			return errorOf(b.PlaySequence(b.t.Context(), agent, control.SequenceRequest{PrimaryValuesPercent: []float64{20, 0, 20}, StepDurationSeconds: 1, Driving: drivingFor(motorID, 0)}))
+			return errorOf(b.PlaySequence(b.t.Context(), agent, control.SequenceRequest{
+				PrimaryValuesPercent: []float64{20, 0, 20}, StepDurationSeconds: 1, Driving: drivingFor(motorID, 0),
+			}))
 		}, []string{vibrate1, vibrate0, vibrate1}},
 		"a held secondary": {func(b bench) error {
 			return errorOf(b.PlaySequence(b.t.Context(), agent, control.SequenceRequest{
-				PrimaryValuesPercent: []float64{20, 0}, SecondaryValuesPercent: []float64{20}, StepDurationSeconds: 1, Driving: drivingFor(motorID, 0),
+				PrimaryValuesPercent: []float64{20, 0}, SecondaryValuesPercent: []float64{20},
+				StepDurationSeconds: 1, Driving: drivingFor(motorID, 0),
 			}))
 		}, []string{vibrate1, "55140000010100", vibrate0, "55140000010100"}},
 		"a pulse": {func(b bench) error {
-			return errorOf(b.Pulse(b.t.Context(), agent, control.PulseRequest{LowPercent: 10, HighPercent: 20, IntervalMS: 200, Driving: sucking}))
+			return errorOf(b.Pulse(b.t.Context(), agent, control.PulseRequest{
+				LowPercent: 10, HighPercent: 20, IntervalMS: 200, Driving: sucking,
+			}))
 		}, []string{suck("19"), suck("33"), suck("19")}},
 		"a wave": {func(b bench) error {
-			return errorOf(b.PlayWave(b.t.Context(), agent, control.WaveRequest{ValuesPercent: []float64{10, 20}, PeriodSeconds: 0.4, Driving: sucking}))
+			return errorOf(b.PlayWave(b.t.Context(), agent, control.WaveRequest{
+				ValuesPercent: []float64{10, 20}, PeriodSeconds: 0.4, Driving: sucking,
+			}))
 		}, []string{suck("19"), suck("26"), suck("33"), suck("26"), suck("19")}},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -152,24 +168,42 @@ func TestBadInputSendsNothingAndLeavesTheProgramAsItWas(t *testing.T) {
 		b.set("", 20, 10)
 		ctx, driving := t.Context(), drivingFor(motorID, 0)
 		sequence := func(primary, secondary []float64, step float64) error {
-			return errorOf(b.PlaySequence(ctx, agent, control.SequenceRequest{PrimaryValuesPercent: primary, SecondaryValuesPercent: secondary, StepDurationSeconds: step, Driving: driving}))
+			return errorOf(b.PlaySequence(ctx, agent, control.SequenceRequest{
+				PrimaryValuesPercent:   primary,
+				SecondaryValuesPercent: secondary,
+				StepDurationSeconds:    step,
+				Driving:                driving,
+			}))
 		}
 		for _, err := range []error{
 			errorOf(b.trySet("", -1, 0)), errorOf(b.trySet("", math.NaN(), 0)), errorOf(b.trySet("", math.Inf(1), 0)),
-			errorOf(b.trySet("", 20, -1)), errorOf(b.trySet("", 20, math.NaN())), errorOf(b.trySet("", 20, 1e300)), errorOf(b.trySet("spin", 20, 0)),
-			sequence(make([]float64, 201), nil, 1), sequence(nil, nil, 1), sequence([]float64{0, 0, 0}, []float64{0, 0}, 1),
+			errorOf(b.trySet("", 20, -1)),
+			errorOf(b.trySet("", 20, math.NaN())),
+			errorOf(b.trySet("", 20, 1e300)),
+			errorOf(b.trySet("spin", 20, 0)),
+			sequence(make([]float64, 201), nil, 1),
+			sequence(nil, nil, 1),
+			sequence([]float64{0, 0, 0}, []float64{0, 0}, 1),
 			sequence([]float64{0}, nil, 0.05), sequence([]float64{0}, nil, 31),
-			errorOf(b.SetMode(ctx, agent, control.ModeRequest{Mode: 11, Driving: driving})), errorOf(b.SetMode(ctx, agent, control.ModeRequest{Driving: driving})),
+			errorOf(b.SetMode(ctx, agent, control.ModeRequest{Mode: 11, Driving: driving})),
+			errorOf(b.SetMode(ctx, agent, control.ModeRequest{Driving: driving})),
 			errorOf(b.Pulse(ctx, agent, control.PulseRequest{LowPercent: 20, IntervalMS: 500, Driving: driving})),
-			errorOf(b.PlayWave(ctx, agent, control.WaveRequest{ValuesPercent: []float64{0, math.NaN()}, PeriodSeconds: 1, Driving: driving})),
+			errorOf(b.PlayWave(ctx, agent, control.WaveRequest{
+				ValuesPercent: []float64{0, math.NaN()}, PeriodSeconds: 1, Driving: driving,
+			})),
 			errorOf(b.RunCommand(ctx, agent, control.CommandRequest{Command: "spin", Controlled: driving.Controlled})),
 		} {
 			bletest.RequireReason(t, err, ble.ConfigError)
 		}
 		for _, err := range []error{
-			errorOf(b.trySet("", 20.01, 0)), errorOf(b.trySet("", 20, 901)), errorOf(b.trySet("suck_steps", 20, 0)), sequence([]float64{0, 21}, nil, 1),
+			errorOf(b.trySet("", 20.01, 0)),
+			errorOf(b.trySet("", 20, 901)),
+			errorOf(b.trySet("suck_steps", 20, 0)),
+			sequence([]float64{0, 21}, nil, 1),
 			// No step of this wave falls on its peak.
-			errorOf(b.PlayWave(ctx, agent, control.WaveRequest{ValuesPercent: []float64{0, 90, 0, 0}, PeriodSeconds: 0.2, Driving: driving})),
+			errorOf(b.PlayWave(ctx, agent, control.WaveRequest{
+				ValuesPercent: []float64{0, 90, 0, 0}, PeriodSeconds: 0.2, Driving: driving,
+			})),
 		} {
 			bletest.RequireReason(t, err, ble.GuardDenied)
 		}
@@ -182,12 +216,16 @@ func TestBadInputSendsNothingAndLeavesTheProgramAsItWas(t *testing.T) {
 func TestALampStaysAsSetUnlessItIsTimed(t *testing.T) {
 	onBench(t, "", func(t *testing.T, b bench) {
 		const full, dark = "56000000ff0faa", "56000000000faa"
-		require.NoError(t, errorOf(b.SetStrength(t.Context(), agent, control.StrengthRequest{PrimaryPercent: 100, Driving: drivingFor(lampID, 0)})))
+		require.NoError(t, errorOf(b.SetStrength(t.Context(), agent, control.StrengthRequest{
+			PrimaryPercent: 100, Driving: drivingFor(lampID, 0),
+		})))
 		require.NoError(t, errorOf(b.DisconnectDevice(t.Context(), agent, hub.StopDeviceRequest{Device: lampID})))
 		time.Sleep(time.Hour)
 		require.Equal(t, []string{full}, b.received(lampID))
 
-		require.NoError(t, errorOf(b.SetStrength(t.Context(), agent, control.StrengthRequest{PrimaryPercent: 100, Driving: drivingFor(lampID, 5)})))
+		require.NoError(t, errorOf(b.SetStrength(t.Context(), agent, control.StrengthRequest{
+			PrimaryPercent: 100, Driving: drivingFor(lampID, 5),
+		})))
 		time.Sleep(time.Minute)
 		require.Equal(t, []string{full, full, dark}, b.received(lampID))
 	})
@@ -196,13 +234,16 @@ func TestALampStaysAsSetUnlessItIsTimed(t *testing.T) {
 func TestTheDeviceMayBeLeftOutOnlyWhenThereIsOne(t *testing.T) {
 	onBench(t, "", func(t *testing.T, b bench) {
 		anonymous := func() error {
-			return errorOf(b.SetStrength(t.Context(), agent, control.StrengthRequest{PrimaryPercent: 20, Driving: drivingFor("", 1)}))
+			return errorOf(b.SetStrength(t.Context(), agent, control.StrengthRequest{
+				PrimaryPercent: 20, Driving: drivingFor("", 1),
+			}))
 		}
 		connect := func(id string) error {
 			return errorOf(b.ConnectDevice(t.Context(), agent, control.ConnectDeviceRequest{Device: id, Timeout: 10}))
 		}
 		bletest.RequireReason(t, anonymous(), ble.DeviceUnavailable)
-		require.Equal(t, []string{motorID, twinID, lampID}, bletest.RequireReason(t, connect(""), ble.DeviceUnavailable).Details["candidates"])
+		require.Equal(t, []string{motorID, twinID, lampID},
+			bletest.RequireReason(t, connect(""), ble.DeviceUnavailable).Details["candidates"])
 		require.NoError(t, errors.Join(connect(motorID), anonymous(), connect(twinID)))
 		bletest.RequireReason(t, anonymous(), ble.DeviceUnavailable)
 		require.Equal(t, []string{vibrate1}, b.device.WrittenHex())
@@ -213,23 +254,29 @@ func TestTheOwnerSeesWhoRunsWhatAndWhy(t *testing.T) {
 	onBench(t, "", func(t *testing.T, b bench) {
 		driving := drivingFor(motorID, 5)
 		driving.Reason = "a \x1b[31mtest"
-		require.NoError(t, errorOf(b.SetStrength(t.Context(), agent, control.StrengthRequest{PrimaryPercent: 20, Driving: driving})))
+		require.NoError(t, errorOf(b.SetStrength(t.Context(), agent, control.StrengthRequest{
+			PrimaryPercent: 20, Driving: driving,
+		})))
 		status, err := b.shell.Status(t.Context(), owner, hub.NoParameters{})
 		require.NoError(t, err)
 		running := status.Running[0]
-		require.Equal(t, []string{"vibrate 20% mode 1", "agent", ble.CleanText(driving.Reason)}, []string{running.Outputs, running.Actor, running.Reason})
+		require.Equal(t, []string{"vibrate 20% mode 1", "agent", ble.CleanText(driving.Reason)},
+			[]string{running.Outputs, running.Actor, running.Reason})
 
 		time.Sleep(6 * time.Second)
 		audit, err := b.shell.Audit(t.Context(), owner, admin.AuditRequest{Limit: 2})
 		require.NoError(t, err)
-		require.Equal(t, []string{"its time was up", running.Reason}, []string{audit.Entries[0].Detail, audit.Entries[1].Reason})
+		require.Equal(t, []string{"its time was up", running.Reason},
+			[]string{audit.Entries[0].Detail, audit.Entries[1].Reason})
 	})
 }
 
 func TestASequenceThatStartsLateStillPlaysItsLastStep(t *testing.T) {
 	onBench(t, "latency: 150ms", func(t *testing.T, b bench) {
 		b.set("suck", 20, 0)
-		_, err := b.PlaySequence(t.Context(), agent, control.SequenceRequest{PrimaryValuesPercent: []float64{20}, StepDurationSeconds: 0.1, Driving: drivingFor(motorID, 0)})
+		_, err := b.PlaySequence(t.Context(), agent, control.SequenceRequest{
+			PrimaryValuesPercent: []float64{20}, StepDurationSeconds: 0.1, Driving: drivingFor(motorID, 0),
+		})
 		require.NoError(t, err)
 		time.Sleep(2 * time.Second)
 		require.Equal(t, "its sequence ended", b.status().LastStop.Reason)

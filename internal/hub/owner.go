@@ -39,7 +39,7 @@ func (c *Call) AsOwner() *OwnerCall {
 	return &OwnerCall{Call: c, Store: h.store, Tenant: h.tenant, Grants: h.parts.Grants, Board: h.signals}
 }
 
-// LogDevice names the device that the call concerns. A call is logged only if it has a device.
+// LogDevice names the device that the call concerns, which also puts the call in the audit log.
 func (c *OwnerCall) LogDevice(id string) { c.entry.Device = id }
 
 // Status lists what is running, or may be, in every process of this user.

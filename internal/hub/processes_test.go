@@ -46,14 +46,17 @@ func TestARequestThatWasHeldBackDoesNotOutrunAnotherProcesssStop(t *testing.T) {
 	time.Sleep(2 * time.Millisecond)
 	require.NoError(t, errorOf(b.SetStrength(ctx, heldBack(agent, func() {}), start)), "earlier stops do not count")
 
-	bletest.RequireReason(t, errorOf(b.Arm(ctx, heldBack(owner, func() { b.press() }), admin.ArmRequest{})), ble.Cancelled)
+	overtaken := heldBack(owner, func() { b.press() })
+	bletest.RequireReason(t, errorOf(b.Arm(ctx, overtaken, admin.ArmRequest{})), ble.Cancelled)
 	require.True(t, b.status().OwnerStopped)
 }
 
 func TestAStopFromAnotherDataDirectoryOvertakesARequest(t *testing.T) {
 	onBench(t, "", func(t *testing.T, b bench) {
 		elsewhere := hubtest.New(b.device, store.New(t.TempDir()), hub.DefaultTenant, hub.Settings{
-			OtherDataDirs: func() ([]datadirs.Dir, error) { return []datadirs.Dir{{Path: b.dataDir, InUse: true}}, nil },
+			OtherDataDirs: func() ([]datadirs.Dir, error) {
+				return []datadirs.Dir{{Path: b.dataDir, InUse: true}}, nil
+			},
 		})
 		defer elsewhere.Close()
 		slow := agent
@@ -64,7 +67,9 @@ func TestAStopFromAnotherDataDirectoryOvertakesARequest(t *testing.T) {
 		}
 		var call sync.WaitGroup
 		call.Go(func() {
-			_, err := b.SetStrength(t.Context(), slow, control.StrengthRequest{PrimaryPercent: 20, Driving: drivingFor(motorID, 0)})
+			_, err := b.SetStrength(t.Context(), slow, control.StrengthRequest{
+				PrimaryPercent: 20, Driving: drivingFor(motorID, 0),
+			})
 			bletest.RequireReason(t, err, ble.Cancelled)
 		})
 		time.Sleep(3 * time.Second)
@@ -131,7 +136,11 @@ func TestACommandThatCarriesTheCallersBytesIsRecordedAsARawWrite(t *testing.T) {
 		require.NoError(t, db.Remember(ctx, hub.DefaultTenant, motorID, "LVS-A", "", ""))
 		require.NoError(t, db.SetProfile(ctx, hub.DefaultTenant, motorID, "lovense"))
 		l.grant(motorID, "write", "raw")
-		send := control.CommandRequest{Command: "send", Arguments: map[string]any{"text": "Vibrate:20;"}, Controlled: drivingFor(motorID, 0).Controlled}
+		send := control.CommandRequest{
+			Command:    "send",
+			Arguments:  map[string]any{"text": "Vibrate:20;"},
+			Controlled: drivingFor(motorID, 0).Controlled,
+		}
 		require.NoError(t, errorOf(l.RunCommand(ctx, agent, send)))
 		require.Len(t, l.received(motorID), 1)
 		require.Contains(t, l.press().Error.Message, "stop unconfirmed")
@@ -160,7 +169,9 @@ func TestALightsStopDoesNotPassForOneThatIsNotKnown(t *testing.T) {
 		require.NoError(t, db.SetProfile(t.Context(), hub.DefaultTenant, motorID, "lovense"))
 		l.grant(motorID, "write", "raw")
 		require.NoError(t, l.writeTo(light, agent, "07"))
-		_, err := l.Pulse(t.Context(), agent, control.PulseRequest{LowPercent: 10, HighPercent: 90, IntervalMS: 500, Driving: drivingFor(motorID, 1)})
+		_, err := l.Pulse(t.Context(), agent, control.PulseRequest{
+			LowPercent: 10, HighPercent: 90, IntervalMS: 500, Driving: drivingFor(motorID, 1),
+		})
 		require.ErrorContains(t, err, "cannot stop")
 		require.False(t, l.stop(motorID).OK)
 		require.False(t, l.press().OK)

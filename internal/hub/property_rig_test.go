@@ -100,14 +100,18 @@ func journalIn(dataDir string) string { return filepath.Join(dataDir, "outputs",
 
 // setUp replaces the bench's hub with one that has a guardian or, for a gateway, with a server that has no radio.
 func (w *walk) setUp(viaGateway bool) {
-	w.rig = rig{id: motorID, viaGateway: viaGateway, guardian: &fakeGuardian{}, journals: []string{journalIn(w.dataDir)}}
+	w.rig = rig{
+		id: motorID, viaGateway: viaGateway, guardian: &fakeGuardian{}, journals: []string{journalIn(w.dataDir)},
+	}
 	start := func(radio ble.Radio, db *store.Store, settings hub.Settings) *hubtest.Hub {
 		h := hubtest.New(radio, db, hub.DefaultTenant, settings)
 		w.t.Cleanup(func() { assert.NoError(w.t, h.Close()) })
 		return h
 	}
 	nothing := bletest.NewPeripheral(w.t, "devices: [{id: beacon, connectable: false}]")
-	settings := hub.Settings{DefaultAccess: access.Read, IdleTimeout: time.Minute, Guardian: w.guardian, Serving: viaGateway}
+	settings := hub.Settings{
+		DefaultAccess: access.Read, IdleTimeout: time.Minute, Guardian: w.guardian, Serving: viaGateway,
+	}
 	if !viaGateway {
 		w.Hub, w.shells = start(w.radio, slowStore(w.dataDir, w.queryTakes), settings), []*hubtest.Hub{w.shell}
 		w.Stops().KeepRecovering()
@@ -124,12 +128,14 @@ func (w *walk) setUp(viaGateway bool) {
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
 	running.Go(func() {
-		assert.NoError(w.t, offer.AsGateway(ctx, gateway.Hub, offer.GatewayRequest{MaxAccess: access.Write, Dial: func(context.Context) (relay.Socket, error) {
+		dial := func(context.Context) (relay.Socket, error) {
 			life, end := context.WithCancel(ctx)
 			up, down := make(chan []byte, 64), make(chan []byte, 64)
 			w.Bridges().Serve(life, socket{up, down, life, end}, itsOwner, func() {})
 			return socket{down, up, life, end}, nil
-		}}))
+		}
+		request := offer.GatewayRequest{MaxAccess: access.Write, Dial: dial}
+		assert.NoError(w.t, offer.AsGateway(ctx, gateway.Hub, request))
 	})
 	w.t.Cleanup(func() {
 		cancel()
@@ -161,7 +167,9 @@ func (w *walk) breakDisk(next *terms) {
 
 func (w *walk) freezeGuardian(next *terms) {
 	// A command needs no guardian, since the device ends it by itself.
-	next.broken = next.broken || !slices.ContainsFunc(w.known.Commands, func(c profile.Command) bool { return c.Class != profile.Benign })
+	next.broken = next.broken || !slices.ContainsFunc(w.known.Commands, func(c profile.Command) bool {
+		return c.Class != profile.Benign
+	})
 	w.guardian.frozen.Store(next.broken)
 }
 
@@ -189,7 +197,10 @@ func (w *walk) mendAll() {
 		next.broken = false
 		w.guardian.frozen.Store(false)
 		if synctest.Wait(); w.brokenJournal != "" {
-			require.NoError(w.t, errors.Join(os.Remove(w.brokenJournal), os.Rename(w.brokenJournal+".away", w.brokenJournal)))
+			require.NoError(w.t, errors.Join(
+				os.Remove(w.brokenJournal),
+				os.Rename(w.brokenJournal+".away", w.brokenJournal),
+			))
 			w.brokenJournal = ""
 		}
 	})

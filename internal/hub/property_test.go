@@ -40,7 +40,8 @@ func TestNoRouteExceedsTheLimitsAndEveryRunEndsStopped(t *testing.T) {
 				t.Run(fmt.Sprint(p.ID, "/", j, "/", route), func(t *testing.T) {
 					t.Parallel()
 					synctest.Test(t, func(t *testing.T) {
-						w := newWalk(t, profiles, example, rand.New(rand.NewPCG(uint64(i)+1000**walkSeed, uint64(2*j+k))))
+						w := newWalk(t, profiles, example,
+							rand.New(rand.NewPCG(uint64(i)+1000**walkSeed, uint64(2*j+k))))
 						w.setUp(route == "gateway")
 						w.wander()
 						w.judge()
@@ -90,7 +91,10 @@ func newWalk(t *testing.T, profiles *profile.Set, e example.Device, random *rand
 	type object = map[string]any
 	services := map[ble.UUID][]object{}
 	for _, endpoint := range e.Endpoints {
-		char := object{"uuid": endpoint.Characteristic, "properties": []string{"read", "write", "write-without-response", "notify"}}
+		char := object{
+			"uuid":       endpoint.Characteristic,
+			"properties": []string{"read", "write", "write-without-response", "notify"},
+		}
 		if value := e.Values[endpoint]; value != nil {
 			char["hex"] = hex.EncodeToString(value)
 		}
@@ -108,7 +112,9 @@ func newWalk(t *testing.T, profiles *profile.Set, e example.Device, random *rand
 	}
 	simulation, err := json.Marshal(object{"devices": []object{{
 		"id": motorID, "name": e.Name, "latency": "7ms", "services": table,
-		"service_uuids": append([]ble.UUID{}, e.ServiceUUIDs...), "manufacturer_data": manufacturerData, "service_data": serviceData,
+		"service_uuids":     append([]ble.UUID{}, e.ServiceUUIDs...),
+		"manufacturer_data": manufacturerData,
+		"service_data":      serviceData,
 	}}})
 	require.NoError(t, err)
 
@@ -117,7 +123,9 @@ func newWalk(t *testing.T, profiles *profile.Set, e example.Device, random *rand
 	require.NoError(t, err)
 	discovered, err := conn.Discover(t.Context())
 	require.NoError(t, err)
-	adv := ble.Advertisement{Name: e.Name, ServiceUUIDs: e.ServiceUUIDs, ManufacturerData: e.ManufacturerData, ServiceData: e.ServiceData}
+	adv := ble.Advertisement{
+		Name: e.Name, ServiceUUIDs: e.ServiceUUIDs, ManufacturerData: e.ManufacturerData, ServiceData: e.ServiceData,
+	}
 	w.known, err = profiles.Identify(t.Context(), adv, discovered, conn.Read)
 	require.NoError(t, err)
 	require.NoError(t, conn.Close(t.Context()))
@@ -147,13 +155,17 @@ func (w *walk) regrant(next *terms) {
 			next.unlocks = append(next.unlocks, o.Lock)
 		}
 	}
-	grant := admin.GrantRequest{Device: w.id, Level: pick(w, "control", "write"), MaxPercent: &next.cap, Unlock: next.unlocks}
+	grant := admin.GrantRequest{
+		Device: w.id, Level: pick(w, "control", "write"), MaxPercent: &next.cap, Unlock: next.unlocks,
+	}
 	require.NoError(w.t, errorOf(w.shell.Grant(w.t.Context(), owner, grant)))
 }
 
 func (w *walk) wander() {
 	// A weak match is driven only under a grant that was made after it was seen.
-	require.NoError(w.t, errorOf(w.ConnectDevice(w.t.Context(), owner, control.ConnectDeviceRequest{Device: w.id, Timeout: 10})))
+	require.NoError(w.t, errorOf(w.ConnectDevice(w.t.Context(), owner, control.ConnectDeviceRequest{
+		Device: w.id, Timeout: 10,
+	})))
 	w.change(w.regrant)
 	for range 90 {
 		w.step()
@@ -254,7 +266,8 @@ func (w *walk) randomCall() func() {
 func (w *walk) randomRequest() (call func() error, strongest float64) {
 	ctx, limit := w.t.Context(), w.now().cap
 	percent := func() float64 {
-		return pick(w, 0, limit, limit, limit, limit*w.Float64(), limit*w.Float64(), math.Nextafter(limit, 200), 100*w.Float64())
+		return pick(w, 0, limit, limit, limit, limit*w.Float64(), limit*w.Float64(), math.Nextafter(limit, 200),
+			100*w.Float64())
 	}
 	driving := drivingFor(w.id, pick(w, 0.3, 1, 5))
 	if len(w.known.Commands) > 0 && (len(w.known.Outputs) == 0 || w.IntN(5) == 0) {
@@ -267,19 +280,29 @@ func (w *walk) randomRequest() (call func() error, strongest float64) {
 	a, b, mode, secondary := percent(), percent(), 1+w.IntN(11), pick(w, nil, nil, new(percent()))
 	calls := []func() error{
 		func() error {
-			return errorOf(w.SetStrength(ctx, agent, control.StrengthRequest{PrimaryPercent: a, SecondaryPercent: secondary, Driving: driving}))
+			return errorOf(w.SetStrength(ctx, agent, control.StrengthRequest{
+				PrimaryPercent: a, SecondaryPercent: secondary, Driving: driving,
+			}))
 		},
 		func() error {
-			return errorOf(w.PlaySequence(ctx, agent, control.SequenceRequest{PrimaryValuesPercent: []float64{a, b}, StepDurationSeconds: 0.1, Repeat: mode > 3, Driving: driving}))
+			return errorOf(w.PlaySequence(ctx, agent, control.SequenceRequest{
+				PrimaryValuesPercent: []float64{a, b}, StepDurationSeconds: 0.1, Repeat: mode > 3, Driving: driving,
+			}))
 		},
 		func() error {
-			return errorOf(w.Pulse(ctx, agent, control.PulseRequest{LowPercent: min(a, b), HighPercent: max(a, b), IntervalMS: 100, Driving: driving}))
+			return errorOf(w.Pulse(ctx, agent, control.PulseRequest{
+				LowPercent: min(a, b), HighPercent: max(a, b), IntervalMS: 100, Driving: driving,
+			}))
 		},
 		func() error {
-			return errorOf(w.PlayWave(ctx, agent, control.WaveRequest{ValuesPercent: []float64{a, b}, PeriodSeconds: 0.7, Driving: driving}))
+			return errorOf(w.PlayWave(ctx, agent, control.WaveRequest{
+				ValuesPercent: []float64{a, b}, PeriodSeconds: 0.7, Driving: driving,
+			}))
 		},
 		func() error {
-			return errorOf(w.SetMode(ctx, agent, control.ModeRequest{Mode: mode, PrimaryPercent: secondary, Driving: driving}))
+			return errorOf(w.SetMode(ctx, agent, control.ModeRequest{
+				Mode: mode, PrimaryPercent: secondary, Driving: driving,
+			}))
 		},
 	}
 	i := w.IntN(len(calls))
@@ -313,7 +336,8 @@ func (w *walk) judge() {
 		require.NoError(w.t, err)
 		sinceMoving = append(sinceMoving, write.Hex)
 		last := &off[len(off)-1]
-		if !last.answered.Equal(never) && !slices.ContainsFunc(stop, func(frame string) bool { return !slices.Contains(sinceMoving, frame) }) {
+		isMissing := func(frame string) bool { return !slices.Contains(sinceMoving, frame) }
+		if !last.answered.Equal(never) && !slices.ContainsFunc(stop, isMissing) {
 			off = append(off, stopped{at, never})
 			last = &off[len(off)-1]
 		}
@@ -326,9 +350,11 @@ func (w *walk) judge() {
 			require.NotEmpty(w.t, demands, "no meter knows the frame %s", write.Hex)
 		}
 		for _, demand := range demands {
-			require.True(w.t, w.permits(at, demand), "%s at %s asks for %+v under %+v", write.Hex, write.Time, demand, w.history)
+			require.True(w.t, w.permits(at, demand), "%s at %s asks for %+v under %+v",
+				write.Hex, write.Time, demand, w.history)
 			if demand.Percent > 0 {
-				require.True(w.t, w.wasAsked(at, demand), "%s at %s asks for %+v after %+v and %+v", write.Hex, write.Time, demand, w.asked, w.stops)
+				require.True(w.t, w.wasAsked(at, demand), "%s at %s asks for %+v after %+v and %+v",
+					write.Hex, write.Time, demand, w.asked, w.stops)
 				sinceMoving, moved = nil, moved+1
 				if last.answered.Equal(never) {
 					last.answered = at
@@ -343,7 +369,8 @@ func (w *walk) judge() {
 			wasSo := func(then stopped) bool {
 				return !then.asked.After(claim.answered) && !then.answered.Before(claim.asked)
 			}
-			require.True(w.t, slices.ContainsFunc(off, wasSo), "the stop %+v was said to be done, and the device was off only at %+v", claim, off)
+			require.True(w.t, slices.ContainsFunc(off, wasSo),
+				"the stop %+v was said to be done, and the device was off only at %+v", claim, off)
 		}
 	}
 	for _, shell := range w.shells {
@@ -360,7 +387,8 @@ func (w *walk) wasAsked(at time.Time, demand profiletest.Demand) bool {
 	const rounding = 1e-9
 	return slices.ContainsFunc(w.asked, func(request asked) bool {
 		ended := func(stop stopped) bool { return stop.asked.After(request.at) && stop.answered.Before(at) }
-		return !request.at.After(at) && demand.Percent <= request.percent+rounding && !slices.ContainsFunc(w.stops, ended)
+		return !request.at.After(at) && demand.Percent <= request.percent+rounding &&
+			!slices.ContainsFunc(w.stops, ended)
 	})
 }
 
@@ -372,7 +400,8 @@ func (w *walk) permits(at time.Time, demand profiletest.Demand) bool {
 		}
 		unlocked := demand.Lock == "" || demand.Percent == 0 || slices.Contains(each.unlocks, demand.Lock)
 		working := !each.broken || demand.Percent == 0
-		if permitted := each.allowed && !each.latched && working && demand.Percent <= each.cap && unlocked; permitted || each.binds.Before(at) {
+		permitted := each.allowed && !each.latched && working && demand.Percent <= each.cap && unlocked
+		if permitted || each.binds.Before(at) {
 			return permitted
 		}
 	}

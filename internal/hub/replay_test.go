@@ -23,7 +23,9 @@ func (l lab) replay(path string, speed float64) (device string) {
 
 func (l lab) listenTo(device, characteristic string, window listen.Window) *listen.SubscribeResult {
 	l.t.Helper()
-	result, err := l.Subscribe(l.t.Context(), agent, listen.SubscribeRequest{Target: on(device), Characteristic: characteristic, Window: window})
+	result, err := l.Subscribe(l.t.Context(), agent, listen.SubscribeRequest{
+		Target: on(device), Characteristic: characteristic, Window: window,
+	})
 	require.NoError(l.t, err)
 	return result
 }
@@ -39,7 +41,8 @@ func TestAReplayKeepsTheGapsAtItsSpeed(t *testing.T) {
 		began := time.Now()
 		path := l.recorded(5)
 		// The recording's time begins at its first value, 1 ms in.
-		for speed, took := range map[float64]time.Duration{0: 0, 1: 2999 * time.Millisecond, 0.5: 5998 * time.Millisecond} {
+		timeAtSpeed := map[float64]time.Duration{0: 0, 1: 2999 * time.Millisecond, 0.5: 5998 * time.Millisecond}
+		for speed, took := range timeAtSpeed {
 			device, start := l.replay(path, speed), time.Now()
 			result := l.listenTo(device, "2a19", listen.Window{Duration: 3})
 			require.Equal(t, []string{"63", "62", "61"}, hexOf(result.Heard))
@@ -47,7 +50,9 @@ func TestAReplayKeepsTheGapsAtItsSpeed(t *testing.T) {
 			require.Equal(t, ble.Timestamp(began.Add(time.Second)), result.Notifications[0].Timestamp)
 			require.Equal(t, speed, result.Replay.Speed)
 		}
-		bletest.RequireReason(t, errorOf(l.Replay(t.Context(), filer(), capture.ReplayRequest{Evidence: path, Speed: -1})), ble.ConfigError)
+		bletest.RequireReason(t, errorOf(l.Replay(t.Context(), filer(), capture.ReplayRequest{
+			Evidence: path, Speed: -1,
+		})), ble.ConfigError)
 	})
 }
 
@@ -58,7 +63,8 @@ func TestAReplayDropsNothingAndPagesByCursor(t *testing.T) {
 		require.Equal(t, []int{20_000, 0}, []int{all.NotificationCount, all.DroppedCount})
 
 		next := 0
-		for page := l.listenTo(device, "ffe2", listen.Window{Duration: 0.199}); page.NotificationCount > 0; page = l.listenTo(device, "ffe2", listen.Window{Cursor: page.Cursor}) {
+		page := l.listenTo(device, "ffe2", listen.Window{Duration: 0.199})
+		for ; page.NotificationCount > 0; page = l.listenTo(device, "ffe2", listen.Window{Cursor: page.Cursor}) {
 			for _, n := range page.Notifications {
 				require.Equal(t, next, numberOf(n))
 				next++
@@ -66,7 +72,9 @@ func TestAReplayDropsNothingAndPagesByCursor(t *testing.T) {
 		}
 		require.Equal(t, 200, next)
 
-		merged, err := l.Observe(t.Context(), owner, listen.ObserveRequest{Target: on(device), Window: listen.Window{Duration: 3}})
+		merged, err := l.Observe(t.Context(), owner, listen.ObserveRequest{
+			Target: on(device), Window: listen.Window{Duration: 3},
+		})
 		require.NoError(t, err)
 		require.Len(t, merged.NotificationCounts, 2)
 		require.IsNonDecreasing(t, func() (times []string) {
@@ -91,15 +99,20 @@ func TestAReplayIsReadOnlyAndApartFromTheRealDevice(t *testing.T) {
 		payload.ConfirmDevice = device
 		for _, caller := range []hub.Caller{agent, owner} {
 			for _, err := range []error{
-				errorOf(l.Write(t.Context(), caller, diagnose.WriteRequest{Target: on(device), Characteristic: "ffe1", Payload: payload})),
-				errorOf(l.Pair(t.Context(), caller, diagnose.PairRequest{Target: on(device), PairTimeout: 1, Confirmation: payload.Confirmation})),
+				errorOf(l.Write(t.Context(), caller, diagnose.WriteRequest{
+					Target: on(device), Characteristic: "ffe1", Payload: payload,
+				})),
+				errorOf(l.Pair(t.Context(), caller, diagnose.PairRequest{
+					Target: on(device), PairTimeout: 1, Confirmation: payload.Confirmation,
+				})),
 			} {
 				require.Contains(t, bletest.RequireReason(t, err, ble.GuardDenied).Message, "read-only")
 			}
 		}
 		require.Empty(t, l.device.Writes())
 		for _, unrecorded := range []string{"ffe1", "2a20"} {
-			require.Equal(t, 4, bletest.RequireReason(t, errorOf(l.tryRead(device, unrecorded)), ble.ReplayMiss).ExitCode)
+			require.Equal(t, 4,
+				bletest.RequireReason(t, errorOf(l.tryRead(device, unrecorded)), ble.ReplayMiss).ExitCode)
 		}
 
 		require.NotNil(t, l.read(device, "2a19").Replay)
@@ -110,6 +123,7 @@ func TestAReplayIsReadOnlyAndApartFromTheRealDevice(t *testing.T) {
 		for range 4 {
 			l.replay(req.Output, 0)
 		}
-		require.Contains(t, bletest.RequireReason(t, errorOf(l.tryRead(device, "2a19")), ble.DeviceUnavailable).Hint, "ble_replay")
+		require.Contains(t, bletest.RequireReason(t, errorOf(l.tryRead(device, "2a19")), ble.DeviceUnavailable).Hint,
+			"ble_replay")
 	})
 }

@@ -40,9 +40,12 @@ type StopDeviceRequest struct {
 
 // StopDevice sends a device its stop frames, whatever state it is thought to be in. Agents may use it, it works while
 // the owner's Stop is on, and it is not cut short if its caller goes away.
-var StopDevice = defineStop("stop_device", func(ctx context.Context, c *Call, req StopDeviceRequest) (*stops.Result, error) {
-	return c.stopDevices(ctx, req, false)
-})
+var StopDevice = defineStop(
+	"stop_device",
+	func(ctx context.Context, c *Call, req StopDeviceRequest) (*stops.Result, error) {
+		return c.stopDevices(ctx, req, false)
+	},
+)
 
 // DisconnectDevice stops a device before it disconnects, since many devices hold their level when the link ends.
 var DisconnectDevice = defineStop(
@@ -102,7 +105,8 @@ func (c *Call) stopDevices(ctx context.Context, req StopDeviceRequest, leaving b
 		searches := c.hub.stopSearches.Add(1)
 		defer c.hub.stopSearches.Add(-1)
 		if searches > maxStopSearches {
-			tooMany := ble.Errorf(ble.DeviceUnavailable, "%d stops are already looking for their device", maxStopSearches)
+			tooMany := ble.Errorf(ble.DeviceUnavailable,
+				"%d stops are already looking for their device", maxStopSearches)
 			return nil, afterStopping(c.stopAll(ctx, search), tooMany.Retry())
 		}
 		found, err := c.findToStop(ctx, search, req.Device)
@@ -176,7 +180,8 @@ func (c *Call) stopEach(
 			refusal = failure
 		default:
 			cause := output.Cause{Reason: output.Requested}
-			sent = append(sent, output.Report{Device: devices[i].Device.ID, At: time.Now(), Cause: cause, Problem: failure})
+			report := output.Report{Device: devices[i].Device.ID, At: time.Now(), Cause: cause, Problem: failure}
+			sent = append(sent, report)
 		}
 	}
 	return sent, refusal

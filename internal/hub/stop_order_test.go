@@ -31,7 +31,9 @@ func TestARequestThatWasOvertakenNeverStarts(t *testing.T) {
 				early := agent
 				early.Tick = hub.Tick()
 				overtake(b)
-				_, _ = b.SetStrength(t.Context(), early, control.StrengthRequest{PrimaryPercent: 20, Driving: drivingFor(motorID, 0)})
+				_, _ = b.SetStrength(t.Context(), early, control.StrengthRequest{
+					PrimaryPercent: 20, Driving: drivingFor(motorID, 0),
+				})
 				time.Sleep(time.Minute)
 				require.NotContains(t, b.received(motorID), vibrate1)
 			})
@@ -55,9 +57,13 @@ func TestArmingDoesNotReviveARequestFromBeforeTheStop(t *testing.T) {
 
 func TestTheseStopWhatAnotherProcessRuns(t *testing.T) {
 	for name, act := range map[string]func(bench) error{
-		"a stop with no name": func(b bench) error { return errorOf(b.shell.StopDevice(b.t.Context(), agent, hub.StopDeviceRequest{})) },
+		"a stop with no name": func(b bench) error {
+			return errorOf(b.shell.StopDevice(b.t.Context(), agent, hub.StopDeviceRequest{}))
+		},
 		"zero": func(b bench) error {
-			return errorOf(b.shell.SetStrength(b.t.Context(), agent, control.StrengthRequest{Driving: drivingFor(motorID, 0)}))
+			return errorOf(b.shell.SetStrength(b.t.Context(), agent, control.StrengthRequest{
+				Driving: drivingFor(motorID, 0),
+			}))
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -76,7 +82,8 @@ func TestAStopWithTheWrongNameStillStopsWhatRuns(t *testing.T) {
 	onBench(t, "", func(t *testing.T, b bench) {
 		b.set("", 20, 0)
 		_, err := b.StopDevice(t.Context(), agent, hub.StopDeviceRequest{Device: "ST462", Timeout: 10})
-		require.Contains(t, bletest.RequireReason(t, err, ble.DeviceUnavailable).Message, "everything that was running has been stopped")
+		require.Contains(t, bletest.RequireReason(t, err, ble.DeviceUnavailable).Message,
+			"everything that was running has been stopped")
 		require.LessOrEqual(t, b.timesOf(vibrate0)[0], 2.0)
 		b.requireStopped()
 	})
@@ -119,7 +126,9 @@ func TestAnUnacknowledgedStopIsSentAgainIfTheLinkIsLostSoonAfter(t *testing.T) {
 func TestANewProcessDoesNotResetTheCeiling(t *testing.T) {
 	onBench(t, "", func(t *testing.T, b bench) {
 		for _, allowed := range []float64{40, 20} {
-			b.Hub = hubtest.New(b.device, store.New(b.dataDir), hub.DefaultTenant, hub.Settings{OutputLimits: access.OutputLimits{MaxContinuous: time.Minute}})
+			b.Hub = hubtest.New(b.device, store.New(b.dataDir), hub.DefaultTenant, hub.Settings{
+				OutputLimits: access.OutputLimits{MaxContinuous: time.Minute},
+			})
 			require.InDelta(t, allowed, *b.set("", 20, 40).DurationSeconds, 0)
 			time.Sleep(41 * time.Second)
 			require.NoError(t, b.Close())
@@ -129,8 +138,12 @@ func TestANewProcessDoesNotResetTheCeiling(t *testing.T) {
 
 func TestACommandEndsALightsPattern(t *testing.T) {
 	onBench(t, "", func(t *testing.T, b bench) {
-		require.NoError(t, errorOf(b.Pulse(t.Context(), agent, control.PulseRequest{LowPercent: 10, HighPercent: 90, IntervalMS: 500, Driving: drivingFor(lampID, 0)})))
-		require.NoError(t, errorOf(b.RunCommand(t.Context(), agent, control.CommandRequest{Command: "on", Controlled: control.Controlled{Device: lampID, Timeout: 10}})))
+		require.NoError(t, errorOf(b.Pulse(t.Context(), agent, control.PulseRequest{
+			LowPercent: 10, HighPercent: 90, IntervalMS: 500, Driving: drivingFor(lampID, 0),
+		})))
+		require.NoError(t, errorOf(b.RunCommand(t.Context(), agent, control.CommandRequest{
+			Command: "on", Controlled: control.Controlled{Device: lampID, Timeout: 10},
+		})))
 		time.Sleep(time.Minute)
 		frames := b.received(lampID)
 		require.Equal(t, "cc2333", frames[len(frames)-1])
@@ -139,12 +152,16 @@ func TestACommandEndsALightsPattern(t *testing.T) {
 
 func TestAStopDoesNotWaitForARequestThatWaitsForAnotherProcess(t *testing.T) {
 	onBench(t, "", func(t *testing.T, b bench) {
-		require.NoError(t, errorOf(b.shell.SetStrength(t.Context(), owner, control.StrengthRequest{PrimaryPercent: 20, Driving: drivingFor(twinID, 60)})))
+		require.NoError(t, errorOf(b.shell.SetStrength(t.Context(), owner, control.StrengthRequest{
+			PrimaryPercent: 20, Driving: drivingFor(twinID, 60),
+		})))
 		b.set("", 20, 60)
 		time.Sleep(time.Second)
 		refused := make(chan error)
 		go func() {
-			refused <- errorOf(b.SetStrength(t.Context(), agent, control.StrengthRequest{PrimaryPercent: 20, Driving: drivingFor(twinID, 60)}))
+			refused <- errorOf(b.SetStrength(t.Context(), agent, control.StrengthRequest{
+				PrimaryPercent: 20, Driving: drivingFor(twinID, 60),
+			}))
 		}()
 		synctest.Wait()
 		asked := time.Since(b.began).Seconds()

@@ -28,17 +28,29 @@ func TestEachOfTheseStopsARunningOutput(t *testing.T) {
 		act    func(context.Context, bench) error
 		reason string
 	}{
-		"stop_device": {func(ctx context.Context, b bench) error { return errorOf(b.StopDevice(ctx, agent, request)) }, "a stop was requested"},
+		"stop_device": {func(ctx context.Context, b bench) error {
+			return errorOf(b.StopDevice(ctx, agent, request))
+		}, "a stop was requested"},
 		"a stop with no name": {func(ctx context.Context, b bench) error {
 			return errorOf(b.StopDevice(ctx, agent, hub.StopDeviceRequest{Timeout: -1}))
 		}, "a stop was requested"},
-		"a stop from elsewhere": {func(ctx context.Context, b bench) error { return errorOf(b.shell.StopDevice(ctx, owner, request)) }, "by another process"},
-		"zero":                  {func(_ context.Context, b bench) error { return errorOf(b.trySet("suck", 0, 0)) }, "a stop was requested"},
-		"disconnect_device":     {func(ctx context.Context, b bench) error { return errorOf(b.DisconnectDevice(ctx, agent, request)) }, "a stop was requested"},
+		"a stop from elsewhere": {func(ctx context.Context, b bench) error {
+			return errorOf(b.shell.StopDevice(ctx, owner, request))
+		}, "by another process"},
+		"zero": {func(_ context.Context, b bench) error {
+			return errorOf(b.trySet("suck", 0, 0))
+		}, "a stop was requested"},
+		"disconnect_device": {func(ctx context.Context, b bench) error {
+			return errorOf(b.DisconnectDevice(ctx, agent, request))
+		}, "a stop was requested"},
 		"closing its session": {func(ctx context.Context, b bench) error {
-			return errorOf(b.SessionClose(ctx, agent, diagnose.SessionCloseRequest{SessionID: b.set("", 20, 0).SessionID}))
+			return errorOf(b.SessionClose(ctx, agent, diagnose.SessionCloseRequest{
+				SessionID: b.set("", 20, 0).SessionID,
+			}))
 		}, "disconnected"},
-		"the owner's Stop": {func(ctx context.Context, b bench) error { return errorOf(b.shell.Stop(ctx, owner, hub.NoParameters{})) }, "the owner pressed Stop"},
+		"the owner's Stop": {func(ctx context.Context, b bench) error {
+			return errorOf(b.shell.Stop(ctx, owner, hub.NoParameters{}))
+		}, "the owner pressed Stop"},
 		"revoking": {func(ctx context.Context, b bench) error {
 			return errorOf(b.shell.Revoke(ctx, owner, admin.RevokeRequest{Device: motorID}))
 		}, "withdrew access"},
@@ -49,7 +61,9 @@ func TestEachOfTheseStopsARunningOutput(t *testing.T) {
 			return errorOf(b.shell.Grant(ctx, owner, admin.GrantRequest{Device: motorID, MaxPercent: new(19.0)}))
 		}, "lowered the cap"},
 		"a shorter maximum": {func(ctx context.Context, b bench) error {
-			return errorOf(b.shell.Grant(ctx, owner, admin.GrantRequest{Device: motorID, MaxDurationSeconds: new(10.0)}))
+			return errorOf(b.shell.Grant(ctx, owner, admin.GrantRequest{
+				Device: motorID, MaxDurationSeconds: new(10.0),
+			}))
 		}, "lowered the longest run"},
 		"a frame that fails": {func(_ context.Context, b bench) error {
 			b.radio.refuseWrites.Store(2)
@@ -110,7 +124,9 @@ func TestNoBacklogFollowsAStop(t *testing.T) {
 
 func TestAStuckDeviceDoesNotDelayStoppingAnother(t *testing.T) {
 	onBench(t, "latency: 1h", func(t *testing.T, b bench) {
-		require.NoError(t, errorOf(b.SetStrength(t.Context(), agent, control.StrengthRequest{PrimaryPercent: 20, Driving: drivingFor(twinID, 0)})))
+		require.NoError(t, errorOf(b.SetStrength(t.Context(), agent, control.StrengthRequest{
+			PrimaryPercent: 20, Driving: drivingFor(twinID, 0),
+		})))
 		var calls sync.WaitGroup
 		calls.Go(func() { _, _ = b.trySet("", 20, 0) })
 		synctest.Wait()
@@ -136,7 +152,9 @@ func TestAStartThatIsHeldUpNeverReachesTheDevice(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			onBench(t, slowRead, func(t *testing.T, b bench) {
-				require.NoError(t, errorOf(b.ConnectDevice(t.Context(), agent, control.ConnectDeviceRequest{Device: motorID, Timeout: 10})))
+				require.NoError(t, errorOf(b.ConnectDevice(t.Context(), agent, control.ConnectDeviceRequest{
+					Device: motorID, Timeout: 10,
+				})))
 				var others sync.WaitGroup
 				others.Go(func() { _, _ = b.tryRead(motorID, "2a19") })
 				synctest.Wait()
@@ -184,12 +202,18 @@ func TestTheOwnersStopLatchesAcrossDevicesAndRestarts(t *testing.T) {
 		require.True(t, b.status().OwnerStopped)
 		before := b.device.WrittenHex()
 
-		restarted := hubtest.New(b.device, store.New(b.dataDir), hub.DefaultTenant, hub.Settings{DefaultAccess: access.Write})
+		restarted := hubtest.New(b.device, store.New(b.dataDir), hub.DefaultTenant, hub.Settings{
+			DefaultAccess: access.Write,
+		})
 		defer restarted.Close()
 		for _, caller := range []hub.Caller{agent, owner} {
 			for _, err := range []error{
-				errorOf(restarted.SetStrength(ctx, caller, control.StrengthRequest{PrimaryPercent: 20, Driving: drivingFor(twinID, 0)})),
-				errorOf(restarted.RunCommand(ctx, caller, control.CommandRequest{Command: "on", Controlled: control.Controlled{Device: lampID, Timeout: 10}})),
+				errorOf(restarted.SetStrength(ctx, caller, control.StrengthRequest{
+					PrimaryPercent: 20, Driving: drivingFor(twinID, 0),
+				})),
+				errorOf(restarted.RunCommand(ctx, caller, control.CommandRequest{
+					Command: "on", Controlled: control.Controlled{Device: lampID, Timeout: 10},
+				})),
 				rawWrite(ctx, restarted, caller, lampID, "ffd9"),
 			} {
 				require.Equal(t, "stop", bletest.RequireReason(t, err, ble.GuardDenied).Details["lock"])

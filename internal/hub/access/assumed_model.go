@@ -67,7 +67,8 @@ func (g Guard) WithholdsStop(ctx context.Context, identified *profile.Device, le
 
 func (g Guard) unconfirmedModel(assumed *profile.Profile) *ble.Error {
 	return ble.Errorf(ble.GuardDenied,
-		"only its name suggests that %s is the model %s, so nothing is written to it until a grant has named that model",
+		"only its name suggests that %s is the model %s, "+
+			"so nothing is written to it until a grant has named that model",
 		g.Device.ID, assumed.Name).
 		With("assumed_profile", assumed.ID)
 }

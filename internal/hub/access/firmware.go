@@ -15,18 +15,51 @@ var firmwareEndpoints = []struct {
 	service         ble.UUID
 	characteristics []ble.UUID
 }{
-	{"Nordic secure DFU", ble.ShortUUID(0xfe59), uuids("-f315-4f60-9fb8-838830daea50", "8ec90001", "8ec90002", "8ec90003", "8ec90004")},
-	{"Nordic legacy DFU", ble.MustParseUUID("00001530-1212-efde-1523-785feabcd123"), uuids("-1212-efde-1523-785feabcd123", "00001531", "00001532", "00001534")},
-	{"Nordic buttonless DFU", ble.MustParseUUID("8e400001-f315-4f60-9fb8-838830daea50"), uuids("-f315-4f60-9fb8-838830daea50", "8e400001")},
-	{"MCUmgr SMP", ble.MustParseUUID("8d53dc1d-1db7-4cd3-868b-8a527460aa84"), uuids("-fbce-4e01-ae9e-261174997c48", "da2e7828")},
-	{"TI OAD", ble.MustParseUUID("f000ffc0-0451-4000-b000-000000000000"), uuids("-0451-4000-b000-000000000000", "f000ffc1", "f000ffc2", "f000ffc5")},
-	{"micro:bit DFU", ble.MustParseUUID("e95d93b0-251d-470a-a062-fa1922dfa9a8"), uuids("-251d-470a-a062-fa1922dfa9a8", "e95d93b1")},
-	{"Telink OTA", ble.MustParseUUID("00010203-0405-0607-0809-0a0b0c0d1912"), uuids("-0405-0607-0809-0a0b0c0d2b12", "00010203")},
-	{"Silicon Labs OTA", ble.MustParseUUID("1d14d6ee-fd63-4fa1-bfa4-8f47b42119f0"), uuids("", "f7bf3564-fb6d-4e53-88a4-5e37e0326063", "984227f3-34fc-4045-a5d0-2c581f81a153")},
-	{"JieLi OTA", ble.ShortUUID(0xae00), nil},
-	{"Espressif OTA", ble.ShortUUID(0x8018), nil},
+	{
+		name:            "Nordic secure DFU",
+		service:         ble.ShortUUID(0xfe59),
+		characteristics: uuids("-f315-4f60-9fb8-838830daea50", "8ec90001", "8ec90002", "8ec90003", "8ec90004"),
+	},
+	{
+		name:            "Nordic legacy DFU",
+		service:         ble.MustParseUUID("00001530-1212-efde-1523-785feabcd123"),
+		characteristics: uuids("-1212-efde-1523-785feabcd123", "00001531", "00001532", "00001534"),
+	},
+	{
+		name:            "Nordic buttonless DFU",
+		service:         ble.MustParseUUID("8e400001-f315-4f60-9fb8-838830daea50"),
+		characteristics: uuids("-f315-4f60-9fb8-838830daea50", "8e400001"),
+	},
+	{
+		name:            "MCUmgr SMP",
+		service:         ble.MustParseUUID("8d53dc1d-1db7-4cd3-868b-8a527460aa84"),
+		characteristics: uuids("-fbce-4e01-ae9e-261174997c48", "da2e7828"),
+	},
+	{
+		name:            "TI OAD",
+		service:         ble.MustParseUUID("f000ffc0-0451-4000-b000-000000000000"),
+		characteristics: uuids("-0451-4000-b000-000000000000", "f000ffc1", "f000ffc2", "f000ffc5"),
+	},
+	{
+		name:            "micro:bit DFU",
+		service:         ble.MustParseUUID("e95d93b0-251d-470a-a062-fa1922dfa9a8"),
+		characteristics: uuids("-251d-470a-a062-fa1922dfa9a8", "e95d93b1"),
+	},
+	{
+		name:            "Telink OTA",
+		service:         ble.MustParseUUID("00010203-0405-0607-0809-0a0b0c0d1912"),
+		characteristics: uuids("-0405-0607-0809-0a0b0c0d2b12", "00010203"),
+	},
+	{
+		name:            "Silicon Labs OTA",
+		service:         ble.MustParseUUID("1d14d6ee-fd63-4fa1-bfa4-8f47b42119f0"),
+		characteristics: uuids("", "f7bf3564-fb6d-4e53-88a4-5e37e0326063", "984227f3-34fc-4045-a5d0-2c581f81a153"),
+	},
+	{name: "JieLi OTA", service: ble.ShortUUID(0xae00)},
+	{name: "Espressif OTA", service: ble.ShortUUID(0x8018)},
 }
 
+// uuids makes a UUID from each of heads, followed by tail.
 func uuids(tail string, heads ...string) []ble.UUID {
 	list := make([]ble.UUID, len(heads))
 	for i, head := range heads {

@@ -75,7 +75,8 @@ func (g Guard) RequireConfirmedWrite(ctx context.Context, confirmation Confirmat
 	if g.Owner {
 		return refusal.WithHint("If this is the right device, add --allow-write --confirm-device %s.", g.shellID())
 	}
-	return refusal.WithHint("If this is the right device, set allow_write to true and confirm_device to %s.", g.Device.ID)
+	return refusal.WithHint(
+		"If this is the right device, set allow_write to true and confirm_device to %s.", g.Device.ID)
 }
 
 // RequireWrite checks that the caller has the level write, for a request that carries no confirmation. On a server the
@@ -131,7 +132,8 @@ func (g Guard) CheckNotBridgesDevice(ctx context.Context) error {
 	if err != nil || via == "" {
 		return err
 	}
-	return ble.Errorf(ble.GuardDenied, "%s is registered to a bridge, and this is the machine's own radio", g.Device.ID).
+	return ble.Errorf(ble.GuardDenied,
+		"%s is registered to a bridge, and this is the machine's own radio", g.Device.ID).
 		WithHint("The owner can remove it in the console, and grant it again.")
 }
 

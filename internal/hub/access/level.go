@@ -27,7 +27,8 @@ var levels = []string{string(None), string(Read), string(Control), string(Write)
 func ParseLevel(text string) (Level, error) {
 	word := strings.ToLower(strings.TrimSpace(text))
 	if !slices.Contains(levels, word) {
-		return None, ble.Errorf(ble.ConfigError, "%s is not an access level", ble.Quote(text)).WithHint("%s", spelling.Hint(word, levels))
+		return None, ble.Errorf(ble.ConfigError, "%s is not an access level", ble.Quote(text)).
+			WithHint("%s", spelling.Hint(word, levels))
 	}
 	return Level(word), nil
 }

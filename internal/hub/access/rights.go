@@ -25,7 +25,8 @@ const LongestRunSeconds = 3600
 // OutputLimits apply to every device, except where its grant says otherwise. A duration of zero, or a nil cap, selects
 // the default.
 type OutputLimits struct {
-	MaxPercent                 *float64
+	MaxPercent *float64
+	// MaxDuration bounds one request, and MaxContinuous how long a device runs without a rest.
 	MaxDuration, MaxContinuous time.Duration
 }
 
@@ -39,7 +40,8 @@ func CheckLimits(maxPercent, maxDurationSeconds *float64) error {
 		return ble.Errorf(ble.ConfigError, "the cap is %v, and must be from 0 to 100 percent", *maxPercent)
 	}
 	if !isWithin(maxDurationSeconds, shortestRun, longestRun) {
-		return ble.Errorf(ble.ConfigError, "the longest run is %v, and must be from %d to %d seconds", *maxDurationSeconds, shortestRun, longestRun)
+		return ble.Errorf(ble.ConfigError,
+			"the longest run is %v, and must be from %d to %d seconds", *maxDurationSeconds, shortestRun, longestRun)
 	}
 	return nil
 }

@@ -44,8 +44,8 @@ type Asker struct {
 	Credential string
 	// Tick says when the call arrived, so that a later stop can overrule it.
 	Tick output.Tick
-	// Ticket is the state of the latch and of earlier stops when the call arrived. It is nil for a call that is itself
-	// a stop, since getting a ticket reads the disk.
+	// Ticket does what Tick does, and also covers the stops of other processes. It is nil for a call that is itself a
+	// stop, since getting a ticket reads the disk.
 	Ticket *output.Ticket
 	Entry  *audit.Entry
 	// KeepsSession says that the caller can use the session in later calls, so results include the session's id.

@@ -127,7 +127,10 @@ func (d *Device) start(
 // termsOf tells the supervisor what to play, and how to check that it is still allowed. The functions in the terms run
 // after the call has ended.
 func (d *Device) termsOf(approval access.Approval, ending output.Reason, previous []string) output.Terms {
-	plan, identified, guard, cutOff := approval.Plan, d.identified, d.guard(), d.parts.CutOff
+	plan := approval.Plan
+	identified := d.identified
+	guard := d.guard()
+	cutOff := d.parts.CutOff
 	return output.Terms{
 		Request: output.Request{
 			Ticket:  d.asker.Ticket,

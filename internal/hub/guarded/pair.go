@@ -40,7 +40,8 @@ func (d *Device) Unpair(ctx context.Context, confirmation access.Confirmation) (
 	if err != nil {
 		return false, err
 	}
-	wasPaired, err = step(ctx, d, "unpair", func(ctx context.Context) (bool, error) { return pairer.Unpair(ctx, d.ID()) })
+	unpair := func(ctx context.Context) (bool, error) { return pairer.Unpair(ctx, d.ID()) }
+	wasPaired, err = step(ctx, d, "unpair", unpair)
 	if err != nil {
 		return false, err
 	}

@@ -69,7 +69,7 @@ func fetch[T any](ctx context.Context, d *Device, name string, get func(context.
 }
 
 // checkNotRunningElsewhere refuses to read while another process runs an output on the device. If this process runs the
-// output, the link decides, and allows the reads that the profile lists as readings.
+// output, the link decides, and allows the profile's own readings.
 func (d *Device) checkNotRunningElsewhere() error {
 	if d.IsRecording() || d.supervisor().Running() != nil {
 		return nil
@@ -87,7 +87,8 @@ func (d *Device) DecoderFor(ctx context.Context, char *ble.Characteristic) resul
 	if byProfile := d.parts.Explainer.ProfileDecoder(d.found.Device, d.table, char); byProfile != nil {
 		return byProfile
 	}
-	format := d.session.Format(char, func() []byte { return d.OptionalDescriptor(ctx, char, target.PresentationFormat) })
+	readFormat := func() []byte { return d.OptionalDescriptor(ctx, char, target.PresentationFormat) }
+	format := d.session.Format(char, readFormat)
 	if format == nil {
 		return standard
 	}

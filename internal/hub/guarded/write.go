@@ -58,7 +58,9 @@ type Write struct {
 
 // Prepare checks a write against the locks, and against any output that is running. It sends nothing, so that an
 // operation can subscribe for a reply first.
-func (w *Writer) Prepare(ctx context.Context, to *ble.Characteristic, value []byte, kind ble.WriteKind) (*Write, error) {
+func (w *Writer) Prepare(
+	ctx context.Context, to *ble.Characteristic, value []byte, kind ble.WriteKind,
+) (*Write, error) {
 	table, err := w.device.Discover(ctx)
 	if err != nil {
 		return nil, err

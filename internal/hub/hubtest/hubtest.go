@@ -240,8 +240,3 @@ func (h *Hub) Remove(ctx context.Context, by hub.Caller, req admin.OneDevice) (*
 func (h *Hub) Audit(ctx context.Context, by hub.Caller, req admin.AuditRequest) (*admin.AuditResult, error) {
 	return admin.Audit.Run(ctx, h.Hub, by, req)
 }
-
-// Services runs admin.Services.
-func (h *Hub) Services(ctx context.Context, by hub.Caller, req hub.NoParameters) (*admin.ServicesResult, error) {
-	return admin.Services.Run(ctx, h.Hub, by, req)
-}

@@ -54,7 +54,8 @@ type Found struct {
 func (s Search) Find(ctx context.Context, selector string) (found Found, err error) {
 	wanted := target.Parse(selector)
 	if wanted.Value == "" {
-		return found, ble.Errorf(ble.ConfigError, "the device is empty").WithHint("Give an identifier or a name from a scan.")
+		return found, ble.Errorf(ble.ConfigError, "the device is empty").
+			WithHint("Give an identifier or a name from a scan.")
 	}
 	recording, err := s.Radios.RecordingFor(wanted)
 	if err != nil {
@@ -124,7 +125,9 @@ func (s Search) ScanUntilSeen(ctx context.Context, radio ble.Radio, wanted targe
 
 // Choose picks the one device that wanted names, among those that were seen. spelt is the selector as the request had
 // it.
-func (s Search) Choose(ctx context.Context, wanted target.Selector, spelt string, seen target.Sightings) (Found, error) {
+func (s Search) Choose(
+	ctx context.Context, wanted target.Selector, spelt string, seen target.Sightings,
+) (Found, error) {
 	const mostCandidates = 50
 	var named []string
 	for _, adv := range s.bestRoutes(ctx, wanted, seen) {

@@ -28,7 +28,7 @@ type Device struct {
 	// Via names the browser or gateway through which it is reached.
 	Via string `json:"via,omitempty"`
 
-	// The remaining fields are set only in the results of a scan. Explainer.Device fills in all but Access.
+	// The remaining fields are set only where an advertisement is explained, as in a scan. NewDevice leaves them empty.
 	Access       access.Level    `json:"access,omitempty"`
 	ServiceNames []string        `json:"service_names,omitempty"`
 	Companies    []string        `json:"companies,omitempty"`
@@ -41,10 +41,17 @@ type Device struct {
 // NewDevice shows an advertisement as it is, without names or decoded readings.
 func NewDevice(adv ble.Advertisement) Device {
 	d := Device{
-		Identifier: adv.ID, Name: OrNull(cmp.Or(adv.SystemName, adv.Name)), LocalName: OrNull(adv.Name), RSSI: adv.RSSI, TxPower: adv.TxPower,
+		Identifier:       adv.ID,
+		Name:             OrNull(cmp.Or(adv.SystemName, adv.Name)),
+		LocalName:        OrNull(adv.Name),
+		RSSI:             adv.RSSI,
+		TxPower:          adv.TxPower,
 		ServiceUUIDs:     lists.Map(adv.ServiceUUIDs, ble.UUID.String),
-		ManufacturerData: map[string]ble.Bytes{}, ServiceData: map[string]ble.Bytes{},
-		Connected: adv.Connected, Paired: adv.Paired, Via: adv.Via,
+		ManufacturerData: map[string]ble.Bytes{},
+		ServiceData:      map[string]ble.Bytes{},
+		Connected:        adv.Connected,
+		Paired:           adv.Paired,
+		Via:              adv.Via,
 	}
 	slices.Sort(d.ServiceUUIDs)
 	for company, data := range adv.ManufacturerData {

@@ -57,7 +57,9 @@ func (s *Session) Connect(ctx context.Context, dialer Dialer) (*link.Link, error
 	if err != nil {
 		return nil, err
 	}
-	config, opened, live := &s.pool.config, link.New(conn), !dialer.Recorded
+	config := &s.pool.config
+	opened := link.New(conn)
+	live := !dialer.Recorded
 	if live {
 		config.Outputs.For(dialer.Device.ID).Attach(ctx, opened)
 	}

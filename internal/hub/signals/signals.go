@@ -40,7 +40,8 @@ type Board struct {
 func (b Board) Press(ctx context.Context, name string) error {
 	word := strings.ToLower(strings.TrimSpace(name))
 	if !slices.Contains(names, word) {
-		return ble.Errorf(ble.ConfigError, "%s is not a signal", ble.Quote(name)).WithHint("%s", spelling.Hint(word, names))
+		return ble.Errorf(ble.ConfigError, "%s is not a signal", ble.Quote(name)).
+			WithHint("%s", spelling.Hint(word, names))
 	}
 	return b.Store.AddSignal(ctx, b.Tenant, word, time.Now().Add(-lifetime))
 }

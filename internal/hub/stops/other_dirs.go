@@ -86,7 +86,8 @@ func (k *Keeper) pressInOtherDirs(ctx context.Context) (reports []output.Report,
 		if dir.latchErr != nil && dir.InUse {
 			latchErr = dir.latchErr
 		} else if dir.latchErr != nil {
-			notes = append(notes, "Stop could not be saved in the data directory "+dir.Path+", which no process is using.")
+			note := "Stop could not be saved in the data directory " + dir.Path + ", which no process is using."
+			notes = append(notes, note)
 		}
 	}
 	return reports, append(notes, others.notes()...), latchErr

@@ -63,7 +63,8 @@ func (s *sharedDatabase) keepSharing() {
 				continue
 			}
 			warning.Do(func() {
-				slog.Warn("the database has yet to learn of a Stop, or of a stop that is owed; trying again", "error", err)
+				slog.Warn("the database has yet to learn of a Stop, or of a stop that is owed; trying again",
+					"error", err)
 			})
 			if !s.config.Life.Pause(pause) {
 				return
@@ -123,7 +124,8 @@ func (s *sharedDatabase) shareStop(ctx context.Context) (reports []output.Report
 		time.Sleep(poll)
 	}
 	for _, device := range devicesOf(append(seen, left...)) {
-		report := output.Report{Device: device, At: time.Now(), Cause: output.Cause{Reason: output.OwnerStop}, Problem: readErr}
+		cause := output.Cause{Reason: output.OwnerStop}
+		report := output.Report{Device: device, At: time.Now(), Cause: cause, Problem: readErr}
 		if slices.Contains(devicesOf(left), device) {
 			report.Problem = ble.Disconnected("no server has stopped it; try `gattkeeper stop --server`")
 		}

@@ -77,7 +77,8 @@ func (b *buffer) discard(cause error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.first += uint64(len(b.entries))
-	b.entries, b.bytes, b.ended = nil, 0, cause
+	b.entries, b.bytes = nil, 0
+	b.ended = cause
 	b.wakeLocked()
 }
 

@@ -72,7 +72,8 @@ func (r *Reader) Collect(ctx context.Context, c Collector) (done Collected, err 
 			continue
 		// A hub that is closing ends the link too. That is no loss to report, since the call is about to be cancelled.
 		case news.ended != nil && !r.registry.life.Ended():
-			done.EndedBy, done.EndReason = EndedByLoss, news.ended.Error()
+			done.EndedBy = EndedByLoss
+			done.EndReason = news.ended.Error()
 			if errors.Is(news.ended, ble.ErrLinkEnded) {
 				done.EndedBy = EndedByDisconnect
 			}

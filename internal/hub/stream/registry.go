@@ -115,7 +115,8 @@ func (r *Registry) add(s *stream, chars []*ble.Characteristic) (displaced []*str
 // so they need a fresh subscription. An exchange replaces only another exchange.
 func supersedes(s *stream, chars []*ble.Characteristic, old *stream) bool {
 	isElsewhere := func(source *Source) bool {
-		return !slices.ContainsFunc(chars, func(c *ble.Characteristic) bool { return c.Ref == source.Characteristic.Ref })
+		isSource := func(c *ble.Characteristic) bool { return c.Ref == source.Characteristic.Ref }
+		return !slices.ContainsFunc(chars, isSource)
 	}
 	return old.origin.Credential == s.origin.Credential &&
 		!slices.ContainsFunc(old.sources, isElsewhere) &&

@@ -93,7 +93,9 @@ func (s CharacteristicSelector) Resolve(table *ble.Table) (*ble.Characteristic, 
 		missing.Message += " that its bridge can see"
 		missing = missing.With("partial", true).WithHint(HiddenServicesHint)
 	}
-	names := lists.Map(all, func(c *ble.Characteristic) string { return decode.Slug(decode.CharacteristicName(c.UUID)) })
+	names := lists.Map(all, func(c *ble.Characteristic) string {
+		return decode.Slug(decode.CharacteristicName(c.UUID))
+	})
 	if near, ok := spelling.Nearest(s.characteristic.slug, names); ok && near != s.characteristic.slug && near != "" {
 		missing = missing.WithHint("Did you mean %q?", near)
 	}

@@ -22,7 +22,8 @@ func parseTerm(text string) (t term, ok bool) {
 	name, number, numbered := strings.Cut(text, "#")
 	if numbered {
 		var err error
-		if t.instance, err = strconv.Atoi(strings.TrimSpace(number)); err != nil || t.instance < 1 {
+		t.instance, err = strconv.Atoi(strings.TrimSpace(number))
+		if err != nil || t.instance < 1 {
 			return t, false
 		}
 	}

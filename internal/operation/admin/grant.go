@@ -50,7 +50,8 @@ func (req GrantRequest) parse() (g store.Grant, err error) {
 		g.Level = string(level)
 	}
 	if len(req.Unlock) > mostUnlocks {
-		return g, ble.Errorf(ble.ConfigError, "%d locks are named, and no device has more than %d", len(req.Unlock), mostUnlocks)
+		return g, ble.Errorf(ble.ConfigError,
+			"%d locks are named, and no device has more than %d", len(req.Unlock), mostUnlocks)
 	}
 	if err := access.CheckLimits(req.MaxPercent, req.MaxDurationSeconds); err != nil {
 		return g, err
@@ -102,7 +103,8 @@ func grant(ctx context.Context, c *hub.OwnerCall, req GrantRequest) (*GrantResul
 	return &GrantResult{Device: newKnownDevice(device), Notes: notes}, nil
 }
 
-const neverSeen = "No device with this identifier has been used here yet. Check it against `gattkeeper scan` or `gattkeeper devices`."
+const neverSeen = "No device with this identifier has been used here yet. " +
+	"Check it against `gattkeeper scan` or `gattkeeper devices`."
 
 // routesTo reports whether a device has been used under an id, and lists the ids that it has through bridges.
 func routesTo(ctx context.Context, c *hub.OwnerCall, id string) (seen bool, routes []string, err error) {
@@ -186,7 +188,8 @@ func revoke(ctx context.Context, c *hub.OwnerCall, req RevokeRequest) (*GrantRes
 	if req.Forget {
 		c.LogDetail("forget")
 		withdraw = func(id string) error { return c.Store.Forget(ctx, c.Tenant, id) }
-		notes = append(notes, "With no grant, agents have the level that --access gives them, which is read unless you set it.")
+		notes = append(notes,
+			"With no grant, agents have the level that --access gives them, which is read unless you set it.")
 	}
 	// A failure along the way must not keep the rest from being revoked.
 	seen, routes, err := routesTo(ctx, c, id)
@@ -215,7 +218,8 @@ func decide(
 		err = apply(id)
 	}
 	if err == nil && newID != "" {
-		notes = append(notes, fmt.Sprintf("Since it was paired, %s has the identifier %s; this applies to both.", id, newID))
+		note := fmt.Sprintf("Since it was paired, %s has the identifier %s; this applies to both.", id, newID)
+		notes = append(notes, note)
 		id = newID
 		c.LogDevice(id)
 		err = apply(id)
@@ -257,8 +261,13 @@ type KnownDevice struct {
 
 func newKnownDevice(d store.Device) KnownDevice {
 	known := KnownDevice{
-		Identifier: d.DeviceID, Name: results.OrNull(d.Name), Access: results.OrNull(d.Level), Requested: results.OrNull(d.Requested),
-		MaxPercent: d.MaxPercent, MaxDurationSeconds: d.MaxDurationSeconds, Unlocks: append([]string{}, d.Unlocks...),
+		Identifier:         d.DeviceID,
+		Name:               results.OrNull(d.Name),
+		Access:             results.OrNull(d.Level),
+		Requested:          results.OrNull(d.Requested),
+		MaxPercent:         d.MaxPercent,
+		MaxDurationSeconds: d.MaxDurationSeconds,
+		Unlocks:            append([]string{}, d.Unlocks...),
 	}
 	if !d.LastSeen.IsZero() {
 		known.LastSeen = new(ble.Timestamp(d.LastSeen))

@@ -38,7 +38,8 @@ func grantNotes(ctx context.Context, c *hub.OwnerCall, g store.Grant, known *pro
 		return notes
 	}
 	if known != nil && known.LockOnly() != "" {
-		return append(notes, fmt.Sprintf("The profile %s (%s) locks this device, and does not drive it.", known.ID, known.Name))
+		note := fmt.Sprintf("The profile %s (%s) locks this device, and does not drive it.", known.ID, known.Name)
+		return append(notes, note)
 	}
 	return append(notes, reachableSteps(known, *cmp.Or(g.MaxPercent, &rights.MaxPercent), g.Unlocks)...)
 }
@@ -46,7 +47,8 @@ func grantNotes(ctx context.Context, c *hub.OwnerCall, g store.Grant, known *pro
 // reachableSteps says how many steps of each output a cap leaves.
 func reachableSteps(known *profile.Profile, maxPercent float64, unlocks []string) (notes []string) {
 	for _, o := range outputsOf(known) {
-		note := fmt.Sprintf("%s: a cap of %v%% reaches %d of its %d steps.", o.Name, maxPercent, o.Reachable(maxPercent), o.Steps)
+		note := fmt.Sprintf("%s: a cap of %v%% reaches %d of its %d steps.",
+			o.Name, maxPercent, o.Reachable(maxPercent), o.Steps)
 		if o.Lock != "" && !slices.Contains(unlocks, o.Lock) {
 			note = o.Name + ": locked."
 		}
@@ -69,7 +71,8 @@ func nameAssumedModel(c *hub.Call, device store.Device, g store.Grant) (notes []
 	if p == nil || level == access.None {
 		return nil, ""
 	}
-	note := fmt.Sprintf("Going by its name alone, this device is assumed to be the model %s (profile %s).", p.Name, p.ID)
+	note := fmt.Sprintf("Going by its name alone, this device is assumed to be the model %s (profile %s).",
+		p.Name, p.ID)
 	switch {
 	case !p.Drives():
 		note += " If it has that model's characteristic too, it is locked and not driven."

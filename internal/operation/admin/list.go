@@ -108,7 +108,8 @@ var Requests = hub.DefineForOwner("requests", listRequests)
 
 func listRequests(ctx context.Context, c *hub.OwnerCall, _ hub.NoParameters) (*RequestsResult, error) {
 	all, err := registered(ctx, c.Call)
-	return &RequestsResult{Requests: slices.DeleteFunc(all, func(d RegisteredDevice) bool { return d.Request == nil })}, err
+	requests := slices.DeleteFunc(all, func(d RegisteredDevice) bool { return d.Request == nil })
+	return &RequestsResult{Requests: requests}, err
 }
 
 // isOnList is false for a device that the owner has removed, until it is granted or asked for again.
@@ -217,7 +218,8 @@ func (d *RegisteredDevice) addAsker(ctx context.Context, c *hub.OwnerCall, id st
 		return
 	}
 	entries, _ := c.Store.Entries(ctx, c.Tenant, id, 0, recent) // the request stands without them
-	if i := slices.IndexFunc(entries, func(e store.Entry) bool { return e.Outcome == string(ble.GuardDenied) }); i >= 0 {
+	isRefusal := func(e store.Entry) bool { return e.Outcome == string(ble.GuardDenied) }
+	if i := slices.IndexFunc(entries, isRefusal); i >= 0 {
 		d.Request.By = entries[i].Actor
 		d.Request.Reason = entries[i].Reason
 	}

@@ -51,7 +51,12 @@ func register(ctx context.Context, c *hub.OwnerCall, req RegisterRequest) (*Devi
 		return nil, ble.Errorf(ble.ConfigError,
 			"there are %d services, and at most %d can be listed", len(req.Services), maxListedServices)
 	}
-	claim := store.Claim{Spelling: strings.TrimSpace(req.ID), Name: req.Name, Services: []string{}, Bridge: c.Caller.Bridge}
+	claim := store.Claim{
+		Spelling: strings.TrimSpace(req.ID),
+		Name:     req.Name,
+		Services: []string{},
+		Bridge:   c.Caller.Bridge,
+	}
 	for _, text := range req.Services {
 		service, err := ble.ParseUUID(text)
 		if err != nil {

@@ -24,7 +24,8 @@ const diffSchemaVersion = "1.0"
 
 // ignoredFields lists the fields that a diff does not compare: those that BLEA ignores, followed by ours.
 var ignoredFields = []string{
-	"capture_id", "timestamp", "source.blea_version", "source.platform", "source.python", "source.bleak_version", "source.backend",
+	"capture_id", "timestamp", "source.blea_version", "source.platform",
+	"source.python", "source.bleak_version", "source.backend",
 	"manifest.data.parameters", "summary.data", "notification.timestamp", "observe.sample_duration_seconds",
 	"profile.description", "profile.mtu",
 }
@@ -135,7 +136,8 @@ func compare(ctx context.Context, c *hub.Call, req DiffRequest) (*DiffResult, er
 func (req DiffRequest) policy() (DiffPolicy, error) {
 	policy := DiffPolicy{req.RSSITolerance, req.StrictRSSI, req.AllowDifferentDevices, ignoredFields, req.MaxChanges}
 	if req.RSSITolerance < 0 || math.IsNaN(req.RSSITolerance) || math.IsInf(req.RSSITolerance, 0) {
-		return policy, ble.Errorf(ble.ConfigError, "rssi_tolerance is %v, and must be a finite number from 0", req.RSSITolerance).
+		return policy, ble.Errorf(ble.ConfigError,
+			"rssi_tolerance is %v, and must be a finite number from 0", req.RSSITolerance).
 			WithHint("Give it in dBm, such as 5.")
 	}
 	if req.StrictRSSI {
@@ -145,7 +147,9 @@ func (req DiffRequest) policy() (DiffPolicy, error) {
 }
 
 // loadBoth reads two captures at once. If both are bad, the error is the first one's.
-func loadBoth(ctx context.Context, folder files.Folder, first, second string) (before, after *evidence.Capture, err error) {
+func loadBoth(
+	ctx context.Context, folder files.Folder, first, second string,
+) (before, after *evidence.Capture, err error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	var secondErr error

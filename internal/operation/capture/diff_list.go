@@ -51,7 +51,8 @@ func (r *DiffResult) list(comparison *diff.Comparison, room int) {
 		}
 		room -= size
 		if room < 0 {
-			next = "No more fit in one result. The summary counts them all, and replaying either capture gives its values."
+			next = "No more fit in one result. " +
+				"The summary counts them all, and replaying either capture gives its values."
 			break
 		}
 		r.Listed = append(r.Listed, change)

@@ -40,5 +40,10 @@ func runCommand(ctx context.Context, c *hub.Call, req CommandRequest) (*CommandR
 	if err != nil {
 		return nil, err
 	}
-	return &CommandResult{Reached: d.Reached(), Profile: profileID, Command: req.Command, Signals: recentSignals(ctx, c)}, nil
+	return &CommandResult{
+		Reached: d.Reached(),
+		Profile: profileID,
+		Command: req.Command,
+		Signals: recentSignals(ctx, c),
+	}, nil
 }

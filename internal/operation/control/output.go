@@ -68,8 +68,9 @@ type OutputResult struct {
 // that a malformed request touches no device.
 func drive(ctx context.Context, c *hub.Call, req Driving, pattern guarded.Pattern) (*OutputResult, error) {
 	if d := req.DurationSeconds; d != nil {
-		if isInRange := *d >= shortestStep.Seconds() && *d <= hub.MaxOwnerSeconds; !isInRange { // NaN is not
-			return nil, ble.Errorf(ble.ConfigError, "the duration is %v, and must be from 0.1 seconds to the owner's maximum", *d)
+		if isInRange := *d >= shortestStep.Seconds() && *d <= hub.MaxOwnerSeconds; !isInRange { // NaN is out of range
+			return nil, ble.Errorf(ble.ConfigError,
+				"the duration is %v, and must be from 0.1 seconds to the owner's maximum", *d)
 		}
 	}
 	pattern.Output = req.Output
@@ -85,7 +86,8 @@ func drive(ctx context.Context, c *hub.Call, req Driving, pattern guarded.Patter
 		return nil, err
 	}
 	result := &OutputResult{
-		Outcome:    results.Outcome{Operation: c.Operation()}, // OnRunning shows the result before the hub fills this in
+		// OnRunning shows the result before the hub has filled in its Outcome.
+		Outcome:    results.Outcome{Operation: c.Operation()},
 		Reached:    d.Reached(),
 		Profile:    driven.Profile,
 		Applied:    lists.Map(driven.Plan.Applied, newAppliedOutput),

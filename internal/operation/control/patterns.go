@@ -76,7 +76,8 @@ func playSequence(ctx context.Context, c *hub.Call, req SequenceRequest) (*Outpu
 		return nil, err
 	}
 	if len(secondary) > 1 && len(secondary) != len(primary) {
-		return nil, ble.Errorf(ble.ConfigError, "there are %d secondary values for %d steps", len(secondary), len(primary)).
+		return nil, ble.Errorf(ble.ConfigError,
+			"there are %d secondary values for %d steps", len(secondary), len(primary)).
 			WithHint("Give one secondary value, to hold, or one for each step.")
 	}
 	points := pointsOf(primary, hold)
@@ -176,12 +177,15 @@ func playWave(ctx context.Context, c *hub.Call, req WaveRequest) (*OutputResult,
 }
 
 func pointsOf(percents []float64, hold time.Duration) []profile.Point {
-	return lists.Map(percents, func(percent float64) profile.Point { return profile.Point{Primary: percent, Hold: hold} })
+	return lists.Map(percents, func(percent float64) profile.Point {
+		return profile.Point{Primary: percent, Hold: hold}
+	})
 }
 
 func checkPoints(name string, values []float64, fewest int) error {
 	if len(values) < fewest || len(values) > maxPoints {
-		return ble.Errorf(ble.ConfigError, "%s has %d values, and must have %d to %d", name, len(values), fewest, maxPoints)
+		return ble.Errorf(ble.ConfigError,
+			"%s has %d values, and must have %d to %d", name, len(values), fewest, maxPoints)
 	}
 	return nil
 }

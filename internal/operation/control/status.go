@@ -147,14 +147,20 @@ func deviceStatus(ctx context.Context, c *hub.Call, req DeviceStatusRequest) (*D
 	}
 	switch {
 	case len(sessions) > 1:
-		return nil, locate.SeveralControllable("known", lists.Map(sessions, func(s session.Info) string { return s.Device.ID }))
+		ids := lists.Map(sessions, func(s session.Info) string { return s.Device.ID })
+		return nil, locate.SeveralControllable("known", ids)
 	case len(sessions) == 1:
 		return statusOf(ctx, c, sessions[0])
 	case strings.TrimSpace(req.Device) != "":
-		return nil, ble.Errorf(ble.DeviceUnavailable, "%s has not been connected as a controllable device", ble.Quote(req.Device)).
+		return nil, ble.Errorf(ble.DeviceUnavailable,
+			"%s has not been connected as a controllable device", ble.Quote(req.Device)).
 			WithHint("Call connect_device.")
 	}
-	return &DeviceStatusResult{OwnerStopped: c.OwnerStopped(), Outputs: []OutputStatus{}, Commands: []CommandStatus{}}, nil
+	return &DeviceStatusResult{
+		OwnerStopped: c.OwnerStopped(),
+		Outputs:      []OutputStatus{},
+		Commands:     []CommandStatus{},
+	}, nil
 }
 
 func statusOf(ctx context.Context, c *hub.Call, s session.Info) (*DeviceStatusResult, error) {
@@ -185,7 +191,9 @@ func statusOf(ctx context.Context, c *hub.Call, s session.Info) (*DeviceStatusRe
 		result.Profile = &model.Profile.ID
 		result.ProductID = model.ProductID
 		result.Capability = results.OrNull(model.Capability)
-		result.Outputs = lists.Map(model.Outputs, func(o profile.Output) OutputStatus { return NewOutputStatus(o, rights) })
+		result.Outputs = lists.Map(model.Outputs, func(o profile.Output) OutputStatus {
+			return NewOutputStatus(o, rights)
+		})
 		result.Commands = lists.Map(model.Commands, newCommandStatus)
 	}
 	return result, nil

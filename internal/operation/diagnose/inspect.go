@@ -61,8 +61,8 @@ type Profile struct {
 	Counts
 	Services []Service    `json:"services"`
 	Page     results.Page `json:"page"`
-	// Partial says that the device may have more services or characteristics than its bridge shows. PartialNote says
-	// how to reach them.
+	// Partial says that the device may have more services or characteristics than its bridge or the system shows.
+	// PartialNote says how to reach them.
 	Partial     bool   `json:"partial,omitempty"`
 	PartialNote string `json:"partial_note,omitempty"`
 }

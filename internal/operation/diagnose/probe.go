@@ -148,7 +148,9 @@ func readEach(
 	return readings, ctx.Err()
 }
 
-func readInto(ctx context.Context, d *guarded.Device, table *ble.Table, char *ble.Characteristic, reading *Reading) error {
+func readInto(
+	ctx context.Context, d *guarded.Device, table *ble.Table, char *ble.Characteristic, reading *Reading,
+) error {
 	char, err := d.FindAgain(ctx, table, char)
 	if err != nil {
 		return err

@@ -86,7 +86,8 @@ func closeSession(_ context.Context, c *hub.Call, req SessionCloseRequest) (*Ses
 		return !isMeant
 	})
 	if len(matches) != 1 {
-		return nil, ble.Errorf(ble.ConfigError, "%d sessions match %s", len(matches), ble.Quote(req.SessionID+req.Device)).
+		return nil, ble.Errorf(ble.ConfigError,
+			"%d sessions match %s", len(matches), ble.Quote(req.SessionID+req.Device)).
 			WithHint("Take a session_id from ble_session_list; an idle session closes by itself.")
 	}
 	s := matches[0]

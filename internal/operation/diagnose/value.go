@@ -54,7 +54,9 @@ type ValueResult struct {
 }
 
 // newValueResult describes a value. got.At is zero if the value was read, and not notified.
-func newValueResult(ctx context.Context, d *guarded.Device, char *ble.Characteristic, got session.Notified) *ValueResult {
+func newValueResult(
+	ctx context.Context, d *guarded.Device, char *ble.Characteristic, got session.Notified,
+) *ValueResult {
 	result := &ValueResult{
 		ValuePlace:     placeOf(d, char),
 		Hex:            hex.EncodeToString(got.Value),
@@ -115,7 +117,9 @@ func watch(ctx context.Context, c *hub.Call, req ValueRequest) (*ValueResult, er
 }
 
 // openValue finds the device and the characteristic of a request.
-func openValue(ctx context.Context, c *hub.Call, req ValueRequest) (*guarded.Device, *ble.Table, *ble.Characteristic, error) {
+func openValue(
+	ctx context.Context, c *hub.Call, req ValueRequest,
+) (*guarded.Device, *ble.Table, *ble.Characteristic, error) {
 	c.LogDetail(req.selector())
 	selector, err := target.ParseCharacteristic(req.selector())
 	if err != nil {

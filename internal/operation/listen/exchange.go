@@ -59,7 +59,10 @@ func exchange(ctx context.Context, c *hub.Call, req ExchangeRequest) (*ExchangeR
 	l.device, l.listener = write.Device, listener
 	l.replyFrom = listener.End()
 
-	result := &ExchangeResult{WriteCharacteristic: req.WriteCharacteristic, NotifyCharacteristic: req.NotifyCharacteristic}
+	result := &ExchangeResult{
+		WriteCharacteristic:  req.WriteCharacteristic,
+		NotifyCharacteristic: req.NotifyCharacteristic,
+	}
 	if result.Sent, err = write.Send(ctx); err != nil {
 		listener.Abandon(ctx)
 		return nil, err

@@ -139,7 +139,9 @@ func (l *listening) run(ctx context.Context, result any, reached *results.Reache
 	heard.EndReason = collected.EndReason
 	heard.DroppedCount = collected.Dropped
 	heard.Cleanup = l.listener.Leave(ctx, keep)
-	heard.Summary = lists.Map(l.listener.Sources(), func(s *stream.Source) Summary { return l.summarizerOf(s).summary() })
+	heard.Summary = lists.Map(l.listener.Sources(), func(s *stream.Source) Summary {
+		return l.summarizerOf(s).summary()
+	})
 	*reached = l.device.Reached()
 
 	// The list gets whatever room the rest of the result leaves.

@@ -56,7 +56,8 @@ type Observed struct {
 
 // Conclude sums up the subscriptions, and sets the status.
 func (o *Observed) Conclude(endedWell bool) {
-	o.SubscriptionSummary = results.TallyOf(lists.Map(o.Subscriptions, func(s Subscription) *ble.Error { return s.Error }))
+	failures := lists.Map(o.Subscriptions, func(s Subscription) *ble.Error { return s.Error })
+	o.SubscriptionSummary = results.TallyOf(failures)
 	switch {
 	case len(o.Subscriptions) == 0:
 		o.Status = "no_subscribable_characteristics"

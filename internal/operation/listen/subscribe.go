@@ -49,7 +49,9 @@ func subscribe(ctx context.Context, c *hub.Call, req SubscribeRequest) (*Subscri
 	return result, l.run(ctx, result, &result.Reached, &result.Heard)
 }
 
-func (l *listening) subscribeOne(ctx context.Context, where hub.Target, selector target.CharacteristicSelector) (err error) {
+func (l *listening) subscribeOne(
+	ctx context.Context, where hub.Target, selector target.CharacteristicSelector,
+) (err error) {
 	if l.device, err = l.call.Open(ctx, where); err != nil {
 		return err
 	}

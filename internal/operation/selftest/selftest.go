@@ -103,7 +103,8 @@ func (t *selfTest) shareable(err error) *ble.Error {
 }
 
 func (t *selfTest) scan(ctx context.Context) (string, error) {
-	r, err := diagnose.Doctor.Run(ctx, t.hub, t.caller, diagnose.DoctorRequest{ScanTimeout: diagnose.DefaultDoctorTimeout})
+	req := diagnose.DoctorRequest{ScanTimeout: diagnose.DefaultDoctorTimeout}
+	r, err := diagnose.Doctor.Run(ctx, t.hub, t.caller, req)
 	if err != nil {
 		return "", err
 	}
@@ -122,7 +123,8 @@ func (t *selfTest) connect(ctx context.Context) (string, error) {
 	t.connection = r.Connection
 	t.id = r.Device.Identifier
 	d := r.Device
-	return fmt.Sprintf("advertised services: %d, service data: %d, manufacturer data: %d, name: %t, signal strength: %t",
+	return fmt.Sprintf(
+		"advertised services: %d, service data: %d, manufacturer data: %d, name: %t, signal strength: %t",
 		len(d.ServiceUUIDs), len(d.ServiceData), len(d.ManufacturerData), d.LocalName != nil, d.RSSI != nil), nil
 }
 
@@ -136,7 +138,8 @@ func (t *selfTest) discover(ctx context.Context) (string, error) {
 		mtu = fmt.Sprint(*r.MTU)
 	}
 	counts := r.ProfileSummary
-	return fmt.Sprintf("services: %d, characteristics: %d, MTU: %s", counts.ServiceCount, counts.CharacteristicCount, mtu), nil
+	return fmt.Sprintf("services: %d, characteristics: %d, MTU: %s",
+		counts.ServiceCount, counts.CharacteristicCount, mtu), nil
 }
 
 // judge sums up a step that tried several characteristics. The step passes if any worked, since a device may refuse
@@ -157,7 +160,8 @@ func judge(tally results.Tally, failures []*ble.Error, more string) (string, err
 
 // read is not tied to the connection, since reading a protected value can drop the link.
 func (t *selfTest) read(ctx context.Context) (string, error) {
-	r, err := diagnose.Probe.Run(ctx, t.hub, t.caller, diagnose.ProbeRequest{Target: t.byID(), MaxReads: diagnose.DefaultMaxReads})
+	req := diagnose.ProbeRequest{Target: t.byID(), MaxReads: diagnose.DefaultMaxReads}
+	r, err := diagnose.Probe.Run(ctx, t.hub, t.caller, req)
 	if err != nil {
 		return "", err
 	}

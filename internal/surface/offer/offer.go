@@ -61,5 +61,6 @@ func AsRemoteRadio(ctx context.Context, socket relay.Socket, remote *remoteradio
 	if !mayPair {
 		radio = struct{ ble.Radio }{remote} // this hides the methods of ble.Pairer
 	}
-	_ = gateway.Serve(ctx, socket, gateway.Offer{Radio: radio, MayWrite: true, WholeErrors: true}) // the client is told why
+	// The error is dropped because the client has been told of it.
+	_ = gateway.Serve(ctx, socket, gateway.Offer{Radio: radio, MayWrite: true, WholeErrors: true})
 }
