@@ -102,13 +102,6 @@ func (h *Hub) Capture(ctx context.Context, by hub.Caller, req capture.Request) (
 	return capture.Record.Run(ctx, h.Hub, by, req)
 }
 
-// Validate runs capture.Validate.
-func (h *Hub) Validate(
-	ctx context.Context, by hub.Caller, req capture.ValidateRequest,
-) (*capture.ValidateResult, error) {
-	return capture.Validate.Run(ctx, h.Hub, by, req)
-}
-
 // Diff runs capture.Diff.
 func (h *Hub) Diff(ctx context.Context, by hub.Caller, req capture.DiffRequest) (*capture.DiffResult, error) {
 	return capture.Diff.Run(ctx, h.Hub, by, req)
@@ -169,11 +162,6 @@ func (h *Hub) RunCommand(
 	return control.RunCommand.Run(ctx, h.Hub, by, req)
 }
 
-// Signal runs control.PressSignal.
-func (h *Hub) Signal(ctx context.Context, by hub.Caller, req control.SignalRequest) (*control.SignalsResult, error) {
-	return control.PressSignal.Run(ctx, h.Hub, by, req)
-}
-
 // Stop runs hub.Stop.
 func (h *Hub) Stop(ctx context.Context, by hub.Caller, req hub.NoParameters) (*stops.Result, error) {
 	return hub.Stop.Run(ctx, h.Hub, by, req)
@@ -229,11 +217,6 @@ func (h *Hub) ListDevices(
 // SetAccess runs admin.SetAccess.
 func (h *Hub) SetAccess(ctx context.Context, by hub.Caller, req admin.AccessChange) (*admin.DeviceResult, error) {
 	return admin.SetAccess.Run(ctx, h.Hub, by, req)
-}
-
-// Remove runs admin.Remove.
-func (h *Hub) Remove(ctx context.Context, by hub.Caller, req admin.OneDevice) (*admin.DeviceResult, error) {
-	return admin.Remove.Run(ctx, h.Hub, by, req)
 }
 
 // Audit runs admin.Audit.
