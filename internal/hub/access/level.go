@@ -10,7 +10,7 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/support/spelling"
 )
 
-// Level is how much an agent may do with a device. Each includes the one before.
+// Level is how much an agent may do with a device. Each level allows everything that the lower ones do.
 type Level string
 
 // The levels.
@@ -27,7 +27,8 @@ var levels = []string{string(None), string(Read), string(Control), string(Write)
 func ParseLevel(text string) (Level, error) {
 	word := strings.ToLower(strings.TrimSpace(text))
 	if !slices.Contains(levels, word) {
-		return None, ble.Errorf(ble.ConfigError, "%s is not an access level", ble.Quote(text)).WithHint("%s", spelling.Hint(word, levels))
+		return None, ble.Errorf(ble.ConfigError, "%s is not an access level", ble.Quote(text)).
+			WithHint("%s", spelling.Hint(word, levels))
 	}
 	return Level(word), nil
 }

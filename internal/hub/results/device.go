@@ -28,12 +28,12 @@ type Device struct {
 	// Via names the browser or gateway through which it is reached.
 	Via string `json:"via,omitempty"`
 
-	// Only a scan has the rest.
+	// The remaining fields are set only where an advertisement is explained, as in a scan. NewDevice leaves them empty.
 	Access       access.Level    `json:"access,omitempty"`
 	ServiceNames []string        `json:"service_names,omitempty"`
 	Companies    []string        `json:"companies,omitempty"`
 	Decoded      []*decode.Value `json:"decoded,omitempty"`
-	// Controllable says that one of Profiles may drive it. Connecting makes sure.
+	// Controllable says that one of Profiles may be able to drive the device. That is certain only after connecting.
 	Controllable bool     `json:"controllable,omitempty"`
 	Profiles     []string `json:"profiles,omitempty"`
 }
@@ -41,10 +41,17 @@ type Device struct {
 // NewDevice shows an advertisement as it is, without names or decoded readings.
 func NewDevice(adv ble.Advertisement) Device {
 	d := Device{
-		Identifier: adv.ID, Name: OrNull(cmp.Or(adv.SystemName, adv.Name)), LocalName: OrNull(adv.Name), RSSI: adv.RSSI, TxPower: adv.TxPower,
+		Identifier:       adv.ID,
+		Name:             OrNull(cmp.Or(adv.SystemName, adv.Name)),
+		LocalName:        OrNull(adv.Name),
+		RSSI:             adv.RSSI,
+		TxPower:          adv.TxPower,
 		ServiceUUIDs:     lists.Map(adv.ServiceUUIDs, ble.UUID.String),
-		ManufacturerData: map[string]ble.Bytes{}, ServiceData: map[string]ble.Bytes{},
-		Connected: adv.Connected, Paired: adv.Paired, Via: adv.Via,
+		ManufacturerData: map[string]ble.Bytes{},
+		ServiceData:      map[string]ble.Bytes{},
+		Connected:        adv.Connected,
+		Paired:           adv.Paired,
+		Via:              adv.Via,
 	}
 	slices.Sort(d.ServiceUUIDs)
 	for company, data := range adv.ManufacturerData {
@@ -101,7 +108,7 @@ func (e Explainer) IsControllable(adv ble.Advertisement) bool {
 	return len(e.MatchingProfiles(adv)) > 0
 }
 
-// AdvertisedReadings are those that a profile knows how to decode.
+// AdvertisedReadings decodes the readings in an advertisement that a profile describes.
 func (e Explainer) AdvertisedReadings(adv ble.Advertisement) []*decode.Value {
 	if profiles, err := e.Profiles(); err == nil {
 		return profiles.DecodeAdvertisement(adv)
@@ -109,10 +116,10 @@ func (e Explainer) AdvertisedReadings(adv ble.Advertisement) []*decode.Value {
 	return nil
 }
 
-// Decoder gives a value its meaning, or returns nil if that is not known.
+// Decoder decodes a characteristic's value. It returns nil if the format is not known.
 type Decoder = func(value []byte) *decode.Value
 
-// ProfileDecoder is nil unless a profile knows the characteristic's value.
+// ProfileDecoder returns a profile's decoder for a characteristic, or nil if no profile has one.
 func (e Explainer) ProfileDecoder(adv ble.Advertisement, table *ble.Table, char *ble.Characteristic) Decoder {
 	if profiles, err := e.Profiles(); err == nil {
 		return profiles.Decode(adv, table, char)

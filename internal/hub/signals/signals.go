@@ -23,9 +23,9 @@ var names = []string{"less", "more", "please"}
 type Signal struct {
 	Name  string `json:"name"`
 	Count int    `json:"count"`
-	// NewCount is how many of them this caller has not had from check_signals.
+	// NewCount is how many of them this caller has not yet seen through check_signals.
 	NewCount int `json:"new_count"`
-	// Times are those of the last ten, newest first.
+	// Times holds the times of the last ten presses, newest first.
 	Times          []string `json:"times"`
 	LastSecondsAgo float64  `json:"last_seconds_ago"`
 }
@@ -40,12 +40,13 @@ type Board struct {
 func (b Board) Press(ctx context.Context, name string) error {
 	word := strings.ToLower(strings.TrimSpace(name))
 	if !slices.Contains(names, word) {
-		return ble.Errorf(ble.ConfigError, "%s is not a signal", ble.Quote(name)).WithHint("%s", spelling.Hint(word, names))
+		return ble.Errorf(ble.ConfigError, "%s is not a signal", ble.Quote(name)).
+			WithHint("%s", spelling.Hint(word, names))
 	}
 	return b.Store.AddSignal(ctx, b.Tenant, word, time.Now().Add(-lifetime))
 }
 
-// Recent lists the buttons that were pressed of late, the latest first. With markSeen, those presses are no longer new
+// Recent lists the buttons that were pressed recently, the latest first. With markSeen, those presses are no longer new
 // to the credential.
 func (b Board) Recent(ctx context.Context, credential string, markSeen bool) ([]Signal, error) {
 	presses, err := b.Store.Signals(ctx, b.Tenant, credential, time.Now().Add(-lifetime))

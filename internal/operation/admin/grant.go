@@ -50,7 +50,8 @@ func (req GrantRequest) parse() (g store.Grant, err error) {
 		g.Level = string(level)
 	}
 	if len(req.Unlock) > mostUnlocks {
-		return g, ble.Errorf(ble.ConfigError, "%d locks are named, and no device has more than %d", len(req.Unlock), mostUnlocks)
+		return g, ble.Errorf(ble.ConfigError,
+			"%d locks are named, and no device has more than %d", len(req.Unlock), mostUnlocks)
 	}
 	if err := access.CheckLimits(req.MaxPercent, req.MaxDurationSeconds); err != nil {
 		return g, err
@@ -68,14 +69,14 @@ func (req GrantRequest) parse() (g store.Grant, err error) {
 	return g, nil
 }
 
-// GrantResult is the grant as it now stands.
+// GrantResult is the device's grant after the change, with notes that tell the owner what it means.
 type GrantResult struct {
 	results.Outcome
 	Device KnownDevice `json:"device"`
 	Notes  []string    `json:"notes"`
 }
 
-// Grant stores a grant. It needs no radio, and counts at once in the processes that are running.
+// Grant stores a grant. It needs no radio, and takes effect at once in the processes that are running.
 var Grant = hub.DefineForOwner("grant", grant)
 
 func grant(ctx context.Context, c *hub.OwnerCall, req GrantRequest) (*GrantResult, error) {
@@ -102,7 +103,8 @@ func grant(ctx context.Context, c *hub.OwnerCall, req GrantRequest) (*GrantResul
 	return &GrantResult{Device: newKnownDevice(device), Notes: notes}, nil
 }
 
-const neverSeen = "No device with this identifier has been used here yet. Check it against `gattkeeper scan` or `gattkeeper devices`."
+const neverSeen = "No device with this identifier has been used here yet. " +
+	"Check it against `gattkeeper scan` or `gattkeeper devices`."
 
 // routesTo reports whether a device has been used under an id, and lists the ids that it has through bridges.
 func routesTo(ctx context.Context, c *hub.OwnerCall, id string) (seen bool, routes []string, err error) {
@@ -117,7 +119,7 @@ func routesTo(ctx context.Context, c *hub.OwnerCall, id string) (seen bool, rout
 	return seen, routes, err
 }
 
-// storeGrant returns the device as it now stands, and notes that say what the grant amounts to.
+// storeGrant returns the device as it now stands, and notes that say what the grant means.
 func storeGrant(ctx context.Context, c *hub.OwnerCall, g store.Grant) (_ store.Device, notes []string, _ error) {
 	c.LogDevice(g.DeviceID)
 	c.LogDetail(describeGrant(g))
@@ -186,7 +188,8 @@ func revoke(ctx context.Context, c *hub.OwnerCall, req RevokeRequest) (*GrantRes
 	if req.Forget {
 		c.LogDetail("forget")
 		withdraw = func(id string) error { return c.Store.Forget(ctx, c.Tenant, id) }
-		notes = append(notes, "With no grant, agents have the level that --access gives them, which is read unless you set it.")
+		notes = append(notes,
+			"With no grant, agents have the level that --access gives them, which is read unless you set it.")
 	}
 	// A failure along the way must not keep the rest from being revoked.
 	seen, routes, err := routesTo(ctx, c, id)
@@ -215,7 +218,8 @@ func decide(
 		err = apply(id)
 	}
 	if err == nil && newID != "" {
-		notes = append(notes, fmt.Sprintf("Since it was paired, %s has the identifier %s; this applies to both.", id, newID))
+		note := fmt.Sprintf("Since it was paired, %s has the identifier %s; this applies to both.", id, newID)
+		notes = append(notes, note)
 		id = newID
 		c.LogDevice(id)
 		err = apply(id)
@@ -232,7 +236,7 @@ func decide(
 	return device, notes, err
 }
 
-// storedDevice has only its id if the store does not know the device.
+// storedDevice returns a device from the store. If the store does not know it, only the id is set.
 func storedDevice(ctx context.Context, c *hub.OwnerCall, id string) (store.Device, error) {
 	devices, err := c.StoredDevices(ctx)
 	if i := slices.IndexFunc(devices, func(d store.Device) bool { return d.DeviceID == id }); i >= 0 {
@@ -251,14 +255,19 @@ type KnownDevice struct {
 	MaxDurationSeconds *float64 `json:"max_duration_seconds"`
 	Unlocks            []string `json:"unlocks"`
 	LastSeen           *string  `json:"last_seen"`
-	// Requested is the end of the grant command that an agent has asked for.
+	// Requested is the access that an agent has asked for, as the arguments of `gattkeeper grant` that would allow it.
 	Requested *string `json:"requested"`
 }
 
 func newKnownDevice(d store.Device) KnownDevice {
 	known := KnownDevice{
-		Identifier: d.DeviceID, Name: results.OrNull(d.Name), Access: results.OrNull(d.Level), Requested: results.OrNull(d.Requested),
-		MaxPercent: d.MaxPercent, MaxDurationSeconds: d.MaxDurationSeconds, Unlocks: append([]string{}, d.Unlocks...),
+		Identifier:         d.DeviceID,
+		Name:               results.OrNull(d.Name),
+		Access:             results.OrNull(d.Level),
+		Requested:          results.OrNull(d.Requested),
+		MaxPercent:         d.MaxPercent,
+		MaxDurationSeconds: d.MaxDurationSeconds,
+		Unlocks:            append([]string{}, d.Unlocks...),
 	}
 	if !d.LastSeen.IsZero() {
 		known.LastSeen = new(ble.Timestamp(d.LastSeen))

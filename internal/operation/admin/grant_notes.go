@@ -12,7 +12,7 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/store"
 )
 
-// This file tells the owner what a grant amounts to.
+// This file makes the notes that tell the owner what a grant means.
 
 var unlockNotes = map[string]string{
 	profile.FirmwareLock: "Firmware-update endpoints are unlocked; a wrong write there can leave the device unusable.",
@@ -22,7 +22,7 @@ var unlockNotes = map[string]string{
 		"What it calls benign has no cap and no timer, and Stop may not end it.",
 }
 
-// grantNotes is called before the grant is stored. known is the device's profile, or nil.
+// grantNotes explains a grant, and must be called before it is stored. known is the device's profile, or nil.
 func grantNotes(ctx context.Context, c *hub.OwnerCall, g store.Grant, known *profile.Profile) []string {
 	level := access.Level(g.Level)
 	notes := []string{}
@@ -38,7 +38,8 @@ func grantNotes(ctx context.Context, c *hub.OwnerCall, g store.Grant, known *pro
 		return notes
 	}
 	if known != nil && known.LockOnly() != "" {
-		return append(notes, fmt.Sprintf("The profile %s (%s) locks this device, and does not drive it.", known.ID, known.Name))
+		note := fmt.Sprintf("The profile %s (%s) locks this device, and does not drive it.", known.ID, known.Name)
+		return append(notes, note)
 	}
 	return append(notes, reachableSteps(known, *cmp.Or(g.MaxPercent, &rights.MaxPercent), g.Unlocks)...)
 }
@@ -46,7 +47,8 @@ func grantNotes(ctx context.Context, c *hub.OwnerCall, g store.Grant, known *pro
 // reachableSteps says how many steps of each output a cap leaves.
 func reachableSteps(known *profile.Profile, maxPercent float64, unlocks []string) (notes []string) {
 	for _, o := range outputsOf(known) {
-		note := fmt.Sprintf("%s: a cap of %v%% reaches %d of its %d steps.", o.Name, maxPercent, o.Reachable(maxPercent), o.Steps)
+		note := fmt.Sprintf("%s: a cap of %v%% reaches %d of its %d steps.",
+			o.Name, maxPercent, o.Reachable(maxPercent), o.Steps)
 		if o.Lock != "" && !slices.Contains(unlocks, o.Lock) {
 			note = o.Name + ": locked."
 		}
@@ -63,13 +65,14 @@ func reachableSteps(known *profile.Profile, maxPercent float64, unlocks []string
 }
 
 // nameAssumedModel returns a note about the model that is assumed for a device, if there is one, and the profile that
-// the grant thereby confirms. Only a grant that lets something be written confirms one: lowering a cap is not a yes.
+// the grant thereby confirms. Only a grant that lets something be written confirms one: lowering a cap does not.
 func nameAssumedModel(c *hub.Call, device store.Device, g store.Grant) (notes []string, confirmed string) {
 	p, level := assumedProfile(c, device), access.Level(g.Level)
 	if p == nil || level == access.None {
 		return nil, ""
 	}
-	note := fmt.Sprintf("Going by its name alone, this device is assumed to be the model %s (profile %s).", p.Name, p.ID)
+	note := fmt.Sprintf("Going by its name alone, this device is assumed to be the model %s (profile %s).",
+		p.Name, p.ID)
 	switch {
 	case !p.Drives():
 		note += " If it has that model's characteristic too, it is locked and not driven."

@@ -14,7 +14,7 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/support/files"
 )
 
-// Defaults of a DiffRequest. The tolerance, in dBm, is BLEA's.
+// Defaults of a DiffRequest. The tolerance, in dBm, is the same as in BLEA.
 const (
 	DefaultRSSITolerance = 5.0
 	DefaultMaxChanges    = 200
@@ -22,9 +22,10 @@ const (
 
 const diffSchemaVersion = "1.0"
 
-// ignoredFields is BLEA's list, and then ours.
+// ignoredFields lists the fields that a diff does not compare: those that BLEA ignores, followed by ours.
 var ignoredFields = []string{
-	"capture_id", "timestamp", "source.blea_version", "source.platform", "source.python", "source.bleak_version", "source.backend",
+	"capture_id", "timestamp", "source.blea_version", "source.platform",
+	"source.python", "source.bleak_version", "source.backend",
 	"manifest.data.parameters", "summary.data", "notification.timestamp", "observe.sample_duration_seconds",
 	"profile.description", "profile.mtu",
 }
@@ -53,13 +54,13 @@ type DiffResult struct {
 	Summary           diff.Summary `json:"summary"`
 	Changes           DiffLists    `json:"changes"`
 	Page              results.Page `json:"page"`
-	// Streams counts the notifications of each characteristic that there is room for.
+	// Streams counts the notifications of each characteristic. OmittedStreamCount is how many streams did not fit.
 	Streams            []*diff.Stream `json:"streams"`
 	OmittedStreamCount int            `json:"omitted_stream_count,omitempty"`
 
-	// Listed is Changes in the order of diff.Comparison.Changes, for a surface to put into words.
+	// Listed holds the same changes as Changes, in the order of diff.Comparison.Changes, for a surface to print.
 	Listed []diff.Change `json:"-"`
-	// NotCompared is there if a capture is partial, and names up to 50 things that it could not have seen.
+	// NotCompared is set if a capture is partial. It names up to 50 things that were not compared for that reason.
 	NotCompared []string `json:"not_compared,omitempty"`
 }
 
@@ -135,7 +136,8 @@ func compare(ctx context.Context, c *hub.Call, req DiffRequest) (*DiffResult, er
 func (req DiffRequest) policy() (DiffPolicy, error) {
 	policy := DiffPolicy{req.RSSITolerance, req.StrictRSSI, req.AllowDifferentDevices, ignoredFields, req.MaxChanges}
 	if req.RSSITolerance < 0 || math.IsNaN(req.RSSITolerance) || math.IsInf(req.RSSITolerance, 0) {
-		return policy, ble.Errorf(ble.ConfigError, "rssi_tolerance is %v, and must be a finite number from 0", req.RSSITolerance).
+		return policy, ble.Errorf(ble.ConfigError,
+			"rssi_tolerance is %v, and must be a finite number from 0", req.RSSITolerance).
 			WithHint("Give it in dBm, such as 5.")
 	}
 	if req.StrictRSSI {
@@ -145,7 +147,9 @@ func (req DiffRequest) policy() (DiffPolicy, error) {
 }
 
 // loadBoth reads two captures at once. If both are bad, the error is the first one's.
-func loadBoth(ctx context.Context, folder files.Folder, first, second string) (before, after *evidence.Capture, err error) {
+func loadBoth(
+	ctx context.Context, folder files.Folder, first, second string,
+) (before, after *evidence.Capture, err error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	var secondErr error

@@ -16,8 +16,7 @@ type DiffLists struct {
 	Changed []DiffEntry `json:"changed"`
 }
 
-// DiffEntry is one change. A field of type any is left out when it is nil, and is null when
-// it points to nil.
+// DiffEntry is one change. In JSON, a field of type any is left out if it is nil, and is null if it points to nil.
 type DiffEntry struct {
 	Path          string        `json:"path"`
 	Subject       string        `json:"subject"`
@@ -52,7 +51,8 @@ func (r *DiffResult) list(comparison *diff.Comparison, room int) {
 		}
 		room -= size
 		if room < 0 {
-			next = "No more fit in one result. The summary counts them all, and replaying either capture gives its values."
+			next = "No more fit in one result. " +
+				"The summary counts them all, and replaying either capture gives its values."
 			break
 		}
 		r.Listed = append(r.Listed, change)

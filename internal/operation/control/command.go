@@ -22,7 +22,7 @@ type CommandResult struct {
 	results.Reached
 	Profile string `json:"profile"`
 	Command string `json:"command"`
-	// Signals are the buttons that the person has pressed of late.
+	// Signals are the buttons that the person has pressed recently.
 	Signals []signals.Signal `json:"signals"`
 }
 
@@ -40,5 +40,10 @@ func runCommand(ctx context.Context, c *hub.Call, req CommandRequest) (*CommandR
 	if err != nil {
 		return nil, err
 	}
-	return &CommandResult{Reached: d.Reached(), Profile: profileID, Command: req.Command, Signals: recentSignals(ctx, c)}, nil
+	return &CommandResult{
+		Reached: d.Reached(),
+		Profile: profileID,
+		Command: req.Command,
+		Signals: recentSignals(ctx, c),
+	}, nil
 }
