@@ -154,7 +154,7 @@ func TestAnOperationGetsOnlyAGuardedDevice(t *testing.T) {
 		`\(\*hub\.Hub\)\.\w+`,
 		`\(\*hub/session\.\w+\)\.\w+`,
 		`\(\*hub/stops\.Keeper\)\.\w+`,
-		`\(\*hub/stream\.Registry\)\.\w+`,
+		`\(\*hub/stream\.Registry\)\.\w+|\(\*hub/stream\.Reader\)\.Collect`,
 		`hub/guarded\.(New|Resume|Parts|Asker)`,
 		`\(\*link\.Link\)\.\w+`,
 		`\(ble\.Conn\)\.\w+|\(ble\.Radio\)\.Connect`,

@@ -14,7 +14,10 @@ import (
 
 // withServer runs a command against a stand-in for a server. It returns what the command printed, and the tools that it
 // called.
-func (d desk) withServer(answer func(w http.ResponseWriter, tool string), args ...string) (said string, tools []string) {
+func (d desk) withServer(
+	answer func(w http.ResponseWriter, tool string),
+	args ...string,
+) (said string, tools []string) {
 	var mu sync.Mutex
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		mu.Lock()
@@ -32,7 +35,11 @@ func (d desk) withServer(answer func(w http.ResponseWriter, tool string), args .
 
 func answerWith(w http.ResponseWriter, result string) {
 	w.Header().Set("Content-Type", "text/event-stream")
-	_, _ = fmt.Fprintf(w, `data: {"jsonrpc":"2.0","id":1,"result":{"content":[{"type":"text","text":%q}]}}`+"\n\n", result)
+	_, _ = fmt.Fprintf(
+		w,
+		`data: {"jsonrpc":"2.0","id":1,"result":{"content":[{"type":"text","text":%q}]}}`+"\n\n",
+		result,
+	)
 }
 
 const confirmedStop = `{"ok":true,"stopped":[{"device":"` + vibratorID + `","confirmed":true}]}`
@@ -72,7 +79,10 @@ func TestStopNamesTheToolThatAServerLacks(t *testing.T) {
 	// This is how `serve --tools devices` answers.
 	said, _ := newDesk(t).withServer(func(w http.ResponseWriter, _ string) {
 		w.WriteHeader(http.StatusBadRequest)
-		_, _ = fmt.Fprint(w, `{"jsonrpc":"2.0","id":1,"error":{"code":-32602,"message":"unknown tool \"stop_device\""}}`)
+		_, _ = fmt.Fprint(
+			w,
+			`{"jsonrpc":"2.0","id":1,"error":{"code":-32602,"message":"unknown tool \"stop_device\""}}`,
+		)
 	}, "stop", "--device", vibratorID)
 	require.Contains(t, said, "stop_device")
 }

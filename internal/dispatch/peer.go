@@ -55,12 +55,12 @@ func (p peerHandler) serve(ctx context.Context, encoded []byte, progress func([]
 	if r.Session != "" {
 		return nil, p.config.DeliverMessage(Message{r.Credential, r.Session, r.Arguments, r.Tick})
 	}
-	row := p.config.Offered(r.Name)
+	row := p.config.Offered(r.Tool)
 	if row == nil {
-		return nil, ble.Errorf(ble.ConfigError, "the instance that holds your devices does not offer %s", r.Name).
+		return nil, ble.Errorf(ble.ConfigError, "the instance that holds your devices does not offer %s", r.Tool).
 			WithHint("The operator should give every instance the same --tools.")
 	}
-	call := catalog.Call{Row: row, Name: r.Name, Arguments: r.Arguments, Caller: r.sendingProgress(progress)}
+	call := catalog.Call{Row: row, Name: r.Tool, Arguments: r.Arguments, Caller: r.sendingProgress(progress)}
 	return p.runHere(ctx, r.Tenant, call)
 }
 

@@ -18,8 +18,8 @@ import (
 type request struct {
 	hub.Caller
 	Tenant string
-	// Name is the tool's name or the route's pattern, as in catalog.Call.
-	Name      string
+	// Tool is the Name of a catalog.Call.
+	Tool      string
 	Session   string
 	Arguments []byte
 	Stops     bool
@@ -36,7 +36,7 @@ func encodeCall(tenant string, call catalog.Call) []byte {
 	return cleanjson.Verbatim(request{
 		Caller:     call.Caller,
 		Tenant:     tenant,
-		Name:       call.Name,
+		Tool:       call.Name,
 		Arguments:  call.Arguments,
 		Stops:      call.Effect.Stops,
 		WantsSteps: call.Caller.OnStep != nil,

@@ -25,8 +25,8 @@ type Call struct {
 	// other processes.
 	tick   output.Tick
 	ticket *output.Ticket
-	// devices are released when the call ends.
-	devices []*guarded.Device
+	// device is nil until one has been found. A call has one at most, since its entry in the audit log names one.
+	device *guarded.Device
 	// recording is the capture that the result comes from. It is nil for a live device.
 	recording ble.Recording
 	// failure is set by LogFailure.
@@ -48,10 +48,10 @@ func (h *Hub) newCall(caller Caller, operation string) *Call {
 	}
 }
 
-// end releases the call's devices, and logs how it went.
+// end releases the call's device, and logs how it went.
 func (c *Call) end(ctx context.Context, err error) {
-	for _, d := range c.devices {
-		d.Release()
+	if c.device != nil {
+		c.device.Release()
 	}
 	c.entry.Finish(ctx, cmp.Or(err, c.failure))
 }
@@ -79,9 +79,6 @@ func (c *Call) adviseOnLostConnection(failure *ble.Error) *ble.Error {
 	}
 	return failure
 }
-
-// Hub returns the hub, for an operation that runs other operations.
-func (c *Call) Hub() *Hub { return c.hub }
 
 // Operation returns the name that was given to Define.
 func (c *Call) Operation() string { return c.entry.Operation }

@@ -2,6 +2,7 @@ package hub
 
 import (
 	"context"
+	"errors"
 	"strings"
 	"time"
 
@@ -44,7 +45,7 @@ func (c *Call) FindAmong(ctx context.Context, where Target, among target.Filter)
 		return nil, err
 	}
 	if pinned := c.Caller.Connection; pinned != nil {
-		return c.use(search, pinned.Found()), nil
+		return c.use(search, pinned.Found())
 	}
 	search.Among = among
 	found, err := search.Find(ctx, where.Device)
@@ -52,7 +53,7 @@ func (c *Call) FindAmong(ctx context.Context, where Target, among target.Filter)
 		c.recording = found.Recording
 		return nil, err
 	}
-	return c.use(search, found), nil
+	return c.use(search, found)
 }
 
 // FindToControl is Find for an operation that drives a device. It first refuses the call if Stop is on. If the request
@@ -103,7 +104,7 @@ func (c *Call) FindEvenOutOfRange(ctx context.Context, where Target) (*guarded.D
 		return nil, err
 	}
 	device := ble.Advertisement{ID: ble.CanonicalID(wanted.Value)}
-	return c.use(search, locate.Found{Device: device, Recording: c.hub.parts.Radios.LocalRecording()}), nil
+	return c.use(search, locate.Found{Device: device, Recording: c.hub.parts.Radios.LocalRecording()})
 }
 
 // FindAgain closes the caller's Connection, and finds the same device again. The call is then not tied to any link.
@@ -117,6 +118,8 @@ func (c *Call) FindAgain(ctx context.Context, timeout float64) (*guarded.Device,
 	if err := d.EndConnection(ctx, earlier); err != nil {
 		return nil, err
 	}
+	d.Release()
+	c.device = nil
 	return c.Find(ctx, Target{"id:" + d.ID(), timeout})
 }
 
@@ -126,11 +129,14 @@ func (c *Call) Resume(ctx context.Context, where Target, cursor string) (*guarde
 	if err != nil {
 		return nil, nil, err
 	}
+	if c.device != nil {
+		return nil, nil, errSecondDevice
+	}
 	d, listener, err := guarded.Resume(ctx, c.hub.parts, c.asker(search), where.Device, cursor)
 	if err != nil {
 		return nil, nil, err
 	}
-	c.devices = append(c.devices, d)
+	c.device = d
 	c.recording = listener.Recording()
 	return d, listener, nil
 }
@@ -163,9 +169,13 @@ func (c *Call) asker(search locate.Search) guarded.Asker {
 }
 
 // use wraps a found device in a guarded.Device, which is released when the call ends.
-func (c *Call) use(search locate.Search, found locate.Found) *guarded.Device {
-	d := guarded.New(c.hub.parts, c.asker(search), found)
-	c.devices = append(c.devices, d)
+func (c *Call) use(search locate.Search, found locate.Found) (*guarded.Device, error) {
+	if c.device != nil {
+		return nil, errSecondDevice
+	}
+	c.device = guarded.New(c.hub.parts, c.asker(search), found)
 	c.recording = found.Recording
-	return d
+	return c.device, nil
 }
+
+var errSecondDevice = errors.New("a call can use only one device; run an operation for each")

@@ -39,6 +39,9 @@ func (c *Call) AsOwner() *OwnerCall {
 	return &OwnerCall{Call: c, Store: h.store, Tenant: h.tenant, Grants: h.parts.Grants, Board: h.signals}
 }
 
+// Hub returns the hub, for an operation that runs other operations.
+func (c *OwnerCall) Hub() *Hub { return c.hub }
+
 // LogDevice names the device that the call concerns, which also puts the call in the audit log.
 func (c *OwnerCall) LogDevice(id string) { c.entry.Device = id }
 

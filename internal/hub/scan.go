@@ -85,7 +85,7 @@ func (c *Call) FindHeard(ctx context.Context, heard *Heard, id string, timeout f
 	if err != nil {
 		return nil, err
 	}
-	return c.use(search, found), nil
+	return c.use(search, found)
 }
 
 // OpenRecording opens a capture as a read-only device. open is given the id that the device is to have.

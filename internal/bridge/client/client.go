@@ -68,13 +68,22 @@ func (s *Server) explain(response *http.Response, err error) error {
 		return ble.Errorf(ble.DeviceUnavailable, "cannot reach %s: %w", s.origin, err).Retry().
 			WithHint("Check --server, and that the server is running.")
 	}
-	var refusal ble.Error
-	err = json.NewDecoder(io.LimitReader(response.Body, maxMessageBytes)).Decode(&refusal)
-	if err != nil || refusal.Reason == "" {
-		return ble.Errorf(ble.DeviceUnavailable, "%s answered %s", s.origin, response.Status).Retry().
-			WithHint("Check --server, and any proxy in front of it.")
+	return s.refusalIn(response).With("status", response.StatusCode)
+}
+
+// refusalIn reads one of our errors, or one of MCP's. Any other body is a proxy's.
+func (s *Server) refusalIn(response *http.Response) *ble.Error {
+	body, _ := io.ReadAll(io.LimitReader(response.Body, maxMessageBytes)) // a body that is cut short is not JSON
+	var ours ble.Error
+	if err := json.Unmarshal(body, &ours); err == nil && ours.Reason != "" {
+		return ours.Received()
 	}
-	return refusal.Received().With("status", response.StatusCode)
+	var ofMCP message
+	if err := json.Unmarshal(body, &ofMCP); err == nil && ofMCP.Error.Message != "" {
+		return ofMCP.protocolFailure()
+	}
+	return ble.Errorf(ble.DeviceUnavailable, "%s answered %s", s.origin, response.Status).Retry().
+		WithHint("Check --server, and any proxy in front of it.")
 }
 
 // IsForbidden reports whether a server has refused a request because of the token's role.

@@ -8,6 +8,9 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"net/http"
+	"net/http/httptrace"
+	"sync/atomic"
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
@@ -54,9 +57,14 @@ func (s *Server) CallTool(ctx context.Context, name string, arguments, result an
 	}
 	params := map[string]any{"name": name, "arguments": arguments, "_meta": meta}
 	call := map[string]any{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
+
+	state := toolCall{name: name}
+	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
+		WroteRequest: func(httptrace.WroteRequestInfo) { state.wasSent.Store(true) },
+	})
 	response, err := s.send(ctx, "POST /mcp", header, call)
 	if err != nil {
-		return err
+		return state.explain(ctx, err)
 	}
 	defer response.Body.Close()
 
@@ -65,22 +73,48 @@ func (s *Server) CallTool(ctx context.Context, name string, arguments, result an
 	lines.Buffer(nil, maxMessageBytes)
 	for lines.Scan() {
 		silence.Reset(silenceTimeout)
+		state.heardAt = time.Now()
 		data, isData := bytes.CutPrefix(lines.Bytes(), []byte("data:"))
 		var m message
 		if !isData || json.Unmarshal(data, &m) != nil {
 			continue
 		}
 		if m.Method == "" {
-			return m.decodeAnswer(name, result)
+			return m.decodeAnswer(result)
 		}
-		if m.Params.Meta.Running != nil && progress.OnRunning != nil {
-			progress.OnRunning(*m.Params.Meta.Running)
+		if running := m.Params.Meta.Running; running != nil && progress.OnRunning != nil {
+			state.isRunning = true
+			progress.OnRunning(*running)
 		} else if progress.OnStep != nil {
 			progress.OnStep(m.Params.Message)
 		}
 	}
-	why := cmp.Or(context.Cause(ctx), lines.Err(), io.ErrUnexpectedEOF)
-	return ble.Errorf(ble.DeviceUnavailable, "outcome unknown: %s took the call, and did not answer: %v", s.origin, why).
+	return state.explain(ctx, s.explain(nil, cmp.Or(lines.Err(), io.ErrUnexpectedEOF)))
+}
+
+// toolCall is how far a call has come.
+type toolCall struct {
+	name string
+	// wasSent is set on a goroutine of the HTTP client's.
+	wasSent   atomic.Bool
+	heardAt   time.Time
+	isRunning bool
+}
+
+// explain is for a call that has ended without its answer. It says whether the server may have acted on it.
+func (c *toolCall) explain(ctx context.Context, err error) error {
+	const lately = 2 * time.Second
+	// A refusal has a status. These two mean only that a proxy has lost the server.
+	status := ble.AsError(err).Details["status"]
+	wasRefused := status != nil && status != http.StatusBadGateway && status != http.StatusGatewayTimeout
+	if wasRefused || !c.wasSent.Load() {
+		return err
+	}
+	if ctx.Err() != nil && !c.isRunning && time.Since(c.heardAt) < lately {
+		return ctx.Err() // the connection was working, so the server sees it close, and cancels the call
+	}
+	why := cmp.Or(context.Cause(ctx), err)
+	return ble.Errorf(ble.DeviceUnavailable, "outcome unknown: %s was sent, and no answer came: %v", c.name, why).
 		CausedBy(ErrContactLost).
 		With("outcome", "unknown").
 		WithHint("Check the device with `gattkeeper status --device`, or press Stop in the console.")
@@ -96,11 +130,13 @@ type message struct {
 		} `json:"_meta"`
 	}
 	Result struct{ Content []struct{ Text string } }
+	// Error is a failure of the protocol. A tool's own failure is in Result.
+	Error struct{ Message string }
 }
 
-func (m message) decodeAnswer(tool string, result any) error {
+func (m message) decodeAnswer(result any) error {
 	if len(m.Result.Content) == 0 {
-		return noSuchTool(tool)
+		return m.protocolFailure()
 	}
 	text := []byte(m.Result.Content[0].Text)
 	var refusal ble.Error
@@ -110,7 +146,7 @@ func (m message) decodeAnswer(tool string, result any) error {
 	return json.Unmarshal(text, result)
 }
 
-func noSuchTool(name string) error {
-	return ble.Errorf(ble.GuardDenied, "the server does not offer the tool %s", name).
-		WithHint("The operator can add the toolset control to --tools.")
+func (m message) protocolFailure() *ble.Error {
+	return ble.Errorf(ble.DeviceUnavailable, "the server did not take the call: %s", ble.StorableText(m.Error.Message)).
+		WithHint("If it lacks the tool, its operator can add the toolset control to --tools.")
 }

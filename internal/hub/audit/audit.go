@@ -64,6 +64,9 @@ func (e *Entry) row(outcome string) store.Entry {
 
 // Begin logs the call before it changes a device. If it fails, the device must not be changed.
 func (e *Entry) Begin(ctx context.Context) (err error) {
+	if e.id != 0 {
+		return nil // a call has one entry, however many changes it makes
+	}
 	defer e.Log.Changed()
 	e.id, err = e.Log.Store.Begin(ctx, e.Log.Tenant, e.row("started"))
 	return err

@@ -33,14 +33,14 @@ func (d *Device) Lease(ctx context.Context) (*Lease, error) {
 	if err != nil {
 		return nil, err
 	}
+	_, release := d.parts.Sessions.Hold(d.found.Device, session.User{Owner: d.asker.Owner, Timeout: d.asker.Timeout})
 	l := &Lease{
 		Connection:    connection,
 		parts:         d.parts,
 		session:       d.session,
-		release:       d.release,
+		release:       sync.OnceFunc(release),
 		subscriptions: map[ble.Ref]*link.Subscription{},
 	}
-	d.release = nil // the hold on the session passes to the lease
 	l.life, l.end = context.WithCancelCause(context.Background())
 	l.watcher.Go(l.watch)
 	return l, nil

@@ -38,6 +38,7 @@ func (d *Device) Listen(ctx context.Context, table *ble.Table, chars []*ble.Char
 func (d *Device) ListenForReply(
 	ctx context.Context, table *ble.Table, char *ble.Characteristic,
 ) (_ *Listener, finish func(), err error) {
+	d.hold()
 	finish, err = d.session.TakeTurn(ctx, char, func() { d.asker.Announce("Waiting for another exchange") })
 	if err != nil {
 		return nil, nil, err
@@ -54,6 +55,7 @@ func (d *Device) ListenForReply(
 func (d *Device) listen(
 	ctx context.Context, table *ble.Table, chars []*ble.Characteristic, isExchange bool,
 ) (*Listener, []*ble.Error) {
+	d.hold()
 	origin := stream.Origin{
 		Credential: d.asker.Credential,
 		Owner:      d.asker.Owner,
@@ -61,7 +63,10 @@ func (d *Device) listen(
 		Session:    d.session,
 		Table:      table,
 		Recording:  d.found.Recording,
-		Player:     d.link.Player(),
+	}
+	// If this fails, so does each subscription, which is how the caller is told.
+	if err := d.Connect(ctx); err == nil {
+		origin.Player = d.link.Player()
 	}
 	reader, failures := d.parts.Streams.Open(ctx, origin, stream.Device{
 		DecoderFor: func(char *ble.Characteristic) results.Decoder { return d.DecoderFor(ctx, char) },
@@ -70,7 +75,7 @@ func (d *Device) listen(
 				return d.subscribe(ctx, char, listener)
 			})
 		},
-		LinkErr: d.link.Err,
+		LinkErr: d.LinkErr,
 	}, chars)
 	return &Listener{reader, d}, failures
 }

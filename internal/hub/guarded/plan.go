@@ -3,6 +3,7 @@ package guarded
 import (
 	"context"
 	"fmt"
+	"math"
 	"strings"
 	"time"
 
@@ -52,18 +53,22 @@ func (d *Device) approve(ctx context.Context, p Pattern, rights access.Rights) (
 	}
 
 	isSteady := len(plan.Program.Steps) == 1 && plan.Program.Keepalive == 0
+	// Only these need no timer: turning everything off, and a light that stays as set.
+	needsTimer := !plan.Off && (plan.Class != profile.Benign || !isSteady || p.Seconds != nil)
 	switch {
-	case plan.Off, plan.Class == profile.Benign && isSteady && p.Seconds == nil:
-		// It needs no timer: it is off, or is a light that stays as set.
-	case p.Seconds != nil:
+	case needsTimer && p.Seconds != nil:
 		plan.Program.Duration = time.Duration(*p.Seconds * float64(time.Second))
-	default:
+	case needsTimer:
 		plan.Program.Duration = min(p.Usual, rights.MaxDuration)
 	}
 	ending := output.TimeUp
 	if p.EndsByItself && p.Usual <= plan.Program.Duration {
 		plan.Program.Duration = p.Usual
 		ending = output.SequenceEnded
+	}
+	// A plan with no duration is sent once and never stopped, so this holds whatever the operation has checked.
+	if isNaN := p.Seconds != nil && math.IsNaN(*p.Seconds); needsTimer && (plan.Program.Duration <= 0 || isNaN) {
+		return access.Approval{}, 0, ble.Errorf(ble.ConfigError, "the output has no duration, so it was not started")
 	}
 	return access.Approval{Plan: plan, Rights: rights, ByOwner: d.asker.Owner}, ending, nil
 }

@@ -88,6 +88,7 @@ func (d *Device) DecoderFor(ctx context.Context, char *ble.Characteristic) resul
 		return byProfile
 	}
 	readFormat := func() []byte { return d.OptionalDescriptor(ctx, char, target.PresentationFormat) }
+	d.hold()
 	format := d.session.Format(char, readFormat)
 	if format == nil {
 		return standard

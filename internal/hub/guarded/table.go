@@ -34,7 +34,10 @@ func (d *Device) DiscoverWhole(ctx context.Context) (*ble.Table, error) {
 
 // NoteShown records that the caller has seen all of a table that Discover returned. Later selectors are assumed to
 // refer to that table.
-func (d *Device) NoteShown(table *ble.Table) { d.session.NoteShown(table) }
+func (d *Device) NoteShown(table *ble.Table) {
+	d.hold()
+	d.session.NoteShown(table)
+}
 
 // Find returns the characteristic that a selector names in the current table.
 func (d *Device) Find(ctx context.Context, selector target.CharacteristicSelector) (*ble.Characteristic, error) {
@@ -58,7 +61,8 @@ func (d *Device) FindIn(table *ble.Table, selector target.CharacteristicSelector
 	if err != nil {
 		return nil, err
 	}
-	if shown := d.session.Shown(); shown != table && selector.MovedBetween(shown, table, char) {
+	d.hold()
+	if shown := d.session.Shown(); shown != nil && shown != table && selector.MovedBetween(shown, table, char) {
 		return nil, ble.TableChanged().With("characteristic", selector.Text)
 	}
 	return char, nil

@@ -44,8 +44,11 @@ func (c *setCommand) Run(a *app) error {
 		a.out.ShowCountdown("Stops in %v; Ctrl-C stops it now", left.Round(time.Second))
 	}
 	result, err := c.set(a, caller)
-	if begun != nil && errors.Is(err, client.ErrContactLost) {
-		result, err = onserver.StopAfterLostCall(a.ctx, a.client, begun), nil
+	if errors.Is(err, client.ErrContactLost) && a.ctx.Err() == nil {
+		a.out.PrintWarning("contact with the server is lost, and the device may be running; trying to stop it")
+	}
+	if a.usesServer() {
+		result, err = onserver.FinishSet(a.ctx, a.client, c.Device, begun, result, err)
 	}
 	return report(a, result, err, func(r *control.OutputResult) {
 		if begun == nil {

@@ -144,10 +144,13 @@ func (a *app) statusWithServer() error {
 		*stops.Status
 		ThisMachine *stops.Status `json:"this_machine"`
 	}
-	if both.Status, err = onserver.Status(a.ctx, server); err != nil {
+	if both.ThisMachine, err = runHere(a, noRadio, nil, a.owner(), admin.Status, hub.NoParameters{}); err != nil {
 		return err
 	}
-	if both.ThisMachine, err = runHere(a, noRadio, nil, a.owner(), admin.Status, hub.NoParameters{}); err != nil {
+	if both.Status, err = onserver.Status(a.ctx, server); err != nil {
+		if a.format == asText {
+			a.out.StatusOfThisMachine(both.ThisMachine)
+		}
 		return err
 	}
 	if a.format == asText {

@@ -4,6 +4,7 @@ package onserver
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
@@ -12,6 +13,7 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/hub"
 	"github.com/gattkeeper/gattkeeper/internal/hub/results"
 	"github.com/gattkeeper/gattkeeper/internal/hub/stops"
+	"github.com/gattkeeper/gattkeeper/internal/hub/target"
 	"github.com/gattkeeper/gattkeeper/internal/operation/catalog"
 	"github.com/gattkeeper/gattkeeper/internal/operation/control"
 )
@@ -54,21 +56,51 @@ func Stop(ctx context.Context, server *client.Server, device string) (result *st
 	return result, false, err
 }
 
-// StopAfterLostCall finishes a `set` whose call to the server ended while the output was running, as it does on Ctrl-C.
-// The server stops the output when it notices that, but only an answer shows that it has. So this asks it to stop the
-// device, and adds how that went to the result.
-func StopAfterLostCall(ctx context.Context, server *client.Server, begun *control.OutputResult) *control.OutputResult {
-	id := begun.Device.Identifier
-	stopped := results.StopReport{Device: id, Time: ble.Timestamp(time.Now()), Problem: "the server sent no stop"}
-	if result, _, err := Stop(context.WithoutCancel(ctx), server, "id:"+id); err != nil {
-		stopped.Problem = ble.AsError(err).Message
-	} else if len(result.Stopped) > 0 {
-		stopped = result.Stopped[0]
+// FinishSet takes the outcome of a `set` on a server, and makes sure that no output outlives the command. begun is nil
+// unless the server has said that the output is running. device is the selector that was sent.
+//
+// The server stops the output when the call's connection closes, as it does on Ctrl-C. But only an answer shows that it
+// has, so after a lost call this asks it to stop the device.
+func FinishSet(
+	ctx context.Context, server *client.Server, device string, begun, result *control.OutputResult, err error,
+) (*control.OutputResult, error) {
+	// A server that does not know how to attend answers as soon as the output has begun.
+	if err == nil && result.DurationSeconds != nil && result.Stopped == nil && !result.Superseded {
+		err = ble.Errorf(ble.ConfigError, "the server is too old to stop an output when this command ends").
+			WithHint("Upgrade the server.")
+	} else if !errors.Is(err, client.ErrContactLost) {
+		return result, err
 	}
-	begun.Stopped = &stopped
-	begun.Outcome = results.Outcome{OK: stopped.Confirmed, Operation: begun.Operation}
-	if unconfirmed := results.FirstUnconfirmed(stopped); unconfirmed != nil {
-		begun.ExitCode = unconfirmed.ExitCode
+	if begun != nil {
+		device = "id:" + begun.Device.Identifier
 	}
-	return begun
+	stopped := stopOne(context.WithoutCancel(ctx), server, device)
+	unconfirmed := results.FirstUnconfirmed(stopped)
+	switch {
+	case begun != nil:
+		begun.Stopped = &stopped
+		begun.OK = stopped.Confirmed
+		if unconfirmed != nil {
+			begun.ExitCode = unconfirmed.ExitCode
+		}
+		return begun, nil
+	case unconfirmed != nil:
+		return nil, unconfirmed.With("outcome", "unknown")
+	}
+	failure := ble.AsError(err)
+	failure.Message += "; the device has now been stopped"
+	return nil, failure
+}
+
+// stopOne reports any failure as a stop that is unconfirmed.
+func stopOne(ctx context.Context, server *client.Server, device string) results.StopReport {
+	result, _, err := Stop(ctx, server, device)
+	if err == nil && len(result.Stopped) > 0 {
+		return result.Stopped[0]
+	}
+	problem := "the server sent no stop"
+	if err != nil {
+		problem = ble.AsError(err).Message
+	}
+	return results.StopReport{Device: target.Parse(device).Value, Time: ble.Timestamp(time.Now()), Problem: problem}
 }

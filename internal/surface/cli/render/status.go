@@ -21,8 +21,13 @@ func (p Printer) StatusWithServer(server, here *stops.Status) {
 	p.Println(strong("On the server"))
 	p.printStatus(server, "Stop is on: no output, command or write is allowed until the owner arms it in the console.")
 	p.Println()
+	p.StatusOfThisMachine(here)
+}
+
+// StatusOfThisMachine is Status for when a server is set too.
+func (p Printer) StatusOfThisMachine(r *stops.Status) {
 	p.Println(strong("On this machine"))
-	p.Status(here)
+	p.Status(r)
 }
 
 func (p Printer) printStatus(r *stops.Status, ifStopped string) {
