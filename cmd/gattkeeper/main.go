@@ -14,6 +14,7 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/safety/datadirs"
 	"github.com/gattkeeper/gattkeeper/internal/safety/guardian"
 	"github.com/gattkeeper/gattkeeper/internal/surface/cli"
+	"github.com/gattkeeper/gattkeeper/internal/surface/cli/app"
 )
 
 // asGuardian is the argument with which this program starts a second copy of itself, as the guardian. That copy reads
@@ -45,7 +46,7 @@ func openLiveRadio(ctx context.Context, setting string) (ble.Radio, error) {
 	return radio.Open(ctx, setting, 0)
 }
 
-func openHub(ctx context.Context, options cli.Options) (*hub.Hub, error) {
+func openHub(ctx context.Context, options app.Options) (*hub.Hub, error) {
 	chosen, err := radio.Open(ctx, options.Radio, options.ReplaySpeed)
 	options.OnRemoteRadio = options.Server != nil
 	if options.OnRemoteRadio {

@@ -122,7 +122,7 @@ func (d *Dispatcher) runOnOwningInstance(
 			return nil, err
 		}
 	}
-	answer, err := d.node.CallOwner(ctx, tenant, encodeCall(tenant, call), receiveProgress(call.Caller))
+	answer, err := d.node.CallOwningInstance(ctx, tenant, encodeCall(tenant, call), receiveProgress(call.Caller))
 	switch {
 	case err == nil:
 		return decodeAnswer(answer)

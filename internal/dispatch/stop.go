@@ -27,7 +27,7 @@ func (d *Dispatcher) stopEverywhere(ctx context.Context, tenant string, call cat
 	var hereErr error
 	var stopping sync.WaitGroup
 	stopping.Go(func() { here, hereErr = d.stopHere(ctx, tenant, call, isOwning) })
-	answers, unreached := d.node.CallEveryOwner(ctx, tenant, encodeCall(tenant, call), longestStop)
+	answers, unreached := d.node.CallEveryOwningInstance(ctx, tenant, encodeCall(tenant, call), longestStop)
 	stopping.Wait()
 	switch {
 	// Without Redis, an owning instance still answers for its own devices. With Redis, an instance that took the call

@@ -23,7 +23,7 @@ func (l lab) runAsAgent(body func(context.Context, *hub.Call) error) error {
 	op := hub.Define("careless", func(ctx context.Context, c *hub.Call, _ hub.NoParameters) (*results.Outcome, error) {
 		return &results.Outcome{}, body(ctx, c)
 	})
-	_, err := op.Run(l.t.Context(), l.Hub.Hub, agent, hub.NoParameters{})
+	_, err := asAgent(l, op, hub.NoParameters{})
 	return err
 }
 

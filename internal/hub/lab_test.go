@@ -16,6 +16,7 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/hub"
 	"github.com/gattkeeper/gattkeeper/internal/hub/access"
 	"github.com/gattkeeper/gattkeeper/internal/hub/hubtest"
+	"github.com/gattkeeper/gattkeeper/internal/hub/results"
 	"github.com/gattkeeper/gattkeeper/internal/operation/admin"
 	"github.com/gattkeeper/gattkeeper/internal/operation/diagnose"
 	"github.com/gattkeeper/gattkeeper/internal/operation/listen"
@@ -106,6 +107,15 @@ func inLab(t *testing.T, simulation string, test func(*testing.T, lab)) {
 		test(t, newLab(t, simulation, nil))
 		synctest.Wait() // for a grant that a timer began, which the test's end would cancel
 	})
+}
+
+// asAgent runs an operation on the lab's hub.
+func asAgent[Request any, Result results.Result](
+	l lab,
+	op *hub.Operation[Request, Result],
+	req Request,
+) (Result, error) {
+	return op.Run(l.t.Context(), l.Hub.Hub, agent, req)
 }
 
 func (l lab) activity() sim.Activity { return l.device.Activity(tagID) }

@@ -22,14 +22,14 @@ type NoParameters struct{}
 func Define[Request any, Result results.Result](
 	name string, body func(context.Context, *Call, Request) (Result, error),
 ) *Operation[Request, Result] {
-	return defineStop(name, func(ctx context.Context, c *Call, req Request) (Result, error) {
+	return defineWithoutTicket(name, func(ctx context.Context, c *Call, req Request) (Result, error) {
 		c.ticket = c.hub.parts.Outputs.Ticket(c.tick)
 		return body(ctx, c, req)
 	})
 }
 
-// defineStop is Define without a ticket. Taking one reads the disk, which a stop must not wait for.
-func defineStop[Request any, Result results.Result](
+// defineWithoutTicket is Define without a ticket. Taking one reads the disk, which a stop must not wait for.
+func defineWithoutTicket[Request any, Result results.Result](
 	name string, body func(context.Context, *Call, Request) (Result, error),
 ) *Operation[Request, Result] {
 	run := func(ctx context.Context, h *Hub, caller Caller, req Request) (none Result, _ error) {

@@ -25,7 +25,7 @@ const maxStopSearches = 8
 
 // Stop is the emergency stop, which only the owner may use. It stops every output of this user, and allows none until
 // the owner arms again. It has no parameters, so that nothing can narrow or delay it.
-var Stop = onlyOwner("stop", defineStop("stop", stopEverything))
+var Stop = onlyOwner("stop", defineWithoutTicket("stop", stopEverything))
 
 func stopEverything(ctx context.Context, c *Call, _ NoParameters) (*stops.Result, error) {
 	return c.hub.stops.Press(ctx, c.entry, func() { c.Announce("Stopping") }), nil
@@ -38,9 +38,10 @@ type StopDeviceRequest struct {
 	Reason  string  `json:"reason,omitempty" jsonschema:"Why, in up to 200 characters, for the audit log. Empty by default."`
 }
 
-// StopDevice sends a device its stop frames, whatever state it is thought to be in. Agents may use it, it works while
-// the owner's Stop is on, and it is not cut short if its caller goes away.
-var StopDevice = defineStop(
+// StopDevice stops what Gattkeeper runs or owes on a device. If there is nothing, it sends the profile's stop frames
+// all the same, where the caller may. Agents may use it, it works while the owner's Stop is on, and it is not cut short
+// if its caller goes away.
+var StopDevice = defineWithoutTicket(
 	"stop_device",
 	func(ctx context.Context, c *Call, req StopDeviceRequest) (*stops.Result, error) {
 		return c.stopDevices(ctx, req, false)
@@ -48,7 +49,7 @@ var StopDevice = defineStop(
 )
 
 // DisconnectDevice stops a device before it disconnects, since many devices hold their level when the link ends.
-var DisconnectDevice = defineStop(
+var DisconnectDevice = defineWithoutTicket(
 	"disconnect_device",
 	func(ctx context.Context, c *Call, req StopDeviceRequest) (*stops.Result, error) {
 		return c.stopDevices(ctx, req, true)

@@ -111,6 +111,6 @@ for (const [version, { make, Transport, send }] of Object.entries(clients)) {
     execFileSync(process.env.GATTKEEPER, ["grant", lamp, "control"], { env });
     assert.equal((await call("run_command", { device: lamp, command: "colour", arguments: { colour: "orange" } })).profile, "triones");
     assert.deepEqual((await call("check_signals", {})).signals, []);
-    assert.deepEqual([...uncalled], []);
+    assert.deepEqual([...uncalled], [], "call each tool once, above");
   });
 }

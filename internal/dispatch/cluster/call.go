@@ -8,13 +8,20 @@ import (
 	"time"
 )
 
-// CallOwner has the tenant's owning instance answer a request. It returns ErrHere if no other instance owns the tenant.
+// CallOwningInstance has the tenant's owning instance answer a request. It returns ErrHere if no other instance owns
+// the tenant.
 //
 // onProgress receives what the owning instance reports while it works, and may be nil. It is called on another
-// goroutine, with one report at a time and in order, and never after CallOwner has returned. Reports are best effort:
-// some are dropped if they come faster than they can be passed on, or just before the answer. A slow onProgress holds
-// up neither the operation nor its cancellation, but CallOwner waits for it to finish with the report that it has.
-func (n *Node) CallOwner(ctx context.Context, tenant string, request []byte, onProgress func([]byte)) ([]byte, error) {
+// goroutine, with one report at a time and in order, and never after CallOwningInstance has returned. Reports are best
+// effort: some are dropped if they come faster than they can be passed on, or just before the answer. A slow onProgress
+// holds up neither the operation nor its cancellation, but CallOwningInstance waits for it to finish with the report
+// that it has.
+func (n *Node) CallOwningInstance(
+	ctx context.Context,
+	tenant string,
+	request []byte,
+	onProgress func([]byte),
+) ([]byte, error) {
 	var progress *progressQueue
 	if onProgress != nil {
 		progress = newProgressQueue()
@@ -25,7 +32,7 @@ func (n *Node) CallOwner(ctx context.Context, tenant string, request []byte, onP
 		defer cancel()
 	}
 	call := message{Kind: kindCall, Tenant: tenant, WantsProgress: onProgress != nil, body: request}
-	c, answer, err := n.reachOwner(ctx, call, progress)
+	c, answer, err := n.reachOwningInstance(ctx, call, progress)
 	if err != nil {
 		return nil, err
 	}
@@ -33,15 +40,15 @@ func (n *Node) CallOwner(ctx context.Context, tenant string, request []byte, onP
 	return answer.body, nil
 }
 
-// reachOwner starts a conversation with the tenant's owning instance, and returns it with the answer to its first
-// message. If the instance turns out not to own the tenant any more, the owning instance is looked up once more.
-func (n *Node) reachOwner(
+// reachOwningInstance starts a conversation with the tenant's owning instance, and returns it with the answer to its
+// first message. If the instance turns out not to own the tenant any more, the owning instance is looked up once more.
+func (n *Node) reachOwningInstance(
 	ctx context.Context,
 	first message,
 	progress *progressQueue,
 ) (*conversation, *message, error) {
 	for range 2 {
-		owner, err := n.findOwner(ctx, first.Tenant)
+		owner, err := n.findOwningInstance(ctx, first.Tenant)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -63,7 +70,7 @@ func (n *Node) reachOwner(
 			_ = c.send(message{Kind: kindCancel}) // if this is lost, the call runs to its end
 		}
 		c.finish()
-		n.forgetOwner(first.Tenant)
+		n.forgetOwningInstance(first.Tenant)
 		if err != nil && !errors.Is(err, ErrNotSent) {
 			return nil, nil, err
 		}
@@ -71,9 +78,9 @@ func (n *Node) reachOwner(
 	return nil, nil, ErrNotSent
 }
 
-// CallEveryOwner has every other instance that holds any of the tenant's sockets answer a request. After a race or an
-// outage there can be more than one, and a Stop must reach them all.
-func (n *Node) CallEveryOwner(
+// CallEveryOwningInstance has every other instance that holds any of the tenant's sockets answer a request. After a
+// race or an outage there can be more than one, and a Stop must reach them all.
+func (n *Node) CallEveryOwningInstance(
 	ctx context.Context, tenant string, request []byte, within time.Duration,
 ) (bodies [][]byte, err error) {
 	answers, err := n.ask(ctx, tenantChannel+tenant, message{Kind: kindCall, Tenant: tenant, body: request}, within)

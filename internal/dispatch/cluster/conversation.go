@@ -144,7 +144,7 @@ func (s *redisSession) sendHeartbeats() {
 			s.mu.Lock()
 			if receivers == 0 || time.Since(p.lastHeard) > silenceLimit {
 				p.markGone(ErrLost)
-				maps.DeleteFunc(s.knownOwners, func(_, owner string) bool { return owner == address })
+				maps.DeleteFunc(s.knownOwningInstances, func(_, owner string) bool { return owner == address })
 			}
 			s.mu.Unlock()
 		}

@@ -41,7 +41,7 @@ func callerOf(t *testing.T, o operation) *Node {
 	join(t, url, o).Claim(tenant)
 	caller := join(t, url, nil)
 	require.Eventually(t, func() bool {
-		owner, _ := caller.findOwner(t.Context(), tenant)
+		owner, _ := caller.findOwningInstance(t.Context(), tenant)
 		return owner != ""
 	}, 30*time.Second, 10*time.Millisecond)
 	return caller
@@ -50,7 +50,7 @@ func callerOf(t *testing.T, o operation) *Node {
 func call(t *testing.T, caller *Node, onProgress func([]byte)) {
 	ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
 	defer cancel()
-	answer, err := caller.CallOwner(ctx, tenant, nil, onProgress)
+	answer, err := caller.CallOwningInstance(ctx, tenant, nil, onProgress)
 	require.NoError(t, err)
 	require.Equal(t, "done", string(answer))
 }
@@ -120,7 +120,7 @@ func TestAStuckListenerDoesNotHoldUpCancelling(t *testing.T) {
 	})
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	_, err := caller.CallOwner(ctx, tenant, nil, func([]byte) {
+	_, err := caller.CallOwningInstance(ctx, tenant, nil, func([]byte) {
 		cancel()
 		select {
 		case <-cancelled:
@@ -182,7 +182,7 @@ func TestNoProgressIsPublishedUnlessItIsAskedFor(t *testing.T) {
 		}
 	}
 
-	answers, err := caller.CallEveryOwner(t.Context(), tenant, nil, 30*time.Second)
+	answers, err := caller.CallEveryOwningInstance(t.Context(), tenant, nil, 30*time.Second)
 	require.NoError(t, err)
 	assert.Len(t, answers, 1)
 }

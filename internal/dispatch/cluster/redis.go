@@ -28,8 +28,8 @@ type redisSession struct {
 	// The node's mutex guards the rest.
 	conversations map[string]*conversation
 	peers         map[string]*peer
-	// knownOwners remembers the address of the owning instance of tenants that this instance does not own.
-	knownOwners map[string]string
+	// knownOwningInstances remembers the address of the owning instance of tenants that this instance does not own.
+	knownOwningInstances map[string]string
 	// changedTenants has the tenants whose channel may have to be subscribed to, or unsubscribed from.
 	changedTenants map[string]bool
 	// updatingSubscriptions is true while a goroutine is working through changedTenants.
@@ -39,12 +39,12 @@ type redisSession struct {
 // connect starts a Redis session, and makes it the node's current one.
 func (n *Node) connect() (*redisSession, error) {
 	s := &redisSession{
-		Node:           n,
-		address:        n.ID + "." + rand.Text()[:6],
-		conversations:  map[string]*conversation{},
-		peers:          map[string]*peer{},
-		knownOwners:    map[string]string{},
-		changedTenants: map[string]bool{},
+		Node:                 n,
+		address:              n.ID + "." + rand.Text()[:6],
+		conversations:        map[string]*conversation{},
+		peers:                map[string]*peer{},
+		knownOwningInstances: map[string]string{},
+		changedTenants:       map[string]bool{},
 	}
 	s.ctx, s.end = context.WithCancelCause(n.lifetime)
 	if err := s.subscribe(); err != nil {

@@ -13,7 +13,7 @@ import (
 // PassSocket hands a bridge's socket to the tenant's owning instance. The network connection stays here, and its
 // messages are copied both ways in the background until either side closes it.
 func (n *Node) PassSocket(ctx context.Context, tenant string, header []byte, socket relay.Socket) error {
-	c, _, err := n.reachOwner(ctx, message{Kind: kindOpen, Tenant: tenant, body: header}, nil)
+	c, _, err := n.reachOwningInstance(ctx, message{Kind: kindOpen, Tenant: tenant, body: header}, nil)
 	if err != nil {
 		return err
 	}

@@ -43,7 +43,7 @@ func TestNoShortNameLocksByItself(t *testing.T) {
 		for _, rule := range p.spec.Match {
 			for _, name := range rule.Names {
 				literal := !strings.ContainsAny(name.String(), `*?[\`)
-				if literal && match.StockName(strings.ToLower(name.String())) && name.String() != "火箭X7" {
+				if literal && match.IsStockName(strings.ToLower(name.String())) && name.String() != "火箭X7" {
 					require.Nil(t, set.LockedBy(ble.Advertisement{Name: name.String()}, &ble.Table{}), name.String())
 				}
 			}

@@ -23,7 +23,8 @@ type Session struct {
 
 	// The pool's mutex guards the rest.
 
-	device  ble.Advertisement
+	device ble.Advertisement
+	// foundAs is the name or address by which a scan found the device, while its link lasts.
 	foundAs string
 	// link is nil while there is none.
 	link           *link.Link
@@ -74,13 +75,14 @@ type Info struct {
 	ID string
 	// Device leaves out the advertised readings. They are old, and the caller may have lost the right to see them.
 	Device ble.Advertisement
-	// HasLink stays true for a moment after a link is lost, until the link is closed. Device.Connected is false at
-	// once. Busy says that a call is using the session.
-	HasLink, Busy  bool
+	// HasLink stays true for a moment after a link is lost, until it is closed. Device.Connected is false at once.
+	HasLink bool
+	// Busy says that a call is using the session.
+	Busy           bool
 	LastUsed       time.Time
 	Timeout        time.Duration
 	LastDisconnect string
-	// Controllable says that the device is a live one, and that a profile drives it or may.
+	// Controllable says that the device is a live one, and that a profile either drives it or fits its advertisement.
 	Controllable bool
 	// Identified is nil until a profile has been confirmed.
 	Identified *profile.Device

@@ -45,7 +45,7 @@ func await[T any](ctx context.Context, s *scope, o object, m method, args ...uin
 	const pollEvery = 100 * time.Millisecond
 	s.fail(ctx.Err())
 	operation := s.object(o, m, args...)
-	s.call(operation, iAsyncOperation_put_Completed, completionHandler(m.handler))
+	s.call(operation, iAsyncOperation_put_Completed, completionHandler(m.handlerIID))
 	for s.err == nil {
 		completed := nextCompletion()
 		switch get[int32](s, operation, iAsyncInfo_get_Status) {

@@ -60,9 +60,9 @@ func (s *scope) on(o object, add, remove method, handle eventFunc) {
 	if s.err != nil {
 		return
 	}
-	d := takeDelegate(add.handler)
+	d := takeDelegate(add.handlerIID)
 	d.handle.Store(&handle)
-	s.undo = append(s.undo, func() { d.retire(add.handler) })
+	s.undo = append(s.undo, func() { d.retire(add.handlerIID) })
 	if token := get[int64](s, o, add, uintptr(unsafe.Pointer(d.handler))); s.err == nil {
 		s.later(o, remove, uintptr(token))
 	}

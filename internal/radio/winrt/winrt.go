@@ -8,6 +8,6 @@ package winrt
 type method struct {
 	name, iid string
 	slot      int
-	// handler is the IID of the delegate that the method's event, or the completion of its operation, calls.
-	handler string
+	// handlerIID is the IID of the delegate that the method's event, or the completion of its operation, calls.
+	handlerIID string
 }

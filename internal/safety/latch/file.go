@@ -67,7 +67,7 @@ func (f *File) Press(first func()) (wasOn bool, err error) {
 	defer f.pressing.Add(-1)
 	defer func() { wasOn, err = f.save() }() // even if first panics
 	first()
-	return false, nil
+	return // the deferred save sets both results
 }
 
 func (f *File) save() (wasOn bool, err error) {

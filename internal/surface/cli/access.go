@@ -3,6 +3,7 @@ package cli
 import (
 	"github.com/gattkeeper/gattkeeper/internal/hub"
 	"github.com/gattkeeper/gattkeeper/internal/operation/admin"
+	"github.com/gattkeeper/gattkeeper/internal/surface/cli/app"
 	"github.com/gattkeeper/gattkeeper/internal/surface/cli/config"
 )
 
@@ -28,7 +29,7 @@ func (*grantCommand) Help() string {
 		)
 }
 
-func (c *grantCommand) Run(a *app) error {
+func (c *grantCommand) Run(a *app.App) error {
 	req := admin.GrantRequest{
 		Device:             c.Device,
 		Level:              c.Level,
@@ -36,7 +37,7 @@ func (c *grantCommand) Run(a *app) error {
 		MaxDurationSeconds: (*float64)(c.MaxDuration),
 		Unlock:             c.Unlock,
 	}
-	return offRadio(a, admin.Grant, req, a.out.Grant)
+	return app.OffRadio(a, admin.Grant, req, a.Out.Grant)
 }
 
 type revokeCommand struct {
@@ -50,8 +51,8 @@ func (*revokeCommand) Help() string {
 		examples("revoke C0:DE:00:00:00:03", "revoke C0:DE:00:00:00:03 --forget")
 }
 
-func (c *revokeCommand) Run(a *app) error {
-	return offRadio(a, admin.Revoke, admin.RevokeRequest{Device: c.Device, Forget: c.Forget}, a.out.Grant)
+func (c *revokeCommand) Run(a *app.App) error {
+	return app.OffRadio(a, admin.Revoke, admin.RevokeRequest{Device: c.Device, Forget: c.Forget}, a.Out.Grant)
 }
 
 type devicesCommand struct {
@@ -60,8 +61,8 @@ type devicesCommand struct {
 
 func (*devicesCommand) Help() string { return examples("devices", "devices --json") }
 
-func (*devicesCommand) Run(a *app) error {
-	return offRadio(a, admin.Devices, hub.NoParameters{}, a.out.Devices)
+func (*devicesCommand) Run(a *app.App) error {
+	return app.OffRadio(a, admin.Devices, hub.NoParameters{}, a.Out.Devices)
 }
 
 type auditCommand struct {
@@ -76,7 +77,7 @@ func (*auditCommand) Help() string {
 		examples("audit", "audit --device C0:DE:00:00:00:03 --limit 200 --json")
 }
 
-func (c *auditCommand) Run(a *app) error {
+func (c *auditCommand) Run(a *app.App) error {
 	req := admin.AuditRequest{Device: c.Device, Limit: c.Limit, Before: c.Before}
-	return offRadio(a, admin.Audit, req, a.out.Audit)
+	return app.OffRadio(a, admin.Audit, req, a.Out.Audit)
 }

@@ -14,9 +14,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/bridge/client"
-	"github.com/gattkeeper/gattkeeper/internal/hub"
-	"github.com/gattkeeper/gattkeeper/internal/store"
+	"github.com/gattkeeper/gattkeeper/internal/surface/cli/app"
 	"github.com/gattkeeper/gattkeeper/internal/surface/cli/config"
 	"github.com/gattkeeper/gattkeeper/internal/surface/cli/render"
 	"github.com/gattkeeper/gattkeeper/internal/surface/cli/screen"
@@ -24,21 +22,8 @@ import (
 
 const exitUsage = 2
 
-// Opener makes the hub. The caller of Main supplies it, so that this package never handles a radio.
-type Opener func(context.Context, Options) (*hub.Hub, error)
-
-// Options are the settings that an Opener needs.
-type Options struct {
-	Radio string
-	Store *store.Store
-	// Server, if set, is used in place of the radio.
-	Server      *client.Server
-	ReplaySpeed float64
-	hub.Settings
-}
-
 // Main runs one command, and returns the exit code.
-func Main(args []string, open Opener) int {
+func Main(args []string, open app.Opener) int {
 	var (
 		grammar    commands
 		configFile config.File
@@ -66,42 +51,42 @@ func Main(args []string, open Opener) int {
 
 	ctx, interrupt := context.WithCancelCause(context.Background())
 	defer interrupt(nil)
-	stopCatching := catchSignals(interrupt)
+	stopCatching := app.CatchSignals(interrupt)
 	defer stopCatching()
-	a := &app{
-		ctx:         ctx,
+	a := &app.App{
+		Ctx:         ctx,
 		Globals:     &grammar.Globals,
-		out:         render.Printer{Screen: screen.New(interrupt)},
-		open:        open,
-		replaySpeed: replay.speed,
+		Out:         render.Printer{Screen: screen.New(interrupt)},
+		Open:        open,
+		ReplaySpeed: replay.speed,
 	}
 
 	// No mistake may hold up a stop, so it is sent before any mistake is reported.
 	configErr := configFile.Err()
 	stopped := false
 	if usageErr != nil || configErr != nil {
-		stopped = a.salvageStop(parser.Model, args)
+		stopped = salvageStop(a, parser.Model, args)
 	}
 	if usageErr != nil && configErr == nil {
-		a.finish(nil)
+		a.Finish(nil)
 		return reportUsage(usageErr)
 	}
 	if unusedFlag != nil {
 		if parsed.Command() != "stop" {
-			a.out.PrintError(unusedFlag)
+			a.Out.PrintError(unusedFlag)
 			return exitUsage
 		}
 		// A stop goes ahead as asked, and its exit code says only whether it worked.
-		defer a.out.PrintWarning("%s", ble.AsError(unusedFlag).Message)
+		defer a.Out.PrintWarning("%s", ble.AsError(unusedFlag).Message)
 	}
 	if configErr != nil {
 		// After a stop, standard output already has its result, so the error goes to standard error as text.
 		if parsed != nil && !stopped {
-			a.format = formatOf(parsed)
+			a.Format = app.FormatOf(parsed)
 		}
-		return a.finish(configErr)
+		return a.Finish(configErr)
 	}
-	return a.finish(a.run(parsed))
+	return a.Finish(a.Run(parsed))
 }
 
 func reportUsage(err error) int {

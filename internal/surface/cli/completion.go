@@ -7,6 +7,7 @@ import (
 	"github.com/posener/complete"
 	"github.com/willabides/kongplete"
 
+	"github.com/gattkeeper/gattkeeper/internal/surface/cli/app"
 	"github.com/gattkeeper/gattkeeper/internal/surface/setup"
 )
 
@@ -27,8 +28,8 @@ var completionScripts = map[string]string{
 	"fish": "complete -c gattkeeper -f -a '(COMP_LINE=(commandline -cp) gattkeeper)'\n",
 }
 
-func (c *completionCommand) Run(a *app) error {
-	a.out.Write(os.Stdout, completionScripts[c.Shell])
+func (c *completionCommand) Run(a *app.App) error {
+	a.Out.Write(os.Stdout, completionScripts[c.Shell])
 	return nil
 }
 

@@ -4,6 +4,7 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/hub"
 	"github.com/gattkeeper/gattkeeper/internal/hub/access"
 	"github.com/gattkeeper/gattkeeper/internal/support/desktop"
+	"github.com/gattkeeper/gattkeeper/internal/surface/cli/app"
 	"github.com/gattkeeper/gattkeeper/internal/surface/daemon"
 )
 
@@ -14,40 +15,40 @@ func (*consoleCommand) Help() string {
 		"If there is none, it serves one on this machine until Ctrl-C.\n\n" + examples("console")
 }
 
-func (*consoleCommand) Run(a *app) error {
+func (*consoleCommand) Run(a *app.App) error {
 	const idleSeconds = 120
 	if origin := desktop.RunningConsole(a.DataPath()); origin != "" {
-		return a.openConsole(origin)
+		return openConsole(a, origin)
 	}
-	if err := a.openForAgents(string(access.Read), idleSeconds, hub.Settings{}); err != nil {
+	if err := a.OpenForAgents(string(access.Read), idleSeconds, hub.Settings{}); err != nil {
 		return err
 	}
-	console, err := daemon.ListenForConsole(a.ctx, a.store())
+	console, err := daemon.ListenForConsole(a.Ctx, a.Store())
 	if err != nil {
 		return err
 	}
 	defer console.Close()
-	if err := a.openConsole(console.Origin); err != nil {
+	if err := openConsole(a, console.Origin); err != nil {
 		return err
 	}
-	a.out.ConsoleServing()
-	console.Serve(a.ctx, a.hub)
-	a.treatSignalAsSuccess()
+	a.Out.ConsoleServing()
+	console.Serve(a.Ctx, a.Hub)
+	a.TreatSignalAsSuccess()
 	return nil
 }
 
 // openConsole opens a sign-in link in the browser. If that cannot be done, it prints the link.
-func (a *app) openConsole(origin string) error {
-	link, err := daemon.SignInLink(a.ctx, a.store(), hub.DefaultTenant, origin)
+func openConsole(a *app.App, origin string) error {
+	link, err := daemon.SignInLink(a.Ctx, a.Store(), hub.DefaultTenant, origin)
 	if err != nil {
 		return err
 	}
 	if desktop.HasBrowser() {
 		if err := desktop.Open(link); err == nil {
-			a.out.ConsoleOpening(origin)
+			a.Out.ConsoleOpening(origin)
 			return nil
 		}
 	}
-	a.out.ConsoleLink(link)
+	a.Out.ConsoleLink(link)
 	return nil
 }

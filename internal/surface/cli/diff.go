@@ -7,6 +7,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/gattkeeper/gattkeeper/internal/operation/capture"
+	"github.com/gattkeeper/gattkeeper/internal/surface/cli/app"
 )
 
 type diffCommand struct {
@@ -36,10 +37,10 @@ func (c *diffCommand) Validate(parsed *kong.Context) error {
 	return nil
 }
 
-func (c *diffCommand) Run(a *app) error {
+func (c *diffCommand) Run(a *app.App) error {
 	req := capture.DiffRequest{
 		Before: c.Before, After: c.After, RSSITolerance: c.RSSITolerance, StrictRSSI: c.StrictRSSI,
 		AllowDifferentDevices: c.AllowDifferentDevices, FailOnChange: c.FailOnChange, MaxChanges: c.MaxChanges,
 	}
-	return offRadio(a, capture.Diff, req, func(r *capture.DiffResult) { a.out.Diff(req, r) })
+	return app.OffRadio(a, capture.Diff, req, func(r *capture.DiffResult) { a.Out.Diff(req, r) })
 }

@@ -4,6 +4,7 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/hub"
 	"github.com/gattkeeper/gattkeeper/internal/operation/diagnose"
 	"github.com/gattkeeper/gattkeeper/internal/operation/selftest"
+	"github.com/gattkeeper/gattkeeper/internal/surface/cli/app"
 	"github.com/gattkeeper/gattkeeper/internal/surface/cli/config"
 )
 
@@ -19,11 +20,11 @@ func (*doctorCommand) Help() string {
 	return examples("doctor", "doctor --json", `doctor --self-test --device "Pulse Band"`)
 }
 
-func (c *doctorCommand) Run(a *app) error {
+func (c *doctorCommand) Run(a *app.App) error {
 	if c.SelfTest {
 		req := hub.Target{Device: c.Device, Timeout: float64(c.Timeout)}
-		return onRadio(a, a.owner(), selftest.Device, req, a.out.SelfTest)
+		return app.OnRadio(a, a.Owner(), selftest.Device, req, a.Out.SelfTest)
 	}
 	req := diagnose.DoctorRequest{ScanTimeout: float64(c.ScanTimeout)}
-	return onRadio(a, a.owner(), diagnose.Doctor, req, a.out.Doctor)
+	return app.OnRadio(a, a.Owner(), diagnose.Doctor, req, a.Out.Doctor)
 }

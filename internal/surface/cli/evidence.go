@@ -9,6 +9,7 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/format/evidence"
 	"github.com/gattkeeper/gattkeeper/internal/operation/capture"
 	"github.com/gattkeeper/gattkeeper/internal/support/files"
+	"github.com/gattkeeper/gattkeeper/internal/surface/cli/app"
 	"github.com/gattkeeper/gattkeeper/internal/surface/cli/config"
 )
 
@@ -29,12 +30,12 @@ func (*captureCommand) Help() string {
 		`capture -d "UART Board" -o board.blea.jsonl --observe-duration 0 --redact-identifiers`)
 }
 
-func (c *captureCommand) Run(a *app) error {
+func (c *captureCommand) Run(a *app.App) error {
 	req := capture.Request{
 		Target: c.target(), Output: c.Output, ServiceUUID: c.Service, MaxReads: c.MaxReads, ReadOffset: c.ReadOffset,
 		ObserveDuration: float64(c.ObserveDuration), RedactIdentifiers: c.RedactIdentifiers,
 	}
-	return onRadio(a, a.owner(), capture.Record, req, a.out.Capture)
+	return app.OnRadio(a, a.Owner(), capture.Record, req, a.Out.Capture)
 }
 
 type validateCommand struct {
@@ -46,8 +47,8 @@ func (*validateCommand) Help() string {
 	return "An error names the line and the rule.\n\n" + examples("validate band.blea.jsonl")
 }
 
-func (c *validateCommand) Run(a *app) error {
-	return offRadio(a, capture.Validate, capture.ValidateRequest{Path: c.File}, a.out.Validate)
+func (c *validateCommand) Run(a *app.App) error {
+	return app.OffRadio(a, capture.Validate, capture.ValidateRequest{Path: c.File}, a.Out.Validate)
 }
 
 type toSimCommand struct {
@@ -60,24 +61,24 @@ func (*toSimCommand) Help() string {
 		examples("to-sim band.blea.jsonl --output band.yaml")
 }
 
-func (c *toSimCommand) Run(a *app) error {
+func (c *toSimCommand) Run(a *app.App) error {
 	// An existing file is never replaced, since it may be a simulation that someone has been editing.
 	if _, err := os.Lstat(c.Output); c.Output != "" && !errors.Is(err, fs.ErrNotExist) {
 		return ble.Errorf(ble.ConfigError, "%s exists already", ble.Quote(c.Output)).
 			WithHint("Choose a new name, or remove that file.")
 	}
-	capture, err := evidence.Load(a.ctx, files.Anywhere(), c.File)
+	capture, err := evidence.Load(a.Ctx, files.Anywhere(), c.File)
 	if err != nil {
 		return err
 	}
 	simulation := capture.Simulation()
 	if c.Output == "" {
-		a.out.Write(os.Stdout, simulation)
+		a.Out.Write(os.Stdout, simulation)
 		return nil
 	}
 	if err := files.Anywhere().Write(c.Output, []byte(simulation)); err != nil {
 		return err
 	}
-	a.out.SimulationSaved(c.Output)
+	a.Out.SimulationSaved(c.Output)
 	return nil
 }

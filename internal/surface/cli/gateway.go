@@ -3,6 +3,7 @@ package cli
 import (
 	"github.com/gattkeeper/gattkeeper/internal/hub"
 	"github.com/gattkeeper/gattkeeper/internal/hub/access"
+	"github.com/gattkeeper/gattkeeper/internal/surface/cli/app"
 	"github.com/gattkeeper/gattkeeper/internal/surface/cli/config"
 	"github.com/gattkeeper/gattkeeper/internal/surface/offer"
 )
@@ -23,9 +24,9 @@ func (*gatewayCommand) Help() string {
 		)
 }
 
-func (c *gatewayCommand) Run(a *app) error {
+func (c *gatewayCommand) Run(a *app.App) error {
 	c.startLogging()
-	server, err := a.server()
+	server, err := a.ServerClient()
 	if err != nil {
 		return err
 	}
@@ -33,11 +34,11 @@ func (c *gatewayCommand) Run(a *app) error {
 	if err != nil || level == access.None {
 		return config.OutOfRange("max-access", c.MaxAccess, "read, control or write")
 	}
-	if err := a.openHub(a.Radio, nil, hub.Settings{OffersRadio: true}); err != nil {
+	if err := a.OpenHub(a.Radio, nil, hub.Settings{OffersRadio: true}); err != nil {
 		return err
 	}
-	a.hub.Stops().KeepRecovering()
-	defer a.treatSignalAsSuccess()
+	a.Hub.Stops().KeepRecovering()
+	defer a.TreatSignalAsSuccess()
 	req := offer.GatewayRequest{Dial: server.DialBridge, Allow: c.AllowDevice, MaxAccess: level}
-	return offer.AsGateway(a.ctx, a.hub, req)
+	return offer.AsGateway(a.Ctx, a.Hub, req)
 }

@@ -17,6 +17,8 @@ import (
 //     set. Give it only where nobody could think that the command acts on the server. Without it, it is refused.
 //   - replay lets it follow `replay FILE`. The value is "works", or "refused" for a command that changes a device.
 //     Such a command is still parsed and run, so that the error says that a capture cannot be changed.
+//
+// A flag may have a preset tag in place of a default, to share that with a tool. config/presets.go lists them.
 type commands struct {
 	config.Globals
 	Version kong.VersionFlag `group:"global" help:"Print the version."`
@@ -88,4 +90,15 @@ func newParser(grammar *commands, options ...kong.Option) *kong.Kong {
 // examples formats command lines for the end of a command's help. The tests run each one on the demo radio.
 func examples(lines ...string) string {
 	return "Examples:\n\n\tgattkeeper " + strings.Join(lines, "\n\tgattkeeper ")
+}
+
+// jsonFlag is for a command that has one result.
+type jsonFlag struct {
+	JSON bool `name:"json" help:"Print the result, or the error, as one line of JSON."`
+}
+
+// streamFlags is for a command that has events before its result.
+type streamFlags struct {
+	jsonFlag
+	JSONL bool `name:"jsonl" help:"Print a line of JSON for each event as it arrives, then the result."`
 }

@@ -3,6 +3,7 @@ package cli
 import (
 	"github.com/gattkeeper/gattkeeper/internal/hub"
 	"github.com/gattkeeper/gattkeeper/internal/operation/diagnose"
+	"github.com/gattkeeper/gattkeeper/internal/surface/cli/app"
 	"github.com/gattkeeper/gattkeeper/internal/surface/cli/config"
 )
 
@@ -29,8 +30,8 @@ func (*inspectCommand) Help() string {
 	return examples(`inspect --device "Pulse Band"`, "inspect --device C0:DE:00:00:00:03 --json")
 }
 
-func (c *inspectCommand) Run(a *app) error {
-	return onRadio(a, a.owner(), diagnose.Inspect, diagnose.InspectRequest{Target: c.target()}, a.out.Inspect)
+func (c *inspectCommand) Run(a *app.App) error {
+	return app.OnRadio(a, a.Owner(), diagnose.Inspect, diagnose.InspectRequest{Target: c.target()}, a.Out.Inspect)
 }
 
 type probeCommand struct {
@@ -48,14 +49,14 @@ func (*probeCommand) Help() string {
 	)
 }
 
-func (c *probeCommand) Run(a *app) error {
+func (c *probeCommand) Run(a *app.App) error {
 	req := diagnose.ProbeRequest{
 		Target:         c.target(),
 		MaxReads:       c.MaxReads,
 		ReadOffset:     c.ReadOffset,
 		IncludeProfile: c.IncludeProfile,
 	}
-	return onRadio(a, a.owner(), diagnose.Probe, req, a.out.Probe)
+	return app.OnRadio(a, a.Owner(), diagnose.Probe, req, a.Out.Probe)
 }
 
 type readCommand struct {
@@ -72,7 +73,7 @@ func (*readCommand) Help() string {
 		`read -d "Pulse Band" -c 2a37 --descriptor 2902`)
 }
 
-func (c *readCommand) Run(a *app) error {
+func (c *readCommand) Run(a *app.App) error {
 	req := diagnose.ReadRequest{Target: c.target(), Characteristic: c.Characteristic, Descriptor: c.Descriptor}
-	return onRadio(a, a.owner(), diagnose.Read, req, a.out.Read)
+	return app.OnRadio(a, a.Owner(), diagnose.Read, req, a.Out.Read)
 }

@@ -4,6 +4,7 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/hub"
 	"github.com/gattkeeper/gattkeeper/internal/hub/results"
 	"github.com/gattkeeper/gattkeeper/internal/operation/listen"
+	"github.com/gattkeeper/gattkeeper/internal/surface/cli/app"
 	"github.com/gattkeeper/gattkeeper/internal/surface/cli/config"
 )
 
@@ -36,10 +37,10 @@ func (*subscribeCommand) Help() string {
 		`subscribe -d "Pulse Band" -c 2a37 --duration 60 --until-hex 1649 --jsonl`)
 }
 
-func (c *subscribeCommand) Run(a *app) error {
+func (c *subscribeCommand) Run(a *app.App) error {
 	req := listen.SubscribeRequest{Target: c.target(), Characteristic: c.Characteristic, Window: c.window()}
-	return onRadio(a, a.listener(), listen.Subscribe, req, func(r *listen.SubscribeResult) {
-		a.out.Heard(r.Heard, req.Until)
+	return app.OnRadio(a, listener(a), listen.Subscribe, req, func(r *listen.SubscribeResult) {
+		a.Out.Heard(r.Heard, req.Until)
 	})
 }
 
@@ -57,22 +58,28 @@ func (*observeCommand) Help() string {
 	)
 }
 
-func (c *observeCommand) Run(a *app) error {
+func (c *observeCommand) Run(a *app.App) error {
 	req := listen.ObserveRequest{Target: c.target(), Characteristics: c.Characteristic, Window: c.window()}
-	return onRadio(a, a.listener(), listen.Observe, req, func(r *listen.ObserveResult) { a.out.Observe(r, req.Until) })
+	return app.OnRadio(
+		a,
+		listener(a),
+		listen.Observe,
+		req,
+		func(r *listen.ObserveResult) { a.Out.Observe(r, req.Until) },
+	)
 }
 
 // listener returns the owner as a caller that prints each notification as it arrives. With --json it prints none,
 // since they are all in the result.
-func (a *app) listener() hub.Caller {
-	caller := a.owner()
-	switch a.format {
-	case asJSONLines:
-		caller.OnNotification = func(n results.Notification) { a.out.PrintJSON("notification", n) }
-	case asText:
-		caller.OnNotification = a.out.Notification
+func listener(a *app.App) hub.Caller {
+	caller := a.Owner()
+	switch a.Format {
+	case app.AsJSONLines:
+		caller.OnNotification = func(n results.Notification) { a.Out.PrintJSON("notification", n) }
+	case app.AsText:
+		caller.OnNotification = a.Out.Notification
 		caller.ResultBytes = 0
-	case asJSON:
+	case app.AsJSON:
 	}
 	return caller
 }

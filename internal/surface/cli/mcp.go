@@ -5,6 +5,7 @@ import (
 
 	"github.com/gattkeeper/gattkeeper/internal/hub"
 	"github.com/gattkeeper/gattkeeper/internal/hub/access"
+	"github.com/gattkeeper/gattkeeper/internal/surface/cli/app"
 	"github.com/gattkeeper/gattkeeper/internal/surface/cli/config"
 	"github.com/gattkeeper/gattkeeper/internal/surface/daemon"
 )
@@ -26,28 +27,28 @@ func (*mcpCommand) Help() string {
 		examples("mcp", "mcp --radio demo --access none")
 }
 
-func (c *mcpCommand) Run(a *app) error {
+func (c *mcpCommand) Run(a *app.App) error {
 	var settings hub.Settings
 	var console *daemon.Console
 	if c.Console {
 		// If no port can be opened there is no console, and the owner still has the command line.
-		console, _ = daemon.ListenForConsole(a.ctx, a.store())
+		console, _ = daemon.ListenForConsole(a.Ctx, a.Store())
 	}
 	var serving sync.WaitGroup
 	defer serving.Wait()
 	if console != nil {
 		defer console.Close()
-		settings.PromptOwner = func(why access.ConsolePrompt) bool { return console.Prompt(a.ctx, a.hub, why) }
+		settings.PromptOwner = func(why access.ConsolePrompt) bool { return console.Prompt(a.Ctx, a.Hub, why) }
 	}
-	if err := a.openForAgents(c.Access, c.SessionIdleSeconds, settings); err != nil {
+	if err := a.OpenForAgents(c.Access, c.SessionIdleSeconds, settings); err != nil {
 		return err
 	}
 	if console != nil {
-		serving.Go(func() { console.Serve(a.ctx, a.hub) })
+		serving.Go(func() { console.Serve(a.Ctx, a.Hub) })
 	}
 	evidenceDir, err := a.EvidencePath(c.EvidenceDir)
 	if err != nil {
 		return err
 	}
-	return daemon.ServeMCP(a.ctx, a.hub, c.Tools, evidenceDir, a.out.WaitingForMCPClient)
+	return daemon.ServeMCP(a.Ctx, a.Hub, c.Tools, evidenceDir, a.Out.WaitingForMCPClient)
 }

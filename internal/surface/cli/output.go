@@ -10,6 +10,7 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/hub"
 	"github.com/gattkeeper/gattkeeper/internal/hub/results"
 	"github.com/gattkeeper/gattkeeper/internal/operation/control"
+	"github.com/gattkeeper/gattkeeper/internal/surface/cli/app"
 	"github.com/gattkeeper/gattkeeper/internal/surface/cli/config"
 	"github.com/gattkeeper/gattkeeper/internal/surface/cli/onserver"
 )
@@ -30,37 +31,37 @@ func (*setCommand) Help() string {
 		examples("set --device ST462A --percent 20 --duration 1", "set --device Triones-Demo --percent 80")
 }
 
-func (c *setCommand) Run(a *app) error {
+func (c *setCommand) Run(a *app.App) error {
 	// What was set is printed once: when the output begins, or at the end for one that does not keep running.
 	var begun *control.OutputResult
-	caller := a.owner()
+	caller := a.Owner()
 	caller.OnRunning = func(r results.Result, left time.Duration) {
 		if begun == nil {
 			begun = r.(*control.OutputResult)
-			if a.format == asText {
-				a.out.Applied(begun)
+			if a.Format == app.AsText {
+				a.Out.Applied(begun)
 			}
 		}
-		a.out.ShowCountdown("Stops in %v; Ctrl-C stops it now", left.Round(time.Second))
+		a.Out.ShowCountdown("Stops in %v; Ctrl-C stops it now", left.Round(time.Second))
 	}
 	result, err := c.set(a, caller)
-	if errors.Is(err, client.ErrContactLost) && a.ctx.Err() == nil {
-		a.out.PrintWarning("contact with the server is lost, and the device may be running; trying to stop it")
+	if errors.Is(err, client.ErrContactLost) && a.Ctx.Err() == nil {
+		a.Out.PrintWarning("contact with the server is lost, and the device may be running; trying to stop it")
 	}
-	if a.usesServer() {
-		result, err = onserver.FinishSet(a.ctx, a.client, c.Device, begun, result, err)
+	if a.UsesServer() {
+		result, err = onserver.FinishSet(a.Ctx, a.Client, c.Device, begun, result, err)
 	}
-	return report(a, result, err, func(r *control.OutputResult) {
+	return app.Report(a, result, err, func(r *control.OutputResult) {
 		if begun == nil {
-			a.out.Applied(r)
+			a.Out.Applied(r)
 		}
 		if r.Stopped != nil {
-			a.out.StopReport(*r.Stopped)
+			a.Out.StopReport(*r.Stopped)
 		}
 	})
 }
 
-func (c *setCommand) set(a *app, caller hub.Caller) (*control.OutputResult, error) {
+func (c *setCommand) set(a *app.App, caller hub.Caller) (*control.OutputResult, error) {
 	driving := control.Driving{
 		Controlled:      control.Controlled(c.target()),
 		Output:          c.Output,
@@ -75,9 +76,9 @@ func (c *setCommand) set(a *app, caller hub.Caller) (*control.OutputResult, erro
 			Moded:            control.Moded{Mode: c.Mode},
 			Driving:          driving,
 		}
-		return run(a, a.Radio, caller, control.SetStrength, req)
+		return app.Call(a, a.Radio, caller, control.SetStrength, req)
 	case c.Mode != 0 && c.SecondaryPercent == nil:
-		return run(a, a.Radio, caller, control.SetMode, control.ModeRequest{Mode: c.Mode, Driving: driving})
+		return app.Call(a, a.Radio, caller, control.SetMode, control.ModeRequest{Mode: c.Mode, Driving: driving})
 	}
 	return nil, ble.Errorf(ble.ConfigError, "there is no level to set").WithHint("Give --percent, or --mode alone.")
 }
@@ -95,7 +96,7 @@ func (*commandCommand) Help() string {
 	return examples("command --device Triones-Demo colour colour=orange", "command --device Triones-Demo off")
 }
 
-func (c *commandCommand) Run(a *app) error {
+func (c *commandCommand) Run(a *app.App) error {
 	req := control.CommandRequest{
 		Command:    c.Name,
 		Arguments:  map[string]any{},
@@ -114,5 +115,5 @@ func (c *commandCommand) Run(a *app) error {
 		}
 		req.Arguments[name] = value
 	}
-	return onRadio(a, a.owner(), control.RunCommand, req, a.out.Command)
+	return app.OnRadio(a, a.Owner(), control.RunCommand, req, a.Out.Command)
 }

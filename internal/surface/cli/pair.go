@@ -10,6 +10,7 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/hub/access"
 	"github.com/gattkeeper/gattkeeper/internal/operation/diagnose"
+	"github.com/gattkeeper/gattkeeper/internal/surface/cli/app"
 	"github.com/gattkeeper/gattkeeper/internal/surface/cli/config"
 )
 
@@ -26,7 +27,7 @@ func (*pairCommand) Help() string {
 		examples("pair --device id:C0:DE:00:00:00:01 --allow-write --confirm-device C0:DE:00:00:00:01")
 }
 
-func (c *pairCommand) Run(a *app) error {
+func (c *pairCommand) Run(a *app.App) error {
 	req := diagnose.PairRequest{
 		Target:       c.target(),
 		PairTimeout:  float64(c.PairTimeout),
@@ -40,30 +41,30 @@ func (c *pairCommand) Run(a *app) error {
 				WithHint("Put the PIN in a variable, and give that variable's name.")
 		}
 	}
-	caller := a.owner()
-	caller.Prompts = a.pairingPrompts()
-	return onRadio(a, caller, diagnose.Pair, req, a.out.Pair)
+	caller := a.Owner()
+	caller.Prompts = pairingPrompts(a)
+	return app.OnRadio(a, caller, diagnose.Pair, req, a.Out.Pair)
 }
 
-func (a *app) pairingPrompts() ble.PairingPrompts {
+func pairingPrompts(a *app.App) ble.PairingPrompts {
 	return ble.PairingPrompts{
 		Enter: func(ctx context.Context) (ble.Passkey, error) {
-			answer, err := a.ask(ctx, ble.PasskeyEntry, "Type the device's six-digit passkey: ")
+			answer, err := ask(a, ctx, ble.PasskeyEntry, "Type the device's six-digit passkey: ")
 			if err != nil {
 				return 0, err
 			}
 			return ble.ParsePasskey(answer)
 		},
 		Compare: func(ctx context.Context, shown ble.Passkey) (bool, error) {
-			answer, err := a.ask(ctx, ble.NumericComparison, "Does the device show "+shown.String()+"? [y/N] ")
+			answer, err := ask(a, ctx, ble.NumericComparison, "Does the device show "+shown.String()+"? [y/N] ")
 			return strings.EqualFold(answer, "y") || strings.EqualFold(answer, "yes"), err
 		},
-		Show: a.out.Passkey,
+		Show: a.Out.Passkey,
 	}
 }
 
-func (a *app) ask(ctx context.Context, method ble.PairingMethod, question string) (string, error) {
-	answer, err := a.out.Ask(ctx, question)
+func ask(a *app.App, ctx context.Context, method ble.PairingMethod, question string) (string, error) {
+	answer, err := a.Out.Ask(ctx, question)
 	if errors.Is(err, io.EOF) {
 		return "", ble.PromptUnanswered(method)
 	}
@@ -81,7 +82,7 @@ func (*unpairCommand) Help() string {
 		examples("unpair --device id:C0:DE:00:00:00:01 --allow-write --confirm-device C0:DE:00:00:00:01")
 }
 
-func (c *unpairCommand) Run(a *app) error {
+func (c *unpairCommand) Run(a *app.App) error {
 	req := diagnose.UnpairRequest{Target: c.target(), Confirmation: access.Confirmation(c.confirmationFlags)}
-	return onRadio(a, a.owner(), diagnose.Unpair, req, a.out.Unpair)
+	return app.OnRadio(a, a.Owner(), diagnose.Unpair, req, a.Out.Unpair)
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/format/profile"
 	"github.com/gattkeeper/gattkeeper/internal/hub/results"
 	"github.com/gattkeeper/gattkeeper/internal/support/spelling"
+	"github.com/gattkeeper/gattkeeper/internal/surface/cli/app"
 	"github.com/gattkeeper/gattkeeper/internal/surface/cli/render"
 )
 
@@ -46,7 +47,7 @@ func (*profilesListCommand) Help() string {
 	return examples("profiles list", "profiles list --locked", "profiles list --json")
 }
 
-func (c *profilesListCommand) Run(a *app) error {
+func (c *profilesListCommand) Run(a *app.App) error {
 	set, err := profile.Load(a.ProfilesPath())
 	if err != nil {
 		return err
@@ -62,14 +63,14 @@ func (c *profilesListCommand) Run(a *app) error {
 		}
 	}
 	if !c.JSON {
-		a.out.Profiles(listed, hidden, a.ProfilesPath())
+		a.Out.Profiles(listed, hidden, a.ProfilesPath())
 		return nil
 	}
 	var described []profileDescription
 	for _, p := range listed {
 		described = append(described, describeProfile(p))
 	}
-	a.out.PrintJSON("", struct {
+	a.Out.PrintJSON("", struct {
 		results.Outcome
 		Folder   string               `json:"folder"`
 		Count    int                  `json:"count"`
@@ -87,7 +88,7 @@ func (*profilesShowCommand) Help() string {
 	return examples("profiles show svakom-st462a", "profiles show triones --json")
 }
 
-func (c *profilesShowCommand) Run(a *app) error {
+func (c *profilesShowCommand) Run(a *app.App) error {
 	set, err := profile.Load(a.ProfilesPath())
 	if err != nil {
 		return err
@@ -97,12 +98,12 @@ func (c *profilesShowCommand) Run(a *app) error {
 	case p == nil:
 		return unknownProfile(set, c.Name)
 	case c.JSON:
-		a.out.PrintJSON("", struct {
+		a.Out.PrintJSON("", struct {
 			results.Outcome
 			Profile profileDescription `json:"profile"`
 		}{results.Outcome{OK: true, Operation: "profiles_show"}, describeProfile(p)})
 	default:
-		a.out.Profile(p)
+		a.Out.Profile(p)
 	}
 	return nil
 }
@@ -133,7 +134,7 @@ func (*profilesCheckCommand) Help() string {
 		examples("profiles check", "profiles check --json")
 }
 
-func (c *profilesCheckCommand) Run(a *app) (err error) {
+func (c *profilesCheckCommand) Run(a *app.App) (err error) {
 	paths := c.Files
 	installed := len(paths) == 0
 	if installed {
@@ -151,22 +152,22 @@ func (c *profilesCheckCommand) Run(a *app) (err error) {
 			checks[i] = render.CheckedProfile{Path: path, OK: true, ID: p.ID}
 		} else {
 			checks[i] = render.CheckedProfile{Path: path, Error: ble.AsError(err)}
-			a.exitCode = checks[i].Error.ExitCode
+			a.ExitCode = checks[i].Error.ExitCode
 		}
 	}
 	// Two files that are each valid can still have the same id, which only loading them together shows.
-	if installed && a.exitCode == 0 {
+	if installed && a.ExitCode == 0 {
 		if _, err := profile.Load(a.ProfilesPath()); err != nil {
 			return err
 		}
 	}
 	if !c.JSON {
-		a.out.CheckedProfiles(checks, a.ProfilesPath())
+		a.Out.CheckedProfiles(checks, a.ProfilesPath())
 		return nil
 	}
-	a.out.PrintJSON("", struct {
+	a.Out.PrintJSON("", struct {
 		results.Outcome
 		Files []render.CheckedProfile `json:"files"`
-	}{results.Outcome{OK: a.exitCode == 0, Operation: "profiles_check", ExitCode: a.exitCode}, checks})
+	}{results.Outcome{OK: a.ExitCode == 0, Operation: "profiles_check", ExitCode: a.ExitCode}, checks})
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/hub/results"
 	"github.com/gattkeeper/gattkeeper/internal/operation/workflow"
 	"github.com/gattkeeper/gattkeeper/internal/support/files"
+	"github.com/gattkeeper/gattkeeper/internal/surface/cli/app"
 )
 
 type runCommand struct {
@@ -26,7 +27,7 @@ func (*runCommand) Help() string {
 		examples("run examples/band-check.yaml", "run examples/uart-commands.yaml --allow-write --junit report.xml")
 }
 
-func (c *runCommand) Run(a *app) error {
+func (c *runCommand) Run(a *app.App) error {
 	if err := c.checkReportPath(); err != nil {
 		return err
 	}
@@ -36,16 +37,16 @@ func (c *runCommand) Run(a *app) error {
 		return err
 	}
 	req := workflow.Request{Loaded: w, Device: c.Device, AllowWrite: c.AllowWrite, Reason: c.Reason}
-	if a.format == asText {
-		req.OnConnect = func(d results.Device) { a.out.DeviceHeading(d) }
-		req.OnResult = a.out.WorkflowStep
+	if a.Format == app.AsText {
+		req.OnConnect = func(d results.Device) { a.Out.DeviceHeading(d) }
+		req.OnResult = a.Out.WorkflowStep
 	}
-	result, err := run(a, a.Radio, a.owner(), workflow.Run, req)
+	result, err := app.Call(a, a.Radio, a.Owner(), workflow.Run, req)
 	// An interrupted command prints no result, but its report has the steps so far.
-	if err == nil && a.ctx.Err() != nil {
-		err = cmp.Or(result.LastFailure(), a.ctx.Err())
+	if err == nil && a.Ctx.Err() != nil {
+		err = cmp.Or(result.LastFailure(), a.Ctx.Err())
 	}
-	err = report(a, result, err, func(r *workflow.Result) { a.out.WorkflowVerdict(w, r) })
+	err = app.Report(a, result, err, func(r *workflow.Result) { a.Out.WorkflowVerdict(w, r) })
 	c.saveReport(a, w, result, err)
 	return err
 }
@@ -70,7 +71,7 @@ func (c *runCommand) checkReportPath() error {
 
 // saveReport writes the JUnit report, if one was asked for. If that fails, the error goes to standard error even with
 // --json, because standard output has the result of the run.
-func (c *runCommand) saveReport(a *app, w *workflow.Workflow, result *workflow.Result, startErr error) {
+func (c *runCommand) saveReport(a *app.App, w *workflow.Workflow, result *workflow.Result, startErr error) {
 	if c.JUnit == "" {
 		return
 	}
@@ -79,7 +80,7 @@ func (c *runCommand) saveReport(a *app, w *workflow.Workflow, result *workflow.R
 		err = files.Anywhere().Write(c.JUnit, report)
 	}
 	if err != nil {
-		a.out.PrintError(err)
-		a.exitCode = cmp.Or(a.exitCode, ble.AsError(err).ExitCode)
+		a.Out.PrintError(err)
+		a.ExitCode = cmp.Or(a.ExitCode, ble.AsError(err).ExitCode)
 	}
 }

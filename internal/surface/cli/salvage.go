@@ -9,6 +9,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/surface/cli/app"
 	"github.com/gattkeeper/gattkeeper/internal/surface/cli/config"
 )
 
@@ -16,30 +17,30 @@ import (
 // It stops everything, even if the line names one device.
 //
 // It does nothing, and returns false, if the command was not meant to be `stop`. The caller reports the mistake.
-func (a *app) salvageStop(model *kong.Application, args []string) (stopped bool) {
+func salvageStop(a *app.App, model *kong.Application, args []string) (stopped bool) {
 	line := config.ParseLeniently(args)
 	if !meansStop(model, line) {
 		return false
 	}
 	a.Globals = &line.Globals
-	a.stopAndNameDataDir(line.JSON)
+	stopAndNameDataDir(a, line.JSON)
 	// A process of version 0.1 may still be running in the directory that it took data-dir to mean.
 	if dir := line.OldDataDir; dir != "" {
-		old := &app{ctx: a.ctx, Globals: &config.Globals{DataDir: dir}, out: a.out, open: a.open}
-		old.stopAndNameDataDir(line.JSON)
-		old.finish(nil)
+		old := &app.App{Ctx: a.Ctx, Globals: &config.Globals{DataDir: dir}, Out: a.Out, Open: a.Open}
+		stopAndNameDataDir(old, line.JSON)
+		old.Finish(nil)
 	}
 	return true
 }
 
-func (a *app) stopAndNameDataDir(inJSON bool) {
+func stopAndNameDataDir(a *app.App, inJSON bool) {
 	if inJSON {
-		a.format = asJSON
+		a.Format = app.AsJSON
 	}
 	if err := new(stopCommand).Run(a); err != nil {
-		a.fail(err)
+		a.Fail(err)
 	}
-	a.format = asText
+	a.Format = app.AsText
 	// The mistake may have been in the setting of the data directory, so the user is told which one was used.
 	fmt.Fprintf(os.Stderr, "note: this stop covers the data directory %s\n", ble.CleanText(a.DataPath()))
 }

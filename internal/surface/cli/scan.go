@@ -3,6 +3,7 @@ package cli
 import (
 	"github.com/gattkeeper/gattkeeper/internal/hub/results"
 	"github.com/gattkeeper/gattkeeper/internal/operation/diagnose"
+	"github.com/gattkeeper/gattkeeper/internal/surface/cli/app"
 	"github.com/gattkeeper/gattkeeper/internal/surface/cli/config"
 )
 
@@ -17,11 +18,11 @@ func (*scanCommand) Help() string {
 	return examples("scan", "scan --service 180d --timeout 15", "scan --name-contains band --jsonl")
 }
 
-func (c *scanCommand) Run(a *app) error {
-	caller := a.owner()
-	if a.format == asJSONLines {
-		caller.OnDevice = func(d results.Device) { a.out.PrintJSON("device", d) }
+func (c *scanCommand) Run(a *app.App) error {
+	caller := a.Owner()
+	if a.Format == app.AsJSONLines {
+		caller.OnDevice = func(d results.Device) { a.Out.PrintJSON("device", d) }
 	}
 	req := diagnose.ScanRequest{Timeout: float64(c.Timeout), NameContains: c.NameContains, ServiceUUID: c.Service}
-	return onRadio(a, caller, diagnose.Scan, req, a.out.Scan)
+	return app.OnRadio(a, caller, diagnose.Scan, req, a.Out.Scan)
 }

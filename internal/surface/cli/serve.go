@@ -11,6 +11,7 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
 	"github.com/gattkeeper/gattkeeper/internal/support/files"
+	"github.com/gattkeeper/gattkeeper/internal/surface/cli/app"
 	"github.com/gattkeeper/gattkeeper/internal/surface/cli/config"
 	"github.com/gattkeeper/gattkeeper/internal/surface/daemon"
 	"github.com/gattkeeper/gattkeeper/internal/surface/httpapi"
@@ -54,44 +55,44 @@ func (*serveCommand) Help() string {
 		examples("serve --radio demo", "serve --domain ble.example.com", "serve --public-url https://ble.example.com")
 }
 
-func (c *serveCommand) Run(a *app) error {
+func (c *serveCommand) Run(a *app.App) error {
 	c.startLogging()
 	settings, err := c.settings(a.DataPath())
 	if err != nil {
 		return err
 	}
 	if c.Redis != "" {
-		if a.Radio != "auto" && a.Radio != noRadio {
+		if a.Radio != "auto" && a.Radio != app.NoRadio {
 			return ble.Errorf(ble.ConfigError, "one of several instances cannot have a radio of its own").
 				WithHint("Offer it with `gattkeeper gateway` instead.")
 		}
-		a.Radio = noRadio
+		a.Radio = app.NoRadio
 	}
-	err = a.openForAgents(c.Access, c.SessionIdleSeconds, hub.Settings{Serving: true, BatchAudit: true})
+	err = a.OpenForAgents(c.Access, c.SessionIdleSeconds, hub.Settings{Serving: true, BatchAudit: true})
 	if err != nil {
 		return err
 	}
 	listening := false
-	err = daemon.ServeHTTP(a.ctx, a.hub, a.store(), settings, func(origin string, firstRun bool) error {
+	err = daemon.ServeHTTP(a.Ctx, a.Hub, a.Store(), settings, func(origin string, firstRun bool) error {
 		listening = true
 		return c.welcome(a, origin, firstRun)
 	})
 	if listening {
-		a.treatSignalAsSuccess()
+		a.TreatSignalAsSuccess()
 	}
 	return err
 }
 
 // welcome prints where the server is. A server's output is often kept as a log, so it includes a sign-in link only on
 // a terminal, or on the first run of a server that has no OpenID Connect provider.
-func (c *serveCommand) welcome(a *app, origin string, firstRun bool) (err error) {
+func (c *serveCommand) welcome(a *app.App, origin string, firstRun bool) (err error) {
 	link := ""
-	if a.out.IsTerminal() || firstRun && c.OIDCIssuer == "" {
-		if link, err = daemon.SignInLink(a.ctx, a.store(), hub.DefaultTenant, origin); err != nil {
+	if a.Out.IsTerminal() || firstRun && c.OIDCIssuer == "" {
+		if link, err = daemon.SignInLink(a.Ctx, a.Store(), hub.DefaultTenant, origin); err != nil {
 			return err
 		}
 	}
-	a.out.Serving(origin, link)
+	a.Out.Serving(origin, link)
 	return nil
 }
 

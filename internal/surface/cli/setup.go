@@ -3,6 +3,7 @@ package cli
 import (
 	"os"
 
+	"github.com/gattkeeper/gattkeeper/internal/surface/cli/app"
 	"github.com/gattkeeper/gattkeeper/internal/surface/setup"
 )
 
@@ -17,7 +18,7 @@ func (*setupCommand) Help() string {
 		examples("setup claude-code --skill", "setup cursor --radio demo")
 }
 
-func (c *setupCommand) Run(a *app) error {
+func (c *setupCommand) Run(a *app.App) error {
 	req := setup.Request{Client: c.Client, InstallSkill: c.Skill, Radio: a.Radio, ConfigFile: a.Config}
 	// The server must use the same data directory as this shell, or it would not see the owner's grants. The client
 	// does not have this shell's variables, so any directory but the default one is named.
@@ -28,6 +29,6 @@ func (c *setupCommand) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	a.out.Setup(result)
+	a.Out.Setup(result)
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/hub"
 	"github.com/gattkeeper/gattkeeper/internal/operation/admin"
 	"github.com/gattkeeper/gattkeeper/internal/operation/control"
+	"github.com/gattkeeper/gattkeeper/internal/surface/cli/app"
 	"github.com/gattkeeper/gattkeeper/internal/surface/cli/config"
 )
 
@@ -19,13 +20,13 @@ func (*statusCommand) Help() string {
 		examples("status", "status --device ST462A")
 }
 
-func (c *statusCommand) Run(a *app) error {
+func (c *statusCommand) Run(a *app.App) error {
 	if c.Device != "" {
 		req := control.ConnectDeviceRequest{Device: c.Device, Timeout: float64(c.Timeout)}
-		return onRadio(a, a.owner(), control.ConnectDevice, req, a.out.DeviceStatus)
+		return app.OnRadio(a, a.Owner(), control.ConnectDevice, req, a.Out.DeviceStatus)
 	}
-	if a.usesServer() {
-		return a.statusWithServer()
+	if a.UsesServer() {
+		return a.StatusWithServer()
 	}
-	return offRadio(a, admin.Status, hub.NoParameters{}, a.out.Status)
+	return app.OffRadio(a, admin.Status, hub.NoParameters{}, a.Out.Status)
 }

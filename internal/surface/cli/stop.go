@@ -7,6 +7,7 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/hub"
 	"github.com/gattkeeper/gattkeeper/internal/hub/stops"
 	"github.com/gattkeeper/gattkeeper/internal/operation/admin"
+	"github.com/gattkeeper/gattkeeper/internal/surface/cli/app"
 	"github.com/gattkeeper/gattkeeper/internal/surface/cli/config"
 )
 
@@ -21,38 +22,38 @@ func (*stopCommand) Help() string {
 		examples("stop --device ST462A", "stop")
 }
 
-func (c *stopCommand) Run(a *app) error {
+func (c *stopCommand) Run(a *app.App) error {
 	// A stop uses neither limits nor keys, so a mistake in them must not hold it up.
 	a.LimitFlags = config.LimitFlags{}
 	a.BTHomeKey = nil
 	// A wrong --database is reported only after the stop has been sent.
-	databaseErr := a.chooseDatabase()
+	databaseErr := a.ChooseDatabase()
 	return cmp.Or(c.stop(a), databaseErr)
 }
 
-func (c *stopCommand) stop(a *app) error {
+func (c *stopCommand) stop(a *app.App) error {
 	if a.Server != "" {
-		return a.stopWithServer(c.Device)
+		return a.StopWithServer(c.Device)
 	}
 	if c.Device == "" {
 		return stopEverything(a)
 	}
-	openErr := onRadio(a, a.owner(), hub.StopDevice, hub.StopDeviceRequest{Device: c.Device}, a.out.StopDevice)
-	if openErr == nil || a.hub != nil {
+	openErr := app.OnRadio(a, a.Owner(), hub.StopDevice, hub.StopDeviceRequest{Device: c.Device}, a.Out.StopDevice)
+	if openErr == nil || a.Hub != nil {
 		return openErr
 	}
 	// The hub did not open, because the radio setting is wrong. Stopping everything needs no radio, so do that instead.
-	a.out.PrintError(openErr)
+	a.Out.PrintError(openErr)
 	err := stopEverything(a)
-	a.exitCode = cmp.Or(a.exitCode, ble.AsError(openErr).ExitCode)
+	a.ExitCode = cmp.Or(a.ExitCode, ble.AsError(openErr).ExitCode)
 	return err
 }
 
-func stopEverything(a *app) error {
-	err := offRadio(a, hub.Stop, hub.NoParameters{}, func(r *stops.Result) {
-		a.out.Stop(r, a.store().Shared())
+func stopEverything(a *app.App) error {
+	err := app.OffRadio(a, hub.Stop, hub.NoParameters{}, func(r *stops.Result) {
+		a.Out.Stop(r, a.Store().Shared())
 	})
-	a.recoverAtEnd = false // Stop has just tried every owed stop
+	a.RecoverAtEnd = false // Stop has just tried every owed stop
 	return err
 }
 
@@ -63,7 +64,7 @@ type armCommand struct {
 
 func (*armCommand) Help() string { return "Nothing resumes.\n\n" + examples("arm") }
 
-func (c *armCommand) Run(a *app) error {
+func (c *armCommand) Run(a *app.App) error {
 	req := admin.ArmRequest{TurnedOffByHand: c.TurnedOffByHand}
-	return offRadio(a, admin.Arm, req, func(r *stops.Status) { a.out.Arm(r, a.Server != "") })
+	return app.OffRadio(a, admin.Arm, req, func(r *stops.Status) { a.Out.Arm(r, a.Server != "") })
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/auth"
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/surface/cli/app"
 	"github.com/gattkeeper/gattkeeper/internal/surface/daemon"
 )
 
@@ -36,13 +37,13 @@ type tokenCreateCommand struct {
 	jsonFlag
 }
 
-func (c *tokenCreateCommand) Run(a *app, token *tokenCommand) error {
+func (c *tokenCreateCommand) Run(a *app.App, token *tokenCommand) error {
 	req := auth.TokenRequest{Role: c.Role, Name: c.Name, Days: c.Days}
-	made, err := auth.New(a.store()).CreateToken(a.ctx, token.holder(), req)
+	made, err := auth.New(a.Store()).CreateToken(a.Ctx, token.holder(), req)
 	if err != nil {
 		return err
 	}
-	printResult(a, made, a.out.NewToken)
+	app.PrintResult(a, made, a.Out.NewToken)
 	return nil
 }
 
@@ -50,12 +51,12 @@ type tokenListCommand struct {
 	jsonFlag
 }
 
-func (*tokenListCommand) Run(a *app, token *tokenCommand) error {
-	list, err := auth.New(a.store()).ListTokens(a.ctx, token.holder())
+func (*tokenListCommand) Run(a *app.App, token *tokenCommand) error {
+	list, err := auth.New(a.Store()).ListTokens(a.Ctx, token.holder())
 	if err != nil {
 		return err
 	}
-	printResult(a, list, a.out.Tokens)
+	app.PrintResult(a, list, a.Out.Tokens)
 	return nil
 }
 
@@ -64,15 +65,15 @@ type tokenFindCommand struct {
 	jsonFlag
 }
 
-func (c *tokenFindCommand) Run(a *app, token *tokenCommand) error {
+func (c *tokenFindCommand) Run(a *app.App, token *tokenCommand) error {
 	if token.Tenant != hub.DefaultTenant {
 		return ble.Errorf(ble.ConfigError, "token find looks in every tenant").WithHint("Leave --tenant out.")
 	}
-	list, err := auth.New(a.store()).FindPeople(a.ctx, c.Email)
+	list, err := auth.New(a.Store()).FindPeople(a.Ctx, c.Email)
 	if err != nil {
 		return err
 	}
-	printResult(a, list, a.out.People)
+	app.PrintResult(a, list, a.Out.People)
 	return nil
 }
 
@@ -83,7 +84,7 @@ type tokenRevokeCommand struct {
 	jsonFlag
 }
 
-func (c *tokenRevokeCommand) Run(a *app, token *tokenCommand) error {
+func (c *tokenRevokeCommand) Run(a *app.App, token *tokenCommand) error {
 	choices := []bool{c.ID != "", c.User != "", c.All}
 	chosen := slices.DeleteFunc(choices, func(given bool) bool { return !given })
 	switch {
@@ -97,30 +98,30 @@ func (c *tokenRevokeCommand) Run(a *app, token *tokenCommand) error {
 		return ble.Errorf(ble.ConfigError, "--user and --all are not for the operator's own tenant").
 			WithHint("Name another with --tenant, or revoke these one by one.")
 	}
-	revoked, err := auth.New(a.store()).RevokeAll(a.ctx, token.holder(), c.User)
+	revoked, err := auth.New(a.Store()).RevokeAll(a.Ctx, token.holder(), c.User)
 	if err != nil {
 		return err
 	}
-	printResult(a, revoked, a.out.RevokedTokens)
+	app.PrintResult(a, revoked, a.Out.RevokedTokens)
 	return nil
 }
 
-func (c *tokenRevokeCommand) revokeOne(a *app, token *tokenCommand) error {
-	revoked, err := auth.New(a.store()).RevokeToken(a.ctx, token.holder(), c.ID)
+func (c *tokenRevokeCommand) revokeOne(a *app.App, token *tokenCommand) error {
+	revoked, err := auth.New(a.Store()).RevokeToken(a.Ctx, token.holder(), c.ID)
 	if err != nil {
 		return err
 	}
-	printResult(a, revoked, a.out.RevokedToken)
+	app.PrintResult(a, revoked, a.Out.RevokedToken)
 	return nil
 }
 
 type tokenLinkCommand struct{}
 
-func (*tokenLinkCommand) Run(a *app, token *tokenCommand) error {
-	link, err := daemon.SignInLink(a.ctx, a.store(), token.Tenant, daemon.LastOrigin(a.DataPath()))
+func (*tokenLinkCommand) Run(a *app.App, token *tokenCommand) error {
+	link, err := daemon.SignInLink(a.Ctx, a.Store(), token.Tenant, daemon.LastOrigin(a.DataPath()))
 	if err != nil {
 		return err
 	}
-	a.out.SignInLink(link)
+	a.Out.SignInLink(link)
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/hub/results"
 	"github.com/gattkeeper/gattkeeper/internal/operation/diagnose"
 	"github.com/gattkeeper/gattkeeper/internal/operation/listen"
+	"github.com/gattkeeper/gattkeeper/internal/surface/cli/app"
 	"github.com/gattkeeper/gattkeeper/internal/surface/cli/config"
 )
 
@@ -46,9 +47,9 @@ func (*writeCommand) Help() string {
 			`--hex "01 ff" --allow-write --confirm-device C0:DE:00:00:00:03`)
 }
 
-func (c *writeCommand) Run(a *app) error {
+func (c *writeCommand) Run(a *app.App) error {
 	req := diagnose.WriteRequest{Target: c.target(), Characteristic: c.Characteristic, Payload: c.payload()}
-	return onRadio(a, a.owner(), diagnose.Write, req, a.out.Written)
+	return app.OnRadio(a, a.Owner(), diagnose.Write, req, a.Out.Written)
 }
 
 type exchangeCommand struct {
@@ -68,16 +69,16 @@ func (*exchangeCommand) Help() string {
 			`--allow-write --confirm-device C0:DE:00:00:00:03`)
 }
 
-func (c *exchangeCommand) Run(a *app) error {
+func (c *exchangeCommand) Run(a *app.App) error {
 	req := listen.ExchangeRequest{
 		Target: c.target(), WriteCharacteristic: c.WriteCharacteristic, NotifyCharacteristic: c.NotifyCharacteristic,
 		Duration: float64(c.Duration), Until: listen.Until(c.untilFlags), Payload: c.payload(),
 	}
-	caller := a.listener()
-	if a.format == asText {
-		caller.OnSent = func(sent results.Sent) { a.out.Sent(sent, c.WriteCharacteristic) }
+	caller := listener(a)
+	if a.Format == app.AsText {
+		caller.OnSent = func(sent results.Sent) { a.Out.Sent(sent, c.WriteCharacteristic) }
 	}
-	return onRadio(a, caller, listen.Exchange, req, func(r *listen.ExchangeResult) {
-		a.out.Heard(r.Heard, req.Until)
+	return app.OnRadio(a, caller, listen.Exchange, req, func(r *listen.ExchangeResult) {
+		a.Out.Heard(r.Heard, req.Until)
 	})
 }

@@ -99,7 +99,7 @@ func TestEveryRouteWithEveryCredential(t *testing.T) {
 		for _, each := range s.routes() {
 			patterns = append(patterns, each.pattern)
 		}
-		require.ElementsMatch(t, slices.Collect(maps.Keys(mayUse)), patterns)
+		require.ElementsMatch(t, slices.Collect(maps.Keys(mayUse)), patterns, "give each route a line in mayUse")
 
 		app := s.newApp()
 		for name, credential := range map[string]func() as{

@@ -35,7 +35,7 @@ func Prepare(adv ble.Advertisement) Advertisement {
 func (s Advertisement) Nameless() bool { return len(s.names) == 0 }
 
 // comparableName lower-cases a name, and drops the padding and control bytes that devices put in names. It also
-// replaces each slash, because the * of path.Match does not match one.
+// replaces each slash with a NUL, because the * of path.Match does not match a slash.
 func comparableName(name string) string {
 	return strings.ReplaceAll(strings.ToLower(strings.TrimSpace(ble.CleanText(name))), "/", "\x00")
 }
@@ -96,9 +96,9 @@ const longestShortName = 4
 // stockNames are the beginnings of the default names of radio modules and of chip vendors' examples.
 var stockNames = []string{"hmsoft", "mlt-bt05", "cc41", "jdy-", "hc-0", "nordic_uart", "esp32", "ac695x"}
 
-// StockName reports whether a name is so short or so common that unrelated devices may have it.
+// IsStockName reports whether a name is so short or so common that unrelated devices may have it.
 // The name must be in lower case.
-func StockName(name string) bool {
+func IsStockName(name string) bool {
 	return utf8.RuneCountInString(name) <= longestShortName ||
 		slices.ContainsFunc(stockNames, func(stock string) bool { return strings.HasPrefix(name, stock) })
 }

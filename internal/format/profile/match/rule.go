@@ -76,7 +76,7 @@ func (m *Rule) reliesOnStockName(seen Advertisement) bool {
 	if len(m.Names) == 0 || m.Data != nil || hasOwnService {
 		return false
 	}
-	withoutStockNames := Advertisement{names: slices.DeleteFunc(slices.Clone(seen.names), StockName)}
+	withoutStockNames := Advertisement{names: slices.DeleteFunc(slices.Clone(seen.names), IsStockName)}
 	return withoutStockNames.NameScore(m.Names) == 0
 }
 

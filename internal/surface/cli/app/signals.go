@@ -1,4 +1,4 @@
-package cli
+package app
 
 import (
 	"context"
@@ -16,9 +16,9 @@ type killedBy syscall.Signal
 
 func (k killedBy) Error() string { return syscall.Signal(k).String() }
 
-// catchSignals turns the first signal into a cancellation, so that the command can release its device. Otherwise the
+// CatchSignals turns the first signal into a cancellation, so that the command can release its device. Otherwise the
 // system would keep the device connected. A second signal ends the process at once.
-func catchSignals(interrupt context.CancelCauseFunc) (stop func()) {
+func CatchSignals(interrupt context.CancelCauseFunc) (stop func()) {
 	signal.Ignore(syscall.SIGPIPE) // a write to a closed pipe then returns an error
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
@@ -44,9 +44,9 @@ func signalOf(ctx context.Context) (received killedBy, ok bool) {
 	return errors.AsType[killedBy](cause)
 }
 
-// treatSignalAsSuccess makes the command exit with 0 if a signal has ended it. That is the normal way to end a server.
-func (a *app) treatSignalAsSuccess() {
-	if _, signalled := signalOf(a.ctx); signalled {
-		a.ctx = context.WithoutCancel(a.ctx)
+// TreatSignalAsSuccess makes the command exit with 0 if a signal has ended it. That is the normal way to end a server.
+func (a *App) TreatSignalAsSuccess() {
+	if _, signalled := signalOf(a.Ctx); signalled {
+		a.Ctx = context.WithoutCancel(a.Ctx)
 	}
 }

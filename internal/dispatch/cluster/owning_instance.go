@@ -6,8 +6,8 @@ import (
 	"time"
 )
 
-// maxKnownOwners bounds how many tenants' owning instances are remembered. At the bound, all are forgotten.
-const maxKnownOwners = 100_000
+// maxKnownOwningInstances bounds how many tenants' owning instances are remembered. At the bound, all are forgotten.
+const maxKnownOwningInstances = 100_000
 
 // ownership records that this instance owns a tenant.
 type ownership struct {
@@ -110,13 +110,13 @@ func (s *redisSession) resolveClaimLocked(theirs message) {
 	}
 }
 
-// findOwner returns the address of the tenant's owning instance. The address is empty if this instance owns the
-// tenant, or none does.
-func (n *Node) findOwner(ctx context.Context, tenant string) (address string, err error) {
+// findOwningInstance returns the address of the tenant's owning instance. The address is empty if this instance owns
+// the tenant, or none does.
+func (n *Node) findOwningInstance(ctx context.Context, tenant string) (address string, err error) {
 	n.mu.Lock()
 	ownedHere := n.owned[tenant] != nil
 	if n.current != nil {
-		address = n.current.knownOwners[tenant]
+		address = n.current.knownOwningInstances[tenant]
 	}
 	n.mu.Unlock()
 	if ownedHere {
@@ -128,7 +128,7 @@ func (n *Node) findOwner(ctx context.Context, tenant string) (address string, er
 	answers, err := n.ask(ctx, tenantChannel+tenant, message{Kind: kindWho, Tenant: tenant}, silenceLimit)
 	switch {
 	case len(answers) > 0:
-		n.rememberOwner(tenant, answers[0].From)
+		n.rememberOwningInstance(tenant, answers[0].From)
 		return answers[0].From, nil
 	case err != nil:
 		return "", ErrNotSent
@@ -136,22 +136,22 @@ func (n *Node) findOwner(ctx context.Context, tenant string) (address string, er
 	return "", nil
 }
 
-func (n *Node) rememberOwner(tenant, address string) {
+func (n *Node) rememberOwningInstance(tenant, address string) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if n.current == nil {
 		return
 	}
-	if len(n.current.knownOwners) >= maxKnownOwners {
-		clear(n.current.knownOwners)
+	if len(n.current.knownOwningInstances) >= maxKnownOwningInstances {
+		clear(n.current.knownOwningInstances)
 	}
-	n.current.knownOwners[tenant] = address
+	n.current.knownOwningInstances[tenant] = address
 }
 
-func (n *Node) forgetOwner(tenant string) {
+func (n *Node) forgetOwningInstance(tenant string) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if n.current != nil {
-		delete(n.current.knownOwners, tenant)
+		delete(n.current.knownOwningInstances, tenant)
 	}
 }

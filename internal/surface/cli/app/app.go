@@ -1,4 +1,6 @@
-package cli
+// Package app is one run of the command line: its settings, its output, and the hub or server on which it runs an
+// operation. The commands themselves are in package cli.
+package app
 
 import (
 	"context"
@@ -15,35 +17,36 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/surface/cli/render"
 )
 
-// app is the state of one run of a command. Every Run method receives it.
-type app struct {
-	ctx context.Context
+// App is the state of one run of a command. Every Run method receives it.
+type App struct {
+	Ctx context.Context
 	*config.Globals
-	out         render.Printer
-	format      format
-	open        Opener
-	replaySpeed float64
-	exitCode    int
+	Out         render.Printer
+	Format      Format
+	Open        Opener
+	ReplaySpeed float64
+	ExitCode    int
 	// ignoresServer says that the command acts on this machine even if --server is set.
 	ignoresServer bool
 
-	// hub is nil until openHub has succeeded.
-	hub *hub.Hub
-	// client is nil until the server method has succeeded.
-	client *client.Server
-	// db is nil until it is first needed. Use the store method.
+	// Hub is nil until OpenHub has succeeded.
+	Hub *hub.Hub
+	// Client is nil until ServerClient has succeeded.
+	Client *client.Server
+	// db is nil until it is first needed. Use the Store method.
 	db *store.Store
-	// recoverAtEnd says that the stops that dead processes owe are sent after the command, not before it. It is set for
+	// RecoverAtEnd says that the stops that dead processes owe are sent after the command, not before it. It is set for
 	// a command that needs no radio, which must not wait for one.
-	recoverAtEnd bool
+	RecoverAtEnd bool
 	owedStops    owedStops
 }
 
-func (a *app) run(parsed *kong.Context) (err error) {
+// Run runs the command that was parsed.
+func (a *App) Run(parsed *kong.Context) (err error) {
 	defer ble.Recover(&err)
-	a.format = formatOf(parsed)
+	a.Format = FormatOf(parsed)
 	// A stop goes ahead despite a wrong --database, and reports that afterwards.
-	err = a.chooseDatabase()
+	err = a.ChooseDatabase()
 	if err != nil && parsed.Command() != "stop" {
 		return err
 	}
@@ -53,72 +56,72 @@ func (a *app) run(parsed *kong.Context) (err error) {
 	return parsed.Run(a)
 }
 
-// finish reports how the command ended, closes what it opened, and returns the exit code. The report comes first,
+// Finish reports how the command ended, closes what it opened, and returns the exit code. The report comes first,
 // because releasing a device takes seconds.
-func (a *app) finish(err error) int {
-	a.out.StopProgress()
-	signal, signalled := signalOf(a.ctx)
-	switch cause := context.Cause(a.ctx); {
+func (a *App) Finish(err error) int {
+	a.Out.StopProgress()
+	signal, signalled := signalOf(a.Ctx)
+	switch cause := context.Cause(a.Ctx); {
 	case signalled:
-		a.exitCode = 128 + int(signal)
+		a.ExitCode = 128 + int(signal)
 		// If a write was interrupted, the user must be told that it may have reached the device.
 		if err != nil && ble.AsError(err).Details["outcome"] != nil {
-			a.out.PrintError(err)
+			a.Out.PrintError(err)
 		}
 	case cause != nil:
 		// The result could not be printed, so this goes to standard error.
-		a.format = asText
-		a.fail(cause)
+		a.Format = AsText
+		a.Fail(cause)
 	case err != nil:
-		a.fail(err)
+		a.Fail(err)
 	}
-	if a.hub != nil {
+	if a.Hub != nil {
 		a.closeHub()
 	} else if a.db != nil {
 		_ = a.db.Close() // every change has been committed
 	}
-	return a.exitCode
+	return a.ExitCode
 }
 
 // closeHub releases the devices, and closes the database too.
-func (a *app) closeHub() {
-	if a.recoverAtEnd {
-		a.hub.Stops().Recover()
+func (a *App) closeHub() {
+	if a.RecoverAtEnd {
+		a.Hub.Stops().Recover()
 	}
-	a.out.ShowProgress("Disconnecting")
-	err := a.hub.Close()
-	a.out.StopProgress()
-	if a.format == asText {
+	a.Out.ShowProgress("Disconnecting")
+	err := a.Hub.Close()
+	a.Out.StopProgress()
+	if a.Format == AsText {
 		for _, report := range a.owedStops.delivered {
-			a.out.OwedStopDelivered(report)
+			a.Out.OwedStopDelivered(report)
 		}
 	}
 	if err != nil {
-		a.out.PrintError(err)
+		a.Out.PrintError(err)
 	}
 }
 
-// fail prints an error in the command's format, and takes the exit code from it.
-func (a *app) fail(err error) {
+// Fail prints an error in the command's format, and takes the exit code from it.
+func (a *App) Fail(err error) {
 	failure := ble.AsError(err)
-	a.exitCode = failure.ExitCode
-	if a.format == asText {
-		a.out.PrintError(failure)
+	a.ExitCode = failure.ExitCode
+	if a.Format == AsText {
+		a.Out.PrintError(failure)
 	} else {
-		a.out.PrintJSON("", failure)
+		a.Out.PrintJSON("", failure)
 	}
 }
 
-// chooseDatabase selects PostgreSQL if --database is set.
-func (a *app) chooseDatabase() (err error) {
+// ChooseDatabase selects PostgreSQL if --database is set.
+func (a *App) ChooseDatabase() (err error) {
 	if a.Database != "" {
 		a.db, err = store.NewShared(a.DataPath(), a.Database)
 	}
 	return err
 }
 
-// store returns the chosen database, which by default is the SQLite one in the data directory.
-func (a *app) store() *store.Store {
+// Store returns the chosen database, which by default is the SQLite one in the data directory.
+func (a *App) Store() *store.Store {
 	if a.db == nil {
 		a.db = store.New(a.DataPath())
 	}

@@ -1,4 +1,4 @@
-package cli
+package app
 
 import (
 	"cmp"
@@ -26,7 +26,7 @@ import (
 
 // checkServerIsUsed refuses a command that would seem to act on the server, and would act on this machine. Unless its
 // tags say otherwise, every command is of that kind.
-func (a *app) checkServerIsUsed(command *kong.Node) error {
+func (a *App) checkServerIsUsed(command *kong.Node) error {
 	for command.Parent.Parent != nil {
 		command = command.Parent
 	}
@@ -45,15 +45,15 @@ func actsOnThisMachine(what string) error {
 		WithHint("Use the server's console or tools for that, or leave --server out.")
 }
 
-// usesServer reports whether the command's devices are a server's. A replay never uses one.
-func (a *app) usesServer() bool {
+// UsesServer reports whether the command's devices are a server's. A replay never uses one.
+func (a *App) UsesServer() bool {
 	return a.Server != "" && !a.ignoresServer && !strings.HasPrefix(a.Radio, target.RecordedDevice)
 }
 
-// server returns a client for --server. Its token comes from --token-file, or else from $GATTKEEPER_TOKEN.
-func (a *app) server() (_ *client.Server, err error) {
-	if a.client != nil {
-		return a.client, nil
+// ServerClient returns a client for --server. Its token comes from --token-file, or else from $GATTKEEPER_TOKEN.
+func (a *App) ServerClient() (_ *client.Server, err error) {
+	if a.Client != nil {
+		return a.Client, nil
 	}
 	token := os.Getenv("GATTKEEPER_TOKEN")
 	if a.TokenFile != "" {
@@ -63,80 +63,80 @@ func (a *app) server() (_ *client.Server, err error) {
 		}
 		token = strings.TrimPrefix(string(content), "\ufeff") // some editors begin a file with a byte order mark
 	}
-	a.client, err = client.New(a.Server, token)
-	return a.client, err
+	a.Client, err = client.New(a.Server, token)
+	return a.Client, err
 }
 
 // runWithServer runs an operation in the way that its row gives for --server.
 func runWithServer[Request any, Result results.Result](
-	a *app, caller hub.Caller, op *hub.Operation[Request, Result], req Request,
+	a *App, caller hub.Caller, op *hub.Operation[Request, Result], req Request,
 ) (none Result, _ error) {
 	row := catalog.RowOf(op)
 	if row.WithServer == catalog.LocalOnly {
 		return none, actsOnThisMachine("this")
 	}
-	server, err := a.server()
+	server, err := a.ServerClient()
 	if err != nil {
 		return none, err
 	}
 	if row.WithServer == catalog.OnRemoteRadio {
-		return runHere(a, noRadio, server, caller, op, req)
+		return runHere(a, NoRadio, server, caller, op, req)
 	}
 	// The server would never learn of a limit that is set here, so the output would pass it without a word.
 	if row.Effect == catalog.ChangesDevice && a.LimitFlags != (config.LimitFlags{}) {
 		return none, ble.Errorf(ble.ConfigError, "a limit is set on this machine, and cannot bind a device of the server").
 			WithHint("Set it in the server's console, and leave it out here.")
 	}
-	return onserver.Run(a.ctx, server, caller, op, req)
+	return onserver.Run(a.Ctx, server, caller, op, req)
 }
 
-// stopWithServer is `stop` when --server is set. Without a device it also stops this machine, at the same time, because
+// StopWithServer is `stop` when --server is set. Without a device it also stops this machine, at the same time, because
 // --server may be set for every command, as it is on a gateway's machine.
-func (a *app) stopWithServer(device string) error {
+func (a *App) StopWithServer(device string) error {
 	if device != "" {
 		return a.stopOnServer(device)
 	}
-	if err := a.openHub(noRadio, nil, hub.Settings{}); err != nil {
+	if err := a.OpenHub(NoRadio, nil, hub.Settings{}); err != nil {
 		return err
 	}
-	a.recoverAtEnd = false // Stop itself tries every owed stop
+	a.RecoverAtEnd = false // Stop itself tries every owed stop
 	var here *stops.Result
 	var hereFailure error
 	var stopping sync.WaitGroup
 	stopping.Go(func() {
-		here, hereFailure = hub.Stop.Run(a.ctx, a.hub, hub.Caller{Credential: "cli", Owner: true}, hub.NoParameters{})
+		here, hereFailure = hub.Stop.Run(a.Ctx, a.Hub, hub.Caller{Credential: "cli", Owner: true}, hub.NoParameters{})
 	})
 	err := a.stopOnServer("")
 	stopping.Wait()
 	if hereFailure != nil {
 		return cmp.Or(err, hereFailure)
 	}
-	a.exitCode = max(a.exitCode, here.ExitCode)
-	if a.format == asText {
-		a.out.StopHere(here)
+	a.ExitCode = max(a.ExitCode, here.ExitCode)
+	if a.Format == AsText {
+		a.Out.StopHere(here)
 	} else if here.Error != nil {
-		a.out.PrintError(here.Error)
+		a.Out.PrintError(here.Error)
 	}
 	return err
 }
 
-func (a *app) stopOnServer(device string) error {
-	server, err := a.server()
+func (a *App) stopOnServer(device string) error {
+	server, err := a.ServerClient()
 	if err != nil {
 		return err
 	}
-	result, latched, err := onserver.Stop(a.ctx, server, device)
+	result, latched, err := onserver.Stop(a.Ctx, server, device)
 	if err != nil {
 		return err
 	}
-	a.exitCode = max(a.exitCode, result.ExitCode)
-	printResult(a, result, func(r *stops.Result) { a.out.StopOnServer(r, device, latched) })
+	a.ExitCode = max(a.ExitCode, result.ExitCode)
+	PrintResult(a, result, func(r *stops.Result) { a.Out.StopOnServer(r, device, latched) })
 	return nil
 }
 
-// statusWithServer is `status` when --server is set. Like `stop`, it covers this machine too.
-func (a *app) statusWithServer() error {
-	server, err := a.server()
+// StatusWithServer is `status` when --server is set. Like `stop`, it covers this machine too.
+func (a *App) StatusWithServer() error {
+	server, err := a.ServerClient()
 	if err != nil {
 		return err
 	}
@@ -144,19 +144,19 @@ func (a *app) statusWithServer() error {
 		*stops.Status
 		ThisMachine *stops.Status `json:"this_machine"`
 	}
-	if both.ThisMachine, err = runHere(a, noRadio, nil, a.owner(), admin.Status, hub.NoParameters{}); err != nil {
+	if both.ThisMachine, err = runHere(a, NoRadio, nil, a.Owner(), admin.Status, hub.NoParameters{}); err != nil {
 		return err
 	}
-	if both.Status, err = onserver.Status(a.ctx, server); err != nil {
-		if a.format == asText {
-			a.out.StatusOfThisMachine(both.ThisMachine)
+	if both.Status, err = onserver.Status(a.Ctx, server); err != nil {
+		if a.Format == AsText {
+			a.Out.StatusOfThisMachine(both.ThisMachine)
 		}
 		return err
 	}
-	if a.format == asText {
-		a.out.StatusWithServer(both.Status, both.ThisMachine)
+	if a.Format == AsText {
+		a.Out.StatusWithServer(both.Status, both.ThisMachine)
 	} else {
-		a.out.PrintJSON("", both)
+		a.Out.PrintJSON("", both)
 	}
 	return nil
 }
