@@ -49,21 +49,21 @@ func (c *pairCommand) Run(a *app.App) error {
 func pairingPrompts(a *app.App) ble.PairingPrompts {
 	return ble.PairingPrompts{
 		Enter: func(ctx context.Context) (ble.Passkey, error) {
-			answer, err := ask(a, ctx, ble.PasskeyEntry, "Type the device's six-digit passkey: ")
+			answer, err := ask(ctx, a, ble.PasskeyEntry, "Type the device's six-digit passkey: ")
 			if err != nil {
 				return 0, err
 			}
 			return ble.ParsePasskey(answer)
 		},
 		Compare: func(ctx context.Context, shown ble.Passkey) (bool, error) {
-			answer, err := ask(a, ctx, ble.NumericComparison, "Does the device show "+shown.String()+"? [y/N] ")
+			answer, err := ask(ctx, a, ble.NumericComparison, "Does the device show "+shown.String()+"? [y/N] ")
 			return strings.EqualFold(answer, "y") || strings.EqualFold(answer, "yes"), err
 		},
 		Show: a.Out.Passkey,
 	}
 }
 
-func ask(a *app.App, ctx context.Context, method ble.PairingMethod, question string) (string, error) {
+func ask(ctx context.Context, a *app.App, method ble.PairingMethod, question string) (string, error) {
 	answer, err := a.Out.Ask(ctx, question)
 	if errors.Is(err, io.EOF) {
 		return "", ble.PromptUnanswered(method)
