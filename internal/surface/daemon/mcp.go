@@ -3,7 +3,7 @@ package daemon
 import (
 	"context"
 	"os"
-	"runtime"
+	"runtime/debug"
 
 	"github.com/gattkeeper/gattkeeper/internal/hub"
 	"github.com/gattkeeper/gattkeeper/internal/operation/catalog"
@@ -19,8 +19,10 @@ func ServeMCP(ctx context.Context, h *hub.Hub, toolsets []string, evidenceDir st
 		return files.Error(evidenceDir, err)
 	}
 	defer root.Close()
-	defer runtime.KeepAlive(ballast())
+	// Making the tools' schemas leaves several MiB of garbage, and collecting it meanwhile would slow the start.
+	usualPercent := debug.SetGCPercent(-1)
 	server, err := mcpserver.New(mcpserver.SoleAgent{Hub: h, Files: catalog.EvidenceFolder(root)}, toolsets)
+	debug.SetGCPercent(usualPercent)
 	if err != nil {
 		return err
 	}

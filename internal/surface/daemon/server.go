@@ -47,7 +47,10 @@ func ServeHTTP(
 	if err := onListening(socket.Origin, firstRun); err != nil {
 		return err
 	}
-	defer runtime.KeepAlive(ballast())
+	// The live heap is small, so the garbage collector would run every few calls. This block makes it run less often.
+	// It is never touched, so it takes no physical memory itself.
+	ballast := make([]byte, 16<<20)
+	defer runtime.KeepAlive(ballast)
 	return server.Serve(ctx, socket)
 }
 
@@ -58,8 +61,3 @@ func LastOrigin(dataDir string) string {
 }
 
 func originFile(dataDir string) string { return filepath.Join(dataDir, "server.url") }
-
-// ballast makes the garbage collector run less often, for as long as it is kept alive. The live heap is small, so
-// without it the collector would run several times during start-up, and then every few calls. The block is never
-// touched, so it takes no physical memory itself.
-func ballast() []byte { return make([]byte, 16<<20) }
