@@ -86,3 +86,32 @@ func TestStopNamesTheToolThatAServerLacks(t *testing.T) {
 	}, "stop", "--device", vibratorID)
 	require.Contains(t, said, "stop_device")
 }
+
+func TestStopDoesNotSayThatStopIsOnIfTheServerCouldNotSaveIt(t *testing.T) {
+	const failure = `{"reason":"config_error","message":"Stop could not be saved","hint":"Make room.","exit_code":7}`
+	said, _ := newDesk(t).withServer(func(w http.ResponseWriter, _ string) {
+		_, _ = fmt.Fprint(w, `{"ok":false,"exit_code":7,"stopped":[],"latch_error":`+failure+`,"error":`+failure+`}`)
+	}, "stop")
+	require.NotContains(t, said, "Stop is on for the server")
+	require.Contains(t, said, "Stop is not on for the server.")
+	require.Contains(t, said, "Stop could not be saved")
+}
+
+func TestSetSaysNoMoreOfALostCallsStopThanTheServerDid(t *testing.T) {
+	const delivered = `{"device":"` + vibratorID + `","confirmed":true`
+	for name, c := range map[string]struct{ stopped, want string }{
+		"not acknowledged": {delivered + `,"unacknowledged":true}`, "check that it is off"},
+		"one of two":       {delivered + `},{"device":"other","problem":"lost"}`, "other may still be running"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			said, _ := newDesk(t).withServer(func(w http.ResponseWriter, tool string) {
+				if tool != "stop_device" {
+					panic(http.ErrAbortHandler)
+				}
+				answerWith(w, `{"stopped":[`+c.stopped+`]}`)
+			}, setVibrator...)
+			require.Contains(t, said, c.want)
+			require.NotContains(t, said, "has now been stopped")
+		})
+	}
+}

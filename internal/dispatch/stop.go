@@ -45,15 +45,23 @@ func (d *Dispatcher) stopEverywhere(ctx context.Context, tenant string, call cat
 		if err != nil {
 			return nil, err
 		}
-		if all != nil {
-			theirs.Stopped = append(theirs.Stopped, all.Stopped...)
-		}
-		if all != nil && !all.OK {
-			theirs.Outcome, theirs.Error = all.Outcome, all.Error
-		}
-		all = theirs
+		all = mergeStops(all, theirs)
 	}
 	return all, nil
+}
+
+// mergeStops adds an earlier instance's result, which may be nil, to a later one's. If both failed, the earlier failure
+// is the one that is reported.
+func mergeStops(earlier, later *stops.Result) *stops.Result {
+	if earlier == nil {
+		return later
+	}
+	later.Stopped = append(later.Stopped, earlier.Stopped...)
+	later.Notes = append(later.Notes, earlier.Notes...)
+	if !earlier.OK {
+		later.Outcome, later.Error = earlier.Outcome, earlier.Error
+	}
+	return later
 }
 
 // stopHere is this instance's part of the owner's Stop. Only an owning instance has a result.

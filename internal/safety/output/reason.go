@@ -111,7 +111,7 @@ type Report struct {
 // Unconfirmed is the error for a report that has a Problem.
 func Unconfirmed(device, problem string) *ble.Error {
 	return ble.Errorf(ble.DeviceUnavailable, "stop unconfirmed: %s may still be running: %s", device, problem).Retry().
-		WithHint("rules.Tell the person to turn the device off by hand; the stop is sent again when it can be reached.")
+		WithHint("Tell the person to turn the device off by hand; the stop is sent again when it can be reached.")
 }
 
 func atCeiling() error {

@@ -125,12 +125,12 @@ func (a *App) stopOnServer(device string) error {
 	if err != nil {
 		return err
 	}
-	result, latched, err := onserver.Stop(a.Ctx, server, device)
+	result, pressed, err := onserver.Stop(a.Ctx, server, device)
 	if err != nil {
 		return err
 	}
 	a.ExitCode = max(a.ExitCode, result.ExitCode)
-	PrintResult(a, result, func(r *stops.Result) { a.Out.StopOnServer(r, device, latched) })
+	PrintResult(a, result, func(r *stops.Result) { a.Out.StopOnServer(r, device, pressed) })
 	return nil
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
@@ -45,7 +46,7 @@ func Run[Request any, Result results.Result](
 
 // Stop presses the owner's Stop if no device is named and the token is allowed to. Otherwise it stops as an agent does,
 // which does not latch.
-func Stop(ctx context.Context, server *client.Server, device string) (result *stops.Result, latched bool, err error) {
+func Stop(ctx context.Context, server *client.Server, device string) (result *stops.Result, pressed bool, err error) {
 	if device == "" {
 		result, err = Run(ctx, server, hub.Caller{}, hub.Stop, hub.NoParameters{})
 		if !client.IsForbidden(err) {
@@ -88,14 +89,22 @@ func FinishSet(
 		return nil, unconfirmed.With("outcome", "unknown")
 	}
 	failure := ble.AsError(err)
-	failure.Message += "; the device has now been stopped"
+	if stopped.Unacknowledged {
+		failure.Message += "; a stop has now been sent, but this device does not acknowledge writes: check that it is off"
+	} else {
+		failure.Message += "; the device has now been stopped"
+	}
 	return nil, failure
 }
 
-// stopOne reports any failure as a stop that is unconfirmed.
+// stopOne reports any failure as a stop that is unconfirmed. A name may match several devices, and then one whose stop
+// is unconfirmed is reported ahead of the others.
 func stopOne(ctx context.Context, server *client.Server, device string) results.StopReport {
 	result, _, err := Stop(ctx, server, device)
 	if err == nil && len(result.Stopped) > 0 {
+		if i := slices.IndexFunc(result.Stopped, func(r results.StopReport) bool { return !r.Confirmed }); i >= 0 {
+			return result.Stopped[i]
+		}
 		return result.Stopped[0]
 	}
 	problem := "the server sent no stop"

@@ -35,13 +35,18 @@ func (p Printer) StopHere(r *stops.Result) {
 	p.printLatch(r, strong("Stop is on for this machine,"), plain(" until `gattkeeper arm`."))
 }
 
-// StopOnServer prints a server's answer to a stop of one device, or of all if device is "".
-func (p Printer) StopOnServer(r *stops.Result, device string, latched bool) {
+// StopOnServer prints a server's answer to a stop of one device, or of all if device is "". pressed says that the
+// request was the owner's Stop, and not an agent's.
+func (p Printer) StopOnServer(r *stops.Result, device string, pressed bool) {
 	p.printStops(r, "Nothing was running on the server.")
 	p.printNotes(r.Notes)
-	if latched {
+	switch {
+	case r.LatchError != nil:
+		p.Println(bad("Stop is not on for the server."))
+		p.PrintError(r.LatchError)
+	case pressed:
 		p.Println(strong("Stop is on for the server,"), plain(" until the owner arms it in the console."))
-	} else if device == "" {
+	case device == "":
 		p.Println(warn("An agent's token cannot latch Stop on the server, so its devices can be started again."))
 	}
 }
