@@ -24,7 +24,7 @@ const internal = "github.com/gattkeeper/gattkeeper/internal/"
 // in it. A package takes the entry that names it most closely. It may also import what is in its own entry's folder,
 // and the vocabulary.
 var (
-	vocabulary = []string{"ble", "format", "support"}
+	vocabulary = []string{"ble", "format/program", "support"}
 	mayImport  = map[string][]string{
 		"surface":          slices.Concat(forOperations, []string{"dispatch", "operation", "auth", "store", "bridge"}),
 		"dispatch":         {"operation/catalog", "hub.", "hub/results", "hub/stops", "bridge/relay"},
@@ -34,10 +34,10 @@ var (
 		"operation/admin":   slices.Concat(forOperations, []string{"operation/control", "store"}),
 		"operation/capture": slices.Concat(forOperations, []string{"operation", "radio/replay"}),
 
-		"hub":        {"safety/output", "safety/guardian", "safety/datadirs", "bridge/relay", "link", "store"},
-		"hub/target": {},
+		"hub":        {"safety/output", "safety/guardian", "safety/datadirs", "bridge/relay", "link", "store", "format"},
+		"hub/target": {"format/decode"},
 
-		"bridge":          {},
+		"bridge":          {"format/attend"},
 		"bridge/gateway":  {"bridge/relay", "safety/output", "link"},
 		"safety/guardian": {"safety/output", "link"},
 		"safety/output":   {"safety/journal", "safety/latch", "link"},
@@ -47,20 +47,23 @@ var (
 
 		"auth":    {"store"},
 		"link":    {},
-		"radio":   {},
+		"radio":   {"format/evidence"},
 		"store":   {},
 		"ble":     {},
 		"format":  {},
 		"support": {},
 
+		"support/schema": {"format/decode"},
+
 		// These are for tests alone.
 		"hub/hubtest": {"hub", "operation", "store"},
 		"ble/bletest": {"radio/sim"},
 	}
-	// forOperations is what an operation may see of the hub. A name that ends in a dot is that one package alone.
+	// forOperations is the formats, and what an operation may see of the hub. A name that ends in a dot is that one
+	// package alone.
 	forOperations = []string{
 		"hub.", "hub/guarded", "hub/access", "hub/locate", "hub/results", "hub/session", "hub/signals", "hub/stops",
-		"hub/stream", "hub/target",
+		"hub/stream", "hub/target", "format",
 	}
 )
 
@@ -167,7 +170,7 @@ func TestAnOperationGetsOnlyAGuardedDevice(t *testing.T) {
 	require.Subset(t, []string{"hub/guarded", "bridge/gateway"}, writers, "only these check a write")
 }
 
-func TestNoSurfaceButTheRelayNamesARadio(t *testing.T) {
+func TestNoSurfaceButOfferNamesARadio(t *testing.T) {
 	for _, user := range usersOf(t, `ble\.(Radio|Conn|Pairer)`) {
 		assert.False(t, isIn(user, "surface") && user != "surface/offer", user)
 	}

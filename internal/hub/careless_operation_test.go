@@ -120,6 +120,7 @@ func TestEveryEntryOfACallThatWritesTwiceIsConcluded(t *testing.T) {
 			}
 			return writeByte(ctx, lamp, "ffd9")
 		}))
+		require.NotEmpty(t, b.outcomesOf(lampID))
 		require.NotContains(t, b.outcomesOf(lampID), "started")
 	})
 }
@@ -139,8 +140,9 @@ func TestListeningConnectsIfItHasTo(t *testing.T) {
 			if err != nil {
 				return err
 			}
-			listener, _ := d.Listen(ctx, table, table.Filter((*ble.Characteristic).Subscribable)[:1])
+			listener, failures := d.Listen(ctx, table, table.Filter((*ble.Characteristic).Subscribable)[:1])
 			listener.Abandon(ctx)
+			require.Nil(t, failures[0])
 			return nil
 		}))
 	})
