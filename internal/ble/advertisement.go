@@ -27,6 +27,13 @@ type Advertisement struct {
 	Via string
 }
 
+// WithoutReadings leaves out the parts of an advertisement that can carry a device's values. What remains may be shown
+// to a caller who is not allowed to read the device.
+func (a Advertisement) WithoutReadings() Advertisement {
+	a.ManufacturerData, a.ServiceData = nil, nil
+	return a
+}
+
 var addressPattern = regexp.MustCompile(`^[[:xdigit:]]{2}([:_-]?[[:xdigit:]]{2}){5}$`)
 
 // Address returns the six bytes of a device address, in display order, and reports whether id is an address. A bridge's

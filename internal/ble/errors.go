@@ -106,6 +106,12 @@ func (e *Error) Error() string { return e.Message }
 
 func (e *Error) Unwrap() error { return e.cause }
 
+// TellsOfWrite reports whether the error says that a write was sent, or may have been. Whoever rewords an error must
+// keep that, or the caller might send the write again.
+func (e *Error) TellsOfWrite() bool {
+	return e.Details["outcome"] != nil || e.Details["written"] != nil
+}
+
 // With adds a detail and returns e.
 func (e *Error) With(key string, value any) *Error {
 	e.Details[key] = value

@@ -73,8 +73,7 @@ func (c *Call) fillIn(outcome *results.Outcome) {
 // adviseOnLostConnection changes the hint for a caller that is tied to a Connection, since trying again would not
 // reconnect. An error that says what became of a write keeps its own hint.
 func (c *Call) adviseOnLostConnection(failure *ble.Error) *ble.Error {
-	isAboutWrite := failure.Details["outcome"] != nil || failure.Details["written"] != nil
-	if c.Caller.Connection != nil && errors.Is(failure, ble.ErrLinkEnded) && !isAboutWrite {
+	if c.Caller.Connection != nil && errors.Is(failure, ble.ErrLinkEnded) && !failure.TellsOfWrite() {
 		return failure.WithHint("If the device is meant to disconnect here, add a reconnect step.")
 	}
 	return failure

@@ -2,10 +2,8 @@ package profile
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
@@ -186,7 +184,7 @@ func (b *behaviour) frames() []*frame.Template {
 
 const profileIDPattern = `^[a-z0-9][a-z0-9-]{0,63}$`
 
-var profileIDSyntax = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(profileIDPattern) })
+var profileIDSyntax = scalar.LazyRegexp(profileIDPattern)
 
 type profileID string
 

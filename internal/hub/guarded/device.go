@@ -145,7 +145,7 @@ func (d *Device) Advertisement(ctx context.Context) (ble.Advertisement, error) {
 func (d *Device) Reached() results.Reached {
 	adv := d.found.Device
 	if !d.mayRead {
-		adv.ManufacturerData, adv.ServiceData = nil, nil
+		adv = adv.WithoutReadings()
 	}
 	if d.link != nil {
 		adv.Connected = d.link.Err() == nil

@@ -61,11 +61,6 @@ func (h *Hub) Unpair(ctx context.Context, by hub.Caller, req diagnose.UnpairRequ
 	return diagnose.Unpair.Run(ctx, h.Hub, by, req)
 }
 
-// Connect runs diagnose.Connect.
-func (h *Hub) Connect(ctx context.Context, by hub.Caller, req hub.Target) (*diagnose.ConnectResult, error) {
-	return diagnose.Connect.Run(ctx, h.Hub, by, req)
-}
-
 // SessionList runs diagnose.SessionList.
 func (h *Hub) SessionList(
 	ctx context.Context, by hub.Caller, req hub.NoParameters,

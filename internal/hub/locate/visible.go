@@ -22,7 +22,7 @@ func (s Search) Visible(ctx context.Context, adv ble.Advertisement) (ble.Adverti
 	}
 	rights, _ := s.Grants.RightsTo(ctx, adv.ID) // they allow nothing if the store fails
 	if !rights.Level.Includes(access.Read) {
-		adv.ManufacturerData, adv.ServiceData = nil, nil
+		adv = adv.WithoutReadings()
 	}
 	return adv, rights.Level
 }

@@ -94,7 +94,7 @@ func (s *Session) Info() Info {
 	defer s.pool.mu.Unlock()
 	info := Info{
 		ID:             s.id,
-		Device:         s.device,
+		Device:         s.device.WithoutReadings(),
 		HasLink:        s.link != nil,
 		Busy:           s.users > 0,
 		LastUsed:       s.lastUsed,
@@ -102,7 +102,6 @@ func (s *Session) Info() Info {
 		LastDisconnect: s.lastDisconnect,
 		Controllable:   !target.IsRecorded(s.device.ID) && (s.controllable || s.identified != nil),
 	}
-	info.Device.ManufacturerData, info.Device.ServiceData = nil, nil
 	info.Device.Connected = s.isConnectedLocked()
 	if s.identified != nil {
 		info.Identified = s.identified.Device

@@ -18,17 +18,16 @@ const replaySessionID = "replay-session-1"
 
 var errOutOfTime = fmt.Errorf("the run reached its limit of %.0f seconds", hub.MaxAgentSeconds)
 
-// Options are the choices of whoever runs a workflow.
+// Options are the choices of whoever runs a workflow. Device replaces the workflow's device, but not the one that its
+// policy confirms.
 type Options struct {
-	// Device, if set, replaces the workflow's. It does not replace the policy's confirmation.
-	Device     string
-	AllowWrite bool
-	// Reason goes to the audit log with each write.
-	Reason string
+	AllowWrite bool   `json:"allow_write,omitempty" jsonschema:"Let steps write, if the workflow's policy does too. It grants nothing: the owner must also have granted write access. The default is false, so that nothing changes by accident."`
+	Device     string `json:"device,omitempty" jsonschema:"Use this device in place of the workflow's: an identifier, a whole name, or a selector from ble_replay. The default is the workflow's own."`
+	Reason     string `json:"reason,omitempty" jsonschema:"Why it writes, in up to 200 characters, for the owner's audit log. The default names the workflow and the step."`
 
 	// The callbacks may be nil.
-	OnConnect func(results.Device)
-	OnResult  func(*StepResult)
+	OnConnect func(results.Device) `json:"-"`
+	OnResult  func(*StepResult)    `json:"-"`
 }
 
 // runner is one run in progress.
@@ -193,8 +192,7 @@ func explainTimeLimit(ctx context.Context, err error) error {
 	if failure.Reason != ble.Timeout || !errors.Is(context.Cause(ctx), errOutOfTime) {
 		return err
 	}
-	// An error that says whether a write happened must be kept, so it is only added to.
-	if failure.Details["outcome"] != nil || failure.Details["written"] != nil {
+	if failure.TellsOfWrite() {
 		failure.Message += "; " + errOutOfTime.Error()
 		return failure
 	}

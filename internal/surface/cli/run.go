@@ -36,7 +36,8 @@ func (c *runCommand) Run(a *app.App) error {
 		c.saveReport(a, workflow.Unloaded(c.Workflow), nil, err)
 		return err
 	}
-	req := workflow.Request{Loaded: w, Device: c.Device, AllowWrite: c.AllowWrite, Reason: c.Reason}
+	options := workflow.Options{Device: c.Device, AllowWrite: c.AllowWrite, Reason: c.Reason}
+	req := workflow.Request{Loaded: w, Options: options}
 	if a.Format == app.AsText {
 		req.OnConnect = func(d results.Device) { a.Out.DeviceHeading(d) }
 		req.OnResult = a.Out.WorkflowStep

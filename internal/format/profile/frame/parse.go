@@ -2,10 +2,8 @@ package frame
 
 import (
 	"cmp"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/expression"
@@ -34,16 +32,11 @@ type part struct {
 type hexTemplate []part
 
 var (
-	hexToken      = lazyRegexp(`^(\{[^{}]*\}|[^\s{}*]+)(?:\*(\d+))?\s*`)
-	checksumToken = lazyRegexp(`^(sum|negated_sum|xor)(?:\[(\d{0,3}):(\d{0,3})\])?$`)
-	textToken     = lazyRegexp(`^(?:\{\{|\}\}|\{[^{}]*\}|[^{}]+)`)
-	digitsFormat  = lazyRegexp(`^([1-9]) digits?$`)
+	hexToken      = scalar.LazyRegexp(`^(\{[^{}]*\}|[^\s{}*]+)(?:\*(\d+))?\s*`)
+	checksumToken = scalar.LazyRegexp(`^(sum|negated_sum|xor)(?:\[(\d{0,3}):(\d{0,3})\])?$`)
+	textToken     = scalar.LazyRegexp(`^(?:\{\{|\}\}|\{[^{}]*\}|[^{}]+)`)
+	digitsFormat  = scalar.LazyRegexp(`^([1-9]) digits?$`)
 )
-
-// lazyRegexp compiles pattern when it is first used, so that a command that loads no profile starts sooner.
-func lazyRegexp(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
 
 func (t *hexTemplate) UnmarshalText(text []byte) error {
 	for rest := strings.TrimSpace(string(text)); rest != ""; {

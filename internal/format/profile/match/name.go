@@ -3,13 +3,12 @@ package match
 import (
 	"bytes"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode/utf8"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/scalar"
 	"github.com/gattkeeper/gattkeeper/internal/support/yamlfile"
 )
 
@@ -70,7 +69,7 @@ type NamePattern struct {
 // String returns the pattern as the profile gives it.
 func (p NamePattern) String() string { return p.written }
 
-var wildcards = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\[[^\]]*\]|[*?\s]`) })
+var wildcards = scalar.LazyRegexp(`\[[^\]]*\]|[*?\s]`)
 
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (p *NamePattern) UnmarshalText(text []byte) error {

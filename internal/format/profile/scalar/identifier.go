@@ -3,10 +3,8 @@
 package scalar
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/support/spelling"
@@ -20,7 +18,7 @@ type Identifier string
 // IdentifierPattern is the regular expression that every Identifier matches.
 const IdentifierPattern = `^[a-z][a-z0-9_]{0,39}$`
 
-var identifierSyntax = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(IdentifierPattern) })
+var identifierSyntax = LazyRegexp(IdentifierPattern)
 
 // IsIdentifier reports whether text is a valid Identifier.
 func IsIdentifier(text string) bool { return identifierSyntax().MatchString(text) }

@@ -45,10 +45,11 @@ type App struct {
 func (a *App) Run(parsed *kong.Context) (err error) {
 	defer ble.Recover(&err)
 	a.Format = FormatOf(parsed)
-	// A stop goes ahead despite a wrong --database, and reports that afterwards.
-	err = a.ChooseDatabase()
-	if err != nil && parsed.Command() != "stop" {
-		return err
+	// A stop chooses the database itself, since it must go ahead even if --database is wrong.
+	if parsed.Command() != "stop" {
+		if err := a.ChooseDatabase(); err != nil {
+			return err
+		}
 	}
 	if err := a.checkServerIsUsed(parsed.Selected()); err != nil {
 		return err

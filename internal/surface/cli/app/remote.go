@@ -27,9 +27,7 @@ import (
 // checkServerIsUsed refuses a command that would seem to act on the server, and would act on this machine. Unless its
 // tags say otherwise, every command is of that kind.
 func (a *App) checkServerIsUsed(command *kong.Node) error {
-	for command.Parent.Parent != nil {
-		command = command.Parent
-	}
+	command = config.TopLevel(command)
 	switch {
 	case a.Server == "" || slices.Contains(config.UsedSets(command), "server"):
 		return nil

@@ -28,10 +28,15 @@ func usesFlag(command *kong.Node, flag *kong.Flag) bool {
 	if FlagSet(flag) == "" || command.Parent == nil {
 		return true
 	}
+	return slices.Contains(UsedSets(TopLevel(command)), FlagSet(flag))
+}
+
+// TopLevel returns the top-level command that a command belongs to, such as `token` for `token list`.
+func TopLevel(command *kong.Node) *kong.Node {
 	for command.Parent.Parent != nil {
 		command = command.Parent
 	}
-	return slices.Contains(UsedSets(command), FlagSet(flag))
+	return command
 }
 
 // UsersOf names the top-level commands that use a global flag.
