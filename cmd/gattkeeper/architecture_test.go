@@ -34,7 +34,15 @@ var (
 		"operation/admin":   slices.Concat(forOperations, []string{"operation/control", "store"}),
 		"operation/capture": slices.Concat(forOperations, []string{"operation", "radio/replay"}),
 
-		"hub":        {"safety/output", "safety/guardian", "safety/datadirs", "bridge/relay", "link", "store", "format"},
+		"hub": {
+			"safety/output",
+			"safety/guardian",
+			"safety/datadirs",
+			"bridge/relay",
+			"link",
+			"store",
+			"format",
+		},
 		"hub/target": {"format/decode"},
 
 		"bridge":          {"format/attend"},

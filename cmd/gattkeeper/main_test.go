@@ -74,15 +74,8 @@ func TestEveryDocumentedCommandWorksOnTheDemo(t *testing.T) {
 		}
 		for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllSubmatch(text, -1) {
 			for line := range strings.Lines(strings.ReplaceAll(string(block[1]), "\\\n", "")) {
-				if line = strings.Replace(
-					line,
-					"go run ./cmd/gattkeeper",
-					"gattkeeper",
-					1,
-				); !strings.HasPrefix(
-					line,
-					"gattkeeper ",
-				) {
+				line = strings.Replace(line, "go run ./cmd/gattkeeper", "gattkeeper", 1)
+				if !strings.HasPrefix(line, "gattkeeper ") {
 					continue
 				}
 				// A server is started by its own tests. Here its flags are only parsed,

@@ -23,8 +23,8 @@ type Caller struct {
 	// Credential identifies the caller, whose cursors and outputs belong to it. The audit log shows Name, or Credential
 	// if Name is empty.
 	Credential, Name string
-	// Bridge is the key of the caller's bridge (a user's browser, or a gateway). Devices that it registers belong to
-	// that.
+	// Bridge is the key of the caller's bridge (a user's browser, or a gateway). A device that the caller registers
+	// belongs to that bridge.
 	Bridge string
 	// Client is the calling program's own name for itself, which nothing verifies.
 	Client string

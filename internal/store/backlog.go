@@ -25,8 +25,8 @@ type backlog struct {
 	writing chan struct{}
 }
 
-// AppendSoon is Append for an entry that nothing depends on, and which can be written a moment later. Entries, in
-// this process, waits for it.
+// AppendSoon is Append for an entry that nothing depends on, and which can be written a moment later. In this
+// process, Store.Entries waits until it is written.
 func (s *Store) AppendSoon(tenant string, e Entry) {
 	b := &s.backlog
 	b.mu.Lock()

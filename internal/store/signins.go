@@ -53,7 +53,7 @@ func (s *Store) FindSignIns(ctx context.Context, text string) (found []SignIn, e
 	return found, err
 }
 
-// RevokeAll ends every credential of a user, or of the whole tenant if user is "". It also moves the lapse forward to
+// RevokeAll ends every credential of a user, or of the whole tenant if user is "". It also brings the lapse forward to
 // now, which ends any credential that is being made at this moment.
 func (s *Store) RevokeAll(ctx context.Context, tenant, user string) error {
 	const whose = `tenant = $1 AND ($2 = '' OR user_id = $2)`

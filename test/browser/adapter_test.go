@@ -145,11 +145,9 @@ func (a *adapter) addCharacteristic(address, serviceID string, char *ble.Charact
 		descriptors = append([]*ble.Descriptor{{UUID: ble.ShortUUID(0x2902)}}, descriptors...)
 	}
 	for _, d := range descriptors {
-		added[must(chromedp.CallBrowser(a.ctx, bt.AddDescriptor, bt.AddDescriptorParams{CharacteristicID: id, DescriptorUUID: d.UUID.String()})).DescriptorID] = attribute{
-			address,
-			char,
-			d,
-		}
+		params := bt.AddDescriptorParams{CharacteristicID: id, DescriptorUUID: d.UUID.String()}
+		made := must(chromedp.CallBrowser(a.ctx, bt.AddDescriptor, params))
+		added[made.DescriptorID] = attribute{address, char, d}
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()

@@ -20,7 +20,7 @@ import (
 
 // BenchmarkACallThroughTheRelay measures the server's CPU time for a tool call that is relayed to a bridge. The metric
 // ×bare-SDK divides it by that of a tool that does nothing on the bare MCP SDK, which gets the same requests in the same
-// run. The target is at most 1.4 on SQLite.
+// run. The target is at most 1.4 on SQLite, and is not met: docs/performance.md has the figures.
 func BenchmarkACallThroughTheRelay(b *testing.B) {
 	binary := testenv.Gattkeeper(b)
 	bare := startBareSDK(b)

@@ -19,10 +19,8 @@ func TestWithNode(t *testing.T) {
 	binary := testenv.Gattkeeper(t)
 	for _, name := range []string{"clients", "oauth", "conformance"} {
 		t.Run(name, func(t *testing.T) {
-			if name == "conformance" &&
-				exec.CommandContext(t.Context(), "node", "-e", "process.exit(+(parseInt(process.versions.node) < 22))").
-					Run() !=
-					nil {
+			const tooOld = "process.exit(+(parseInt(process.versions.node) < 22))"
+			if name == "conformance" && exec.CommandContext(t.Context(), "node", "-e", tooOld).Run() != nil {
 				testenv.Missing(t, "Node 22")
 			}
 			node := exec.CommandContext(t.Context(), "node", "--test", "--test-reporter=spec", name+".test.js")

@@ -105,7 +105,7 @@ func (i *Instant) UnmarshalJSON(text []byte) error {
 	return nil
 }
 
-// InstantOf returns t on a clock that starts at the time zero.
+// InstantOf returns the milliseconds from zero to t.
 func InstantOf(t, zero time.Time) Instant { return Instant(t.Sub(zero).Seconds() * 1000) }
 
 // Device is a device as a hello or an advertisements message lists it.

@@ -67,9 +67,9 @@ func (s *fileSpec) runTest(t *example.Test) (*variantSpec, error) {
 	if err := d.checkRenderedFrames(); err != nil {
 		return nil, err
 	}
-	for _, v := range t.Expect {
-		if err := d.checkExpectation(v); err != nil {
-			return nil, v.Line.Blame(err)
+	for _, expected := range t.Expect {
+		if err := d.checkExpectation(expected); err != nil {
+			return nil, expected.Line.Blame(err)
 		}
 	}
 	return d.variant, nil
@@ -80,18 +80,18 @@ func (p *Profile) identifyExample(ctx context.Context, e example.Device) (*Devic
 	return (&Set{profiles: []*Profile{p}}).Identify(ctx, e.Advertisement(), e.Table(), e.Read)
 }
 
-func (d *Device) checkExpectation(v *example.Expectation) error {
-	if v.Reading != "" {
-		return d.Profile.checkReading(v)
+func (d *Device) checkExpectation(expected *example.Expectation) error {
+	if expected.Reading != "" {
+		return d.Profile.checkReading(expected)
 	}
-	if err := frame.CheckReferences(v.Sends, d.Profile.spec.Endpoints); err != nil {
+	if err := frame.CheckReferences(expected.Sends, d.Profile.spec.Endpoints); err != nil {
 		return err
 	}
-	want, err := frame.Render(v.Sends, d.endpoints, nil)
+	want, err := frame.Render(expected.Sends, d.endpoints, nil)
 	if err != nil {
 		return err
 	}
-	got, err := d.framesFor(v)
+	got, err := d.framesFor(expected)
 	if err == nil && !slices.EqualFunc(got, want, frame.Equal) {
 		const problem = "the test expects %s, and the profile sends %s"
 		err = yamlfile.Invalid(problem, frame.Describe(want...), frame.Describe(got...)).
@@ -100,32 +100,37 @@ func (d *Device) checkExpectation(v *example.Expectation) error {
 	return err
 }
 
-func (p *Profile) checkReading(v *example.Expectation) error {
-	r := first(p.spec.Readings, func(r *reading.Reading) bool { return r.Name == v.Reading })
+func (p *Profile) checkReading(expected *example.Expectation) error {
+	r := first(p.spec.Readings, func(r *reading.Reading) bool { return r.Name == expected.Reading })
 	if r == nil {
-		return scalar.CheckDeclared("reading", p.Readings(), string(v.Reading))
+		return scalar.CheckDeclared("reading", p.Readings(), string(expected.Reading))
 	}
-	if got := r.Decode(v.Hex).String(); got != v.Shows {
-		return yamlfile.Invalid("the test expects %q, and the profile shows %q", v.Shows, got).
+	if got := r.Decode(expected.Hex).String(); got != expected.Shows {
+		return yamlfile.Invalid("the test expects %q, and the profile shows %q", expected.Shows, got).
 			WithHint("Check both against the device's own display.")
 	}
 	return nil
 }
 
 // framesFor compiles the expectation's request, and returns the frames of its first step.
-func (d *Device) framesFor(v *example.Expectation) ([]program.Frame, error) {
+func (d *Device) framesFor(expected *example.Expectation) ([]program.Frame, error) {
 	var plan Plan
 	var err error
-	if v.Command != "" {
+	if expected.Command != "" {
 		args := map[string]any{}
-		for name, value := range v.Arguments {
+		for name, value := range expected.Arguments {
 			args[name] = value
 		}
-		plan, err = d.CompileCommand(v.Command, args, d.unlimited())
+		plan, err = d.CompileCommand(expected.Command, args, d.unlimited())
 	} else {
-		req := Request{Output: v.Output, Mode: v.Mode, BuiltInMode: v.Percent == nil, atLeastFirstStep: true}
-		if v.Percent != nil {
-			req.Points = []Point{{Primary: *v.Percent, Secondary: v.Secondary}}
+		req := Request{
+			Output:           expected.Output,
+			Mode:             expected.Mode,
+			BuiltInMode:      expected.Percent == nil,
+			atLeastFirstStep: true,
+		}
+		if expected.Percent != nil {
+			req.Points = []Point{{Primary: *expected.Percent, Secondary: expected.Secondary}}
 		}
 		plan, err = d.Compile(req, d.unlimited())
 	}

@@ -37,10 +37,11 @@ func (s *Set) Suspects(adv ble.Advertisement, table *ble.Table) (found []*Profil
 		}
 	}
 	// An owner's profile comes first. It is the one that would drive the device, so messages and grants should name it.
+	const ownersRank = 200 // greater than any score
 	rank := func(p *Profile) int {
 		score := p.spec.lockScore(seen, table)
 		if score != match.NoFit && p.File != "" {
-			return guardedRank + score
+			return ownersRank + score
 		}
 		return score
 	}
@@ -77,8 +78,11 @@ func (s *fileSpec) suggestedBy(table *ble.Table, nameless bool) bool {
 	}
 	for c := range table.Characteristics() {
 		distinctive := endpoint.Place{Service: c.Service, Characteristic: c.UUID}.Distinctive()
+		if !distinctive && !nameless {
+			continue
+		}
 		for name, places := range s.Endpoints {
-			if (distinctive || nameless) && places.Includes(c) && (distinctive || s.writes(name)) {
+			if places.Includes(c) && (distinctive || s.writes(name)) {
 				return true
 			}
 		}

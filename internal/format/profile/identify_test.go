@@ -92,9 +92,8 @@ func TestTheProductDecidesTheLayout(t *testing.T) {
 func TestAFailedIdentityReadIsAnError(t *testing.T) {
 	e := xhtkjExample(1)
 	identify := func(value []byte, err error) error {
-		d, err := shippedSet(
-			t,
-		).Identify(t.Context(), e.Advertisement(), e.Table(), func(context.Context, *ble.Characteristic) ([]byte, error) { return value, err })
+		read := func(context.Context, *ble.Characteristic) ([]byte, error) { return value, err }
+		d, err := shippedSet(t).Identify(t.Context(), e.Advertisement(), e.Table(), read)
 		require.Nil(t, d)
 		return err
 	}

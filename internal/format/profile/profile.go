@@ -157,8 +157,7 @@ func (p *Profile) Services() (services []ble.UUID) {
 	return services
 }
 
-// Examples lists the devices of the profile's tests, so that other packages' tests can simulate them.
-// A guarded profile that drives its device has at least one for each variant.
+// Examples lists the devices of the profile's tests. There is at least one for each variant that can move or heat.
 func (p *Profile) Examples() []example.Device {
 	return lists.Map(p.spec.Tests, func(t *example.Test) example.Device {
 		return example.New(t.Device, p.spec.Endpoints)

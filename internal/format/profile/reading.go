@@ -11,8 +11,8 @@ func (s *fileSpec) readingOf(c *ble.Characteristic) *reading.Reading {
 	return first(s.Readings, func(r *reading.Reading) bool { return s.Endpoints[r.From].Includes(c) })
 }
 
-// Decode returns the function that decodes c, or nil if there is none. It takes it from the best profile that fits the
-// device without a read.
+// Decode returns the function that decodes c, or nil if there is none. It uses the best-fitting profile that has a
+// reading for c. It reads nothing from the device, so product ids are not checked.
 func (s *Set) Decode(adv ble.Advertisement, table *ble.Table, c *ble.Characteristic) func([]byte) *decode.Value {
 	for _, m := range s.matches(adv, table) {
 		if r := m.profile.spec.readingOf(c); r != nil {

@@ -66,7 +66,8 @@ func (d *Device) approve(ctx context.Context, p Pattern, rights access.Rights) (
 		plan.Program.Duration = p.Usual
 		ending = output.SequenceEnded
 	}
-	// A plan with no duration is sent once and never stopped, so this holds whatever the operation has checked.
+	// A plan with no duration would be sent once and never stopped. It is refused here, in case an operation has
+	// forgotten to check the duration.
 	if isNaN := p.Seconds != nil && math.IsNaN(*p.Seconds); needsTimer && (plan.Program.Duration <= 0 || isNaN) {
 		return access.Approval{}, 0, ble.Errorf(ble.ConfigError, "the output has no duration, so it was not started")
 	}

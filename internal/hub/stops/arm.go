@@ -40,7 +40,7 @@ func (k *Keeper) Arm(
 		return nil, err
 	}
 	theirs := lists.Map(others.dirs, func(dir *otherDir) int64 {
-		state, _ := dir.outputs.Latch().State(ctx) // arming it fails too
+		state, _ := dir.outputs.Latch().State(ctx) // if this fails, so does Arm below, which adds a note
 		return state.Generation
 	})
 	if err := k.outputs.Arm(ctx, tick, *cmp.Or(generation, &own)); err != nil {

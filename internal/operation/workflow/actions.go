@@ -58,10 +58,8 @@ func (r *runner) inspect(ctx context.Context, caller hub.Caller, step *Step) (re
 }
 
 func (r *runner) read(ctx context.Context, caller hub.Caller, step *Step) (results.Result, error) {
-	result, err := diagnose.Read.Run(ctx, r.hub,
-		caller,
-		diagnose.ReadRequest{Target: r.target(), Characteristic: string(step.Characteristic)},
-	)
+	req := diagnose.ReadRequest{Target: r.target(), Characteristic: string(step.Characteristic)}
+	result, err := diagnose.Read.Run(ctx, r.hub, caller, req)
 	if err != nil {
 		return nil, err
 	}
@@ -148,7 +146,9 @@ func withTally(caller hub.Caller, seen *tally, until *ValueChecks) hub.Caller {
 	caller.OnNotification = seen.add
 	if until != nil {
 		checks := until.all()
-		caller.StopWhen = func(n results.Notification) bool { return checks.firstMismatch(newValue(n.Data, n.Decoded)) == nil }
+		caller.StopWhen = func(n results.Notification) bool {
+			return checks.firstMismatch(newValue(n.Data, n.Decoded)) == nil
+		}
 	}
 	return caller
 }

@@ -49,9 +49,7 @@ func (w *Workflow) JUnit(result *Result, startErr error) ([]byte, error) {
 	for _, step := range w.Steps[len(result.ran):] {
 		suite.Skipped++
 		suite.Cases = append(suite.Cases, junitCase{
-			Name: ble.CleanText(
-				string(step.ID),
-			),
+			Name:    ble.CleanText(string(step.ID)),
 			Class:   suite.Name,
 			Time:    junitTime(0),
 			Skipped: &junitProblem{Message: "not run, after an earlier failure"},

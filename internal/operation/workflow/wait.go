@@ -114,10 +114,8 @@ func (w *waiter) poll(ctx context.Context, giveUpAt time.Time) error {
 }
 
 func (w *waiter) readOnce(ctx context.Context) error {
-	result, err := diagnose.Read.Run(ctx, w.hub,
-		w.stepCaller,
-		diagnose.ReadRequest{Target: w.target(), Characteristic: w.result.Characteristic},
-	)
+	req := diagnose.ReadRequest{Target: w.target(), Characteristic: w.result.Characteristic}
+	result, err := diagnose.Read.Run(ctx, w.hub, w.stepCaller, req)
 	if err == nil {
 		w.result.ReadCount++
 		w.last = newValue(result.Data, result.Decoded)

@@ -1,7 +1,7 @@
 // Package journal is how the processes that share a data directory know of each other's outputs. It keeps a record
 // of each device that may be running, with the frames that stop it. It uses plain files, so that a stop needs no
-// database, no network and no other living process. It makes no decisions: those belong to package output, which is
-// its only user.
+// database, no network and no other living process. Package output is its only user, and makes every decision but one:
+// shared.go decides when a raw write that is shared through a database is owed its stop.
 package journal
 
 import (

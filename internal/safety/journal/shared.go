@@ -30,7 +30,7 @@ type Database interface {
 type copies struct {
 	db Database
 
-	// usingDB is held while the database is used. It guards rows, which is what the database was last seen to hold.
+	// usingDB keeps Share and Adopt from overlapping. It guards rows, which is what the database was last seen to hold.
 	usingDB sync.Mutex
 	rows    map[string]string
 

@@ -21,8 +21,8 @@ type File struct {
 	presses, armed, stopped string
 	// pressing counts the presses that are being written to the disk, and unsaved those that could not be written.
 	pressing, unsaved atomic.Int64
-	// highest is the length that presses was last seen to have. It should never shrink.
-	highest atomic.Int64
+	// lastSeen is the length that presses was last seen to have. It should never shrink.
+	lastSeen atomic.Int64
 }
 
 // NewFile returns the latch in dir, without touching the disk.
@@ -43,14 +43,14 @@ func (f *File) Local() (State, error) {
 }
 
 func (f *File) read() (presses int64, on bool, err error) {
-	highest := f.highest.Load()
+	lastSeen := f.lastSeen.Load()
 	armed, armedErr := files.Length(f.armed)
 	presses, err = files.Length(f.presses)
 	if err = cmp.Or(err, armedErr); err != nil {
 		return 0, true, err
 	}
-	swapped := f.highest.CompareAndSwap(highest, presses)
-	if swapped && presses < highest {
+	swapped := f.lastSeen.CompareAndSwap(lastSeen, presses)
+	if swapped && presses < lastSeen {
 		// The files were deleted, or restored from an older copy. That must not lift the latch, so it is pressed.
 		_, err = f.save()
 		return presses, true, err

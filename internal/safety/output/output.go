@@ -3,7 +3,7 @@
 //
 // Read it in this order:
 //
-//   - Package rules has every decision, as a pure state machine.
+//   - Package rules has the decisions about one device, as a pure state machine.
 //   - supervisor.go feeds one device's events to that machine, and carries out the effects.
 //   - admit.go admits requests, run.go plays programs, stop.go sends stops, and record.go uses the journal.
 //   - set.go holds the supervisors of one owner, and owner.go has the owner's Stop.

@@ -162,7 +162,8 @@ func (s *Set) objection(ticket *Ticket, device string) Cause {
 	return Cause{}
 }
 
-// Journal is the part of the journal that other packages may use. None of it decides what runs or is owed.
+// Journal is the part of the journal that other packages may use. None of it starts or stops a device.
+// With a shared database, Adopt and ClearShared change which stops are owed.
 type Journal interface {
 	NoteGrantsChanged() error
 	LogStop(device string) error

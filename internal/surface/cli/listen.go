@@ -60,13 +60,9 @@ func (*observeCommand) Help() string {
 
 func (c *observeCommand) Run(a *app.App) error {
 	req := listen.ObserveRequest{Target: c.target(), Characteristics: c.Characteristic, Window: c.window()}
-	return app.OnRadio(
-		a,
-		listener(a),
-		listen.Observe,
-		req,
-		func(r *listen.ObserveResult) { a.Out.Observe(r, req.Until) },
-	)
+	return app.OnRadio(a, listener(a), listen.Observe, req, func(r *listen.ObserveResult) {
+		a.Out.Observe(r, req.Until)
+	})
 }
 
 // listener returns the owner as a caller that prints each notification as it arrives. With --json it prints none,

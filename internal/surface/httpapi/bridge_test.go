@@ -142,10 +142,8 @@ func TestTheBaseProtocolServesTheDevicesToolset(t *testing.T) {
 func TestATicketWorksOnceForThirtySeconds(t *testing.T) {
 	onSite(t, Settings{}, func(t *testing.T, s *site) {
 		token := s.newToken(hub.DefaultTenant, auth.Bridge)
-		used, late := s.ok(bearer(token.Token), ticketRoute, nil).
-			at("ticket"),
-			s.ok(bearer(token.Token), ticketRoute, nil).
-				at("ticket")
+		used := s.ok(bearer(token.Token), ticketRoute, nil).at("ticket")
+		late := s.ok(bearer(token.Token), ticketRoute, nil).at("ticket")
 		socket, _ := s.dialWith(used)
 		require.NoError(t, socket.CloseNow())
 		for _, ticket := range []any{used, token.Token, late} {
@@ -301,12 +299,11 @@ func TestATenantHasAtMost32CommandsInFlight(t *testing.T) {
 func TestABridgeWithoutProgramsIsGivenNothingThatMoves(t *testing.T) {
 	for _, features := range []string{``, `"discovery"`, `"discovery","programs"`} {
 		onSite(t, Settings{}, func(t *testing.T, s *site) {
-			e, agent := s.attach(
+			e := s.attach(
 				s.role(auth.Bridge),
 				`{"type":"hello","features":[`+features+`],"devices":[{"id":"toy","name":"ST462A","services":["ffe0"]}]}`,
-			), s.role(
-				auth.Agent,
 			)
+			agent := s.role(auth.Agent)
 			s.grant("toy", "write")
 			started := s.begin(agent, "set_strength", object{"device": "toy", "primary_percent": 20})
 			if features != "" {

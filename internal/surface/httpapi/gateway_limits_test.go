@@ -69,13 +69,8 @@ func TestAGatewaysOwnLimitsBindTheServer(t *testing.T) {
 func TestOneAddressHasOneCeilingThroughEveryGateway(t *testing.T) {
 	onSite(t, Settings{}, func(t *testing.T, s *site) {
 		agent := s.inLab(auth.Agent)
-		first, second := s.startMotorsGateway(
-			"first",
-			access.OutputLimits{},
-		), s.startMotorsGateway(
-			"second",
-			access.OutputLimits{},
-		)
+		first := s.startMotorsGateway("first", access.OutputLimits{})
+		second := s.startMotorsGateway("second", access.OutputLimits{})
 		defer first.end()
 		defer second.end()
 		for range 4 {

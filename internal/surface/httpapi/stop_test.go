@@ -54,15 +54,8 @@ func TestARequestThatWasHeldBackDoesNotOutrunAStopOrARevocation(t *testing.T) {
 		require.Contains(t, start().text, "stopped after this request was made")
 		require.True(t, s.motorIsStopped())
 
-		arm, mint := s.holdBack(
-			owner,
-			"POST /api/arm",
-			object{},
-		), s.holdBack(
-			bearer(leaked.Token),
-			"POST /api/tokens",
-			object{"role": "owner"},
-		)
+		arm := s.holdBack(owner, "POST /api/arm", object{})
+		mint := s.holdBack(bearer(leaked.Token), "POST /api/tokens", object{"role": "owner"})
 		s.ok(owner, "POST /api/stop", nil)
 		s.ok(owner, "DELETE /api/tokens/"+leaked.ID, nil)
 		require.Contains(t, arm().text, "still on")

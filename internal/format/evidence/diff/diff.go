@@ -63,7 +63,7 @@ type Comparison struct {
 	fieldChanges []Change
 }
 
-// SameDevice reports whether two captures have the same identifier. Its spelling, and any gateway's name in it, make
+// SameDevice reports whether two captures have the same identifier. Its spelling, and any bridge's tag on it, make
 // no difference.
 func SameDevice(before, after *evidence.Capture) bool {
 	return ble.OwnID(before.Device.Identifier) == ble.OwnID(after.Device.Identifier)

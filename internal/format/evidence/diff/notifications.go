@@ -66,7 +66,7 @@ func (s *side) sequence(indexes []int32) align.Sequence {
 	return align.Sequence{Len: len(indexes), Value: value}
 }
 
-// tallyOf counts a value that gave way to another as one change.
+// tallyOf counts a hunk's changes by kind. A replaced value is one change.
 func tallyOf(h align.Hunk) Tally {
 	replaced := min(h.BeforeLength, h.AfterLength)
 	return Tally{Added: h.AfterLength - replaced, Removed: h.BeforeLength - replaced, Changed: replaced}

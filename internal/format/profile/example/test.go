@@ -36,9 +36,10 @@ func (e *Expectation) Validate() error {
 	setsOutput := e.Percent != nil || e.Mode != 0
 	isCommand := e.Command != ""
 	isReading := e.Reading != ""
-	isOneKind := setsOutput != (isCommand || isReading) && (!isCommand || !isReading)
+	hasNoKind := !setsOutput && !isCommand && !isReading
+	hasTwoKinds := setsOutput && isCommand || setsOutput && isReading || isCommand && isReading
 	switch {
-	case !isOneKind, e.Secondary != nil && e.Percent == nil:
+	case hasNoKind, hasTwoKinds, e.Secondary != nil && e.Percent == nil:
 		return yamlfile.Invalid("an expectation needs one of `percent:` or `mode:`, `command:`, and `reading:`")
 	case isReading == (len(e.Sends) > 0), isReading != (e.Shows != ""):
 		return yamlfile.Invalid("a request needs `sends:`, and a reading needs `shows:`")

@@ -261,12 +261,12 @@ func (t *transition) stop(e Event) {
 }
 
 func (t *transition) stopAnswered(e Event) {
-	unconfirmed := t.Guarded && !e.Acknowledged
+	unacknowledged := t.Guarded && !e.Acknowledged
 	switch {
 	case t.Phase != Stopping:
-	case e.Kind == StopFailed || unconfirmed && !t.Linked:
+	case e.Kind == StopFailed || unacknowledged && !t.Linked:
 		t.owe()
-	case unconfirmed:
+	case unacknowledged:
 		t.Phase = Unacknowledged
 		t.save()
 		t.do(Tell, WatchLink)

@@ -10,13 +10,13 @@ type Alignment struct {
 	kept                  int
 }
 
-// Hunk is the values between two kept ones. Those of the earlier sequence give way to those of the later one.
+// Hunk is the values between two kept ones. Those of the earlier sequence are replaced by those of the later one.
 type Hunk struct {
 	BeforeStart, BeforeLength int
 	AfterStart, AfterLength   int
 }
 
-// Changes counts a value that gave way to another as one change, like one that was only removed or added.
+// Changes is the number of changes in the hunk. A replacement is one change, as is a removal or an addition.
 func (h Hunk) Changes() int { return max(h.BeforeLength, h.AfterLength) }
 
 // Hunks yields the hunks in order.

@@ -36,8 +36,8 @@
  * - stop asks for a stop: ticket, and hasFrames with guarded if it brings frames of its own.
  * - stopDelivered and stopFailed answer sendStop. The first has acknowledged.
  * - saved and saveFailed answer save: revision.
- * - found tells what storage held at a revision: phase, guarded, hasFrames, and settled if it shows that
- *   another process has delivered the stop that this one knew of.
+ * - found tells what storage held at a revision: phase, guarded, hasFrames, and settled if it proves that
+ *   the stop which this process knew of is no longer owed.
  * - linkUp is also how an owed stop is tried again on the current link. linkClosed is a deliberate end.
  * - linkHeld answers watchLink, and says that the link stayed up long enough to trust a stop: revision.
  * - confirmedOff is the owner's word that the device has been turned off by hand.
@@ -228,11 +228,11 @@ function stop(t, e) {
 
 /** @type {Handler} */
 function stopAnswered(t, e) {
-  const doubtful = t.guarded && !e.acknowledged;
+  const unacknowledged = t.guarded && !e.acknowledged;
   if (t.phase !== "stopping") return;
-  if (e.kind === "stopFailed" || (doubtful && !t.linked)) {
+  if (e.kind === "stopFailed" || (unacknowledged && !t.linked)) {
     owe(t);
-  } else if (doubtful) {
+  } else if (unacknowledged) {
     t.phase = "unacknowledged";
     save(t);
     t.effects.push("tell", "watchLink");
