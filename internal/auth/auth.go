@@ -123,7 +123,7 @@ func (a *Authority) Create(ctx context.Context, c Credential, lifetime time.Dura
 	live = slices.DeleteFunc(live, func(other Credential) bool { return other.Kind != c.Kind })
 	// A new session replaces the oldest, so that a full list never locks the owner out.
 	if len(live) >= maxCredentials && c.Kind == Session {
-		err = a.store.Revoke(ctx, c.Tenant, live[0].ID)
+		err = a.store.End(ctx, c.Tenant, live[0].ID)
 	} else if len(live) >= maxCredentials {
 		err = ble.Errorf(ble.ConfigError, "there are already %d credentials of this kind", len(live)).
 			WithHint("Revoke some that are no longer used.")
@@ -183,9 +183,18 @@ func (a *Authority) Prolong(ctx context.Context, c Credential, lifetime time.Dur
 	return a.store.NoteUse(ctx, c)
 }
 
-// Revoke ends c, and whatever it has open or running. actor is for the audit log.
+// Revoke ends c, whatever it has open or running, and every credential that it made. actor is for the audit log.
 func (a *Authority) Revoke(ctx context.Context, c Credential, actor string) error {
-	err := a.store.Revoke(ctx, c.Tenant, c.ID)
+	return a.ended(ctx, c, actor, a.store.Revoke(ctx, c.Tenant, c.ID))
+}
+
+// SignOut ends the caller's own credential. A browser's tokens and connected apps go on, as they do when it expires.
+func (a *Authority) SignOut(ctx context.Context, c Credential) (*Listed, error) {
+	return new(listed(c)), a.ended(ctx, c, Label(c), a.store.End(ctx, c.Tenant, c.ID))
+}
+
+// ended cuts c off even if the store has failed with err, which it returns.
+func (a *Authority) ended(ctx context.Context, c Credential, actor string, err error) error {
 	a.cutOff(c)
 	if err == nil {
 		a.Audit(ctx, c, actor, "revoke_credential")

@@ -35,7 +35,7 @@ func (tm team) holderOf(secret string) (auth.Holder, error) {
 }
 
 func (tm team) signIn(user string) auth.Holder {
-	browser, err := tm.SignInAs(tm.t.Context(), "team", user, user+"@example.com")
+	browser, err := tm.SignInAs(tm.t.Context(), "team", user, user+"@example.com", "Firefox")
 	require.NoError(tm.t, err)
 	by, err := tm.holderOf(browser.Cookie)
 	require.NoError(tm.t, err)
@@ -85,7 +85,7 @@ func TestWhatASignInMadeLapsesUnlessThatUserSignsInAgain(t *testing.T) {
 		tm.requireAll(removed, nil)
 		tm.signIn("bo")
 		// A sign-in with a token is not one that the provider has vouched for.
-		browser, err := tm.SignIn(t.Context(), removed[auth.Owner])
+		browser, err := tm.SignIn(t.Context(), removed[auth.Owner], "Firefox")
 		require.NoError(t, err)
 		removed["a browser signed in with a token"] = browser.Cookie
 

@@ -109,7 +109,7 @@ func (a *Authority) maintain(ctx context.Context) {
 		a.noteUses(ctx)
 		expired, _ := a.store.Expired(ctx) // after a failure, the next round finds them
 		for _, c := range expired {
-			_ = a.store.Revoke(ctx, c.Tenant, c.ID) // likewise
+			_ = a.store.End(ctx, c.Tenant, c.ID) // likewise
 		}
 		if time.Since(swept) > sweepEvery {
 			swept = time.Now()

@@ -16,7 +16,9 @@ type Holder struct {
 	Tenant, User string
 	// Actor names them in the audit log.
 	Actor string
-	// Parent is the token, if any, from which their rights come. Whatever they make ends with it.
+	// ID is that of their own credential. Whatever they make ends if that is revoked. It is empty at the command line.
+	ID string
+	// Parent is the token, if any, from which their rights come. Whatever they make ends with it, however it ends.
 	Parent string
 	// Until is when their own credential expires, or zero.
 	Until time.Time
@@ -27,7 +29,7 @@ type Holder struct {
 
 // HolderOf returns the owner who has presented c.
 func HolderOf(c Credential) Holder {
-	by := Holder{c.Tenant, c.User, Label(c), c.Parent, c.ExpiresAt, c.LapsesAt}
+	by := Holder{c.Tenant, c.User, Label(c), c.ID, c.Parent, c.ExpiresAt, c.LapsesAt}
 	if c.Kind == Token {
 		by.Parent = c.ID
 	}
@@ -39,6 +41,7 @@ func (by Holder) Credential(role, kind, name string) Credential {
 	return Credential{
 		Tenant:   by.Tenant,
 		User:     by.User,
+		MadeBy:   by.ID,
 		Parent:   by.Parent,
 		Role:     role,
 		Kind:     kind,
@@ -72,8 +75,12 @@ type Listed struct {
 	ID   string `json:"id"`
 	Name string `json:"name"`
 	Role string `json:"role"`
-	// Kind is token, session or oauth.
-	Kind     string  `json:"kind"`
+	// Kind is token, session, oauth, or link for a sign-in link that has not been used.
+	Kind string `json:"kind"`
+	// Browser describes the browser that has a session.
+	Browser string `json:"browser,omitempty"`
+	// MadeBy is the id of the credential with which it was made. Revoking that one ends this one too.
+	MadeBy   string  `json:"made_by,omitempty"`
 	Created  string  `json:"created"`
 	LastUsed *string `json:"last_used"`
 	Expires  *string `json:"expires"`
@@ -89,10 +96,15 @@ func timestampOrNull(t time.Time) *string {
 }
 
 func listed(c Credential) Listed {
-	return Listed{
-		ID: c.ID, Name: c.Name, Role: c.Role, Kind: c.Kind, Created: ble.Timestamp(c.CreatedAt),
+	shown := Listed{
+		ID: c.ID, Name: c.Name, Role: c.Role, Kind: c.Kind, Browser: c.Browser, MadeBy: cmp.Or(c.MadeBy, c.Parent),
+		Created:  ble.Timestamp(c.CreatedAt),
 		LastUsed: timestampOrNull(c.UsedAt), Expires: timestampOrNull(c.ExpiresAt), Lapses: timestampOrNull(c.LapsesAt),
 	}
+	if c.Kind == Session && c.UsedAt.IsZero() {
+		shown.Kind = "link"
+	}
+	return shown
 }
 
 // NewToken has a token that has just been made. It is the only time that the token is shown.
@@ -127,17 +139,17 @@ func (a *Authority) CreateToken(ctx context.Context, by Holder, req TokenRequest
 	return &NewToken{listed(c), token}, nil
 }
 
-// TokenList has every way in to a tenant: tokens, signed-in browsers and connected apps.
+// TokenList has every way in to a tenant: tokens, sign-in links, signed-in browsers and connected apps.
 type TokenList struct {
 	Tokens []Listed `json:"tokens"`
 }
 
-// ListTokens lists the holder's tenant's credentials, except sign-in links and OAuth codes that have not been used.
+// ListTokens lists the holder's tenant's credentials, except OAuth codes that have not been used.
 func (a *Authority) ListTokens(ctx context.Context, by Holder) (*TokenList, error) {
 	live, err := a.store.Credentials(ctx, by.Tenant)
 	list := &TokenList{Tokens: []Listed{}}
 	for _, c := range live {
-		if c.Kind == Token || !c.UsedAt.IsZero() {
+		if c.Kind != OAuth || !c.UsedAt.IsZero() {
 			list.Tokens = append(list.Tokens, listed(c))
 		}
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/hub"
 	"github.com/gattkeeper/gattkeeper/internal/hub/access"
 	"github.com/gattkeeper/gattkeeper/internal/hub/results"
+	"github.com/gattkeeper/gattkeeper/internal/operation/activity"
 	"github.com/gattkeeper/gattkeeper/internal/operation/admin"
 	"github.com/gattkeeper/gattkeeper/internal/operation/diagnose"
 	"github.com/gattkeeper/gattkeeper/internal/operation/listen"
@@ -77,7 +78,7 @@ func TestAnAgentCannotUseTheOwnersControls(t *testing.T) {
 			errorOf(l.Grant(t.Context(), agent, admin.GrantRequest{Device: tagID, Level: "write"})),
 			errorOf(l.Revoke(t.Context(), agent, admin.RevokeRequest{Device: tagID, Forget: true})),
 			errorOf(l.Devices(t.Context(), agent, hub.NoParameters{})),
-			errorOf(l.Audit(t.Context(), agent, admin.AuditRequest{Limit: 1})),
+			errorOf(l.Audit(t.Context(), agent, activity.Request{Limit: 1})),
 			l.write(agent, "ffe1", "01"),
 		} {
 			bletest.RequireReason(t, err, ble.GuardDenied)
@@ -280,7 +281,7 @@ func TestTheLogSaysWhoDidWhatAndHoldsNoValue(t *testing.T) {
 		l.grant(tagID, "write")
 		require.NoError(t, errorOf(l.Write(t.Context(), agent, req)))
 
-		log, err := l.shell.Audit(t.Context(), owner, admin.AuditRequest{Limit: 10})
+		log, err := l.shell.Audit(t.Context(), owner, activity.Request{Limit: 10})
 		require.NoError(t, err)
 		var lines [][]string
 		for _, e := range log.Entries {

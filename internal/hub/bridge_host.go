@@ -64,7 +64,7 @@ func (b bridgeHost) followOtherProcesses() {
 	var seen state
 	for h.Bridges().Attached() > 0 {
 		now := state{journal: h.parts.Outputs.Journal().Modified()}
-		last, _ := h.store.Entries(h.life.Context(), h.tenant, "", 0, 1) // a failure looks like one change
+		last, _ := h.store.Entries(h.life.Context(), h.tenant, store.Search{Limit: 1}) // a failure is one change
 		if len(last) > 0 {
 			now.lastEntry = last[0].ID
 		}

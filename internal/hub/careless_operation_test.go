@@ -14,7 +14,7 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/hub/guarded"
 	"github.com/gattkeeper/gattkeeper/internal/hub/results"
 	"github.com/gattkeeper/gattkeeper/internal/hub/target"
-	"github.com/gattkeeper/gattkeeper/internal/operation/admin"
+	"github.com/gattkeeper/gattkeeper/internal/operation/activity"
 )
 
 // These tests define operations as a hurried contributor might. The guarded device must keep its promises all the same.
@@ -78,7 +78,7 @@ func writeByte(ctx context.Context, d *guarded.Device, characteristic string) er
 }
 
 func (l lab) outcomesOf(id string) (outcomes []string) {
-	log, err := l.Audit(l.t.Context(), owner, admin.AuditRequest{Device: id, Limit: 50})
+	log, err := l.Audit(l.t.Context(), owner, activity.Request{Filter: activity.Filter{Device: id}, Limit: 50})
 	require.NoError(l.t, err)
 	for _, entry := range log.Entries {
 		if entry.Operation == "careless" {

@@ -12,7 +12,7 @@ import (
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/ble/bletest"
-	"github.com/gattkeeper/gattkeeper/internal/operation/admin"
+	"github.com/gattkeeper/gattkeeper/internal/operation/activity"
 	"github.com/gattkeeper/gattkeeper/internal/operation/diagnose"
 	"github.com/gattkeeper/gattkeeper/internal/operation/listen"
 )
@@ -148,7 +148,7 @@ func TestAFailedReadBackSaysThatTheWriteWasSent(t *testing.T) {
 		require.Empty(t, l.device.Writes())
 		require.ErrorContains(t, write("ffe3"), "the write was sent")
 		require.Len(t, l.device.Writes(), 1)
-		log, err := l.shell.Audit(t.Context(), owner, admin.AuditRequest{Limit: 1})
+		log, err := l.shell.Audit(t.Context(), owner, activity.Request{Limit: 1})
 		require.NoError(t, err)
 		require.Equal(t, "written, then protocol_error", log.Entries[0].Outcome)
 	})

@@ -46,6 +46,11 @@ func (c *Call) RightsTo(ctx context.Context, id string) (access.Rights, error) {
 	return c.hub.parts.Grants.RightsTo(ctx, id)
 }
 
+// ResolveNickname returns a selector for the device that the owner calls by a name, or else the name unchanged.
+func (c *Call) ResolveNickname(ctx context.Context, name string) string {
+	return c.hub.parts.Grants.ResolveNickname(ctx, name)
+}
+
 // ActivityOf returns what a device is running, and how it last stopped.
 func (c *Call) ActivityOf(id string) stops.Activity { return c.hub.stops.ActivityOf(id) }
 
@@ -54,6 +59,8 @@ type Known struct {
 	store.Device
 	Rights    access.Rights
 	Connected bool
+	// Bridged says that an attached bridge is responsible for the device, and Held that the bridge has announced it.
+	Bridged, Held bool
 	// LastStop is nil if the device has never been stopped, or has been started since a confirmed stop.
 	LastStop *results.StopReport
 	// Session is nil if the device has not been used since the process began.
@@ -74,10 +81,9 @@ func (c *Call) Know(stored store.Device) Known {
 		Device:   stored,
 		Rights:   h.parts.Grants.RightsUnder(stored.Grant),
 		LastStop: h.stops.StandingStop(stored.DeviceID),
-		Connected: slices.ContainsFunc(h.Bridges().Held(), func(adv ble.Advertisement) bool {
-			return adv.Connected && ble.CanonicalID(adv.ID) == stored.DeviceID
-		}),
+		Bridged:  h.Bridges().Reaches(stored.DeviceID),
 	}
+	known.Held, known.Connected = h.Bridges().Holds(stored.DeviceID)
 	s := h.parts.Sessions.Of(stored.DeviceID)
 	if s == nil {
 		return known

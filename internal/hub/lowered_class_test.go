@@ -90,7 +90,7 @@ func TestADeviceThatOnceFittedAShippedProfileKeepsItsClass(t *testing.T) {
 		l.installProfile(profileFor(renamed, "mine", "benign"))
 		l.grant(motorID, "control")
 		db := store.New(l.dataDir)
-		require.NoError(t, db.Remember(t.Context(), hub.DefaultTenant, motorID, "ST462A", "", ""))
+		require.NoError(t, db.Remember(t.Context(), hub.DefaultTenant, motorID, "ST462A", ""))
 		require.NoError(t, db.SetProfile(t.Context(), hub.DefaultTenant, motorID, "svakom-st462a"))
 		require.NoError(t, db.Close())
 		_, err := l.trySet("", 100, 0)

@@ -13,6 +13,7 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/ble/bletest"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/operation/activity"
 	"github.com/gattkeeper/gattkeeper/internal/operation/admin"
 	"github.com/gattkeeper/gattkeeper/internal/operation/control"
 )
@@ -264,7 +265,7 @@ func TestTheOwnerSeesWhoRunsWhatAndWhy(t *testing.T) {
 			[]string{running.Outputs, running.Actor, running.Reason})
 
 		time.Sleep(6 * time.Second)
-		audit, err := b.shell.Audit(t.Context(), owner, admin.AuditRequest{Limit: 2})
+		audit, err := b.shell.Audit(t.Context(), owner, activity.Request{Limit: 2})
 		require.NoError(t, err)
 		require.Equal(t, []string{"its time was up", running.Reason},
 			[]string{audit.Entries[0].Detail, audit.Entries[1].Reason})

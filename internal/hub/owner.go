@@ -69,5 +69,11 @@ func (c *OwnerCall) StopAndLetGo(ctx context.Context, id string) {
 	c.hub.stops.StopAndLetGo(ctx, c.tick, id)
 }
 
+// RetireID moves any stop that is owed under a device's old id to the id that it has now.
+func (c *OwnerCall) RetireID(ctx context.Context, oldID string, now store.Device) error {
+	c.hub.parts.Sessions.Forget(oldID)
+	return c.hub.stops.CarryStop(ctx, c.tick, oldID, now.Spelling, now.Via != "")
+}
+
 // OtherDirsInUse lists the user's other data directories in which a process is running. Each has grants of its own.
 func (c *OwnerCall) OtherDirsInUse() []string { return c.hub.stops.OtherDirsInUse() }

@@ -133,7 +133,7 @@ func TestACommandThatCarriesTheCallersBytesIsRecordedAsARawWrite(t *testing.T) {
 	inLab(t, model{"Board", uartService, uartControl}.simulation(), func(t *testing.T, l lab) {
 		db, ctx := store.New(l.dataDir), t.Context()
 		defer db.Close()
-		require.NoError(t, db.Remember(ctx, hub.DefaultTenant, motorID, "LVS-A", "", ""))
+		require.NoError(t, db.Remember(ctx, hub.DefaultTenant, motorID, "LVS-A", ""))
 		require.NoError(t, db.SetProfile(ctx, hub.DefaultTenant, motorID, "lovense"))
 		l.grant(motorID, "write", "raw")
 		send := control.CommandRequest{
@@ -165,7 +165,7 @@ func TestALightsStopDoesNotPassForOneThatIsNotKnown(t *testing.T) {
 	inLab(t, light.simulation(), func(t *testing.T, l lab) {
 		db := store.New(l.dataDir)
 		defer db.Close()
-		require.NoError(t, db.Remember(t.Context(), hub.DefaultTenant, motorID, "LVS-A", "", ""))
+		require.NoError(t, db.Remember(t.Context(), hub.DefaultTenant, motorID, "LVS-A", ""))
 		require.NoError(t, db.SetProfile(t.Context(), hub.DefaultTenant, motorID, "lovense"))
 		l.grant(motorID, "write", "raw")
 		require.NoError(t, l.writeTo(light, agent, "07"))

@@ -23,8 +23,8 @@ type Claim struct {
 // another bridge or to the local radio, or has a grant that was not made for this bridge.
 func (s *Store) Claim(ctx context.Context, tenant string, c Claim) (claimed bool, err error) {
 	err = s.query(ctx, scanInto(&claimed),
-		`INSERT INTO devices (tenant, device_id, name, last_seen, requested, services, edge, via, spelling)
-		 SELECT $1, $2, $3, CAST($4 AS BIGINT), '', $5, $6, $7, $8
+		`INSERT INTO devices (tenant, device_id, name, first_seen, last_seen, services, edge, via, spelling)
+		 SELECT $1, $2, $3, CAST($4 AS BIGINT), CAST($4 AS BIGINT), $5, $6, $7, $8
 		 WHERE $9 OR EXISTS (SELECT 1 FROM devices WHERE tenant = $1 AND device_id = $2 AND edge = $6)
 		   OR NOT EXISTS (SELECT 1 FROM grants
 		     WHERE tenant = $1 AND device_id = $2 AND (level <> 'none' OR unlocks <> ''))

@@ -12,8 +12,11 @@ type Credential struct {
 	ID, Tenant, User, Role, Kind, Name string
 	// ClientID and Audience are those of an OAuth grant.
 	ClientID, Audience string
-	// Parent is a credential whose revocation revokes this one too.
-	Parent                       string
+	// Browser describes the browser that has a session, such as "Chrome on Android".
+	Browser string
+	// MadeBy is the credential with which this one was made. Parent is the token, if any, that it goes back to. Revoke
+	// and End say what each means for this one.
+	MadeBy, Parent               string
 	CreatedAt, ExpiresAt, UsedAt time.Time
 	// LapsesAt is when it ends unless its user signs in through the provider again. It is stored with their SignIn.
 	LapsesAt time.Time
@@ -48,7 +51,7 @@ func now() int64 { return time.Now().UnixMilli() }
 
 const (
 	selectCredential = `SELECT c.id, c.tenant, c.user_id, c.role, c.kind, c.name, c.client_id, c.audience, c.parent_id,
-		c.created_at, c.expires_at, c.used_at, p.lapses_at`
+		c.made_by, c.browser, c.created_at, c.expires_at, c.used_at, p.lapses_at`
 	withLapse = ` LEFT JOIN sign_ins p ON p.tenant = c.tenant AND p.user_id = c.user_id`
 	// isLive takes the time as $2.
 	isLive = `c.revoked_at = 0 AND (c.expires_at = 0 OR c.expires_at > $2)
@@ -58,6 +61,7 @@ const (
 func (c *Credential) columns() []any {
 	return []any{
 		&c.ID, &c.Tenant, &c.User, &c.Role, &c.Kind, &c.Name, &c.ClientID, &c.Audience, &c.Parent,
+		&c.MadeBy, &c.Browser,
 		millis{&c.CreatedAt}, millis{&c.ExpiresAt}, millis{&c.UsedAt}, millis{&c.LapsesAt},
 	}
 }
@@ -72,9 +76,9 @@ func (s *Store) credentials(ctx context.Context, where string, args ...any) (lis
 
 // AddCredential stores a credential. It cannot be used until AddSecret has given it a secret.
 func (s *Store) AddCredential(ctx context.Context, c Credential) error {
-	return s.exec(ctx, `INSERT INTO credentials VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, 0, 0)`,
+	return s.exec(ctx, `INSERT INTO credentials VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, 0, 0, $12, '')`,
 		c.ID, c.Tenant, c.User, c.Role, c.Kind, c.Name, c.ClientID, c.Audience, c.Parent,
-		toMillis(c.CreatedAt), toMillis(c.ExpiresAt))
+		toMillis(c.CreatedAt), toMillis(c.ExpiresAt), c.MadeBy)
 }
 
 // Credentials lists a tenant's live credentials, oldest first.
@@ -100,13 +104,33 @@ func (s *Store) Expired(ctx context.Context) ([]Credential, error) {
 	return append(expired, lapsed...), err
 }
 
-// Revoke ends a credential and its descendants.
+// Revoke ends a credential that is no longer trusted, with everything that it made, and that those made in turn.
 func (s *Store) Revoke(ctx context.Context, tenant, id string) error {
+	return s.endFamily(ctx, tenant, id, `c.made_by = family.id`)
+}
+
+// End is Revoke for a credential that has expired or signed out. Of what a browser made, it ends only the sign-in links
+// that have not been used, so that an assistant stays connected after the browser that approved it has gone.
+func (s *Store) End(ctx context.Context, tenant, id string) error {
+	return s.endFamily(ctx, tenant, id, `c.made_by = family.id AND c.kind = 'session' AND c.used_at = 0`)
+}
+
+// endFamily ends a credential, and in turn each that has one of the ended ones as its Parent or meets the condition.
+func (s *Store) endFamily(ctx context.Context, tenant, id, condition string) error {
 	return s.commit(ctx, []string{`WITH RECURSIVE family (id) AS (
 		  SELECT CAST($2 AS TEXT)
-		  UNION SELECT c.id FROM credentials c JOIN family ON c.parent_id = family.id WHERE c.tenant = $1)
+		  UNION SELECT c.id FROM credentials c JOIN family ON c.parent_id = family.id OR ` + condition + `
+		  WHERE c.tenant = $1)
 		UPDATE credentials SET revoked_at = $3
-		WHERE tenant = $1 AND id IN (SELECT id FROM family) AND revoked_at = 0`}, tenant, id, now())
+		WHERE tenant = $1 AND id IN (SELECT id FROM family) AND revoked_at = 0`,
+		deleteRevokedRequests,
+	}, tenant, id, now())
+}
+
+// DescribeSession stores the name and the browser of a session that has just been opened.
+func (s *Store) DescribeSession(ctx context.Context, c Credential) error {
+	return s.exec(ctx, `UPDATE credentials SET name = $3, browser = $4 WHERE tenant = $1 AND id = $2`,
+		c.Tenant, c.ID, c.Name, c.Browser)
 }
 
 // NoteUse records that a credential was used just now. It also moves the expiry to c.ExpiresAt, if that is later.

@@ -39,6 +39,12 @@ func (s *Store) SetMissingLapses(ctx context.Context, localUser string, lapsesAt
 		GROUP BY c.tenant, c.user_id ON CONFLICT (tenant, user_id) DO NOTHING`, localUser, toMillis(lapsesAt))
 }
 
+// SignInName returns the name under which a user last signed in through a provider, or "".
+func (s *Store) SignInName(ctx context.Context, tenant, user string) (name string, err error) {
+	err = s.query(ctx, scanInto(&name), `SELECT name FROM sign_ins WHERE tenant = $1 AND user_id = $2`, tenant, user)
+	return name, err
+}
+
 // FindSignIns searches all tenants, for the operator. It returns the sign-ins whose name contains text, in any letter
 // case, or whose tenant or user equals text.
 func (s *Store) FindSignIns(ctx context.Context, text string) (found []SignIn, err error) {
@@ -60,5 +66,6 @@ func (s *Store) RevokeAll(ctx context.Context, tenant, user string) error {
 	return s.commit(ctx, []string{
 		`UPDATE sign_ins SET lapses_at = $3 WHERE ` + whose,
 		`UPDATE credentials SET revoked_at = $3 WHERE revoked_at = 0 AND ` + whose,
+		deleteRevokedRequests,
 	}, tenant, user, now())
 }

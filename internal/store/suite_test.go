@@ -72,13 +72,14 @@ func suite(t *testing.T, another func() *store.Store) {
 	for name, test := range map[string]func(t *testing.T, writer, reader *store.Store, tenant string){
 		"grants": grants, "renames": renames, "devices": devices, "claims": claims, "audit": audit,
 		"signals": signals, "credentials": credentials, "secrets": secrets, "clients": clients,
-		"sign-ins": signIns,
+		"sign-ins": signIns, "requests": requests, "merges": merges, "eases": eases, "searches": searches,
+		"makers": makers,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, writer, reader, name) })
 	}
 	ctx := t.Context()
 	require.Empty(t, must(reader.Devices(ctx, "other")))
-	require.Empty(t, must(reader.Entries(ctx, "other", "", 0, 10)))
+	require.Empty(t, must(reader.Entries(ctx, "other", store.Search{Limit: 10})))
 	require.Empty(t, must(reader.Credentials(ctx, "other")))
 	require.Empty(t, must(reader.Signals(ctx, "other", "", time.Time{})))
 	require.Empty(t, must(reader.Grant(ctx, "other", "X")).Level)
@@ -101,7 +102,7 @@ func renames(t *testing.T, s, reader *store.Store, tenant string) {
 	ctx := t.Context()
 	for _, pair := range [][2]string{{"PRIVATE1", "read"}, {"PRIVATE2", "write"}} {
 		require.NoError(t, s.SetGrant(ctx, tenant, store.Grant{DeviceID: pair[0], Level: pair[1]}))
-		require.NoError(t, s.Remember(ctx, tenant, pair[0], "Band", "", ""))
+		require.NoError(t, s.Remember(ctx, tenant, pair[0], "Band", ""))
 		require.NoError(t, s.Rename(ctx, tenant, pair[0], "IDENTITY"))
 	}
 	list := must(reader.Devices(ctx, tenant))
@@ -121,7 +122,7 @@ func devices(t *testing.T, s, reader *store.Store, tenant string) {
 		t,
 		s.Register(ctx, tenant, store.Claim{DeviceID: "X", Spelling: "x", Name: "Ünï", Services: []string{"a", "b"}}),
 	)
-	require.NoError(t, s.Remember(ctx, tenant, "X", "", "", "control"))
+	require.NoError(t, s.Remember(ctx, tenant, "X", "", ""))
 	require.NoError(t, s.SetProfile(ctx, tenant, "X", "motor"))
 	require.NoError(t, s.SetAssumedProfile(ctx, tenant, "X", "guess"))
 	for _, c := range [][3]string{{"control", "guess", "guess"}, {"read", "", "guess"}, {"none", "", ""}} {
@@ -134,14 +135,13 @@ func devices(t *testing.T, s, reader *store.Store, tenant string) {
 	require.Equal(t, "guess", d.AssumedProfile)
 	require.Equal(
 		t,
-		[]any{"x", "Ünï", "control", []string{"a", "b"}, false},
-		[]any{d.Spelling, d.Name, d.Requested, d.Services, d.Removed},
+		[]any{"x", "Ünï", []string{"a", "b"}, false},
+		[]any{d.Spelling, d.Name, d.Services, d.Removed},
 	)
 	require.WithinDuration(t, time.Now(), d.LastSeen, time.Hour)
-	require.NoError(t, s.ClearRequest(ctx, tenant, "X"))
 	require.NoError(t, s.Remove(ctx, tenant, "X"))
 	d = must(reader.Devices(ctx, tenant))[0]
-	require.Equal(t, []any{"", true, "motor"}, []any{d.Requested, d.Removed, must(reader.Profile(ctx, tenant, "X"))})
+	require.Equal(t, []any{true, "motor"}, []any{d.Removed, must(reader.Profile(ctx, tenant, "X"))})
 	require.NoError(t, s.Forget(ctx, tenant, "X"))
 	require.Empty(t, must(reader.Devices(ctx, tenant)))
 }
@@ -157,7 +157,7 @@ func claims(t *testing.T, s, reader *store.Store, tenant string) {
 	for _, id := range []string{"X", "GRANTED"} {
 		require.NoError(t, s.SetGrant(ctx, tenant, store.Grant{DeviceID: id, Level: "read"}))
 	}
-	require.NoError(t, s.Remember(ctx, tenant, "LOCAL", "", "", ""))
+	require.NoError(t, s.Remember(ctx, tenant, "LOCAL", "", ""))
 	require.Equal(
 		t,
 		[]bool{true, false, false},
@@ -187,23 +187,23 @@ func audit(t *testing.T, s, reader *store.Store, tenant string) {
 			),
 		)
 	}
-	require.NoError(t, s.Conclude(ctx, tenant, last, "ok"))
-	newest := must(reader.Entries(ctx, tenant, "", 1<<40, 1))[0]
+	require.NoError(t, s.Conclude(ctx, tenant, last, "ok", ""))
+	newest := must(reader.Entries(ctx, tenant, store.Search{Before: 1 << 40, Limit: 1}))[0]
 	require.Equal(t, []string{reason, "ok"}, []string{newest.Reason, newest.Outcome})
-	require.Len(t, must(reader.Entries(ctx, tenant, "1", last, 10)), 2)
+	require.Len(t, must(reader.Entries(ctx, tenant, store.Search{DeviceIDs: []string{"1"}, Before: last, Limit: 10})), 2)
 	require.NoError(t, s.SweepAudit(ctx, time.Now().Add(-60*time.Hour)))
-	require.Len(t, must(reader.Entries(ctx, tenant, "", 0, 10)), 2)
+	require.Len(t, must(reader.Entries(ctx, tenant, store.Search{Limit: 10})), 2)
 
 	for n := range 300 {
 		s.AppendSoon(tenant, store.Entry{At: time.Now(), Detail: fmt.Sprint(n)})
 	}
 	require.NoError(t, s.Append(ctx, tenant, store.Entry{At: time.Now(), Detail: "last"}))
-	all := must(reader.Entries(ctx, tenant, "", 0, 1000))
+	all := must(reader.Entries(ctx, tenant, store.Search{Limit: 1000}))
 	require.Equal(t, []any{303, "last"}, []any{len(all), all[0].Detail})
 	s.AppendSoon(tenant, store.Entry{At: time.Now(), Detail: "alone"})
 	require.Eventually(
 		t,
-		func() bool { return must(reader.Entries(ctx, tenant, "", 0, 1))[0].Detail == "alone" },
+		func() bool { return must(reader.Entries(ctx, tenant, store.Search{Limit: 1}))[0].Detail == "alone" },
 		30*time.Second,
 		5*time.Millisecond,
 	)

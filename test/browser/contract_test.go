@@ -41,7 +41,7 @@ func TestContract(t *testing.T) {
 		})
 
 		a := launch(t, "WebBluetooth").emulate(peripheral)
-		a.open(signin.Link(socket.Origin, must(auth.New(db).CreateLink(ctx, auth.Holder{Tenant: hub.DefaultTenant}))))
+		a.open(signin.Link(socket.Origin, must(auth.New(db).CreateLink(ctx, auth.Holder{Tenant: hub.DefaultTenant})).Code))
 		a.sees("Online")
 		a.text(
 			fmt.Sprintf(

@@ -120,6 +120,9 @@ type Device struct {
 	ManufacturerData map[uint16]ble.Hex   `json:"manufacturerData,omitempty"`
 	ServiceData      map[ble.UUID]ble.Hex `json:"serviceData,omitempty"`
 	Paired           bool                 `json:"paired,omitempty"`
+	// Resumed says that the owner has not chosen the device on the bridge since it was last registered. If they have
+	// removed it meanwhile, it stays removed.
+	Resumed bool `json:"resumed,omitempty"`
 	// RegisteredAs is the device's id within the tenant. Only a welcome has it.
 	RegisteredAs string `json:"registeredAs,omitempty"`
 	// Via is ignored unless it comes from a RemoteRadio.

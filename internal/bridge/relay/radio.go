@@ -39,7 +39,8 @@ func (o Owner) Tag() string {
 
 // Host is what a Radio needs from the tenant that it belongs to. Its methods may block.
 type Host interface {
-	// Claim registers a device that a bridge has announced, and returns its id within the tenant.
+	// Claim registers a device that a bridge has announced, and returns its id within the tenant. The id is
+	// empty for a resumed device that the owner has removed.
 	Claim(ctx context.Context, by Owner, device Device) (id string, err error)
 	// Reachable says that devices which could not be reached may be reachable now.
 	Reachable()
@@ -63,6 +64,8 @@ type Radio struct {
 	inFlight  int
 	// watchers counts the bridges that are consoles, and want to be told of changes.
 	watchers int
+	// visits counts the consoles that have ever attached.
+	visits int
 	// notice is the timer that will tell consoles of a change, or nil if they know of every change.
 	notice *time.Timer
 	closed bool
@@ -121,6 +124,14 @@ func (r *Radio) Held() (held []ble.Advertisement) {
 		held = append(held, a.adv)
 	}
 	return held
+}
+
+// Holds reports whether a bridge has announced a device, and whether it is connected to it.
+func (r *Radio) Holds(id string) (held, connected bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	a := r.announced[ble.CanonicalID(id)]
+	return a != nil, a != nil && a.adv.Connected
 }
 
 // Reaches reports whether an attached bridge is responsible for this id.
@@ -232,9 +243,9 @@ func (r *Radio) changedLocked() {
 	})
 }
 
-// Watched reports whether any console is open.
-func (r *Radio) Watched() bool {
+// Consoles counts the consoles that are open, and those that have ever been.
+func (r *Radio) Consoles() (open, ever int) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.watchers > 0
+	return r.watchers, r.visits
 }

@@ -178,6 +178,7 @@ func (b *bridge) hello(m Message) error {
 		b.features = append([]string{}, m.Features...)
 		if b.has(Events) {
 			r.watchers++
+			r.visits++
 		}
 	}
 	orphans := b.holdLocked(m.Devices, ids)
@@ -202,7 +203,7 @@ func (b *bridge) hello(m Message) error {
 	return nil
 }
 
-// claim registers the devices that are new or have changed, and returns each device's id within the tenant.
+// claim registers the devices that are new or have changed, and returns each device's id as Host.Claim does.
 func (b *bridge) claim(devices []Device) (ids []string, err error) {
 	ctx, cancel := context.WithTimeout(context.Background(), CommandDeadline)
 	defer cancel()
@@ -235,6 +236,10 @@ func (b *bridge) holdLocked(devices []Device, ids []string) (orphans []*conn) {
 		}
 	}
 	for i, d := range devices {
+		if ids[i] == "" {
+			b.sendLocked(Message{Type: "revoked", DeviceID: d.ID})
+			continue
+		}
 		key := ble.CanonicalID(ids[i])
 		if earlier := r.announced[key]; earlier != nil && (earlier.bridge != b || earlier.localID != d.ID) {
 			if len(earlier.bridge.features) > 0 {

@@ -13,6 +13,8 @@ type Plan struct {
 	// Program has no Duration yet. Its steps may share frames, which must not be modified.
 	Program program.Program
 	Applied []Applied
+	// Levels has, for each of Applied, its level at each of the program's steps.
+	Levels [][]int
 	// Class is the class of the most dangerous output that the plan turns on. If the plan is Off, it is that of the
 	// most dangerous output that the request names.
 	Class Class
@@ -63,6 +65,7 @@ func (d *Device) Compile(req Request, limits Limits) (Plan, error) {
 			return Plan{}, err
 		}
 		plan.Applied = append(plan.Applied, t.applied())
+		plan.Levels = append(plan.Levels, t.levels)
 		plan.Off = plan.Off && slices.Max(t.levels) == 0
 		if carrier := d.variant.carrier(t.output); !slices.Contains(carriers, carrier) {
 			carriers = append(carriers, carrier)

@@ -77,7 +77,7 @@ func (g Guard) unconfirmedModel(assumed *profile.Profile) *ble.Error {
 // that a grant made in any process can confirm it without a radio.
 func (g Guard) askAboutModel(ctx context.Context, assumed *profile.Profile, request string) error {
 	config := &g.Grants.config
-	if err := g.Grants.remember(ctx, g.Device, ""); err != nil {
+	if err := g.Grants.remember(ctx, g.Device); err != nil {
 		return err
 	}
 	if err := config.Store.SetAssumedProfile(ctx, config.Tenant, g.storedID(), assumed.ID); err != nil {

@@ -85,10 +85,15 @@ func (g *Grants) RightsUnder(grant store.Grant) Rights {
 		Level:            cmp.Or(Level(grant.Level), g.config.DefaultLevel),
 		Granted:          grant.Level != "",
 		Unlocks:          grant.Unlocks,
-		MaxPercent:       *cmp.Or(grant.MaxPercent, limits.MaxPercent, new(DefaultMaxPercent)),
+		Cap:              *cmp.Or(grant.MaxPercent, limits.MaxPercent, new(DefaultMaxPercent)),
 		MaxDuration:      cmp.Or(limits.MaxDuration, DefaultMaxDuration),
 		maxContinuous:    cmp.Or(limits.MaxContinuous, DefaultMaxContinuous),
 		confirmedProfile: grant.ConfirmedProfile,
+	}
+	rights.MaxPercent = rights.Cap
+	if time.Now().Before(grant.EasedUntil) {
+		rights.MaxPercent = min(rights.Cap, grant.EasedPercent)
+		rights.EasedUntil = grant.EasedUntil
 	}
 	if grant.MaxDurationSeconds != nil {
 		rights.MaxDuration = time.Duration(*grant.MaxDurationSeconds * float64(time.Second))
@@ -116,7 +121,7 @@ func (g *Grants) NextChange() <-chan struct{} {
 // Remember stores a device that has been connected to. It also stores a profile that locks the device, so that the
 // device stays locked when it is seen under another name, or none.
 func (g *Grants) Remember(ctx context.Context, device ble.Advertisement) error {
-	err := g.remember(ctx, device, "")
+	err := g.remember(ctx, device)
 	profiles, notLoaded := g.config.Profiles()
 	if notLoaded != nil {
 		return err // every write is refused while the profiles do not load
@@ -134,8 +139,7 @@ func (g *Grants) RememberProfile(ctx context.Context, id string, p *profile.Prof
 	return g.config.Store.SetProfile(ctx, g.config.Tenant, ble.CanonicalID(id), p.ID)
 }
 
-// remember stores a device. If request is not empty, it is stored too, as the access that an agent has asked for.
-func (g *Grants) remember(ctx context.Context, device ble.Advertisement, request string) error {
+func (g *Grants) remember(ctx context.Context, device ble.Advertisement) error {
 	id, name := ble.CanonicalID(device.ID), ble.StorableText(device.Name)
-	return g.config.Store.Remember(ctx, g.config.Tenant, id, name, device.Via, request)
+	return g.config.Store.Remember(ctx, g.config.Tenant, id, name, device.Via)
 }

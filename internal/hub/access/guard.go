@@ -17,6 +17,8 @@ type Guard struct {
 	Owner bool
 	// Operation names the call in refusals.
 	Operation string
+	// Credential, Actor and Reason say who asks and why, in the request that a refusal leaves for the owner.
+	Credential, Actor, Reason string
 	// Recorded says that the device is a recording, which nothing can change.
 	Recorded bool
 }

@@ -3,31 +3,10 @@ package access
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/support/lists"
+	"github.com/gattkeeper/gattkeeper/internal/store"
 )
-
-// Request is the access that an agent last asked for, by trying something that was refused. Access is empty if it needs
-// only locks to be opened.
-type Request struct {
-	Access string   `json:"access"`
-	Unlock []string `json:"unlock"`
-	// By and Reason are shown to the owner alone. They come from the refusal's entry in the audit log.
-	By     string `json:"by,omitempty"`
-	Reason string `json:"reason,omitempty"`
-}
-
-// ParseRequest reads a stored request. That is the arguments of the `gattkeeper grant` command which would allow it,
-// such as "write --unlock raw". It returns nil if text is empty.
-func ParseRequest(text string) *Request {
-	if text == "" {
-		return nil
-	}
-	words := strings.Split(text, "--unlock")
-	return &Request{Access: strings.TrimSpace(words[0]), Unlock: lists.Map(words[1:], strings.TrimSpace)}
-}
 
 // askOwner adds a hint to a refusal that says how the owner can allow the call. For an agent, it also stores the
 // request where the owner will see it. request is the arguments that follow the device in `gattkeeper grant`.
@@ -41,8 +20,13 @@ func (g Guard) askOwner(ctx context.Context, refusal *ble.Error, request string)
 	if g.Owner {
 		return refusal.WithHint("If you are sure, run `%s` first.", command)
 	}
-	if err := g.Grants.remember(ctx, g.Device, request); err != nil {
+	stored, err := g.storeRequest(ctx, request)
+	if err != nil {
 		return err
+	}
+	if !stored {
+		return refusal.WithHint("You have %d requests waiting, so this one was not added. "+
+			"Ask the owner to answer those first.", store.MaxRequests)
 	}
 	if config.Serving {
 		answer := "answer it there"
@@ -73,6 +57,11 @@ func (g Guard) ExplainRefusal(ctx context.Context, err error) error {
 	maxPercent, capped := refusal.Details["max_percent"]
 	if !capped {
 		return err
+	}
+	if rights, _ := g.Rights(ctx); rights.IsEased() { // only the wording depends on them
+		refusal.Message = "the owner has eased this run off: " + refusal.Message
+		return refusal.With("eased_to_percent", rights.MaxPercent).
+			WithHint("Stay at or below %.3g%% for the rest of this run; only the owner can lift that.", rights.MaxPercent)
 	}
 	gatewaysCap := g.Grants.config.BridgeLimits(g.Device.ID).MaxPercent
 	command := fmt.Sprintf("gattkeeper grant %s --max-percent N", g.shellID())

@@ -52,8 +52,11 @@ type Rights struct {
 	// Granted says that Level comes from a grant that names the device, and is not the default level.
 	Granted bool
 	// Unlocks names the locks that the owner has opened.
-	Unlocks    []string
-	MaxPercent float64
+	Unlocks []string
+	// Cap is the owner's standing limit on strength. MaxPercent is the one that binds now, which is lower while the
+	// owner has eased a run off. EasedUntil is when that ends, and is otherwise zero.
+	Cap, MaxPercent float64
+	EasedUntil      time.Time
 	// MaxDuration bounds one request, and maxContinuous how long the device runs without a rest.
 	MaxDuration   time.Duration
 	maxContinuous time.Duration
@@ -67,7 +70,8 @@ type Rights struct {
 // within narrows the rights to what a gateway's own flags allow.
 func (r Rights) within(bridge relay.Limits) Rights {
 	r.bridge = bridge
-	r.MaxPercent = min(r.MaxPercent, *cmp.Or(bridge.MaxPercent, &r.MaxPercent))
+	r.Cap = min(r.Cap, *cmp.Or(bridge.MaxPercent, &r.Cap))
+	r.MaxPercent = min(r.MaxPercent, r.Cap)
 	r.MaxDuration = min(r.MaxDuration, cmp.Or(program.FromMilliseconds(bridge.MaxDurationMS), r.MaxDuration))
 	r.maxContinuous = min(r.maxContinuous, cmp.Or(program.FromMilliseconds(bridge.MaxContinuousMS), r.maxContinuous))
 	return r
@@ -121,12 +125,14 @@ func (a Approval) Withdrawn(now Rights) output.Reason {
 		return output.LockClosed
 	case class == profile.Benign:
 		return 0
-	case now.MaxPercent < before.MaxPercent:
+	case now.Cap < before.Cap:
 		return output.CapLowered
 	case now.MaxDuration < before.MaxDuration && a.Plan.Program.Duration > now.MaxDuration:
 		return output.LongestRunLowered
 	case class == profile.Hazard && slices.ContainsFunc(before.Unlocks, isClosed):
 		return output.LockClosed
+	case now.IsEased() && (now.MaxPercent < a.Plan.Percent || now.MaxPercent == 0):
+		return output.EasedOff
 	}
 	return 0
 }

@@ -74,17 +74,21 @@ func (e *Entry) Begin(ctx context.Context) (err error) {
 
 // Finish logs how the call ended. failure is nil if it succeeded.
 func (e *Entry) Finish(ctx context.Context, failure error) {
-	log, outcome := e.Log, e.outcome(failure)
+	log, row := e.Log, e.row(e.outcome(failure))
+	// Only a refusal's message is kept. Other errors may quote a value that was read or written.
+	if failure != nil && ble.AsError(failure).Reason == ble.GuardDenied {
+		row.Refusal = ble.StorableText(ble.AsError(failure).Message)
+	}
 	var err error
 	switch {
 	case e.id != 0:
-		err = log.Store.Conclude(ctx, log.Tenant, e.id, outcome)
+		err = log.Store.Conclude(ctx, log.Tenant, e.id, row.Outcome, row.Refusal)
 	case e.Never || e.Device == "" && !e.Always:
 		return
 	case log.Batches && !e.ByOwner:
-		log.Store.AppendSoon(log.Tenant, e.row(outcome))
+		log.Store.AppendSoon(log.Tenant, row)
 	default:
-		err = log.Store.Append(ctx, log.Tenant, e.row(outcome))
+		err = log.Store.Append(ctx, log.Tenant, row)
 	}
 	log.Changed()
 	if err != nil && failure == nil {

@@ -113,6 +113,10 @@ func (d *Device) guard() access.Guard {
 		Owner:     d.asker.Owner,
 		Operation: d.asker.Entry.Operation,
 		Recorded:  d.IsRecording(),
+
+		Credential: d.asker.Credential,
+		Actor:      d.asker.Entry.Actor,
+		Reason:     d.asker.Entry.Reason,
 	}
 }
 

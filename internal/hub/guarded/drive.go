@@ -22,8 +22,8 @@ type Driven struct {
 	// Profile is the id of the profile that drives the device.
 	Profile string
 	Plan    profile.Plan
-	// MaxPercent is the cap that applied.
-	MaxPercent float64
+	// Rights are those that applied.
+	Rights access.Rights
 	// Duration is 0 for a level that has no timer. If a limit made it shorter than was asked, Shortened says why.
 	Duration  time.Duration
 	Shortened string
@@ -49,7 +49,7 @@ func (d *Device) Drive(ctx context.Context, p Pattern) (*Driven, error) {
 	if err := d.asker.Entry.Begin(ctx); err != nil {
 		return nil, err
 	}
-	driven := &Driven{Profile: d.identified.Profile.ID, Plan: approval.Plan, MaxPercent: rights.MaxPercent}
+	driven := &Driven{Profile: d.identified.Profile.ID, Plan: approval.Plan, Rights: rights}
 	if p.EndsByItself && p.Seconds == nil && p.Usual > rights.MaxDuration {
 		driven.Shortened = "the sequence is longer than the owner's maximum"
 	}
@@ -62,7 +62,7 @@ func (d *Device) Drive(ctx context.Context, p Pattern) (*Driven, error) {
 	}
 	var run *output.Run
 	err = d.do(ctx, "start", func(ctx context.Context) (err error) {
-		if run, err = d.start(ctx, approval, ending, p.Request); err != nil {
+		if run, err = d.start(ctx, approval, playback{request: p.Request, ending: ending}); err != nil {
 			return err
 		}
 		return run.Begun(ctx)
@@ -97,27 +97,38 @@ func (r *Driven) Attend(ctx context.Context, eachSecond func(left time.Duration)
 		case <-ctx.Done():
 			r.run.End(output.Interrupted)
 		case <-r.run.Over():
+			if gentler := r.run.Softened(); gentler != nil {
+				r.run = gentler
+				continue
+			}
 		}
 		return new(results.NewStopReport(r.run.Stopped()))
 	}
 }
 
+// playback is what a program is compiled from, and how it is to be played.
+type playback struct {
+	request profile.Request
+	ending  output.Reason
+	// began is zero for a new run. For one that has been eased off, it is when the run began, and the program goes on
+	// from where that has got to.
+	began time.Time
+}
+
 // start hands a program to the device's supervisor. If other outputs may be on, the program must first turn those off,
 // so it is compiled again. If that set of outputs changes meanwhile, the supervisor returns ErrStalePrelude, and start
 // tries again.
-func (d *Device) start(
-	ctx context.Context, approval access.Approval, ending output.Reason, req profile.Request,
-) (run *output.Run, err error) {
+func (d *Device) start(ctx context.Context, approval access.Approval, play playback) (run *output.Run, err error) {
 	duration := approval.Plan.Program.Duration
 	for {
-		req.Previous = d.supervisor().Touched()
-		if len(req.Previous) > 0 {
-			if approval.Plan, err = d.identified.Compile(req, approval.Rights.ProfileLimits()); err != nil {
+		play.request.Previous = d.supervisor().Touched()
+		if len(play.request.Previous) > 0 {
+			if approval.Plan, err = d.identified.Compile(play.request, approval.Rights.ProfileLimits()); err != nil {
 				return nil, err
 			}
 		}
 		approval.Plan.Program.Duration = duration
-		run, err = d.supervisor().Start(ctx, d.termsOf(approval, ending, req.Previous))
+		run, err = d.supervisor().Start(ctx, d.termsOf(approval, play))
 		if !errors.Is(err, output.ErrStalePrelude) {
 			return run, err
 		}
@@ -125,40 +136,46 @@ func (d *Device) start(
 }
 
 // termsOf tells the supervisor what to play, and how to check that it is still allowed. The functions in the terms run
-// after the call has ended.
-func (d *Device) termsOf(approval access.Approval, ending output.Reason, previous []string) output.Terms {
-	plan := approval.Plan
-	identified := d.identified
-	guard := d.guard()
-	cutOff := d.parts.CutOff
+// after the call has ended, so they have their own copy of the device.
+func (d *Device) termsOf(approval access.Approval, play playback) output.Terms {
+	snapshot, guard := *d, d.guard()
+	plan, now := approval.Plan, time.Now()
+	if play.began.IsZero() {
+		play.began = now
+	}
+	rest := plan.Program.From(now.Sub(play.began))
+	lead := leadOf(rest, play.ending, d.identified)
+	record := d.newRecord(describeApplied(plan.Applied), d.identified.ColdStop(plan.Program.Stop))
+	record.Shape = shapeOf(plan, play.began)
 	return output.Terms{
 		Request: output.Request{
 			Ticket:  d.asker.Ticket,
 			Link:    d.link,
 			Demand:  demandOf(plan),
 			Ceiling: approval.Rights.Ceiling(),
-			Record:  d.newRecord(describeApplied(plan.Applied), identified.ColdStop(plan.Program.Stop)),
+			Record:  record,
 		},
-		Program:  plan.Program,
-		Lead:     leadOf(plan.Program, ending, identified),
-		Ending:   ending,
-		Allows:   identified.Owns,
+		Program:  rest,
+		Lead:     lead,
+		Ending:   play.ending,
+		Allows:   d.identified.Owns,
 		Details:  approval,
 		Outputs:  lists.Map(plan.Applied, func(a profile.Applied) string { return a.Output }),
-		Previous: previous,
+		Previous: play.request.Previous,
 		Prepare: func(ctx context.Context, permit link.Permit) error {
-			return identified.StartUp(ctx, plan.Program.Gap, permit)
+			return snapshot.identified.StartUp(ctx, plan.Program.Gap, permit)
 		},
 		Check: func(ctx context.Context) output.Cause {
-			if cutOff.Load() {
+			if snapshot.parts.CutOff.Load() {
 				return output.Cause{Reason: output.InstancesCutOff}
 			}
-			now, err := guard.Rights(ctx)
+			rights, err := guard.RightsForRun(ctx, now.Add(lead+rest.Duration))
 			if err != nil {
 				return output.Cause{Reason: output.LimitsUnreadable, Err: err}
 			}
-			return output.Cause{Reason: approval.Withdrawn(now)}
+			return output.Cause{Reason: approval.Withdrawn(rights)}
 		},
+		Soften: func(ctx context.Context) *output.Run { return snapshot.soften(ctx, approval, play) },
 	}
 }
 

@@ -45,6 +45,13 @@ func (d *Device) LastValue(ctx context.Context, char *ble.Characteristic) (sessi
 	})
 }
 
+// LastValueSoFar is LastValue without the wait. Its At is zero if nothing has been notified yet.
+func (d *Device) LastValueSoFar(ctx context.Context, char *ble.Characteristic) (session.Notified, error) {
+	return fetch(ctx, d, "subscribe", func(ctx context.Context) (session.Notified, error) {
+		return d.session.LastValueSoFar(ctx, d.link, char)
+	})
+}
+
 // HasLastValue reports whether LastValue is already subscribed to a characteristic.
 func (d *Device) HasLastValue(char *ble.Characteristic) bool {
 	return d.session != nil && d.session.HasLastValue(char)

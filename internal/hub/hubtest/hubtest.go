@@ -8,6 +8,7 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
 	"github.com/gattkeeper/gattkeeper/internal/hub/stops"
+	"github.com/gattkeeper/gattkeeper/internal/operation/activity"
 	"github.com/gattkeeper/gattkeeper/internal/operation/admin"
 	"github.com/gattkeeper/gattkeeper/internal/operation/capture"
 	"github.com/gattkeeper/gattkeeper/internal/operation/control"
@@ -214,7 +215,7 @@ func (h *Hub) SetAccess(ctx context.Context, by hub.Caller, req admin.AccessChan
 	return admin.SetAccess.Run(ctx, h.Hub, by, req)
 }
 
-// Audit runs admin.Audit.
-func (h *Hub) Audit(ctx context.Context, by hub.Caller, req admin.AuditRequest) (*admin.AuditResult, error) {
-	return admin.Audit.Run(ctx, h.Hub, by, req)
+// Audit runs activity.Audit.
+func (h *Hub) Audit(ctx context.Context, by hub.Caller, req activity.Request) (*activity.Result, error) {
+	return activity.Audit.Run(ctx, h.Hub, by, req)
 }

@@ -64,24 +64,35 @@ func (s Search) Find(ctx context.Context, selector string) (found Found, err err
 	if wanted.Value == target.RecordedDevice && recording != nil {
 		wanted = target.ByID(recording.DeviceID())
 	}
-	found, err = s.findOn(ctx, s.Radios.Or(recording), wanted, selector)
+	found, err = s.findOn(ctx, recording, wanted, selector)
 	found.Recording = recording
 	return found, err
 }
 
-func (s Search) findOn(ctx context.Context, radio ble.Radio, wanted target.Selector, spelt string) (Found, error) {
+// findOn searches a recording, or the live radios if that is nil.
+func (s Search) findOn(
+	ctx context.Context, recording ble.Recording, wanted target.Selector, spelt string,
+) (found Found, err error) {
 	if err := s.Sessions.FollowRenames(ctx); err != nil {
 		return Found{}, err
 	}
-	if adv, ok := s.Sessions.FindConnected(wanted); ok && s.considers(adv) {
+	adv, ok := s.Sessions.FindConnected(wanted)
+	if !ok && recording == nil && !wanted.IsID() {
+		wanted = target.Parse(s.Grants.ResolveNickname(ctx, spelt))
+		adv, ok = s.Sessions.FindConnected(wanted)
+	}
+	if ok && s.considers(adv) {
 		return Found{Device: adv}, nil
 	}
 	s.Announce("Looking for %s", ble.StorableText(wanted.Value))
-	seen, err := s.ScanUntilSeen(ctx, radio, wanted)
-	if err != nil {
-		return Found{}, err
+	seen, err := s.ScanUntilSeen(ctx, s.Radios.Or(recording), wanted)
+	if err == nil {
+		found, err = s.Choose(ctx, wanted, spelt, seen)
 	}
-	return s.Choose(ctx, wanted, spelt, seen)
+	if err != nil && recording == nil {
+		return Found{}, s.Grants.ExplainMiss(ctx, wanted, err)
+	}
+	return found, err
 }
 
 func (s Search) considers(adv ble.Advertisement) bool { return s.Among == nil || s.Among(adv) }

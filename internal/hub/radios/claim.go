@@ -14,7 +14,7 @@ import (
 
 // ClaimID registers a device that a bridge offers, and returns the id by which the tenant will know it. The device
 // keeps its own id unless that id carries a grant which was made for another device. It then gets the bridge's tag as
-// well.
+// well. The id is empty for a resumed device that the owner has removed.
 func ClaimID(ctx context.Context, db *store.Store, tenant string, by relay.Owner, d relay.Device) (string, error) {
 	tagged := d.ID + ble.BridgeMark + by.Tag()
 	ids := []string{d.ID, tagged}
@@ -25,6 +25,11 @@ func ClaimID(ctx context.Context, db *store.Store, tenant string, by relay.Owner
 		ids = []string{tagged} // or it could pass for another bridge's device
 	}
 	for i, id := range ids {
+		if d.Resumed {
+			if removed, _ := db.IsRemoved(ctx, tenant, ble.CanonicalID(id)); removed { // Claim reports a failure
+				return "", nil
+			}
+		}
 		claimed, err := db.Claim(ctx, tenant, store.Claim{
 			DeviceID: ble.CanonicalID(id),
 			Spelling: id,

@@ -60,6 +60,28 @@ func (s *Session) HasLastValue(char *ble.Characteristic) bool {
 // LastValue returns the last value that char has notified. The first call subscribes on the given link, and waits for a
 // value.
 func (s *Session) LastValue(ctx context.Context, on *link.Link, char *ble.Characteristic) (Notified, error) {
+	l := s.follow(ctx, on, char)
+	select {
+	case <-l.ready:
+		return l.value()
+	case <-ctx.Done():
+		return Notified{}, ctx.Err()
+	}
+}
+
+// LastValueSoFar is LastValue without the wait. Its At is zero if nothing has been notified yet.
+func (s *Session) LastValueSoFar(ctx context.Context, on *link.Link, char *ble.Characteristic) (Notified, error) {
+	return s.follow(ctx, on, char).value()
+}
+
+func (l *latest) value() (Notified, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.last, l.lost
+}
+
+// follow returns the listener that keeps a characteristic's last value, and subscribes if there is none.
+func (s *Session) follow(ctx context.Context, on *link.Link, char *ble.Characteristic) *latest {
 	s.pool.mu.Lock()
 	cache := s.latest
 	l, subscribed := cache[char.Ref]
@@ -81,14 +103,7 @@ func (s *Session) LastValue(ctx context.Context, on *link.Link, char *ble.Charac
 		}
 		s.pool.mu.Unlock()
 	}
-	select {
-	case <-l.ready:
-		l.mu.Lock()
-		defer l.mu.Unlock()
-		return l.last, l.lost
-	case <-ctx.Done():
-		return Notified{}, ctx.Err()
-	}
+	return l
 }
 
 // lapseLatest ends the subscriptions whose last value nobody has asked for in a while.

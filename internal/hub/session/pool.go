@@ -114,6 +114,15 @@ func (p *Pool) Of(id string) *Session {
 	return p.sessions[ble.CanonicalID(id)]
 }
 
+// Forget drops the session of an id that no longer reaches its device, unless the session is in use.
+func (p *Pool) Forget(id string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if s := p.sessions[ble.CanonicalID(id)]; s != nil && s.link == nil && s.users == 0 {
+		delete(p.sessions, ble.CanonicalID(id))
+	}
+}
+
 // All lists the sessions by device id.
 func (p *Pool) All() []*Session {
 	p.mu.Lock()

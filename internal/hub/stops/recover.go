@@ -81,3 +81,29 @@ func (k *Keeper) AdoptOwedStops(ctx context.Context) error {
 	defer k.config.Life.Leave()
 	return k.machines.adopt(ctx)
 }
+
+// CarryStop is for a device that has come back under a new id. If a stop is owed under the old one, or a raw write has
+// had none, it sends that stop to the new id. The old record goes once the stop is delivered, or is owed under the new
+// id. A record with no stop frames stays, for the owner to answer.
+func (k *Keeper) CarryStop(ctx context.Context, tick output.Tick, from, to string, viaBridge bool) error {
+	if err := k.AdoptOwedStops(ctx); err != nil {
+		return err
+	}
+	earlier := k.outputs.For(from)
+	status := earlier.Status()
+	if status.Phase != output.Owed && status.Phase != output.Untimed || len(status.Stop) == 0 {
+		return nil
+	}
+	record := status.Record
+	record.Device, record.Radio = to, k.config.RadioSetting
+	if viaBridge {
+		record.Radio = output.ViaRelay
+	}
+	ctx = context.WithoutCancel(ctx)
+	finish := k.outputs.For(to).Stop(output.Order{Reason: output.LeftRunning, Tick: tick, Record: &record})
+	report := finish(ctx)
+	if report != nil && report.Problem != nil && k.outputs.For(to).Status().Phase != output.Owed {
+		return report.Problem
+	}
+	return earlier.ConfirmOff(ctx)
+}

@@ -3,6 +3,7 @@ package stops
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile"
@@ -30,8 +31,28 @@ type RunningDevice struct {
 	NoStopKnown      bool    `json:"no_stop_known,omitempty"`
 	RemainingSeconds float64 `json:"remaining_seconds"`
 	Deadline         string  `json:"deadline"`
+	// Pattern is nil unless a program with levels is playing.
+	Pattern *Pattern `json:"pattern,omitempty"`
 	// DataDir is the data directory that holds the record. It is empty for this process's own.
 	DataDir string `json:"data_dir,omitempty"`
+}
+
+// Pattern is the levels that a program plays on its strongest output.
+type Pattern struct {
+	// Levels are out of Steps. Each lasts StepSeconds, which is 0 for a steady level.
+	Levels      []int   `json:"levels"`
+	Steps       int     `json:"steps"`
+	StepSeconds float64 `json:"step_seconds"`
+	Loop        bool    `json:"loop"`
+	// ElapsedSeconds is how long it has been playing.
+	ElapsedSeconds float64 `json:"elapsed_seconds"`
+	// Capped says that the output moves or heats, so that the owner's cap applies to it.
+	Capped bool `json:"capped"`
+}
+
+// PeakPercent is the pattern's highest level.
+func (p *Pattern) PeakPercent() float64 {
+	return float64(slices.Max(p.Levels)) * 100 / float64(p.Steps)
 }
 
 // Status is what is running in every process of this user, and whether the owner's Stop is on.
@@ -81,6 +102,13 @@ func runningIn(statuses []output.Status, dataDir string) []RunningDevice {
 			RemainingSeconds: results.SecondsUntil(s.Deadline),
 			Deadline:         ble.Timestamp(s.Deadline),
 			DataDir:          dataDir,
+		}
+		isPlaying := s.Phase == output.Running || s.Phase == output.Elsewhere
+		if shape := s.Shape; isPlaying && shape != nil && shape.Steps > 0 && len(shape.Levels) > 0 {
+			elapsed := time.Since(shape.Began).Round(time.Millisecond)
+			device.Pattern = &Pattern{
+				shape.Levels, shape.Steps, shape.Hold.Seconds(), shape.Loop, elapsed.Seconds(), shape.Capped,
+			}
 		}
 		if s.Unreadable != nil {
 			device.Problem = ble.AsError(s.Unreadable).Message

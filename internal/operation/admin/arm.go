@@ -1,4 +1,4 @@
-// Package admin has the owner's operations: grants, the list of devices, the audit log, status and arming. The owner's
+// Package admin has the owner's operations: grants, requests, the list of devices, status and arming. The owner's
 // Stop is in the hub itself.
 package admin
 
@@ -26,9 +26,14 @@ type ArmRequest struct {
 var Arm = hub.DefineForOwner("arm", arm)
 
 func arm(ctx context.Context, c *hub.OwnerCall, req ArmRequest) (*stops.Status, error) {
+	wasStopped := c.OwnerStopped()
 	notes, err := c.Arm(ctx, req.StopGeneration)
 	if err != nil {
 		return nil, err
+	}
+	if wasStopped {
+		// The runs that were eased off are over. If this fails, their levels bind until the runs were due to end.
+		_ = c.Store.LiftEase(ctx, c.Tenant, "")
 	}
 	if req.TurnedOffByHand {
 		if err := c.ConfirmAllOff(ctx); err != nil {

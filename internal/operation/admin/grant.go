@@ -15,7 +15,6 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/hub/results"
 	"github.com/gattkeeper/gattkeeper/internal/hub/target"
 	"github.com/gattkeeper/gattkeeper/internal/store"
-	"github.com/gattkeeper/gattkeeper/internal/support/lists"
 	"github.com/gattkeeper/gattkeeper/internal/support/spelling"
 )
 
@@ -32,15 +31,21 @@ type GrantRequest struct {
 
 var lockName = regexp.MustCompile(`^[a-z][a-z0-9_-]{0,39}$`)
 
+// parseWhole is parse for a request that is a whole grant, and so must name something.
+func (req GrantRequest) parseWhole() (store.Grant, error) {
+	g, err := req.parse()
+	if err == nil && describeGrant(g) == "" {
+		return g, ble.Errorf(ble.ConfigError, "the grant names no level, limit or lock").
+			WithHint("Add a level: read, control, write or none.")
+	}
+	return g, err
+}
+
 func (req GrantRequest) parse() (g store.Grant, err error) {
 	const mostUnlocks = 32
 	g = store.Grant{MaxPercent: req.MaxPercent, MaxDurationSeconds: req.MaxDurationSeconds}
 	if g.DeviceID, err = target.ExactID(req.Device); err != nil {
 		return g, err
-	}
-	if req.Level == "" && req.MaxPercent == nil && req.MaxDurationSeconds == nil && len(req.Unlock) == 0 {
-		return g, ble.Errorf(ble.ConfigError, "the grant names no level, limit or lock").
-			WithHint("Add a level: read, control, write or none.")
 	}
 	if req.Level != "" {
 		level, err := access.ParseLevel(req.Level)
@@ -80,7 +85,7 @@ type GrantResult struct {
 var Grant = hub.DefineForOwner("grant", grant)
 
 func grant(ctx context.Context, c *hub.OwnerCall, req GrantRequest) (*GrantResult, error) {
-	g, err := req.parse()
+	g, err := req.parseWhole()
 	if err != nil {
 		return nil, err
 	}
@@ -123,7 +128,7 @@ func routesTo(ctx context.Context, c *hub.OwnerCall, id string) (seen bool, rout
 func storeGrant(ctx context.Context, c *hub.OwnerCall, g store.Grant) (_ store.Device, notes []string, _ error) {
 	c.LogDevice(g.DeviceID)
 	c.LogDetail(describeGrant(g))
-	before, err := storedDevice(ctx, c, g.DeviceID)
+	before, all, err := storedDevice(ctx, c, g.DeviceID)
 	if err != nil {
 		return store.Device{}, nil, err
 	}
@@ -144,12 +149,46 @@ func storeGrant(ctx context.Context, c *hub.OwnerCall, g store.Grant) (_ store.D
 		g.ConfirmedProfile = confirmed
 		c.LogDetail(describeGrant(g) + ", as " + confirmed)
 	}
+	if earlier := earlierDevices(c.Call, before, all); len(earlier) == 0 {
+		err = c.Store.Settle(ctx, c.Tenant, g.DeviceID)
+	} else if keepEarlierLimits(&g, c.Know(before), earlier) {
+		modelNotes = append(modelNotes, "This may be an earlier device under a new identifier, "+
+			"so it starts with that one's lower limits. The console asks which device it is.")
+	}
+	if err != nil {
+		return store.Device{}, nil, err
+	}
 	notes = append(grantNotes(ctx, c, g, known), modelNotes...)
 	device, more, err := decide(ctx, c, g.DeviceID, func(id string) error {
 		g.DeviceID = id
-		return c.Store.SetGrant(ctx, c.Tenant, g)
+		return setGrant(ctx, c, g)
 	})
+	level := access.Level(g.Level)
+	if level == access.None || access.Level(before.Level) == access.Write && level != "" && level != access.Write {
+		more = append(more, stopRawWrite(ctx, c, device.DeviceID)...)
+	}
 	return device, append(notes, more...), err
+}
+
+// setGrant stores a grant, and removes the requests that it answers.
+func setGrant(ctx context.Context, c *hub.OwnerCall, g store.Grant) error {
+	if err := c.Store.SetGrant(ctx, c.Tenant, g); err != nil {
+		return err
+	}
+	return dropAnswered(ctx, c, g)
+}
+
+// stopRawWrite is called when agents lose the right to send a device raw writes. A program notices that by itself, but
+// what a raw write started runs until it is stopped. It returns a note if the device may still be running.
+func stopRawWrite(ctx context.Context, c *hub.OwnerCall, id string) (notes []string) {
+	if !c.ActivityOf(id).Untimed {
+		return nil
+	}
+	stop := hub.StopDeviceRequest{Device: "id:" + id, Reason: "Access was taken away after a raw write."}
+	if result, err := hub.StopDevice.Run(ctx, c.Hub(), c.Caller, stop); err != nil || result.Error != nil {
+		return []string{"It has taken a raw write, and its stop is unconfirmed. Turn it off by hand."}
+	}
+	return nil
 }
 
 func describeGrant(g store.Grant) string {
@@ -183,7 +222,7 @@ func revoke(ctx context.Context, c *hub.OwnerCall, req RevokeRequest) (*GrantRes
 		return nil, err
 	}
 	c.LogDevice(id)
-	notes := []string{}
+	var notes []string
 	withdraw := func(id string) error { return storeNoAccess(ctx, c, id) }
 	if req.Forget {
 		c.LogDetail("forget")
@@ -195,21 +234,23 @@ func revoke(ctx context.Context, c *hub.OwnerCall, req RevokeRequest) (*GrantRes
 	seen, routes, err := routesTo(ctx, c, id)
 	for _, route := range routes {
 		err = cmp.Or(err, withdraw(route))
+		notes = append(notes, stopRawWrite(ctx, c, route)...)
 		notes = append(notes, "The same goes for "+route+", which is this device through a gateway.")
 	}
 	if !seen && len(routes) == 0 {
 		notes = append(notes, neverSeen)
 	}
 	device, more, failure := decide(ctx, c, id, withdraw)
-	return &GrantResult{Device: newKnownDevice(device), Notes: append(notes, more...)}, cmp.Or(err, failure)
+	notes = slices.Concat(notes, more, stopRawWrite(ctx, c, device.DeviceID))
+	return &GrantResult{Device: newKnownDevice(device), Notes: append([]string{}, notes...)}, cmp.Or(err, failure)
 }
 
 func storeNoAccess(ctx context.Context, c *hub.OwnerCall, id string) error {
-	return c.Store.SetGrant(ctx, c.Tenant, store.Grant{DeviceID: id, Level: string(access.None)})
+	return setGrant(ctx, c, store.Grant{DeviceID: id, Level: string(access.None)})
 }
 
-// decide applies the owner's decision to a device, and returns the device as it then stands. If pairing has given the
-// device a new id, which the owner may never have seen, the decision applies there too.
+// decide applies the owner's decision to a device, and returns the device as it then stands. If the device has a new
+// id, as after pairing, which the owner may never have seen, the decision applies there too.
 func decide(
 	ctx context.Context, c *hub.OwnerCall, id string, apply func(id string) error,
 ) (_ store.Device, notes []string, _ error) {
@@ -218,7 +259,7 @@ func decide(
 		err = apply(id)
 	}
 	if err == nil && newID != "" {
-		note := fmt.Sprintf("Since it was paired, %s has the identifier %s; this applies to both.", id, newID)
+		note := fmt.Sprintf("%s now has the identifier %s; this applies to both.", id, newID)
 		notes = append(notes, note)
 		id = newID
 		c.LogDevice(id)
@@ -232,60 +273,15 @@ func decide(
 		notes = append(notes, "A Gattkeeper process is running with the data directory "+dir+
 			", whose grants are its own. To change those, repeat this with --data-dir.")
 	}
-	device, err := storedDevice(ctx, c, id)
+	device, _, err := storedDevice(ctx, c, id)
 	return device, notes, err
 }
 
-// storedDevice returns a device from the store. If the store does not know it, only the id is set.
-func storedDevice(ctx context.Context, c *hub.OwnerCall, id string) (store.Device, error) {
-	devices, err := c.StoredDevices(ctx)
-	if i := slices.IndexFunc(devices, func(d store.Device) bool { return d.DeviceID == id }); i >= 0 {
-		return devices[i], err
+// storedDevice returns a device from the store, and all the others. If the store does not know it, only its id is set.
+func storedDevice(ctx context.Context, c *hub.OwnerCall, id string) (_ store.Device, all []store.Device, _ error) {
+	all, err := c.StoredDevices(ctx)
+	if i := slices.IndexFunc(all, func(d store.Device) bool { return d.DeviceID == id }); i >= 0 {
+		return all[i], all, err
 	}
-	return store.Device{Grant: store.Grant{DeviceID: id}}, err
-}
-
-// KnownDevice is a device as the owner sees it.
-type KnownDevice struct {
-	Identifier string  `json:"identifier"`
-	Name       *string `json:"name"`
-	// Access is nil for a device with no grant.
-	Access             *string  `json:"access"`
-	MaxPercent         *float64 `json:"max_percent"`
-	MaxDurationSeconds *float64 `json:"max_duration_seconds"`
-	Unlocks            []string `json:"unlocks"`
-	LastSeen           *string  `json:"last_seen"`
-	// Requested is the access that an agent has asked for, as the arguments of `gattkeeper grant` that would allow it.
-	Requested *string `json:"requested"`
-}
-
-func newKnownDevice(d store.Device) KnownDevice {
-	known := KnownDevice{
-		Identifier:         d.DeviceID,
-		Name:               results.OrNull(d.Name),
-		Access:             results.OrNull(d.Level),
-		Requested:          results.OrNull(d.Requested),
-		MaxPercent:         d.MaxPercent,
-		MaxDurationSeconds: d.MaxDurationSeconds,
-		Unlocks:            append([]string{}, d.Unlocks...),
-	}
-	if !d.LastSeen.IsZero() {
-		known.LastSeen = new(ble.Timestamp(d.LastSeen))
-	}
-	return known
-}
-
-// DevicesResult lists the devices that have a grant, were used, or were asked for.
-type DevicesResult struct {
-	results.Outcome
-	Count   int           `json:"count"`
-	Devices []KnownDevice `json:"devices"`
-}
-
-// Devices lists what the store knows. It needs no radio.
-var Devices = hub.DefineForOwner("devices", listStored)
-
-func listStored(ctx context.Context, c *hub.OwnerCall, _ hub.NoParameters) (*DevicesResult, error) {
-	devices, err := c.StoredDevices(ctx)
-	return &DevicesResult{Count: len(devices), Devices: lists.Map(devices, newKnownDevice)}, err
+	return store.Device{Grant: store.Grant{DeviceID: id}}, all, err
 }

@@ -41,7 +41,7 @@ func grantNotes(ctx context.Context, c *hub.OwnerCall, g store.Grant, known *pro
 		note := fmt.Sprintf("The profile %s (%s) locks this device, and does not drive it.", known.ID, known.Name)
 		return append(notes, note)
 	}
-	return append(notes, reachableSteps(known, *cmp.Or(g.MaxPercent, &rights.MaxPercent), g.Unlocks)...)
+	return append(notes, reachableSteps(known, *cmp.Or(g.MaxPercent, &rights.Cap), g.Unlocks)...)
 }
 
 // reachableSteps says how many steps of each output a cap leaves.

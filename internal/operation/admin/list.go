@@ -42,26 +42,40 @@ type AssumedModel struct {
 
 // RegisteredDevice is a device on the owner's list.
 type RegisteredDevice struct {
-	ID        string       `json:"id"`
-	Name      string       `json:"name"`
+	ID   string `json:"id"`
+	Name string `json:"name"`
+	// Nickname is the owner's own name for it. A request can name the device by that too.
+	Nickname  string       `json:"nickname,omitempty"`
 	Access    access.Level `json:"access"`
 	Connected bool         `json:"connected"`
-	Services  []string     `json:"services"`
+	// Away says that the browser tab or gateway which reached it is not attached, or no longer has it.
+	Away     bool     `json:"away,omitempty"`
+	Services []string `json:"services"`
 	// Characteristics is set once the device has been connected to, if the caller may read it.
-	Characteristics    []OfferedValue  `json:"characteristics,omitempty"`
-	Profile            string          `json:"profile,omitempty"`
-	MaxPercent         float64         `json:"max_percent"`
-	MaxDurationSeconds float64         `json:"max_duration_seconds"`
-	Unlock             []string        `json:"unlock"`
-	Request            *access.Request `json:"request,omitempty"`
+	Characteristics    []OfferedValue `json:"characteristics,omitempty"`
+	Profile            string         `json:"profile,omitempty"`
+	MaxPercent         float64        `json:"max_percent"`
+	MaxDurationSeconds float64        `json:"max_duration_seconds"`
+	Eased              *control.Eased `json:"eased,omitempty"`
+	Unlock             []string       `json:"unlock"`
+	// Request is the one that asks for most, of those that wait for the owner.
+	Request *access.Request `json:"request,omitempty"`
 	// Via names the browser or gateway through which the device is reached.
 	Via      string              `json:"via,omitempty"`
 	LastStop *results.StopReport `json:"last_stop,omitempty"`
-	// The remaining fields are set only for the owner. Outputs lists the outputs of every model of the device's
-	// profile, and Locks the locks that the owner can open.
-	Outputs      []control.OutputStatus `json:"outputs,omitempty"`
-	Locks        []string               `json:"locks,omitempty"`
-	AssumedModel *AssumedModel          `json:"assumed_model,omitempty"`
+
+	// The remaining fields are set only for the owner. Until the device has been identified, Outputs and Commands are
+	// those of every model of its profile. Locks lists the locks that the owner can open.
+	Outputs      []control.OutputStatus  `json:"outputs,omitempty"`
+	Commands     []control.CommandStatus `json:"commands,omitempty"`
+	Locks        []string                `json:"locks,omitempty"`
+	AssumedModel *AssumedModel           `json:"assumed_model,omitempty"`
+	Requests     []access.Request        `json:"requests,omitempty"`
+	LastSeen     string                  `json:"last_seen,omitempty"`
+	// MayBe lists the earlier devices that this one may be, until the owner has said. EarlierIDs are the ids that it
+	// has had.
+	MayBe      []EarlierDevice `json:"may_be,omitempty"`
+	EarlierIDs []string        `json:"earlier_ids,omitempty"`
 }
 
 // ListDevicesResult lists devices by id.
@@ -97,59 +111,61 @@ func listDevices(ctx context.Context, c *hub.Call, req ListDevicesRequest) (*Lis
 	return result, nil
 }
 
-// RequestsResult lists the devices for which an agent has asked.
-type RequestsResult struct {
-	results.Outcome
-	Requests []RegisteredDevice `json:"requests"`
-}
-
-// Requests lists the devices for which an agent has asked.
-var Requests = hub.DefineForOwner("requests", listRequests)
-
-func listRequests(ctx context.Context, c *hub.OwnerCall, _ hub.NoParameters) (*RequestsResult, error) {
-	all, err := registered(ctx, c.Call)
-	requests := slices.DeleteFunc(all, func(d RegisteredDevice) bool { return d.Request == nil })
-	return &RequestsResult{Requests: requests}, err
-}
-
 // isOnList is false for a device that the owner has removed, until it is granted or asked for again.
 func isOnList(d store.Device) bool {
-	return !d.Removed || d.Requested != "" || access.Level(d.Level).Includes(access.Read)
+	return !d.Removed || len(d.Requests) > 0 || access.Level(d.Level).Includes(access.Read)
 }
 
 func registered(ctx context.Context, c *hub.Call) ([]RegisteredDevice, error) {
-	stored, err := c.StoredDevices(ctx)
-	stored = slices.DeleteFunc(stored, func(d store.Device) bool { return !isOnList(d) })
-	return lists.Map(stored, func(d store.Device) RegisteredDevice { return describe(ctx, c, d) }), err
+	all, err := c.StoredDevices(ctx)
+	listed := slices.DeleteFunc(slices.Clone(all), func(d store.Device) bool { return !isOnList(d) })
+	return lists.Map(listed, func(d store.Device) RegisteredDevice { return describe(c, d, all) }), err
 }
 
-func describe(ctx context.Context, c *hub.Call, stored store.Device) RegisteredDevice {
+// describe shows one of the stored devices as the caller may see it.
+func describe(c *hub.Call, stored store.Device, all []store.Device) RegisteredDevice {
 	known := c.Know(stored)
 	listed := RegisteredDevice{
 		ID:                 cmp.Or(stored.Spelling, stored.DeviceID),
 		Name:               stored.Name,
+		Nickname:           stored.Nickname,
 		Access:             known.Rights.Level,
 		Connected:          known.Connected,
+		Away:               stored.Via != "" && !known.Bridged,
 		Services:           servicesOf(known),
 		Profile:            stored.Profile,
-		MaxPercent:         known.Rights.MaxPercent,
+		MaxPercent:         known.Rights.Cap,
 		MaxDurationSeconds: known.Rights.MaxDuration.Seconds(),
+		Eased:              control.NewEased(stored.Spelling, known.Rights),
 		Unlock:             append([]string{}, stored.Unlocks...),
-		Request:            access.ParseRequest(stored.Requested),
 		Via:                stored.Via,
 		LastStop:           known.LastStop,
 	}
 	if known.Table != nil {
 		listed.Characteristics = offeredValues(known.Table)
 	}
-	if owner := c.AsOwner(); owner != nil {
+	requests := lists.Map(stored.Requests, func(r store.Request) access.Request { return access.ParseRequest(r.Ask) })
+	if c.Caller.Owner {
+		requests = lists.Map(stored.Requests, access.ShowRequest)
+		listed.Requests = requests
 		listed.addControls(c, known)
-		listed.addAsker(ctx, owner, stored.DeviceID)
+		listed.addIdentity(c, stored, all)
 	}
+	listed.Request = widest(requests)
 	if known.Session != nil && known.Session.Identified != nil {
 		listed.Profile = known.Session.Identified.Profile.ID
 	}
 	return listed
+}
+
+func (d *RegisteredDevice) addIdentity(c *hub.Call, stored store.Device, all []store.Device) {
+	if !stored.LastSeen.IsZero() {
+		d.LastSeen = ble.Timestamp(stored.LastSeen)
+	}
+	d.EarlierIDs = stored.EarlierIDs
+	for _, earlier := range earlierDevices(c, stored, all) {
+		d.MayBe = append(d.MayBe, newEarlierDevice(c, earlier))
+	}
 }
 
 // servicesOf prefers the services of the device's table, then those that it advertised, and then those that are stored.
@@ -200,27 +216,18 @@ func (d *RegisteredDevice) addControls(c *hub.Call, known hub.Known) {
 	} else if profiles.LockedBy(adv, known.Table) != nil {
 		d.Locks = locksOf(nil)
 	}
-	outputs := outputsOf(likely)
+	outputs, commands := outputsOf(likely), commandsOf(likely)
 	if known.Session != nil && known.Session.Identified != nil {
-		outputs = known.Session.Identified.Outputs
+		outputs, commands = known.Session.Identified.Outputs, known.Session.Identified.Commands
 	}
 	for _, o := range outputs {
 		if !slices.ContainsFunc(d.Outputs, func(listed control.OutputStatus) bool { return listed.Name == o.Name }) {
 			d.Outputs = append(d.Outputs, control.NewOutputStatus(o, known.Rights))
 		}
 	}
-}
-
-// addAsker says who made the device's request and why, from the latest refusal in the audit log.
-func (d *RegisteredDevice) addAsker(ctx context.Context, c *hub.OwnerCall, id string) {
-	const recent = 20
-	if d.Request == nil {
-		return
-	}
-	entries, _ := c.Store.Entries(ctx, c.Tenant, id, 0, recent) // the request stands without them
-	isRefusal := func(e store.Entry) bool { return e.Outcome == string(ble.GuardDenied) }
-	if i := slices.IndexFunc(entries, isRefusal); i >= 0 {
-		d.Request.By = entries[i].Actor
-		d.Request.Reason = entries[i].Reason
+	for _, command := range commands {
+		if !slices.ContainsFunc(d.Commands, func(listed control.CommandStatus) bool { return listed.Name == command.Name }) {
+			d.Commands = append(d.Commands, control.NewCommandStatus(command))
+		}
 	}
 }

@@ -50,6 +50,16 @@ func outputsOf(p *profile.Profile) (outputs []profile.Output) {
 	return outputs
 }
 
+// commandsOf is outputsOf for commands.
+func commandsOf(p *profile.Profile) (commands []profile.Command) {
+	if p != nil {
+		for _, variant := range p.Variants() {
+			commands = append(commands, variant.Commands...)
+		}
+	}
+	return commands
+}
+
 // locksOf lists what can be unlocked on a device that may move or heat. Its profile may be nil.
 func locksOf(p *profile.Profile) []string {
 	locks := []string{profile.RawLock, profile.FirmwareLock}

@@ -32,8 +32,8 @@ type DeviceResult struct {
 }
 
 func newDeviceResult(ctx context.Context, c *hub.OwnerCall, id string, notes []string) (*DeviceResult, error) {
-	device, err := storedDevice(ctx, c, id)
-	return &DeviceResult{RegisteredDevice: describe(ctx, c.Call, device), Notes: append([]string{}, notes...)}, err
+	device, all, err := storedDevice(ctx, c, id)
+	return &DeviceResult{RegisteredDevice: describe(c.Call, device, all), Notes: append([]string{}, notes...)}, err
 }
 
 // RegisterRequest puts a device on the list. It grants nothing.
@@ -101,7 +101,7 @@ func makeRoom(ctx context.Context, c *hub.OwnerCall, id string) error {
 		WithHint("Remove some in the console.")
 }
 
-// AccessChange is a grant, as the console sends it.
+// AccessChange is a whole grant, as the REST API takes it.
 type AccessChange struct {
 	ID                 string   `json:"id"`
 	Access             string   `json:"access,omitempty" jsonschema:"none, read, control or write. Leave it out to change only the rest."`
@@ -114,10 +114,17 @@ type AccessChange struct {
 var SetAccess = hub.DefineForOwner("grant", setAccess)
 
 func setAccess(ctx context.Context, c *hub.OwnerCall, req AccessChange) (*DeviceResult, error) {
-	g, err := GrantRequest{"id:" + req.ID, req.Access, req.MaxPercent, req.MaxDurationSeconds, req.Unlock}.parse()
+	whole := GrantRequest{"id:" + req.ID, req.Access, req.MaxPercent, req.MaxDurationSeconds, req.Unlock}
+	g, err := whole.parseWhole()
 	if err != nil {
 		return nil, err
 	}
+	// An id that has been replaced must not come back on the list.
+	newID, err := c.Store.RenamedTo(ctx, c.Tenant, g.DeviceID)
+	if err != nil {
+		return nil, err
+	}
+	g.DeviceID = cmp.Or(newID, g.DeviceID)
 	if err := checkNotLoweringClass(ctx, c, g); err != nil {
 		return nil, err
 	}
@@ -152,34 +159,35 @@ type OneDevice struct {
 	ID string `json:"id"`
 }
 
-// ErrNotRegistered is the cause of an error about a device that is not on the list.
+// ErrNotRegistered is the cause of an error about a device that is not on the list, or a request that is not.
 var ErrNotRegistered = errors.New("not registered")
 
-// findOnList checks that a device is on the list, and returns its canonical id. The call is logged under that id.
-func findOnList(ctx context.Context, c *hub.OwnerCall, req OneDevice) (string, error) {
+// findOnList returns a device that is on the list. The call is logged under its id.
+func findOnList(ctx context.Context, c *hub.OwnerCall, id string) (store.Device, error) {
 	stored, err := c.StoredDevices(ctx)
 	if err != nil {
-		return "", err
+		return store.Device{}, err
 	}
-	id := ble.CanonicalID(req.ID)
-	if !slices.ContainsFunc(stored, func(d store.Device) bool { return d.DeviceID == id && isOnList(d) }) {
-		return "", ble.Errorf(ble.DeviceUnavailable, "%s is not a registered device", ble.Quote(req.ID)).
+	i := slices.IndexFunc(stored, func(d store.Device) bool { return d.DeviceID == ble.CanonicalID(id) && isOnList(d) })
+	if i < 0 {
+		return store.Device{}, ble.Errorf(ble.DeviceUnavailable, "%s is not a registered device", ble.Quote(id)).
 			CausedBy(ErrNotRegistered).
 			WithHint("List the devices to see their ids.")
 	}
-	c.LogDevice(id)
-	return id, nil
+	c.LogDevice(stored[i].DeviceID)
+	return stored[i], nil
 }
 
-// Remove revokes a device's grant, stops it, and takes it off the list.
+// Remove revokes a device's grant, forgets its limits, stops it, and takes it off the list.
 var Remove = hub.DefineForOwner("revoke", remove)
 
 func remove(ctx context.Context, c *hub.OwnerCall, req OneDevice) (*DeviceResult, error) {
-	id, err := findOnList(ctx, c, req)
+	device, err := findOnList(ctx, c, req.ID)
 	if err != nil {
 		return nil, err
 	}
-	device, _, err := decide(ctx, c, id, func(id string) error {
+	c.LogDetail("remove it")
+	device, _, err = decide(ctx, c, device.DeviceID, func(id string) error {
 		return cmp.Or(storeNoAccess(ctx, c, id), c.Store.Remove(ctx, c.Tenant, id))
 	})
 	c.StopAndLetGo(ctx, device.DeviceID) // even if the store has failed
@@ -187,18 +195,4 @@ func remove(ctx context.Context, c *hub.OwnerCall, req OneDevice) (*DeviceResult
 		return nil, err
 	}
 	return newDeviceResult(ctx, c, device.DeviceID, nil)
-}
-
-// Decline turns down an agent's request for access.
-var Decline = hub.DefineForOwner("decline", decline)
-
-func decline(ctx context.Context, c *hub.OwnerCall, req OneDevice) (*DeviceResult, error) {
-	id, err := findOnList(ctx, c, req)
-	if err != nil {
-		return nil, err
-	}
-	if err := c.Store.ClearRequest(ctx, c.Tenant, id); err != nil {
-		return nil, err
-	}
-	return newDeviceResult(ctx, c, id, nil)
 }

@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/operation/activity"
 	"github.com/gattkeeper/gattkeeper/internal/operation/admin"
 	"github.com/gattkeeper/gattkeeper/internal/operation/capture"
 	"github.com/gattkeeper/gattkeeper/internal/operation/control"
@@ -244,6 +245,13 @@ var Table = []*Row{
 		Effect: ObservesDevice,
 		Route:  Route{"POST /api/watch", Owners, "Get the last value that a characteristic has notified."},
 	}),
+	row(diagnose.Readings, diagnose.ReadingsRequest{}, Row{
+		Effect: ObservesDevice,
+		Route: Route{
+			"POST /api/devices/ble/{id}/readings", Owners,
+			"Get a device's latest values whose format is known, each with its time.",
+		},
+	}),
 
 	// Outputs.
 	row(control.ConnectDevice, control.ConnectDeviceRequest{Timeout: hub.DefaultTimeout}, Row{
@@ -326,13 +334,32 @@ var Table = []*Row{
 			Toolset: Control, Name: "check_signals", Title: "Read the person's signals",
 			Description: "List the signal buttons (less, more, please) that the person has pressed in the console" +
 				" in the last ten minutes, with counts and times. new_count is what you have not checked before." +
-				" Check often while an output runs, and ease off at once on less. No signal lifts a limit. An" +
-				" empty list is not an error.",
+				" Check often while an output runs, and ease off at once on less. No signal lifts a limit." +
+				" eased lists the runs that the person has turned down themselves: stay at or below its max_percent." +
+				" An empty list is not an error.",
 		}},
 	}),
 	row(control.PressSignal, control.SignalRequest{}, Row{
 		Effect: ChangesHub,
 		Route:  Route{"POST /api/signals", OwnersAndBridges, "Press a signal button."},
+	}),
+	row(control.TryOutput, control.TryOutputRequest{}, Row{
+		Effect: ChangesDevice,
+		Route: Route{
+			"POST /api/devices/ble/{id}/try-output", Owners,
+			"Run an output for 3 seconds, within the limits. A light stays as set.",
+		},
+	}),
+	row(control.TryCommand, control.TryCommandRequest{}, Row{
+		Effect: ChangesDevice,
+		Route:  Route{"POST /api/devices/ble/{id}/try-command", Owners, "Send a command once, within the limits."},
+	}),
+	row(control.Ease, control.EaseRequest{}, Row{
+		Effect: ChangesDevice,
+		Route: Route{
+			"POST /api/devices/ble/{id}/ease", Owners,
+			"Lower what a device is running, and hold it there for the rest of the run.",
+		},
 	}),
 
 	// Stopping, and starting again.
@@ -400,7 +427,19 @@ var Table = []*Row{
 		Routing: ToAnyInstance,
 		Route: Route{
 			"PUT /api/devices/ble/{id}/access", Owners,
-			"Set a device's access and limits. It answers any request.",
+			"Set a device's access, limits and locks. It answers the requests that this allows.",
+		},
+	}),
+	row(admin.ChangeSettings, admin.Change{}, Row{
+		Effect:  ChangesHub,
+		Routing: ToAnyInstance,
+		Route:   Route{"PATCH /api/devices/ble/{id}", Owners, "Change only the settings that are named."},
+	}),
+	row(admin.Identify, admin.IdentityAnswer{}, Row{
+		Effect: ChangesHub,
+		Route: Route{
+			"POST /api/devices/ble/{id}/identity", Owners,
+			"Say whether a device is an earlier one under a new id.",
 		},
 	}),
 	row(admin.Remove, admin.OneDevice{}, Row{
@@ -408,20 +447,31 @@ var Table = []*Row{
 		Routing: ToAnyInstance,
 		Route: Route{
 			"DELETE /api/devices/ble/{id}", Owners,
-			"Revoke a device's access, and take it off the list.",
+			"Revoke a device's access, forget its limits, and take it off the list.",
 		},
 	}),
 	row(admin.Requests, hub.NoParameters{}, Row{
 		Effect: ObservesHub,
-		Route:  Route{"GET /api/requests", Owners, "List the devices for which an agent has asked."},
+		Route:  Route{"GET /api/requests", Owners, "List agents' requests for access, each with its device."},
 	}),
-	row(admin.Decline, admin.OneDevice{}, Row{
+	row(admin.Allow, admin.OneRequest{}, Row{
 		Effect: ChangesHub,
-		Route:  Route{"DELETE /api/requests/{id}", Owners, "Decline what was asked for a device."},
+		Route:  Route{"POST /api/requests/{id}/allow", Owners, "Grant what one request asks for, and nothing else."},
 	}),
-	row(admin.Audit, admin.AuditRequest{Limit: admin.DefaultAuditLimit}, Row{
+	row(admin.Decline, admin.OneRequest{}, Row{
+		Effect: ChangesHub,
+		Route: Route{
+			"DELETE /api/requests/{id}", Owners,
+			"Decline one request or, given a device's id, all that was asked for that device.",
+		},
+	}),
+	row(activity.Audit, activity.Request{Limit: activity.DefaultLimit}, Row{
 		Effect: ObservesHub,
 		Route:  Route{"GET /api/audit", Owners, "Read the audit log, newest first."},
+	}),
+	row(activity.Choices, hub.NoParameters{}, Row{
+		Effect: ObservesHub,
+		Route:  Route{"GET /api/audit/choices", Owners, "List the agents and the devices that the audit log has."},
 	}),
 	row(admin.Services, hub.NoParameters{}, Row{
 		Effect: ObservesHub,

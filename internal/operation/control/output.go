@@ -3,7 +3,11 @@
 package control
 
 import (
+	"cmp"
 	"context"
+	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
@@ -50,6 +54,8 @@ type OutputResult struct {
 	Profile    string          `json:"profile"`
 	Applied    []AppliedOutput `json:"applied"`
 	MaxPercent float64         `json:"max_percent"`
+	// Eased is set while the owner has eased the run off. MaxPercent is then that level.
+	Eased *Eased `json:"eased,omitempty"`
 	// DurationSeconds is nil for a level that has no timer. If a limit made it shorter than was asked, Shortened says
 	// why.
 	DurationSeconds *float64 `json:"duration_seconds"`
@@ -64,6 +70,24 @@ type OutputResult struct {
 	Stopped *results.StopReport `json:"stopped,omitempty"`
 }
 
+// describeAsk puts a request into words for the audit log, in case it is refused.
+func describeAsk(p guarded.Pattern) string {
+	words := strings.Fields(p.Output)
+	if points := slices.Concat(p.Points, p.AlsoCheck); len(points) > 0 {
+		peaks := lists.Map(points, func(point profile.Point) float64 {
+			return max(point.Primary, *cmp.Or(point.Secondary, &point.Primary))
+		})
+		words = append(words, fmt.Sprintf("%.3g%%", slices.Max(peaks)))
+	}
+	if p.Mode > 0 {
+		words = append(words, fmt.Sprintf("mode %d", p.Mode))
+	}
+	if p.Seconds != nil {
+		words = append(words, fmt.Sprintf("for %v s", *p.Seconds))
+	}
+	return strings.Join(words, " ")
+}
+
 // drive finds the device and plays a pattern on it. Each operation checks its request and builds the pattern first, so
 // that a malformed request touches no device.
 func drive(ctx context.Context, c *hub.Call, req Driving, pattern guarded.Pattern) (*OutputResult, error) {
@@ -75,7 +99,7 @@ func drive(ctx context.Context, c *hub.Call, req Driving, pattern guarded.Patter
 	}
 	pattern.Output = req.Output
 	pattern.Seconds = req.DurationSeconds
-	c.LogDetail(req.Output)
+	c.LogDetail(describeAsk(pattern))
 	c.LogReason(req.Reason)
 	d, err := c.FindToControl(ctx, hub.Target(req.Controlled))
 	if err != nil {
@@ -91,7 +115,8 @@ func drive(ctx context.Context, c *hub.Call, req Driving, pattern guarded.Patter
 		Reached:    d.Reached(),
 		Profile:    driven.Profile,
 		Applied:    lists.Map(driven.Plan.Applied, newAppliedOutput),
-		MaxPercent: driven.MaxPercent,
+		MaxPercent: driven.Rights.MaxPercent,
+		Eased:      NewEased(d.ID(), driven.Rights),
 		Shortened:  driven.Shortened,
 		Flat:       driven.Plan.Flat,
 		Superseded: driven.Superseded,

@@ -13,14 +13,20 @@ type SignalsResult struct {
 	results.Outcome
 	Signals      []signals.Signal `json:"signals"`
 	OwnerStopped bool             `json:"owner_stopped"`
+	// Eased lists the runs that the owner has eased off. Unlike a signal, that binds.
+	Eased []*Eased `json:"eased,omitempty"`
 }
 
 // CheckSignals lists the person's signals, and marks them as no longer new to the caller.
 var CheckSignals = hub.Define("check_signals", checkSignals)
 
 func checkSignals(ctx context.Context, c *hub.Call, _ hub.NoParameters) (*SignalsResult, error) {
+	eased, err := listEased(ctx, c)
+	if err != nil {
+		return nil, err
+	}
 	recent, err := c.Signals(ctx, true)
-	return &SignalsResult{Signals: recent, OwnerStopped: c.OwnerStopped()}, err
+	return &SignalsResult{Signals: recent, OwnerStopped: c.OwnerStopped(), Eased: eased}, err
 }
 
 // recentSignals lists the signals for the result of a change to a device. It ignores a failure to read them, which must

@@ -69,7 +69,8 @@ type ArgumentStatus struct {
 	Required    bool     `json:"required"`
 }
 
-func newCommandStatus(command profile.Command) CommandStatus {
+// NewCommandStatus shows a command of a profile.
+func NewCommandStatus(command profile.Command) CommandStatus {
 	arguments := lists.Map(command.Arguments, func(a profile.Argument) ArgumentStatus {
 		return ArgumentStatus{a.Name, a.Type, a.Description, a.Min, a.Max, a.Choices, a.Required}
 	})
@@ -101,6 +102,7 @@ type DeviceStatusResult struct {
 	Outputs                  []OutputStatus  `json:"outputs"`
 	Commands                 []CommandStatus `json:"commands"`
 	MaxDurationSeconds       *float64        `json:"max_duration_seconds"`
+	Eased                    *Eased          `json:"eased,omitempty"`
 	ActiveControl            *ActiveControl  `json:"active_control"`
 	AutoStopRemainingSeconds *float64        `json:"auto_stop_remaining_seconds"`
 	// StopUnconfirmed says that the device may still be running, with nothing in control of it.
@@ -141,6 +143,7 @@ type DeviceStatusRequest struct {
 var DeviceStatus = hub.Define("device_status", deviceStatus)
 
 func deviceStatus(ctx context.Context, c *hub.Call, req DeviceStatusRequest) (*DeviceStatusResult, error) {
+	req.Device = c.ResolveNickname(ctx, req.Device)
 	sessions := c.ControllableSessions(req.Device, true)
 	if len(sessions) == 0 {
 		sessions = c.ControllableSessions(req.Device, false)
@@ -177,6 +180,7 @@ func statusOf(ctx context.Context, c *hub.Call, s session.Info) (*DeviceStatusRe
 		Outputs:              []OutputStatus{},
 		Commands:             []CommandStatus{},
 		MaxDurationSeconds:   new(rights.MaxDuration.Seconds()),
+		Eased:                NewEased(s.Device.ID, rights),
 		StopUnconfirmed:      activity.StopUnconfirmed,
 		Untimed:              activity.Untimed,
 		LastStop:             activity.LastStop,
@@ -194,7 +198,7 @@ func statusOf(ctx context.Context, c *hub.Call, s session.Info) (*DeviceStatusRe
 		result.Outputs = lists.Map(model.Outputs, func(o profile.Output) OutputStatus {
 			return NewOutputStatus(o, rights)
 		})
-		result.Commands = lists.Map(model.Commands, newCommandStatus)
+		result.Commands = lists.Map(model.Commands, NewCommandStatus)
 	}
 	return result, nil
 }

@@ -41,10 +41,8 @@ func placeOf(d *guarded.Device, char *ble.Characteristic) ValuePlace {
 	return ValuePlace{d.ID(), char.Service.String(), char.UUID.String(), decode.CharacteristicName(char.UUID)}
 }
 
-// ValueResult is one value.
-type ValueResult struct {
-	results.Outcome
-	ValuePlace
+// Value is the bytes of a characteristic, and what they mean.
+type Value struct {
 	Hex string `json:"hex"`
 	// BestEffortText is the bytes as UTF-8, whether or not they are text.
 	BestEffortText string        `json:"best_effort_text"`
@@ -53,20 +51,30 @@ type ValueResult struct {
 	AgeMS *int64 `json:"age_ms,omitempty"`
 }
 
-// newValueResult describes a value. got.At is zero if the value was read, and not notified.
-func newValueResult(
-	ctx context.Context, d *guarded.Device, char *ble.Characteristic, got session.Notified,
-) *ValueResult {
-	result := &ValueResult{
-		ValuePlace:     placeOf(d, char),
+// newValue describes a value. got.At is zero if the value was read, and not notified.
+func newValue(ctx context.Context, d *guarded.Device, char *ble.Characteristic, got session.Notified) Value {
+	value := Value{
 		Hex:            hex.EncodeToString(got.Value),
 		BestEffortText: ble.LossyText(got.Value),
 		Decoded:        d.DecoderFor(ctx, char)(got.Value),
 	}
 	if !got.At.IsZero() {
-		result.AgeMS = new(max(time.Since(got.At).Milliseconds(), 0))
+		value.AgeMS = new(max(time.Since(got.At).Milliseconds(), 0))
 	}
-	return result
+	return value
+}
+
+// ValueResult is one value.
+type ValueResult struct {
+	results.Outcome
+	ValuePlace
+	Value
+}
+
+func newValueResult(
+	ctx context.Context, d *guarded.Device, char *ble.Characteristic, got session.Notified,
+) *ValueResult {
+	return &ValueResult{ValuePlace: placeOf(d, char), Value: newValue(ctx, d, char, got)}
 }
 
 // ReadValue reads a characteristic. For one that only notifies, it gives the last value.
@@ -97,8 +105,8 @@ func readValue(ctx context.Context, c *hub.Call, req ValueRequest) (*ValueResult
 	return newValueResult(ctx, d, char, last), nil
 }
 
-// Watch gives the last value that a characteristic has notified. The console polls it, so it is logged only when it
-// subscribes.
+// Watch gives the last value that a characteristic has notified. It is meant to be polled, so the owner's call is
+// logged only when it subscribes.
 var Watch = hub.Define("subscribe", watch)
 
 func watch(ctx context.Context, c *hub.Call, req ValueRequest) (*ValueResult, error) {

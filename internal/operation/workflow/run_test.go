@@ -12,7 +12,7 @@ import (
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/ble/bletest"
-	"github.com/gattkeeper/gattkeeper/internal/operation/admin"
+	"github.com/gattkeeper/gattkeeper/internal/operation/activity"
 	"github.com/gattkeeper/gattkeeper/internal/operation/workflow"
 	"github.com/gattkeeper/gattkeeper/internal/radio/sim"
 	"github.com/gattkeeper/gattkeeper/internal/support/files"
@@ -148,7 +148,7 @@ func TestWritesArriveAsWrittenAndAreAudited(t *testing.T) {
 			step("c", "value: {text: ''}"), step("d", "value: {base64: Af8=}, response: false")).OK)
 		require.Equal(t, []string{"0100", "303130", "", "01ff"}, l.device.WrittenHex())
 		require.Equal(t, []bool{true, false}, []bool{l.device.Writes()[0].Response, l.device.Writes()[3].Response})
-		log, err := l.hub.Audit(l.ctx, owner, admin.AuditRequest{Limit: 1})
+		log, err := l.hub.Audit(l.ctx, owner, activity.Request{Limit: 1})
 		require.NoError(t, err)
 		require.Equal(
 			t,

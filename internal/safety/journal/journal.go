@@ -87,6 +87,8 @@ type Record struct {
 	Outputs string `json:"outputs"`
 	Actor   string `json:"actor"`
 	Reason  string `json:"reason"`
+	// Shape is nil for a raw write, and in the records of version 0.1.
+	Shape *program.Shape `json:"shape,omitempty"`
 
 	// Unsent says that the record is being cleared although no stop is known to have been sent, as when the owner has
 	// turned the device off by hand.

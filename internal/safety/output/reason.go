@@ -31,6 +31,7 @@ const (
 	AccessWithdrawn
 	CredentialRevoked
 	CapLowered
+	EasedOff
 	LongestRunLowered
 	LockClosed
 	LimitsUnreadable
@@ -60,6 +61,7 @@ var sentences = map[Reason]string{
 	AccessWithdrawn:    "the owner withdrew access",
 	CredentialRevoked:  "the credential that started it was revoked",
 	CapLowered:         "the owner lowered the cap",
+	EasedOff:           "the owner eased it off",
 	LongestRunLowered:  "the owner lowered the longest run",
 	LockClosed:         "the owner closed a lock",
 	LimitsUnreadable:   "the owner's limits could not be read",

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -36,6 +37,9 @@ type Run struct {
 	began   chan struct{}
 	// grantsSeen is the journal's count of grant changes when Check last allowed the program.
 	grantsSeen atomic.Int64
+	// softening is set when Soften has been asked for. softened calls that the first time, and returns its result.
+	softening atomic.Bool
+	softened  func() *Run
 
 	// The supervisor's mutex guards these fields, and Lease.
 	timer *time.Timer
@@ -55,6 +59,7 @@ func newRun(terms Terms, left time.Duration) *Run {
 	run := &Run{Terms: terms, Deadline: deadline, began: make(chan struct{})}
 	run.playing, run.cancel = context.WithCancel(context.Background())
 	run.grantsSeen.Store(-1)
+	run.softened = sync.OnceValue(run.soften)
 	return run
 }
 
@@ -261,7 +266,7 @@ func (r *Run) play(p program.Program) Cause {
 // permit is called before each frame, so that no frame follows a stop or a change of grant by any process.
 func (r *Run) permit(ctx context.Context) error {
 	v := r.supervisor
-	v.end(r, r.checkLimits(ctx, false))
+	r.obey(r.checkLimits(ctx, false))
 	v.end(r, r.checkFiles())
 	r.endIfExpired()
 	return cmp.Or(ctx.Err(), r.playing.Err(), v.permits(r.Ticket.Tick, r.revision))
@@ -275,7 +280,7 @@ func (r *Run) watch(objection func() Cause) {
 		case <-r.playing.Done():
 			return
 		case <-ticker.C:
-			r.supervisor.end(r, objection())
+			r.obey(objection())
 		}
 	}
 }

@@ -64,20 +64,3 @@ func (*devicesCommand) Help() string { return examples("devices", "devices --jso
 func (*devicesCommand) Run(a *app.App) error {
 	return app.OffRadio(a, admin.Devices, hub.NoParameters{}, a.Out.Devices)
 }
-
-type auditCommand struct {
-	Device string `short:"d" placeholder:"ID" help:"Show only this device."`
-	Limit  int    `preset:"entries" help:"The most entries to show, newest first."`
-	Before int    `placeholder:"ID" help:"Show only entries older than this one."`
-	jsonFlag
-}
-
-func (*auditCommand) Help() string {
-	return "The log never holds a value that was read or written.\n\n" +
-		examples("audit", "audit --device C0:DE:00:00:00:03 --limit 200 --json")
-}
-
-func (c *auditCommand) Run(a *app.App) error {
-	req := admin.AuditRequest{Device: c.Device, Limit: c.Limit, Before: c.Before}
-	return app.OffRadio(a, admin.Audit, req, a.Out.Audit)
-}

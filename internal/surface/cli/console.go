@@ -32,7 +32,7 @@ func (*consoleCommand) Run(a *app.App) error {
 		return err
 	}
 	a.Out.ConsoleServing()
-	console.Serve(a.Ctx, a.Hub)
+	console.Serve(a.Ctx, a.Hub, commandOnSameData(a, "console"))
 	a.TreatSignalAsSuccess()
 	return nil
 }

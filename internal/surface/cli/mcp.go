@@ -44,7 +44,7 @@ func (c *mcpCommand) Run(a *app.App) error {
 		return err
 	}
 	if console != nil {
-		serving.Go(func() { console.Serve(a.Ctx, a.Hub) })
+		serving.Go(func() { console.Serve(a.Ctx, a.Hub, commandOnSameData(a, "console")) })
 	}
 	evidenceDir, err := a.EvidencePath(c.EvidenceDir)
 	if err != nil {

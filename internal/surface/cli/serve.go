@@ -16,6 +16,7 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/surface/daemon"
 	"github.com/gattkeeper/gattkeeper/internal/surface/httpapi"
 	"github.com/gattkeeper/gattkeeper/internal/surface/httpapi/network"
+	"github.com/gattkeeper/gattkeeper/internal/surface/setup"
 )
 
 type serveCommand struct {
@@ -61,6 +62,7 @@ func (c *serveCommand) Run(a *app.App) error {
 	if err != nil {
 		return err
 	}
+	settings.LinkCommand = commandOnSameData(a, "token link")
 	if c.Redis != "" {
 		if a.Radio != "auto" && a.Radio != app.NoRadio {
 			return ble.Errorf(ble.ConfigError, "one of several instances cannot have a radio of its own").
@@ -92,8 +94,20 @@ func (c *serveCommand) welcome(a *app.App, origin string, firstRun bool) (err er
 			return err
 		}
 	}
-	a.Out.Serving(origin, link)
+	a.Out.Serving(origin, link, commandOnSameData(a, "token link"))
 	return nil
+}
+
+// commandOnSameData returns a command line that reaches this process's database from another shell.
+func commandOnSameData(a *app.App, command string) string {
+	words := append([]string{"gattkeeper"}, strings.Fields(command)...)
+	if a.DataDir != "" {
+		words = append(words, "--data-dir", a.DataPath())
+	}
+	if a.Database != "" {
+		words = append(words, "--database", "URL") // the URL itself may hold a password
+	}
+	return setup.CommandLine(words)
 }
 
 // settings checks the flags, and turns them into the HTTP server's settings.

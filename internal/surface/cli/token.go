@@ -14,9 +14,9 @@ type tokenCommand struct {
 	Tenant string `default:"default" placeholder:"NAME" help:"Whose credentials."`
 
 	Create tokenCreateCommand `cmd:"" help:"Print a new bearer token. It cannot be shown again."`
-	List   tokenListCommand   `cmd:"" help:"List the tokens, signed-in browsers and connected apps."`
+	List   tokenListCommand   `cmd:"" help:"List the tokens, sign-in links, signed-in browsers and connected apps."`
 	Find   tokenFindCommand   `cmd:"" help:"Find the tenant of someone who signs in through a provider."`
-	Revoke tokenRevokeCommand `cmd:"" help:"Revoke one, or all of someone's, which also ends their streams and outputs."`
+	Revoke tokenRevokeCommand `cmd:"" help:"Revoke one, or all of someone's. That also ends their streams and outputs, and the credentials that they made."`
 	Link   tokenLinkCommand   `cmd:"" help:"Print a link that signs one browser in as the owner."`
 }
 

@@ -31,8 +31,9 @@ type Console struct {
 	withdraw func()
 
 	mu sync.Mutex
-	// openedAt is when Prompt last opened a browser tab.
+	// openedAt is when Prompt last opened a browser tab, and visitsThen how many consoles had attached by then.
 	openedAt          time.Time
+	visitsThen        int
 	promptedForOutput bool
 }
 
@@ -67,15 +68,20 @@ func (c *Console) Close() {
 	_ = c.socket.Close() // Serve may have closed it already
 }
 
-// Serve serves the hub's console until ctx ends or the console is closed.
-func (c *Console) Serve(ctx context.Context, h *hub.Hub) {
+// Serve serves the hub's console until ctx ends or the console is closed. linkCommand is what the sign-in page tells
+// the owner to run.
+func (c *Console) Serve(ctx context.Context, h *hub.Hub, linkCommand string) {
 	stop := context.AfterFunc(ctx, func() { _ = c.socket.Close() })
 	defer stop()
 	first, err := c.socket.Accept()
 	if err != nil {
 		return
 	}
-	settings := httpapi.Settings{ConsoleOnly: true, CallsPerSecond: ratelimit.DefaultCallsPerSecond}
+	settings := httpapi.Settings{
+		ConsoleOnly:    true,
+		LinkCommand:    linkCommand,
+		CallsPerSecond: ratelimit.DefaultCallsPerSecond,
+	}
 	server, err := httpapi.New(h, c.db, settings)
 	if err == nil {
 		err = server.Serve(ctx, &resumedListener{c.socket, first})
@@ -102,23 +108,24 @@ func (l *resumedListener) Accept() (net.Conn, error) {
 // Prompt opens the console in the owner's browser unless it is open already, and reports whether it is open. The
 // sign-in link goes only to the browser, so the agent never sees it.
 //
-// An agent must not be able to fill the screen with tabs. So only the first output opens one, and requests for access
-// open at most one in two minutes.
+// An agent must not be able to fill the screen with tabs, so at most one is opened in two minutes. An output does not
+// wait for that if it is the first, or if the last tab has been closed, because it needs Stop on the screen.
 func (c *Console) Prompt(ctx context.Context, h *hub.Hub, why access.ConsolePrompt) (open bool) {
-	const leastPause = 2 * time.Minute
+	const leastPause, timeToLoad = 2 * time.Minute, 15 * time.Second
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	isLaterOutput := why == access.ForOutput && c.promptedForOutput
-	if why == access.ForOutput {
-		c.promptedForOutput = true
-	}
+	isFirstOutput := why == access.ForOutput && !c.promptedForOutput
+	c.promptedForOutput = c.promptedForOutput || isFirstOutput
+	watching, visits := h.Bridges().Consoles()
+	wasClosed := visits > c.visitsThen
+	isUrgent := isFirstOutput || why == access.ForOutput && wasClosed
 	switch {
-	case h.Bridges().Watched():
+	case watching > 0:
 		return true
-	case isLaterOutput || !desktop.HasBrowser():
+	case !desktop.HasBrowser():
 		return false
-	case why == access.ForRequest && time.Since(c.openedAt) < leastPause:
-		return true
+	case !isUrgent && time.Since(c.openedAt) < leastPause:
+		return !wasClosed && time.Since(c.openedAt) < timeToLoad
 	}
 	link, err := SignInLink(ctx, c.db, hub.DefaultTenant, c.Origin)
 	if err != nil {
@@ -127,6 +134,6 @@ func (c *Console) Prompt(ctx context.Context, h *hub.Hub, why access.ConsoleProm
 	if err := desktop.Open(link); err != nil {
 		return false
 	}
-	c.openedAt = time.Now()
+	c.openedAt, c.visitsThen = time.Now(), visits
 	return true
 }

@@ -15,9 +15,9 @@ func ShellUser(tenant string) auth.Holder {
 
 // SignInLink makes a link that signs one browser in, at origin, as the tenant's owner.
 func SignInLink(ctx context.Context, db *store.Store, tenant, origin string) (string, error) {
-	code, err := auth.New(db).CreateLink(ctx, ShellUser(tenant))
+	link, err := auth.New(db).CreateLink(ctx, ShellUser(tenant))
 	if err != nil {
 		return "", err
 	}
-	return signin.Link(origin, code), nil
+	return signin.Link(origin, link.Code), nil
 }

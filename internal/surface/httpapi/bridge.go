@@ -1,6 +1,7 @@
 package httpapi
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -28,10 +29,10 @@ func bridgeOf(c auth.Credential) relay.Owner {
 	switch {
 	case c.Role == auth.Bridge:
 		return relay.Owner{Key: "token:" + c.ID, Name: c.Name}
-	case c.User == auth.SoleUser || c.Kind != auth.Session:
+	case c.Kind != auth.Session || c.User == auth.SoleUser || c.Name == c.Browser:
 		return relay.Owner{Key: "user:" + c.User, Name: c.Name}
 	default:
-		return relay.Owner{Key: "user:" + c.User, Name: "browser of " + c.Name}
+		return relay.Owner{Key: "user:" + c.User, Name: cmp.Or(c.Browser, "browser") + " of " + c.Name}
 	}
 }
 

@@ -48,7 +48,7 @@ func writeError(r *endpoint.Request, err error, isPage bool) {
 		Title:    "That did not work",
 		Text:     failure.Message,
 		Hint:     failure.Hint,
-		Link:     "/signin",
+		Link:     signin.PageToRetry(r),
 		LinkText: "Sign in",
 	})
 }

@@ -16,7 +16,8 @@ import (
 type description struct {
 	summary string
 	input   *schema.Schema
-	output  reflect.Type
+	// output is nil for a route that answers with CSV.
+	output reflect.Type
 }
 
 type object = map[string]any
@@ -81,12 +82,16 @@ func (r route) openAPI(method, path string) object {
 		}
 	}
 	failure := object{"$ref": "#/components/schemas/Error"}
+	success := object{"text/csv": object{}}
+	if r.api.output != nil {
+		success = jsonOf(schema.Of(r.api.output))
+	}
 	operation := object{
 		"summary":     r.api.summary,
 		"description": "Roles: " + strings.Join(r.audience.Roles, ", ") + ".",
 		"parameters":  parameters,
 		"responses": object{
-			"200":     object{"description": "Success.", "content": jsonOf(schema.Of(r.api.output))},
+			"200":     object{"description": "Success.", "content": success},
 			"default": object{"description": "An error.", "content": jsonOf(failure)},
 		},
 	}

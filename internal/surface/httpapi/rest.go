@@ -26,11 +26,16 @@ func (s *Server) restRoutes() []route {
 			"Get a ticket that opens /api/devices/ble/bridge once, within 30 seconds."),
 		{pattern: "GET /api/devices/ble/bridge", audience: anyone, serve: s.openBridge},
 		direct(s, "GET /api/session", bridges, s.showSession, "Show who the caller is."),
-		direct(s, "DELETE /api/session", bridges, s.signOut, "Revoke the caller's own credential."),
+		direct(s, "DELETE /api/session", bridges, s.signOut, "Sign out, or revoke the caller's own token."),
 		direct(s, "POST /api/signin-links", owners, s.createLink, "Make a link that signs one browser in."),
-		direct(s, "GET /api/tokens", owners, s.listTokens, "List the tokens, signed-in browsers and connected apps."),
+		direct(s, "GET /api/tokens", owners, s.listTokens,
+			"List the tokens, sign-in links, signed-in browsers and connected apps."),
 		direct(s, "POST /api/tokens", owners, s.createToken, "Make a bearer token. It is shown only now."),
-		direct(s, "DELETE /api/tokens/{id}", owners, s.revokeToken, "Revoke one, and end its streams and outputs."),
+		direct(s, "DELETE /api/tokens/{id}", owners, s.revokeToken,
+			"Revoke one, with its streams and outputs, and the credentials that it made."),
+		direct(s, "POST /api/sample", owners, s.playSample,
+			"With --radio demo, have a sample assistant ask for the motor, or run it if it may."),
+		s.auditExport(),
 		{pattern: "GET /api/openapi.json", audience: owners, serve: s.showOpenAPI},
 	}
 	for _, row := range catalog.Table {
@@ -79,11 +84,7 @@ func direct[Request, Result any](
 		}
 		defer done()
 		var req Request
-		arguments, err := argumentsOf(r, api.input)
-		if err == nil {
-			err = api.input.Decode(arguments, &req)
-		}
-		if err != nil {
+		if err := decodeArguments(r, api.input, &req); err != nil {
 			return err
 		}
 		result, err := operation(r, req)
@@ -92,6 +93,14 @@ func direct[Request, Result any](
 		}
 		return r.Reply(http.StatusOK, result)
 	}}
+}
+
+func decodeArguments(r *endpoint.Request, input *schema.Schema, into any) error {
+	arguments, err := argumentsOf(r, input)
+	if err != nil {
+		return err
+	}
+	return input.Decode(arguments, into)
 }
 
 // argumentsOf gathers a request's arguments into one JSON object. They come from the body, from the query of a GET, and

@@ -119,7 +119,9 @@ func (s *Server) index(r *endpoint.Request) error {
 	return showConsole(r)
 }
 
-func showConsole(r *endpoint.Request) error { return web.ShowConsole(r.Writer, r.Origin) }
+func showConsole(r *endpoint.Request) error {
+	return web.ShowConsole(r.Writer, r.Origin, auth.AccountID(r.Who.Credential))
+}
 
 func serveAsset(r *endpoint.Request) error {
 	return web.ServeAsset(r.Writer, r.Request, r.PathValue("file"))

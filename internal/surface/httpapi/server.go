@@ -12,9 +12,12 @@
 package httpapi
 
 import (
+	"cmp"
+	"errors"
 	"log/slog"
 	"net"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/VictoriaMetrics/metrics"
@@ -45,6 +48,8 @@ type Settings struct {
 	Network network.Settings
 	// ConsoleOnly leaves out MCP and OAuth. It is for the console of a process whose agent connects over stdio.
 	ConsoleOnly bool
+	// LinkCommand is the command line that signs the owner in to this server's data directory.
+	LinkCommand string
 	// Tools names the toolsets that MCP offers.
 	Tools []string
 	// EvidenceDir holds a folder for each tenant. If it is empty, the tools can neither read nor write files.
@@ -67,7 +72,9 @@ type Settings struct {
 
 // Server is one instance of the HTTP server. It is an http.Handler.
 type Server struct {
-	settings  Settings
+	settings Settings
+	// isDemo says that the default tenant's radio has the made-up devices of --radio demo.
+	isDemo    bool
 	store     *store.Store
 	tenants   *hub.Tenants
 	authority *auth.Authority
@@ -95,6 +102,7 @@ func New(defaultHub *hub.Hub, db *store.Store, settings Settings) (_ *Server, er
 	connections := network.NewConnections(settings.MaxConnections)
 	s := &Server{
 		settings:    settings,
+		isDemo:      strings.EqualFold(strings.TrimSpace(defaultHub.Settings().Radio), "demo"),
 		store:       db,
 		tenants:     hub.NewTenants(defaultHub),
 		authority:   auth.New(db),
@@ -108,6 +116,7 @@ func New(defaultHub *hub.Hub, db *store.Store, settings Settings) (_ *Server, er
 	}
 	s.signIn, err = signin.New(s.authority, db, s.limits, signin.Settings{
 		DefaultTenant:  hub.DefaultTenant,
+		LinkCommand:    settings.LinkCommand,
 		OIDC:           settings.OIDC,
 		DocumentClient: settings.DocumentClient,
 	})
@@ -162,7 +171,11 @@ func (s *Server) serveRoute(route route, w http.ResponseWriter, plain *http.Requ
 		Origin:  s.network.OriginOf(plain),
 		From:    s.network.ClientOf(plain),
 	}
-	if err := s.checkAndServe(route, r); err != nil {
+	if err := s.checkAndServe(route, r); errors.Is(err, http.ErrAbortHandler) {
+		// The answer has begun and cannot be finished. This has net/http break the connection off, so that the caller
+		// does not take a part for the whole.
+		panic(err)
+	} else if err != nil {
 		// The log has the route's pattern instead of the URL, whose query may hold a secret code.
 		slog.Debug("a request was refused", "route", route.pattern, "from", r.From, "error", err)
 		s.countRefusal(route.pattern, httperror.StatusOf(err))
@@ -194,7 +207,7 @@ func (s *Server) checkAndServe(route route, r *endpoint.Request) (err error) {
 			return err
 		}
 	}
-	if err := signin.CheckCSRF(r, route.page); err != nil {
+	if err := cmp.Or(signin.CheckAccount(r), signin.CheckCSRF(r, route.page)); err != nil {
 		return err
 	}
 	return route.serve(r)

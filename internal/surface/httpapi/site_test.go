@@ -169,9 +169,9 @@ func (s *site) newToken(tenant, role string) *auth.NewToken {
 func (s *site) role(role string) as { return bearer(s.newToken(hub.DefaultTenant, role).Token) }
 
 func (s *site) link(tenant string) string {
-	code, err := s.shell.CreateLink(s.t.Context(), auth.Holder{Tenant: tenant, User: auth.SoleUser})
+	link, err := s.shell.CreateLink(s.t.Context(), auth.Holder{Tenant: tenant, User: auth.SoleUser})
 	require.NoError(s.t, err)
-	return code
+	return link.Code
 }
 
 func (s *site) browser(tenant string) as {

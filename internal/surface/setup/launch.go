@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"slices"
 	"strings"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
@@ -65,9 +66,11 @@ func executable() (string, error) {
 // plainWord matches a word that a shell needs no quotes for.
 var plainWord = regexp.MustCompile(`^[\w./:-]+$`)
 
-// commandLine returns the command as one line, quoted for this system's shell.
-func (l launch) commandLine() string {
-	words := append([]string{l.Command}, l.Args...)
+func (l launch) commandLine() string { return CommandLine(append([]string{l.Command}, l.Args...)) }
+
+// CommandLine returns a command as one line, quoted for this system's shell.
+func CommandLine(words []string) string {
+	words = slices.Clone(words)
 	for i, word := range words {
 		switch {
 		case plainWord.MatchString(word):

@@ -4,6 +4,7 @@ package web
 
 import (
 	"embed"
+	"fmt"
 	"html/template"
 	"io/fs"
 	"net/http"
@@ -18,9 +19,9 @@ import (
 var content embed.FS
 
 // policy is the Content-Security-Policy of the pages. It leaves out form-action, which would also block the redirect to
-// an app that the owner has approved.
+// an app that the owner has approved. It is a format, whose argument adds to what a page may connect to.
 const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; " +
-	"base-uri 'none'; frame-ancestors 'none'"
+	"connect-src 'self'%s; base-uri 'none'; frame-ancestors 'none'"
 
 var contentTypes = map[string]string{
 	".js":  "text/javascript; charset=utf-8",
@@ -43,7 +44,7 @@ func sentence(text string) string {
 }
 
 func show(w http.ResponseWriter, status int, name string, data any) error {
-	setPageHeaders(w, policy)
+	setPageHeaders(w, fmt.Sprintf(policy, ""))
 	w.WriteHeader(status)
 	_ = pages().ExecuteTemplate(w, name, data) // it fails only if the visitor has gone
 	return nil
@@ -71,6 +72,8 @@ func ShowMessage(w http.ResponseWriter, status int, m Message) error {
 type SignIn struct {
 	Next, Problem string
 	Provider      bool
+	// Command prints a sign-in link for this server. If it is empty, the page gives the usual one.
+	Command string
 	// Code comes from a sign-in link. The page submits it at once, unless there is an Account to confirm first.
 	Code, Account string
 }
@@ -100,12 +103,12 @@ func ServeAsset(w http.ResponseWriter, r *http.Request, name string) error {
 	return serveFile(w, r, "assets/"+name)
 }
 
-// ShowConsole sends the console page.
-func ShowConsole(w http.ResponseWriter, origin string) error {
+// ShowConsole sends the console page, which belongs to one account for as long as it is open.
+func ShowConsole(w http.ResponseWriter, origin, accountID string) error {
 	// Safari does not count a WebSocket as 'self', so the policy names the socket's origin too.
-	socketOrigin := "ws" + strings.TrimPrefix(origin, "http")
-	setPageHeaders(w, policy+"; form-action 'none'; worker-src 'self'; connect-src 'self' "+socketOrigin)
-	_ = pages().ExecuteTemplate(w, "console.html", nil) // it fails only if the visitor has gone
+	socketOrigin := " ws" + strings.TrimPrefix(origin, "http")
+	setPageHeaders(w, fmt.Sprintf(policy, socketOrigin)+"; form-action 'none'; worker-src 'self'")
+	_ = pages().ExecuteTemplate(w, "console.html", accountID) // it fails only if the visitor has gone
 	return nil
 }
 

@@ -6,7 +6,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/gattkeeper/gattkeeper/internal/hub"
-	"github.com/gattkeeper/gattkeeper/internal/operation/admin"
+	"github.com/gattkeeper/gattkeeper/internal/operation/activity"
 	"github.com/gattkeeper/gattkeeper/internal/operation/capture"
 	"github.com/gattkeeper/gattkeeper/internal/operation/diagnose"
 	"github.com/gattkeeper/gattkeeper/internal/operation/listen"
@@ -20,7 +20,7 @@ var presets = map[string]any{
 	"captured": capture.DefaultMaxReads,
 	"changes":  capture.DefaultMaxChanges,
 	"doctor":   diagnose.DefaultDoctorTimeout,
-	"entries":  admin.DefaultAuditLimit,
+	"entries":  activity.DefaultLimit,
 	"exchange": listen.DefaultExchangeDuration,
 	"listen":   listen.DefaultDuration,
 	"pair":     diagnose.DefaultPairTimeout,

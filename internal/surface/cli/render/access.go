@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/gattkeeper/gattkeeper/internal/hub/access"
+	"github.com/gattkeeper/gattkeeper/internal/operation/activity"
 	"github.com/gattkeeper/gattkeeper/internal/operation/admin"
 	"github.com/gattkeeper/gattkeeper/internal/surface/cli/screen"
 )
@@ -44,7 +46,7 @@ func (p Printer) Devices(r *admin.DevicesResult) {
 	for _, d := range r.Devices {
 		table.Add(
 			plain("%s", d.Identifier),
-			strong("%s", screen.OrDash(d.Name, "")),
+			strong("%s", cmp.Or(d.Nickname, screen.OrDash(d.Name, ""))),
 			plain("%s", *cmp.Or(d.Access, new("default"))),
 			plain("%s", cmp.Or(strings.Join(limitsOf(d), ", "), "-")),
 			plain("%s", screen.OrDash(d.LastSeen, "")),
@@ -52,15 +54,32 @@ func (p Printer) Devices(r *admin.DevicesResult) {
 		)
 	}
 	p.PrintTable(table)
+	for _, d := range r.Devices {
+		for _, request := range d.Requests {
+			p.Println(warn("%s", describeRequest(d.Identifier, request)))
+		}
+	}
+}
+
+func describeRequest(device string, r access.Request) string {
+	wanted := r.Access + " access to"
+	if r.Lock() != "" {
+		wanted = "the lock " + r.Lock() + " to be opened on"
+	}
+	text := fmt.Sprintf("%s asks for %s %s", cmp.Or(r.By, "An agent"), wanted, device)
+	if r.Reason == "" {
+		return text + "."
+	}
+	return text + ": " + r.Reason
 }
 
 // Audit prints one page of the audit log.
-func (p Printer) Audit(r *admin.AuditResult) {
+func (p Printer) Audit(r *activity.Result) {
 	if r.Count == 0 {
 		p.Println(plain("No entries."))
 		return
 	}
-	table := screen.NewTable("TIME", "WHO", "DEVICE", "ACTION", "OUTCOME", "REASON")
+	table := screen.NewTable("TIME", "WHO", "DEVICE", "ACTION", "OUTCOME", "REASON", "PROBLEM")
 	for _, e := range r.Entries {
 		outcome := warn("%s", e.Outcome)
 		if e.Outcome == "ok" {
@@ -73,6 +92,7 @@ func (p Printer) Audit(r *admin.AuditResult) {
 			plain("%s %s", e.Operation, e.Detail),
 			outcome,
 			plain("%s", e.Reason),
+			warn("%s", e.Problem),
 		)
 	}
 	p.PrintTable(table)

@@ -9,7 +9,8 @@ import (
 )
 
 // Serving prints where a server is, and how to sign in and connect to it. The sign-in link may be "".
-func (p Printer) Serving(origin, link string) {
+// linkCommand prints another.
+func (p Printer) Serving(origin, link, linkCommand string) {
 	p.Println(plain("Gattkeeper is serving at "), strong("%s", origin))
 	p.Println()
 	if link != "" {
@@ -17,7 +18,7 @@ func (p Printer) Serving(origin, link string) {
 		p.Println(plain("Open the console with this link, which works once, for %.0f minutes:", minutes))
 		p.Println(name("  %s", link))
 	} else {
-		p.Println(plain("`gattkeeper token link` prints a link that signs you in as the owner."))
+		p.Println(plain("`%s` prints a link that signs you in as the owner.", linkCommand))
 	}
 	p.Println()
 	p.Println(plain("To connect an assistant, give it this address, and approve it when it asks:"))

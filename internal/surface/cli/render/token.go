@@ -1,6 +1,8 @@
 package render
 
 import (
+	"cmp"
+
 	"github.com/gattkeeper/gattkeeper/internal/auth"
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/surface/cli/screen"
@@ -18,13 +20,18 @@ func (p Printer) Tokens(list *auth.TokenList) {
 		p.Println(plain("There are none. `gattkeeper token create --role agent` makes one."))
 		return
 	}
-	table := screen.NewTable("ID", "NAME", "ROLE", "KIND", "LAST USED", "EXPIRES", "LAPSES")
+	table := screen.NewTable("ID", "NAME", "ROLE", "KIND", "MADE BY", "LAST USED", "EXPIRES", "LAPSES")
 	for _, t := range list.Tokens {
+		name := t.Name
+		if t.Browser != "" && t.Browser != name {
+			name += ", " + t.Browser
+		}
 		table.Add(
 			plain("%s", t.ID),
-			strong("%s", t.Name),
+			strong("%s", name),
 			plain("%s", t.Role),
 			plain("%s", t.Kind),
+			plain("%s", cmp.Or(t.MadeBy, "-")),
 			plain("%s", screen.OrDash(t.LastUsed, "")),
 			plain("%s", screen.OrDash(t.Expires, "")),
 			plain("%s", screen.OrDash(t.Lapses, "")),

@@ -22,6 +22,8 @@ const (
 	sessionCookie = "session"
 	// attemptCookie holds a sign-in through the provider that is in progress.
 	attemptCookie = "signin"
+	// pendingCookie holds the address of an app's request that waits for someone to sign in, in any tab.
+	pendingCookie = "pending"
 )
 
 // CSRFToken returns the token that a page must send along with its cookie. It is empty on plain HTTP, where having the

@@ -84,11 +84,12 @@ func (s *Service) AskConsent(r *endpoint.Request) error {
 	if signInErr != nil {
 		return signInErr
 	}
+	deleteCookie(r, pendingCookie)
 	page := web.Consent{
 		App:          asked.Client.Name,
 		RedirectHost: asked.Redirect.Host,
 		Local:        oauth.IsLoopback(asked.Redirect.Hostname()),
-		Account:      s.accountName(r.Who.Tenant),
+		Account:      s.AccountName(r.Context(), r.Who.Credential),
 		Request:      r.URL.RawQuery,
 		CSRFToken:    CSRFToken(r),
 	}

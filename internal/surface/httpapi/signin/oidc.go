@@ -60,7 +60,7 @@ func (s *Service) BeginOIDC(r *endpoint.Request) error {
 		"state":    {attempt.State},
 		"nonce":    {attempt.Nonce},
 		"verifier": {attempt.Verifier},
-		"next":     {safeNextPage(r.URL.Query().Get("next"))},
+		"next":     {nextPage(r, r.URL.Query().Get("next"))},
 	}
 	setCookie(r, attemptCookie, kept.Encode(), attemptLifetime)
 	return r.Redirect(target)
@@ -81,7 +81,7 @@ func (s *Service) FinishOIDC(r *endpoint.Request) error {
 		s.logCause(err)
 		return err
 	}
-	browser, err := s.authority.SignInAs(r.Context(), person.Tenant, person.Subject, person.Name)
+	browser, err := s.authority.SignInAs(r.Context(), person.Tenant, person.Subject, person.Name, describeBrowser(r))
 	if err != nil {
 		return err
 	}

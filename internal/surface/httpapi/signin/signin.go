@@ -26,6 +26,8 @@ type Settings struct {
 	// DefaultTenant is the tenant that owns this machine's radio. Pages do not show its name, and nobody can sign in
 	// to it through a provider.
 	DefaultTenant string
+	// LinkCommand is the command line that prints a sign-in link for this server.
+	LinkCommand string
 	// OIDC has no Issuer if people sign in only with links and tokens.
 	OIDC oidc.Settings
 	// DocumentClient fetches the metadata documents of OAuth clients. If it is nil, only public addresses are fetched.
@@ -35,7 +37,9 @@ type Settings struct {
 // Service checks credentials and handles the sign-in and OAuth endpoints. It is safe for concurrent use.
 type Service struct {
 	defaultTenant string
+	linkCommand   string
 	authority     *auth.Authority
+	db            *store.Store
 	oauth         *oauth.Server
 	// provider is nil without OpenID Connect.
 	provider *oidc.Provider
@@ -54,7 +58,9 @@ func New(authority *auth.Authority, db *store.Store, limits *ratelimit.Limits, s
 	}
 	s := &Service{
 		defaultTenant: settings.DefaultTenant,
+		linkCommand:   settings.LinkCommand,
 		authority:     authority,
+		db:            db,
 		oauth:         oauth.New(authority, db, cmp.Or(settings.DocumentClient, oauth.PublicClient())),
 		limits:        limits,
 		registrations: auth.NewLimiter(0.5, 30),
@@ -70,31 +76,15 @@ func New(authority *auth.Authority, db *store.Store, limits *ratelimit.Limits, s
 // Link returns the URL that signs a browser in with a code from [auth.Authority.CreateLink].
 func Link(origin, code string) string { return origin + "/signin?code=" + code }
 
-// signInPageFor returns the address of a sign-in page that afterwards sends the browser on to next.
-func signInPageFor(next string) string {
-	next = safeNextPage(next)
-	if next == "/" {
-		return "/signin"
-	}
-	return "/signin?next=" + url.QueryEscape(next)
-}
-
-// safeNextPage returns next if it is one of our pages that sign-in may lead to, and otherwise "/". This keeps a sign-in
-// link from being used to send someone to another site.
-func safeNextPage(next string) string {
-	isConsentPage := strings.HasPrefix(next, "/authorize?") && !strings.Contains(next, "#")
-	if next == "/bridge" || isConsentPage {
-		return next
-	}
-	return "/"
-}
-
 const invalidCodeText = "That code or token is not valid. A link works once, for 15 minutes."
 
 // ShowSignIn shows the sign-in page. It does not use up a link's code, because programs that preview links fetch the
 // page too.
 func (s *Service) ShowSignIn(r *endpoint.Request) error {
-	page := web.SignIn{Next: safeNextPage(r.URL.Query().Get("next")), Provider: s.provider != nil}
+	page := s.signInPage(r, r.URL.Query().Get("next"))
+	if isConsentPage(page.Next) {
+		setCookie(r, pendingCookie, url.QueryEscape(page.Next), attemptLifetime)
+	}
 	code := r.URL.Query().Get("code")
 	if code == "" {
 		return web.ShowSignIn(r.Writer, http.StatusOK, page)
@@ -110,35 +100,36 @@ func (s *Service) ShowSignIn(r *endpoint.Request) error {
 	page.Code = code
 	// When the page names an account, it asks the visitor to confirm. Otherwise someone could send out a link to their
 	// own account, and the visitor would add devices to that account without knowing.
-	page.Account = s.accountName(session.Tenant)
+	page.Account = s.AccountName(r.Context(), session)
 	return web.ShowSignIn(r.Writer, http.StatusOK, page)
 }
 
-// accountName returns the name that pages show for a tenant. The default tenant has none.
-func (s *Service) accountName(tenant string) string {
-	if tenant == s.defaultTenant {
-		return ""
+func (s *Service) signInPage(r *endpoint.Request, next string) web.SignIn {
+	page := web.SignIn{Next: nextPage(r, next), Provider: s.provider != nil}
+	// The command may name a folder, which is no business of a visitor from another machine.
+	if !isHTTPS(r) && r.From.IsLoopback() {
+		page.Command = s.linkCommand
 	}
-	return tenant
+	return page
 }
 
 // SignIn handles the form of the sign-in page. It accepts a link's code, a whole pasted link, or an owner's token.
 func (s *Service) SignIn(r *endpoint.Request) error {
 	form := formOf(r)
-	next := safeNextPage(form.Get("next"))
+	page := s.signInPage(r, form.Get("next"))
 	code := strings.TrimSpace(form.Get("code"))
 	if _, codeInLink, isLink := strings.Cut(code, "code="); isLink {
 		code = codeInLink
 	}
-	browser, err := s.authority.SignIn(r.Context(), code)
+	browser, err := s.authority.SignIn(r.Context(), code, describeBrowser(r))
 	if errors.Is(err, auth.ErrInvalid) {
-		page := web.SignIn{Next: next, Provider: s.provider != nil, Problem: invalidCodeText}
+		page.Problem = invalidCodeText
 		return web.ShowSignIn(r.Writer, http.StatusUnauthorized, page)
 	}
 	if err != nil {
 		return err
 	}
-	return startSession(r, browser, next)
+	return startSession(r, browser, page.Next)
 }
 
 // startSession gives the browser its session cookie, and sends it on to next. On plain HTTP the browser also gets the

@@ -1,0 +1,87 @@
+package guarded
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/gattkeeper/gattkeeper/internal/format/profile"
+	"github.com/gattkeeper/gattkeeper/internal/format/program"
+	"github.com/gattkeeper/gattkeeper/internal/hub/access"
+	"github.com/gattkeeper/gattkeeper/internal/safety/output"
+	"github.com/gattkeeper/gattkeeper/internal/support/lists"
+)
+
+// soften plays the rest of a run at the level to which the owner has eased it off. It returns nil if that cannot be
+// done, as when the level is below the output's first step, and the safety core then stops the device.
+func (d *Device) soften(ctx context.Context, approval access.Approval, play playback) *output.Run {
+	// A run this close to its end is stopped, which also leaves time to start the new program before it is over.
+	const leastWorthPlaying = time.Second
+	rights, err := d.guard().Rights(ctx)
+	duration := approval.Plan.Program.Duration
+	if err != nil || duration-time.Since(play.began) <= leastWorthPlaying {
+		return nil
+	}
+	play.request.Points = scaledDown(play.request.Points, approval.Plan.Applied, rights.MaxPercent)
+	plan, err := d.identified.Compile(play.request, rights.ProfileLimits())
+	if err != nil || plan.Off || plan.Class == profile.Benign {
+		return nil
+	}
+	plan.Program.Duration = duration
+	// The new program is still checked against the rights under which the run began.
+	approval.Plan = plan
+	approval.Rights.MaxPercent = rights.MaxPercent
+	run, _ := d.start(ctx, approval, play) // run is nil if it fails
+	return run
+}
+
+// scaledDown returns points in which no output that moves or heats goes above most. Each output keeps its shape, or is
+// off if most is below its first step. applied describes the primary output, and then any secondary one.
+func scaledDown(points []profile.Point, applied []profile.Applied, most float64) []profile.Point {
+	scale := func(of profile.Applied, percents []float64) []float64 {
+		peak := slices.Max(append(percents, 0))
+		switch {
+		case of.Class == profile.Benign || of.Steps == 0 || peak <= most:
+			return percents
+		case most < 100/float64(of.Steps):
+			return make([]float64, len(percents))
+		}
+		return lists.Map(percents, func(percent float64) float64 { return most * (percent / peak) })
+	}
+	points = slices.Clone(points)
+	for i, percent := range scale(applied[0], lists.Map(points, func(p profile.Point) float64 { return p.Primary })) {
+		points[i].Primary = percent
+	}
+	if len(applied) > 1 {
+		for i, percent := range scale(applied[1], lists.Map(points, secondaryOf)) {
+			points[i].Secondary = &percent
+		}
+	}
+	return points
+}
+
+func secondaryOf(p profile.Point) float64 {
+	if p.Secondary == nil {
+		return 0
+	}
+	return *p.Secondary
+}
+
+// shapeOf describes a plan's strongest output to the owner. One that moves or heats counts as stronger than any other.
+func shapeOf(plan profile.Plan, began time.Time) *program.Shape {
+	strongest := 0
+	for i, a := range plan.Applied {
+		if a.Class != profile.Benign && a.PeakPercent == plan.Percent {
+			strongest = i
+			break
+		}
+	}
+	return &program.Shape{
+		Levels: plan.Levels[strongest],
+		Steps:  plan.Applied[strongest].Steps,
+		Hold:   plan.Program.Steps[0].Hold,
+		Loop:   plan.Program.Loop,
+		Began:  began,
+		Capped: plan.Applied[strongest].Class != profile.Benign,
+	}
+}
