@@ -30,8 +30,11 @@ var (
 		"dispatch":         {"operation/catalog", "hub.", "hub/results", "hub/stops", "bridge/relay"},
 		"dispatch/cluster": {"bridge/relay"},
 
-		"operation":          forOperations,
-		"operation/admin":    slices.Concat(forOperations, []string{"operation/control", "store"}),
+		"operation": forOperations,
+		"operation/admin": slices.Concat(
+			forOperations,
+			[]string{"operation/activity", "operation/control", "store"},
+		),
 		"operation/activity": slices.Concat(forOperations, []string{"store"}),
 		"operation/capture":  slices.Concat(forOperations, []string{"operation", "radio/replay"}),
 

@@ -21,7 +21,12 @@ const vibrate4 = "55030000010400"
 // ease eases the motor off from the owner's other process.
 func (l lab) ease(percent float64) *stops.Status {
 	l.t.Helper()
-	status, err := control.Ease.Run(l.t.Context(), l.shell.Hub, owner, control.EaseRequest{ID: motorID, Percent: percent})
+	status, err := control.Ease.Run(
+		l.t.Context(),
+		l.shell.Hub,
+		owner,
+		control.EaseRequest{ID: motorID, Percent: percent},
+	)
 	require.NoError(l.t, err)
 	return status
 }
@@ -41,7 +46,12 @@ func TestEasingOffLowersARunAtOnceAndBindsTheAgent(t *testing.T) {
 		require.Equal(t, []int{2}, status.Running[0].Pattern.Levels)
 		time.Sleep(time.Second)
 		require.InDelta(t, 10, b.timesOf(vibrate2)[0], 0.2)
-		require.Equal(t, []string{vibrate4, vibrate2}, slices.Compact(b.received(motorID)), "it was not stopped between")
+		require.Equal(
+			t,
+			[]string{vibrate4, vibrate2},
+			slices.Compact(b.received(motorID)),
+			"it was not stopped between",
+		)
 
 		_, err := b.trySet("vibrate", 60, 10)
 		require.ErrorContains(t, err, "the owner has eased this run off")

@@ -86,7 +86,12 @@ func TestANoLeavesBothDevicesAsTheyAre(t *testing.T) {
 		require.Empty(t, cards[1].MayBe)
 		_, err := admin.Identify.Run(t.Context(), b.Hub.Hub, owner, admin.IdentityAnswer{ID: twinID, SameAs: motorID})
 		require.ErrorContains(t, err, "nothing was changed")
-		_, err = admin.ChangeSettings.Run(t.Context(), b.Hub.Hub, owner, admin.Change{ID: twinID, Nickname: new("BLUE one")})
+		_, err = admin.ChangeSettings.Run(
+			t.Context(),
+			b.Hub.Hub,
+			owner,
+			admin.Change{ID: twinID, Nickname: new("BLUE one")},
+		)
 		require.ErrorContains(t, err, "already called")
 	})
 }
@@ -141,6 +146,10 @@ func TestARemovedDeviceComesBackWithoutItsOldLimits(t *testing.T) {
 		require.NoError(t, err)
 		added, err := admin.Register.Run(t.Context(), b.Hub.Hub, owner, admin.RegisterRequest{ID: motorID})
 		require.NoError(t, err)
-		require.Equal(t, []any{"none", 20.0, 900.0}, []any{string(added.Access), added.MaxPercent, added.MaxDurationSeconds})
+		require.Equal(
+			t,
+			[]any{"none", 20.0, 900.0},
+			[]any{string(added.Access), added.MaxPercent, added.MaxDurationSeconds},
+		)
 	})
 }

@@ -190,7 +190,11 @@ func audit(t *testing.T, s, reader *store.Store, tenant string) {
 	require.NoError(t, s.Conclude(ctx, tenant, last, "ok", ""))
 	newest := must(reader.Entries(ctx, tenant, store.Search{Before: 1 << 40, Limit: 1}))[0]
 	require.Equal(t, []string{reason, "ok"}, []string{newest.Reason, newest.Outcome})
-	require.Len(t, must(reader.Entries(ctx, tenant, store.Search{DeviceIDs: []string{"1"}, Before: last, Limit: 10})), 2)
+	require.Len(
+		t,
+		must(reader.Entries(ctx, tenant, store.Search{DeviceIDs: []string{"1"}, Before: last, Limit: 10})),
+		2,
+	)
 	require.NoError(t, s.SweepAudit(ctx, time.Now().Add(-60*time.Hour)))
 	require.Len(t, must(reader.Entries(ctx, tenant, store.Search{Limit: 10})), 2)
 

@@ -90,7 +90,7 @@ func (b *tab) emulate(peripheral *bletest.Peripheral) *adapter {
 }
 
 // plugIn connects to the simulation and copies its table, again whenever that drops the link.
-func (a *adapter) plugIn(t *testing.T, address string) {
+func (a *adapter) plugIn(t testing.TB, address string) {
 	conn, err := a.peripheral.Connect(a.ctx, address)
 	if !assert.NoError(t, err) {
 		return
@@ -289,7 +289,8 @@ func (a *adapter) forward(uuid ble.UUID, values forwarder) {
 // add chooses a device as the owner does, and waits for its card.
 func (a *adapter) add(address string) {
 	a.t.Helper()
-	const inThisTab = `[...document.querySelectorAll("#cards article")].filter((card) => card.textContent.includes("In this tab")).length`
+	const inThisTab = `[...document.querySelectorAll(".cards article")].filter((card) => card.textContent.includes("In this tab")).length`
+	a.sees("Your devices")
 	before := a.text(inThisTab)
 	a.wanted.Store(address)
 	a.click("Add a device")

@@ -15,7 +15,7 @@ func TestTheConsoleNamesAnAssumedModel(t *testing.T) {
 	b := launch(t, "WebBluetooth")
 	h := home{adapter: b.emulate(bletest.NewPeripheral(t, shortName)), server: startServer(t, testenv.Gattkeeper(t))}
 	h.server.signIn(b)
-	h.agent = h.server.newAgent()
+	h.agent = h.server.newAgent("Assistant")
 	h.add(motor)
 	h.sees("assumed to be the model SVAKOM (second protocol)")
 
@@ -24,7 +24,7 @@ func TestTheConsoleNamesAnAssumedModel(t *testing.T) {
 	h.await(`document.querySelector(".request")?.textContent.includes("SVAKOM (second protocol)")`)
 	require.Empty(t, h.peripheral.Writes())
 	h.click("Allow")
-	h.sees("within your limits")
+	h.sees("Agents can also use")
 	h.agent.ok("set_strength", request)
 	require.Equal(t, "550303000102", h.peripheral.WrittenHex()[0])
 }

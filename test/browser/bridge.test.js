@@ -110,7 +110,14 @@ test("an unreadable record of an absent device is shown, hinders no other, and g
   assert.deepEqual(records(page.storage), ["owed stop: motor"]);
 });
 
-for (const id of ["motor", "a new id"]) {
+/** Says that the page's device is the one that had an earlier id. */
+async function confirmIdentity(page, earlierID) {
+  page.tell({ type: "welcome", devices: [{ id: page.device.id, registeredAs: page.device.id }] });
+  page.bridge.adoptRecords([{ id: page.device.id, earlier_ids: [earlierID.toUpperCase()] }]);
+  await page.pass(500);
+}
+
+for (const [id, kept] of [["motor", []], ["a new id", ["owed stop: motor"]]]) {
   test(`what a raw write started is stopped after a reload, under ${id}`, async () => {
     const before = await openPage();
     assert.equal((await before.writeRaw(suck, frames(plainStop))).ok, true);
@@ -119,7 +126,7 @@ for (const id of ["motor", "a new id"]) {
     page.server.reachable = false;
     page.bridge.latch.press();
     await page.pass(500);
-    assert.deepEqual([page.device.received, records(page.storage)], [plainStop, []]);
+    assert.deepEqual([page.device.received, records(page.storage)], [plainStop, kept]);
   });
 }
 
@@ -147,7 +154,9 @@ const released = JSON.parse(readFileSync(new URL("testdata/released-storage.json
 for (const id of ["motor", "a new id"]) {
   test(`the released page's storage opens whole, under ${id}`, async () => {
     const page = await openPage({ storage: new Storage(released), device: new Peripheral(id) });
-    assert.deepEqual([page.device.received, records(page.storage)], [plainStop, []]);
+    assert.deepEqual(page.device.received, plainStop);
+    await confirmIdentity(page, "motor");
+    assert.deepEqual(records(page.storage), []);
     assert.ok(page.server.calls.includes("POST /api/stop"));
     assert.equal((await page.run(sucking)).cause, "stopped");
   });
@@ -158,10 +167,12 @@ test("a Stop that the released page had delivered stays on, and is not sent agai
   assert.deepEqual([page.bridge.latch.on, page.server.calls.includes("POST /api/stop")], [true, false]);
 });
 
-test("one of two devices with the same name takes over only one record", async () => {
+test("a stop stays owed until the owner says which of two devices of one name is back", async () => {
   const record = released["owed stop: motor"];
   const page = await openPage({ storage: new Storage({ "owed stop: a": record, "owed stop: b": record }) });
-  assert.deepEqual([page.device.received, records(page.storage)], [plainStop, ["owed stop: b"]]);
+  assert.deepEqual([page.device.received, records(page.storage)], [plainStop, ["owed stop: a", "owed stop: b"]]);
+  await confirmIdentity(page, "b");
+  assert.deepEqual([page.device.received, records(page.storage)], [[...plainStop, ...plainStop], ["owed stop: a"]]);
 });
 
 test("the owner's Stop is sent to a device that is thought to be off, however often", async () => {

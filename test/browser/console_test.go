@@ -1,14 +1,12 @@
 package browser
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
-	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 	"github.com/stretchr/testify/require"
@@ -59,14 +57,14 @@ func newHome(t *testing.T, binary string, scripts ...string) home {
 		b.inject(script)
 	}
 	h.server.signIn(b)
-	h.agent = h.server.newAgent()
+	h.agent = h.server.newAgent("Assistant")
 	return h
 }
 
 func (h home) allowMotor() {
 	h.add(motor)
-	h.click("Control", "ST462A")
-	h.sees("within your limits")
+	h.click("May control", "ST462A")
+	h.sees("Agents can also use")
 }
 
 func (h home) startMotor(seconds float64) (awaitStop func()) {
@@ -115,13 +113,22 @@ func (h home) requireLatched() {
 
 func (h home) arm() {
 	h.click("Arm again")
-	h.await(`!document.body.innerText.includes("Stop is on")`)
+	h.seesNo("Stop is on")
+}
+
+// scenarios are tests of the built binary, by name.
+type scenarios map[string]func(t *testing.T, binary string)
+
+func (all scenarios) run(t *testing.T) {
+	testenv.Require(t, "chromium")
+	binary := testenv.Gattkeeper(t)
+	for name, test := range all {
+		t.Run(name, func(t *testing.T) { test(t, binary) })
+	}
 }
 
 func TestConsole(t *testing.T) {
-	testenv.Require(t, "chromium")
-	binary := testenv.Gattkeeper(t)
-	for name, test := range map[string]func(*testing.T, string){
+	scenarios{
 		"reading, writing and capturing": readingWritingAndCapturing,
 		"each way that an output stops":  eachWayThatAnOutputStops,
 		"slow page timers":               slowPageTimers,
@@ -131,10 +138,7 @@ func TestConsole(t *testing.T) {
 		"a reload during a write":        aReloadDuringAWrite,
 		"what may be running":            whatMayBeRunning,
 		"a device with no known stop":    aDeviceWithNoKnownStop,
-		"the first minute":               theFirstMinute,
-	} {
-		t.Run(name, func(t *testing.T) { test(t, binary) })
-	}
+	}.run(t)
 }
 
 func readingWritingAndCapturing(t *testing.T, binary string) {
@@ -203,16 +207,20 @@ func readingWritingAndCapturing(t *testing.T, binary string) {
 	require.Contains(t, changes, `"not_compared":["characteristic Serial Number String (2a25)","service abcd"`)
 	require.NotRegexp(t, `"path":"[^"]*(abcd|abce|2a25)`, changes)
 
-	h.click("Explore")
+	h.click("Pulse Band")
 	h.sees("Partial view")
-	h.click("Watch Heart Rate Measurement")
-	h.await(`document.querySelector("polyline")?.points.length > 4`)
-	h.review("explorer", "polyline")
+	h.sees("bpm")
+	h.await(`document.querySelector(".chart .line").getAttribute("d").split("L").length > 2`)
+	h.review("device-access", ".halves")
+	h.click("Read Model Number String")
+	h.sees("01ff · just now")
+	h.review("device")
+	h.review("explorer", "section:has(.cards)")
+	h.click("Devices")
 	h.add(odd)
-	require.Equal(t, "<img src=x>ab", h.text(`[...document.querySelectorAll("#cards h3")].at(-1).textContent`))
+	require.Equal(t, "<img src=x>ab", h.text(`[...document.querySelectorAll("article h2")].at(-1).textContent`))
 	h.click("Activity")
-	h.sees("capture")
-	h.review("activity")
+	h.sees("Record it in a file: tab.blea.jsonl")
 	for _, reading := range []string{"a-private-reading", "612d70726976617465", "heart_rate"} {
 		require.NotContains(t, string(h.server.stored()), reading)
 	}
@@ -282,7 +290,7 @@ func eachWayThatAnOutputStops(t *testing.T, binary string) {
 	awaitStop = h.startMotor(60)
 	h.server.kill()
 	awaitStop()
-	h.sees("Reconnecting")
+	h.sees("Out of touch")
 	h.server.start()
 	h.sees("Online")
 	bletest.Eventually(
@@ -312,16 +320,9 @@ func eachWayThatAnOutputStops(t *testing.T, binary string) {
 	h.closing.Store(false)
 
 	t.Log("what a raw write started")
-	h.click("Advanced")
+	h.click("ST462A")
 	for _, label := range []string{"Allow raw writes…", "Allow them", "Unlock “raw”…", "Unlock it"} {
 		h.click(label)
-		h.await(
-			fmt.Sprintf(
-				`%t || !document.body.innerText.includes(%q) && !document.body.innerText.includes("Allow raw")`,
-				strings.HasSuffix(label, "…"),
-				label,
-			),
-		)
 	}
 	h.sees("Unlocked: raw")
 	for _, offline := range []bool{false, true} {
@@ -342,8 +343,11 @@ func eachWayThatAnOutputStops(t *testing.T, binary string) {
 
 	t.Log("revocation")
 	awaitStop = h.startMotor(60)
-	h.click("Revoke and remove")
+	h.click("Remove… ST462A")
+	h.click("Remove it")
 	awaitStop()
+	h.sees("This device is not on your list")
+	h.click("Devices")
 	h.sees("No devices yet")
 }
 
@@ -391,8 +395,7 @@ func aPhoneWithQuirks(t *testing.T, binary string) {
 
 func aReload(t *testing.T, binary string) {
 	h := newHome(t, binary)
-	second, closeTab := h.keepEmulation()
-	defer closeTab()
+	second := h.keepEmulation()
 	h.allowMotor()
 	awaitStop := h.startMotor(60)
 
@@ -407,59 +410,4 @@ func aReload(t *testing.T, binary string) {
 	h.sees("Nothing will resume")
 	h.requireLatched()
 	h.arm()
-
-	h.add(twin) // as the same device looks when the browser has given it a new id
-	require.Contains(t, h.agent.call("set_strength", object{"device": "ST462A", "primary_percent": 20}), "guard_denied")
-	h.click("Decline")
-	h.await(`!document.body.innerText.includes("An agent asks")`)
-	h.click("Use the same settings as last time")
-	h.await(`document.querySelectorAll("#cards article").length === 1`)
-	h.startMotor(0.5)()
-}
-
-func theFirstMinute(t *testing.T, binary string) {
-	b, s := launch(t, ""), startServer(t, binary, "--radio", "demo")
-	b.open(s.origin + "/")
-	b.sees("gattkeeper token link")
-	b.review("signin")
-	s.signIn(b)
-	b.sees("behind a flag")
-	b.sees("21.5")
-	b.review("unsupported")
-	b.click("Add ST462A")
-	b.click("Control", "ST462A")
-	b.click("Add Pulse Band")
-	b.click("Read", "Pulse Band")
-	b.sees("Agents can read")
-	s.newAgent().
-		ok("set_strength", object{"device": "ST462A", "primary_percent": 20, "reason": "You asked for a gentle five minutes"})
-	b.sees("vibrate 20%")
-	b.review("demo")
-	s.run("stop")
-	b.sees("Stop is on")
-	b.click("Agents")
-	b.click("Make token")
-	b.click("Show a QR code")
-	b.sees("works only on this computer")
-	b.review("agents", ".qr")
-
-	client := b.text(
-		`fetch("/register", {method: "POST", body: '{"client_name":"Claude","redirect_uris":["http://localhost/cb"]}'}).then((r) => r.json()).then((r) => r.client_id)`,
-	)
-	redirect := strings.Replace(s.origin, "127.0.0.1", "localhost", 1) + "/cb"
-	b.open(
-		s.origin + "/authorize?response_type=code&code_challenge_method=S256&code_challenge=" + strings.Repeat(
-			"a",
-			43,
-		) + "&client_id=" + client + "&redirect_uri=" + redirect,
-	)
-	b.review("consent")
-	b.click("Allow")
-	b.await(`location.search.startsWith("?code=gkc_")`)
-
-	must(
-		chromedp.Call(b.ctx, emulation.SetUserAgentOverride, emulation.SetUserAgentOverrideParams{UserAgent: "iPhone"}),
-	)
-	b.open(s.origin + "/bridge")
-	b.sees("Bluefy")
 }

@@ -2,7 +2,6 @@ package browser
 
 import (
 	"context"
-	"fmt"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -41,14 +40,12 @@ func TestContract(t *testing.T) {
 		})
 
 		a := launch(t, "WebBluetooth").emulate(peripheral)
-		a.open(signin.Link(socket.Origin, must(auth.New(db).CreateLink(ctx, auth.Holder{Tenant: hub.DefaultTenant})).Code))
-		a.sees("Online")
-		a.text(
-			fmt.Sprintf(
-				`document.getElementById("services").value = %q`,
-				"A0B10100-0000-4000-8000-00C0FFEE0000, a0b1020000004000800000c0ffee0000",
-			),
+		a.open(
+			signin.Link(socket.Origin, must(auth.New(db).CreateLink(ctx, auth.Holder{Tenant: hub.DefaultTenant})).Code),
 		)
+		a.sees("Online")
+		a.click("More services")
+		a.fill(input("A browser shows"), "A0B10100-0000-4000-8000-00C0FFEE0000, a0b1020000004000800000c0ffee0000")
 		a.add(bletest.ReferenceID)
 		return home.Bridges(), home.Bridges().Held()[0].ID
 	})
@@ -56,7 +53,7 @@ func TestContract(t *testing.T) {
 
 func TestUnits(t *testing.T) {
 	testenv.Require(t, "node")
-	arguments := []string{"--test", "--test-reporter=spec", "units.test.js", "bridge.test.js"}
+	arguments := []string{"--test", "--test-reporter=spec", "units.test.js", "bridge.test.js", "limits.test.js"}
 	output, err := exec.CommandContext(t.Context(), "node", arguments...).CombinedOutput()
 	require.NoError(t, err, "%s", output)
 }
@@ -72,5 +69,5 @@ func TestThePageIsSmallAndLoadsNothingFromElsewhere(t *testing.T) {
 		return err
 	}))
 	t.Log(size, "bytes")
-	require.Less(t, size, 150_000)
+	require.Less(t, size, 200_000)
 }

@@ -5,7 +5,9 @@ const define = (name, value) => Object.defineProperty(globalThis, name, { value,
 
 define("Worker", class extends EventTarget {});
 define("location", { origin: "http://console.test", hash: "" });
-define("document", { getElementsByName: () => [] });
+define("document", { getElementsByName: () => [], forms: [] });
+define("addEventListener", () => {});
+define("localStorage", undefined);
 define("navigator", { userAgent: "Mozilla/5.0 (Windows NT 10.0; Win64; x64)", platform: "Win32", maxTouchPoints: 0 });
 const { clock } = await import("../../internal/surface/web/console/bridge/clock.js");
 const { Bridge } = await import("../../internal/surface/web/console/bridge/bridge.js");

@@ -18,7 +18,7 @@ import (
 
 // server is the built binary. The browser reaches it through a wire that can go silent.
 type server struct {
-	t       *testing.T
+	t       testing.TB
 	binary  string
 	home    string
 	args    []string
@@ -29,7 +29,7 @@ type server struct {
 	origin string
 }
 
-func startServer(t *testing.T, binary string, args ...string) *server {
+func startServer(t testing.TB, binary string, args ...string) *server {
 	s := &server{t: t, binary: binary, home: t.TempDir(), args: args, address: "127.0.0.1:" + testenv.FreePort(t)}
 	s.start()
 	t.Cleanup(s.kill)
@@ -83,8 +83,13 @@ func (s *server) kill() {
 	_ = s.process.Wait()
 }
 
-func (s *server) signIn(b *tab) {
-	b.open(strings.Replace(s.run("token", "link"), "http://"+s.address, s.origin, 1))
+// link makes a sign-in link that goes through the wire.
+func (s *server) link(flags ...string) string {
+	return strings.Replace(s.run(append([]string{"token", "link"}, flags...)...), "http://"+s.address, s.origin, 1)
+}
+
+func (s *server) signIn(b *tab, flags ...string) {
+	b.open(s.link(flags...))
 	b.sees("Online")
 }
 
@@ -105,12 +110,12 @@ func (token withToken) RoundTrip(r *http.Request) (*http.Response, error) {
 }
 
 type agent struct {
-	t *testing.T
+	t testing.TB
 	*mcp.ClientSession
 }
 
-func (s *server) newAgent() agent {
-	token := s.run("token", "create", "--role", "agent", "--name", "Assistant")
+func (s *server) newAgent(name string, flags ...string) agent {
+	token := s.run(append([]string{"token", "create", "--role", "agent", "--name", name}, flags...)...)
 	transport := &mcp.StreamableClientTransport{
 		Endpoint:   "http://" + s.address + "/mcp",
 		HTTPClient: &http.Client{Transport: withToken(token)},

@@ -1,12 +1,9 @@
 package browser
 
 import (
-	"context"
 	"slices"
 	"testing"
 
-	"github.com/chromedp/cdproto/page"
-	"github.com/chromedp/chromedp"
 	"github.com/stretchr/testify/require"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble/bletest"
@@ -55,19 +52,16 @@ const busyStack = `if (window.BluetoothRemoteGATTCharacteristic) {
 }`
 
 // keepEmulation opens a second tab, since reloading the only page that uses Bluetooth would end the emulation.
-func (h home) keepEmulation() (*tab, context.CancelFunc) {
-	ctx, closeTab := chromedp.NewContext(h.ctx)
-	second := &tab{t: h.t, ctx: ctx}
-	second.open(h.server.origin + "/bridge")
+func (h home) keepEmulation() *tab {
+	second := h.newTab(h.server.origin + "/bridge")
 	second.sees("Online")
-	must(chromedp.Call(h.ctx, page.BringToFront, struct{}{}))
-	return second, closeTab
+	h.bringToFront()
+	return second
 }
 
 func aReloadDuringAWrite(t *testing.T, binary string) {
 	h := newHome(t, binary, busyStack)
-	_, closeTab := h.keepEmulation()
-	defer closeTab()
+	h.keepEmulation()
 	h.allowMotor()
 	h.agent.ok("set_strength", object{"device": "ST462A", "output": "suck", "primary_percent": 20})
 	h.closing.Store(true)
@@ -85,7 +79,7 @@ func aReloadDuringAWrite(t *testing.T, binary string) {
 	require.Equal(t, suckStop[0], written[slices.IndexFunc(written, isStop)])
 	h.sees("Turn ST462A off by hand")
 	h.sees("Add the device again")
-	h.await(`document.querySelectorAll("#alerts .card").length === 1`)
+	h.await(`document.querySelectorAll("#now .danger").length === 1`)
 	h.review("reloaded")
 }
 
@@ -101,7 +95,7 @@ const scriptedStatus = `{
 	};
 	window.serverSays = (extra) => {
 		window.extra = extra;
-		document.dispatchEvent(new Event("acted"));
+		dispatchEvent(new Event("focus"));
 	};
 }`
 
@@ -150,7 +144,7 @@ func aDeviceWithNoKnownStop(t *testing.T, binary string) {
 		h.sees("An agent asks to " + wants + " BT05")
 		h.click("Allow…")
 		h.click("Allow it")
-		h.await(`!document.body.innerText.includes("An agent asks")`)
+		h.seesNo("An agent asks")
 	}
 	h.agent.ok("write_bluetooth_device", write)
 	h.sees("knows no stop for it")

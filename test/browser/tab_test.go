@@ -30,7 +30,7 @@ func must[T any](value T, err error) T {
 }
 
 type tab struct {
-	t    *testing.T
+	t    testing.TB
 	ctx  context.Context
 	quit func()
 }
@@ -42,7 +42,7 @@ const watchForFaults = `window.faults = [];
 	addEventListener("securitypolicyviolation", (e) => faults.push(e.violatedDirective));`
 
 // launch leaves out chromedp's default flags, which turn timer throttling off.
-func launch(t *testing.T, features string) *tab {
+func launch(t testing.TB, features string, more ...chromedp.ExecAllocatorOption) *tab {
 	testenv.Require(t, "chromium")
 	options := []chromedp.ExecAllocatorOption{
 		chromedp.ExecPath("chromium"),
@@ -52,7 +52,7 @@ func launch(t *testing.T, features string) *tab {
 	for flag := range strings.FieldsSeq("headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update disable-sync") {
 		options = append(options, chromedp.Flag(flag, true))
 	}
-	allocator, stop := chromedp.NewExecAllocator(context.Background(), options...)
+	allocator, stop := chromedp.NewExecAllocator(context.Background(), append(options, more...)...)
 	ctx, cancel := chromedp.NewContext(allocator)
 	b := &tab{t: t, ctx: ctx}
 	b.quit = sync.OnceFunc(func() {
@@ -109,27 +109,21 @@ func (b *tab) sees(text string) {
 	b.await(fmt.Sprintf("document.body.innerText.toLowerCase().includes(%q)", strings.ToLower(text)))
 }
 
-// click presses, with the mouse, the control that has a label, in the card that has the text within if that is given.
-func (b *tab) click(label string, within ...string) {
+func (b *tab) seesNo(text string) {
 	b.t.Helper()
-	find := fmt.Sprintf(
-		`[...document.querySelectorAll("button, summary, a")].find((e) => e.checkVisibility() && !e.disabled &&
-		(e.ariaLabel ?? e.firstChild.textContent).trim() === %q && (e.closest(".card") ?? e).textContent.includes(%q))`,
-		label,
-		strings.Join(within, ""),
-	)
-	b.await(find)
-	var x, y float64
-	_, err := fmt.Sscan(
-		b.text(
-			`((e) => { e.scrollIntoView({block: "center"}); const r = e.getBoundingClientRect(); return (r.x + r.width / 2) + " " + (r.y + r.height / 2); })(`+find+`)`,
-		),
-		&x,
-		&y,
-	)
-	require.NoError(b.t, err)
-	must(chromedp.Run(b.ctx, chromedp.MouseClickXY(x, y)))
+	b.await(fmt.Sprintf("!document.body.innerText.toLowerCase().includes(%q)", strings.ToLower(text)))
 }
+
+// newTab opens a page in another tab of the same browser.
+func (b *tab) newTab(url string) *tab {
+	ctx, closeTab := chromedp.NewContext(b.ctx)
+	other := &tab{t: b.t, ctx: ctx, quit: closeTab}
+	b.t.Cleanup(closeTab)
+	other.open(url)
+	return other
+}
+
+func (b *tab) bringToFront() { must(chromedp.Call(b.ctx, page.BringToFront, struct{}{})) }
 
 func (b *tab) resize(width, height int64, scheme string) {
 	must(
@@ -151,6 +145,7 @@ func (b *tab) resize(width, height int64, scheme string) {
 }
 
 // review checks a state at two widths and in both themes, and saves pictures of it in $SCREENSHOTS if that is set.
+// They show the top of the page, or else what the selector focus finds.
 func (b *tab) review(state string, focus ...string) {
 	b.t.Helper()
 	checker, err := os.ReadFile("../node_modules/axe-core/axe.min.js")
@@ -158,37 +153,25 @@ func (b *tab) review(state string, focus ...string) {
 		testenv.Missing(b.t, "`npm ci` in test")
 	}
 	must(chromedp.Run(b.ctx, chromedp.Evaluate[bool](string(checker)+";true")))
+	const faults = `axe.run({preload: false}).then((r) => r.violations.map((v) => v.id + ": " + v.nodes[0].html))`
 	for _, size := range [][2]int64{{1100, 760}, {390, 844}} {
 		for _, scheme := range []string{"dark", "light"} {
+			name := fmt.Sprintf("%s-%d-%s", state, size[0], scheme)
 			b.resize(size[0], size[1], scheme)
-			b.text(fmt.Sprintf(`document.querySelector(%q).scrollIntoView({block: "center"})`, append(focus, "h1")[0]))
-			if folder := os.Getenv("SCREENSHOTS"); folder != "" {
-				picture := must(chromedp.Call(b.ctx, page.CaptureScreenshot, page.CaptureScreenshotParams{}))
-				require.NoError(
-					b.t,
-					os.WriteFile(
-						filepath.Join(folder, fmt.Sprintf("%s-%d-%s.png", state, size[0], scheme)),
-						picture.Data,
-						0o600,
-					),
-				)
-			}
-			assert.Equal(
-				b.t,
-				"true",
-				b.text("document.documentElement.scrollWidth <= innerWidth"),
-				"%s fits the width",
-				state,
-			)
-			if size[0] < 500 {
-				assert.Empty(
-					b.t,
-					b.text(
-						`axe.run({preload: false}).then((r) => r.violations.map((v) => v.id + ": " + v.nodes[0].html))`,
-					),
-					state,
-				)
-			}
+			b.text(`new Promise(requestAnimationFrame)`)
+			b.text(fmt.Sprintf(`document.querySelector(%q).scrollIntoView()`, append(focus, "body")[0]))
+			b.photograph(name)
+			assert.Equal(b.t, "true", b.text("document.documentElement.scrollWidth <= innerWidth"), "%s fits", name)
+			assert.Empty(b.t, b.text(faults), name)
 		}
 	}
+}
+
+func (b *tab) photograph(name string) {
+	folder := os.Getenv("SCREENSHOTS")
+	if folder == "" {
+		return
+	}
+	picture := must(chromedp.Call(b.ctx, page.CaptureScreenshot, page.CaptureScreenshotParams{}))
+	require.NoError(b.t, os.WriteFile(filepath.Join(folder, name+".png"), picture.Data, 0o600))
 }

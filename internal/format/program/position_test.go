@@ -31,7 +31,10 @@ func TestTheRestOfAProgramPlaysAsTheWholeWouldHave(t *testing.T) {
 		var round time.Duration
 		for i := range 1 + random.IntN(5) {
 			hold := time.Duration(1 + random.IntN(4))
-			whole.Steps = append(whole.Steps, program.Step{Frames: []program.Frame{{Value: []byte{byte(i)}}}, Hold: hold})
+			whole.Steps = append(
+				whole.Steps,
+				program.Step{Frames: []program.Frame{{Value: []byte{byte(i)}}}, Hold: hold},
+			)
 			round += hold
 		}
 		if !whole.Loop {
@@ -41,7 +44,15 @@ func TestTheRestOfAProgramPlaysAsTheWholeWouldHave(t *testing.T) {
 		rest := whole.From(elapsed)
 		require.Equal(t, whole.Duration-elapsed, rest.Duration)
 		for at := range rest.Duration + 1 {
-			require.Equal(t, playingAt(whole, elapsed+at), playingAt(rest, at), "%+v from %d, at %d", whole, elapsed, at)
+			require.Equal(
+				t,
+				playingAt(whole, elapsed+at),
+				playingAt(rest, at),
+				"%+v from %d, at %d",
+				whole,
+				elapsed,
+				at,
+			)
 		}
 	}
 }

@@ -77,13 +77,16 @@ var ownersWords = strings.NewReplacer(
 	"writes are not enabled; the owner can enable them in the console", "raw writes are not allowed on this device",
 )
 
+// InOwnersWords rewords the reason for a stop or a refusal, for someone who does not know Gattkeeper's parts.
+func InOwnersWords(reason string) string { return ownersWords.Replace(reason) }
+
 func actionOf(e store.Entry) string {
 	action := cmp.Or(actions[e.Operation], capitalised(strings.ReplaceAll(e.Operation, "_", " ")))
 	switch {
 	case e.Detail == "" || e.Operation == "sign_in": // that detail only repeats the actor
 		return action
 	case e.Operation == "stopped":
-		return action + ", because " + ownersWords.Replace(e.Detail)
+		return action + ", because " + InOwnersWords(e.Detail)
 	}
 	return action + ": " + e.Detail
 }
@@ -97,7 +100,7 @@ func problemOf(e store.Entry) string {
 	if rest, namesTool := strings.CutPrefix(refusal, e.Operation+" needs "); namesTool {
 		refusal = "that needs " + strings.Replace(rest, " to "+e.DeviceID, "", 1)
 	}
-	problem := cmp.Or(capitalised(ownersWords.Replace(refusal)), problems[outcome], "It failed: "+outcome) + "."
+	problem := cmp.Or(capitalised(InOwnersWords(refusal)), problems[outcome], "It failed: "+outcome) + "."
 	if wasWritten {
 		return "The write was sent. " + problem
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/hub/access"
 	"github.com/gattkeeper/gattkeeper/internal/hub/results"
 	"github.com/gattkeeper/gattkeeper/internal/hub/target"
+	"github.com/gattkeeper/gattkeeper/internal/operation/activity"
 	"github.com/gattkeeper/gattkeeper/internal/operation/control"
 	"github.com/gattkeeper/gattkeeper/internal/store"
 	"github.com/gattkeeper/gattkeeper/internal/support/lists"
@@ -150,6 +151,10 @@ func describe(c *hub.Call, stored store.Device, all []store.Device) RegisteredDe
 		listed.Requests = requests
 		listed.addControls(c, known)
 		listed.addIdentity(c, stored, all)
+		if known.LastStop != nil {
+			listed.LastStop = new(*known.LastStop)
+			listed.LastStop.Reason = activity.InOwnersWords(known.LastStop.Reason)
+		}
 	}
 	listed.Request = widest(requests)
 	if known.Session != nil && known.Session.Identified != nil {
@@ -226,7 +231,10 @@ func (d *RegisteredDevice) addControls(c *hub.Call, known hub.Known) {
 		}
 	}
 	for _, command := range commands {
-		if !slices.ContainsFunc(d.Commands, func(listed control.CommandStatus) bool { return listed.Name == command.Name }) {
+		if !slices.ContainsFunc(
+			d.Commands,
+			func(listed control.CommandStatus) bool { return listed.Name == command.Name },
+		) {
 			d.Commands = append(d.Commands, control.NewCommandStatus(command))
 		}
 	}

@@ -186,7 +186,7 @@ func remove(ctx context.Context, c *hub.OwnerCall, req OneDevice) (*DeviceResult
 	if err != nil {
 		return nil, err
 	}
-	c.LogDetail("remove it")
+	c.LogDetail("removed from the list")
 	device, _, err = decide(ctx, c, device.DeviceID, func(id string) error {
 		return cmp.Or(storeNoAccess(ctx, c, id), c.Store.Remove(ctx, c.Tenant, id))
 	})

@@ -5,6 +5,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 )
@@ -15,6 +16,7 @@ type Wire struct {
 	Address string
 	silence sync.RWMutex
 	silent  atomic.Bool
+	delay   atomic.Int64
 }
 
 // NewWire starts a proxy to targets, which runs until the test ends.
@@ -49,6 +51,7 @@ func (w *Wire) carry(to, from net.Conn) {
 	defer to.Close()
 	for buffer := make([]byte, 1<<16); ; {
 		n, err := from.Read(buffer)
+		time.Sleep(time.Duration(w.delay.Load()))
 		w.silence.RLock()
 		_, _ = to.Write(buffer[:n]) // the other direction notices a failure
 		w.silence.RUnlock()
@@ -57,6 +60,9 @@ func (w *Wire) carry(to, from net.Conn) {
 		}
 	}
 }
+
+// Delay holds back whatever is sent from now on, in each direction, for a time.
+func (w *Wire) Delay(by time.Duration) { w.delay.Store(int64(by)) }
 
 // Silence holds back every byte, and closes nothing.
 func (w *Wire) Silence() {

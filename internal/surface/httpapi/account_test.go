@@ -27,7 +27,11 @@ func TestATabIsRefusedUnderAnotherAccount(t *testing.T) {
 		account := regexp.MustCompile(`data-account="(\w+)"`).FindStringSubmatch(s.ok(ada, "GET /bridge", nil).text)[1]
 		for _, route := range []string{"POST /api/stop", ticketRoute, "GET /api/audit", "GET /api/session"} {
 			refused := s.do(bo.with(signin.AccountHeader, account), route, nil)
-			require.Equal(t, []any{http.StatusConflict, "other_account"}, []any{refused.status, refused.at("details", "problem")})
+			require.Equal(
+				t,
+				[]any{http.StatusConflict, "other_account"},
+				[]any{refused.status, refused.at("details", "problem")},
+			)
 			s.ok(s.browser("ada").with(signin.AccountHeader, account), route, nil)
 		}
 		require.Equal(t, false, s.ok(bo, "GET /api/status", nil).at("owner_stopped"))

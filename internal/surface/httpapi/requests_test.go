@@ -17,7 +17,9 @@ import (
 const motorPath = "/api/devices/ble/" + motorID
 
 func (s *site) agentNamed(name string) as {
-	return bearer(s.ok(s.role(auth.Owner), "POST /api/tokens", object{"role": "agent", "name": name}).at("token").(string))
+	return bearer(
+		s.ok(s.role(auth.Owner), "POST /api/tokens", object{"role": "agent", "name": name}).at("token").(string),
+	)
 }
 
 // waiting lists the requests as "agent: ask: reason", and their ids.
@@ -43,9 +45,18 @@ func TestEachRequestKeepsItsAgentAndReasonUntilItIsAnswered(t *testing.T) {
 		s.ok(owner, "PATCH "+motorPath, object{"max_percent": 30})
 		s.ok(owner, "PUT "+motorPath+"/access", object{"max_duration_seconds": 60})
 		requests, ids := s.waiting(owner)
-		require.Equal(t, []string{"First: write[]: raw bytes", "Second: control[]: gently", "Second: read[]: <nil>"}, requests)
-		require.Equal(t, object{"access": "write", "unlock": []any{}},
-			s.tool(second, "list_bluetooth_devices", nil).at("devices", 0, "request"), "an agent sees no other's reason")
+		require.Equal(
+			t,
+			[]string{"First: write[]: raw bytes", "Second: control[]: gently", "Second: read[]: <nil>"},
+			requests,
+		)
+		require.Equal(
+			t,
+			object{"access": "write", "unlock": []any{}},
+			s.tool(second, "list_bluetooth_devices", nil).
+				at("devices", 0, "request"),
+			"an agent sees no other's reason",
+		)
 
 		require.Equal(t, "control", s.ok(owner, "POST /api/requests/"+ids[1]+"/allow", nil).at("access"))
 		requests, _ = s.waiting(owner)
@@ -69,7 +80,11 @@ func TestOnlyWhatWasChosenChangesAndRawEndsWithWrite(t *testing.T) {
 			_, ids := s.waiting(owner)
 			require.Equal(t, unlocked, s.ok(owner, "POST /api/requests/"+ids[0]+"/allow", nil).at("unlock"))
 		}
-		require.Equal(t, []any{"raw", "suck_steps"}, s.ok(owner, "PATCH "+motorPath, object{"max_percent": 5}).at("unlock"))
+		require.Equal(
+			t,
+			[]any{"raw", "suck_steps"},
+			s.ok(owner, "PATCH "+motorPath, object{"max_percent": 5}).at("unlock"),
+		)
 		require.Equal(t, true, s.tool(agent, "write_bluetooth_device", write).at("ok"))
 		require.Equal(t, []any{"suck_steps"}, s.ok(owner, "PATCH "+motorPath, object{"access": "control"}).at("unlock"))
 		require.True(t, s.motorIsStopped(), "what the raw write started ends with the right to send one")

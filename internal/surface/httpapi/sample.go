@@ -42,7 +42,10 @@ func (s *Server) playSample(r *endpoint.Request, _ struct{}) (sampleResult, erro
 	pulse.Reason = "This is a sample. A real assistant says here what you asked it for."
 	// It keeps to the limits that the owner has set. A device that is not on the list yet has the defaults.
 	if list, err := admin.ListDevices.Run(r.Context(), h, agent, admin.ListDevicesRequest{}); err == nil {
-		if i := slices.IndexFunc(list.Devices, func(d admin.RegisteredDevice) bool { return d.ID == demoMotor }); i >= 0 {
+		if i := slices.IndexFunc(
+			list.Devices,
+			func(d admin.RegisteredDevice) bool { return d.ID == demoMotor },
+		); i >= 0 {
 			pulse.HighPercent = list.Devices[i].MaxPercent
 			pulse.DurationSeconds = new(min(longestSeconds, list.Devices[i].MaxDurationSeconds))
 		}

@@ -1,52 +1,13 @@
 import { key } from "../assets/key.js";
+import { accountID } from "./account.js";
 
-/**
- * The parts of schemas/openapi.json that the console reads.
- *
- * @typedef {{name: string, class: string, steps: number, reachable_steps: number, drivable: boolean}} OutputStatus
- * @typedef {{time: string, reason: string, confirmed: boolean, unacknowledged?: boolean}} StopReport
- * @typedef {{fields?: Record<string, {value?: unknown, unit?: string, missing?: string}>, error?: string}} Decoded
- *
- * @typedef {object} Registered
- * @property {string} id
- * @property {string} name
- * @property {string} access
- * @property {boolean} connected
- * @property {number} max_percent
- * @property {number} max_duration_seconds
- * @property {string[]} unlock
- * @property {string[]} [locks]
- * @property {OutputStatus[]} [outputs]
- * @property {string} [via]
- * @property {string} [profile]
- * @property {{profile: string, name: string, confirmed: boolean}} [assumed_model]
- * @property {StopReport} [last_stop]
- * @property {{access: string, unlock: string[], by?: string, reason?: string}} [request]
- *
- * @typedef {object} Running
- * @property {string} [device] A record that cannot be read may name none.
- * @property {string} name
- * @property {string} outputs
- * @property {string} actor
- * @property {string} reason
- * @property {boolean} stop_unconfirmed
- * @property {number} remaining_seconds
- * @property {boolean} [untimed] It took a raw write, and has had no stop since.
- * @property {boolean} [no_stop_known] Only the owner can turn it off.
- * @property {string} [problem] Why its record cannot be read.
- *
- * @typedef {{id: string, name: string, tenant: string, mcp_url: string, csrf_token?: string}} Session
- */
-
-const timeoutMs = 40_000;
-
-/** Fires "signedout" when the server no longer knows this browser. */
+/** Fires "refused", with the detail "signed out" or "other account", when the server does not take this tab's calls. */
 export const account = new EventTarget();
 
-/** @type {Promise<Session> | undefined} */
+/** @type {Promise<import("./types.js").Session> | undefined} */
 let asked;
 
-/** @returns {Promise<Session>} */
+/** @returns {Promise<import("./types.js").Session>} */
 export function session() {
   asked ??= request("GET", "session", key()).catch((error) => {
     asked = undefined;
@@ -56,13 +17,16 @@ export function session() {
 }
 
 /**
- * Calls the REST API, and throws an error that is fit to show.
+ * Calls the REST API, and throws an error that is fit to show. It returns the JSON, or a Blob for a file.
  * @param {string} method
  * @param {string} path
  * @param {object} [body]
+ * @param {number} [timeoutMs]
  * @returns {Promise<any>}
  */
-export const api = async (method, path, body) => request(method, path, (await session()).csrf_token ?? key(), body);
+export async function api(method, path, body, timeoutMs) {
+  return request(method, path, (await session()).csrf_token ?? key(), body, timeoutMs);
+}
 
 /**
  * @param {string} method
@@ -70,27 +34,32 @@ export const api = async (method, path, body) => request(method, path, (await se
  * @param {string} token
  * @param {object} [body]
  */
-async function request(method, path, token, body) {
+async function request(method, path, token, body, timeoutMs = 40_000) {
   const controller = new AbortController();
   const timer = setTimeout(() => controller.abort(), timeoutMs);
-  const headers = { "X-CSRF-Token": token, "Content-Type": "application/json" };
+  const headers = { "X-CSRF-Token": token, "X-Gattkeeper-Account": accountID, "Content-Type": "application/json" };
   let response, answer;
   try {
     // keepalive lets a stop outlive a page that is closing.
     response = await fetch(`/api/${path}`, {
       method, headers, body: body && JSON.stringify(body), signal: controller.signal, keepalive: path === "stop",
     });
-    answer = await response.json();
+    answer = await (response.ok && path.startsWith("audit.csv") ? response.blob() : response.json());
   } catch (cause) {
-    throw new Error("The server cannot be reached.", { cause });
+    throw new Error("The server did not answer. Check your network, and that Gattkeeper is running.", { cause });
   } finally {
     clearTimeout(timer);
   }
-  if (response.status === 403) asked = undefined; // signing in from another tab replaces the CSRF token
-  if (response.status === 401) account.dispatchEvent(new Event("signedout"));
   if (response.ok) return answer;
-  const { message, hint = "", reason } = answer;
-  throw new Error(`${message[0].toUpperCase()}${message.slice(1)}. ${hint}`.trim(), { cause: reason });
+  const { message, hint = "", reason, details } = answer;
+  const isOtherAccount = details?.problem === "other_account";
+  // Signing in from another tab replaces the session, and its CSRF token.
+  if (isOtherAccount || response.status === 401 || response.status === 403) asked = undefined;
+  if (isOtherAccount || response.status === 401) {
+    account.dispatchEvent(new CustomEvent("refused", { detail: isOtherAccount ? "other account" : "signed out" }));
+  }
+  const text = `${message[0].toUpperCase()}${message.slice(1)}. ${hint}`.trim();
+  throw new Error(text, { cause: details?.problem ?? reason });
 }
 
 /** @param {{id: string}} device */

@@ -1,139 +1,149 @@
-// Everything is built from text nodes, so nothing that a device or an agent says can become markup.
-
-/** @typedef {Node | string | false | undefined | null} Child */
-
-/**
- * @template {keyof HTMLElementTagNameMap} Tag
- * @param {Tag} tag
- * @param {Partial<HTMLElementTagNameMap[NoInfer<Tag>]> | string} properties A string is its class.
- * @param {(Child | Child[])[]} children
- * @returns {HTMLElementTagNameMap[Tag]}
- */
-export function h(tag, properties, ...children) {
-  const element = document.createElement(tag);
-  Object.assign(element, typeof properties === "string" ? { className: properties } : properties);
-  element.append(...present(children));
-  return element;
-}
-
-/** @param {(Child | Child[])[]} children */
-const present = (children) => /** @type {(Node | string)[]} */ (children.flat().filter(Boolean));
+// Views are plain descriptions of elements. draw makes the page match them by changing only what differs, so whatever
+// has focus, is open or is under the pointer stays. Text only ever becomes a text node, so it cannot become markup.
+import { clock } from "./bridge/clock.js";
 
 /**
- * @param {string} tag
- * @param {Record<string, string | number>} attributes
- * @param {Element[]} children
+ * @typedef {Record<string, any>} Props Attributes, on… handlers, and an input's value. An element is identified by its
+ *   key, or else by its place among its siblings. If `is` changes, it counts as another element.
+ * @typedef {{tag: string, props: Props, children: Child[]}} View
+ * @typedef {View | string | false | 0 | undefined | null | Children} Child
+ * @typedef {Child[]} Children
  */
-export function svg(tag, attributes, ...children) {
-  const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
-  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, String(value));
-  element.append(...children);
-  return element;
-}
+
+/** @type {(tag: string, props: Props | string, ...children: Child[]) => View} A string in place of props is a class. */
+export const h = (tag, props, ...children) =>
+  ({ tag, props: typeof props === "string" ? { class: props || undefined } : props, children });
 
 /** @param {string} id */
 export const byID = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
 
-/**
- * Shows untrusted text without its invisible characters, and keeps it from changing the direction of nearby text.
- * @param {string} text
- */
-export const untrusted = (text) => h("bdi", "", text.replace(/[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu, ""));
-
-/** @param {{name?: string | null}} device */
-export const nameOf = ({ name }) => untrusted(name || "Unnamed device");
-
-/** @type {WeakMap<Element, string>} */
-const drawnFrom = new WeakMap();
+/** @type {WeakMap<Element, {props: Props, nodes: Map<string, Element | Text>}>} */
+const drawn = new WeakMap();
 
 /**
- * Draws a part of the page again if its data has changed, and keeps the keyboard focus.
- * @param {HTMLElement} part
- * @param {unknown} data
- * @param {() => (Child | Child[])[]} draw
+ * @param {Child[]} children
+ * @param {Map<string, View | string>} into
  */
-export function show(part, data, draw) {
-  const signature = JSON.stringify(data) ?? "";
-  if (drawnFrom.get(part) === signature) return;
-  drawnFrom.set(part, signature);
-  const controls = () => [...part.querySelectorAll(/** @type {"button"} */ ("button, select, input, summary"))];
-  const focused = controls().find((control) => control === document.activeElement);
-  part.replaceChildren(...present(draw()));
-  // Only the same control gets the focus back: a key meant for one must not press another.
-  const label = (/** @type {HTMLButtonElement} */ control) => control.name || control.textContent;
-  if (focused) controls().find((control) => label(control) === label(focused))?.focus({ preventScroll: true });
-}
-
-/** @type {ReturnType<typeof setTimeout> | undefined} */
-let toastTimer;
-
-/** @param {string} text */
-export function toast(text) {
-  clearTimeout(toastTimer);
-  byID("toast").textContent = text;
-  toastTimer = setTimeout(() => (byID("toast").textContent = ""), 3000 + 50 * text.length);
-}
-
-/**
- * Runs something that the owner asked for, and tells them if it fails.
- * @param {() => unknown} act
- */
-export async function attempt(act) {
-  try {
-    await act();
-  } catch (error) {
-    toast(error instanceof Error ? error.message : `The browser refused, with error ${error}.`);
-  }
-  document.dispatchEvent(new Event("acted"));
-}
-
-/**
- * @param {string} label
- * @param {() => unknown} act
- * @param {Partial<HTMLButtonElement> | string} [properties]
- */
-export function button(label, act, properties = "") {
-  const element = h("button", properties, label);
-  element.addEventListener("click", () => void attempt(act));
-  return element;
-}
-
-/**
- * A button that asks for confirmation. It does so in place, since a dialog would cover Stop.
- * @param {string} label
- * @param {string} warning
- * @param {string} confirmation
- * @param {() => unknown} act
- */
-export function confirmButton(label, warning, confirmation, act) {
-  const part = h("div", "");
-  const first = button(label, () => {
-    const cancel = button("Cancel", () => {
-      part.replaceChildren(first);
-      first.focus();
-    });
-    part.replaceChildren(h("div", { className: "note warning stack", role: "alert" },
-      h("p", "", warning),
-      h("div", "row", cancel, button(confirmation, act))));
-    cancel.focus();
+function flatten(children, into = new Map(), path = "") {
+  children.forEach((child, i) => {
+    if (Array.isArray(child)) flatten(child, into, `${path}${i}.`);
+    else if (typeof child === "string") into.set(path + i, child);
+    else if (child) into.set(`${path}${child.props.key ?? i} ${child.tag} ${child.props.is}`, child);
   });
-  part.append(first);
-  return part;
+  return into;
 }
 
 /**
- * @param {string} what
- * @param {string} text
+ * @param {Element} element
+ * @param {Props} props
+ * @param {Child[]} children
  */
-export function copyable(what, text) {
-  const copy = () => navigator.clipboard.writeText(text).then(() => toast("Copied."));
-  return h("div", "copyable", h("pre", "", h("code", "", text)), button("Copy", copy, { ariaLabel: `Copy ${what}` }));
+function update(element, props, children) {
+  const { props: before = {}, nodes = new Map() } = drawn.get(element) ?? {};
+  const wanted = flatten(children);
+  for (const [key, node] of nodes) {
+    if (wanted.has(key)) continue;
+    nodes.delete(key);
+    remove(node);
+  }
+  let next = element.firstChild;
+  for (const [key, child] of wanted) {
+    const node = nodes.get(key) ?? create(child, element);
+    nodes.set(key, node);
+    if (typeof child !== "string") update(/** @type {Element} */ (node), child.props, child.children);
+    else if (node.nodeValue !== child) node.nodeValue = child;
+    while (next instanceof HTMLElement && next.className === "gap") next = next.nextSibling;
+    if (node === next) next = node.nextSibling;
+    else element.insertBefore(node, next);
+  }
+  for (const name of new Set([...Object.keys(before), ...Object.keys(props)])) {
+    if (name === "value" || props[name] !== before[name]) set(element, name, props[name]);
+  }
+  drawn.set(element, { props, nodes });
 }
 
-/** @param {string} timestamp */
-export function when(timestamp) {
-  const time = new Date(timestamp);
-  const today = time.toDateString() === new Date().toDateString();
-  return h("time", { dateTime: timestamp },
-    time.toLocaleString([], { timeStyle: "short", dateStyle: today ? undefined : "medium" }));
+/** @type {(child: View | string, parent: Element) => Element | Text} */
+function create(child, parent) {
+  if (typeof child === "string") return new Text();
+  const isDrawing = child.tag === "svg" || parent instanceof SVGElement;
+  return document.createElementNS(`http://www.w3.org/${isDrawing ? "2000/svg" : "1999/xhtml"}`, child.tag);
+}
+
+/** @type {(element: any, name: string, value: any) => void} */
+function set(element, name, value) {
+  if (name === "key" || name === "is") return;
+  if (name.startsWith("on")) element[name] = value;
+  else if (name === "value") setValue(element, value);
+  else if (value === undefined || (value === false && !name.startsWith("aria-"))) element.removeAttribute(name);
+  else element.setAttribute(name, value);
+}
+
+/** @type {(input: HTMLInputElement, value: string) => void} Setting the same value would move the caret. */
+function setValue(input, value) {
+  if (input.value !== value) input.value = value;
+}
+
+/**
+ * In a list with the class "steady", an item leaves a gap until the mouse has left, so that the next does not slide
+ * under it.
+ * @param {Element | Text} node
+ */
+function remove(node) {
+  const list = /** @type {HTMLElement} */ (node.parentElement);
+  const isUnderMouse = list.matches(".steady:hover") && matchMedia("(hover: hover)").matches;
+  if (!isUnderMouse || !(node instanceof HTMLElement) || !node.nextElementSibling) return node.remove();
+  const gap = document.createElement(node.tagName === "LI" ? "li" : "div");
+  gap.className = "gap";
+  gap.style.height = `${node.offsetHeight}px`;
+  node.replaceWith(gap);
+  list.addEventListener("pointerleave", () => gap.remove(), { once: true });
+}
+
+/** @param {Element} element */
+const placeOf = (element) => element.getBoundingClientRect();
+
+/**
+ * Makes a part of the page match its views, and keeps the owner's place in it.
+ * @param {HTMLElement} part
+ * @param {Child[]} children
+ * @param {{scrollBy: (x: number, y: number) => void}} [scroller] What scrolls the part.
+ */
+export function draw(part, children, scroller = part) {
+  const focused = part.contains(document.activeElement) ? document.activeElement : null;
+  const regions = [];
+  for (let above = focused; above; above = above.parentElement) {
+    if (above.getAttribute("tabindex") === "-1") regions.push(/** @type {HTMLElement} */ (above));
+  }
+  const anchor = [...part.querySelectorAll(":hover")].at(-1) ?? focused;
+  const anchorTop = anchor ? placeOf(anchor).top : 0;
+  const places = new Map([...part.querySelectorAll("[data-careful]")].map((button) => [button, placeOf(button)]));
+
+  update(part, {}, children);
+
+  const shift = anchor?.isConnected ? placeOf(anchor).top - anchorTop : 0;
+  if (Math.abs(shift) >= 1 && anchor?.getClientRects().length) scroller.scrollBy(0, shift);
+  // Focus goes to what was around a control that has gone, and never to another: a key meant for one would press it.
+  if (focused && !focused.isConnected) regions.find(({ isConnected }) => isConnected)?.focus({ preventScroll: true });
+  const unsettled = [...part.querySelectorAll("[data-careful]")].filter((button) => {
+    const [was, now] = [places.get(button), placeOf(button)];
+    return !was || Math.hypot(was.x - now.x, was.y - now.y) > 4;
+  });
+  if (unsettled.length > 0) pause(unsettled);
+}
+
+/** @type {WeakMap<Element, Element[]>} */
+const pausedWith = new WeakMap();
+
+/**
+ * Keeps buttons that have just appeared or moved from taking a tap that was meant for what was there before.
+ * @param {Element[]} buttons
+ */
+function pause(buttons) {
+  for (const button of buttons) {
+    button.ariaDisabled = "true";
+    pausedWith.set(button, buttons);
+  }
+  clock.after(600, () => {
+    for (const button of buttons) if (pausedWith.get(button) === buttons) button.ariaDisabled = null;
+  });
 }

@@ -1,26 +1,21 @@
-import { account, api } from "./api.js";
-import { Bridge } from "./bridge/bridge.js";
-import { byID } from "./dom.js";
-import { showActivity } from "./views/activity.js";
-import { showAgents } from "./views/agents.js";
-import { Devices } from "./views/devices.js";
-import { showNow } from "./views/now.js";
+import { byID, draw, h } from "./dom.js";
+import { bridge, events, inTouch, model, redraw } from "./model.js";
+import { listRuns } from "./runs.js";
+import { activityPage } from "./views/activity.js";
+import { agentsPage } from "./views/agents.js";
+import { devicePage } from "./views/device.js";
+import { devicesPage } from "./views/devices.js";
+import { drawNow } from "./views/now.js";
+import { untrusted } from "./words.js";
 
 /**
- * @typedef {object} State What the server last reported.
- * @property {import("./api.js").Registered[]} devices
- * @property {import("./api.js").Running[]} running
- * @property {boolean} stopped
- * @property {{generation?: number, deliveries: number}} stop Identifies the Stop on screen, for Latch.arm.
- * @property {number} fetchedAt
- * @property {boolean} loaded
- * @property {boolean} signedOut
+ * @typedef {object} Page
+ * @property {(runs: import("./runs.js").Run[]) => import("./dom.js").Child} view
+ * @property {(argument: string, left: AbortSignal) => void} enter argument is the rest of the address.
+ * @property {() => void} [reload] It is called when something has changed at the server.
  */
 
-const bridge = new Bridge();
-
-// Stop is set up first, and acts on the press rather than the release. A click with no pointer comes from a keyboard or
-// a screen reader.
+// Stop acts on the press rather than the release. A click with no pointer comes from a keyboard or a screen reader.
 byID("stop").addEventListener("pointerdown", () => bridge.latch.press());
 byID("stop").addEventListener("click", ({ detail }) => {
   if (detail === 0 || !bridge.latch.on) bridge.latch.press();
@@ -29,83 +24,52 @@ addEventListener("keydown", ({ key, repeat }) => {
   if (key === "Escape" && !repeat) bridge.latch.press();
 }, { capture: true });
 
-/** @type {State} */
-const state = {
-  devices: [], running: [], stopped: false, stop: { deliveries: 0 }, fetchedAt: 0, loaded: false, signedOut: false,
-};
-const devices = new Devices(bridge);
-/** @type {Record<string, (state: State) => Promise<void> | void>} */
-const tabs = { devices: () => {}, activity: showActivity, agents: showAgents };
-const currentTab = () => Object.keys(tabs).find((name) => location.hash === `#${name}`) ?? "devices";
+/** @type {Map<string, Page>} */
+const pages = new Map([
+  ["devices", devicesPage], ["device", devicePage], ["activity", activityPage], ["agents", agentsPage],
+]);
+let route = { name: "", place: "", page: devicesPage };
+let leaving = new AbortController();
 
-function draw() {
-  const online = bridge.socket.open;
-  byID("link").textContent = online ? "Online" : state.loaded ? "Reconnecting…" : "Connecting…";
-  byID("link").className = `chip ${online ? "on" : "warning"}`;
-  for (const name of Object.keys(tabs)) {
-    byID(`${name}-panel`).hidden = name !== currentTab();
-    byID(`${name}-tab`).ariaCurrent = name === currentTab() ? "page" : null;
+/** An address is #name, #name/id or #name?filters. A change of filters alone keeps the owner's place. */
+function navigate() {
+  const [, wanted, mark, argument] = /** @type {string[]} */ (/^#?(\w*)(.?)(.*)/.exec(location.hash));
+  const name = pages.has(wanted) ? wanted : "devices";
+  const before = route;
+  route = { name, place: mark === "/" ? name + argument : name, page: /** @type {Page} */ (pages.get(name)) };
+  leaving.abort();
+  leaving = new AbortController();
+  route.page.enter(argument, leaving.signal);
+  drawPage();
+  if (before.name && before.place !== route.place) {
+    byID("page").focus({ preventScroll: true });
+    scrollTo(0, 0);
   }
-  showNow(state, bridge);
-  devices.update(state);
 }
 
-let refreshing = false;
-let wanted = false;
-
-/** Runs one at a time, so that an older answer never replaces a newer one. */
-async function refresh() {
-  wanted = true;
-  if (refreshing) return;
-  refreshing = true;
-  while (wanted) {
-    wanted = false;
-    try {
-      const { deliveries } = bridge.latch;
-      const [list, status] =
-        await Promise.all([api("GET", "devices/ble"), bridge.latch.follow(() => api("GET", "status"))]);
-      Object.assign(state, {
-        devices: list.devices,
-        running: status.running,
-        stopped: status.owner_stopped,
-        stop: { generation: status.stop_generation, deliveries },
-        fetchedAt: performance.now(),
-        loaded: true,
-        signedOut: false,
-      });
-      await tabs[currentTab()](state);
-    } catch {
-      // If the socket is down, reconnecting causes a refresh.
-      if (bridge.socket.open) setTimeout(refresh, 2000);
-    }
-    draw();
-  }
-  refreshing = false;
+function connectionChip() {
+  if (model.lockedOut) return h("span", "chip warning", "Signed out");
+  if (inTouch()) return h("span", "chip on", "Online");
+  return h("span", "chip warning", bridge.socket.hasOpened ? "Out of touch" : "Connecting…");
 }
 
-const drawAndRefresh = () => {
-  draw();
-  void refresh();
-};
-bridge.addEventListener("change", () => {
-  draw();
-  // A press that has just reached the server is a later Stop than the one on the screen.
-  if (state.stop.deliveries !== bridge.latch.deliveries && bridge.socket.open) void refresh();
-});
-const refreshIfVisible = () => {
-  if (!document.hidden) void refresh();
-};
-bridge.addEventListener("stale", refreshIfVisible);
-document.addEventListener("visibilitychange", refreshIfVisible);
-document.addEventListener("acted", drawAndRefresh);
-addEventListener("hashchange", drawAndRefresh);
-account.addEventListener("signedout", () => {
-  // Leaving would take Stop away from the devices that this tab holds, or hide that a Stop has not got through.
-  if (bridge.devices.size === 0 && !bridge.latch.undelivered) location.assign("/signin");
-  state.signedOut = true;
-  draw();
-});
-setInterval(() => {
-  if (state.running.length > 0) showNow(state, bridge);
-}, 500);
-drawAndRefresh();
+function drawPage() {
+  const runs = listRuns();
+  const { session, lockedOut } = model;
+  for (const tab of document.querySelectorAll("nav a")) {
+    tab.ariaCurrent = tab.getAttribute("href")?.startsWith(`#${route.name}`) ? "page" : null;
+  }
+  draw(byID("who"), [session && h("span", "account", untrusted(session.account || "Owner")), connectionChip()]);
+  drawNow(runs);
+  // Nothing of an account stays on the screen once its owner has gone.
+  const content = lockedOut ? h("h1", "", "Sign in to see your devices") : session && route.page.view(runs);
+  draw(byID("page"), [h("div", { key: route.place, class: "stack roomy" }, content)], window);
+}
+
+events.addEventListener("draw", drawPage);
+events.addEventListener("devices", () => route.page.reload?.());
+addEventListener("hashchange", navigate);
+// Ages and countdowns move on by themselves.
+setInterval(() => document.hidden || redraw(), 1000);
+setInterval(() => !document.hidden && model.running.length > 0 && drawNow(listRuns()), 100);
+navigate();

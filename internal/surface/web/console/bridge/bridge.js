@@ -1,3 +1,4 @@
+import { note, storagePrefix } from "../account.js";
 import { api } from "../api.js";
 import { clock } from "./clock.js";
 import { handOverStops } from "./closing.js";
@@ -5,7 +6,7 @@ import { Device } from "./device.js";
 import { Latch } from "./latch.js";
 import { nextTicket, Output } from "./output.js";
 import { Failure, leaseMs, messageOf } from "./protocol.js";
-import { readRecord, unheldIDs } from "./records.js";
+import { moveRecord, readRecord, unheldIDs } from "./records.js";
 import { Socket } from "./socket.js";
 import { isPhone } from "./support.js";
 
@@ -26,7 +27,7 @@ export class Bridge extends EventTarget {
     lost: () => this.#lost(),
     received: (command, reply) => this.#received(command, reply),
   });
-  latch = new Latch(() => this.#stopForOwner(), () => this.#changed());
+  latch = new Latch(() => this.#stopForOwner(), () => this.#changed(), this.socket.send);
   #announced = "";
   /** @type {number | undefined} When the oldest unanswered renewal was sent. */
   #askedAt;
@@ -63,14 +64,18 @@ export class Bridge extends EventTarget {
   async choose(services) {
     const handle = await navigator.bluetooth.requestDevice({ acceptAllDevices: true, optionalServices: services });
     await this.release(handle.id); // choosing it again may have revealed more of it
-    this.#hold(handle);
+    note(`account of ${handle.id}`, storagePrefix);
+    const device = this.#hold(handle);
+    device.chosen = true;
+    return device;
   }
 
-  /** Reconnects to the devices that the browser remembers, unless another tab holds them. */
+  /** Reconnects to this account's devices that the browser remembers, unless another tab holds them. */
   async #restore() {
     const { held = [] } = (await navigator.locks?.query()) ?? {};
     for (const handle of (await navigator.bluetooth?.getDevices?.()) ?? []) {
-      if (!held.some(({ name }) => name === handle.id) && !this.devices.has(handle.id)) this.#hold(handle);
+      const isOurs = (localStorage.getItem(`account of ${handle.id}`) ?? "") === storagePrefix;
+      if (isOurs && !held.some(({ name }) => name === handle.id) && !this.devices.has(handle.id)) this.#hold(handle);
     }
   }
 
@@ -82,6 +87,22 @@ export class Bridge extends EventTarget {
     navigator.locks?.request(device.id, { mode: "shared" }, () => until).catch(() => {}); // it only informs other tabs
     void device.connect();
     this.#changed();
+    return device;
+  }
+
+  /**
+   * Hands each record that was left under an earlier id to the device that the owner says it is.
+   * @param {{id: string, earlier_ids?: string[]}[]} listed
+   */
+  adoptRecords(listed) {
+    for (const { device: { id } } of this.absent) {
+      const now = listed.find(({ earlier_ids: ids }) => ids?.some((each) => each.split("@")[0] === id.toUpperCase()));
+      const device = now && [...this.devices.values()].find(({ registeredAs }) => registeredAs === now.id);
+      if (!device) continue;
+      moveRecord(id, device.id);
+      if (device.link) device.output.linkUp();
+      this.#changed();
+    }
   }
 
   /**
@@ -170,8 +191,8 @@ export class Bridge extends EventTarget {
     const known = [...this.devices.values()].filter(({ services }) => services);
     const list = JSON.stringify(known.map(({ id, services }) => [id, services]));
     if (list === this.#announced) return;
-    const devices = known.map(({ id, name, services, link }) =>
-      ({ id, name, services: services?.slice(0, 64), connected: link !== undefined }));
+    const devices = known.map(({ id, name, services, link, chosen }) =>
+      ({ id, name, services: services?.slice(0, 64), connected: link !== undefined, resumed: !chosen }));
     const sent = this.socket.send({ type: "hello", at: clock.now(), features, devices });
     if (sent) this.#announced = list;
   }
@@ -209,9 +230,11 @@ export class Bridge extends EventTarget {
       case "welcome":
         for (const { id, registeredAs } of command.devices ?? []) {
           const device = this.devices.get(id);
-          if (device) device.registeredAs = registeredAs;
+          if (device) Object.assign(device, { registeredAs, chosen: false });
         }
         return void this.dispatchEvent(new Event("stale"));
+      case "stopped":
+        return this.latch.delivered();
       case "entrust":
         return this.devices.get(command.deviceId)?.registerStop(command.frames ?? []);
       case "changed":

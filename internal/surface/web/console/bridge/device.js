@@ -2,7 +2,7 @@ import { backoff, clock } from "./clock.js";
 import { Link } from "./link.js";
 import { Output } from "./output.js";
 import { checkFrames, Failure, fromHex, linkLost, messageOf } from "./protocol.js";
-import { inheritRecord } from "./records.js";
+import { findLikelyRecord } from "./records.js";
 
 /** @import { Command, Frame, Send } from "./protocol.js" */
 
@@ -17,6 +17,8 @@ export class Device {
   services;
   /** @type {string | undefined} Its id at the server. */
   registeredAs;
+  /** Whether the owner has just chosen it, so that it is registered even if they had removed it. */
+  chosen = false;
   problem = "";
   #held = true;
   #failures = 0;
@@ -60,7 +62,7 @@ export class Device {
       this.#opening = link;
       cancel();
       await link.discover();
-      await inheritRecord(this, link.runner.find);
+      const likely = await findLikelyRecord(this, link.runner.find);
       if (!this.#held) return gatt.disconnect();
       if (!gatt.connected) throw linkLost();
       this.link = link;
@@ -68,6 +70,7 @@ export class Device {
       this.problem = "";
       this.#failures = 0;
       this.output.linkUp();
+      if (likely) this.output.takePrecaution(likely);
       this.report({ type: "deviceState", connected: true });
     } catch (error) {
       cancel();

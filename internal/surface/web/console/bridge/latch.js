@@ -1,7 +1,8 @@
+import { storagePrefix } from "../account.js";
 import { api } from "../api.js";
 import { clock } from "./clock.js";
 
-const key = "stop";
+const key = `${storagePrefix}stop`;
 const known = "known to the server";
 const retryMs = 1000;
 
@@ -14,14 +15,18 @@ export class Latch {
   #presses = 0;
   /** @type {string | undefined} A value that storage refused. It applies to this tab only. */
   #unsaved;
+  /** @type {string | null} The press that was last sent on the socket. */
+  #sentOnSocket = null;
   /** How many presses in this browser have reached the server. Each makes a new stop generation. */
   deliveries = 0;
 
   /**
    * @param {() => void} halt It stops every output of this tab.
    * @param {() => void} changed
+   * @param {import("./protocol.js").Send} send
    */
-  constructor(halt, changed) {
+  constructor(halt, changed, send) {
+    this.send = send;
     this.halt = () => {
       this.#presses++;
       halt();
@@ -76,11 +81,22 @@ export class Latch {
     if (!this.undelivered) return;
     try {
       await api("POST", "stop");
-      this.deliveries++;
-      if (this.#read() === press) this.#write(known);
-    } catch {
+      this.delivered(press);
+    } catch (error) {
+      // The cookie is now another account's, but a socket that has stayed open is still this one's.
+      if (error instanceof Error && error.cause === "other_account") {
+        this.#sentOnSocket = press;
+        this.send({ type: "stop" });
+      }
       this.#cancelRetry = clock.after(retryMs, () => void this.deliver());
+      this.changed();
     }
+  }
+
+  /** Notes that a press has reached the server. */
+  delivered(press = this.#sentOnSocket) {
+    this.deliveries++;
+    if (this.on && this.#read() === press) this.#write(known);
     this.changed();
   }
 

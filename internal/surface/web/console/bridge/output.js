@@ -238,6 +238,18 @@ export class Output {
     this.#feed({ kind: "linkUp" });
   }
 
+  /**
+   * Acts on a record that may be this device's under an earlier id. A stop harms no device, so one that is owed is
+   * sent at once, and the owner's Stop is sent from now on.
+   * @param {import("./records.js").StopRecord} record
+   */
+  takePrecaution({ frames, phase }) {
+    if (this.state.phase !== "idle") return;
+    this.#learn(frames, 0);
+    this.#moves = true;
+    if (phase !== "untimed") this.stopForOwner();
+  }
+
   linkLost() {
     this.#feed({ kind: "linkLost" }, { why: "failure" });
   }

@@ -1,4 +1,5 @@
 // The page's journal: a record in localStorage of each device that may be on, which outlasts the page.
+import { storagePrefix } from "../account.js";
 import { checkFrames } from "./protocol.js";
 
 /**
@@ -11,7 +12,7 @@ import { checkFrames } from "./protocol.js";
  * @property {"untimed" | "unacknowledged"} [phase]
  */
 
-const prefix = "owed stop: ";
+const prefix = `${storagePrefix}owed stop: `;
 
 /** Lists the devices that have a record. */
 export function recordedIDs() {
@@ -61,19 +62,24 @@ export async function unheldIDs() {
 }
 
 /**
- * Moves a record that an earlier page left to a device that has none. After a reload a browser may give a device a
- * new id, so the record is matched by name and characteristics.
- * @param {{id: string, name: string}} device
+ * Finds a record that an earlier page may have left for this device. After a reload a browser may give a device a new
+ * id, so the record is matched by name and characteristics. It stays where it is, since it may be another unit's.
+ * @param {{name: string}} device
  * @param {(frame: Frame) => unknown} takes Whether the device has the frame's characteristic.
  */
-export async function inheritRecord({ id, name }, takes) {
-  const unheld = await unheldIDs();
-  if (recordedIDs().includes(id)) return;
-  for (const earlierID of unheld) {
-    const { record } = readRecord(earlierID);
-    if (record?.name !== name || !record.frames.every(takes)) continue;
-    const copied = writeRecord(id, record);
-    if (copied) writeRecord(earlierID, undefined);
-    return;
-  }
+export async function findLikelyRecord({ name }, takes) {
+  const records = (await unheldIDs()).map((id) => readRecord(id).record);
+  return records.find((record) => record?.name === name && !record.benign && record.frames.every(takes));
+}
+
+/**
+ * Moves a record to the id that the owner says its device has now. Its stop is then owed there.
+ * @param {string} from
+ * @param {string} to
+ */
+export function moveRecord(from, to) {
+  const { record } = readRecord(from);
+  // A record that the new id already has leads to a stop too.
+  const isCovered = record && (readRecord(to).record || writeRecord(to, { ...record, phase: undefined }));
+  if (isCovered) writeRecord(from, undefined);
 }

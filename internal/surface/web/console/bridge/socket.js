@@ -18,6 +18,7 @@ export class Socket {
   #failures = 0;
   #cancelTimer = () => {};
   #dialling = false;
+  hasOpened = false;
 
   /** @param {Listener} listener */
   constructor(listener) {
@@ -67,6 +68,7 @@ export class Socket {
     const isCurrent = () => this.#current === socket;
     this.#schedule(answerWithinMs, () => this.hangUp());
     socket.onopen = () => {
+      this.hasOpened = true;
       if (isCurrent()) this.listener.opened();
     };
     socket.onclose = () => {

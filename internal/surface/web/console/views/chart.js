@@ -1,35 +1,39 @@
-import { h, svg } from "../dom.js";
+// A value's last minute. Time runs on whether or not values come, and a silence is left as a gap.
+import { h } from "../dom.js";
 
-const spanMs = 60_000;
-const [width, height] = [300, 60];
+/** @typedef {{at: number, value: number}} Point */
 
-/** The last minute of a value's first number. It is kept only in this page. */
-export class Chart {
-  element = h("figure", { className: "chart", hidden: true });
-  /** @type {{at: number, value: number}[]} */
-  #points = [];
+export const spanMs = 60_000;
+const [left, right, top, bottom] = [40, 296, 8, 72];
 
-  /** @param {import("../api.js").Decoded} decoded */
-  add({ fields = {} }) {
-    const [name, field] = Object.entries(fields).find(([, { value }]) => typeof value === "number") ?? [];
-    if (!name || !field) return;
-    const now = performance.now();
-    this.#points = [...this.#points.filter(({ at }) => now - at < spanMs), { at: now, value: Number(field.value) }];
-    const values = this.#points.map(({ value }) => value);
-    const [low, high] = [Math.min(...values), Math.max(...values)];
-    const first = this.#points[0].at;
-    const points = this.#points.map(({ at, value }) => {
-      const x = (width * (at - first)) / (now - first || 1);
-      const y = high > low ? (height * (high - value)) / (high - low) : height / 2;
-      return `${x},${y}`;
-    });
-    const seconds = Math.round((now - first) / 1000);
-    const caption = `${name.replaceAll("_", " ")}: ${low} to ${high} ${field.unit ?? ""} in the last ${seconds} s`;
-    this.element.hidden = false;
-    this.element.replaceChildren(
-      svg("svg", { viewBox: `0 0 ${width} ${height}`, preserveAspectRatio: "none", "aria-hidden": "true" },
-        svg("polyline", { points: points.join(" ") })),
-      h("figcaption", "muted", caption),
-    );
-  }
+/** @param {Point[]} points It returns the longest that the value may go without an update, and still be live. */
+export function longestPause(points) {
+  const pauses = points.slice(1).map(({ at }, i) => at - points[i].at).sort((a, b) => a - b);
+  const usual = pauses[Math.floor((pauses.length - 1) / 2)] ?? 5000;
+  return Math.min(Math.max(3 * usual, 4000), spanMs / 2);
+}
+
+/** @param {Point[]} all */
+export function chart(all) {
+  const now = Date.now();
+  const points = all.filter(({ at }) => now - at <= spanMs);
+  const values = points.map(({ value }) => value);
+  const [low, high] = [Math.min(...values), Math.max(...values)];
+  /** @param {number} value */
+  const yOf = (value) => (high > low ? top + ((bottom - top) * (high - value)) / (high - low) : (top + bottom) / 2);
+  const pause = longestPause(all);
+  const line = points.map(({ at, value }, i) => {
+    const continues = i > 0 && at - points[i - 1].at <= pause;
+    // h0 leaves a dot where a point stands alone.
+    return `${continues ? "L" : "M"}${(right - ((right - left) * (now - at)) / spanMs).toFixed(1)} ${yOf(value)}h0`;
+  });
+  /** @type {(text: string, x: number, y: number, anchor: string) => import("../dom.js").Child} */
+  const label = (text, x, y, anchor) => h("text", { x, y, "text-anchor": anchor }, text);
+  const scale = points.length > 0 ? [...new Set([low, high])] : [];
+  const summary = scale.length > 0 ? `${scale.join(" to ")} in the last minute` : "No value in the last minute";
+  return h("svg", { class: "chart", viewBox: "0 0 300 92", role: "img", "aria-label": summary },
+    h("path", { class: "axes", d: `M${left} ${top - 4}V${bottom + 4}H${right}` }),
+    scale.map((value) => label(String(Number(value.toPrecision(4))), left - 5, yOf(value) + 4, "end")),
+    label("60 s ago", left, 90, "start"), label("30 s", (left + right) / 2, 90, "middle"), label("now", right, 90, "end"),
+    h("path", { class: "line", d: line.join("") }));
 }

@@ -1,95 +1,86 @@
 // A device's GATT table, with its values.
 import { api } from "../api.js";
-import { attempt, button, untrusted, h } from "../dom.js";
-import { Chart } from "./chart.js";
+import { button, problem, textOf } from "../controls.js";
+import { h } from "../dom.js";
+import { redraw } from "../model.js";
+import { ago, describe, untrusted } from "../words.js";
 
 /**
- * @import { Decoded } from "../api.js"
+ * @import { Value } from "../types.js"
  * @typedef {{uuid: string, description: string | null}} Attribute
  * @typedef {Attribute & {selector: string, properties: string[]}} Characteristic
- * @typedef {Attribute & {characteristics: Characteristic[]}} Service
- * @typedef {{hex: string, best_effort_text: string, decoded?: Decoded}} Value
+ * @typedef {{services: (Attribute & {characteristics: Characteristic[]})[], partial_note?: string}} Table
  */
 
-const watchEveryMs = 500;
+export class Explorer {
+  /** @type {Table | undefined} */
+  #table;
+  #asked = false;
+  #problem = "";
+  /** @type {Map<string, {value: Value, at: number}>} */
+  #read = new Map();
 
-/** @param {Decoded} decoded */
-export function describe({ fields = {}, error }) {
-  const readings = Object.entries(fields).map(([name, { value, unit, missing }]) =>
-    [name.replaceAll("_", " "), missing ?? value, unit].filter((part) => part !== undefined).join(" "));
-  return [...readings, error].filter(Boolean).join(", ");
-}
+  /**
+   * @param {string} id
+   * @param {import("./readings.js").Readings} readings It follows what is watched, all in one call.
+   */
+  constructor(id, readings) {
+    this.device = `id:${id}`;
+    this.readings = readings;
+  }
 
-/** @param {Attribute} attribute */
-const shortUUID = ({ uuid }) => uuid.replace(/^0000(.{4})-0000-1000-8000-00805f9b34fb$/, "$1");
-
-/**
- * It connects only when it is opened, and stops watching when it is closed.
- * @param {string} id
- */
-export function explorer(id) {
-  const content = h("div", "stack");
-  const fold = h("details", "", h("summary", "", "Explore"), content);
-  const load = async () => {
-    content.replaceChildren(h("p", "muted", "Connecting…"));
+  async #load() {
+    this.#asked = true;
+    this.#problem = "";
     try {
-      const { profile } = await api("POST", "inspect", { device: `id:${id}` });
-      content.replaceChildren(...profile.services.map((/** @type {Service} */ service) =>
-        h("section", "",
-          h("h4", "eyebrow", service.description ?? "Custom service", " ", h("code", "", shortUUID(service))),
-          h("ul", "list", service.characteristics.map((characteristic) => row(id, characteristic))))));
-      if (profile.partial) content.prepend(h("p", "note", h("strong", "", "Partial view. "), profile.partial_note));
+      this.#table = (await api("POST", "inspect", { device: this.device })).profile;
     } catch (error) {
-      content.replaceChildren(h("p", "note", /** @type {Error} */ (error).message));
+      this.#problem = textOf(error);
     }
-  };
-  fold.addEventListener("toggle", () => (fold.open ? void load() : content.replaceChildren()));
-  return fold;
+    redraw();
+  }
+
+  /** @param {import("../types.js").Device} device */
+  view({ away }) {
+    if (this.readings.connected && !this.#asked) void this.#load();
+    const table = this.#table;
+    if (away && !table) return h("p", "muted", "They are listed while the device is here.");
+    if (!table) return [problem(this.#problem), h("div", "", button("Connect and list them", () => this.#load()))];
+    return [
+      table.partial_note && h("p", "note", h("strong", "", "Partial view. "), table.partial_note),
+      h("div", "cards", table.services.map(({ uuid, description, characteristics }) => h("section", "",
+        h("h3", "eyebrow", description ?? "Custom service", " ",
+          h("code", "", uuid.replace(/^0000(.{4})-0000-1000-8000-00805f9b34fb$/, "$1"))),
+        h("ul", "list", characteristics.map((characteristic) => this.#row(characteristic)))))),
+    ];
+  }
+
+  /** @param {Characteristic} characteristic */
+  #row({ selector, properties, description }) {
+    const title = description ?? "Custom characteristic";
+    const { watched, latest } = this.readings;
+    const [read, notified] = [this.#read.get(selector), latest.get(selector)];
+    const { value, at = 0 } = ((read?.at ?? 0) > (notified?.at ?? 0) ? read : notified) ?? {};
+    const readNow = async () => {
+      const value = await api("POST", "read", { device: this.device, characteristic: selector });
+      this.#read.set(selector, { value, at: Date.now() });
+    };
+    const toggle = () => watched.delete(selector) || watched.add(selector);
+    // A value in a known format is followed anyway.
+    const canWatch = (properties.includes("notify") || properties.includes("indicate")) && !notified?.value?.decoded;
+    return h("li", "stack tight",
+      h("div", "row spread",
+        h("div", "grow", title, h("p", "muted", h("code", "", selector), ` · ${properties.join(", ")}`)),
+        properties.includes("read") && button("Read", readNow, { "aria-label": `Read ${title}` }),
+        canWatch && button("Watch", toggle, { "aria-pressed": watched.has(selector), "aria-label": `Watch ${title}` })),
+      value && h("p", "", h("strong", "", untrusted(meaningOf(value))), " ",
+        h("code", "muted", value.hex || "empty"), h("span", "muted", ` · ${ago(at)}`)),
+      !value && watched.has(selector) && h("p", "muted", "It has notified nothing yet."));
+  }
 }
 
-/**
- * @param {string} id
- * @param {Characteristic} characteristic
- */
-function row(id, characteristic) {
-  const { properties, selector } = characteristic;
-  const title = characteristic.description ?? "Custom characteristic";
-  const request = { device: `id:${id}`, characteristic: selector };
-  const shown = h("p", "reading");
-  const chart = new Chart();
-  /** @param {Value} value */
-  const present = ({ hex, best_effort_text: text, decoded }) => {
-    const meaning = decoded ? describe(decoded) : /^[ -~]+$/.test(text) ? `“${text}”` : "";
-    shown.replaceChildren(untrusted(meaning), " ", h("code", "muted", hex || "empty"));
-  };
-
-  let watching = 0;
-  const follow = async (/** @type {number} */ turn) => {
-    while (watching === turn && watch.isConnected) {
-      // A characteristic that is quiet has nothing to show yet.
-      const value = document.hidden ? undefined : await api("POST", "watch", request)
-        .catch((error) => (error.cause === "timeout" ? undefined : Promise.reject(error)));
-      if (value) present(value);
-      if (value?.decoded) chart.add(value.decoded);
-      await new Promise((resolve) => setTimeout(resolve, watchEveryMs));
-    }
-  };
-  const toggle = () => {
-    const on = watch.ariaPressed !== "true";
-    const turn = ++watching;
-    watch.ariaPressed = String(on);
-    const finished = () => {
-      if (watching === turn) watch.ariaPressed = "false";
-    };
-    if (on) void attempt(() => follow(turn).finally(finished));
-  };
-  const watch = button("Watch", toggle, { ariaPressed: "false", ariaLabel: `Watch ${title}` });
-
-  return h("li", "stack tight",
-    h("div", "row spread",
-      h("div", "grow", title, h("p", "muted", h("code", "", selector), ` · ${properties.join(", ")}`)),
-      properties.includes("read") &&
-        button("Read", () => api("POST", "read", request).then(present), { ariaLabel: `Read ${title}` }),
-      (properties.includes("notify") || properties.includes("indicate")) && watch),
-    shown, chart.element);
+/** @param {Value} value */
+function meaningOf({ best_effort_text: text, decoded }) {
+  if (decoded) return describe(decoded);
+  return /^[ -~]+\s*$/.test(text) ? `“${text}”` : "";
 }

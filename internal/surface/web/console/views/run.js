@@ -1,0 +1,109 @@
+// One device that is running, or may be: its pattern, and the slider that eases it off.
+import { api, pathOf } from "../api.js";
+import { andRefresh, attempt, button, careful, facts, textOf } from "../controls.js";
+import { h } from "../dom.js";
+import { bridge, inTouch, model, refresh } from "../model.js";
+import { agentName, ago, nameOf, percentOf, untrusted } from "../words.js";
+
+/**
+ * @import { Run } from "../runs.js"
+ * @import { Pattern } from "../types.js"
+ * @typedef {{top: number, steps: number, wanted?: number, sending?: boolean}} Slider top is the highest level that the
+ *   run has had, which keeps the scale still while it is eased off. wanted is the level on its way to the server.
+ */
+
+/** @type {Map<string, Slider>} */
+const sliders = new Map();
+
+/** @param {Run[]} runs */
+export function forgetEndedRuns(runs) {
+  for (const key of sliders.keys()) if (!runs.some((run) => run.key === key)) sliders.delete(key);
+}
+
+/** @param {Run} run */
+export function runCard(run) {
+  const { key, kind, entry } = run;
+  const sinceHeard = (Date.now() - model.heardAt) / 1000;
+  const left = Math.max(Math.round((entry?.remaining_seconds ?? 0) - sinceHeard), 0);
+  const countdown = `${Math.floor(left / 60)}:${String(left % 60).padStart(2, "0")}`;
+  const isLive = kind === "timed" && entry && inTouch();
+  const acknowledge = () => andRefresh(api("DELETE", `unconfirmed/${encodeURIComponent(key)}`));
+  const eyebrow = kind === "timed" ? "Running now" : kind === "stopping" ? "Stopping" : "May be running";
+  return h("section", { key, class: `card stack tight run ${kind}`, tabindex: -1 },
+    h("div", "row spread",
+      h("div", "grow", h("p", "eyebrow", eyebrow), h("h3", "", untrusted(nameOf(run)))),
+      isLive && h("p", "countdown", h("span", { role: "timer" }, countdown), h("span", "muted", "left"))),
+    h("p", "", untrusted(explain(run))),
+    isLive && entry.pattern && levels(run, entry.pattern, sinceHeard),
+    entry && kind !== "stopping" &&
+      facts(["By", untrusted(agentName(entry.actor))], ["Reason", entry.reason && untrusted(entry.reason)]),
+    kind === "untimed" && entry?.no_stop_known && h("div", "", button("It is off", acknowledge, careful)));
+}
+
+/** @param {Run} run */
+function explain({ kind, entry, output }) {
+  if (kind === "timed") return entry?.outputs ?? "";
+  if (kind === "stopping") return "It may be running until the stop arrives.";
+  if (kind === "unheard") return `It was running ${entry?.outputs} when the server last answered, ${ago(model.heardAt)}.`;
+  if (entry?.no_stop_known) return "It took a raw write, and Gattkeeper knows no stop for it. Use its own controls.";
+  const advice = output && bridge.absent.includes(output) ? " Add the device again, so that Stop can reach it." : "";
+  return `It took a raw write, which nothing times, so it may be running until it is stopped.${advice}`;
+}
+
+/** @type {(run: Run, pattern: Pattern, sinceHeard: number) => import("../dom.js").Child} */
+function levels({ key, entry, name }, pattern, sinceHeard) {
+  const { steps } = pattern;
+  const peak = Math.max(...pattern.levels);
+  const known = sliders.get(key);
+  const slider = known?.steps === steps ? known : { top: 0, steps };
+  slider.top = Math.max(slider.top, peak);
+  sliders.set(key, slider);
+  const level = Math.min(slider.wanted ?? peak, peak);
+  const shown = percentOf((level * 100) / steps);
+  /** @param {{target: HTMLInputElement}} event */
+  const oninput = ({ target }) => attempt(() => target.valueAsNumber < level && ease(key, slider, target.valueAsNumber));
+  const props = { type: "range", min: 0, max: slider.top, value: String(level), oninput };
+  // A run in another data directory has grants of its own, which this server cannot change.
+  const canEase = pattern.capped && !entry?.data_dir;
+  return [
+    pattern.levels.length > 1 && drawing(pattern, slider.top, sinceHeard),
+    canEase && h("label", "ease", h("span", "", "Ease off"),
+      h("input", { ...props, "aria-label": `Ease off ${nameOf({ name })}`, "aria-valuetext": shown }),
+      h("strong", "", shown)),
+    canEase && h("p", "muted", "It stays down for the rest of this run."),
+  ];
+}
+
+/**
+ * Sends a level at once. While one is on its way, only the lowest that follows is kept.
+ * @type {(id: string, slider: Slider, level: number) => Promise<void>}
+ */
+async function ease(id, slider, level) {
+  slider.wanted = level;
+  if (slider.sending) return;
+  slider.sending = true;
+  try {
+    for (let sent; sent !== slider.wanted;) {
+      sent = slider.wanted;
+      await api("POST", `${pathOf({ id })}/ease`, { percent: (Number(sent) * 100) / slider.steps });
+      if (sent === slider.wanted) await refresh();
+    }
+  } catch (error) {
+    throw new Error(`It may not have been eased off, so press Stop if you need to. ${textOf(error)}`, { cause: error });
+  } finally {
+    Object.assign(slider, { sending: false, wanted: undefined });
+  }
+}
+
+/** @type {(pattern: Pattern, top: number, sinceHeard: number) => import("../dom.js").Child} */
+function drawing({ levels, steps, step_seconds: each, loop, elapsed_seconds: elapsed }, top, sinceHeard) {
+  const count = levels.length;
+  const played = (elapsed + sinceHeard) / each;
+  const position = loop ? played % count : Math.min(played, count);
+  const outline = levels.map((level, i) => `V${top - level}H${i + 1}`).join("");
+  const range = [Math.min, Math.max].map((pick) => percentOf((pick(...levels) * 100) / steps)).join(" to ");
+  return h("figure", "pattern",
+    h("svg", { viewBox: `0 0 ${count} ${top}`, preserveAspectRatio: "none", "aria-hidden": true },
+      h("path", { d: `M0 ${top}${outline}V${top}` }), h("line", { x1: position, x2: position, y2: top })),
+    h("figcaption", "muted", `${range}, ${loop ? "repeating every" : "once over"} ${Number((count * each).toFixed(1))} s`));
+}
