@@ -55,21 +55,26 @@ func (s *Store) Entries(ctx context.Context, tenant string, search Search) (entr
 
 	// There is one query for each device, or else for each actor, since each can then read an index in order and stop
 	// at the limit. A single query would have to sort all that match. The + keeps it from the index on time.
-	query := `SELECT id, at, actor, operation, device_id, detail, reason, outcome, refusal FROM audit
-		WHERE tenant = $1 AND id >= $2 AND id <= $3 AND +at >= $4 AND +at < $5` + string(search.Outcomes)
+	query := ` WHERE tenant = $1 AND id >= $2 AND id <= $3 AND +at >= $4 AND +at < $5` + string(search.Outcomes)
 	args := []any{tenant, lowest, highest, since, until, search.Limit, ""}
 	var keys []string
+	var index string
 	switch {
 	case search.DeviceIDs != nil:
-		keys = search.DeviceIDs
+		keys, index = search.DeviceIDs, "audit_by_device"
 		query += ` AND device_id = $7` + oneOf("actor", search.Actors, &args)
 	case search.Actors != nil:
-		keys = search.Actors
+		keys, index = search.Actors, "audit_by_actor"
 		query += ` AND actor = $7`
 	default:
 		keys = []string{""}
 		query += ` AND $7 = ''`
 	}
+	// SQLite has no statistics here, and for some searches would choose to read the whole table.
+	if index != "" && !s.Shared() {
+		query = " INDEXED BY " + index + query
+	}
+	query = `SELECT id, at, actor, operation, device_id, detail, reason, outcome, refusal FROM audit` + query
 	for _, key := range keys {
 		args[6] = key
 		err := s.query(ctx, func(row *sql.Rows) error {

@@ -68,6 +68,14 @@ func BenchmarkScreens(b *testing.B) {
 	page.resize(1440, 900, "light")
 	s.signIn(page)
 
+	b.Run("the first load", func(b *testing.B) {
+		timeEach(b, func() string {
+			page.open("about:blank")
+			page.open(s.origin + "/bridge")
+			return page.text(untilPainted(`document.querySelector("article")`, "0"))
+		})
+	})
+
 	const (
 		cards   = `document.querySelectorAll("article").length`
 		logged  = `document.querySelector(".log")`
@@ -90,23 +98,31 @@ func BenchmarkScreens(b *testing.B) {
 		{"all four filters", open("agents"), open("activity?agent=Agent 0&outcome=failed&day=yesterday" + busiest), logged},
 	} {
 		b.Run(each.name, func(b *testing.B) {
-			var times []float64
-			for b.Loop() {
+			timeEach(b, func() string {
 				page.text(each.from)
 				time.Sleep(400 * time.Millisecond)
-				took := page.text(`(async () => {
-					const began = performance.now();
-					` + each.act + `;
-					do await new Promise(requestAnimationFrame); while (!(` + each.shown + `));
-					await new Promise((painted) => setTimeout(painted));
-					return performance.now() - began;
-				})()`)
-				times = append(times, must(strconv.ParseFloat(took, 64)))
-			}
-			slices.Sort(times)
-			b.ReportMetric(0, "ns/op")
-			b.ReportMetric(times[len(times)/2], "median-ms")
-			b.ReportMetric(times[len(times)-1], "longest-ms")
+				return page.text(untilPainted(each.shown, "[performance.now(), "+each.act+"][0]"))
+			})
 		})
 	}
+}
+
+// untilPainted is an expression for the milliseconds from the time that begin gives until a condition is on the screen.
+func untilPainted(condition, begin string) string {
+	return `(async (began) => {
+		do await new Promise(requestAnimationFrame); while (!(` + condition + `));
+		await new Promise((painted) => setTimeout(painted));
+		return performance.now() - began;
+	})(` + begin + `)`
+}
+
+func timeEach(b *testing.B, milliseconds func() string) {
+	var times []float64
+	for b.Loop() {
+		times = append(times, must(strconv.ParseFloat(milliseconds(), 64)))
+	}
+	slices.Sort(times)
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(times[len(times)/2], "median-ms")
+	b.ReportMetric(times[len(times)-1], "longest-ms")
 }

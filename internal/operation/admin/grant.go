@@ -149,7 +149,7 @@ func storeGrant(ctx context.Context, c *hub.OwnerCall, g store.Grant) (_ store.D
 		g.ConfirmedProfile = confirmed
 		c.LogDetail(describeGrant(g) + ", as " + confirmed)
 	}
-	if earlier := earlierDevices(c.Call, before, all); len(earlier) == 0 {
+	if earlier := earlierDevices(before, missingDevices(c.Call, all)); len(earlier) == 0 {
 		err = c.Store.Settle(ctx, c.Tenant, g.DeviceID)
 	} else if keepEarlierLimits(&g, c.Know(before), earlier) {
 		modelNotes = append(modelNotes, "This may be an earlier device under a new identifier, "+

@@ -47,25 +47,29 @@ func carriedLevel(level access.Level) access.Level {
 	return level
 }
 
-// earlierDevices lists the devices that d may be, the latest first. It is empty if there is nothing to ask.
-func earlierDevices(c *hub.Call, d store.Device, all []store.Device) (earlier []hub.Known) {
-	if d.Settled {
-		return nil
-	}
-	for _, other := range all {
-		if !couldHaveBecome(other, d) {
-			continue
-		}
+// missingDevices lists the devices that are not present, and so may come back under a new id, the latest first.
+func missingDevices(c *hub.Call, all []store.Device) (missing []hub.Known) {
+	for _, d := range all {
 		// A device of the machine's own radio that has no settings has nothing worth a question.
-		isWorthAsking := isOnList(other) && (hasSettings(other) || other.Via != "" && !isUnanswered(other, all))
-		if !isWorthAsking && !mayBeRunning(c, other) {
+		isWorthAsking := isOnList(d) && (hasSettings(d) || d.Via != "" && !isUnanswered(d, all))
+		if !isWorthAsking && !mayBeRunning(c, d) {
 			continue
 		}
-		if known := c.Know(other); !isPresent(c, known) {
-			earlier = append(earlier, known)
+		if known := c.Know(d); !isPresent(c, known) {
+			missing = append(missing, known)
 		}
 	}
-	slices.SortFunc(earlier, func(a, b hub.Known) int { return b.LastSeen.Compare(a.LastSeen) })
+	slices.SortFunc(missing, func(a, b hub.Known) int { return b.LastSeen.Compare(a.LastSeen) })
+	return missing
+}
+
+// earlierDevices lists those of the missing devices that d may be. It is empty if there is nothing to ask.
+func earlierDevices(d store.Device, missing []hub.Known) (earlier []hub.Known) {
+	for _, other := range missing {
+		if !d.Settled && couldHaveBecome(other.Device, d) {
+			earlier = append(earlier, other)
+		}
+	}
 	return earlier
 }
 
@@ -137,7 +141,7 @@ func identify(ctx context.Context, c *hub.OwnerCall, req IdentityAnswer) (*Devic
 		return nil, err
 	}
 	sameAs := ble.CanonicalID(req.SameAs)
-	earlier := earlierDevices(c.Call, device, all)
+	earlier := earlierDevices(device, missingDevices(c.Call, all))
 	switch i := slices.IndexFunc(earlier, func(e hub.Known) bool { return e.DeviceID == sameAs }); {
 	case sameAs == "":
 		c.LogDetail("a new one")

@@ -120,11 +120,15 @@ func isOnList(d store.Device) bool {
 func registered(ctx context.Context, c *hub.Call) ([]RegisteredDevice, error) {
 	all, err := c.StoredDevices(ctx)
 	listed := slices.DeleteFunc(slices.Clone(all), func(d store.Device) bool { return !isOnList(d) })
-	return lists.Map(listed, func(d store.Device) RegisteredDevice { return describe(c, d, all) }), err
+	var missing []hub.Known
+	if c.Caller.Owner {
+		missing = missingDevices(c, all)
+	}
+	return lists.Map(listed, func(d store.Device) RegisteredDevice { return describe(c, d, missing) }), err
 }
 
 // describe shows one of the stored devices as the caller may see it.
-func describe(c *hub.Call, stored store.Device, all []store.Device) RegisteredDevice {
+func describe(c *hub.Call, stored store.Device, missing []hub.Known) RegisteredDevice {
 	known := c.Know(stored)
 	listed := RegisteredDevice{
 		ID:                 cmp.Or(stored.Spelling, stored.DeviceID),
@@ -150,7 +154,7 @@ func describe(c *hub.Call, stored store.Device, all []store.Device) RegisteredDe
 		requests = lists.Map(stored.Requests, access.ShowRequest)
 		listed.Requests = requests
 		listed.addControls(c, known)
-		listed.addIdentity(c, stored, all)
+		listed.addIdentity(c, stored, missing)
 		if known.LastStop != nil {
 			listed.LastStop = new(*known.LastStop)
 			listed.LastStop.Reason = activity.InOwnersWords(known.LastStop.Reason)
@@ -163,13 +167,15 @@ func describe(c *hub.Call, stored store.Device, all []store.Device) RegisteredDe
 	return listed
 }
 
-func (d *RegisteredDevice) addIdentity(c *hub.Call, stored store.Device, all []store.Device) {
+func (d *RegisteredDevice) addIdentity(c *hub.Call, stored store.Device, missing []hub.Known) {
+	const mostToChooseFrom = 10
 	if !stored.LastSeen.IsZero() {
 		d.LastSeen = ble.Timestamp(stored.LastSeen)
 	}
 	d.EarlierIDs = stored.EarlierIDs
-	for _, earlier := range earlierDevices(c, stored, all) {
-		d.MayBe = append(d.MayBe, newEarlierDevice(c, earlier))
+	earlier := earlierDevices(stored, missing)
+	for _, each := range earlier[:min(len(earlier), mostToChooseFrom)] {
+		d.MayBe = append(d.MayBe, newEarlierDevice(c, each))
 	}
 }
 

@@ -33,7 +33,8 @@ type DeviceResult struct {
 
 func newDeviceResult(ctx context.Context, c *hub.OwnerCall, id string, notes []string) (*DeviceResult, error) {
 	device, all, err := storedDevice(ctx, c, id)
-	return &DeviceResult{RegisteredDevice: describe(c.Call, device, all), Notes: append([]string{}, notes...)}, err
+	listed := describe(c.Call, device, missingDevices(c.Call, all))
+	return &DeviceResult{RegisteredDevice: listed, Notes: append([]string{}, notes...)}, err
 }
 
 // RegisterRequest puts a device on the list. It grants nothing.

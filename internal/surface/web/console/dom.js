@@ -102,6 +102,11 @@ function remove(node) {
 /** @param {Element} element */
 const placeOf = (element) => element.getBoundingClientRect();
 
+/** @param {Element} part It leaves out buttons that are far off the screen, since measuring would lay them out. */
+const placesOfCareful = (part) => new Map([...part.querySelectorAll("[data-careful]")]
+  .filter((button) => button.checkVisibility?.({ contentVisibilityAuto: true }) !== false)
+  .map((button) => [button, placeOf(button)]));
+
 /**
  * Makes a part of the page match its views, and keeps the owner's place in it.
  * @param {HTMLElement} part
@@ -116,7 +121,7 @@ export function draw(part, children, scroller = part) {
   }
   const anchor = [...part.querySelectorAll(":hover")].at(-1) ?? focused;
   const anchorTop = anchor ? placeOf(anchor).top : 0;
-  const places = new Map([...part.querySelectorAll("[data-careful]")].map((button) => [button, placeOf(button)]));
+  const places = placesOfCareful(part);
 
   update(part, {}, children);
 
@@ -124,9 +129,9 @@ export function draw(part, children, scroller = part) {
   if (Math.abs(shift) >= 1 && anchor?.getClientRects().length) scroller.scrollBy(0, shift);
   // Focus goes to what was around a control that has gone, and never to another: a key meant for one would press it.
   if (focused && !focused.isConnected) regions.find(({ isConnected }) => isConnected)?.focus({ preventScroll: true });
-  const unsettled = [...part.querySelectorAll("[data-careful]")].filter((button) => {
-    const [was, now] = [places.get(button), placeOf(button)];
-    return !was || Math.hypot(was.x - now.x, was.y - now.y) > 4;
+  const unsettled = [...placesOfCareful(part)].flatMap(([button, now]) => {
+    const was = places.get(button);
+    return !was || Math.hypot(was.x - now.x, was.y - now.y) > 4 ? button : [];
   });
   if (unsettled.length > 0) pause(unsettled);
 }
