@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -58,16 +59,29 @@ func TestUnits(t *testing.T) {
 	require.NoError(t, err, "%s", output)
 }
 
-func TestThePageIsSmallAndLoadsNothingFromElsewhere(t *testing.T) {
-	web, size := os.DirFS("../../internal/surface/web"), 0
+func TestThePagesLoadNothingFromElsewhere(t *testing.T) {
+	web := os.DirFS("../../internal/surface/web")
 	require.NoError(t, fs.WalkDir(web, ".", func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() && !strings.HasSuffix(path, ".go") {
-			content := must(fs.ReadFile(web, path))
-			size += len(content)
-			require.NotRegexp(t, `(src|href)="http|from "http|url\(|innerHTML`, string(content), path)
+			require.NotRegexp(
+				t,
+				`(src|href)="http|from "http|url\(|innerHTML`,
+				string(must(fs.ReadFile(web, path))),
+				path,
+			)
 		}
 		return err
 	}))
+}
+
+// It counts the page and each file that the browser has loaded for it, comments and all.
+func TestTheConsoleIsSmall(t *testing.T) {
+	b := launch(t, "")
+	startServer(t, testenv.Gattkeeper(t)).signIn(b)
+	size := must(strconv.Atoi(b.text(`[...new Map(performance.getEntries()
+		.filter((e) => e.decodedBodySize && !e.name.includes("/api/")).map((e) => [e.name, e.decodedBodySize])).values()]
+		.reduce((a, b) => a + b)`)))
 	t.Log(size, "bytes")
+	require.Greater(t, size, 100_000, "the scripts are counted")
 	require.Less(t, size, 200_000)
 }

@@ -30,21 +30,9 @@ var contentTypes = map[string]string{
 }
 
 var pages = sync.OnceValue(func() *template.Template {
-	functions := template.FuncMap{"sentence": sentence, "modules": modules}
+	functions := template.FuncMap{"sentence": sentence}
 	return template.Must(template.New("").Funcs(functions).ParseFS(content, "pages/*.html"))
 })
-
-// modules lists the console's scripts. The page names them all, so that a browser does not find them one import at a
-// time.
-func modules() (paths []string, err error) {
-	err = fs.WalkDir(content, "console", func(path string, _ fs.DirEntry, err error) error {
-		if filepath.Ext(path) == ".js" {
-			paths = append(paths, path)
-		}
-		return err
-	})
-	return paths, err
-}
 
 // sentence makes an error's message into a sentence, with a capital letter and a full stop.
 func sentence(text string) string {

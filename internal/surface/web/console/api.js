@@ -4,10 +4,10 @@ import { accountID } from "./account.js";
 /** Fires "refused", with the detail "signed out" or "other account", when the server does not take this tab's calls. */
 export const account = new EventTarget();
 
-/** @type {Promise<import("./types.js").Session> | undefined} */
+/** @type {Promise<Rest.Session> | undefined} */
 let asked;
 
-/** @returns {Promise<import("./types.js").Session>} */
+/** @returns {Promise<Rest.Session>} */
 export function session() {
   asked ??= request("GET", "session", key()).catch((error) => {
     asked = undefined;

@@ -5,8 +5,6 @@
 import { byID, h } from "./dom.js";
 import { redraw, refresh } from "./model.js";
 
-/** @import { Child, Props } from "./dom.js" */
-
 /** @type {Map<string, string>} What has been typed and not saved. */
 export const drafts = new Map();
 /** @type {Map<string, string>} Why each form last failed. */
@@ -185,9 +183,12 @@ export async function commit(keys, save) {
   keys.forEach((key, i) => drafts.get(key) === typed[i] && drafts.delete(key));
 }
 
+/** @type {(key: string, className: string, ...content: Child[]) => Child} It takes focus from a control that goes. */
+export const panel = (key, className, ...content) =>
+  h("section", { key, class: `card stack ${className}`, tabindex: -1 }, content);
+
 /** @type {(title: string, ...content: Child[]) => Child} */
-export const section = (title, ...content) =>
-  h("section", { class: "card stack", tabindex: -1 }, h("h2", "", title), content);
+export const section = (title, ...content) => panel(title, "", h("h2", "", title), content);
 
 /** @param {Child} text */
 export const problem = (text) => text && h("p", { class: "note warning", role: "alert" }, text);
@@ -199,5 +200,6 @@ export const facts = (...rows) =>
 /** @type {(what: string, text: string) => Child} */
 export function copyable(what, text) {
   const copy = () => navigator.clipboard.writeText(text).then(() => toast("Copied."));
-  return h("div", "copyable", h("pre", "", h("code", "", text)), button("Copy", copy, { "aria-label": `Copy ${what}` }));
+  return h("div", "copyable", h("pre", "", h("code", "", text)),
+    button("Copy", copy, { "aria-label": `Copy ${what}` }));
 }

@@ -2,17 +2,12 @@
 // has focus, is open or is under the pointer stays. Text only ever becomes a text node, so it cannot become markup.
 import { clock } from "./bridge/clock.js";
 
-/**
- * @typedef {Record<string, any>} Props Attributes, on… handlers, and an input's value. An element is identified by its
- *   key, or else by its place among its siblings. If `is` changes, it counts as another element.
- * @typedef {{tag: string, props: Props, children: Child[]}} View
- * @typedef {View | string | false | 0 | undefined | null | Children} Child
- * @typedef {Child[]} Children
- */
-
 /** @type {(tag: string, props: Props | string, ...children: Child[]) => View} A string in place of props is a class. */
 export const h = (tag, props, ...children) =>
   ({ tag, props: typeof props === "string" ? { class: props || undefined } : props, children });
+
+/** @param {Child[]} text It makes a paragraph of lesser importance. */
+export const muted = (...text) => h("p", "muted", text);
 
 /** @param {string} id */
 export const byID = (id) => /** @type {HTMLElement} */ (document.getElementById(id));

@@ -8,13 +8,6 @@ import { devicesPage } from "./views/devices.js";
 import { drawNow } from "./views/now.js";
 import { untrusted } from "./words.js";
 
-/**
- * @typedef {object} Page
- * @property {(runs: import("./runs.js").Run[]) => import("./dom.js").Child} view
- * @property {(argument: string, left: AbortSignal) => void} enter argument is the rest of the address.
- * @property {() => void} [reload] It is called when something has changed at the server.
- */
-
 // Stop acts on the press rather than the release. A click with no pointer comes from a keyboard or a screen reader.
 byID("stop").addEventListener("pointerdown", () => bridge.latch.press());
 byID("stop").addEventListener("click", ({ detail }) => {

@@ -3,8 +3,6 @@ import { account, api, session } from "./api.js";
 import { Bridge } from "./bridge/bridge.js";
 import { clock } from "./bridge/clock.js";
 
-/** @import { Device, Running, Session } from "./types.js" */
-
 /** A server that takes longer to answer is out of touch. */
 const patienceMs = 3000;
 const timeoutMs = 15_000;
@@ -12,11 +10,11 @@ const timeoutMs = 15_000;
 export const bridge = new Bridge();
 
 export const model = {
-  /** @type {Session | undefined} */
+  /** @type {Rest.Session | undefined} */
   session: undefined,
-  /** @type {Device[]} */
+  /** @type {Rest.Device[]} */
   devices: [],
-  /** @type {Running[]} */
+  /** @type {Rest.Running[]} */
   running: [],
   /** @type {string[]} What the server could not find out. */
   notes: [],
@@ -94,7 +92,7 @@ async function load() {
 }
 
 async function listDevices() {
-  /** @type {Device[]} */
+  /** @type {Rest.Device[]} */
   const all = [];
   for (let more = true; more;) {
     const { devices, page } = await api("GET", `devices/ble?offset=${all.length}`, undefined, timeoutMs);
@@ -142,5 +140,5 @@ export const sameID = (a, b) => a?.toUpperCase() === b?.toUpperCase();
 /** @param {string | undefined} id */
 export const deviceByID = (id) => model.devices.find((device) => sameID(device.id, id));
 
-/** @param {Device} device It returns this tab's connection to the device, if it has one. */
+/** @param {Rest.Device} device It returns this tab's connection to the device, if it has one. */
 export const heldHere = ({ id }) => [...bridge.devices.values()].find(({ registeredAs }) => registeredAs === id);

@@ -3,11 +3,6 @@ import { api } from "./api.js";
 import { textOf } from "./controls.js";
 import { redraw } from "./model.js";
 
-/**
- * @typedef {{identifier: string, name: string | null, rssi: number | null, via?: string, service_uuids: string[],
- *   decoded?: import("./types.js").Decoded[], at: number}} Heard
- */
-
 export const nearby = {
   /** @type {Map<string, Heard>} Each device's latest advertisement, in the order in which they were first heard. */
   heard: new Map(),

@@ -1,36 +1,22 @@
 // What is running, or may be: the server's list joined to this browser's, so that each device appears once.
+import { api } from "./api.js";
+import { andRefresh } from "./controls.js";
 import { bridge, deviceByID, inTouch, model } from "./model.js";
 
-/**
- * @import { Output } from "./bridge/output.js"
- * @import { Device, Running } from "./types.js"
- *
- * @typedef {"timed" | "unheard" | "untimed" | "stopping" | "unconfirmed"} Kind A run is unheard if it was timed when
- *   the server was last in touch.
- *
- * @typedef {object} Run
- * @property {string} key
- * @property {Kind} kind
- * @property {string} name
- * @property {Device} [device]
- * @property {Running} [entry] What the server says of it.
- * @property {Output} [output] What this browser knows of it.
- */
-
-/** @type {Record<Kind, string>} */
+/** @type {Record<Run["kind"], string>} */
 export const kindNames = {
   timed: "Running", unheard: "May be running", untimed: "May be running", stopping: "Stopping",
   unconfirmed: "Stop unconfirmed",
 };
 
-/** @type {(entry: Running) => Kind} */
+/** @type {(entry: Rest.Running) => Run["kind"]} */
 function kindThere({ stop_unconfirmed, untimed }) {
   if (stop_unconfirmed) return "unconfirmed";
   if (untimed) return "untimed";
   return inTouch() ? "timed" : "unheard";
 }
 
-/** @type {(output: Output, entry?: Running) => Kind | undefined} */
+/** @type {(output: import("./bridge/output.js").Output, entry?: Rest.Running) => Run["kind"] | undefined} */
 function kindHere({ unconfirmed, state: { phase } }, entry) {
   if (unconfirmed) return "unconfirmed";
   if (phase === "stopping" || phase === "untimed") return phase;
@@ -55,4 +41,11 @@ export function listRuns() {
     const device = deviceByID(run.key);
     return kind ? { ...run, kind, device, name: device?.nickname || run.name || run.entry?.name || "" } : [];
   });
+}
+
+/** @param {Partial<Run>} run It records the owner's word that the device is off. */
+export async function confirmOff({ entry, output }) {
+  output?.confirmOff();
+  const id = entry ? entry.device || "unknown" : output?.device.registeredAs;
+  if (id) await andRefresh(api("DELETE", `unconfirmed/${encodeURIComponent(id)}`));
 }

@@ -45,7 +45,7 @@ export function when(timestamp) {
   return (time.toDateString() === new Date().toDateString() ? timeFormat : dateAndTimeFormat).format(time);
 }
 
-/** @param {{value?: unknown, unit?: string, missing?: string}} field */
+/** @param {Rest.Field} field */
 export function valueOf({ value, unit = "", missing }) {
   /** @param {unknown} part */
   const plain = (part) => {
@@ -55,6 +55,7 @@ export function valueOf({ value, unit = "", missing }) {
   return cleaned(missing ?? `${[value].flat().map(plain).join(", ")} ${unit}`.trim());
 }
 
-/** @param {import("./types.js").Decoded} decoded */
+/** @param {Rest.Decoded} decoded */
 export const describe = ({ fields = {}, error }) =>
-  [...Object.entries(fields).map(([name, field]) => `${spaced(name)} ${valueOf(field)}`), error].filter(Boolean).join(", ");
+  [...Object.entries(fields).map(([name, field]) => `${spaced(name)} ${valueOf(field)}`), error]
+    .filter(Boolean).join(", ");

@@ -10,8 +10,6 @@ import { moveRecord, readRecord, unheldIDs } from "./records.js";
 import { Socket } from "./socket.js";
 import { isPhone } from "./support.js";
 
-/** @import { Command, Ending, Send } from "./protocol.js" */
-
 const features = ["discovery", "batches", "programs", "lease", "events"];
 const renewEveryMs = 1000;
 const changesDevice = ["write", "frames", "run"];
@@ -123,14 +121,14 @@ export class Bridge extends EventTarget {
     return [...this.devices.values()].map(({ output }) => output);
   }
 
-  /** @param {Ending} why */
+  /** @param {Relay.Ending} why */
   #endAll(why) {
     for (const output of this.#outputs()) output.end(why);
   }
 
   /**
    * Ends everything when the page is closed or frozen, and may never run again.
-   * @param {Ending} why
+   * @param {Relay.Ending} why
    */
   #endAllForUnload(why) {
     this.#endAll(why);
@@ -219,8 +217,8 @@ export class Bridge extends EventTarget {
   }
 
   /**
-   * @param {Command} command
-   * @param {Send} reply
+   * @param {Relay.Command} command
+   * @param {Relay.Send} reply
    */
   #received(command, reply) {
     switch (command.type) {
@@ -249,8 +247,8 @@ export class Bridge extends EventTarget {
   }
 
   /**
-   * @param {Command} command
-   * @param {Send} reply
+   * @param {Relay.Command} command
+   * @param {Relay.Send} reply
    */
   async #answer(command, reply) {
     const device = this.devices.get(command.deviceId);
@@ -274,7 +272,7 @@ export class Bridge extends EventTarget {
   }
 
   /**
-   * @param {Command} command
+   * @param {Relay.Command} command
    * @param {number} ticket
    */
   #permit({ type, expiresAt = Infinity }, ticket) {

@@ -1,10 +1,3 @@
-/**
- * @typedef {object} Clock
- * @property {() => number} now Milliseconds, above zero and never running backwards.
- * @property {(ms: number, act: () => void) => () => void} after It returns a function that cancels the timer.
- * @property {(ms: number) => void} block It waits without yielding, and is only for a page that is closing or freezing.
- */
-
 const ticker = new Worker(new URL("ticker.js", import.meta.url));
 /** @type {Map<number, () => void>} */
 const due = new Map();

@@ -4,8 +4,6 @@ import { Output } from "./output.js";
 import { checkFrames, Failure, fromHex, linkLost, messageOf } from "./protocol.js";
 import { findLikelyRecord } from "./records.js";
 
-/** @import { Command, Frame, Send } from "./protocol.js" */
-
 /** Web Bluetooth's connect can wait for ever. */
 const connectTimeoutMs = 20_000;
 
@@ -27,19 +25,19 @@ export class Device {
   #connecting;
   /** @type {Link | undefined} */
   #opening;
-  /** @type {Frame[] | undefined} The stop for anything that a raw write starts, if the device moves or heats. */
+  /** @type {Relay.Frame[] | undefined} The stop for anything that a raw write starts, if the device moves or heats. */
   #rawWriteStop;
 
   /**
    * @param {BluetoothDevice} handle
-   * @param {Send} send
+   * @param {Relay.Send} send
    * @param {() => void} changed
    */
   constructor(handle, send, changed) {
     this.handle = handle;
     this.id = handle.id;
     this.name = handle.name ?? "";
-    /** @type {Send} */
+    /** @type {Relay.Send} */
     this.report = (message) => send({ ...message, deviceId: this.id });
     this.changed = changed;
     this.output = new Output(this);
@@ -114,13 +112,13 @@ export class Device {
     this.link?.unsubscribeAll();
   }
 
-  /** @param {Frame[]} stop The server sends it ahead of a raw write. It is empty when no stop is known. */
+  /** @param {Relay.Frame[]} stop The server sends it ahead of a raw write. It is empty when no stop is known. */
   registerStop(stop) {
     this.#rawWriteStop = stop.length > 0 ? stop : undefined;
   }
 
   /**
-   * @param {Command} command
+   * @param {Relay.Command} command
    * @param {number} ticket
    * @param {() => void} permit It throws if the command may no longer begin.
    * @returns {Promise<object | void>} The fields of the result.
@@ -137,7 +135,7 @@ export class Device {
         finalCheck();
         return operation();
       });
-    /** @type {(stop?: Frame[]) => () => void} It returns the final check for each frame. */
+    /** @type {(stop?: Relay.Frame[]) => () => void} It returns the final check for each frame. */
     const admitWrite = (stop) => {
       permit();
       const outputPermit = this.output.admitWrite(ticket, stop);

@@ -23,7 +23,7 @@ export class Latch {
   /**
    * @param {() => void} halt It stops every output of this tab.
    * @param {() => void} changed
-   * @param {import("./protocol.js").Send} send
+   * @param {Relay.Send} send
    */
   constructor(halt, changed, send) {
     this.send = send;

@@ -5,15 +5,6 @@ import { Runner } from "./runner.js";
 import { Batches, Latest } from "./values.js";
 
 /**
- * @import { Frame, Send } from "./protocol.js"
- *
- * @typedef {object} Attribute
- * @property {string} uuid
- * @property {number} [ref]
- * @property {string[]} [properties]
- * @property {Attribute[]} [characteristics]
- * @property {Attribute[]} [descriptors]
- *
  * @typedef {object} Subscription
  * @property {string} mode
  * @property {(value: DataView) => void} take
@@ -51,7 +42,7 @@ let lastRef = 0;
 export class Link {
   queue = new Queue();
   runner = new Runner(this.queue, clock, (frame) => this.#endpoint(frame));
-  /** @type {Attribute[]} */
+  /** @type {Relay.Attribute[]} */
   services = [];
   #ended = new AbortController();
   /** @type {Map<number, BluetoothRemoteGATTCharacteristic>} */
@@ -63,7 +54,7 @@ export class Link {
 
   /**
    * @param {BluetoothRemoteGATTServer} server
-   * @param {Send} report It sends a message about this device.
+   * @param {Relay.Send} report It sends a message about this device.
    */
   constructor(server, report) {
     this.server = server;
@@ -80,11 +71,11 @@ export class Link {
     /** @type {<T>(list: () => Promise<T[]>) => Promise<T[]>} Web Bluetooth reports an empty list as an error. */
     const all = (list) => this.#attempt(() => list().catch((error) =>
       error?.name === "NotFoundError" || typeof error === "number" ? [] : Promise.reject(error)));
-    const services = /** @type {Attribute[]} */ ([]);
+    const services = /** @type {Relay.Attribute[]} */ ([]);
     const characteristics = new Map();
     const descriptors = new Map();
     for (const service of await all(() => this.server.getPrimaryServices())) {
-      /** @type {Attribute[]} */
+      /** @type {Relay.Attribute[]} */
       const rows = [];
       for (const characteristic of await all(() => service.getCharacteristics())) {
         const ref = ++lastRef;
@@ -203,7 +194,7 @@ export class Link {
     return characteristic;
   }
 
-  /** @param {Frame} frame */
+  /** @param {Relay.Frame} frame */
   #endpoint(frame) {
     const inService = this.services.filter(({ uuid }) => uuid === frame.service)
       .flatMap((service) => service.characteristics ?? []);

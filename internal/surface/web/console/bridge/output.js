@@ -6,18 +6,17 @@ import { initial, next, permits, refuses } from "./state.js";
 
 /**
  * @import { Link } from "./link.js"
- * @import { Ending, Frame, Program } from "./protocol.js"
  * @import { Effect, Event, Refusal } from "./state.js"
  *
  * @typedef {object} Stop How to stop the device.
- * @property {Frame[]} frames The stop on the link below.
- * @property {Frame[]} cold The stop on any other link.
+ * @property {Relay.Frame[]} frames The stop on the link below.
+ * @property {Relay.Frame[]} cold The stop on any other link.
  * @property {number} gapMs
  * @property {Link} [link]
  *
  * @typedef {object} Run
  * @property {string} id
- * @property {Program} program
+ * @property {Relay.Program} program
  * @property {Stop} stop
  * @property {number} ticket
  * @property {number} revision It identifies the run in the state machine.
@@ -28,14 +27,6 @@ import { initial, next, permits, refuses } from "./state.js";
  * @property {() => void} cancelWatch
  * @property {() => void} began
  * @property {(why: unknown) => void} failed
- *
- * @typedef {object} Holder
- * @property {string} id
- * @property {string} name
- * @property {Link} [link]
- * @property {string} [registeredAs]
- * @property {import("./protocol.js").Send} report
- * @property {() => void} changed
  */
 
 const retryMs = 1000;
@@ -63,10 +54,10 @@ let lastTicket = 0;
 /** Every request takes a ticket on arrival, which shows whether it came before or after a stop. */
 export const nextTicket = () => ++lastTicket;
 
-/** @type {(all: Frame[], some: Frame[]) => boolean} */
+/** @type {(all: Relay.Frame[], some: Relay.Frame[]) => boolean} */
 const includesAll = (all, some) => some.every((frame) => all.some((other) => sameFrame(frame, other)));
 
-/** @type {(a: Frame, b: Frame) => boolean} */
+/** @type {(a: Relay.Frame, b: Relay.Frame) => boolean} */
 const sameFrame = (a, b) => a.service === b.service && a.characteristic === b.characteristic && a.hex === b.hex;
 
 /** Runs one device's program, and stops it. Nothing here waits for the server. */
@@ -123,7 +114,7 @@ export class Output {
    * Replaces the program, and resolves when the first step is out.
    * @param {number} ticket
    * @param {string} id
-   * @param {Program} program
+   * @param {Relay.Program} program
    * @param {number} leaseEnds
    * @returns {Promise<void>}
    */
@@ -154,7 +145,7 @@ export class Output {
   /**
    * Admits something that is sent once.
    * @param {number} ticket
-   * @param {Frame[]} [stop] The device's stop, if this is a raw write that may start something.
+   * @param {Relay.Frame[]} [stop] The device's stop, if this is a raw write that may start something.
    * @returns {() => void} The final check on each frame. It throws to refuse.
    */
   admitWrite(ticket, stop) {
@@ -182,7 +173,7 @@ export class Output {
 
   /**
    * Ends the program, if there is one, when the page itself decides to.
-   * @param {Ending} why
+   * @param {Relay.Ending} why
    */
   end(why) {
     this.#feed({ kind: "end", revision: this.state.run }, { why });
@@ -198,7 +189,7 @@ export class Output {
   /**
    * The server's stop. With no frames, it only ends the program.
    * @param {number} ticket
-   * @param {Frame[]} frames
+   * @param {Relay.Frame[]} frames
    * @param {number} gapMs
    * @returns {Promise<boolean>} Whether the device had no way to acknowledge it.
    */
@@ -241,7 +232,7 @@ export class Output {
   /**
    * Acts on a record that may be this device's under an earlier id. A stop harms no device, so one that is owed is
    * sent at once, and the owner's Stop is sent from now on.
-   * @param {import("./records.js").StopRecord} record
+   * @param {StopRecord} record
    */
   takePrecaution({ frames, phase }) {
     if (this.state.phase !== "idle") return;
@@ -261,7 +252,7 @@ export class Output {
 
   /**
    * @param {Event} event
-   * @param {{why?: Ending, run?: Run}} [details] What the server is told if the event ends a program, and the
+   * @param {{why?: Relay.Ending, run?: Run}} [details] What the server is told if the event ends a program, and the
    *   program that it starts.
    */
   #feed(event, { why, run } = {}) {
@@ -305,7 +296,7 @@ export class Output {
 
   /**
    * @param {Failure | undefined} failure The error for a start that is still pending.
-   * @param {Ending | undefined} why What to tell the server, unless it asked for the end.
+   * @param {Relay.Ending | undefined} why What to tell the server, unless it asked for the end.
    */
   #halt(failure, why) {
     const run = /** @type {Run} */ (this.run);
@@ -411,7 +402,7 @@ export class Output {
   /**
    * Stores a stop from the server. While something may be on, the current stop is kept if it has all of these
    * frames, because it turns the running output off first.
-   * @param {Frame[]} frames
+   * @param {Relay.Frame[]} frames
    * @param {number} gapMs
    */
   #learn(frames, gapMs) {

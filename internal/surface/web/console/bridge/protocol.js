@@ -1,48 +1,4 @@
-// The messages of docs/relay-protocol.md, and how they encode bytes and UUIDs.
-
-/**
- * @typedef {object} Frame
- * @property {string} service
- * @property {string} characteristic
- * @property {string} hex
- * @property {boolean} [response]
- * @property {number} [counterAt]
- * @property {{kind: "sum" | "negated_sum" | "xor", from: number, to: number, at: number}} [checksum]
- *
- * @typedef {object} Program
- * @property {Frame[]} [prelude]
- * @property {number} [preludeGapMs]
- * @property {{frames: Frame[], holdMs?: number}[]} steps
- * @property {boolean} [loop]
- * @property {number} [keepaliveMs]
- * @property {number} [gapMs]
- * @property {number} [durationMs]
- * @property {number} deadlineMs
- * @property {Frame[] | null} stop
- * @property {Frame[]} [coldStop]
- * @property {boolean} [guarded]
- * @property {boolean} [staysAsSet]
- *
- * @typedef {object} Command A message from the server. Its type says which fields it has.
- * @property {string} type
- * @property {string} correlationId
- * @property {string} deviceId
- * @property {number} ref
- * @property {string} hex
- * @property {boolean} response
- * @property {"latest" | "all"} mode
- * @property {number} [expiresAt]
- * @property {Frame[]} [frames]
- * @property {number} [gapMs]
- * @property {string} programId
- * @property {Program} program
- * @property {number} at
- * @property {string[]} [programs]
- * @property {{id: string, registeredAs: string}[]} [devices]
- *
- * @typedef {(message: object) => boolean} Send It returns false if the message was not taken.
- * @typedef {"time" | "stop" | "lease" | "hidden" | "closed" | "failure"} Ending
- */
+// How the messages of docs/relay-protocol.md encode bytes and UUIDs.
 
 export const leaseMs = 3000;
 
@@ -83,7 +39,7 @@ const checksums = new Map([
 
 /**
  * Returns a frame as it is sent, and throws if any of its bytes cannot be worked out.
- * @param {Frame} frame
+ * @param {Relay.Frame} frame
  * @param {number} counter
  */
 export function bytesOf({ hex, counterAt, checksum }, counter) {
@@ -110,13 +66,13 @@ export function bytesOf({ hex, counterAt, checksum }, counter) {
 
 /**
  * Throws unless every frame can be sent, so that a command is refused before any of it has been.
- * @param {Frame[]} frames
+ * @param {Relay.Frame[]} frames
  */
 export function checkFrames(frames) {
   for (const frame of frames) bytesOf(frame, 0);
 }
 
-/** @param {Program} program */
+/** @param {Relay.Program} program */
 export function checkProgram({ prelude, steps, stop, coldStop }) {
   for (const frames of [prelude, ...steps.map((step) => step.frames), stop, coldStop]) checkFrames(frames ?? []);
 }

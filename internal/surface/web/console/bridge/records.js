@@ -2,16 +2,6 @@
 import { storagePrefix } from "../account.js";
 import { checkFrames } from "./protocol.js";
 
-/**
- * @import { Frame } from "./protocol.js"
- *
- * @typedef {object} StopRecord With only a name and frames, it is an owed stop for a device that moves or heats.
- * @property {string} name
- * @property {Frame[]} frames The stop for a new link.
- * @property {boolean} [benign]
- * @property {"untimed" | "unacknowledged"} [phase]
- */
-
 const prefix = `${storagePrefix}owed stop: `;
 
 /** Lists the devices that have a record. */
@@ -65,7 +55,7 @@ export async function unheldIDs() {
  * Finds a record that an earlier page may have left for this device. After a reload a browser may give a device a new
  * id, so the record is matched by name and characteristics. It stays where it is, since it may be another unit's.
  * @param {{name: string}} device
- * @param {(frame: Frame) => unknown} takes Whether the device has the frame's characteristic.
+ * @param {(frame: Relay.Frame) => unknown} takes Whether the device has the frame's characteristic.
  */
 export async function findLikelyRecord({ name }, takes) {
   const records = (await unheldIDs()).map((id) => readRecord(id).record);

@@ -1,20 +1,7 @@
 // Sends frames and plays programs, and knows nothing about any device. It passes the same table of cases as link in Go.
 import { bytesOf, Failure } from "./protocol.js";
 
-/**
- * @import { Clock } from "./clock.js"
- * @import { Frame, Program } from "./protocol.js"
- * @import { Queue } from "./queue.js"
- *
- * @typedef {object} Endpoint
- * @property {boolean} withResponse
- * @property {boolean} withoutResponse
- * @property {(bytes: Uint8Array<ArrayBuffer>, response: boolean) => Promise<void>} write
- *
- * @typedef {object} Turn
- * @property {AbortSignal} [signal]
- * @property {() => void} [permit] The final check on each frame. It throws to refuse.
- */
+/** @import { Queue } from "./queue.js" */
 
 const stopAttempts = 3;
 const stopRetryMs = 50;
@@ -26,7 +13,7 @@ export class Runner {
   /**
    * @param {Queue} queue
    * @param {Clock} clock
-   * @param {(frame: Frame) => Endpoint | undefined} find
+   * @param {(frame: Relay.Frame) => Endpoint | undefined} find
    */
   constructor(queue, clock, find) {
     this.queue = queue;
@@ -35,7 +22,7 @@ export class Runner {
   }
 
   /**
-   * @param {Frame[]} frames
+   * @param {Relay.Frame[]} frames
    * @param {number} gapMs
    * @param {Turn} turn
    */
@@ -53,7 +40,7 @@ export class Runner {
   /**
    * Resolves when the program's time is up. It does not send the stop. Steps are timed from
    * the start, and a slow device is sent the step that is due, never a backlog.
-   * @param {Program} program
+   * @param {Relay.Program} program
    * @param {Turn & {signal: AbortSignal}} turn
    * @param {() => void} began
    */
@@ -88,7 +75,7 @@ export class Runner {
   /**
    * Sends a stop ahead of everything that waits. A device that needs a gap between frames may ignore a stop that comes
    * sooner, so such a stop is sent twice.
-   * @param {Frame[]} frames
+   * @param {Relay.Frame[]} frames
    * @param {number} gapMs
    * @returns {Promise<boolean>} Whether the device had no way to acknowledge it.
    */
@@ -113,7 +100,7 @@ export class Runner {
 
   /**
    * Writes at once, outside the queue.
-   * @param {Frame} frame
+   * @param {Relay.Frame} frame
    */
   async write(frame) {
     const endpoint = this.find(frame);
@@ -126,11 +113,11 @@ export class Runner {
 
   /**
    * Retries each frame that fails, without holding up the others.
-   * @param {Frame[]} frames
+   * @param {Relay.Frame[]} frames
    */
   async #writeWithRetries(frames) {
     for (let attempt = 1; ; attempt++) {
-      /** @type {{frame: Frame, error: unknown}[]} */
+      /** @type {{frame: Relay.Frame, error: unknown}[]} */
       const failed = [];
       for (const frame of frames) await this.write(frame).catch((error) => failed.push({ frame, error }));
       if (failed.length === 0) return;
@@ -162,9 +149,9 @@ export class Runner {
 
 /**
  * Follows a program's steps through time.
- * @param {Program} program
+ * @param {Relay.Program} program
  * @param {number} stepBegan
- * @returns {(now: number) => {frames: Frame[], next: number} | undefined} What to send, and when to send again.
+ * @returns {(now: number) => {frames: Relay.Frame[], next: number} | undefined} What to send, and when to send again.
  */
 function schedule({ steps, loop, keepaliveMs }, stepBegan) {
   let current = 0;

@@ -1,11 +1,6 @@
 import { api } from "../api.js";
 import { backoff, clock } from "./clock.js";
 
-/**
- * @import { Command, Send } from "./protocol.js"
- * @typedef {{opened: () => void, lost: () => void, received: (command: Command, reply: Send) => void}} Listener
- */
-
 const pingEveryMs = 20_000;
 const answerWithinMs = 10_000;
 /** Past this many unsent bytes, values are counted as dropped. */
@@ -33,7 +28,7 @@ export class Socket {
     return this.#current?.readyState === WebSocket.OPEN;
   }
 
-  /** @type {Send} */
+  /** @type {Relay.Send} */
   send = (message) => {
     const isValue = "type" in message && (message.type === "value" || message.type === "values");
     if (!this.#current || !this.open || (isValue && this.#current.bufferedAmount > largestBacklog)) return false;

@@ -1,31 +1,26 @@
 // Keeps notifications from flooding the server.
 
-/**
- * @import { Clock } from "./clock.js"
- * @typedef {{ref: number, hex: string, ts: number, dropped?: number}} Value
- */
-
 const latestEveryMs = 500;
 const batchEveryMs = 50;
 const largestBatch = 200;
 
 /** Passes on at most two values a second, and always the last. */
 export class Latest {
-  /** @type {Value | undefined} */
+  /** @type {Relay.Value | undefined} */
   #held;
   /** @type {(() => void) | undefined} */
   #cancel;
 
   /**
    * @param {Clock} clock
-   * @param {(value: Value) => boolean} send
+   * @param {(value: Relay.Value) => boolean} send
    */
   constructor(clock, send) {
     this.clock = clock;
     this.send = send;
   }
 
-  /** @param {Value} value */
+  /** @param {Relay.Value} value */
   add(value) {
     this.#held = value;
     if (!this.#cancel) this.#release();
@@ -46,7 +41,7 @@ export class Latest {
 
 /** Passes on every value of a device, in order, and counts those that the socket would not take. */
 export class Batches {
-  /** @type {Value[]} */
+  /** @type {Relay.Value[]} */
   #values = [];
   /** @type {Map<number, number>} */
   #dropped = new Map();
@@ -55,14 +50,14 @@ export class Batches {
 
   /**
    * @param {Clock} clock
-   * @param {(values: Value[]) => boolean} send
+   * @param {(values: Relay.Value[]) => boolean} send
    */
   constructor(clock, send) {
     this.clock = clock;
     this.send = send;
   }
 
-  /** @param {Value} value */
+  /** @param {Relay.Value} value */
   add(value) {
     this.#values.push({ ...value, dropped: this.#dropped.get(value.ref) });
     this.#dropped.delete(value.ref);

@@ -7,8 +7,6 @@ import { parseLength, parsePercent } from "../limits.js";
 import { model } from "../model.js";
 import { lengthOf, nameOf, percentOf, shortID, spaced, untrusted } from "../words.js";
 
-/** @import { Device, Limits } from "../types.js" */
-
 export const writeWarning =
   "Raw writes are neither capped nor timed: an agent can send this device any bytes, and pair with it.";
 
@@ -30,15 +28,15 @@ const levelMeanings = {
   write: "Agents can control it and send it raw writes. Choose another level to end that.",
 };
 
-/** @param {Device} device */
+/** @param {Rest.Device} device */
 export const hasLimits = ({ outputs, locks }) =>
   outputs?.some((output) => output.class !== "benign") || locks?.includes("raw");
 
-/** @param {Limits} limits */
+/** @param {Rest.Limits} limits */
 export const describeLimits = ({ max_percent, max_duration_seconds }) =>
   `at up to ${max_percent}%, for up to ${lengthOf(max_duration_seconds)} at a time`;
 
-/** @param {Device} device It shows the name, and the end of the id if another device has that name too. */
+/** @param {Rest.Device} device It shows the name, and the end of the id if another device has that name too. */
 export function titleOf(device) {
   const hasTwin = !device.nickname &&
     model.devices.some((other) => other !== device && !other.nickname && other.name === device.name);
@@ -50,7 +48,7 @@ let lastChange = Promise.resolve();
 
 /**
  * Changes only the settings that are named. Changes are sent one at a time, so the last that was made counts.
- * @type {(device: Device, settings: object) => Promise<unknown>}
+ * @type {(device: Rest.Device, settings: object) => Promise<unknown>}
  */
 export function change(device, settings) {
   const send = () => api("PATCH", pathOf(device), settings);
@@ -58,13 +56,14 @@ export function change(device, settings) {
   return andRefresh(lastChange);
 }
 
-/** @param {Device} device It names the model that is assumed, when only a short or common name suggests one. */
+/** @param {Rest.Device} device It names the model that is assumed, when only a short or common name suggests one. */
 export const assumedModelNote = ({ assumed_model: assumed }) =>
   assumed && h("p", assumed.confirmed ? "muted" : "note warning",
     "Going by its name alone, this is assumed to be the model ", h("strong", "", untrusted(assumed.name)), ".",
-    !assumed.confirmed && " Allow control only if it is: another device could take that model's bytes to mean anything.");
+    !assumed.confirmed &&
+      " Allow control only if it is: another device could take that model's bytes to mean anything.");
 
-/** @param {Device} device */
+/** @param {Rest.Device} device */
 export function accessControls(device) {
   const { access, assumed_model: assumed, unlock, eased } = device;
   /** @param {string} level */
@@ -73,7 +72,7 @@ export function accessControls(device) {
   return [
     assumedModelNote(device),
     assumed?.confirmed === false &&
-      h("div", "", button("Yes, it is that model", () => change(device, { confirm_model: true }), careful)),
+      button("Yes, it is that model", () => change(device, { confirm_model: true }), careful),
     h("fieldset", "stack tight",
       h("legend", "", "What agents may do"),
       h("div", "segments", ["none", "read", "control"].map(choose), access === "write" && choose(access)),
@@ -88,7 +87,7 @@ export function accessControls(device) {
 
 /**
  * These are typed rather than slid, since a thumb that is only scrolling can move a slider.
- * @param {Device} device
+ * @param {Rest.Device} device
  */
 function limitsForm(device) {
   const key = `limits ${device.id} `;
@@ -99,7 +98,8 @@ function limitsForm(device) {
     max_duration_seconds: length === undefined ? undefined : parseLength(length),
   }));
   const undo = () => [key, ...keys].forEach((each) => drafts.delete(each) || problems.delete(each));
-  const reach = (device.outputs ?? []).filter((output) => output.class === "body" && output.drivable && output.steps > 0)
+  const reach = (device.outputs ?? [])
+    .filter((output) => output.class === "body" && output.drivable && output.steps > 0)
     .map(({ name, reachable_steps, steps }) => `${spaced(name)} ${reachable_steps} of ${steps}`);
   const saved = reach.length > 0 ? `Steps that can be reached: ${reach.join(", ")}.` : "";
   const unsaved = isSending(key) ? "Saving…" : `Not saved yet. It is still ${describeLimits(device)}.`;
@@ -111,21 +111,23 @@ function limitsForm(device) {
     h("p", isDraft ? "unsaved" : "muted", isDraft ? [unsaved, " ", button("Undo", undo, { class: "link" })] : saved));
 }
 
-/** @param {Device} device */
+/** @param {Rest.Device} device */
 export function rawControls(device) {
   /** @param {string} lock */
   const lockControl = (lock) =>
     device.unlock.includes(lock)
       ? button(`Lock “${lock}”`, () => change(device, { close: lock }), { key: lock })
       : confirmButton(`unlock ${device.id} ${lock}`,
-        { label: `Unlock “${lock}”…`, warning: lockWarning(lock), yes: "Unlock it" }, () => change(device, { open: lock }));
+        { label: `Unlock “${lock}”…`, warning: lockWarning(lock), yes: "Unlock it" },
+        () => change(device, { open: lock }));
   return h("div", "row",
     device.access !== "write" && confirmButton(`write ${device.id}`,
-      { label: "Allow raw writes…", warning: writeWarning, yes: "Allow them" }, () => change(device, { access: "write" })),
+      { label: "Allow raw writes…", warning: writeWarning, yes: "Allow them" },
+      () => change(device, { access: "write" })),
     [...new Set([...(device.locks ?? []), ...device.unlock])].map(lockControl));
 }
 
-/** @param {Device} device */
+/** @param {Rest.Device} device */
 export const removeButton = (device) =>
   confirmButton(`remove ${device.id}`, {
     label: "Remove…",

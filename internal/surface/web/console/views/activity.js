@@ -1,21 +1,15 @@
 // The audit log. Its filters are kept in the address.
 import { api } from "../api.js";
-import { button, choice, commit, field, form, problem, submitButton, textOf } from "../controls.js";
-import { h } from "../dom.js";
+import { button, choice, commit, field, form, panel, problem, submitButton, textOf } from "../controls.js";
+import { h, muted } from "../dom.js";
 import { redraw } from "../model.js";
 import { agentName, nameOf, shortID, timeFormat, untrusted } from "../words.js";
-
-/**
- * @typedef {{id: number, time: string, actor: string, device: string, device_name?: string, action: string,
- *   problem?: string, reason: string, outcome: string}} Entry
- * @typedef {{entries: Entry[], next_before: number | null}} Log
- */
 
 const pageSize = 50;
 const dayFormat = new Intl.DateTimeFormat([], { dateStyle: "full" });
 
 let filters = new URLSearchParams();
-/** @type {Log | undefined} */
+/** @type {Rest.Log | undefined} */
 let log;
 let failure = "";
 /** @type {{agents: string[], devices: {id: string, name: string}[]}} */
@@ -50,7 +44,7 @@ function query(more) {
 async function loadNewest() {
   const asked = filters;
   try {
-    /** @type {Log} */
+    /** @type {Rest.Log} */
     const page = await api("GET", `audit?${query({ limit: String(pageSize) })}`);
     if (asked !== filters) return;
     const joinsAt = log?.entries.findIndex(({ id }) => id === page.entries.at(-1)?.id) ?? -1;
@@ -63,9 +57,9 @@ async function loadNewest() {
   redraw();
 }
 
-/** @param {Log} shown */
+/** @param {Rest.Log} shown */
 async function loadOlder(shown) {
-  /** @type {Log} */
+  /** @type {Rest.Log} */
   const page = await api("GET", `audit?${query({ limit: String(4 * pageSize), before: String(shown.next_before) })}`);
   shown.entries.push(...page.entries);
   shown.next_before = page.next_before;
@@ -87,7 +81,7 @@ function setFilter(name, value) {
   location.hash = `#activity?${next}`;
 }
 
-/** @type {(title: string, options: [string, string][], more?: import("../dom.js").Child) => import("../dom.js").Child} */
+/** @type {(title: string, options: [string, string][], more?: Child) => Child} */
 function filter(title, options, more) {
   const name = title.toLowerCase();
   return choice(title, filters.get(name) ?? "", [["", "Any"], ...options], (value) => setFilter(name, value), more);
@@ -103,7 +97,7 @@ function dayForm() {
     h("div", "row end", field("day", "Another day", "", { placeholder: "2027-01-31" }), submitButton("Show")));
 }
 
-/** @type {import("../main.js").Page} */
+/** @type {Page} */
 export const activityPage = {
   enter(argument) {
     filters = new URLSearchParams(argument);
@@ -122,24 +116,25 @@ export const activityPage = {
       const hasTwin = choices.devices.some((other) => other !== device && other.name === device.name);
       return hasTwin ? `${nameOf(device)} ${shortID(device.id)}` : nameOf(device);
     };
-    const end = shown?.entries.length ? "That is all." : filters.size > 0 ? "Nothing matches." : "Nothing has happened yet.";
+    const nothing = filters.size > 0 ? "Nothing matches." : "Nothing has happened yet.";
+    const end = shown?.entries.length ? "That is all." : nothing;
     return [
       h("div", "row spread", h("h1", "", "Activity"), button("Export CSV", exportCSV)),
-      h("p", "muted", "Who did what, and why. Readings are never logged."),
+      muted("Who did what, and why. Readings are never logged."),
       h("div", "filters",
         filter("Agent", choices.agents.map((name) => [name, agentName(name)])),
         filter("Device", choices.devices.map((device) => [device.id, label(device)])),
         filter("Outcome", [["ok", "Done"], ["refused", "Refused"], ["failed", "Failed"]]),
         filter("Day", [["today", "Today"], ["yesterday", "Yesterday"]], dayForm())),
       problem(failure),
-      shown && h("section", { class: "card", tabindex: -1, "aria-label": "Entries" },
+      shown && panel("entries", "",
         h("ul", "list log", shown.entries.map((entry, i) => row(entry, shown.entries[i - 1]))),
-        shown.next_before === null ? h("p", "muted", end) : button("Show older", () => loadOlder(shown))),
+        shown.next_before === null ? muted(end) : button("Show older", () => loadOlder(shown))),
     ];
   },
 };
 
-/** @type {(entry: Entry, newer?: Entry) => import("../dom.js").Child} */
+/** @type {(entry: Rest.Entry, newer?: Rest.Entry) => Child} */
 function row({ id, time, actor, device, device_name: name, action, problem, reason, outcome }, newer) {
   const at = new Date(time);
   const beginsDay = !newer || new Date(newer.time).toDateString() !== at.toDateString();
@@ -151,5 +146,5 @@ function row({ id, time, actor, device, device_name: name, action, problem, reas
       h("p", "", untrusted(action)),
       problem && h("p", "", h("span", "chip warning", outcome === "guard_denied" ? "Refused" : "Problem"), " ",
         untrusted(problem)),
-      reason && h("p", "muted", "“", untrusted(reason), "”")));
+      reason && muted("“", untrusted(reason), "”")));
 }

@@ -2,8 +2,8 @@
 import { api } from "../api.js";
 import { fullUUID } from "../bridge/protocol.js";
 import { whyUnsupported } from "../bridge/support.js";
-import { andRefresh, button, drafts, field, fold, problem, textOf } from "../controls.js";
-import { h } from "../dom.js";
+import { andRefresh, button, drafts, field, fold, panel, problem, textOf } from "../controls.js";
+import { h, muted } from "../dom.js";
 import { bridge, deviceByID, events, model, redraw } from "../model.js";
 import { nearby, scan } from "../nearby.js";
 import { ago, describe, nameOf, untrusted } from "../words.js";
@@ -67,7 +67,7 @@ function adviceOn(error) {
 
 export const addButton = () => navigator.bluetooth && button("Add a device", choose, { class: "primary" });
 
-export const addNotices = () => problem(advice);
+export const addAdvice = () => problem(advice);
 
 export const arrivingCards = () =>
   [...bridge.devices.values()].filter(({ registeredAs }) => !deviceByID(registeredAs)).map((device) =>
@@ -76,7 +76,7 @@ export const arrivingCards = () =>
         h("h2", "grow", untrusted(nameOf(device))), button("Cancel", () => bridge.release(device.id, true))),
       device.problem
         ? problem([`It could not be connected. ${connectionAdvice} The browser says: `, untrusted(device.problem)])
-        : h("p", "muted", "Connecting…")));
+        : muted("Connecting…")));
 
 /** @param {{identifier: string, name: string | null, service_uuids: string[]}} heard */
 export const register = ({ identifier: id, name, service_uuids: uuids }) =>
@@ -88,24 +88,24 @@ export function nearbySection() {
   const isScanning = nearby.scans > 0;
   const nothing = nearby.problem || (isScanning ? "Listening…" : "The server and its gateways hear nothing else.");
   return [
-    h("section", { class: "card", tabindex: -1 },
+    panel("nearby", "tight",
       h("div", "row spread",
         h("h2", "", "Near the server"), button(isScanning ? "Scanning…" : "Scan again", () => scan(4), { is: "scan" })),
       h("ul", "list steady", others.map(nearbyRow), others.length === 0 && h("li", "muted", nothing))),
-    unsupported && h("p", "muted", `This browser cannot add devices of its own. ${unsupported}`),
+    unsupported && muted(`This browser cannot add devices of its own. ${unsupported}`),
     navigator.bluetooth && fold("services", "More services", () => field("services",
       "A browser shows only the services that are named before a device is added. The standard ones and every " +
       "profile's are included. Add others here, by UUID.", "", { id: "services", placeholder: "fff0, fe95" })),
   ];
 }
 
-/** @param {import("../nearby.js").Heard} heard */
+/** @param {Heard} heard */
 function nearbyRow(heard) {
   const { identifier, rssi, via, decoded = [], at } = heard;
   const add = () => register(heard).then(() => (added = () => identifier));
   const details = [identifier, rssi && `${rssi} dBm`, via && `through ${via}`, ...decoded.map(describe), ago(at)];
   return h("li", { key: identifier, class: "row spread" },
     h("div", "grow",
-      h("strong", "", untrusted(nameOf(heard))), h("p", "muted", untrusted(details.filter(Boolean).join(" · ")))),
+      h("strong", "", untrusted(nameOf(heard))), muted(untrusted(details.filter(Boolean).join(" · ")))),
     button("Add", add, { "aria-label": `Add ${heard.name ? nameOf(heard) : identifier}` }));
 }

@@ -2,22 +2,17 @@
 import { api } from "../api.js";
 import { button, commit, confirmButton, copyable, field, form, problem, section, submitButton, textOf }
   from "../controls.js";
-import { h } from "../dom.js";
+import { h, muted } from "../dom.js";
 import { model, redraw } from "../model.js";
 import { cleaned, untrusted, when } from "../words.js";
 
-/**
- * @typedef {{id: string, name: string, role: string, kind: string, browser?: string, made_by?: string,
- *   created: string, last_used: string | null, expires: string | null, lapses: string | null}} Token
- */
-
-/** @type {Token[]} */
+/** @type {Rest.Token[]} */
 let tokens = [];
 let failure = "";
 let role = "agent";
-/** @type {(Token & {token: string}) | undefined} */
+/** @type {(Rest.Token & {token: string}) | undefined} */
 let made;
-/** @type {{id: string, url: string, qr: string[], expires_in_seconds: number, session_ends: string} | undefined} */
+/** @type {Rest.Link | undefined} */
 let link;
 let loads = 0;
 
@@ -33,7 +28,7 @@ async function load() {
   redraw();
 }
 
-/** @type {import("../main.js").Page} */
+/** @type {Page} */
 export const agentsPage = {
   enter(_, left) {
     void load();
@@ -71,7 +66,7 @@ const overHTTP = (url) => [
 const overStdio = () => [
   h("p", "", "An assistant on this computer starts Gattkeeper by itself. This command prints what to give it:"),
   copyable("the command", "gattkeeper setup claude-desktop"),
-  h("p", "muted", "It also knows claude-code, codex, cursor, vscode and astrbot."),
+  muted("It also knows claude-code, codex, cursor, vscode and astrbot."),
 ];
 
 /** @param {string} url */
@@ -82,7 +77,7 @@ function tokenForm(url) {
       h("p", { class: "note warning", role: "status" }, "Copy it now. It is not shown again."),
       copyable("the token", made.token),
       made.role === "agent" && copyable("the configuration", JSON.stringify({ mcpServers: { gattkeeper } }, null, 2)),
-      h("div", "", button("Done", () => (made = undefined))),
+      button("Done", () => (made = undefined)),
     ];
   }
   const create = () => commit(["token"], async (name) => {
@@ -92,7 +87,8 @@ function tokenForm(url) {
   return form("token", create,
     h("fieldset", "segments", h("legend", "", "For"), [["agent", "An agent"], ["bridge", "A gateway"]].map(
       ([value, label]) => button(label, () => (role = value), { "aria-pressed": role === value }))),
-    h("div", "row end", field("token", "Name", "", { maxlength: 80, placeholder: "laptop" }), submitButton("Make token")));
+    h("div", "row end",
+      field("token", "Name", "", { maxlength: 80, placeholder: "laptop" }), submitButton("Make token")));
 }
 
 function phoneLink() {
@@ -102,7 +98,7 @@ function phoneLink() {
       link = await api("POST", "signin-links");
       await load();
     };
-    return [status && h("p", "", untrusted(status.name), " has signed in."), h("div", "", button("Show a QR code", create))];
+    return [status && h("p", "", untrusted(status.name), " has signed in."), button("Show a QR code", create)];
   }
   const { id, url, qr, session_ends: ends } = link;
   const quiet = 4;
@@ -112,25 +108,26 @@ function phoneLink() {
   return [
     h("svg", { class: "qr", viewBox: `0 0 ${side} ${side}`, role: "img", "aria-label": "QR code of the sign-in link" },
       h("path", { d: path })),
-    h("p", "muted", `It works once, until ${when(status.expires ?? "")}. Whoever uses it is the owner until ` +
+    muted(`It works once, until ${when(status.expires ?? "")}. Whoever uses it is the owner until ` +
       `${when(ends)}. On an iPhone, paste it into Bluefy.`),
     url.startsWith("http:") &&
       h("p", "note", "This address works only on this computer. A phone needs the server on HTTPS."),
     copyable("the link", url),
-    h("div", "", button("Cancel the link", () => api("DELETE", `tokens/${id}`).finally(load))),
+    button("Cancel the link", () => api("DELETE", `tokens/${id}`).finally(load)),
   ];
 }
 
-/** @param {Token} token */
+/** @param {Rest.Token} token */
 function labelOf({ id, name, browser }) {
   const label = browser && browser !== name ? `${browser}, ${name}` : name;
   return cleaned(label) + (id === model.session?.id ? " (this browser)" : "");
 }
 
-/** @type {(maker: Token) => Token[]} */
-const madeWith = (maker) => tokens.filter(({ made_by }) => made_by === maker.id).flatMap((each) => [each, ...madeWith(each)]);
+/** @type {(maker: Rest.Token) => Rest.Token[]} */
+const madeWith = (maker) =>
+  tokens.filter(({ made_by }) => made_by === maker.id).flatMap((each) => [each, ...madeWith(each)]);
 
-/** @param {Token} token */
+/** @param {Rest.Token} token */
 function row(token) {
   const { id, role, kind, created, last_used: used, made_by: madeBy } = token;
   const kinds = new Map([["session", "Signed-in browser"], ["oauth", "Connected app"], ["link", "Not used yet"]]);
@@ -142,7 +139,7 @@ function row(token) {
     kind !== "link" && (used ? `last used ${when(used)}` : "never used"),
     ends ? `ends ${when(ends)}` : "lasts until it is revoked",
   ];
-  const others = madeWith(token).map(labelOf);
+  const others = madeWith(token).map(labelOf).join("; ");
   const signOut = () => api("DELETE", "session").then(() => location.assign("/signin"));
   const control = id === model.session?.id
     ? confirmButton("sign out", {
@@ -153,11 +150,11 @@ function row(token) {
     : confirmButton(`revoke ${id}`, {
       label: "Revoke…",
       about: labelOf(token),
-      warning: `Whatever it is running stops.${others.length > 0 ? ` This also ends what it made: ${others.join("; ")}.` : ""}`,
+      warning: `Whatever it is running stops.${others && ` This also ends what it made: ${others}.`}`,
       yes: "Revoke it",
     }, () => api("DELETE", `tokens/${id}`).finally(load));
   return h("li", { key: id, class: "row" },
     h("div", "grow",
-      h("strong", "", untrusted(labelOf(token))), h("p", "muted", untrusted(details.filter(Boolean).join(" · ")))),
+      h("strong", "", untrusted(labelOf(token))), muted(untrusted(details.filter(Boolean).join(" · ")))),
     control);
 }

@@ -1,5 +1,5 @@
 // One device in the list.
-import { h } from "../dom.js";
+import { h, muted } from "../dom.js";
 import { heldHere, inTouch } from "../model.js";
 import { heardOf, isInRange } from "../nearby.js";
 import { kindNames } from "../runs.js";
@@ -8,16 +8,18 @@ import { accessControls, removeButton, titleOf } from "./access.js";
 import { identityQuestion } from "./identity.js";
 import { tryFold } from "./try.js";
 
-/**
- * @import { Run } from "../runs.js"
- * @import { Device } from "../types.js"
- */
-
 /** @param {{id: string}} device */
 export const pageOf = ({ id }) => `#device/${encodeURIComponent(id)}`;
 
-/** @type {(device: Device, runs: Run[]) => import("../dom.js").Child} */
-export function stateChip(device, runs) {
+/** @param {Rest.Device} device */
+const linkTo = (device) => h("a", { href: pageOf(device) }, titleOf(device));
+
+/** @type {(title: Child, device: Rest.Device, runs: Run[]) => Child} */
+export const heading = (title, device, runs) =>
+  h("div", "row spread", h("div", "grow", title, muted(routeOf(device))), stateChip(device, runs));
+
+/** @type {(device: Rest.Device, runs: Run[]) => Child} */
+function stateChip(device, runs) {
   const run = runs.find((each) => each.device === device);
   const here = heldHere(device);
   if (run) return h("span", `chip ${run.kind === "timed" ? "live" : "warning"}`, kindNames[run.kind]);
@@ -27,8 +29,8 @@ export function stateChip(device, runs) {
   return h("span", "chip", device.away ? "Not here" : isInRange(device.id) ? "In range" : "Not connected");
 }
 
-/** @param {Device} device */
-export function routeOf(device) {
+/** @param {Rest.Device} device */
+function routeOf(device) {
   const { via, away, last_seen: seen } = device;
   if (heldHere(device)) return "In this tab";
   if (!via) return "The server's own radio";
@@ -38,33 +40,31 @@ export function routeOf(device) {
 export const connectionAdvice =
   "Check that it is on, charged and close, and that its own app is closed. This tab keeps trying.";
 
-/** @param {Device} device */
+/** @param {Rest.Device} device */
 export function statusLines(device) {
   const { last_stop: stop } = device;
   const here = heldHere(device);
   const doubt = stop?.unacknowledged ? " This device cannot acknowledge it, so check that it is off." : "";
   return [
     here && !here.link && h("p", "note warning", `The connection was lost. ${connectionAdvice}`),
-    stop?.confirmed && h("p", "muted", `${doubt ? "Its stop was sent" : "Stopped"} at ${when(stop.time)}: `,
+    stop?.confirmed && muted(`${doubt ? "Its stop was sent" : "Stopped"} at ${when(stop.time)}: `,
       untrusted(stop.reason), `.${doubt}`),
   ];
 }
 
-/** @type {(device: Device, runs: Run[]) => import("../dom.js").Child} */
+/** @type {(device: Rest.Device, runs: Run[]) => Child} */
 export function card(device, runs) {
   const heard = heardOf(device.id);
   return h("article", { key: device.id, class: "card stack", tabindex: -1, "data-device": device.id },
-    h("div", "row spread",
-      h("div", "grow", h("h2", "", h("a", { href: pageOf(device) }, titleOf(device))), h("p", "muted", routeOf(device))),
-      stateChip(device, runs)),
+    heading(h("h2", "", linkTo(device)), device, runs),
     heard?.decoded &&
       h("p", "", untrusted(heard.decoded.map(describe).join(", ")), h("span", "muted", ` · ${ago(heard.at)}`)),
     identityQuestion(device) ?? [accessControls(device), tryFold(device)],
     statusLines(device));
 }
 
-/** @param {Device} device It shows one that no tab or gateway has. */
+/** @param {Rest.Device} device It shows one that no tab or gateway has. */
 export const awayRow = (device) =>
   h("li", { key: device.id, class: "row" },
-    h("div", "grow", h("a", { href: pageOf(device) }, titleOf(device)), h("p", "muted", routeOf(device))),
+    h("div", "grow", linkTo(device), muted(routeOf(device))),
     removeButton(device));

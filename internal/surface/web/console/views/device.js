@@ -4,7 +4,7 @@ import { h } from "../dom.js";
 import { deviceByID, model, sameID } from "../model.js";
 import { cleaned, untrusted } from "../words.js";
 import { accessControls, change, rawControls, removeButton, titleOf } from "./access.js";
-import { routeOf, stateChip, statusLines } from "./card.js";
+import { heading, pageOf, statusLines } from "./card.js";
 import { Explorer } from "./explorer.js";
 import { nextInDemo } from "./guide.js";
 import { identityQuestion } from "./identity.js";
@@ -17,7 +17,7 @@ let left;
 /** @type {{readings: Readings, explorer: Explorer} | undefined} They begin once the device is known to be listed. */
 let parts;
 
-/** @type {import("../main.js").Page} */
+/** @type {Page} */
 export const devicePage = {
   enter(argument, signal) {
     id = new URLSearchParams(`id=${argument}`).get("id") ?? ""; // unlike decodeURIComponent, it never throws
@@ -30,7 +30,7 @@ export const devicePage = {
     const back = h("a", { href: "#devices" }, "← All devices");
     if (!device) {
       const successor = model.devices.find(({ earlier_ids: ids }) => ids?.some((each) => sameID(each, id)));
-      if (successor) location.replace(`#device/${encodeURIComponent(successor.id)}`);
+      if (successor) location.replace(pageOf(successor));
       return [back, h("h1", "", "This device is not on your list")];
     }
     if (!parts) {
@@ -40,8 +40,7 @@ export const devicePage = {
     const question = identityQuestion(device);
     return [
       back,
-      h("div", "row spread",
-        h("div", "grow", h("h1", "", titleOf(device)), h("p", "muted", routeOf(device))), stateChip(device, runs)),
+      heading(h("h1", "", titleOf(device)), device, runs),
       nextInDemo(),
       section("Readings", parts.readings.view(device)),
       h("div", "cards halves",
@@ -59,7 +58,7 @@ export const devicePage = {
   },
 };
 
-/** @param {import("../types.js").Device} device */
+/** @param {Rest.Device} device */
 function nameForm(device) {
   const key = `name ${device.id} `;
   const save = () => drafts.has(key) && commit([key], (nickname) => change(device, { nickname }));

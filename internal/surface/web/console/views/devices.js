@@ -1,16 +1,16 @@
 // The list of devices.
-import { drafts, field } from "../controls.js";
-import { h } from "../dom.js";
+import { drafts, field, section } from "../controls.js";
+import { h, muted } from "../dom.js";
 import { model } from "../model.js";
 import { nameOf } from "../words.js";
-import { addButton, addNotices, arrivingCards, nearbySection, prepareToAdd } from "./add.js";
+import { addAdvice, addButton, arrivingCards, nearbySection, prepareToAdd } from "./add.js";
 import { awayRow, card } from "./card.js";
 import { guide } from "./guide.js";
 
 /** @type {Map<string, number>} A card keeps its place while the page is shown, and a new one goes last. */
 const places = new Map();
 
-/** @type {import("../main.js").Page} */
+/** @type {Page} */
 export const devicesPage = {
   enter() {
     places.clear();
@@ -30,12 +30,11 @@ export const devicesPage = {
       h("div", "row spread", h("h1", "", "Your devices"), addButton()),
       guide(),
       (model.devices.length > 8 || wanted) && field("search", "Find a device", ""),
-      wanted && found.length === 0 && h("p", "muted", "No device has that in its name or id."),
-      addNotices(),
+      wanted && found.length === 0 && muted("No device has that in its name or id."),
+      addAdvice(),
       h("div", "cards steady", here.map((device) => card(device, runs)), arrivingCards()),
-      away.length > 0 && h("section", { class: "card stack tight", tabindex: -1 },
-        h("h2", "", "Not here now"),
-        h("p", "muted", "No tab or gateway has these. Add one again, and you are asked whether to keep its settings."),
+      away.length > 0 && section("Not here now",
+        muted("No tab or gateway has these. Add one again, and you are asked whether to keep its settings."),
         h("ul", "list steady", away.map(awayRow))),
       nearbySection(),
     ];

@@ -1,23 +1,16 @@
 // A device's GATT table, with its values.
 import { api } from "../api.js";
 import { button, problem, textOf } from "../controls.js";
-import { h } from "../dom.js";
+import { h, muted } from "../dom.js";
 import { redraw } from "../model.js";
 import { ago, describe, untrusted } from "../words.js";
 
-/**
- * @import { Value } from "../types.js"
- * @typedef {{uuid: string, description: string | null}} Attribute
- * @typedef {Attribute & {selector: string, properties: string[]}} Characteristic
- * @typedef {{services: (Attribute & {characteristics: Characteristic[]})[], partial_note?: string}} Table
- */
-
 export class Explorer {
-  /** @type {Table | undefined} */
+  /** @type {Rest.Table | undefined} */
   #table;
   #asked = false;
   #problem = "";
-  /** @type {Map<string, {value: Value, at: number}>} */
+  /** @type {Map<string, {value: Rest.Value, at: number}>} */
   #read = new Map();
 
   /**
@@ -40,12 +33,12 @@ export class Explorer {
     redraw();
   }
 
-  /** @param {import("../types.js").Device} device */
+  /** @param {Rest.Device} device */
   view({ away }) {
     if (this.readings.connected && !this.#asked) void this.#load();
     const table = this.#table;
-    if (away && !table) return h("p", "muted", "They are listed while the device is here.");
-    if (!table) return [problem(this.#problem), h("div", "", button("Connect and list them", () => this.#load()))];
+    if (away && !table) return muted("They are listed while the device is here.");
+    if (!table) return [problem(this.#problem), button("Connect and list them", () => this.#load())];
     return [
       table.partial_note && h("p", "note", h("strong", "", "Partial view. "), table.partial_note),
       h("div", "cards", table.services.map(({ uuid, description, characteristics }) => h("section", "",
@@ -55,7 +48,7 @@ export class Explorer {
     ];
   }
 
-  /** @param {Characteristic} characteristic */
+  /** @param {Rest.Characteristic} characteristic */
   #row({ selector, properties, description }) {
     const title = description ?? "Custom characteristic";
     const { watched, latest } = this.readings;
@@ -70,16 +63,16 @@ export class Explorer {
     const canWatch = (properties.includes("notify") || properties.includes("indicate")) && !notified?.value?.decoded;
     return h("li", "stack tight",
       h("div", "row spread",
-        h("div", "grow", title, h("p", "muted", h("code", "", selector), ` · ${properties.join(", ")}`)),
+        h("div", "grow", title, muted(h("code", "", selector), ` · ${properties.join(", ")}`)),
         properties.includes("read") && button("Read", readNow, { "aria-label": `Read ${title}` }),
         canWatch && button("Watch", toggle, { "aria-pressed": watched.has(selector), "aria-label": `Watch ${title}` })),
       value && h("p", "", h("strong", "", untrusted(meaningOf(value))), " ",
         h("code", "muted", value.hex || "empty"), h("span", "muted", ` · ${ago(at)}`)),
-      !value && watched.has(selector) && h("p", "muted", "It has notified nothing yet."));
+      !value && watched.has(selector) && muted("It has notified nothing yet."));
   }
 }
 
-/** @param {Value} value */
+/** @param {Rest.Value} value */
 function meaningOf({ best_effort_text: text, decoded }) {
   if (decoded) return describe(decoded);
   return /^[ -~]+\s*$/.test(text) ? `“${text}”` : "";

@@ -1,8 +1,8 @@
 // The steps of a first visit. They appear when the list of devices is empty, and stay until they are hidden.
 import { note, storagePrefix } from "../account.js";
 import { api } from "../api.js";
-import { andRefresh, button } from "../controls.js";
-import { h } from "../dom.js";
+import { andRefresh, button, panel } from "../controls.js";
+import { h, muted } from "../dom.js";
 import { model } from "../model.js";
 import { register } from "./add.js";
 import { pageOf } from "./card.js";
@@ -25,10 +25,10 @@ export function guide() {
   if (!first && !isOn()) note(key, "on");
   if (first && !isOn()) return undefined;
   const { demo } = model.session ?? {};
-  /** @type {(title: string, text: string, action: import("../dom.js").Child) => import("../dom.js").Child} */
-  const step = (title, text, action) => h("li", "", h("h3", "", title), h("p", "muted", text), action);
+  /** @type {(title: string, text: string, action?: Child) => Child} */
+  const step = (title, text, action) => h("li", "", h("h3", "", title), muted(text), action);
   const howToAdd = navigator.bluetooth ? "press Add a device, or pick it" : "pick it";
-  return h("section", "card stack",
+  return panel("guide", "",
     h("div", "row spread", h("h2", "", demo ? "Try the demo" : first ? "Getting started" : "No devices yet"),
       first && button("Hide", () => note(key, ""), { "aria-label": "Hide these steps" })),
     h("ol", "steps",
@@ -38,7 +38,7 @@ export function guide() {
         step("See a request", "A sample assistant asks for a motor. Allow it, watch it run, and press Stop.",
           sampleButton()),
       ] : [
-        step(first ? "Add a device: done" : "Add a device", `Turn it on, then ${howToAdd} under Near the server.`, false),
+        step(first ? "Add a device: done" : "Add a device", `Turn it on, then ${howToAdd} under Near the server.`),
         step("See it work", "Its page shows its readings, and lets you try it within your limits.",
           first && h("a", { class: "button", href: pageOf(first) }, "Open its page")),
       ],

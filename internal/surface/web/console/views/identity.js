@@ -6,7 +6,7 @@ import { isInRange } from "../nearby.js";
 import { nameOf, shortID, untrusted, when } from "../words.js";
 import { describeLimits, hasLimits, levelNames } from "./access.js";
 
-/** @param {import("../types.js").Device} device */
+/** @param {Rest.Device} device */
 export function identityQuestion(device) {
   // One that is advertising under its old id is another unit.
   const candidates = (device.may_be ?? []).filter(({ id }) => !isInRange(id));
@@ -14,12 +14,13 @@ export function identityQuestion(device) {
   /** @param {string} [id] */
   const answer = (id) => andRefresh(api("POST", `${pathOf(device)}/identity`, { same_as: id }));
   const isOne = candidates.length === 1;
-  /** @param {import("../types.js").Earlier} earlier */
+  /** @param {Rest.Earlier} earlier */
   const called = ({ nickname, id }) => nameOf({ ...device, nickname }) + (isOne || nickname ? "" : ` ${shortID(id)}`);
   return h("div", { class: "note question stack tight", role: "group", "aria-label": "Which device is this?" },
     h("strong", "", isOne ? ["Is this your ", untrusted(called(candidates[0])), "?"] : "Is this one of your devices?"),
     candidates.map((earlier) => h("div", { key: earlier.id, class: "stack tight ruled" },
-      h("p", "", !isOne && h("strong", "", untrusted(called(earlier)), ". "), `Last seen ${when(earlier.last_seen)}. A yes keeps its history, and “${levelNames[earlier.access]}”`,
+      h("p", "", !isOne && h("strong", "", untrusted(called(earlier)), ". "),
+        `Last seen ${when(earlier.last_seen)}. A yes keeps its history, and “${levelNames[earlier.access]}”`,
         hasLimits(device) ? `, ${describeLimits(earlier)}.` : ".",
         earlier.may_be_running && " It also sends the stop that is owed."),
       button(isOne ? "Yes, it is" : `Yes, it is ${called(earlier)}`, () => answer(earlier.id),

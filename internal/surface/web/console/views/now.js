@@ -1,14 +1,12 @@
 // The panel beside Stop, which is on the screen wherever the page is scrolled: what runs, and what is asked.
 import { api } from "../api.js";
-import { andRefresh, button, careful, toast } from "../controls.js";
-import { byID, draw, h } from "../dom.js";
+import { andRefresh, button, careful, panel, toast } from "../controls.js";
+import { byID, draw, h, muted } from "../dom.js";
 import { bridge, inTouch, model } from "../model.js";
-import { kindNames } from "../runs.js";
+import { confirmOff, kindNames } from "../runs.js";
 import { ago, counted, nameOf, untrusted } from "../words.js";
 import { requestCard } from "./request.js";
 import { forgetEndedRuns, runCard } from "./run.js";
-
-/** @import { Run } from "../runs.js" */
 
 const idle = "Nothing is running";
 
@@ -58,7 +56,7 @@ export function drawNow(runs) {
       stopped && stopCard(runs)),
     h("div", "stack steady", runs.filter(({ kind }) => kind !== "unconfirmed").map(runCard)),
     h("div", "stack steady", requests.map(requestCard)),
-    shown.length === 0 && h("p", "muted", "What runs, and what agents ask for, appears here."),
+    shown.length === 0 && muted("What runs, and what agents ask for, appears here."),
     mayMove && !stopped && inTouch() && signals(),
   ]);
 }
@@ -80,16 +78,16 @@ function summarise(runs) {
 function connectionCard() {
   const { lockedOut, heardAt } = model;
   if (!lockedOut) {
-    return h("section", "card stack tight warning", h("h3", "", "The server does not answer"),
+    return panel("cut off", "warning", h("h3", "", "The server does not answer"),
       h("p", "", "This page cannot tell what is running. Check your network, and that Gattkeeper is running. " +
         "Stop still reaches this browser's own devices."),
       heardAt > 0 && h("p", { "aria-live": "off" }, `Last heard ${ago(heardAt)}. It keeps trying.`));
   }
-  return h("section", "card stack tight warning",
+  return panel("locked out", "warning",
     h("h3", "", lockedOut === "signed out" ? "You are signed out" : "This browser is now in another account"),
     h("p", "", bridge.socket.open
       ? "This tab has let go of its devices. Its Stop still reaches its own account, and no other."
-      : "Stop in this tab reaches only this browser's devices. For any others, sign in again or turn them off by hand."),
+      : "Stop here reaches only this browser's devices. For any others, sign in again or turn them off by hand."),
     h("a", { class: "button", href: "/signin" }, "Sign in"));
 }
 
@@ -101,12 +99,12 @@ function stopCard(runs) {
     : "This tab has no stop left to send.";
   // A later Stop makes a new button, so that a tap meant for the earlier one does not lift it.
   const arm = button("Arm again", () => andRefresh(latch.arm(model.stop)), { ...careful, is: model.stop.generation });
-  return h("section", { class: "card stack tight danger", tabindex: -1 },
+  return panel("stop", "danger",
     h("h3", "", `Stop ${stopNote(true)}`),
     h("p", "", latch.undelivered
       ? `${here} The server has not been reached yet, so other devices may still be running. It is being tried again.`
       : "No output, command or write is allowed until you arm again. Nothing will resume by itself."),
-    !model.lockedOut && h("div", "", arm));
+    !model.lockedOut && arm);
 }
 
 /** @param {Run} run */
@@ -124,28 +122,23 @@ function describeDoubt({ entry, output, device }) {
 
 /** @param {Run} run */
 function unconfirmedCard(run) {
-  const { key, name, entry, output } = run;
-  const acknowledge = async () => {
-    output?.confirmOff();
-    const id = entry ? entry.device || "unknown" : output?.device.registeredAs;
-    if (id) await andRefresh(api("DELETE", `unconfirmed/${encodeURIComponent(id)}`));
-  };
+  const { key, name, output } = run;
   const subject = name ? "Its stop is unconfirmed, so it" : "A stop is unconfirmed, so one of them";
   // The owner can confirm that it is off only after a stop that is on its way has arrived or failed.
   const canConfirm = output?.state.phase !== "stopping";
-  return h("section", { key, class: "card stack tight danger" },
+  return panel(key, "danger",
     h("h3", "", name ? ["Turn ", untrusted(name), " off by hand"] : "Check your devices, and turn them off by hand"),
     h("p", "", `${subject} may still be running. `, untrusted(describeDoubt(run))),
-    canConfirm && h("div", "", button(name ? "I have turned it off" : "They are all off", acknowledge, careful)));
+    canConfirm && button(name ? "I have turned it off" : "They are all off", () => confirmOff(run), careful));
 }
 
 function signals() {
   /** @param {string} label */
   const signal = (label) => button(label, () => api("POST", "signals", { name: label })
     .then(() => toast(`Sent “${label}”. The agent sees it at its next check.`)), { class: "signal grow", ...careful });
-  return h("div", { class: "stack tight", role: "group", "aria-label": "Signals" },
+  return h("div", { class: "stack", role: "group", "aria-label": "Signals" },
     h("div", "row", ["Less", "More", "Please"].map(signal)),
-    h("p", "muted", "These only tell the agent."));
+    muted("These only tell the agent."));
 }
 
 // On a phone the panel lies over the end of the page, which must be able to scroll clear of it.

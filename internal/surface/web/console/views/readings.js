@@ -2,21 +2,16 @@
 import { api, pathOf } from "../api.js";
 import { clock } from "../bridge/clock.js";
 import { button, problem, textOf } from "../controls.js";
-import { h } from "../dom.js";
+import { h, muted } from "../dom.js";
 import { deviceByID, heldHere, model, redraw } from "../model.js";
 import { heardOf, nearby, scan } from "../nearby.js";
 import { ago, spaced, untrusted, valueOf } from "../words.js";
 import { chart, longestPause, spanMs } from "./chart.js";
 
-/**
- * @import { Decoded, Value } from "../types.js"
- * @typedef {{selector: string, description?: string, notifies: boolean, value?: Value, time?: string,
- *   problem?: string}} Latest
- * @typedef {{name: string, text: string, at: number, points?: import("./chart.js").Point[]}} Reading
- */
+/** @typedef {{name: string, text: string, at: number, points?: Point[]}} Reading */
 
 export class Readings {
-  /** @type {Map<string, Latest & {at?: number}>} By selector. */
+  /** @type {Map<string, Rest.Latest & {at?: number}>} By selector. */
   latest = new Map();
   /** @type {Set<string>} The further characteristics that the explorer is watching. */
   watched = new Set();
@@ -51,9 +46,9 @@ export class Readings {
   }
 
   async #poll() {
-    const isWanted = this.#wantsRead || this.watched.size > 0 || [...this.latest.values()].some((each) => each.notifies);
+    const notifies = this.watched.size > 0 || [...this.latest.values()].some((each) => each.notifies);
     const device = deviceByID(this.id);
-    if (!isWanted || !device || device.away) return 250;
+    if (!(notifies || this.#wantsRead) || !device || device.away) return 250;
     await this.fetch(this.#wantsRead);
     if (heardOf(this.id)?.decoded) this.#wantsRead = false;
     return this.#problem ? 5000 : 1000;
@@ -62,7 +57,7 @@ export class Readings {
   /** @param {boolean} read Whether to read the values that do not notify, too. */
   async fetch(read) {
     try {
-      /** @type {{readings: Latest[]}} */
+      /** @type {{readings: Rest.Latest[]}} */
       const { readings } = await api("POST", `${pathOf(this)}/readings`, { read, watch: [...this.watched] });
       for (const each of readings) {
         const before = this.latest.get(each.selector);
@@ -80,7 +75,7 @@ export class Readings {
     redraw();
   }
 
-  /** @type {(source: string, decoded: Decoded, at: number, streams: boolean) => void} */
+  /** @type {(source: string, decoded: Rest.Decoded, at: number, streams: boolean) => void} */
   #take(source, { fields = {}, error }, at, streams) {
     this.#readings.delete(`${source} error`);
     if (error) this.#readings.set(`${source} error`, { name: "not understood", text: error, at });
@@ -94,7 +89,7 @@ export class Readings {
     }
   }
 
-  /** @param {import("../types.js").Device} device */
+  /** @param {Rest.Device} device */
   view(device) {
     const { decoded = [], at = 0 } = heardOf(this.id) ?? {};
     decoded.forEach((each, i) => this.#take(`advertised ${i}`, each, at, true));
@@ -107,15 +102,15 @@ export class Readings {
       h("div", "tiles", all.filter(([, { points }]) => points).map(([key, reading]) => tile(key, reading))),
       h("dl", "values", all.filter(([, { points }]) => !points).map(([key, { name, text, at }]) =>
         h("div", { key }, h("dt", "muted", name), h("dd", "", untrusted(text), h("span", "muted", ` · ${ago(at)}`))))),
-      missing.map(({ selector, description = selector, problem }) =>
-        h("p", { key: selector, class: "muted" }, `${description}: `, untrusted(problem ?? "it has notified nothing yet"), ".")),
-      all.length + missing.length === 0 && !this.#problem && !device.away && h("p", "muted", status),
-      this.connected && this.latest.size > 0 && h("div", "", button("Read again", () => this.fetch(true))),
+      missing.map(({ selector, description = selector, problem = "it has notified nothing yet" }) =>
+        muted(`${description}: `, untrusted(problem), ".")),
+      all.length + missing.length === 0 && !this.#problem && !device.away && muted(status),
+      this.connected && this.latest.size > 0 && button("Read again", () => this.fetch(true)),
     ];
   }
 }
 
-/** @type {(key: string, reading: Reading) => import("../dom.js").Child} */
+/** @type {(key: string, reading: Reading) => Child} */
 function tile(key, { name, text, at, points = [] }) {
   const isSilent = Date.now() - at > longestPause(points);
   return h("figure", { key, class: `tile ${isSilent ? "silent" : ""}` },

@@ -1,14 +1,14 @@
 // One thing that an agent has asked for.
 import { api } from "../api.js";
-import { andRefresh, button, careful, confirmButton, facts } from "../controls.js";
-import { h } from "../dom.js";
+import { andRefresh, button, careful, confirmButton, facts, panel } from "../controls.js";
+import { h, muted } from "../dom.js";
 import { model } from "../model.js";
 import { agentName, untrusted, when } from "../words.js";
 import { assumedModelNote, describeLimits, hasLimits, lockWarning, titleOf, writeWarning } from "./access.js";
 import { playSample } from "./guide.js";
 import { identityQuestion } from "./identity.js";
 
-/** @param {{device: import("../types.js").Device, request: import("../types.js").Request}} asked */
+/** @param {{device: Rest.Device, request: Rest.Request}} asked */
 export function requestCard({ device, request: { id, access, unlock, by = "", reason, time } }) {
   const path = `requests/${encodeURIComponent(id)}`;
   const isSample = model.session?.demo && by === "Sample assistant (demo)";
@@ -17,13 +17,13 @@ export function requestCard({ device, request: { id, access, unlock, by = "", re
   const wants = lock ? `unlock “${lock}” on` : access === "write" ? "write raw bytes to" : access;
   const warning = lock ? lockWarning(lock) : access === "write" && writeWarning;
   const question = identityQuestion(device);
-  return h("section", { key: id, class: "card stack tight request", tabindex: -1 },
+  return panel(id, "request",
     h("p", "eyebrow", isSample ? "Sample request" : "Request", ` · ${when(time)}`),
     h("h3", "", `An agent asks to ${wants} `, titleOf(device)),
     facts(["Agent", by && untrusted(agentName(by))], ["Reason", untrusted(reason || "None given")]),
     assumedModelNote(device),
     question,
-    !question && !warning && h("p", "muted", "It applies to all your agents",
+    !question && !warning && muted("It applies to all your agents",
       access === "control" && hasLimits(device) ? `, ${describeLimits(device)}.` : "."),
     h("div", "row",
       button("Decline", () => andRefresh(api("DELETE", path)), careful),

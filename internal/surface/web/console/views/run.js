@@ -1,13 +1,12 @@
 // One device that is running, or may be: its pattern, and the slider that eases it off.
 import { api, pathOf } from "../api.js";
-import { andRefresh, attempt, button, careful, facts, textOf } from "../controls.js";
-import { h } from "../dom.js";
+import { attempt, button, careful, facts, panel, textOf } from "../controls.js";
+import { h, muted } from "../dom.js";
 import { bridge, inTouch, model, refresh } from "../model.js";
+import { confirmOff, kindNames } from "../runs.js";
 import { agentName, ago, nameOf, percentOf, untrusted } from "../words.js";
 
 /**
- * @import { Run } from "../runs.js"
- * @import { Pattern } from "../types.js"
  * @typedef {{top: number, steps: number, wanted?: number, sending?: boolean}} Slider top is the highest level that the
  *   run has had, which keeps the scale still while it is eased off. wanted is the level on its way to the server.
  */
@@ -27,9 +26,8 @@ export function runCard(run) {
   const left = Math.max(Math.round((entry?.remaining_seconds ?? 0) - sinceHeard), 0);
   const countdown = `${Math.floor(left / 60)}:${String(left % 60).padStart(2, "0")}`;
   const isLive = kind === "timed" && entry && inTouch();
-  const acknowledge = () => andRefresh(api("DELETE", `unconfirmed/${encodeURIComponent(key)}`));
-  const eyebrow = kind === "timed" ? "Running now" : kind === "stopping" ? "Stopping" : "May be running";
-  return h("section", { key, class: `card stack tight run ${kind}`, tabindex: -1 },
+  const eyebrow = kind === "timed" ? "Running now" : kindNames[kind];
+  return panel(key, `run ${kind}`,
     h("div", "row spread",
       h("div", "grow", h("p", "eyebrow", eyebrow), h("h3", "", untrusted(nameOf(run)))),
       isLive && h("p", "countdown", h("span", { role: "timer" }, countdown), h("span", "muted", "left"))),
@@ -37,20 +35,20 @@ export function runCard(run) {
     isLive && entry.pattern && levels(run, entry.pattern, sinceHeard),
     entry && kind !== "stopping" &&
       facts(["By", untrusted(agentName(entry.actor))], ["Reason", entry.reason && untrusted(entry.reason)]),
-    kind === "untimed" && entry?.no_stop_known && h("div", "", button("It is off", acknowledge, careful)));
+    kind === "untimed" && entry?.no_stop_known && button("It is off", () => confirmOff({ entry }), careful));
 }
 
 /** @param {Run} run */
 function explain({ kind, entry, output }) {
   if (kind === "timed") return entry?.outputs ?? "";
   if (kind === "stopping") return "It may be running until the stop arrives.";
-  if (kind === "unheard") return `It was running ${entry?.outputs} when the server last answered, ${ago(model.heardAt)}.`;
+  if (kind === "unheard") return `It was running ${entry?.outputs} when last heard of, ${ago(model.heardAt)}.`;
   if (entry?.no_stop_known) return "It took a raw write, and Gattkeeper knows no stop for it. Use its own controls.";
   const advice = output && bridge.absent.includes(output) ? " Add the device again, so that Stop can reach it." : "";
   return `It took a raw write, which nothing times, so it may be running until it is stopped.${advice}`;
 }
 
-/** @type {(run: Run, pattern: Pattern, sinceHeard: number) => import("../dom.js").Child} */
+/** @type {(run: Run, pattern: Rest.Pattern, sinceHeard: number) => Child} */
 function levels({ key, entry, name }, pattern, sinceHeard) {
   const { steps } = pattern;
   const peak = Math.max(...pattern.levels);
@@ -61,7 +59,7 @@ function levels({ key, entry, name }, pattern, sinceHeard) {
   const level = Math.min(slider.wanted ?? peak, peak);
   const shown = percentOf((level * 100) / steps);
   /** @param {{target: HTMLInputElement}} event */
-  const oninput = ({ target }) => attempt(() => target.valueAsNumber < level && ease(key, slider, target.valueAsNumber));
+  const oninput = ({ target: { valueAsNumber: to } }) => attempt(() => to < level && ease(key, slider, to));
   const props = { type: "range", min: 0, max: slider.top, value: String(level), oninput };
   // A run in another data directory has grants of its own, which this server cannot change.
   const canEase = pattern.capped && !entry?.data_dir;
@@ -70,7 +68,7 @@ function levels({ key, entry, name }, pattern, sinceHeard) {
     canEase && h("label", "ease", h("span", "", "Ease off"),
       h("input", { ...props, "aria-label": `Ease off ${nameOf({ name })}`, "aria-valuetext": shown }),
       h("strong", "", shown)),
-    canEase && h("p", "muted", "It stays down for the rest of this run."),
+    canEase && muted("It stays down for the rest of this run."),
   ];
 }
 
@@ -95,7 +93,7 @@ async function ease(id, slider, level) {
   }
 }
 
-/** @type {(pattern: Pattern, top: number, sinceHeard: number) => import("../dom.js").Child} */
+/** @type {(pattern: Rest.Pattern, top: number, sinceHeard: number) => Child} */
 function drawing({ levels, steps, step_seconds: each, loop, elapsed_seconds: elapsed }, top, sinceHeard) {
   const count = levels.length;
   const played = (elapsed + sinceHeard) / each;
@@ -105,5 +103,6 @@ function drawing({ levels, steps, step_seconds: each, loop, elapsed_seconds: ela
   return h("figure", "pattern",
     h("svg", { viewBox: `0 0 ${count} ${top}`, preserveAspectRatio: "none", "aria-hidden": true },
       h("path", { d: `M0 ${top}${outline}V${top}` }), h("line", { x1: position, x2: position, y2: top })),
-    h("figcaption", "muted", `${range}, ${loop ? "repeating every" : "once over"} ${Number((count * each).toFixed(1))} s`));
+    h("figcaption", "muted",
+      `${range}, ${loop ? "repeating every" : "once over"} ${Number((count * each).toFixed(1))} s`));
 }

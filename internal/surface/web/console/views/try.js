@@ -1,22 +1,20 @@
 // The owner's own controls, for feeling what a limit means before granting it.
 import { api, pathOf } from "../api.js";
 import { andRefresh, drafts, field, fold, form, submitButton, toast } from "../controls.js";
-import { h } from "../dom.js";
+import { h, muted } from "../dom.js";
 import { percentOf, spaced, untrusted } from "../words.js";
 
-/** @import { Command, Device, Output } from "../types.js" */
-
-/** @param {Device} device */
+/** @param {Rest.Device} device */
 export function tryFold(device) {
   const { id, outputs = [], commands = [] } = device;
   return outputs.length + commands.length > 0 && fold(`try ${id}`, "Try it yourself", () => [
-    h("p", "muted", "Your limits apply. What moves or heats runs for 3 seconds, and agents get no access by this."),
+    muted("Your limits apply. What moves or heats runs for 3 seconds, and agents get no access by this."),
     outputs.filter(({ drivable }) => drivable).map((output) => tryOutput(device, output)),
     commands.map((command) => tryCommand(device, command)),
   ], "ruled");
 }
 
-/** @type {(device: Device, output: Output) => import("../dom.js").Child} */
+/** @type {(device: Rest.Device, output: Rest.Output) => Child} */
 function tryOutput(device, { name, steps, modes, reachable_steps: highest, lock, class: kind }) {
   const key = `try ${device.id} output ${name} `;
   const title = spaced(name);
@@ -36,13 +34,14 @@ function tryOutput(device, { name, steps, modes, reachable_steps: highest, lock,
   const shown = steps > 0 ? `${title}: ${percentOf(percent ?? 0)}` : title;
   return form(key, run, h("div", "row end",
     highest > lowest
-      ? field(`${key}level`, shown, String(level), { type: "range", min: lowest, max: highest, "aria-valuetext": shown })
+      ? field(`${key}level`, shown, String(level),
+        { type: "range", min: lowest, max: highest, "aria-valuetext": shown })
       : h("p", "grow", shown),
     modes > 1 && h("div", "mode", field(`${key}mode`, `Mode 1–${modes}`, "1", { inputmode: "numeric" })),
     submitButton("Try", { "aria-label": `Try ${title}` })));
 }
 
-/** @type {(device: Device, command: Command) => import("../dom.js").Child} */
+/** @type {(device: Rest.Device, command: Rest.Command) => Child} */
 function tryCommand(device, { name, description, arguments: parameters }) {
   const key = `try ${device.id} command ${name} `;
   const send = async () => {
