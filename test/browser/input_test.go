@@ -22,22 +22,26 @@ func input(label string, within ...string) string {
 		(e.closest(".card") ?? e).textContent.includes(%q))`, label, strings.Join(within, ""))
 }
 
-// pointAt moves the mouse to an element, and waits until that is ready for a click.
+// pointAt moves the mouse to an element, and waits until that is ready for a click. The page may move the element until
+// the mouse is over it.
 func (b *tab) pointAt(element string) (x, y float64) {
 	b.t.Helper()
-	b.await(`((e) => {
-		if (!e) return false;
-		const isAt = () => {
-			const [r] = e.getClientRects();
-			window.point = [r.x + r.width / 2, r.y + r.height / 2];
-			return e.contains(document.elementFromPoint(...point));
-		};
-		if (!isAt()) e.scrollIntoView({block: "center"});
-		return isAt() && e.ariaDisabled !== "true" && !e.closest("#page, #dock, body").querySelector(".busy");
-	})(` + element + `)`)
-	_, err := fmt.Sscan(b.text(`point.join(" ")`), &x, &y)
-	require.NoError(b.t, err)
-	must(chromedp.Run(b.ctx, chromedp.MouseEvent("mouseMoved", x, y)))
+	for tries := 0; tries == 0 || b.text(element+`?.matches(":hover")`) != "true"; tries++ {
+		require.Less(b.t, tries, 10, "the mouse cannot catch %s", element)
+		b.await(`((e) => {
+			if (!e) return false;
+			const isInView = () => {
+				const [r] = e.getClientRects();
+				window.point = [r.x + r.width / 2, r.y + r.height / 2];
+				return e.contains(document.elementFromPoint(...point));
+			};
+			if (!isInView()) e.scrollIntoView({block: "center"});
+			return isInView() && e.ariaDisabled !== "true" && !e.closest("#page, #dock, body").querySelector(".busy");
+		})(` + element + `)`)
+		_, err := fmt.Sscan(b.text(`point.join(" ")`), &x, &y)
+		require.NoError(b.t, err)
+		must(chromedp.Run(b.ctx, chromedp.MouseEvent("mouseMoved", x, y)))
+	}
 	return x, y
 }
 

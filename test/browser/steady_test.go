@@ -108,9 +108,7 @@ func aChangeElsewhere(t *testing.T, binary string) {
 	h.press(kb.Enter)
 	require.Equal(t, "now", h.text("document.activeElement.id"))
 	require.Equal(t, 1, h.server.countOf("decline"))
-	if h.text(`matchMedia("(hover: hover)").matches`) == "true" {
-		require.Equal(t, before, h.text(placeOfSecond), "the next does not slide under the mouse")
-	}
+	require.Equal(t, before, h.text(placeOfSecond), "the next does not slide under the mouse")
 
 	t.Log("an open confirmation stays open")
 	h.click("ST462A")

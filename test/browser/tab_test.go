@@ -47,6 +47,7 @@ func launch(t testing.TB, features string, more ...chromedp.ExecAllocatorOption)
 	options := []chromedp.ExecAllocatorOption{
 		chromedp.ExecPath("chromium"),
 		chromedp.Flag("enable-features", features),
+		chromedp.Flag("blink-settings", "primaryHoverType=2,availableHoverTypes=2"), // it has a mouse
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0),
 	}
 	for flag := range strings.FieldsSeq("headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update disable-sync") {
