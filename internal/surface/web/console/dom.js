@@ -89,7 +89,7 @@ function remove(node) {
   if (!isUnderMouse || !(node instanceof HTMLElement) || !node.nextElementSibling) return node.remove();
   const gap = document.createElement(node.tagName === "LI" ? "li" : "div");
   gap.className = "gap";
-  gap.style.height = `${node.offsetHeight}px`;
+  gap.style.height = `${placeOf(node).height}px`;
   node.replaceWith(gap);
   list.addEventListener("pointerleave", () => gap.remove(), { once: true });
 }
