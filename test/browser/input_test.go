@@ -16,10 +16,10 @@ func control(label string, within ...string) string {
 		(e.closest("li.row, .card") ?? e).textContent.includes(%q))`, label, strings.Join(within, ""))
 }
 
-// input is an expression for the field whose label begins with some text, in the card that has the text within.
-func input(label string, within ...string) string {
-	return fmt.Sprintf(`[...document.querySelectorAll("input")].find((e) => e.labels[0].textContent.startsWith(%q) &&
-		(e.closest(".card") ?? e).textContent.includes(%q))`, label, strings.Join(within, ""))
+// input is an expression for the first field whose label begins with some text.
+func input(label string) string {
+	return fmt.Sprintf(
+		`[...document.querySelectorAll("input")].find((e) => e.labels[0].textContent.startsWith(%q))`, label)
 }
 
 // pointAt moves the mouse to an element, and waits until that is ready for a click. The page may move the element until
@@ -82,9 +82,9 @@ func (b *tab) tabTo(element string) {
 }
 
 // enter reaches a control and presses it, by keyboard alone.
-func (b *tab) enter(label string, within ...string) {
+func (b *tab) enter(label string) {
 	b.t.Helper()
-	element := control(label, within...)
+	element := control(label)
 	b.await(element + `?.ariaDisabled === null`)
 	b.tabTo(element)
 	b.await(`document.activeElement.ariaDisabled === null`)

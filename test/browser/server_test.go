@@ -88,8 +88,8 @@ func (s *server) link(flags ...string) string {
 	return strings.Replace(s.run(append([]string{"token", "link"}, flags...)...), "http://"+s.address, s.origin, 1)
 }
 
-func (s *server) signIn(b *tab, flags ...string) {
-	b.open(s.link(flags...))
+func (s *server) signIn(b *tab) {
+	b.open(s.link())
 	b.sees("Online")
 }
 
@@ -114,8 +114,8 @@ type agent struct {
 	*mcp.ClientSession
 }
 
-func (s *server) newAgent(name string, flags ...string) agent {
-	token := s.run(append([]string{"token", "create", "--role", "agent", "--name", name}, flags...)...)
+func (s *server) newAgent(name string) agent {
+	token := s.run("token", "create", "--role", "agent", "--name", name)
 	transport := &mcp.StreamableClientTransport{
 		Endpoint:   "http://" + s.address + "/mcp",
 		HTTPClient: &http.Client{Transport: withToken(token)},

@@ -44,7 +44,7 @@ func (p Program) From(elapsed time.Duration) Program {
 	}
 	p.Steps = rest
 	if p.Loop {
-		p.Steps = append(rest, played...)
+		p.Steps = slices.Concat(rest, played)
 	}
 	return p
 }
