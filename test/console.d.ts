@@ -105,6 +105,7 @@ declare namespace Rest {
     earlier_ids?: string[];
     last_seen?: string;
     profile?: string;
+    gateway_limits?: Limits;
     eased?: { max_percent: number };
     assumed_model?: { name: string; confirmed: boolean };
     last_stop?: { time: string; reason: string; confirmed: boolean; unacknowledged?: boolean };

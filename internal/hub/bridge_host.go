@@ -14,7 +14,11 @@ import (
 type bridgeHost struct{ hub *Hub }
 
 func (b bridgeHost) Claim(ctx context.Context, by relay.Owner, d relay.Device) (string, error) {
-	return radios.ClaimID(ctx, b.hub.store, b.hub.tenant, by, d)
+	id, removed, err := radios.ClaimID(ctx, b.hub.store, b.hub.tenant, by, d)
+	if removed && !b.hub.stops.KeepUntilStopped(id) {
+		return "", nil
+	}
+	return id, err
 }
 
 func (b bridgeHost) Reachable() { b.hub.stops.RecoverThroughBridges() }

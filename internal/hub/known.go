@@ -57,10 +57,12 @@ func (c *Call) ActivityOf(id string) stops.Activity { return c.hub.stops.Activit
 // Known is a device that the store has, with what the hub knows of it at this moment.
 type Known struct {
 	store.Device
-	Rights    access.Rights
-	Connected bool
+	// Rights are those that the owner has set. Allowed is the same, within the limits of the device's gateway.
+	Rights, Allowed access.Rights
+	Connected       bool
 	// Bridged says that an attached bridge is responsible for the device, and Held that the bridge has announced it.
 	Bridged, Held bool
+	BridgeName    string
 	// LastStop is nil if the device has never been stopped, or has been started since a confirmed stop.
 	LastStop *results.StopReport
 	// Session is nil if the device has not been used since the process began.
@@ -83,6 +85,8 @@ func (c *Call) Know(stored store.Device) Known {
 		LastStop: h.stops.StandingStop(stored.DeviceID),
 		Bridged:  h.Bridges().Reaches(stored.DeviceID),
 	}
+	known.Allowed = known.Rights.Within(h.Bridges().LimitsOf(stored.DeviceID))
+	known.BridgeName = h.Bridges().NameOf(stored.DeviceID)
 	known.Held, known.Connected = h.Bridges().Holds(stored.DeviceID)
 	s := h.parts.Sessions.Of(stored.DeviceID)
 	if s == nil {

@@ -37,7 +37,7 @@ func twoAccountsInOneBrowser(t *testing.T, binary string) {
 	h.bringToFront()
 	h.sees("This browser is now in another account")
 	awaitStop()
-	h.seesNo("What agents may do")
+	h.seesNo("ST462A")
 	h.review("other-account")
 
 	t.Log("Stop in the first tab is for the first account")

@@ -1,8 +1,14 @@
 package browser
 
 import (
+	"fmt"
+	"regexp"
 	"slices"
 	"testing"
+	"time"
+
+	cdpinput "github.com/chromedp/cdproto/input"
+	"github.com/chromedp/chromedp"
 
 	"github.com/chromedp/chromedp/kb"
 	"github.com/stretchr/testify/require"
@@ -14,6 +20,7 @@ func TestTheOwnersOwnControls(t *testing.T) {
 	scenarios{
 		"trying an output":  tryingAnOutput,
 		"easing a run off":  easingARunOff,
+		"a long drag":       aLongDrag,
 		"by keyboard alone": byKeyboardAlone,
 	}.run(t)
 }
@@ -68,6 +75,43 @@ func easingARunOff(t *testing.T, binary string) {
 	h.press(kb.Home)
 	h.awaitFrame(vibrateStop[3])
 	h.sees("Nothing is running")
+}
+
+// The second output has five steps and the first 255, so which of them is the stronger changes on the way down.
+func aLongDrag(t *testing.T, binary string) {
+	h := newHome(t, binary)
+	h.allowMotor()
+	h.fill(input("Strongest"), "100"+kb.Enter)
+	h.sees("suck 255 of 255")
+	h.agent.ok("set_strength", object{"output": "suck", "primary_percent": 100, "secondary_percent": 80})
+	_, y := h.pointAt(input("Ease off"))
+	var left, width float64
+	must(
+		fmt.Sscan(
+			h.text(`(({x, width}) => x + " " + width)(`+input("Ease off")+`.getBoundingClientRect())`),
+			&left,
+			&width,
+		),
+	)
+	const thumb = 16
+	moveTo := func(kind cdpinput.DispatchMouseEventType, percent int) {
+		x := left + thumb/2 + (width-thumb)*float64(percent)/100
+		must(chromedp.Run(h.ctx, chromedp.MouseEvent(kind, x, y, chromedp.ButtonLeft, chromedp.ClickCount(1))))
+	}
+	moveTo("mousePressed", 100)
+	for percent := 99; percent >= 30; percent-- {
+		moveTo("mouseMoved", percent)
+		time.Sleep(40 * time.Millisecond)
+	}
+	moveTo("mouseReleased", 30)
+	h.await(`/Eased off to (29|30)/.test(document.body.innerText)`)
+	isAbout30 := regexp.MustCompile(`^55040000014[b-e]aa$`).MatchString
+	bletest.Eventually(
+		t,
+		"it runs at 30%",
+		func() bool { return slices.ContainsFunc(h.peripheral.WrittenHex(), isAbout30) },
+	)
+	require.NotContains(t, h.text("document.body.innerText"), "Out of touch")
 }
 
 func byKeyboardAlone(t *testing.T, binary string) {

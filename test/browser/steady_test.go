@@ -2,18 +2,23 @@ package browser
 
 import (
 	"encoding/json"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/chromedp/chromedp/kb"
 	"github.com/stretchr/testify/require"
+
+	"github.com/gattkeeper/gattkeeper/internal/ble/bletest"
 )
 
 func TestViewsChangeInPlace(t *testing.T) {
 	scenarios{
 		"typed limits on a slow network": typedLimitsOnASlowNetwork,
 		"a change elsewhere":             aChangeElsewhere,
+		"two local units of one name":    twoLocalUnitsOfOneName,
 		"double clicks":                  doubleClicks,
 	}.run(t)
 }
@@ -72,7 +77,21 @@ func typedLimitsOnASlowNetwork(t *testing.T, binary string) {
 	require.Equal(t, "41", h.text("document.activeElement.value"))
 	require.Equal(t, []settings{{"control", 40, 30}}, h.settings())
 
+	t.Log("a save that is on its way cannot be undone, and the last level that was chosen counts")
+	h.press(kb.Backspace + "0" + kb.Enter)
+	require.Equal(t, "undefined", h.text(control("Undo")))
+	h.sees("suck 102 of 255")
+	grants = h.server.countOf("grant")
+	h.text(`(async () => { for (const label of ["No access", "May read", "No access"]) {
+		[...document.querySelectorAll(".segments button")].find((e) => e.textContent === label).click();
+		await new Promise(requestAnimationFrame);
+	} })()`)
+	bletest.Eventually(t, "all three arrive", func() bool { return h.server.countOf("grant") == grants+3 })
+	require.Equal(t, []settings{{"none", 40, 30}}, h.settings())
+
 	h.server.wire.Delay(0)
+	h.click("May control")
+	h.sees("Agents can also use")
 	require.Contains(t, h.agent.call("set_strength", object{"output": "suck", "primary_percent": 41}), `"ok":false`)
 	require.Empty(t, h.peripheral.Writes())
 	h.agent.ok("set_strength", object{"output": "suck", "primary_percent": 40})
@@ -117,6 +136,31 @@ func aChangeElsewhere(t *testing.T, binary string) {
 	h.sees("Agents can also use")
 	h.sees("its limits are forgotten")
 	h.review("confirmation", ".confirm.open .note")
+}
+
+func twoLocalUnitsOfOneName(t *testing.T, binary string) {
+	file := filepath.Join(t.TempDir(), "sim.yaml")
+	require.NoError(t, os.WriteFile(file, []byte(simulation), 0o600))
+	b, s := launch(t, ""), startServer(t, binary, "--radio", "sim:"+file)
+	s.signIn(b)
+	b.click("Add ST462A", motor)
+	b.fill(input("Strongest"), "5"+kb.Enter)
+	b.sees("suck 12 of 255")
+	b.click("Add ST462A", twin)
+	b.click("No, it is a different one")
+	b.click("May control", "suck 51 of 255")
+	b.sees("Agents can also use")
+	require.Equal(t, []settings{{"none", 5, 900}, {"control", 20, 900}}, b.settings(), "each has what its card showed")
+
+	t.Log("what was typed and not saved goes when its device is removed")
+	b.fill(input("Strongest"), "90")
+	b.click("ST462A", "Not saved yet")
+	b.click("Remove… ST462A")
+	b.click("Remove it")
+	b.click("Devices")
+	b.click("Add ST462A", motor)
+	b.await(`document.querySelectorAll("article").length === 2`)
+	b.seesNo("Not saved yet")
 }
 
 func doubleClicks(t *testing.T, binary string) {

@@ -15,10 +15,11 @@ import (
 
 func TestWhatThePageShowsIsTrue(t *testing.T) {
 	scenarios{
-		"a server that goes silent": aServerThatGoesSilent,
-		"sensors that fall silent":  sensorsThatFallSilent,
-		"a console that was closed": aConsoleThatWasClosed,
-		"a run in another process":  aRunInAnotherProcess,
+		"a server that goes silent":                 aServerThatGoesSilent,
+		"sensors that fall silent":                  sensorsThatFallSilent,
+		"a console that was closed":                 aConsoleThatWasClosed,
+		"a device removed while its tab is offline": aDeviceRemovedWhileItsTabIsOffline,
+		"a run in another process":                  aRunInAnotherProcess,
 	}.run(t)
 }
 
@@ -39,6 +40,25 @@ func aServerThatGoesSilent(t *testing.T, binary string) {
 	b.review("out-of-touch")
 	s.wire.Restore()
 	b.sees("Running now")
+}
+
+func aDeviceRemovedWhileItsTabIsOffline(t *testing.T, binary string) {
+	h, other := newHome(t, binary), launch(t, "")
+	other.open(h.server.run("token", "link")) // it does not go through the wire
+	h.allowMotor()
+	awaitStop := h.startMotor(60)
+	h.server.wire.Silence()
+	awaitStop()
+	other.sees("Turn ST462A off by hand")
+	other.click("ST462A")
+	other.click("Remove… ST462A")
+	other.click("Remove it")
+	other.sees("not on your list")
+
+	h.server.wire.Restore()
+	other.sees("Nothing is running")
+	h.await(`!document.querySelector("article")`)
+	require.Empty(t, h.settings())
 }
 
 func aRunInAnotherProcess(t *testing.T, binary string) {
@@ -71,6 +91,9 @@ devices:
 	b.click("Beacon")
 	b.await(`document.querySelector(".tile")?.innerText.includes("21.5 °C")`)
 	b.review("beacon")
+	b.text(`(window.before = true, location.reload())`)
+	b.await(`!window.before && document.querySelector(".tile")`)
+	require.NotContains(t, s.run("audit", "--json"), "device_unavailable", "it is not connected to")
 
 	b.click("Devices")
 	b.click("Add Band")

@@ -40,7 +40,7 @@ func (o Owner) Tag() string {
 // Host is what a Radio needs from the tenant that it belongs to. Its methods may block.
 type Host interface {
 	// Claim registers a device that a bridge has announced, and returns its id within the tenant. The id is
-	// empty for a resumed device that the owner has removed.
+	// empty for a resumed device that the owner has removed, unless it is still owed a stop.
 	Claim(ctx context.Context, by Owner, device Device) (id string, err error)
 	// Reachable says that devices which could not be reached may be reachable now.
 	Reachable()
@@ -139,6 +139,16 @@ func (r *Radio) Reaches(id string) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.findLocked(id) != nil
+}
+
+// NameOf returns the name of the bridge that is responsible for a device, or "" if there is no such bridge.
+func (r *Radio) NameOf(id string) string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if a := r.findLocked(id); a != nil {
+		return a.bridge.owner.Name
+	}
+	return ""
 }
 
 // LimitsOf returns the limits of the bridge that is responsible for a device, or none if there is no such bridge.

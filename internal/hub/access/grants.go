@@ -68,7 +68,7 @@ func (g *Grants) RightsTo(ctx context.Context, id string) (Rights, error) {
 	if err != nil {
 		return Rights{Level: None}, err
 	}
-	return g.RightsUnder(grant).within(g.config.BridgeLimits(id)), nil
+	return g.RightsUnder(grant).Within(g.config.BridgeLimits(id)), nil
 }
 
 // MayRead reports whether agents may read a device. It is false if the store fails.

@@ -67,8 +67,8 @@ type Rights struct {
 	confirmedProfile string
 }
 
-// within narrows the rights to what a gateway's own flags allow.
-func (r Rights) within(bridge relay.Limits) Rights {
+// Within narrows the rights to what a gateway's own flags allow.
+func (r Rights) Within(bridge relay.Limits) Rights {
 	r.bridge = bridge
 	r.Cap = min(r.Cap, *cmp.Or(bridge.MaxPercent, &r.Cap))
 	r.MaxPercent = min(r.MaxPercent, r.Cap)

@@ -14,8 +14,10 @@ import (
 
 // ClaimID registers a device that a bridge offers, and returns the id by which the tenant will know it. The device
 // keeps its own id unless that id carries a grant which was made for another device. It then gets the bridge's tag as
-// well. The id is empty for a resumed device that the owner has removed.
-func ClaimID(ctx context.Context, db *store.Store, tenant string, by relay.Owner, d relay.Device) (string, error) {
+// well. A resumed device that the owner has removed is not registered again.
+func ClaimID(
+	ctx context.Context, db *store.Store, tenant string, by relay.Owner, d relay.Device,
+) (id string, removed bool, err error) {
 	tagged := d.ID + ble.BridgeMark + by.Tag()
 	ids := []string{d.ID, tagged}
 	switch {
@@ -27,7 +29,7 @@ func ClaimID(ctx context.Context, db *store.Store, tenant string, by relay.Owner
 	for i, id := range ids {
 		if d.Resumed {
 			if removed, _ := db.IsRemoved(ctx, tenant, ble.CanonicalID(id)); removed { // Claim reports a failure
-				return "", nil
+				return id, true, nil
 			}
 		}
 		claimed, err := db.Claim(ctx, tenant, store.Claim{
@@ -41,11 +43,11 @@ func ClaimID(ctx context.Context, db *store.Store, tenant string, by relay.Owner
 		})
 		if err != nil {
 			slog.Error("a bridge's device could not be registered", "error", err)
-			return "", ble.Errorf(ble.DeviceUnavailable, "the server cannot reach its database")
+			return "", false, ble.Errorf(ble.DeviceUnavailable, "the server cannot reach its database")
 		}
 		if claimed {
-			return id, nil
+			return id, false, nil
 		}
 	}
-	return "", ble.Errorf(ble.ConfigError, "the id %s is taken", ble.Quote(d.ID))
+	return "", false, ble.Errorf(ble.ConfigError, "the id %s is taken", ble.Quote(d.ID))
 }

@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"path/filepath"
 	"regexp"
+	"sync"
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
@@ -55,6 +56,8 @@ type Keeper struct {
 	config   Config
 	outputs  *output.Set
 	machines otherMachines
+	// leaving has, as its keys, the ids that KeepUntilStopped has kept.
+	leaving sync.Map
 }
 
 // Open opens the tenant's journal and latch. This is the one place that asks whether the database is shared.

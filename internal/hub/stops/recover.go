@@ -29,6 +29,22 @@ func (k *Keeper) RecoverThroughBridges() {
 	k.resendOwed(func(r output.Record) bool {
 		return r.Radio == output.ViaRelay && k.config.Radios.Bridges.Reaches(r.Device)
 	})
+	for key := range k.leaving.Range {
+		if id := key.(string); k.config.Radios.Bridges.Reaches(id) {
+			k.leaving.Delete(id)
+			life.Go(func() { k.StopAndLetGo(life.Context(), output.NextTick(), id) })
+		}
+	}
+}
+
+// KeepUntilStopped is for a removed device whose bridge has come back. It reports whether the device is owed a stop. If
+// so, RecoverThroughBridges sends that, and only then has the bridge release it.
+func (k *Keeper) KeepUntilStopped(id string) bool {
+	isOwed := k.ActivityOf(id).StopUnconfirmed
+	if isOwed {
+		k.leaving.Store(id, nil)
+	}
+	return isOwed
 }
 
 // NoteBridgesChanged is called when a bridge has attached or gone.

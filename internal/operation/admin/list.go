@@ -41,6 +41,12 @@ type AssumedModel struct {
 	Confirmed bool `json:"confirmed"`
 }
 
+// Limits are a cap and the length of the longest run.
+type Limits struct {
+	MaxPercent         float64 `json:"max_percent"`
+	MaxDurationSeconds float64 `json:"max_duration_seconds"`
+}
+
 // RegisteredDevice is a device on the owner's list.
 type RegisteredDevice struct {
 	ID   string `json:"id"`
@@ -73,6 +79,8 @@ type RegisteredDevice struct {
 	AssumedModel *AssumedModel           `json:"assumed_model,omitempty"`
 	Requests     []access.Request        `json:"requests,omitempty"`
 	LastSeen     string                  `json:"last_seen,omitempty"`
+	// GatewayLimits is set if the flags of its gateway allow less than the owner does.
+	GatewayLimits *Limits `json:"gateway_limits,omitempty"`
 	// MayBe lists the earlier devices that this one may be, until the owner has said. EarlierIDs are the ids that it
 	// has had.
 	MayBe      []EarlierDevice `json:"may_be,omitempty"`
@@ -209,6 +217,9 @@ func offeredValues(table *ble.Table) []OfferedValue {
 // addControls adds what the owner can set for a device. It needs no connection, so that the owner can set limits before
 // anything is used.
 func (d *RegisteredDevice) addControls(c *hub.Call, known hub.Known) {
+	if allowed := known.Allowed; allowed.Cap < known.Rights.Cap || allowed.MaxDuration < known.Rights.MaxDuration {
+		d.GatewayLimits = &Limits{allowed.Cap, allowed.MaxDuration.Seconds()}
+	}
 	d.Locks = []string{profile.FirmwareLock}
 	profiles, err := c.Explainer().Profiles()
 	if err != nil {
@@ -233,7 +244,7 @@ func (d *RegisteredDevice) addControls(c *hub.Call, known hub.Known) {
 	}
 	for _, o := range outputs {
 		if !slices.ContainsFunc(d.Outputs, func(listed control.OutputStatus) bool { return listed.Name == o.Name }) {
-			d.Outputs = append(d.Outputs, control.NewOutputStatus(o, known.Rights))
+			d.Outputs = append(d.Outputs, control.NewOutputStatus(o, known.Allowed))
 		}
 	}
 	for _, command := range commands {

@@ -70,6 +70,12 @@ func register(ctx context.Context, c *hub.OwnerCall, req RegisterRequest) (*Devi
 	}
 	id := ble.CanonicalID(req.ID)
 	c.LogDevice(id)
+	// What a gateway has only heard is not stored as that gateway's yet.
+	if via := c.Know(store.Device{Grant: store.Grant{DeviceID: id}}).BridgeName; via != "" {
+		if err := c.Store.Remember(ctx, c.Tenant, id, "", via); err != nil {
+			return nil, err
+		}
+	}
 	return newDeviceResult(ctx, c, id, nil)
 }
 

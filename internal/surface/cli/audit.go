@@ -7,6 +7,7 @@ import (
 
 	"github.com/gattkeeper/gattkeeper/internal/auth"
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/hub"
 	"github.com/gattkeeper/gattkeeper/internal/operation/activity"
 	"github.com/gattkeeper/gattkeeper/internal/surface/cli/app"
 )
@@ -38,6 +39,16 @@ func (c *auditCommand) Run(a *app.App) (err error) {
 	}
 	if err := cmp.Or(err, auth.CheckTenant(c.Tenant)); err != nil {
 		return err
+	}
+	if c.Tenant != hub.DefaultTenant {
+		actors, err := a.Store().AuditActors(a.Ctx, c.Tenant)
+		if err != nil || len(actors) == 0 {
+			return cmp.Or[error](
+				err,
+				ble.Errorf(ble.ConfigError, "there is no log of a tenant %s", ble.Quote(c.Tenant)).
+					WithHint("Check its name: `gattkeeper token find ADDRESS` shows a person's tenant."),
+			)
+		}
 	}
 	if !c.CSV {
 		req := activity.Request{Filter: filter, Limit: c.Limit, Before: c.Before, Tenant: c.Tenant}

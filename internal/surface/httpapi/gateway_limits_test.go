@@ -117,3 +117,20 @@ func TestAGatewayRespectsAnotherProcesssLock(t *testing.T) {
 		require.Equal(t, []string{vibrate}, slices.Compact(p.device.WrittenHex()))
 	})
 }
+
+func TestTheOwnersListNamesAGatewayAndItsLimits(t *testing.T) {
+	onSite(t, Settings{}, func(t *testing.T, s *site) {
+		owner := s.inLab(auth.Owner)
+		p := s.startMotorsGateway("pi", access.OutputLimits{MaxPercent: new(40.0)})
+		defer p.end()
+		added := s.ok(owner, "POST /api/devices/ble", object{"id": motorID + p.tag, "name": "ST462A"})
+		require.Contains(t, added.at("via"), "pi")
+		require.Equal(t, []any{100.0, 40.0, 2.0}, []any{
+			added.at(
+				"max_percent",
+			),
+			added.at("gateway_limits", "max_percent"),
+			added.at("outputs", 0, "reachable_steps"),
+		})
+	})
+}

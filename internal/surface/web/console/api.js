@@ -18,22 +18,13 @@ export function session() {
 
 /**
  * Calls the REST API, and throws an error that is fit to show. It returns the JSON, or a Blob for a file.
- * @param {string} method
- * @param {string} path
- * @param {object} [body]
- * @param {number} [timeoutMs]
- * @returns {Promise<any>}
+ * @type {(method: string, path: string, body?: object, timeoutMs?: number) => Promise<any>}
  */
 export async function api(method, path, body, timeoutMs) {
   return request(method, path, (await session()).csrf_token ?? key(), body, timeoutMs);
 }
 
-/**
- * @param {string} method
- * @param {string} path
- * @param {string} token
- * @param {object} [body]
- */
+/** @type {(method: string, path: string, token: string, body?: object, timeoutMs?: number) => Promise<any>} */
 async function request(method, path, token, body, timeoutMs = 40_000) {
   const controller = new AbortController();
   const timer = setTimeout(() => controller.abort(), timeoutMs);

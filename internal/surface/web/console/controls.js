@@ -8,14 +8,14 @@ import { redraw, refresh } from "./model.js";
 /** @type {Map<string, string>} What has been typed and not saved. */
 export const drafts = new Map();
 /** @type {Map<string, string>} Why each form last failed. */
-export const problems = new Map();
+const problems = new Map();
 /** @type {Set<string>} The folds and confirmations that are open. */
 const opened = new Set();
 /** @type {WeakSet<EventTarget>} */
 const busy = new WeakSet();
 
 /** @param {unknown} error Bluefy rejects with bare numbers. */
-export const textOf = (error) => (error instanceof Error ? error.message : `The browser refused, with error ${error}.`);
+export const textOf = (error) => (error instanceof Error ? error.message : `The browser gave the error ${error}.`);
 
 /** @type {ReturnType<typeof setTimeout> | undefined} */
 let toastTimer;
@@ -171,6 +171,11 @@ export const isSending = (key) => sending.has(key);
 /** @type {(label: string, props?: Props) => Child} The second click of a double click sends nothing. */
 export const submitButton = (label, props) =>
   h("button", { onclick: (/** @type {MouseEvent} */ event) => event.detail < 2, ...props }, label);
+
+/** @param {string} part It forgets the drafts and errors whose keys have this in them. */
+export function discard(part) {
+  for (const kept of [drafts, problems]) for (const key of kept.keys()) if (key.includes(part)) kept.delete(key);
+}
 
 /**
  * Saves some drafts, and then forgets them. One that has been typed in again meanwhile stays.

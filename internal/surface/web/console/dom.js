@@ -15,10 +15,7 @@ export const byID = (id) => /** @type {HTMLElement} */ (document.getElementById(
 /** @type {WeakMap<Element, {props: Props, nodes: Map<string, Element | Text>}>} */
 const drawn = new WeakMap();
 
-/**
- * @param {Child[]} children
- * @param {Map<string, View | string>} into
- */
+/** @type {(children: Child[], into?: Map<string, View | string>, path?: string) => Map<string, View | string>} */
 function flatten(children, into = new Map(), path = "") {
   children.forEach((child, i) => {
     if (Array.isArray(child)) flatten(child, into, `${path}${i}.`);
@@ -28,11 +25,7 @@ function flatten(children, into = new Map(), path = "") {
   return into;
 }
 
-/**
- * @param {Element} element
- * @param {Props} props
- * @param {Child[]} children
- */
+/** @type {(element: Element, props: Props, children: Child[]) => void} */
 function update(element, props, children) {
   const { props: before = {}, nodes = new Map() } = drawn.get(element) ?? {};
   const wanted = flatten(children);
@@ -68,14 +61,10 @@ function create(child, parent) {
 function set(element, name, value) {
   if (name === "key" || name === "is") return;
   if (name.startsWith("on")) element[name] = value;
-  else if (name === "value") setValue(element, value);
-  else if (value === undefined || (value === false && !name.startsWith("aria-"))) element.removeAttribute(name);
+  else if (name === "value") {
+    if (element.value !== value) element.value = value; // setting the same value would move the caret
+  } else if (value === undefined || (value === false && !name.startsWith("aria-"))) element.removeAttribute(name);
   else element.setAttribute(name, value);
-}
-
-/** @type {(input: HTMLInputElement, value: string) => void} Setting the same value would move the caret. */
-function setValue(input, value) {
-  if (input.value !== value) input.value = value;
 }
 
 /**

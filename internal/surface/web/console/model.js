@@ -46,15 +46,20 @@ let failing = false;
 /** Whether what the model says is current. */
 export const inTouch = () => model.heardAt > 0 && !failing && bridge.socket.open;
 
+/** @type {(ms: number) => Promise<void>} */
+export const pause = (ms) => new Promise((done) => clock.after(ms, done));
+
 let wantsDevices = false;
 let latest = Promise.resolve();
 /** @type {Promise<void> | undefined} */
 let waiting;
 
-/** Resolves when an answer that was asked for after this call has come, or failed. One is fetched at a time. */
+/** Resolves when an answer that was asked for after this call has come, or failed. */
 export function refresh(withDevices = true) {
   wantsDevices ||= withDevices;
-  waiting ??= latest = latest.then(load);
+  waiting ??= latest.then(load);
+  // The pause keeps a stream of changes within the server's limit on calls.
+  latest = waiting.then(() => pause(250));
   return waiting;
 }
 
@@ -104,10 +109,11 @@ async function listDevices() {
 
 /** Asks for the status again and again, since a connection that has been cut says nothing. */
 async function keepInTouch() {
-  const isRunning = model.running.length > 0;
-  // An eased level ends by itself, which only the list of devices shows.
-  if (isRunning || !document.hidden) await refresh(model.devices.some(({ eased }) => eased));
-  clock.after(isRunning ? 1000 : 2500, () => void keepInTouch());
+  for (;;) {
+    await pause(model.running.length > 0 ? 1000 : 2500);
+    // An eased level ends by itself, which only the list of devices shows.
+    if (model.running.length > 0 || !document.hidden) await refresh(model.devices.some(({ eased }) => eased));
+  }
 }
 
 bridge.addEventListener("change", () => {
@@ -124,6 +130,7 @@ account.addEventListener("refused", (event) => {
   model.lockedOut = /** @type {CustomEvent} */ (event).detail;
   model.devices = [];
   if (model.lockedOut === "other account") {
+    model.running = [];
     // Releasing a device stops it first. The other account's owner must not be left with this one's connections.
     for (const id of bridge.devices.keys()) void bridge.release(id);
   } else if (bridge.devices.size + model.running.length === 0 && !bridge.latch.undelivered) {

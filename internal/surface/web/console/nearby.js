@@ -13,9 +13,6 @@ export const nearby = {
 /** @param {string} id */
 export const heardOf = (id) => nearby.heard.get(id.toUpperCase());
 
-/** @param {string} id */
-export const isInRange = (id) => Date.now() - (heardOf(id)?.at ?? 0) < 60_000;
-
 /** @param {number} seconds */
 export async function scan(seconds) {
   const began = Date.now();

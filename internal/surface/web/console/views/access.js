@@ -1,7 +1,7 @@
 // What agents may do with one device, and within which limits.
 import { api, pathOf } from "../api.js";
-import { andRefresh, button, careful, commit, confirmButton, drafts, field, form, isSending, problems, submitButton }
-  from "../controls.js";
+import { andRefresh, attempt, button, careful, commit, confirmButton, discard, drafts, field, form, isSending,
+  submitButton } from "../controls.js";
 import { h } from "../dom.js";
 import { parseLength, parsePercent } from "../limits.js";
 import { model } from "../model.js";
@@ -43,17 +43,18 @@ export function titleOf(device) {
   return [untrusted(nameOf(device)), hasTwin && h("span", "muted", " ", untrusted(shortID(device.id)))];
 }
 
-/** @type {Promise<unknown>} */
-let lastChange = Promise.resolve();
+/** @type {Map<string, Promise<unknown>>} */
+const lastChanges = new Map();
 
 /**
- * Changes only the settings that are named. Changes are sent one at a time, so the last that was made counts.
+ * Changes only the settings that are named. A device's changes are sent in turn, so the last that was made counts.
  * @type {(device: Rest.Device, settings: object) => Promise<unknown>}
  */
 export function change(device, settings) {
   const send = () => api("PATCH", pathOf(device), settings);
-  lastChange = lastChange.then(send, send);
-  return andRefresh(lastChange);
+  const sent = lastChanges.get(device.id)?.then(send, send) ?? send();
+  lastChanges.set(device.id, sent);
+  return andRefresh(sent);
 }
 
 /** @param {Rest.Device} device It names the model that is assumed, when only a short or common name suggests one. */
@@ -66,8 +67,8 @@ export const assumedModelNote = ({ assumed_model: assumed }) =>
 /** @param {Rest.Device} device */
 export function accessControls(device) {
   const { access, assumed_model: assumed, unlock, eased } = device;
-  /** @param {string} level */
-  const choose = (level) => button(levelNames[level], () => change(device, { access: level }),
+  /** @param {string} level It does not wait for the answer, since a busy button would ignore the owner's last word. */
+  const choose = (level) => button(levelNames[level], () => void attempt(() => change(device, { access: level })),
     { "aria-pressed": access === level, ...(level === "control" && careful) });
   return [
     assumedModelNote(device),
@@ -79,8 +80,9 @@ export function accessControls(device) {
       h("p", access === "write" ? "note warning" : "muted", levelMeanings[access]),
       unlock.length > 0 && h("p", "note warning", `Unlocked: ${unlock.join(", ")}.`)),
     hasLimits(device) && limitsForm(device),
+    device.gateway_limits && h("p", "note", `Its gateway runs it only ${describeLimits(device.gateway_limits)}.`),
     eased && h("div", "note row spread",
-      h("p", "grow", `Eased off to ${percentOf(eased.max_percent)}, until that run was due to end.`),
+      h("p", "grow", `Eased off to ${percentOf(eased.max_percent)}, until the latest run is due to end.`),
       button("Lift", () => change(device, { lift_ease: true }), careful)),
   ];
 }
@@ -97,18 +99,18 @@ function limitsForm(device) {
     max_percent: cap === undefined ? undefined : parsePercent(cap),
     max_duration_seconds: length === undefined ? undefined : parseLength(length),
   }));
-  const undo = () => [key, ...keys].forEach((each) => drafts.delete(each) || problems.delete(each));
   const reach = (device.outputs ?? [])
     .filter((output) => output.class === "body" && output.drivable && output.steps > 0)
     .map(({ name, reachable_steps, steps }) => `${spaced(name)} ${reachable_steps} of ${steps}`);
   const saved = reach.length > 0 ? `Steps that can be reached: ${reach.join(", ")}.` : "";
-  const unsaved = isSending(key) ? "Saving…" : `Not saved yet. It is still ${describeLimits(device)}.`;
+  const unsaved = isSending(key) ? "Saving…" : [
+    `Not saved yet. It is still ${describeLimits(device)}. `, button("Undo", () => discard(key), { class: "link" })];
   return form(key, () => isDraft && save(),
     h("div", "row end",
       field(keys[0], "Strongest", `${device.max_percent}%`, { name: "max_percent", inputmode: "decimal" }),
       field(keys[1], "Longest run", lengthOf(device.max_duration_seconds), { name: "max_duration_seconds" }),
       submitButton("Save", { class: isDraft && "primary" })),
-    h("p", isDraft ? "unsaved" : "muted", isDraft ? [unsaved, " ", button("Undo", undo, { class: "link" })] : saved));
+    h("p", isDraft ? "unsaved" : "muted", isDraft ? unsaved : saved));
 }
 
 /** @param {Rest.Device} device */
@@ -134,4 +136,4 @@ export const removeButton = (device) =>
     about: nameOf(device),
     warning: "It is stopped, agents lose access to it, and its limits are forgotten. Its history stays in Activity.",
     yes: "Remove it",
-  }, () => andRefresh(api("DELETE", pathOf(device))));
+  }, () => andRefresh(api("DELETE", pathOf(device))).then(() => discard(device.id)));

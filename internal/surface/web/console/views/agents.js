@@ -53,12 +53,15 @@ export const agentsPage = {
 };
 
 /** @param {string} url */
+const localNote = (url) => url.startsWith("http:") &&
+  h("p", "note", "This address works only on this computer. Anything else needs the server on HTTPS.");
+
+/** @param {string} url */
 const overHTTP = (url) => [
   h("p", "", "In claude.ai, ChatGPT or any other client with OAuth, add a connector with this address. " +
     "It will send you here to approve it."),
   copyable("the address", url),
-  url.startsWith("http:") &&
-    h("p", "note", "This address works only on this computer. An assistant in the cloud needs the server on HTTPS."),
+  localNote(url),
   h("p", "", "In Claude Code:"),
   copyable("the command", `claude mcp add --transport http gattkeeper ${url}`),
 ];
@@ -110,8 +113,7 @@ function phoneLink() {
       h("path", { d: path })),
     muted(`It works once, until ${when(status.expires ?? "")}. Whoever uses it is the owner until ` +
       `${when(ends)}. On an iPhone, paste it into Bluefy.`),
-    url.startsWith("http:") &&
-      h("p", "note", "This address works only on this computer. A phone needs the server on HTTPS."),
+    localNote(url),
     copyable("the link", url),
     button("Cancel the link", () => api("DELETE", `tokens/${id}`).finally(load)),
   ];

@@ -1,7 +1,7 @@
 // One device in the list.
 import { h, muted } from "../dom.js";
 import { heldHere, inTouch } from "../model.js";
-import { heardOf, isInRange } from "../nearby.js";
+import { heardOf } from "../nearby.js";
 import { kindNames } from "../runs.js";
 import { ago, describe, untrusted, when } from "../words.js";
 import { accessControls, removeButton, titleOf } from "./access.js";
@@ -26,7 +26,8 @@ function stateChip(device, runs) {
   if (!here && !inTouch()) return h("span", "chip warning", "Out of touch");
   if (here ? here.link : device.connected) return h("span", "chip on", "Connected");
   if (here) return h("span", "chip warning", "Reconnecting");
-  return h("span", "chip", device.away ? "Not here" : isInRange(device.id) ? "In range" : "Not connected");
+  const isInRange = Date.now() - (heardOf(device.id)?.at ?? 0) < 60_000;
+  return h("span", "chip", device.away ? "Not here" : isInRange ? "In range" : "Not connected");
 }
 
 /** @param {Rest.Device} device */
@@ -41,11 +42,15 @@ export const connectionAdvice =
   "Check that it is on, charged and close, and that its own app is closed. This tab keeps trying.";
 
 /** @param {Rest.Device} device */
-export function statusLines(device) {
-  const { last_stop: stop } = device;
+export function controlsOf(device) {
+  const { last_stop: stop, access } = device;
+  const question = identityQuestion(device);
   const here = heldHere(device);
   const doubt = stop?.unacknowledged ? " This device cannot acknowledge it, so check that it is off." : "";
   return [
+    question,
+    // The question comes before a grant, but never hides one.
+    (!question || access === "control" || access === "write") && [accessControls(device), tryFold(device)],
     here && !here.link && h("p", "note warning", `The connection was lost. ${connectionAdvice}`),
     stop?.confirmed && muted(`${doubt ? "Its stop was sent" : "Stopped"} at ${when(stop.time)}: `,
       untrusted(stop.reason), `.${doubt}`),
@@ -59,8 +64,7 @@ export function card(device, runs) {
     heading(h("h2", "", linkTo(device)), device, runs),
     heard?.decoded &&
       h("p", "", untrusted(heard.decoded.map(describe).join(", ")), h("span", "muted", ` · ${ago(heard.at)}`)),
-    identityQuestion(device) ?? [accessControls(device), tryFold(device)],
-    statusLines(device));
+    controlsOf(device));
 }
 
 /** @param {Rest.Device} device It shows one that no tab or gateway has. */

@@ -3,13 +3,11 @@ import { commit, drafts, facts, field, form, section, submitButton } from "../co
 import { h } from "../dom.js";
 import { deviceByID, model, sameID } from "../model.js";
 import { cleaned, untrusted } from "../words.js";
-import { accessControls, change, rawControls, removeButton, titleOf } from "./access.js";
-import { heading, pageOf, statusLines } from "./card.js";
+import { change, rawControls, removeButton, titleOf } from "./access.js";
+import { controlsOf, heading, pageOf } from "./card.js";
 import { Explorer } from "./explorer.js";
 import { nextInDemo } from "./guide.js";
-import { identityQuestion } from "./identity.js";
 import { Readings } from "./readings.js";
-import { tryFold } from "./try.js";
 
 let id = "";
 /** @type {AbortSignal} */
@@ -37,18 +35,17 @@ export const devicePage = {
       const readings = new Readings(device.id, left);
       parts = { readings, explorer: new Explorer(device.id, readings) };
     }
-    const question = identityQuestion(device);
     return [
       back,
       heading(h("h1", "", titleOf(device)), device, runs),
       nextInDemo(),
       section("Readings", parts.readings.view(device)),
       h("div", "cards halves",
-        section("Access", question ?? [accessControls(device), tryFold(device)], statusLines(device)),
+        section("Access", controlsOf(device)),
         section("Settings",
           nameForm(device),
           facts(["Id", h("code", "", untrusted(device.id))], ["Profile", device.profile ?? "None"]),
-          !question && rawControls(device),
+          !device.may_be && rawControls(device),
           h("div", "row",
             h("a", { class: "button", href: `#activity?${new URLSearchParams({ device: device.id.toUpperCase() })}` },
               "Its activity"),

@@ -34,7 +34,7 @@ export const devicesPage = {
       addAdvice(),
       h("div", "cards steady", here.map((device) => card(device, runs)), arrivingCards()),
       away.length > 0 && section("Not here now",
-        muted("No tab or gateway has these. Add one again, and you are asked whether to keep its settings."),
+        muted("No tab or gateway has these now. Add one again, or start its gateway."),
         h("ul", "list steady", away.map(awayRow))),
       nearbySection(),
     ];

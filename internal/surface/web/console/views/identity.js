@@ -2,14 +2,12 @@
 import { api, pathOf } from "../api.js";
 import { andRefresh, button, careful } from "../controls.js";
 import { h } from "../dom.js";
-import { isInRange } from "../nearby.js";
 import { nameOf, shortID, untrusted, when } from "../words.js";
 import { describeLimits, hasLimits, levelNames } from "./access.js";
 
 /** @param {Rest.Device} device */
 export function identityQuestion(device) {
-  // One that is advertising under its old id is another unit.
-  const candidates = (device.may_be ?? []).filter(({ id }) => !isInRange(id));
+  const candidates = device.may_be ?? [];
   if (candidates.length === 0) return undefined;
   /** @param {string} [id] */
   const answer = (id) => andRefresh(api("POST", `${pathOf(device)}/identity`, { same_as: id }));

@@ -28,6 +28,7 @@ export function drawNow(runs) {
   const shown = [...runs.map(({ key, kind }) => key + kind), ...requests.map(({ request }) => request.id),
     ...model.notes, stopped ? "stopped" : "", isCutOff ? "cut off" : ""].filter(Boolean);
   if (shown.some((key) => !seen.includes(key))) unfolded = true;
+  if (runs.some(({ key, kind }) => !seen.includes(key + kind))) byID("now").scrollTop = 0;
   if (shown.length === 0 && seen.length > 0) unfolded = false;
   seen = shown;
   forgetEndedRuns(runs);
@@ -35,7 +36,7 @@ export function drawNow(runs) {
   const state = summarise(runs);
   const news = [stopped && `Stop ${stopNote(true)}`, requests.length > 0 && counted(requests.length, "request")]
     .filter(Boolean);
-  const summary = (state === idle && news.length > 0 ? news : [state, ...news]).join(" · ");
+  const summary = (state === idle && news.length > 0 ? news : [...news, state]).join(" · ");
   const title = shown.length > 0 ? `${summary} · Gattkeeper` : "Gattkeeper";
   if (document.title !== title) document.title = title;
   document.body.classList.toggle("stopped", stopped);
@@ -86,7 +87,7 @@ function connectionCard() {
   return panel("locked out", "warning",
     h("h3", "", lockedOut === "signed out" ? "You are signed out" : "This browser is now in another account"),
     h("p", "", bridge.socket.open
-      ? "This tab has let go of its devices. Its Stop still reaches its own account, and no other."
+      ? "This tab has let go of its devices, and cannot see others. Its Stop still reaches its own account."
       : "Stop here reaches only this browser's devices. For any others, sign in again or turn them off by hand."),
     h("a", { class: "button", href: "/signin" }, "Sign in"));
 }
@@ -117,7 +118,7 @@ function describeDoubt({ entry, output, device }) {
   }
   const isHeld = output && bridge.devices.has(output.device.id);
   if (isHeld || (device && !device.away)) return "The stop is sent again as soon as the device can be reached.";
-  return "No stop can reach it now. Add the device again, and the stop is sent once it connects.";
+  return "No stop can reach it now. Add the device again, or start its gateway, and the stop is sent.";
 }
 
 /** @param {Run} run */

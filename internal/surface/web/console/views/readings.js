@@ -1,9 +1,8 @@
 // A device's values, each with its age. They are kept only in this page.
 import { api, pathOf } from "../api.js";
-import { clock } from "../bridge/clock.js";
 import { button, problem, textOf } from "../controls.js";
 import { h, muted } from "../dom.js";
-import { deviceByID, heldHere, model, redraw } from "../model.js";
+import { deviceByID, heldHere, model, pause, redraw } from "../model.js";
 import { heardOf, nearby, scan } from "../nearby.js";
 import { ago, spaced, untrusted, valueOf } from "../words.js";
 import { chart, longestPause, spanMs } from "./chart.js";
@@ -28,21 +27,23 @@ export class Readings {
   constructor(id, left) {
     this.id = id;
     const device = deviceByID(id);
-    // A beacon is not connected to unless the owner asks. Most refuse, and the rest stop advertising.
-    this.#wantsRead = !heardOf(id)?.decoded;
     /** @param {() => Promise<number>} step It returns how long to wait before the next. */
     const repeat = async (step) => {
-      const waitMs = document.hidden || model.lockedOut ? 500 : await step();
-      if (waitMs < Infinity) clock.after(waitMs, () => left.aborted || repeat(step));
+      while (!left.aborted) await pause(document.hidden || model.lockedOut ? 500 : await step());
     };
-    void repeat(() => this.#poll());
-    if (device && !device.connected && !heldHere(device)) void repeat(() => this.#listen());
+    const mayAdvertise = device && !device.connected && !heldHere(device);
+    void Promise.resolve(mayAdvertise && !heardOf(id) && scan(0.5)).then(() => {
+      // A beacon is not connected to unless the owner asks. Most refuse, and the rest stop advertising.
+      this.#wantsRead = !heardOf(id)?.decoded;
+      void repeat(() => this.#poll());
+      if (mayAdvertise) void repeat(() => this.#listen());
+    });
   }
 
   async #listen() {
-    if (!heardOf(this.id)?.decoded && this.connected) return Infinity;
+    if (!heardOf(this.id)?.decoded && this.connected) return 10_000;
     await scan(2);
-    return nearby.problem ? 10_000 : 100;
+    return nearby.problem ? 10_000 : 1000;
   }
 
   async #poll() {
@@ -97,7 +98,7 @@ export class Readings {
     const missing = [...this.latest.values()].filter(({ value, problem }) => problem || !value);
     const status = this.connected ? "It has no values in a format that Gattkeeper knows." : "Connecting…";
     return [
-      device.away && h("p", "note", "No tab or gateway has this device now. Turn it on, and add it again."),
+      device.away && h("p", "note", "No tab or gateway has this device now. Add it again, or start its gateway."),
       (decoded.length === 0 || this.connected) && problem(this.#problem),
       h("div", "tiles", all.filter(([, { points }]) => points).map(([key, reading]) => tile(key, reading))),
       h("dl", "values", all.filter(([, { points }]) => !points).map(([key, { name, text, at }]) =>

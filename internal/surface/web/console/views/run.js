@@ -2,7 +2,7 @@
 import { api, pathOf } from "../api.js";
 import { attempt, button, careful, facts, panel, textOf } from "../controls.js";
 import { h, muted } from "../dom.js";
-import { bridge, inTouch, model, refresh } from "../model.js";
+import { bridge, inTouch, model, pause, refresh } from "../model.js";
 import { confirmOff, kindNames } from "../runs.js";
 import { agentName, ago, nameOf, percentOf, untrusted } from "../words.js";
 
@@ -32,8 +32,8 @@ export function runCard(run) {
       h("div", "grow", h("p", "eyebrow", eyebrow), h("h3", "", untrusted(nameOf(run)))),
       isLive && h("p", "countdown", h("span", { role: "timer" }, countdown), h("span", "muted", "left"))),
     h("p", "", untrusted(explain(run))),
-    isLive && entry.pattern && levels(run, entry.pattern, sinceHeard),
-    entry && kind !== "stopping" &&
+    (kind === "timed" || kind === "unheard") && entry?.pattern && levels(run, entry.pattern, sinceHeard),
+    entry && !model.lockedOut && kind !== "stopping" &&
       facts(["By", untrusted(agentName(entry.actor))], ["Reason", entry.reason && untrusted(entry.reason)]),
     kind === "untimed" && entry?.no_stop_known && button("It is off", () => confirmOff({ entry }), careful));
 }
@@ -49,22 +49,24 @@ function explain({ kind, entry, output }) {
 }
 
 /** @type {(run: Run, pattern: Rest.Pattern, sinceHeard: number) => Child} */
-function levels({ key, entry, name }, pattern, sinceHeard) {
-  const { steps } = pattern;
-  const peak = Math.max(...pattern.levels);
+function levels({ key, entry, name, device }, pattern, sinceHeard) {
   const known = sliders.get(key);
-  const slider = known?.steps === steps ? known : { top: 0, steps };
-  slider.top = Math.max(slider.top, peak);
+  // Easing can make another output the strongest, and the scale must not change under the owner's hand.
+  const keepsScale = known && (known.steps === pattern.steps || known.sending || device?.eased);
+  const slider = keepsScale ? known : { top: 0, steps: pattern.steps };
   sliders.set(key, slider);
+  const strongest = Math.max(...pattern.levels);
+  const peak = Math.ceil((strongest * slider.steps) / pattern.steps);
+  slider.top = Math.max(slider.top, peak);
   const level = Math.min(slider.wanted ?? peak, peak);
-  const shown = percentOf((level * 100) / steps);
+  const shown = percentOf(level < peak ? (level * 100) / slider.steps : (strongest * 100) / pattern.steps);
   /** @param {{target: HTMLInputElement}} event */
   const oninput = ({ target: { valueAsNumber: to } }) => attempt(() => to < level && ease(key, slider, to));
   const props = { type: "range", min: 0, max: slider.top, value: String(level), oninput };
   // A run in another data directory has grants of its own, which this server cannot change.
   const canEase = pattern.capped && !entry?.data_dir;
   return [
-    pattern.levels.length > 1 && drawing(pattern, slider.top, sinceHeard),
+    pattern.levels.length > 1 && drawing(pattern, (slider.top * pattern.steps) / slider.steps, sinceHeard),
     canEase && h("label", "ease", h("span", "", "Ease off"),
       h("input", { ...props, "aria-label": `Ease off ${nameOf({ name })}`, "aria-valuetext": shown }),
       h("strong", "", shown)),
@@ -73,7 +75,7 @@ function levels({ key, entry, name }, pattern, sinceHeard) {
 }
 
 /**
- * Sends a level at once. While one is on its way, only the lowest that follows is kept.
+ * Sends a level at once, and then the lowest that has followed, four times a second.
  * @type {(id: string, slider: Slider, level: number) => Promise<void>}
  */
 async function ease(id, slider, level) {
@@ -83,7 +85,8 @@ async function ease(id, slider, level) {
   try {
     for (let sent; sent !== slider.wanted;) {
       sent = slider.wanted;
-      await api("POST", `${pathOf({ id })}/ease`, { percent: (Number(sent) * 100) / slider.steps });
+      const percent = Math.ceil((Number(sent) * 1000) / slider.steps) / 10;
+      await Promise.all([api("POST", `${pathOf({ id })}/ease`, { percent }), pause(250)]);
       if (sent === slider.wanted) await refresh();
     }
   } catch (error) {
@@ -102,7 +105,8 @@ function drawing({ levels, steps, step_seconds: each, loop, elapsed_seconds: ela
   const range = [Math.min, Math.max].map((pick) => percentOf((pick(...levels) * 100) / steps)).join(" to ");
   return h("figure", "pattern",
     h("svg", { viewBox: `0 0 ${count} ${top}`, preserveAspectRatio: "none", "aria-hidden": true },
-      h("path", { d: `M0 ${top}${outline}V${top}` }), h("line", { x1: position, x2: position, y2: top })),
+      h("path", { d: `M0 ${top}${outline}V${top}` }),
+      inTouch() && h("line", { x1: position, x2: position, y2: top })),
     h("figcaption", "muted",
       `${range}, ${loop ? "repeating every" : "once over"} ${Number((count * each).toFixed(1))} s`));
 }

@@ -1,17 +1,19 @@
 // The owner's own controls, for feeling what a limit means before granting it.
 import { api, pathOf } from "../api.js";
-import { andRefresh, drafts, field, fold, form, submitButton, toast } from "../controls.js";
+import { andRefresh, attempt, drafts, field, fold, form, submitButton, toast } from "../controls.js";
 import { h, muted } from "../dom.js";
+import { model } from "../model.js";
 import { percentOf, spaced, untrusted } from "../words.js";
 
 /** @param {Rest.Device} device */
 export function tryFold(device) {
   const { id, outputs = [], commands = [] } = device;
-  return outputs.length + commands.length > 0 && fold(`try ${id}`, "Try it yourself", () => [
+  const controls = () => (model.stopped ? muted("Arm again first.") : [
     muted("Your limits apply. What moves or heats runs for 3 seconds, and agents get no access by this."),
     outputs.filter(({ drivable }) => drivable).map((output) => tryOutput(device, output)),
     commands.map((command) => tryCommand(device, command)),
-  ], "ruled");
+  ]);
+  return outputs.length + commands.length > 0 && fold(`try ${id}`, "Try it yourself", controls, "ruled");
 }
 
 /** @type {(device: Rest.Device, output: Rest.Output) => Child} */
@@ -32,7 +34,7 @@ function tryOutput(device, { name, steps, modes, reachable_steps: highest, lock,
     return andRefresh(api("POST", `${pathOf(device)}/try-output`, { output: name, percent, mode }));
   };
   const shown = steps > 0 ? `${title}: ${percentOf(percent ?? 0)}` : title;
-  return form(key, run, h("div", "row end",
+  return form(key, () => attempt(run), h("div", "row end",
     highest > lowest
       ? field(`${key}level`, shown, String(level),
         { type: "range", min: lowest, max: highest, "aria-valuetext": shown })
@@ -49,11 +51,12 @@ function tryCommand(device, { name, description, arguments: parameters }) {
     await api("POST", `${pathOf(device)}/try-command`, { command: name, arguments: Object.fromEntries(typed) });
     toast(`Sent “${spaced(name)}”.`);
   };
-  return form(key, send,
+  return form(key, () => attempt(send),
     h("p", "", h("strong", "", spaced(name)), " ", h("span", "muted", untrusted(description))),
     h("div", "row end",
       parameters.map(({ name, type, min, max, choices, required }) => {
-        const range = choices?.join(", ") ?? (max === undefined ? type : `${min ?? 0} to ${max}`);
+        const range = choices?.join(", ") ??
+          (max === undefined ? type.replace("colour", "a name, or #rrggbb") : `${min ?? 0} to ${max}`);
         return field(key + name, `${spaced(name)} (${range}${required ? "" : "; optional"})`, "");
       }),
       submitButton("Send", { "aria-label": `Send ${spaced(name)}` })));
