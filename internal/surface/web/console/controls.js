@@ -7,7 +7,7 @@ import { redraw, refresh } from "./model.js";
 
 /** @type {Map<string, string>} What has been typed and not saved. */
 export const drafts = new Map();
-/** @type {Map<string, string>} Why each form last failed. */
+/** @type {Map<string, string>} Why each form failed. */
 const problems = new Map();
 /** @type {Set<string>} The folds and confirmations that are open. */
 const opened = new Set();
@@ -101,7 +101,7 @@ export function fold(key, title, content, className = "") {
  * A list from which one is chosen.
  * @param {string} title
  * @param {string} chosen
- * @param {[value: string, label: string][]} options
+ * @param {string[][]} options Pairs of a value and a label.
  * @param {(value: string) => void} choose
  * @param {Child} [more]
  */

@@ -6,7 +6,7 @@ import { clock } from "./bridge/clock.js";
 export const h = (tag, props, ...children) =>
   ({ tag, props: typeof props === "string" ? { class: props || undefined } : props, children });
 
-/** @param {Child[]} text It makes a paragraph of lesser importance. */
+/** @param {Child[]} text */
 export const muted = (...text) => h("p", "muted", text);
 
 /** @param {string} id */

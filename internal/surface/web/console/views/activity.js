@@ -81,7 +81,7 @@ function setFilter(name, value) {
   location.hash = `#activity?${next}`;
 }
 
-/** @type {(title: string, options: [string, string][], more?: Child) => Child} */
+/** @type {(title: string, options: string[][], more?: Child) => Child} */
 function filter(title, options, more) {
   const name = title.toLowerCase();
   return choice(title, filters.get(name) ?? "", [["", "Any"], ...options], (value) => setFilter(name, value), more);
@@ -111,11 +111,10 @@ export const activityPage = {
 
   view() {
     const shown = log;
-    /** @param {{id: string, name: string}} device */
-    const label = (device) => {
-      const hasTwin = choices.devices.some((other) => other !== device && other.name === device.name);
-      return hasTwin ? `${nameOf(device)} ${shortID(device.id)}` : nameOf(device);
-    };
+    const devices = choices.devices.map((device, _, all) => {
+      const hasTwin = all.some((other) => other !== device && other.name === device.name);
+      return [device.id, nameOf(device) + (hasTwin ? ` ${shortID(device.id)}` : "")];
+    });
     const nothing = filters.size > 0 ? "Nothing matches." : "Nothing has happened yet.";
     const end = shown?.entries.length ? "That is all." : nothing;
     return [
@@ -123,7 +122,7 @@ export const activityPage = {
       muted("Who did what, and why. Readings are never logged."),
       h("div", "filters",
         filter("Agent", choices.agents.map((name) => [name, agentName(name)])),
-        filter("Device", choices.devices.map((device) => [device.id, label(device)])),
+        filter("Device", devices),
         filter("Outcome", [["ok", "Done"], ["refused", "Refused"], ["failed", "Failed"]]),
         filter("Day", [["today", "Today"], ["yesterday", "Yesterday"]], dayForm())),
       problem(failure),

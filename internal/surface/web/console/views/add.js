@@ -94,8 +94,8 @@ export function nearbySection() {
       h("ul", "list steady", others.map(nearbyRow), others.length === 0 && h("li", "muted", nothing))),
     unsupported && muted(`This browser cannot add devices of its own. ${unsupported}`),
     navigator.bluetooth && fold("services", "More services", () => field("services",
-      "A browser shows only the services that are named before a device is added. The standard ones and every " +
-      "profile's are included. Add others here, by UUID.", "", { id: "services", placeholder: "fff0, fe95" })),
+      "A browser shows only known services. Type the UUIDs of others here, and then add the device.", "",
+      { placeholder: "fff0, fe95" })),
   ];
 }
 
