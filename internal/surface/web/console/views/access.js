@@ -69,7 +69,7 @@ export function accessControls(device) {
   const { access, assumed_model: assumed, unlock, eased } = device;
   /** @param {string} level It does not wait for the answer, since a busy button would ignore the owner's last word. */
   const choose = (level) => button(levelNames[level], () => void attempt(() => change(device, { access: level })),
-    { "aria-pressed": access === level, ...(level === "control" && careful) });
+    { "aria-pressed": access === level, ...(level !== "none" && careful) });
   return [
     assumedModelNote(device),
     assumed?.confirmed === false &&
