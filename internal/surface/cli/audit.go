@@ -28,7 +28,7 @@ func (*auditCommand) Help() string {
 	return "The log never holds a value that was read or written.\n\n" + examples(
 		"audit --day yesterday --outcome refused",
 		"audit --device C0:DE:00:00:00:03 --limit 200 --json",
-		"audit --agent laptop --csv > laptop.csv",
+		"audit --day today --csv > today.csv",
 	)
 }
 
