@@ -51,6 +51,9 @@ func (c *Call) ResolveNickname(ctx context.Context, name string) string {
 	return c.hub.parts.Grants.ResolveNickname(ctx, name)
 }
 
+// BridgeNameOf returns the name of the attached bridge that is responsible for a device, or "" if there is none.
+func (c *Call) BridgeNameOf(id string) string { return c.hub.Bridges().NameOf(id) }
+
 // ActivityOf returns what a device is running, and how it last stopped.
 func (c *Call) ActivityOf(id string) stops.Activity { return c.hub.stops.ActivityOf(id) }
 
@@ -62,7 +65,6 @@ type Known struct {
 	Connected       bool
 	// Bridged says that an attached bridge is responsible for the device, and Held that the bridge has announced it.
 	Bridged, Held bool
-	BridgeName    string
 	// LastStop is nil if the device has never been stopped, or has been started since a confirmed stop.
 	LastStop *results.StopReport
 	// Session is nil if the device has not been used since the process began.
@@ -86,7 +88,6 @@ func (c *Call) Know(stored store.Device) Known {
 		Bridged:  h.Bridges().Reaches(stored.DeviceID),
 	}
 	known.Allowed = known.Rights.Within(h.Bridges().LimitsOf(stored.DeviceID))
-	known.BridgeName = h.Bridges().NameOf(stored.DeviceID)
 	known.Held, known.Connected = h.Bridges().Holds(stored.DeviceID)
 	s := h.parts.Sessions.Of(stored.DeviceID)
 	if s == nil {

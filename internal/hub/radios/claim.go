@@ -28,7 +28,8 @@ func ClaimID(
 	}
 	for i, id := range ids {
 		if d.Resumed {
-			if removed, _ := db.IsRemoved(ctx, tenant, ble.CanonicalID(id)); removed { // Claim reports a failure
+			// If the store has failed, Claim fails too, and reports it.
+			if isRemoved, _ := db.IsRemoved(ctx, tenant, ble.CanonicalID(id)); isRemoved {
 				return id, true, nil
 			}
 		}

@@ -57,7 +57,7 @@ func change(ctx context.Context, c *hub.OwnerCall, req Change) (*DeviceResult, e
 		}
 	}
 	_, notes, err := storeGrant(ctx, c, g)
-	c.LogDetail(req.describe(g))
+	c.LogDetail(req.describe(g)) // storeGrant has replaced it with a description of the grant alone
 	if err != nil {
 		return nil, err
 	}
@@ -77,10 +77,9 @@ func (req Change) grantFor(c *hub.Call, device store.Device) (store.Grant, error
 		return g, err
 	}
 	level := access.Level(g.Level)
-	leavesWrite := access.Level(device.Level) == access.Write && level != "" && level != access.Write
 	staying := slices.DeleteFunc(slices.Clone(device.Unlocks), func(lock string) bool {
 		isNamed := strings.EqualFold(lock, strings.TrimSpace(req.Close))
-		return isNamed || level == access.None || leavesWrite && lock == profile.RawLock
+		return isNamed || level == access.None || leavesWrite(device, g) && lock == profile.RawLock
 	})
 	// The unlocks are written only if they change, so that saving a limit cannot undo another tab's closing of a lock.
 	g.KeepUnlocks = len(g.Unlocks) == 0 && len(staying) == len(device.Unlocks)

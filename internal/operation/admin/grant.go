@@ -163,11 +163,15 @@ func storeGrant(ctx context.Context, c *hub.OwnerCall, g store.Grant) (_ store.D
 		g.DeviceID = id
 		return setGrant(ctx, c, g)
 	})
-	level := access.Level(g.Level)
-	if level == access.None || access.Level(before.Level) == access.Write && level != "" && level != access.Write {
+	if access.Level(g.Level) == access.None || leavesWrite(before, g) {
 		more = append(more, stopRawWrite(ctx, c, device.DeviceID)...)
 	}
 	return device, append(notes, more...), err
+}
+
+// leavesWrite reports whether a grant takes a device from the level write to a lower one.
+func leavesWrite(before store.Device, g store.Grant) bool {
+	return access.Level(before.Level) == access.Write && g.Level != "" && access.Level(g.Level) != access.Write
 }
 
 // setGrant stores a grant, and removes the requests that it answers.

@@ -65,8 +65,11 @@ func missingDevices(c *hub.Call, all []store.Device) (missing []hub.Known) {
 
 // earlierDevices lists those of the missing devices that d may be. It is empty if there is nothing to ask.
 func earlierDevices(d store.Device, missing []hub.Known) (earlier []hub.Known) {
+	if d.Settled {
+		return nil
+	}
 	for _, other := range missing {
-		if !d.Settled && couldHaveBecome(other.Device, d) {
+		if couldHaveBecome(other.Device, d) {
 			earlier = append(earlier, other)
 		}
 	}

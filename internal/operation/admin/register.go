@@ -70,8 +70,8 @@ func register(ctx context.Context, c *hub.OwnerCall, req RegisterRequest) (*Devi
 	}
 	id := ble.CanonicalID(req.ID)
 	c.LogDevice(id)
-	// What a gateway has only heard is not stored as that gateway's yet.
-	if via := c.Know(store.Device{Grant: store.Grant{DeviceID: id}}).BridgeName; via != "" {
+	// The store does not know which gateway has a device until the first connection, so it is told here.
+	if via := c.BridgeNameOf(id); via != "" {
 		if err := c.Store.Remember(ctx, c.Tenant, id, "", via); err != nil {
 			return nil, err
 		}

@@ -3,7 +3,6 @@ package control
 import (
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
@@ -31,11 +30,14 @@ func NewEased(id string, rights access.Rights) *Eased {
 func listEased(ctx context.Context, c *hub.Call) (all []*Eased, err error) {
 	devices, err := c.StoredDevices(ctx)
 	for _, d := range devices {
-		if time.Now().Before(d.EasedUntil) {
-			all = append(all, NewEased(d.Spelling, c.Know(d).Rights))
+		if d.EasedUntil.IsZero() {
+			continue
+		}
+		if eased := NewEased(d.Spelling, c.Know(d).Rights); eased != nil {
+			all = append(all, eased)
 		}
 	}
-	return slices.DeleteFunc(all, func(e *Eased) bool { return e == nil }), err
+	return all, err
 }
 
 // EaseRequest names a device that is running, and how strong it may be from now on.

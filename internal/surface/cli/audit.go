@@ -42,12 +42,12 @@ func (c *auditCommand) Run(a *app.App) (err error) {
 	}
 	if c.Tenant != hub.DefaultTenant {
 		actors, err := a.Store().AuditActors(a.Ctx, c.Tenant)
-		if err != nil || len(actors) == 0 {
-			return cmp.Or[error](
-				err,
-				ble.Errorf(ble.ConfigError, "there is no log of a tenant %s", ble.Quote(c.Tenant)).
-					WithHint("Check its name: `gattkeeper token find ADDRESS` shows a person's tenant."),
-			)
+		if err != nil {
+			return err
+		}
+		if len(actors) == 0 {
+			return ble.Errorf(ble.ConfigError, "there is no log of a tenant %s", ble.Quote(c.Tenant)).
+				WithHint("Check its name: `gattkeeper token find ADDRESS` shows a person's tenant.")
 		}
 	}
 	if !c.CSV {
