@@ -97,7 +97,7 @@ func (r *Driven) Attend(ctx context.Context, eachSecond func(left time.Duration)
 		case <-ctx.Done():
 			r.run.End(output.Interrupted)
 		case <-r.run.Over():
-			if gentler := r.run.Softened(); gentler != nil {
+			if gentler := r.run.EasedRun(); gentler != nil {
 				r.run = gentler
 				continue
 			}
@@ -175,7 +175,7 @@ func (d *Device) termsOf(approval access.Approval, play playback) output.Terms {
 			}
 			return output.Cause{Reason: approval.Withdrawn(rights)}
 		},
-		Soften: func(ctx context.Context) *output.Run { return snapshot.soften(ctx, approval, play) },
+		Ease: func(ctx context.Context) *output.Run { return snapshot.ease(ctx, approval, play) },
 	}
 }
 

@@ -43,9 +43,9 @@ type Terms struct {
 	// Each of these functions may be nil. Check returns a Cause if the owner's limits no longer allow the program.
 	// It may use a database.
 	Check func(context.Context) Cause
-	// Soften is called, once, if Check returns EasedOff. It starts a gentler program in this one's place, and returns
+	// Ease is called, once, if Check returns EasedOff. It starts a gentler program in this one's place, and returns
 	// it. If it returns nil, the device is stopped.
-	Soften func(context.Context) *Run
+	Ease func(context.Context) *Run
 	// Prepare sends whatever must come before the program's first frame.
 	Prepare func(context.Context, link.Permit) error
 	// Allows says which characteristics can still be read while something that moves or heats runs.

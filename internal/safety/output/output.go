@@ -5,7 +5,7 @@
 //
 //   - Package rules has the decisions about one device, as a pure state machine.
 //   - supervisor.go feeds one device's events to that machine, and carries out the effects.
-//   - admit.go admits requests, run.go plays programs, soften.go eases them off, stop.go sends stops, and
+//   - admit.go admits requests, run.go plays programs, ease.go eases them off, stop.go sends stops, and
 //     record.go uses the journal.
 //   - set.go holds the supervisors of one owner, and owner.go has the owner's Stop.
 package output

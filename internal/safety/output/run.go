@@ -37,9 +37,10 @@ type Run struct {
 	began   chan struct{}
 	// grantsSeen is the journal's count of grant changes when Check last allowed the program.
 	grantsSeen atomic.Int64
-	// softening is set when Soften has been asked for. softened calls that the first time, and returns its result.
-	softening atomic.Bool
-	softened  func() *Run
+	// easing is set once the run has begun to be eased off. easedRun calls Terms.Ease the first time that it is called,
+	// and always returns that result.
+	easing   atomic.Bool
+	easedRun func() *Run
 
 	// The supervisor's mutex guards these fields, and Lease.
 	timer *time.Timer
@@ -59,7 +60,7 @@ func newRun(terms Terms, left time.Duration) *Run {
 	run := &Run{Terms: terms, Deadline: deadline, began: make(chan struct{})}
 	run.playing, run.cancel = context.WithCancel(context.Background())
 	run.grantsSeen.Store(-1)
-	run.softened = sync.OnceValue(run.soften)
+	run.easedRun = sync.OnceValue(run.ease)
 	return run
 }
 

@@ -12,9 +12,9 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/support/lists"
 )
 
-// soften plays the rest of a run at the level to which the owner has eased it off. It returns nil if that cannot be
+// ease plays the rest of a run at the level to which the owner has eased it off. It returns nil if that cannot be
 // done, as when the level is below the output's first step, and the safety core then stops the device.
-func (d *Device) soften(ctx context.Context, approval access.Approval, play playback) *output.Run {
+func (d *Device) ease(ctx context.Context, approval access.Approval, play playback) *output.Run {
 	// A run this close to its end is stopped, which also leaves time to start the new program before it is over.
 	const leastWorthPlaying = time.Second
 	rights, err := d.guard().Rights(ctx)
