@@ -134,6 +134,6 @@ export const removeButton = (device) =>
   confirmButton(`remove ${device.id}`, {
     label: "Remove…",
     about: nameOf(device),
-    warning: "It is stopped, agents lose access to it, and its limits are forgotten. Its history stays in Activity.",
+    warning: "It is told to stop, agents lose access, and its limits are forgotten. Its history stays in Activity.",
     yes: "Remove it",
   }, () => andRefresh(api("DELETE", pathOf(device))).then(() => discard(device.id)));

@@ -86,8 +86,8 @@ function connectionCard() {
   }
   return panel("locked out", "warning",
     h("h3", "", lockedOut === "signed out" ? "You are signed out" : "This browser is now in another account"),
-    h("p", "", bridge.socket.open
-      ? "This tab has let go of its devices, and cannot see others. Its Stop still reaches its own account."
+    h("p", "", bridge.socket.open && lockedOut === "other account"
+      ? "This tab lets go of its devices, and cannot see others. Its Stop still reaches its own account."
       : "Stop here reaches only this browser's devices. For any others, sign in again or turn them off by hand."),
     h("a", { class: "button", href: "/signin" }, "Sign in"));
 }

@@ -70,7 +70,7 @@ function levels({ key, entry, name, device }, pattern, sinceHeard) {
     canEase && h("label", "ease", h("span", "", "Ease off"),
       h("input", { ...props, "aria-label": `Ease off ${nameOf({ name })}`, "aria-valuetext": shown }),
       h("strong", "", shown)),
-    canEase && muted("It stays down for the rest of this run."),
+    canEase && muted("Once lowered, it stays down for this run."),
   ];
 }
 
