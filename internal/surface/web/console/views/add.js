@@ -59,8 +59,8 @@ function adviceOn(error) {
       "since a device that is connected elsewhere cannot be seen. Then try again.";
   }
   if (/permission|denied|disabled|not allowed/i.test(text)) {
-    return "The browser may not use Bluetooth. Allow it in this site's settings, and for the browser in the " +
-      "system's privacy settings (Nearby devices on Android). Then try again.";
+    return "The browser refused. Allow Bluetooth in this site's settings, and for the browser in the " +
+      `system's privacy settings (Nearby devices on Android). Then try again. The browser says: ${text}`;
   }
   return /adapter/i.test(text) ? "Bluetooth is off, or there is no adapter. Turn it on, and try again." : text;
 }
