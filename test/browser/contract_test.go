@@ -44,9 +44,10 @@ func TestContract(t *testing.T) {
 		a.open(
 			signin.Link(socket.Origin, must(auth.New(db).CreateLink(ctx, auth.Holder{Tenant: hub.DefaultTenant})).Code),
 		)
-		a.sees("Online")
-		a.click("More services")
-		a.fill(input("A browser shows"), "A0B10100-0000-4000-8000-00C0FFEE0000, a0b1020000004000800000c0ffee0000")
+		a.awaitConsole()
+		a.enter("More services")
+		a.tabTo(input("A browser shows"))
+		a.press("A0B10100-0000-4000-8000-00C0FFEE0000, a0b1020000004000800000c0ffee0000")
 		a.add(bletest.ReferenceID)
 		return home.Bridges(), home.Bridges().Held()[0].ID
 	})

@@ -61,6 +61,15 @@ func (b *tab) doubleClick(label string, between func(), within ...string) {
 	must(chromedp.Run(b.ctx, chromedp.MouseClickXY(x, y, chromedp.ClickCount(2))))
 }
 
+// awaitConsole waits until a console that has just loaded is painted, and gives it its first key. On a busy machine,
+// the very first click on a new page has been seen to fail.
+func (b *tab) awaitConsole() {
+	b.t.Helper()
+	b.sees("Online")
+	b.text(`new Promise(requestAnimationFrame).then(() => new Promise(requestAnimationFrame))`)
+	b.press("x")
+}
+
 func (b *tab) press(keys string) { must(chromedp.Run(b.ctx, chromedp.KeyEvent(keys))) }
 
 // fill types over what a field has, a key at a time.

@@ -90,7 +90,7 @@ func (s *server) link(flags ...string) string {
 
 func (s *server) signIn(b *tab) {
 	b.open(s.link())
-	b.sees("Online")
+	b.awaitConsole()
 }
 
 // stored is everything that the server has kept or logged, but for captures.
