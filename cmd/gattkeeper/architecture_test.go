@@ -47,7 +47,7 @@ var (
 			"store",
 			"format",
 		},
-		"hub/target": {"format/decode"},
+		"hub/target": {"format/decode", "format/measure"},
 
 		"bridge":          {"format/attend"},
 		"bridge/gateway":  {"bridge/relay", "safety/output", "link"},
@@ -75,7 +75,7 @@ var (
 	// package alone.
 	forOperations = []string{
 		"hub.", "hub/guarded", "hub/access", "hub/locate", "hub/results", "hub/session", "hub/signals", "hub/stops",
-		"hub/stream", "hub/target", "format",
+		"hub/stream", "hub/follow", "hub/history", "hub/target", "format",
 	}
 )
 
@@ -170,7 +170,8 @@ func TestAnOperationGetsOnlyAGuardedDevice(t *testing.T) {
 		`\(\*hub/session\.\w+\)\.\w+`,
 		`\(\*hub/stops\.Keeper\)\.\w+`,
 		`\(\*hub/stream\.Registry\)\.\w+|\(\*hub/stream\.Reader\)\.Collect`,
-		`hub/guarded\.(New|Resume|Parts|Asker)`,
+		`\(\*hub/follow\.Registry\)\.\w+`,
+		`hub/guarded\.(New|Resume|Parts|Asker|Detach)`,
 		`\(\*link\.Link\)\.\w+`,
 		`\(ble\.Conn\)\.\w+|\(ble\.Radio\)\.Connect`,
 	} {

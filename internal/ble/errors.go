@@ -44,6 +44,9 @@ var reasons = map[Reason]struct {
 	Cancelled:         {130, "Run it again if it is still wanted."},
 }
 
+// ExitCode is what a command exits with for this reason.
+func (r Reason) ExitCode() int { return reasons[r].exitCode }
+
 // Error is a failure as users and agents see it.
 type Error struct {
 	OK       bool           `json:"ok"`
@@ -140,6 +143,10 @@ func (e *Error) Retry() *Error {
 var (
 	// ErrLinkEnded is the cause when an operation failed because the connection ended.
 	ErrLinkEnded = errors.New("link ended")
+	// ErrClosed and ErrBridgeGone are kinds of ErrLinkEnded. The first says that Gattkeeper ended the connection on
+	// purpose. The second says that what failed was the way to the device's bridge, and not the radio link.
+	ErrClosed     = fmt.Errorf("%w: closed", ErrLinkEnded)
+	ErrBridgeGone = fmt.Errorf("%w: bridge gone", ErrLinkEnded)
 	// ErrUnanswered is the cause when a request was sent and no answer came back, so it may have arrived.
 	ErrUnanswered = errors.New("unanswered")
 	// ErrTableChanged is the cause when the device has changed its table since an attribute was found.
@@ -151,6 +158,9 @@ func Disconnected(why string) *Error {
 	return Errorf(DeviceUnavailable, "the connection ended: %s", why).CausedBy(ErrLinkEnded).Retry().
 		WithHint("Try again, which reconnects; check the device's power and distance if it keeps happening.")
 }
+
+// Closed is the error of a connection that Gattkeeper has ended on purpose.
+func Closed(why string) *Error { return Disconnected(why).CausedBy(ErrClosed) }
 
 // TableChanged is the error for an attribute of a table that the device has replaced.
 func TableChanged() *Error {

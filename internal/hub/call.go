@@ -117,8 +117,5 @@ func (c *Call) Explainer() results.Explainer { return c.hub.parts.Explainer }
 // OwnerStopped reports whether the owner's Stop is on. It is also true if the latch cannot be read.
 func (c *Call) OwnerStopped() bool { return c.hub.stops.IsOn() }
 
-// Signals lists the buttons that the person has pressed recently. With markSeen, they stop counting as new to this
-// caller.
-func (c *Call) Signals(ctx context.Context, markSeen bool) ([]signals.Signal, error) {
-	return c.hub.signals.Recent(ctx, c.Caller.Credential, markSeen)
-}
+// News tells of the owner's signals, and of outputs that have stopped.
+func (c *Call) News() signals.News { return c.hub.signals.NewsFor(c.Caller.Credential) }

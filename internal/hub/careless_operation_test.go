@@ -39,7 +39,7 @@ func TestAPatternWithNoValidDurationNeverLeavesAMotorRunning(t *testing.T) {
 			onBench(t, "", func(t *testing.T, b bench) {
 				pattern.Points = []profile.Point{{Primary: 20}}
 				_ = b.runAsAgent(func(ctx context.Context, c *hub.Call) error { // a refusal will do
-					d, err := c.FindToControl(ctx, on(motorID))
+					d, err := c.FindToControl(ctx, on(motorID), nil)
 					if err != nil {
 						return err
 					}

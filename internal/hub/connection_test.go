@@ -12,7 +12,6 @@ import (
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/ble/bletest"
-	"github.com/gattkeeper/gattkeeper/internal/hub"
 	"github.com/gattkeeper/gattkeeper/internal/operation/diagnose"
 	"github.com/gattkeeper/gattkeeper/internal/operation/listen"
 )
@@ -75,7 +74,7 @@ func TestAConnectionIsKeptUntilIdleAndMadeAgainAfterALoss(t *testing.T) {
 	inLab(t, tag, func(t *testing.T, l lab) {
 		l.subscribe("2a19", listen.Window{Duration: 300})
 		time.Sleep(119 * time.Second)
-		list, err := l.SessionList(t.Context(), agent, hub.NoParameters{})
+		list, err := l.SessionList(t.Context(), agent, diagnose.SessionListRequest{})
 		require.NoError(t, err)
 		require.Equal(t, 119.0, list.Sessions[0].IdleSeconds)
 		time.Sleep(2 * time.Second)

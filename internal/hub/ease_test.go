@@ -56,7 +56,7 @@ func TestEasingOffLowersARunAtOnceAndBindsTheAgent(t *testing.T) {
 		_, err := b.trySet("vibrate", 60, 10)
 		require.ErrorContains(t, err, "the owner has eased this run off")
 		require.InDelta(t, 50, b.status().Eased.MaxPercent, 0)
-		signals, err := asAgent(b.lab, control.CheckSignals, hub.NoParameters{})
+		signals, err := asAgent(b.lab, control.CheckSignals, control.SignalsRequest{})
 		require.NoError(t, err)
 		require.Equal(t, motorID, signals.Eased[0].Device)
 		b.ease(90)

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile"
+	"github.com/gattkeeper/gattkeeper/internal/hub/follow"
 	"github.com/gattkeeper/gattkeeper/internal/hub/guarded"
 	"github.com/gattkeeper/gattkeeper/internal/hub/locate"
 	"github.com/gattkeeper/gattkeeper/internal/hub/target"
@@ -16,8 +18,8 @@ import (
 
 // Target is the part of a request that names its device, and sets the timeout.
 type Target struct {
-	Device  string  `json:"device" jsonschema:"The device: an identifier from a scan, such as C0:DE:00:00:00:01, or its whole name. Put id: or name: first to say which."`
-	Timeout float64 `json:"timeout,omitempty" minimum:"0" maximum:"600" jsonschema:"Seconds allowed for each step (finding, connecting, each request), above 0 and up to 600. The default of 10 suits devices that advertise slowly."`
+	Device  string  `json:"device" jsonschema:"An identifier or whole name."`
+	Timeout float64 `json:"timeout,omitempty" minimum:"0" maximum:"600" jsonschema:"Seconds per step. Default 10."`
 }
 
 // Open finds a device, checks that the caller may read it, and connects. Most operations begin with it.
@@ -57,8 +59,10 @@ func (c *Call) FindAmong(ctx context.Context, where Target, among target.Filter)
 }
 
 // FindToControl is Find for an operation that drives a device. It first refuses the call if Stop is on. If the request
-// names no device, it takes the one controllable device that is connected.
-func (c *Call) FindToControl(ctx context.Context, where Target) (*guarded.Device, error) {
+// names no device, it takes the one controllable device that is connected, and whose model serves the request.
+func (c *Call) FindToControl(
+	ctx context.Context, where Target, serves func(profile.Variant) bool,
+) (*guarded.Device, error) {
 	if err := c.hub.parts.Outputs.CheckLatch(ctx, c.ticket); err != nil {
 		// The owner should see this refusal, although no device has been found.
 		c.entry.Always = true
@@ -66,7 +70,7 @@ func (c *Call) FindToControl(ctx context.Context, where Target) (*guarded.Device
 		return nil, err
 	}
 	if strings.TrimSpace(where.Device) == "" {
-		id, err := c.hub.parts.OnlyConnectedControllable()
+		id, err := c.hub.parts.OnlyConnectedControllable(serves)
 		if err != nil {
 			return nil, err
 		}
@@ -139,6 +143,21 @@ func (c *Call) Resume(ctx context.Context, where Target, cursor string) (*guarde
 	c.device = d
 	c.recording = listener.Recording()
 	return d, listener, nil
+}
+
+// Follow follows a device's reading, or all of them, for as long as calls go on asking. The call must Leave the reader.
+func (c *Call) Follow(ctx context.Context, d *guarded.Device, reading string) (*follow.Reader, error) {
+	return c.hub.followers.Open(ctx, follow.Asker{Credential: c.Caller.Credential, Owner: c.Caller.Owner}, d, reading)
+}
+
+// FollowFrom is Follow from the cursor of an earlier result. It needs no connection.
+func (c *Call) FollowFrom(cursor follow.Cursor) (*guarded.Device, *follow.Reader, error) {
+	reader, err := c.hub.followers.Resume(follow.Asker{Credential: c.Caller.Credential, Owner: c.Caller.Owner}, cursor)
+	if err != nil {
+		return nil, nil, err
+	}
+	d, err := c.use(c.search(0), reader.Found())
+	return d, reader, err
 }
 
 func (c *Call) searchWithin(seconds float64) (locate.Search, error) {

@@ -17,7 +17,9 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/format/profile"
 	"github.com/gattkeeper/gattkeeper/internal/hub/access"
 	"github.com/gattkeeper/gattkeeper/internal/hub/audit"
+	"github.com/gattkeeper/gattkeeper/internal/hub/follow"
 	"github.com/gattkeeper/gattkeeper/internal/hub/guarded"
+	"github.com/gattkeeper/gattkeeper/internal/hub/history"
 	"github.com/gattkeeper/gattkeeper/internal/hub/locate"
 	"github.com/gattkeeper/gattkeeper/internal/hub/radios"
 	"github.com/gattkeeper/gattkeeper/internal/hub/results"
@@ -85,9 +87,10 @@ type Hub struct {
 	// life counts the calls in progress and the parts' goroutines.
 	life *lifetime.Group
 
-	log     *audit.Log
-	signals signals.Board
-	stops   *stops.Keeper
+	log       *audit.Log
+	signals   signals.Board
+	stops     *stops.Keeper
+	followers *follow.Registry
 	// parts has the radios, grants, sessions, streams and outputs.
 	parts *guarded.Parts
 
@@ -110,11 +113,13 @@ func assemble(
 ) *Hub {
 	h := &Hub{tenant: tenant, settings: settings, store: db, life: lifetime.New()}
 	bridges := relay.NewRadio(bridgeHost{h})
-	allRadios := &radios.Set{Local: radio, Bridges: bridges, Serving: settings.Serving}
+	allRadios := &radios.Set{Local: radio, Bridges: bridges, Serving: settings.Serving, History: &history.Book{}}
 	explainer := results.Explainer{Profiles: profiles, BTHomeKeys: settings.BTHomeKeys}
 	streams := stream.NewRegistry(h.life)
-	h.log = &audit.Log{Store: db, Tenant: tenant, Batches: settings.BatchAudit, Changed: bridges.Changed}
-	h.signals = signals.Board{Store: db, Tenant: tenant}
+	bell := signals.NewBell(tenant == DefaultTenant)
+	h.log = &audit.Log{Store: db, Tenant: tenant, Batches: settings.BatchAudit, Changed: bridges.Changed, Bell: bell}
+	h.signals = signals.Board{Store: db, Tenant: tenant, Bell: bell}
+	h.followers = follow.NewRegistry(h.life, explainer, allRadios.History)
 
 	stopping := stops.Config{
 		Life:          h.life,
@@ -157,6 +162,7 @@ func assemble(
 		Grants:         grants,
 		Outputs:        outputs,
 		Log:            h.log,
+		History:        allRadios.History,
 		IdleTimeout:    settings.IdleTimeout,
 		IsControllable: explainer.IsControllable,
 		Changed:        bridges.Changed,
@@ -217,6 +223,7 @@ func (h *Hub) EndCredential(credential string) {
 	defer h.life.Leave()
 	h.stops.StopCredential(credential)
 	h.parts.Streams.DiscardCredential(credential)
+	h.followers.DiscardCredential(credential)
 }
 
 // Close stops every output, cancels the calls in progress, and returns once every device is released.

@@ -2,12 +2,11 @@ package hub
 
 import (
 	"context"
-	"maps"
-	"slices"
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/hub/access"
+	"github.com/gattkeeper/gattkeeper/internal/hub/history"
 	"github.com/gattkeeper/gattkeeper/internal/hub/results"
 	"github.com/gattkeeper/gattkeeper/internal/hub/session"
 	"github.com/gattkeeper/gattkeeper/internal/hub/stops"
@@ -27,8 +26,13 @@ func (c *Call) ControllableSessions(selector string, connectedOnly bool) []sessi
 	return lists.Map(c.hub.parts.Controllable(selector, connectedOnly), (*session.Session).Info)
 }
 
-// ConnectedIDs lists the live devices that have a link, here or on a bridge, in order.
-func (c *Call) ConnectedIDs() []string { return slices.Sorted(maps.Keys(c.hub.parts.Connected())) }
+// ConnectedAmong lists the live devices that have a link, here or on a bridge, and that may be able to serve a request.
+func (c *Call) ConnectedAmong(serves func(ble.Advertisement, *ble.Table) bool) []ble.Advertisement {
+	return c.hub.parts.ConnectedAmong(serves)
+}
+
+// History says how the links to the tenant's devices have fared.
+func (c *Call) History() *history.Book { return c.hub.parts.Radios.History }
 
 // IdleTimeout is how long an unused connection is kept.
 func (c *Call) IdleTimeout() time.Duration { return c.hub.settings.IdleTimeout }

@@ -17,6 +17,7 @@ import (
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/ble/bletest"
+	"github.com/gattkeeper/gattkeeper/internal/format/measure"
 	"github.com/gattkeeper/gattkeeper/internal/hub/results"
 	"github.com/gattkeeper/gattkeeper/internal/hub/stream"
 	"github.com/gattkeeper/gattkeeper/internal/operation/diagnose"
@@ -52,7 +53,12 @@ func TestListeningEndsOnTimeOnACountOrOnAMatch(t *testing.T) {
 			last := float64(100 - len(tc.values))
 			require.Equal(t, listen.Range{Min: last, Max: 99, Last: last, Unit: "%"},
 				result.Summary[0].Fields["battery_level"])
-			require.Equal(t, []float64{1, 1000}, []float64{*result.Summary[0].RateHz, *result.Summary[0].LongestGapMS})
+			require.Equal(t, new(1000.0), result.Summary[0].LongestGapMS)
+			if len(tc.values) < 4 {
+				require.Nil(t, result.Summary[0].RateHz, "so few values give no rate")
+			} else {
+				require.Equal(t, new(1.0), result.Summary[0].RateHz)
+			}
 		})
 	}
 }
@@ -296,4 +302,40 @@ func BenchmarkNotifications(b *testing.B) {
 			b.ReportMetric(late, "MiB-late")
 		})
 	}
+}
+
+func TestListeningEndsOnADecodedValueAndCanGiveTheSummaryAlone(t *testing.T) {
+	inLab(t, tag, func(t *testing.T, l lab) {
+		window := listen.Window{Duration: 10, SummaryOnly: true, Condition: measure.Condition{Below: new(98.0)}}
+		result := l.subscribe("battery", window)
+		require.Equal(t, stream.EndedByMatch, result.EndedBy)
+		require.Equal(t, "61", result.Matched.Data.Hex)
+		require.Equal(t, 3, result.Summary[0].Count)
+		require.Equal(t, []results.Notification{}, result.Notifications)
+		require.False(t, result.Page.HasMore)
+		rest := l.subscribe("battery", listen.Window{Duration: 5, Cursor: result.Cursor})
+		require.Equal(t, []string{"60"}, hexOf(rest.Heard))
+
+		window.Reading = "battery_level"
+		observed, err := l.Observe(t.Context(), agent, listen.ObserveRequest{Target: on(tagID), Window: window})
+		require.NoError(t, err)
+		require.Equal(t, stream.EndedByMatch, observed.EndedBy)
+		require.Empty(t, observed.Notifications)
+
+		_, err = l.trySubscribe(agent, "ffe2", window)
+		require.Contains(t, bletest.RequireReason(t, err, ble.ConfigError).Message, `no reading "battery_level"`)
+		_, err = l.trySubscribe(agent, "2a19", listen.Window{Condition: measure.Condition{Reading: "battery"}})
+		bletest.RequireReason(t, err, ble.ConfigError)
+	})
+}
+
+func TestASubscriptionThatIdledOutSaysSo(t *testing.T) {
+	inLab(t, tag, func(t *testing.T, l lab) {
+		first := l.subscribe("2a19", listen.Window{Duration: 1.5})
+		time.Sleep(3 * time.Minute)
+		later := l.subscribe("2a19", listen.Window{Duration: 10, Cursor: first.Cursor})
+		require.Equal(t, []string{"62", "61", "60"}, hexOf(later.Heard))
+		require.Equal(t, stream.EndedByDisconnect, later.EndedBy)
+		require.Contains(t, later.EndReason, "it was idle, since no call had used it for 120 seconds")
+	})
 }

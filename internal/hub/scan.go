@@ -2,11 +2,11 @@ package hub
 
 import (
 	"context"
-	"sync"
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/hub/guarded"
+	"github.com/gattkeeper/gattkeeper/internal/hub/locate"
 	"github.com/gattkeeper/gattkeeper/internal/hub/radios"
 	"github.com/gattkeeper/gattkeeper/internal/hub/results"
 	"github.com/gattkeeper/gattkeeper/internal/hub/target"
@@ -49,39 +49,27 @@ func (c *Call) Scan(
 }
 
 // ScanUntilCancelled passes on every advertisement, as a radio does, and keeps each device in heard for FindHeard.
-func (c *Call) ScanUntilCancelled(ctx context.Context, heard *Heard, found func(ble.Advertisement)) error {
+func (c *Call) ScanUntilCancelled(ctx context.Context, heard *locate.Heard, found func(ble.Advertisement)) error {
 	search := c.search(0)
 	return search.Radios.Scan(ctx, func(adv ble.Advertisement) {
-		heard.add(adv)
+		heard.Add(adv)
 		visible, _ := search.Visible(ctx, adv)
 		found(visible)
 	})
 }
 
-// Heard holds the devices that earlier scans have reported. Its zero value is empty, and it is safe for concurrent use.
-type Heard struct {
-	mu   sync.Mutex
-	seen target.Sightings
-}
-
-func (h *Heard) add(adv ble.Advertisement) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if h.seen == nil {
-		h.seen = target.Sightings{}
-	}
-	h.seen.Add(adv)
-}
-
 // FindHeard is Find for an id that an earlier scan has reported. It makes no scan of its own.
-func (c *Call) FindHeard(ctx context.Context, heard *Heard, id string, timeout float64) (*guarded.Device, error) {
+func (c *Call) FindHeard(
+	ctx context.Context,
+	heard *locate.Heard,
+	id string,
+	timeout float64,
+) (*guarded.Device, error) {
 	search, err := c.searchWithin(timeout)
 	if err != nil {
 		return nil, err
 	}
-	heard.mu.Lock()
-	defer heard.mu.Unlock()
-	found, err := search.Choose(ctx, target.ByID(id), id, heard.seen)
+	found, err := search.FindHeard(ctx, heard, id)
 	if err != nil {
 		return nil, err
 	}

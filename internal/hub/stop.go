@@ -33,9 +33,9 @@ func stopEverything(ctx context.Context, c *Call, _ NoParameters) (*stops.Result
 
 // StopDeviceRequest names a device, or leaves it out to stop them all.
 type StopDeviceRequest struct {
-	Device  string  `json:"device,omitempty" jsonschema:"An identifier or a whole name. The default stops every controllable device that is connected or running, so that a stop never fails for want of a name."`
-	Timeout float64 `json:"timeout,omitempty" minimum:"0" maximum:"600" jsonschema:"Seconds allowed for each step if the device must be connected first, above 0 and up to 600. The default of 10 suits devices that advertise slowly."`
-	Reason  string  `json:"reason,omitempty" jsonschema:"Why, in up to 200 characters, for the audit log. Empty by default."`
+	Device  string  `json:"device,omitempty" jsonschema:"An identifier or whole name. Default: all that are connected or running."`
+	Timeout float64 `json:"timeout,omitempty" minimum:"0" maximum:"600" jsonschema:"Seconds per step. Default 10."`
+	Reason  string  `json:"reason,omitempty" jsonschema:"Why, for the owner. Default none."`
 }
 
 // StopDevice stops what Gattkeeper runs or owes on a device. If there is nothing, it sends the profile's stop frames

@@ -81,8 +81,11 @@ func (l *Link) LeaveUp() {
 }
 
 // Close fails every waiting operation, and closes the connection.
-func (l *Link) Close(ctx context.Context) error {
-	l.queue.close()
+func (l *Link) Close(ctx context.Context) error { return l.CloseBecause(ctx, "it was closed") }
+
+// CloseBecause is Close with a reason, which the link's operations and listeners are given.
+func (l *Link) CloseBecause(ctx context.Context, why string) error {
+	l.queue.close(ble.Closed(why))
 	return l.conn.Close(ctx)
 }
 

@@ -1,6 +1,7 @@
 package link
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -62,7 +63,7 @@ func (s *Subscription) join(ctx context.Context) error {
 	if err := s.link.checkReservation(s.char); err != nil {
 		return err
 	}
-	first := &fanout{members: map[*Subscription]bool{s: true}}
+	first := &fanout{life: s.link.queue.life, members: map[*Subscription]bool{s: true}}
 	if err := s.link.conn.Subscribe(ctx, s.char, first); err != nil {
 		return err
 	}
@@ -97,6 +98,9 @@ func (s *Subscription) updateSampling(ctx context.Context, shared *fanout) error
 
 // fanout is the single ble.Listener of a characteristic. It passes each value on to every Subscription.
 type fanout struct {
+	// life ends with the link. Its cause says more than the radio can about a link that was closed on purpose.
+	life context.Context
+
 	mu      sync.Mutex
 	members map[*Subscription]bool
 	lost    error
@@ -150,6 +154,7 @@ func (f *fanout) Dropped(count int) {
 func (f *fanout) Lost(err error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	err = cmp.Or(context.Cause(f.life), err)
 	f.lost = err
 	for s := range f.members {
 		s.listener.Lost(err)

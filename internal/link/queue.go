@@ -60,12 +60,12 @@ func startQueue(conn ble.Conn) *queue {
 	return q
 }
 
-// close ends the queue, and waits for its goroutine to return.
-func (q *queue) close() {
+// close ends the queue, and waits for its goroutine to return. cause counts only if the link has not been lost already.
+func (q *queue) close(cause error) {
 	if lost := q.conn.Err(); lost != nil {
 		q.end(lost)
 	}
-	q.end(ble.Disconnected("it was closed"))
+	q.end(cause)
 	<-q.stopped
 }
 

@@ -11,6 +11,9 @@ import (
 	"time"
 )
 
+// OwnActor is the actor of what Gattkeeper does by itself.
+const OwnActor = "gattkeeper"
+
 // Outcomes selects entries by how they ended. The zero value selects all.
 type Outcomes string
 
@@ -136,4 +139,24 @@ func (s *Store) distinctInAudit(ctx context.Context, tenant, column string) (val
 		  SELECT CAST('' AS TEXT) UNION ALL SELECT `+next+` FROM found WHERE previous IS NOT NULL)
 		SELECT previous FROM found WHERE previous <> ''`, tenant)
 	return values, err
+}
+
+// StopsAfter lists, oldest first, up to a hundred of the stops that were logged after an entry.
+func (s *Store) StopsAfter(ctx context.Context, tenant string, id int64) (stops []Entry, err error) {
+	err = s.query(ctx, func(row *sql.Rows) error {
+		var e Entry
+		err := row.Scan(&e.ID, millis{&e.At}, &e.DeviceID, &e.Detail, &e.Outcome)
+		stops = append(stops, e)
+		return err
+	}, `SELECT id, at, device_id, detail, outcome FROM audit
+		WHERE tenant = $1 AND actor = $2 AND id > $3 AND operation = 'stopped' ORDER BY id LIMIT 100`,
+		tenant, OwnActor, id)
+	return stops, err
+}
+
+// LastOwnAct returns the id of the last entry that Gattkeeper logged of its own doing, such as a stop, or 0.
+func (s *Store) LastOwnAct(ctx context.Context, tenant string) (id int64, err error) {
+	err = s.query(ctx, scanInto(&id),
+		`SELECT COALESCE(max(id), 0) FROM audit WHERE tenant = $1 AND actor = $2`, tenant, OwnActor)
+	return id, err
 }

@@ -79,7 +79,9 @@ func eases(t *testing.T, s, reader *store.Store, tenant string) {
 	require.Equal(t, []any{10.0, time.Hour}, eased(), "only one that has ended gives way to a higher level")
 	require.NoError(t, s.ProlongEase(ctx, tenant, "X", now.Add(2*time.Hour)))
 	require.Equal(t, []any{10.0, 2 * time.Hour}, eased())
+	require.Equal(t, []string{"X"}, must(s.EasedDevices(ctx, tenant)))
 	require.NoError(t, s.LiftEase(ctx, tenant, ""))
+	require.Empty(t, must(s.EasedDevices(ctx, tenant)))
 	require.NoError(t, s.ProlongEase(ctx, tenant, "X", now.Add(3*time.Hour)))
 	require.Equal(t, []any{10.0, -time.Hour}, eased())
 }

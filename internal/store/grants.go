@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"database/sql"
 	"strings"
 	"time"
 )
@@ -63,6 +64,17 @@ func (s *Store) Ease(ctx context.Context, tenant, deviceID string, percent float
 		     THEN grants.eased_percent ELSE $3 END,
 		   eased_until = CASE WHEN grants.eased_until > $4 THEN grants.eased_until ELSE $4 END`,
 		tenant, deviceID, percent, toMillis(until), now())
+}
+
+// EasedDevices lists the ids of the devices whose eased level still binds, as the owner or the bridge spelt them.
+func (s *Store) EasedDevices(ctx context.Context, tenant string) (ids []string, err error) {
+	err = s.query(ctx, func(row *sql.Rows) error {
+		ids = append(ids, "")
+		return row.Scan(&ids[len(ids)-1])
+	}, `SELECT COALESCE(NULLIF(d.spelling, ''), g.device_id) FROM grants g
+		LEFT JOIN devices d ON d.tenant = g.tenant AND d.device_id = g.device_id
+		WHERE g.tenant = $1 AND g.eased_until > $2 ORDER BY g.device_id`, tenant, now())
+	return ids, err
 }
 
 // ProlongEase makes a device's eased level bind until a later time, unless it has been lifted.

@@ -215,6 +215,13 @@ func audit(t *testing.T, s, reader *store.Store, tenant string) {
 
 func signals(t *testing.T, s, reader *store.Store, tenant string) {
 	ctx := t.Context()
+	stopped := store.Entry{At: time.Now(), Actor: store.OwnActor, Operation: "stopped", DeviceID: "X", Outcome: "ok"}
+	before := must(s.LastOwnAct(ctx, tenant))
+	require.NoError(t, s.Append(ctx, tenant, stopped))
+	require.Equal(t, "X", must(reader.StopsAfter(ctx, tenant, before))[0].DeviceID)
+	require.Empty(t, must(reader.StopsAfter(ctx, tenant, must(s.LastOwnAct(ctx, tenant)))))
+	require.Empty(t, must(reader.StopsAfter(ctx, "other", 0)))
+
 	require.NoError(t, s.AddSignal(ctx, tenant, "less", time.Time{}))
 	require.NoError(t, s.MarkSignals(ctx, tenant, "ab", must(reader.Signals(ctx, tenant, "ab", time.Time{}))[0].ID))
 	require.NoError(t, s.AddSignal(ctx, tenant, "more", time.Time{}))

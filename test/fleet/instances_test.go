@@ -33,6 +33,7 @@ func TestTwoInstancesActAsOne(t *testing.T) {
 		{"a ticket opens one socket", aTicketOpensOneSocket},
 		{"an SSE session takes messages at either", anSSESessionTakesMessagesAtEither},
 		{"the bound on commands is the tenant's", theBoundOnCommandsIsTheTenants},
+		{"a watch goes on at either, and hears of a stop", aWatchGoesOnAtEither},
 		{"another tenant sees nothing", anotherTenantSeesNothing},
 		{"Stop latches at both", stopLatchesAtBoth},
 		{"a revocation stops an output", aRevocationStopsAnOutput},
@@ -135,6 +136,16 @@ func theBoundOnCommandsIsTheTenants(s scene) {
 		return sent == devices
 	})
 	require.EqualValues(s.t, devices-relay.MaxInFlight, refused.Load())
+}
+
+func aWatchGoesOnAtEither(s scene) {
+	first := requireOK(s.t, s.owning.tool(s.agent, "watch_device", object{"device": boardID, "reading": "battery"}))
+	brief := object{"device": motorID, "primary_percent": 20, "duration_seconds": 0.3}
+	requireOK(s.t, s.owning.tool(s.agent, "set_strength", brief))
+	later := s.other.tool(s.agent, "watch_device", object{"cursor": first.at("cursor"), "seconds": 20})
+	require.Equal(s.t, "output_stopped", later.at("ended_by"), later.text)
+	require.NotZero(s.t, s.stoppedAt())
+	requireOK(s.t, s.owning.tool(s.agent, "ble_session_close", object{"device": boardID}))
 }
 
 func anotherTenantSeesNothing(s scene) {

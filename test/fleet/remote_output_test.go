@@ -48,6 +48,11 @@ func TestTheCommandLineDrivesALabsOutputs(t *testing.T) {
 	short := d.run(0, "set", "--device", motorID, "--percent", "20", "--duration", "0.3", "--json")
 	require.Equal(t, true, short.at("stopped", "confirmed"), short.text)
 	require.Nil(t, short.at("notice"))
+	require.Contains(
+		t,
+		d.run(0, "set", "--device", motorID, "--sequence", "20,0", "--step", "0.1").text,
+		"its sequence ended",
+	)
 	require.Equal(t, vibrate, s.received(motorID)[0].Hex)
 	require.NotZero(t, s.stoppedAt())
 	require.Contains(t, d.run(0, "status", "--device", motorID).text, "profile svakom-st462a")

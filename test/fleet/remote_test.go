@@ -99,6 +99,14 @@ func TestTheCommandLineUsesALabsDevices(t *testing.T) {
 		run(0, "scan", "--timeout", "0.5", "--bthome-key", "54:48:E6:8F:80:A5=231d39c1d7cc1ab1aee224cd096db932").text,
 		"25.06",
 	)
+	key := "54:48:E6:8F:80:A5=231d39c1d7cc1ab1aee224cd096db932"
+	require.Contains(
+		t,
+		run(0, "watch", "--device", "Sensor", "--bthome-key", key, "-r", "temperature").text,
+		"25.06 °C",
+	)
+	require.Contains(t, run(0, "watch", "--device", "Board", "-r", "battery", "--equals", "87").text, "87 %")
+	require.Contains(t, run(0, "status", "--device", "Board").text, "0 lost")
 	require.Equal(
 		t,
 		"57",

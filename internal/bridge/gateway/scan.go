@@ -12,7 +12,8 @@ import (
 )
 
 const (
-	advertiseEvery = 100 * time.Millisecond
+	// advertiseEvery is short enough for a watch on the server to hear of a change within 50 ms.
+	advertiseEvery = 25 * time.Millisecond
 	// maxUnreported bounds the devices that wait to be reported. Any more are skipped until they are next heard.
 	maxUnreported = 1000
 )

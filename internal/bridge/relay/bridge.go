@@ -123,7 +123,7 @@ func (b *bridge) drop(code websocket.StatusCode, why string) {
 		r.mu.Unlock()
 		return
 	}
-	b.gone = ble.Disconnected("the bridge has gone: " + why)
+	b.gone = ble.Disconnected("the bridge has gone: " + why).CausedBy(ble.ErrBridgeGone)
 	b.watchdog.Stop()
 	r.bridges = slices.DeleteFunc(r.bridges, func(other *bridge) bool { return other == b })
 	for _, a := range b.held {

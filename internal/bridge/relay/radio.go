@@ -219,7 +219,7 @@ func (r *Radio) Revoke(id string) {
 	a.bridge.sendLocked(Message{Type: "revoked", DeviceID: a.localID})
 	orphan := r.withdrawLocked(a)
 	r.mu.Unlock()
-	orphan.end(ble.Disconnected("the owner removed the device"))
+	orphan.end(ble.Closed("the owner removed the device"))
 }
 
 // withdrawLocked forgets an announcement. It returns the device's conn, which the caller must end, or nil.

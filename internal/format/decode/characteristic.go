@@ -7,6 +7,17 @@ func Characteristic(uuid ble.UUID, data []byte) *Value {
 	return decodeAssigned(characteristics, uuid, data)
 }
 
+// PossibleFields lists the fields that a standard characteristic may have, without a value of it. Only their names,
+// units and kinds mean anything. It returns nil if it knows no layout for uuid.
+func PossibleFields(uuid ble.UUID) Fields {
+	if short, ok := uuid.Short(); ok {
+		if l, ok := characteristics[short]; ok {
+			return l.possibleFields()
+		}
+	}
+	return nil
+}
+
 func decodeAssigned(layouts map[uint16]layout, uuid ble.UUID, data []byte) *Value {
 	if short, ok := uuid.Short(); ok {
 		if l, ok := layouts[short]; ok {

@@ -1,8 +1,11 @@
 package decode
 
 import (
+	"math/rand/v2"
 	"slices"
 	"testing"
+
+	"github.com/stretchr/testify/require"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 )
@@ -366,6 +369,28 @@ func TestOnlyWholeUUIDsAreDecoded(t *testing.T) {
 }
 
 func FuzzCharacteristic(f *testing.F) { fuzzLayouts(f, characteristics, goodCharacteristics) }
+
+func TestPossibleFieldsHasEveryFieldThatAValueGives(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for id, l := range characteristics {
+		possible := PossibleFields(ble.ShortUUID(uint32(id)))
+		require.NotEmpty(t, possible, l.format)
+		for range 2000 {
+			data := make([]byte, random.IntN(40))
+			for i := range data {
+				// Small bytes after the flags make valid dates and ranges.
+				data[i] = byte(random.IntN([]int{256, 2}[min(i/2, 1)]))
+			}
+			for _, field := range l.decode(data).Fields {
+				known := possible.Named(field.Name)
+				require.NotNil(t, known, "%s of %s", field.Name, l.format)
+				if field.Value != nil && known.Value != nil {
+					require.IsType(t, known.Value, field.Value, "%s of %s", field.Name, l.format)
+				}
+			}
+		}
+	}
+}
 
 func FuzzDescriptor(f *testing.F) { fuzzLayouts(f, descriptors, goodDescriptors) }
 

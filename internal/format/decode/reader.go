@@ -1,6 +1,7 @@
 package decode
 
 import (
+	"bytes"
 	"encoding/hex"
 	"fmt"
 	"math/bits"
@@ -38,12 +39,42 @@ func (l layout) decode(data []byte) *Value {
 	return &r.value
 }
 
+// possibleFields lists every field that a value of this layout may have, each with a made-up value. It tries no flag,
+// all of them, and each alone. A few fields depend on a value instead, so it tries two fillers.
+func (l layout) possibleFields() (all Fields) {
+	const mostFlags = 24
+	tries := []pretence{{}, {flags: ^flags(0)}, {flags: ^flags(0), filler: 1}}
+	for bit := range mostFlags {
+		tries = append(tries, pretence{flags: 1 << bit})
+	}
+	for _, try := range tries {
+		r := &reader{pretence: &try}
+		l.read(r)
+		for _, field := range r.value.Fields {
+			if known := all.Named(field.Name); known == nil {
+				all = append(all, field)
+			} else if known.Value == nil {
+				*known = field // a missing value does not show the field's kind
+			}
+		}
+	}
+	return all
+}
+
+// A pretence takes the place of a reader's data. The reader then has these flags, endless filler, and no faults.
+type pretence struct {
+	flags  flags
+	filler byte
+}
+
 // A reader consumes bytes and collects fields. After the first fault it reads zeros and adds no more fields, so a
 // layout need not check for an error after each step.
 type reader struct {
 	data      []byte
 	bigEndian bool
 	value     Value
+	// pretence is nil except in possibleFields.
+	pretence *pretence
 	// firstFields lets the reader, the Value and a few fields share one allocation.
 	firstFields [3]Field
 }
@@ -51,7 +82,7 @@ type reader struct {
 func (r *reader) failed() bool { return r.value.Error != "" }
 
 func (r *reader) failf(format string, args ...any) {
-	if !r.failed() {
+	if !r.failed() && r.pretence == nil {
 		r.value.Error = fmt.Sprintf(format, args...)
 	}
 }
@@ -73,6 +104,9 @@ func (r *reader) addMissing(name, why, unit string) {
 
 // take consumes size bytes. It returns nil if there are too few, or if there has been a fault.
 func (r *reader) take(name string, size int) []byte {
+	if r.pretence != nil {
+		return bytes.Repeat([]byte{r.pretence.filler}, size)
+	}
 	if len(r.data) < size {
 		r.failf("too short: %s needs %s, found %d", name, byteCount(size), len(r.data))
 	}
@@ -101,7 +135,12 @@ type flags uint64
 
 func (f flags) has(bit int) bool { return f>>bit&1 != 0 }
 
-func (r *reader) flags(size int) flags { return flags(r.raw("flags", size)) }
+func (r *reader) flags(size int) flags {
+	if r.pretence != nil {
+		return r.pretence.flags
+	}
+	return flags(r.raw("flags", size))
+}
 
 func (r *reader) boolean(name string) {
 	if n := r.raw(name, 1); n <= 1 {

@@ -7,6 +7,7 @@ package decode
 import (
 	"cmp"
 	"encoding/json"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -33,6 +34,23 @@ type Field struct {
 	Unit  string `json:"unit,omitempty"`
 	// Missing says why there is no value, such as "not available".
 	Missing string `json:"missing,omitempty"`
+}
+
+// Named returns the field that has a name, or nil.
+func (fields Fields) Named(name string) *Field {
+	if i := slices.IndexFunc(fields, func(f Field) bool { return f.Name == name }); i >= 0 {
+		return &fields[i]
+	}
+	return nil
+}
+
+// Numbers returns the field's number, or its list of numbers. It is empty for any other field.
+func (f Field) Numbers() []float64 {
+	if number, ok := f.Value.(float64); ok {
+		return []float64{number}
+	}
+	list, _ := f.Value.([]float64)
+	return list
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -62,7 +80,7 @@ func (v *Value) String() string {
 	}
 	parts := make([]string, len(v.Fields))
 	for i, field := range v.Fields {
-		parts[i] = field.text()
+		parts[i] = field.Text()
 		if len(v.Fields) > 1 || v.Error != "" {
 			parts[i] = field.Name + " " + parts[i]
 		}
@@ -78,7 +96,8 @@ func (v *Value) String() string {
 	}
 }
 
-func (f Field) text() string {
+// Text returns the value with its unit, or why it is missing.
+func (f Field) Text() string {
 	var words []string
 	switch value := f.Value.(type) {
 	case nil:

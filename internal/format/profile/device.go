@@ -74,6 +74,11 @@ func (d *Device) allOff() ([]program.Frame, error) {
 	return d.prelude(lists.Map(d.Outputs, func(o Output) string { return o.Name }), nil)
 }
 
+// Variant is the device's model, with the commands that this device has.
+func (d *Device) Variant() Variant {
+	return Variant{d.variant.Models, d.Capability, d.Outputs, d.Commands}
+}
+
 // Startup lists the frames to send after connecting. They move nothing.
 func (d *Device) Startup() []program.Frame { return slices.Clone(d.startup) }
 

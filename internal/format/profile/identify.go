@@ -3,6 +3,7 @@ package profile
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
@@ -10,14 +11,17 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/expression"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/frame"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/match"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/reading"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/scalar"
 	"github.com/gattkeeper/gattkeeper/internal/support/yamlfile"
 )
 
-// Candidates lists the profiles that a device fits by its advertisement alone. It leaves out lock-only profiles.
+// Candidates lists the profiles that a device fits by its advertisement alone. It leaves out lock-only profiles,
+// and those that the advertisement shows to leave this model out.
 func (s *Set) Candidates(adv ble.Advertisement) (found []*Profile) {
 	seen := match.Prepare(adv)
 	for _, p := range s.profiles {
-		if p.spec.LockOnly == "" && p.spec.fitsAdvertisement(seen) {
+		if p.spec.LockOnly == "" && p.spec.fitsAdvertisement(seen) && !p.spec.leavesOut(seen) {
 			found = append(found, p)
 		}
 	}
@@ -58,6 +62,65 @@ func (s *Set) LockedBy(adv ble.Advertisement, table *ble.Table) *Profile {
 func (s *fileSpec) fitsAdvertisement(seen match.Advertisement) bool {
 	return s.Match.FitAdvertisement(seen) &&
 		slices.ContainsFunc(s.Variants, func(v *variantSpec) bool { return v.fitsName(seen) })
+}
+
+// variantsFor lists the variants that fit a device's name, and its product id if it advertises that. A variant that
+// is sure to fit hides the later ones, as it does when the device is identified.
+func (s *fileSpec) variantsFor(seen match.Advertisement) (possible []*variantSpec) {
+	productID := s.Product.InAdvertisement(seen.Advertisement)
+	for _, v := range s.Variants {
+		if !v.fitsName(seen) {
+			continue
+		}
+		if v.When != nil && productID == nil {
+			possible = append(possible, v)
+		} else if fits, err := v.fitsProduct(productID); fits || err != nil {
+			return append(possible, v)
+		}
+	}
+	return possible
+}
+
+func (v *variantSpec) fitsProduct(productID *int) (bool, error) {
+	if v.When == nil {
+		return true, nil
+	}
+	fits, err := v.When.Eval(expression.Variables{productVariable: productNumber(productID)})
+	return fits != 0, err
+}
+
+// leavesOut reports whether an advertisement shows a model that the profile knows of, and does not drive. It does if no
+// variant takes its name and product id, or if its own service is listed only under an endpoint that nothing uses.
+func (s *fileSpec) leavesOut(seen match.Advertisement) bool {
+	var isUsed, isUnused bool
+	for name, places := range s.Endpoints {
+		isAdvertised := slices.ContainsFunc(places, func(p endpoint.Place) bool {
+			return !endpoint.SharedService(p.Service) && slices.Contains(seen.ServiceUUIDs, p.Service)
+		})
+		if isAdvertised {
+			isUsed = isUsed || s.uses(name)
+			isUnused = isUnused || !s.uses(name)
+		}
+	}
+	return isUnused && !isUsed || len(s.variantsFor(seen)) == 0
+}
+
+// uses reports whether anything is written to an endpoint or read from it.
+func (s *fileSpec) uses(name scalar.Identifier) bool {
+	isReadFrom := func(r *reading.Reading) bool { return r.From == name }
+	return s.writes(name) || slices.ContainsFunc(s.Readings, isReadFrom) || s.Product != nil && s.Product.From == name
+}
+
+// Recognise returns the guarded profile that an advertisement is enough to tie a device to, or nil. Unlike LockedBy, it
+// does not assume the endpoint that a common name needs beside it.
+func (s *Set) Recognise(adv ble.Advertisement) *Profile { return s.LockedBy(adv, &ble.Table{}) }
+
+// WhyNotDriven explains, for a device that a guarded profile recognises, why nothing drives it.
+func (p *Profile) WhyNotDriven() string {
+	if p.Drives() {
+		return fmt.Sprintf("it is recognised as %s, but the profile %s leaves this model out", p.Name, p.ID)
+	}
+	return fmt.Sprintf("it is recognised as %s, which the profile %s only locks", p.Name, p.ID)
 }
 
 func (s *fileSpec) lockScore(seen match.Advertisement, table *ble.Table) int {
@@ -210,14 +273,11 @@ func (m profileMatch) device(ctx context.Context, adv ble.Advertisement, read ma
 		}
 	}
 	for _, v := range m.variants(match.Prepare(adv)) {
-		fits := int64(1)
-		if v.When != nil {
-			fits, err = v.When.Eval(expression.Variables{productVariable: productNumber(productID)})
-			if err != nil {
-				return nil, err
-			}
+		fits, err := v.fitsProduct(productID)
+		if err != nil {
+			return nil, err
 		}
-		if fits == 0 {
+		if !fits {
 			continue
 		}
 		if !m.canDrive(v) {

@@ -19,6 +19,7 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/example"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/match"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/reading"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/scalar"
 	"github.com/gattkeeper/gattkeeper/internal/support/lists"
 	"github.com/gattkeeper/gattkeeper/internal/support/yamlfile"
 )
@@ -124,11 +125,21 @@ func (p *Profile) Forbids(c *ble.Characteristic) bool {
 }
 
 // Variants lists the profile's groups of models. There is always at least one.
-func (p *Profile) Variants() []Variant {
-	return lists.Map(p.spec.Variants, func(v *variantSpec) Variant {
-		outputs := lists.Map(v.Outputs, (*outputSpec).public)
-		return Variant{v.Models, v.Capability, outputs, lists.Map(v.Commands, (*commandSpec).public)}
-	})
+func (p *Profile) Variants() []Variant { return lists.Map(p.spec.Variants, (*variantSpec).public) }
+
+// VariantsFor lists the groups of models that a device may belong to, going by its advertisement.
+func (p *Profile) VariantsFor(adv ble.Advertisement) []Variant {
+	return lists.Map(p.spec.variantsFor(match.Prepare(adv)), (*variantSpec).public)
+}
+
+func (v *variantSpec) public() Variant {
+	outputs := lists.Map(v.Outputs, (*outputSpec).public)
+	return Variant{v.Models, v.Capability, outputs, lists.Map(v.Commands, (*commandSpec).public)}
+}
+
+// HasCommand reports whether the models have a command, however its name is spelt.
+func (v Variant) HasCommand(name string) bool {
+	return slices.ContainsFunc(v.Commands, func(c Command) bool { return c.Name == string(scalar.Fold(name)) })
 }
 
 // Readings lists the names of the values that the profile decodes.

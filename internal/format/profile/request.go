@@ -43,6 +43,17 @@ type Point struct {
 	Hold time.Duration
 }
 
+// Suits reports whether a model has the outputs and the mode that the request asks for, whatever its limits.
+func (req Request) Suits(model Variant) bool {
+	withLevels := slices.DeleteFunc(slices.Clone(model.Outputs), func(o Output) bool { return o.Steps == 0 })
+	if len(withLevels) < 2 && slices.ContainsFunc(req.Points, func(p Point) bool { return p.Secondary != nil }) {
+		return false
+	}
+	return slices.ContainsFunc(model.Outputs, func(o Output) bool {
+		return (req.Output == "" || o.Name == string(scalar.Fold(req.Output))) && o.Modes >= req.Mode
+	})
+}
+
 // tracksOf returns a track for each output that req drives. It refuses a request that is invalid whatever the limits.
 func (d *Device) tracksOf(req Request) ([]*track, error) {
 	output, err := d.primaryOf(req)

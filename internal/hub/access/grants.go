@@ -118,6 +118,16 @@ func (g *Grants) NextChange() <-chan struct{} {
 	return g.changed
 }
 
+// ChangeElsewhere reports whether another process can change these grants, from a shell, so that they must be polled.
+// That is so only for the default tenant.
+func (g *Grants) ChangeElsewhere() bool { return g.config.Tenant == DefaultTenant }
+
+// Withdrawn is the refusal for an agent that was listening to a device when its access ended.
+func Withdrawn(id string) error {
+	return ble.Errorf(ble.GuardDenied, "the owner has withdrawn access to %s", id).
+		WithHint("Leave the device alone, unless the owner grants access again.")
+}
+
 // Remember stores a device that has been connected to. It also stores a profile that locks the device, so that the
 // device stays locked when it is seen under another name, or none.
 func (g *Grants) Remember(ctx context.Context, device ble.Advertisement) error {
@@ -126,9 +136,7 @@ func (g *Grants) Remember(ctx context.Context, device ble.Advertisement) error {
 	if notLoaded != nil {
 		return err // every write is refused while the profiles do not load
 	}
-	// The device's table is not known yet. Passing an empty one skips the profiles that need a characteristic, as well
-	// as a name, to match.
-	if p := profiles.LockedBy(device, &ble.Table{}); p != nil {
+	if p := profiles.Recognise(device); p != nil {
 		return cmp.Or(err, g.RememberProfile(ctx, device.ID, p))
 	}
 	return err

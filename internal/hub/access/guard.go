@@ -49,9 +49,9 @@ func (g Guard) Require(ctx context.Context, needed Level) error {
 
 // Confirmation guards against changing a device by mistake. It grants nothing.
 type Confirmation struct {
-	AllowWrite    bool   `json:"allow_write,omitempty" jsonschema:"Must be true. It guards against mistakes and grants nothing: the owner must also have granted write access. The default is false, so that nothing changes by accident."`
-	ConfirmDevice string `json:"confirm_device,omitempty" jsonschema:"Must repeat the device's exact identifier, such as C0:DE:00:00:00:03, and never its name. There is no default, so that nothing changes on the wrong device."`
-	Reason        string `json:"reason,omitempty" jsonschema:"Why, in up to 200 characters, for the owner's audit log. Empty by default, since it changes nothing."`
+	AllowWrite    bool   `json:"allow_write,omitempty" jsonschema:"Must be true; it grants nothing. Default false."`
+	ConfirmDevice string `json:"confirm_device,omitempty" jsonschema:"Must repeat the exact identifier, not the name. No default."`
+	Reason        string `json:"reason,omitempty" jsonschema:"Why, for the owner. Default none."`
 }
 
 // RequireConfirmedWrite checks that the caller has the level write, and then its confirmation.

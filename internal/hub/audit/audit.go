@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/hub/signals"
 	"github.com/gattkeeper/gattkeeper/internal/link"
 	"github.com/gattkeeper/gattkeeper/internal/store"
 )
@@ -20,12 +21,15 @@ type Log struct {
 	Batches bool
 	// Changed is called after each entry, so that open consoles can show it.
 	Changed func()
+	// Bell is rung once a stop has been logged, the owner's or Gattkeeper's own.
+	Bell *signals.Bell
 }
 
 // AddOwnAct logs something that Gattkeeper did by itself.
 func (l *Log) AddOwnAct(ctx context.Context, entry store.Entry) error {
 	defer l.Changed()
-	entry.Actor = "gattkeeper"
+	defer l.Bell.Ring()
+	entry.Actor = store.OwnActor
 	return l.Store.Append(ctx, l.Tenant, entry)
 }
 
@@ -112,6 +116,7 @@ func (e *Entry) outcome(failure error) string {
 // for an action on every device.
 func (e *Entry) AddDone(ctx context.Context, operation, device string) {
 	defer e.Log.Changed()
+	defer e.Log.Bell.Ring()
 	done := *e
 	done.Operation, done.Device = operation, device
 	if err := e.Log.Store.Append(context.WithoutCancel(ctx), e.Log.Tenant, done.row("ok")); err != nil {

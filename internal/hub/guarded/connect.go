@@ -69,7 +69,7 @@ func (d *Device) ReconnectIfLost(ctx context.Context) error {
 	if err := d.Connect(ctx); err != nil || d.link.Err() == nil {
 		return err
 	}
-	d.session.Close(d.link)
+	d.session.Close(d.link, "it was lost")
 	// The system may have to see the device again before it will connect.
 	if _, err := d.asker.ScanUntilSeen(ctx, d.radio(), target.ByID(d.ID())); err != nil {
 		return err
@@ -92,7 +92,7 @@ func (d *Device) EndConnection(ctx context.Context, earlier *Connection) error {
 	}
 	d.asker.Announce("Disconnecting")
 	d.hold()
-	d.session.Close(earlier.link)
+	d.session.Close(earlier.link, "it was closed on request")
 	return nil
 }
 

@@ -103,6 +103,11 @@ func (d *Device) Release() {
 // ID is the device's identifier.
 func (d *Device) ID() string { return d.found.Device.ID }
 
+// Found says how the device was found, without its advertised readings.
+func (d *Device) Found() locate.Found {
+	return locate.Found{Device: d.found.Device.WithoutReadings(), Recording: d.found.Recording}
+}
+
 // IsRecording reports whether the device is a capture that is being replayed.
 func (d *Device) IsRecording() bool { return d.found.Recording != nil }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile"
@@ -11,8 +12,12 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/hub/session"
 )
 
-// errNotDriven is the cause of identify's error for a device that was examined, and that nothing can drive.
-var errNotDriven = errors.New("not driven")
+var (
+	// errNotDriven is the cause of identify's error for a device that was examined, and that nothing can drive.
+	errNotDriven = errors.New("not driven")
+	// errNoProfile is the kind of errNotDriven in which nothing suggests that the device moves or heats.
+	errNoProfile = fmt.Errorf("%w: no profile", errNotDriven)
+)
 
 // Identify connects, confirms which profile drives the device, and describes its session. It only reads.
 func (d *Device) Identify(ctx context.Context) (session.Info, error) {
@@ -45,6 +50,7 @@ func (d *Device) identify(ctx context.Context) error {
 	if table.Assume != nil {
 		return ble.Errorf(ble.ConfigError, "this device's bridge can neither list characteristics nor run programs, "+
 			"so no output can be driven through it").
+			With("not_driven", true).
 			CausedBy(errNotDriven).
 			WithHint(useAFullBridge)
 	}
@@ -68,15 +74,22 @@ const useAFullBridge = "The owner can connect it in the console, or through a Ga
 // may move or heat.
 func (d *Device) notDriven(lockedBy *profile.Profile) error {
 	if lockedBy == nil {
+		d.session.NoteNotDriven("")
 		return ble.Errorf(ble.ConfigError, "no profile drives %s", d.ID()).
-			CausedBy(errNotDriven).
-			WithHint("Inspect and read it with the diagnostics; " +
+			With("not_driven", true).
+			CausedBy(errNoProfile).
+			WithHint("It can still be watched, inspected and read. " +
 				"`gattkeeper profiles list` shows what can be driven, and only the owner adds profiles.")
 	}
-	return ble.Errorf(ble.ConfigError,
-		"no profile drives %s, which may move or heat (profile %s: %s), so it is locked and not driven",
-		d.ID(), lockedBy.ID, lockedBy.Name).
+	d.session.NoteNotDriven(lockedBy.WhyNotDriven())
+	return ble.Errorf(
+		ble.ConfigError,
+		"no profile drives %s: %s. It may move or heat, so it is locked and not driven",
+		d.ID(),
+		lockedBy.WhyNotDriven(),
+	).
 		With("profile", lockedBy.ID).
+		With("not_driven", true).
 		CausedBy(errNotDriven).
 		WithHint("It can still be inspected and read. Gattkeeper cannot stop it either, so use its own controls; " +
 			"only the owner adds profiles.")

@@ -2,6 +2,7 @@ package guarded
 
 import (
 	"context"
+	"errors"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile"
@@ -20,6 +21,9 @@ func (d *Device) BeginStop(leaving bool) (finish func(context.Context) (*output.
 		report = stopped(ctx)
 		if report == nil || report.NeedsFrames {
 			report, err = d.stopByProfile(ctx, order, report, leaving)
+		}
+		if leaving && report == nil && errors.Is(err, errNoProfile) {
+			err = nil // a sensor has nothing to stop, and can still be released
 		}
 		if leaving && err == nil {
 			d.session.Disconnect()

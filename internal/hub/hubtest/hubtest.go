@@ -64,7 +64,7 @@ func (h *Hub) Unpair(ctx context.Context, by hub.Caller, req diagnose.UnpairRequ
 
 // SessionList runs diagnose.SessionList.
 func (h *Hub) SessionList(
-	ctx context.Context, by hub.Caller, req hub.NoParameters,
+	ctx context.Context, by hub.Caller, req diagnose.SessionListRequest,
 ) (*diagnose.SessionListResult, error) {
 	return diagnose.SessionList.Run(ctx, h.Hub, by, req)
 }

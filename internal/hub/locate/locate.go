@@ -90,9 +90,18 @@ func (s Search) findOn(
 		found, err = s.Choose(ctx, wanted, spelt, seen)
 	}
 	if err != nil && recording == nil {
+		s.noteMiss(wanted, err)
 		return Found{}, s.Grants.ExplainMiss(ctx, wanted, err)
 	}
 	return found, err
+}
+
+// noteMiss adds a failed attempt to the history of a device that was heard before, and was not now.
+func (s Search) noteMiss(wanted target.Selector, miss error) {
+	known := s.Radios.History.Devices(wanted.Matches)
+	if len(known) == 1 && ble.AsError(miss).Details["observed"] != nil {
+		s.Radios.History.Failed(known[0].ID, ble.Errorf(ble.DeviceUnavailable, "it was not heard in a scan"))
+	}
 }
 
 func (s Search) considers(adv ble.Advertisement) bool { return s.Among == nil || s.Among(adv) }

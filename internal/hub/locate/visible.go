@@ -32,6 +32,9 @@ func (s Search) Describe(ctx context.Context, adv ble.Advertisement) results.Dev
 	adv, level := s.Visible(ctx, adv)
 	device := s.Explainer.Device(adv)
 	device.Access = level
+	if reason := s.leftOutReason(adv.ID); reason != "" {
+		device.Controllable, device.Profiles, device.NotDriven = false, nil, reason
+	}
 	return device
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/bridge/relay"
+	"github.com/gattkeeper/gattkeeper/internal/hub/history"
 	"github.com/gattkeeper/gattkeeper/internal/hub/target"
 )
 
@@ -22,6 +23,8 @@ type Set struct {
 	Bridges *relay.Radio
 	// Serving says that this process is a server, which need not have a radio of its own.
 	Serving bool
+	// History is told of every advertisement that Scan reports.
+	History *history.Book
 
 	mu sync.Mutex
 	// recordings holds the captures that are open as devices, oldest first. opened counts all that ever were.
@@ -50,6 +53,13 @@ func (s *Set) Of(id string) ble.Radio {
 
 // Scan implements ble.Radio. While a bridge is attached, it fails only if no radio reports any device.
 func (s *Set) Scan(ctx context.Context, found func(ble.Advertisement)) error {
+	return s.scanAll(ctx, func(adv ble.Advertisement) {
+		s.History.Heard(adv)
+		found(adv)
+	})
+}
+
+func (s *Set) scanAll(ctx context.Context, found func(ble.Advertisement)) error {
 	if s.Bridges.Attached() == 0 {
 		return s.scanLocally(ctx, found)
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/format/decode"
+	"github.com/gattkeeper/gattkeeper/internal/format/measure"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile"
 	"github.com/gattkeeper/gattkeeper/internal/hub/access"
 	"github.com/gattkeeper/gattkeeper/internal/support/lists"
@@ -36,6 +37,8 @@ type Device struct {
 	// Controllable says that one of Profiles may be able to drive the device. That is certain only after connecting.
 	Controllable bool     `json:"controllable,omitempty"`
 	Profiles     []string `json:"profiles,omitempty"`
+	// NotDriven is set for a device that is known to move or heat, and that nothing drives. It says why.
+	NotDriven string `json:"not_driven,omitempty"`
 }
 
 // NewDevice shows an advertisement as it is, without names or decoded readings.
@@ -74,9 +77,14 @@ type Explainer struct {
 // Device is NewDevice with names, decoded readings and matching profiles.
 func (e Explainer) Device(adv ble.Advertisement) Device {
 	d := NewDevice(adv)
-	d.Decoded = append(decode.Advertisement(adv, e.BTHomeKeys[ble.OwnID(adv.ID)]), e.AdvertisedReadings(adv)...)
+	d.Decoded = e.Decode(adv)
 	d.Profiles = e.MatchingProfiles(adv)
 	d.Controllable = len(d.Profiles) > 0
+	if profiles, err := e.Profiles(); err == nil && !d.Controllable {
+		if known := profiles.Recognise(adv); known != nil {
+			d.NotDriven = known.WhyNotDriven()
+		}
+	}
 	for _, service := range adv.ServiceUUIDs {
 		if name := decode.ServiceName(service); name != "" {
 			d.ServiceNames = append(d.ServiceNames, name)
@@ -108,12 +116,30 @@ func (e Explainer) IsControllable(adv ble.Advertisement) bool {
 	return len(e.MatchingProfiles(adv)) > 0
 }
 
+// Decode decodes all that an advertisement holds in a known format.
+func (e Explainer) Decode(adv ble.Advertisement) []*decode.Value {
+	return append(decode.Advertisement(adv, e.BTHomeKeys[ble.OwnID(adv.ID)]), e.AdvertisedReadings(adv)...)
+}
+
 // AdvertisedReadings decodes the readings in an advertisement that a profile describes.
 func (e Explainer) AdvertisedReadings(adv ble.Advertisement) []*decode.Value {
 	if profiles, err := e.Profiles(); err == nil {
 		return profiles.DecodeAdvertisement(adv)
 	}
 	return nil
+}
+
+// ReadingsIn lists the readings that a device is known to have, in its advertisement and its table. It reads nothing.
+func (e Explainer) ReadingsIn(adv ble.Advertisement, table *ble.Table) (readings decode.Fields) {
+	for _, value := range e.Decode(adv) {
+		readings = append(readings, value.Fields...)
+	}
+	for _, char := range measure.Characteristics(table) {
+		if !measure.IsIdentity(char) {
+			readings = append(readings, measure.In(char, e.ProfileDecoder(adv, table, char))...)
+		}
+	}
+	return readings
 }
 
 // Decoder decodes a characteristic's value. It returns nil if the format is not known.

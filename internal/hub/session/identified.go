@@ -36,7 +36,16 @@ func (s *Session) Identify(l *link.Link, device *profile.Device) *Identified {
 	if s.identified == nil || s.identified.link != l {
 		s.identified = &Identified{Device: device, link: l}
 	}
+	s.notDriven = ""
 	return s.identified
+}
+
+// NoteNotDriven records that connecting has shown that no profile drives the device. why is empty unless one recognises
+// it. A device that has ever been identified stays controllable, so that a stop still covers it.
+func (s *Session) NoteNotDriven(why string) {
+	s.pool.mu.Lock()
+	defer s.pool.mu.Unlock()
+	s.controllable, s.notDriven = false, why
 }
 
 // IsStarted reports whether the profile's start-up frames have been sent on this link.

@@ -1,7 +1,9 @@
 package session
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"log/slog"
 	"time"
 
@@ -51,16 +53,20 @@ func (s *Session) Connect(ctx context.Context, dialer Dialer) (*link.Link, error
 	if old != nil && old.Err() == nil {
 		return old, nil
 	}
-	s.closeInGate(old, nil)
+	s.closeInGate(old, "it was lost", nil)
 
+	config := &s.pool.config
+	live := !dialer.Recorded
 	conn, err := dialer.Dial(ctx)
 	if err != nil {
+		if live {
+			config.History.Failed(dialer.Device.ID, err)
+		}
 		return nil, err
 	}
-	config := &s.pool.config
 	opened := link.New(conn)
-	live := !dialer.Recorded
 	if live {
+		config.History.Connected(dialer.Device)
 		config.Outputs.For(dialer.Device.ID).Attach(ctx, opened)
 	}
 	controllable := live && config.IsControllable(dialer.Device)
@@ -96,23 +102,27 @@ func (p *Pool) ConnectForStop(ctx context.Context, radio ble.Radio, record outpu
 	return err
 }
 
+// CheckGrantsEvery is how often to look at a grant, besides when this process changes one.
+func CheckGrantsEvery(grants *access.Grants) time.Duration {
+	if grants.ChangeElsewhere() {
+		return AccessCheckEvery
+	}
+	return idleCheckEvery
+}
+
 // watch closes a link when it is lost, idle or revoked, or when the hub closes.
 func (s *Session) watch(l *link.Link) {
 	config := &s.pool.config
 	life := config.Life.Context()
-	// Only the default tenant's grants can be changed by another process, from a shell, so only they are polled.
-	pollsGrants := config.Tenant == access.DefaultTenant
-	every := idleCheckEvery
-	if pollsGrants {
-		every = AccessCheckEvery
-	}
-	ticker := time.NewTicker(every)
+	pollsGrants := config.Grants.ChangeElsewhere()
+	ticker := time.NewTicker(CheckGrantsEvery(config.Grants))
 	defer ticker.Stop()
 	// The first check is made at once, for a change that came while the link was being opened.
 	atOnce := make(chan struct{})
 	close(atOnce)
 	grantsChanged := (<-chan struct{})(atOnce)
 	revoked := false
+	whyIdle := fmt.Sprintf("it was idle, since no call had used it for %v seconds", config.IdleTimeout.Seconds())
 	for {
 		checksGrant := pollsGrants || revoked
 		select {
@@ -125,11 +135,15 @@ func (s *Session) watch(l *link.Link) {
 			s.lapseLatest()
 		}
 		if l.Err() != nil || life.Err() != nil {
-			s.Close(l)
+			s.Close(l, "Gattkeeper was shutting down")
 			return
 		}
 		revoked = checksGrant && s.enforceRevocation()
-		closed := s.closeIf(l, func() bool {
+		why := whyIdle
+		if revoked {
+			why = "the owner withdrew access"
+		}
+		closed := s.closeIf(l, why, func() bool {
 			idle := s.users == 0 && config.IdleTimeout > 0 && time.Since(s.lastUsed) >= config.IdleTimeout
 			return !s.isRunningLocked() && (idle || revoked && s.ownerUsers == 0)
 		})
@@ -153,8 +167,7 @@ func (s *Session) enforceRevocation() (revoked bool) {
 	if config.Grants.MayRead(life, id) || life.Err() != nil {
 		return false
 	}
-	config.Revoked(s, ble.Errorf(ble.GuardDenied, "the owner has withdrawn access to %s", id).
-		WithHint("Leave the device alone, unless the owner grants access again."))
+	config.Revoked(s, access.Withdrawn(id))
 	return true
 }
 
@@ -162,27 +175,41 @@ func (s *Session) isRunningLocked() bool {
 	return s.pool.config.Outputs.For(s.device.ID).Running() != nil
 }
 
-// Disconnect closes whatever link the session has.
-func (s *Session) Disconnect() { s.Close(s.Link()) }
+// Disconnect closes whatever link the session has, because a caller has asked for that.
+func (s *Session) Disconnect() {
+	s.pool.mu.Lock()
+	s.releases++
+	s.pool.mu.Unlock()
+	s.Close(s.Link(), "it was closed on request")
+}
 
-// Close closes l, if it is still the session's link.
-func (s *Session) Close(l *link.Link) { s.closeIf(l, nil) }
+// Releases counts the calls of Disconnect. Whatever reconnects by itself must stop doing so when the count changes.
+func (s *Session) Releases() int {
+	s.pool.mu.Lock()
+	defer s.pool.mu.Unlock()
+	return s.releases
+}
+
+// Close closes l, if it is still the session's link. why is the reason that callers are given, unless it has been lost.
+func (s *Session) Close(l *link.Link, why string) { s.closeIf(l, why, nil) }
 
 // CloseIfUnused is Close, unless a call, an output or a subscription is using the link. hasStreams runs under the
 // pool's mutex.
 func (s *Session) CloseIfUnused(l *link.Link, hasStreams func(*Session) bool) {
-	s.closeIf(l, func() bool { return s.users == 0 && !s.isRunningLocked() && len(s.latest) == 0 && !hasStreams(s) })
+	s.closeIf(l, "it was no longer needed", func() bool {
+		return s.users == 0 && !s.isRunningLocked() && len(s.latest) == 0 && !hasStreams(s)
+	})
 }
 
 // closeIf closes l if condition is nil or true, and reports whether l is now closed. condition runs under the pool's
 // mutex, so that no call can take the link in between.
-func (s *Session) closeIf(l *link.Link, condition func() bool) bool {
+func (s *Session) closeIf(l *link.Link, why string, condition func() bool) bool {
 	s.gate <- struct{}{}
 	defer func() { <-s.gate }()
-	return s.closeInGate(l, condition)
+	return s.closeInGate(l, why, condition)
 }
 
-func (s *Session) closeInGate(l *link.Link, condition func() bool) bool {
+func (s *Session) closeInGate(l *link.Link, why string, condition func() bool) bool {
 	s.pool.mu.Lock()
 	if l == nil || s.link != l {
 		s.pool.mu.Unlock()
@@ -195,20 +222,22 @@ func (s *Session) closeInGate(l *link.Link, condition func() bool) bool {
 	clear(s.latest)
 	s.link = nil
 	s.foundAs = ""
-	s.lastDisconnect = "Gattkeeper closed the connection"
-	if lost := l.Err(); lost != nil {
+	s.lastDisconnect = "Gattkeeper closed the connection: " + why
+	lost := l.Err()
+	if lost != nil {
 		s.lastDisconnect = lost.Error()
 	}
 	id := s.device.ID
 	s.pool.mu.Unlock()
 
 	if !target.IsRecorded(id) {
+		s.pool.config.History.Ended(id, cmp.Or[error](lost, ble.Closed(why)))
 		s.pool.config.Outputs.For(id).Detach(l)
 	}
 	s.pool.config.Changed()
 	ctx, cancel := context.WithTimeout(context.Background(), ReleaseTimeout)
 	defer cancel()
-	if err := l.Close(ctx); err != nil {
+	if err := l.CloseBecause(ctx, why); err != nil {
 		slog.Warn("a device may still be connected", "device", l.ID(), "error", err)
 	}
 	return true

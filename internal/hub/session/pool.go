@@ -13,6 +13,7 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/hub/access"
 	"github.com/gattkeeper/gattkeeper/internal/hub/audit"
+	"github.com/gattkeeper/gattkeeper/internal/hub/history"
 	"github.com/gattkeeper/gattkeeper/internal/hub/target"
 	"github.com/gattkeeper/gattkeeper/internal/link"
 	"github.com/gattkeeper/gattkeeper/internal/safety/output"
@@ -32,6 +33,7 @@ type Config struct {
 	Grants  *access.Grants
 	Outputs *output.Set
 	Log     *audit.Log
+	History *history.Book
 	// IdleTimeout is how long an unused link is kept. Zero keeps it for ever.
 	IdleTimeout time.Duration
 	// IsControllable reports whether any profile may drive a device.
@@ -189,6 +191,7 @@ func (p *Pool) Rename(ctx context.Context, from, to string) error {
 	if err := p.config.Log.AddOwnAct(ctx, moved); err != nil {
 		return err
 	}
+	p.config.History.Rename(from, to)
 	var moving *link.Link
 	p.mu.Lock()
 	if s := p.sessions[oldKey]; s != nil {

@@ -29,6 +29,7 @@ type Session struct {
 	// link is nil while there is none.
 	link           *link.Link
 	lastDisconnect string
+	releases       int
 
 	// users counts the calls that hold the session, and ownerUsers those among them that are the owner's.
 	users, ownerUsers int
@@ -49,6 +50,8 @@ type Session struct {
 	// controllable says that an advertisement has fitted a profile. identified is the profile that was last confirmed.
 	controllable bool
 	identified   *Identified
+	// notDriven says why no profile drives a device that one has recognised. It is empty unless connecting showed that.
+	notDriven string
 }
 
 func newSession(pool *Pool, device ble.Advertisement) *Session {
@@ -86,6 +89,8 @@ type Info struct {
 	Controllable bool
 	// Identified is nil until a profile has been confirmed.
 	Identified *profile.Device
+	// NotDriven says why no profile drives a device that one has recognised.
+	NotDriven string
 }
 
 // Info describes the session.
@@ -101,6 +106,7 @@ func (s *Session) Info() Info {
 		Timeout:        s.timeout,
 		LastDisconnect: s.lastDisconnect,
 		Controllable:   !target.IsRecorded(s.device.ID) && (s.controllable || s.identified != nil),
+		NotDriven:      s.notDriven,
 	}
 	info.Device.Connected = s.isConnectedLocked()
 	if s.identified != nil {

@@ -23,17 +23,21 @@ var names = []string{"less", "more", "please"}
 type Signal struct {
 	Name  string `json:"name"`
 	Count int    `json:"count"`
-	// NewCount is how many of them this caller has not yet seen through check_signals.
+	// NewCount is how many of them this caller has not yet been told of by check_signals or watch_device.
 	NewCount int `json:"new_count"`
 	// Times holds the times of the last ten presses, newest first.
 	Times          []string `json:"times"`
 	LastSecondsAgo float64  `json:"last_seconds_ago"`
+	// LastPress is greater for each later press of any button.
+	LastPress int64 `json:"-"`
 }
 
 // Board is one tenant's signals.
 type Board struct {
 	Store  *store.Store
 	Tenant string
+	// Bell is rung at each press.
+	Bell *Bell
 }
 
 // Press stores a press of the button that has this name, in any letter case.
@@ -43,15 +47,18 @@ func (b Board) Press(ctx context.Context, name string) error {
 		return ble.Errorf(ble.ConfigError, "%s is not a signal", ble.Quote(name)).
 			WithHint("%s", spelling.Hint(word, names))
 	}
+	defer b.Bell.Ring()
 	return b.Store.AddSignal(ctx, b.Tenant, word, time.Now().Add(-lifetime))
 }
 
-// Recent lists the buttons that were pressed recently, the latest first. With markSeen, those presses are no longer new
+// Signals lists the buttons that were pressed recently, the latest first. With markSeen, those presses are no longer new
 // to the credential.
-func (b Board) Recent(ctx context.Context, credential string, markSeen bool) ([]Signal, error) {
-	presses, err := b.Store.Signals(ctx, b.Tenant, credential, time.Now().Add(-lifetime))
-	if err == nil && markSeen && len(presses) > 0 {
-		err = b.Store.MarkSignals(ctx, b.Tenant, credential, presses[0].ID)
+func (n News) Signals(ctx context.Context, markSeen bool) ([]Signal, error) {
+	b := n.board
+	presses, err := b.Store.Signals(ctx, b.Tenant, n.credential, time.Now().Add(-lifetime))
+	hasNew := slices.ContainsFunc(presses, func(p store.Press) bool { return !p.Seen })
+	if err == nil && markSeen && hasNew {
+		err = b.Store.MarkSignals(ctx, b.Tenant, n.credential, presses[0].ID)
 	}
 	return summarise(presses), err
 }
@@ -64,7 +71,7 @@ func summarise(presses []store.Press) []Signal {
 		if i < 0 {
 			i = len(signals)
 			ago := time.Since(press.At).Round(100 * time.Millisecond)
-			signals = append(signals, Signal{Name: press.Name, LastSecondsAgo: ago.Seconds()})
+			signals = append(signals, Signal{Name: press.Name, LastSecondsAgo: ago.Seconds(), LastPress: press.ID})
 		}
 		s := &signals[i]
 		s.Count++

@@ -8,6 +8,7 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile"
 	"github.com/gattkeeper/gattkeeper/internal/hub/access"
+	"github.com/gattkeeper/gattkeeper/internal/hub/history"
 	"github.com/gattkeeper/gattkeeper/internal/hub/results"
 	"github.com/gattkeeper/gattkeeper/internal/safety/output"
 	"github.com/gattkeeper/gattkeeper/internal/support/lists"
@@ -64,6 +65,9 @@ type Status struct {
 	StopGeneration int64 `json:"stop_generation"`
 	// Notes say what could not be found out.
 	Notes []string `json:"notes,omitempty"`
+	// Links has the history of each device that has lost a link in this process, or failed to make one. Only the
+	// operation status fills it in.
+	Links []history.DeviceLink `json:"links,omitempty"`
 }
 
 // Status lists what is running, or may be, in every process of this user. It needs no radio. It needs the database only

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/support/backlog"
 	"github.com/gattkeeper/gattkeeper/internal/support/lists"
 )
 
@@ -58,9 +59,9 @@ func (r *Reader) Collect(ctx context.Context, c Collector) (done Collected, err 
 			deadline = time.Now()
 			timeIsUp = true
 		}
-		news := r.stream.from(r.position)
-		if news.ended != nil && ble.AsError(news.ended).Reason == ble.GuardDenied {
-			return done, news.ended
+		news := r.stream.From(r.position)
+		if news.Ended != nil && ble.AsError(news.Ended).Reason == ble.GuardDenied {
+			return done, news.Ended
 		}
 		r.take(news, c, deadline, backlogEnd, &done)
 		switch {
@@ -68,13 +69,13 @@ func (r *Reader) Collect(ctx context.Context, c Collector) (done Collected, err 
 			return done, ctx.Err()
 		case done.EndedBy != "":
 			return done, nil
-		case len(news.entries) > 0:
+		case len(news.Items) > 0:
 			continue
 		// A hub that is closing ends the link too. That is no loss to report, since the call is about to be cancelled.
-		case news.ended != nil && !r.registry.life.Ended():
+		case news.Ended != nil && !r.registry.life.Ended():
 			done.EndedBy = EndedByLoss
-			done.EndReason = news.ended.Error()
-			if errors.Is(news.ended, ble.ErrLinkEnded) {
+			done.EndReason = news.Ended.Error()
+			if errors.Is(news.Ended, ble.ErrLinkEnded) {
 				done.EndedBy = EndedByDisconnect
 			}
 			return done, nil
@@ -83,7 +84,7 @@ func (r *Reader) Collect(ctx context.Context, c Collector) (done Collected, err 
 			return done, ctx.Err()
 		}
 		select {
-		case <-news.changed:
+		case <-news.Changed:
 		case <-timer.C:
 			timeIsUp = true
 		case <-ctx.Done():
@@ -93,10 +94,10 @@ func (r *Reader) Collect(ctx context.Context, c Collector) (done Collected, err 
 }
 
 // take passes on the values of one batch, until one of them sets done.EndedBy.
-func (r *Reader) take(news batch, c Collector, deadline time.Time, backlogEnd uint64, done *Collected) {
-	done.Dropped += int(news.start - r.position)
-	r.position = news.start
-	for _, e := range news.entries {
+func (r *Reader) take(news backlog.Batch[Entry], c Collector, deadline time.Time, backlogEnd uint64, done *Collected) {
+	done.Dropped += int(news.Start - r.position)
+	r.position = news.Start
+	for _, e := range news.Items {
 		if e.At.After(deadline) {
 			done.EndedBy = EndedByDuration
 			return

@@ -33,13 +33,13 @@ func (r *Reader) Cursor(position uint64) string { return fmt.Sprintf("%s.%d", r.
 
 // End is the position that the next value to arrive will have.
 func (r *Reader) End() uint64 {
-	next, _ := r.stream.state()
+	next, _ := r.stream.State()
 	return next
 }
 
 // IsLive reports whether more values may arrive.
 func (r *Reader) IsLive() bool {
-	_, ended := r.stream.state()
+	_, ended := r.stream.State()
 	return ended == nil
 }
 
@@ -48,11 +48,11 @@ func (r *Reader) Before(count uint64) []Entry {
 	if r.stream.origin.Player != nil {
 		return nil
 	}
-	earlier := r.stream.from(r.position - min(r.position, count))
-	if earlier.start >= r.position {
+	earlier := r.stream.From(r.position - min(r.position, count))
+	if earlier.Start >= r.position {
 		return nil
 	}
-	return earlier.entries[:min(uint64(len(earlier.entries)), r.position-earlier.start)]
+	return earlier.Items[:min(uint64(len(earlier.Items)), r.position-earlier.Start)]
 }
 
 // Cleanup says how a call's subscriptions were ended. Those that were left on for a cursor count as started, but not as

@@ -97,7 +97,7 @@ func (r *Registry) add(s *stream, chars []*ble.Characteristic) (displaced []*str
 		}
 	}
 	hasEnded := func(old *stream) bool {
-		_, ended := old.state()
+		_, ended := old.State()
 		return ended != nil
 	}
 	for len(waiting) >= maxWaiting {
@@ -148,7 +148,7 @@ func (r *Registry) expire(s *stream) {
 func (r *Registry) unsubscribe(ctx context.Context, s *stream, cause error) []*ble.Error {
 	ctx, cancel := context.WithTimeout(ctx, session.ReleaseTimeout)
 	defer cancel()
-	s.end(cause)
+	s.End(cause)
 	r.mu.Lock()
 	sources := s.sources
 	r.mu.Unlock()
@@ -188,7 +188,7 @@ func (r *Registry) find(credential, cursor string) (*stream, uint64) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, s := range r.streams {
-		next, _ := s.state()
+		next, _ := s.State()
 		if s.id == id && s.origin.Credential == credential && (position <= next || s.origin.Player != nil) {
 			return s, position
 		}
@@ -209,7 +209,7 @@ func (r *Registry) DiscardAgents(of *session.Session, refusal error) {
 	defer r.mu.Unlock()
 	for _, s := range r.streams {
 		if s.origin.Session == of && !s.origin.Owner {
-			s.discard(refusal)
+			s.Discard(refusal)
 		}
 	}
 }
@@ -220,7 +220,7 @@ func (r *Registry) DiscardCredential(credential string) {
 	defer r.mu.Unlock()
 	for _, s := range r.streams {
 		if s.origin.Credential == credential {
-			s.discard(ble.Errorf(ble.GuardDenied, "the credential was revoked"))
+			s.Discard(ble.Errorf(ble.GuardDenied, "the credential was revoked"))
 			s.expiry.Reset(0)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/format/decode"
 	"github.com/gattkeeper/gattkeeper/internal/hub/session"
 	"github.com/gattkeeper/gattkeeper/internal/link"
+	"github.com/gattkeeper/gattkeeper/internal/support/backlog"
 )
 
 // Origin is the call that began a stream.
@@ -28,7 +29,7 @@ type Origin struct {
 }
 
 type stream struct {
-	buffer
+	backlog.Buffer[Entry]
 	id     string
 	origin Origin
 	// played is how far a recording's time has come, as a time.Duration.
@@ -41,6 +42,18 @@ type stream struct {
 	readers int
 	expiry  *time.Timer
 }
+
+// Entry is one notification.
+type Entry struct {
+	At     time.Time
+	Source *Source
+	Value  []byte
+	// droppedBefore counts the values that were lost on their way here, just before this one.
+	droppedBefore int
+}
+
+// Size implements backlog.Item.
+func (e Entry) Size() int { return len(e.Value) }
 
 // Source is one characteristic of a stream.
 type Source struct {
@@ -63,7 +76,7 @@ type feed struct {
 
 func (f *feed) Notify(at time.Time, value []byte) {
 	if f.stream.origin.Player == nil {
-		f.stream.add(Entry{at, f.source, value, int(f.dropped.Swap(0))})
+		f.stream.Add(Entry{at, f.source, value, int(f.dropped.Swap(0))})
 	}
 }
 
@@ -78,7 +91,7 @@ func (f *feed) Lost(err error) {
 // loseOne ends the stream when its last source is lost.
 func (s *stream) loseOne(cause error) {
 	if s.live.Add(-1) == 0 {
-		s.end(cause)
+		s.End(cause)
 	}
 }
 

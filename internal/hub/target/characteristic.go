@@ -7,6 +7,7 @@ import (
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/format/decode"
+	"github.com/gattkeeper/gattkeeper/internal/format/measure"
 	"github.com/gattkeeper/gattkeeper/internal/support/lists"
 	"github.com/gattkeeper/gattkeeper/internal/support/spelling"
 )
@@ -61,9 +62,25 @@ func (s CharacteristicSelector) candidates(table *ble.Table) []*ble.Characterist
 		})
 		table = &ble.Table{Services: pick(*s.service, services)}
 	}
-	return pick(s.characteristic, table.Filter(func(c *ble.Characteristic) bool {
+	named := table.Filter(func(c *ble.Characteristic) bool {
 		return s.characteristic.matches(c.UUID, decode.CharacteristicName)
-	}))
+	})
+	if len(named) == 0 && s.characteristic.slug != "" {
+		named = table.Filter(func(c *ble.Characteristic) bool { return holds(c.UUID, s.characteristic.slug) })
+	}
+	return pick(s.characteristic, named)
+}
+
+// holds reports whether a standard characteristic has a reading, as Heart Rate Measurement has heart_rate. The words
+// that end many assigned names may be left out too.
+func holds(uuid ble.UUID, slug string) bool {
+	name := decode.Slug(decode.CharacteristicName(uuid))
+	return name == slug+"_measurement" || name == slug+"_data" || measure.Find(decode.PossibleFields(uuid), slug) != nil
+}
+
+// MayBeIn reports whether a table has what the selector names, as far as its bridge can tell.
+func (s CharacteristicSelector) MayBeIn(table *ble.Table) bool {
+	return table.Assume != nil || len(s.candidates(table)) > 0
 }
 
 // Resolve finds the one characteristic that the selector means. If there is none, the error is a protocol error.
@@ -74,7 +91,7 @@ func (s CharacteristicSelector) Resolve(table *ble.Table) (*ble.Characteristic, 
 	}
 	selectors := func(chars []*ble.Characteristic) []string {
 		listed := chars[:min(len(chars), maxChoices)]
-		return lists.Map(listed, func(c *ble.Characteristic) string { return SelectorOf(table, c) })
+		return lists.Map(listed, func(c *ble.Characteristic) string { return nameOrSelector(table, c) })
 	}
 	if len(candidates) > 1 {
 		choices := selectors(candidates)
@@ -84,22 +101,35 @@ func (s CharacteristicSelector) Resolve(table *ble.Table) (*ble.Characteristic, 
 			With("candidates", choices).
 			WithHint("Name one of them, such as %s.", choices[0])
 	}
-	all := slices.Collect(table.Characteristics())
+	available := selectors(slices.Collect(table.Characteristics()))
 	missing := ble.Errorf(ble.ProtocolError, "the device has no characteristic %s", ble.Quote(s.Text)).
 		With("characteristic", s.Text).
-		With("available", selectors(all)).
-		WithHint("Inspect the device to see its characteristics.")
+		With("available", available)
+	const mostInHint = 12
+	switch near, isNear := spelling.Nearest(s.characteristic.slug, available); {
+	case isNear && near != s.characteristic.slug:
+		missing = missing.WithHint("Did you mean %q?", near)
+	case table.Partial:
+		missing = missing.WithHint(HiddenServicesHint)
+	case len(available) > 0 && len(available) <= mostInHint:
+		missing = missing.WithHint("It has: %s.", strings.Join(available, ", "))
+	default:
+		missing = missing.WithHint("Inspect the device to see its characteristics.")
+	}
 	if table.Partial {
 		missing.Message += " that its bridge can see"
-		missing = missing.With("partial", true).WithHint(HiddenServicesHint)
-	}
-	names := lists.Map(all, func(c *ble.Characteristic) string {
-		return decode.Slug(decode.CharacteristicName(c.UUID))
-	})
-	if near, ok := spelling.Nearest(s.characteristic.slug, names); ok && near != s.characteristic.slug && near != "" {
-		missing = missing.WithHint("Did you mean %q?", near)
+		missing = missing.With("partial", true)
 	}
 	return nil, missing
+}
+
+// nameOrSelector is c's assigned name if that names it alone, and otherwise its selector.
+func nameOrSelector(table *ble.Table, c *ble.Characteristic) string {
+	name := decode.Slug(decode.CharacteristicName(c.UUID))
+	if name == "" || len(CharacteristicSelector{characteristic: term{slug: name}}.candidates(table)) != 1 {
+		return SelectorOf(table, c)
+	}
+	return name
 }
 
 // AssumeIn takes the place of Resolve when a bridge lists services and no characteristics. It assumes that the
@@ -117,6 +147,15 @@ func (s CharacteristicSelector) AssumeIn(table *ble.Table) (*ble.Characteristic,
 	if uuid == nil {
 		if named, known := decode.CharacteristicNamed(s.characteristic.slug); known {
 			uuid = &named
+		}
+	}
+	if uuid == nil {
+		// A reading's name says which of the services is meant, too.
+		usual := slices.DeleteFunc(measure.Characteristics(table), func(c *ble.Characteristic) bool {
+			return !slices.Contains(services, c.Service) || !holds(c.UUID, s.characteristic.slug)
+		})
+		if len(usual) == 1 && !s.isNumbered() {
+			return usual[0], nil
 		}
 	}
 	if len(services) == 1 && uuid != nil && !s.isNumbered() {

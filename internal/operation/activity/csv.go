@@ -6,9 +6,9 @@ import (
 	"encoding/csv"
 	"io"
 	"strconv"
-	"strings"
 
 	"github.com/gattkeeper/gattkeeper/internal/support/lists"
+	"github.com/gattkeeper/gattkeeper/internal/support/spreadsheet"
 )
 
 // WriteCSV writes every entry that passes the filter, newest first.
@@ -29,7 +29,10 @@ func (r *Reader) WriteCSV(ctx context.Context, w io.Writer) error {
 		}
 		for _, e := range page.Entries {
 			texts := []string{e.Actor, e.Device, e.DeviceName, e.Operation, e.Action, e.Outcome, e.Problem, e.Reason}
-			rows = append(rows, append([]string{strconv.FormatInt(e.ID, 10), e.Time}, lists.Map(texts, asText)...))
+			rows = append(
+				rows,
+				append([]string{strconv.FormatInt(e.ID, 10), e.Time}, lists.Map(texts, spreadsheet.AsText)...),
+			)
 		}
 		if err := cmp.Or(table.WriteAll(rows), ctx.Err()); err != nil {
 			return err
@@ -37,16 +40,4 @@ func (r *Reader) WriteCSV(ctx context.Context, w io.Writer) error {
 		before = page.NextBefore
 	}
 	return nil
-}
-
-// asText keeps a spreadsheet from running a cell as a formula, by putting an apostrophe before one that it would run.
-// Where the locale splits cells at semicolons, what follows a semicolon begins a cell too.
-func asText(cell string) string {
-	parts := strings.Split(cell, ";")
-	for i, part := range parts {
-		if strings.IndexAny(strings.TrimLeft(part, " \t\r\n\""), "=+-@＝＋－＠") == 0 {
-			parts[i] = "'" + part
-		}
-	}
-	return strings.Join(parts, ";")
 }

@@ -15,6 +15,7 @@ var actions = map[string]string{
 	"read":           "Read a value",
 	"readings":       "Show its readings",
 	"subscribe":      "Listen to a value",
+	"watch":          "Watch its readings",
 	"observe":        "Listen to its values",
 	"write":          "Send a raw write",
 	"exchange":       "Send a raw write, and listen for a reply",

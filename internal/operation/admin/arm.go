@@ -13,7 +13,9 @@ import (
 var Status = hub.DefineForOwner("status", status)
 
 func status(ctx context.Context, c *hub.OwnerCall, _ hub.NoParameters) (*stops.Status, error) {
-	return c.Status(ctx), nil
+	result := c.Status(ctx)
+	result.Links = c.History().Troubled()
+	return result, nil
 }
 
 // ArmRequest names the Stop to lift.

@@ -158,7 +158,7 @@ func storeGrant(ctx context.Context, c *hub.OwnerCall, g store.Grant) (_ store.D
 	if err != nil {
 		return store.Device{}, nil, err
 	}
-	notes = append(grantNotes(ctx, c, g, known), modelNotes...)
+	notes = append(grantNotes(ctx, c, g, before), modelNotes...)
 	device, more, err := decide(ctx, c, g.DeviceID, func(id string) error {
 		g.DeviceID = id
 		return setGrant(ctx, c, g)

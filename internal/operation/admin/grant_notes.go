@@ -22,8 +22,8 @@ var unlockNotes = map[string]string{
 		"What it calls benign has no cap and no timer, and Stop may not end it.",
 }
 
-// grantNotes explains a grant, and must be called before it is stored. known is the device's profile, or nil.
-func grantNotes(ctx context.Context, c *hub.OwnerCall, g store.Grant, known *profile.Profile) []string {
+// grantNotes explains a grant, and must be called before it is stored. device is as it was before.
+func grantNotes(ctx context.Context, c *hub.OwnerCall, g store.Grant, device store.Device) []string {
 	level := access.Level(g.Level)
 	notes := []string{}
 	if level == access.Write {
@@ -37,16 +37,32 @@ func grantNotes(ctx context.Context, c *hub.OwnerCall, g store.Grant, known *pro
 	if err != nil || g.MaxPercent == nil && !level.Includes(access.Control) {
 		return notes
 	}
+	known := profileNamed(c.Call, device.Profile)
 	if known != nil && known.LockOnly() != "" {
 		note := fmt.Sprintf("The profile %s (%s) locks this device, and does not drive it.", known.ID, known.Name)
 		return append(notes, note)
 	}
-	return append(notes, reachableSteps(known, *cmp.Or(g.MaxPercent, &rights.Cap), g.Unlocks)...)
+	models := modelsOf(known, c.Know(device))
+	if known != nil && len(models) == 0 {
+		return append(notes, "Nothing drives this device: "+known.WhyNotDriven()+".")
+	}
+	return append(notes, reachableSteps(models, *cmp.Or(g.MaxPercent, &rights.Cap), g.Unlocks)...)
 }
 
-// reachableSteps says how many steps of each output a cap leaves.
-func reachableSteps(known *profile.Profile, maxPercent float64, unlocks []string) (notes []string) {
-	for _, o := range outputsOf(known) {
+// reachableSteps says how many steps a cap leaves, of each output that the device has whichever of the models it is.
+func reachableSteps(models []profile.Variant, maxPercent float64, unlocks []string) (notes []string) {
+	dependsOnModel := false
+	for _, o := range outputsOf(models) {
+		isSame := func(other profile.Output) bool {
+			return other.Name == o.Name && other.Steps == o.Steps && other.Lock == o.Lock && other.Class == o.Class
+		}
+		if slices.ContainsFunc(
+			models,
+			func(m profile.Variant) bool { return !slices.ContainsFunc(m.Outputs, isSame) },
+		) {
+			dependsOnModel = true
+			continue
+		}
 		note := fmt.Sprintf("%s: a cap of %v%% reaches %d of its %d steps.",
 			o.Name, maxPercent, o.Reachable(maxPercent), o.Steps)
 		if o.Lock != "" && !slices.Contains(unlocks, o.Lock) {
@@ -60,6 +76,9 @@ func reachableSteps(known *profile.Profile, maxPercent float64, unlocks []string
 	if notes == nil {
 		notes = []string{fmt.Sprintf("Outputs that move or heat are capped at %v%%; "+
 			"`gattkeeper status --device` shows the steps that this leaves.", maxPercent)}
+	} else if dependsOnModel {
+		notes = append(notes, "Some models have more outputs, under the same cap. "+
+			"`gattkeeper status --device` shows this one's.")
 	}
 	return notes
 }

@@ -21,7 +21,7 @@ import (
 
 // ListDevicesRequest asks for the registered devices.
 type ListDevicesRequest struct {
-	Offset int `json:"offset,omitempty" minimum:"0" jsonschema:"How many devices to skip, 0 or more. The default of 0 starts at the first; page says when there are more."`
+	Offset int `json:"offset,omitempty" minimum:"0" jsonschema:"Devices to skip, if page says so. Default 0."`
 }
 
 // OfferedValue is a characteristic of a listed device. Its fields can be passed to the tools of the devices toolset.
@@ -72,7 +72,7 @@ type RegisteredDevice struct {
 	LastStop *results.StopReport `json:"last_stop,omitempty"`
 
 	// The remaining fields are set only for the owner. Until the device has been identified, Outputs and Commands are
-	// those of every model of its profile. Locks lists the locks that the owner can open.
+	// those of every model that it may be. Locks lists the locks that the owner can open.
 	Outputs      []control.OutputStatus  `json:"outputs,omitempty"`
 	Commands     []control.CommandStatus `json:"commands,omitempty"`
 	Locks        []string                `json:"locks,omitempty"`
@@ -238,16 +238,13 @@ func (d *RegisteredDevice) addControls(c *hub.Call, known hub.Known) {
 	} else if profiles.LockedBy(adv, known.Table) != nil {
 		d.Locks = locksOf(nil)
 	}
-	outputs, commands := outputsOf(likely), commandsOf(likely)
-	if known.Session != nil && known.Session.Identified != nil {
-		outputs, commands = known.Session.Identified.Outputs, known.Session.Identified.Commands
-	}
-	for _, o := range outputs {
+	models := modelsOf(likely, known)
+	for _, o := range outputsOf(models) {
 		if !slices.ContainsFunc(d.Outputs, func(listed control.OutputStatus) bool { return listed.Name == o.Name }) {
 			d.Outputs = append(d.Outputs, control.NewOutputStatus(o, known.Allowed))
 		}
 	}
-	for _, command := range commands {
+	for _, command := range commandsOf(models) {
 		if !slices.ContainsFunc(
 			d.Commands,
 			func(listed control.CommandStatus) bool { return listed.Name == command.Name },

@@ -39,23 +39,32 @@ func storedAdvertisement(d store.Device) ble.Advertisement {
 	return ble.Advertisement{Name: d.Name, ServiceUUIDs: lists.Map(d.Services, ble.MustParseUUID)}
 }
 
-// outputsOf lists the outputs of every model of a profile, which may be nil. An output appears once for each model that
-// has it.
-func outputsOf(p *profile.Profile) (outputs []profile.Output) {
-	if p != nil {
-		for _, variant := range p.Variants() {
-			outputs = append(outputs, variant.Outputs...)
-		}
+// modelsOf lists the models of a profile that a device may be: the one that it has been identified as, or else those
+// that its name fits. The profile may be nil.
+func modelsOf(p *profile.Profile, device hub.Known) []profile.Variant {
+	switch s := device.Session; {
+	case s != nil && s.Identified != nil:
+		return []profile.Variant{s.Identified.Variant()}
+	case p == nil || s != nil && s.NotDriven != "":
+		return nil
+	case device.Name == "":
+		return p.Variants()
+	}
+	return p.VariantsFor(storedAdvertisement(device.Device))
+}
+
+// outputsOf lists the outputs of models. An output appears once for each model that has it.
+func outputsOf(models []profile.Variant) (outputs []profile.Output) {
+	for _, model := range models {
+		outputs = append(outputs, model.Outputs...)
 	}
 	return outputs
 }
 
 // commandsOf is outputsOf for commands.
-func commandsOf(p *profile.Profile) (commands []profile.Command) {
-	if p != nil {
-		for _, variant := range p.Variants() {
-			commands = append(commands, variant.Commands...)
-		}
+func commandsOf(models []profile.Variant) (commands []profile.Command) {
+	for _, model := range models {
+		commands = append(commands, model.Commands...)
 	}
 	return commands
 }

@@ -25,12 +25,12 @@ const DefaultMaxReads = 128
 // Request is the request of Record: the device, the file to write, and how much to record.
 type Request struct {
 	hub.Target
-	Output            string  `json:"output" jsonschema:"The file to write, in the evidence directory. It must end in .blea.jsonl, such as before.blea.jsonl. A capture that succeeds replaces it."`
-	ServiceUUID       string  `json:"service_uuid,omitempty" jsonschema:"Find the device only among those that advertise this service, such as 180d. The default takes any."`
-	MaxReads          int     `json:"max_reads,omitempty" minimum:"1" jsonschema:"The most characteristics to read, 1 or more. The default of 128 covers nearly every device."`
-	ReadOffset        int     `json:"read_offset,omitempty" minimum:"0" jsonschema:"How many readable characteristics to skip, in UUID order, 0 or more. The default of 0 starts at the first."`
-	ObserveDuration   float64 `json:"observe_duration,omitempty" minimum:"0" maximum:"600" jsonschema:"Seconds to record notifications, from 0 to 600. The default of 10 shows the rate of most sensors."`
-	RedactIdentifiers bool    `json:"redact_identifiers,omitempty" jsonschema:"Remove the device's address from everywhere in the file, to share it. The default is false, so that a diff can tell devices apart."`
+	Output            string  `json:"output" jsonschema:"The file to write or replace, such as before.blea.jsonl."`
+	ServiceUUID       string  `json:"service_uuid,omitempty" jsonschema:"A service that it must advertise. Default any."`
+	MaxReads          int     `json:"max_reads,omitempty" minimum:"1" jsonschema:"Most characteristics to read. Default 128."`
+	ReadOffset        int     `json:"read_offset,omitempty" minimum:"0" jsonschema:"Readable characteristics to skip. Default 0."`
+	ObserveDuration   float64 `json:"observe_duration,omitempty" minimum:"0" maximum:"600" jsonschema:"Seconds of notifications. Default 10."`
+	RedactIdentifiers bool    `json:"redact_identifiers,omitempty" jsonschema:"Remove its address, for sharing. Default false."`
 }
 
 // Observation is the listening part of a capture.

@@ -32,13 +32,13 @@ var ignoredFields = []string{
 
 // DiffRequest compares two captures.
 type DiffRequest struct {
-	Before                string  `json:"before" jsonschema:"The earlier capture: a path in the evidence directory, such as before.blea.jsonl."`
+	Before                string  `json:"before" jsonschema:"The earlier capture, such as before.blea.jsonl."`
 	After                 string  `json:"after" jsonschema:"The later capture."`
-	RSSITolerance         float64 `json:"rssi_tolerance,omitempty" minimum:"0" jsonschema:"The largest difference in signal strength, in dBm, that is no change. The default of 5 allows for a radio's ordinary drift."`
-	StrictRSSI            bool    `json:"strict_rssi,omitempty" jsonschema:"Count any difference in signal strength, whatever rssi_tolerance is. The default is false."`
-	AllowDifferentDevices bool    `json:"allow_different_devices,omitempty" jsonschema:"Compare captures whose identifiers differ, and list that as a change. By default it is an error."`
-	FailOnChange          bool    `json:"fail_on_change,omitempty" jsonschema:"Set exit_code to 3 if anything changed; ok stays true. By default it is 0."`
-	MaxChanges            int     `json:"max_changes,omitempty" minimum:"0" jsonschema:"The most changes to list; 0 gives only the counts. The default is 200, and fewer are listed if they do not fit in a result."`
+	RSSITolerance         float64 `json:"rssi_tolerance,omitempty" minimum:"0" jsonschema:"dBm of drift that is no change. Default 5."`
+	StrictRSSI            bool    `json:"strict_rssi,omitempty" jsonschema:"Count any drift. Default false."`
+	AllowDifferentDevices bool    `json:"allow_different_devices,omitempty" jsonschema:"Default false: differing identifiers are an error."`
+	FailOnChange          bool    `json:"fail_on_change,omitempty" jsonschema:"Set exit_code to 3 on any change. Default false."`
+	MaxChanges            int     `json:"max_changes,omitempty" minimum:"0" jsonschema:"Most changes to list. Default 200."`
 }
 
 // DiffResult is what changed. Summary counts every change, and Page says how many are listed.

@@ -12,8 +12,8 @@ import (
 
 // ReplayRequest opens a capture as a device.
 type ReplayRequest struct {
-	Evidence string  `json:"evidence" jsonschema:"The capture: a .blea.jsonl file in the evidence directory, such as before.blea.jsonl."`
-	Speed    float64 `json:"speed,omitempty" minimum:"0" maximum:"600" jsonschema:"How many times faster than recorded to play notifications, from 0 to 600; 1 keeps their pace. The default of 0 never waits."`
+	Evidence string  `json:"evidence" jsonschema:"The capture, such as before.blea.jsonl."`
+	Speed    float64 `json:"speed,omitempty" minimum:"0" maximum:"600" jsonschema:"How many times the recorded pace. Default 0, no waiting."`
 }
 
 // ReplayResult names the opened capture.

@@ -22,7 +22,7 @@ func TestEveryRowIsWhole(t *testing.T) {
 		require.NotZero(t, r.Effect, "the row of %s needs an effect", about)
 		for _, tool := range r.Tools {
 			claim(tool.Name)
-			require.Contains(t, Toolsets(), tool.Toolset, tool.Name)
+			require.Contains(t, append(Toolsets(), EveryToolset), tool.Toolset, tool.Name)
 		}
 		if r.Route.Pattern != "" {
 			claim(r.Route.Pattern)
@@ -55,7 +55,8 @@ func TestEveryNumberThatAnAgentSendsHasAMinimum(t *testing.T) {
 				if parameter.Items != nil {
 					parameter = parameter.Items
 				}
-				if parameter.Type == "number" || parameter.Type == "integer" {
+				isInTheReadingsUnit := name == "above" || name == "below"
+				if (parameter.Type == "number" || parameter.Type == "integer") && !isInTheReadingsUnit {
 					require.NotNil(t, parameter.Minimum, "%s of %s needs a minimum tag", name, tool.Name)
 				}
 			}

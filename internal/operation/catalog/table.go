@@ -9,6 +9,7 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/operation/diagnose"
 	"github.com/gattkeeper/gattkeeper/internal/operation/listen"
 	"github.com/gattkeeper/gattkeeper/internal/operation/selftest"
+	"github.com/gattkeeper/gattkeeper/internal/operation/watch"
 	"github.com/gattkeeper/gattkeeper/internal/operation/workflow"
 )
 
@@ -23,15 +24,28 @@ var (
 // Table has a row for every operation that a surface offers. Each row begins with the operation, and a request that
 // holds the value of each argument which a call may leave out. A toolset lists its tools in the order of the table.
 var Table = []*Row{
+	// Readings, by their meaning.
+	row(watch.Device, watch.Request{Timeout: hub.DefaultTimeout}, Row{
+		Effect:     ObservesDevice,
+		WithServer: OnRemoteRadio,
+		Tools: []Tool{{
+			Toolset: EveryToolset, Name: "watch_device", Title: "Get or await a reading",
+			Description: "Get a device's readings, such as temperature, heart_rate or battery; no scan or connect is" +
+				" needed. With a condition or seconds, it waits until that, a signal from the person, an output" +
+				" stopping or a disconnect (see ended_by), and gives count, min, max and mean. Repeat with the" +
+				" cursor to wait on; it reconnects.",
+			Errors: "config_error (lists its readings), " + reachErrors,
+		}},
+	}),
+
 	// Diagnostics.
 	row(diagnose.Doctor, diagnose.DoctorRequest{ScanTimeout: diagnose.DefaultDoctorTimeout}, Row{
 		Effect:     ObservesDevice,
 		WithServer: OnRemoteRadio,
 		Tools: []Tool{{
 			Toolset: Diagnostics, Name: "ble_doctor", Title: "Check the Bluetooth radio",
-			Description: "Check that the Bluetooth radio works. Call it when other tools cannot scan. On an error," +
-				" error.details.problem is one of no_dbus, no_bluetoothd, no_adapter, blocked, powered_off," +
-				" no_permission and no_radio, and error.hint has the command for the user to run.",
+			Description: "Check that the Bluetooth radio works, when other tools cannot scan.",
+			Errors:      "error.details.problem names the fault, and error.hint the command that mends it",
 		}},
 	}),
 	row(diagnose.Scan, diagnose.ScanRequest{Timeout: diagnose.DefaultScanTimeout}, Row{
@@ -39,15 +53,14 @@ var Table = []*Row{
 		WithServer: OnRemoteRadio,
 		Tools: []Tool{{
 			Toolset: Diagnostics, Name: "ble_scan", Title: "Find Bluetooth LE devices",
-			Description: "List the Bluetooth LE devices in range, with their identifiers, your access level, and" +
-				" any readings in their advertisements (BTHome, RuuviTag, iBeacon, Eddystone, pvvx). If" +
-				" page.has_more, the weakest were left out: add a filter. A device that another app holds does not" +
-				" advertise. On an error (device_unavailable, protocol_error), call ble_doctor.",
+			Description: "List the Bluetooth LE devices in range, with identifiers, your access level and any" +
+				" advertised readings. A device that another app holds does not advertise.",
+			Errors: "device_unavailable or protocol_error (call ble_doctor)",
 		}, {
 			Toolset: Control, Name: "scan_devices", Title: "Find devices to drive",
-			Description: "List the Bluetooth LE devices in range. Those marked controllable have a profile, so the" +
-				" output tools and run_command can drive them. A device that another app holds does not advertise." +
-				" On an error, pass the hint to the user: the radio needs mending.",
+			Description: "List the devices in range; the same as ble_scan. Only those marked controllable can be" +
+				" driven.",
+			Errors: "device_unavailable (the radio needs mending)",
 		}},
 		Route: Route{"POST /api/scan", Owners, "List the devices in range of the server and its gateways."},
 	}),
@@ -56,9 +69,9 @@ var Table = []*Row{
 		WithServer: OnRemoteRadio,
 		Tools: []Tool{{
 			Toolset: Diagnostics, Name: "ble_inspect", Title: "List what a device offers",
-			Description: "Connect, and list a device's services, characteristics and descriptors with their names" +
-				" and properties, and the MTU (null if unknown). Use a characteristic's selector in other tools." +
-				" The connection is kept, so later calls are fast." + reachErrors,
+			Description: "List a device's services, characteristics and descriptors, with selectors, properties and" +
+				" the MTU. It reads no values.",
+			Errors: reachErrors,
 		}},
 		Route: Route{"POST /api/inspect", Owners, "List a device's services and characteristics."},
 	}),
@@ -67,28 +80,34 @@ var Table = []*Row{
 		WithServer: OnRemoteRadio,
 		Tools: []Tool{{
 			Toolset: Diagnostics, Name: "ble_probe", Title: "Read everything readable",
-			Description: "Read every readable characteristic of a device, decoded where the format is known: the" +
-				" quickest way to learn what it is. A read that fails is listed with its own error. If" +
-				" next_read_offset is not null, call again with it." + reachErrors,
+			Description: "Read every readable characteristic, decoded where known: the quickest way to learn what a" +
+				" device is, such as its model and firmware. A failed read is listed with its error.",
+			Errors: reachErrors,
 		}},
 	}),
 	row(diagnose.Read, diagnose.ReadRequest{Target: anyDevice}, Row{
 		Effect:     ObservesDevice,
 		WithServer: OnRemoteRadio,
-		Tools: []Tool{{
-			Toolset: Diagnostics, Name: "ble_read", Title: "Read a characteristic",
-			Description: "Read one characteristic or descriptor. data has the bytes, and decoded the values with" +
-				" units where the format is known. For one that only notifies, such as heart rate, call" +
-				" ble_subscribe with count 1." + reachErrors + attributeErrors,
-		}},
+		Tools: []Tool{
+			{
+				Toolset: Diagnostics,
+				Name:    "ble_read",
+				Title:   "Read a characteristic",
+				Description: "Read one characteristic or descriptor, as bytes and decoded. For a measurement, watch_device" +
+					" is simpler.",
+				Errors: attributeErrors,
+			},
+		},
 	}),
 	row(listen.Subscribe, listen.SubscribeRequest{Target: anyDevice, Window: usualWindow}, Row{
 		Effect:     ObservesDevice,
 		WithServer: OnRemoteRadio,
 		Tools: []Tool{{
 			Toolset: Diagnostics, Name: "ble_subscribe", Title: "Listen to a characteristic",
-			Description: "Listen to one characteristic's notifications or indications, until the duration, a count" +
-				" or a matching value." + cursorUse + reachErrors + attributeErrors,
+			Description: "List one characteristic's raw notifications, with a summary of rate, gaps and ranges. For a" +
+				" measurement or a limit on one, watch_device costs far less. It stays subscribed for the cursor, and" +
+				" never reconnects.",
+			Errors: attributeErrors,
 		}},
 	}),
 	row(listen.Observe, listen.ObserveRequest{Target: anyDevice, Window: usualWindow}, Row{
@@ -96,8 +115,9 @@ var Table = []*Row{
 		WithServer: OnRemoteRadio,
 		Tools: []Tool{{
 			Toolset: Diagnostics, Name: "ble_observe", Title: "Listen to several characteristics",
-			Description: "Listen to several characteristics at once, by default those that notify, to see what a" +
-				" device does. A subscription that fails is listed with its own error." + cursorUse + reachErrors,
+			Description: "As ble_subscribe, for several characteristics at once, to see what an unknown device sends." +
+				" A failed subscription is listed with its error.",
+			Errors: reachErrors,
 		}},
 	}),
 	row(diagnose.Write, diagnose.WriteRequest{Target: anyDevice, Payload: withResponse}, Row{
@@ -105,8 +125,9 @@ var Table = []*Row{
 		WithServer: OnRemoteRadio,
 		Tools: []Tool{{
 			Toolset: Diagnostics, Name: "ble_write", Title: "Write to a characteristic",
-			Description: "Write raw bytes to a characteristic, once. This can move, heat or reconfigure a device," +
-				" so never guess bytes." + writeRules + reachErrors + attributeErrors,
+			Description: "Write raw bytes once. This can move, heat or reconfigure a device: never guess bytes. If a" +
+				" reply is expected, use ble_exchange.",
+			Errors: writeErrors,
 		}},
 	}),
 	row(listen.Exchange, listen.ExchangeRequest{
@@ -116,9 +137,9 @@ var Table = []*Row{
 		WithServer: OnRemoteRadio,
 		Tools: []Tool{{
 			Toolset: Diagnostics, Name: "ble_exchange", Title: "Write a command and hear the reply",
-			Description: "Subscribe, write raw bytes once, and return what the device sends back, as for a command" +
-				" over Nordic UART. Pass the returned cursor to ble_subscribe for a late reply." + writeRules +
-				reachErrors + attributeErrors,
+			Description: "Subscribe, write raw bytes once, and return the reply, as for a UART command. Never guess" +
+				" bytes. For a late reply, pass the cursor to ble_subscribe.",
+			Errors: writeErrors,
 		}},
 	}),
 	row(diagnose.Pair, diagnose.PairRequest{Target: anyDevice, PairTimeout: diagnose.DefaultPairTimeout}, Row{
@@ -126,10 +147,9 @@ var Table = []*Row{
 		WithServer: OnRemoteRadio,
 		Tools: []Tool{{
 			Toolset: Diagnostics, Name: "ble_pair", Title: "Pair with a device",
-			Description: "Pair and bond with a device that answered permission_denied. No other tool pairs. It" +
-				" needs the owner's grant of write access, and allow_write and confirm_device. Use the identifier" +
-				" in the result from then on: pairing can change it. Here permission_denied means a wrong or" +
-				" missing pin, or a method that needs the owner at a terminal: follow the hint." + reachErrors,
+			Description: "Pair and bond with a device that answered permission_denied, then use the identifier in the" +
+				" result.",
+			Errors: "guard_denied (needs write access), permission_denied (wrong pin, or needs the owner), timeout",
 		}},
 	}),
 	row(diagnose.Unpair, diagnose.UnpairRequest{}, Row{
@@ -149,9 +169,10 @@ var Table = []*Row{
 		WithServer: OnRemoteRadio,
 		Tools: []Tool{{
 			Toolset: Diagnostics, Name: "ble_capture", Title: "Record a device in a file",
-			Description: "Record a device's advertisement, GATT table, values and notifications in a .blea.jsonl" +
-				" file, for ble_diff and ble_replay. It never writes to the device. The file holds readings, so" +
-				" capture only when asked. A failed capture never replaces a file." + fileErrors + reachErrors,
+			Description: "Record a device's advertisement, GATT table, values and notifications in a file in the" +
+				" evidence directory, for ble_diff and ble_replay. It never writes to the device. Capture only when" +
+				" asked.",
+			Errors: fileErrors + ", " + reachErrors,
 		}},
 	}),
 	row(capture.Validate, capture.ValidateRequest{}, Row{
@@ -163,20 +184,18 @@ var Table = []*Row{
 		Effect: ObservesHub,
 		Tools: []Tool{{
 			Toolset: Diagnostics, Name: "ble_diff", Title: "Compare two captures",
-			Description: "List what changed between two captures of a device: advertisement, GATT table, values," +
-				" errors and notifications, decoded where the format is known. Each characteristic's notifications" +
-				" are aligned, so one lost value is one change. summary counts every change; if page.has_more," +
-				" notification changes were left out first, and streams counts them for each characteristic." +
-				" Captures of different devices are a config_error unless allowed." + fileErrors,
+			Description: "List what changed between two captures: advertisement, GATT table, values, errors and" +
+				" notifications. summary counts every change, listed or not.",
+			Errors: fileErrors,
 		}},
 	}),
 	row(capture.Replay, capture.ReplayRequest{}, Row{
 		Effect: ObservesHub,
 		Tools: []Tool{{
 			Toolset: Diagnostics, Name: "ble_replay", Title: "Open a capture as a device",
-			Description: "Open a capture as a read-only device, and return the selector to pass as device to" +
-				" ble_inspect, ble_probe, ble_read, ble_subscribe and ble_observe. Those repeat recorded errors," +
-				" and give replay_miss for what was not recorded." + fileErrors,
+			Description: "Open a capture as a read-only device, and return the device to pass to the tools that read." +
+				" They give replay_miss for what was not recorded.",
+			Errors: fileErrors,
 		}},
 	}),
 	row(workflow.Run, workflow.Request{}, Row{
@@ -184,30 +203,28 @@ var Table = []*Row{
 		WithServer: OnRemoteRadio,
 		Tools: []Tool{{
 			Toolset: Diagnostics, Name: "ble_run", Title: "Run a workflow of checks",
-			Description: "Run a YAML workflow of device checks on one connection, with your own access level, for" +
-				" at most 600 seconds. failed_step names the first failure. That step has reason, message and" +
-				" hint, and for assertion_failed also expected and actual. If room runs short, omitted says what" +
-				" was left out; the failing step is always there. Running it again repeats its writes." + fileErrors +
-				reachErrors,
+			Description: "Run a YAML workflow of checks on one connection, for up to 600 s. failed_step names the" +
+				" first failure, with expected and actual. Running it again repeats its writes.",
+			Errors: fileErrors + ", " + reachErrors,
 		}},
 	}),
 
 	// Connections.
-	row(diagnose.SessionList, hub.NoParameters{}, Row{
+	row(diagnose.SessionList, diagnose.SessionListRequest{}, Row{
 		Effect: ObservesHub,
 		Tools: []Tool{{
 			Toolset: Diagnostics, Name: "ble_session_list", Title: "List open connections",
-			Description: "List the connections that are being kept open. Each closes by itself after" +
-				" idle_timeout_seconds with no call. It has no likely errors.",
+			Description: "List the open connections. Each closes when idle. For why one was lost, use device_status.",
+			Errors:      "none likely",
 		}},
 	}),
 	row(diagnose.SessionClose, diagnose.SessionCloseRequest{}, Row{
 		Effect: TidiesHub,
 		Tools: []Tool{{
 			Toolset: Diagnostics, Name: "ble_session_close", Title: "Release a device",
-			Description: "Disconnect now, and end the device's subscriptions, so that another app can use it." +
-				" Cursors still return what had arrived. Errors: config_error (no such session: call" +
-				" ble_session_list).",
+			Description: "Disconnect now, and end its subscriptions and watches, so that another app can use the" +
+				" device.",
+			Errors: "config_error (no such session)",
 		}},
 	}),
 
@@ -216,9 +233,9 @@ var Table = []*Row{
 		Effect: ObservesHub,
 		Tools: []Tool{{
 			Toolset: Devices, Name: "list_bluetooth_devices", Title: "List the owner's devices",
-			Description: "List the Bluetooth LE devices that the owner has registered: whether each is connected," +
-				" its services, and your access level (none, read, control or write). A device that you have used" +
-				" also lists its characteristics. An empty list is not an error.",
+			Description: "List the owner's Bluetooth LE devices: whether each is connected, its services, your access" +
+				" level and, once used, its characteristics.",
+			Errors: "none likely",
 		}},
 		Route: Route{"GET /api/devices/ble", Owners, "List the registered devices."},
 	}),
@@ -226,9 +243,9 @@ var Table = []*Row{
 		Effect: ObservesDevice,
 		Tools: []Tool{{
 			Toolset: Devices, Name: "read_bluetooth_device", Title: "Read a value",
-			Description: "Read one characteristic: its hex, its decoded value with units where the format is" +
-				" known, and best_effort_text, which means nothing unless the bytes are text. For one that only" +
-				" notifies, such as heart rate, it gives the last value and its age_ms." + valueErrors,
+			Description: "Read one characteristic, as hex and decoded. For one that only notifies, it gives the last" +
+				" value and its age_ms. For a measurement, watch_device is simpler.",
+			Errors: valueErrors,
 		}},
 		Route: Route{"POST /api/read", Owners, "Read a value."},
 	}),
@@ -236,9 +253,9 @@ var Table = []*Row{
 		Effect: ChangesDevice,
 		Tools: []Tool{{
 			Toolset: Devices, Name: "write_bluetooth_device", Title: "Write a value",
-			Description: "Write raw bytes to one characteristic, once. The owner must have enabled writes for the" +
-				" device. Write only what the user asks for, and only bytes that the device's protocol documents." +
-				" If the message begins \"outcome unknown\", do not just write again." + valueErrors,
+			Description: "Write raw bytes once: only what the user asks for, and the device's protocol documents." +
+				" After \"outcome unknown\", do not just write again.",
+			Errors: valueErrors,
 		}},
 	}),
 	row(diagnose.Watch, diagnose.ValueRequest{}, Row{
@@ -259,9 +276,9 @@ var Table = []*Row{
 		WithServer: OnServer,
 		Tools: []Tool{{
 			Toolset: Control, Name: "connect_device", Title: "Connect to a device",
-			Description: "Connect, identify the device's profile, and list its outputs, the owner's limits on" +
-				" them, and its commands. It moves nothing. config_error means that no profile drives the device." +
-				reachErrors,
+			Description: "Connect to a controllable device, and list its outputs, their caps and its commands. It" +
+				" moves nothing.",
+			Errors: "config_error (no profile drives it), " + reachErrors,
 		}},
 	}),
 	row(control.DeviceStatus, control.DeviceStatusRequest{}, Row{
@@ -269,9 +286,9 @@ var Table = []*Row{
 		WithServer: OnServer,
 		Tools: []Tool{{
 			Toolset: Control, Name: "device_status", Title: "Show a device's state and limits",
-			Description: "Show whether a device is connected, its outputs and the steps that the owner's cap" +
-				" leaves reachable, its commands, what is running and for how much longer, why it last stopped," +
-				" and whether the owner has pressed Stop. On the error device_unavailable, call connect_device.",
+			Description: "Show any device's state without connecting: what runs, its limits, Stop, and its link" +
+				" history with why it disconnects.",
+			Errors: "device_unavailable (never seen)",
 		}},
 	}),
 	row(control.SetStrength, control.StrengthRequest{Driving: driving}, Row{
@@ -279,26 +296,28 @@ var Table = []*Row{
 		WithServer: OnServer,
 		Tools: []Tool{{
 			Toolset: Control, Name: "set_strength", Title: "Hold an output at a level",
-			Description: "Hold an output, such as vibration or brightness, at a level. A level above the owner's" +
-				" cap is refused, not lowered." + outputRules + outputErrors,
+			Description: "Hold an output, such as vibration or brightness, at a level. Every output tool returns at" +
+				" once, replaces the last, and stops by itself, except that a light stays as set.",
+			Errors: outputErrors,
 		}},
 	}),
 	row(control.PlaySequence, control.SequenceRequest{
 		StepDurationSeconds: control.DefaultStepSeconds, Driving: driving,
 	}, Row{
-		Effect: ChangesDevice,
+		Effect:     ChangesDevice,
+		WithServer: OnServer,
 		Tools: []Tool{{
 			Toolset: Control, Name: "play_strength_sequence", Title: "Step through levels",
-			Description: "Play a list of levels in even steps. It returns at once, and plays in the background." +
-				outputRules + outputErrors,
+			Description: "Jump through a list of levels, once or repeated.",
+			Errors:      outputErrors,
 		}},
 	}),
 	row(control.Pulse, control.PulseRequest{IntervalMS: control.DefaultPulseIntervalMS, Driving: driving}, Row{
 		Effect: ChangesDevice,
 		Tools: []Tool{{
 			Toolset: Control, Name: "pulse", Title: "Alternate between two levels",
-			Description: "Alternate between a low and a high level, beginning low, in the background." +
-				outputRules + outputErrors,
+			Description: "Alternate between a low and a high level.",
+			Errors:      outputErrors,
 		}},
 	}),
 	row(control.SetMode, control.ModeRequest{Driving: driving}, Row{
@@ -306,16 +325,17 @@ var Table = []*Row{
 		WithServer: OnServer,
 		Tools: []Tool{{
 			Toolset: Control, Name: "set_mode", Title: "Run a built-in mode",
-			Description: "Run one of the device's own patterns. A mode that carries no level cannot be capped, so" +
-				" the owner must unlock it." + outputRules + outputErrors,
+			Description: "Run one of the device's built-in patterns.",
+			Errors:      outputErrors,
 		}},
 	}),
 	row(control.PlayWave, control.WaveRequest{PeriodSeconds: control.DefaultWaveSeconds, Driving: driving}, Row{
-		Effect: ChangesDevice,
+		Effect:     ChangesDevice,
+		WithServer: OnServer,
 		Tools: []Tool{{
 			Toolset: Control, Name: "play_custom_wave", Title: "Glide through levels",
-			Description: "Glide through a list of levels, again and again, in the background. It works on any" +
-				" output that has levels." + outputRules + outputErrors,
+			Description: "Glide smoothly through a list of levels, repeatedly.",
+			Errors:      outputErrors,
 		}},
 	}),
 	row(control.RunCommand, control.CommandRequest{Controlled: driving.Controlled}, Row{
@@ -323,20 +343,17 @@ var Table = []*Row{
 		WithServer: OnServer,
 		Tools: []Tool{{
 			Toolset: Control, Name: "run_command", Title: "Run a profile's command",
-			Description: "Send one of the named commands that connect_device lists, once, such as a lamp's colour" +
-				" or a button's press. If the message begins \"outcome unknown\", check the device; do not just" +
-				" send it again." + outputErrors,
+			Description: "Send a command that connect_device lists, such as a lamp's colour or off, once.",
+			Errors:      outputErrors,
 		}},
 	}),
-	row(control.CheckSignals, hub.NoParameters{}, Row{
+	row(control.CheckSignals, control.SignalsRequest{}, Row{
 		Effect: ObservesHub,
 		Tools: []Tool{{
 			Toolset: Control, Name: "check_signals", Title: "Read the person's signals",
-			Description: "List the signal buttons (less, more, please) that the person has pressed in the console" +
-				" in the last ten minutes, with counts and times. new_count is what you have not checked before." +
-				" Check often while an output runs, and ease off at once on less. No signal lifts a limit." +
-				" eased lists the runs that the person has turned down themselves: stay at or below its max_percent." +
-				" An empty list is not an error.",
+			Description: "Get or wait for the person's buttons (less, more, please), Stop or easing. While an output" +
+				" runs, wait here, and ease off at once on less. new_count is news to you. Stay within eased.",
+			Errors: "none likely",
 		}},
 	}),
 	row(control.PressSignal, control.SignalRequest{}, Row{
@@ -366,19 +383,23 @@ var Table = []*Row{
 	row(hub.StopDevice, hub.StopDeviceRequest{Timeout: hub.DefaultTimeout}, Row{
 		Effect:     StopsDevice,
 		WithServer: OnServer,
-		Tools: []Tool{{
-			Toolset: Control, Name: "stop_device", Title: "Stop a device",
-			Description: "Turn every output off, ahead of anything that waits. Call it at once whenever the person" +
-				" asks to stop or seems uncomfortable; it is always safe, even if nothing seems to be running." +
-				stopErrors,
-		}},
+		Tools: []Tool{
+			{
+				Toolset: Control,
+				Name:    "stop_device",
+				Title:   "Stop a device",
+				Description: "Turn every output off, ahead of all else. Always safe: call it at once if the person asks or" +
+					" seems uncomfortable.",
+				Errors: stopErrors,
+			},
+		},
 	}),
 	row(hub.DisconnectDevice, hub.StopDeviceRequest{Timeout: hub.DefaultTimeout}, Row{
 		Effect: StopsDevice,
 		Tools: []Tool{{
 			Toolset: Control, Name: "disconnect_device", Title: "Stop and release a device",
-			Description: "Stop the device, and then disconnect, so that another app can use it. A light stays as" +
-				" set." + stopErrors,
+			Description: "Stop a device and disconnect, so that another app can use it. A light stays as set.",
+			Errors:      stopErrors,
 		}},
 	}),
 	row(hub.Stop, hub.NoParameters{}, Row{

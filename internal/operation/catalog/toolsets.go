@@ -18,15 +18,21 @@ const (
 	Diagnostics Toolset = "diagnostics"
 	Devices     Toolset = "devices"
 	Control     Toolset = "control"
+	// EveryToolset marks a tool that each of them has.
+	EveryToolset Toolset = "*"
 )
 
 // Instructions tells an agent how to begin with each toolset.
 var Instructions = map[Toolset]string{
 	Diagnostics: "To diagnose, work in this order: ble_scan, ble_inspect, then ble_read, ble_probe or ble_subscribe." +
-		" Write only when the user asks, and only bytes that the device's protocol documents.\n",
-	Devices: "To read a device, call list_bluetooth_devices, and then read_bluetooth_device.\n",
+		" Write only when the user asks, and only bytes that the device's protocol documents." +
+		" Files are in the evidence directory. A list that is cut short has a page that says how to get the rest.\n",
+	Devices: "list_bluetooth_devices names the owner's devices, and read_bluetooth_device gives a raw value.\n",
 	Control: "To drive a device, call connect_device, and then the output tools or run_command." +
-		" Begin low, give a reason, and call stop_device at once when asked to stop.\n",
+		" A level above the owner's cap (20% unless set) is refused, not lowered, and no signal lifts a limit." +
+		" Begin low, give a reason, wait in check_signals or watch_device while it runs," +
+		" and call stop_device at once when asked to stop." +
+		" On \"stop unconfirmed\", tell the person at once to turn the device off by hand.\n",
 }
 
 // Toolsets lists them all, by name.
@@ -53,7 +59,7 @@ type OfferedTool struct {
 func (t Toolset) Tools() (tools []OfferedTool) {
 	for _, r := range Table {
 		for _, tool := range r.Tools {
-			if tool.Toolset == t {
+			if tool.Toolset == t || tool.Toolset == EveryToolset {
 				tools = append(tools, OfferedTool{tool, r})
 			}
 		}

@@ -3,6 +3,7 @@ package control
 import (
 	"context"
 
+	"github.com/gattkeeper/gattkeeper/internal/format/profile"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
 	"github.com/gattkeeper/gattkeeper/internal/hub/results"
 	"github.com/gattkeeper/gattkeeper/internal/hub/signals"
@@ -10,10 +11,10 @@ import (
 
 // CommandRequest runs one of a profile's named commands.
 type CommandRequest struct {
-	Command   string         `json:"command" jsonschema:"The command's name in device_status, such as colour."`
-	Arguments map[string]any `json:"arguments,omitempty" jsonschema:"Its arguments by name, such as {\"colour\": \"orange\"}. The default is none."`
+	Command   string         `json:"command" jsonschema:"Its name, such as colour."`
+	Arguments map[string]any `json:"arguments,omitempty" jsonschema:"A JSON object, such as {\"colour\":\"orange\"}. Default none."`
 	Controlled
-	Reason string `json:"reason,omitempty" jsonschema:"Why, in up to 200 characters. The owner sees it, and the audit log keeps it. Empty by default."`
+	Reason string `json:"reason,omitempty" jsonschema:"Why, for the owner. Default none."`
 }
 
 // CommandResult is a command that was sent.
@@ -32,7 +33,9 @@ var RunCommand = hub.Define("run_command", runCommand)
 func runCommand(ctx context.Context, c *hub.Call, req CommandRequest) (*CommandResult, error) {
 	c.LogDetail(req.Command)
 	c.LogReason(req.Reason)
-	d, err := c.FindToControl(ctx, hub.Target(req.Controlled))
+	d, err := c.FindToControl(ctx, hub.Target(req.Controlled), func(model profile.Variant) bool {
+		return model.HasCommand(req.Command)
+	})
 	if err != nil {
 		return nil, err
 	}

@@ -27,13 +27,14 @@ func NewEased(id string, rights access.Rights) *Eased {
 	return &Eased{id, rights.MaxPercent, results.SecondsUntil(rights.EasedUntil)}
 }
 
-func listEased(ctx context.Context, c *hub.Call) (all []*Eased, err error) {
-	devices, err := c.StoredDevices(ctx)
-	for _, d := range devices {
-		if d.EasedUntil.IsZero() {
-			continue
+func listEased(ctx context.Context, c *hub.Call) (all []*Eased, _ error) {
+	ids, err := c.News().Eased(ctx)
+	for _, id := range ids {
+		rights, err := c.RightsTo(ctx, id)
+		if err != nil {
+			return nil, err
 		}
-		if eased := NewEased(d.Spelling, c.Know(d).Rights); eased != nil {
+		if eased := NewEased(id, rights); eased != nil {
 			all = append(all, eased)
 		}
 	}
@@ -66,6 +67,7 @@ func ease(ctx context.Context, c *hub.OwnerCall, req EaseRequest) (*stops.Status
 	until := time.Now().Add(time.Duration(running.RemainingSeconds*float64(time.Second)) + 100*time.Millisecond)
 	storeErr := c.Store.Ease(ctx, c.Tenant, id, req.Percent, until)
 	c.Grants.NoteChange()
+	c.Board.Bell.Ring()
 	for giveUp := time.Now().Add(patience); storeErr == nil && time.Now().Before(giveUp); time.Sleep(lookEvery) {
 		status = c.Status(ctx)
 		running = runOf(status, id)

@@ -21,16 +21,16 @@ import (
 
 // Controlled is the part of a request that names a controllable device, and sets the timeout.
 type Controlled struct {
-	Device  string  `json:"device,omitempty" jsonschema:"An identifier or a whole name from scan_devices. The default is the one controllable device that is connected."`
-	Timeout float64 `json:"timeout,omitempty" minimum:"0" maximum:"600" jsonschema:"Seconds allowed for each step (finding, connecting, sending), above 0 and up to 600. The default of 10 suits devices that advertise slowly."`
+	Device  string  `json:"device,omitempty" jsonschema:"Identifier or name. Default: the connected one."`
+	Timeout float64 `json:"timeout,omitempty" minimum:"0" maximum:"600" jsonschema:"Seconds per step. Default 10."`
 }
 
 // Driving holds the fields that every request for output has.
 type Driving struct {
 	Controlled
-	Output          string   `json:"output,omitempty" jsonschema:"The output to drive, by its name in device_status. The default is the profile's first, its main one."`
-	DurationSeconds *float64 `json:"duration_seconds,omitempty" minimum:"0.1" maximum:"3600" jsonschema:"Seconds until it stops by itself, from 0.1 to the owner's maximum (900 unless set). The default is 300, or 600 for modes and waves, so that nothing runs on unattended; a light stays as set."`
-	Reason          string   `json:"reason,omitempty" jsonschema:"Why, in up to 200 characters. The owner sees it, and the audit log keeps it. Empty by default."`
+	Output          string   `json:"output,omitempty" jsonschema:"Its name. Default: the first."`
+	DurationSeconds *float64 `json:"duration_seconds,omitempty" minimum:"0.1" maximum:"3600" jsonschema:"Seconds until it stops. Default 300; modes and waves 600."`
+	Reason          string   `json:"reason,omitempty" jsonschema:"Why, for the owner. Default none."`
 }
 
 // AppliedOutput is the level that one output was given. For a pattern, it is the highest level.
@@ -101,7 +101,7 @@ func drive(ctx context.Context, c *hub.Call, req Driving, pattern guarded.Patter
 	pattern.Seconds = req.DurationSeconds
 	c.LogDetail(describeAsk(pattern))
 	c.LogReason(req.Reason)
-	d, err := c.FindToControl(ctx, hub.Target(req.Controlled))
+	d, err := c.FindToControl(ctx, hub.Target(req.Controlled), pattern.Suits)
 	if err != nil {
 		return nil, err
 	}

@@ -33,13 +33,13 @@ const (
 
 // Moded is the optional mode of a request that sets levels.
 type Moded struct {
-	Mode int `json:"mode,omitempty" minimum:"0" jsonschema:"The output's mode, from 1 to its modes in device_status. The default of 0 is its usual, steady one."`
+	Mode int `json:"mode,omitempty" minimum:"0" jsonschema:"One of its modes. Default 0, steady."`
 }
 
 // StrengthRequest asks for an output to be held at one level.
 type StrengthRequest struct {
-	PrimaryPercent   float64  `json:"primary_percent" minimum:"0" maximum:"100" jsonschema:"Percent of the output's usable range, from 0 to the owner's cap (20 unless set). It is rounded down to a step; 0 is off."`
-	SecondaryPercent *float64 `json:"secondary_percent,omitempty" minimum:"0" maximum:"100" jsonschema:"Percent for the device's second output, from 0 to the cap. The default is off, since most devices have one."`
+	PrimaryPercent   float64  `json:"primary_percent" minimum:"0" maximum:"100" jsonschema:"Percent, up to the cap; rounded down to a step. 0 is off."`
+	SecondaryPercent *float64 `json:"secondary_percent,omitempty" minimum:"0" maximum:"100" jsonschema:"Percent for a second output. Default off."`
 	Moded
 	Driving
 }
@@ -57,10 +57,10 @@ func setStrength(ctx context.Context, c *hub.Call, req StrengthRequest) (*Output
 
 // SequenceRequest steps through levels.
 type SequenceRequest struct {
-	PrimaryValuesPercent   []float64 `json:"primary_values_percent" minimum:"0" maximum:"100" jsonschema:"Percent for each step, 1 to 200 of them, each from 0 to the owner's cap."`
-	SecondaryValuesPercent []float64 `json:"secondary_values_percent,omitempty" minimum:"0" maximum:"100" jsonschema:"Percent for the second output: one value to hold, or one for each step. The default is off, since most devices have one output."`
-	StepDurationSeconds    float64   `json:"step_duration_seconds,omitempty" minimum:"0.1" maximum:"30" jsonschema:"Seconds for each step, from 0.1 to 30. The default of 1 is slow enough for any device."`
-	Repeat                 bool      `json:"repeat,omitempty" jsonschema:"Start again after the last step, until the duration is up. The default is false: once through, and then it stops."`
+	PrimaryValuesPercent   []float64 `json:"primary_values_percent" minimum:"0" maximum:"100" jsonschema:"Percent for each of 1 to 200 steps."`
+	SecondaryValuesPercent []float64 `json:"secondary_values_percent,omitempty" minimum:"0" maximum:"100" jsonschema:"Percent for a second output: one, or one a step. Default off."`
+	StepDurationSeconds    float64   `json:"step_duration_seconds,omitempty" minimum:"0.1" maximum:"30" jsonschema:"Seconds a step. Default 1."`
+	Repeat                 bool      `json:"repeat,omitempty" jsonschema:"Loop until the duration is up. Default false."`
 	Moded
 	Driving
 }
@@ -99,9 +99,9 @@ func playSequence(ctx context.Context, c *hub.Call, req SequenceRequest) (*Outpu
 
 // PulseRequest alternates between two levels.
 type PulseRequest struct {
-	LowPercent  float64 `json:"low_percent" minimum:"0" maximum:"100" jsonschema:"Percent for the low half, from 0 to high_percent."`
-	HighPercent float64 `json:"high_percent" minimum:"0" maximum:"100" jsonschema:"Percent for the high half, from 0 to the owner's cap."`
-	IntervalMS  int     `json:"interval_ms,omitempty" minimum:"100" maximum:"30000" jsonschema:"Milliseconds at each level, from 100 to 30000. The default of 500 gives one pulse a second."`
+	LowPercent  float64 `json:"low_percent" minimum:"0" maximum:"100" jsonschema:"Percent."`
+	HighPercent float64 `json:"high_percent" minimum:"0" maximum:"100" jsonschema:"Percent, up to the cap."`
+	IntervalMS  int     `json:"interval_ms,omitempty" minimum:"100" maximum:"30000" jsonschema:"Milliseconds at each level. Default 500."`
 	Moded
 	Driving
 }
@@ -126,8 +126,8 @@ func pulse(ctx context.Context, c *hub.Call, req PulseRequest) (*OutputResult, e
 
 // ModeRequest picks one of a device's own patterns.
 type ModeRequest struct {
-	Mode           int      `json:"mode" minimum:"1" jsonschema:"The mode, from 1 to the output's modes in device_status."`
-	PrimaryPercent *float64 `json:"primary_percent,omitempty" minimum:"0" maximum:"100" jsonschema:"Percent, from 0 to the owner's cap, for a mode that takes a level. The default is the lowest step."`
+	Mode           int      `json:"mode" minimum:"1" jsonschema:"From 1 to the output's modes."`
+	PrimaryPercent *float64 `json:"primary_percent,omitempty" minimum:"0" maximum:"100" jsonschema:"Percent, up to the cap. Default: the lowest step."`
 	Driving
 }
 
@@ -147,8 +147,8 @@ func setMode(ctx context.Context, c *hub.Call, req ModeRequest) (*OutputResult, 
 
 // WaveRequest glides through levels, again and again.
 type WaveRequest struct {
-	ValuesPercent []float64 `json:"values_percent" minimum:"0" maximum:"100" jsonschema:"Percent at evenly spaced points of one period, 2 to 200 of them, each from 0 to the owner's cap. The last leads back to the first."`
-	PeriodSeconds float64   `json:"period_seconds,omitempty" minimum:"0.2" maximum:"120" jsonschema:"Seconds for one period, from 0.2 to 120. The default of 4 is a slow swell."`
+	ValuesPercent []float64 `json:"values_percent" minimum:"0" maximum:"100" jsonschema:"Percent at 2 to 200 evenly spaced points."`
+	PeriodSeconds float64   `json:"period_seconds,omitempty" minimum:"0.2" maximum:"120" jsonschema:"Seconds a period. Default 4."`
 	Moded
 	Driving
 }

@@ -2,15 +2,18 @@ package control
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
 	"github.com/gattkeeper/gattkeeper/internal/hub/access"
+	"github.com/gattkeeper/gattkeeper/internal/hub/history"
 	"github.com/gattkeeper/gattkeeper/internal/hub/locate"
 	"github.com/gattkeeper/gattkeeper/internal/hub/results"
 	"github.com/gattkeeper/gattkeeper/internal/hub/session"
+	"github.com/gattkeeper/gattkeeper/internal/hub/target"
 	"github.com/gattkeeper/gattkeeper/internal/support/lists"
 )
 
@@ -87,8 +90,8 @@ type ActiveControl struct {
 	Reason  string          `json:"reason"`
 }
 
-// DeviceStatusResult is a controllable device's state, outputs and limits. Device is nil if no such device has been
-// connected.
+// DeviceStatusResult is a device's state and link history, with its outputs and limits if a profile drives it. Device is
+// nil if the request named none, and none was the obvious one.
 type DeviceStatusResult struct {
 	results.Outcome
 	Device    *results.Device `json:"device"`
@@ -111,12 +114,17 @@ type DeviceStatusResult struct {
 	Untimed              bool                `json:"untimed,omitempty"`
 	LastStop             *results.StopReport `json:"last_stop"`
 	LastDisconnectReason *string             `json:"last_disconnect_reason"`
+	// NotDriven is set for a device that is known to move or heat, and that nothing drives. It says why.
+	NotDriven string `json:"not_driven,omitempty"`
+	// Link is the device's history. If Device is nil, Links has that of each device that has had trouble.
+	Link  *history.Link        `json:"link,omitempty"`
+	Links []history.DeviceLink `json:"links,omitempty"`
 }
 
 // ConnectDeviceRequest names a device, or leaves it to be found.
 type ConnectDeviceRequest struct {
-	Device  string  `json:"device,omitempty" jsonschema:"An identifier or a whole name from scan_devices. The default is the only controllable device in range, and fails if there are several."`
-	Timeout float64 `json:"timeout,omitempty" minimum:"0" maximum:"600" jsonschema:"Seconds allowed for each step (finding, connecting), above 0 and up to 600. The default of 10 suits devices that advertise slowly."`
+	Device  string  `json:"device,omitempty" jsonschema:"Identifier or name. Default: the only controllable one in range."`
+	Timeout float64 `json:"timeout,omitempty" minimum:"0" maximum:"600" jsonschema:"Seconds per step. Default 10."`
 }
 
 // ConnectDevice connects, and identifies the device's profile. It writes nothing.
@@ -136,34 +144,55 @@ func connectDevice(ctx context.Context, c *hub.Call, req ConnectDeviceRequest) (
 
 // DeviceStatusRequest asks about a device without connecting to it.
 type DeviceStatusRequest struct {
-	Device string `json:"device,omitempty" jsonschema:"An identifier or a whole name. The default is the one controllable device that is, or last was, connected."`
+	Device string `json:"device,omitempty" jsonschema:"Identifier or name. Default: the one in use."`
 }
 
 // DeviceStatus reports what the hub knows of a device. It uses no radio.
 var DeviceStatus = hub.Define("device_status", deviceStatus)
 
 func deviceStatus(ctx context.Context, c *hub.Call, req DeviceStatusRequest) (*DeviceStatusResult, error) {
-	req.Device = c.ResolveNickname(ctx, req.Device)
-	sessions := c.ControllableSessions(req.Device, true)
-	if len(sessions) == 0 {
-		sessions = c.ControllableSessions(req.Device, false)
+	selector := c.ResolveNickname(ctx, req.Device)
+	isNamed := strings.TrimSpace(selector) != ""
+	known := c.ControllableSessions(selector, true)
+	if len(known) == 0 {
+		known = c.ControllableSessions(selector, false)
+	}
+	areControllable := len(known) > 0
+	if !areControllable {
+		known = otherDevices(c, target.Parse(selector))
 	}
 	switch {
-	case len(sessions) > 1:
-		ids := lists.Map(sessions, func(s session.Info) string { return s.Device.ID })
-		return nil, locate.SeveralControllable("known", ids)
-	case len(sessions) == 1:
-		return statusOf(ctx, c, sessions[0])
-	case strings.TrimSpace(req.Device) != "":
+	case len(known) == 1:
+		return statusOf(ctx, c, known[0])
+	case len(known) > 1 && (isNamed || areControllable):
+		devices := lists.Map(known, func(s session.Info) ble.Advertisement { return s.Device })
+		return nil, locate.Several("devices are known", devices)
+	case isNamed:
 		return nil, ble.Errorf(ble.DeviceUnavailable,
-			"%s has not been connected as a controllable device", ble.Quote(req.Device)).
-			WithHint("Call connect_device.")
+			"%s has not been heard or connected to since Gattkeeper started", ble.Quote(req.Device)).
+			WithHint("Scan for it, or use it. Its history begins then.")
 	}
-	return &DeviceStatusResult{
+	result := &DeviceStatusResult{
 		OwnerStopped: c.OwnerStopped(),
 		Outputs:      []OutputStatus{},
 		Commands:     []CommandStatus{},
-	}, nil
+	}
+	result.Links = results.Fit(c.BudgetBeside(result), c.History().Troubled())
+	return result, nil
+}
+
+// otherDevices lists the devices that match a selector, or all that have been used if it is empty. One that has only
+// been heard, and so has no session, must be named.
+func otherDevices(c *hub.Call, wanted target.Selector) []session.Info {
+	used := slices.DeleteFunc(c.Sessions(), func(s session.Info) bool {
+		return target.IsRecorded(s.Device.ID) || wanted.Value != "" && !wanted.Matches(s.Device)
+	})
+	if len(used) > 0 {
+		return used
+	}
+	return lists.Map(c.History().Devices(wanted.Matches), func(adv ble.Advertisement) session.Info {
+		return session.Info{Device: adv}
+	})
 }
 
 func statusOf(ctx context.Context, c *hub.Call, s session.Info) (*DeviceStatusResult, error) {
@@ -185,6 +214,8 @@ func statusOf(ctx context.Context, c *hub.Call, s session.Info) (*DeviceStatusRe
 		Untimed:              activity.Untimed,
 		LastStop:             activity.LastStop,
 		LastDisconnectReason: results.OrNull(s.LastDisconnect),
+		NotDriven:            s.NotDriven,
+		Link:                 c.History().Of(s.Device.ID),
 	}
 	if running := activity.Running; running != nil {
 		applied := lists.Map(running.Applied, newAppliedOutput)

@@ -21,7 +21,7 @@ const (
 
 // DoctorRequest checks the radio.
 type DoctorRequest struct {
-	ScanTimeout float64 `json:"scan_timeout,omitempty" minimum:"0" maximum:"600" jsonschema:"Seconds of trial scan, from 0 to 600. The default of 1 is enough to show that scanning works."`
+	ScanTimeout float64 `json:"scan_timeout,omitempty" minimum:"0" maximum:"600" jsonschema:"Seconds of trial scan. Default 1."`
 }
 
 // DoctorResult describes the radio. It is returned even if the radio does not work, and then Error is set.

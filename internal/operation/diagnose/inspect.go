@@ -70,7 +70,7 @@ type Profile struct {
 // InspectRequest asks for a device's table.
 type InspectRequest struct {
 	hub.Target
-	Offset int `json:"offset,omitempty" minimum:"0" jsonschema:"How many characteristics to skip, 0 or more. The default of 0 starts at the first; profile.page says when a table needs a second call."`
+	Offset int `json:"offset,omitempty" minimum:"0" jsonschema:"Characteristics to skip, if profile.page says so. Default 0."`
 }
 
 // InspectResult is a device's table, and the limits of its link.

@@ -12,8 +12,8 @@ import (
 // PairRequest bonds with a device.
 type PairRequest struct {
 	hub.Target
-	PIN         string  `json:"pin,omitempty" jsonschema:"The device's fixed six-digit passkey, such as 012345. It is never stored or returned. No default, since most devices need none."`
-	PairTimeout float64 `json:"pair_timeout,omitempty" minimum:"0" maximum:"600" jsonschema:"Seconds allowed for pairing itself, above 0 and up to 600. The default of 60 leaves time to press a button on the device."`
+	PIN         string  `json:"pin,omitempty" jsonschema:"A fixed six-digit passkey. Default none."`
+	PairTimeout float64 `json:"pair_timeout,omitempty" minimum:"0" maximum:"600" jsonschema:"Seconds for pairing itself. Default 60."`
 	access.Confirmation
 }
 

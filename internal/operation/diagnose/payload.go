@@ -12,11 +12,11 @@ import (
 
 // Payload is what to write, and how.
 type Payload struct {
-	HexValue    *string `json:"hex_value,omitempty" jsonschema:"The bytes as hex, such as 01ff or 01 FF, up to 512 bytes. No default: give exactly one of hex_value, text_value and base64_value."`
-	TextValue   *string `json:"text_value,omitempty" jsonschema:"The bytes as UTF-8 text, up to 512 bytes, sent with no line ending added. No default: give exactly one of the three."`
-	Base64Value *string `json:"base64_value,omitempty" jsonschema:"The bytes as padded base64, such as Af8=, up to 512 bytes. No default: give exactly one of the three."`
-	Response    bool    `json:"response,omitempty" jsonschema:"Have the device acknowledge the write. The default is true, so that a refusal shows; set false for a characteristic that has only write-without-response."`
-	ReadBack    bool    `json:"read_back,omitempty" jsonschema:"Read the characteristic after writing. The default is false, since many cannot be read."`
+	HexValue    *string `json:"hex_value,omitempty" jsonschema:"Up to 512 bytes, such as 01ff. Give one of the three values; no default."`
+	TextValue   *string `json:"text_value,omitempty" jsonschema:"Or UTF-8 text; no line ending is added. No default."`
+	Base64Value *string `json:"base64_value,omitempty" jsonschema:"Or base64. No default."`
+	Response    bool    `json:"response,omitempty" jsonschema:"Default true; false for write-without-response."`
+	ReadBack    bool    `json:"read_back,omitempty" jsonschema:"Read it afterwards. Default false."`
 	access.Confirmation
 }
 

@@ -16,9 +16,9 @@ import (
 // ProbeRequest reads a page of a device's readable characteristics.
 type ProbeRequest struct {
 	hub.Target
-	MaxReads       int  `json:"max_reads,omitempty" minimum:"1" jsonschema:"The most characteristics to read, 1 or more. The default of 32 covers most devices in one call."`
-	ReadOffset     int  `json:"read_offset,omitempty" minimum:"0" jsonschema:"How many readable characteristics to skip, 0 or more: next_read_offset of the last call. The default of 0 starts at the first."`
-	IncludeProfile bool `json:"include_profile,omitempty" jsonschema:"Also return the GATT table. The default is false, to leave room for values."`
+	MaxReads       int  `json:"max_reads,omitempty" minimum:"1" jsonschema:"Most characteristics to read. Default 32."`
+	ReadOffset     int  `json:"read_offset,omitempty" minimum:"0" jsonschema:"The last call's next_read_offset. Default 0."`
+	IncludeProfile bool `json:"include_profile,omitempty" jsonschema:"Also return the GATT table. Default false."`
 }
 
 // Reading is one read of a probe. Either Data or Error is set.

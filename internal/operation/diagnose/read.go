@@ -14,8 +14,8 @@ import (
 // ReadRequest reads one value.
 type ReadRequest struct {
 	hub.Target
-	Characteristic string `json:"characteristic" jsonschema:"The characteristic: a UUID such as 2a19, an assigned name such as battery_level, SERVICE/CHARACTERISTIC, or a selector from ble_inspect such as ffe1#2."`
-	Descriptor     string `json:"descriptor,omitempty" jsonschema:"Read this descriptor of the characteristic instead: a UUID such as 2901, with #2 for the second of several. The default reads the characteristic's own value."`
+	Characteristic string `json:"characteristic" jsonschema:"A UUID (2a19), a name (battery_level), or a selector from ble_inspect."`
+	Descriptor     string `json:"descriptor,omitempty" jsonschema:"A descriptor to read instead, such as 2901. Default none."`
 }
 
 // ReadResult is one value.

@@ -11,9 +11,9 @@ import (
 
 // ScanRequest listens for advertisements.
 type ScanRequest struct {
-	Timeout      float64 `json:"timeout,omitempty" minimum:"0" maximum:"600" jsonschema:"Seconds to listen, above 0 and up to 600. The default of 5 hears most devices; beacons that save power can need 15."`
-	NameContains string  `json:"name_contains,omitempty" jsonschema:"Keep only devices whose name has this text, in any letter case. The default keeps all, since many have no name."`
-	ServiceUUID  string  `json:"service_uuid,omitempty" jsonschema:"Keep only devices that advertise this service, such as 180d. The default keeps all, since many advertise none."`
+	Timeout      float64 `json:"timeout,omitempty" minimum:"0" maximum:"600" jsonschema:"Seconds to listen. Default 5; slow beacons need 15."`
+	NameContains string  `json:"name_contains,omitempty" jsonschema:"Keep names with this text. Default all."`
+	ServiceUUID  string  `json:"service_uuid,omitempty" jsonschema:"Keep those advertising this, such as 180d. Default all."`
 }
 
 // ScanFilters repeats a scan's filters.

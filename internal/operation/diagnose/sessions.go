@@ -22,6 +22,11 @@ type Session struct {
 	TimeoutScope            string         `json:"timeout_scope"`
 }
 
+// SessionListRequest may name one device.
+type SessionListRequest struct {
+	Device string `json:"device,omitempty" jsonschema:"An identifier or whole name. Default all."`
+}
+
 // SessionListResult lists open connections by device identifier.
 type SessionListResult struct {
 	results.Outcome
@@ -34,10 +39,11 @@ type SessionListResult struct {
 // SessionList lists the connections that the hub holds.
 var SessionList = hub.Define("session_list", listSessions)
 
-func listSessions(_ context.Context, c *hub.Call, _ hub.NoParameters) (*SessionListResult, error) {
+func listSessions(_ context.Context, c *hub.Call, req SessionListRequest) (*SessionListResult, error) {
+	wanted := target.Parse(req.Device)
 	var open []Session
 	for _, s := range c.Sessions() {
-		if !s.Device.Connected {
+		if !s.Device.Connected || wanted.Value != "" && !wanted.Matches(s.Device) {
 			continue
 		}
 		listed := Session{
@@ -61,8 +67,8 @@ func listSessions(_ context.Context, c *hub.Call, _ hub.NoParameters) (*SessionL
 
 // SessionCloseRequest names a connection in one of two ways.
 type SessionCloseRequest struct {
-	SessionID string `json:"session_id,omitempty" jsonschema:"The session_id of an earlier result. No default: give this or device."`
-	Device    string `json:"device,omitempty" jsonschema:"The identifier or name of a connected device. No default: give this or session_id."`
+	SessionID string `json:"session_id,omitempty" jsonschema:"From an earlier result. Give this or device; no default."`
+	Device    string `json:"device,omitempty" jsonschema:"An identifier or whole name. No default."`
 }
 
 // SessionCloseResult is the connection that was closed.

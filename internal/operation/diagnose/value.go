@@ -10,6 +10,7 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/format/decode"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
 	"github.com/gattkeeper/gattkeeper/internal/hub/guarded"
+	"github.com/gattkeeper/gattkeeper/internal/hub/locate"
 	"github.com/gattkeeper/gattkeeper/internal/hub/results"
 	"github.com/gattkeeper/gattkeeper/internal/hub/session"
 	"github.com/gattkeeper/gattkeeper/internal/hub/target"
@@ -17,9 +18,9 @@ import (
 
 // ValueRequest names one value of one device. It is the plainest way to use a device.
 type ValueRequest struct {
-	Device         string `json:"device,omitempty" jsonschema:"An id or a whole name from list_bluetooth_devices. The default is the one device that is connected."`
-	Service        string `json:"service,omitempty" jsonschema:"The service: a UUID such as 180f, or an assigned name. The default looks in every service."`
-	Characteristic string `json:"characteristic" jsonschema:"The characteristic: a UUID such as 2a19, or an assigned name such as battery_level."`
+	Device         string `json:"device,omitempty" jsonschema:"An id or whole name. Default: the connected one."`
+	Service        string `json:"service,omitempty" jsonschema:"A UUID (180f) or name. Default any."`
+	Characteristic string `json:"characteristic" jsonschema:"A UUID (2a19) or name (battery_level)."`
 }
 
 func (req ValueRequest) selector() string {
@@ -133,7 +134,9 @@ func openValue(
 	if err != nil {
 		return nil, nil, nil, err
 	}
-	d, err := findConnected(ctx, c, req.Device)
+	d, err := findConnected(ctx, c, req.Device, func(_ ble.Advertisement, table *ble.Table) bool {
+		return selector.MayBeIn(table)
+	})
 	if err != nil {
 		return nil, nil, nil, err
 	}
@@ -146,18 +149,21 @@ func openValue(
 }
 
 // findConnected finds a device for a caller that knows only of connected devices, so its errors do not speak of scans
-// or radios. If selector is empty, it takes the one device that is connected.
-func findConnected(ctx context.Context, c *hub.Call, selector string) (*guarded.Device, error) {
+// or radios. If selector is empty, it takes the one device that is connected and that serves the request.
+func findConnected(
+	ctx context.Context, c *hub.Call, selector string, serves func(ble.Advertisement, *ble.Table) bool,
+) (*guarded.Device, error) {
 	const hint = "Ask the owner to turn the device on and connect it in the console, then call list_bluetooth_devices."
 	if strings.TrimSpace(selector) == "" {
-		switch ids := c.ConnectedIDs(); len(ids) {
+		switch devices := c.ConnectedAmong(serves); len(devices) {
 		case 0:
 			return nil, ble.Errorf(ble.DeviceUnavailable, "there is no connected device").Retry().WithHint(hint)
 		case 1:
-			selector = "id:" + ids[0]
+			selector = "id:" + devices[0].ID
 		default:
-			return nil, ble.Errorf(ble.ConfigError, "%d devices are connected", len(ids)).
-				With("candidates", ids).
+			several := locate.Several("devices are connected", devices)
+			return nil, ble.Errorf(ble.ConfigError, "%s", several.Message).
+				With("candidates", several.Details["candidates"]).
 				WithHint("Name one of them.")
 		}
 	}
@@ -177,8 +183,8 @@ func findConnected(ctx context.Context, c *hub.Call, selector string) (*guarded.
 // WriteValueRequest writes one value.
 type WriteValueRequest struct {
 	ValueRequest
-	ValueHex string `json:"value_hex" jsonschema:"The bytes as hex, such as 01ff, up to 512 bytes."`
-	Reason   string `json:"reason,omitempty" jsonschema:"Why, in up to 200 characters, for the owner's audit log. Empty by default."`
+	ValueHex string `json:"value_hex" jsonschema:"Up to 512 bytes, such as 01ff."`
+	Reason   string `json:"reason,omitempty" jsonschema:"Why, for the owner. Default none."`
 }
 
 // WriteValueResult describes a write that succeeded. If Response is false, only the radio is known to have accepted it.
@@ -203,7 +209,8 @@ func writeValue(ctx context.Context, c *hub.Call, req WriteValueRequest) (*Write
 	}
 	c.LogDetail(DescribeWrite(req.selector(), value))
 	c.LogReason(req.Reason)
-	d, err := findConnected(ctx, c, req.Device)
+	// Raw bytes mean something to one device only, so which one is never worked out from the characteristic.
+	d, err := findConnected(ctx, c, req.Device, func(ble.Advertisement, *ble.Table) bool { return true })
 	if err != nil {
 		return nil, err
 	}

@@ -14,7 +14,7 @@ import (
 // WriteRequest writes one value.
 type WriteRequest struct {
 	hub.Target
-	Characteristic string `json:"characteristic" jsonschema:"The characteristic: a UUID such as ffe1, an assigned name, SERVICE/CHARACTERISTIC, or a selector from ble_inspect such as ffe1#2."`
+	Characteristic string `json:"characteristic" jsonschema:"A UUID (2a19), a name (battery_level), or a selector from ble_inspect."`
 	Payload
 }
 

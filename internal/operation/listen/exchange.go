@@ -12,9 +12,9 @@ import (
 // ExchangeRequest writes a command and listens for the reply.
 type ExchangeRequest struct {
 	hub.Target
-	WriteCharacteristic  string  `json:"write_characteristic" jsonschema:"The characteristic to write: a UUID, an assigned name, SERVICE/CHARACTERISTIC, or a selector from ble_inspect."`
-	NotifyCharacteristic string  `json:"notify_characteristic" jsonschema:"The characteristic on which the reply comes, named in the same ways."`
-	Duration             float64 `json:"duration,omitempty" minimum:"0" maximum:"600" jsonschema:"Seconds to listen after the write, from 0 to 600. The default of 5 outlasts most replies; count or until_text returns sooner."`
+	WriteCharacteristic  string  `json:"write_characteristic" jsonschema:"Where to write: a UUID, name or selector."`
+	NotifyCharacteristic string  `json:"notify_characteristic" jsonschema:"Where the reply comes."`
+	Duration             float64 `json:"duration,omitempty" minimum:"0" maximum:"600" jsonschema:"Seconds to listen after the write. Default 5."`
 	Until
 	diagnose.Payload
 }
@@ -38,7 +38,7 @@ func exchange(ctx context.Context, c *hub.Call, req ExchangeRequest) (*ExchangeR
 	if err != nil {
 		return nil, err
 	}
-	l, err := newListening(c, req.Duration, req.Until)
+	l, err := newListening(c, Window{Duration: req.Duration, Until: req.Until})
 	if err != nil {
 		return nil, err
 	}

@@ -3,11 +3,14 @@ package listen
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"slices"
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/format/decode"
+	"github.com/gattkeeper/gattkeeper/internal/format/measure"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
 	"github.com/gattkeeper/gattkeeper/internal/hub/guarded"
 	"github.com/gattkeeper/gattkeeper/internal/hub/results"
@@ -24,16 +27,18 @@ const (
 
 // Window says how long to listen, and whether to go on from a cursor.
 type Window struct {
-	Duration float64 `json:"duration,omitempty" minimum:"0" maximum:"600" jsonschema:"Seconds to listen, from 0 to 600. The default of 10 shows the rate of most sensors; with a cursor, 0 returns only what is waiting."`
-	Cursor   string  `json:"cursor,omitempty" jsonschema:"The cursor of an earlier result: start with what has arrived since, even if the device has disconnected. The default starts a new subscription."`
+	Duration    float64 `json:"duration,omitempty" minimum:"0" maximum:"600" jsonschema:"Seconds to listen. Default 10."`
+	Cursor      string  `json:"cursor,omitempty" jsonschema:"From the last result: its next page, and what came since. Default: subscribe anew."`
+	SummaryOnly bool    `json:"summary_only,omitempty" jsonschema:"List no notifications. Default false."`
 	Until
+	measure.Condition
 }
 
 // Until holds the conditions that end listening before its time is up.
 type Until struct {
-	Count     int    `json:"count,omitempty" minimum:"0" jsonschema:"Return after this many notifications, 1 or more. The default of 0 listens for the whole duration."`
-	UntilHex  string `json:"until_hex,omitempty" jsonschema:"Return after a notification that begins with these bytes, such as 0a01. The default listens for the whole duration."`
-	UntilText string `json:"until_text,omitempty" jsonschema:"Return once this text has arrived, even across several notifications, such as OK. The default listens for the whole duration."`
+	Count     int    `json:"count,omitempty" minimum:"0" jsonschema:"Return after this many. Default 0, no limit."`
+	UntilHex  string `json:"until_hex,omitempty" jsonschema:"Return at a value that begins so, such as 0a01. No default."`
+	UntilText string `json:"until_text,omitempty" jsonschema:"Return once this text has come, even in parts. No default."`
 }
 
 // Heard is the notifications that a call received. The count and the summary cover them all, even if Notifications
@@ -68,6 +73,10 @@ type listening struct {
 	count    int
 	prefix   []byte
 	text     []byte
+	// It also ends at a value in which the field subject meets the condition.
+	condition   measure.Condition
+	subject     string
+	summaryOnly bool
 	// Values before the position replyFrom came before an exchange's write. They are listed, but do not count towards
 	// ending the listening.
 	replyFrom uint64
@@ -84,15 +93,18 @@ type listening struct {
 }
 
 // newListening checks the request, before any device is touched.
-func newListening(c *hub.Call, seconds float64, until Until) (_ *listening, err error) {
+func newListening(c *hub.Call, window Window) (_ *listening, err error) {
+	seconds, until := window.Duration, window.Until
 	l := &listening{
-		call:      c,
-		count:     until.Count,
-		text:      []byte(until.UntilText),
-		tails:     map[*stream.Source][]byte{},
-		heard:     Heard{SampleDurationSeconds: seconds},
-		summaries: map[*stream.Source]*summarizer{},
-		room:      &results.Budget{Room: c.Caller.ResultBytes},
+		call:        c,
+		count:       until.Count,
+		text:        []byte(until.UntilText),
+		condition:   window.Condition,
+		summaryOnly: window.SummaryOnly,
+		tails:       map[*stream.Source][]byte{},
+		heard:       Heard{SampleDurationSeconds: seconds},
+		summaries:   map[*stream.Source]*summarizer{},
+		room:        &results.Budget{Room: c.Caller.ResultBytes},
 	}
 	if l.duration, err = c.Seconds("duration", seconds); err != nil {
 		return nil, err
@@ -104,7 +116,28 @@ func newListening(c *hub.Call, seconds float64, until Until) (_ *listening, err 
 		return nil, ble.Errorf(ble.ConfigError, "until_text is longer than %d bytes", ble.MaxValueLength).
 			WithHint("Wait for a shorter part of it.")
 	}
-	return l, hub.AtLeast("count", until.Count, 0)
+	if window.Reading != "" && !window.IsSet() {
+		return nil, ble.Errorf(ble.ConfigError, "reading only says what above, below or equals applies to").
+			WithHint("Add one of those, or leave reading out. To get one reading's value, watch the device.")
+	}
+	return l, cmp.Or(window.Check(), hub.AtLeast("count", until.Count, 0))
+}
+
+// chooseSubject finds the field that the condition is about, among those of the stream's characteristics.
+func (l *listening) chooseSubject() (err error) {
+	if !l.condition.IsSet() {
+		return nil
+	}
+	var readings decode.Fields
+	for _, source := range l.listener.Sources() {
+		readings = append(readings, measure.In(source.Characteristic, source.Decode)...)
+	}
+	l.subject, err = l.condition.Subject("what is listened to", readings)
+	return err
+}
+
+func (l *listening) awaitsSomething() bool {
+	return l.count > 0 || len(l.prefix) > 0 || len(l.text) > 0 || l.condition.IsSet()
 }
 
 // resume picks up the stream of an earlier call.
@@ -123,11 +156,15 @@ func (l *listening) resume(ctx context.Context, where hub.Target, cursor string)
 
 // run listens, leaves the stream, and fills in reached and heard, which are parts of result.
 func (l *listening) run(ctx context.Context, result any, reached *results.Reached, heard *Heard) error {
+	if err := l.chooseSubject(); err != nil {
+		l.listener.Abandon(ctx)
+		return err
+	}
 	l.call.Announce("Listening")
 	collected, err := l.listener.Collect(ctx, stream.Collector{
 		Duration:  l.duration,
 		Take:      l.take,
-		HasEnough: func() bool { return l.room.Full() && l.count == 0 && len(l.prefix) == 0 && len(l.text) == 0 },
+		HasEnough: func() bool { return l.room.Full() && !l.awaitsSomething() },
 	})
 	if err != nil {
 		l.listener.Abandon(ctx)
@@ -147,17 +184,20 @@ func (l *listening) run(ctx context.Context, result any, reached *results.Reache
 	// The list gets whatever room the rest of the result leaves.
 	heard.Notifications = nil
 	heard.Notifications = results.Fit(l.call.BudgetBeside(result), l.heard.Notifications)
-	listed := len(heard.Notifications)
+	listed, listable := len(heard.Notifications), heard.NotificationCount
+	if l.summaryOnly {
+		listable = 0
+	}
 	next := "Stream them with --jsonl, which has no limit."
 	if keep {
 		next = "Pass cursor to get the rest."
 		heard.Listening = l.listener.IsLive()
 		heard.Cursor = l.listener.Cursor(l.listener.Position())
-		if listed < heard.NotificationCount {
+		if listed < listable {
 			heard.Cursor = l.listener.Cursor(l.ends[listed-1])
 		}
 	}
-	heard.Page = results.NewPage(listed, heard.NotificationCount, next)
+	heard.Page = results.NewPage(listed, listable, next)
 	return nil
 }
 
@@ -168,9 +208,10 @@ func (l *listening) take(e stream.Entry) stream.Ending {
 	decoded := e.Source.Decode(e.Value)
 	l.summarizerOf(e.Source).add(e.At, decoded)
 	isReply := l.listener.Position() > l.replyFrom
-	matched := isReply && l.matches(e)
+	matched := isReply && (l.matches(e) || l.meetsCondition(decoded))
+	isListed := !l.summaryOnly && !l.room.Full()
 	// Making a Notification is the costly part, so it is skipped for a value that is only counted.
-	if matched || caller.OnNotification != nil || caller.StopWhen != nil || !l.room.Full() {
+	if matched || caller.OnNotification != nil || caller.StopWhen != nil || isListed {
 		n := results.Notification{
 			Timestamp:      ble.Timestamp(e.At),
 			Characteristic: e.Source.UUID,
@@ -181,7 +222,7 @@ func (l *listening) take(e stream.Entry) stream.Ending {
 		if caller.OnNotification != nil {
 			caller.OnNotification(n)
 		}
-		if l.room.Take(n) {
+		if isListed && l.room.Take(n) {
 			l.heard.Notifications = append(l.heard.Notifications, n)
 			l.ends = append(l.ends, l.listener.Position())
 		}
@@ -210,6 +251,14 @@ func (l *listening) matches(e stream.Entry) bool {
 	text := slices.Concat(l.tails[e.Source], e.Value)
 	l.tails[e.Source] = text[max(0, len(text)-len(l.text)+1):]
 	return bytes.Contains(text, l.text)
+}
+
+func (l *listening) meetsCondition(decoded *decode.Value) bool {
+	if l.subject == "" || decoded == nil {
+		return false
+	}
+	field := decoded.Fields.Named(l.subject)
+	return field != nil && l.condition.Holds(*field)
 }
 
 func (l *listening) summarizerOf(source *stream.Source) *summarizer {

@@ -20,7 +20,7 @@ const maxAgentSubscriptions = 24
 // ObserveRequest listens to several characteristics at once.
 type ObserveRequest struct {
 	hub.Target
-	Characteristics []string `json:"characteristics,omitempty" jsonschema:"Up to 24 characteristics, each a UUID such as 2a37, an assigned name or a selector from ble_inspect. The default is the first 24 that notify or indicate, to show what an unknown device does."`
+	Characteristics []string `json:"characteristics,omitempty" jsonschema:"Up to 24 UUIDs, names or selectors. Default: all that notify."`
 	Window
 }
 
@@ -85,7 +85,7 @@ func observe(ctx context.Context, c *hub.Call, req ObserveRequest) (*ObserveResu
 	if err != nil {
 		return nil, err
 	}
-	l, err := newListening(c, req.Duration, req.Until)
+	l, err := newListening(c, req.Window)
 	if err != nil {
 		return nil, err
 	}

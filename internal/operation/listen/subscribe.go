@@ -12,7 +12,7 @@ import (
 // SubscribeRequest listens to one characteristic.
 type SubscribeRequest struct {
 	hub.Target
-	Characteristic string `json:"characteristic" jsonschema:"The characteristic: a UUID such as 2a37, an assigned name such as heart_rate_measurement, SERVICE/CHARACTERISTIC, or a selector from ble_inspect."`
+	Characteristic string `json:"characteristic" jsonschema:"A UUID (2a19), a name (battery_level), or a selector from ble_inspect."`
 	Window
 }
 
@@ -32,7 +32,7 @@ func subscribe(ctx context.Context, c *hub.Call, req SubscribeRequest) (*Subscri
 	if err != nil {
 		return nil, err
 	}
-	l, err := newListening(c, req.Duration, req.Until)
+	l, err := newListening(c, req.Window)
 	if err != nil {
 		return nil, err
 	}

@@ -14,7 +14,7 @@ type Summary struct {
 	Selector       string `json:"selector,omitempty"`
 	Description    string `json:"description,omitempty"`
 	Count          int    `json:"count"`
-	// RateHz and LongestGapMS are nil unless at least two values arrived, at different times.
+	// RateHz is nil unless there were enough values for one. LongestGapMS needs two, at different times.
 	RateHz       *float64 `json:"rate_hz,omitempty"`
 	LongestGapMS *float64 `json:"longest_gap_ms,omitempty"`
 	// Fields has the decoded fields that are numbers.
@@ -56,13 +56,8 @@ func (s *summarizer) add(at time.Time, decoded *decode.Value) {
 		return
 	}
 	for _, field := range decoded.Fields {
-		switch value := field.Value.(type) {
-		case float64:
-			s.widen(field, value)
-		case []float64:
-			for _, each := range value {
-				s.widen(field, each)
-			}
+		for _, number := range field.Numbers() {
+			s.widen(field, number)
 		}
 	}
 }
@@ -79,8 +74,13 @@ func (s *summarizer) widen(field decode.Field, value float64) {
 
 func (s *summarizer) summary() Summary {
 	hundredths := func(x float64) *float64 { return new(math.Round(x*100) / 100) }
-	if span := s.last.Sub(s.first); span > 0 {
+	// Fewer values, or ones that came in one burst, say more about chance and buffers than about the device's pace.
+	const fewestForRate, shortestForRate = 4, 10 * time.Millisecond
+	span := s.last.Sub(s.first)
+	if s.Count >= fewestForRate && span >= shortestForRate {
 		s.RateHz = hundredths(float64(s.Count-1) / span.Seconds())
+	}
+	if span > 0 {
 		s.LongestGapMS = hundredths(s.longestGap.Seconds() * 1000)
 	}
 	return s.Summary

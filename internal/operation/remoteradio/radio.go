@@ -10,6 +10,7 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/hub"
 	"github.com/gattkeeper/gattkeeper/internal/hub/access"
 	"github.com/gattkeeper/gattkeeper/internal/hub/guarded"
+	"github.com/gattkeeper/gattkeeper/internal/hub/locate"
 	"github.com/gattkeeper/gattkeeper/internal/hub/results"
 	"github.com/gattkeeper/gattkeeper/internal/hub/target"
 )
@@ -22,7 +23,7 @@ type Radio struct {
 	// Pace delays a request until the caller's rate limit allows it.
 	Pace func(context.Context) error
 
-	heard hub.Heard
+	heard locate.Heard
 }
 
 // Name implements ble.Radio.

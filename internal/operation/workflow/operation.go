@@ -8,7 +8,7 @@ import (
 
 // Request runs a workflow.
 type Request struct {
-	Workflow string `json:"workflow" jsonschema:"The workflow: a YAML file in the evidence directory, with or without .yaml or .yml, such as band-check."`
+	Workflow string `json:"workflow" jsonschema:"A YAML file in the evidence directory, such as band-check."`
 	Options
 
 	// Loaded is for the command line, which has read the file already. It takes the place of Workflow.

@@ -21,7 +21,7 @@ var errOutOfTime = fmt.Errorf("the run reached its limit of %.0f seconds", hub.M
 // Options are the choices of whoever runs a workflow. Device replaces the workflow's device, but not the one that its
 // policy confirms.
 type Options struct {
-	AllowWrite bool   `json:"allow_write,omitempty" jsonschema:"Let steps write, if the workflow's policy does too. It grants nothing: the owner must also have granted write access. The default is false, so that nothing changes by accident."`
+	AllowWrite bool   `json:"allow_write,omitempty" jsonschema:"Let steps write, if its policy does too; it grants nothing. Default false."`
 	Device     string `json:"device,omitempty" jsonschema:"Use this device in place of the workflow's: an identifier, a whole name, or a selector from ble_replay. The default is the workflow's own."`
 	Reason     string `json:"reason,omitempty" jsonschema:"Why it writes, in up to 200 characters, for the owner's audit log. The default names the workflow and the step."`
 

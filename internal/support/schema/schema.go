@@ -16,21 +16,22 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/format/decode"
 )
 
-// Schema is the part of JSON Schema that every model vendor's API accepts: one type for each value, no references
-// and no boolean schemas. It is also a plain struct, where the library's type has a MarshalJSON method at every level.
+// Schema is the part of JSON Schema that every model vendor's API accepts: one type for each value, no references,
+// and no boolean schema but the one that forbids other properties. It is also a plain struct, where the library's type has a MarshalJSON method at every level.
 // That matters because the MCP SDK encodes every tool's schemas at start-up, and an input schema again for each call of
 // revision 2026-07-28.
 type Schema struct {
-	Type                 string             `json:"type,omitempty"`
-	Description          string             `json:"description,omitempty"`
-	Default              any                `json:"default,omitempty"`
-	Minimum              *float64           `json:"minimum,omitempty"`
-	Maximum              *float64           `json:"maximum,omitempty"`
-	Items                *Schema            `json:"items,omitempty"`
-	Properties           map[string]*Schema `json:"properties,omitzero"`
-	AdditionalProperties *Schema            `json:"additionalProperties,omitempty"`
-	Required             []string           `json:"required,omitempty"`
-	AnyOf                []*Schema          `json:"anyOf,omitempty"`
+	Type        string             `json:"type,omitempty"`
+	Description string             `json:"description,omitempty"`
+	Default     any                `json:"default,omitempty"`
+	Minimum     *float64           `json:"minimum,omitempty"`
+	Maximum     *float64           `json:"maximum,omitempty"`
+	Items       *Schema            `json:"items,omitempty"`
+	Properties  map[string]*Schema `json:"properties,omitzero"`
+	// AdditionalProperties is a *Schema, or false.
+	AdditionalProperties any       `json:"additionalProperties,omitempty"`
+	Required             []string  `json:"required,omitempty"`
+	AnyOf                []*Schema `json:"anyOf,omitempty"`
 
 	// Order has the names of the properties, in the order of the struct's fields.
 	Order []string `json:"-"`
@@ -118,7 +119,7 @@ func portable(inferred *jsonschema.Schema) *Schema {
 	}
 	// The library forbids other properties in a struct with the boolean schema false, which it holds as {"not": {}}.
 	isStruct := inferred.AdditionalProperties != nil && inferred.AdditionalProperties.Not != nil
-	if !isStruct {
+	if !isStruct && inferred.AdditionalProperties != nil {
 		s.AdditionalProperties = portable(inferred.AdditionalProperties)
 	}
 	if isStruct || inferred.Properties != nil {

@@ -10,10 +10,14 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"regexp"
+	"slices"
+	"strings"
 
 	"github.com/alecthomas/kong"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/support/spelling"
 	"github.com/gattkeeper/gattkeeper/internal/surface/cli/app"
 	"github.com/gattkeeper/gattkeeper/internal/surface/cli/config"
 	"github.com/gattkeeper/gattkeeper/internal/surface/cli/render"
@@ -94,6 +98,34 @@ func reportUsage(err error) int {
 	if failed, ok := errors.AsType[*kong.ParseError](err); ok && failed.Context.Selected() != nil {
 		command = failed.Context.Selected().FullPath()
 	}
-	fmt.Fprintf(os.Stderr, "error: %s\n hint: Run `%s --help`.\n", ble.CleanText(err.Error()), command)
+	fmt.Fprintf(
+		os.Stderr,
+		"error: %s\n hint: Run `%s --help`.\n",
+		ble.CleanText(withSafeSuggestion(err.Error())),
+		command,
+	)
 	return exitUsage
+}
+
+// kongsSuggestion matches the end of kong's message for an unknown flag or command: the word, and its suggestions.
+var kongsSuggestion = regexp.MustCompile(`(\S+), did you mean (?:one of )?"(.*)"\?$`)
+
+// withSafeSuggestion drops the suggestions of kong's that may mean something else, such as unpair for repair. The
+// beginning of just one name is kept.
+func withSafeSuggestion(message string) string {
+	parts := kongsSuggestion.FindStringSubmatch(message)
+	if parts == nil {
+		return message
+	}
+	word, choices := parts[1], strings.Split(parts[2], `", "`)
+	message = strings.TrimSuffix(message, parts[0]) + word
+	nearest, isNear := spelling.Nearest(word, choices)
+	begun := slices.DeleteFunc(choices, func(choice string) bool { return !strings.HasPrefix(choice, word) })
+	if !isNear && len(begun) == 1 {
+		nearest, isNear = begun[0], true
+	}
+	if isNear {
+		message += fmt.Sprintf(", did you mean %q?", nearest)
+	}
+	return message
 }

@@ -25,6 +25,7 @@ type commands struct {
 
 	Doctor    doctorCommand    `cmd:"" group:"device" uses:"database,server" help:"Check the radio, and say how to mend it."`
 	Scan      scanCommand      `cmd:"" group:"device" uses:"database,server,bthome" replay:"works" help:"List the devices in range, with the readings they advertise."`
+	Watch     watchCommand     `cmd:"" group:"device" uses:"database,server,bthome" replay:"works" help:"Show devices' readings, follow them, or wait for a value."`
 	Inspect   inspectCommand   `cmd:"" group:"device" uses:"database,server" replay:"works" help:"Show a device's services and characteristics."`
 	Probe     probeCommand     `cmd:"" group:"device" uses:"database,server" replay:"works" help:"Read everything that a device lets you read."`
 	Read      readCommand      `cmd:"" group:"device" uses:"database,server" replay:"works" help:"Read one characteristic or descriptor."`
@@ -35,9 +36,9 @@ type commands struct {
 	Pair      pairCommand      `cmd:"" group:"device" uses:"database,server" replay:"refused" help:"Pair and bond with a device."`
 	Unpair    unpairCommand    `cmd:"" group:"device" uses:"database,server" replay:"refused" help:"Remove a bond."`
 
-	Set      setCommand      `cmd:"" group:"output" uses:"database,server,limits" help:"Run an output at a level, for a time."`
+	Set      setCommand      `cmd:"" group:"output" uses:"database,server,limits" help:"Run an output at a level, or as a sequence or a wave."`
 	Command  commandCommand  `cmd:"" group:"output" uses:"database,server,limits" help:"Send one of a profile's named commands."`
-	Status   statusCommand   `cmd:"" group:"output" uses:"database,server,limits" help:"Show what is running, or what a device can do."`
+	Status   statusCommand   `cmd:"" group:"output" uses:"database,server,limits" help:"Show what is running, or a device's outputs and link history."`
 	Stop     stopCommand     `cmd:"" group:"output" uses:"database,server" help:"Stop every output, and allow none until arm."`
 	Arm      armCommand      `cmd:"" group:"output" uses:"database" server:"ignored" help:"Allow outputs again after stop."`
 	Profiles profilesCommand `cmd:"" group:"output" uses:"" server:"ignored" help:"List, show and check device profiles."`

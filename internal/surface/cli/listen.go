@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"github.com/gattkeeper/gattkeeper/internal/format/measure"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
 	"github.com/gattkeeper/gattkeeper/internal/hub/results"
 	"github.com/gattkeeper/gattkeeper/internal/operation/listen"
@@ -15,14 +16,36 @@ type untilFlags struct {
 	UntilText string `placeholder:"TEXT" help:"Stop once this text has arrived."`
 }
 
+// conditionFlags wait for a reading to have some value.
+type conditionFlags struct {
+	Reading string          `short:"r" placeholder:"NAME" help:"A decoded field, such as heart_rate or temperature."`
+	Above   *float64        `placeholder:"N" help:"Stop once the reading is over this, in its own unit."`
+	Below   *float64        `placeholder:"N" help:"Stop once it is under this. With a lower --above, stop once it is between the two."`
+	Equals  measure.Literal `placeholder:"VALUE" help:"Stop once it is this word or number, or true or false."`
+}
+
 // windowFlags say how long to listen.
 type windowFlags struct {
 	Duration config.Seconds `preset:"listen" help:"Seconds to listen."`
 	untilFlags
+	conditionFlags
+	SummaryOnly bool `help:"Print the summary, and not each notification."`
 }
 
 func (f windowFlags) window() listen.Window {
-	return listen.Window{Duration: float64(f.Duration), Until: listen.Until(f.untilFlags)}
+	return listen.Window{
+		Duration:    float64(f.Duration),
+		SummaryOnly: f.SummaryOnly,
+		Until:       listen.Until(f.untilFlags),
+		Condition:   measure.Condition(f.conditionFlags),
+	}
+}
+
+func (f windowFlags) caller(a *app.App) hub.Caller {
+	if f.SummaryOnly {
+		return a.Owner()
+	}
+	return listener(a)
 }
 
 type subscribeCommand struct {
@@ -39,8 +62,8 @@ func (*subscribeCommand) Help() string {
 
 func (c *subscribeCommand) Run(a *app.App) error {
 	req := listen.SubscribeRequest{Target: c.target(), Characteristic: c.Characteristic, Window: c.window()}
-	return app.OnRadio(a, listener(a), listen.Subscribe, req, func(r *listen.SubscribeResult) {
-		a.Out.Heard(r.Heard, req.Until)
+	return app.OnRadio(a, c.caller(a), listen.Subscribe, req, func(r *listen.SubscribeResult) {
+		a.Out.Heard(r.Heard, req.Window)
 	})
 }
 
@@ -60,8 +83,8 @@ func (*observeCommand) Help() string {
 
 func (c *observeCommand) Run(a *app.App) error {
 	req := listen.ObserveRequest{Target: c.target(), Characteristics: c.Characteristic, Window: c.window()}
-	return app.OnRadio(a, listener(a), listen.Observe, req, func(r *listen.ObserveResult) {
-		a.Out.Observe(r, req.Until)
+	return app.OnRadio(a, c.caller(a), listen.Observe, req, func(r *listen.ObserveResult) {
+		a.Out.Observe(r, req.Window)
 	})
 }
 

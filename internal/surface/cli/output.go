@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"strings"
 	"time"
@@ -19,16 +20,26 @@ type setCommand struct {
 	targetFlags
 	Percent          *float64        `placeholder:"N" help:"The level, as a share of the output's range. It is rounded down to a step; 0 is off."`
 	SecondaryPercent *float64        `placeholder:"N" help:"The level of the device's second output; by default off."`
+	Sequence         []float64       `placeholder:"N,N" help:"Step through these levels in place of --percent, once unless --repeat is given."`
+	Step             *config.Seconds `placeholder:"D" help:"Seconds for each step of a sequence, from 0.1 to 30; by default 1."`
+	Repeat           bool            `help:"Repeat the sequence until the duration is up."`
+	Wave             []float64       `placeholder:"N,N" help:"Glide through these levels in place of --percent, again and again."`
+	Period           *config.Seconds `placeholder:"D" help:"Seconds for one period of a wave, from 0.2 to 120; by default 4."`
 	Output           string          `placeholder:"NAME" help:"The output to drive; by default the profile's first."`
 	Mode             int             `placeholder:"N" help:"One of the output's modes, from 1. With no --percent, it runs at the lowest step."`
-	Duration         *config.Seconds `placeholder:"D" help:"Seconds until it stops; by default 300, or 600 for a mode alone. A light stays as set."`
+	Duration         *config.Seconds `placeholder:"D" help:"Seconds until it stops; by default 300, or 600 for a wave or a mode alone. A light stays as set."`
 	Reason           string          `placeholder:"TEXT" help:"Why, for status and the audit log."`
 	jsonFlag
 }
 
 func (*setCommand) Help() string {
 	return "It stays in the foreground until the output stops. Ctrl-C stops it.\n\n" +
-		examples("set --device ST462A --percent 20 --duration 1", "set --device Triones-Demo --percent 80")
+		examples(
+			"set --device ST462A --percent 20 --duration 1",
+			"set --device ST462A --sequence 20,0,20 --step 0.3",
+			"set --device Triones-Demo --wave 10,80 --period 1 --duration 1",
+			"set --device Triones-Demo --percent 80",
+		)
 }
 
 func (c *setCommand) Run(a *app.App) error {
@@ -68,19 +79,60 @@ func (c *setCommand) set(a *app.App, caller hub.Caller) (*control.OutputResult, 
 		DurationSeconds: (*float64)(c.Duration),
 		Reason:          c.Reason,
 	}
+	if err := c.checkKinds(); err != nil {
+		return nil, err
+	}
+	moded := control.Moded{Mode: c.Mode}
 	switch {
+	case c.Sequence != nil:
+		req := control.SequenceRequest{
+			PrimaryValuesPercent: c.Sequence,
+			StepDurationSeconds:  float64(*cmp.Or(c.Step, new(config.Seconds(control.DefaultStepSeconds)))),
+			Repeat:               c.Repeat,
+			Moded:                moded,
+			Driving:              driving,
+		}
+		if c.SecondaryPercent != nil {
+			req.SecondaryValuesPercent = []float64{*c.SecondaryPercent}
+		}
+		return app.Call(a, a.Radio, caller, control.PlaySequence, req)
+	case c.Wave != nil:
+		period := float64(*cmp.Or(c.Period, new(config.Seconds(control.DefaultWaveSeconds))))
+		req := control.WaveRequest{ValuesPercent: c.Wave, PeriodSeconds: period, Moded: moded, Driving: driving}
+		return app.Call(a, a.Radio, caller, control.PlayWave, req)
 	case c.Percent != nil:
 		req := control.StrengthRequest{
 			PrimaryPercent:   *c.Percent,
 			SecondaryPercent: c.SecondaryPercent,
-			Moded:            control.Moded{Mode: c.Mode},
+			Moded:            moded,
 			Driving:          driving,
 		}
 		return app.Call(a, a.Radio, caller, control.SetStrength, req)
 	case c.Mode != 0 && c.SecondaryPercent == nil:
 		return app.Call(a, a.Radio, caller, control.SetMode, control.ModeRequest{Mode: c.Mode, Driving: driving})
 	}
-	return nil, ble.Errorf(ble.ConfigError, "there is no level to set").WithHint("Give --percent, or --mode alone.")
+	return nil, ble.Errorf(ble.ConfigError, "there is no level to set").
+		WithHint("Give --percent, --sequence or --wave, or --mode alone.")
+}
+
+// checkKinds refuses a flag that would have no effect, since the output would then not be what was meant.
+func (c *setCommand) checkKinds() error {
+	isSequence, isWave := c.Sequence != nil, c.Wave != nil
+	var mistake string
+	switch {
+	case isSequence && isWave || c.Percent != nil && (isSequence || isWave):
+		mistake = "only one of --percent, --sequence and --wave can be given"
+	case !isSequence && (c.Step != nil || c.Repeat):
+		mistake = "--step and --repeat are for --sequence"
+	case !isWave && c.Period != nil:
+		mistake = "--period is for --wave"
+	case isWave && c.SecondaryPercent != nil:
+		mistake = "a wave drives only one output, so it takes no --secondary-percent"
+	default:
+		return nil
+	}
+	return ble.Errorf(ble.ConfigError, "%s", mistake).
+		WithHint("Leave out the flag that is not meant. Nothing was started.")
 }
 
 // commandCommand is `gattkeeper command`.

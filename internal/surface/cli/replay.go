@@ -14,7 +14,7 @@ import (
 type replayCommand struct {
 	File      string   `arg:"" help:"A capture."`
 	Speed     float64  `default:"0" help:"How many times faster than recorded to play notifications; 0 never waits."`
-	Operation []string `arg:"" passthrough:"partial" help:"scan, inspect, probe, read, subscribe, observe, capture, run or mcp, with its own flags. --device may be left out."`
+	Operation []string `arg:"" passthrough:"partial" help:"scan, watch, inspect, probe, read, subscribe, observe, capture, run or mcp, with its own flags. --device may be left out."`
 }
 
 func (*replayCommand) Help() string {

@@ -79,6 +79,6 @@ func (c *exchangeCommand) Run(a *app.App) error {
 		caller.OnSent = func(sent results.Sent) { a.Out.Sent(sent, c.WriteCharacteristic) }
 	}
 	return app.OnRadio(a, caller, listen.Exchange, req, func(r *listen.ExchangeResult) {
-		a.Out.Heard(r.Heard, req.Until)
+		a.Out.Heard(r.Heard, listen.Window{Until: req.Until})
 	})
 }

@@ -95,9 +95,13 @@ type site struct {
 }
 
 func newSite(t testing.TB, settings Settings) *site {
+	return newSiteWith(t, settings, bletest.NewPeripheral(t, simulation))
+}
+
+func newSiteWith(t testing.TB, settings Settings, device *bletest.Peripheral) *site {
 	s := &site{
 		t:       t,
-		device:  bletest.NewPeripheral(t, simulation),
+		device:  device,
 		dataDir: t.TempDir(),
 		pipes:   &pipes{conns: make(chan net.Conn), closed: make(chan struct{})},
 	}

@@ -56,12 +56,18 @@ type client struct {
 	out    *io.PipeReader
 	served chan error
 
-	session  *mcp.ClientSession
-	mu       sync.Mutex
-	progress []*mcp.ProgressNotificationParams
+	// textBytes is the size of every result's text so far.
+	textBytes int
+	session   *mcp.ClientSession
+	mu        sync.Mutex
+	progress  []*mcp.ProgressNotificationParams
 }
 
 func serve(t *testing.T, access access.Level) *client {
+	return serveWith(t, access, simulation, "diagnostics")
+}
+
+func serveWith(t *testing.T, access access.Level, simulation string, toolsets ...string) *client {
 	c := &client{
 		t:           t,
 		device:      bletest.NewPeripheral(t, simulation),
@@ -71,7 +77,7 @@ func serve(t *testing.T, access access.Level) *client {
 	h := hub.New(c.device, store.New(t.TempDir()), hub.DefaultTenant, hub.Settings{DefaultAccess: access})
 	root, err := os.OpenRoot(c.evidenceDir)
 	require.NoError(t, err)
-	c.server, err = New(SoleAgent{h, catalog.EvidenceFolder(root)}, []string{"diagnostics"})
+	c.server, err = New(SoleAgent{h, catalog.EvidenceFolder(root)}, toolsets)
 	require.NoError(t, err)
 	in, out := (*io.PipeReader)(nil), (*io.PipeWriter)(nil)
 	in, c.in = io.Pipe()
@@ -92,18 +98,21 @@ func serve(t *testing.T, access access.Level) *client {
 // connected runs a test in fake time, with the SDK's client.
 func connected(t *testing.T, access access.Level, test func(*testing.T, *client)) {
 	synctest.Test(t, func(t *testing.T) {
-		c := serve(t, access)
-		var err error
-		c.session, err = mcp.NewClient(&mcp.Implementation{Name: "test"}, &mcp.ClientOptions{
-			ProgressNotificationHandler: func(_ context.Context, req *mcp.ProgressNotificationClientRequest) {
-				c.mu.Lock()
-				defer c.mu.Unlock()
-				c.progress = append(c.progress, req.Params)
-			},
-		}).Connect(t.Context(), &mcp.IOTransport{Reader: c.out, Writer: c.in}, nil)
-		require.NoError(t, err)
-		test(t, c)
+		test(t, serve(t, access).connect())
 	})
+}
+
+func (c *client) connect() *client {
+	var err error
+	c.session, err = mcp.NewClient(&mcp.Implementation{Name: "test"}, &mcp.ClientOptions{
+		ProgressNotificationHandler: func(_ context.Context, req *mcp.ProgressNotificationClientRequest) {
+			c.mu.Lock()
+			defer c.mu.Unlock()
+			c.progress = append(c.progress, req.Params)
+		},
+	}).Connect(c.t.Context(), &mcp.IOTransport{Reader: c.out, Writer: c.in}, nil)
+	require.NoError(c.t, err)
+	return c
 }
 
 // call returns the result's JSON, having checked what must hold for every result.
@@ -112,6 +121,7 @@ func (c *client) call(name string, arguments any) map[string]any {
 	result, err := c.session.CallTool(c.t.Context(), &mcp.CallToolParams{Name: name, Arguments: arguments})
 	require.NoError(c.t, err)
 	require.LessOrEqual(c.t, len(cleanjson.Verbatim(result)), 32<<10)
+	c.textBytes += len(result.Content[0].(*mcp.TextContent).Text)
 	var body map[string]any
 	require.NoError(c.t, json.Unmarshal([]byte(result.Content[0].(*mcp.TextContent).Text), &body))
 	require.Equal(c.t, result.IsError, body["ok"] == false)
@@ -123,14 +133,14 @@ func (c *client) call(name string, arguments any) map[string]any {
 		return body
 	}
 	require.Equal(c.t, body, result.StructuredContent)
-	for _, tool := range catalog.Diagnostics.Tools() {
-		if tool.Name == name {
-			var decoded jsonschema.Schema
-			require.NoError(c.t, json.Unmarshal(cleanjson.Verbatim(published(tool).OutputSchema), &decoded))
-			validator, err := decoded.Resolve(nil)
-			require.NoError(c.t, err)
-			require.NoError(c.t, validator.Validate(body))
-		}
+	// A result must fit the whole schema of its type, as well as the outline that is published.
+	tool := c.server.tools[name]
+	for _, each := range []any{published(tool).OutputSchema, schema.Of(tool.ResultType)} {
+		var decoded jsonschema.Schema
+		require.NoError(c.t, json.Unmarshal(cleanjson.Verbatim(each), &decoded))
+		validator, err := decoded.Resolve(nil)
+		require.NoError(c.t, err)
+		require.NoError(c.t, validator.Validate(body))
 	}
 	return body
 }
@@ -328,9 +338,10 @@ func TestAHugeErrorIsCutDown(t *testing.T) {
 func FuzzArguments(f *testing.F) {
 	f.Add(`{"device":"a","write_characteristic":"b","notify_characteristic":"c","count":2.0,"hex_value":null}`)
 	f.Add(`{"device":"a","write_characteristic":"b","notify_characteristic":[]}`)
+	f.Add(`{"device":"a","write_characteristic":"b","notify_characteristic":"c","count":"2","response":""}`)
 	input := schema.OfRequest(listen.ExchangeRequest{})
 	f.Fuzz(func(t *testing.T, raw string) {
-		if err := input.Decode([]byte(raw), &listen.ExchangeRequest{}); err != nil {
+		if err := input.Decode(input.Unquote([]byte(raw)), &listen.ExchangeRequest{}); err != nil {
 			bletest.RequireReason(t, err, ble.ConfigError)
 		}
 	})

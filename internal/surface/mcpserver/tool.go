@@ -15,9 +15,9 @@ func published(t catalog.OfferedTool) *mcp.Tool {
 	return &mcp.Tool{
 		Name:         t.Name,
 		Title:        t.Title,
-		Description:  t.Description,
-		InputSchema:  t.Input(),
-		OutputSchema: schema.Of(t.ResultType),
+		Description:  t.FullDescription(),
+		InputSchema:  t.Input().AsToolInput(),
+		OutputSchema: schema.Of(t.ResultType).AsToolOutput(),
 		Annotations: &mcp.ToolAnnotations{
 			Title:           t.Title,
 			ReadOnlyHint:    t.Effect.ReadOnly,

@@ -25,6 +25,16 @@ func (p *Product) Validate() error {
 	return nil
 }
 
+// InAdvertisement returns the product id that a device advertises, or nil. p may be nil.
+func (p *Product) InAdvertisement(adv ble.Advertisement) *int {
+	if p != nil && p.Advertised != nil {
+		if n, ok := p.Read(p.Advertised.In(adv)); ok {
+			return new(int(n))
+		}
+	}
+	return nil
+}
+
 // ReadFunc reads a characteristic of a connected device.
 type ReadFunc = func(context.Context, *ble.Characteristic) ([]byte, error)
 
@@ -33,10 +43,8 @@ type ReadFunc = func(context.Context, *ble.Characteristic) ([]byte, error)
 func (p *Product) Identify(
 	ctx context.Context, adv ble.Advertisement, endpoints endpoint.Located, read ReadFunc,
 ) (*int, error) {
-	if p.Advertised != nil {
-		if n, ok := p.Read(p.Advertised.In(adv)); ok {
-			return new(int(n)), nil
-		}
+	if advertised := p.InAdvertisement(adv); advertised != nil {
+		return advertised, nil
 	}
 	c := endpoints[p.From].Found
 	if c == nil {

@@ -64,11 +64,30 @@ func Call[Request any, Result results.Result](
 func runHere[Request any, Result results.Result](
 	a *App, radio string, server *client.Server, caller hub.Caller, op *hub.Operation[Request, Result], req Request,
 ) (none Result, _ error) {
-	settings := hub.Settings{DefaultAccess: access.Read, OnStop: a.owedStops.record}
-	if err := a.OpenHub(radio, server, settings); err != nil {
+	if err := a.openOnce(radio, server); err != nil {
 		return none, err
 	}
 	return op.Run(a.Ctx, a.Hub, caller, req)
+}
+
+func (a *App) openOnce(radio string, server *client.Server) error {
+	if a.Hub != nil {
+		return nil
+	}
+	return a.OpenHub(radio, server, hub.Settings{DefaultAccess: access.Read, OnStop: a.owedStops.record})
+}
+
+// OpenRadio opens a.Hub on the chosen radio, or with --server on that server's devices. It is for a command that runs
+// several operations at once, each of which the catalog marks OnRemoteRadio.
+func (a *App) OpenRadio() error {
+	if !a.UsesServer() {
+		return a.openOnce(a.Radio, nil)
+	}
+	server, err := a.ServerClient()
+	if err != nil {
+		return err
+	}
+	return a.openOnce(NoRadio, server)
 }
 
 // Report prints an operation's result and takes the exit code from it, unless the operation has failed with err.

@@ -9,6 +9,7 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/bridge/client"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/hub/history"
 	"github.com/gattkeeper/gattkeeper/internal/hub/results"
 	"github.com/gattkeeper/gattkeeper/internal/hub/stops"
 	"github.com/gattkeeper/gattkeeper/internal/operation/admin"
@@ -52,6 +53,15 @@ func statusAsAgent(ctx context.Context, server *client.Server) (*stops.Status, e
 			"An owner's or a bridge's token shows them all."},
 	}
 	for _, d := range devices {
+		status.Links = append(status.Links, d.Links...)
+		if d.Link != nil && d.Link.Losses+d.Link.FailedAttempts > 0 {
+			troubled := history.DeviceLink{
+				Device: d.Device.Identifier,
+				Name:   *cmp.Or(d.Device.Name, new("")),
+				Link:   *d.Link,
+			}
+			status.Links = append(status.Links, troubled)
+		}
 		if d.ActiveControl == nil && !d.StopUnconfirmed && !d.Untimed {
 			continue
 		}

@@ -30,7 +30,7 @@ func (p Printer) Notification(n results.Notification) {
 }
 
 // Observe prints the subscriptions that failed, and the summary of what the others heard.
-func (p Printer) Observe(r *listen.ObserveResult, until listen.Until) {
+func (p Printer) Observe(r *listen.ObserveResult, window listen.Window) {
 	if len(r.Subscriptions) == 0 {
 		p.Println(plain("The device has no characteristic that notifies or indicates."))
 		return
@@ -40,14 +40,14 @@ func (p Printer) Observe(r *listen.ObserveResult, until listen.Until) {
 			p.PrintWarning("%s: %s", cmp.Or(s.Selector, s.Characteristic), s.Error.Message)
 		}
 	}
-	p.Heard(r.Heard, until)
+	p.Heard(r.Heard, window)
 }
 
-// Heard prints the summary at the end of listening. It warns if a value that until asked for never came.
-func (p Printer) Heard(heard listen.Heard, until listen.Until) {
+// Heard prints the summary at the end of listening. It warns if a value that the request waited for never came.
+func (p Printer) Heard(heard listen.Heard, window listen.Window) {
 	p.Println(plain("Notifications: %d", heard.NotificationCount))
 	for _, s := range heard.Summary {
-		if s.RateHz == nil && len(heard.Summary) == 1 {
+		if s.Count < 2 && len(heard.Summary) == 1 && !window.SummaryOnly {
 			continue
 		}
 		facts := []string{count(s.Count, "value")}
@@ -66,7 +66,7 @@ func (p Printer) Heard(heard listen.Heard, until listen.Until) {
 		dropped := count(heard.DroppedCount, "more notification")
 		p.PrintWarning("%s came faster than they could be printed, and were dropped", dropped)
 	}
-	awaitedValue := until.UntilHex != "" || until.UntilText != ""
+	awaitedValue := window.UntilHex != "" || window.UntilText != "" || window.IsSet()
 	if awaitedValue && heard.Matched == nil {
 		p.PrintWarning("the value that was awaited never came")
 	}

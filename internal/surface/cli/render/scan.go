@@ -53,5 +53,8 @@ func advertises(d results.Device) string {
 	if d.Controllable {
 		parts = append(parts, "(profile "+strings.Join(d.Profiles, " or ")+")")
 	}
+	if d.NotDriven != "" {
+		parts = append(parts, "(not driven: "+d.NotDriven+")")
+	}
 	return strings.TrimSpace(strings.Join(parts, " "))
 }

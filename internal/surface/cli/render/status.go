@@ -44,6 +44,7 @@ func (p Printer) printStatus(r *stops.Status, ifStopped string) {
 		p.Println(plain("Nothing is running."))
 	}
 	p.printNotes(r.Notes)
+	p.printLinks(r.Links)
 }
 
 func (p Printer) printRunning(running []stops.RunningDevice) {
@@ -88,9 +89,14 @@ func (p Printer) printRunning(running []stops.RunningDevice) {
 	}
 }
 
-// DeviceStatus prints what one device is doing, and its outputs and commands.
+// DeviceStatus prints what one device is doing, its outputs and commands, and its link history.
 func (p Printer) DeviceStatus(r *control.DeviceStatusResult) {
-	facts := "profile " + screen.OrDash(r.Profile, "")
+	facts := "no profile drives it"
+	if r.Profile != nil {
+		facts = "profile " + *r.Profile
+	} else if !r.Connected {
+		facts = "not connected"
+	}
 	if r.ProductID != nil {
 		facts += fmt.Sprintf(", product %d", *r.ProductID)
 	}
@@ -112,6 +118,9 @@ func (p Printer) DeviceStatus(r *control.DeviceStatusResult) {
 	case r.OwnerStopped:
 		p.Println(warn("%s", stopIsOn))
 	}
+	if r.NotDriven != "" {
+		p.Println(warn("It may move or heat, and Gattkeeper can neither drive nor stop it: %s.", r.NotDriven))
+	}
 	if len(r.Outputs) > 0 {
 		p.Println()
 		p.PrintTable(outputsTable(r.Outputs))
@@ -119,6 +128,10 @@ func (p Printer) DeviceStatus(r *control.DeviceStatusResult) {
 	if len(r.Commands) > 0 {
 		p.Println()
 		p.PrintTable(commandsTable(r.Commands))
+	}
+	if r.Link != nil {
+		p.Println()
+		p.printLink(r.Link)
 	}
 }
 

@@ -31,6 +31,8 @@ type Screen struct {
 
 	mu       sync.Mutex
 	progress progress
+	// liveLines is how many lines the live table takes up on the screen.
+	liveLines int
 }
 
 // New returns the screen. If a result cannot be printed, the screen calls interrupt, which must end the command.
@@ -59,6 +61,7 @@ func (s *Screen) Write(to *os.File, text string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.progress.erase()
+	s.eraseLiveTable()
 	_, err := to.WriteString(text)
 	if err == nil || to != os.Stdout {
 		return
@@ -71,7 +74,9 @@ func (s *Screen) Write(to *os.File, text string) {
 		WithHint("Check where the output is going."))
 }
 
-func (s *Screen) writeLine(to *os.File, spans ...Span) {
+func (s *Screen) writeLine(to *os.File, spans ...Span) { s.Write(to, s.lineOf(to, spans)+"\n") }
+
+func (s *Screen) lineOf(to *os.File, spans []Span) string {
 	var line strings.Builder
 	for _, each := range spans {
 		text := ble.CleanText(each.text)
@@ -80,7 +85,7 @@ func (s *Screen) writeLine(to *os.File, spans ...Span) {
 		}
 		line.WriteString(text)
 	}
-	s.Write(to, strings.TrimRight(line.String(), " ")+"\n")
+	return strings.TrimRight(line.String(), " ")
 }
 
 // Println prints one line of a result on standard output.

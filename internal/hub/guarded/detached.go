@@ -1,0 +1,109 @@
+package guarded
+
+import (
+	"context"
+	"time"
+
+	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/hub/access"
+	"github.com/gattkeeper/gattkeeper/internal/hub/audit"
+	"github.com/gattkeeper/gattkeeper/internal/hub/session"
+	"github.com/gattkeeper/gattkeeper/internal/link"
+)
+
+// Detached is a device that goes on being read after its call has ended, with that caller's rights. It adds nothing to
+// the audit log, where each call that fetches its values has an entry. It has no ticket, so it can change nothing.
+type Detached struct {
+	*Device
+	// releases is how often callers had asked for the device to be released when it was last wanted.
+	releases int
+}
+
+// Detach returns a Detached for the same device and caller. Its owner must LetGo of it.
+func Detach(d *Device) *Detached {
+	asker := Asker{
+		Search:     d.asker.Search,
+		Credential: d.asker.Credential,
+		Entry:      &audit.Entry{Actor: d.asker.Entry.Actor, Operation: d.asker.Entry.Operation},
+	}
+	asker.Announce = func(string, ...any) {}
+	return &Detached{Device: New(d.parts, asker, d.found)}
+}
+
+// AwaitRefusal returns the refusal once the caller may no longer read the device, or nil when ctx ends. Unlike the
+// other methods, it and Scan may run at any time.
+func (d *Detached) AwaitRefusal(ctx context.Context) error {
+	for !d.asker.Owner {
+		changed := d.parts.Grants.NextChange()
+		if !d.parts.Grants.MayRead(ctx, d.ID()) && ctx.Err() == nil {
+			return access.Withdrawn(d.ID())
+		}
+		select {
+		case <-changed:
+		case <-time.After(session.CheckGrantsEvery(d.parts.Grants)):
+		case <-ctx.Done():
+			return nil
+		}
+	}
+	<-ctx.Done()
+	return nil
+}
+
+// Scan passes on the device's advertisements, as a radio's Scan does.
+func (d *Detached) Scan(ctx context.Context, found func(ble.Advertisement)) error {
+	return d.parts.Radios.Of(d.ID()).Scan(ctx, func(adv ble.Advertisement) {
+		if adv.ID == d.ID() {
+			d.parts.Radios.History.Heard(adv)
+			found(adv)
+		}
+	})
+}
+
+// Subscribe passes a characteristic's values to a listener, until the subscription is closed or lost.
+func (d *Detached) Subscribe(
+	ctx context.Context, char *ble.Characteristic, to ble.Listener,
+) (*link.Subscription, error) {
+	return step(ctx, d.Device, "subscribe", func(ctx context.Context) (*link.Subscription, error) {
+		return d.subscribe(ctx, char, to)
+	})
+}
+
+// Player returns the player of a recording that has been connected to, or nil for a live device.
+func (d *Detached) Player() ble.Player { return d.link.Player() }
+
+// LinkDone is closed when the link has ended. It is nil before there has been one.
+func (d *Detached) LinkDone() <-chan struct{} {
+	if d.link == nil {
+		return nil
+	}
+	return d.link.Done()
+}
+
+// IsRenamed reports whether the device has taken a new id, as it may when it pairs. Its grant has then moved too.
+func (d *Detached) IsRenamed() bool {
+	return d.link != nil && !d.IsRecording() && ble.CanonicalID(d.link.ID()) != ble.CanonicalID(d.ID())
+}
+
+// IsRunning reports whether any process runs an output on the device, which limits what may be read.
+func (d *Detached) IsRunning() bool {
+	return !d.IsRecording() && (d.supervisor().Running() != nil || d.supervisor().CheckFree() != nil)
+}
+
+// Want forgets any earlier request to release the device, since a caller wants its values again.
+func (d *Detached) Want() {
+	d.hold()
+	d.releases = d.session.Releases()
+}
+
+// IsReleased reports whether a caller has asked for the device to be released since Want. It must then be left alone.
+func (d *Detached) IsReleased() bool { return d.session != nil && d.session.Releases() != d.releases }
+
+// LetGo ends the use of the link. With atOnce, the link is closed unless something else is using it. Otherwise it is
+// closed when it has been idle for long enough.
+func (d *Detached) LetGo(atOnce bool) {
+	d.Release()
+	if atOnce && d.link != nil {
+		d.session.CloseIfUnused(d.link, d.parts.Streams.HasAnyOn)
+	}
+	d.session, d.link = nil, nil
+}

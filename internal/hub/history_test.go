@@ -1,0 +1,117 @@
+package hub_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/ble/bletest"
+	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/hub/history"
+	"github.com/gattkeeper/gattkeeper/internal/operation/control"
+	"github.com/gattkeeper/gattkeeper/internal/operation/diagnose"
+)
+
+func (l lab) linkOf(device string) *history.Link {
+	l.t.Helper()
+	status, err := l.DeviceStatus(l.t.Context(), agent, control.DeviceStatusRequest{Device: device})
+	require.NoError(l.t, err)
+	return status.Link
+}
+
+func TestTheHistoryOfADeviceWithNoProfileShowsItsTimer(t *testing.T) {
+	atHome(t, home("disconnect_after: 30s", 70), func(t *testing.T, b bench) {
+		_, err := b.DeviceStatus(t.Context(), agent, control.DeviceStatusRequest{Device: "Band"})
+		bletest.RequireReason(t, err, ble.DeviceUnavailable)
+		for range 2 {
+			b.read("Band", "battery")
+			time.Sleep(time.Minute)
+		}
+		require.Equal(t, "There are too few losses to show a pattern.", b.linkOf("Band").Suggests)
+		for range 20 {
+			b.read("Band", "battery")
+			time.Sleep(time.Minute)
+		}
+		b.read("Band", "battery")
+		time.Sleep(5 * time.Second)
+
+		link := b.linkOf("")
+		require.Equal(t, []int{23, 22, 0}, []int{link.Connections, link.Losses, link.FailedAttempts})
+		require.Equal(t, new(5.0), link.UptimeSeconds)
+		require.Len(t, link.Events, 10)
+		require.Equal(
+			t,
+			history.Event{Event: history.Lost, SecondsAgo: 35, UptimeSeconds: new(30.0), Reason: link.Events[0].Reason},
+			link.Events[0],
+		)
+		require.NotEmpty(t, link.Events[0].Reason)
+		require.Contains(t, link.Suggests, "after about 30 s")
+
+		status, err := b.Status(t.Context(), owner, hub.NoParameters{})
+		require.NoError(t, err)
+		require.Equal(t, []history.DeviceLink{{Device: bandID, Name: "Band", Link: *link}}, status.Links)
+	})
+}
+
+func TestTheHistoryShowsAFadingSignalAndFailedAttempts(t *testing.T) {
+	const fading = "advertisement_changes: [{after: 100s, rssi: -75}, {after: 200s, rssi: -92}]"
+	atHome(t, home(fading, 70), func(t *testing.T, b bench) {
+		for range 30 {
+			_, err := b.Scan(t.Context(), agent, diagnose.ScanRequest{Timeout: 0.001})
+			require.NoError(t, err)
+			time.Sleep(10 * time.Second)
+		}
+		signal := b.linkOf("Band").Signal
+		require.Equal(t, []int{-92, -60}, []int{signal.Min, signal.Max})
+		require.Len(t, signal.RSSI, 10)
+		require.Equal(t, []int{-60, -92}, []int{signal.RSSI[0], signal.RSSI[9]})
+		require.Contains(t, signal.RSSI, -75)
+		require.Equal(t, []float64{300, 10}, []float64{signal.SecondsAgo[0], signal.SecondsAgo[9]})
+
+		b.read("Band", "battery")
+		b.radio.outOfRange.Store(true)
+		b.radio.loseLinks()
+		synctest.Wait()
+		for range 15 {
+			_, err := b.tryRead("Band", "battery")
+			require.Error(t, err)
+		}
+		link := b.linkOf("Band")
+		require.Equal(t, 15, link.FailedAttempts)
+		require.Equal(t, "out of range", link.Events[0].Reason)
+		require.Equal(t, history.Lost, link.Events[9].Event, "the attempts do not push out the loss")
+		require.Contains(t, link.Suggests, "down to -92 dBm")
+	})
+}
+
+func TestALinkThatGattkeeperClosedIsNoLoss(t *testing.T) {
+	inLab(t, tag, func(t *testing.T, l lab) {
+		l.read(tagID, "2a19")
+		time.Sleep(3 * time.Minute)
+		link := l.linkOf(tagID)
+		require.Zero(t, link.Losses)
+		require.Equal(t, history.Closed, link.Events[0].Event)
+		require.Contains(t, link.Suggests, "it was idle")
+	})
+}
+
+func TestACrowdDoesNotPushADeviceOutOfTheHistory(t *testing.T) {
+	var crowd strings.Builder
+	for i := range 1000 {
+		fmt.Fprintf(&crowd, "  - {id: passer-%d, rssi: -70}\n", i)
+	}
+	atHome(t, home("disconnect_after: 1s", 70)+crowd.String(), func(t *testing.T, b bench) {
+		b.read(bandID, "battery")
+		time.Sleep(time.Minute)
+		_, err := b.Scan(t.Context(), agent, diagnose.ScanRequest{Timeout: 1})
+		require.NoError(t, err)
+		require.Equal(t, 1, b.linkOf(bandID).Losses)
+		_, err = b.DeviceStatus(t.Context(), agent, control.DeviceStatusRequest{Device: "passer-1"})
+		require.Error(t, err, "the history is bounded")
+	})
+}
