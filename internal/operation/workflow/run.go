@@ -22,8 +22,8 @@ var errOutOfTime = fmt.Errorf("the run reached its limit of %.0f seconds", hub.M
 // policy confirms.
 type Options struct {
 	AllowWrite bool   `json:"allow_write,omitempty" jsonschema:"Let steps write, if its policy does too; it grants nothing. Default false."`
-	Device     string `json:"device,omitempty" jsonschema:"Use this device in place of the workflow's: an identifier, a whole name, or a selector from ble_replay. The default is the workflow's own."`
-	Reason     string `json:"reason,omitempty" jsonschema:"Why it writes, in up to 200 characters, for the owner's audit log. The default names the workflow and the step."`
+	Device     string `json:"device,omitempty" jsonschema:"An identifier or whole name. Default: the workflow's own."`
+	Reason     string `json:"reason,omitempty" jsonschema:"Why it writes, for the owner. Default: the step's name."`
 
 	// The callbacks may be nil.
 	OnConnect func(results.Device) `json:"-"`
