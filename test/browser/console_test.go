@@ -187,6 +187,9 @@ func readingWritingAndCapturing(t *testing.T, binary string) {
 		`"notification_count":50,"dropped_count":0`,
 	)
 
+	slowest := object{"device": "Pulse Band", "reading": "heart_rate", "below": 72}
+	require.Contains(t, h.agent.ok("watch_device", slowest), `"ended_by":"condition"`)
+
 	require.Contains(t, h.agent.ok("ble_inspect", object{"device": "Pulse Band"}), `"partial":true`)
 	require.Contains(
 		t,

@@ -18,6 +18,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/ble/bletest"
 )
 
@@ -110,6 +111,47 @@ func TestCLIDiagnoses(t *testing.T) {
 	require.False(t, p.sees("Paired"))
 	require.False(t, p.sees("Connected"))
 	require.Empty(t, p.device.Writes())
+}
+
+func TestCLIWatchesAdvertisedAndNotifiedReadingsThroughALostLink(t *testing.T) {
+	p, u := serve(t, bletest.NewPeripheral(t, `
+devices:
+  - id: "`+bletest.ReferenceID+`"
+    name: Band
+    service_data: {fcd2: "40026608"}
+    services:
+      - uuid: 180d
+        characteristics:
+          - uuid: 2a37
+            properties: [notify, write]
+            notify: {every: 200ms, repeat: true, hex: "0048"}
+            replies: [{when: {text: drop}, disconnect: true}, {hex: "00a0"}]
+`)), newUser(t)
+	require.InDelta(t, 21.5, u.on(0, "watch", "--reading", "temperature").at("readings", 0, "value"), 0)
+	require.Zero(t, p.device.Activity(bletest.ReferenceID).Subscribes)
+
+	cmd := u.command("watch", "--device", peripheralAddress, "--timeout", "30", "--jsonl",
+		"--reading", "heart_rate", "--above", "150", "--seconds", "90")
+	cmd.Stderr = os.Stderr
+	pipe, err := cmd.StdoutPipe()
+	require.NoError(t, err)
+	require.NoError(t, cmd.Start())
+	lines := bufio.NewScanner(pipe)
+	for _, step := range []struct{ await, thenWrite string }{{`"value":72`, "drop"}, {"connected again", "rise"}} {
+		for lines.Scan() && !strings.Contains(lines.Text(), step.await) {
+			t.Log(lines.Text())
+		}
+		p.mu.Lock()
+		_ = p.conn.Write(t.Context(), p.table.Services[0].Characteristics[0], []byte(step.thenWrite), ble.WithResponse)
+		p.mu.Unlock()
+	}
+	var last string
+	for lines.Scan() {
+		last = lines.Text()
+	}
+	require.NoError(t, cmd.Wait(), last)
+	require.Contains(t, last, `"ended_by":"condition"`)
+	require.Contains(t, last, "The link was down")
 }
 
 func TestACaptureReplaysToTheSameValues(t *testing.T) {
