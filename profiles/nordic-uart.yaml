@@ -13,7 +13,7 @@ endpoints:
 commands:
   - name: send
     class: benign
-    description: Send text as it is, with no line ending added.
+    description: Send text as it is, with no line ending added. To hear a reply, use exchange instead, on nordic_uart_rx and nordic_uart_tx.
     arguments: {name: text, type: text, description: What to send.}
     send: "{text}"
   - name: send_bytes

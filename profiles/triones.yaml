@@ -12,7 +12,7 @@ outputs:
     class: benign
     steps: 255
     send: 56 00 00 00 {brightness} 0F AA
-    note: The white light's level. Setting it replaces any colour.
+    note: The white light's level. Setting it replaces any colour, so to dim a colour, send a darker one.
 commands:
   - {name: "on", class: benign, description: Turn the lamp on., send: CC 23 33}
   - {name: "off", class: benign, description: Turn the lamp off., send: CC 24 33}

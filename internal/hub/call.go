@@ -29,6 +29,8 @@ type Call struct {
 	device *guarded.Device
 	// recording is the capture that the result comes from. It is nil for a live device.
 	recording ble.Recording
+	// disconnected lists the devices that a stop has released.
+	disconnected []string
 	// failure is set by LogFailure.
 	failure error
 }

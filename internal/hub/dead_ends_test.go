@@ -56,11 +56,15 @@ func TestARequestThatOnlyOneDeviceCanServeGoesToIt(t *testing.T) {
 		}
 		several := bletest.RequireReason(t, set("", 80, 0), ble.DeviceUnavailable)
 		require.Contains(t, several.Message, `named "Triones-1"`, "the motor's cap does not make it the lamp")
+		filledIn := control.StrengthRequest{PrimaryPercent: 20, SecondaryPercent: new(0.0), Driving: drivingFor("", 1)}
+		filledIn.Mode = 1
+		_, err := b.SetStrength(t.Context(), agent, filledIn)
+		bletest.RequireReason(t, err, ble.DeviceUnavailable)
 		bletest.RequireReason(t, set("spin", 20, 0), ble.DeviceUnavailable)
 		bletest.RequireReason(t, set("vibrate", 80, 0), ble.GuardDenied)
 		require.Empty(t, b.device.Writes())
 
-		_, err := b.RunCommand(
+		_, err = b.RunCommand(
 			t.Context(),
 			agent,
 			control.CommandRequest{Command: "Off", Controlled: control.Controlled{Timeout: 10}},
@@ -131,6 +135,7 @@ func TestAModelThatIsLeftOutSaysSoAndIsNotCalledControllable(t *testing.T) {
 			status, err := l.DeviceStatus(t.Context(), agent, control.DeviceStatusRequest{Device: name})
 			require.NoError(t, err)
 			require.Contains(t, status.NotDriven, "leaves this model out")
+			require.Zero(t, l.device.Activity(status.Device.Identifier).Connections, "it is left free for its own app")
 		}
 		require.Contains(t, leftOut(), "HISMITH", "only connecting shows its model")
 		_, err := l.SetStrength(

@@ -19,7 +19,7 @@ import (
 // Target is the part of a request that names its device, and sets the timeout.
 type Target struct {
 	Device  string  `json:"device" jsonschema:"An identifier or whole name."`
-	Timeout float64 `json:"timeout,omitempty" minimum:"0" maximum:"600" jsonschema:"Seconds per step. Default 10."`
+	Timeout float64 `json:"timeout,omitempty" minimum:"0" maximum:"600" jsonschema:"Seconds per Bluetooth request. Default 10."`
 }
 
 // Open finds a device, checks that the caller may read it, and connects. Most operations begin with it.

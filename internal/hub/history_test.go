@@ -66,12 +66,11 @@ func TestTheHistoryShowsAFadingSignalAndFailedAttempts(t *testing.T) {
 			require.NoError(t, err)
 			time.Sleep(10 * time.Second)
 		}
+		require.Regexp(t, `weak \(-92 dBm\).*watch it for a while`, b.linkOf("Band").Suggests)
 		signal := b.linkOf("Band").Signal
 		require.Equal(t, []int{-92, -60}, []int{signal.Min, signal.Max})
-		require.Len(t, signal.RSSI, 10)
-		require.Equal(t, []int{-60, -92}, []int{signal.RSSI[0], signal.RSSI[9]})
-		require.Contains(t, signal.RSSI, -75)
-		require.Equal(t, []float64{300, 10}, []float64{signal.SecondsAgo[0], signal.SecondsAgo[9]})
+		require.Equal(t, []int{-60, -60, -75, -75, -92, -92}, signal.RSSI)
+		require.Equal(t, []float64{300, 210, 200, 110, 100, 10}, signal.SecondsAgo)
 
 		b.read("Band", "battery")
 		b.radio.outOfRange.Store(true)
@@ -113,5 +112,21 @@ func TestACrowdDoesNotPushADeviceOutOfTheHistory(t *testing.T) {
 		require.Equal(t, 1, b.linkOf(bandID).Losses)
 		_, err = b.DeviceStatus(t.Context(), agent, control.DeviceStatusRequest{Device: "passer-1"})
 		require.Error(t, err, "the history is bounded")
+	})
+}
+
+func TestTheSamplesOfASignalAreSpreadOverItsWholeHistory(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var book history.Book
+		for second := range 3600 {
+			book.Heard(ble.Advertisement{ID: "tag", RSSI: new(-60 - second%7)})
+			time.Sleep(time.Second)
+		}
+		ago := book.Of("tag").Signal.SecondsAgo
+		require.Len(t, ago, 10)
+		require.Equal(t, []float64{3600, 1}, []float64{ago[0], ago[9]})
+		for i := range 9 {
+			require.Less(t, ago[i]-ago[i+1], 900.0)
+		}
 	})
 }

@@ -34,7 +34,7 @@ func stopEverything(ctx context.Context, c *Call, _ NoParameters) (*stops.Result
 // StopDeviceRequest names a device, or leaves it out to stop them all.
 type StopDeviceRequest struct {
 	Device  string  `json:"device,omitempty" jsonschema:"An identifier or whole name. Default: all that are connected or running."`
-	Timeout float64 `json:"timeout,omitempty" minimum:"0" maximum:"600" jsonschema:"Seconds per step. Default 10."`
+	Timeout float64 `json:"timeout,omitempty" minimum:"0" maximum:"600" jsonschema:"Seconds per Bluetooth request. Default 10."`
 	Reason  string  `json:"reason,omitempty" jsonschema:"Why, for the owner. Default none."`
 }
 
@@ -120,7 +120,9 @@ func (c *Call) stopDevices(ctx context.Context, req StopDeviceRequest, leaving b
 	if refusal != nil && isNamed && len(reports) == 0 {
 		return nil, refusal
 	}
-	return stops.NewResult(reports), nil
+	result := stops.NewResult(reports)
+	result.Disconnected = c.disconnected
+	return result, nil
 }
 
 // stopAll is what a stop does when it names no device.
@@ -173,6 +175,9 @@ func (c *Call) stopEach(
 	}
 	all.Wait()
 	for i, failure := range failures {
+		if leaving && failure == nil {
+			c.disconnected = append(c.disconnected, devices[i].Device.ID)
+		}
 		switch {
 		case reports[i] != nil:
 			sent = append(sent, *reports[i])

@@ -263,8 +263,9 @@ func TestAdvertisedAndReadValuesAreFollowedBetweenCalls(t *testing.T) {
 		press.Reading, press.Equals = "button", "Press"
 		result = b.watch(press)
 		require.Equal(t, watch.EndedByCondition, result.EndedBy)
-		press.Cursor = result.Cursor
-		require.Equal(t, watch.EndedByDuration, b.watch(press).EndedBy, "one press ends one call")
+		for _, press.Cursor = range []string{"", result.Cursor} {
+			require.Equal(t, watch.EndedByDuration, b.watch(press).EndedBy, "one press ends one call")
+		}
 	})
 }
 
@@ -282,7 +283,7 @@ func TestAWatchTellsOfALostLinkAndReconnects(t *testing.T) {
 		result := b.watch(watch.Request{Cursor: req.Cursor})
 		require.Equal(t, watch.EndedByDuration, result.EndedBy)
 		require.Equal(t, 4, result.Readings[0].Count)
-		require.Contains(t, result.Notes[0], "The link was down 2 times")
+		require.Contains(t, strings.Join(result.Notes, " "), "The link was down 2 times")
 
 		b.radio.outOfRange.Store(true)
 		time.Sleep(5 * time.Second)
@@ -310,7 +311,8 @@ func TestAReleasedDeviceIsLeftAloneUntilItIsWatchedAgain(t *testing.T) {
 			return err
 		},
 		func(b bench) error {
-			_, err := b.DisconnectDevice(b.t.Context(), agent, hub.StopDeviceRequest{Device: bandID})
+			result, err := b.DisconnectDevice(b.t.Context(), agent, hub.StopDeviceRequest{Device: bandID})
+			require.Equal(b.t, []string{bandID}, result.Disconnected)
 			return err
 		},
 	} {
@@ -368,16 +370,20 @@ func TestASignalEndsAWaitOnceWhicheverProcessTookIt(t *testing.T) {
 func TestEasingARunEndsAWait(t *testing.T) {
 	onStrongBench(t, func(t *testing.T, b bench) {
 		b.set("vibrate", 80, 60)
-		time.AfterFunc(time.Second, func() { b.ease(50) })
+		time.AfterFunc(time.Second, func() { b.ease(70) })
 		told, err := asAgent(b.lab, control.CheckSignals, control.SignalsRequest{WaitSeconds: 20})
 		require.NoError(t, err)
-		require.InDelta(t, 50, told.Eased[0].MaxPercent, 0)
+		require.InDelta(t, 70, told.Eased[0].MaxPercent, 0)
 
-		time.AfterFunc(time.Second, func() { b.ease(20) })
+		time.AfterFunc(time.Second, func() { b.ease(50) })
 		result := b.watch(watch.Request{Seconds: new(20.0)})
 		require.Equal(t, watch.EndedBySignal, result.EndedBy)
-		require.InDelta(t, 20, result.Eased[0].MaxPercent, 0)
-		time.Sleep(2 * time.Second)
+		require.InDelta(t, 50, result.Eased[0].MaxPercent, 0)
+
+		req := watch.Request{Cursor: result.Cursor, Seconds: new(2.0)}
+		require.Equal(t, watch.EndedByDuration, b.watch(req).EndedBy)
+		b.ease(30)
+		require.Equal(t, watch.EndedBySignal, b.watch(req).EndedBy, "an easing between calls is not missed")
 	})
 }
 
@@ -439,6 +445,112 @@ func TestAWatchNeverGetsInFrontOfAStop(t *testing.T) {
 	})
 }
 
+func TestAProfilesOwnReadingIsPolledDuringARunOnlyIfThatIsQuickAndACallWaits(t *testing.T) {
+	pearl := func(latency string) string {
+		return `
+devices:
+  - id: ` + motorID + `
+    name: Pearl2.1
+    services:
+      - uuid: "1900"
+        characteristics:
+          - {uuid: "1901", properties: [read], hex: "0000000000500000000000000000000000000000", latency: ` + latency + `}
+          - {uuid: "1902", properties: [write, write-without-response]}
+`
+	}
+	for latency, polls := range map[string]int{"4s": 0, "50ms": 5} {
+		atHome(t, pearl(latency), func(t *testing.T, b bench) {
+			req := watch.Request{Device: motorID}
+			req.Cursor = b.watch(req).Cursor
+			b.set("", 20, 60)
+			reads := b.device.Activity(motorID).Reads
+			time.Sleep(20 * time.Second)
+			require.Equal(t, reads, b.device.Activity(motorID).Reads)
+
+			req.Seconds = new(5.0)
+			require.Equal(t, polls > 0, len(b.watch(req).Notes) == 0)
+			require.Equal(t, reads+polls, b.device.Activity(motorID).Reads)
+			require.Zero(t, b.stop(motorID).DurationMS)
+		})
+	}
+}
+
+func TestAnOldValueMeetsNoCondition(t *testing.T) {
+	const once = `- {uuid: 2a37, properties: [notify, write], replies: [{hex: "00b4"}]}`
+	high := watch.Request{Device: tagID, Condition: above("heart_rate", 150), Seconds: new(2.0)}
+	for name, age := range map[string]func(l lab){
+		"from an earlier link": func(l lab) {
+			_, err := l.SessionClose(l.t.Context(), agent, diagnose.SessionCloseRequest{Device: "Tag"})
+			require.NoError(l.t, err)
+			time.Sleep(time.Second)
+		},
+		"from a device that has gone quiet": func(lab) { time.Sleep(35 * time.Second) },
+	} {
+		inLab(t, tagWith("", once), func(t *testing.T, l lab) {
+			time.AfterFunc(time.Second, func() { assert.NoError(t, l.write(owner, "2a37", "01")) })
+			require.Equal(t, watch.EndedByCondition, l.watch(high).EndedBy)
+			require.Equal(t, watch.EndedByCondition, l.watch(high).EndedBy, "a recent value still stands")
+			age(l)
+			result := l.watch(high)
+			require.Equal(t, []any{watch.EndedByDuration, 0}, []any{result.EndedBy, result.Readings[0].Count}, name)
+			require.Contains(t, result.Notes[0], "nothing new lately")
+		})
+	}
+	atHome(t, home("", 70), func(t *testing.T, b bench) {
+		time.Sleep(time.Minute)
+		b.read(hybridID, "2a6e#1")
+		time.Sleep(40 * time.Second)
+		result := b.watch(watch.Request{Device: hybridID, Condition: above("humidity", 1), Seconds: new(1.0)})
+		require.Equal(t, []any{watch.EndedByDuration, new(41.0)}, []any{result.EndedBy, result.Readings[0].AgeSeconds})
+
+		cursor := b.watch(watch.Request{Device: bandID, Condition: named("battery")}).Cursor
+		write := diagnose.WriteValueRequest{ValueHex: "0a"}
+		write.Device, write.Characteristic = bandID, "2a19"
+		_, err := diagnose.WriteValue.Run(t.Context(), b.Hub.Hub, owner, write)
+		require.NoError(t, err)
+		result = b.watch(watch.Request{Cursor: cursor, Condition: above("battery", 50), Seconds: new(1.0)})
+		require.Equal(t, watch.EndedByDuration, result.EndedBy, "it is read again before it is judged")
+	})
+}
+
+func TestAReleaseHoldsWhileALinkIsBeingMade(t *testing.T) {
+	atHome(t, home("latency: 2s\n    disconnect_after: 8s", 70), func(t *testing.T, b bench) {
+		req := watch.Request{Device: "Band", Condition: above("heart_rate", 150)}
+		require.Equal(t, watch.EndedByDisconnect, b.watch(req).EndedBy)
+		time.Sleep(time.Second)
+		_, err := b.SessionClose(t.Context(), agent, diagnose.SessionCloseRequest{Device: "Band"})
+		require.NoError(t, err)
+		for range 30 {
+			require.Zero(t, b.device.Activity(bandID).Connections)
+			time.Sleep(time.Second)
+		}
+	})
+}
+
+func TestASlowDeviceGivesWhatItHasInTimeAndSaysWhatIsMissing(t *testing.T) {
+	var slow strings.Builder
+	for _, uuid := range []string{"2a6e", "2a6f", "2a76", "2a77", "2a78", "2a79", "2a7a"} {
+		slow.WriteString(`- {uuid: ` + uuid + `, properties: [read], hex: "01", latency: 9s}` + "\n          ")
+	}
+	inLab(t, tagWith("", slow.String()), func(t *testing.T, l lab) {
+		result := l.watch(watch.Request{Device: tagID})
+		require.EqualValues(t, 10_000, result.DurationMS)
+		require.Contains(t, strings.Join(result.Notes, " "), "No value has come yet for humidity")
+	})
+	inLab(
+		t,
+		tagWith("latency: 3500ms", `- {uuid: 2a6e, properties: [read], hex: "6608", latency: 1ms}`),
+		func(t *testing.T, l lab) {
+			result := l.watch(watch.Request{Device: tagID})
+			require.Equal(t, []string{"battery 100 %"}, shown(result))
+			require.Contains(t, result.Notes[0], "these are its advertised readings")
+			require.Zero(t, l.linkOf(tagID).FailedAttempts, "a beacon need not take a link")
+			l.read(tagID, "temperature")
+			require.Contains(t, shown(l.watch(watch.Request{Device: tagID})), "temperature 21.5 °C")
+		},
+	)
+}
+
 func TestWatchingNeedsReadAccessToTheEnd(t *testing.T) {
 	for _, id := range []string{bandID, roomID} {
 		atHome(t, home("", 70), func(t *testing.T, b bench) {
@@ -469,19 +581,19 @@ func TestABadWatchSaysWhatIsWrong(t *testing.T) {
 	atHome(t, home("", 70), func(t *testing.T, b bench) {
 		cursor := b.watch(watch.Request{Device: bandID, Condition: named("heart_rate")}).Cursor
 		for want, req := range map[string]watch.Request{
-			"It has: heart_rate, sensor_contact":   {Device: bandID, Condition: named("pulse")},
-			"It has: temperature.":                 {Device: roomID, Condition: named("humidity")},
-			"none in a known format":               {Device: lampID, Condition: named("humidity")},
-			"needs the name of a reading":          {Device: bandID, Condition: above("", 1)},
-			"sensor_contact is true or false":      {Device: bandID, Condition: above("sensor_contact", 1)},
-			"firmware_revision is text":            {Device: bandID, Condition: above("firmware_revision", 1)},
-			"heart_rate is a number":               {Device: bandID, Condition: measure.Condition{Reading: "heart_rate", Equals: "high"}},
-			"equals cannot be combined":            {Device: bandID, Condition: measure.Condition{Above: new(1.0), Equals: "1"}},
-			"seconds is 601":                       {Device: bandID, Seconds: new(601.0)},
-			"unknown or has expired":               {Cursor: "nonsense"},
-			"the cursor belongs to " + bandID:      {Cursor: cursor, Device: "Room"},
-			"the cursor follows heart_rate, not":   {Cursor: cursor, Condition: named("battery")},
-			`the cursor "abc.0.0" is unknown or h`: {Cursor: "abc.0.0"},
+			"It has: heart_rate, sensor_contact":     {Device: bandID, Condition: named("pulse")},
+			"It has: temperature.":                   {Device: roomID, Condition: named("humidity")},
+			"none in a known format":                 {Device: lampID, Condition: named("humidity")},
+			"needs the name of a reading":            {Device: bandID, Condition: above("", 1)},
+			"sensor_contact is true or false":        {Device: bandID, Condition: above("sensor_contact", 1)},
+			"firmware_revision is text":              {Device: bandID, Condition: above("firmware_revision", 1)},
+			"heart_rate is a number":                 {Device: bandID, Condition: measure.Condition{Reading: "heart_rate", Equals: "high"}},
+			"equals cannot be combined":              {Device: bandID, Condition: measure.Condition{Above: new(1.0), Equals: "1"}},
+			"seconds is 601":                         {Device: bandID, Seconds: new(601.0)},
+			"unknown or has expired":                 {Cursor: "nonsense"},
+			"the cursor belongs to " + bandID:        {Cursor: cursor, Device: "Room"},
+			"the cursor follows heart_rate, not":     {Cursor: cursor, Condition: named("battery")},
+			`the cursor "abc.0.0.0" is unknown or h`: {Cursor: "abc.0.0.0"},
 		} {
 			_, err := b.tryWatch(req)
 			failure := bletest.RequireReason(t, err, ble.ConfigError)
@@ -507,9 +619,8 @@ func TestALookAtThePresentValuesHoldsNothingForLong(t *testing.T) {
 		b.watch(watch.Request{Device: bandID})
 		time.Sleep(125 * time.Second)
 		reads := b.device.Activity(bandID).Reads
-		require.Zero(t, b.device.Activity(bandID).Subscriptions)
-		time.Sleep(125 * time.Second)
 		require.Zero(t, b.device.Activity(bandID).Connections)
+		time.Sleep(time.Minute)
 		require.Equal(t, reads, b.device.Activity(bandID).Reads)
 	})
 }

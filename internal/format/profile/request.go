@@ -43,14 +43,17 @@ type Point struct {
 	Hold time.Duration
 }
 
-// Suits reports whether a model has the outputs and the mode that the request asks for, whatever its limits.
+// Suits reports whether a model has the outputs and the mode that the request asks for, whatever its limits. Some
+// clients fill in every parameter, so a second output that stays off, and the default mode, ask for nothing.
 func (req Request) Suits(model Variant) bool {
 	withLevels := slices.DeleteFunc(slices.Clone(model.Outputs), func(o Output) bool { return o.Steps == 0 })
-	if len(withLevels) < 2 && slices.ContainsFunc(req.Points, func(p Point) bool { return p.Secondary != nil }) {
+	turnsOnSecond := func(p Point) bool { return p.Secondary != nil && *p.Secondary > 0 }
+	if len(withLevels) < 2 && slices.ContainsFunc(req.Points, turnsOnSecond) {
 		return false
 	}
+	needsMode := req.BuiltInMode || req.Mode > defaultMode
 	return slices.ContainsFunc(model.Outputs, func(o Output) bool {
-		return (req.Output == "" || o.Name == string(scalar.Fold(req.Output))) && o.Modes >= req.Mode
+		return (req.Output == "" || o.Name == string(scalar.Fold(req.Output))) && (!needsMode || o.Modes >= req.Mode)
 	})
 }
 

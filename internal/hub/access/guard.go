@@ -49,7 +49,7 @@ func (g Guard) Require(ctx context.Context, needed Level) error {
 
 // Confirmation guards against changing a device by mistake. It grants nothing.
 type Confirmation struct {
-	AllowWrite    bool   `json:"allow_write,omitempty" jsonschema:"Must be true; it grants nothing. Default false."`
+	AllowWrite    bool   `json:"allow_write,omitempty" jsonschema:"Set true to confirm; it grants nothing. Default false, refused."`
 	ConfirmDevice string `json:"confirm_device,omitempty" jsonschema:"Must repeat the exact identifier, not the name. No default."`
 	Reason        string `json:"reason,omitempty" jsonschema:"Why, for the owner. Default none."`
 }

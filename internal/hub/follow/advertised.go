@@ -82,11 +82,12 @@ func (f *follower) hear(adv ble.Advertisement) {
 		earlier := f.advertised[value.Format]
 		f.advertised[value.Format] = value
 		fields := f.learnLocked(value)
+		isSame := reflect.DeepEqual(earlier, value)
 		switch {
-		case !reflect.DeepEqual(earlier, value):
+		case !f.hasHeard && f.wasConnected && (isSame || earlier == nil):
+			f.rememberLocked(connectedAt, fields)
+		case !isSame || !f.hasHeard:
 			f.publishLocked(time.Now(), fields, nil)
-		case !f.hasHeard:
-			f.publishLocked(cmp.Or(connectedAt, time.Now()), fields, nil)
 		case !f.wasConnected:
 			f.confirmLocked(fields)
 		}
@@ -113,9 +114,23 @@ func (f *follower) learnLocked(value *decode.Value) (followed decode.Fields) {
 	return followed
 }
 
+// rememberLocked keeps values that were last surely advertised at some earlier time, which is zero if it is not known.
+// Unless that was just now, they can be shown, but are no new values.
+func (f *follower) rememberLocked(at time.Time, fields decode.Fields) {
+	if time.Since(at) < advertisedCurrentFor {
+		f.publishLocked(at, fields, nil)
+		return
+	}
+	for _, field := range fields {
+		f.latest[field.Name] = Latest{Field: field, At: at}
+	}
+	f.events.Add(Event{At: time.Now()})
+}
+
+// confirmLocked notes that values still stand. An event, such as a press, is no newer for being repeated.
 func (f *follower) confirmLocked(fields decode.Fields) {
 	for _, field := range fields {
-		if latest, ok := f.latest[field.Name]; ok {
+		if latest, ok := f.latest[field.Name]; ok && f.possibleEvents.Named(field.Name) == nil {
 			latest.At = time.Now()
 			f.latest[field.Name] = latest
 		}

@@ -13,13 +13,22 @@ import (
 type Cursor struct {
 	follower string
 	position uint64
-	// LastStop is the audit entry of the last stop that the caller has been told of, or that came before it watched.
-	LastStop int64
+	Told
 }
 
-func (c Cursor) String() string { return fmt.Sprintf("%s.%d.%d", c.follower, c.position, c.LastStop) }
+// Told is what a caller has been told of, besides values.
+type Told struct {
+	// LastStop is the audit entry of the last stop that it knows of, or that came before it watched.
+	LastStop int64
+	// Eased is a checksum of the eased runs that it knows of, or 0.
+	Eased int64
+}
 
-var cursorPattern = regexp.MustCompile(`^(\w+)\.(\d{1,18})\.(\d{1,18})$`)
+func (c Cursor) String() string {
+	return fmt.Sprintf("%s.%d.%d.%d", c.follower, c.position, c.LastStop, c.Eased)
+}
+
+var cursorPattern = regexp.MustCompile(`^(\w+)\.(\d{1,18})\.(\d{1,18})\.(\d{1,18})$`)
 
 // ParseCursor reads what String wrote.
 func ParseCursor(text string) (Cursor, error) {
@@ -27,10 +36,11 @@ func ParseCursor(text string) (Cursor, error) {
 	if parts == nil {
 		return Cursor{}, unknownCursor(text)
 	}
-	// Neither can fail, since 18 digits always fit.
-	position, _ := strconv.ParseUint(parts[2], 10, 64)
-	lastStop, _ := strconv.ParseInt(parts[3], 10, 64)
-	return Cursor{parts[1], position, lastStop}, nil
+	number := func(i int) int64 {
+		n, _ := strconv.ParseInt(parts[i], 10, 64) // 18 digits always fit
+		return n
+	}
+	return Cursor{parts[1], uint64(number(2)), Told{number(3), number(4)}}, nil
 }
 
 func unknownCursor(text string) error {

@@ -26,7 +26,7 @@ const (
 	longestPause = 8 * time.Second
 )
 
-// Event is one entry of a follower's buffer.
+// Event is one entry of a follower's buffer. One with nothing but a time only says that the state has changed.
 type Event struct {
 	At time.Time
 	// Fields are new values of readings.
@@ -68,7 +68,6 @@ type follower struct {
 	// silencesDevice says that the device was advertising readings, with no link, when the follower began.
 	silencesDevice bool
 	events         backlog.Buffer[Event]
-	life           context.Context
 	end            context.CancelFunc
 	wake           chan struct{}
 	// readers counts the calls that are reading. It changes under the registry's mutex, which guards expiry too.
@@ -164,7 +163,7 @@ func (f *follower) awaitNextPass(ctx context.Context) {
 	var lost <-chan struct{}
 	switch {
 	case f.link.isUseless || f.found.Recording != nil:
-	case !f.link.isUp && f.device.IsReleased():
+	case !f.link.isUp && f.device.IsReleased(): // it is left alone until a call wants it
 	case !f.link.isUp:
 		f.link.pause = min(cmp.Or(2*f.link.pause, firstPause), longestPause)
 		due = time.After(f.link.pause)

@@ -11,16 +11,21 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/format/measure"
 )
 
-// currentFor is how long a value counts as the device's present one, unless the device would notify a change.
-const currentFor = 30 * time.Second
+// A value counts as the device's present one for this long. Each is a little longer than it can take to be seen again:
+// the first is for a value that came over the link, and the second for one that was advertised.
+const (
+	currentFor           = 2 * pollBetweenCalls
+	advertisedCurrentFor = scanRound + scanRound/2
+)
 
 // Latest is the last value of a reading.
 type Latest struct {
 	decode.Field
+	// At is zero if it is not known when the device gave it.
 	At time.Time
 	// Position is that of its event in the buffer.
 	Position uint64
-	// IsCurrent says that the device is not known, or likely, to have another value by now.
+	// IsCurrent says that it is recent, is from the present link, and is a state and not something that happened once.
 	IsCurrent bool
 
 	// from is nil for a value that was advertised.
@@ -34,7 +39,9 @@ type knowledge struct {
 	inAdvertisements, inCharacteristics, possibleEvents decode.Fields
 	// sources are the characteristics that are followed.
 	sources []*source
-	latest  map[string]Latest
+	// isListed says that the characteristics have been looked at, on some link.
+	isListed bool
+	latest   map[string]Latest
 
 	// advertised holds the last value that was heard in each format.
 	advertised map[string]*decode.Value
@@ -71,6 +78,8 @@ type State struct {
 	NoLink error
 	// MayBeOld says that advertised readings are followed on a device that is connected.
 	MayBeOld bool
+
+	isListed bool
 }
 
 // publishLocked adds new values to the buffer.
@@ -114,11 +123,13 @@ func (f *follower) readingsLocked() decode.Fields {
 func (f *follower) state() State {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	s := State{Latest: maps.Clone(f.latest), Down: f.down, NoLink: f.noLink}
+	s := State{Latest: maps.Clone(f.latest), Down: f.down, NoLink: f.noLink, isListed: f.isListed}
 	for name, latest := range s.Latest {
-		isAdvertised := latest.from == nil
-		isKeptUp := isAdvertised && f.wasConnected || !isAdvertised && latest.from.isNotifying
-		latest.IsCurrent = isKeptUp || time.Since(latest.At) < currentFor && (isAdvertised || f.down == nil)
+		if latest.from == nil {
+			latest.IsCurrent = time.Since(latest.At) < advertisedCurrentFor && f.possibleEvents.Named(name) == nil
+		} else {
+			latest.IsCurrent = time.Since(latest.At) < currentFor && !latest.from.isGone
+		}
 		s.Latest[name] = latest
 	}
 	f.addAdvertisedLocked(&s)

@@ -34,26 +34,35 @@ type linkState struct {
 // pass connects if it must, subscribes where it has not, and reads what is due. An error ends the follower.
 func (f *follower) pass(ctx context.Context, asked *refresh) (err error) {
 	defer ble.Recover(&err)
+	afresh := asked != nil && asked.afresh
+	f.mu.Lock()
+	if afresh && f.wasConnected {
+		f.link.isUseless, f.noLink = false, nil // something else has made a link, which costs nothing to share
+	}
+	f.mu.Unlock()
 	if f.link.isUseless || f.isAllAdvertised() {
 		f.link.isUseless = true
 		return nil
 	}
-	afresh := asked != nil && asked.afresh
 	if afresh {
 		clear(f.link.refused)
 	}
 	if asked != nil {
 		f.device.Want()
 	}
-	if f.noteLoss() && asked == nil || !f.link.isUp && f.device.IsReleased() {
-		return nil
-	}
 	if f.device.IsRenamed() {
 		return ble.Errorf(ble.ConfigError, "the device has a new identifier").WithHint("Watch again without a cursor.")
 	}
-	if f.link.isUp || f.connect(ctx) {
+	mustPause := f.noteLoss() && asked == nil
+	if !f.link.isUp && !mustPause && !f.device.IsReleased() {
+		f.connect(ctx)
+	}
+	if f.link.isUp {
 		f.visit(ctx, afresh)
 		f.noteLoss()
+	}
+	if !f.link.isUp && f.device.IsReleased() {
+		f.device.LetGo(true)
 	}
 	return nil
 }
@@ -76,15 +85,15 @@ func (f *follower) noteLoss() bool {
 	f.mu.Lock()
 	f.down = lost
 	for _, s := range f.sources {
-		s.isNotifying = false
+		s.isGone = true
 	}
 	f.mu.Unlock()
 	f.addEvent(Event{Lost: lost})
 	return true
 }
 
-// connect reports whether it has made a link.
-func (f *follower) connect(ctx context.Context) bool {
+// connect makes a link, unless a caller asks meanwhile for the device to be released.
+func (f *follower) connect(ctx context.Context) {
 	f.mu.Lock()
 	canDoWithout := len(f.advertised) > 0 && !f.link.hasBeenUp
 	f.mu.Unlock()
@@ -93,11 +102,14 @@ func (f *follower) connect(ctx context.Context) bool {
 		ctx, cancel = context.WithTimeout(ctx, tryLinkFor)
 		defer cancel()
 	}
-	err := f.device.ReconnectIfLost(ctx)
+	err := f.device.Reach(ctx, canDoWithout)
+	if f.device.IsReleased() {
+		err = ble.Closed("it was closed on request")
+	}
 	f.mu.Lock()
 	if err != nil && canDoWithout {
 		f.noLink = err
-	} else {
+	} else if err != nil {
 		f.down = err
 	}
 	f.mu.Unlock()
@@ -107,16 +119,13 @@ func (f *follower) connect(ctx context.Context) bool {
 	case canDoWithout:
 		f.doWithoutLink(ctx)
 	}
-	return err == nil
 }
 
 // visit brings the sources up to date on a link that is up.
 func (f *follower) visit(ctx context.Context, afresh bool) {
 	table, err := f.device.Discover(ctx)
-	f.mu.Lock()
-	f.down = err
-	f.mu.Unlock()
 	if err != nil {
+		f.setReach(err)
 		return
 	}
 	if table != f.link.listed || f.link.isPartial && !f.device.IsRunning() {
@@ -125,15 +134,26 @@ func (f *follower) visit(ctx context.Context, afresh bool) {
 	}
 	if !f.linkAddsAnything() {
 		f.doWithoutLink(ctx)
-		return
 	}
+	f.setReach(nil)
 	for _, s := range f.sources {
 		if ctx.Err() == nil && f.device.LinkErr() == nil {
 			f.tend(ctx, s, afresh)
 		}
 	}
-	if f.found.Recording != nil && afresh {
+	if f.found.Recording != nil && afresh && f.link.isUp {
 		f.play(ctx)
+	}
+}
+
+// setReach notes why the device's table cannot be had or, with nil, that its readings have been listed.
+func (f *follower) setReach(down error) {
+	f.mu.Lock()
+	isNews := !f.isListed || f.down != nil
+	f.down, f.isListed = down, f.isListed || down == nil
+	f.mu.Unlock()
+	if isNews && down == nil {
+		f.addEvent(Event{})
 	}
 }
 

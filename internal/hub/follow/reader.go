@@ -1,7 +1,6 @@
 package follow
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -34,28 +33,28 @@ func (f *follower) newReader(position uint64, afresh bool) *Reader {
 	return &Reader{Refreshed: f.askForRefresh(afresh), Start: position, follower: f, position: position}
 }
 
-// awaitFirstPass fails if the device cannot be reached, or does not have the reading.
-func (r *Reader) awaitFirstPass(ctx context.Context, reading string) error {
+// awaitListing returns once it is known which readings the device has. It fails if the device cannot be reached, or does
+// not have the reading.
+func (r *Reader) awaitListing(ctx context.Context, reading string) error {
 	f := r.follower
-	select {
-	case <-r.Refreshed:
-	case <-f.life.Done():
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-	giveUp := time.After(otherPacketsWait)
-	for position, isLate := r.position, false; ; {
+	refreshed, position, isLate := r.Refreshed, r.position, false
+	var giveUp <-chan time.Time
+	for {
 		news := f.events.From(position)
 		position = news.Start + uint64(len(news.Items))
-		mayYetCome, err := f.checkHas(reading)
-		if news.Ended != nil || err == nil || !mayYetCome || isLate {
-			return cmp.Or(news.Ended, ctx.Err(), err)
-		}
-		if len(news.Items) > 0 {
+		isListed, mayYetCome, err := f.checkHas(reading)
+		switch {
+		case news.Ended != nil:
+			return news.Ended
+		case err == nil && isListed, refreshed == nil && (err == nil || !mayYetCome || isLate):
+			return err
+		case len(news.Items) > 0:
 			continue
 		}
 		select {
 		case <-news.Changed:
+		case <-refreshed:
+			refreshed, giveUp = nil, time.After(otherPacketsWait)
 		case <-giveUp:
 			isLate = true
 		case <-ctx.Done():
@@ -65,16 +64,16 @@ func (r *Reader) awaitFirstPass(ctx context.Context, reading string) error {
 }
 
 // checkHas returns an error unless the reading, or with none named the device itself, is within reach.
-func (f *follower) checkHas(reading string) (mayYetCome bool, _ error) {
+func (f *follower) checkHas(reading string) (isListed, mayYetCome bool, _ error) {
 	state := f.state()
-	if len(state.Followed) > 0 || reading == "" && state.Down == nil {
-		return false, nil
-	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	if len(state.Followed) > 0 || reading == "" && state.Down == nil {
+		return state.isListed && state.Down == nil, false, nil
+	}
 	mayYetCome = reading != "" && f.advertisesData && f.found.Recording == nil
 	if state.Down != nil {
-		return mayYetCome, state.Down
+		return false, mayYetCome, state.Down
 	}
 	readings := slices.DeleteFunc(f.readingsLocked(), func(field decode.Field) bool {
 		return measure.IsBookkeeping(field.Name)
@@ -86,7 +85,7 @@ func (f *follower) checkHas(reading string) (mayYetCome bool, _ error) {
 	for _, problem := range state.Problems {
 		unknown.Message += "; in " + problem.About + ", " + problem.Err.Message
 	}
-	return mayYetCome, unknown
+	return false, mayYetCome, unknown
 }
 
 // Found says which device is followed.
@@ -125,7 +124,7 @@ func (r *Reader) Waiting() int {
 }
 
 // Cursor is what a later call passes in order to go on from here.
-func (r *Reader) Cursor(lastStop int64) Cursor { return Cursor{r.follower.id, r.position, lastStop} }
+func (r *Reader) Cursor(told Told) Cursor { return Cursor{r.follower.id, r.position, told} }
 
 // Leave ends the call's reading. The follower goes on for keep, or for as long as an earlier call asked.
 func (r *Reader) Leave(keep time.Duration) {

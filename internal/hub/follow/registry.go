@@ -46,15 +46,15 @@ type Asker struct {
 	Owner      bool
 }
 
-// Open follows one reading of a device, or all of them if reading is empty. It returns once the device has been asked
-// for its present values. The caller must Leave the reader.
+// Open follows one reading of a device, or all of them if reading is empty. It returns once it is known which
+// readings the device has. The caller must Leave the reader.
 func (r *Registry) Open(ctx context.Context, asker Asker, d *guarded.Device, reading string) (*Reader, error) {
 	adv, err := d.Advertisement(ctx)
 	if err != nil {
 		return nil, err
 	}
 	reader := r.join(key{asker.Credential, asker.Owner, d.ID(), measure.Fold(reading)}, d, adv)
-	if err := reader.awaitFirstPass(ctx, reading); err != nil {
+	if err := reader.awaitListing(ctx, reading); err != nil {
 		reader.Leave(0)
 		return nil, err
 	}
@@ -80,7 +80,6 @@ func (r *Registry) join(wanted key, d *guarded.Device, adv ble.Advertisement) *R
 		id:        strings.ToLower(rand.Text()[:12]),
 		registry:  r,
 		found:     d.Found(),
-		life:      ctx,
 		end:       end,
 		wake:      make(chan struct{}, 1),
 		advanced:  make(chan struct{}, 1),

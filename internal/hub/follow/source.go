@@ -18,8 +18,12 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/support/lists"
 )
 
-// maxSources bounds the characteristics that one follower reads or subscribes to.
-const maxSources = 32
+const (
+	// maxSources bounds the characteristics that one follower reads or subscribes to.
+	maxSources = 32
+	// quickAnswer is a few connection intervals.
+	quickAnswer = 250 * time.Millisecond
+)
 
 // source is one characteristic that is followed, on one link. It is its own ble.Listener.
 type source struct {
@@ -31,11 +35,12 @@ type source struct {
 	has, followed decode.Fields
 	names         map[string]string
 
-	// Only the follower's goroutine uses subscription.
+	// Only the follower's goroutine uses these. isSlow says that the last request took longer than quickAnswer.
 	subscription *link.Subscription
-	// The follower's mutex guards the rest.
-	isNotifying, hasSent bool
-	problem              error
+	isSlow       bool
+	// The follower's mutex guards the rest. isGone says that its link has ended.
+	hasSent, isGone bool
+	problem         error
 }
 
 // request is one way to get a source's values. A source is known by its first reading, which outlasts a link.
@@ -107,21 +112,26 @@ func (f *follower) replaceSources(ctx context.Context, sources []*source) {
 }
 
 // tend subscribes to a source if it can. It reads the source if that is the only way, or if there is no value yet.
+//
+// A request that has been sent cannot be withdrawn, so it may delay a stop. While an output runs, the link allows only
+// the profile's readings. Even those are then asked for only while a call waits, and only if the device answers quickly.
 func (f *follower) tend(ctx context.Context, s *source, afresh bool) {
-	var cannotSubscribe, cannotRead error
-	readsAgain := afresh && s.subscription != nil
 	isPlayed := f.found.Recording != nil && s.char.Subscribable()
-	if s.char.Subscribable() && s.subscription == nil && !isPlayed {
+	subscribes := s.char.Subscribable() && s.subscription == nil && !isPlayed
+	f.mu.Lock()
+	reads := s.char.Readable() && (s.subscription == nil || !s.hasSent || afresh)
+	f.mu.Unlock()
+	var cannotSubscribe, cannotRead error
+	if (subscribes || reads) && (s.isSlow || f.readers.Load() == 0) && f.device.IsRunning() {
+		subscribes, reads, cannotRead = false, false, link.Reserved()
+	}
+	if subscribes {
 		cannotSubscribe = f.try(s, request{s.followed[0].Name, true}, func() (err error) {
 			s.subscription, err = f.device.Subscribe(ctx, s.char, s)
 			return err
 		})
 	}
-	f.mu.Lock()
-	s.isNotifying = s.subscription != nil
-	isDue := !s.isNotifying || !s.hasSent || readsAgain
-	f.mu.Unlock()
-	if s.char.Readable() && isDue {
+	if reads {
 		cannotRead = f.try(s, request{s.followed[0].Name, false}, func() error {
 			value, err := f.device.Read(ctx, s.char)
 			if err == nil {
@@ -130,11 +140,14 @@ func (f *follower) tend(ctx context.Context, s *source, afresh bool) {
 			return err
 		})
 	}
-	works := s.subscription != nil || isPlayed || s.char.Readable() && cannotRead == nil
-	if problem := cmp.Or(cannotRead, cannotSubscribe); !works && !errors.Is(problem, ble.ErrLinkEnded) {
-		f.mu.Lock()
+	works := s.subscription != nil || isPlayed || reads && cannotRead == nil
+	problem := cmp.Or(cannotRead, cannotSubscribe)
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if !works && !errors.Is(problem, ble.ErrLinkEnded) {
 		s.problem = problem
-		f.mu.Unlock()
+	} else if !errors.Is(s.problem, errUndecodable) {
+		s.problem = nil
 	}
 }
 
@@ -144,7 +157,9 @@ func (f *follower) try(s *source, what request, ask func() error) error {
 	if refusal := f.link.refused[what]; refusal != nil {
 		return refusal
 	}
+	began := time.Now()
 	err := ask()
+	s.isSlow = time.Since(began) > quickAnswer
 	if err == nil || errors.Is(err, ble.ErrTableChanged) {
 		return err
 	}

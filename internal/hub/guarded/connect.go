@@ -24,7 +24,12 @@ func (d *Device) Connect(ctx context.Context) error {
 // hold keeps the device's link from being closed as idle until the call ends.
 func (d *Device) hold() {
 	if d.session == nil {
-		user := session.User{Owner: d.asker.Owner, Timeout: d.asker.Timeout, FoundAs: d.found.As}
+		user := session.User{
+			Owner:      d.asker.Owner,
+			Timeout:    d.asker.Timeout,
+			FoundAs:    d.found.As,
+			Background: d.isDetached,
+		}
 		d.session, d.release = d.parts.Sessions.Hold(d.found.Device, user)
 	}
 }
@@ -35,7 +40,7 @@ func (d *Device) connect(ctx context.Context) (err error) {
 		d.link = pinned.link
 		return d.link.Err()
 	}
-	dialer := session.Dialer{Device: d.found.Device, Recorded: d.IsRecording(), Dial: d.dial}
+	dialer := session.Dialer{Device: d.found.Device, Recorded: d.IsRecording(), Trial: d.isTrial, Dial: d.dial}
 	opened, err := step(ctx, d, "connect", func(ctx context.Context) (*link.Link, error) {
 		return d.session.Connect(ctx, dialer)
 	})

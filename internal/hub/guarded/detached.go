@@ -8,6 +8,7 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/hub/access"
 	"github.com/gattkeeper/gattkeeper/internal/hub/audit"
 	"github.com/gattkeeper/gattkeeper/internal/hub/session"
+	"github.com/gattkeeper/gattkeeper/internal/hub/target"
 	"github.com/gattkeeper/gattkeeper/internal/link"
 )
 
@@ -17,6 +18,10 @@ type Detached struct {
 	*Device
 	// releases is how often callers had asked for the device to be released when it was last wanted.
 	releases int
+	// isReleased stays true from such a request until the device is wanted again.
+	isReleased bool
+	// mustScan says that the scan which found the device is long past.
+	mustScan bool
 }
 
 // Detach returns a Detached for the same device and caller. Its owner must LetGo of it.
@@ -27,7 +32,19 @@ func Detach(d *Device) *Detached {
 		Entry:      &audit.Entry{Actor: d.asker.Entry.Actor, Operation: d.asker.Entry.Operation},
 	}
 	asker.Announce = func(string, ...any) {}
-	return &Detached{Device: New(d.parts, asker, d.found)}
+	return &Detached{Device: &Device{parts: d.parts, asker: asker, found: d.found, isDetached: true}}
+}
+
+// Reach makes a link, unless there is one. isTrial says that the device may well take no connection.
+func (d *Detached) Reach(ctx context.Context, isTrial bool) error {
+	d.isTrial = isTrial
+	if d.link == nil && d.mustScan {
+		// The system may have to see the device again before it will connect.
+		if _, err := d.asker.ScanUntilSeen(ctx, d.radio(), target.ByID(d.ID())); err != nil {
+			return err
+		}
+	}
+	return d.ReconnectIfLost(ctx)
 }
 
 // AwaitRefusal returns the refusal once the caller may no longer read the device, or nil when ctx ends. Unlike the
@@ -92,11 +109,15 @@ func (d *Detached) IsRunning() bool {
 // Want forgets any earlier request to release the device, since a caller wants its values again.
 func (d *Detached) Want() {
 	d.hold()
-	d.releases = d.session.Releases()
+	d.session.Touch()
+	d.releases, d.isReleased = d.session.Releases(), false
 }
 
 // IsReleased reports whether a caller has asked for the device to be released since Want. It must then be left alone.
-func (d *Detached) IsReleased() bool { return d.session != nil && d.session.Releases() != d.releases }
+func (d *Detached) IsReleased() bool {
+	d.isReleased = d.isReleased || d.session != nil && d.session.Releases() != d.releases
+	return d.isReleased
+}
 
 // LetGo ends the use of the link. With atOnce, the link is closed unless something else is using it. Otherwise it is
 // closed when it has been idle for long enough.
@@ -105,5 +126,5 @@ func (d *Detached) LetGo(atOnce bool) {
 	if atOnce && d.link != nil {
 		d.session.CloseIfUnused(d.link, d.parts.Streams.HasAnyOn)
 	}
-	d.session, d.link = nil, nil
+	d.session, d.link, d.mustScan = nil, nil, true
 }

@@ -75,6 +75,8 @@ type Device struct {
 	// mayRead is set once the caller's level has been checked. A method that returns a device's value checks it again
 	// once the value has arrived.
 	mayRead bool
+	// isDetached and isTrial are set only by a Detached. See session.User and session.Dialer.
+	isDetached, isTrial bool
 	// session and release are set by hold.
 	session *session.Session
 	release func()

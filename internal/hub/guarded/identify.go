@@ -19,9 +19,20 @@ var (
 	errNoProfile = fmt.Errorf("%w: no profile", errNotDriven)
 )
 
-// Identify connects, confirms which profile drives the device, and describes its session. It only reads.
+// Identify connects, confirms which profile drives the device, and describes its session. It only reads. If the device
+// may move and nothing here can drive or stop it, a link that was made just for this is closed, to free it for its own app.
 func (d *Device) Identify(ctx context.Context) (session.Info, error) {
-	if err := d.identify(ctx); err != nil {
+	if err := d.checkAccessOnce(ctx); err != nil {
+		return session.Info{}, err
+	}
+	d.hold()
+	earlier := d.session.Link()
+	err := d.identify(ctx)
+	if errors.Is(err, errNotDriven) && d.session.Info().NotDriven != "" && d.link != earlier {
+		d.Release()
+		d.session.CloseIfUnused(d.link, d.parts.Streams.HasAnyOn)
+	}
+	if err != nil {
 		return session.Info{}, err
 	}
 	return d.session.Info(), nil

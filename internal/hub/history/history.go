@@ -49,7 +49,7 @@ type event struct {
 	at     time.Time
 	uptime time.Duration
 	cause  error
-	// rssi is the last signal strength that was heard before it, or nil.
+	// rssi is the last signal strength that was heard shortly before it, or nil.
 	rssi *int
 }
 
@@ -133,8 +133,14 @@ func (r *record) addSample(s sample) {
 		r.weakest, r.strongest = s.rssi, s.rssi
 	}
 	r.weakest, r.strongest = min(r.weakest, s.rssi), max(r.strongest, s.rssi)
-	if n := len(r.samples); n > 0 && r.samples[n-1].rssi == s.rssi && s.at.Sub(r.samples[n-1].at) < time.Second {
-		return
+	// A steady stretch needs only its first sample and its last.
+	if n := len(r.samples); n > 0 && r.samples[n-1].rssi == s.rssi {
+		if s.at.Sub(r.samples[n-1].at) < time.Second {
+			return
+		}
+		if n > 1 && r.samples[n-2].rssi == s.rssi {
+			r.samples = r.samples[:n-1]
+		}
 	}
 	r.samples = append(r.samples, s)
 	if len(r.samples) <= maxSamples {
@@ -186,7 +192,9 @@ func (b *Book) Failed(id string, cause error) {
 // addEvent makes room by dropping the oldest event of the kind that is commonest, so that many failed attempts do not
 // hide the loss that came before them.
 func (r *record) addEvent(e event) {
-	if n := len(r.samples); n > 0 {
+	// An older sample says nothing of how far away the device was.
+	const recent = 5 * time.Minute
+	if n := len(r.samples); n > 0 && e.at.Sub(r.samples[n-1].at) < recent {
 		e.rssi = new(r.samples[n-1].rssi)
 	}
 	r.events = append(r.events, e)

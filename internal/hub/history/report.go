@@ -118,7 +118,7 @@ const weakSignal = -85
 
 func (r *record) suggestion() string {
 	if len(r.events) == 0 {
-		return ""
+		return r.suggestionWithoutEvents()
 	}
 	losses, last := r.eventsOf(Lost), r.events[len(r.events)-1]
 	mostLosses := func(were func(event) bool) bool {
@@ -140,7 +140,7 @@ func (r *record) suggestion() string {
 	case last.kind == Failed && r.connectedAt.IsZero():
 		return "It cannot be reached now. It may be off or out of range, another app may hold it, or it may only advertise."
 	case len(losses) >= enoughLosses:
-		return "The losses have no rhythm, and no weak signal was seen. " +
+		return "The losses have no rhythm, and no weak signal was seen shortly before them. " +
 			"Check its battery, other apps that connect to it, and interference from Wi-Fi or USB 3."
 	case len(losses) > 0:
 		return "There are too few losses to show a pattern."
@@ -148,6 +148,23 @@ func (r *record) suggestion() string {
 		return "No link has been lost. Gattkeeper closed the last one itself: " + reasonOf(last.cause) + "."
 	}
 	return ""
+}
+
+func (r *record) suggestionWithoutEvents() string {
+	var sentences []string
+	if n := len(r.samples); n > 0 && r.samples[n-1].rssi <= weakSignal {
+		sentences = append(
+			sentences,
+			fmt.Sprintf("Its signal is weak (%d dBm), so a link may drop.", r.samples[n-1].rssi),
+		)
+	}
+	if r.connections == 0 {
+		sentences = append(
+			sentences,
+			"Gattkeeper has had no link to it yet. To see how one fares, watch it for a while.",
+		)
+	}
+	return strings.Join(sentences, " ")
 }
 
 // enoughLosses is how many it takes to speak of a pattern.

@@ -33,7 +33,8 @@ func (s Search) Describe(ctx context.Context, adv ble.Advertisement) results.Dev
 	device := s.Explainer.Device(adv)
 	device.Access = level
 	if reason := s.leftOutReason(adv.ID); reason != "" {
-		device.Controllable, device.Profiles, device.NotDriven = false, nil, reason
+		device.Controllable, device.NotDriven = false, reason
+		device.Profiles, device.ProfileNames = nil, nil
 	}
 	return device
 }

@@ -37,6 +37,8 @@ type Device struct {
 	// Controllable says that one of Profiles may be able to drive the device. That is certain only after connecting.
 	Controllable bool     `json:"controllable,omitempty"`
 	Profiles     []string `json:"profiles,omitempty"`
+	// ProfileNames says what each of Profiles is, such as a lamp.
+	ProfileNames []string `json:"profile_names,omitempty"`
 	// NotDriven is set for a device that is known to move or heat, and that nothing drives. It says why.
 	NotDriven string `json:"not_driven,omitempty"`
 }
@@ -78,7 +80,9 @@ type Explainer struct {
 func (e Explainer) Device(adv ble.Advertisement) Device {
 	d := NewDevice(adv)
 	d.Decoded = e.Decode(adv)
-	d.Profiles = e.MatchingProfiles(adv)
+	for _, p := range e.drivingProfiles(adv) {
+		d.Profiles, d.ProfileNames = append(d.Profiles, p.ID), append(d.ProfileNames, p.Name)
+	}
 	d.Controllable = len(d.Profiles) > 0
 	if profiles, err := e.Profiles(); err == nil && !d.Controllable {
 		if known := profiles.Recognise(adv); known != nil {
@@ -99,21 +103,18 @@ func (e Explainer) Device(adv ble.Advertisement) Device {
 	return d
 }
 
-// MatchingProfiles names the profiles that may drive a device, going by its advertisement.
-func (e Explainer) MatchingProfiles(adv ble.Advertisement) (ids []string) {
-	if profiles, err := e.Profiles(); err == nil {
-		for _, p := range profiles.Candidates(adv) {
-			if p.Drives() {
-				ids = append(ids, p.ID)
-			}
-		}
+// drivingProfiles lists the profiles that may drive a device, going by its advertisement.
+func (e Explainer) drivingProfiles(adv ble.Advertisement) []*profile.Profile {
+	profiles, err := e.Profiles()
+	if err != nil {
+		return nil
 	}
-	return ids
+	return slices.DeleteFunc(profiles.Candidates(adv), func(p *profile.Profile) bool { return !p.Drives() })
 }
 
 // IsControllable reports whether any profile may drive a device, going by its advertisement.
 func (e Explainer) IsControllable(adv ble.Advertisement) bool {
-	return len(e.MatchingProfiles(adv)) > 0
+	return len(e.drivingProfiles(adv)) > 0
 }
 
 // Decode decodes all that an advertisement holds in a known format.

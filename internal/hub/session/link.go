@@ -34,7 +34,9 @@ type Dialer struct {
 	Device ble.Advertisement
 	// Recorded says that the device is a recording, which the safety core and the store never learn of.
 	Recorded bool
-	Dial     func(context.Context) (ble.Conn, error)
+	// Trial says that the device may well take no connection, so that a failure is nothing for its history.
+	Trial bool
+	Dial  func(context.Context) (ble.Conn, error)
 
 	// unseen says that no scan has found the device, so that Device has only its id and name.
 	unseen bool
@@ -59,7 +61,7 @@ func (s *Session) Connect(ctx context.Context, dialer Dialer) (*link.Link, error
 	live := !dialer.Recorded
 	conn, err := dialer.Dial(ctx)
 	if err != nil {
-		if live {
+		if live && !dialer.Trial {
 			config.History.Failed(dialer.Device.ID, err)
 		}
 		return nil, err
@@ -175,12 +177,14 @@ func (s *Session) isRunningLocked() bool {
 	return s.pool.config.Outputs.For(s.device.ID).Running() != nil
 }
 
-// Disconnect closes whatever link the session has, because a caller has asked for that.
+// Disconnect closes whatever link the session has, or is just making, because a caller has asked for that.
 func (s *Session) Disconnect() {
 	s.pool.mu.Lock()
 	s.releases++
 	s.pool.mu.Unlock()
-	s.Close(s.Link(), "it was closed on request")
+	s.gate <- struct{}{}
+	defer func() { <-s.gate }()
+	s.closeInGate(s.Link(), "it was closed on request", nil)
 }
 
 // Releases counts the calls of Disconnect. Whatever reconnects by itself must stop doing so when the count changes.

@@ -63,6 +63,8 @@ type User struct {
 	Timeout time.Duration
 	// FoundAs is the name or address by which a scan has just found the device. It is empty if there was no scan.
 	FoundAs string
+	// Background says that no call is waiting on this use, so that its end does not start the idle time again.
+	Background bool
 }
 
 // Hold returns the device's session, and keeps its link from being closed as idle until release is called.
@@ -91,7 +93,9 @@ func (p *Pool) Hold(device ble.Advertisement, user User) (s *Session, release fu
 		if user.Owner {
 			s.ownerUsers--
 		}
-		s.lastUsed = time.Now()
+		if !user.Background {
+			s.lastUsed = time.Now()
+		}
 	}
 }
 

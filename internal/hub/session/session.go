@@ -129,6 +129,13 @@ func (s *Session) Link() *link.Link {
 	return s.link
 }
 
+// Touch starts the idle time again.
+func (s *Session) Touch() {
+	s.pool.mu.Lock()
+	defer s.pool.mu.Unlock()
+	s.lastUsed = time.Now()
+}
+
 // SetPaired notes that a bond has been made or removed.
 func (s *Session) SetPaired(paired bool) {
 	s.pool.mu.Lock()

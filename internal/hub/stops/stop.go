@@ -18,6 +18,8 @@ import (
 type Result struct {
 	results.Outcome
 	Stopped []results.StopReport `json:"stopped"`
+	// Disconnected lists the devices that disconnect_device has released.
+	Disconnected []string `json:"disconnected,omitempty"`
 	// OwnerStopped says that the owner's Stop is now on. If it is not on everywhere, LatchError says why.
 	OwnerStopped bool       `json:"owner_stopped,omitempty"`
 	LatchError   *ble.Error `json:"latch_error,omitempty"`

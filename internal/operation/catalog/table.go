@@ -33,7 +33,8 @@ var Table = []*Row{
 			Description: "Get a device's readings, such as temperature, heart_rate or battery; no scan or connect is" +
 				" needed. With a condition or seconds, it waits until that, a signal from the person, an output" +
 				" stopping or a disconnect (see ended_by), and gives count, min, max and mean. Repeat with the" +
-				" cursor to wait on; it reconnects.",
+				" cursor to wait on: for 10 minutes it stays connected, or reconnects, unless you release the" +
+				" device.",
 			Errors: "config_error (lists its readings), " + reachErrors,
 		}},
 	}),
@@ -105,8 +106,8 @@ var Table = []*Row{
 		Tools: []Tool{{
 			Toolset: Diagnostics, Name: "ble_subscribe", Title: "Listen to a characteristic",
 			Description: "List one characteristic's raw notifications, with a summary of rate, gaps and ranges. For a" +
-				" measurement or a limit on one, watch_device costs far less. It stays subscribed for the cursor, and" +
-				" never reconnects.",
+				" measurement or a limit on one, watch_device costs far less. It stays subscribed for the cursor," +
+				" but never reconnects.",
 			Errors: attributeErrors,
 		}},
 	}),
@@ -222,8 +223,8 @@ var Table = []*Row{
 		Effect: TidiesHub,
 		Tools: []Tool{{
 			Toolset: Diagnostics, Name: "ble_session_close", Title: "Release a device",
-			Description: "Disconnect now, and end its subscriptions and watches, so that another app can use the" +
-				" device.",
+			Description: "As disconnect_device, by session_id too, but it sends a stop only if an output is running." +
+				" It ends the device's subscriptions and watches.",
 			Errors: "config_error (no such session)",
 		}},
 	}),
@@ -334,8 +335,9 @@ var Table = []*Row{
 		WithServer: OnServer,
 		Tools: []Tool{{
 			Toolset: Control, Name: "play_custom_wave", Title: "Glide through levels",
-			Description: "Glide smoothly through a list of levels, repeatedly.",
-			Errors:      outputErrors,
+			Description: "Glide through a list of levels, repeatedly: as smoothly as the output's reachable_steps" +
+				" allow.",
+			Errors: outputErrors,
 		}},
 	}),
 	row(control.RunCommand, control.CommandRequest{Controlled: driving.Controlled}, Row{
@@ -351,8 +353,9 @@ var Table = []*Row{
 		Effect: ObservesHub,
 		Tools: []Tool{{
 			Toolset: Control, Name: "check_signals", Title: "Read the person's signals",
-			Description: "Get or wait for the person's buttons (less, more, please), Stop or easing. While an output" +
-				" runs, wait here, and ease off at once on less. new_count is news to you. Stay within eased.",
+			Description: "Get or wait for the person's buttons (less, more, please), their Stop, or a cap that they" +
+				" lowered (eased). Wait here while an output runs. A button changes nothing by itself: on less," +
+				" lower the level or stop at once. new_count is news to you.",
 			Errors: "none likely",
 		}},
 	}),
@@ -398,8 +401,9 @@ var Table = []*Row{
 		Effect: StopsDevice,
 		Tools: []Tool{{
 			Toolset: Control, Name: "disconnect_device", Title: "Stop and release a device",
-			Description: "Stop a device and disconnect, so that another app can use it. A light stays as set.",
-			Errors:      stopErrors,
+			Description: "Release any device, so that another app can use it. It stops its outputs first; a light" +
+				" stays as set.",
+			Errors: stopErrors,
 		}},
 	}),
 	row(hub.Stop, hub.NoParameters{}, Row{

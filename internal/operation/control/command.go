@@ -12,7 +12,7 @@ import (
 // CommandRequest runs one of a profile's named commands.
 type CommandRequest struct {
 	Command   string         `json:"command" jsonschema:"Its name, such as colour."`
-	Arguments map[string]any `json:"arguments,omitempty" jsonschema:"A JSON object, such as {\"colour\":\"orange\"}. Default none."`
+	Arguments map[string]any `json:"arguments,omitempty" jsonschema:"JSON text, such as {\"colour\":\"orange\"}. Default none."`
 	Controlled
 	Reason string `json:"reason,omitempty" jsonschema:"Why, for the owner. Default none."`
 }

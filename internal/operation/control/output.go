@@ -21,8 +21,8 @@ import (
 
 // Controlled is the part of a request that names a controllable device, and sets the timeout.
 type Controlled struct {
-	Device  string  `json:"device,omitempty" jsonschema:"Identifier or name. Default: the connected one."`
-	Timeout float64 `json:"timeout,omitempty" minimum:"0" maximum:"600" jsonschema:"Seconds per step. Default 10."`
+	Device  string  `json:"device,omitempty" jsonschema:"Identifier or name. Default: the one connected that fits."`
+	Timeout float64 `json:"timeout,omitempty" minimum:"0" maximum:"600" jsonschema:"Seconds per Bluetooth request. Default 10."`
 }
 
 // Driving holds the fields that every request for output has.

@@ -33,7 +33,7 @@ const (
 
 // Moded is the optional mode of a request that sets levels.
 type Moded struct {
-	Mode int `json:"mode,omitempty" minimum:"0" jsonschema:"One of its modes. Default 0, steady."`
+	Mode int `json:"mode,omitempty" minimum:"0" jsonschema:"One of its modes. Default 0: the steady one, which is 1."`
 }
 
 // StrengthRequest asks for an output to be held at one level.

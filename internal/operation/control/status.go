@@ -124,7 +124,7 @@ type DeviceStatusResult struct {
 // ConnectDeviceRequest names a device, or leaves it to be found.
 type ConnectDeviceRequest struct {
 	Device  string  `json:"device,omitempty" jsonschema:"Identifier or name. Default: the only controllable one in range."`
-	Timeout float64 `json:"timeout,omitempty" minimum:"0" maximum:"600" jsonschema:"Seconds per step. Default 10."`
+	Timeout float64 `json:"timeout,omitempty" minimum:"0" maximum:"600" jsonschema:"Seconds per Bluetooth request. Default 10."`
 }
 
 // ConnectDevice connects, and identifies the device's profile. It writes nothing.

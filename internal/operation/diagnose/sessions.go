@@ -88,7 +88,8 @@ func closeSession(_ context.Context, c *hub.Call, req SessionCloseRequest) (*Ses
 	}
 	wanted := target.Parse(req.Device)
 	matches := slices.DeleteFunc(c.Sessions(), func(s session.Info) bool {
-		isMeant := s.ID == req.SessionID || wanted.MatchesID(s.Device.ID) || s.HasLink && wanted.MatchesNameOf(s.Device)
+		isInUse := s.HasLink || s.Busy
+		isMeant := s.ID == req.SessionID || wanted.MatchesID(s.Device.ID) || isInUse && wanted.MatchesNameOf(s.Device)
 		return !isMeant
 	})
 	if len(matches) != 1 {

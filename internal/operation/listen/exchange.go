@@ -12,8 +12,8 @@ import (
 // ExchangeRequest writes a command and listens for the reply.
 type ExchangeRequest struct {
 	hub.Target
-	WriteCharacteristic  string  `json:"write_characteristic" jsonschema:"Where to write: a UUID, name or selector."`
-	NotifyCharacteristic string  `json:"notify_characteristic" jsonschema:"Where the reply comes."`
+	WriteCharacteristic  string  `json:"write_characteristic" jsonschema:"Where to write: a UUID, selector or name, such as nordic_uart_rx."`
+	NotifyCharacteristic string  `json:"notify_characteristic" jsonschema:"Where the reply comes, such as nordic_uart_tx."`
 	Duration             float64 `json:"duration,omitempty" minimum:"0" maximum:"600" jsonschema:"Seconds to listen after the write. Default 5."`
 	Until
 	diagnose.Payload

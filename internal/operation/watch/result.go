@@ -2,6 +2,7 @@ package watch
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -29,6 +30,7 @@ func (w *watching) conclude(withCursor bool) *Result {
 		Stopped:      w.stopped[:min(len(w.stopped), mostStops)],
 		DroppedCount: w.dropped,
 		Notes:        w.notes(state),
+		IsEmpty:      len(state.Latest) == 0 && len(state.Followed)+len(state.Problems) > 0,
 	}
 	if told := w.told; told != nil {
 		result.OwnerStopped, result.Eased = told.OwnerStopped, told.Eased
@@ -37,7 +39,7 @@ func (w *watching) conclude(withCursor bool) *Result {
 		}
 	}
 	if withCursor {
-		result.Cursor = w.reader.Cursor(w.lastStop).String()
+		result.Cursor = w.reader.Cursor(w.known).String()
 		if w.ending == EndedByCondition {
 			result.WaitingCount = w.reader.Waiting()
 		}
@@ -73,7 +75,7 @@ func (w *watching) readings(state follow.State) (readings []Reading) {
 			covered.at = latest.At // an advertised value may have been heard again since
 		}
 		reading := covered.reading()
-		if !w.device.IsRecording() {
+		if !w.device.IsRecording() && !covered.at.IsZero() {
 			reading.AgeSeconds = new(
 				float64(max(time.Since(covered.at), 0).Round(time.Second/10).Milliseconds()) / 1000,
 			)
@@ -89,14 +91,17 @@ func (w *watching) notes(state follow.State) (notes []string) {
 	for _, problem := range state.Problems[:min(len(state.Problems), mostProblems)] {
 		note("For %s: %s.", problem.About, ble.StorableText(problem.Err.Message))
 	}
-	neverCame := slices.DeleteFunc(state.Silent, func(name string) bool { return !state.Latest[name].At.IsZero() })
+	neverCame := slices.DeleteFunc(state.Silent, func(name string) bool { return state.Latest[name].Name != "" })
 	switch {
 	case len(state.Followed)+len(state.Problems) == 0:
 		note("It has no readings in a known format.")
 	case len(neverCame) > 0 && w.subject == "" && state.Down == nil:
 		note("No value has come yet for %s.", strings.Join(neverCame, ", "))
 	case w.isStale(state):
-		note("Nothing has been heard from it lately: see age_seconds.")
+		note("It has sent nothing new lately: see age_seconds.")
+	}
+	if state.NoLink != nil && w.subject == "" && ble.AsError(state.NoLink).Reason != ble.DeviceUnavailable {
+		note("It took no link just now, so these are its advertised readings. Name any other to try for longer.")
 	}
 	if state.MayBeOld {
 		note("It is connected, and most devices then stop advertising, so advertised readings may be old.")
@@ -104,6 +109,10 @@ func (w *watching) notes(state follow.State) (notes []string) {
 	if w.losses > 0 && (w.ending != EndedByDisconnect || w.losses > 1) {
 		note("The link was down %s, and nothing was heard meanwhile. Last, %s.",
 			english.Plural(w.losses, "time", ""), ble.AsError(w.lastLoss).Message)
+	}
+	if w.ending == EndedByDisconnect && w.call.Caller.KeepListening && !errors.Is(state.Down, ble.ErrClosed) {
+		note("Gattkeeper keeps reconnecting until the cursor expires or the device is released. " +
+			"device_status has its link history.")
 	}
 	return notes
 }

@@ -14,7 +14,7 @@ type Reading struct {
 	Value   any    `json:"value,omitempty"`
 	Unit    string `json:"unit,omitempty"`
 	Missing string `json:"missing,omitempty"`
-	// AgeSeconds is how long ago the device gave the value. It is nil if it has given none, and in a replay.
+	// AgeSeconds is how long ago the device gave the value. It is nil if that is not known, as in a replay.
 	AgeSeconds *float64 `json:"age_seconds,omitempty"`
 	// Count is 0 if the value is from before the call's cursor.
 	Count int `json:"count"`

@@ -3,6 +3,8 @@ package watch
 import (
 	"cmp"
 	"context"
+	"fmt"
+	"hash/crc32"
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
@@ -39,9 +41,10 @@ type watching struct {
 	lastLoss error
 	isDown   bool
 	// told is nil until the owner has been asked.
-	told     *control.Told
-	stopped  []results.StopReport
-	lastStop int64
+	told    *control.Told
+	stopped []results.StopReport
+	// known is what the next cursor says that the caller has been told of.
+	known follow.Told
 
 	ending    Ending
 	endReason string
@@ -50,16 +53,17 @@ type watching struct {
 // run returns once the call has an ending.
 func (w *watching) run(ctx context.Context) error {
 	if live := w.request.Live; live != nil {
-		live.OnStart(w.device.ID(), w.deviceName())
+		live.OnStart(
+			w.device.ID(),
+			w.deviceName(),
+			func(name string) time.Time { return w.reader.State().Latest[name].At },
+		)
 	}
 	w.call.Announce("Watching")
-	timeIsUp := time.NewTimer(w.timeLeft())
+	deadline := w.deadline()
+	timeIsUp := time.NewTimer(time.Until(deadline))
 	defer timeIsUp.Stop()
 	news, err := w.checkNews(ctx)
-	if err == nil {
-		_, err = w.takeWaiting()
-		w.takeStandingValues()
-	}
 	for refreshed := w.reader.Refreshed; err == nil; {
 		var changed <-chan struct{}
 		if changed, err = w.takeWaiting(); err != nil {
@@ -74,7 +78,10 @@ func (w *watching) run(ctx context.Context) error {
 		select {
 		case <-changed:
 		case <-refreshed:
-			refreshed = nil
+			refreshed, err = nil, w.takeRefresh()
+			if w.wait == 0 && w.subject == "" && !w.device.IsRecording() {
+				timeIsUp.Reset(min(firstValuesWait, time.Until(deadline)))
+			}
 		case <-news:
 			news, err = w.checkNews(ctx)
 		case <-timeIsUp.C:
@@ -83,24 +90,36 @@ func (w *watching) run(ctx context.Context) error {
 			err = ctx.Err()
 		}
 	}
-	if w.request.Live != nil && ctx.Err() != nil {
-		return w.endByTime()
+	if w.call.Caller.Owner && ctx.Err() != nil {
+		return w.endByTime() // Ctrl-C is the usual way to end a command, which still has a result
 	}
 	return err
 }
 
-// timeLeft counts from now, so that slow connecting does not use it up. It still keeps the whole call within usualWait,
-// unless the request asks for more.
-func (w *watching) timeLeft() time.Duration {
-	length := w.wait
-	switch {
-	case w.wait > 0:
-	case w.subject != "" || w.isResumed || w.device.IsRecording():
-		length = w.timeout
-	default:
-		length = min(firstValuesWait, w.timeout)
+// deadline counts from now, so that slow connecting does not use the time up. It still keeps the whole call within
+// usualWait, unless the request asks for more.
+func (w *watching) deadline() time.Time {
+	length := cmp.Or(w.wait, w.timeout)
+	return time.Now().Add(min(length, max(length, usualWait)-time.Since(w.call.Started())))
+}
+
+// takeRefresh deals with what is known once the device has been asked afresh. It fails if the reading cannot be had,
+// since a watch that cannot work must not look like one whose condition has not been met.
+func (w *watching) takeRefresh() error {
+	if _, err := w.takeWaiting(); err != nil {
+		return err
 	}
-	return min(length, max(length, usualWait)-time.Since(w.call.Started()))
+	state := w.reader.State()
+	w.takeStandingValues(state)
+	_, hasValue := state.Latest[w.subject]
+	isPointless := w.request.IsSet() || w.wait == 0 && !hasValue
+	for _, problem := range state.Problems {
+		if problem.Blocks && problem.About == w.subject && isPointless && !w.isResumed && w.ending == "" {
+			problem.Err.Message = w.subject + " cannot be had: " + problem.Err.Message
+			return problem.Err
+		}
+	}
+	return nil
 }
 
 // end gives the call its ending, unless it has one.
@@ -154,23 +173,31 @@ func (w *watching) checkNews(ctx context.Context) (next <-chan struct{}, _ error
 	if err != nil {
 		return nil, err
 	}
-	stopped, lastStop, err := w.call.News().StopsAfter(ctx, w.lastStop)
+	stopped, lastStop, err := w.call.News().StopsAfter(ctx, w.known.LastStop)
 	if err != nil {
 		return nil, err
 	}
-	before := cmp.Or(w.told, &told)
-	w.told, w.lastStop = &told, lastStop
-	w.stopped = stopped
+	before, eased := cmp.Or(w.told, &told), checksumOf(told.Eased)
+	wasEasedMeanwhile := w.told == nil && w.isResumed && eased != 0 && eased != w.known.Eased
+	w.told, w.stopped, w.known = &told, stopped, follow.Told{LastStop: lastStop, Eased: eased}
 	for _, stop := range stopped {
 		w.interrupt(EndedByOutputStopped, describeStop(stop))
 	}
 	// The owner's Stop is no signal here: if anything was running, that stop ends the call.
 	if remembers && told.HasNewSignal() || told.IsSignalledAfter(*before) {
 		w.interrupt(EndedBySignal, "the owner signalled "+told.Signals[0].Name)
-	} else if told.IsEasedAfter(*before) {
+	} else if wasEasedMeanwhile || told.IsEasedAfter(*before) {
 		w.interrupt(EndedBySignal, "the owner eased a run off")
 	}
 	return next, nil
+}
+
+// checksumOf tells one set of eased runs from another. It is 0 only for none.
+func checksumOf(eased []*control.Eased) (sum int64) {
+	for _, run := range eased {
+		sum += 1 + int64(crc32.ChecksumIEEE(fmt.Append(nil, run.Device, run.MaxPercent)))
+	}
+	return sum
 }
 
 // takeWaiting takes the events that have arrived, and returns when to look again. Once the condition holds, it goes on
@@ -255,8 +282,7 @@ func (w *watching) meetCondition() { w.ending, w.endReason = EndedByCondition, "
 // takeStandingValues deals with the present value of each reading that has sent nothing new. A call with no cursor
 // counts it as its first. For any call it may already be past a limit. Only a new value can equal something, unless
 // there is no cursor, since one press of a button must not end two calls.
-func (w *watching) takeStandingValues() {
-	state := w.reader.State()
+func (w *watching) takeStandingValues(state follow.State) {
 	for _, reading := range state.Followed {
 		latest := state.Latest[reading.Name]
 		switch {

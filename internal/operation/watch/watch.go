@@ -28,17 +28,17 @@ type Request struct {
 	measure.Condition
 	Seconds *float64 `json:"seconds,omitempty" minimum:"0" maximum:"600" jsonschema:"Seconds to watch at most. Default: 50 with a condition, else 0 (the values now)."`
 	Cursor  string   `json:"cursor,omitempty" jsonschema:"From the last result, to miss nothing since. Default: start now."`
-	Timeout float64  `json:"timeout,omitempty" minimum:"0" maximum:"600" jsonschema:"Seconds per step. Default 10."`
+	Timeout float64  `json:"timeout,omitempty" minimum:"0" maximum:"600" jsonschema:"Seconds per Bluetooth request. Default 10."`
 
 	// Live is for the command line. It may be nil.
 	Live *Live `json:"-"`
 }
 
-// Live makes a watch report as it goes. Only its condition, its time or a cancellation then ends it, and a cancelled
-// watch still has a result.
+// Live makes a watch report as it goes. Only its condition, its time or a cancellation then ends it.
 type Live struct {
-	// OnStart is told of the device, once it has been reached.
-	OnStart func(id, name string)
+	// OnStart is told of the device, once it has been reached. heardAt, which may be called at any time, says when a
+	// reading's value was last given or repeated.
+	OnStart func(id, name string, heardAt func(reading string) time.Time)
 	// OnValue is told of each value, with the statistics so far.
 	OnValue func(at time.Time, reading Reading)
 	// OnEvent is told, in words, of what would otherwise end the watch, and of a link that is back.
@@ -80,6 +80,8 @@ type Result struct {
 	// Notes say what is missing from the readings, and why.
 	Notes  []string `json:"notes,omitempty"`
 	Cursor string   `json:"cursor,omitempty"`
+	// IsEmpty says that the device has readings that were wanted, and that none of them has had a value.
+	IsEmpty bool `json:"-"`
 }
 
 // Device watches one device's readings.
@@ -100,7 +102,11 @@ func watch(ctx context.Context, c *hub.Call, req Request) (*Result, error) {
 	if w.reader == nil {
 		return nil, err
 	}
+	// A call that fails must not cost its caller the cursor that it has.
 	var keep time.Duration
+	if w.isResumed {
+		keep = w.keepFor()
+	}
 	defer func() { w.reader.Leave(keep) }()
 	if err != nil {
 		return nil, err
@@ -141,13 +147,17 @@ func (w *watching) begin(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	if w.lastStop, err = c.News().LastStop(ctx); err != nil {
+	if w.known.LastStop, err = c.News().LastStop(ctx); err != nil {
 		return err
 	}
 	if w.device, err = c.Find(ctx, hub.Target{Device: req.Device, Timeout: req.Timeout}); err != nil {
 		return err
 	}
 	c.Announce("Reading %s", w.device.ID())
+	// Finding, connecting and listing are each a step, but many descriptors may have to be read too.
+	const steps = 3
+	ctx, cancel := context.WithDeadline(ctx, c.Started().Add(max(usualWait, w.wait, steps*w.timeout)))
+	defer cancel()
 	w.reader, err = c.Follow(ctx, w.device, req.Reading)
 	return err
 }
@@ -175,7 +185,7 @@ func (w *watching) resume(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	w.isResumed, w.lastStop = true, cursor.LastStop
+	w.isResumed, w.known = true, cursor.Told
 	if w.device, w.reader, err = c.FollowFrom(cursor); err != nil {
 		return err
 	}
@@ -196,23 +206,10 @@ func (w *watching) resume(ctx context.Context) error {
 
 // chooseSubject finds the reading that the request is about, if it is about one.
 func (w *watching) chooseSubject() (err error) {
-	req, state := w.request, w.reader.State()
-	if req.Reading == "" && !req.IsSet() {
-		return nil
+	if req := w.request; req.Reading != "" || req.IsSet() {
+		w.subject, err = req.Subject(w.device.ID(), w.reader.State().Followed)
 	}
-	if w.subject, err = req.Subject(w.device.ID(), state.Followed); err != nil {
-		return err
-	}
-	// A watch that cannot work must not look like one whose condition has not been met.
-	_, hasValue := state.Latest[w.subject]
-	isPointless := req.IsSet() || w.wait == 0 && !hasValue
-	for _, problem := range state.Problems {
-		if problem.Blocks && problem.About == w.subject && isPointless && !w.isResumed {
-			problem.Err.Message = w.subject + " cannot be had: " + problem.Err.Message
-			return problem.Err
-		}
-	}
-	return nil
+	return err
 }
 
 // keepFor is how long the device goes on being followed, for a later call. One look at the present values keeps its

@@ -51,7 +51,7 @@ func (c *statusCommand) showDevice(a *app.App) error {
 	switch {
 	case unknown != nil || known.Device == nil:
 		return err
-	case known.Connected && failure.Details["not_driven"] == true:
+	case failure.Details["not_driven"] == true:
 		return app.Report(a, known, nil, a.Out.DeviceStatus)
 	case a.Format == app.AsText:
 		a.Out.DeviceStatus(known)

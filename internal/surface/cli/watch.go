@@ -155,6 +155,7 @@ func (c *watchCommand) report(a *app.App, req watch.Request, outcomes []watched)
 	var results []*watch.Result
 	for _, o := range outcomes {
 		switch {
+		case o.err == nil && slices.ContainsFunc(results, func(r *watch.Result) bool { return r.Device == o.result.Device }):
 		case o.err == nil:
 			o.result.ExitCode = exitCodeOf(o.result, req.IsSet() && !wasMet)
 			a.ExitCode = max(a.ExitCode, o.result.ExitCode)
@@ -183,11 +184,10 @@ func (c *watchCommand) report(a *app.App, req watch.Request, outcomes []watched)
 
 // exitCodeOf lets a script tell a watch that got what it was for from one that did not.
 func exitCodeOf(result *watch.Result, isUnmet bool) int {
-	hasCome := func(r watch.Reading) bool { return r.Count > 0 }
 	switch {
 	case isUnmet:
 		return ble.AssertionFailed.ExitCode()
-	case len(result.Readings) > 0 && !slices.ContainsFunc(result.Readings, hasCome):
+	case result.IsEmpty:
 		return ble.Timeout.ExitCode()
 	}
 	return 0

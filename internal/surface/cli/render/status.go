@@ -94,7 +94,7 @@ func (p Printer) DeviceStatus(r *control.DeviceStatusResult) {
 	facts := "no profile drives it"
 	if r.Profile != nil {
 		facts = "profile " + *r.Profile
-	} else if !r.Connected {
+	} else if !r.Connected && r.NotDriven == "" {
 		facts = "not connected"
 	}
 	if r.ProductID != nil {

@@ -46,8 +46,7 @@ type WatchView struct {
 
 type liveDevice struct {
 	watch.Result
-	// times holds the time of each of the readings.
-	times []time.Time
+	heardAt func(reading string) time.Time
 }
 
 // NewWatchView returns a view of some number of devices. The caller must Close it.
@@ -71,16 +70,29 @@ func (v *WatchView) ShowStep(step string) {
 func (v *WatchView) Of(index int) *watch.Live {
 	device := &v.devices[index]
 	return &watch.Live{
-		OnStart: func(id, name string) { v.start(device, id, name) },
-		OnValue: func(at time.Time, reading watch.Reading) { v.showValue(device, at, reading) },
-		OnEvent: func(what string) { v.showEvent(device, what) },
+		OnStart: func(id, name string, heardAt func(string) time.Time) {
+			v.start(device, liveDevice{watch.Result{Device: id, Name: name}, heardAt})
+		},
+		OnValue: func(at time.Time, reading watch.Reading) {
+			if device.Device != "" {
+				v.showValue(device, at, reading)
+			}
+		},
+		OnEvent: func(what string) {
+			if device.Device != "" {
+				v.showEvent(device, what)
+			}
+		},
 	}
 }
 
-func (v *WatchView) start(device *liveDevice, id, name string) {
+// start leaves out a device that has been named twice, in different ways.
+func (v *WatchView) start(device *liveDevice, reached liveDevice) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	device.Device, device.Name = id, name
+	if !slices.ContainsFunc(v.devices, func(d liveDevice) bool { return d.Device == reached.Device }) {
+		*device = reached
+	}
 	v.printer.StopProgress()
 	if v.style == AsLiveTable && v.redraw == nil {
 		v.redraw = time.AfterFunc(redrawEvery/4, v.draw)
@@ -91,7 +103,7 @@ func (v *WatchView) showValue(device *liveDevice, at time.Time, r watch.Reading)
 	p := v.printer
 	switch v.style {
 	case AsLiveTable:
-		v.keep(device, at, r)
+		v.keep(device, r)
 	case AsLines:
 		p.Println(
 			faint("%s  ", ble.Timestamp(at)),
@@ -141,13 +153,13 @@ func (v *WatchView) showEvent(device *liveDevice, what string) {
 	v.printer.Remark(faint("%s ", now.Format(time.TimeOnly)), warn("%s: %s", labelOf(&device.Result), what))
 }
 
-func (v *WatchView) keep(device *liveDevice, at time.Time, reading watch.Reading) {
+func (v *WatchView) keep(device *liveDevice, reading watch.Reading) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	if i := slices.IndexFunc(device.Readings, func(r watch.Reading) bool { return r.Name == reading.Name }); i >= 0 {
-		device.Readings[i], device.times[i] = reading, at
+		device.Readings[i] = reading
 	} else {
-		device.Readings, device.times = append(device.Readings, reading), append(device.times, at)
+		device.Readings = append(device.Readings, reading)
 	}
 }
 
@@ -160,8 +172,8 @@ func (v *WatchView) draw() {
 	var reached []*watch.Result
 	for i := range v.devices {
 		device := &v.devices[i]
-		for j, at := range device.times {
-			device.Readings[j].AgeSeconds = new(time.Since(at).Seconds())
+		for j, reading := range device.Readings {
+			device.Readings[j].AgeSeconds = new(time.Since(device.heardAt(reading.Name)).Seconds())
 		}
 		if device.Device != "" {
 			reached = append(reached, &device.Result)
