@@ -276,6 +276,7 @@ func TestAWatchTellsOfALostLinkAndReconnects(t *testing.T) {
 			result := b.watch(req)
 			require.Equal(t, watch.EndedByDisconnect, result.EndedBy)
 			require.Contains(t, result.EndReason, "the connection ended")
+			require.Contains(t, result.Notes, "There are too few losses to show a pattern.")
 			require.Equal(t, []float64{2, 70, 80, 75}, statistics(result.Readings[0]))
 			req.Cursor = result.Cursor
 		}

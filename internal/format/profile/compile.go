@@ -38,6 +38,8 @@ type Applied struct {
 	PeakPercent float64 `json:"peak_percent"`
 	PeakLevel   int     `json:"peak_level"`
 	Steps       int     `json:"steps"`
+	// Swing is how many steps the lowest level of a pattern is below PeakLevel. It is 0 for a steady level.
+	Swing int `json:"swing,omitempty"`
 }
 
 // track is what a request asks of one output.
@@ -119,6 +121,7 @@ func (t *track) applied() Applied {
 	applied := Applied{Output: string(o.Name), Class: o.Class, Mode: t.mode, Steps: o.Steps}
 	if o.Steps > 0 {
 		applied.PeakLevel = slices.Max(t.levels)
+		applied.Swing = applied.PeakLevel - slices.Min(t.levels)
 		applied.PeakPercent = percentOf(applied.PeakLevel, o.Steps)
 	}
 	return applied

@@ -118,9 +118,13 @@ func (s *Set) Recognise(adv ble.Advertisement) *Profile { return s.LockedBy(adv,
 // WhyNotDriven explains, for a device that a guarded profile recognises, why nothing drives it.
 func (p *Profile) WhyNotDriven() string {
 	if p.Drives() {
-		return fmt.Sprintf("it is recognised as %s, but the profile %s leaves this model out", p.Name, p.ID)
+		return fmt.Sprintf(
+			"it is recognised as %s, but the profile %s leaves this model out, which no grant changes",
+			p.Name,
+			p.ID,
+		)
 	}
-	return fmt.Sprintf("it is recognised as %s, which the profile %s only locks", p.Name, p.ID)
+	return fmt.Sprintf("it is recognised as %s, which the profile %s only locks, whatever is granted", p.Name, p.ID)
 }
 
 func (s *fileSpec) lockScore(seen match.Advertisement, table *ble.Table) int {

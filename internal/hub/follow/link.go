@@ -88,6 +88,7 @@ func (f *follower) noteLoss() bool {
 		s.isGone = true
 	}
 	f.mu.Unlock()
+	f.device.CloseLost()
 	f.addEvent(Event{Lost: lost})
 	return true
 }

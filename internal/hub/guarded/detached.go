@@ -96,6 +96,9 @@ func (d *Detached) LinkDone() <-chan struct{} {
 	return d.link.Done()
 }
 
+// CloseLost closes a link that has ended. The device's history then has the loss.
+func (d *Detached) CloseLost() { d.session.Close(d.link, "it was lost") }
+
 // IsRenamed reports whether the device has taken a new id, as it may when it pairs. Its grant has then moved too.
 func (d *Detached) IsRenamed() bool {
 	return d.link != nil && !d.IsRecording() && ble.CanonicalID(d.link.ID()) != ble.CanonicalID(d.ID())

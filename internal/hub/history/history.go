@@ -5,6 +5,7 @@ package history
 import (
 	"cmp"
 	"errors"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -14,8 +15,8 @@ import (
 )
 
 const (
-	// maxDevices bounds a book. Beyond it, a device that was only heard goes first, and then the one with the oldest
-	// news.
+	// maxDevices bounds a book. When it is full, a quarter go: first those that were only heard, and then those with the
+	// oldest news.
 	maxDevices = 256
 	// A device keeps its latest maxEvents. Its counts cover them all.
 	maxEvents = 10
@@ -90,14 +91,14 @@ func (b *Book) makeRoomLocked() {
 	if len(b.devices) < maxDevices {
 		return
 	}
-	var leastKey string
-	var least *record
-	for key, r := range b.devices {
-		if least == nil || cmp.Or(cmp.Compare(r.worth(), least.worth()), r.updated.Compare(least.updated)) < 0 {
-			leastKey, least = key, r
-		}
+	// Dropping many at once keeps a scan of a crowd from sorting the book for each passer-by.
+	keys := slices.SortedFunc(maps.Keys(b.devices), func(one, other string) int {
+		x, y := b.devices[one], b.devices[other]
+		return cmp.Or(cmp.Compare(x.worth(), y.worth()), x.updated.Compare(y.updated))
+	})
+	for _, key := range keys[:maxDevices/4] {
+		delete(b.devices, key)
 	}
-	delete(b.devices, leastKey)
 }
 
 // worth ranks a record for keeping, so that a crowd of passers-by does not push out the devices in use.

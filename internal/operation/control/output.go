@@ -41,10 +41,16 @@ type AppliedOutput struct {
 	Level   int           `json:"level"`
 	Steps   int           `json:"steps"`
 	Mode    int           `json:"mode,omitempty"`
+	// LowestLevel is the step to which a pattern goes down, where 0 is off. It is nil for a steady level.
+	LowestLevel *int `json:"lowest_level,omitempty"`
 }
 
 func newAppliedOutput(a profile.Applied) AppliedOutput {
-	return AppliedOutput{a.Output, a.Class, a.PeakPercent, a.PeakLevel, a.Steps, a.Mode}
+	applied := AppliedOutput{a.Output, a.Class, a.PeakPercent, a.PeakLevel, a.Steps, a.Mode, nil}
+	if a.Swing > 0 {
+		applied.LowestLevel = new(a.PeakLevel - a.Swing)
+	}
+	return applied
 }
 
 // OutputResult is a program that has begun, or a level that was set.

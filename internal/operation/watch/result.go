@@ -110,9 +110,11 @@ func (w *watching) notes(state follow.State) (notes []string) {
 		note("The link was down %s, and nothing was heard meanwhile. Last, %s.",
 			english.Plural(w.losses, "time", ""), ble.AsError(w.lastLoss).Message)
 	}
+	if link := w.call.History().Of(w.device.ID()); w.losses > 0 && link != nil && link.Losses > 0 {
+		note("%s", link.Suggests)
+	}
 	if w.ending == EndedByDisconnect && w.call.Caller.KeepListening && !errors.Is(state.Down, ble.ErrClosed) {
-		note("Gattkeeper keeps reconnecting until the cursor expires or the device is released. " +
-			"device_status has its link history.")
+		note("It is being reconnected, until the cursor expires or the device is released.")
 	}
 	return notes
 }

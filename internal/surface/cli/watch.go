@@ -9,9 +9,7 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/format/measure"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
-	"github.com/gattkeeper/gattkeeper/internal/hub/history"
 	"github.com/gattkeeper/gattkeeper/internal/hub/target"
-	"github.com/gattkeeper/gattkeeper/internal/operation/control"
 	"github.com/gattkeeper/gattkeeper/internal/operation/watch"
 	"github.com/gattkeeper/gattkeeper/internal/surface/cli/app"
 	"github.com/gattkeeper/gattkeeper/internal/surface/cli/config"
@@ -174,7 +172,7 @@ func (c *watchCommand) report(a *app.App, req watch.Request, outcomes []watched)
 		a.Out.Readings(results)
 	}
 	for _, result := range results {
-		a.Out.WatchNotes(result, linkOf(a, result.Device))
+		a.Out.WatchNotes(result)
 	}
 	if req.IsSet() && !wasMet && len(results) > 0 {
 		a.Out.PrintWarning("the condition was not met")
@@ -191,14 +189,4 @@ func exitCodeOf(result *watch.Result, isUnmet bool) int {
 		return ble.Timeout.ExitCode()
 	}
 	return 0
-}
-
-// linkOf returns the history of a device's links during this command, or nil.
-func linkOf(a *app.App, id string) *history.Link {
-	req := control.DeviceStatusRequest{Device: "id:" + id}
-	status, err := control.DeviceStatus.Run(context.WithoutCancel(a.Ctx), a.Hub, a.Owner(), req)
-	if err != nil {
-		return nil
-	}
-	return status.Link
 }

@@ -9,7 +9,10 @@ import (
 func (p Printer) Applied(r *control.OutputResult) {
 	for _, applied := range r.Applied {
 		line := []screen.Span{strong("%s", applied.Output)}
-		if applied.Steps > 0 {
+		if lowest := applied.LowestLevel; lowest != nil {
+			line = append(line,
+				plain(" up to %.3g%% (steps %d to %d of %d)", applied.Percent, *lowest, applied.Level, applied.Steps))
+		} else if applied.Steps > 0 {
 			line = append(line, plain(" at %.3g%% (step %d of %d)", applied.Percent, applied.Level, applied.Steps))
 		}
 		if applied.Mode > 0 {
@@ -19,6 +22,9 @@ func (p Printer) Applied(r *control.OutputResult) {
 			line = append(line, plain(" for %v s", *r.DurationSeconds))
 		}
 		p.Println(line...)
+	}
+	if r.Flat {
+		p.Println(warn("Its levels all round to one step, so it is steady."))
 	}
 	if r.Shortened != "" {
 		p.Println(warn("It was shortened: %s.", r.Shortened))

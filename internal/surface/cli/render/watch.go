@@ -12,7 +12,6 @@ import (
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/format/decode"
-	"github.com/gattkeeper/gattkeeper/internal/hub/history"
 	"github.com/gattkeeper/gattkeeper/internal/operation/watch"
 	"github.com/gattkeeper/gattkeeper/internal/support/spreadsheet"
 	"github.com/gattkeeper/gattkeeper/internal/surface/cli/screen"
@@ -249,15 +248,12 @@ func orNil(number *float64) any {
 	return *number
 }
 
-// WatchNotes prints, on standard error, what is missing from a device's readings. link may be nil.
-func (p Printer) WatchNotes(r *watch.Result, link *history.Link) {
+// WatchNotes prints, on standard error, what is missing from a device's readings.
+func (p Printer) WatchNotes(r *watch.Result) {
 	for _, note := range r.Notes {
 		p.Remark(warn("%s: ", labelOf(r)), plain("%s", note))
 	}
 	if r.DroppedCount > 0 {
 		p.PrintWarning("%s of %s came too fast, and were dropped", count(r.DroppedCount, "value"), labelOf(r))
-	}
-	if link != nil && link.Losses > 0 {
-		p.Remark(warn("%s: ", labelOf(r)), plain("%s", link.Suggests))
 	}
 }
