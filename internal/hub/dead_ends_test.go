@@ -1,6 +1,7 @@
 package hub_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -149,6 +150,16 @@ func TestAModelThatIsLeftOutSaysSoAndIsNotCalledControllable(t *testing.T) {
 
 func TestAGrantListsOnlyTheOutputsThatTheModelHas(t *testing.T) {
 	inLab(t, models, func(t *testing.T, l lab) {
+		l.inspectDevice("C0:00:00:00:00:35")
+		unidentified, err := l.shell.Grant(
+			t.Context(),
+			owner,
+			admin.GrantRequest{Device: "C0:00:00:00:00:35", Level: "control"},
+		)
+		require.NoError(t, err)
+		require.Len(t, unidentified.Notes, 2)
+		require.Contains(t, unidentified.Notes[1], "Some models have more outputs")
+
 		notesOf := func(name, id string) []string {
 			_ = l.tryConnect(name) // a model that is left out is remembered too
 			result, err := l.shell.Grant(t.Context(), owner, admin.GrantRequest{Device: id, Level: "control"})
@@ -160,10 +171,15 @@ func TestAGrantListsOnlyTheOutputsThatTheModelHas(t *testing.T) {
 			[]string{"vibrate: a cap of 20% reaches 4 of its 20 steps."},
 			notesOf("LVS-Lush", "C0:00:00:00:00:36"),
 		)
-		byProductID := notesOf("SF Little Secret", "C0:00:00:00:00:35")
-		require.Len(t, byProductID, 2)
-		require.Contains(t, byProductID[0], "primary:")
-		require.Contains(t, byProductID[1], "Some models have more outputs")
-		require.Contains(t, notesOf("JOYHUB-Unknown", "C0:00:00:00:00:33")[0], "leaves this model out")
+		require.Equal(
+			t,
+			[]string{
+				"primary: a cap of 20% reaches 20 of its 100 steps.",
+			},
+			notesOf("SF Little Secret", "C0:00:00:00:00:35"),
+		)
+		for i, name := range []string{"SF Heated", "LVS-Solace", "JOYHUB-Unknown", "HISMITH"} {
+			require.Contains(t, notesOf(name, fmt.Sprintf("C0:00:00:00:00:3%d", i+1))[0], "leaves this model out")
+		}
 	})
 }

@@ -615,6 +615,15 @@ func TestABadWatchSaysWhatIsWrong(t *testing.T) {
 	})
 }
 
+func TestAnAdvertisementThatNeedsAKeySaysSo(t *testing.T) {
+	const sealed = `devices: [{id: "54:48:E6:8F:80:A5", name: S, connectable: false, service_data: {fcd2: "41a47266c95f730011223378237214"}}]`
+	inLab(t, sealed, func(t *testing.T, l lab) {
+		_, err := l.tryWatch(watch.Request{Device: "S", Condition: named("temperature")})
+		require.Contains(t, bletest.RequireReason(t, err, ble.ConfigError).Message, "needs the owner's key")
+		require.Contains(t, l.watch(watch.Request{Device: "S"}).Notes[0], "needs the owner's key")
+	})
+}
+
 func TestALookAtThePresentValuesHoldsNothingForLong(t *testing.T) {
 	atHome(t, home("", 70), func(t *testing.T, b bench) {
 		b.watch(watch.Request{Device: bandID})

@@ -21,6 +21,8 @@ type Device struct {
 	// Requests are those that wait for the owner's answer, oldest first.
 	Requests []Request
 	Profile  string
+	// Model is the group of the profile's models that it was last identified as, or LeftOut. It is empty if not known.
+	Model string
 	// AssumedProfile is the profile that a refused request would have assumed from the device's name.
 	AssumedProfile string
 	Services       []string
@@ -87,6 +89,15 @@ func (s *Store) SetProfile(ctx context.Context, tenant, deviceID, profile string
 		tenant, deviceID, profile)
 }
 
+// LeftOut is the Model of a device that its profile recognises, and does not drive.
+const LeftOut = "-"
+
+// SetModel notes which model a remembered device has turned out to be.
+func (s *Store) SetModel(ctx context.Context, tenant, deviceID, model string) error {
+	return s.exec(ctx, `UPDATE devices SET model = $3 WHERE tenant = $1 AND device_id = $2 AND model <> $3`,
+		tenant, deviceID, model)
+}
+
 // SetAssumedProfile notes the profile that a remembered device's name suggests. It is used once a grant confirms it.
 func (s *Store) SetAssumedProfile(ctx context.Context, tenant, deviceID, profile string) error {
 	return s.exec(ctx, `UPDATE devices SET assumed_profile = $3 WHERE tenant = $1 AND device_id = $2`,
@@ -122,7 +133,7 @@ func (s *Store) Devices(ctx context.Context, tenant string) ([]Device, error) {
 			&d.ConfirmedProfile, &d.EasedPercent, millis{&d.EasedUntil},
 			&d.Name, &d.Nickname, millis{&d.FirstSeen}, millis{&d.LastSeen}, &d.Settled,
 			&d.Profile, &d.AssumedProfile, &services, &d.Removed,
-			&d.Via, &d.Spelling)
+			&d.Via, &d.Spelling, &d.Model)
 		d.Unlocks, d.Services = strings.Fields(unlocks), strings.Fields(services)
 		d.EarlierIDs, d.Requests = earlierIDs[d.DeviceID], requestsOf[d.DeviceID]
 		devices = append(devices, d)
@@ -131,7 +142,7 @@ func (s *Store) Devices(ctx context.Context, tenant string) ([]Device, error) {
 		  COALESCE(confirmed_profile, ''), COALESCE(eased_percent, 0), eased_until,
 		  COALESCE(name, ''), COALESCE(nickname, ''), first_seen, last_seen, COALESCE(settled, FALSE),
 		  COALESCE(profile, ''), COALESCE(assumed_profile, ''), COALESCE(services, ''), COALESCE(removed, TRUE),
-		  COALESCE(via, ''), COALESCE(NULLIF(spelling, ''), device_id)
+		  COALESCE(via, ''), COALESCE(NULLIF(spelling, ''), device_id), COALESCE(model, '')
 		FROM (SELECT * FROM grants WHERE tenant = $1) g
 		FULL JOIN (SELECT * FROM devices WHERE tenant = $1) d USING (device_id)
 		ORDER BY device_id`, tenant)

@@ -110,7 +110,10 @@ for (const [version, { make, Transport, send }] of Object.entries(clients)) {
     assert.equal((await call("disconnect_device", {})).stopped[0].device, vibrator);
     execFileSync(process.env.GATTKEEPER, ["grant", lamp, "control"], { env });
     assert.equal((await call("run_command", { device: lamp, command: "colour", arguments: { colour: "orange" } })).profile, "triones");
-    assert.deepEqual((await call("check_signals", {})).signals, []);
+    assert.deepEqual((await call("check_signals", { wait_seconds: "0.1" })).signals, []);
+    const watched = await call("watch_device", { device: band, reading: "heart_rate", above: 72 });
+    assert.deepEqual([watched.ended_by, watched.readings[0].value], ["condition", 73]);
+    assert.equal((await call("device_status", { device: band })).link.connections, 2);
     assert.deepEqual([...uncalled], [], "call each tool once, above");
   });
 }

@@ -147,6 +147,16 @@ func (g *Grants) RememberProfile(ctx context.Context, id string, p *profile.Prof
 	return g.config.Store.SetProfile(ctx, g.config.Tenant, ble.CanonicalID(id), p.ID)
 }
 
+// RememberModel stores which model a device is, so that a grant can list its outputs. model is nil for one that is left
+// out. Nothing else depends on it, so a failure is ignored.
+func (g *Grants) RememberModel(ctx context.Context, id string, model *profile.Device) {
+	name := store.LeftOut
+	if model != nil {
+		name = model.Variant().Models
+	}
+	_ = g.config.Store.SetModel(ctx, g.config.Tenant, ble.CanonicalID(id), name)
+}
+
 func (g *Grants) remember(ctx context.Context, device ble.Advertisement) error {
 	id, name := ble.CanonicalID(device.ID), ble.StorableText(device.Name)
 	return g.config.Store.Remember(ctx, g.config.Tenant, id, name, device.Via)

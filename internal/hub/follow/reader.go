@@ -78,12 +78,13 @@ func (f *follower) checkHas(reading string) (isListed, mayYetCome bool, _ error)
 	readings := slices.DeleteFunc(f.readingsLocked(), func(field decode.Field) bool {
 		return measure.IsBookkeeping(field.Name)
 	})
+	if len(readings) == 0 && len(state.Problems) > 0 {
+		return false, mayYetCome, ble.Errorf(ble.ConfigError, "no reading can be had from %s: %s", f.deviceID, state.Problems[0].Err.Message).
+			WithHint("If it needs a key, the owner must give that to Gattkeeper. A scan shows what it advertises.")
+	}
 	unknown := measure.Unknown(f.deviceID, reading, readings)
 	if state.NoLink != nil {
 		unknown.Message += " in its advertisement, and no link was made: " + ble.AsError(state.NoLink).Message
-	}
-	for _, problem := range state.Problems {
-		unknown.Message += "; in " + problem.About + ", " + problem.Err.Message
 	}
 	return false, mayYetCome, unknown
 }

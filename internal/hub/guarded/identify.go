@@ -70,10 +70,14 @@ func (d *Device) identify(ctx context.Context) error {
 		return err
 	}
 	if device == nil || !device.Profile.Drives() {
-		return d.notDriven(profiles.LockedBy(d.found.Device, table))
+		return d.notDriven(ctx, profiles.LockedBy(d.found.Device, table))
 	}
 	d.identified = d.session.Identify(d.link, device)
-	if device.Profile.Guarded() && !d.IsRecording() {
+	if d.IsRecording() {
+		return nil
+	}
+	d.parts.Grants.RememberModel(ctx, d.ID(), device)
+	if device.Profile.Guarded() {
 		return d.parts.Grants.RememberProfile(ctx, d.ID(), device.Profile)
 	}
 	return nil
@@ -83,7 +87,7 @@ const useAFullBridge = "The owner can connect it in the console, or through a Ga
 
 // notDriven is the error for a device that no profile drives. lockedBy is nil, or a profile which says that the device
 // may move or heat.
-func (d *Device) notDriven(lockedBy *profile.Profile) error {
+func (d *Device) notDriven(ctx context.Context, lockedBy *profile.Profile) error {
 	if lockedBy == nil {
 		d.session.NoteNotDriven("")
 		return ble.Errorf(ble.ConfigError, "no profile drives %s", d.ID()).
@@ -92,12 +96,18 @@ func (d *Device) notDriven(lockedBy *profile.Profile) error {
 			WithHint("It can still be watched, inspected and read. " +
 				"`gattkeeper profiles list` shows what can be driven, and only the owner adds profiles.")
 	}
-	d.session.NoteNotDriven(lockedBy.WhyNotDriven())
+	why := lockedBy.WhyNotDriven()
+	if d.table.Partial && lockedBy.Drives() {
+		why += "; or else its bridge hides the service that drives it"
+	} else if !d.IsRecording() {
+		d.parts.Grants.RememberModel(ctx, d.ID(), nil)
+	}
+	d.session.NoteNotDriven(why)
 	return ble.Errorf(
 		ble.ConfigError,
 		"no profile drives %s: %s. It may move or heat, so it is locked and not driven",
 		d.ID(),
-		lockedBy.WhyNotDriven(),
+		why,
 	).
 		With("profile", lockedBy.ID).
 		With("not_driven", true).

@@ -45,10 +45,15 @@ func modelsOf(p *profile.Profile, device hub.Known) []profile.Variant {
 	switch s := device.Session; {
 	case s != nil && s.Identified != nil:
 		return []profile.Variant{s.Identified.Variant()}
-	case p == nil || s != nil && s.NotDriven != "":
+	case p == nil || device.Model == store.LeftOut:
 		return nil
-	case device.Name == "":
-		return p.Variants()
+	}
+	models := p.Variants()
+	if i := slices.IndexFunc(models, func(v profile.Variant) bool { return v.Models == device.Model }); i >= 0 {
+		return models[i : i+1]
+	}
+	if device.Name == "" {
+		return models
 	}
 	return p.VariantsFor(storedAdvertisement(device.Device))
 }

@@ -89,7 +89,6 @@ var Device = hub.Define("watch", watch)
 
 func watch(ctx context.Context, c *hub.Call, req Request) (*Result, error) {
 	req.Reading = strings.TrimSpace(req.Reading)
-	c.LogDetail(req.Reading)
 	w := &watching{call: c, request: req, tally: tally{}}
 	if err := w.checkRequest(); err != nil {
 		return nil, err
