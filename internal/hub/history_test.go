@@ -110,8 +110,15 @@ func TestACrowdDoesNotPushADeviceOutOfTheHistory(t *testing.T) {
 		_, err := b.Scan(t.Context(), agent, diagnose.ScanRequest{Timeout: 1})
 		require.NoError(t, err)
 		require.Equal(t, 1, b.linkOf(bandID).Losses)
-		_, err = b.DeviceStatus(t.Context(), agent, control.DeviceStatusRequest{Device: "passer-1"})
-		require.Error(t, err, "the history is bounded")
+		remembered := 0
+		for i := range 1000 {
+			req := control.DeviceStatusRequest{Device: fmt.Sprint("id:passer-", i)}
+			if _, err := b.DeviceStatus(t.Context(), agent, req); err == nil {
+				remembered++
+			}
+		}
+		require.Positive(t, remembered)
+		require.Less(t, remembered, 256)
 	})
 }
 
