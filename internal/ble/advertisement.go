@@ -1,6 +1,7 @@
 package ble
 
 import (
+	"cmp"
 	"encoding/hex"
 	"net"
 	"regexp"
@@ -26,6 +27,9 @@ type Advertisement struct {
 	// Via names the bridge that reports the device. It is empty for the local radio.
 	Via string
 }
+
+// ShownName is the name that results give: the system's name for the device, or else the one that it advertises.
+func (a Advertisement) ShownName() string { return cmp.Or(a.SystemName, a.Name) }
 
 // WithoutReadings leaves out the parts of an advertisement that can carry a device's values. What remains may be shown
 // to a caller who is not allowed to read the device.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/support/nudge"
 )
 
 const (
@@ -132,10 +133,7 @@ func (q *queue) submit(ctx context.Context, class class, run func(context.Contex
 	default:
 		q.waiting = append(q.waiting, j)
 	}
-	select {
-	case q.wake <- struct{}{}:
-	default:
-	}
+	nudge.Send(q.wake)
 	return j, nil
 }
 

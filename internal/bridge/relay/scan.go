@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/support/nudge"
 )
 
 // maxUnread bounds the devices that wait for a scan's caller. More are left out until it catches up.
@@ -22,12 +23,7 @@ type scan struct {
 	wake    chan struct{}
 }
 
-func (s *scan) wakeUp() {
-	select {
-	case s.wake <- struct{}{}:
-	default:
-	}
-}
+func (s *scan) wakeUp() { nudge.Send(s.wake) }
 
 // Scan implements ble.Radio. It reports the connected devices that bridges hold, and then those that gateways hear.
 func (r *Radio) Scan(ctx context.Context, found func(ble.Advertisement)) error {

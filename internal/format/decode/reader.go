@@ -43,12 +43,12 @@ func (l layout) decode(data []byte) *Value {
 // all of them, and each alone. A few fields depend on a value instead, so it tries two fillers.
 func (l layout) possibleFields() (all Fields) {
 	const mostFlags = 24
-	tries := []pretence{{}, {flags: ^flags(0)}, {flags: ^flags(0), filler: 1}}
+	tries := []madeUpData{{}, {flags: ^flags(0)}, {flags: ^flags(0), filler: 1}}
 	for bit := range mostFlags {
-		tries = append(tries, pretence{flags: 1 << bit})
+		tries = append(tries, madeUpData{flags: 1 << bit})
 	}
 	for _, try := range tries {
-		r := &reader{pretence: &try}
+		r := &reader{madeUpData: &try}
 		l.read(r)
 		for _, field := range r.value.Fields {
 			if known := all.Named(field.Name); known == nil {
@@ -61,8 +61,8 @@ func (l layout) possibleFields() (all Fields) {
 	return all
 }
 
-// A pretence takes the place of a reader's data. The reader then has these flags, endless filler, and no faults.
-type pretence struct {
+// madeUpData takes the place of a reader's real data. The reader then has these flags, endless filler, and no faults.
+type madeUpData struct {
 	flags  flags
 	filler byte
 }
@@ -73,8 +73,8 @@ type reader struct {
 	data      []byte
 	bigEndian bool
 	value     Value
-	// pretence is nil except in possibleFields.
-	pretence *pretence
+	// madeUpData is nil except in possibleFields.
+	madeUpData *madeUpData
 	// firstFields lets the reader, the Value and a few fields share one allocation.
 	firstFields [3]Field
 }
@@ -82,7 +82,7 @@ type reader struct {
 func (r *reader) failed() bool { return r.value.Error != "" }
 
 func (r *reader) failf(format string, args ...any) {
-	if !r.failed() && r.pretence == nil {
+	if !r.failed() && r.madeUpData == nil {
 		r.value.Error = fmt.Sprintf(format, args...)
 	}
 }
@@ -104,8 +104,8 @@ func (r *reader) addMissing(name, why, unit string) {
 
 // take consumes size bytes. It returns nil if there are too few, or if there has been a fault.
 func (r *reader) take(name string, size int) []byte {
-	if r.pretence != nil {
-		return bytes.Repeat([]byte{r.pretence.filler}, size)
+	if r.madeUpData != nil {
+		return bytes.Repeat([]byte{r.madeUpData.filler}, size)
 	}
 	if len(r.data) < size {
 		r.failf("too short: %s needs %s, found %d", name, byteCount(size), len(r.data))
@@ -136,8 +136,8 @@ type flags uint64
 func (f flags) has(bit int) bool { return f>>bit&1 != 0 }
 
 func (r *reader) flags(size int) flags {
-	if r.pretence != nil {
-		return r.pretence.flags
+	if r.madeUpData != nil {
+		return r.madeUpData.flags
 	}
 	return flags(r.raw("flags", size))
 }

@@ -138,7 +138,7 @@ func (w *Writer) Advertisement(adv ble.Advertisement) {
 	}
 	w.write(time.Now(), envelope{Kind: kindAdvertisement, Device: object{
 		"identifier":        adv.ID,
-		"name":              orNull(cmp.Or(adv.SystemName, adv.Name)),
+		"name":              orNull(adv.ShownName()),
 		"local_name":        orNull(adv.Name),
 		"rssi":              adv.RSSI,
 		"tx_power":          adv.TxPower,

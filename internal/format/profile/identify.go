@@ -17,7 +17,7 @@ import (
 )
 
 // Candidates lists the profiles that a device fits by its advertisement alone. It leaves out lock-only profiles,
-// and those that the advertisement shows to leave this model out.
+// and any profile that recognises the advertised model as one that it does not drive.
 func (s *Set) Candidates(adv ble.Advertisement) (found []*Profile) {
 	seen := match.Prepare(adv)
 	for _, p := range s.profiles {

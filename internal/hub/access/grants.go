@@ -118,9 +118,9 @@ func (g *Grants) NextChange() <-chan struct{} {
 	return g.changed
 }
 
-// ChangeElsewhere reports whether another process can change these grants, from a shell, so that they must be polled.
+// MustBePolled reports whether another process can change these grants, as `gattkeeper grant` does.
 // That is so only for the default tenant.
-func (g *Grants) ChangeElsewhere() bool { return g.config.Tenant == DefaultTenant }
+func (g *Grants) MustBePolled() bool { return g.config.Tenant == DefaultTenant }
 
 // Withdrawn is the refusal for an agent that was listening to a device when its access ended.
 func Withdrawn(id string) error {

@@ -114,8 +114,8 @@ func (f *follower) learnLocked(value *decode.Value) (followed decode.Fields) {
 	return followed
 }
 
-// rememberLocked keeps values that were last surely advertised at some earlier time, which is zero if it is not known.
-// Unless that was just now, they can be shown, but are no new values.
+// rememberLocked keeps values from an earlier advertisement. at is when that was heard, or zero if it is not known.
+// Recent values count as new. Older ones can be shown, and do not count.
 func (f *follower) rememberLocked(at time.Time, fields decode.Fields) {
 	if time.Since(at) < advertisedCurrentFor {
 		f.publishLocked(at, fields, nil)

@@ -1,6 +1,6 @@
 // Package follow keeps up with a device's readings, whether they are advertised, read or notified. A follower does that
 // for one caller, and puts the values in a bounded buffer, in memory only. It outlives its call and its link, so that a
-// later call can go on from a cursor and miss nothing.
+// later call can go on from a cursor, with the values that came in between.
 package follow
 
 import (
@@ -15,6 +15,7 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/hub/guarded"
 	"github.com/gattkeeper/gattkeeper/internal/hub/locate"
 	"github.com/gattkeeper/gattkeeper/internal/support/backlog"
+	"github.com/gattkeeper/gattkeeper/internal/support/nudge"
 )
 
 const (
@@ -65,8 +66,8 @@ type follower struct {
 	registry *Registry
 	// found is how the device was found, with no readings.
 	found locate.Found
-	// silencesDevice says that the device was advertising readings, with no link, when the follower began.
-	silencesDevice bool
+	// wasAdvertising says that the device was advertising readings, with no link, when the follower began.
+	wasAdvertising bool
 	events         backlog.Buffer[Event]
 	end            context.CancelFunc
 	wake           chan struct{}
@@ -91,27 +92,20 @@ type follower struct {
 
 // refresh is a request to read the device now, and to reconnect if need be.
 type refresh struct {
-	// afresh also reads what is notified, and tries again what the device has refused.
-	afresh bool
+	// A full refresh also reads the values that are notified, and repeats the requests that the device has refused.
+	isFull bool
 	done   chan struct{}
 }
 
-func nudge(wake chan<- struct{}) {
-	select {
-	case wake <- struct{}{}:
-	default:
-	}
-}
-
 // askForRefresh returns a channel that is closed once a pass that began after this call is over.
-func (f *follower) askForRefresh(afresh bool) <-chan struct{} {
+func (f *follower) askForRefresh(isFull bool) <-chan struct{} {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.asked == nil {
 		f.asked = &refresh{done: make(chan struct{})}
 	}
-	f.asked.afresh = f.asked.afresh || afresh
-	nudge(f.wake)
+	f.asked.isFull = f.asked.isFull || isFull
+	nudge.Send(f.wake)
 	return f.asked.done
 }
 
@@ -120,10 +114,7 @@ func (f *follower) takeRefresh() *refresh {
 	defer f.mu.Unlock()
 	asked := f.asked
 	f.asked = nil
-	select {
-	case <-f.wake: // the pass that is about to begin answers it
-	default:
-	}
+	nudge.Clear(f.wake) // the pass that is about to begin answers it
 	return asked
 }
 
@@ -162,7 +153,7 @@ func (f *follower) awaitNextPass(ctx context.Context) {
 	var due <-chan time.Time
 	var lost <-chan struct{}
 	switch {
-	case f.link.isUseless || f.found.Recording != nil:
+	case f.link.isNotNeeded || f.found.Recording != nil:
 	case !f.link.isUp && f.device.IsReleased(): // it is left alone until a call wants it
 	case !f.link.isUp:
 		f.link.pause = min(cmp.Or(2*f.link.pause, firstPause), longestPause)

@@ -18,8 +18,8 @@ const tryLinkFor = 3 * time.Second
 // linkState is what a follower's own goroutine knows of the link.
 type linkState struct {
 	isUp, hasBeenUp bool
-	// isUseless says that all the wanted readings are advertised, so that the device is left unconnected.
-	isUseless bool
+	// isNotNeeded says that all the wanted readings are advertised, so that the device is left unconnected.
+	isNotNeeded bool
 	// pause is the last wait before reconnecting.
 	pause time.Duration
 	// listed is the table that the sources are from. isPartial says that an output was running then, so that
@@ -34,17 +34,17 @@ type linkState struct {
 // pass connects if it must, subscribes where it has not, and reads what is due. An error ends the follower.
 func (f *follower) pass(ctx context.Context, asked *refresh) (err error) {
 	defer ble.Recover(&err)
-	afresh := asked != nil && asked.afresh
+	isFull := asked != nil && asked.isFull
 	f.mu.Lock()
-	if afresh && f.wasConnected {
-		f.link.isUseless, f.noLink = false, nil // something else has made a link, which costs nothing to share
+	if isFull && f.wasConnected {
+		f.link.isNotNeeded, f.noLink = false, nil // something else has made a link, which costs nothing to share
 	}
 	f.mu.Unlock()
-	if f.link.isUseless || f.isAllAdvertised() {
-		f.link.isUseless = true
+	if f.link.isNotNeeded || f.isAllAdvertised() {
+		f.link.isNotNeeded = true
 		return nil
 	}
-	if afresh {
+	if isFull {
 		clear(f.link.refused)
 	}
 	if asked != nil {
@@ -58,7 +58,7 @@ func (f *follower) pass(ctx context.Context, asked *refresh) (err error) {
 		f.connect(ctx)
 	}
 	if f.link.isUp {
-		f.visit(ctx, afresh)
+		f.visit(ctx, isFull)
 		f.noteLoss()
 	}
 	if !f.link.isUp && f.device.IsReleased() {
@@ -123,10 +123,10 @@ func (f *follower) connect(ctx context.Context) {
 }
 
 // visit brings the sources up to date on a link that is up.
-func (f *follower) visit(ctx context.Context, afresh bool) {
+func (f *follower) visit(ctx context.Context, isFull bool) {
 	table, err := f.device.Discover(ctx)
 	if err != nil {
-		f.setReach(err)
+		f.noteListing(err)
 		return
 	}
 	if table != f.link.listed || f.link.isPartial && !f.device.IsRunning() {
@@ -136,19 +136,19 @@ func (f *follower) visit(ctx context.Context, afresh bool) {
 	if !f.linkAddsAnything() {
 		f.doWithoutLink(ctx)
 	}
-	f.setReach(nil)
+	f.noteListing(nil)
 	for _, s := range f.sources {
 		if ctx.Err() == nil && f.device.LinkErr() == nil {
-			f.tend(ctx, s, afresh)
+			f.subscribeAndRead(ctx, s, isFull)
 		}
 	}
-	if f.found.Recording != nil && afresh && f.link.isUp {
+	if f.found.Recording != nil && isFull && f.link.isUp {
 		f.play(ctx)
 	}
 }
 
-// setReach notes why the device's table cannot be had or, with nil, that its readings have been listed.
-func (f *follower) setReach(down error) {
+// noteListing notes that the device's readings have been listed. If down is not nil, it notes that failure instead.
+func (f *follower) noteListing(down error) {
 	f.mu.Lock()
 	isNews := !f.isListed || f.down != nil
 	f.down, f.isListed = down, f.isListed || down == nil
@@ -172,7 +172,7 @@ func (f *follower) linkAddsAnything() bool {
 }
 
 func (f *follower) doWithoutLink(ctx context.Context) {
-	f.link.isUp, f.link.isUseless = false, true
+	f.link.isUp, f.link.isNotNeeded = false, true
 	f.letGo(ctx)
 }
 
@@ -182,5 +182,5 @@ func (f *follower) letGo(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), session.ReleaseTimeout)
 	defer cancel()
 	f.replaceSources(ctx, nil)
-	f.device.LetGo(f.silencesDevice)
+	f.device.LetGo(f.wasAdvertising)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/format/measure"
 	"github.com/gattkeeper/gattkeeper/internal/hub/locate"
 	"github.com/gattkeeper/gattkeeper/internal/support/backlog"
+	"github.com/gattkeeper/gattkeeper/internal/support/nudge"
 )
 
 // otherPacketsWait is how long to listen for a reading that a device's first advertisement lacked. Some devices spread
@@ -28,9 +29,9 @@ type Reader struct {
 }
 
 // newReader must be called under the registry's mutex.
-func (f *follower) newReader(position uint64, afresh bool) *Reader {
+func (f *follower) newReader(position uint64, isFull bool) *Reader {
 	f.readers.Add(1)
-	return &Reader{Refreshed: f.askForRefresh(afresh), Start: position, follower: f, position: position}
+	return &Reader{Refreshed: f.askForRefresh(isFull), Start: position, follower: f, position: position}
 }
 
 // awaitListing returns once it is known which readings the device has. It fails if the device cannot be reached, or does
@@ -43,10 +44,13 @@ func (r *Reader) awaitListing(ctx context.Context, reading string) error {
 		news := f.events.From(position)
 		position = news.Start + uint64(len(news.Items))
 		isListed, mayYetCome, err := f.checkHas(reading)
+		wasAsked, mayStillChange := refreshed == nil, err != nil && mayYetCome && !isLate
 		switch {
 		case news.Ended != nil:
 			return news.Ended
-		case err == nil && isListed, refreshed == nil && (err == nil || !mayYetCome || isLate):
+		case err == nil && isListed:
+			return nil
+		case wasAsked && !mayStillChange:
 			return err
 		case len(news.Items) > 0:
 			continue
@@ -63,7 +67,8 @@ func (r *Reader) awaitListing(ctx context.Context, reading string) error {
 	}
 }
 
-// checkHas returns an error unless the reading, or with none named the device itself, is within reach.
+// checkHas returns an error if the device cannot be reached, or does not have the reading. An empty reading stands for
+// any. isListed says that the device's table has been listed, and mayYetCome that a later advertisement may have it.
 func (f *follower) checkHas(reading string) (isListed, mayYetCome bool, _ error) {
 	state := f.state()
 	f.mu.Lock()
@@ -79,7 +84,8 @@ func (f *follower) checkHas(reading string) (isListed, mayYetCome bool, _ error)
 		return measure.IsBookkeeping(field.Name)
 	})
 	if len(readings) == 0 && len(state.Problems) > 0 {
-		return false, mayYetCome, ble.Errorf(ble.ConfigError, "no reading can be had from %s: %s", f.deviceID, state.Problems[0].Err.Message).
+		why := state.Problems[0].Err.Message
+		return false, mayYetCome, ble.Errorf(ble.ConfigError, "no reading can be had from %s: %s", f.deviceID, why).
 			WithHint("If it needs a key, the owner must give that to Gattkeeper. A scan shows what it advertises.")
 	}
 	unknown := measure.Unknown(f.deviceID, reading, readings)
@@ -111,7 +117,7 @@ func (r *Reader) Advance() {
 	r.position++
 	if r.follower.found.Recording != nil {
 		r.follower.readTo.Store(r.position)
-		nudge(r.follower.advanced)
+		nudge.Send(r.follower.advanced)
 	}
 }
 

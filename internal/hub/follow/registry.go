@@ -89,7 +89,7 @@ func (r *Registry) join(wanted key, d *guarded.Device, adv ble.Advertisement) *R
 	}
 	f.expiry = time.AfterFunc(KeptFor, func() { r.expire(f) })
 	f.begin(adv)
-	f.silencesDevice = len(f.advertised) > 0 && !f.wasConnected
+	f.wasAdvertising = len(f.advertised) > 0 && !f.wasConnected
 	reader := f.newReader(0, true)
 	r.followers = append(r.followers, f)
 	r.life.Go(func() {

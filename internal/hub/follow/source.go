@@ -16,6 +16,7 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/hub/results"
 	"github.com/gattkeeper/gattkeeper/internal/link"
 	"github.com/gattkeeper/gattkeeper/internal/support/lists"
+	"github.com/gattkeeper/gattkeeper/internal/support/nudge"
 )
 
 const (
@@ -111,15 +112,16 @@ func (f *follower) replaceSources(ctx context.Context, sources []*source) {
 	}
 }
 
-// tend subscribes to a source if it can. It reads the source if that is the only way, or if there is no value yet.
+// subscribeAndRead subscribes to a source if it can. It reads the source if that is the only way, if there is no value
+// yet, or if the refresh is a full one.
 //
 // A request that has been sent cannot be withdrawn, so it may delay a stop. While an output runs, the link allows only
 // the profile's readings. Even those are then asked for only while a call waits, and only if the device answers quickly.
-func (f *follower) tend(ctx context.Context, s *source, afresh bool) {
+func (f *follower) subscribeAndRead(ctx context.Context, s *source, isFull bool) {
 	isPlayed := f.found.Recording != nil && s.char.Subscribable()
 	subscribes := s.char.Subscribable() && s.subscription == nil && !isPlayed
 	f.mu.Lock()
-	reads := s.char.Readable() && (s.subscription == nil || !s.hasSent || afresh)
+	reads := s.char.Readable() && (s.subscription == nil || !s.hasSent || isFull)
 	f.mu.Unlock()
 	var cannotSubscribe, cannotRead error
 	if (subscribes || reads) && (s.isSlow || f.readers.Load() == 0) && f.device.IsRunning() {
@@ -199,7 +201,7 @@ func (s *source) Dropped(count int) { s.follower.addEvent(Event{Dropped: count})
 // Lost implements ble.Listener. The next pass finds out whether the link or only the table has gone.
 func (s *source) Lost(err error) {
 	if errors.Is(err, ble.ErrTableChanged) {
-		nudge(s.follower.wake)
+		nudge.Send(s.follower.wake)
 	}
 }
 

@@ -75,11 +75,16 @@ func (d *Device) ReconnectIfLost(ctx context.Context) error {
 		return err
 	}
 	d.session.Close(d.link, "it was lost")
-	// The system may have to see the device again before it will connect.
-	if _, err := d.asker.ScanUntilSeen(ctx, d.radio(), target.ByID(d.ID())); err != nil {
+	if err := d.scanAgain(ctx); err != nil {
 		return err
 	}
 	return d.connect(ctx)
+}
+
+// scanAgain scans until the device is seen, which the system may need before it will connect again.
+func (d *Device) scanAgain(ctx context.Context) error {
+	_, err := d.asker.ScanUntilSeen(ctx, d.radio(), target.ByID(d.ID()))
+	return err
 }
 
 // Connection connects, and returns a Connection that ties later calls to the same link.

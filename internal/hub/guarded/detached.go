@@ -8,7 +8,6 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/hub/access"
 	"github.com/gattkeeper/gattkeeper/internal/hub/audit"
 	"github.com/gattkeeper/gattkeeper/internal/hub/session"
-	"github.com/gattkeeper/gattkeeper/internal/hub/target"
 	"github.com/gattkeeper/gattkeeper/internal/link"
 )
 
@@ -16,7 +15,7 @@ import (
 // the audit log, where each call that fetches its values has an entry. It has no ticket, so it can change nothing.
 type Detached struct {
 	*Device
-	// releases is how often callers had asked for the device to be released when it was last wanted.
+	// releases is the session's count of requests to release the device, as it stood at the last call to Want.
 	releases int
 	// isReleased stays true from such a request until the device is wanted again.
 	isReleased bool
@@ -39,8 +38,7 @@ func Detach(d *Device) *Detached {
 func (d *Detached) Reach(ctx context.Context, isTrial bool) error {
 	d.isTrial = isTrial
 	if d.link == nil && d.mustScan {
-		// The system may have to see the device again before it will connect.
-		if _, err := d.asker.ScanUntilSeen(ctx, d.radio(), target.ByID(d.ID())); err != nil {
+		if err := d.scanAgain(ctx); err != nil {
 			return err
 		}
 	}
@@ -80,9 +78,7 @@ func (d *Detached) Scan(ctx context.Context, found func(ble.Advertisement)) erro
 func (d *Detached) Subscribe(
 	ctx context.Context, char *ble.Characteristic, to ble.Listener,
 ) (*link.Subscription, error) {
-	return step(ctx, d.Device, "subscribe", func(ctx context.Context) (*link.Subscription, error) {
-		return d.subscribe(ctx, char, to)
-	})
+	return d.subscribeAsStep(ctx, char, to)
 }
 
 // Player returns the player of a recording that has been connected to, or nil for a live device.

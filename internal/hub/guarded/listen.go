@@ -71,13 +71,20 @@ func (d *Device) listen(
 	reader, failures := d.parts.Streams.Open(ctx, origin, stream.Device{
 		DecoderFor: func(char *ble.Characteristic) results.Decoder { return d.DecoderFor(ctx, char) },
 		Subscribe: func(char *ble.Characteristic, listener ble.Listener) (*link.Subscription, error) {
-			return step(ctx, d, "subscribe", func(ctx context.Context) (*link.Subscription, error) {
-				return d.subscribe(ctx, char, listener)
-			})
+			return d.subscribeAsStep(ctx, char, listener)
 		},
 		LinkErr: d.LinkErr,
 	}, chars)
 	return &Listener{reader, d}, failures
+}
+
+// subscribeAsStep subscribes within the time that one step is allowed.
+func (d *Device) subscribeAsStep(
+	ctx context.Context, char *ble.Characteristic, to ble.Listener,
+) (*link.Subscription, error) {
+	return step(ctx, d, "subscribe", func(ctx context.Context) (*link.Subscription, error) {
+		return d.subscribe(ctx, char, to)
+	})
 }
 
 func (d *Device) subscribe(ctx context.Context, char *ble.Characteristic, to ble.Listener) (*link.Subscription, error) {

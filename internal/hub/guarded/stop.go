@@ -23,7 +23,7 @@ func (d *Device) BeginStop(leaving bool) (finish func(context.Context) (*output.
 			report, err = d.stopByProfile(ctx, order, report, leaving)
 		}
 		if leaving && report == nil && errors.Is(err, errNoProfile) {
-			err = nil // a sensor has nothing to stop, and can still be released
+			err = nil // no stop is known for a device with no profile, and it can still be released
 		}
 		if leaving && err == nil {
 			d.session.Disconnect()

@@ -18,7 +18,7 @@ const (
 	// maxDevices bounds a book. When it is full, a quarter go: first those that were only heard, and then those with the
 	// oldest news.
 	maxDevices = 256
-	// A device keeps its latest maxEvents. Its counts cover them all.
+	// A device keeps maxEvents of its links and attempts, as addEvent chooses. Its counts cover them all.
 	maxEvents = 10
 	// A device keeps maxSamples of its signal strength, spread over the time for which it has been heard.
 	maxSamples = 10

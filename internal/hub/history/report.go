@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/hub/results"
 	"github.com/gattkeeper/gattkeeper/internal/support/lists"
 )
 
@@ -76,19 +77,19 @@ func (b *Book) Troubled() []DeviceLink {
 		return cmp.Or(b.updated.Compare(a.updated), strings.Compare(a.device.ID, b.device.ID))
 	})
 	return lists.Map(troubled[:min(len(troubled), most)], func(r *record) DeviceLink {
-		return DeviceLink{r.device.ID, cmp.Or(r.device.SystemName, r.device.Name), r.report()}
+		return DeviceLink{r.device.ID, r.device.ShownName(), r.report()}
 	})
 }
 
 func (r *record) report() Link {
 	link := Link{Connections: r.connections, Losses: r.losses, FailedAttempts: r.failures, Suggests: r.suggestion()}
 	if !r.connectedAt.IsZero() {
-		link.UptimeSeconds = new(seconds(time.Since(r.connectedAt)))
+		link.UptimeSeconds = new(results.Seconds(time.Since(r.connectedAt)))
 	}
 	for _, e := range slices.Backward(r.events) {
-		shown := Event{Event: e.kind, SecondsAgo: seconds(time.Since(e.at)), Reason: reasonOf(e.cause)}
+		shown := Event{Event: e.kind, SecondsAgo: results.Seconds(time.Since(e.at)), Reason: reasonOf(e.cause)}
 		if e.kind != Failed {
-			shown.UptimeSeconds = new(seconds(e.uptime))
+			shown.UptimeSeconds = new(results.Seconds(e.uptime))
 		}
 		link.Events = append(link.Events, shown)
 	}
@@ -97,14 +98,10 @@ func (r *record) report() Link {
 			Min:        r.weakest,
 			Max:        r.strongest,
 			RSSI:       lists.Map(r.samples, func(s sample) int { return s.rssi }),
-			SecondsAgo: lists.Map(r.samples, func(s sample) float64 { return seconds(time.Since(s.at)) }),
+			SecondsAgo: lists.Map(r.samples, func(s sample) float64 { return results.Seconds(time.Since(s.at)) }),
 		}
 	}
 	return link
-}
-
-func seconds(d time.Duration) float64 {
-	return float64(d.Round(100*time.Millisecond).Milliseconds()) / 1000
 }
 
 // reasonOf shortens an error's message, which may have come from a bridge.
@@ -133,7 +130,7 @@ func (r *record) suggestion() string {
 			"Check that machine's network, and that it stays awake with the tab open."
 	case isRegular:
 		return fmt.Sprintf("Each link was lost after about %v s, which points to a timer in the device: "+
-			"it may go to sleep, or expect pairing or a command from its own app.", seconds(typical))
+			"it may go to sleep, or expect pairing or a command from its own app.", results.Seconds(typical))
 	case mostLosses(isWeak) || last.kind == Failed && isWeak(last):
 		return fmt.Sprintf("Its signal was weak (down to %d dBm), so distance is the likely cause. "+
 			"Bring it closer to the radio.", r.weakest)

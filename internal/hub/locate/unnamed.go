@@ -48,9 +48,11 @@ func narrow(all []ble.Advertisement, accepts target.Filter) []ble.Advertisement 
 	if len(kept) == 0 {
 		kept = all
 	}
-	slices.SortFunc(kept, func(a, b ble.Advertisement) int { return cmp.Compare(a.ID, b.ID) })
+	slices.SortFunc(kept, compareIDs)
 	return lists.Map(kept, ble.Advertisement.WithoutReadings)
 }
+
+func compareIDs(a, b ble.Advertisement) int { return cmp.Compare(a.ID, b.ID) }
 
 // Controllable lists the sessions of the devices that a profile drives, or may, and that match a selector. An empty
 // selector matches them all.
@@ -91,8 +93,10 @@ func (f *Finder) OnlyConnectedControllable(serves func(profile.Variant) bool) (s
 
 // modelsOf lists what a device may be: the model that has been identified, or else each that its advertisement fits.
 func (f *Finder) modelsOf(adv ble.Advertisement) (models []profile.Variant) {
-	if s := f.Sessions.Of(adv.ID); s != nil && s.Info().Identified != nil {
-		return []profile.Variant{s.Info().Identified.Variant()}
+	if s := f.Sessions.Of(adv.ID); s != nil {
+		if identified := s.Info().Identified; identified != nil {
+			return []profile.Variant{identified.Variant()}
+		}
 	}
 	if profiles, err := f.Explainer.Profiles(); err == nil {
 		for _, p := range profiles.Candidates(adv) {
@@ -149,21 +153,18 @@ func (f *Finder) leftOutReason(id string) string {
 	return ""
 }
 
-// Several is the error for a request that names no device when it could mean several. are says what they have in
-// common, such as "devices are connected".
-func Several(are string, devices []ble.Advertisement) *ble.Error {
+// Several is the error for a request that names no device when it could mean several. description follows their
+// number in the message, as in "2 devices are connected".
+func Several(description string, devices []ble.Advertisement) *ble.Error {
 	const mostNamed = 20
-	devices = slices.SortedFunc(
-		slices.Values(devices),
-		func(a, b ble.Advertisement) int { return cmp.Compare(a.ID, b.ID) },
-	)
+	devices = slices.SortedFunc(slices.Values(devices), compareIDs)
 	named := lists.Map(devices[:min(len(devices), mostNamed)], func(adv ble.Advertisement) string {
-		if name := cmp.Or(adv.SystemName, adv.Name); name != "" {
+		if name := adv.ShownName(); name != "" {
 			return adv.ID + " named " + ble.Quote(name)
 		}
 		return adv.ID
 	})
-	return ble.Errorf(ble.DeviceUnavailable, "%d %s: %s", len(devices), are, strings.Join(named, ", ")).
+	return ble.Errorf(ble.DeviceUnavailable, "%d %s: %s", len(devices), description, strings.Join(named, ", ")).
 		With("candidates", lists.Map(devices, func(adv ble.Advertisement) string { return adv.ID })).
 		WithHint("Name the one that the user means, and ask if that is not clear.")
 }

@@ -1,7 +1,6 @@
 package results
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -39,7 +38,7 @@ type Device struct {
 	Profiles     []string `json:"profiles,omitempty"`
 	// ProfileNames says what each of Profiles is, such as a lamp.
 	ProfileNames []string `json:"profile_names,omitempty"`
-	// NotDriven is set for a device that is known to move or heat, and that nothing drives. It says why.
+	// NotDriven is set for a device that a profile recognises and does not drive. It may move or heat. This says why.
 	NotDriven string `json:"not_driven,omitempty"`
 }
 
@@ -47,7 +46,7 @@ type Device struct {
 func NewDevice(adv ble.Advertisement) Device {
 	d := Device{
 		Identifier:       adv.ID,
-		Name:             OrNull(cmp.Or(adv.SystemName, adv.Name)),
+		Name:             OrNull(adv.ShownName()),
 		LocalName:        OrNull(adv.Name),
 		RSSI:             adv.RSSI,
 		TxPower:          adv.TxPower,

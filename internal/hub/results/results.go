@@ -68,7 +68,13 @@ func OrNull(text string) *string {
 	return &text
 }
 
-// SecondsUntil is the time that is left, in seconds rounded to a tenth, and never less than zero.
+// Seconds rounds a length of time to a tenth of a second. It is never less than zero.
+func Seconds(d time.Duration) float64 {
+	// One division gives the number that prints shortest, where Duration.Seconds can give a long tail of digits.
+	return float64(max(d, 0).Round(100*time.Millisecond).Milliseconds()) / 1000
+}
+
+// SecondsUntil is the time that is left, as Seconds gives it.
 func SecondsUntil(deadline time.Time) float64 {
-	return max(time.Until(deadline), 0).Round(100 * time.Millisecond).Seconds()
+	return Seconds(time.Until(deadline))
 }

@@ -34,7 +34,7 @@ type Dialer struct {
 	Device ble.Advertisement
 	// Recorded says that the device is a recording, which the safety core and the store never learn of.
 	Recorded bool
-	// Trial says that the device may well take no connection, so that a failure is nothing for its history.
+	// Trial says that the device may well take no connection, so a failure to connect is left out of its history.
 	Trial bool
 	Dial  func(context.Context) (ble.Conn, error)
 
@@ -106,7 +106,7 @@ func (p *Pool) ConnectForStop(ctx context.Context, radio ble.Radio, record outpu
 
 // CheckGrantsEvery is how often to look at a grant, besides when this process changes one.
 func CheckGrantsEvery(grants *access.Grants) time.Duration {
-	if grants.ChangeElsewhere() {
+	if grants.MustBePolled() {
 		return AccessCheckEvery
 	}
 	return idleCheckEvery
@@ -116,7 +116,7 @@ func CheckGrantsEvery(grants *access.Grants) time.Duration {
 func (s *Session) watch(l *link.Link) {
 	config := &s.pool.config
 	life := config.Life.Context()
-	pollsGrants := config.Grants.ChangeElsewhere()
+	pollsGrants := config.Grants.MustBePolled()
 	ticker := time.NewTicker(CheckGrantsEvery(config.Grants))
 	defer ticker.Stop()
 	// The first check is made at once, for a change that came while the link was being opened.

@@ -16,8 +16,9 @@ type Bell struct {
 	timer *time.Timer
 }
 
-// NewBell returns a tenant's bell. sharedWithShell says that the owner's other processes use the tenant too. Any other
-// tenant's presses and calls go to the same instance, as long as it has a bridge, so its bell seldom needs to look.
+// NewBell returns a tenant's bell. sharedWithShell says that the owner's other processes use the tenant too, so that
+// the bell must often look in the database for their news. Any other tenant's presses and calls all go to one instance
+// while it has a bridge, so its bell looks less often.
 func NewBell(sharedWithShell bool) *Bell {
 	if sharedWithShell {
 		return &Bell{lookEvery: 25 * time.Millisecond}

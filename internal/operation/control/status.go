@@ -114,7 +114,7 @@ type DeviceStatusResult struct {
 	Untimed              bool                `json:"untimed,omitempty"`
 	LastStop             *results.StopReport `json:"last_stop"`
 	LastDisconnectReason *string             `json:"last_disconnect_reason"`
-	// NotDriven is set for a device that is known to move or heat, and that nothing drives. It says why.
+	// NotDriven is set for a device that a profile recognises and does not drive. It may move or heat. This says why.
 	NotDriven string `json:"not_driven,omitempty"`
 	// Link is the device's history. If Device is nil, Links has that of each device that has had trouble.
 	Link  *history.Link        `json:"link,omitempty"`

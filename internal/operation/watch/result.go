@@ -1,7 +1,6 @@
 package watch
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -15,16 +14,11 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/hub/results"
 )
 
-func (w *watching) deviceName() string {
-	device := w.reader.Found().Device
-	return cmp.Or(device.SystemName, device.Name)
-}
-
 func (w *watching) conclude(withCursor bool) *Result {
 	state := w.reader.State()
 	result := &Result{
 		Device:       w.device.ID(),
-		Name:         w.deviceName(),
+		Name:         w.reader.Found().Device.ShownName(),
 		EndedBy:      w.ending,
 		EndReason:    w.endReason,
 		Stopped:      w.stopped[:min(len(w.stopped), mostStops)],
@@ -76,9 +70,7 @@ func (w *watching) readings(state follow.State) (readings []Reading) {
 		}
 		reading := covered.reading()
 		if !w.device.IsRecording() && !covered.at.IsZero() {
-			reading.AgeSeconds = new(
-				float64(max(time.Since(covered.at), 0).Round(time.Second/10).Milliseconds()) / 1000,
-			)
+			reading.AgeSeconds = new(results.Seconds(time.Since(covered.at)))
 		}
 		readings = append(readings, reading)
 	}

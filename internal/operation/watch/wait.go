@@ -53,11 +53,8 @@ type watching struct {
 // run returns once the call has an ending.
 func (w *watching) run(ctx context.Context) error {
 	if live := w.request.Live; live != nil {
-		live.OnStart(
-			w.device.ID(),
-			w.deviceName(),
-			func(name string) time.Time { return w.reader.State().Latest[name].At },
-		)
+		heardAt := func(reading string) time.Time { return w.reader.State().Latest[reading].At }
+		live.OnStart(w.device.ID(), w.reader.Found().Device.ShownName(), heardAt)
 	}
 	w.call.Announce("Watching")
 	deadline := w.deadline()
@@ -103,8 +100,8 @@ func (w *watching) deadline() time.Time {
 	return time.Now().Add(min(length, max(length, usualWait)-time.Since(w.call.Started())))
 }
 
-// takeRefresh deals with what is known once the device has been asked afresh. It fails if the reading cannot be had,
-// since a watch that cannot work must not look like one whose condition has not been met.
+// takeRefresh deals with what is known once the device has been asked for its present values. It fails if the reading
+// cannot be had, since a watch that cannot work must not look like one whose condition has not been met.
 func (w *watching) takeRefresh() error {
 	if _, err := w.takeWaiting(); err != nil {
 		return err
@@ -147,8 +144,8 @@ func (w *watching) endByTime() error {
 	return err
 }
 
-// endIfSettled ends a call that has nothing more to wait for. Call it only once the device has been asked afresh. A
-// link that is still down then ends a waiting call, unless an earlier call has already said so.
+// endIfSettled ends a call that has nothing more to wait for. Call it only once the device has been asked for its
+// present values. A link that is still down then ends a waiting call, unless an earlier call has already said so.
 func (w *watching) endIfSettled() {
 	if w.wait > 0 && !w.isDown || w.device.IsRecording() {
 		return
@@ -201,7 +198,8 @@ func checksumOf(eased []*control.Eased) (sum int64) {
 }
 
 // takeWaiting takes the events that have arrived, and returns when to look again. Once the condition holds, it goes on
-// only for as long as that lasts. So one spell above a limit ends one call, and a later spell ends the next.
+// only for as long as that lasts. So if a reading has passed a limit twice, the first time ends this call, and the
+// second ends the next.
 func (w *watching) takeWaiting() (changed <-chan struct{}, _ error) {
 	for left := w.reader.Waiting(); ; {
 		batch, dropped := w.reader.Peek()

@@ -8,6 +8,7 @@ import (
 	"github.com/godbus/dbus/v5"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/support/nudge"
 )
 
 // conn is our use of bluetoothd's link to one device, which other programs may share.
@@ -91,9 +92,9 @@ func (c *conn) observe(e event) {
 	defer c.mu.Unlock()
 	switch {
 	case e.path == c.path && e.kind == pairingRefused:
-		nudge(c.refused)
+		nudge.Send(c.refused)
 	case e.kind == pairingRefused:
-		nudge(c.refusedOther)
+		nudge.Send(c.refusedOther)
 	case e.path == c.path && e.iface == deviceInterface:
 		c.observeDeviceLocked(e)
 	case isBelow(e.path, c.path) && c.life.Err() == nil:
@@ -113,7 +114,7 @@ func (c *conn) observeDeviceLocked(e event) {
 			c.endLocked(ble.Disconnected(cmp.Or(c.downReason, "the device disconnected or went out of range")))
 		}
 	}
-	nudge(c.stateChanged)
+	nudge.Send(c.stateChanged)
 }
 
 func (c *conn) observeAttributeLocked(e event) {

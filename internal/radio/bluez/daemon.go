@@ -201,18 +201,3 @@ func argument[T any](s *dbus.Signal, i int) (value T) {
 
 // becameFalse reports whether e turns the property off.
 func (e event) becameFalse(name string) bool { return e.properties[name].Value() == false }
-
-// nudge wakes the reader of a channel of capacity one, without ever blocking.
-func nudge(wake chan<- struct{}) {
-	select {
-	case wake <- struct{}{}:
-	default:
-	}
-}
-
-func clearNudge(wake <-chan struct{}) {
-	select {
-	case <-wake:
-	default:
-	}
-}

@@ -8,6 +8,7 @@ import (
 	"github.com/godbus/dbus/v5"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/support/nudge"
 )
 
 // explanationWait is how long a request with an unclear outcome waits for an event that explains it.
@@ -65,8 +66,8 @@ func (c *conn) request(
 	if err != nil {
 		return 0, err
 	}
-	clearNudge(c.refused)
-	clearNudge(c.refusedOther)
+	nudge.Clear(c.refused)
+	nudge.Clear(c.refusedOther)
 
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()

@@ -8,6 +8,7 @@ import (
 	"github.com/godbus/dbus/v5"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/support/nudge"
 )
 
 // Scan implements ble.Radio.
@@ -151,7 +152,7 @@ func (s *scan) observe(e event) {
 			device.present = device.present || given && !e.becameFalse(name)
 		}
 	}
-	nudge(s.wake)
+	nudge.Send(s.wake)
 }
 
 func (s *scan) drain() (news []ble.Advertisement, adapterLost bool) {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/support/nudge"
 )
 
 const longestWaitForRoom = 500 * time.Millisecond
@@ -76,10 +77,7 @@ func (c *conn) awaitRoom(ctx context.Context) {
 
 func (c *conn) GainedRoom() {
 	c.roomDenied.Store(false)
-	select {
-	case c.room <- struct{}{}:
-	default:
-	}
+	nudge.Send(c.room)
 }
 
 func (c *conn) Subscribe(ctx context.Context, char *ble.Characteristic, l ble.Listener) error {

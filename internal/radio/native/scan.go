@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/support/nudge"
 )
 
 // maxDevices is the most devices that are remembered. When it is reached, they are all forgotten.
@@ -33,10 +34,7 @@ func (s *scan) addLocked(news ble.Advertisement, inRange bool) {
 	present := inRange || all.Connected || all.RSSI != nil
 	if present && !reflect.DeepEqual(old, all) {
 		s.unreported[news.ID] = true
-		select {
-		case s.wake <- struct{}{}:
-		default:
-		}
+		nudge.Send(s.wake)
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/safety/output"
+	"github.com/gattkeeper/gattkeeper/internal/support/nudge"
 )
 
 const (
@@ -179,10 +180,7 @@ func start(command []string) (*process, error) {
 			if lines.Text() == answer {
 				p.unanswered.Add(-1)
 			}
-			select {
-			case p.answered <- struct{}{}:
-			default:
-			}
+			nudge.Send(p.answered)
 		}
 		close(p.answered)
 		_ = p.command.Wait()

@@ -17,9 +17,9 @@ import (
 )
 
 // Schema is the part of JSON Schema that every model vendor's API accepts: one type for each value, no references,
-// and no boolean schema but the one that forbids other properties. It is also a plain struct, where the library's type has a MarshalJSON method at every level.
-// That matters because the MCP SDK encodes every tool's schemas at start-up, and an input schema again for each call of
-// revision 2026-07-28.
+// and no boolean schema but the one that forbids other properties. It is also a plain struct, where the library's type
+// has a MarshalJSON method at every level. That matters because the MCP SDK encodes every tool's schemas at start-up,
+// and an input schema again for each call of revision 2026-07-28.
 type Schema struct {
 	Type        string             `json:"type,omitempty"`
 	Description string             `json:"description,omitempty"`

@@ -40,8 +40,8 @@ func words(name string) []string {
 	)
 }
 
-// isSlip reports whether typed is word, or word mistyped. In a code such as f32le every character has a meaning. So has
-// the beginning of a word, as in unpair, and most letters of a short one, as in min and max, or lick and lock.
+// isSlip reports whether typed is word, or word mistyped. A small difference is no slip where it may change the meaning:
+// in a code such as f32le, in the first letter (repair and unpair), and in most of a short word (min and max).
 func isSlip(typed, word string) bool {
 	switch {
 	case typed == word:

@@ -110,8 +110,8 @@ func reportUsage(err error) int {
 // kongsSuggestion matches the end of kong's message for an unknown flag or command: the word, and its suggestions.
 var kongsSuggestion = regexp.MustCompile(`(\S+), did you mean (?:one of )?"(.*)"\?$`)
 
-// withSafeSuggestion drops the suggestions of kong's that may mean something else, such as unpair for repair. The
-// beginning of just one name is kept.
+// withSafeSuggestion drops each of kong's suggestions that may mean something else, such as unpair for repair. It keeps
+// one for a slip of the fingers, or for a word that is the beginning of only one name.
 func withSafeSuggestion(message string) string {
 	parts := kongsSuggestion.FindStringSubmatch(message)
 	if parts == nil {

@@ -41,15 +41,10 @@ func (c *statusCommand) showDevice(a *app.App) error {
 		return app.Report(a, status, err, a.Out.DeviceStatus)
 	}
 	failure := ble.AsError(err)
-	known, unknown := app.Call(
-		a,
-		a.Radio,
-		a.Owner(),
-		control.DeviceStatus,
-		control.DeviceStatusRequest{Device: c.Device},
-	)
+	known, statusErr := app.Call(a, a.Radio, a.Owner(), control.DeviceStatus,
+		control.DeviceStatusRequest{Device: c.Device})
 	switch {
-	case unknown != nil || known.Device == nil:
+	case statusErr != nil || known.Device == nil:
 		return err
 	case failure.Details["not_driven"] == true:
 		return app.Report(a, known, nil, a.Out.DeviceStatus)
