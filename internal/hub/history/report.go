@@ -126,16 +126,18 @@ func (r *record) suggestion() string {
 	typical, isRegular := regularUptime(losses)
 	switch {
 	case mostLosses(func(e event) bool { return errors.Is(e.cause, ble.ErrBridgeGone) }):
-		return "It was the way to its browser tab or gateway that failed, not the Bluetooth link. " +
-			"Check that machine's network, and that it stays awake with the tab open."
+		return "In most of its latest losses, what ended was the connection to its browser tab or gateway, " +
+			"not the Bluetooth link. Check that machine's network, and that it stays awake with the tab open."
 	case isRegular:
-		return fmt.Sprintf("Each link was lost after about %v s, which points to a timer in the device: "+
-			"it may go to sleep, or expect pairing or a command from its own app.", results.Seconds(typical))
+		return fmt.Sprintf("Each of its last %d losses came after about %v s, which points to a timer in the device: "+
+			"it may go to sleep, or expect pairing or a command from its own app.",
+			len(losses), results.Seconds(typical))
 	case mostLosses(isWeak) || last.kind == Failed && isWeak(last):
 		return fmt.Sprintf("Its signal was weak (down to %d dBm), so distance is the likely cause. "+
 			"Bring it closer to the radio.", r.weakest)
 	case last.kind == Failed && r.connectedAt.IsZero():
-		return "It cannot be reached now. It may be off or out of range, another app may hold it, or it may only advertise."
+		return "The last attempt to reach it failed. " +
+			"It may be off or out of range, another app may hold it, or it may only advertise."
 	case len(losses) >= enoughLosses:
 		return "The losses have no rhythm, and no weak signal was seen shortly before them. " +
 			"Check its battery, other apps that connect to it, and interference from Wi-Fi or USB 3."
@@ -152,7 +154,10 @@ func (r *record) suggestionWithoutEvents() string {
 	if n := len(r.samples); n > 0 && r.samples[n-1].rssi <= weakSignal {
 		sentences = append(
 			sentences,
-			fmt.Sprintf("Its signal is weak (%d dBm), so a link may drop.", r.samples[n-1].rssi),
+			fmt.Sprintf(
+				"When it was last heard, its signal was weak (%d dBm), so a link may drop.",
+				r.samples[n-1].rssi,
+			),
 		)
 	}
 	if r.connections == 0 {

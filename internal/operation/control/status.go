@@ -168,8 +168,7 @@ func deviceStatus(ctx context.Context, c *hub.Call, req DeviceStatusRequest) (*D
 		devices := lists.Map(known, func(s session.Info) ble.Advertisement { return s.Device })
 		return nil, locate.Several("devices are known", devices)
 	case isNamed:
-		return nil, ble.Errorf(ble.DeviceUnavailable,
-			"%s has not been heard or connected to since Gattkeeper started", ble.Quote(req.Device)).
+		return nil, ble.Errorf(ble.DeviceUnavailable, "there is no link history of %s", ble.Quote(req.Device)).
 			WithHint("Scan for it, or use it. Its history begins then.")
 	}
 	result := &DeviceStatusResult{

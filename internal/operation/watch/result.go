@@ -121,9 +121,11 @@ func (w *watching) isStale(state follow.State) bool {
 	return len(state.Latest) > 0 && state.Down == nil && !w.device.IsRecording()
 }
 
+// describeStop says only that a stop was sent. The audit log, from which a watch learns of stops, does not say whether
+// the device could acknowledge it.
 func describeStop(stop results.StopReport) string {
 	if !stop.Confirmed {
 		return fmt.Sprintf("stop unconfirmed: %s may still be running, so turn it off by hand", stop.Device)
 	}
-	return fmt.Sprintf("%s has stopped: %s", stop.Device, stop.Reason)
+	return fmt.Sprintf("%s was sent its stop: %s", stop.Device, stop.Reason)
 }

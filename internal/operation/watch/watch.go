@@ -27,7 +27,7 @@ type Request struct {
 	Device string `json:"device,omitempty" jsonschema:"An identifier or whole name. Default: the cursor's, or the connected one."`
 	measure.Condition
 	Seconds *float64 `json:"seconds,omitempty" minimum:"0" maximum:"600" jsonschema:"Seconds to watch at most. Default: 50 with a condition, else 0 (the values now)."`
-	Cursor  string   `json:"cursor,omitempty" jsonschema:"From the last result, to miss nothing since. Default: start now."`
+	Cursor  string   `json:"cursor,omitempty" jsonschema:"From the last result, to cover the time since. Default: start now."`
 	Timeout float64  `json:"timeout,omitempty" minimum:"0" maximum:"600" jsonschema:"Seconds per Bluetooth request. Default 10."`
 
 	// Live is for the command line. It may be nil.
@@ -70,7 +70,7 @@ type Result struct {
 	Signals      []signals.Signal `json:"signals,omitempty"`
 	OwnerStopped bool             `json:"owner_stopped,omitempty"`
 	Eased        []*control.Eased `json:"eased,omitempty"`
-	// Stopped lists the outputs that have stopped, on any device.
+	// Stopped lists the stops that were sent, or that could not be, on any device.
 	Stopped []results.StopReport `json:"stopped,omitempty"`
 
 	// DroppedCount is how many values were lost from a full buffer, here or on a bridge. WaitingCount is how many came

@@ -152,7 +152,7 @@ function row(token) {
     : confirmButton(`revoke ${id}`, {
       label: "Revoke…",
       about: labelOf(token),
-      warning: `Whatever it is running stops.${others && ` This also ends what it made: ${others}.`}`,
+      warning: `Whatever it is running is told to stop.${others && ` This also ends what it made: ${others}.`}`,
       yes: "Revoke it",
     }, () => api("DELETE", `tokens/${id}`).finally(load));
   return h("li", { key: id, class: "row" },
