@@ -29,7 +29,8 @@ func (s *fileSpec) runTests() error {
 	}
 	for _, v := range s.Variants {
 		if !tried[v] && len(v.guardedFrames()) > 0 {
-			return v.Line.Errorf("no test checks the bytes for %s, which can do harm", cmp.Or(v.Models, s.Name)).
+			models := cmp.Or(v.Models.String(), s.Name)
+			return v.Line.Errorf("no test checks the bytes for %s, which can do harm", models).
 				WithHint("Add an entry to `tests:`, with such a device and the frames that you expect.")
 		}
 	}

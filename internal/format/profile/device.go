@@ -76,7 +76,7 @@ func (d *Device) allOff() ([]program.Frame, error) {
 
 // Variant is the device's model, with the commands that this device has.
 func (d *Device) Variant() Variant {
-	return Variant{d.variant.Models, d.Capability, d.Outputs, d.Commands}
+	return Variant{d.variant.Models.String(), d.Capability, d.Outputs, d.Commands}
 }
 
 // Startup lists the frames to send after connecting. They move nothing.

@@ -3,7 +3,6 @@ package profile
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
@@ -115,25 +114,14 @@ func (s *fileSpec) uses(name scalar.Identifier) bool {
 // does not assume the endpoint that a common name needs beside it.
 func (s *Set) Recognise(adv ble.Advertisement) *Profile { return s.LockedBy(adv, &ble.Table{}) }
 
-// WhyNotDriven explains, for a device that a guarded profile recognises, why nothing drives it.
-func (p *Profile) WhyNotDriven() string {
-	if p.Drives() {
-		return fmt.Sprintf(
-			"it is recognised as %s, but the profile %s leaves this model out, which no grant changes",
-			p.Name,
-			p.ID,
-		)
-	}
-	return fmt.Sprintf("it is recognised as %s, which the profile %s only locks, whatever is granted", p.Name, p.ID)
-}
-
 func (s *fileSpec) lockScore(seen match.Advertisement, table *ble.Table) int {
 	return s.Match.LockScore(seen, s.Endpoints, table)
 }
 
-// fitsName reports whether the device's name fits the variant. A variant with no names takes any.
+// fitsName reports whether the device's name fits the variant. A variant with no names takes any, other than those
+// that the profile leaves out.
 func (v *variantSpec) fitsName(seen match.Advertisement) bool {
-	return len(v.Names) == 0 || seen.NameScore(v.Names) > 0
+	return (len(v.Names) == 0 || seen.NameScore(v.Names) > 0) && seen.NameScore(v.leftOutNames) == 0
 }
 
 // suggestedBy reports whether a device's characteristics alone suggest this profile. They do if one is a distinctive

@@ -61,7 +61,7 @@ type Profile struct {
 
 // Variant is what one group of a profile's models can do.
 type Variant struct {
-	// Models is empty if the profile has only this variant.
+	// Models has the names of the models, separated by commas. It is empty if the profile has only this variant.
 	Models     string    `json:"models,omitempty"`
 	Capability string    `json:"capability,omitempty"`
 	Outputs    []Output  `json:"outputs,omitempty"`
@@ -134,7 +134,7 @@ func (p *Profile) VariantsFor(adv ble.Advertisement) []Variant {
 
 func (v *variantSpec) public() Variant {
 	outputs := lists.Map(v.Outputs, (*outputSpec).public)
-	return Variant{v.Models, v.Capability, outputs, lists.Map(v.Commands, (*commandSpec).public)}
+	return Variant{v.Models.String(), v.Capability, outputs, lists.Map(v.Commands, (*commandSpec).public)}
 }
 
 // HasCommand reports whether the models have a command, however its name is spelt.

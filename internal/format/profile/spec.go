@@ -23,9 +23,11 @@ type fileSpec struct {
 	Keys       yamlfile.Keys
 	ID         profileID            `yaml:"id,required" jsonschema:"Lower-case letters, digits and dashes. An owner's profile replaces the shipped one with the same id."`
 	Name       string               `yaml:"name,required" jsonschema:"What people call the device."`
+	Models     modelNames           `yaml:"models" jsonschema:"The names of the models that the profile drives or reads, apart from those that its variants list."`
+	LeftOut    []*leftOutSpec       `yaml:"left_out" jsonschema:"Models that the profile recognises and locks, and neither drives nor reads."`
 	Confidence confidence           `yaml:"confidence" jsonschema:"How well the sources support the bytes."`
 	Sources    []string             `yaml:"sources" jsonschema:"Where the bytes come from."`
-	Notes      []string             `yaml:"notes" jsonschema:"What an owner should know: doubts, and models that are left out."`
+	Notes      []string             `yaml:"notes" jsonschema:"What an owner should know: doubts, and how the device behaves."`
 	LockOnly   Class                `yaml:"lock_only" jsonschema:"body or hazard, for a device that is known to move and is not driven. Raw writes to it need the raw unlock."`
 	Match      match.Rules          `yaml:"match,required" jsonschema:"The ways to recognise the device. Any one is enough."`
 	Endpoints  endpoint.Map         `yaml:"endpoints" jsonschema:"Characteristics, by name. Frames go to the one named control unless they say otherwise. Of a list, the first that the device has is used."`
@@ -57,11 +59,14 @@ type behaviour struct {
 type variantSpec struct {
 	Keys       yamlfile.Keys
 	Line       yamlfile.Line
-	Models     string              `yaml:"models,required" jsonschema:"The models, in words."`
+	Models     modelNames          `yaml:"models,required" jsonschema:"The names of the models."`
 	Names      []match.NamePattern `yaml:"name" jsonschema:"The advertised name must fit one of these."`
 	When       *expression.Expr    `yaml:"when" jsonschema:"A condition on product_id."`
 	Capability string              `yaml:"capability" jsonschema:"A word for what these models have, which status reports."`
 	behaviour
+
+	// leftOutNames holds the advertised names under the profile's left_out, which no variant takes.
+	leftOutNames []match.NamePattern
 }
 
 // RefusesEmptyValues implements yamlfile.Explicit. An empty `stop:`, for example, usually means that its frames were
@@ -81,6 +86,9 @@ func (s *fileSpec) Validate() error {
 		inherit(&v.Commands, s.Commands)
 		inherit(&v.Startup, s.Startup)
 		inherit(&v.Stop, s.Stop)
+		for _, l := range s.LeftOut {
+			v.leftOutNames = append(v.leftOutNames, l.Names...)
+		}
 	}
 	for _, check := range []func() error{s.checkLockOnly, s.checkReferences, s.checkMatchRules, s.checkSafety} {
 		if err := check(); err != nil {

@@ -96,7 +96,7 @@ func (d *Device) notDriven(ctx context.Context, lockedBy *profile.Profile) error
 			WithHint("It can still be watched, inspected and read. " +
 				"`gattkeeper profiles list` shows what can be driven, and only the owner adds profiles.")
 	}
-	why := lockedBy.WhyNotDriven()
+	why := lockedBy.WhyNotDriven(d.found.Device)
 	if d.table.Partial && lockedBy.Drives() {
 		why += "; or else its bridge hides the service that drives it"
 	} else if !d.IsRecording() {

@@ -85,7 +85,7 @@ func (e Explainer) Device(adv ble.Advertisement) Device {
 	d.Controllable = len(d.Profiles) > 0
 	if profiles, err := e.Profiles(); err == nil && !d.Controllable {
 		if known := profiles.Recognise(adv); known != nil {
-			d.NotDriven = known.WhyNotDriven()
+			d.NotDriven = known.WhyNotDriven(adv)
 		}
 	}
 	for _, service := range adv.ServiceUUIDs {

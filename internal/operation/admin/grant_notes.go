@@ -44,7 +44,7 @@ func grantNotes(ctx context.Context, c *hub.OwnerCall, g store.Grant, device sto
 	}
 	models := modelsOf(known, c.Know(device))
 	if known != nil && len(models) == 0 {
-		return append(notes, "Nothing drives this device: "+known.WhyNotDriven()+".")
+		return append(notes, "Nothing drives this device: "+known.WhyNotDriven(storedAdvertisement(device))+".")
 	}
 	return append(notes, reachableSteps(models, *cmp.Or(g.MaxPercent, &rights.Cap), g.Unlocks)...)
 }
