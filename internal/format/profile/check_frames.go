@@ -77,32 +77,56 @@ func (d *Device) checkLevels(o *outputSpec, uncapped map[frame.Key]bool) error {
 	return err
 }
 
-// runningFrames renders every step in the default mode, and the first and last steps in every mode.
+// runningFrames renders the states in which o runs, in each direction that it has: every step in the default mode, the
+// first and last steps in every mode, and the last step together with the outputs that share its frames.
 func (d *Device) runningFrames(o *outputSpec) (frames []program.Frame, err error) {
 	if o.Undrivable {
 		return nil, nil
 	}
 	carrier, top := d.variant.carrier(o), max(o.Steps, 1)
-	for level := 1; level <= top; level++ {
-		modes := defaultMode
-		if level == 1 || level == top {
-			modes = max(o.Modes, defaultMode)
-		}
-		for mode := 1; mode <= modes; mode++ {
-			state, err := d.renderState(carrier, levels{o: level}, mode)
-			if err != nil {
-				return nil, err
-			}
+	add := func(at levels, mode int) {
+		if err == nil {
+			var state []program.Frame
+			state, err = d.renderState(carrier, at, mode)
 			frames = append(frames, state...)
 		}
 	}
-	// The outputs that share these frames must also fit in them when all are at their highest.
-	together := levels{}
-	for _, each := range d.variant.carried(carrier) {
-		together[each] = each.Steps
+	for _, reversed := range slices.Compact([]bool{false, o.Reversible}) {
+		for level := 1; level <= top; level++ {
+			modes := defaultMode
+			if level == 1 || level == top {
+				modes = max(o.Modes, defaultMode)
+			}
+			for mode := 1; mode <= modes; mode++ {
+				add(levels{o: directed(level, reversed)}, mode)
+			}
+		}
+		for _, at := range d.variant.companions(o, reversed) {
+			at[o] = directed(top, reversed)
+			add(at, defaultMode)
+		}
 	}
-	_, err = d.renderState(carrier, together, defaultMode)
 	return frames, err
+}
+
+// companions returns each way in which the other outputs in the frames of o can be on, at their last steps. It leaves
+// out those that are more dangerous than o, since such a frame has their class. To bound the work, any beyond the sixth
+// go on and off with the sixth.
+func (b *behaviour) companions(o *outputSpec, reversed bool) (states []levels) {
+	const mostApart = 6
+	others := slices.DeleteFunc(b.carried(b.carrier(o)), func(other *outputSpec) bool {
+		return other == o || other.Class.danger() > o.Class.danger()
+	})
+	for choice := 1; choice < 1<<min(len(others), mostApart); choice++ {
+		at := levels{}
+		for i, other := range others {
+			if choice&(1<<min(i, mostApart-1)) != 0 {
+				at[other] = directed(other.Steps, reversed && other.Reversible)
+			}
+		}
+		states = append(states, at)
+	}
+	return states
 }
 
 // checkOrder checks that the value of o only rises, or only falls, with its level. A mistake in a lookup table could

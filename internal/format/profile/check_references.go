@@ -64,7 +64,17 @@ func (s *fileSpec) checkOutput(v *variantSpec, o *outputSpec) error {
 		const problem = "%s shares the frames of %s, which is not an output with steps and `send:`"
 		return yamlfile.Invalid(problem, o.Name, o.Shares)
 	}
-	scope := lists.Map(v.carried(carrier), func(o *outputSpec) string { return string(o.Name) })
+	if o.Reversible && v.output(scalar.Identifier(o.reversedVariable())) != nil {
+		return yamlfile.Invalid("%s is both an output and the direction of %s", o.reversedVariable(), o.Name).
+			WithHint("Rename one of the two outputs.")
+	}
+	var scope []string
+	for _, carried := range v.carried(carrier) {
+		scope = append(scope, string(carried.Name))
+		if carried.Reversible {
+			scope = append(scope, carried.reversedVariable())
+		}
+	}
 	if carrier.Modes > 0 {
 		scope = append(scope, modeVariable)
 	}

@@ -39,7 +39,7 @@ func (s *fileSpec) checkSafety() error {
 	return nil
 }
 
-// checkBounded checks that o can be stopped, and that its frames depend on its level and its mode.
+// checkBounded checks that o can be stopped, and that its frames depend on its level, its direction and its mode.
 func (v *variantSpec) checkBounded(o *outputSpec) error {
 	carrier := v.carrier(o)
 	// An output with one step needs no variable, because sending its frame is what turns it on. That does not hold if
@@ -52,6 +52,9 @@ func (v *variantSpec) checkBounded(o *outputSpec) error {
 	case o.Steps > 0 && !switchedByFrame && !slices.Contains(frame.Variables(carrier.Send...), string(o.Name)):
 		return yamlfile.Invalid("no frame carries the level of %s", o.Name).
 			WithHint("Put {%s} where the level goes.", o.Name)
+	case o.Reversible && !slices.Contains(frame.Variables(carrier.Send...), o.reversedVariable()):
+		return yamlfile.Invalid("no frame carries the direction of %s", o.Name).
+			WithHint("Use %s, which is 0 or 1, where the direction goes.", o.reversedVariable())
 	case o.Modes > 0 && !slices.Contains(frame.Variables(o.Send...), modeVariable):
 		return yamlfile.Invalid("no frame carries the mode of %s", o.Name).WithHint("Put {mode} where the mode goes.")
 	}
@@ -59,14 +62,13 @@ func (v *variantSpec) checkBounded(o *outputSpec) error {
 }
 
 // checkTiming checks that the gaps leave time for the keepalive when o is driven together with its secondary output, if
-// it has one.
+// it has one. A device may be unable to run more than that at once, so Compile checks any larger group.
 func (s *fileSpec) checkTiming(v *variantSpec, o *outputSpec) error {
 	carriers := []*outputSpec{v.carrier(o)}
 	if second := v.secondaryTo(o); second != nil && v.carrier(second) != carriers[0] {
 		carriers = append(carriers, v.carrier(second))
 	}
-	wanted := slices.ContainsFunc(carriers, func(c *outputSpec) bool { return s.keepaliveOf(c) > 0 })
-	if keepalive, gap := s.timing(carriers...); wanted && keepalive < max(gap, minKeepalive) {
+	if !s.leavesTime(carriers...) {
 		return yamlfile.Invalid("the keepalive leaves no time for the frames of %s and the gaps between them", o.Name).
 			WithHint("Shorten the gap, or lengthen the keepalive to at least %v more than the gaps.", minKeepalive)
 	}

@@ -113,7 +113,7 @@ func (p *Profile) checkReading(expected *example.Expectation) error {
 	return nil
 }
 
-// framesFor compiles the expectation's request, and returns the frames of its first step.
+// framesFor compiles the expectation's request, and returns the frames that it sends first.
 func (d *Device) framesFor(expected *example.Expectation) ([]program.Frame, error) {
 	var plan Plan
 	var err error
@@ -127,7 +127,9 @@ func (d *Device) framesFor(expected *example.Expectation) ([]program.Frame, erro
 		req := Request{
 			Output:           expected.Output,
 			Mode:             expected.Mode,
-			BuiltInMode:      expected.Percent == nil,
+			BuiltInMode:      expected.Percent == nil && len(expected.Levels) == 0,
+			Levels:           expected.Levels,
+			Reverse:          expected.Reverse,
 			atLeastFirstStep: true,
 		}
 		if expected.Percent != nil {
@@ -138,7 +140,7 @@ func (d *Device) framesFor(expected *example.Expectation) ([]program.Frame, erro
 	if err != nil {
 		return nil, yamlfile.Invalid("the test's request is refused: %s", ble.AsError(err).Message)
 	}
-	return plan.Program.Steps[0].Frames, nil
+	return slices.Concat(plan.Program.Prelude, plan.Program.Steps[0].Frames), nil
 }
 
 // unlimited returns limits with no cap, and with all of the device's locks unlocked.

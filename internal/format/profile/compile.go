@@ -1,11 +1,15 @@
 package profile
 
 import (
+	"encoding/binary"
 	"slices"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/scalar"
 	"github.com/gattkeeper/gattkeeper/internal/format/program"
+	"github.com/gattkeeper/gattkeeper/internal/support/yamlfile"
 )
 
 // Plan is a compiled request: the program to play, and what it will do.
@@ -40,12 +44,15 @@ type Applied struct {
 	Steps       int     `json:"steps"`
 	// Swing is how many steps the lowest level of a pattern is below PeakLevel. It is 0 for a steady level.
 	Swing int `json:"swing,omitempty"`
+	// Reversed is true if the output turns the other way.
+	Reversed bool `json:"reversed,omitempty"`
 }
 
 // track is what a request asks of one output.
 type track struct {
-	output *outputSpec
-	mode   int
+	output   *outputSpec
+	mode     int
+	reversed bool
 	// percents and levels have an entry for each point.
 	percents []float64
 	levels   []int
@@ -54,6 +61,9 @@ type track struct {
 	atLeastFirstStep bool
 }
 
+// asksOn reports whether the request asks for the output to be on at any point.
+func (t *track) asksOn() bool { return slices.Max(t.percents) > 0 }
+
 // Compile checks req against limits, and renders every frame that it will send.
 func (d *Device) Compile(req Request, limits Limits) (Plan, error) {
 	tracks, err := d.tracksOf(req)
@@ -61,7 +71,6 @@ func (d *Device) Compile(req Request, limits Limits) (Plan, error) {
 		return Plan{}, err
 	}
 	plan := Plan{Class: Benign, Off: true, Program: program.Program{Loop: req.Loop}}
-	var carriers []*outputSpec
 	for _, t := range tracks {
 		if t.levels, err = limits.levelsOf(t); err != nil {
 			return Plan{}, err
@@ -69,11 +78,9 @@ func (d *Device) Compile(req Request, limits Limits) (Plan, error) {
 		plan.Applied = append(plan.Applied, t.applied())
 		plan.Levels = append(plan.Levels, t.levels)
 		plan.Off = plan.Off && slices.Max(t.levels) == 0
-		if carrier := d.variant.carrier(t.output); !slices.Contains(carriers, carrier) {
-			carriers = append(carriers, carrier)
-		}
 	}
-	var turnedOn []string
+	var carriers []*outputSpec
+	var turnedOn, turnedOff []string
 	for i, t := range tracks {
 		on := slices.Max(t.levels) > 0
 		if (on || plan.Off) && t.output.Class.danger() > plan.Class.danger() {
@@ -83,6 +90,13 @@ func (d *Device) Compile(req Request, limits Limits) (Plan, error) {
 			turnedOn = append(turnedOn, string(t.output.Name))
 		} else {
 			plan.Applied[i].Mode = 0
+		}
+		// A zero among Levels is sent once, before the others. Its off frame may stop the whole device, so it must not
+		// follow their frames or recur with them.
+		if carrier := d.variant.carrier(t.output); len(req.Levels) > 0 && !on && !plan.Off {
+			turnedOff = append(turnedOff, string(t.output.Name))
+		} else if !slices.Contains(carriers, carrier) {
+			carriers = append(carriers, carrier)
 		}
 		if t.output.Class != Benign {
 			plan.Percent = max(plan.Percent, plan.Applied[i].PeakPercent)
@@ -96,16 +110,22 @@ func (d *Device) Compile(req Request, limits Limits) (Plan, error) {
 	for i, point := range req.Points {
 		plan.Program.Steps[i].Hold = point.Hold
 	}
-	if plan.Program.Prelude, err = d.prelude(req.Previous, carriers); err != nil {
+	if plan.Program.Prelude, err = d.prelude(slices.Concat(req.Previous, turnedOff), carriers); err != nil {
 		return Plan{}, err
 	}
 	if len(plan.Program.Prelude) > 0 {
 		plan.Program.PreludeGap = d.Profile.spec.OutputGap
 	}
 	plan.Program.Gap = d.Profile.spec.Gap
-	if !plan.Off {
-		plan.Program.Keepalive, plan.Program.Gap = d.Profile.spec.timing(carriers...)
+	if plan.Off {
+		return plan, nil
 	}
+	if !d.Profile.spec.leavesTime(carriers...) {
+		const problem = "%s cannot run %s together: the gaps between their frames leave no time to repeat them"
+		return Plan{}, yamlfile.Invalid(problem, d.Profile.Name, english.WordSeries(turnedOn, "and")).
+			WithHint("Set fewer outputs at once.")
+	}
+	plan.Program.Keepalive, plan.Program.Gap = d.Profile.spec.timing(carriers...)
 	return plan, nil
 }
 
@@ -118,7 +138,7 @@ func flat(tracks []*track) bool {
 
 func (t *track) applied() Applied {
 	o := t.output
-	applied := Applied{Output: string(o.Name), Class: o.Class, Mode: t.mode, Steps: o.Steps}
+	applied := Applied{Output: string(o.Name), Class: o.Class, Mode: t.mode, Steps: o.Steps, Reversed: t.reversed}
 	if o.Steps > 0 {
 		applied.PeakLevel = slices.Max(t.levels)
 		applied.Swing = applied.PeakLevel - slices.Min(t.levels)
@@ -135,13 +155,14 @@ func (d *Device) steps(tracks []*track, carriers []*outputSpec) ([]program.Step,
 	}
 	steps := make([]program.Step, len(tracks[0].levels))
 	at := levels{}
-	rendered := map[[2]int][]program.Frame{}
+	rendered := map[string][]program.Frame{}
 	for i := range steps {
-		var key [2]int
-		for n, t := range tracks {
-			key[n] = t.levels[i]
-			at[t.output] = t.levels[i]
+		var state []byte
+		for _, t := range tracks {
+			state = binary.AppendUvarint(state, uint64(t.levels[i]))
+			at[t.output] = directed(t.levels[i], t.reversed)
 		}
+		key := string(state)
 		if rendered[key] == nil {
 			for _, carrier := range carriers {
 				frames, err := d.renderState(carrier, at, max(modes[carrier], defaultMode))
@@ -196,6 +217,13 @@ func (s *fileSpec) timing(carriers ...*outputSpec) (keepalive, gap time.Duration
 		keepalive -= time.Duration(frames-1) * gap
 	}
 	return keepalive, gap
+}
+
+// leavesTime reports whether the gaps leave time for the keepalive when carriers are driven together.
+func (s *fileSpec) leavesTime(carriers ...*outputSpec) bool {
+	wanted := slices.ContainsFunc(carriers, func(c *outputSpec) bool { return s.keepaliveOf(c) > 0 })
+	keepalive, gap := s.timing(carriers...)
+	return !wanted || keepalive >= max(gap, minKeepalive)
 }
 
 func (s *fileSpec) keepaliveOf(carrier *outputSpec) time.Duration {

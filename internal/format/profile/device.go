@@ -88,21 +88,35 @@ func (d *Device) Stop() []program.Frame { return slices.Clone(d.stop) }
 // Owns reports whether c is one of the profile's readings.
 func (d *Device) Owns(c *ble.Characteristic) bool { return d.Profile.spec.readingOf(c) != nil }
 
-// levels holds the step of each output. An absent output is at zero.
+// levels holds the step of each output. An absent output is at zero, and a reversed one has a negative step.
 type levels map[*outputSpec]int
+
+// directed returns a step as levels holds it.
+func directed(step int, reversed bool) int {
+	if reversed {
+		return -step
+	}
+	return step
+}
 
 // renderState renders carrier's frames for the given levels and mode. An output that has only modes is on when its
 // level is 1.
 func (d *Device) renderState(carrier *outputSpec, at levels, mode int) ([]program.Frame, error) {
 	values := expression.Variables{modeVariable: mode}
-	on := at[carrier] > 0
+	on := at[carrier] != 0
 	for _, o := range d.variant.carried(carrier) {
-		value, err := d.valueOf(o, at[o])
+		value, err := d.valueOf(o, max(at[o], -at[o]))
 		if err != nil {
 			return nil, err
 		}
 		values[string(o.Name)] = value
-		on = on || at[o] > 0
+		if o.Reversible {
+			values[o.reversedVariable()] = 0
+			if at[o] < 0 {
+				values[o.reversedVariable()] = 1
+			}
+		}
+		on = on || at[o] != 0
 	}
 	if !on && len(carrier.Off) > 0 {
 		return frame.Render(carrier.Off, d.endpoints, nil)

@@ -41,6 +41,7 @@ type outputSpec struct {
 	Class      Class             `yaml:"class,required" jsonschema:"benign for lights; body for anything worn or moving; hazard for heat, impact, electrical outputs and modes with no level."`
 	Steps      int               `yaml:"steps" jsonschema:"How many levels it has above zero, up to 1000."`
 	Modes      int               `yaml:"modes" jsonschema:"How many modes it has, up to 255. Frames get the mode, from 1, in the variable mode."`
+	Reversible bool              `yaml:"reversible" jsonschema:"It can turn both ways. Frames get the variable NAME_reversed, which is 1 while it runs the other way and otherwise 0."`
 	Value      *expression.Expr  `yaml:"value" jsonschema:"Turns level, from 0 to steps, into the value for frames. By default they are the same."`
 	Send       []*frame.Template `yaml:"send" jsonschema:"The frames that set it."`
 	Off        []*frame.Template `yaml:"off" jsonschema:"The frames for when it, and all that share its frames, are at zero. By default, those of send."`
@@ -68,6 +69,9 @@ func (o *outputSpec) Validate() error {
 		return yamlfile.Invalid("the output %s needs either `send:` or `shares:`", o.Name)
 	case o.Shares != "" && (o.Modes > 0 || o.Off != nil || o.Keepalive != nil):
 		return yamlfile.Invalid("modes, off and keepalive belong to %s, whose frames this output shares", o.Shares)
+	case o.Reversible && o.Steps == 0:
+		return yamlfile.Invalid("the output %s has no steps, so it cannot be reversible", o.Name).
+			WithHint("Add `steps:`, or remove `reversible:`.")
 	case o.modeOnly() && o.Class == Body:
 		return yamlfile.Invalid("no cap can bound %s, which has modes but no level", o.Name).
 			WithHint("Give it the class hazard.")
@@ -92,8 +96,11 @@ func resolveLock(lock *scalar.Identifier, name scalar.Identifier, class Class) e
 
 func (o *outputSpec) modeOnly() bool { return o.Steps == 0 && o.Modes > 0 }
 
+// reversedVariable returns the name of the variable that holds the direction of a reversible output.
+func (o *outputSpec) reversedVariable() string { return string(o.Name) + "_reversed" }
+
 func (o *outputSpec) public() Output {
-	return Output{string(o.Name), o.Class, o.Steps, o.Modes, string(o.Lock), o.Note, o.Undrivable}
+	return Output{string(o.Name), o.Class, o.Steps, o.Modes, o.Reversible, string(o.Lock), o.Note, o.Undrivable}
 }
 
 func (b *behaviour) output(name scalar.Identifier) *outputSpec {

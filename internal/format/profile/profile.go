@@ -76,6 +76,8 @@ type Output struct {
 	Steps int `json:"steps"`
 	// Modes counts the modes, which are numbered from 1. It is 0 for an output that has none.
 	Modes int `json:"modes"`
+	// Reversible marks an output that can turn both ways.
+	Reversible bool `json:"reversible,omitempty"`
 	// Lock is the name that unlocks a hazard.
 	Lock string `json:"lock,omitempty"`
 	Note string `json:"note,omitempty"`

@@ -2,6 +2,7 @@ package profile
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"time"
 
@@ -14,7 +15,7 @@ import (
 
 const defaultMode = 1
 
-// Request asks for one or two outputs to follow a series of levels.
+// Request asks for one or two outputs to follow a series of Points, or for any number of outputs to hold Levels.
 type Request struct {
 	// Output names the output to drive. If it is empty, the profile's first is used.
 	Output string
@@ -25,6 +26,11 @@ type Request struct {
 	BuiltInMode bool
 	Points      []Point
 	Loop        bool
+	// Levels has a percentage for each output, by name. It takes the place of Output, BuiltInMode and Points. Mode is
+	// then for each of these outputs that has modes.
+	Levels map[string]float64
+	// Reverse turns each reversible output of the request the other way.
+	Reverse bool
 	// Previous lists the outputs that earlier programs may have left on.
 	Previous []string
 
@@ -43,13 +49,21 @@ type Point struct {
 	Hold time.Duration
 }
 
-// Suits reports whether a model has the outputs and the mode that the request asks for, whatever its limits. Some
-// clients fill in every parameter, so a second output that stays off, and the default mode, ask for nothing.
+// Suits reports whether a model has the outputs, the mode and the direction that the request asks for, whatever its
+// limits. Some clients fill in every parameter, so a second output that stays off, and the default mode, ask for nothing.
 func (req Request) Suits(model Variant) bool {
 	withLevels := slices.DeleteFunc(slices.Clone(model.Outputs), func(o Output) bool { return o.Steps == 0 })
 	turnsOnSecond := func(p Point) bool { return p.Secondary != nil && *p.Secondary > 0 }
 	if len(withLevels) < 2 && slices.ContainsFunc(req.Points, turnsOnSecond) {
 		return false
+	}
+	if req.Reverse && !slices.ContainsFunc(model.Outputs, func(o Output) bool { return o.Reversible }) {
+		return false
+	}
+	for name := range req.Levels {
+		if !slices.ContainsFunc(model.Outputs, func(o Output) bool { return o.Name == string(scalar.Fold(name)) }) {
+			return false
+		}
 	}
 	needsMode := req.BuiltInMode || req.Mode > defaultMode
 	return slices.ContainsFunc(model.Outputs, func(o Output) bool {
@@ -58,7 +72,83 @@ func (req Request) Suits(model Variant) bool {
 }
 
 // tracksOf returns a track for each output that req drives. It refuses a request that is invalid whatever the limits.
-func (d *Device) tracksOf(req Request) ([]*track, error) {
+func (d *Device) tracksOf(req Request) (tracks []*track, err error) {
+	switch {
+	case len(d.Outputs) == 0:
+		return nil, yamlfile.Invalid("%s has no outputs", d.Profile.Name).
+			WithHint("Use its commands or readings, which the device's status lists.")
+	case len(req.Levels) > 0:
+		tracks, err = d.tracksOfLevels(req)
+	default:
+		tracks, err = d.tracksOfPoints(req)
+	}
+	if err == nil && req.Reverse {
+		err = d.reverse(tracks)
+	}
+	return tracks, err
+}
+
+// tracksOfLevels returns a track for each of req.Levels, in the order of the profile's outputs.
+func (d *Device) tracksOfLevels(req Request) (tracks []*track, err error) {
+	if req.Output != "" || req.BuiltInMode || len(req.Points) > 0 {
+		return nil, yamlfile.Invalid("levels names its own outputs, so it cannot go with an output or another level").
+			WithHint("Put every output in levels, or leave levels out.")
+	}
+	percents := map[*outputSpec]float64{}
+	for _, name := range slices.Sorted(maps.Keys(req.Levels)) {
+		o, err := d.outputNamed(name)
+		if err != nil {
+			return nil, err
+		}
+		if _, given := percents[o]; given {
+			return nil, yamlfile.Invalid("the level of %s is given twice", o.Name).WithHint("Give it once.")
+		}
+		percents[o] = req.Levels[name]
+		if err := checkPoints(o, Request{Points: []Point{{Primary: percents[o]}}}); err != nil {
+			return nil, err
+		}
+	}
+	for _, o := range d.variant.Outputs {
+		if percent, given := percents[o]; given {
+			tracks = append(tracks, &track{output: o, percents: []float64{percent}, atLeastFirstStep: req.atLeastFirstStep})
+		}
+	}
+	return tracks, setModes(tracks, req)
+}
+
+// setModes gives the mode of req to each track that is on and has modes. It is an error if there is none to take it.
+func setModes(tracks []*track, req Request) (err error) {
+	takesMode := func(t *track) bool { return t.asksOn() && t.output.Modes > 0 }
+	if on := first(tracks, (*track).asksOn); on != nil && !slices.ContainsFunc(tracks, takesMode) {
+		_, err = modeOf(on.output, req)
+	}
+	for _, t := range tracks {
+		if err == nil && takesMode(t) {
+			t.mode, err = modeOf(t.output, req)
+		}
+	}
+	return err
+}
+
+// reverse turns the reversible tracks the other way. It refuses a request that would run, and in which nothing would be
+// reversed. A request that only turns outputs off has no direction to get wrong.
+func (d *Device) reverse(tracks []*track) error {
+	for _, t := range tracks {
+		t.reversed = t.output.Reversible && t.asksOn()
+	}
+	on := first(tracks, (*track).asksOn)
+	if on == nil || slices.ContainsFunc(tracks, func(t *track) bool { return t.reversed }) {
+		return nil
+	}
+	refusal := yamlfile.Invalid("the output %s cannot be reversed", on.output.Name)
+	if o := first(d.variant.Outputs, func(o *outputSpec) bool { return o.Reversible }); o != nil {
+		return refusal.WithHint("Leave out reverse, or set the output %s, which turns both ways.", o.Name)
+	}
+	return refusal.WithHint("Leave out reverse: no output of this device turns both ways.")
+}
+
+// tracksOfPoints returns the track of the primary output, and then that of the secondary one if a point sets it.
+func (d *Device) tracksOfPoints(req Request) ([]*track, error) {
 	output, err := d.primaryOf(req)
 	if err != nil {
 		return nil, err
@@ -97,21 +187,22 @@ func (d *Device) tracksOf(req Request) ([]*track, error) {
 func (d *Device) primaryOf(req Request) (*outputSpec, error) {
 	outputs := d.variant.Outputs
 	switch {
-	case len(outputs) == 0:
-		return nil, yamlfile.Invalid("%s has no outputs", d.Profile.Name).
-			WithHint("Use its commands or readings, which the device's status lists.")
 	case req.Output != "":
-		if o := d.variant.output(scalar.Fold(req.Output)); o != nil {
-			return o, nil
-		}
-		names := lists.Map(d.Outputs, func(o Output) string { return o.Name })
-		return nil, yamlfile.Invalid("%s has no output %s", d.Profile.Name, ble.Quote(req.Output)).
-			With("outputs", names).WithHint("%s", spelling.Hint(req.Output, names))
+		return d.outputNamed(req.Output)
 	case req.BuiltInMode:
 		hasModes := func(o *outputSpec) bool { return o.Modes > 0 }
 		return cmp.Or(first(outputs, (*outputSpec).modeOnly), first(outputs, hasModes), outputs[0]), nil
 	}
 	return outputs[0], nil
+}
+
+func (d *Device) outputNamed(name string) (*outputSpec, error) {
+	if o := d.variant.output(scalar.Fold(name)); o != nil {
+		return o, nil
+	}
+	names := lists.Map(d.Outputs, func(o Output) string { return o.Name })
+	return nil, yamlfile.Invalid("%s has no output %s", d.Profile.Name, ble.Quote(name)).
+		With("outputs", names).WithHint("%s", spelling.Hint(name, names))
 }
 
 // secondaryTo returns the output that takes a request's secondary level, or nil if there is none.

@@ -15,6 +15,9 @@ func (o Output) Summary() string {
 	if o.Modes > 0 {
 		facts = append(facts, english.Plural(o.Modes, "mode", ""))
 	}
+	if o.Reversible {
+		facts = append(facts, "reversible")
+	}
 	if o.Undrivable {
 		facts = append(facts, "kept off")
 	} else if o.Lock != "" {

@@ -19,28 +19,30 @@ type Test struct {
 // request is compiled with no cap and with nothing locked.
 type Expectation struct {
 	Line      yamlfile.Line
-	Output    string            `yaml:"output" jsonschema:"The output to set; the first by default."`
-	Percent   *float64          `yaml:"percent" jsonschema:"Its level."`
-	Secondary *float64          `yaml:"secondary" jsonschema:"The secondary level."`
-	Mode      int               `yaml:"mode" jsonschema:"Its mode. With no percent, a built-in mode."`
-	Command   string            `yaml:"command" jsonschema:"A command to run."`
-	Arguments map[string]string `yaml:"arguments" jsonschema:"The command's arguments."`
-	Sends     []*frame.Template `yaml:"sends" jsonschema:"The frames that must result, with any counter at 0."`
-	Reading   scalar.Identifier `yaml:"reading" jsonschema:"A reading to decode."`
-	Hex       ble.Hex           `yaml:"hex" jsonschema:"The reading's bytes."`
-	Shows     string            `yaml:"shows" jsonschema:"The reading as the command line prints it."`
+	Output    string             `yaml:"output" jsonschema:"The output to set; the first by default."`
+	Percent   *float64           `yaml:"percent" jsonschema:"Its level."`
+	Secondary *float64           `yaml:"secondary" jsonschema:"The secondary level."`
+	Levels    map[string]float64 `yaml:"levels" jsonschema:"In place of output and percent: a level for each of any number of outputs, by name."`
+	Reverse   bool               `yaml:"reverse" jsonschema:"Turn the reversible outputs the other way."`
+	Mode      int                `yaml:"mode" jsonschema:"Its mode. With no percent, a built-in mode."`
+	Command   string             `yaml:"command" jsonschema:"A command to run."`
+	Arguments map[string]string  `yaml:"arguments" jsonschema:"The command's arguments."`
+	Sends     []*frame.Template  `yaml:"sends" jsonschema:"The frames that must result, with any counter at 0."`
+	Reading   scalar.Identifier  `yaml:"reading" jsonschema:"A reading to decode."`
+	Hex       ble.Hex            `yaml:"hex" jsonschema:"The reading's bytes."`
+	Shows     string             `yaml:"shows" jsonschema:"The reading as the command line prints it."`
 }
 
 // Validate implements yamlfile.Validator.
 func (e *Expectation) Validate() error {
-	setsOutput := e.Percent != nil || e.Mode != 0
+	setsOutput := e.Percent != nil || len(e.Levels) > 0 || e.Mode != 0
 	isCommand := e.Command != ""
 	isReading := e.Reading != ""
 	hasNoKind := !setsOutput && !isCommand && !isReading
 	hasTwoKinds := setsOutput && isCommand || setsOutput && isReading || isCommand && isReading
 	switch {
-	case hasNoKind, hasTwoKinds, e.Secondary != nil && e.Percent == nil:
-		return yamlfile.Invalid("an expectation needs one of `percent:` or `mode:`, `command:`, and `reading:`")
+	case hasNoKind, hasTwoKinds, e.Secondary != nil && e.Percent == nil, e.Reverse && !setsOutput:
+		return yamlfile.Invalid("an expectation needs one of `percent:`, `levels:` or `mode:`, `command:`, and `reading:`")
 	case isReading == (len(e.Sends) > 0), isReading != (e.Shows != ""):
 		return yamlfile.Invalid("a request needs `sends:`, and a reading needs `shows:`")
 	}
