@@ -7,3 +7,8 @@ import "embed"
 //
 //go:embed *.yaml locked/*.yaml
 var Files embed.FS
+
+// Index says what each profile is looked up by, so that only those near a device are parsed. It is generated.
+//
+//go:embed index.txt
+var Index string

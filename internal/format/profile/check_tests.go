@@ -78,7 +78,7 @@ func (s *fileSpec) runTest(t *example.Test) (*variantSpec, error) {
 
 // identifyExample identifies e as if p were the only profile.
 func (p *Profile) identifyExample(ctx context.Context, e example.Device) (*Device, error) {
-	return (&Set{profiles: []*Profile{p}}).Identify(ctx, e.Advertisement(), e.Table(), e.Read)
+	return setOf(p).Identify(ctx, e.Advertisement(), e.Table(), e.Read)
 }
 
 func (d *Device) checkExpectation(expected *example.Expectation) error {

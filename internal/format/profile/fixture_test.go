@@ -58,7 +58,7 @@ func parse(text string) (*Profile, error) {
 func deviceFrom(t *testing.T, text string) *Device {
 	p, err := parse(text)
 	require.NoError(t, err)
-	return identified(t, &Set{profiles: []*Profile{p}}, p.Examples()[0])
+	return identified(t, setOf(p), p.Examples()[0])
 }
 
 func folderOf(t *testing.T, contents map[string]string) string {

@@ -64,7 +64,7 @@ func TestTheManualNamesEveryKey(t *testing.T) {
 
 func TestDeviceListIsCurrent(t *testing.T) {
 	var index, sections, locked strings.Builder
-	for _, p := range shippedSet(t).All() {
+	for _, p := range unindexedSet(t).All() {
 		if p.LockOnly() != "" {
 			fmt.Fprintf(&locked, "| `%s` | %s | %s | %s |\n", p.ID, p.Name, p.LockOnly(), strings.Join(p.Notes, " "))
 			continue

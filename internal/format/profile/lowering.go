@@ -19,7 +19,11 @@ func (s *Set) lowerings(
 	ctx context.Context, d *Device, adv ble.Advertisement, table *ble.Table, read match.ReadFunc,
 ) (clauses []string) {
 	seen := match.Prepare(adv)
-	for _, known := range slices.Concat(s.profiles, s.replaced) {
+	compared := append(s.near(seen, table), s.replaced...)
+	if sameID := s.Named(d.Profile.ID); sameID != nil && !slices.Contains(compared, sameID) {
+		compared = append(compared, sameID)
+	}
+	for _, known := range compared {
 		if known.File != "" || !known.Guarded() {
 			continue
 		}
@@ -156,18 +160,17 @@ func (d *Device) commandMayRun(c *commandSpec, running map[frame.Key]bool) bool 
 // real device. It tries the devices of the profile's tests, and devices made up from its match rules, including one for
 // each name in a shipped profile that its patterns fit.
 func CheckClass(p *Profile) error {
-	included, err := shipped()
+	known, err := shipped()
 	if err != nil {
 		return err
 	}
 	var shippedNames []match.NamePattern
-	for _, other := range included {
+	for _, other := range known.All() {
 		for _, rule := range other.spec.Match {
 			shippedNames = append(shippedNames, rule.Names...)
 		}
 	}
 	ctx := context.Background()
-	known := &Set{profiles: included}
 	var clauses []string
 	for _, e := range slices.Concat(p.Examples(), example.FromRules(p.spec.Match, p.spec.Endpoints, shippedNames)) {
 		if d, err := p.identifyExample(ctx, e); err == nil && d != nil {

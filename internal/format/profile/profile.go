@@ -6,7 +6,8 @@
 // Plan with the frames to send.
 //
 // The sub-packages each handle one part of a file: match, endpoint, frame, expression, argument, reading and example
-// (the tests), with scalar for the small values that they share.
+// (the tests), with scalar for the small values that they share. index finds the profiles that are worth trying for a
+// device, and a shipped profile is parsed only when it is first one of those.
 //
 // Nothing here changes once it is loaded, so all of it is safe for concurrent use.
 package profile

@@ -28,7 +28,7 @@ func (s *Set) DecodeAdvertisement(adv ble.Advertisement) (values []*decode.Value
 		return nil
 	}
 	seen := match.Prepare(adv)
-	for _, p := range s.profiles {
+	for _, p := range s.near(seen, nil) {
 		for _, r := range p.spec.Readings {
 			if data := r.InAdvertisement(adv); data != nil && p.spec.fitsAdvertisement(seen) {
 				values = append(values, r.Decode(data))

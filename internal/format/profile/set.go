@@ -3,24 +3,44 @@ package profile
 import (
 	"errors"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/index"
 	"github.com/gattkeeper/gattkeeper/internal/support/files"
+	"github.com/gattkeeper/gattkeeper/internal/support/lists"
 	"github.com/gattkeeper/gattkeeper/internal/support/yamlfile"
 )
 
 // Set is the profiles in use.
 type Set struct {
-	// profiles is in order of id.
-	profiles []*Profile
+	// entries is in order of id, and index knows each by its position there.
+	entries []entry
+	index   *index.Index
 	// replaced lists the guarded shipped profiles that an owner's profile with the same id has replaced. They no longer
 	// drive their devices, but they still lock them.
 	replaced []*Profile
 }
+
+// entry is a profile that may not have been parsed yet.
+type entry struct {
+	id      string
+	keys    []index.Key
+	profile func() *Profile
+}
+
+func entryOf(p *Profile) entry { return entry{p.ID, p.indexKeys(), func() *Profile { return p }} }
+
+func newSet(entries []entry) *Set {
+	slices.SortFunc(entries, func(a, b entry) int { return strings.Compare(a.id, b.id) })
+	return &Set{entries: entries, index: index.New(lists.Map(entries, func(e entry) []index.Key { return e.keys }))}
+}
+
+// setOf returns a set that has only p.
+func setOf(p *Profile) *Set { return newSet([]entry{entryOf(p)}) }
 
 // Load reads the shipped profiles, and the owner's from userDir. userDir may be "", or may not exist. One bad file
 // fails the whole load, because a device would lose its locks if its profile were skipped.
@@ -29,35 +49,42 @@ func Load(userDir string) (*Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	byID := map[string]*Profile{}
-	for _, p := range included {
-		byID[p.ID] = p
-	}
 	paths, err := Files(userDir)
 	if err != nil {
 		return nil, err
 	}
-	set := &Set{}
+	if len(paths) == 0 {
+		return included, nil
+	}
+	owners := map[string]*Profile{}
+	var entries []entry
+	var replaced []*Profile
 	for _, path := range paths {
 		p, err := Check(path)
 		if err != nil {
 			return nil, err
 		}
-		other := byID[p.ID]
-		if other != nil && other.File != "" {
+		if other := owners[p.ID]; other != nil {
 			line := p.spec.Keys.Line("id")
 			return nil, line.Errorf("%s, line %d: the id %s is also used by %s", path, line, p.ID, other.File).
 				With("path", path).
 				WithHint("Remove one of the files, or change its id.")
 		}
-		if other != nil && other.Guarded() {
+		if other := included.Named(p.ID); other != nil && other.Guarded() {
 			spec := *other.spec
 			spec.Forbidden = nil // only the owner's forbidden list applies
-			set.replaced = append(set.replaced, spec.profile(""))
+			replaced = append(replaced, spec.profile(""))
 		}
-		byID[p.ID] = p
+		owners[p.ID] = p
+		entries = append(entries, entryOf(p))
 	}
-	set.profiles = slices.SortedFunc(maps.Values(byID), func(a, b *Profile) int { return strings.Compare(a.ID, b.ID) })
+	for _, e := range included.entries {
+		if owners[e.id] == nil {
+			entries = append(entries, e)
+		}
+	}
+	set := newSet(entries)
+	set.replaced = replaced
 	return set, nil
 }
 
@@ -93,10 +120,21 @@ func (s *fileSpec) profile(file string) *Profile {
 	return &Profile{string(s.ID), s.Name, string(s.Confidence), s.Sources, s.Notes, file, s}
 }
 
-// All lists the profiles in order of id.
-func (s *Set) All() []*Profile { return slices.Clone(s.profiles) }
+// All lists the profiles in order of id. It parses every one, so it is only for commands that show the catalogue.
+func (s *Set) All() []*Profile {
+	return lists.Map(s.entries, func(e entry) *Profile { return e.profile() })
+}
 
 // Named returns the profile with the id, or nil.
 func (s *Set) Named(id string) *Profile {
-	return first(s.profiles, func(p *Profile) bool { return p.ID == id })
+	position, found := slices.BinarySearchFunc(s.entries, id, func(e entry, id string) int {
+		return strings.Compare(e.id, id)
+	})
+	if !found {
+		return nil
+	}
+	return s.entries[position].profile()
 }
+
+// Services lists, in no order, the Services of all the profiles. It parses none.
+func (s *Set) Services() []ble.UUID { return s.index.Services() }

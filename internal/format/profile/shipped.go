@@ -1,45 +1,63 @@
 package profile
 
 import (
-	"cmp"
 	"io/fs"
-	"runtime"
+	"path"
+	"strings"
 	"sync"
 
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/index"
 	"github.com/gattkeeper/gattkeeper/internal/support/yamlfile"
 	"github.com/gattkeeper/gattkeeper/profiles"
 )
 
-var shipped = sync.OnceValues(loadShipped)
+var shipped = sync.OnceValues(func() (*Set, error) { return loadShipped(profiles.Index) })
 
-// loadShipped parses the embedded profiles. Every command that meets a device waits for it, so it works in parallel.
-// It does not run the profiles' tests, since this package's own tests do.
-func loadShipped() ([]*Profile, error) {
-	var names []string
-	err := fs.WalkDir(profiles.Files, ".", func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() {
-			names = append(names, name)
-		}
-		return err
-	})
+// loadShipped returns the embedded profiles, given the text of their index. It parses only those that the index lacks,
+// and leaves each of the others until it is first needed.
+func loadShipped(indexText string) (*Set, error) {
+	indexed, err := index.Parse(indexText)
 	if err != nil {
 		return nil, err
 	}
-	loaded := make([]*Profile, len(names))
-	errs := make([]error, len(names))
-	workers := runtime.GOMAXPROCS(0)
-	var loading sync.WaitGroup
-	for worker := range workers {
-		loading.Go(func() {
-			for i := worker; i < len(names); i += workers {
-				loaded[i], errs[i] = loadEmbedded(names[i])
-			}
-		})
+	var entries []entry
+	for _, name := range shippedFiles() {
+		if keys := indexed[name]; keys != nil {
+			entries = append(entries, unparsedEntry(name, keys))
+			continue
+		}
+		p, err := loadEmbedded(name)
+		if err != nil {
+			return nil, err
+		}
+		entries = append(entries, entryOf(p))
 	}
-	loading.Wait()
-	return loaded, cmp.Or(errs...)
+	return newSet(entries), nil
 }
 
+// shippedFiles lists the paths of the embedded profiles.
+func shippedFiles() (names []string) {
+	_ = fs.WalkDir(profiles.Files, ".", func(name string, file fs.DirEntry, _ error) error { // embedded files always read
+		if !file.IsDir() {
+			names = append(names, name)
+		}
+		return nil
+	})
+	return names
+}
+
+func unparsedEntry(name string, keys []index.Key) entry {
+	parse := func() *Profile {
+		p, err := loadEmbedded(name)
+		if err != nil {
+			panic(err) // The file is part of the program, and this package's tests parse every one.
+		}
+		return p
+	}
+	return entry{id: strings.TrimSuffix(path.Base(name), ".yaml"), keys: keys, profile: sync.OnceValue(parse)}
+}
+
+// loadEmbedded parses a shipped profile. It does not run the profile's tests, since this package's own tests do.
 func loadEmbedded(name string) (*Profile, error) {
 	data, err := profiles.Files.ReadFile(name)
 	if err != nil {

@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/gattkeeper/gattkeeper/profiles"
 )
 
 func shippedSet(t testing.TB) *Set {
@@ -37,7 +39,7 @@ func TestShippedProfilesPassTheirOwnTests(t *testing.T) {
 
 func BenchmarkLoad(b *testing.B) {
 	for b.Loop() {
-		_, err := loadShipped()
+		_, err := loadShipped(profiles.Index)
 		require.NoError(b, err)
 	}
 }

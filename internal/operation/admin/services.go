@@ -26,11 +26,7 @@ func listServices(_ context.Context, c *hub.OwnerCall, _ hub.NoParameters) (*Ser
 	if err != nil {
 		return nil, err
 	}
-	services := decode.Services()
-	for _, p := range profiles.All() {
-		services = append(services, p.Services()...)
-	}
-	spelt := lists.Map(services, ble.UUID.String)
+	spelt := lists.Map(slices.Concat(decode.Services(), profiles.Services()), ble.UUID.String)
 	slices.Sort(spelt)
 	return &ServicesResult{Services: slices.Compact(spelt)}, nil
 }

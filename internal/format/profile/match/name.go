@@ -30,6 +30,9 @@ func Prepare(adv ble.Advertisement) Advertisement {
 	return seen
 }
 
+// Names lists the device's names, in the form in which patterns are compared with them.
+func (s Advertisement) Names() []string { return s.names }
+
 // Nameless reports whether the device gave no name.
 func (s Advertisement) Nameless() bool { return len(s.names) == 0 }
 
@@ -69,11 +72,23 @@ type NamePattern struct {
 // String returns the pattern as the profile gives it.
 func (p NamePattern) String() string { return p.written }
 
+// Beginning returns the text with which every name that fits the pattern begins, in the form of Advertisement.Names.
+// isWhole is true if no longer name fits.
+func (p NamePattern) Beginning() (text string, isWhole bool) {
+	if end := strings.IndexAny(p.glob, specialCharacters); end >= 0 {
+		return p.glob[:end], false
+	}
+	return p.glob, true
+}
+
+// specialCharacters are those that do not stand for themselves in a pattern.
+const specialCharacters = `*?[\`
+
 var wildcards = scalar.LazyRegexp(`\[[^\]]*\]|[*?\s]`)
 
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (p *NamePattern) UnmarshalText(text []byte) error {
-	*p = NamePattern{string(text), comparableName(string(text)), !bytes.ContainsAny(text, `*?[\`)}
+	*p = NamePattern{string(text), comparableName(string(text)), !bytes.ContainsAny(text, specialCharacters)}
 	if _, err := path.Match(p.glob, ""); err != nil {
 		return yamlfile.Invalid("%s is not a name pattern", ble.Quote(p.written)).
 			WithHint(`Close each [ with ], or write \[ for the bracket itself.`)
