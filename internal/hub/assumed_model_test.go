@@ -42,7 +42,7 @@ func TestAGrantMadeBeforeAWeakMatchWasSeenWritesNothing(t *testing.T) {
 		_, err = l.trySet("", 0, 1)
 		require.ErrorContains(t, err, shortNameModel)
 		_, err = l.SetStrength(t.Context(), owner, control.StrengthRequest{
-			PrimaryPercent: 20, Driving: drivingFor(motorID, 1),
+			PrimaryPercent: new(20.0), Driving: drivingFor(motorID, 1),
 		})
 		require.ErrorContains(t, err, shortNameModel)
 		_, err = l.StopDevice(t.Context(), agent, hub.StopDeviceRequest{Device: motorID})
@@ -54,7 +54,7 @@ func TestAGrantMadeBeforeAWeakMatchWasSeenWritesNothing(t *testing.T) {
 		for _, notAnAnswer := range []admin.GrantRequest{{MaxPercent: new(20.0)}, {Level: "read"}} {
 			l.grantNotes(notAnAnswer)
 			_, err = l.SetStrength(t.Context(), owner, control.StrengthRequest{
-				PrimaryPercent: 20, Driving: drivingFor(motorID, 1),
+				PrimaryPercent: new(20.0), Driving: drivingFor(motorID, 1),
 			})
 			require.ErrorContains(t, err, shortNameModel)
 		}
@@ -91,7 +91,7 @@ func TestRevokingTakesBackTheAnswer(t *testing.T) {
 		_, err := l.shell.Revoke(t.Context(), owner, admin.RevokeRequest{Device: motorID})
 		require.NoError(t, err)
 		_, err = l.SetStrength(t.Context(), owner, control.StrengthRequest{
-			PrimaryPercent: 20, Driving: drivingFor(motorID, 1),
+			PrimaryPercent: new(20.0), Driving: drivingFor(motorID, 1),
 		})
 		require.ErrorContains(t, err, shortNameModel)
 		require.Empty(t, l.received(motorID))

@@ -50,14 +50,14 @@ func TestARequestThatOnlyOneDeviceCanServeGoesToIt(t *testing.T) {
 		require.NoError(t, b.tryConnect(motorID))
 		b.inspectDevice(lampID) // connected, but not identified yet
 		set := func(output string, percent float64, mode int) error {
-			req := control.StrengthRequest{PrimaryPercent: percent, Driving: drivingFor("", 1)}
+			req := control.StrengthRequest{PrimaryPercent: &percent, Driving: drivingFor("", 1)}
 			req.Output, req.Mode = output, mode
 			_, err := b.SetStrength(t.Context(), agent, req)
 			return err
 		}
 		several := bletest.RequireReason(t, set("", 80, 0), ble.DeviceUnavailable)
 		require.Contains(t, several.Message, `named "Triones-1"`, "the motor's cap does not make it the lamp")
-		filledIn := control.StrengthRequest{PrimaryPercent: 20, SecondaryPercent: new(0.0), Driving: drivingFor("", 1)}
+		filledIn := control.StrengthRequest{PrimaryPercent: new(20.0), SecondaryPercent: new(0.0), Driving: drivingFor("", 1)}
 		filledIn.Mode = 1
 		_, err := b.SetStrength(t.Context(), agent, filledIn)
 		bletest.RequireReason(t, err, ble.DeviceUnavailable)
@@ -142,7 +142,7 @@ func TestAModelThatIsLeftOutSaysSoAndIsNotCalledControllable(t *testing.T) {
 		_, err := l.SetStrength(
 			t.Context(),
 			agent,
-			control.StrengthRequest{PrimaryPercent: 20, Driving: drivingFor("", 1)},
+			control.StrengthRequest{PrimaryPercent: new(20.0), Driving: drivingFor("", 1)},
 		)
 		require.ErrorContains(t, err, "no controllable device is connected")
 	})

@@ -136,7 +136,7 @@ func TestEasingTurnsOffOnlyTheOutputThatCannotGoSoLow(t *testing.T) {
 	onStrongBench(t, func(t *testing.T, b bench) {
 		driving := drivingFor(motorID, 60)
 		driving.Output = "suck"
-		request := control.StrengthRequest{PrimaryPercent: 80, SecondaryPercent: new(80.0), Driving: driving}
+		request := control.StrengthRequest{PrimaryPercent: new(80.0), SecondaryPercent: new(80.0), Driving: driving}
 		_, err := b.SetStrength(t.Context(), agent, request)
 		require.NoError(t, err)
 		b.ease(10)
@@ -166,7 +166,7 @@ func TestACommandLineStillStopsARunThatWasEasedOff(t *testing.T) {
 		time.AfterFunc(5*time.Second, func() { b.ease(20) })
 		attending := owner
 		attending.OnRunning = func(results.Result, time.Duration) {}
-		request := control.StrengthRequest{PrimaryPercent: 80, Driving: drivingFor(motorID, 60)}
+		request := control.StrengthRequest{PrimaryPercent: new(80.0), Driving: drivingFor(motorID, 60)}
 		result, err := b.SetStrength(ctx, attending, request)
 		require.NoError(t, err)
 		require.Equal(t, "it was interrupted", result.Stopped.Reason)

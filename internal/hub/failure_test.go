@@ -108,7 +108,7 @@ func TestARecordThatCannotBeReadIsAStopThatIsOwed(t *testing.T) {
 		require.Equal(t, []string{vibrate1}, b.received(motorID))
 
 		require.NoError(t, errorOf(b.SetStrength(ctx, agent, control.StrengthRequest{
-			PrimaryPercent: 20, Driving: drivingFor(twinID, 0),
+			PrimaryPercent: new(20.0), Driving: drivingFor(twinID, 0),
 		})))
 		stopped := b.press()
 		require.True(t, stopped.OwnerStopped)
@@ -356,7 +356,7 @@ func TestTheLevelReadWritesOnlyToWhatGattkeeperHasDriven(t *testing.T) {
 		require.Empty(t, b.received(motorID))
 
 		require.NoError(t, errorOf(b.SetStrength(ctx, owner, control.StrengthRequest{
-			PrimaryPercent: 20, Driving: drivingFor(motorID, 1),
+			PrimaryPercent: new(20.0), Driving: drivingFor(motorID, 1),
 		})))
 		time.Sleep(time.Minute)
 		b.stop(motorID)

@@ -38,7 +38,7 @@ func (l lab) change(req admin.Change) *admin.DeviceResult {
 }
 
 func (l lab) driveTwin(percent float64) (*control.OutputResult, error) {
-	request := control.StrengthRequest{PrimaryPercent: percent, Driving: drivingFor(twinID, 0)}
+	request := control.StrengthRequest{PrimaryPercent: &percent, Driving: drivingFor(twinID, 0)}
 	return l.SetStrength(l.t.Context(), agent, request)
 }
 
@@ -66,7 +66,7 @@ func TestAYesCarriesOverLimitsNameAndHistoryAndLeavesOneCard(t *testing.T) {
 			[]any{card.ID, card.Nickname, string(card.Access), card.MaxPercent, card.MaxDurationSeconds})
 		require.Empty(t, card.Requests)
 
-		byName := control.StrengthRequest{PrimaryPercent: 40, Driving: drivingFor("blue ONE", 0)}
+		byName := control.StrengthRequest{PrimaryPercent: new(40.0), Driving: drivingFor("blue ONE", 0)}
 		result, err := b.SetStrength(t.Context(), agent, byName)
 		require.NoError(t, err)
 		require.InDelta(t, 60, *result.DurationSeconds, 0)

@@ -54,7 +54,7 @@ func TestAnOwnersProfileLowersAClassOnlyWithTheUnlock(t *testing.T) {
 				l.grant(motorID, "write")
 				_, agentErr := l.trySet("", 20, 1)
 				_, ownerErr := l.SetStrength(t.Context(), owner, control.StrengthRequest{
-					PrimaryPercent: 20, Driving: drivingFor(motorID, 1),
+					PrimaryPercent: new(20.0), Driving: drivingFor(motorID, 1),
 				})
 				for _, err := range []error{agentErr, ownerErr, l.blink()} {
 					require.Error(t, err)

@@ -154,7 +154,7 @@ func drivingFor(id string, seconds float64) control.Driving {
 func (l lab) trySet(output string, percent, seconds float64) (*control.OutputResult, error) {
 	driving := drivingFor(motorID, seconds)
 	driving.Output = output
-	return l.SetStrength(l.t.Context(), agent, control.StrengthRequest{PrimaryPercent: percent, Driving: driving})
+	return l.SetStrength(l.t.Context(), agent, control.StrengthRequest{PrimaryPercent: &percent, Driving: driving})
 }
 
 func (l lab) set(output string, percent, seconds float64) *control.OutputResult {

@@ -218,14 +218,14 @@ func TestALampStaysAsSetUnlessItIsTimed(t *testing.T) {
 	onBench(t, "", func(t *testing.T, b bench) {
 		const full, dark = "56000000ff0faa", "56000000000faa"
 		require.NoError(t, errorOf(b.SetStrength(t.Context(), agent, control.StrengthRequest{
-			PrimaryPercent: 100, Driving: drivingFor(lampID, 0),
+			PrimaryPercent: new(100.0), Driving: drivingFor(lampID, 0),
 		})))
 		require.NoError(t, errorOf(b.DisconnectDevice(t.Context(), agent, hub.StopDeviceRequest{Device: lampID})))
 		time.Sleep(time.Hour)
 		require.Equal(t, []string{full}, b.received(lampID))
 
 		require.NoError(t, errorOf(b.SetStrength(t.Context(), agent, control.StrengthRequest{
-			PrimaryPercent: 100, Driving: drivingFor(lampID, 5),
+			PrimaryPercent: new(100.0), Driving: drivingFor(lampID, 5),
 		})))
 		time.Sleep(time.Minute)
 		require.Equal(t, []string{full, full, dark}, b.received(lampID))
@@ -236,7 +236,7 @@ func TestTheDeviceMayBeLeftOutOnlyWhenThereIsOne(t *testing.T) {
 	onBench(t, "", func(t *testing.T, b bench) {
 		anonymous := func() error {
 			return errorOf(b.SetStrength(t.Context(), agent, control.StrengthRequest{
-				PrimaryPercent: 20, Driving: drivingFor("", 1),
+				PrimaryPercent: new(20.0), Driving: drivingFor("", 1),
 			}))
 		}
 		connect := func(id string) error {
@@ -256,7 +256,7 @@ func TestTheOwnerSeesWhoRunsWhatAndWhy(t *testing.T) {
 		driving := drivingFor(motorID, 5)
 		driving.Reason = "a \x1b[31mtest"
 		require.NoError(t, errorOf(b.SetStrength(t.Context(), agent, control.StrengthRequest{
-			PrimaryPercent: 20, Driving: driving,
+			PrimaryPercent: new(20.0), Driving: driving,
 		})))
 		status, err := b.shell.Status(t.Context(), owner, hub.NoParameters{})
 		require.NoError(t, err)

@@ -33,7 +33,7 @@ func TestARequestThatWasHeldBackDoesNotOutrunAnotherProcesssStop(t *testing.T) {
 		meanwhile()
 		return caller
 	}
-	start := control.StrengthRequest{PrimaryPercent: 20, Driving: drivingFor(motorID, 0)}
+	start := control.StrengthRequest{PrimaryPercent: new(20.0), Driving: drivingFor(motorID, 0)}
 	for _, stop := range []func(){
 		func() {
 			require.NoError(t, errorOf(b.shell.StopDevice(ctx, owner, hub.StopDeviceRequest{Device: motorID})))
@@ -68,7 +68,7 @@ func TestAStopFromAnotherDataDirectoryOvertakesARequest(t *testing.T) {
 		var call sync.WaitGroup
 		call.Go(func() {
 			_, err := b.SetStrength(t.Context(), slow, control.StrengthRequest{
-				PrimaryPercent: 20, Driving: drivingFor(motorID, 0),
+				PrimaryPercent: new(20.0), Driving: drivingFor(motorID, 0),
 			})
 			bletest.RequireReason(t, err, ble.Cancelled)
 		})

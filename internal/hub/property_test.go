@@ -281,7 +281,7 @@ func (w *walk) randomRequest() (call func() error, strongest float64) {
 	calls := []func() error{
 		func() error {
 			return errorOf(w.SetStrength(ctx, agent, control.StrengthRequest{
-				PrimaryPercent: a, SecondaryPercent: secondary, Driving: driving,
+				PrimaryPercent: &a, SecondaryPercent: secondary, Driving: driving,
 			}))
 		},
 		func() error {

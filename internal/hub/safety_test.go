@@ -40,7 +40,7 @@ func TestHalfPowerIsNeverMoreThan127ByAnyRoute(t *testing.T) {
 			denied := bletest.RequireReason(t, rawWrite(t.Context(), b.Hub, caller, motorID, "ffe1"), ble.GuardDenied)
 			require.Equal(t, "raw", denied.Details["lock"])
 			_, err := b.SetStrength(t.Context(), caller, control.StrengthRequest{
-				PrimaryPercent: 50.1, Driving: driving,
+				PrimaryPercent: new(50.1), Driving: driving,
 			})
 			require.Contains(t, bletest.RequireReason(t, err, ble.GuardDenied).Message, "cap of 50%")
 		}
@@ -55,11 +55,11 @@ func TestOnlyAGrantThatNamesTheDeviceOpensWhatMoves(t *testing.T) {
 		h := hubtest.New(device, store.New(t.TempDir()), hub.DefaultTenant, hub.Settings{DefaultAccess: access.Write})
 		defer h.Close()
 		_, err := h.SetStrength(t.Context(), agent, control.StrengthRequest{
-			PrimaryPercent: 20, Driving: drivingFor(motorID, 0),
+			PrimaryPercent: new(20.0), Driving: drivingFor(motorID, 0),
 		})
 		require.Contains(t, bletest.RequireReason(t, err, ble.GuardDenied).Hint, "gattkeeper grant "+motorID+" control")
 		require.NoError(t, errorOf(h.SetStrength(t.Context(), agent, control.StrengthRequest{
-			PrimaryPercent: 100, Driving: drivingFor(lampID, 0),
+			PrimaryPercent: new(100.0), Driving: drivingFor(lampID, 0),
 		})))
 		require.Equal(t, []string{"56000000ff0faa"}, device.WrittenHex())
 	})
@@ -142,7 +142,7 @@ func TestARunningDeviceTakesNothingElseFromAnyProcess(t *testing.T) {
 			})), ble.GuardDenied)
 		}
 		_, err := b.shell.SetStrength(t.Context(), owner, control.StrengthRequest{
-			PrimaryPercent: 20, Driving: drivingFor(motorID, 0),
+			PrimaryPercent: new(20.0), Driving: drivingFor(motorID, 0),
 		})
 		require.ErrorContains(t, err, "another Gattkeeper process")
 		require.Equal(t, []string{vibrate1}, b.received(motorID))

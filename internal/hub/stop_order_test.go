@@ -32,7 +32,7 @@ func TestARequestThatWasOvertakenNeverStarts(t *testing.T) {
 				early.Tick = hub.Tick()
 				overtake(b)
 				_, _ = b.SetStrength(t.Context(), early, control.StrengthRequest{
-					PrimaryPercent: 20, Driving: drivingFor(motorID, 0),
+					PrimaryPercent: new(20.0), Driving: drivingFor(motorID, 0),
 				})
 				time.Sleep(time.Minute)
 				require.NotContains(t, b.received(motorID), vibrate1)
@@ -153,14 +153,14 @@ func TestACommandEndsALightsPattern(t *testing.T) {
 func TestAStopDoesNotWaitForARequestThatWaitsForAnotherProcess(t *testing.T) {
 	onBench(t, "", func(t *testing.T, b bench) {
 		require.NoError(t, errorOf(b.shell.SetStrength(t.Context(), owner, control.StrengthRequest{
-			PrimaryPercent: 20, Driving: drivingFor(twinID, 60),
+			PrimaryPercent: new(20.0), Driving: drivingFor(twinID, 60),
 		})))
 		b.set("", 20, 60)
 		time.Sleep(time.Second)
 		refused := make(chan error)
 		go func() {
 			refused <- errorOf(b.SetStrength(t.Context(), agent, control.StrengthRequest{
-				PrimaryPercent: 20, Driving: drivingFor(twinID, 60),
+				PrimaryPercent: new(20.0), Driving: drivingFor(twinID, 60),
 			}))
 		}()
 		synctest.Wait()

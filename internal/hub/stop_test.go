@@ -125,7 +125,7 @@ func TestNoBacklogFollowsAStop(t *testing.T) {
 func TestAStuckDeviceDoesNotDelayStoppingAnother(t *testing.T) {
 	onBench(t, "latency: 1h", func(t *testing.T, b bench) {
 		require.NoError(t, errorOf(b.SetStrength(t.Context(), agent, control.StrengthRequest{
-			PrimaryPercent: 20, Driving: drivingFor(twinID, 0),
+			PrimaryPercent: new(20.0), Driving: drivingFor(twinID, 0),
 		})))
 		var calls sync.WaitGroup
 		calls.Go(func() { _, _ = b.trySet("", 20, 0) })
@@ -209,7 +209,7 @@ func TestTheOwnersStopLatchesAcrossDevicesAndRestarts(t *testing.T) {
 		for _, caller := range []hub.Caller{agent, owner} {
 			for _, err := range []error{
 				errorOf(restarted.SetStrength(ctx, caller, control.StrengthRequest{
-					PrimaryPercent: 20, Driving: drivingFor(twinID, 0),
+					PrimaryPercent: new(20.0), Driving: drivingFor(twinID, 0),
 				})),
 				errorOf(restarted.RunCommand(ctx, caller, control.CommandRequest{
 					Command: "on", Controlled: control.Controlled{Device: lampID, Timeout: 10},

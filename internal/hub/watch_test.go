@@ -410,7 +410,7 @@ func TestAWatchWorksWhileAnOutputRunsAndEndsWhenItStops(t *testing.T) {
 		_, err := b.shell.SetStrength(
 			t.Context(),
 			owner,
-			control.StrengthRequest{PrimaryPercent: 20, Driving: drivingFor(twinID, 2)},
+			control.StrengthRequest{PrimaryPercent: new(20.0), Driving: drivingFor(twinID, 2)},
 		)
 		require.NoError(t, err)
 		result = b.watch(watch.Request{Device: motorID, Seconds: new(30.0)})

@@ -86,9 +86,9 @@ func TestLevelsThatAreRefused(t *testing.T) {
 		"NaN is not a level":           {Levels: percents{"turn": math.NaN()}},
 		"cannot go with an output":     {Levels: percents{"left": 10}, Output: "right"},
 		"or another level":             {Levels: percents{"left": 10}, Points: []Point{{Primary: 10}}},
-		"left has no modes":            {Levels: percents{"left": 10, "pump": 0}, Mode: 2},
+		"left has no modes":            {Levels: percents{"left": 10, "turn": 0}, Mode: 2},
 		"pump has no mode 4":           {Levels: percents{"left": 10, "pump": 20}, Mode: 4},
-		"left cannot be reversed":      {Levels: percents{"left": 10, "turn": 0}, Reverse: true},
+		"left cannot be reversed":      {Levels: percents{"left": 10, "pump": 0}, Reverse: true},
 	} {
 		_, err := d.Compile(req, defaultCap)
 		refusal(t, err, ble.ConfigError, message)

@@ -116,28 +116,29 @@ func (d *Device) tracksOfLevels(req Request) (tracks []*track, err error) {
 	return tracks, setModes(tracks, req)
 }
 
-// setModes gives the mode of req to each track that is on and has modes. It is an error if there is none to take it.
+// setModes gives the mode of req to each track that has modes. It is an error if a request that would run has a mode,
+// and no output to take it.
 func setModes(tracks []*track, req Request) (err error) {
-	takesMode := func(t *track) bool { return t.asksOn() && t.output.Modes > 0 }
-	if on := first(tracks, (*track).asksOn); on != nil && !slices.ContainsFunc(tracks, takesMode) {
+	hasModes := func(t *track) bool { return t.output.Modes > 0 }
+	if on := first(tracks, (*track).asksOn); on != nil && !slices.ContainsFunc(tracks, hasModes) {
 		_, err = modeOf(on.output, req)
 	}
 	for _, t := range tracks {
-		if err == nil && takesMode(t) {
+		if err == nil && hasModes(t) && t.asksOn() {
 			t.mode, err = modeOf(t.output, req)
 		}
 	}
 	return err
 }
 
-// reverse turns the reversible tracks the other way. It refuses a request that would run, and in which nothing would be
-// reversed. A request that only turns outputs off has no direction to get wrong.
+// reverse turns the reversible tracks the other way. It is an error if there is none, unless the request only turns
+// outputs off, and so has no direction to get wrong.
 func (d *Device) reverse(tracks []*track) error {
 	for _, t := range tracks {
 		t.reversed = t.output.Reversible && t.asksOn()
 	}
 	on := first(tracks, (*track).asksOn)
-	if on == nil || slices.ContainsFunc(tracks, func(t *track) bool { return t.reversed }) {
+	if on == nil || slices.ContainsFunc(tracks, func(t *track) bool { return t.output.Reversible }) {
 		return nil
 	}
 	refusal := yamlfile.Invalid("the output %s cannot be reversed", on.output.Name)

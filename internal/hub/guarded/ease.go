@@ -22,7 +22,7 @@ func (d *Device) ease(ctx context.Context, approval access.Approval, play playba
 	if err != nil || duration-time.Since(play.began) <= leastWorthPlaying {
 		return nil
 	}
-	play.request.Points = scaledDown(play.request.Points, approval.Plan.Applied, rights.MaxPercent)
+	play.request = scaledDown(play.request, approval.Plan.Applied, rights.MaxPercent)
 	plan, err := d.identified.Compile(play.request, rights.ProfileLimits())
 	if err != nil || plan.Off || plan.Class == profile.Benign {
 		return nil
@@ -35,9 +35,10 @@ func (d *Device) ease(ctx context.Context, approval access.Approval, play playba
 	return run
 }
 
-// scaledDown returns points in which no output that moves or heats goes above most. Each output keeps its shape, or is
-// off if most is below its first step. applied describes the primary output, and then any secondary one.
-func scaledDown(points []profile.Point, applied []profile.Applied, most float64) []profile.Point {
+// scaledDown returns a request in which no output that moves or heats goes above most. Each output keeps its shape and
+// direction, or is off if most is below its first step. applied describes each of the request's Levels, or else its
+// primary output and then any secondary one.
+func scaledDown(req profile.Request, applied []profile.Applied, most float64) profile.Request {
 	scale := func(of profile.Applied, percents []float64) []float64 {
 		peak := slices.Max(append(percents, 0))
 		switch {
@@ -48,7 +49,14 @@ func scaledDown(points []profile.Point, applied []profile.Applied, most float64)
 		}
 		return lists.Map(percents, func(percent float64) float64 { return most * (percent / peak) })
 	}
-	points = slices.Clone(points)
+	if len(req.Levels) > 0 {
+		req.Levels = map[string]float64{}
+		for _, a := range applied {
+			req.Levels[a.Output] = scale(a, []float64{a.PeakPercent})[0]
+		}
+		return req
+	}
+	points := slices.Clone(req.Points)
 	for i, percent := range scale(applied[0], lists.Map(points, func(p profile.Point) float64 { return p.Primary })) {
 		points[i].Primary = percent
 	}
@@ -57,7 +65,8 @@ func scaledDown(points []profile.Point, applied []profile.Applied, most float64)
 			points[i].Secondary = &percent
 		}
 	}
-	return points
+	req.Points = points
+	return req
 }
 
 func secondaryOf(p profile.Point) float64 {

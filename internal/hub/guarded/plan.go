@@ -94,6 +94,9 @@ func describeApplied(applied []profile.Applied) string {
 		if a.Steps > 0 {
 			text += fmt.Sprintf(" %.3g%%", a.PeakPercent)
 		}
+		if a.Reversed {
+			text += " reversed"
+		}
 		if a.Mode > 0 {
 			text += fmt.Sprintf(" mode %d", a.Mode)
 		}

@@ -297,8 +297,9 @@ var Table = []*Row{
 		WithServer: OnServer,
 		Tools: []Tool{{
 			Toolset: Control, Name: "set_strength", Title: "Hold an output at a level",
-			Description: "Hold an output, such as vibration or brightness, at a level. Every output tool returns at" +
-				" once, replaces the last, and stops by itself, except that a light stays as set.",
+			Description: "Hold an output, such as vibration or brightness, at a level, or several with levels. Every" +
+				" output tool returns at once," +
+				" replaces the last, and stops by itself, except that a light stays as set.",
 			Errors: outputErrors,
 		}},
 	}),

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -29,6 +30,7 @@ type Controlled struct {
 type Driving struct {
 	Controlled
 	Output          string   `json:"output,omitempty" jsonschema:"Its name. Default: the first."`
+	Reverse         bool     `json:"reverse,omitempty" jsonschema:"Turn reversible outputs the other way. Default false."`
 	DurationSeconds *float64 `json:"duration_seconds,omitempty" minimum:"0.1" maximum:"3600" jsonschema:"Seconds until it stops. Default 300; modes and waves 600."`
 	Reason          string   `json:"reason,omitempty" jsonschema:"Why, for the owner. Default none."`
 }
@@ -41,12 +43,14 @@ type AppliedOutput struct {
 	Level   int           `json:"level"`
 	Steps   int           `json:"steps"`
 	Mode    int           `json:"mode,omitempty"`
+	// Reversed says that the output turns the other way.
+	Reversed bool `json:"reversed,omitempty"`
 	// LowestLevel is the step to which a pattern goes down, where 0 is off. It is nil for a steady level.
 	LowestLevel *int `json:"lowest_level,omitempty"`
 }
 
 func newAppliedOutput(a profile.Applied) AppliedOutput {
-	applied := AppliedOutput{a.Output, a.Class, a.PeakPercent, a.PeakLevel, a.Steps, a.Mode, nil}
+	applied := AppliedOutput{a.Output, a.Class, a.PeakPercent, a.PeakLevel, a.Steps, a.Mode, a.Reversed, nil}
 	if a.Swing > 0 {
 		applied.LowestLevel = new(a.PeakLevel - a.Swing)
 	}
@@ -85,6 +89,14 @@ func describeAsk(p guarded.Pattern) string {
 		})
 		words = append(words, fmt.Sprintf("%.3g%%", slices.Max(peaks)))
 	}
+	var levels []string
+	for _, name := range slices.Sorted(maps.Keys(p.Levels)) {
+		levels = append(levels, fmt.Sprintf("%s %.3g%%", name, p.Levels[name]))
+	}
+	words = append(words, strings.Fields(strings.Join(levels, ", "))...)
+	if p.Reverse {
+		words = append(words, "reversed")
+	}
 	if p.Mode > 0 {
 		words = append(words, fmt.Sprintf("mode %d", p.Mode))
 	}
@@ -104,6 +116,7 @@ func drive(ctx context.Context, c *hub.Call, req Driving, pattern guarded.Patter
 		}
 	}
 	pattern.Output = req.Output
+	pattern.Reverse = req.Reverse
 	pattern.Seconds = req.DurationSeconds
 	c.LogDetail(describeAsk(pattern))
 	c.LogReason(req.Reason)

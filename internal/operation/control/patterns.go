@@ -36,23 +36,52 @@ type Moded struct {
 	Mode int `json:"mode,omitempty" minimum:"0" jsonschema:"One of its modes. Default 0: the steady one, which is 1."`
 }
 
-// StrengthRequest asks for an output to be held at one level.
+// StrengthRequest asks for one or two outputs, or for any number by name, to be held at their levels.
 type StrengthRequest struct {
-	PrimaryPercent   float64  `json:"primary_percent" minimum:"0" maximum:"100" jsonschema:"Percent, up to the cap; rounded down to a step. 0 is off."`
-	SecondaryPercent *float64 `json:"secondary_percent,omitempty" minimum:"0" maximum:"100" jsonschema:"Percent for a second output. Default off."`
+	PrimaryPercent   *float64           `json:"primary_percent,omitempty" minimum:"0" maximum:"100" jsonschema:"Percent, up to the cap; rounded down to a step. 0 is off. No default: give this or levels."`
+	SecondaryPercent *float64           `json:"secondary_percent,omitempty" minimum:"0" maximum:"100" jsonschema:"Percent for a second output. Default off."`
+	Levels           map[string]float64 `json:"levels,omitempty" jsonschema:"Percent by output name, as JSON text such as {\"vibrate\":20,\"rotate\":10}. The others are off. Default none."`
 	Moded
 	Driving
 }
 
-// SetStrength holds a level until its time is up.
+// SetStrength holds levels until their time is up.
 var SetStrength = hub.Define("set_strength", setStrength)
 
 func setStrength(ctx context.Context, c *hub.Call, req StrengthRequest) (*OutputResult, error) {
-	points := []profile.Point{{Primary: req.PrimaryPercent, Secondary: req.SecondaryPercent}}
-	return drive(ctx, c, req.Driving, guarded.Pattern{
-		Request: profile.Request{Mode: req.Mode, Points: points},
-		Usual:   usualStrength,
-	})
+	if err := req.checkOneKind(); err != nil {
+		return nil, err
+	}
+	pattern := guarded.Pattern{Request: profile.Request{Mode: req.Mode, Levels: req.Levels}, Usual: usualStrength}
+	if len(req.Levels) == 0 {
+		pattern.Points = []profile.Point{{Primary: *req.PrimaryPercent, Secondary: req.SecondaryPercent}}
+	}
+	return drive(ctx, c, req.Driving, pattern)
+}
+
+// checkOneKind refuses a request that has both levels and a percentage, or neither. Some clients fill in every
+// parameter, so a percentage of 0 beside levels asks for nothing.
+func (req StrengthRequest) checkOneKind() error {
+	asks := func(percent *float64) bool { return percent != nil && *percent != 0 }
+	var other string
+	switch {
+	case len(req.Levels) == 0 && req.PrimaryPercent == nil:
+		return ble.Errorf(ble.ConfigError, "primary_percent is required, unless levels is given").
+			With("parameter", "primary_percent").
+			WithHint("Give a percentage, up to the cap. 0 is off.")
+	case len(req.Levels) == 0:
+		return nil
+	case asks(req.PrimaryPercent):
+		other = "primary_percent"
+	case asks(req.SecondaryPercent):
+		other = "secondary_percent"
+	case req.Output != "":
+		other = "output"
+	default:
+		return nil
+	}
+	return ble.Errorf(ble.ConfigError, "levels and %s cannot both be given", other).With("parameter", other).
+		WithHint("Put every output in levels, or leave levels out. Nothing was started.")
 }
 
 // SequenceRequest steps through levels.

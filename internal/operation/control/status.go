@@ -23,6 +23,8 @@ type OutputStatus struct {
 	Class profile.Class `json:"class"`
 	Steps int           `json:"steps"`
 	Modes int           `json:"modes"`
+	// Reversible says that a request can turn the output the other way.
+	Reversible bool `json:"reversible,omitempty"`
 	// MaxPercent is the cap on this output, and ReachableSteps is how many of the steps it allows.
 	MaxPercent     float64 `json:"max_percent"`
 	ReachableSteps int     `json:"reachable_steps"`
@@ -39,6 +41,7 @@ func NewOutputStatus(o profile.Output, rights access.Rights) OutputStatus {
 		Class:      o.Class,
 		Steps:      o.Steps,
 		Modes:      o.Modes,
+		Reversible: o.Reversible,
 		MaxPercent: rights.MaxPercent,
 		Drivable:   !o.Undrivable,
 		Note:       o.Note,

@@ -19,6 +19,7 @@ type TryOutputRequest struct {
 	ID      string   `json:"id"`
 	Output  string   `json:"output" jsonschema:"The output's name."`
 	Percent *float64 `json:"percent,omitempty" minimum:"0" maximum:"100" jsonschema:"The level, up to the cap. Leave it out for an output that has only modes."`
+	Reverse bool     `json:"reverse,omitempty" jsonschema:"Turn a reversible output the other way."`
 	Moded
 }
 
@@ -30,7 +31,7 @@ func tryOutput(ctx context.Context, c *hub.OwnerCall, req TryOutputRequest) (*Ou
 	if req.Percent != nil {
 		pattern.Points = []profile.Point{{Primary: *req.Percent}}
 	}
-	return drive(ctx, c.Call, Driving{Controlled: byID(req.ID), Output: req.Output}, pattern)
+	return drive(ctx, c.Call, Driving{Controlled: byID(req.ID), Output: req.Output, Reverse: req.Reverse}, pattern)
 }
 
 // TryCommandRequest names one command of one device.

@@ -45,8 +45,12 @@ func (s *Schema) Decode(raw []byte, request any) error {
 	// Encoding again turns 5.0, which JSON Schema calls an integer, into 5.
 	err := json.Unmarshal(cleanjson.Verbatim(arguments), request)
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		name := mismatch.Field[strings.LastIndex(mismatch.Field, ".")+1:]
-		return s.wrongType(name, arguments[name])
+		// The path may have embedded structs before the parameter's name, and a key or an index after it.
+		for name := range strings.SplitSeq(mismatch.Field, ".") {
+			if s.Properties[name] != nil {
+				return s.wrongType(name, arguments[name])
+			}
+		}
 	}
 	return err
 }
@@ -57,6 +61,9 @@ func (s *Schema) wrongType(name string, value any) error {
 	expected := typeNames[parameter.Type]
 	if parameter.Items != nil {
 		expected += " of " + parameter.Items.Type + "s"
+	}
+	if each, isTyped := parameter.AdditionalProperties.(*Schema); isTyped {
+		expected += " of " + each.Type + "s"
 	}
 	given := ble.Quote(string(cleanjson.Verbatim(value)))
 	return ble.Errorf(ble.ConfigError, "%s must be %s, not %s", name, expected, given).

@@ -91,6 +91,14 @@ func (s *Schema) unquote(value any) any {
 			return item
 		})
 	}
+	if entries, isObject := value.(map[string]any); isObject {
+		if each, isTyped := s.AdditionalProperties.(*Schema); isTyped {
+			for key, entry := range entries {
+				entries[key] = each.unquote(entry)
+			}
+			maps.DeleteFunc(entries, func(_ string, entry any) bool { return entry == nil })
+		}
+	}
 	return value
 }
 

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"errors"
+	"strconv"
 	"strings"
 	"time"
 
@@ -20,12 +21,14 @@ type setCommand struct {
 	targetFlags
 	Percent          *float64        `placeholder:"N" help:"The level, as a share of the output's range. It is rounded down to a step; 0 is off."`
 	SecondaryPercent *float64        `placeholder:"N" help:"The level of the device's second output; by default off."`
+	Level            []string        `placeholder:"NAME=N" help:"An output's level, in place of --percent. Repeat it for each output; the others are off."`
 	Sequence         []float64       `placeholder:"N,N" help:"Step through these levels in place of --percent, once unless --repeat is given."`
 	Step             *config.Seconds `placeholder:"D" help:"Seconds for each step of a sequence, from 0.1 to 30; by default 1."`
 	Repeat           bool            `help:"Repeat the sequence until the duration is up."`
 	Wave             []float64       `placeholder:"N,N" help:"Glide through these levels in place of --percent, again and again."`
 	Period           *config.Seconds `placeholder:"D" help:"Seconds for one period of a wave, from 0.2 to 120; by default 4."`
 	Output           string          `placeholder:"NAME" help:"The output to drive; by default the profile's first."`
+	Reverse          bool            `help:"Turn the reversible outputs the other way."`
 	Mode             int             `placeholder:"N" help:"One of the output's modes, from 1. With no --percent, it runs at the lowest step."`
 	Duration         *config.Seconds `placeholder:"D" help:"Seconds until it stops; by default 300, or 600 for a wave or a mode alone. A light stays as set."`
 	Reason           string          `placeholder:"TEXT" help:"Why, for status and the audit log."`
@@ -36,6 +39,7 @@ func (*setCommand) Help() string {
 	return "It stays in the foreground until the output stops. Ctrl-C stops it.\n\n" +
 		examples(
 			"set --device ST462A --percent 20 --duration 1",
+			"set --device ST462A --level vibrate=20 --level suck=10 --duration 1",
 			"set --device ST462A --sequence 20,0,20 --step 0.3",
 			"set --device Triones-Demo --wave 10,80 --period 1 --duration 1",
 			"set --device Triones-Demo --percent 80",
@@ -76,6 +80,7 @@ func (c *setCommand) set(a *app.App, caller hub.Caller) (*control.OutputResult, 
 	driving := control.Driving{
 		Controlled:      control.Controlled(c.target()),
 		Output:          c.Output,
+		Reverse:         c.Reverse,
 		DurationSeconds: (*float64)(c.Duration),
 		Reason:          c.Reason,
 	}
@@ -100,9 +105,14 @@ func (c *setCommand) set(a *app.App, caller hub.Caller) (*control.OutputResult, 
 		period := float64(*cmp.Or(c.Period, new(config.Seconds(control.DefaultWaveSeconds))))
 		req := control.WaveRequest{ValuesPercent: c.Wave, PeriodSeconds: period, Moded: moded, Driving: driving}
 		return app.Call(a, a.Radio, caller, control.PlayWave, req)
-	case c.Percent != nil:
+	case c.Percent != nil || c.Level != nil:
+		levels, err := c.levels()
+		if err != nil {
+			return nil, err
+		}
 		req := control.StrengthRequest{
-			PrimaryPercent:   *c.Percent,
+			PrimaryPercent:   c.Percent,
+			Levels:           levels,
 			SecondaryPercent: c.SecondaryPercent,
 			Moded:            moded,
 			Driving:          driving,
@@ -112,7 +122,26 @@ func (c *setCommand) set(a *app.App, caller hub.Caller) (*control.OutputResult, 
 		return app.Call(a, a.Radio, caller, control.SetMode, control.ModeRequest{Mode: c.Mode, Driving: driving})
 	}
 	return nil, ble.Errorf(ble.ConfigError, "there is no level to set").
-		WithHint("Give --percent, --sequence or --wave, or --mode alone.")
+		WithHint("Give --percent, --level, --sequence or --wave, or --mode alone.")
+}
+
+// levels returns the percentages of --level, by output.
+func (c *setCommand) levels() (map[string]float64, error) {
+	levels := map[string]float64{}
+	for _, level := range c.Level {
+		name, number, _ := strings.Cut(level, "=")
+		percent, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
+		if isPercent := err == nil && percent >= 0 && percent <= 100; !isPercent { // NaN is out of range
+			return nil, ble.Errorf(ble.ConfigError, "%s is not an output's level", ble.Quote(level)).
+				WithHint("Write NAME=PERCENT, from 0 to 100, such as vibrate=20. `gattkeeper status --device` has the names.")
+		}
+		if _, given := levels[name]; given {
+			return nil, ble.Errorf(ble.ConfigError, "the level of %s is given twice", ble.Quote(name)).
+				WithHint("Give it once.")
+		}
+		levels[name] = percent
+	}
+	return levels, nil
 }
 
 // checkKinds refuses a flag that would have no effect, since the output would then not be what was meant.
@@ -122,6 +151,10 @@ func (c *setCommand) checkKinds() error {
 	switch {
 	case isSequence && isWave || c.Percent != nil && (isSequence || isWave):
 		mistake = "only one of --percent, --sequence and --wave can be given"
+	case c.Level != nil && (isSequence || isWave):
+		mistake = "--level holds outputs steady, so it takes no --sequence or --wave"
+	case c.Level != nil && (c.Percent != nil || c.SecondaryPercent != nil || c.Output != ""):
+		mistake = "--level names its own outputs, so it takes no --percent, --secondary-percent or --output"
 	case !isSequence && (c.Step != nil || c.Repeat):
 		mistake = "--step and --repeat are for --sequence"
 	case !isWave && c.Period != nil:

@@ -103,7 +103,7 @@ func TestAGatewayRespectsAnotherProcesssLock(t *testing.T) {
 		_, err := beside.SetStrength(
 			t.Context(),
 			hub.Caller{Owner: true},
-			control.StrengthRequest{PrimaryPercent: 20, Driving: driving},
+			control.StrengthRequest{PrimaryPercent: new(20.0), Driving: driving},
 		)
 		require.NoError(t, err)
 

@@ -47,6 +47,19 @@ func TestArgumentsThatAreSentAsStringsMeanWhatTheySay(t *testing.T) {
 			time.Sleep(2 * time.Second)
 			require.Equal(t, []string{"56000000ff0faa", "56000000330faa"}, c.device.WrittenHex()[before:before+2])
 		}
+		for _, levels := range []any{
+			args{"brightness": 20}, `{"brightness": 20}`, args{"Brightness": "20"}, `{"brightness": "20", "other": ""}`,
+		} {
+			before := len(c.device.Writes())
+			c.call("set_strength", args{"levels": levels, "primary_percent": "", "output": "", "reverse": "False"})
+			c.call("set_strength", args{"levels": levels, "primary_percent": 0, "secondary_percent": 0, "reverse": ""})
+			require.Equal(t, []string{"56000000330faa", "56000000330faa"}, c.device.WrittenHex()[before:])
+		}
+		for _, unset := range []any{"", "{}", "null", args{}, nil} {
+			before := len(c.device.Writes())
+			c.call("set_strength", args{"primary_percent": 100, "levels": unset})
+			require.Equal(t, []string{"56000000ff0faa"}, c.device.WrittenHex()[before:])
+		}
 		for _, characteristics := range []string{`["2a37"]`, "2a37"} {
 			body := c.call(
 				"ble_observe",
@@ -73,6 +86,15 @@ func TestAStringThatMeansNothingIsRefusedAndChangesNothing(t *testing.T) {
 			{"set_strength", args{"primary_percent": "20%"}, "must be a number"},
 			{"set_strength", args{"primary_percent": "true"}, "must be a number"},
 			{"set_strength", args{"primary_percent": 5, "percent": ""}, `there is no parameter "percent"`},
+			{"set_strength", args{"levels": "{}"}, "primary_percent is required"},
+			{"set_strength", args{"levels": "brightness=20"}, "levels must be an object of numbers"},
+			{"set_strength", args{"levels": []int{20, 10}}, "levels must be an object of numbers"},
+			{"set_strength", args{"levels": args{"brightness": "20%"}}, "levels must be an object of numbers"},
+			{"set_strength", args{"levels": args{"mode": true}}, "levels must be an object of numbers"},
+			{"set_strength", args{"levels": args{"brightness": 20}, "primary_percent": 5}, "levels and primary_percent"},
+			{"set_strength", args{"levels": args{"brightness": 20}, "secondary_percent": 5}, "levels and secondary_percent"},
+			{"set_strength", args{"levels": args{"brightness": 20}, "output": "brightness"}, "levels and output"},
+			{"set_strength", args{"primary_percent": 20, "reverse": "true"}, "brightness cannot be reversed"},
 			{"play_strength_sequence", args{"primary_values_percent": "10,,20"}, "a list of numbers"},
 			{"play_strength_sequence", args{"primary_values_percent": "[10", "repeat": true}, "a list of numbers"},
 			{"play_strength_sequence", args{"primary_values_percent": "10", "repeat": "no"}, "true or false"},

@@ -5,7 +5,7 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/surface/cli/screen"
 )
 
-// Applied prints the level and the mode at which each output was set.
+// Applied prints the level, the direction and the mode at which each output was set.
 func (p Printer) Applied(r *control.OutputResult) {
 	for _, applied := range r.Applied {
 		line := []screen.Span{strong("%s", applied.Output)}
@@ -14,6 +14,9 @@ func (p Printer) Applied(r *control.OutputResult) {
 				plain(" up to %.3g%% (steps %d to %d of %d)", applied.Percent, *lowest, applied.Level, applied.Steps))
 		} else if applied.Steps > 0 {
 			line = append(line, plain(" at %.3g%% (step %d of %d)", applied.Percent, applied.Level, applied.Steps))
+		}
+		if applied.Reversed {
+			line = append(line, plain(" in reverse"))
 		}
 		if applied.Mode > 0 {
 			line = append(line, plain(" in mode %d", applied.Mode))

@@ -147,6 +147,9 @@ func outputsTable(outputs []control.OutputStatus) screen.Table {
 			modes = fmt.Sprint(o.Modes)
 		}
 		note := o.Note
+		if o.Reversible {
+			note = "Reversible. " + note
+		}
 		if !o.Drivable {
 			note = "Cannot be driven. " + note
 		} else if o.Lock != "" {
