@@ -1,5 +1,6 @@
 id: microbit
 name: BBC micro:bit
+models: BBC micro:bit
 confidence: high
 sources:
   - https://github.com/lancaster-university/microbit-docs (docs/resources/bluetooth/bluetooth_profile.html)

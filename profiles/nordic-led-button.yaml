@@ -1,5 +1,6 @@
 id: nordic-led-button
 name: Nordic LED Button Service
+models: Any board with the Nordic LED Button Service (Blinky)
 confidence: high
 sources:
   - https://github.com/NordicSemiconductor/bluetooth-numbers-database

@@ -1,5 +1,6 @@
 id: nordic-uart
 name: Nordic UART Service
+models: Any device with the Nordic UART Service (NUS)
 confidence: high
 sources: https://github.com/NordicSemiconductor/bluetooth-numbers-database
 notes: This is a byte stream that any device may use, with no defined stop. Its commands count as raw writes, and any other profile that fits comes first.

@@ -1,5 +1,6 @@
 id: svakom-st462a
 name: SVAKOM ST462A (Bera)
+models: SVAKOM ST462A (Bera)
 confidence: medium
 sources:
   - https://github.com/kumavulp/mcp-ble-bridge (README.md)

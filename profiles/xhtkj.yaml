@@ -53,7 +53,7 @@ stop:
   - 0312F3 00FC 00FE 4001 3C00 00FC 00FE 4001 3C00 00
 
 variants:
-  - models: Products with a heater
+  - models: XHTKJ products with a heater
     capability: heat
     when: bitshr(product_id, 12) == 1 or product_id in [1, 2, 29, 71]
     outputs:
@@ -63,7 +63,7 @@ variants:
       - *modes
     stop: [*end_mode, *clear_queue, *end_f4_mode, 0312F3 3C00 00*6 00FC 00FE 4001 3C00 00]
 
-  - models: Products with an electrical output
+  - models: XHTKJ products with an electrical output
     capability: electrical
     when: bitshr(product_id, 12) == 3 or product_id in [87, 107]
     outputs:
@@ -79,13 +79,13 @@ variants:
       - *modes
     stop: &electrical_stop [*end_mode, *clear_queue, *end_f4_mode, 0312F3 00FC 4000 3C00 0000 40FA 00FE 0019 3F00 00]
 
-  - models: Product 4, whose impact output is encoded like the electrical one
+  - models: XHTKJ product 4 # its impact output is encoded like the electrical one
     capability: impact
     when: product_id == 4
     outputs: [*primary_beside_electrical, {<<: *electrical, name: impact}, *modes]
     stop: *electrical_stop
 
-  - models: Products with an impact output
+  - models: XHTKJ products with an impact output
     capability: impact
     when: bitshr(product_id, 12) == 4 or product_id in [3, 94, 123]
     outputs:
@@ -99,7 +99,7 @@ variants:
       - *modes
     stop: [*end_mode, *clear_queue, *end_f4_mode, 0312F3 00FC 4000 3C00 0000 00FC 4000 3F00 0000 00]
 
-  - models: Products with two motors
+  - models: XHTKJ products with two motors
     capability: vibration
     when: bitshr(product_id, 12) == 2 or product_id == 2153
     outputs:
@@ -108,7 +108,7 @@ variants:
       - {name: secondary, class: body, steps: 1000, shares: primary, value: *strength}
       - *modes
 
-  - models: Every other product
+  - models: Every other XHTKJ product
     capability: generic
 
 tests:

@@ -166,9 +166,7 @@ func CheckClass(p *Profile) error {
 	}
 	var shippedNames []match.NamePattern
 	for _, other := range known.All() {
-		for _, rule := range other.spec.Match {
-			shippedNames = append(shippedNames, rule.Names...)
-		}
+		shippedNames = append(shippedNames, other.AdvertisedNames()...)
 	}
 	ctx := context.Background()
 	var clauses []string

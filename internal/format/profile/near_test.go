@@ -34,11 +34,10 @@ func TestIndexIsCurrent(t *testing.T) {
 	testenv.Generated(t, "../../../profiles/index.txt", file.String())
 }
 
-// unindexedSet returns the shipped profiles as their files have them, whatever the embedded index says.
-func unindexedSet(t testing.TB) *Set {
+func TestAProfileThatTheIndexLacksStillLocks(t *testing.T) {
 	set, err := loadShipped("")
 	require.NoError(t, err)
-	return set
+	require.Equal(t, "svakom-st462a", set.Recognise(ble.Advertisement{Name: "ST462A"}).ID)
 }
 
 func TestNoTwoShippedProfilesHaveOneID(t *testing.T) {

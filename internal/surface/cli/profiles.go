@@ -1,18 +1,24 @@
 package cli
 
 import (
+	"fmt"
+	"slices"
 	"strings"
+
+	"github.com/alecthomas/kong"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/catalogue"
 	"github.com/gattkeeper/gattkeeper/internal/hub/results"
+	"github.com/gattkeeper/gattkeeper/internal/support/lists"
 	"github.com/gattkeeper/gattkeeper/internal/support/spelling"
 	"github.com/gattkeeper/gattkeeper/internal/surface/cli/app"
 	"github.com/gattkeeper/gattkeeper/internal/surface/cli/render"
 )
 
 type profilesCommand struct {
-	List  profilesListCommand  `cmd:"" default:"withargs" help:"List the shipped profiles and your own."`
+	List  profilesListCommand  `cmd:"" default:"withargs" help:"List the shipped profiles and your own, or search their models."`
 	Show  profilesShowCommand  `cmd:"" help:"Show how a profile recognises a device, and what it can do."`
 	Check profilesCheckCommand `cmd:"" help:"Check profiles' files, and run their tests."`
 }
@@ -20,7 +26,7 @@ type profilesCommand struct {
 func (*profilesCommand) Help() string {
 	return "Your own profiles are the YAML files in `profiles` in the data directory. " +
 		"None of this needs a radio.\n\n" +
-		examples("profiles list", "profiles show svakom-st462a --json", "profiles check")
+		examples("profiles list", "profiles list lush", "profiles show svakom-st462a --json", "profiles check")
 }
 
 // profileDescription is a profile as --json prints it.
@@ -32,25 +38,43 @@ type profileDescription struct {
 	Forbidden []string          `json:"forbidden,omitempty"`
 	Readings  []string          `json:"readings,omitempty"`
 	Variants  []profile.Variant `json:"variants"`
+	Models    []profile.Model   `json:"models"`
 }
 
 func describeProfile(p *profile.Profile) profileDescription {
-	return profileDescription{p, p.Guarded(), p.LockOnly(), p.Matches(), p.Forbidden(), p.Readings(), p.Variants()}
+	return profileDescription{
+		p, p.Guarded(), p.LockOnly(), p.Matches(), p.Forbidden(), p.Readings(), p.Variants(), p.Models(),
+	}
 }
 
 type profilesListCommand struct {
-	Locked bool `help:"List instead the shipped profiles that only lock a device, and do not drive it."`
+	Words  []string `arg:"" optional:"" name:"word" help:"A model, a brand, a profile's id or an advertised name to search for."`
+	Locked bool     `help:"List instead the shipped profiles that only lock a device, and do not drive it. A search always includes them."`
 	jsonFlag
 }
 
 func (*profilesListCommand) Help() string {
-	return examples("profiles list", "profiles list --locked", "profiles list --json")
+	return "A search ignores letter case, spacing and punctuation. " +
+		"It says whether each model is driven, read or only locked, and fails if it finds nothing like the words.\n\n" +
+		examples("profiles list", "profiles list we vibe", "profiles list LVS-Z36 --json", "profiles list --locked")
+}
+
+// Validate refuses words that do not follow `list`. That is the default command, so a mistyped one such as
+// `profiles chek FILE` would otherwise become a search, and might succeed.
+func (c *profilesListCommand) Validate(parsed *kong.Context) error {
+	if len(c.Words) > 0 && !slices.Contains(parsed.Args, "list") {
+		return fmt.Errorf("%s is not a command; to search, use `profiles list WORD`", ble.Quote(c.Words[0]))
+	}
+	return nil
 }
 
 func (c *profilesListCommand) Run(a *app.App) error {
 	set, err := profile.Load(a.ProfilesPath())
 	if err != nil {
 		return err
+	}
+	if len(c.Words) > 0 {
+		return c.search(a, set.All())
 	}
 	var listed []*profile.Profile
 	hidden := 0
@@ -63,7 +87,7 @@ func (c *profilesListCommand) Run(a *app.App) error {
 		}
 	}
 	if !c.JSON {
-		a.Out.Profiles(listed, hidden, a.ProfilesPath())
+		a.Out.Profiles(listed, hidden, catalogue.Count(set.All()), a.ProfilesPath())
 		return nil
 	}
 	var described []profileDescription
@@ -76,6 +100,60 @@ func (c *profilesListCommand) Run(a *app.App) error {
 		Count    int                  `json:"count"`
 		Profiles []profileDescription `json:"profiles"`
 	}{results.Outcome{OK: true, Operation: "profiles_list"}, a.ProfilesPath(), len(described), described})
+	return nil
+}
+
+// foundModel is a model that a search has found, as --json prints it.
+type foundModel struct {
+	profile.Model
+	ProfileID   string `json:"profile"`
+	ProfileName string `json:"profile_name"`
+	// File is the path of an owner's profile.
+	File string `json:"file,omitempty"`
+}
+
+func describeModel(m profile.Model) foundModel {
+	return foundModel{m, m.Profile.ID, m.Profile.Name, m.Profile.File}
+}
+
+// modelSearch is the result of a search. If nothing has the words, Similar has the models that SimilarQuery finds.
+type modelSearch struct {
+	results.Outcome
+	Query        string       `json:"query"`
+	Count        int          `json:"count"`
+	Models       []foundModel `json:"models"`
+	SimilarQuery string       `json:"similar_query,omitempty"`
+	Similar      []foundModel `json:"similar,omitempty"`
+}
+
+func (c *profilesListCommand) search(a *app.App, profiles []*profile.Profile) error {
+	query := strings.Join(c.Words, " ")
+	found := catalogue.Search(profiles, query)
+	var similarQuery string
+	var similar []profile.Model
+	if len(found) == 0 {
+		similarQuery, similar = catalogue.Similar(profiles, query)
+	}
+	switch {
+	case len(found)+len(similar) == 0:
+		return ble.Errorf(ble.ConfigError, "no profile has a model, a brand or an advertised name like %s", ble.Quote(query)).
+			WithHint("Try the brand alone, or the name that `gattkeeper scan` shows. " +
+				"A device that follows a Bluetooth standard needs no profile, so try `gattkeeper watch` on it. " +
+				"For any other, docs/profiles.md shows how to write one.")
+	case c.JSON:
+		a.Out.PrintJSON("", modelSearch{
+			Outcome:      results.Outcome{OK: true, Operation: "profiles_list"},
+			Query:        query,
+			Count:        len(found),
+			Models:       lists.Map(found, describeModel),
+			SimilarQuery: similarQuery,
+			Similar:      lists.Map(similar, describeModel),
+		})
+	case len(found) > 0:
+		a.Out.Models(found)
+	default:
+		a.Out.SimilarModels(query, similarQuery, similar)
+	}
 	return nil
 }
 
@@ -108,19 +186,19 @@ func (c *profilesShowCommand) Run(a *app.App) error {
 	return nil
 }
 
-// unknownProfile returns an error that suggests other ids. It prefers profiles whose id or name contains the one given.
+// unknownProfile returns an error that suggests other ids. It prefers those of the profiles that a search finds.
 func unknownProfile(set *profile.Set, id string) error {
-	var ids, containing []string
-	for _, p := range set.All() {
-		ids = append(ids, p.ID)
-		if strings.Contains(strings.ToLower(p.ID+" "+p.Name), strings.ToLower(id)) {
-			containing = append(containing, p.ID)
-		}
+	const mostSuggestions = 12
+	failure := ble.Errorf(ble.ConfigError, "no profile has the id %s", ble.Quote(id))
+	found := catalogue.Search(set.All(), id)
+	ids := slices.Compact(lists.Map(found, func(m profile.Model) string { return m.Profile.ID }))
+	if len(ids) > 0 && len(ids) <= mostSuggestions {
+		return failure.WithHint("%s", spelling.Hint(id, ids))
 	}
-	if len(containing) > 0 {
-		ids = containing
+	if nearest, ok := spelling.Nearest(id, lists.Map(set.All(), func(p *profile.Profile) string { return p.ID })); ok {
+		return failure.WithHint("Did you mean %q?", nearest)
 	}
-	return ble.Errorf(ble.ConfigError, "no profile has the id %s", ble.Quote(id)).WithHint("%s", spelling.Hint(id, ids))
+	return failure.WithHint("`gattkeeper profiles list WORD` searches the models, and gives each one's profile.")
 }
 
 type profilesCheckCommand struct {

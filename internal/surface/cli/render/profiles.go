@@ -8,28 +8,82 @@ import (
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/catalogue"
 	"github.com/gattkeeper/gattkeeper/internal/surface/cli/screen"
 )
 
 // shippedOrigin says where the shipped profiles come from.
 const shippedOrigin = "from public sources, not tried on hardware"
 
-// Profiles prints a list of profiles. hidden is how many lock-only profiles were left out of it, and dir is the
-// folder of the user's own.
-func (p Printer) Profiles(profiles []*profile.Profile, hidden int, dir string) {
-	table := screen.NewTable("ID", "DEVICE", "FROM", "OFFERS")
-	for _, each := range profiles {
-		from := faint("shipped")
-		if each.File != "" {
-			from = warn("yours")
+// Profiles prints a list of profiles, by kind. hidden is how many lock-only profiles were left out of it, counts is of
+// all the models, and dir is the folder of the user's own profiles.
+func (p Printer) Profiles(profiles []*profile.Profile, hidden int, counts catalogue.Counts, dir string) {
+	for _, kind := range catalogue.Kinds {
+		ofKind := kind.Select(profiles)
+		if len(ofKind) == 0 {
+			continue
 		}
-		table.Add(name("%s", each.ID), plain("%s", each.Name), from, plain("%s", strings.Join(offersOf(each), ", ")))
+		table := screen.NewTable("ID", "DEVICE", "FROM", "OFFERS")
+		for _, each := range ofKind {
+			from := faint("shipped")
+			if each.File != "" {
+				from = warn("yours")
+			}
+			table.Add(name("%s", each.ID), plain("%s", each.Name), from, plain("%s", firstFew(offersOf(each))))
+		}
+		p.Println(strong("%s", kind))
+		p.PrintTable(table)
+		p.Println()
 	}
-	p.PrintTable(table)
 	if hidden > 0 {
 		p.Remark(faint("%d more profiles lock devices that move, and do not drive them. --locked lists those.", hidden))
 	}
+	p.Remark(faint("Models: %s. To find yours: gattkeeper profiles list WORD", counts))
 	p.Remark(faint("Shipped profiles are %s. Yours go in %s", shippedOrigin, dir))
+}
+
+// firstFew joins as many names as a table's row has room for, and counts the rest.
+func firstFew(names []string) string {
+	const most = 5
+	if len(names) > most+1 {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	}
+	return strings.Join(names, ", ")
+}
+
+// Models prints the models that a search has found.
+func (p Printer) Models(models []profile.Model) {
+	table := screen.NewTable("MODEL", "PROFILE", "SUPPORT", "OFFERS, OR WHY NOT")
+	for _, m := range models {
+		support := warn("%s", m.Support)
+		if len(m.Offers) > 0 {
+			support = good("%s", m.Support)
+		}
+		table.Add(plain("%s", m.Name), name("%s", m.Profile.ID), support, plain("%s", cmp.Or(m.Why, firstFew(m.Offers))))
+	}
+	p.PrintTable(table)
+	p.Remark(faint("Shipped profiles are %s. For more: gattkeeper profiles show %s", shippedOrigin, models[0].Profile.ID))
+}
+
+// SimilarModels prints what another query finds, for a query that has found nothing.
+func (p Printer) SimilarModels(query, similar string, models []profile.Model) {
+	p.Println(warn("No model is listed as %s. These are found by %s:", ble.Quote(query), ble.Quote(similar)))
+	p.Models(models)
+	p.Remark(faint("A profile may fit a model that it does not list. `gattkeeper scan` shows whether one fits yours."))
+}
+
+// wrapped breaks a long text into lines that leave room for a label. It breaks only at spaces, and not also at hyphens
+// as ansi.Wordwrap does, so that addresses and advertised names stay whole.
+func wrapped(text string) (lines []string) {
+	const width = 100
+	for _, word := range strings.Fields(text) {
+		if last := len(lines) - 1; last >= 0 && len(lines[last])+1+len(word) <= width {
+			lines[last] += " " + word
+		} else {
+			lines = append(lines, word)
+		}
+	}
+	return lines
 }
 
 // offersOf lists everything that at least one of a profile's models can do.
@@ -58,20 +112,31 @@ func offersOf(p *profile.Profile) (offers []string) {
 	return offers
 }
 
+var supportLabels = map[profile.Support]string{
+	profile.Driven:      "Drives",
+	profile.Read:        "Reads",
+	profile.Locked:      "Only locks",
+	profile.Unsupported: "Leaves out",
+}
+
 // Profile prints how a profile recognises a device, and what each of its models can do.
 func (p Printer) Profile(shown *profile.Profile) {
 	p.Println(strong("%s", shown.Name), plain("  %s  ", shown.ID), faint("%s", cmp.Or(shown.File, shippedOrigin)))
 	var table screen.Table
-	add := func(label string, lines ...string) {
-		for _, line := range lines {
-			if line != "" {
-				table.Add(faint("%s", label), plain("%s", line))
-				label = "" // only the first line has the label
+	add := func(label string, texts ...string) {
+		for _, text := range texts {
+			indent := ""
+			for _, line := range wrapped(text) {
+				table.Add(faint("%s", label), plain("%s%s", indent, line))
+				label, indent = "", "  " // only the first line has the label
 			}
 		}
 	}
 	if class := shown.LockOnly(); class != "" {
 		add("Lock only", fmt.Sprintf("Class %s. It is not driven, and raw writes need the raw unlock.", class))
+	}
+	for _, g := range catalogue.Groups(shown, func(_, _ profile.Model) bool { return true }) {
+		add(supportLabels[g.Support], strings.Join(g.Names, ", "), g.Why)
 	}
 	add("Matches", shown.Matches()...)
 	add("Readings", strings.Join(shown.Readings(), ", "))
@@ -90,8 +155,8 @@ func (p Printer) Profile(shown *profile.Profile) {
 }
 
 func (p Printer) printVariant(v profile.Variant) {
-	if v.Models != "" {
-		p.Println(strong("%s", v.Models))
+	for _, line := range wrapped(v.Models) {
+		p.Println(strong("%s", line))
 	}
 	var table screen.Table
 	for _, o := range v.Outputs {
