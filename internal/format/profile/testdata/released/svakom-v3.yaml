@@ -1,0 +1,32 @@
+id: svakom-v3
+name: SVAKOM (third protocol)
+confidence: medium
+sources: https://github.com/buttplugio/buttplug (protocol svakom-v3, at 8ecb259)
+notes: The second outputs are only on or off, so they need a cap of 100%.
+
+match: {name: [Phoenix Neo 2, Hannes NEO, FK008A, QH-SX007E]}
+endpoints:
+  control: {service: ffe0, characteristic: ffe1}
+
+outputs: &vibrate
+  name: vibrate
+  class: body
+  steps: 10
+  send: 55 03 03 00 {vibrate > 0} {vibrate}
+stop: &stop 55 03 03 00 00 00
+
+variants:
+  - models: Theodore
+    name: FK008A
+    outputs: [*vibrate, {name: rotate, class: body, steps: 1, send: "55 08 00 00 {rotate} FF"}]
+    stop: [*stop, 55 08 00 00 00 FF]
+  - models: Alberta
+    name: QH-SX007E
+    outputs: [*vibrate, {name: suck, class: body, steps: 1, send: "55 09 00 00 {suck} {suck}"}]
+    stop: [*stop, 55 09 00 00 00 00]
+  - models: Phoenix Neo 2, Hannes Neo
+
+tests:
+  - {device: {name: FK008A}, expect: {percent: 50, secondary: 100, sends: [55 03 03 00 01 05, 55 08 00 00 01 FF]}}
+  - {device: {name: QH-SX007E}, expect: {output: suck, percent: 100, sends: 55 09 00 00 01 01}}
+  - {device: {name: Hannes NEO}, expect: {percent: 20, sends: 55 03 03 00 01 02}}

@@ -1,0 +1,39 @@
+id: wevibe
+name: We-Vibe (4-bit levels)
+confidence: medium
+sources: https://github.com/buttplugio/buttplug (protocol wevibe, at 8ecb259)
+notes: The source starts each connection with a short burst at level 9. That is left out.
+
+match:
+  - name: &one_motor [Bloom, Ditto, Jive, Pivot, Rave, Verge, Wish]
+  - name: &two_motors [Cougar, 4 Plus, 4_Plus, 4plus, Classic, Gala, Nova, Sync]
+endpoints:
+  control: {service: f000bb03-0451-4000-b000-000000000000, characteristic: f000c000-0451-4000-b000-000000000000, response: true}
+stop: &off 0F 00*7
+
+variants:
+  - models: Bloom, Ditto, Jive, Pivot, Rave, Verge, Wish
+    name: *one_motor
+    outputs:
+      - &vibrate
+        name: vibrate
+        class: body
+        steps: 15
+        send: 0F 03 00 {vibrate * 16 + vibrate} 00 03 00 00
+        off: *off
+  - models: 4 Plus, Gala, Nova, Sync
+    name: *two_motors
+    outputs:
+      - <<: *vibrate
+        send: 0F 03 00 {vibrate * 16 + vibrate2} 00 03 00 00
+      - {name: vibrate2, class: body, steps: 15, shares: vibrate}
+
+tests:
+  - device: {name: Ditto}
+    expect:
+      - {percent: 20, sends: 0F03003300030000}
+      - {percent: 0, sends: 0F00000000000000}
+  - device: {name: 4 Plus}
+    expect:
+      - {percent: 20, secondary: 100, sends: 0F03003F00030000}
+      - {output: vibrate2, percent: 50, sends: 0F03000700030000}
