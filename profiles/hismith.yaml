@@ -2,7 +2,7 @@ id: hismith
 name: Hismith and Wildolo
 confidence: medium
 sources: https://github.com/buttplugio/buttplug (protocol hismith, at 8ecb259)
-notes: Only models 1001 to 1003, 1006, 2001 and 3001 are driven. Others use another frame, and are left out.
+notes: The model is read from the device. Later models use another frame, and have the profile hismith-mini.
 
 match: {name: [HISMITH, Wildolo]}
 endpoints:
@@ -12,16 +12,16 @@ product: {from: model, type: u16be}
 stop: &stop AA 04 00 04
 
 variants:
-  - models: Machines 1001 to 1003
+  - models: [Hismith machine (1001), Hismith Pro Traveler, Hismith Capsule]
     when: product_id in [0x1001, 0x1002, 0x1003]
     outputs: &oscillate {name: oscillate, class: body, steps: 100, send: "AA 04 {oscillate} sum[1:]"}
-  - models: Models 1006 and 2001
+  - models: [Hismith G011, Hismith Thrusting Cup]
     when: product_id in [0x1006, 0x2001]
     outputs:
       - *oscillate
       - {name: vibrate, class: body, steps: 1, send: AA 06 01 07, off: AA 06 F0 F6, note: Only on or off.}
     stop: [*stop, AA 06 F0 F6]
-  - models: Wildolo 3001
+  - models: Wildolo
     when: product_id == 0x3001
     outputs: {name: vibrate, class: body, steps: 100, send: "AA 04 {vibrate} sum[1:]"}
 

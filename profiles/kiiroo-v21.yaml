@@ -20,10 +20,13 @@ readings:
 stop: 01 00
 
 variants:
-  - models: Pulse Solo Interactive
+  - models: Hot Octopuss Pulse Solo Interactive
     name: Pulse Interactive
     outputs: &vibrate {name: vibrate, class: body, steps: 6, send: "01 {vibrate}"}
-  - models: Pearl, Cliona, Fuse, Titan, OhMiBod
+  - models: [
+      Kiiroo Pearl 2.1, Kiiroo Pearl 2+, Kiiroo Pearl 3, Kiiroo Cliona, Kiiroo Titan 1.1, OhMiBod Esca 2, OhMiBod Lumen,
+      OhMiBod NEX 2, OhMiBod NEX 3, OhMiBod Fuse 1.1, OhMiBod Foxy, OhMiBod Chill, OhMiBod Sphinx,
+    ]
     outputs: {<<: *vibrate, steps: 100}
 
 tests:

@@ -11,14 +11,14 @@ endpoints:
 stop: 10 FF 04 0A 32 0A 00 04 08 00 64 00 04 08 00 64 01
 
 variants:
-  - models: Awaken, Equinox, Solstice, Zenith
+  - models: [Magic Motion Awaken, Magic Motion Equinox, Magic Motion Solstice, Magic Motion Zenith]
     name: *one_motor
     outputs: &primary
       name: primary
       class: body
       steps: 100
       send: 10 FF 04 0A 32 0A 00 04 08 {primary} 64 00 04 08 00 64 01
-  - models: Eidolon, Solstice X, CBT001
+  - models: [Magic Motion Eidolon, Magic Motion Solstice X, FunTown Jive]
     name: *two_motors
     outputs:
       - <<: *primary

@@ -2,6 +2,7 @@ id: mizzzee-v2
 name: Mizz Zee (XHT)
 confidence: medium
 sources: https://github.com/buttplugio/buttplug (protocol mizzzee-v2, at 8ecb259)
+models: Mizz Zee (XHT)
 
 match: {name: XHT, endpoint: control}
 endpoints:

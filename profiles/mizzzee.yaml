@@ -2,6 +2,7 @@ id: mizzzee
 name: Mizz Zee (NFY008)
 confidence: medium
 sources: https://github.com/buttplugio/buttplug (protocol mizzzee, at 8ecb259)
+models: Mizz Zee Pill (NFY008)
 
 match: {name: NFY008}
 endpoints:

@@ -123,9 +123,9 @@ func TestAnOwnersProfileCanBeAWeakMatchToo(t *testing.T) {
 }
 
 func TestAGrantNamesTheLockOnlyModelThatAShortNameSuggests(t *testing.T) {
-	inLab(t, model{"M2", uartService, uartControl}.simulation(), func(t *testing.T, l lab) {
+	inLab(t, model{"BT05", "ffe0", "ffe1"}.simulation(), func(t *testing.T, l lab) {
 		l.read(motorID, "2a19")
-		require.Contains(t, l.grantNotes(admin.GrantRequest{Level: "write", Unlock: []string{"raw"}}), "MaxPro 2")
+		require.Contains(t, l.grantNotes(admin.GrantRequest{Level: "write", Unlock: []string{"raw"}}), "Fleshy Thrust Sync")
 	})
 }
 

@@ -106,7 +106,7 @@ devices:
     name: HISMITH
     services:
       - {uuid: ffe5, characteristics: [{uuid: ffe9, properties: [write, write-without-response]}]}
-      - {uuid: ff90, characteristics: [{uuid: ff96, properties: [read], hex: "4001"}]}
+      - {uuid: ff90, characteristics: [{uuid: ff96, properties: [read], hex: "4002"}]}
   - {id: "C0:00:00:00:00:35", name: SF Little Secret, manufacturer_data: {0x005d: "00002758"}, services: *satisfyer}
   - id: "C0:00:00:00:00:36"
     name: LVS-Lush

@@ -303,7 +303,7 @@ func TestCommandsThatMoveCountTowardsTheCeiling(t *testing.T) {
 }
 
 func TestARawWriteThatNothingIsKnownToStopIsReportedUntilTheOwnersWord(t *testing.T) {
-	m := model{"HISMITH S2", "ffe5", "ffe9"}
+	m := model{"SuoYinQiu", "6000", "6001"}
 	inLab(t, m.simulation(), func(t *testing.T, l lab) {
 		l.grant(motorID, "write", "raw")
 		require.NoError(t, l.writeTo(m, agent, "cc036467"))
@@ -320,7 +320,7 @@ func TestARawWriteThatNothingIsKnownToStopIsReportedUntilTheOwnersWord(t *testin
 }
 
 func TestDeletingTheJournalDoesNotForgetARawWriteWithNoKnownStop(t *testing.T) {
-	m := model{"HISMITH S2", "ffe5", "ffe9"}
+	m := model{"SuoYinQiu", "6000", "6001"}
 	inLab(t, m.simulation(), func(t *testing.T, l lab) {
 		l.grant(motorID, "write", "raw")
 		require.NoError(t, l.writeTo(m, agent, "cc036467"))

@@ -59,11 +59,11 @@ func (l lab) listed() admin.RegisteredDevice {
 
 func TestWhatIsKnownToMoveIsLockedAndNotDriven(t *testing.T) {
 	for _, m := range []model{
-		{"HISMITH S2", "ffe5", "ffe9"},
+		{"SuoYinQiu", "6000", "6001"},
 		{"BT05", "ffe0", "ffe1"},
-		{"M2", uartService, uartControl},
+		{"LVS-S001L", uartService, uartControl},
 		{"G302", "1000", "1001"},
-		{"J-Dodge", "ffa0", "ffa1"},
+		{"J-Unknown", "ffa0", "ffa1"},
 		{"Renamed", "43420001" + lovenseTail, "43420002" + lovenseTail},
 		{"Renamed", "5a410001" + lovenseTail, "5a410002" + lovenseTail},
 		{"Renamed", "1775244d-6b43-439b-877c-060f2d9bed07", "1775ff55-6b43-439b-877c-060f2d9bed07"},
@@ -98,7 +98,7 @@ func TestUnrelatedDevicesStayWritable(t *testing.T) {
 		{"HMSoft", "ffe0", "ffe1"},
 		{"Board", uartService, uartControl},
 		{"LEDBlue-1234", "ffe5", "ffe9"},
-		{"", "fff0", "fff1"},
+		{"", "abf0", "abf1"},
 		{"116", "fff0", "fff1"},
 		{"Nova", "ffe0", "ffe1"},
 		{"Curve", "ffe0", "ffe1"},

@@ -43,9 +43,9 @@ func TestAnOwnersProfileLowersAClassOnlyWithTheUnlock(t *testing.T) {
 	}{
 		"a shipped id":           {model{"ST462A", "ffe0", "ffe1"}, "svakom-st462a", "benign"},
 		"a weak match's id":      {shortName, "svakom-v2", "benign"},
-		"a model left out":       {model{"J-Dodge", "ffa0", "ffa1"}, "mine", "benign"},
-		"a lock-only device":     {model{"HISMITH S2", "ffe5", "ffe9"}, "mine", "benign"},
-		"a lock-only id":         {model{"HISMITH S2", "ffe5", "ffe9"}, "hismith-mini", "benign"},
+		"a model left out":       {model{"J-Unknown", "ffa0", "ffa1"}, "mine", "benign"},
+		"a lock-only device":     {model{"SuoYinQiu", "6000", "6001"}, "mine", "benign"},
+		"a lock-only id":         {model{"SuoYinQiu", "6000", "6001"}, "libo-karen", "benign"},
 		"a position as the body": {model{"YXlinksSPP", "ffb0", "ffb1"}, "mine", "body"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -105,8 +105,8 @@ func outputOnly(profile string) string {
 }
 
 func TestAnOwnersProfileDrivesALockOnlyFamilyWithinTheLimits(t *testing.T) {
-	m := model{"HISMITH S2", "ffe5", "ffe9"}
-	for _, id := range []string{"mine", "hismith-mini"} {
+	m := model{"SuoYinQiu", "6000", "6001"}
+	for _, id := range []string{"mine", "libo-karen"} {
 		inLab(t, m.simulation(), func(t *testing.T, l lab) {
 			l.installProfile(outputOnly(profileFor(m, id, "body")))
 			l.grant(motorID, "control")

@@ -346,7 +346,7 @@ func (w *walk) judge() {
 		}
 		demands := []profiletest.Demand{{}}
 		if metered {
-			demands = profiletest.Demands(w.known.Profile.ID, w.example.Name, product, frame)
+			demands = profiletest.Demands(w.known.Profile.ID, w.example.Name, product, write.Characteristic, frame)
 			require.NotEmpty(w.t, demands, "no meter knows the frame %s", write.Hex)
 		}
 		for _, demand := range demands {

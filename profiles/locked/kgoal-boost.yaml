@@ -1,8 +1,11 @@
 id: kgoal-boost
 name: KGoal Boost
 lock_only: body
+confidence: medium
 sources: https://github.com/buttplugio/buttplug (protocol kgoal-boost, at 8ecb259)
-notes: The source lists only its pressure sensor.
+left_out:
+  - models: KGoal Boost
+    why: The source lists only its pressure sensor, and no frame that drives or stops it.
 
 match:
   - {name: Boost, endpoint: control}

@@ -1,8 +1,11 @@
 id: kiiroo-v1-onyx
 name: Kiiroo Onyx (first protocol)
 lock_only: hazard
+confidence: medium
 sources: https://github.com/buttplugio/buttplug (protocol kiiroo-v1, at 8ecb259)
-notes: It takes a position, which no cap on a level can bound.
+left_out:
+  - models: Kiiroo Onyx
+    why: It takes a position, which no cap on a level can bound.
 
 match:
   - {name: ONYX, endpoint: control}

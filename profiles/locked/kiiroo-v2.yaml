@@ -1,8 +1,11 @@
 id: kiiroo-v2
 name: Kiiroo Launch and Onyx 2
 lock_only: hazard
+confidence: medium
 sources: https://github.com/buttplugio/buttplug (protocol kiiroo-v2, at 8ecb259)
-notes: It takes a position, which no cap on a level can bound.
+left_out:
+  - models: [Fleshlight Launch, Kiiroo Onyx 2]
+    why: It takes a position, which no cap on a level can bound.
 
 match:
   - {name: [Launch, Onyx2], endpoint: control}

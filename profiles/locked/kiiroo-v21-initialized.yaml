@@ -1,8 +1,11 @@
 id: kiiroo-v21-initialized
 name: Kiiroo Keon, Onyx+ and related models
 lock_only: hazard
+confidence: medium
 sources: https://github.com/buttplugio/buttplug (protocol kiiroo-v21-initialized, at 8ecb259)
-notes: It takes a position, which no cap on a level can bound.
+left_out:
+  - models: [Kiiroo Onyx 2.1, Kiiroo Onyx+, Kiiroo Onyx+ Realm Edition, Kiiroo Keon]
+    why: It takes a position, which no cap on a level can bound.
 
 match:
   - name: We-Vibe Rocketman

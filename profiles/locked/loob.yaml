@@ -1,8 +1,11 @@
 id: loob
 name: Joyroid Loob
 lock_only: hazard
+confidence: medium
 sources: https://github.com/buttplugio/buttplug (protocol loob, at 8ecb259)
-notes: It takes a position, which no cap on a level can bound.
+left_out:
+  - models: Joyroid Loob
+    why: It takes a position, which no cap on a level can bound.
 
 match:
   - {name: LOOB, endpoint: control}

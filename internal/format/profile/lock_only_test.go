@@ -68,13 +68,12 @@ func TestNoStockServiceLocksByItself(t *testing.T) {
 }
 
 func TestALockOnlyProfileKeepsALookalikeFromBeingDriven(t *testing.T) {
-	set, e := shippedSet(t), having("LVS-S001", uart)
-	require.Equal(t, "lovense", identified(t, set, e).Profile.ID)
-	e.ServiceUUIDs = []ble.UUID{ble.ShortUUID(0x1320)}
+	set, e := shippedSet(t), having("LVS-S001L", uart)
+	require.Equal(t, []string{"lovense"}, ids(set.Candidates(e.Advertisement())))
 	d, err := set.Identify(t.Context(), e.Advertisement(), e.Table(), e.Read)
 	require.NoError(t, err)
 	require.Nil(t, d)
-	require.Equal(t, "adrienlastic", set.LockedBy(e.Advertisement(), e.Table()).ID)
+	require.Equal(t, "adrienlastic-legacy", set.LockedBy(e.Advertisement(), e.Table()).ID)
 }
 
 func TestALockOnlyProfileHasAClassAndNoFrames(t *testing.T) {

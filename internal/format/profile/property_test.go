@@ -63,7 +63,8 @@ func TestNoCompiledFrameExceedsTheCap(t *testing.T) {
 func checkRandomRequests(t *testing.T, d *Device, e example.Device, r *rand.Rand) {
 	within := func(frames []program.Frame, limits Limits) (moved bool) {
 		for _, frame := range frames {
-			demands := profiletest.Demands(d.Profile.ID, e.Name, productNumber(d.ProductID), frame.Bytes(0))
+			demands := profiletest.Demands(
+				d.Profile.ID, e.Name, productNumber(d.ProductID), frame.Characteristic, frame.Bytes(0))
 			require.NotEmpty(t, demands, "no meter knows the frame %x", frame.Value)
 			for _, asked := range demands {
 				locked := asked.Lock != "" && !slices.Contains(limits.Unlocks, asked.Lock)
@@ -96,5 +97,5 @@ func checkRandomRequests(t *testing.T, d *Device, e example.Device, r *rand.Rand
 			running++
 		}
 	}
-	require.Greater(t, running, 100)
+	require.Greater(t, running, 20) // few requests reach an output that is only on or off
 }

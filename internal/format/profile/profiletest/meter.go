@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"math"
 	"strings"
+
+	"github.com/gattkeeper/gattkeeper/internal/ble"
 )
 
 // Demand is what a frame asks of one motor or heater, as a share of its usable range.
@@ -20,10 +22,13 @@ type Demand struct {
 type meter func(name string, productID int, frame []byte) []Demand
 
 // Demands returns what a frame asks of each motor or heater. It is empty if the profile or the frame is unknown. name
-// is the name that the device advertises.
-func Demands(profile, name string, productID int, frame []byte) []Demand {
-	if read := meters[profile]; read != nil {
-		return read(name, productID, frame)
+// is the name that the device advertises, and to is the characteristic that was written. A profile whose frames mean
+// different things at different characteristics has a meter for each, under a key such as "libo-elle/6001".
+func Demands(profile, name string, productID int, to ble.UUID, frame []byte) []Demand {
+	for _, key := range []string{profile + "/" + to.Compact(), profile} {
+		if read := meters[key]; read != nil {
+			return read(name, productID, frame)
+		}
 	}
 	return nil
 }
@@ -68,14 +73,6 @@ var meters = map[string]meter{
 	},
 	"hismith": func(_ string, _ int, f []byte) []Demand {
 		return map[byte][]Demand{0x04: shares(100, f[2]), 0x06: shares(1, f[2]%0xf0)}[f[1]]
-	},
-	"joyhub": func(_ string, _ int, f []byte) []Demand {
-		return map[byte][]Demand{
-			0x03: shares(255, f[2:6]...),
-			0x07: shares(4, f[4]),
-			0x0d: shares(9, f[4]),
-			0x04: {{100 * float64(f[2]), "heat"}},
-		}[f[1]]
 	},
 	"svakom-st462a": func(_ string, _ int, f []byte) []Demand {
 		return map[byte][]Demand{
