@@ -28,9 +28,10 @@ func decodeAssigned(layouts map[uint16]layout, uuid ble.UUID, data []byte) *Valu
 }
 
 var (
-	percentage = u8.in("%").within(0, 100)
-	heartRate  = u8.in("bpm")
-	direction  = u16.per(100).in("°").within(0, 359.99)
+	percentage      = u8.in("%").within(0, 100)
+	heartRate       = u8.in("bpm")
+	direction       = u16.per(100).in("°").within(0, 359.99)
+	tenthsOfADegree = s16.per(10).in("°C").within(-273.2, 3276.7).unless(0x8000, notAvailable)
 
 	barometricTrends = []string{
 		notAvailable, "falling", "rising", "falling_then_steady", "rising_then_steady", "falling_before_lesser_rise",
@@ -67,34 +68,43 @@ var characteristics = map[uint16]layout{
 	0x2a14: {"reference_time_information", readReferenceTime},
 	0x2a2b: {"current_time", readCurrentTime},
 
-	0x2a18: {"glucose_measurement", readGlucose},
-	0x2a1c: {"temperature_measurement", readBodyTemperature},
+	0x2a18: {"glucose_measurement", glucose.read},
+	0x2a1c: {"temperature_measurement", bodyTemperature.read},
 	0x2a1d: oneChoice("temperature_type", temperatureTypes...),
-	0x2a1e: {"intermediate_temperature", readBodyTemperature},
+	0x2a1e: {"intermediate_temperature", bodyTemperature.read},
 	0x2a21: oneNumber("measurement_interval", u16.in("s").unless(0, "no periodic measurement")),
-	0x2a35: {"blood_pressure_measurement", readBloodPressure},
-	0x2a36: {"intermediate_cuff_pressure", readCuffPressure},
-	0x2a37: {"heart_rate_measurement", readHeartRate},
+	0x2a35: {"blood_pressure_measurement", bloodPressure.read},
+	0x2a36: {"intermediate_cuff_pressure", cuffPressure.read},
+	0x2a37: {"heart_rate_measurement", heartRateData.read},
 	0x2a38: oneChoice("body_sensor_location", "other", "chest", "wrist", "finger", "hand", "ear_lobe", "foot"),
-	0x2a5e: {"plx_spot_check_measurement", readOximeterSpotCheck},
-	0x2a5f: {"plx_continuous_measurement", readOximeterContinuous},
+	0x2a5e: {"plx_spot_check_measurement", oximeterSpotCheck.read},
+	0x2a5f: {"plx_continuous_measurement", oximeterContinuous.read},
 	0x2a8e: oneNumber("height", u16.per(100).in("m")),
 	0x2a98: oneNumber("weight", kilograms),
-	0x2a9c: {"body_composition_measurement", readBodyComposition},
-	0x2a9d: {"weight_measurement", readWeight},
+	0x2a9c: {"body_composition_measurement", bodyComposition.read},
+	0x2a9d: {"weight_measurement", weight.read},
 
-	0x2a53: {"rsc_measurement", readRunning},
-	0x2a5b: {"csc_measurement", readCyclingSpeed},
+	0x2a53: {"rsc_measurement", running.read},
+	0x2a5b: {"csc_measurement", cyclingSpeed.read},
 	0x2a5d: oneChoice("sensor_location", sensorLocations...),
-	0x2a63: {"cycling_power_measurement", readCyclingPower},
+	0x2a63: {"cycling_power_measurement", cyclingPower.read},
+	0x2acc: {"fitness_machine_feature", readMachineFeatures},
 	0x2acd: {"treadmill_data", treadmillData.read},
+	0x2ace: {"cross_trainer_data", crossTrainerData.read},
+	0x2acf: {"step_climber_data", stepClimberData.read},
+	0x2ad0: {"stair_climber_data", stairClimberData.read},
 	0x2ad1: {"rower_data", rowerData.read},
 	0x2ad2: {"indoor_bike_data", indoorBikeData.read},
+	0x2ad3: {"training_status", readTrainingStatus},
 	0x2ad4: supportedRange("supported_speed_range", machineSpeed),
 	0x2ad5: supportedRange("supported_inclination_range", s16.per(10).in("%")),
+	0x2ad6: {"supported_resistance_level_range", readResistanceRange},
 	0x2ad7: supportedRange("supported_heart_rate_range", heartRate),
 	0x2ad8: supportedRange("supported_power_range", watts),
+	0x2ad9: {"fitness_machine_control_point", readMachineReply},
+	0x2ada: {"fitness_machine_status", readMachineStatus},
 
+	0x2a1f: {"temperature_celsius", loneNumber("temperature", tenthsOfADegree)},
 	0x2a2c: oneNumber("magnetic_declination", direction),
 	0x2a6c: oneNumber("elevation", s24.per(100).in("m")),
 	0x2a6d: oneNumber("pressure", u32.per(10).in("Pa")),
@@ -129,7 +139,7 @@ var characteristics = map[uint16]layout{
 
 // oneNumber, oneChoice and oneText each make a layout with one field, which has the same name as the format.
 func oneNumber(name string, n number) layout {
-	return layout{name, func(r *reader) { r.number(name, n) }}
+	return layout{name, loneNumber(name, n)}
 }
 
 func oneChoice(name string, labels ...string) layout {
@@ -138,6 +148,20 @@ func oneChoice(name string, labels ...string) layout {
 
 func oneText(name string) layout {
 	return layout{name, func(r *reader) { r.text(name, len(r.data)) }}
+}
+
+// loneNumber reads a value that is one number. Some firmware sends a float or text in its place, so a value that has
+// room for a float, and more than padding after the number, says nothing for certain.
+func loneNumber(name string, n number) func(*reader) {
+	const floatSize = 4
+	return func(r *reader) {
+		if len(r.data) >= floatSize && len(r.data) > n.size && !isFiller(r.data[n.size:]) {
+			r.addMissing(name, uncertain, n.unit)
+			r.failf("%s has %s, not %d, so it may be of another type", name, byteCount(len(r.data)), n.size)
+			return
+		}
+		r.number(name, n)
+	}
 }
 
 func massConcentration(name string) layout {

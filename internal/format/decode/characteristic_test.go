@@ -11,8 +11,9 @@ import (
 )
 
 // Vectors are built from the specification's layouts, except those marked Nordic,
-// which are from the tests of Android-BLE-Library, and the one marked Zwift Hub,
-// from a log posted to github.com/Berg0162/simcline. The first vector of each
+// which are from the tests of Android-BLE-Library, those marked Life Fitness, from
+// the tests of TrackMyIndoorWorkout, and those marked Zwift Hub, from a log posted
+// to github.com/Berg0162/simcline. The first vector of each
 // characteristic gives the order of its fields in docs/decoding.md.
 var goodCharacteristics = []vector{
 	{0x2a00, "4c616d70", "Lamp"},
@@ -233,11 +234,78 @@ var goodCharacteristics = []vector{
 			"power 70 W, average_power 93 W, heart_rate 0 bpm",
 	},
 	{0x2ad2, "4400 b80b b400 c800", "speed 30 km/h, cadence 90 rpm, power 200 W"},
+	{
+		0x2ace,
+		"feff00 3302 3802 690000 5800 5600 e703 1600 0200 f1ff 0900 3c00 3d00 4100 2c01 5802 0a 8c 62 0807 5802",
+		"backward true, speed 5.63 km/h, average_speed 5.68 km/h, total_distance 105 m, step_rate 88 1/min, " +
+			"average_step_rate 86 1/min, stride_count 99.9, elevation_gain 22 m, elevation_loss 2 m, inclination -1.5 %, " +
+			"ramp_angle 0.9 °, resistance 6, power 61 W, average_power 65 W, total_energy 300 kcal, energy_per_hour 600 kcal/h, " +
+			"energy_per_minute 10 kcal/min, heart_rate 140 bpm, metabolic_equivalent 9.8 MET, elapsed_time 1800 s, remaining_time 600 s",
+	},
+	{
+		0x2ace,
+		"be2700 3302 3802 690000 5800 5800 e703 1600 ffff 3c00 3d00 4100 0800 ffff ff 4400", // Life Fitness
+		"backward false, speed 5.63 km/h, average_speed 5.68 km/h, total_distance 105 m, step_rate 88 1/min, " +
+			"average_step_rate 88 1/min, stride_count 99.9, elevation_gain 22 m, elevation_loss not available, resistance 6, " +
+			"power 61 W, average_power 65 W, total_energy 8 kcal, energy_per_hour not available, energy_per_minute not available, " +
+			"elapsed_time 68 s",
+	},
+	{0x2ace, "040100 d002 120200 5f00", "backward false, speed 7.2 km/h, total_distance 530 m, power 95 W"},
+	{
+		0x2acf,
+		"fe01 0300 3600 2400 2c00 0b00 2c01 5802 0a 8c 62 0807 5802",
+		"floors 3, step_count 54, step_rate 36 1/min, average_step_rate 44 1/min, elevation_gain 11 m, total_energy 300 kcal, " +
+			"energy_per_hour 600 kcal/h, energy_per_minute 10 kcal/min, heart_rate 140 bpm, metabolic_equivalent 9.8 MET, " +
+			"elapsed_time 1800 s, remaining_time 600 s",
+	},
+	{
+		0x2ad0,
+		"fe03 0300 2400 2c00 0b00 3600 2c01 5802 0a 8c 62 0807 5802",
+		"floors 3, step_rate 36 1/min, average_step_rate 44 1/min, elevation_gain 11 m, stride_count 54, total_energy 300 kcal, " +
+			"energy_per_hour 600 kcal/h, energy_per_minute 10 kcal/min, heart_rate 140 bpm, metabolic_equivalent 9.8 MET, " +
+			"elapsed_time 1800 s, remaining_time 600 s",
+	},
+	{
+		0x2ad0,
+		"7e01 0300 2400 2c00 0b00 3600 0c00 ffff ff 5b 4a00", // Life Fitness
+		"floors 3, step_rate 36 1/min, average_step_rate 44 1/min, elevation_gain 11 m, stride_count 54, total_energy 12 kcal, " +
+			"energy_per_hour not available, energy_per_minute not available, heart_rate 91 bpm, elapsed_time 74 s",
+	},
+	{0x2acc, "82400000 0ca00000", "features cadence resistance power, targets resistance power simulation spin_down"},
+	{0x2ad3, "01 0d 476f", "training_status manual_mode, description Go"},
+	{0x2ad3, "00 01", "idle"},
+	{0x2ad6, "0a00 4001 0a00", "minimum 1, maximum 32, increment 1"},
+	{0x2ad9, "80 13 01 b80b ac0d", "request spin_down, result success, spin_down_low_speed 30 km/h, spin_down_high_speed 35 km/h"},
+	{0x2ad9, "80 11 01", "request set_simulation, result success"}, // Zwift Hub
+	{0x2ad9, "80 05 05", "request set_power, result control_not_permitted"},
+	{0x2ada, "02 02", "machine_event stopped_or_paused, stop_kind pause"},
+	{0x2ada, "03", "stopped_by_safety_key"},
+	{0x2ada, "05 6900", "machine_event target_speed_changed, target_speed 1.05 km/h"},
+	{0x2ada, "06 f1ff", "machine_event target_inclination_changed, target_inclination -1.5 %"},
+	{0x2ada, "07 32", "machine_event target_resistance_changed, target_resistance 5"},
+	{0x2ada, "08 c800", "machine_event target_power_changed, target_power 200 W"},
+	{0x2ada, "09 8c", "machine_event target_heart_rate_changed, target_heart_rate 140 bpm"},
+	{0x2ada, "0a 2c01", "machine_event target_energy_changed, target_energy 300 kcal"},
+	{0x2ada, "0b e803", "machine_event target_steps_changed, target_steps 1000"},
+	{0x2ada, "0c f401", "machine_event target_strides_changed, target_strides 500"},
+	{0x2ada, "0d 881300", "machine_event target_distance_changed, target_distance 5000 m"},
+	{0x2ada, "0e 0807", "machine_event target_time_changed, target_time 1800 s"},
+	{0x2ada, "10 3c00 7800 b400", "machine_event target_time_in_three_zones_changed, target_zone_times 60 120 180 s"},
+	{
+		0x2ada,
+		"12 0000 2500 28 33", // Zwift Hub
+		"machine_event simulation_changed, wind_speed 0 m/s, grade 0.37 %, rolling_resistance 0.004, wind_resistance 0.51 kg/m",
+	},
+	{0x2ada, "13 3a52", "machine_event wheel_circumference_changed, wheel_circumference 2105 mm"},
+	{0x2ada, "14 04", "machine_event spin_down, spin_down_status stop_pedalling"},
+	{0x2ada, "15 b400", "machine_event target_cadence_changed, target_cadence 90 rpm"},
+	{0x2ada, "ff", "control_lost"},
 	{0x2ad4, "6400 d007 0a00", "minimum 1 km/h, maximum 20 km/h, increment 0.1 km/h"},
 	{0x2ad5, "e2ff 9600 0500", "minimum -3 %, maximum 15 %, increment 0.5 %"},
 	{0x2ad7, "3c c8 01", "minimum 60 bpm, maximum 200 bpm, increment 1 bpm"},
 	{0x2ad8, "0000 d007 0500", "minimum 0 W, maximum 2000 W, increment 5 W"},
 
+	{0x2a1f, "dbff", "-3.7 °C"},
 	{0x2a2c, "9f8c", "359.99 °"},
 	{0x2a6c, "0cfeff", "-5 m"},
 	{0x2a6d, "02760f00", "101325 Pa"},
@@ -299,7 +367,7 @@ var badCharacteristics = []vector{
 	{
 		0x2a37,
 		"10 48 0004 03",
-		"heart_rate 72 bpm, rr_intervals 1000 ms; error: too short: the last RR interval has 1 of its 2 bytes",
+		"heart_rate 72 bpm, rr_intervals 1000 ms; error: too short: the last RR interval needs 2 bytes, found 1",
 	},
 	{0x2a37, "00 48 0004", "heart_rate 72 bpm; error: 2 bytes left over after the last field"},
 	{0x2a08, "e707 02 1d 000000", "error: 2023-02-29 is not an allowed date"},
@@ -307,16 +375,7 @@ var badCharacteristics = []vector{
 	{0x2a08, "1800 01 01 000000", "error: 0024-01-01 is not an allowed date"},
 	{0x2a08, "0000 00 20 000000", "error: 0000-00-32 is not an allowed date"},
 	{0x2a08, "e707 01 01 180000", "date 2023-01-01; error: 24:00:00 is not a time of day"},
-	{
-		0x2acd,
-		"2005 e803 02 8c 0807", // a one-byte pace
-		"speed 10 km/h; error: expected 5 bytes from pace on, found 4; revisions of the specification differ in its size",
-	},
-	{
-		0x2ad2,
-		"6000 b80b 05 c800", // a one-byte resistance
-		"speed 30 km/h; error: expected 4 bytes from resistance on, found 3; revisions of the specification differ in its size",
-	},
+	{0x2ad9, "05 c800", "error: not a reply: it begins with 0x05, and not 0x80"},
 }
 
 var goodDescriptors = []vector{
@@ -368,7 +427,9 @@ func TestOnlyWholeUUIDsAreDecoded(t *testing.T) {
 	}
 }
 
-func FuzzCharacteristic(f *testing.F) { fuzzLayouts(f, characteristics, goodCharacteristics) }
+func FuzzCharacteristic(f *testing.F) {
+	fuzzLayouts(f, characteristics, slices.Concat(goodCharacteristics, departures))
+}
 
 func TestPossibleFieldsHasEveryFieldThatAValueGives(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))

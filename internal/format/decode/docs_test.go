@@ -78,7 +78,7 @@ func TestDocsListEveryField(t *testing.T) {
 	}
 	want := string(page)
 	for heading, c := range map[string]*catalogue{
-		"Characteristic":     catalogueOf(characteristic, goodCharacteristics),
+		"Characteristic":     catalogueOf(characteristic, slices.Concat(goodCharacteristics, departures)),
 		"Descriptor":         catalogueOf(descriptor, goodDescriptors),
 		"Service or company": advertisementCatalogue(),
 	} {
@@ -94,7 +94,7 @@ func TestDocsListEveryField(t *testing.T) {
 
 // The tables come from the vectors, so changing a vector's flags must reveal nothing new.
 func TestVectorsShowEveryField(t *testing.T) {
-	c := catalogueOf(characteristic, goodCharacteristics)
+	c := catalogueOf(characteristic, slices.Concat(goodCharacteristics, departures))
 	before := c.table()
 	random := rand.New(rand.NewPCG(1, 2))
 	for _, v := range goodCharacteristics {

@@ -2,110 +2,179 @@ package decode
 
 import "slices"
 
-// machineData is the layout of a Fitness Machine Service data record.
-//
-// Revisions of the specification give a treadmill's pace, and the resistance of
-// a bike or rower, different sizes. Reading the wrong size would shift every
-// later number, so from such a field on, the record must have exactly the
-// expected length.
-type machineData struct {
-	// fixed is the leading fields, on whose sizes all revisions agree.
-	fixed optionalNumbers
-	// uncertain is the rest, beginning with the fields on whose size revisions disagree. disputed has the flags of
-	// those fields, and disputedName names them in an error.
-	uncertain    optionalNumbers
-	disputed     flags
-	disputedName string
+// machineData returns the layout of a Fitness Machine Service data record.
+func machineData(flagBytes int, fields optionalNumbers, variants ...variant) *record {
+	last := fields[len(fields)-1].flag
+	return &record{
+		flagBytes: flagBytes, flagCount: last + 1, optional: flagsFrom(0, last), moreData: moreData,
+		fields: machineFields(fields), variants: variants,
+	}
 }
 
-func (m *machineData) read(r *reader) {
-	f := r.flags(2) ^ 1 // bit 0 is More Data: the first fields are present when it is clear
-	m.fixed.read(r, f)
-	if want := m.uncertain.size(f); f&m.disputed != 0 && want != len(r.data) {
-		r.failf("expected %s from %s on, found %d; revisions of the specification differ in its size",
-			byteCount(want), m.disputedName, len(r.data))
-	}
-	m.uncertain.read(r, f)
+// moreData is the one flag that is set when its fields are absent.
+const moreData flags = 1
+
+func machineFields(fields optionalNumbers) func(*reader, flags) {
+	return func(r *reader, f flags) { fields.read(r, f^moreData) }
 }
+
+// orFiller marks a type's largest value, which machines send for what they do not measure.
+func (n number) orFiller() number {
+	width := 8 * n.size
+	if n.signed {
+		width--
+	}
+	return n.unless(1<<width-1, notAvailable)
+}
+
+// orEitherFiller also marks a signed number's filler, which Life Fitness machines send in unsigned fields too.
+func (n number) orEitherFiller() number { return n.orFiller().unless(0x7fff, notAvailable) }
 
 var (
-	machineSpeed = u16.per(100).in("km/h")
-	pace         = u16.in("s/500 m")
+	machineSpeed    = u16.per(100).in("km/h").orEitherFiller()
+	machineDistance = u24.in("m").orFiller()
+	machineCount    = u16.orFiller()
+	machinePower    = watts.orFiller()
+	machineTime     = u16.in("s").orFiller()
+	inclination     = s16.per(10).in("%").orFiller()
+	rampAngle       = s16.per(10).in("°").orFiller()
+	climb           = u16.in("m").orEitherFiller()
+	stepRate        = u16.in("1/min").orEitherFiller()
+	pace            = u16.in("s/500 m").orEitherFiller()
+	// unknownByte stands for a one-byte form of a field, on whose unit the sources disagree.
+	unknownByte = number{size: 1, unknown: true}
 )
 
 // effortFields returns the energy, heart rate and time fields that every kind of machine has. flag is the bit of the
 // first.
 func effortFields(flag int) optionalNumbers {
 	return optionalNumbers{
-		{flag, "total_energy", u16.in("kcal").unless(0xffff, notAvailable)},
-		{flag, "energy_per_hour", u16.in("kcal/h").unless(0xffff, notAvailable)},
-		{flag, "energy_per_minute", u8.in("kcal/min").unless(0xff, notAvailable)},
-		{flag + 1, "heart_rate", heartRate},
-		{flag + 2, "metabolic_equivalent", u8.per(10).in("MET")},
-		{flag + 3, "elapsed_time", u16.in("s")},
-		{flag + 4, "remaining_time", u16.in("s")},
+		{flag, "total_energy", u16.in("kcal").orEitherFiller()},
+		{flag, "energy_per_hour", u16.in("kcal/h").orEitherFiller()},
+		{flag, "energy_per_minute", u8.in("kcal/min").orFiller()},
+		{flag + 1, "heart_rate", heartRate.orFiller()},
+		{flag + 2, "metabolic_equivalent", u8.per(10).in("MET").orFiller()},
+		{flag + 3, "elapsed_time", machineTime},
+		{flag + 4, "remaining_time", machineTime},
 	}
 }
 
-var treadmillData = &machineData{
-	fixed: optionalNumbers{
-		{0, "speed", machineSpeed},
-		{1, "average_speed", machineSpeed},
-		{2, "total_distance", u24.in("m")},
-		{3, "inclination", s16.per(10).in("%").unless(0x7fff, notAvailable)},
-		{3, "ramp_angle", s16.per(10).in("°").unless(0x7fff, notAvailable)},
-		{4, "elevation_gain", u16.per(10).in("m")},
-		{4, "elevation_loss", u16.per(10).in("m")},
-	},
-	disputed: 1<<5 | 1<<6, disputedName: "pace",
-	uncertain: slices.Concat(
-		optionalNumbers{{5, "pace", pace}, {6, "average_pace", pace}},
-		effortFields(7),
+// Revisions of the specification give a treadmill's pace, and the other machines' resistance, one byte or two. Most
+// machines send two.
+const oneBytePace, oneByteResistance = "one_byte_pace", "one_byte_resistance"
+
+var treadmillData = machineData(2, treadmillFields(pace),
+	variant{name: oneBytePace, fields: machineFields(treadmillFields(unknownByte))})
+
+func treadmillFields(pace number) optionalNumbers {
+	return slices.Concat(
 		optionalNumbers{
-			{12, "force_on_belt", s16.in("N").unless(0x7fff, notAvailable)},
-			{12, "power", watts.unless(0x7fff, notAvailable)},
+			{0, "speed", machineSpeed},
+			{1, "average_speed", machineSpeed},
+			{2, "total_distance", machineDistance},
+			{3, "inclination", inclination},
+			{3, "ramp_angle", rampAngle},
+			{4, "elevation_gain", climb.per(10)},
+			{4, "elevation_loss", climb.per(10)},
+			{5, "pace", pace},
+			{6, "average_pace", pace},
 		},
-	),
+		effortFields(7),
+		optionalNumbers{{12, "force_on_belt", s16.in("N").orFiller()}, {12, "power", machinePower}},
+	)
 }
 
-var rowerData = &machineData{
-	fixed: optionalNumbers{
-		{0, "stroke_rate", u8.per(2).in("1/min")},
-		{0, "stroke_count", u16},
-		{1, "average_stroke_rate", u8.per(2).in("1/min")},
-		{2, "total_distance", u24.in("m")},
+var crossTrainerData = &record{
+	flagBytes: 3, flagCount: 16, optional: flagsFrom(0, 14), moreData: moreData,
+	fields:   crossTrainerFields(s16.per(10).orFiller()),
+	variants: []variant{{name: oneByteResistance, fields: crossTrainerFields(unknownByte)}},
+}
+
+func crossTrainerFields(resistance number) func(*reader, flags) {
+	readNumbers := machineFields(append(optionalNumbers{
+		{0, "speed", machineSpeed},
+		{1, "average_speed", machineSpeed},
+		{2, "total_distance", machineDistance},
+		{3, "step_rate", stepRate},
+		{3, "average_step_rate", stepRate},
+		{4, "stride_count", machineCount.per(10)},
+		{5, "elevation_gain", climb},
+		{5, "elevation_loss", climb},
+		{6, "inclination", inclination},
+		{6, "ramp_angle", rampAngle},
+		{7, "resistance", resistance},
+		{8, "power", machinePower},
+		{9, "average_power", machinePower},
+	}, effortFields(10)...))
+	return func(r *reader, f flags) {
+		r.add("backward", f.has(15), "")
+		readNumbers(r, f)
+	}
+}
+
+var stepClimberData = machineData(2, append(optionalNumbers{
+	{0, "floors", machineCount},
+	{0, "step_count", machineCount},
+	{1, "step_rate", stepRate},
+	{2, "average_step_rate", stepRate},
+	{3, "elevation_gain", climb},
+}, effortFields(4)...))
+
+var stairClimberData = machineData(2, append(optionalNumbers{
+	{0, "floors", machineCount},
+	{1, "step_rate", stepRate},
+	{2, "average_step_rate", stepRate},
+	{3, "elevation_gain", climb},
+	{4, "stride_count", machineCount},
+}, effortFields(5)...))
+
+var rowerData = machineData(2, rowerFields(s16.orFiller()),
+	variant{name: oneByteResistance, fields: machineFields(rowerFields(unknownByte))})
+
+func rowerFields(resistance number) optionalNumbers {
+	strokeRate := u8.per(2).in("1/min").orFiller()
+	return append(optionalNumbers{
+		{0, "stroke_rate", strokeRate},
+		{0, "stroke_count", machineCount},
+		{1, "average_stroke_rate", strokeRate},
+		{2, "total_distance", machineDistance},
 		{3, "pace", pace},
 		{4, "average_pace", pace},
-		{5, "power", watts},
-		{6, "average_power", watts},
-	},
-	disputed: 1 << 7, disputedName: "resistance",
-	uncertain: slices.Concat(optionalNumbers{{7, "resistance", s16}}, effortFields(8)),
+		{5, "power", machinePower},
+		{6, "average_power", machinePower},
+		{7, "resistance", resistance},
+	}, effortFields(8)...)
 }
 
-// indoorBikeData has flags 1 and 2 in the order of their fields, as real machines do. The SIG's retired XML definition
-// has them swapped.
-var indoorBikeData = &machineData{
-	fixed: optionalNumbers{
+const (
+	cadenceFlag flags = 1 << 2
+	// lifeFitnessFlags are those that a Life Fitness bike always sets.
+	lifeFitnessFlags flags = 0x09fa
+)
+
+var (
+	usualBikeFields = bikeFields(s16.orFiller())
+	indoorBikeData  = machineData(2, usualBikeFields,
+		variant{name: oneByteResistance, fields: machineFields(bikeFields(unknownByte))},
+		// Life Fitness bikes flag the average cadence alone, and send both.
+		variant{
+			name: "unflagged_cadence", with: lifeFitnessFlags, without: cadenceFlag,
+			fields: func(r *reader, f flags) { machineFields(usualBikeFields)(r, f|cadenceFlag) },
+		})
+)
+
+// bikeFields has flags 1 and 2 in the order of their fields, as real machines do. The SIG's retired XML definition has
+// them swapped.
+func bikeFields(resistance number) optionalNumbers {
+	cadence := u16.per(2).in("rpm").orEitherFiller()
+	return append(optionalNumbers{
 		{0, "speed", machineSpeed},
 		{1, "average_speed", machineSpeed},
-		{2, "cadence", u16.per(2).in("rpm")},
-		{3, "average_cadence", u16.per(2).in("rpm")},
-		{4, "total_distance", u24.in("m")},
-	},
-	disputed: 1 << 5, disputedName: "resistance",
-	uncertain: slices.Concat(
-		optionalNumbers{{5, "resistance", s16}, {6, "power", watts}, {7, "average_power", watts}},
-		effortFields(8),
-	),
-}
-
-func supportedRange(format string, limit number) layout {
-	increment := limit
-	increment.signed = false
-	return layout{format, func(r *reader) {
-		r.number("minimum", limit)
-		r.number("maximum", limit)
-		r.number("increment", increment)
-	}}
+		{2, "cadence", cadence},
+		{3, "average_cadence", cadence},
+		{4, "total_distance", machineDistance},
+		{5, "resistance", resistance},
+		{6, "power", machinePower},
+		{7, "average_power", machinePower},
+	}, effortFields(8)...)
 }

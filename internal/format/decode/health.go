@@ -1,9 +1,13 @@
 package decode
 
-import "math"
+import (
+	"bytes"
+	"math"
+)
 
-func readHeartRate(r *reader) {
-	f := r.flags(1)
+var heartRateData = &record{flagBytes: 1, flagCount: 5, optional: flagsFrom(3, 4), fields: readHeartRate}
+
+func readHeartRate(r *reader, f flags) {
 	if f.has(0) {
 		r.number("heart_rate", u16.in("bpm"))
 	} else {
@@ -22,15 +26,21 @@ func readHeartRate(r *reader) {
 }
 
 // readRRIntervals rounds each interval to 0.1 ms. That is fine enough to tell apart the steps of 1/1024 s in which they
-// are sent.
+// are sent. The list runs to the end of the record, or to its padding, since no interval is 0.
 func readRRIntervals(r *reader) {
-	intervals := make([]float64, max(len(r.data)/2, 1))
+	count := (len(bytes.TrimRight(r.data, "\x00")) + 1) / 2
+	if count == 0 && len(r.data) >= 2 {
+		r.take("an RR interval", 2)
+		r.addMissing("rr_intervals", notAvailable, "ms")
+		return
+	}
+	intervals := make([]float64, max(min(count, len(r.data)/2), 1))
 	for i := range intervals {
 		intervals[i] = math.Round(float64(r.raw("an RR interval", 2))*10000/1024) / 10
 	}
 	r.add("rr_intervals", intervals, "ms")
-	if r.more() {
-		r.failf("too short: the last RR interval has 1 of its 2 bytes")
+	if count > len(intervals) {
+		r.take("the last RR interval", 2)
 	}
 }
 
@@ -38,8 +48,9 @@ var temperatureTypes = []string{
 	1: "armpit", "body", "ear", "finger", "gastrointestinal_tract", "mouth", "rectum", "toe", "tympanum",
 }
 
-func readBodyTemperature(r *reader) {
-	f := r.flags(1)
+var bodyTemperature = &record{flagBytes: 1, flagCount: 3, optional: flagsFrom(1, 2), fields: readBodyTemperature}
+
+func readBodyTemperature(r *reader, f flags) {
 	unit := "°C"
 	if f.has(0) {
 		unit = "°F"
@@ -62,16 +73,47 @@ var (
 	}
 )
 
-func readBloodPressure(r *reader) {
-	f := r.flags(1)
-	r.medfloat("systolic", sfloat, bloodPressureUnit(f))
-	r.medfloat("diastolic", sfloat, bloodPressureUnit(f))
-	r.medfloat("mean_arterial_pressure", sfloat, bloodPressureUnit(f))
+var bloodPressure = &record{
+	flagBytes: 1, flagCount: 5, optional: flagsFrom(1, 4), fields: readBloodPressure,
+	variants: []variant{
+		{name: bigEndianPulse, with: pulseFlag, fields: readBigEndianCuff},
+		{
+			name: bigEndianPulse, with: pulseFlag,
+			fields: func(r *reader, f flags) { readBigEndianCuff(r, f|cuffUserFlag) },
+		},
+	},
+}
+
+func readBloodPressure(r *reader, f flags) {
+	readPressures(r, f)
 	readBloodPressureOptions(r, f)
 }
 
-func readCuffPressure(r *reader) {
-	f := r.flags(1)
+const (
+	bigEndianPulse = "big_endian_pulse"
+
+	cuffTimeFlag, pulseFlag, cuffUserFlag flags = 1 << 1, 1 << 2, 1 << 3
+)
+
+// readBigEndianCuff reads the record of a cuff such as the Beurer BM85, whose pulse and status have their bytes the
+// other way round. That model also sends a user id without its flag.
+func readBigEndianCuff(r *reader, f flags) {
+	readPressures(r, f)
+	readBloodPressureOptions(r, f&cuffTimeFlag)
+	r.bigEndian = true
+	readBloodPressureOptions(r, f&^cuffTimeFlag)
+	r.bigEndian = false
+}
+
+func readPressures(r *reader, f flags) {
+	r.medfloat("systolic", sfloat, bloodPressureUnit(f))
+	r.medfloat("diastolic", sfloat, bloodPressureUnit(f))
+	r.medfloat("mean_arterial_pressure", sfloat, bloodPressureUnit(f))
+}
+
+var cuffPressure = &record{flagBytes: 1, flagCount: 5, optional: flagsFrom(1, 4), fields: readCuffPressure}
+
+func readCuffPressure(r *reader, f flags) {
 	r.medfloat("cuff_pressure", sfloat, bloodPressureUnit(f))
 	r.take("the unused pair of pressures", 4)
 	readBloodPressureOptions(r, f)
@@ -112,8 +154,9 @@ var (
 	}
 )
 
-func readOximeterSpotCheck(r *reader) {
-	f := r.flags(1)
+var oximeterSpotCheck = &record{flagBytes: 1, flagCount: 5, optional: flagsFrom(0, 3), fields: readOximeterSpotCheck}
+
+func readOximeterSpotCheck(r *reader, f flags) {
 	readOximetry(r, "spo2", "pulse_rate")
 	if f.has(0) {
 		readDateTime(r)
@@ -122,8 +165,9 @@ func readOximeterSpotCheck(r *reader) {
 	readOximeterOptions(r, f>>1)
 }
 
-func readOximeterContinuous(r *reader) {
-	f := r.flags(1)
+var oximeterContinuous = &record{flagBytes: 1, flagCount: 5, optional: flagsFrom(0, 4), fields: readOximeterContinuous}
+
+func readOximeterContinuous(r *reader, f flags) {
 	readOximetry(r, "spo2", "pulse_rate")
 	if f.has(0) {
 		readOximetry(r, "spo2_fast", "pulse_rate_fast")
@@ -166,9 +210,10 @@ var (
 	}
 )
 
+var glucose = &record{flagBytes: 1, flagCount: 5, optional: flagsFrom(0, 1) | 1<<3, fields: readGlucose}
+
 // readGlucose converts the kg/L and mol/L that are sent to mg/dL and mmol/L, which meters display.
-func readGlucose(r *reader) {
-	f := r.flags(1)
+func readGlucose(r *reader, f flags) {
 	r.number("sequence", u16)
 	readDateTime(r)
 	if f.has(0) {

@@ -15,6 +15,8 @@ type number struct {
 	low, high           float64
 	unit                string
 	markers             [2]marker
+	// unknown is set if only the size is known, and not what the bytes mean.
+	unknown bool
 }
 
 // A marker is a bit pattern that means that there is no value. why is the reason that is reported.
@@ -68,6 +70,10 @@ func (r *reader) number(name string, n number) { r.addNumber(name, r.raw(name, n
 
 // addNumber adds a field for a raw integer that has been read already.
 func (r *reader) addNumber(name string, raw uint64, n number) {
+	if n.unknown {
+		r.addMissing(name, "unit unknown", "")
+		return
+	}
 	for _, m := range n.markers {
 		if m.why != "" && m.raw == raw {
 			r.addMissing(name, m.why, n.unit)
@@ -116,13 +122,4 @@ func (o optionalNumbers) read(r *reader, f flags) {
 			r.number(o[i].name, o[i].number)
 		}
 	}
-}
-
-func (o optionalNumbers) size(f flags) (size int) {
-	for i := range o {
-		if f.has(o[i].flag) {
-			size += o[i].number.size
-		}
-	}
-	return size
 }

@@ -32,9 +32,7 @@ func (l layout) decode(data []byte) *Value {
 	r := &reader{data: data}
 	r.value = Value{Format: l.format, Fields: r.firstFields[:0]}
 	l.read(r)
-	if len(r.data) > 0 {
-		r.failf("%s left over after the last field", byteCount(len(r.data)))
-	}
+	r.reportLeftOver()
 	r.data = nil // the result points into r, and must not keep the input alive
 	return &r.value
 }
@@ -73,6 +71,10 @@ type reader struct {
 	data      []byte
 	bigEndian bool
 	value     Value
+	// wanted counts the bytes that the layout has asked for, even after a fault.
+	wanted int
+	// isShort says that the fault is a lack of bytes.
+	isShort bool
 	// madeUpData is nil except in possibleFields.
 	madeUpData *madeUpData
 	// firstFields lets the reader, the Value and a few fields share one allocation.
@@ -84,6 +86,12 @@ func (r *reader) failed() bool { return r.value.Error != "" }
 func (r *reader) failf(format string, args ...any) {
 	if !r.failed() && r.madeUpData == nil {
 		r.value.Error = fmt.Sprintf(format, args...)
+	}
+}
+
+func (r *reader) reportLeftOver() {
+	if len(r.data) > 0 {
+		r.failf("%s left over after the last field", byteCount(len(r.data)))
 	}
 }
 
@@ -107,7 +115,9 @@ func (r *reader) take(name string, size int) []byte {
 	if r.madeUpData != nil {
 		return bytes.Repeat([]byte{r.madeUpData.filler}, size)
 	}
-	if len(r.data) < size {
+	r.wanted += size
+	if len(r.data) < size && !r.failed() {
+		r.isShort = true
 		r.failf("too short: %s needs %s, found %d", name, byteCount(size), len(r.data))
 	}
 	if r.failed() {
@@ -140,6 +150,14 @@ func (r *reader) flags(size int) flags {
 		return r.madeUpData.flags
 	}
 	return flags(r.raw("flags", size))
+}
+
+// codeAsFlag returns the one flag whose bit is code, for a layout in which a code says what follows.
+func (r *reader) codeAsFlag(code uint64) flags {
+	if r.madeUpData != nil {
+		return r.madeUpData.flags
+	}
+	return 1 << code
 }
 
 func (r *reader) boolean(name string) {

@@ -28,8 +28,9 @@ var (
 	torqueSources     = []string{"wheel", "crank"}
 )
 
-func readRunning(r *reader) {
-	f := r.flags(1)
+var running = &record{flagBytes: 1, flagCount: 3, optional: flagsFrom(0, 1), fields: readRunning}
+
+func readRunning(r *reader, f flags) {
 	r.number("speed", u16.per(256).in("m/s"))
 	r.number("cadence", u8.in("1/min"))
 	r.add("running", f.has(2), "")
@@ -41,17 +42,20 @@ func readRunning(r *reader) {
 	}
 }
 
-func readCyclingSpeed(r *reader) {
+var cyclingSpeed = &record{flagBytes: 1, flagCount: 2, optional: flagsFrom(0, 1), fields: readCyclingSpeed}
+
+func readCyclingSpeed(r *reader, f flags) {
 	optionalNumbers{
 		{0, "wheel_revolutions", u32},
 		{0, "wheel_event_time", eventTime},
 		{1, "crank_revolutions", u16},
 		{1, "crank_event_time", eventTime},
-	}.read(r, r.flags(1))
+	}.read(r, f)
 }
 
-func readCyclingPower(r *reader) {
-	f := r.flags(2)
+var cyclingPower = &record{flagBytes: 2, flagCount: 13, optional: 1<<0 | 1<<2 | flagsFrom(4, 11), fields: readCyclingPower}
+
+func readCyclingPower(r *reader, f flags) {
 	r.number("power", watts)
 	if f.has(0) {
 		r.number("pedal_balance", u8.per(2).in("%").within(0, 100).unless(0xff, notAvailable))

@@ -17,7 +17,9 @@ type Value struct {
 	// Format names the layout, such as "heart_rate_measurement" or "bthome_v2".
 	Format string `json:"format"`
 	Fields Fields `json:"fields"`
-	// Error says how the bytes are short or malformed. The fields that were read before the fault are kept.
+	// Variant names the known departure from the standard layout by which the bytes were read, if any.
+	Variant string `json:"variant,omitempty"`
+	// Error says how the bytes are short or malformed. A field that has a value is sound even so.
 	Error string `json:"error,omitempty"`
 }
 
@@ -86,6 +88,9 @@ func (v *Value) String() string {
 		}
 	}
 	line := strings.Join(parts, ", ")
+	if v.Variant != "" {
+		line += "; variant: " + v.Variant
+	}
 	switch {
 	case v.Error == "":
 		return line

@@ -54,7 +54,7 @@ func checkPrefixes(t *testing.T, decode decoder, vectors []vector) {
 		whole := decode(v.id, data)
 		for size := range data {
 			cut := decode(v.id, data[:size:size])
-			if cut == nil {
+			if cut == nil || v.id == 0x2ad6 && size == 3 { // half a resistance range is a whole one of the other size
 				continue
 			}
 			checkContract(t, cut)
@@ -62,7 +62,7 @@ func checkPrefixes(t *testing.T, decode decoder, vectors []vector) {
 				t.Errorf("%04x %x is short, but gives %s", v.id, data[:size], cut)
 			}
 			for i, field := range cut.Fields {
-				if i >= len(whole.Fields) || !isStartOf(field, whole.Fields[i]) {
+				if field.Missing != uncertain && (i >= len(whole.Fields) || !isStartOf(field, whole.Fields[i])) {
 					t.Errorf("%04x %x invents %+v", v.id, data[:size], field)
 				}
 			}
@@ -71,7 +71,7 @@ func checkPrefixes(t *testing.T, decode decoder, vectors []vector) {
 }
 
 func hasVariableLength(v *Value) bool {
-	return slices.Contains([]string{"bthome_v2", "eddystone_uid"}, v.Format) ||
+	return slices.Contains([]string{"bthome_v2", "eddystone_uid", "fitness_machine_control_point"}, v.Format) ||
 		slices.ContainsFunc(v.Fields, runsToTheEnd)
 }
 
