@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// The records marked real are from the tests of TrackMyIndoorWorkout, pyftms and ble_monitor. The others are made up in
+// The records marked real are from the tests of TrackMyIndoorWorkout and ble_monitor. The others are made up in
 // the likeness of what those devices send.
 var departures = []vector{
 	// A Life Fitness treadmill fills in what it does not measure.

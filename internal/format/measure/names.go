@@ -64,12 +64,17 @@ var bookkeeping = []string{"address", "counter", "encryption_counter", "packet_i
 // IsBookkeeping reports whether an advertised field is left out unless it is asked for by name.
 func IsBookkeeping(name string) bool { return slices.Contains(bookkeeping, name) }
 
-// IsIdentity reports whether a characteristic says what a device is, and not what it measures. Its fields too are left
-// out unless they are asked for by name.
+// machineAbilities has a fitness machine's features, its ranges, and the control point that answers requests.
+var machineAbilities = []uint16{0x2acc, 0x2ad4, 0x2ad5, 0x2ad6, 0x2ad7, 0x2ad8, 0x2ad9}
+
+// IsIdentity reports whether a characteristic says what a device is or can do, and not what it measures. Its fields too
+// are left out unless they are asked for by name.
 func IsIdentity(char *ble.Characteristic) bool {
 	const genericAccess, genericAttribute, deviceInformation = 0x1800, 0x1801, 0x180a
 	service, _ := char.Service.Short()
-	return service == genericAccess || service == genericAttribute || service == deviceInformation
+	uuid, _ := char.UUID.Short()
+	return service == genericAccess || service == genericAttribute || service == deviceInformation ||
+		slices.Contains(machineAbilities, uuid)
 }
 
 // Events lists the readings that an advertisement's format has only at the moment when they happen.
@@ -92,7 +97,7 @@ var usual = map[uint16][]uint32{
 	0x181a: {0x2a6e, 0x2a6f, 0x2a6d},
 	0x181d: {0x2a9d},
 	0x1822: {0x2a5f},
-	0x1826: {0x2acd, 0x2ad1, 0x2ad2},
+	0x1826: {0x2acd, 0x2ace, 0x2ad1, 0x2ad2},
 }
 
 // Characteristics lists the characteristics of a table. If a bridge lists only services, it assumes the usual ones.

@@ -14,6 +14,8 @@ type Summary struct {
 	Selector       string `json:"selector,omitempty"`
 	Description    string `json:"description,omitempty"`
 	Count          int    `json:"count"`
+	// MalformedCount is how many of the values did not fit their layout. Fields has only what was certain in those.
+	MalformedCount int `json:"malformed_count,omitempty"`
 	// RateHz is nil unless there were enough values for one. LongestGapMS needs two, at different times.
 	RateHz       *float64 `json:"rate_hz,omitempty"`
 	LongestGapMS *float64 `json:"longest_gap_ms,omitempty"`
@@ -54,6 +56,9 @@ func (s *summarizer) add(at time.Time, decoded *decode.Value) {
 	s.last = at
 	if decoded == nil {
 		return
+	}
+	if decoded.Error != "" {
+		s.MalformedCount++
 	}
 	for _, field := range decoded.Fields {
 		for _, number := range field.Numbers() {

@@ -67,6 +67,8 @@ func TestArgumentsThatAreSentAsStringsMeanWhatTheySay(t *testing.T) {
 			)
 			require.InDelta(t, 3, body["notification_count"], 0)
 		}
+		heard := c.call("ble_subscribe", args{"device": deviceID, "characteristic": "2a37", "count": "2"})
+		require.InDelta(t, 2, heard["notification_count"], 0)
 		for _, condition := range []args{{"above": "75", "below": "", "equals": ""}, {"equals": 80}, {"equals": "80"}} {
 			condition["device"], condition["reading"] = deviceID, "heart_rate"
 			require.Equal(t, "condition", c.call("watch_device", condition)["ended_by"])

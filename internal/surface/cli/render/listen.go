@@ -51,6 +51,9 @@ func (p Printer) Heard(heard listen.Heard, window listen.Window) {
 			continue
 		}
 		facts := []string{count(s.Count, "value")}
+		if s.MalformedCount > 0 {
+			facts = append(facts, fmt.Sprintf("%d malformed", s.MalformedCount))
+		}
 		if s.RateHz != nil {
 			facts = append(facts, fmt.Sprintf("%v Hz", *s.RateHz), fmt.Sprintf("longest gap %.0f ms", *s.LongestGapMS))
 		}
