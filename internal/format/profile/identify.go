@@ -178,8 +178,21 @@ func (s *Set) matches(adv ble.Advertisement, table *ble.Table) (found []profileM
 		}
 		found = append(found, m)
 	}
-	slices.SortStableFunc(found, func(a, b profileMatch) int { return cmp.Compare(b.rank, a.rank) })
+	slices.SortStableFunc(found, profileMatch.compare)
 	return found
+}
+
+// compare puts the better match first. An owner's profile wins a tie with a shipped one, so that it keeps its device
+// when a release adds a profile for it.
+func (m profileMatch) compare(other profileMatch) int {
+	isOwners, otherIsOwners := m.profile.File != "", other.profile.File != ""
+	switch {
+	case m.rank != other.rank || isOwners == otherIsOwners:
+		return cmp.Compare(other.rank, m.rank)
+	case isOwners:
+		return -1
+	}
+	return 1
 }
 
 // variants lists the variants that the device's name fits.
@@ -202,15 +215,15 @@ func (m profileMatch) canDrive(v *variantSpec) bool {
 // id, and fails if that read fails.
 //
 // If several profiles fit, guarded ones are preferred, and pass-through ones come last. Among equals, the more specific
-// rule wins, and a tie is an error. If a lock-only profile outranks the best shipped profile, the result is nil. A
-// lock-only profile never displaces an owner's.
+// rule wins, and then an owner's profile. Any other tie is an error. If a lock-only profile outranks the best shipped
+// profile, the result is nil. A lock-only profile never displaces an owner's.
 func (s *Set) Identify(
 	ctx context.Context, adv ble.Advertisement, table *ble.Table, read match.ReadFunc,
 ) (*Device, error) {
 	var best *Device
 	bestRank := match.NoFit
 	for _, m := range s.matches(adv, table) {
-		if m.rank < bestRank {
+		if best != nil && m.compare(profileMatch{profile: best.Profile, rank: bestRank}) > 0 {
 			break
 		}
 		d, err := m.device(ctx, adv, read)
