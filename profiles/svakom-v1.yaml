@@ -1,5 +1,6 @@
 id: svakom-v1
 name: SVAKOM (first protocol)
+models: [SVAKOM Ella, SVAKOM Emma Neo, SVAKOM Phoenix Neo, SVAKOM (Aogu SUV)]
 confidence: medium
 sources: https://github.com/buttplugio/buttplug (protocol svakom-v1, at 8ecb259)
 

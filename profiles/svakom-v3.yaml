@@ -16,15 +16,15 @@ outputs: &vibrate
 stop: &stop 55 03 03 00 00 00
 
 variants:
-  - models: Theodore
+  - models: Fantasy Cup Theodore
     name: FK008A
     outputs: [*vibrate, {name: rotate, class: body, steps: 1, send: "55 08 00 00 {rotate} FF"}]
     stop: [*stop, 55 08 00 00 00 FF]
-  - models: Alberta
+  - models: SVAKOM Alberta
     name: QH-SX007E
     outputs: [*vibrate, {name: suck, class: body, steps: 1, send: "55 09 00 00 {suck} {suck}"}]
     stop: [*stop, 55 09 00 00 00 00]
-  - models: Phoenix Neo 2, Hannes Neo
+  - models: [SVAKOM Phoenix Neo 2, SVAKOM Hannes Neo]
 
 tests:
   - {device: {name: FK008A}, expect: {percent: 50, secondary: 100, sends: [55 03 03 00 01 05, 55 08 00 00 01 FF]}}

@@ -14,7 +14,7 @@ endpoints:
 stop: &off 0F 00*7
 
 variants:
-  - models: Moxie, Jive 2
+  - models: [We-Vibe Moxie, We-Vibe Jive 2]
     name: *one_of_12
     outputs: &only
       name: vibrate
@@ -22,16 +22,18 @@ variants:
       steps: 12
       send: 0F 03 00 {vibrate + 3} {vibrate + 3} 03 00 00
       off: *off
-  - {models: "Melt, Melt 2, Wand, Wand 2", name: *one_of_22, outputs: {<<: *only, steps: 22}}
-  - {models: Bond, name: *one_of_27, outputs: {<<: *only, steps: 27}}
-  - models: Vector
+  - models: [We-Vibe Melt, We-Vibe Melt 2, We-Vibe Wand, We-Vibe Wand 2]
+    name: *one_of_22
+    outputs: {<<: *only, steps: 22}
+  - {models: We-Vibe Bond, name: *one_of_27, outputs: {<<: *only, steps: 27}}
+  - models: We-Vibe Vector
     name: *two_of_12
     outputs:
       - &first
         <<: *only
         send: 0F 03 00 {vibrate2 + 3} {vibrate + 3} {min(vibrate, 1) + 2 * min(vibrate2, 1)} 00 00
       - &second {name: vibrate2, class: body, steps: 12, shares: vibrate}
-  - {models: Nova 2, name: *two_of_27, outputs: [{<<: *first, steps: 27}, {<<: *second, steps: 27}]}
+  - {models: We-Vibe Nova 2, name: *two_of_27, outputs: [{<<: *first, steps: 27}, {<<: *second, steps: 27}]}
 
 tests:
   - {device: {name: Moxie}, expect: {percent: 50, sends: 0F03000909030000}}

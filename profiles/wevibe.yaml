@@ -12,7 +12,7 @@ endpoints:
 stop: &off 0F 00*7
 
 variants:
-  - models: Bloom, Ditto, Jive, Pivot, Rave, Verge, Wish
+  - models: [We-Vibe Bloom, We-Vibe Ditto, We-Vibe Jive, We-Vibe Pivot, We-Vibe Rave, We-Vibe Verge, We-Vibe Wish]
     name: *one_motor
     outputs:
       - &vibrate
@@ -21,7 +21,7 @@ variants:
         steps: 15
         send: 0F 03 00 {vibrate * 16 + vibrate} 00 03 00 00
         off: *off
-  - models: 4 Plus, Gala, Nova, Sync
+  - models: [We-Vibe 4 Plus, We-Vibe Classic, We-Vibe Gala, We-Vibe Nova, We-Vibe Sync]
     name: *two_motors
     outputs:
       - <<: *vibrate

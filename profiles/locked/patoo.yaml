@@ -3,6 +3,9 @@ name: Patoo
 lock_only: body
 sources: https://github.com/buttplugio/buttplug (protocol patoo, at 8ecb259)
 notes: Its service is the TI SensorTag's, so that alone does not lock it.
+left_out:
+  - models: [Patoo Carrot, Patoo Vibrator, Patoo Bean Sprout, Patoo Devil]
+    why: It is driven through a characteristic that every TI SensorTag has, so driving it would lock those too.
 
 match:
   - {name: [PTVEA*, PBT*, PCS*, PHT*], endpoint: control}

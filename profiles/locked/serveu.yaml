@@ -2,7 +2,9 @@ id: serveu
 name: ServeU
 lock_only: hazard
 sources: https://github.com/buttplugio/buttplug (protocol serveu, at 8ecb259)
-notes: It takes a position, which no cap on a level can bound.
+left_out:
+  - models: ServeU
+    why: It takes a position, which no cap on a level can bound.
 
 match:
   - {name: ServeU, endpoint: control}

@@ -2,7 +2,9 @@ id: thehandy-v3-position
 name: The Handy (firmware 4)
 lock_only: hazard
 sources: https://github.com/buttplugio/buttplug (protocol thehandy-v3, at 8ecb259)
-notes: It takes a position, which no cap on a level can bound.
+left_out:
+  - models: [The Handy (firmware 4), The Handy 2 Standard, The Handy 2 Pro]
+    why: It takes a position, which no cap on a level can bound.
 
 match:
   - {name: [OHD_hw0_*, OHD_hw2_*, OHD_hw3_*, OHD_hw4_*], endpoint: control}

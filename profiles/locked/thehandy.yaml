@@ -2,7 +2,9 @@ id: thehandy
 name: The Handy
 lock_only: hazard
 sources: https://github.com/buttplugio/buttplug (protocol thehandy, at 8ecb259)
-notes: It takes a position, which no cap on a level can bound.
+left_out:
+  - models: The Handy
+    why: It takes a position, which no cap on a level can bound.
 
 match:
   - name: The Handy

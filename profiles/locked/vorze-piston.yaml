@@ -2,7 +2,9 @@ id: vorze-piston
 name: Vorze Piston
 lock_only: hazard
 sources: https://github.com/buttplugio/buttplug (protocol vorze-sa, at 8ecb259)
-notes: It takes a position, which no cap on a level can bound.
+left_out:
+  - models: Vorze Piston
+    why: It takes a position, which no cap on a level can bound.
 
 match:
   - name: VorzePiston

@@ -51,7 +51,7 @@ func byteAt(offset, top int) meter {
 
 var meters = map[string]meter{
 	"svakom-v1":      byteAt(5, 19),
-	"svakom-v2":      byteAt(5, 10),
+	"svakom-v2":      meterSvakomV2,
 	"mizzzee":        byteAt(5, 68),
 	"magic-motion-1": byteAt(9, 100),
 	"mizzzee-v2":     func(_ string, _ int, f []byte) []Demand { return shares(68, f[4], f[6]) },
@@ -93,6 +93,105 @@ var meters = map[string]meter{
 		return shares(20, level)
 	},
 	"xhtkj": meterXHTKJ,
+
+	"mysteryvibe":     func(_ string, _ int, f []byte) []Demand { return shares(56, f...) },
+	"mysteryvibe-v2":  func(_ string, _ int, f []byte) []Demand { return shares(56, f...) },
+	"nexus-revo":      meterNexus,
+	"nobra":           func(_ string, _ int, f []byte) []Demand { return shares(15, f[0]&15) },
+	"omobo":           byteAt(4, 100),
+	"pink-punch":      byteAt(1, 100),
+	"realov":          byteAt(2, 50),
+	"sakuraneko":      byteAt(7, 100),
+	"sensee":          byteAt(10, 100),
+	"sexverse-v2":     byteAt(5, 20),
+	"sexverse-v3":     byteAt(2, 20),
+	"sexverse-v4":     byteAt(2, 99),
+	"sexverse-v5":     byteAt(3, 100),
+	"svakom-alex":     meterSvakomAlex,
+	"svakom-alex-v2":  byteAt(4, 3),
+	"svakom-avaneo":   svakomCommands(map[byte]meter{3: byteAt(5, 10), 8: onlyOff(4)}),
+	"svakom-barnard":  byteAt(4, 3),
+	"svakom-barney":   byteAt(5, 10),
+	"svakom-dice":     byteAt(5, 255),
+	"svakom-dt250a":   svakomCommands(map[byte]meter{3: byteAt(4, 3), 8: onlyOff(4), 9: onlyOff(4), 12: onlyOff(2, 3)}),
+	"svakom-iker":     svakomCommands(map[byte]meter{3: byteAt(5, 10), 7: byteAt(4, 5)}),
+	"svakom-jordan":   svakomCommands(map[byte]meter{3: byteAt(5, 10), 8: byteAt(5, 5)}),
+	"svakom-pulse":    svakomCommands(map[byte]meter{3: meterSvakomPulse, 5: onlyOff(2)}),
+	"svakom-sam2":     svakomCommands(map[byte]meter{3: byteAt(5, 10), 9: byteAt(5, 5)}),
+	"svakom-suitcase": svakomCommands(map[byte]meter{3: byteAt(5, 10), 9: onlyOff(4)}),
+	"svakom-v4":       byteAt(5, 10),
+	"svakom-v5":       svakomCommands(map[byte]meter{3: byteAt(5, 10), 9: patternAt(4, "oscillate")}),
+	"svakom-v6":       svakomCommands(map[byte]meter{3: byteAt(5, 10), 7: byteAt(5, 5), 9: onlyOff(4, 5)}),
+	"synchro":         meterSynchro,
+	"tryfun-meta2":    meterTryFunMeta,
+	"vorze-sa":        meterVorze,
+	"xibao":           byteAt(11, 99),
+	"xiuxiuda":        byteAt(7, 19),
+	"xuanhuan":        byteAt(3, 10),
+	"youcups":         func(_ string, _ int, f []byte) []Demand { return shares(8, f[5]-'0') },
+	"youou":           byteAt(6, 247),
+	"picobong": func(_ string, _ int, f []byte) []Demand {
+		if f[1] == 0xff {
+			return []Demand{{}}
+		}
+		return []Demand{{Percent: max(float64(f[2])*10, lowestStep)}} // it still turns at speed 0
+	},
+	"prettylove": func(_ string, _ int, f []byte) []Demand {
+		switch {
+		case f[1] == 0 || f[1] == 0xff:
+			return []Demand{{}}
+		case f[1] <= 12:
+			return []Demand{{lowestStep, "patterns"}}
+		}
+		return unbounded
+	},
+	"sexverse-lg389": func(_ string, _ int, f []byte) []Demand {
+		return append(shares(3, f[2]), shares(10, f[8])...)
+	},
+	"sexverse-v1": func(_ string, _ int, f []byte) (demands []Demand) {
+		for level := 5; level < len(f); level += 3 {
+			demands = append(demands, shares(255, f[level])...)
+		}
+		return demands
+	},
+	"tryfun": func(_ string, _ int, f []byte) []Demand {
+		switch {
+		case f[0] == 0xaa && f[2] == 6:
+			return []Demand{{100 * float64(f[3]), "heat"}}
+		case f[0] == 0xaa:
+			return shares(9, f[3])
+		case f[4] == 1:
+			return []Demand{{}}
+		}
+		return shares(4, f[5])
+	},
+	"tryfun-blackhole": func(name string, _ int, f []byte) []Demand {
+		if name == "TF-ROCK" {
+			return shares(50, f[5])
+		}
+		return shares(100, f[5])
+	},
+	"wetoy": func(_ string, _ int, f []byte) []Demand {
+		if f[0] == 0x80 {
+			return []Demand{{}}
+		}
+		return shares(3, f[1]+1)
+	},
+	"wevibe-chorus": func(name string, _ int, f []byte) []Demand {
+		if name == "Sync Lite" {
+			return shares(15, f[3], f[4])
+		}
+		return shares(30, f[3], f[4])
+	},
+	"zalo": func(name string, _ int, f []byte) []Demand {
+		switch {
+		case f[0] == 2:
+			return []Demand{{}}
+		case name == "ZALO-King":
+			return shares(4, f[1], f[2])
+		}
+		return shares(8, f[1], f[2])
+	},
 }
 
 func meterXHTKJ(_ string, id int, f []byte) []Demand {

@@ -1,0 +1,31 @@
+id: svakom-suitcase
+name: SVAKOM Magic Suitcase
+models: [SVAKOM Magic Suitcase, Coleur Dor VX236A]
+confidence: low
+sources:
+  - https://github.com/buttplugio/buttplug (protocol svakom-suitcase, at 8ecb259)
+  - https://github.com/buttplugio/buttplug/commit/a9922330 (frames that follow too closely)
+notes:
+  - >-
+    buttplug makes 30 levels from three modes with ten speeds each. Nothing shows that those are in order of strength,
+    so the profile uses the first ten.
+  - >-
+    The device is reported to drop a frame that another follows at once, and a stop has no pauses. So only one output is
+    driven, and its off frame comes last. The second motor is only sent its off frame.
+
+match: {name: [VX357A-BLE-V1.0, VX236A-BLE-V1.0]}
+endpoints:
+  control: {service: ffe0, characteristic: ffe1}
+
+outputs:
+  - name: vibrate
+    class: body
+    steps: 10
+    send: 55 03 00 00 {vibrate > 0} {vibrate}
+stop: [55 09 00 00 00 00, 55 03 00 00 00 00]
+
+tests:
+  - device: {name: VX357A-BLE-V1.0}
+    expect:
+      - {percent: 50, sends: 55 03 00 00 01 05}
+      - {percent: 100, sends: 55 03 00 00 01 0A}
