@@ -98,7 +98,7 @@ func TestUnrelatedDevicesStayWritable(t *testing.T) {
 		{"HMSoft", "ffe0", "ffe1"},
 		{"Board", uartService, uartControl},
 		{"LEDBlue-1234", "ffe5", "ffe9"},
-		{"", "abf0", "abf1"},
+		{"", "0a60", "0a66"},
 		{"116", "fff0", "fff1"},
 		{"Nova", "ffe0", "ffe1"},
 		{"Curve", "ffe0", "ffe1"},
