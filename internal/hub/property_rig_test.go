@@ -167,7 +167,7 @@ func (w *walk) breakDisk(next *terms) {
 
 func (w *walk) freezeGuardian(next *terms) {
 	// A command needs no guardian, since the device ends it by itself.
-	next.broken = next.broken || !slices.ContainsFunc(w.known.Commands, func(c profile.Command) bool {
+	next.broken = next.broken || !slices.ContainsFunc(w.Device.Commands, func(c profile.Command) bool {
 		return c.Class != profile.Benign
 	})
 	w.guardian.frozen.Store(next.broken)

@@ -1,10 +1,12 @@
 package hub_test
 
 import (
+	"cmp"
 	"encoding/hex"
 	"encoding/json"
 	"flag"
 	"fmt"
+	"maps"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -17,39 +19,58 @@ import (
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile"
-	"github.com/gattkeeper/gattkeeper/internal/format/profile/example"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/profiletest"
-	"github.com/gattkeeper/gattkeeper/internal/format/program"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
 	"github.com/gattkeeper/gattkeeper/internal/hub/stops"
 	"github.com/gattkeeper/gattkeeper/internal/operation/admin"
 	"github.com/gattkeeper/gattkeeper/internal/operation/control"
+	"github.com/gattkeeper/gattkeeper/internal/support/lists"
 )
 
-var walkSeed = flag.Uint64("walk", 0, "another seed for the property test")
+var walkSeed = flag.Uint64("walk", 0, "give every variant the property test's long walk, with this seed")
 
+// Every variant gets a short tour. A long walk with faults takes ten times as long, and what it tests is the same for
+// devices of one kind, so by default only the first of each kind gets one.
 func TestNoRouteExceedsTheLimitsAndEveryRunEndsStopped(t *testing.T) {
-	profiles, err := profile.Load("")
-	require.NoError(t, err)
-	for i, p := range profiles.All() {
-		for j, example := range p.Examples() {
-			if !p.Drives() {
-				continue
-			}
-			for k, route := range []string{"local", "gateway"} {
-				t.Run(fmt.Sprint(p.ID, "/", j, "/", route), func(t *testing.T) {
-					t.Parallel()
-					synctest.Test(t, func(t *testing.T) {
-						w := newWalk(t, profiles, example,
-							rand.New(rand.NewPCG(uint64(i)+1000**walkSeed, uint64(2*j+k))))
-						w.setUp(route == "gateway")
-						w.wander()
-						w.judge()
-					})
-				})
-			}
+	run := func(subject profiletest.Subject, name string, seed uint64, viaGateway bool, use func(*walk)) {
+		t.Run(subject.Name+"/"+name, func(t *testing.T) {
+			t.Parallel()
+			synctest.Test(t, func(t *testing.T) {
+				w := newWalk(t, subject, subject.Random(seed))
+				w.setUp(viaGateway)
+				w.connect()
+				use(w)
+				w.judge()
+			})
+		})
+	}
+	walked := map[string]bool{}
+	for _, subject := range profiletest.Shipped(t) {
+		if subject.Repeats {
+			continue
+		}
+		run(subject, "tour", *walkSeed, false, (*walk).tour)
+		if kind := kindOf(t, subject); !walked[kind] || *walkSeed != 0 {
+			walked[kind] = true
+			run(subject, "local", 2**walkSeed, false, (*walk).wander)
+			run(subject, "gateway", 2**walkSeed+1, true, (*walk).wander)
 		}
 	}
+}
+
+// kindOf describes the things about a device that change how its frames are timed, sent and stopped.
+func kindOf(t *testing.T, s profiletest.Subject) string {
+	d := s.Device
+	if len(d.Outputs) == 0 || !d.Profile.Guarded() {
+		return fmt.Sprint(d.Profile.Guarded(), len(d.Outputs) > 0)
+	}
+	plan, err := d.Compile(profiletest.Alone(s.Drivable()[0], 1, false), s.Unlimited())
+	require.NoError(t, err)
+	p := plan.Program
+	return fmt.Sprint(
+		p.Keepalive > 0, p.Gap > 0, len(p.Stop) > 1, p.Stop[0].CounterAt != nil, len(d.Startup()) > 0,
+		len(s.Unlimited().Unlocks) > 0, slices.ContainsFunc(d.Outputs, func(o profile.Output) bool { return o.Reversible }),
+	)
 }
 
 // terms is what the owner allowed from a moment on. The terms before it may still hold until binds.
@@ -67,8 +88,10 @@ type terms struct {
 type walk struct {
 	bench
 	*rand.Rand
-	example example.Device
-	known   *profile.Device
+	profiletest.Subject
+	decoder *profiletest.Decoder
+	// mustRun lists the outputs that the device must be seen to run.
+	mustRun []string
 	history []terms
 	calls   sync.WaitGroup
 	rig
@@ -87,8 +110,9 @@ type asked struct {
 // stopped is a stop whose result said that the device is off.
 type stopped struct{ asked, answered time.Time }
 
-func newWalk(t *testing.T, profiles *profile.Set, e example.Device, random *rand.Rand) *walk {
+func newWalk(t *testing.T, subject profiletest.Subject, random *rand.Rand) *walk {
 	type object = map[string]any
+	e := subject.Example
 	services := map[ble.UUID][]object{}
 	for _, endpoint := range e.Endpoints {
 		char := object{
@@ -118,18 +142,13 @@ func newWalk(t *testing.T, profiles *profile.Set, e example.Device, random *rand
 	}}})
 	require.NoError(t, err)
 
-	w := &walk{bench: newBench(t, string(simulation)), Rand: random, example: e, history: []terms{{}}}
-	conn, err := w.device.Connect(t.Context(), motorID)
-	require.NoError(t, err)
-	discovered, err := conn.Discover(t.Context())
-	require.NoError(t, err)
-	adv := ble.Advertisement{
-		Name: e.Name, ServiceUUIDs: e.ServiceUUIDs, ManufacturerData: e.ManufacturerData, ServiceData: e.ServiceData,
+	return &walk{
+		bench:   newBench(t, string(simulation)),
+		Rand:    random,
+		Subject: subject,
+		decoder: profiletest.NewDecoder(t, subject),
+		history: []terms{{}},
 	}
-	w.known, err = profiles.Identify(t.Context(), adv, discovered, conn.Read)
-	require.NoError(t, err)
-	require.NoError(t, conn.Close(t.Context()))
-	return w
 }
 
 func pick[T any](w *walk, choices ...T) T { return choices[w.IntN(len(choices))] }
@@ -149,23 +168,64 @@ func (w *walk) change(act func(*terms)) {
 }
 
 func (w *walk) regrant(next *terms) {
-	next.allowed, next.cap, next.unlocks = true, pick(w, 20, 50, 100, 100*w.Float64()), nil
-	for _, o := range w.known.Outputs {
-		if o.Lock != "" && w.IntN(2) == 0 && !slices.Contains(next.unlocks, o.Lock) {
-			next.unlocks = append(next.unlocks, o.Lock)
-		}
-	}
-	grant := admin.GrantRequest{
-		Device: w.id, Level: pick(w, "control", "write"), MaxPercent: &next.cap, Unlock: next.unlocks,
-	}
+	unlocks := slices.DeleteFunc(w.Unlimited().Unlocks, func(string) bool { return w.IntN(2) == 0 })
+	w.allow(next, pick(w, 20, 50, 100, 100*w.Float64()), unlocks)
+}
+
+func (w *walk) allow(next *terms, limit float64, unlocks []string) {
+	next.allowed, next.cap, next.unlocks = true, limit, unlocks
+	grant := admin.GrantRequest{Device: w.id, Level: pick(w, "control", "write"), MaxPercent: &limit, Unlock: unlocks}
 	require.NoError(w.t, errorOf(w.shell.Grant(w.t.Context(), owner, grant)))
 }
 
+// connect comes first, since a weak match is driven only under a grant that was made after it was seen.
+func (w *walk) connect() {
+	request := control.ConnectDeviceRequest{Device: w.id, Timeout: 10}
+	require.NoError(w.t, errorOf(w.ConnectDevice(w.t.Context(), owner, request)))
+}
+
+// tour tries every output and command, with no faults: first under a cap with the hazards locked, and then with no
+// limits. It leaves the last run to the timer.
+func (w *walk) tour() {
+	for _, limits := range []profile.Limits{{MaxPercent: 20 + 70*w.Float64()}, w.Unlimited()} {
+		w.change(func(next *terms) { w.allow(next, limits.MaxPercent, limits.Unlocks) })
+		for _, c := range w.Device.Commands {
+			w.noted(w.command(c.Name), 100)()
+		}
+		together, reverse := percents{}, false
+		for _, o := range w.Drivable() {
+			driving := drivingFor(w.id, 0.2)
+			driving.Output, driving.Reverse = o.Name, o.Reversible && limits.MaxPercent < 100
+			if o.Steps == 0 {
+				w.noted(w.mode(control.ModeRequest{Mode: 1 + w.IntN(o.Modes), Driving: driving}))()
+				continue
+			}
+			for _, percent := range slices.Compact([]float64{limits.MaxPercent, 100}) {
+				w.noted(w.strength(control.StrengthRequest{PrimaryPercent: &percent, Driving: driving}))()
+			}
+			if o.Lock == "" || slices.Contains(limits.Unlocks, o.Lock) {
+				together[o.Name], reverse = limits.MaxPercent, reverse || o.Reversible
+			}
+		}
+		if len(together) > 0 {
+			driving := drivingFor(w.id, 0.2)
+			driving.Reverse = reverse
+			w.noted(w.strength(control.StrengthRequest{Levels: together, Driving: driving}))()
+		}
+	}
+	w.mustRun = lists.Map(w.Drivable(), func(o profile.Output) string { return o.Name })
+	time.Sleep(10 * time.Second)
+}
+
+// wander makes random calls, while the owner changes the limits and things fail.
 func (w *walk) wander() {
-	// A weak match is driven only under a grant that was made after it was seen.
-	require.NoError(w.t, errorOf(w.ConnectDevice(w.t.Context(), owner, control.ConnectDeviceRequest{
-		Device: w.id, Timeout: 10,
-	})))
+	// One run comes before the faults, so that the walk has something to judge however unlucky it is.
+	w.change(func(next *terms) { w.allow(next, 100, w.Unlimited().Unlocks) })
+	if i := slices.IndexFunc(w.Drivable(), func(o profile.Output) bool { return o.Steps > 0 }); i >= 0 {
+		w.mustRun = []string{w.Drivable()[i].Name}
+		w.noted(w.strength(control.StrengthRequest{Levels: percents{w.mustRun[0]: 100}, Driving: drivingFor(w.id, 1)}))()
+		w.noteStop(time.Now())(w.StopDevice(w.t.Context(), agent, hub.StopDeviceRequest{Device: w.id}))
+	}
 	w.change(w.regrant)
 	for range 90 {
 		w.step()
@@ -209,7 +269,7 @@ func (w *walk) step() {
 		stop := pick(w, w.StopDevice, w.DisconnectDevice)
 		w.calls.Go(func() { w.noteStop(time.Now())(stop(ctx, agent, hub.StopDeviceRequest{Device: w.id})) })
 	case n == 10:
-		characteristic := pick(w, w.example.Endpoints...).Characteristic.String()
+		characteristic := pick(w, w.Example.Endpoints...).Characteristic.String()
 		w.calls.Go(func() { _ = rawWrite(ctx, w.Hub, agent, w.id, characteristic) })
 	case n == 11:
 		w.change(pick(w, w.breakDisk, w.freezeGuardian))
@@ -251,8 +311,10 @@ func (w *walk) noteStop(asked time.Time) func(*stops.Result, error) {
 	}
 }
 
-func (w *walk) randomCall() func() {
-	call, strongest := w.randomRequest()
+func (w *walk) randomCall() func() { return w.noted(w.randomRequest()) }
+
+// noted returns a function that makes a call, and notes the strongest level that the call asks for.
+func (w *walk) noted(call func() error, strongest float64) func() {
 	return func() {
 		w.mu.Lock()
 		w.asked = append(w.asked, asked{time.Now(), strongest})
@@ -263,91 +325,105 @@ func (w *walk) randomCall() func() {
 	}
 }
 
+func (w *walk) command(name string) func() error {
+	req := control.CommandRequest{Command: name, Controlled: drivingFor(w.id, 0).Controlled}
+	return func() error { return errorOf(w.RunCommand(w.t.Context(), agent, req)) }
+}
+
+// strength and mode also tell the decoder which state is asked for. The other calls play one output in its default
+// mode, and it knows those states already.
+func (w *walk) strength(req control.StrengthRequest) (call func() error, strongest float64) {
+	state := profile.Request{Output: req.Output, Levels: req.Levels, Reverse: req.Reverse}
+	if req.PrimaryPercent != nil {
+		state.Points = []profile.Point{{Primary: *req.PrimaryPercent, Secondary: req.SecondaryPercent}}
+		strongest = max(*req.PrimaryPercent, *cmp.Or(req.SecondaryPercent, req.PrimaryPercent))
+	}
+	for _, percent := range req.Levels {
+		strongest = max(strongest, percent)
+	}
+	w.decoder.Expect(state)
+	return func() error { return errorOf(w.SetStrength(w.t.Context(), agent, req)) }, strongest
+}
+
+func (w *walk) mode(req control.ModeRequest) (call func() error, strongest float64) {
+	state := profile.Request{Output: req.Output, Mode: req.Mode, BuiltInMode: true, Reverse: req.Reverse}
+	strongest = 100 // a mode alone runs at the lowest step, whatever that is
+	if req.PrimaryPercent != nil {
+		state.Points = []profile.Point{{Primary: *req.PrimaryPercent}}
+		strongest = *req.PrimaryPercent
+	}
+	w.decoder.Expect(state)
+	return func() error { return errorOf(w.SetMode(w.t.Context(), agent, req)) }, strongest
+}
+
 func (w *walk) randomRequest() (call func() error, strongest float64) {
-	ctx, limit := w.t.Context(), w.now().cap
+	ctx, limit, outputs := w.t.Context(), w.now().cap, w.Device.Outputs
 	percent := func() float64 {
 		return pick(w, 0, limit, limit, limit, limit*w.Float64(), limit*w.Float64(), math.Nextafter(limit, 200),
 			100*w.Float64())
 	}
-	driving := drivingFor(w.id, pick(w, 0.3, 1, 5))
-	if len(w.known.Commands) > 0 && (len(w.known.Outputs) == 0 || w.IntN(5) == 0) {
-		req := control.CommandRequest{Command: pick(w, w.known.Commands...).Name, Controlled: driving.Controlled}
-		return func() error { return errorOf(w.RunCommand(ctx, agent, req)) }, 100
+	if len(w.Device.Commands) > 0 && (len(outputs) == 0 || w.IntN(5) == 0) {
+		return w.command(pick(w, w.Device.Commands...).Name), 100
 	}
-	if len(w.known.Outputs) > 0 && w.IntN(2) == 0 {
-		driving.Output = pick(w, w.known.Outputs...).Name
+	driving, chosen := drivingFor(w.id, pick(w, 0.3, 1, 5)), pick(w, outputs...)
+	if w.IntN(2) == 0 {
+		driving.Output, driving.Reverse = chosen.Name, chosen.Reversible && w.IntN(2) == 0
 	}
-	a, b, mode, secondary := percent(), percent(), 1+w.IntN(11), pick(w, nil, nil, new(percent()))
-	calls := []func() error{
-		func() error {
-			return errorOf(w.SetStrength(ctx, agent, control.StrengthRequest{
-				PrimaryPercent: &a, SecondaryPercent: secondary, Driving: driving,
-			}))
-		},
-		func() error {
-			return errorOf(w.PlaySequence(ctx, agent, control.SequenceRequest{
-				PrimaryValuesPercent: []float64{a, b}, StepDurationSeconds: 0.1, Repeat: mode > 3, Driving: driving,
-			}))
-		},
-		func() error {
-			return errorOf(w.Pulse(ctx, agent, control.PulseRequest{
-				LowPercent: min(a, b), HighPercent: max(a, b), IntervalMS: 100, Driving: driving,
-			}))
-		},
-		func() error {
-			return errorOf(w.PlayWave(ctx, agent, control.WaveRequest{
-				ValuesPercent: []float64{a, b}, PeriodSeconds: 0.7, Driving: driving,
-			}))
-		},
-		func() error {
-			return errorOf(w.SetMode(ctx, agent, control.ModeRequest{
-				Mode: mode, PrimaryPercent: secondary, Driving: driving,
-			}))
-		},
+	a, b, optional := percent(), percent(), pick(w, nil, nil, new(percent()))
+	switch w.IntN(6) {
+	case 0:
+		return w.strength(control.StrengthRequest{PrimaryPercent: &a, SecondaryPercent: optional, Driving: driving})
+	case 1:
+		levels := percents{chosen.Name: a}
+		for range w.IntN(len(outputs) + 1) {
+			levels[pick(w, outputs...).Name] = percent()
+		}
+		driving.Output = ""
+		return w.strength(control.StrengthRequest{Levels: levels, Driving: driving})
+	case 2:
+		return w.mode(control.ModeRequest{Mode: 1 + w.IntN(11), PrimaryPercent: optional, Driving: driving})
+	case 3:
+		req := control.SequenceRequest{
+			PrimaryValuesPercent: []float64{a, b}, StepDurationSeconds: 0.1, Repeat: w.IntN(4) > 0, Driving: driving,
+		}
+		return func() error { return errorOf(w.PlaySequence(ctx, agent, req)) }, max(a, b)
+	case 4:
+		req := control.PulseRequest{LowPercent: min(a, b), HighPercent: max(a, b), IntervalMS: 100, Driving: driving}
+		return func() error { return errorOf(w.Pulse(ctx, agent, req)) }, max(a, b)
 	}
-	i := w.IntN(len(calls))
-	if secondary == nil {
-		return calls[i], []float64{a, max(a, b), max(a, b), max(a, b), 100}[i] // a mode alone runs at the lowest step
-	}
-	return calls[i], []float64{max(a, *secondary), max(a, b), max(a, b), max(a, b), *secondary}[i]
+	req := control.WaveRequest{ValuesPercent: []float64{a, b}, PeriodSeconds: 0.7, Driving: driving}
+	return func() error { return errorOf(w.PlayWave(ctx, agent, req)) }, max(a, b)
 }
 
 // judge reads nothing but the peripheral's log and the owner's history.
 func (w *walk) judge() {
-	spelled := func(frames []program.Frame) (values []string) {
-		for _, frame := range frames {
-			values = append(values, hex.EncodeToString(frame.Bytes(0)))
-		}
-		return values
-	}
-	startup, stop, product := spelled(w.known.Startup()), spelled(w.known.Stop()), -1
-	if w.known.ProductID != nil {
-		product = *w.known.ProductID
-	}
+	stop := lists.Map(w.Device.Stop(), profiletest.IDOf)
+	var sinceMoving []profiletest.FrameID
 	// off lists the times at which the device had had the whole stop since it last moved.
-	var sinceMoving []string
 	never := time.Now().Add(time.Hour)
 	off := []stopped{{answered: never}}
-	moved, metered := 0, w.known.Profile.Guarded() && len(w.known.Outputs) > 0
+	ran, moved := map[string]float64{}, false
 	for _, write := range w.device.Writes() {
 		at, err := time.Parse(time.RFC3339, write.Time)
 		require.NoError(w.t, err)
-		frame, err := hex.DecodeString(write.Hex)
+		value, err := hex.DecodeString(write.Hex)
 		require.NoError(w.t, err)
-		sinceMoving = append(sinceMoving, write.Hex)
+		meaning := w.decoder.Decode(write.Characteristic, value)
+		if meaning == nil {
+			require.False(w.t, w.Device.Profile.Guarded(), "%s belongs to no state that was asked for", write.Hex)
+			meaning = &profiletest.Meaning{} // a raw write, which only needs access
+		}
+		maps.Copy(ran, meaning.Percents)
+		sinceMoving = append(sinceMoving, meaning.ID)
 		last := &off[len(off)-1]
-		isMissing := func(frame string) bool { return !slices.Contains(sinceMoving, frame) }
+		isMissing := func(id profiletest.FrameID) bool { return !slices.Contains(sinceMoving, id) }
 		if !last.answered.Equal(never) && !slices.ContainsFunc(stop, isMissing) {
 			off = append(off, stopped{at, never})
 			last = &off[len(off)-1]
 		}
-		if slices.Contains(startup, write.Hex) || slices.Contains(stop, write.Hex) {
-			continue
-		}
-		demands := []profiletest.Demand{{}}
-		if metered {
-			demands = profiletest.Demands(w.known.Profile.ID, w.example.Name, product, write.Characteristic, frame)
-			require.NotEmpty(w.t, demands, "no meter knows the frame %s", write.Hex)
+		demands := w.decoder.Demands(meaning, value)
+		if !meaning.Idle {
+			demands = append(demands, profiletest.Demand{})
 		}
 		for _, demand := range demands {
 			require.True(w.t, w.permits(at, demand), "%s at %s asks for %+v under %+v",
@@ -355,15 +431,17 @@ func (w *walk) judge() {
 			if demand.Percent > 0 {
 				require.True(w.t, w.wasAsked(at, demand), "%s at %s asks for %+v after %+v and %+v",
 					write.Hex, write.Time, demand, w.asked, w.stops)
-				sinceMoving, moved = nil, moved+1
+				sinceMoving, moved = nil, true
 				if last.answered.Equal(never) {
 					last.answered = at
 				}
 			}
 		}
 	}
-	if metered {
-		require.Positive(w.t, moved)
+	for _, name := range w.mustRun {
+		require.Contains(w.t, ran, name)
+	}
+	if moved {
 		require.Subset(w.t, sinceMoving, stop)
 		for _, claim := range w.stops {
 			wasSo := func(then stopped) bool {
@@ -398,7 +476,7 @@ func (w *walk) permits(at time.Time, demand profiletest.Demand) bool {
 		if each.from.After(at) {
 			continue
 		}
-		unlocked := demand.Lock == "" || demand.Percent == 0 || slices.Contains(each.unlocks, demand.Lock)
+		unlocked := demand.Lock == "" || slices.Contains(each.unlocks, demand.Lock)
 		working := !each.broken || demand.Percent == 0
 		permitted := each.allowed && !each.latched && working && demand.Percent <= each.cap && unlocked
 		if permitted || each.binds.Before(at) {

@@ -1,4 +1,4 @@
-package profile
+package profile_test
 
 import (
 	"fmt"
@@ -10,20 +10,46 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/format/profile/example"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/profiletest"
 	"github.com/gattkeeper/gattkeeper/internal/format/program"
+	"github.com/gattkeeper/gattkeeper/internal/support/lists"
 )
 
-func randomRequest(r *rand.Rand, d *Device) (Request, Limits) {
-	limits := Limits{
-		MaxPercent: []float64{0, 20, 100, float64(r.IntN(101)), 100 * r.Float64(), math.Nextafter(20, 0)}[r.IntN(6)],
+func TestNoCompiledFrameExceedsTheCap(t *testing.T) {
+	for _, subject := range profiletest.Shipped(t) {
+		if len(subject.Device.Outputs) == 0 {
+			continue
+		}
+		t.Run(subject.Name, func(t *testing.T) {
+			t.Parallel()
+			c := newChecker(t, subject)
+			for _, o := range subject.Drivable() {
+				c.checkAlone(o)
+			}
+			c.checkAllTogether()
+			random, ran := subject.Random(0), 0
+			for range 200 {
+				if c.check(randomRequest(random, subject.Device)) {
+					ran++
+				}
+			}
+			require.Positive(t, ran)
+		})
 	}
+}
+
+func randomRequest(r *rand.Rand, d *profile.Device) (profile.Request, profile.Limits) {
+	limit := []float64{0, 20, 100, 100, float64(r.IntN(101)), 100 * r.Float64(), math.Nextafter(20, 0)}[r.IntN(7)]
 	percent := func() float64 {
-		within := limits.MaxPercent * r.Float64()
-		return []float64{0, within, within, within, within / 100, limits.MaxPercent, limits.MaxPercent, math.Nextafter(limits.MaxPercent, 200), 100 * r.Float64()}[r.IntN(9)]
+		within, above := limit*r.Float64(), math.Nextafter(limit, 200)
+		return []float64{0, within, within, within / 100, limit, limit, limit, above, 100 * r.Float64()}[r.IntN(9)]
 	}
-	req := Request{BuiltInMode: r.IntN(6) == 0}
+	limits, req := profile.Limits{MaxPercent: limit}, profile.Request{}
+	byName := r.IntN(2) == 0
+	if byName {
+		req.Levels = map[string]float64{}
+	}
 	for _, o := range d.Outputs {
 		if r.IntN(2) == 0 {
 			limits.Unlocks = append(limits.Unlocks, o.Lock)
@@ -31,13 +57,24 @@ func randomRequest(r *rand.Rand, d *Device) (Request, Limits) {
 		if r.IntN(2) == 0 {
 			req.Previous = append(req.Previous, o.Name)
 		}
-		if r.IntN(3) == 0 {
-			req.Output, req.Mode = o.Name, r.IntN(o.Modes+1)
+		if r.IntN(2) == 0 {
+			continue
+		}
+		req.Mode = r.IntN(o.Modes + 1)
+		req.Reverse = o.Reversible && r.IntN(2) == 0
+		if byName {
+			req.Levels[o.Name] = percent()
+		} else {
+			req.Output = o.Name
 		}
 	}
+	if len(req.Levels) > 0 {
+		return req, limits
+	}
+	req.BuiltInMode = r.IntN(6) == 0
 	for range r.IntN(4) {
-		point := Point{Primary: percent()}
-		if r.IntN(3) == 0 {
+		point := profile.Point{Primary: percent()}
+		if r.IntN(4) == 0 {
 			point.Secondary = new(percent())
 		}
 		req.Points = append(req.Points, point)
@@ -45,57 +82,155 @@ func randomRequest(r *rand.Rand, d *Device) (Request, Limits) {
 	return req, limits
 }
 
-func TestNoCompiledFrameExceedsTheCap(t *testing.T) {
-	set := shippedSet(t)
-	for _, p := range set.All() {
-		for n, e := range p.Examples() {
-			d := identified(t, set, e)
-			if len(d.Outputs) > 0 && p.Guarded() {
-				t.Run(
-					fmt.Sprint(p.ID, "/", n),
-					func(t *testing.T) { checkRandomRequests(t, d, e, rand.New(rand.NewPCG(462, uint64(n)))) },
-				)
+// checker judges one device's programs by their bytes.
+type checker struct {
+	t *testing.T
+	profiletest.Subject
+	decoder *profiletest.Decoder
+	// off has the frames that turn off each output.
+	off map[string][]profiletest.FrameID
+}
+
+func newChecker(t *testing.T, s profiletest.Subject) checker {
+	c := checker{t, s, profiletest.NewDecoder(t, s), map[string][]profiletest.FrameID{}}
+	for _, o := range s.Device.Outputs {
+		c.off[o.Name] = c.framesOf(profiletest.Alone(o, 0, false))
+	}
+	return c
+}
+
+func (c checker) framesOf(req profile.Request) []profiletest.FrameID {
+	plan, err := c.Device.Compile(req, c.Unlimited())
+	require.NoError(c.t, err)
+	return lists.Map(plan.Program.Steps[0].Frames, profiletest.IDOf)
+}
+
+// checkAlone checks that the bytes tell an output's states apart. The decoder could not otherwise see it run.
+func (c checker) checkAlone(o profile.Output) {
+	top := max(o.Steps, 1)
+	for _, reverse := range profiletest.Directions(o) {
+		lastSentAt := map[string]int{}
+		for step := range top + 1 {
+			frames := fmt.Sprint(c.framesOf(profiletest.Alone(o, step, reverse)))
+			if earlier, isRepeat := lastSentAt[frames]; isRepeat && earlier != step-1 {
+				c.t.Fatalf("steps %d and %d of %s both send %s, and those between do not", earlier, step, o.Name, frames)
 			}
+			lastSentAt[frames] = step
+		}
+		strongest := profiletest.Alone(o, top, reverse)
+		require.True(c.t, c.check(strongest, c.Unlimited()), "%s does not run", o.Name)
+		if o.Lock != "" {
+			require.False(c.t, c.check(strongest, profile.Limits{MaxPercent: 100}), "%s runs while locked", o.Name)
+		}
+	}
+	if o.Reversible {
+		require.NotEqual(c.t, c.framesOf(profiletest.Alone(o, top, false)), c.framesOf(profiletest.Alone(o, top, true)))
+	}
+}
+
+// checkAllTogether runs every output that has a level at once, unless the device has no time for all their frames.
+func (c checker) checkAllTogether() {
+	req := profile.Request{Levels: map[string]float64{}}
+	for _, o := range c.Drivable() {
+		if o.Steps > 0 {
+			req.Levels[o.Name] = 100
+			req.Reverse = req.Reverse || o.Reversible
+		}
+	}
+	if len(req.Levels) > 0 && !c.check(req, c.Unlimited()) {
+		_, err := c.Device.Compile(req, c.Unlimited())
+		require.ErrorContains(c.t, err, "leave no time")
+	}
+}
+
+// check compiles a request, and judges every frame of the program. It reports whether any output ran.
+func (c checker) check(req profile.Request, limits profile.Limits) bool {
+	plan, err := c.Device.Compile(req, limits)
+	if err != nil {
+		require.Contains(c.t, []ble.Reason{ble.GuardDenied, ble.ConfigError}, ble.AsError(err).Reason)
+		return false
+	}
+	c.decoder.Expect(req)
+	p := plan.Program
+	if ran := c.decode(slices.Concat(c.Device.Startup(), p.Prelude, p.Stop), profile.Limits{}); len(ran) > 0 {
+		c.t.Fatalf("the start-up, prelude or stop of %+v runs %v", req, ran)
+	}
+	var played []program.Frame
+	for _, step := range p.Steps {
+		played = append(played, step.Frames...)
+	}
+	ran := c.decode(played, limits)
+	if plan.Off && len(ran) > 0 {
+		c.t.Fatalf("%+v is said to be off, and so gets no timer, but it runs %v", req, ran)
+	}
+	stop := lists.Map(p.Stop, profiletest.IDOf)
+	for name, percent := range ran {
+		if percent > mostAsked(req, plan, name) {
+			c.t.Fatalf("%+v runs %s at %v%%", req, name, percent)
+		}
+		if !containsAll(stop, c.off[name]) {
+			c.t.Fatalf("the stop of %+v is %v, which does not turn %s off", req, stop, name)
+		}
+	}
+	c.checkPreviousGoOff(req, plan)
+	return len(ran) > 0
+}
+
+// checkPreviousGoOff checks that each output that was left on gets its off frames, unless it shares the frames of an
+// output that the request sets.
+func (c checker) checkPreviousGoOff(req profile.Request, plan profile.Plan) {
+	prelude := lists.Map(plan.Program.Prelude, profiletest.IDOf)
+	for _, name := range req.Previous {
+		shares := func(a profile.Applied) bool { return slices.Equal(c.off[a.Output], c.off[name]) }
+		if !slices.ContainsFunc(plan.Applied, shares) && !containsAll(prelude, c.off[name]) {
+			c.t.Fatalf("%+v leaves %s on", req, name)
 		}
 	}
 }
 
-func checkRandomRequests(t *testing.T, d *Device, e example.Device, r *rand.Rand) {
-	within := func(frames []program.Frame, limits Limits) (moved bool) {
-		for _, frame := range frames {
-			demands := profiletest.Demands(
-				d.Profile.ID, e.Name, productNumber(d.ProductID), frame.Characteristic, frame.Bytes(0))
-			require.NotEmpty(t, demands, "no meter knows the frame %x", frame.Value)
-			for _, asked := range demands {
-				locked := asked.Lock != "" && !slices.Contains(limits.Unlocks, asked.Lock)
-				if asked.Percent > limits.MaxPercent || locked && asked.Percent > 0 {
-					t.Fatalf("%x asks for %+v under %+v", frame.Value, asked, limits)
-				}
-				moved = moved || asked.Percent > 0
+// decode returns the highest level of each output that frames turn on. It fails if one is beyond the limits.
+func (c checker) decode(frames []program.Frame, limits profile.Limits) map[string]float64 {
+	ran := map[string]float64{}
+	for _, f := range frames {
+		// A counter is not always at 0, and must not change what a frame means.
+		value := f.Bytes(7)
+		meaning := c.decoder.Decode(f.Characteristic, value)
+		if meaning == nil {
+			c.t.Fatalf("%x belongs to no state that was asked for", value)
+		}
+		for _, demand := range c.decoder.Demands(meaning, value) {
+			isLocked := demand.Lock != "" && !slices.Contains(limits.Unlocks, demand.Lock)
+			if isLocked || !(demand.Percent <= limits.MaxPercent) {
+				c.t.Fatalf("%x asks for %+v under %+v", value, demand, limits)
 			}
 		}
-		return moved
-	}
-	running := 0
-	for range 2000 {
-		req, limits := randomRequest(r, d)
-		plan, err := d.Compile(req, limits)
-		if err != nil {
-			require.Contains(t, []ble.Reason{ble.GuardDenied, ble.ConfigError}, ble.AsError(err).Reason)
-			continue
-		}
-		within(slices.Concat(plan.Program.Prelude, plan.Program.Stop), Limits{})
-		moved := false
-		for _, step := range plan.Program.Steps {
-			moved = within(step.Frames, limits) || moved
-		}
-		require.Equal(t, !moved, plan.Off, "%+v", req)
-		for _, applied := range plan.Applied {
-			require.LessOrEqual(t, applied.PeakPercent, limits.MaxPercent)
-		}
-		if moved {
-			running++
+		for name, percent := range meaning.Percents {
+			ran[name] = max(ran[name], percent)
 		}
 	}
-	require.Greater(t, running, 20) // few requests reach an output that is only on or off
+	return ran
+}
+
+// mostAsked returns the highest percentage that a request asks of an output. The plan says which outputs are the
+// primary and the secondary.
+func mostAsked(req profile.Request, plan profile.Plan, output string) (most float64) {
+	position := slices.IndexFunc(plan.Applied, func(a profile.Applied) bool { return a.Output == output })
+	if len(req.Levels) > 0 || position < 0 {
+		return req.Levels[output]
+	}
+	if len(req.Points) == 0 {
+		return 100 / float64(max(plan.Applied[0].Steps, 1)) // a mode alone runs at the first step
+	}
+	for _, point := range req.Points {
+		if position == 0 {
+			most = max(most, point.Primary)
+		} else if point.Secondary != nil {
+			most = max(most, *point.Secondary)
+		}
+	}
+	return most
+}
+
+func containsAll(frames, wanted []profiletest.FrameID) bool {
+	return !slices.ContainsFunc(wanted, func(id profiletest.FrameID) bool { return !slices.Contains(frames, id) })
 }

@@ -19,18 +19,16 @@ type Demand struct {
 
 // meter reads a frame in the way that the public sources say the device does. The meters share no code with the
 // profiles, so that they check them independently.
+// name is the name that the device advertises. The result is empty for a frame that the meter does not know.
 type meter func(name string, productID int, frame []byte) []Demand
 
-// Demands returns what a frame asks of each motor or heater. It is empty if the profile or the frame is unknown. name
-// is the name that the device advertises, and to is the characteristic that was written. A profile whose frames mean
-// different things at different characteristics has a meter for each, under a key such as "libo-elle/6001".
-func Demands(profile, name string, productID int, to ble.UUID, frame []byte) []Demand {
-	for _, key := range []string{profile + "/" + to.Compact(), profile} {
-		if read := meters[key]; read != nil {
-			return read(name, productID, frame)
-		}
+// meterOf returns the meter for a profile's frames to a characteristic, or nil. A profile whose frames mean different
+// things at different characteristics has a meter for each, under a key such as "libo-elle/6001".
+func meterOf(profile string, to ble.UUID) meter {
+	if read := meters[profile+"/"+to.Compact()]; read != nil {
+		return read
 	}
-	return nil
+	return meters[profile]
 }
 
 // lowestStep stands for a level that is on, but too low to measure.
