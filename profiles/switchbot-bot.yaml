@@ -19,7 +19,7 @@ readings:
     advertised: [*status, *older_status]
     fields:
       - {name: mode, at: 1, mask: 0x80, names: {0: press, 1: switch}}
-      - {name: state, at: 1, mask: 0x40, names: {0: "on", 1: "off"}}
+      - {name: state, when: mode == 1, at: 1, mask: 0x40, names: {0: "on", 1: "off"}}
       - {name: battery, at: 2, mask: 0x7f, unit: "%"}
   - name: switchbot_reply
     from: replies
@@ -40,4 +40,5 @@ tests:
       - {command: "off", sends: 57 01 02}
       - {command: retract, sends: 57 01 04}
       - {reading: switchbot_bot, hex: 48 C0 E4, shows: "mode switch, state off, battery 100 %"}
+      - {reading: switchbot_bot, hex: 48 10 D2, shows: "mode press, battery 82 %"}
       - {reading: switchbot_reply, hex: "03", shows: busy}

@@ -43,8 +43,8 @@ type Settings struct {
 	DefaultAccess access.Level
 	// IdleTimeout is how long an unused connection is kept. Zero keeps it for ever.
 	IdleTimeout time.Duration
-	// BTHomeKeys holds encryption keys by canonical device id.
-	BTHomeKeys map[string][]byte
+	// DeviceKeys holds encryption keys by canonical device id.
+	DeviceKeys map[string][]byte
 	access.OutputLimits
 
 	// OnRemoteRadio says that the radio is a server's, which applies the locks itself.
@@ -114,7 +114,7 @@ func assemble(
 	h := &Hub{tenant: tenant, settings: settings, store: db, life: lifetime.New()}
 	bridges := relay.NewRadio(bridgeHost{h})
 	allRadios := &radios.Set{Local: radio, Bridges: bridges, Serving: settings.Serving, History: &history.Book{}}
-	explainer := results.Explainer{Profiles: profiles, BTHomeKeys: settings.BTHomeKeys}
+	explainer := results.Explainer{Profiles: profiles, DeviceKeys: settings.DeviceKeys}
 	streams := stream.NewRegistry(h.life)
 	bell := signals.NewBell(tenant == DefaultTenant)
 	h.log = &audit.Log{Store: db, Tenant: tenant, Batches: settings.BatchAudit, Changed: bridges.Changed, Bell: bell}

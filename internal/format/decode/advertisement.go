@@ -15,24 +15,35 @@ const (
 	eddystoneService            = 0xfeaa
 )
 
-// Advertisement decodes each format that it recognises in adv, always in the same order. It returns nil if it
-// recognises none. bthomeKey is the device's encryption key, or nil.
-func Advertisement(adv ble.Advertisement, bthomeKey []byte) []*Value {
-	address, _ := ble.Address(adv.ID)
-	values := []*Value{
-		decodeBTHome(adv.ServiceData[ble.ShortUUID(bthomeService)], address, bthomeKey),
-		decodeThermometer(adv.ServiceData[ble.ShortUUID(environmentalSensingService)], address),
-		decodeRuuvi(adv.ManufacturerData[ruuviCompany]),
-		decodeIBeacon(adv.ManufacturerData[appleCompany]),
-		decodeEddystone(adv.ServiceData[ble.ShortUUID(eddystoneService)]),
-	}
-	var recognised []*Value
-	for _, value := range values {
+// Source is the place in an advertisement that holds some data: under a service, or else under a company.
+type Source struct {
+	Service ble.UUID
+	Company uint16
+}
+
+// StandardAdvertisements decodes the open formats in adv, which any maker's device may use, always in the same order.
+// key is the device's encryption key, or nil. It is one step of profile.Set's DecodeAdvertisement, which is what
+// everything else calls.
+func StandardAdvertisements(adv ble.Advertisement, key []byte) (values []*Value) {
+	add := func(source Source, value *Value) {
 		if value != nil {
-			recognised = append(recognised, value)
+			value.Source = source
+			values = append(values, value)
 		}
 	}
-	return recognised
+	if service := ble.ShortUUID(bthomeService); adv.ServiceData[service] != nil {
+		address, _ := ble.Address(adv.ID)
+		add(Source{Service: service}, decodeBTHome(adv.ServiceData[service], address, key))
+	}
+	if service := ble.ShortUUID(environmentalSensingService); adv.ServiceData[service] != nil {
+		address, _ := ble.Address(adv.ID)
+		add(Source{Service: service}, decodeThermometer(adv.ServiceData[service], address))
+	}
+	add(Source{Company: ruuviCompany}, decodeRuuvi(adv.ManufacturerData[ruuviCompany]))
+	add(Source{Company: appleCompany}, decodeIBeacon(adv.ManufacturerData[appleCompany]))
+	service := ble.ShortUUID(eddystoneService)
+	add(Source{Service: service}, decodeEddystone(adv.ServiceData[service]))
+	return values
 }
 
 // decodeAfter decodes what follows prefix, or returns nil if data does not start with it.

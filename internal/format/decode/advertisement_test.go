@@ -19,7 +19,7 @@ func advertising(device string, id uint16, data []byte) ble.Advertisement {
 
 func advertisedBy(device string, key []byte) decoder {
 	return func(id uint16, data []byte) *Value {
-		if values := Advertisement(advertising(device, id, data), key); values != nil {
+		if values := StandardAdvertisements(advertising(device, id, data), key); values != nil {
 			return values[0]
 		}
 		return nil
@@ -138,7 +138,10 @@ func TestOtherDataIsNotMalformed(t *testing.T) {
 		{id: appleCompany, data: "10 02 0000"}, {id: appleCompany, data: "02"}, {id: ruuviCompany, data: "03 00"},
 		{id: eddystoneService, data: "40 00"}, {id: environmentalSensingService, data: "ca09"}, {id: 0xffe0, data: "40 0157"},
 	} {
-		if values := Advertisement(advertising(thermometerAddress, v.id, fromHex(v.data)), nil); values != nil {
+		if values := StandardAdvertisements(
+			advertising(thermometerAddress, v.id, fromHex(v.data)),
+			nil,
+		); values != nil {
 			t.Errorf("%04x %s gives %v", v.id, v.data, values)
 		}
 	}
@@ -160,7 +163,7 @@ func TestFormatsKeepTheirOrder(t *testing.T) {
 	adv := everywhere("opaque", make([]byte, 15))
 	adv.ManufacturerData = map[uint16][]byte{appleCompany: {0x02, 0x15}, ruuviCompany: {0x05}}
 	var formats []string
-	for _, value := range Advertisement(adv, nil) {
+	for _, value := range StandardAdvertisements(adv, nil) {
 		formats = append(formats, value.Format)
 	}
 	if want := []string{"bthome_v2", "pvvx", "ruuvi_rawv2", "ibeacon", "eddystone_uid"}; !slices.Equal(formats, want) {
@@ -174,7 +177,7 @@ func FuzzAdvertisement(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, device string, data, key []byte) {
 		original := slices.Clone(data)
-		for _, value := range Advertisement(everywhere(device, data), key) {
+		for _, value := range StandardAdvertisements(everywhere(device, data), key) {
 			checkContract(t, value)
 		}
 		if !slices.Equal(data, original) {

@@ -1,14 +1,9 @@
 package decode
 
 import (
-	"crypto/aes"
 	"encoding/binary"
-	"errors"
-	"fmt"
 	"slices"
 	"strconv"
-
-	"github.com/pion/dtls/v3/pkg/crypto/ccm"
 )
 
 // The flags in BTHome's first byte, by bit number. The top three bits of that byte are the version.
@@ -18,7 +13,13 @@ const (
 	bthomeTriggerBased
 )
 
-const bthomeKeySize, bthomeCounterSize, bthomeTagSize = 16, 4, 4
+const bthomeCounterSize = 4
+
+// bthomeEvents are the objects that a device sends only at the moment when they happen.
+var bthomeEvents = Fields{
+	{Name: "button", Value: "none", IsEvent: true},
+	{Name: "dimmer", Value: "none", IsEvent: true},
+}
 
 // decodeBTHome follows bthome.io/format. address is nil on a system that hides devices' addresses.
 func decodeBTHome(data, address, key []byte) *Value {
@@ -26,7 +27,8 @@ func decodeBTHome(data, address, key []byte) *Value {
 		return nil
 	}
 	value := layout{"bthome_v2", func(r *reader) { readBTHome(r, address, key) }}.decode(data)
-	numberRepeats(value.Fields)
+	NumberRepeats(value.Fields)
+	value.Possible = bthomeEvents
 	return value
 }
 
@@ -39,9 +41,9 @@ func readBTHome(r *reader, address, key []byte) {
 		address = r.octets("address", 6)
 	}
 	if info.has(bthomeEncrypted) {
-		ciphertext := r.take("the encrypted payload", max(len(r.data)-bthomeCounterSize-bthomeTagSize, 1))
+		ciphertext := r.take("the encrypted payload", max(len(r.data)-bthomeCounterSize-TagSize, 1))
 		counter := r.take("the encryption counter", bthomeCounterSize)
-		tag := r.take("the authentication tag", bthomeTagSize)
+		tag := r.take("the authentication tag", TagSize)
 		if r.failed() {
 			return
 		}
@@ -64,37 +66,28 @@ func readBTHome(r *reader, address, key []byte) {
 
 // decryptBTHome follows bthome.io/encryption.
 func decryptBTHome(sealed, key, address []byte, info byte, counter []byte) ([]byte, error) {
-	switch {
-	case len(key) == 0:
-		return nil, errors.New("the data is encrypted and needs the owner's key: give it with --bthome-key ADDRESS=KEY")
-	case len(key) != bthomeKeySize:
-		return nil, fmt.Errorf("the key has %s, and a BTHome key has %d", byteCount(len(key)), bthomeKeySize)
-	case address == nil:
-		return nil, errors.New("decryption needs the device's address, and its id is not one")
+	block, err := NewCipher(key)
+	if err != nil {
+		return nil, err
+	}
+	if address == nil {
+		return nil, ErrNoAddress
 	}
 	nonce := slices.Concat(address, binary.LittleEndian.AppendUint16(nil, bthomeService), []byte{info}, counter)
-	block, err := aes.NewCipher(key)
-	if err != nil {
-		return nil, err
-	}
-	aead, err := ccm.NewCCM(block, bthomeTagSize, len(nonce))
-	if err != nil {
-		return nil, err
-	}
-	plain, err := aead.Open(nil, nonce, sealed, nil)
-	if err != nil {
-		return nil, errors.New("decryption failed: the key is wrong for this device, or the data is damaged")
-	}
-	return plain, nil
+	return OpenCCM(block, nonce, sealed, nil)
 }
 
-// numberRepeats renames the second "button" to "button_2", and so on.
-func numberRepeats(fields Fields) {
-	seen := map[string]int{}
-	for i, field := range fields {
-		seen[field.Name]++
-		if seen[field.Name] > 1 {
-			fields[i].Name += "_" + strconv.Itoa(seen[field.Name])
+// NumberRepeats renames the second "button" to "button_2", and so on.
+func NumberRepeats(fields Fields) {
+	for i := len(fields) - 1; i > 0; i-- {
+		place := 1
+		for _, earlier := range fields[:i] {
+			if earlier.Name == fields[i].Name {
+				place++
+			}
+		}
+		if place > 1 {
+			fields[i].Name += "_" + strconv.Itoa(place)
 		}
 	}
 }

@@ -58,6 +58,7 @@ var (
 	buttonEvents = []string{
 		"none", "press", "double_press", "triple_press", "long_press", "long_double_press", "long_triple_press",
 		0x80: "hold_press",
+		0xfe: "hold_press", // Shelly firmware before 1.0.20
 	}
 	commands     = []string{"off", "on", "toggle", "step_up", "step_down"}
 	dimmerEvents = []string{"none", "rotate_left", "rotate_right"}

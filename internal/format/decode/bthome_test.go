@@ -45,7 +45,8 @@ var bthomeVectors = []vector{
 	{bthomeService, "4014020c", "30.74 %"},
 	{bthomeService, "403a003a013a03", "button none, button_2 press, button_3 triple_press"},
 	{bthomeService, "403a80", "hold_press"},
-	{bthomeService, "403afe", "reserved value 254"},
+	{bthomeService, "403afd", "reserved value 253"},
+	{bthomeService, "44001101553afe", "trigger_based true, packet_id 17, battery 85 %, button hold_press"},
 	{bthomeService, "403b010305", "command step_up, command_arguments 05"},
 	{bthomeService, "403c0103", "dimmer rotate_left, dimmer_steps 3"},
 	{bthomeService, "403f020c", "307.4 °"},
@@ -146,7 +147,7 @@ func TestBTHomeThatCannotBeDecryptedHasNoFields(t *testing.T) {
 		key        []byte
 		data, want string
 	}{
-		{bthomeAddress, nil, withAddress, "needs the owner's key: give it with --bthome-key ADDRESS=KEY"},
+		{bthomeAddress, nil, withAddress, "needs the owner's key: give it with --device-key ADDRESS=KEY"},
 		{bthomeAddress, make([]byte, 16), withAddress, "the key is wrong"},
 		{bthomeAddress, make([]byte, 32), withAddress, "the key has 32 bytes"},
 		{bthomeAddress, bthomeKey, strings.Replace(withoutAddress, "a4", "a5", 1), "the data is damaged"},

@@ -21,6 +21,11 @@ type Value struct {
 	Variant string `json:"variant,omitempty"`
 	// Error says how the bytes are short or malformed. A field that has a value is sound even so.
 	Error string `json:"error,omitempty"`
+	// Possible lists fields that the format's other values may have, each with a made-up value. It is shared, so do not
+	// modify it.
+	Possible Fields `json:"-"`
+	// Source is set for a value that was advertised.
+	Source Source `json:"-"`
 }
 
 // Fields marshals as one JSON object, keyed by Name and in order.
@@ -36,6 +41,8 @@ type Field struct {
 	Unit  string `json:"unit,omitempty"`
 	// Missing says why there is no value, such as "not available".
 	Missing string `json:"missing,omitempty"`
+	// IsEvent marks, in a Value's Possible, a field that reports something that happened, and not a state that lasts.
+	IsEvent bool `json:"-"`
 }
 
 // Named returns the field that has a name, or nil.

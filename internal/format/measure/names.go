@@ -17,7 +17,11 @@ func In(char *ble.Characteristic, decoder func([]byte) *decode.Value) decode.Fie
 	if standard := decode.PossibleFields(char.UUID); standard != nil || decoder == nil {
 		return standard
 	}
-	// Any other layout has no optional parts, so a value that is long enough shows them all.
+	// A profile's decoder lists its fields when it is given no bytes.
+	if value := decoder(nil); value != nil && value.Possible != nil {
+		return value.Possible
+	}
+	// A presented value has no optional parts, so bytes that are long enough show it.
 	if value := decoder(make([]byte, ble.MaxValueLength)); value != nil {
 		return value.Fields
 	}
@@ -75,14 +79,6 @@ func IsIdentity(char *ble.Characteristic) bool {
 	uuid, _ := char.UUID.Short()
 	return service == genericAccess || service == genericAttribute || service == deviceInformation ||
 		slices.Contains(machineAbilities, uuid)
-}
-
-// Events lists the readings that an advertisement's format has only at the moment when they happen.
-func Events(advertised *decode.Value) decode.Fields {
-	if advertised.Format == "bthome_v2" {
-		return decode.Fields{{Name: "button", Value: "none"}, {Name: "dimmer", Value: "none"}}
-	}
-	return nil
 }
 
 // usual has the characteristics with readings that each standard service usually has.

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/format/decode"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/example"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/frame"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/match"
@@ -68,6 +70,11 @@ func (s *fileSpec) runTest(t *example.Test) (*variantSpec, error) {
 	if err := d.checkRenderedFrames(); err != nil {
 		return nil, err
 	}
+	if t.Advertises != nil {
+		if err := checkShown(t.Advertises, setOf(p).advertisedReadings(e.Advertisement(), e.Key)...); err != nil {
+			return nil, err
+		}
+	}
 	for _, expected := range t.Expect {
 		if err := d.checkExpectation(expected); err != nil {
 			return nil, expected.Line.Blame(err)
@@ -106,8 +113,18 @@ func (p *Profile) checkReading(expected *example.Expectation) error {
 	if r == nil {
 		return scalar.CheckDeclared("reading", p.Readings(), string(expected.Reading))
 	}
-	if got := r.Decode(expected.Hex).String(); got != expected.Shows {
-		return yamlfile.Invalid("the test expects %q, and the profile shows %q", expected.Shows, got).
+	return checkShown([]string{expected.Shows}, r.Decode(expected.Hex))
+}
+
+// checkShown compares decoded values with the text that a test expects of each.
+func checkShown(expected []string, values ...*decode.Value) error {
+	shown := lists.Map(values, (*decode.Value).String)
+	if len(values) == 0 || values[0] == nil {
+		shown = []string{"nothing"}
+	}
+	if !slices.Equal(shown, expected) {
+		const problem = "the test expects %q, and the profile shows %q"
+		return yamlfile.Invalid(problem, strings.Join(expected, " and "), strings.Join(shown, " and ")).
 			WithHint("Check both against the device's own display.")
 	}
 	return nil

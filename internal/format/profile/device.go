@@ -86,7 +86,7 @@ func (d *Device) Startup() []program.Frame { return slices.Clone(d.startup) }
 func (d *Device) Stop() []program.Frame { return slices.Clone(d.stop) }
 
 // Owns reports whether c is one of the profile's readings.
-func (d *Device) Owns(c *ble.Characteristic) bool { return d.Profile.spec.readingOf(c) != nil }
+func (d *Device) Owns(c *ble.Characteristic) bool { return len(d.Profile.spec.readingsOf(c)) > 0 }
 
 // levels holds the step of each output. An absent output is at zero, and a reversed one has a negative step.
 type levels map[*outputSpec]int

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/argument"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/reading"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/scalar"
 	"github.com/gattkeeper/gattkeeper/internal/support/testenv"
 	"github.com/gattkeeper/gattkeeper/internal/support/yamlfile/yamlschema"
@@ -22,6 +23,7 @@ func schemaText(t *testing.T) string {
 		reflect.TypeFor[confidence]():        yamlschema.Enum(confidences),
 		reflect.TypeFor[argument.Type]():     yamlschema.Enum(argument.Types),
 		reflect.TypeFor[argument.Strength](): yamlschema.Enum(argument.Strengths),
+		reflect.TypeFor[reading.Cipher]():    yamlschema.Enum(reading.Ciphers),
 		reflect.TypeFor[scalar.NumberType](): yamlschema.Enum(scalar.NumberTypes),
 		reflect.TypeFor[scalar.Identifier](): {Type: "string", Pattern: scalar.IdentifierPattern},
 		reflect.TypeFor[profileID]():         {Type: "string", Pattern: profileIDPattern},
@@ -51,6 +53,9 @@ func TestSchemaAgreesWithTheLoader(t *testing.T) {
 func TestTheManualNamesEveryKey(t *testing.T) {
 	page, err := os.ReadFile("../../../docs/profiles.md")
 	require.NoError(t, err)
+	readings, err := os.ReadFile("../../../docs/readings.md")
+	require.NoError(t, err)
+	page = append(page, readings...)
 	keys := regexp.MustCompile(`(?m)^(?: {4}| {8})"([a-z_]+)": \{$`).FindAllStringSubmatch(schemaText(t), -1)
 	require.Greater(t, len(keys), 80)
 	for _, key := range keys {

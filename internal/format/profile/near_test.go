@@ -144,7 +144,7 @@ func answers(set *Set, adv ble.Advertisement, table *ble.Table) map[string]any {
 		"with no services": ids(set.Suspects(adv, &ble.Table{})),
 		"matches":          lists.Map(set.matches(adv, table), func(m profileMatch) string { return m.profile.ID }),
 		"lock-only rank":   set.lockOnlyRank(match.Prepare(adv), table),
-		"readings":         set.DecodeAdvertisement(adv),
+		"readings":         set.DecodeAdvertisement(adv, nil),
 	}
 }
 
@@ -191,7 +191,7 @@ func BenchmarkMatch2000Advertisers(b *testing.B) {
 	}
 	scan := func(set *Set) {
 		for _, adv := range advertisers {
-			set.DecodeAdvertisement(adv)
+			set.DecodeAdvertisement(adv, nil)
 			set.Candidates(adv)
 			set.Recognise(adv)
 		}

@@ -1,39 +1,78 @@
 package profile
 
 import (
+	"slices"
+
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/format/decode"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/match"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/reading"
 )
 
-func (s *fileSpec) readingOf(c *ble.Characteristic) *reading.Reading {
-	return first(s.Readings, func(r *reading.Reading) bool { return s.Endpoints[r.From].Includes(c) })
+// readingsOf lists the readings that c holds.
+func (s *fileSpec) readingsOf(c *ble.Characteristic) []*reading.Reading {
+	return slices.DeleteFunc(slices.Clone(s.Readings), func(r *reading.Reading) bool {
+		return !s.Endpoints[r.From].Includes(c)
+	})
 }
 
 // Decode returns the function that decodes c, or nil if there is none. It uses the best-fitting profile that has a
-// reading for c. It reads nothing from the device, so product ids are not checked.
+// reading for c. It reads nothing from the device, so product ids are not checked. The function returns nil for a value
+// that fits none of the readings.
 func (s *Set) Decode(adv ble.Advertisement, table *ble.Table, c *ble.Characteristic) func([]byte) *decode.Value {
 	for _, m := range s.matches(adv, table) {
-		if r := m.profile.spec.readingOf(c); r != nil {
-			return r.Decode
+		if readings := m.profile.spec.readingsOf(c); len(readings) > 0 {
+			return reading.Decoder(readings)
 		}
 	}
 	return nil
 }
 
-// DecodeAdvertisement decodes the advertised readings of the profiles that adv fits.
-func (s *Set) DecodeAdvertisement(adv ble.Advertisement) (values []*decode.Value) {
+// DecodeAdvertisement decodes all that an advertisement holds: first the open formats, such as BTHome, and then the
+// readings of the profiles that it fits. key is the owner's key for the device, or nil. A nil Set knows only the open
+// formats.
+//
+// No reading comes twice. Data that an owner's profile reads is not read by a shipped one, and an open format gives way
+// to a profile that finds one of its fields in the same data.
+func (s *Set) DecodeAdvertisement(adv ble.Advertisement, key []byte) []*decode.Value {
 	if len(adv.ManufacturerData)+len(adv.ServiceData) == 0 {
 		return nil
 	}
+	byProfile := s.advertisedReadings(adv, key)
+	standard := slices.DeleteFunc(decode.StandardAdvertisements(adv, key), func(value *decode.Value) bool {
+		return slices.ContainsFunc(byProfile, func(other *decode.Value) bool { return repeats(value, other) })
+	})
+	return append(standard, byProfile...)
+}
+
+func (s *Set) advertisedReadings(adv ble.Advertisement, key []byte) []*decode.Value {
+	if s == nil {
+		return nil
+	}
+	var owners, included []*decode.Value
 	seen := match.Prepare(adv)
 	for _, p := range s.near(seen, nil) {
+		if len(p.spec.Readings) == 0 || !p.spec.fitsAdvertisement(seen) {
+			continue
+		}
 		for _, r := range p.spec.Readings {
-			if data := r.InAdvertisement(adv); data != nil && p.spec.fitsAdvertisement(seen) {
-				values = append(values, r.Decode(data))
+			switch value := r.InAdvertisement(adv, key); {
+			case value == nil:
+			case p.File != "":
+				owners = append(owners, value)
+			default:
+				included = append(included, value)
 			}
 		}
 	}
-	return values
+	included = slices.DeleteFunc(included, func(value *decode.Value) bool {
+		return slices.ContainsFunc(owners, func(own *decode.Value) bool { return own.Source == value.Source })
+	})
+	return append(owners, included...)
+}
+
+// repeats reports whether two values are from the same data, and have a field's name in common.
+func repeats(a, b *decode.Value) bool {
+	return a.Source == b.Source &&
+		slices.ContainsFunc(a.Fields, func(field decode.Field) bool { return b.Fields.Named(field.Name) != nil })
 }

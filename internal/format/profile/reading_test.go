@@ -32,15 +32,15 @@ func TestAdvertisedReadings(t *testing.T) {
 	advertising := func(data ...byte) ble.Advertisement {
 		return ble.Advertisement{ServiceData: map[ble.UUID][]byte{ble.ShortUUID(0xfd3d): data}}
 	}
-	values := shippedSet(t).DecodeAdvertisement(advertising(0xc8, 0x00, 0x32))
+	values := shippedSet(t).DecodeAdvertisement(advertising(0xc8, 0x00, 0x32), nil)
 	require.Len(t, values, 1)
-	require.Equal(t, "mode press, state on, battery 50 %", values[0].String())
+	require.Equal(t, "mode press, battery 50 %", values[0].String())
 	require.Empty(
 		t,
-		shippedSet(t).DecodeAdvertisement(advertising(0x54, 0x00, 0x32)),
+		shippedSet(t).DecodeAdvertisement(advertising(0x54, 0x00, 0x32), nil),
 		"another product of the same maker",
 	)
-	require.Empty(t, shippedSet(t).DecodeAdvertisement(advertising()))
+	require.Empty(t, shippedSet(t).DecodeAdvertisement(advertising(), nil))
 }
 
 func TestFieldsAreSignedOrderedAndScaled(t *testing.T) {

@@ -8,7 +8,6 @@ import (
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/format/decode"
-	"github.com/gattkeeper/gattkeeper/internal/format/measure"
 )
 
 const (
@@ -97,8 +96,10 @@ func (f *follower) hear(adv ble.Advertisement) {
 
 // learnLocked notes the readings that an advertised value has, and returns those that are followed.
 func (f *follower) learnLocked(value *decode.Value) (followed decode.Fields) {
-	if events := measure.Events(value); events != nil {
-		f.possibleEvents = events
+	for _, field := range value.Possible {
+		if f.possible.Named(field.Name) == nil && len(f.possible) < maxAdvertised {
+			f.possible = append(f.possible, field)
+		}
 	}
 	for _, field := range value.Fields {
 		if f.inAdvertisements.Named(field.Name) == nil {
@@ -127,10 +128,16 @@ func (f *follower) rememberLocked(at time.Time, fields decode.Fields) {
 	f.events.Add(Event{At: time.Now()})
 }
 
+// isEventLocked reports whether an advertised reading says that something happened, such as a press.
+func (f *follower) isEventLocked(name string) bool {
+	field := f.possible.Named(name)
+	return field != nil && field.IsEvent
+}
+
 // confirmLocked notes that values still stand. An event, such as a press, is no newer for being repeated.
 func (f *follower) confirmLocked(fields decode.Fields) {
 	for _, field := range fields {
-		if latest, ok := f.latest[field.Name]; ok && f.possibleEvents.Named(field.Name) == nil {
+		if latest, ok := f.latest[field.Name]; ok && !f.isEventLocked(field.Name) {
 			latest.At = time.Now()
 			f.latest[field.Name] = latest
 		}

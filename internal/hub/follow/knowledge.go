@@ -35,8 +35,8 @@ type Latest struct {
 // knowledge is what a follower has learnt of its device. The follower's mutex guards it.
 type knowledge struct {
 	// inAdvertisements and inCharacteristics are the readings that the device has, whether or not they are followed.
-	// possibleEvents are those that it may yet advertise.
-	inAdvertisements, inCharacteristics, possibleEvents decode.Fields
+	// possible are those that it may yet advertise.
+	inAdvertisements, inCharacteristics, possible decode.Fields
 	// sources are the characteristics that are followed.
 	sources []*source
 	// isListed says that the characteristics have been looked at, on some link.
@@ -126,7 +126,7 @@ func (f *follower) state() State {
 	s := State{Latest: maps.Clone(f.latest), Down: f.down, NoLink: f.noLink, isListed: f.isListed}
 	for name, latest := range s.Latest {
 		if latest.from == nil {
-			latest.IsCurrent = time.Since(latest.At) < advertisedCurrentFor && f.possibleEvents.Named(name) == nil
+			latest.IsCurrent = time.Since(latest.At) < advertisedCurrentFor && !f.isEventLocked(name)
 		} else {
 			latest.IsCurrent = time.Since(latest.At) < currentFor && !latest.from.isGone
 		}
@@ -158,8 +158,8 @@ func (f *follower) addAdvertisedLocked(s *State) {
 	if len(s.Followed) > 0 && !f.hasHeard {
 		s.Silent = append(s.Silent, s.Followed[0].Name)
 	}
-	if event := measure.Find(f.possibleEvents, f.reading); event != nil && len(s.Followed)+len(f.sources) == 0 {
-		s.Followed = append(s.Followed, *event)
+	if awaited := measure.Find(f.possible, f.reading); awaited != nil && len(s.Followed)+len(f.sources) == 0 {
+		s.Followed = append(s.Followed, *awaited)
 	}
 	if f.reading != "" && len(f.sources) > 0 {
 		return

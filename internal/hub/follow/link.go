@@ -71,7 +71,7 @@ func (f *follower) pass(ctx context.Context, asked *refresh) (err error) {
 func (f *follower) isAllAdvertised() bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	isAdvertised := measure.Find(slices.Concat(f.inAdvertisements, f.possibleEvents), f.reading) != nil
+	isAdvertised := measure.Find(slices.Concat(f.inAdvertisements, f.possible), f.reading) != nil
 	return isAdvertised && !f.wasConnected && !f.link.hasBeenUp
 }
 

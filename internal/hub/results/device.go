@@ -71,8 +71,8 @@ func NewDevice(adv ble.Advertisement) Device {
 // them, so that they hold up no scan or read.
 type Explainer struct {
 	Profiles func() (*profile.Set, error)
-	// BTHomeKeys holds encryption keys by canonical device id.
-	BTHomeKeys map[string][]byte
+	// DeviceKeys holds encryption keys by canonical device id.
+	DeviceKeys map[string][]byte
 }
 
 // Device is NewDevice with names, decoded readings and matching profiles.
@@ -118,21 +118,14 @@ func (e Explainer) IsControllable(adv ble.Advertisement) bool {
 
 // Decode decodes all that an advertisement holds in a known format.
 func (e Explainer) Decode(adv ble.Advertisement) []*decode.Value {
-	return append(decode.Advertisement(adv, e.BTHomeKeys[ble.OwnID(adv.ID)]), e.AdvertisedReadings(adv)...)
-}
-
-// AdvertisedReadings decodes the readings in an advertisement that a profile describes.
-func (e Explainer) AdvertisedReadings(adv ble.Advertisement) []*decode.Value {
-	if profiles, err := e.Profiles(); err == nil {
-		return profiles.DecodeAdvertisement(adv)
-	}
-	return nil
+	profiles, _ := e.Profiles() // without them, the open formats are still decoded
+	return profiles.DecodeAdvertisement(adv, e.DeviceKeys[ble.OwnID(adv.ID)])
 }
 
 // ReadingsIn lists the readings that a device is known to have, in its advertisement and its table. It reads nothing.
 func (e Explainer) ReadingsIn(adv ble.Advertisement, table *ble.Table) (readings decode.Fields) {
 	for _, value := range e.Decode(adv) {
-		readings = append(readings, value.Fields...)
+		readings = slices.Concat(readings, value.Fields, value.Possible)
 	}
 	for _, char := range measure.Characteristics(table) {
 		if !measure.IsIdentity(char) {

@@ -105,10 +105,9 @@ func compare(ctx context.Context, c *hub.Call, req DiffRequest) (*DiffResult, er
 	}
 	explainer := c.Explainer()
 	comparison := diff.Compare(before, after, diff.Options{
-		RSSITolerance:      policy.RSSIToleranceDBM,
-		BTHomeKeys:         explainer.BTHomeKeys,
-		Reading:            explainer.ProfileDecoder,
-		AdvertisedReadings: explainer.AdvertisedReadings,
+		RSSITolerance: policy.RSSIToleranceDBM,
+		Reading:       explainer.ProfileDecoder,
+		Advertised:    explainer.Decode,
 	})
 	result := &DiffResult{
 		Outcome:           results.Outcome{OK: true},

@@ -11,7 +11,7 @@ import (
 
 // commands is the grammar of the command line. Besides kong's own tags, a command has these:
 //
-//   - uses names the sets of global flags that it and its subcommands use: database, server, bthome and limits.
+//   - uses names the sets of global flags that it and its subcommands use: database, server, keys and limits.
 //     Flags of the other sets are hidden from its help, and refused. config.Globals puts each flag in its set.
 //   - server:"ignored" lets a command that does not use --server run all the same when its variable or config key is
 //     set. Give it only where nobody could think that the command acts on the server. Without it, it is refused.
@@ -24,8 +24,8 @@ type commands struct {
 	Version kong.VersionFlag `group:"global" help:"Print the version."`
 
 	Doctor    doctorCommand    `cmd:"" group:"device" uses:"database,server" help:"Check the radio, and say how to mend it."`
-	Scan      scanCommand      `cmd:"" group:"device" uses:"database,server,bthome" replay:"works" help:"List the devices in range, with the readings they advertise."`
-	Watch     watchCommand     `cmd:"" group:"device" uses:"database,server,bthome" replay:"works" help:"Show devices' readings, follow them, or wait for a value."`
+	Scan      scanCommand      `cmd:"" group:"device" uses:"database,server,keys" replay:"works" help:"List the devices in range, with the readings they advertise."`
+	Watch     watchCommand     `cmd:"" group:"device" uses:"database,server,keys" replay:"works" help:"Show devices' readings, follow them, or wait for a value."`
 	Inspect   inspectCommand   `cmd:"" group:"device" uses:"database,server" replay:"works" help:"Show a device's services and characteristics."`
 	Probe     probeCommand     `cmd:"" group:"device" uses:"database,server" replay:"works" help:"Read everything that a device lets you read."`
 	Read      readCommand      `cmd:"" group:"device" uses:"database,server" replay:"works" help:"Read one characteristic or descriptor."`
@@ -45,15 +45,15 @@ type commands struct {
 
 	Capture  captureCommand  `cmd:"" group:"evidence" uses:"database,server" replay:"works" help:"Record a device in a file, without changing it."`
 	Validate validateCommand `cmd:"" group:"evidence" uses:"" server:"ignored" help:"Check that a capture is whole and well formed."`
-	Diff     diffCommand     `cmd:"" group:"evidence" uses:"bthome" server:"ignored" help:"Show what changed between two captures."`
-	Replay   replayCommand   `cmd:"" group:"evidence" uses:"database,bthome,limits" server:"ignored" help:"Run a command against a capture instead of a device."`
+	Diff     diffCommand     `cmd:"" group:"evidence" uses:"keys" server:"ignored" help:"Show what changed between two captures."`
+	Replay   replayCommand   `cmd:"" group:"evidence" uses:"database,keys,limits" server:"ignored" help:"Run a command against a capture instead of a device."`
 	Run      runCommand      `cmd:"" group:"evidence" uses:"database,server" replay:"works" help:"Run a workflow of checks on a device."`
 	ToSim    toSimCommand    `cmd:"" group:"evidence" uses:"" server:"ignored" help:"Turn a capture into a simulation file that you can edit."`
 
-	MCP     mcpCommand     `cmd:"" group:"agent" uses:"database,bthome,limits" replay:"works" name:"mcp" help:"Serve the tools to an MCP client over stdio."`
-	Serve   serveCommand   `cmd:"" group:"agent" uses:"database,bthome,limits" help:"Serve the tools over HTTP, with sign-in and OAuth."`
+	MCP     mcpCommand     `cmd:"" group:"agent" uses:"database,keys,limits" replay:"works" name:"mcp" help:"Serve the tools to an MCP client over stdio."`
+	Serve   serveCommand   `cmd:"" group:"agent" uses:"database,keys,limits" help:"Serve the tools over HTTP, with sign-in and OAuth."`
 	Gateway gatewayCommand `cmd:"" group:"agent" uses:"database,server,limits" help:"Offer this machine's radio to a server."`
-	Console consoleCommand `cmd:"" group:"agent" uses:"database,bthome,limits" help:"Open the console, where granting and Stop are one tap."`
+	Console consoleCommand `cmd:"" group:"agent" uses:"database,keys,limits" help:"Open the console, where granting and Stop are one tap."`
 	Token   tokenCommand   `cmd:"" group:"agent" uses:"database" help:"Create, list and revoke the credentials of serve."`
 	Grant   grantCommand   `cmd:"" group:"agent" uses:"database" help:"Set what agents may do with a device."`
 	Revoke  revokeCommand  `cmd:"" group:"agent" uses:"database" help:"Take all access to a device away from agents."`

@@ -56,6 +56,7 @@ func (r *replayResolver) parseOperation(parser *kong.Kong, grammar *commands) (*
 		"radio":                  radio,
 		"device":                 target.RecordedDevice,
 		"data-dir":               grammar.DataDir,
+		"device-key":             strings.Join(grammar.DeviceKey, ","),
 		"bthome-key":             strings.Join(grammar.BTHomeKey, ","),
 		"database":               grammar.Database,
 		"max-output-percent":     grammar.MaxOutputPercent,

@@ -25,7 +25,7 @@ func (*stopCommand) Help() string {
 func (c *stopCommand) Run(a *app.App) error {
 	// A stop uses neither limits nor keys, so a mistake in them must not hold it up.
 	a.LimitFlags = config.LimitFlags{}
-	a.BTHomeKey = nil
+	a.DeviceKey, a.BTHomeKey = nil, nil
 	// A wrong --database is reported only after the stop has been sent.
 	databaseErr := a.ChooseDatabase()
 	return cmp.Or(c.stop(a), databaseErr)

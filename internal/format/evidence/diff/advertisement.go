@@ -62,31 +62,28 @@ func (c *Comparison) comparePayloads(at Place, before, after *Value) {
 }
 
 func (s *side) manufacturerData(company uint16) *Value {
-	data := s.Device.ManufacturerData[company]
-	return s.payload(data, ble.Advertisement{ManufacturerData: map[uint16][]byte{company: data}})
+	return s.payload(s.Device.ManufacturerData[company], decode.Source{Company: company})
 }
 
 func (s *side) serviceData(service ble.UUID) *Value {
-	data := s.Device.ServiceData[service]
-	return s.payload(data, ble.Advertisement{ServiceData: map[ble.UUID][]byte{service: data}})
+	return s.payload(s.Device.ServiceData[service], decode.Source{Service: service})
 }
 
-// payload returns advertised data with its meaning, or nil if data is nil. alone is an advertisement that has this
-// data and no other, so that whatever is decoded from it is the meaning of this data.
-func (s *side) payload(data []byte, alone ble.Advertisement) *Value {
+// payload returns advertised data with its meaning, or nil if data is nil.
+func (s *side) payload(data []byte, source decode.Source) *Value {
 	if data == nil {
 		return nil
 	}
-	alone.ID = s.Device.Identifier
-	decoded := decode.Advertisement(alone, s.options.BTHomeKeys[ble.OwnID(alone.ID)])
-	if len(decoded) == 0 && s.options.AdvertisedReadings != nil {
-		// A profile may need the name and the services to match the device.
-		whole := s.advertisement()
-		alone.Name = whole.Name
-		alone.ServiceUUIDs = whole.ServiceUUIDs
-		decoded = s.options.AdvertisedReadings(alone)
+	var meaning *decode.Value
+	if s.options.Advertised != nil {
+		// A profile's reading comes after an open format that carries it, such as iBeacon, and says more.
+		for _, value := range s.options.Advertised(s.advertisement()) {
+			if value.Source == source {
+				meaning = value
+			}
+		}
 	}
-	return bytesValue(data, cmp.Or(decoded...))
+	return bytesValue(data, meaning)
 }
 
 // compareOptional compares a field that is always there, but may be null.

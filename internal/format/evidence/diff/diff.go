@@ -19,11 +19,10 @@ import (
 type Options struct {
 	// RSSITolerance is the largest difference in signal strength, in dBm, that does not count as a change.
 	RSSITolerance float64
-	// BTHomeKeys holds encryption keys by canonical device id.
-	BTHomeKeys map[string][]byte
-	// Reading and AdvertisedReadings decode what a device's profile knows. Either may be nil.
-	Reading            func(ble.Advertisement, *ble.Table, *ble.Characteristic) func([]byte) *decode.Value
-	AdvertisedReadings func(ble.Advertisement) []*decode.Value
+	// Reading decodes a characteristic that a device's profile knows, and Advertised decodes an advertisement. Either
+	// may be nil.
+	Reading    func(ble.Advertisement, *ble.Table, *ble.Characteristic) func([]byte) *decode.Value
+	Advertised func(ble.Advertisement) []*decode.Value
 }
 
 // Tally counts changes.

@@ -17,6 +17,9 @@ import (
 
 // Device has enough of a device to simulate one that a profile matches.
 type Device struct {
+	// Address is empty unless the test gives one, and Key is nil.
+	Address string
+	Key     []byte
 	// Name is the advertised name.
 	Name             string
 	ServiceUUIDs     []ble.UUID
@@ -30,6 +33,8 @@ type Device struct {
 
 // DeviceSpec is a test's device, as the profile gives it.
 type DeviceSpec struct {
+	Address          string                         `yaml:"address" jsonschema:"Its address, if decryption needs that."`
+	Key              ble.Hex                        `yaml:"key" jsonschema:"The key that decrypts its advertisements."`
 	Name             string                         `yaml:"name" jsonschema:"The name that it advertises."`
 	ServiceUUIDs     []ble.UUID                     `yaml:"service_uuids" jsonschema:"The services that it advertises. Of an endpoint's alternatives, it has the one in these, or else the first."`
 	ManufacturerData map[yamlfile.CompanyID]ble.Hex `yaml:"manufacturer_data" jsonschema:"Advertised hex, by company id."`
@@ -41,6 +46,8 @@ type DeviceSpec struct {
 // It has each at the first place whose service it advertises, or else at the first place.
 func New(given DeviceSpec, endpoints endpoint.Map) Device {
 	e := Device{
+		Address:          given.Address,
+		Key:              given.Key,
 		Name:             given.Name,
 		ServiceUUIDs:     given.ServiceUUIDs,
 		ManufacturerData: map[uint16][]byte{},
@@ -70,6 +77,7 @@ func New(given DeviceSpec, endpoints endpoint.Map) Device {
 // Advertisement returns what the device advertises.
 func (e Device) Advertisement() ble.Advertisement {
 	return ble.Advertisement{
+		ID:               e.Address,
 		Name:             e.Name,
 		ServiceUUIDs:     e.ServiceUUIDs,
 		ManufacturerData: e.ManufacturerData,

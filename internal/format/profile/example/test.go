@@ -13,6 +13,7 @@ type Test struct {
 	Device     DeviceSpec     `yaml:"device,required" jsonschema:"A device that the profile must match. It has all of the profile's endpoints."`
 	Capability string         `yaml:"capability" jsonschema:"The capability that it must report."`
 	Expect     []*Expectation `yaml:"expect" jsonschema:"Requests and readings, each with its result."`
+	Advertises []string       `yaml:"advertises" jsonschema:"Each reading in the device's advertisement as the command line prints it, or the word nothing."`
 }
 
 // Expectation is either a request with the frames that it must send, or a reading with the text that it must show. A
@@ -30,7 +31,7 @@ type Expectation struct {
 	Sends     []*frame.Template  `yaml:"sends" jsonschema:"The frames that must result, with any counter at 0."`
 	Reading   scalar.Identifier  `yaml:"reading" jsonschema:"A reading to decode."`
 	Hex       ble.Hex            `yaml:"hex" jsonschema:"The reading's bytes."`
-	Shows     string             `yaml:"shows" jsonschema:"The reading as the command line prints it."`
+	Shows     string             `yaml:"shows" jsonschema:"The reading as the command line prints it, or the word nothing."`
 }
 
 // Validate implements yamlfile.Validator.
@@ -42,7 +43,9 @@ func (e *Expectation) Validate() error {
 	hasTwoKinds := setsOutput && isCommand || setsOutput && isReading || isCommand && isReading
 	switch {
 	case hasNoKind, hasTwoKinds, e.Secondary != nil && e.Percent == nil, e.Reverse && !setsOutput:
-		return yamlfile.Invalid("an expectation needs one of `percent:`, `levels:` or `mode:`, `command:`, and `reading:`")
+		return yamlfile.Invalid(
+			"an expectation needs one of `percent:`, `levels:` or `mode:`, `command:`, and `reading:`",
+		)
 	case isReading == (len(e.Sends) > 0), isReading != (e.Shows != ""):
 		return yamlfile.Invalid("a request needs `sends:`, and a reading needs `shows:`")
 	}

@@ -3,6 +3,7 @@
 package expression
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -22,7 +23,7 @@ const maxLength = 2000
 
 var (
 	operators = []string{
-		"+", "-", "*", "/", "%", "==", "!=", "<", "<=", ">", ">=", "and", "or", "not", "&&", "||", "!", "in",
+		"+", "-", "*", "**", "/", "%", "==", "!=", "<", "<=", ">", ">=", "and", "or", "not", "&&", "||", "!", "in",
 	}
 	functions = []string{"floor", "abs", "min", "max", "bitand", "bitor", "bitxor", "bitshl", "bitshr"}
 )
@@ -135,21 +136,13 @@ func checkIndex(params ...any) (any, error) {
 // Eval returns the value of the expression as a whole number. True is 1 and false is 0. A fraction is an error, because
 // the profile must say which way it rounds.
 func (e *Expr) Eval(values Variables) (int64, error) {
-	result := values[e.source]
-	if e.program != nil {
-		var err error
-		if result, err = expr.Run(e.program, values); err != nil {
-			return 0, e.failure(err)
-		}
+	result, err := e.run(values)
+	if err != nil {
+		return 0, err
 	}
 	switch n := result.(type) {
 	case int:
 		return int64(n), nil
-	case bool:
-		if n {
-			return 1, nil
-		}
-		return 0, nil
 	case float64:
 		if n == math.Trunc(n) && math.Abs(n) < 1<<53 {
 			return int64(n), nil
@@ -157,4 +150,35 @@ func (e *Expr) Eval(values Variables) (int64, error) {
 	}
 	return 0, yamlfile.Invalid("%s gives %v, which is not a whole number", ble.Quote(e.source), result).
 		WithHint("Put floor() around it in the profile.")
+}
+
+// Float is Eval for a result that may be a fraction. It may also be NaN or infinite.
+func (e *Expr) Float(values Variables) (float64, error) {
+	result, err := e.run(values)
+	if err != nil {
+		return 0, err
+	}
+	switch n := result.(type) {
+	case int:
+		return float64(n), nil
+	case float64:
+		return n, nil
+	}
+	return 0, e.failure(errors.New("it is not a number"))
+}
+
+// run evaluates the expression, and turns true and false into 1 and 0.
+func (e *Expr) run(values Variables) (result any, err error) {
+	if e.program == nil {
+		result = values[e.source]
+	} else if result, err = expr.Run(e.program, values); err != nil {
+		return nil, e.failure(err)
+	}
+	switch result {
+	case true:
+		return 1, nil
+	case false:
+		return 0, nil
+	}
+	return result, nil
 }

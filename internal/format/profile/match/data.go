@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/format/decode"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/scalar"
 	"github.com/gattkeeper/gattkeeper/internal/support/yamlfile"
 )
@@ -20,14 +21,27 @@ type Data struct {
 
 // Validate implements yamlfile.Validator.
 func (d *Data) Validate() error {
-	hasBits := func(b byte) bool { return b != 0 }
-	switch {
-	case (d.Company == nil) == (d.Service == nil):
+	if (d.Company == nil) == (d.Service == nil) {
 		return yamlfile.Invalid("advertised data needs either `company:` or `service:`")
-	case d.Mask != nil && (len(d.Mask) != len(d.Prefix) || !slices.ContainsFunc(d.Mask, hasBits)):
+	}
+	return d.CheckMask()
+}
+
+// CheckMask refuses a mask that does not suit the prefix.
+func (d *Data) CheckMask() error {
+	hasBits := func(b byte) bool { return b != 0 }
+	if d.Mask != nil && (len(d.Mask) != len(d.Prefix) || !slices.ContainsFunc(d.Mask, hasBits)) {
 		return yamlfile.Invalid("the mask must be as long as the prefix, and not all zero")
 	}
 	return nil
+}
+
+// Source returns the place in an advertisement where d looks.
+func (d *Data) Source() decode.Source {
+	if d.Company != nil {
+		return decode.Source{Company: uint16(*d.Company)}
+	}
+	return decode.Source{Service: *d.Service}
 }
 
 // In returns the data that d selects from adv, or nil if adv has none that fits.
@@ -37,8 +51,16 @@ func (d *Data) In(adv ble.Advertisement) (data []byte) {
 	} else {
 		data = adv.ServiceData[*d.Service]
 	}
-	if len(data) < len(d.Prefix) || d.Length != 0 && len(data) != int(d.Length) {
+	if !d.Fits(data) {
 		return nil
+	}
+	return data
+}
+
+// Fits reports whether data has the prefix and the length.
+func (d *Data) Fits(data []byte) bool {
+	if len(data) < len(d.Prefix) || d.Length != 0 && len(data) != int(d.Length) {
+		return false
 	}
 	for i, want := range d.Prefix {
 		differing := data[i] ^ want
@@ -46,10 +68,10 @@ func (d *Data) In(adv ble.Advertisement) (data []byte) {
 			differing &= d.Mask[i]
 		}
 		if differing != 0 {
-			return nil
+			return false
 		}
 	}
-	return data
+	return true
 }
 
 func (d *Data) String() (text string) {

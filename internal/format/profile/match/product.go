@@ -22,6 +22,9 @@ func (p *Product) Validate() error {
 	if p.Advertised == nil && p.From == "" {
 		return yamlfile.Invalid("the product id needs `from:` or `advertised:`")
 	}
+	if p.Type.IsFloat() {
+		return yamlfile.Invalid("the product id cannot be a float")
+	}
 	return nil
 }
 

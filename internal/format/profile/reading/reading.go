@@ -1,17 +1,19 @@
 // Package reading decodes the values that a profile describes under `readings:`, such as a thermometer's temperature.
+// docs/readings.md describes the language.
+//
+// A Reading says where the bytes come from. Its Layout says which values it is for, and how they are decrypted and
+// divided. Each Field turns some of the bytes into a quantity.
 package reading
 
 import (
-	"fmt"
-	"math"
-	"math/bits"
-	"strconv"
+	"encoding/binary"
+	"maps"
+	"slices"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/format/decode"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/match"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/scalar"
-	"github.com/gattkeeper/gattkeeper/internal/support/lists"
 	"github.com/gattkeeper/gattkeeper/internal/support/yamlfile"
 )
 
@@ -20,19 +22,8 @@ type Reading struct {
 	Line       yamlfile.Line
 	Name       scalar.Identifier `yaml:"name,required" jsonschema:"The format that results report."`
 	From       scalar.Identifier `yaml:"from" jsonschema:"The endpoint that holds it."`
-	Advertised []*match.Data     `yaml:"advertised" jsonschema:"The advertised data that holds it. Of a list, the first that fits is used."`
-	Fields     []*Field          `yaml:"fields,required" jsonschema:"Its parts."`
-}
-
-// Field is one number within a reading.
-type Field struct {
-	Name scalar.Identifier `yaml:"name,required" jsonschema:"What results call it."`
-	scalar.Number
-	Mask   scalar.Code            `yaml:"mask" jsonschema:"The bits that hold it, such as 0x70. They are shifted down."`
-	Scale  *float64               `yaml:"scale" jsonschema:"What to multiply it by."`
-	Offset float64                `yaml:"offset" jsonschema:"What to add after that."`
-	Unit   string                 `yaml:"unit" jsonschema:"Its unit, such as °C."`
-	Names  map[scalar.Code]string `yaml:"names" jsonschema:"A word for each number, in place of the number."`
+	Advertised []*Advertised     `yaml:"advertised" jsonschema:"The advertised data that holds it. Of a list, the first that fits is used."`
+	Layout
 }
 
 // Validate implements yamlfile.Validator.
@@ -40,55 +31,99 @@ func (r *Reading) Validate() error {
 	if (r.From == "") == (len(r.Advertised) == 0) {
 		return yamlfile.Invalid("the reading %s needs either `from:` or `advertised:`", r.Name)
 	}
-	return scalar.CheckDistinct("field", lists.Map(r.Fields, func(f *Field) string { return string(f.Name) }))
+	if r.From != "" && r.Encrypted != nil && r.Encrypted.needsSender() {
+		return yamlfile.Invalid("only an advertised reading can use the owner's key or the device's address").
+			WithHint("Give the device's fixed `key:`, or use `advertised:`.")
+	}
+	return r.Layout.Validate()
+}
+
+// Decode returns the fields in data, or nil if data is not a value of this reading. If data is too short, the result
+// has an error and the fields that did fit.
+func (r *Reading) Decode(data []byte) *decode.Value { return r.DecodeFrom(Sender{}, data) }
+
+// DecodeFrom is Decode for data that may be encrypted with the sender's key.
+func (r *Reading) DecodeFrom(sender Sender, data []byte) *decode.Value {
+	return r.decode(string(r.Name), sender, data)
+}
+
+// Decoder returns the function that decodes a characteristic with the first of its readings that fits each value.
+// An empty value gives an error, with every field that the readings may have as Possible.
+func Decoder(readings []*Reading) func([]byte) *decode.Value {
+	return func(data []byte) *decode.Value {
+		if len(data) == 0 {
+			empty := &decode.Value{Format: string(readings[0].Name), Error: "the value is empty"}
+			for _, r := range readings {
+				empty.Possible = withNew(empty.Possible, r.Possible())
+			}
+			return empty
+		}
+		for _, r := range readings {
+			if value := r.Decode(data); value != nil {
+				return value
+			}
+		}
+		return nil
+	}
+}
+
+// Advertised selects the advertised data that holds a reading.
+type Advertised struct {
+	match.Data
+	AnyCompany bool `yaml:"any_company" jsonschema:"Manufacturer data whose company id is really data. The id's two bytes are then the first two of the value."`
 }
 
 // Validate implements yamlfile.Validator.
-func (f *Field) Validate() error {
-	const largest = 1e30 // keeps every result finite
-	if f.Mask < 0 || math.Abs(f.Offset) > largest || f.Scale != nil && math.Abs(*f.Scale) > largest {
-		return yamlfile.Invalid("the mask is negative, or the scale or offset is too large")
+func (a *Advertised) Validate() error {
+	if !a.AnyCompany {
+		return a.Data.Validate()
+	}
+	if a.Company != nil || a.Service != nil || a.Length == 0 {
+		return yamlfile.Invalid("`any_company:` needs `length:`, and takes no `company:` or `service:`")
+	}
+	return a.CheckMask()
+}
+
+// InAdvertisement decodes the reading from an advertisement. It returns nil if adv does not hold it. key is the owner's
+// key for the device, or nil.
+func (r *Reading) InAdvertisement(adv ble.Advertisement, key []byte) *decode.Value {
+	sender := Sender{adv.ID, key}
+	for _, place := range r.Advertised {
+		if place.AnyCompany {
+			if value := r.underAnyCompany(place, adv, sender); value != nil {
+				return value
+			}
+		} else if data := place.In(adv); data != nil {
+			return r.decodeAt(place.Source(), sender, data)
+		}
 	}
 	return nil
 }
 
-// Decode returns the fields in data. If data is too short, the result has an error and the fields that did fit.
-func (r *Reading) Decode(data []byte) *decode.Value {
-	value := &decode.Value{Format: string(r.Name)}
-	for _, f := range r.Fields {
-		n, ok := f.Read(data)
-		if !ok {
-			value.Error = fmt.Sprintf("the value is too short to hold %s", f.Name)
-			break
-		}
-		value.Fields = append(value.Fields, f.decode(n))
+func (r *Reading) decodeAt(source decode.Source, sender Sender, data []byte) *decode.Value {
+	value := r.DecodeFrom(sender, data)
+	if value != nil {
+		value.Source = source
 	}
 	return value
 }
 
-func (f *Field) decode(n int64) decode.Field {
-	if f.Mask != 0 {
-		n = n & int64(f.Mask) >> bits.TrailingZeros64(uint64(f.Mask))
-	}
-	if word, ok := f.Names[scalar.Code(n)]; ok {
-		return decode.Field{Name: string(f.Name), Value: ble.CleanText(word)}
-	}
-	number := float64(n)
-	if f.Scale != nil {
-		number *= *f.Scale
-	}
-	// Rounding to twelve digits keeps any 32-bit number exact, and removes the floating-point error of a scale such as
-	// 0.1.
-	number, _ = strconv.ParseFloat(strconv.FormatFloat(number+f.Offset, 'g', 12, 64), 64)
-	return decode.Field{Name: string(f.Name), Value: number, Unit: ble.CleanText(f.Unit)}
-}
-
-// InAdvertisement returns the advertised data that holds the reading, or nil if adv has none.
-func (r *Reading) InAdvertisement(adv ble.Advertisement) []byte {
-	for _, source := range r.Advertised {
-		if data := source.In(adv); data != nil {
-			return data
+// underAnyCompany decodes manufacturer data whose company id changes with what the device measures. A system that
+// keeps one entry for each id then collects old values beside the new one, and nothing says which is which.
+func (r *Reading) underAnyCompany(place *Advertised, adv ble.Advertisement, sender Sender) (found *decode.Value) {
+	for _, company := range slices.Sorted(maps.Keys(adv.ManufacturerData)) {
+		data := append(binary.LittleEndian.AppendUint16(nil, company), adv.ManufacturerData[company]...)
+		if !place.Fits(data) {
+			continue
+		}
+		value := r.decodeAt(decode.Source{Company: company}, sender, data)
+		if value != nil && found != nil {
+			const problem = "the system holds several of this device's packets, and does not say which is the newest"
+			return &decode.Value{Format: value.Format, Error: problem, Source: value.Source}
+		}
+		if value != nil {
+			found = value
 		}
 	}
-	return nil
+	return found
 }

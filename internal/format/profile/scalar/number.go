@@ -1,6 +1,7 @@
 package scalar
 
 import (
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -9,32 +10,47 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/support/yamlfile"
 )
 
-// NumberType is how a whole number is laid out in bytes, such as u16le. Its zero value is u8.
+// NumberType is how a number is laid out in bytes, such as u16le. Its zero value is u8.
 type NumberType struct {
 	// extraBytes is the size less one, which makes the zero value one byte long.
 	extraBytes        int
 	signed, bigEndian bool
+	// float is true for IEEE 754 single precision.
+	float bool
 }
 
 // NumberTypes lists the names of the number types.
 var NumberTypes = []string{
 	"u8", "s8", "u16le", "u16be", "s16le", "s16be",
-	"u24le", "u24be", "s24le", "s24be", "u32le", "u32be", "s32le", "s32be",
+	"u24le", "u24be", "s24le", "s24be", "u32le", "u32be", "s32le", "s32be", "f32le", "f32be",
 }
 
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (t *NumberType) UnmarshalText(text []byte) error {
 	word, err := yamlfile.OneOf("number type", string(text), "", NumberTypes)
-	bits, _ := strconv.Atoi(strings.Trim(word, "usleb"))
-	*t = NumberType{bits/8 - 1, strings.HasPrefix(word, "s"), strings.HasSuffix(word, "be")}
+	bits, _ := strconv.Atoi(strings.Trim(word, "usfleb"))
+	*t = NumberType{
+		bits/8 - 1,
+		strings.HasPrefix(word, "s"),
+		strings.HasSuffix(word, "be"),
+		strings.HasPrefix(word, "f"),
+	}
 	return err
 }
 
-func (t NumberType) size() int { return t.extraBytes + 1 }
+// Size returns how many bytes a number of the type takes.
+func (t NumberType) Size() int { return t.extraBytes + 1 }
 
-// Bounds returns the lowest and the highest number that the type can hold.
+// IsFloat reports whether the type can hold a fraction.
+func (t NumberType) IsFloat() bool { return t.float }
+
+// Bounds returns the lowest and the highest number that the type can hold. For a float, they bound the whole numbers
+// that it holds exactly.
 func (t NumberType) Bounds() (lowest, highest int64) {
-	span := int64(1) << (8 * t.size())
+	if t.float {
+		return -1 << 24, 1 << 24
+	}
+	span := int64(1) << (8 * t.Size())
 	if t.signed {
 		return -span / 2, span/2 - 1
 	}
@@ -43,13 +59,46 @@ func (t NumberType) Bounds() (lowest, highest int64) {
 
 // Append adds the bytes of n to data. n must be within the type's Bounds.
 func (t NumberType) Append(data []byte, n int64) []byte {
-	for i := range t.size() {
+	if t.float {
+		return t.AppendFloat(data, float64(n))
+	}
+	return t.appendBits(data, n)
+}
+
+// AppendFloat adds the bytes of the float that is nearest to n. The type must be a float.
+func (t NumberType) AppendFloat(data []byte, n float64) []byte {
+	return t.appendBits(data, int64(math.Float32bits(float32(n))))
+}
+
+func (t NumberType) appendBits(data []byte, n int64) []byte {
+	for i := range t.Size() {
 		data = append(data, byte(n>>(8*i)))
 	}
 	if t.bigEndian {
-		slices.Reverse(data[len(data)-t.size():])
+		slices.Reverse(data[len(data)-t.Size():])
 	}
 	return data
+}
+
+// Value returns the number in data, which must have the type's Size. A float may be NaN or infinite.
+func (t NumberType) Value(data []byte) float64 {
+	var n int64
+	for i, b := range data {
+		if t.bigEndian {
+			i = len(data) - 1 - i
+		}
+		n |= int64(b) << (8 * i)
+	}
+	if t.float {
+		// The shortest decimal that has these bits is what the device meant: 21.3, and not 21.299999237.
+		shortest := strconv.FormatFloat(float64(math.Float32frombits(uint32(n))), 'g', -1, 32)
+		number, _ := strconv.ParseFloat(shortest, 64)
+		return number
+	}
+	if _, highest := t.Bounds(); n > highest {
+		n -= 1 << (8 * len(data))
+	}
+	return float64(n)
 }
 
 // Number says where a number is within a value, and how it is laid out.
@@ -58,22 +107,13 @@ type Number struct {
 	Type NumberType `yaml:"type" jsonschema:"Its sign, bits and byte order; u8 by default."`
 }
 
-// Read returns the number in data. ok is false if data is too short to hold it.
+// Read returns the whole number in data. ok is false if data is too short to hold it.
 func (s Number) Read(data []byte) (n int64, ok bool) {
-	size := s.Type.size()
+	size := s.Type.Size()
 	if int(s.At)+size > len(data) {
 		return 0, false
 	}
-	for i, b := range data[s.At:][:size] {
-		if s.Type.bigEndian {
-			i = size - 1 - i
-		}
-		n |= int64(b) << (8 * i)
-	}
-	if _, highest := s.Type.Bounds(); n > highest {
-		n -= 1 << (8 * size)
-	}
-	return n, true
+	return int64(s.Type.Value(data[s.At:][:size])), true
 }
 
 // Offset is a position in a value, or a length, in bytes.

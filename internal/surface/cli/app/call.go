@@ -105,7 +105,7 @@ func Report[Result results.Result](a *App, result Result, err error, printText f
 
 // OpenHub opens a.Hub. If there is a radio, it also sends the stops that dead processes owe.
 func (a *App) OpenHub(radio string, server *client.Server, settings hub.Settings) (err error) {
-	if settings.BTHomeKeys, err = config.ParseBTHomeKeys(a.BTHomeKey); err != nil {
+	if settings.DeviceKeys, err = config.ParseDeviceKeys(a.DeviceKeys()); err != nil {
 		return err
 	}
 	if settings.OutputLimits, err = a.Limits(); err != nil {

@@ -120,12 +120,12 @@ func FuzzTimeLimit(f *testing.F) {
 	})
 }
 
-func FuzzBTHomeKeys(f *testing.F) {
+func FuzzDeviceKeys(f *testing.F) {
 	f.Add("a4-c1-38-00-00-01=231D39C1D7CC1AB1AEE224CD096DB932")
 	f.Fuzz(func(t *testing.T, setting string) {
-		keys, err := ParseBTHomeKeys([]string{setting})
+		keys, err := ParseDeviceKeys([]string{setting})
 		if err != nil {
-			require.EqualError(t, err, "BTHome key 1 is not ADDRESS=KEY")
+			require.EqualError(t, err, "device key 1 is not ADDRESS=KEY")
 		}
 		for id, key := range keys {
 			require.Regexp(t, regexp.MustCompile(`^([0-9A-F]{2}:){5}[0-9A-F]{2}$`), id)

@@ -6,12 +6,15 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/adrg/xdg"
 	"github.com/alecthomas/kong"
+	"github.com/google/uuid"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/format/decode"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
 	"github.com/gattkeeper/gattkeeper/internal/support/files"
 )
@@ -23,7 +26,8 @@ import (
 type Globals struct {
 	Radio     string   `group:"global" env:"GATTKEEPER_RADIO" default:"auto" predictor:"radio" help:"auto, bluez:ADAPTER, demo, sim:FILE, replay:FILE or none."`
 	DataDir   string   `group:"global" env:"GATTKEEPER_DATA_DIR" placeholder:"DIR" help:"Where grants and the audit log are kept; by default gattkeeper in your data directory."`
-	BTHomeKey []string `group:"global" flagset:"bthome" env:"GATTKEEPER_BTHOME_KEY" name:"bthome-key" placeholder:"ADDRESS=KEY" help:"The 32 hex digits that decrypt a BTHome sensor's advertisements."`
+	DeviceKey []string `group:"global" flagset:"keys" env:"GATTKEEPER_DEVICE_KEY" placeholder:"ADDRESS=KEY" help:"The 32 hex digits that decrypt a sensor's advertisements."`
+	BTHomeKey []string `group:"global" flagset:"keys" env:"GATTKEEPER_BTHOME_KEY" name:"bthome-key" placeholder:"ADDRESS=KEY" help:"Another name for --device-key."`
 	Config    string   `group:"global" env:"GATTKEEPER_CONFIG" placeholder:"FILE" help:"A YAML file of settings; by default gattkeeper/config.yaml or config.yml in your config directory."`
 	Database  string   `group:"global" flagset:"database" env:"GATTKEEPER_DATABASE" placeholder:"URL" help:"A postgres:// database, in place of the SQLite one in the data directory."`
 	ServerFlags
@@ -57,17 +61,22 @@ func (g *Globals) EvidencePath(dir string) (string, error) {
 	return dir, files.Error(dir, files.MakePrivateDir(dir))
 }
 
-// ParseBTHomeKeys turns settings of the form ADDRESS=KEY into keys by device. The keys are secret, so an error never
-// repeats one.
-func ParseBTHomeKeys(settings []string) (map[string][]byte, error) {
-	const keyLength = 16
+// DeviceKeys lists the settings that give devices' keys, under either name. Of two for one device, the later counts.
+func (g *Globals) DeviceKeys() []string { return slices.Concat(g.BTHomeKey, g.DeviceKey) }
+
+// ParseDeviceKeys turns settings of the form ADDRESS=KEY into keys by device. On macOS, which hides addresses, a device
+// is named by its UUID. The keys are secret, so an error never repeats one.
+func ParseDeviceKeys(settings []string) (map[string][]byte, error) {
 	keys := map[string][]byte{}
 	for i, setting := range settings {
 		id, digits, _ := strings.Cut(setting, "=")
-		_, isAddress := ble.Address(strings.TrimSpace(id))
+		id = strings.TrimSpace(id)
+		_, isAddress := ble.Address(id)
+		// A UUID without its dashes would more likely be a key on the wrong side.
+		isUUID := strings.Contains(id, "-") && uuid.Validate(id) == nil
 		key, _ := ble.ParseHex(digits)
-		if !isAddress || len(key) != keyLength {
-			return nil, ble.Errorf(ble.ConfigError, "BTHome key %d is not ADDRESS=KEY", i+1).
+		if !isAddress && !isUUID || len(key) != decode.KeySize {
+			return nil, ble.Errorf(ble.ConfigError, "device key %d is not ADDRESS=KEY", i+1).
 				WithHint("Give the sensor's address, an equals sign, and 32 hex digits.")
 		}
 		keys[ble.OwnID(id)] = key
