@@ -7,6 +7,7 @@ sources:
 notes:
   - Only the vibration is driven. The UFO models may also heat and shine, and the KIWI models suck. No frame for those is known, so a stop may not end what the device's own button began.
   - Only the LUNA fofo has a protocol page. The other models rest on the source's code.
+  - The source lists the LUNA play smart as a LUNA fofo, but sends it the frame of the LUNA 3, as this profile does.
   - The BEAR models are locked by the profile foreo-bear.
 
 match:
