@@ -1,6 +1,7 @@
 package profile_test
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -155,19 +156,20 @@ func (c checker) check(req profile.Request, limits profile.Limits) bool {
 	if ran := c.decode(slices.Concat(c.Device.Startup(), p.Prelude, p.Stop), profile.Limits{}); len(ran) > 0 {
 		c.t.Fatalf("the start-up, prelude or stop of %+v runs %v", req, ran)
 	}
-	var played []program.Frame
-	for _, step := range p.Steps {
-		played = append(played, step.Frames...)
+	ran := map[string]float64{}
+	for i, step := range p.Steps {
+		for name, percent := range c.decode(step.Frames, limits) {
+			if percent > mostAllowed(req, plan, name, i) {
+				c.t.Fatalf("point %d of %+v runs %s at %v%%", i, req, name, percent)
+			}
+			ran[name] = percent
+		}
 	}
-	ran := c.decode(played, limits)
 	if plan.Off && len(ran) > 0 {
 		c.t.Fatalf("%+v is said to be off, and so gets no timer, but it runs %v", req, ran)
 	}
 	stop := lists.Map(p.Stop, profiletest.IDOf)
-	for name, percent := range ran {
-		if percent > mostAsked(req, plan, name) {
-			c.t.Fatalf("%+v runs %s at %v%%", req, name, percent)
-		}
+	for name := range ran {
 		if !containsAll(stop, c.off[name]) {
 			c.t.Fatalf("the stop of %+v is %v, which does not turn %s off", req, stop, name)
 		}
@@ -211,24 +213,24 @@ func (c checker) decode(frames []program.Frame, limits profile.Limits) map[strin
 	return ran
 }
 
-// mostAsked returns the highest percentage that a request asks of an output. The plan says which outputs are the
-// primary and the secondary.
-func mostAsked(req profile.Request, plan profile.Plan, output string) (most float64) {
+// mostAllowed returns the highest percentage at which an output may run at one point of a request. The plan says which
+// outputs are the primary and the secondary.
+func mostAllowed(req profile.Request, plan profile.Plan, output string, point int) float64 {
 	position := slices.IndexFunc(plan.Applied, func(a profile.Applied) bool { return a.Output == output })
 	if len(req.Levels) > 0 || position < 0 {
 		return req.Levels[output]
 	}
+	firstStep := 100 / float64(max(plan.Applied[position].Steps, 1))
 	if len(req.Points) == 0 {
-		return 100 / float64(max(plan.Applied[0].Steps, 1)) // a mode alone runs at the first step
+		return firstStep // a mode alone runs at the first step
 	}
-	for _, point := range req.Points {
-		if position == 0 {
-			most = max(most, point.Primary)
-		} else if point.Secondary != nil {
-			most = max(most, *point.Secondary)
-		}
+	asked := lists.Map(req.Points, func(p profile.Point) float64 {
+		return []float64{p.Primary, *cmp.Or(p.Secondary, new(0.0))}[position]
+	})
+	if asked[point] > 0 && slices.Max(asked) >= firstStep {
+		return max(asked[point], firstStep) // the low points of a pattern that reaches the first step get that step
 	}
-	return most
+	return asked[point]
 }
 
 func containsAll(frames, wanted []profiletest.FrameID) bool {
