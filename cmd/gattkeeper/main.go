@@ -10,6 +10,7 @@ import (
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/hub/startup"
 	"github.com/gattkeeper/gattkeeper/internal/radio"
 	"github.com/gattkeeper/gattkeeper/internal/safety/datadirs"
 	"github.com/gattkeeper/gattkeeper/internal/safety/guardian"
@@ -39,7 +40,7 @@ func guard() {
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	signal.Ignore(syscall.SIGPIPE) // the guardian must survive writing to a parent that has died
-	guardian.Serve(ctx, os.Stdin, os.Stdout, openLiveRadio)
+	guardian.Serve(ctx, os.Stdin, os.Stdout, openLiveRadio, startup.ForStop)
 }
 
 func openLiveRadio(ctx context.Context, setting string) (ble.Radio, error) {

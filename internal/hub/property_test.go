@@ -21,6 +21,7 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/format/profile"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/profiletest"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/hub/startup"
 	"github.com/gattkeeper/gattkeeper/internal/hub/stops"
 	"github.com/gattkeeper/gattkeeper/internal/operation/admin"
 	"github.com/gattkeeper/gattkeeper/internal/operation/control"
@@ -28,6 +29,16 @@ import (
 )
 
 var walkSeed = flag.Uint64("walk", 0, "give every variant the property test's long walk, with this seed")
+
+// zeros gives a start-up the random bytes that a profile's tests assume, so that its frames can be recognised.
+type zeros struct{}
+
+func (zeros) Read(data []byte) (int, error) {
+	clear(data)
+	return len(data), nil
+}
+
+func init() { startup.Randomness = zeros{} }
 
 // Every variant gets a short tour. A long walk with faults takes ten times as long, and what it tests is the same for
 // devices of one kind, so by default only the first of each kind gets one.
@@ -68,7 +79,8 @@ func kindOf(t *testing.T, s profiletest.Subject) string {
 	require.NoError(t, err)
 	p := plan.Program
 	return fmt.Sprint(
-		p.Keepalive > 0, p.Gap > 0, len(p.Stop) > 1, p.Stop[0].CounterAt != nil, len(d.Startup()) > 0,
+		p.Keepalive > 0, p.Gap > 0, len(p.Stop) > 1, p.Stop[0].CounterAt != nil, len(d.StartUpFrames()) > 0,
+		d.HasHandshake(), p.Stop[0].Reply != nil,
 		len(s.Unlimited().Unlocks) > 0, slices.ContainsFunc(d.Outputs, func(o profile.Output) bool { return o.Reversible }),
 	)
 }
@@ -121,6 +133,23 @@ func newWalk(t *testing.T, subject profiletest.Subject, random *rand.Rand) *walk
 		}
 		if value := e.Values[endpoint]; value != nil {
 			char["hex"] = hex.EncodeToString(value)
+		}
+		var onSubscribing []string
+		var replies []object
+		for _, n := range e.Notices {
+			value := hex.EncodeToString(n.Value)
+			if n.After == nil && n.From == endpoint {
+				onSubscribing = append(onSubscribing, value)
+			} else if n.After != nil && n.WrittenTo == endpoint {
+				prefix := object{"hex": hex.EncodeToString(n.After)}
+				replies = append(replies, object{"when_prefix": prefix, "characteristic": n.From.Characteristic, "hex": value})
+			}
+		}
+		if onSubscribing != nil {
+			char["notify"] = object{"hex": onSubscribing}
+		}
+		if replies != nil {
+			char["replies"] = replies
 		}
 		services[endpoint.Service] = append(services[endpoint.Service], char)
 	}

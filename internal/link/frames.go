@@ -19,35 +19,42 @@ const (
 	stopTimeout = 5 * time.Second
 )
 
-// Send writes frames in order, each at most once, and at least gap after the frame before.
+// Send writes frames in order, each at most once, and at least gap after the frame before. It waits for the reply of
+// each frame that has one, and fails if that is a refusal.
 func (l *Link) Send(ctx context.Context, frames []program.Frame, gap time.Duration, permit Permit) error {
-	return l.SendCommand(ctx, frames, gap, program.Demand{}, permit)
+	_, err := l.SendCommand(ctx, frames, gap, program.Demand{}, permit)
+	return err
 }
 
 // SendCommand is Send for frames that may make the device move or heat. A bridge may check demand against limits of its
-// own.
+// own. It returns the last reply, or nil if none was waited for.
 func (l *Link) SendCommand(
 	ctx context.Context,
 	frames []program.Frame,
 	gap time.Duration,
 	demand program.Demand,
 	permit Permit,
-) error {
+) (reply []byte, err error) {
 	if l.runner != nil && len(frames) > 0 {
-		return l.transmit(ctx, permit, func(linkCtx context.Context) error {
-			return l.runner.Send(linkCtx, frames, gap, demand)
-		})
+		return l.sendRemotely(ctx, frames, gap, demand, permit)
 	}
 	for _, frame := range frames {
 		if err := l.awaitGap(ctx, gap); err != nil {
-			return err
+			return nil, err
 		}
-		write := func(linkCtx context.Context) error { return l.writeFrame(linkCtx, frame) }
-		if err := l.transmit(ctx, permit, write); err != nil {
-			return err
+		if frame.Reply != nil {
+			reply, err = l.ask(ctx, frame, permit)
+		} else {
+			err = l.transmit(ctx, permit, func(linkCtx context.Context) error {
+				_, err := l.writeFrame(linkCtx, frame)
+				return err
+			})
+		}
+		if err != nil {
+			return nil, err
 		}
 	}
-	return nil
+	return reply, nil
 }
 
 // awaitGap waits until gap has passed since the last frame was sent.
@@ -71,15 +78,23 @@ func sleepUntil(ctx context.Context, when time.Time) error {
 }
 
 // writeFrame writes one frame to the device. If the characteristic does not accept the frame's kind of write, it uses
-// the other kind. It must run on the queue's goroutine.
-func (l *Link) writeFrame(ctx context.Context, frame program.Frame) error {
+// the other kind. The question is nil unless the frame has a reply. It must run on the queue's goroutine.
+func (l *Link) writeFrame(ctx context.Context, frame program.Frame) (q *question, err error) {
 	table, err := l.conn.Discover(ctx)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	char := frame.Find(table)
 	if char == nil {
-		return ble.TableChanged().With("characteristic", frame.Characteristic)
+		return nil, ble.TableChanged().With("characteristic", frame.Characteristic)
+	}
+	if frame.Reply != nil {
+		q = &question{frame: frame, count: l.counter, generation: l.stopGeneration.Load()}
+		if q.inbox, err = l.inboxFor(ctx, table, frame.Reply); err != nil {
+			failure := ble.AsError(err).CausedBy(errors.Join(errCannotListen, err))
+			failure.Message = "cannot listen for the device's reply: " + failure.Message
+			return nil, failure
+		}
 	}
 	kind := ble.WriteKind(frame.Response)
 	if !char.Takes(kind) {
@@ -90,7 +105,11 @@ func (l *Link) writeFrame(ctx context.Context, frame program.Frame) error {
 		l.counter++
 	}
 	l.lastFrame.Store(new(time.Now()))
-	return l.conn.Write(ctx, char, value, kind)
+	err = l.conn.Write(ctx, char, value, kind)
+	if q != nil {
+		q.deadline = time.Now().Add(frame.Reply.Within())
+	}
+	return q, err
 }
 
 // Stop sends a device's stop frames ahead of every waiting operation, and discards the ordinary ones. It is accepted
@@ -114,6 +133,9 @@ func (l *Link) Stop(frames []program.Frame, gap time.Duration) (wait func() (ack
 		}
 		if err == nil && len(frames) > 0 {
 			answers, err = l.acknowledge(linkCtx, frames[len(frames)-1])
+		}
+		if err == nil && slices.ContainsFunc(frames, func(f program.Frame) bool { return f.MayBeIgnored }) {
+			err = ble.Errorf(ble.ProtocolError, "it may ignore a stop on a new link, until its server has started it up")
 		}
 		return err
 	})
@@ -152,6 +174,9 @@ func (l *Link) awaitStop(j *job) error {
 // response even if the device is gone, so a last frame that was sent that way is sent again with response. A link keeps
 // its writes in order, so that one answer confirms all the frames.
 func (l *Link) acknowledge(ctx context.Context, last program.Frame) (answers bool, err error) {
+	if last.Reply != nil {
+		return true, nil
+	}
 	table, err := l.conn.Discover(ctx)
 	if err != nil {
 		return false, err
@@ -169,7 +194,7 @@ func (l *Link) acknowledge(ctx context.Context, last program.Frame) (answers boo
 func (l *Link) writeWithRetries(ctx context.Context, frames []program.Frame) (err error) {
 	for attempt := 1; ; attempt++ {
 		frames = slices.DeleteFunc(slices.Clone(frames), func(frame program.Frame) bool {
-			failure := l.writeFrame(ctx, frame)
+			failure := l.writeStopFrame(ctx, frame)
 			if failure != nil {
 				err = failure
 			}

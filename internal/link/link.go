@@ -25,10 +25,14 @@ type Link struct {
 	runner         program.Runner
 	stopGeneration atomic.Pointer[stopGeneration]
 
-	// Only the queue's goroutine uses fanouts and counter.
-	fanouts map[ble.Ref]*fanout
-	// counter is the value for the next frame that has a counter byte.
-	counter byte
+	// Only the queue's goroutine uses fanouts, replyInboxes and counter.
+	fanouts      map[ble.Ref]*fanout
+	replyInboxes map[ble.Ref]*Inbox
+	// counter is the value for the next frame that has a counter.
+	counter uint32
+	// replyTurn is emptied by whoever sends a frame that has a reply. What it holds is nil, or a question whose caller
+	// gave up waiting.
+	replyTurn chan *question
 
 	// lastFrame is when the latest frame was sent, or nil if none has been.
 	lastFrame atomic.Pointer[time.Time]
@@ -40,6 +44,8 @@ type Link struct {
 func New(conn ble.Conn) *Link {
 	runner, _ := conn.(program.Runner)
 	l := &Link{conn: conn, runner: runner, queue: startQueue(conn), fanouts: map[ble.Ref]*fanout{}}
+	l.replyInboxes, l.replyTurn = map[ble.Ref]*Inbox{}, make(chan *question, 1)
+	l.replyTurn <- nil
 	l.stopGeneration.Store(newStopGeneration())
 	return l
 }

@@ -153,7 +153,7 @@ func (d *device) execute(c command) (result relay.Message, err error) {
 	case c.Type == "discover":
 		return d.describe(ctx, l)
 	case c.Type == "frames":
-		return result, d.sendFrames(ctx, l, c)
+		return d.sendFrames(ctx, l, c)
 	}
 	return d.useAttribute(ctx, l, c)
 }

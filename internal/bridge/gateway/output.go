@@ -210,15 +210,19 @@ func (d *device) endProgram(c command) {
 	})
 }
 
-func (d *device) sendFrames(ctx context.Context, l *link.Link, c command) error {
+func (d *device) sendFrames(ctx context.Context, l *link.Link, c command) (result relay.Message, err error) {
 	if err := d.checkCap(c.Demand); err != nil {
-		return err
+		return result, err
 	}
 	permit, err := d.supervisor().Admit(ctx, d.request(c, l, c.Demand))
 	if err != nil {
-		return err
+		return result, err
 	}
-	return l.Send(ctx, c.Frames, program.FromMilliseconds(c.GapMS), permit)
+	reply, err := l.SendCommand(ctx, c.Frames, program.FromMilliseconds(c.GapMS), c.Demand, permit)
+	if reply != nil {
+		result.Hex = new(ble.Hex(reply))
+	}
+	return result, err
 }
 
 // writeRaw asks the device's supervisor first. There is none if the radio is a server's remote radio: that server

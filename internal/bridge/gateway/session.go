@@ -16,6 +16,7 @@ import (
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/bridge/relay"
+	"github.com/gattkeeper/gattkeeper/internal/format/program"
 	"github.com/gattkeeper/gattkeeper/internal/safety/output"
 )
 
@@ -56,7 +57,7 @@ func (o Offer) features() []string {
 		features = append(features, relay.Pairing)
 	}
 	if o.Outputs != nil {
-		features = append(features, relay.Programs, relay.Lease)
+		features = append(features, relay.Programs, relay.Lease, program.WideFields, program.CRCs, program.Replies)
 	}
 	return features
 }

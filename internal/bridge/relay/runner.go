@@ -17,10 +17,21 @@ type running struct {
 	ended chan program.Ending
 }
 
-func (c runnerConn) Send(ctx context.Context, frames []program.Frame, gap time.Duration, demand program.Demand) error {
+func (c runnerConn) Has(feature string) bool {
+	c.bridge.radio.mu.Lock()
+	defer c.bridge.radio.mu.Unlock()
+	return c.bridge.has(feature)
+}
+
+func (c runnerConn) Send(
+	ctx context.Context, frames []program.Frame, gap time.Duration, demand program.Demand,
+) (reply []byte, err error) {
 	m := Message{Type: "frames", Frames: frames, GapMS: program.Milliseconds(gap), Demand: demand}
-	_, err := c.ask(ctx, m, CommandDeadline)
-	return err
+	result, err := c.ask(ctx, m, CommandDeadline)
+	if err != nil || result.Hex == nil {
+		return nil, err
+	}
+	return *result.Hex, nil
 }
 
 func (c runnerConn) RegisterStop(stop []program.Frame) {

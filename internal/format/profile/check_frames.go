@@ -28,10 +28,13 @@ func (d *Device) checkRenderedFrames() error {
 // uncappedFrames returns the frames that can be sent with no cap and no timer. It leaves out those that carry a
 // command's arguments.
 func (d *Device) uncappedFrames() (map[frame.Key]bool, error) {
-	frames := slices.Concat(d.startup, d.stop)
-	hasVariables := func(f *frame.Template) bool { return len(frame.Variables(f)) > 0 }
+	queries, err := d.QueryFrames()
+	if err != nil {
+		return nil, err
+	}
+	frames := slices.Concat(d.startup, d.stop, queries)
 	for _, c := range d.commands {
-		constant, err := frame.Render(slices.DeleteFunc(slices.Clone(c.Send), hasVariables), d.endpoints, nil)
+		constant, err := d.renderConstant(c.Send)
 		if err != nil {
 			return nil, c.Line.Blame(err)
 		}
@@ -69,7 +72,7 @@ func (d *Device) checkLevels(o *outputSpec, uncapped map[frame.Key]bool) error {
 	running, err := d.runningFrames(o)
 	for _, f := range running {
 		if uncapped[frame.KeyOf(f)] && !frame.Contains(off, f) {
-			const problem = "%s runs %s, and is also sent by start-up, stop, a command or a benign output"
+			const problem = "%s runs %s, and is also sent by start-up, stop, a query, a command or a benign output"
 			return yamlfile.Invalid(problem, frame.Describe(f), o.Name).
 				WithHint("Remove it there, where it has no cap and no timer.")
 		}

@@ -88,7 +88,7 @@ func (s *fileSpec) checkArgumentsContained(v *variantSpec, c *commandSpec) error
 	for _, f := range c.Send {
 		places := s.Endpoints[f.Target()]
 		reaches := func(g *frame.Template) bool { return places.Overlaps(s.Endpoints[g.Target()]) }
-		if len(frame.Variables(f)) > 0 && slices.ContainsFunc(guarded, reaches) {
+		if c.takesArgument(f) && slices.ContainsFunc(guarded, reaches) {
 			const problem = "an argument of the command %s reaches the endpoint %s, which would bypass the cap"
 			return yamlfile.Invalid(problem, c.Name, f.Target()).
 				WithHint("Make it an output, or a command with no arguments for each value.")

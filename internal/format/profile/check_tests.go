@@ -11,6 +11,7 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/example"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/frame"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/match"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/product"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/reading"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/scalar"
 	"github.com/gattkeeper/gattkeeper/internal/format/program"
@@ -41,10 +42,8 @@ func (s *fileSpec) runTests() error {
 
 // runTest runs one test, and returns the variant that its device turned out to be.
 func (s *fileSpec) runTest(t *example.Test) (*variantSpec, error) {
-	for name := range t.Device.Values {
-		if err := s.Endpoints.CheckDeclared(name); err != nil {
-			return nil, err
-		}
+	if err := t.Device.CheckReferences(s.Endpoints); err != nil {
+		return nil, err
 	}
 	p := s.profile("")
 	e := example.New(t.Device, s.Endpoints)
@@ -54,18 +53,23 @@ func (s *fileSpec) runTest(t *example.Test) (*variantSpec, error) {
 	onlyAdvertises := len(s.Endpoints) == 0 && s.fitsAdvertisement(seen)
 	onlyLocked := s.LockOnly != "" && s.lockScore(seen, e.Table()) != match.NoFit
 	if onlyAdvertises || onlyLocked {
-		d, err = newDevice(p, s.Variants[0], nil, nil)
+		d, err = newDevice(p.applyTo(seen, nil), s.Variants[0], product.ID{})
 	}
 	switch {
 	case err != nil:
 		return nil, yamlfile.Invalid("%s", ble.AsError(err).Message).
-			WithHint("Check the test's `values:`, and the profile's `product:`, `startup:` and `stop:`.")
+			WithHint("Check the test's `values:` and `notifies:`, and the profile's `product:`, `startup:` and `stop:`.")
 	case d == nil:
 		return nil, yamlfile.Invalid("the profile does not match the test's device").
 			WithHint("Give the device the name or data that `match:` and a variant ask for.")
 	case t.Capability != "" && t.Capability != d.Capability:
 		const problem = "the test expects the capability %s, and gets %s"
 		return nil, yamlfile.Invalid(problem, ble.Quote(t.Capability), ble.Quote(d.Capability))
+	}
+	if t.Startup != nil {
+		if err := d.checkSent(t.Startup, d.startup); err != nil {
+			return nil, err
+		}
 	}
 	if err := d.checkRenderedFrames(); err != nil {
 		return nil, err
@@ -83,23 +87,37 @@ func (s *fileSpec) runTest(t *example.Test) (*variantSpec, error) {
 	return d.variant, nil
 }
 
-// identifyExample identifies e as if p were the only profile.
+// identifyExample is IdentifyExample as if p were the only profile.
 func (p *Profile) identifyExample(ctx context.Context, e example.Device) (*Device, error) {
-	return setOf(p).Identify(ctx, e.Advertisement(), e.Table(), e.Read)
+	return setOf(p).IdentifyExample(ctx, e)
+}
+
+// IdentifyExample identifies a test's device, asks it for its model if that is needed, and starts it up.
+func (s *Set) IdentifyExample(ctx context.Context, e example.Device) (*Device, error) {
+	d, err := s.Identify(ctx, e.Advertisement(), e.Table(), e.Read)
+	if err != nil {
+		return nil, err
+	}
+	return s.MakeReady(ctx, d, e.Port())
 }
 
 func (d *Device) checkExpectation(expected *example.Expectation) error {
 	if expected.Reading != "" {
 		return d.Profile.checkReading(expected)
 	}
-	if err := frame.CheckReferences(expected.Sends, d.Profile.spec.Endpoints); err != nil {
-		return err
-	}
-	want, err := frame.Render(expected.Sends, d.endpoints, nil)
+	got, err := d.framesFor(expected)
 	if err != nil {
 		return err
 	}
-	got, err := d.framesFor(expected)
+	return d.checkSent(expected.Sends, got)
+}
+
+// checkSent compares the frames that a test expects with those that the profile sends.
+func (d *Device) checkSent(expected []*frame.Template, got []program.Frame) error {
+	if err := frame.CheckReferences(expected, d.Profile.spec.Endpoints); err != nil {
+		return err
+	}
+	want, err := frame.Render(expected, d.endpoints, nil)
 	if err == nil && !slices.EqualFunc(got, want, frame.Equal) {
 		const problem = "the test expects %s, and the profile sends %s"
 		err = yamlfile.Invalid(problem, frame.Describe(want...), frame.Describe(got...)).

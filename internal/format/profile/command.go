@@ -66,10 +66,31 @@ func (c *commandSpec) raw() bool {
 	return slices.ContainsFunc(c.Arguments, func(a *argument.Spec) bool { return a.Free() && !a.Displayed })
 }
 
+// takesArgument reports whether one of the command's frames depends on an argument.
+func (c *commandSpec) takesArgument(f *frame.Template) bool {
+	return slices.ContainsFunc(c.Arguments, func(a *argument.Spec) bool {
+		return slices.ContainsFunc(frame.Variables(f), func(name string) bool { return slices.Contains(a.Variables(), name) })
+	})
+}
+
+// Targets lists the endpoints to which a command's frames may go. The device must have the command.
+func (d *Device) Targets(command string) (targets []program.Endpoint) {
+	for _, f := range d.command(command).Send {
+		if place, found := d.endpoints[f.Target()]; found {
+			targets = append(targets, place.Endpoint())
+		}
+	}
+	return targets
+}
+
+func (d *Device) command(name string) *commandSpec {
+	return first(d.commands, func(c *commandSpec) bool { return c.Name == scalar.Fold(name) })
+}
+
 // CompileCommand checks a command against limits, and renders its frames. Each of args is a JSON value, or text as
 // typed at a shell.
 func (d *Device) CompileCommand(name string, args map[string]any, limits Limits) (Plan, error) {
-	c := first(d.commands, func(c *commandSpec) bool { return c.Name == scalar.Fold(name) })
+	c := d.command(name)
 	if c == nil {
 		names := lists.Map(d.Commands, func(c Command) string { return c.Name })
 		hint := "It has no commands; use its outputs or readings."
@@ -98,7 +119,7 @@ func (d *Device) CompileCommand(name string, args map[string]any, limits Limits)
 			return Plan{}, err
 		}
 	}
-	frames, err := frame.Render(c.Send, d.endpoints, values)
+	frames, err := d.render(c.Send, values)
 	if err != nil {
 		return Plan{}, err
 	}

@@ -1,14 +1,18 @@
 package profile
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/endpoint"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/expression"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/frame"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/product"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/scalar"
 	"github.com/gattkeeper/gattkeeper/internal/format/program"
 	"github.com/gattkeeper/gattkeeper/internal/support/lists"
+	"github.com/gattkeeper/gattkeeper/internal/support/yamlfile"
 )
 
 // Device is a profile as it applies to one connected device.
@@ -26,46 +30,88 @@ type Device struct {
 	// Lowers has a clause for each way in which an owner's profile treats the device as safer than a shipped profile
 	// knows it to be.
 	Lowers []string
+	// MustBeAsked is true until Set.Query has asked the device for its model. The model is only a guess until then.
+	MustBeAsked bool
 
-	variant       *variantSpec
-	endpoints     endpoint.Located
-	commands      []*commandSpec
-	startup, stop []program.Frame
+	match profileMatch
+	// values holds the variables that stay the same on a link: facts about the device, and what its start-up has kept.
+	values expression.Variables
+	// isStarted says that the start-up has been run on the link. lacksValues says that frames need what that keeps, so
+	// that none can be rendered yet.
+	isStarted, lacksValues bool
+
+	variant   *variantSpec
+	endpoints endpoint.Located
+	commands  []*commandSpec
+	stop      []program.Frame
+	// startup holds the frames that the start-up wrote. Before it has run, it holds those that need no kept value.
+	startup []program.Frame
 	// offFrames holds the frames that turn off each output that has frames of its own. They are rendered in advance, so
 	// that building a stop cannot fail.
 	offFrames map[*outputSpec][]program.Frame
 }
 
-func newDevice(p *Profile, v *variantSpec, endpoints endpoint.Located, productID *int) (d *Device, err error) {
-	d = &Device{Profile: p, ProductID: productID, Capability: v.Capability, variant: v, endpoints: endpoints}
+func newDevice(m profileMatch, v *variantSpec, id product.ID) (d *Device, err error) {
+	d = &Device{Profile: m.profile, ProductID: id.Number, Capability: v.Capability}
+	d.match, d.variant, d.endpoints = m, v, m.endpoints
+	d.values, d.lacksValues = m.facts(id), v.usesKeptValues()
 	for _, o := range v.Outputs {
 		d.Outputs = append(d.Outputs, o.public())
 	}
 	for _, c := range v.Commands {
-		if frame.Writable(c.Send, endpoints) {
+		if frame.Writable(c.Send, m.profile.spec.Endpoints, m.endpoints) {
 			d.commands = append(d.commands, c)
 			d.Commands = append(d.Commands, c.public())
 		}
 	}
-	if d.startup, err = frame.Render(v.Startup, endpoints, nil); err != nil {
+	if d.startup, err = d.renderConstant(v.Startup.Writes()); err != nil {
 		return nil, err
 	}
-	if d.stop, err = frame.Render(v.Stop, endpoints, nil); err != nil {
+	if err := d.renderStop(); err != nil {
 		return nil, err
+	}
+	return d, nil
+}
+
+func (d *Device) renderStop() (err error) {
+	if d.stop, err = d.render(d.variant.Stop, nil); err != nil {
+		return err
 	}
 	d.offFrames = map[*outputSpec][]program.Frame{}
-	for _, o := range v.Outputs {
+	for _, o := range d.variant.Outputs {
 		if o.Shares != "" {
 			continue
 		}
 		if d.offFrames[o], err = d.renderOff(o); err != nil {
-			return nil, o.Line.Blame(err)
+			return o.Line.Blame(err)
 		}
 	}
 	if len(d.stop) == 0 {
 		d.stop, err = d.allOff()
 	}
-	return d, err
+	return err
+}
+
+// render fills in templates from the given variables and the device's own. It gives no frames while it lacksValues.
+func (d *Device) render(frames []*frame.Template, given expression.Variables) ([]program.Frame, error) {
+	if d.lacksValues {
+		return nil, nil
+	}
+	return frame.Render(frames, d.endpoints, d.with(given))
+}
+
+// renderConstant renders those of the templates that need only what is already known of the device.
+func (d *Device) renderConstant(frames []*frame.Template) ([]program.Frame, error) {
+	needsMore := func(f *frame.Template) bool {
+		return slices.ContainsFunc(frame.Variables(f), func(name string) bool { return d.values[name] == nil })
+	}
+	return frame.Render(slices.DeleteFunc(slices.Clone(frames), needsMore), d.endpoints, d.values)
+}
+
+func (d *Device) with(given expression.Variables) expression.Variables {
+	values := maps.Clone(d.values)
+	maps.Copy(values, given)
+	return values
 }
 
 // allOff returns the frames that turn off every output. They serve as the stop of a profile that has only benign
@@ -79,14 +125,21 @@ func (d *Device) Variant() Variant {
 	return Variant{d.variant.Models.String(), d.Capability, d.Outputs, d.Commands}
 }
 
-// Startup lists the frames to send after connecting. They move nothing.
-func (d *Device) Startup() []program.Frame { return slices.Clone(d.startup) }
-
-// Stop lists the frames that turn everything off. It is empty only if there is no output.
+// Stop lists the frames that turn everything off. It is empty if there is no output, and until a start-up has kept the
+// values that the frames need.
 func (d *Device) Stop() []program.Frame { return slices.Clone(d.stop) }
 
-// Owns reports whether c is one of the profile's readings.
-func (d *Device) Owns(c *ble.Characteristic) bool { return len(d.Profile.spec.readingsOf(c)) > 0 }
+// HasStop reports whether the profile can stop the device, though perhaps only after its start-up.
+func (d *Device) HasStop() bool { return len(d.variant.Stop)+len(d.variant.Outputs) > 0 }
+
+// Owns reports whether c can be read while an output runs: it holds a reading or a reply, or is listed as readable.
+func (d *Device) Owns(c *ble.Characteristic) bool {
+	spec := d.Profile.spec
+	isAt := func(name scalar.Identifier) bool { return spec.Endpoints[name].Includes(c) }
+	holdsReply := func(f *frame.Template) bool { return f.Reply != nil && isAt(f.Reply.Source()) }
+	return len(spec.readingsOf(c)) > 0 || slices.ContainsFunc(spec.Readable, isAt) ||
+		slices.ContainsFunc(d.variant.frames(), holdsReply)
+}
 
 // levels holds the step of each output. An absent output is at zero, and a reversed one has a negative step.
 type levels map[*outputSpec]int
@@ -118,10 +171,16 @@ func (d *Device) renderState(carrier *outputSpec, at levels, mode int) ([]progra
 		}
 		on = on || at[o] != 0
 	}
+	templates := carrier.Send
 	if !on && len(carrier.Off) > 0 {
-		return frame.Render(carrier.Off, d.endpoints, nil)
+		templates = carrier.Off
 	}
-	return frame.Render(carrier.Send, d.endpoints, values)
+	frames, err := d.render(templates, values)
+	if err == nil && len(frames) == 0 && !d.lacksValues {
+		err = yamlfile.Invalid("no frame of %s applies at one of its levels, so the device would stay as it was", carrier.Name).
+			WithHint("In the profile, widen a `when:`.")
+	}
+	return frames, err
 }
 
 func (d *Device) renderOff(carrier *outputSpec) ([]program.Frame, error) {
@@ -130,17 +189,9 @@ func (d *Device) renderOff(carrier *outputSpec) ([]program.Frame, error) {
 
 // valueOf returns the number that frames carry for a level of o.
 func (d *Device) valueOf(o *outputSpec, level int) (int, error) {
-	if o.Value == nil {
+	if o.Value == nil || d.lacksValues {
 		return level, nil
 	}
-	value, err := o.Value.Eval(expression.Variables{levelVariable: level, productVariable: productNumber(d.ProductID)})
+	value, err := o.Value.Eval(d.with(expression.Variables{levelVariable: level}))
 	return int(value), err
-}
-
-// productNumber returns the value of product_id in expressions, which is -1 for a device that gives none.
-func productNumber(id *int) int {
-	if id == nil {
-		return -1
-	}
-	return *id
 }

@@ -70,7 +70,7 @@ func folderOf(t *testing.T, contents map[string]string) string {
 }
 
 func identified(t testing.TB, set *Set, e example.Device) *Device {
-	d, err := set.Identify(t.Context(), e.Advertisement(), e.Table(), e.Read)
+	d, err := set.IdentifyExample(t.Context(), e)
 	require.NoError(t, err)
 	require.NotNil(t, d, e.Name)
 	return d

@@ -51,11 +51,12 @@ func TestSchemaAgreesWithTheLoader(t *testing.T) {
 }
 
 func TestTheManualNamesEveryKey(t *testing.T) {
-	page, err := os.ReadFile("../../../docs/profiles.md")
-	require.NoError(t, err)
-	readings, err := os.ReadFile("../../../docs/readings.md")
-	require.NoError(t, err)
-	page = append(page, readings...)
+	var page []byte
+	for _, name := range []string{"profiles", "protocols", "readings"} {
+		text, err := os.ReadFile("../../../docs/" + name + ".md")
+		require.NoError(t, err)
+		page = append(page, text...)
+	}
 	keys := regexp.MustCompile(`(?m)^(?: {4}| {8})"([a-z_]+)": \{$`).FindAllStringSubmatch(schemaText(t), -1)
 	require.Greater(t, len(keys), 80)
 	for _, key := range keys {

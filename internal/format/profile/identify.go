@@ -7,11 +7,11 @@ import (
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/endpoint"
-	"github.com/gattkeeper/gattkeeper/internal/format/profile/expression"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/frame"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/match"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/reading"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/scalar"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/script"
 	"github.com/gattkeeper/gattkeeper/internal/support/yamlfile"
 )
 
@@ -61,31 +61,6 @@ func (s *fileSpec) fitsAdvertisement(seen match.Advertisement) bool {
 		slices.ContainsFunc(s.Variants, func(v *variantSpec) bool { return v.fitsName(seen) })
 }
 
-// variantsFor lists the variants that fit a device's name, and its product id if it advertises that. A variant that
-// is sure to fit hides the later ones, as it does when the device is identified.
-func (s *fileSpec) variantsFor(seen match.Advertisement) (possible []*variantSpec) {
-	productID := s.Product.InAdvertisement(seen.Advertisement)
-	for _, v := range s.Variants {
-		if !v.fitsName(seen) {
-			continue
-		}
-		if v.When != nil && productID == nil {
-			possible = append(possible, v)
-		} else if fits, err := v.fitsProduct(productID); fits || err != nil {
-			return append(possible, v)
-		}
-	}
-	return possible
-}
-
-func (v *variantSpec) fitsProduct(productID *int) (bool, error) {
-	if v.When == nil {
-		return true, nil
-	}
-	fits, err := v.When.Eval(expression.Variables{productVariable: productNumber(productID)})
-	return fits != 0, err
-}
-
 // leavesOut reports whether an advertisement shows a model that the profile knows of, and does not drive. It does if no
 // variant takes its name and product id, or if its own service is listed only under an endpoint that nothing uses.
 func (s *fileSpec) leavesOut(seen match.Advertisement) bool {
@@ -105,7 +80,10 @@ func (s *fileSpec) leavesOut(seen match.Advertisement) bool {
 // uses reports whether anything is written to an endpoint or read from it.
 func (s *fileSpec) uses(name scalar.Identifier) bool {
 	isReadFrom := func(r *reading.Reading) bool { return r.From == name }
-	return s.writes(name) || slices.ContainsFunc(s.Readings, isReadFrom) || s.Product != nil && s.Product.From == name
+	isInStartUp := func(v *variantSpec) bool { return v.Startup.Listens(name) }
+	tellsProduct := s.Product != nil && (s.Product.From == name || s.Product.Query.Listens(name))
+	return s.writes(name) || tellsProduct || slices.Contains(s.Readable, name) ||
+		slices.ContainsFunc(s.Readings, isReadFrom) || slices.ContainsFunc(s.Variants, isInStartUp)
 }
 
 // Recognise returns the guarded profile that an advertisement is enough to tie a device to, or nil. Unlike LockedBy, it
@@ -114,12 +92,6 @@ func (s *Set) Recognise(adv ble.Advertisement) *Profile { return s.LockedBy(adv,
 
 func (s *fileSpec) lockScore(seen match.Advertisement, table *ble.Table) int {
 	return s.Match.LockScore(seen, s.Endpoints, table)
-}
-
-// fitsName reports whether the device's name fits the variant. A variant with no names takes any, other than those
-// that the profile leaves out.
-func (v *variantSpec) fitsName(seen match.Advertisement) bool {
-	return (len(v.Names) == 0 || seen.NameScore(v.Names) > 0) && seen.NameScore(v.leftOutNames) == 0
 }
 
 // suggestedBy reports whether a device's characteristics alone suggest this profile. They do if one is a distinctive
@@ -146,6 +118,8 @@ func (s *fileSpec) suggestedBy(table *ble.Table, nameless bool) bool {
 // profileMatch is a profile that fits a device, as far as can be told without reading from the device.
 type profileMatch struct {
 	profile   *Profile
+	seen      match.Advertisement
+	table     *ble.Table
 	endpoints endpoint.Located
 	rank      int
 	// onlyStockName is true if the only evidence is a name that any device might have.
@@ -166,9 +140,9 @@ func (s *Set) matches(adv ble.Advertisement, table *ble.Table) (found []profileM
 		if p.spec.LockOnly != "" {
 			continue
 		}
-		m := profileMatch{profile: p, endpoints: p.spec.Endpoints.Locate(table)}
+		m := p.applyTo(seen, table)
 		m.rank, m.onlyStockName = p.spec.Match.DriveScore(seen, m.endpoints)
-		if m.rank == match.NoFit || len(m.endpoints) == 0 || len(m.variants(seen)) == 0 {
+		if m.rank == match.NoFit || len(m.endpoints) == 0 || !m.canDriveAny() {
 			continue
 		}
 		if p.Guarded() {
@@ -195,24 +169,12 @@ func (m profileMatch) compare(other profileMatch) int {
 	return 1
 }
 
-// variants lists the variants that the device's name fits.
-// It returns nil unless the device can be sent the essential frames of at least one of them.
-func (m profileMatch) variants(seen match.Advertisement) []*variantSpec {
-	named := slices.DeleteFunc(slices.Clone(m.profile.spec.Variants), func(v *variantSpec) bool {
-		return !v.fitsName(seen)
-	})
-	if !slices.ContainsFunc(named, m.canDrive) {
-		return nil
-	}
-	return named
-}
-
-func (m profileMatch) canDrive(v *variantSpec) bool {
-	return frame.Writable(v.essentialFrames(), m.endpoints)
+func (p *Profile) applyTo(seen match.Advertisement, table *ble.Table) profileMatch {
+	return profileMatch{profile: p, seen: seen, table: table, endpoints: p.spec.Endpoints.Locate(table)}
 }
 
 // Identify finds the profile of a connected device, and returns nil if it has none. It calls read only to get a product
-// id, and fails if that read fails.
+// id, and fails if that read fails. It writes nothing, so the result may be a Device that MustBeAsked.
 //
 // If several profiles fit, guarded ones are preferred, and pass-through ones come last. Among equals, the more specific
 // rule wins, and then an owner's profile. Any other tie is an error. If a lock-only profile outranks the best shipped
@@ -226,7 +188,7 @@ func (s *Set) Identify(
 		if best != nil && m.compare(profileMatch{profile: best.Profile, rank: bestRank}) > 0 {
 			break
 		}
-		d, err := m.device(ctx, adv, read)
+		d, err := m.device(ctx, read)
 		switch {
 		case err != nil:
 			return nil, err
@@ -266,29 +228,22 @@ func (s *Set) lockOnlyRank(seen match.Advertisement, table *ble.Table) int {
 	return best
 }
 
-// device chooses the variant for the device's model. It returns nil for a model that the profile leaves out.
-func (m profileMatch) device(ctx context.Context, adv ble.Advertisement, read match.ReadFunc) (d *Device, err error) {
-	var productID *int
-	if product := m.profile.spec.Product; product != nil {
-		productID, err = product.Identify(ctx, adv, m.endpoints, read)
-		if err != nil || productID == nil && !product.Optional {
-			return nil, err
-		}
+// Query asks a device that MustBeAsked for its model, and returns it as that model. It returns nil for a model that the
+// profile leaves out.
+func (s *Set) Query(ctx context.Context, d *Device, port script.Port) (*Device, error) {
+	id, err := d.Profile.spec.Product.Ask(ctx, port, d.forScript())
+	if err != nil {
+		return nil, err
 	}
-	for _, v := range m.variants(match.Prepare(adv)) {
-		fits, err := v.fitsProduct(productID)
-		if err != nil {
-			return nil, err
-		}
-		if !fits {
-			continue
-		}
-		if !m.canDrive(v) {
-			break // do not try a later variant, whose frames are for another model
-		}
-		return newDevice(m.profile, v, m.endpoints, productID)
+	asked, err := d.match.deviceOf(id)
+	if asked == nil {
+		return nil, err
 	}
-	return nil, nil
+	asked.Assumed = d.Assumed
+	if d.Profile.File != "" {
+		asked.Lowers = s.lowerings(ctx, asked, d.match.seen.Advertisement, d.match.table, port.Read)
+	}
+	return asked, nil
 }
 
 // Assumed returns the guarded profile that a device's short or stock name suggests, if that profile uses a service

@@ -92,7 +92,7 @@ func TestTheProductDecidesTheLayout(t *testing.T) {
 	d := identified(t, shippedSet(t), having("XHTKJ", at("ff10", "ff12")))
 	require.Nil(t, d.ProductID)
 	require.Equal(t, "generic", d.Capability)
-	require.Equal(t, "0312f6"+zeros(17)+" 0312f007"+zeros(16), hexOf(d.Startup()))
+	require.Equal(t, "0312f6"+zeros(17)+" 0312f007"+zeros(16), hexOf(d.StartUpFrames()))
 }
 
 func TestAFailedIdentityReadIsAnError(t *testing.T) {
@@ -114,8 +114,8 @@ func TestAnAdvertisedProductNeedsNoRead(t *testing.T) {
 	e.Name, e.Values = "", nil
 	d := identified(t, shippedSet(t), e)
 	require.Equal(t, 10027, *d.ProductID)
-	require.Equal(t, "51361501-c5e7-47c7-8a6e-47ebc99d80e8", d.Startup()[0].Characteristic.String())
-	require.True(t, d.Startup()[0].Response)
+	require.Equal(t, "51361501-c5e7-47c7-8a6e-47ebc99d80e8", d.StartUpFrames()[0].Characteristic.String())
+	require.True(t, d.StartUpFrames()[0].Response)
 }
 
 func TestGuardedAndThenSpecificProfilesWin(t *testing.T) {

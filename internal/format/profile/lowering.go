@@ -10,6 +10,7 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/example"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/frame"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/match"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/product"
 	"github.com/gattkeeper/gattkeeper/internal/format/program"
 )
 
@@ -55,12 +56,12 @@ func withoutRepeats(list []string) (kept []string) {
 func (p *Profile) models(
 	ctx context.Context, adv ble.Advertisement, table *ble.Table, read match.ReadFunc,
 ) (models []*Device) {
-	m := profileMatch{profile: p, endpoints: p.spec.Endpoints.Locate(table)}
-	if d, err := m.device(ctx, adv, read); err == nil && d != nil {
+	m := p.applyTo(match.Prepare(adv), table)
+	if d, err := m.device(ctx, read); err == nil && d != nil && !d.MustBeAsked {
 		return []*Device{d}
 	}
 	for _, v := range p.spec.Variants {
-		if d, err := newDevice(p, v, m.endpoints, nil); err == nil {
+		if d, err := newDevice(m, v, product.ID{}); err == nil {
 			models = append(models, d)
 		}
 	}
@@ -115,6 +116,9 @@ func (d *Device) belowOutputsOf(model *Device) (clauses []string) {
 		if runs(d.startup) || runs(d.stop) {
 			clauses = append(clauses, "its start-up or stop frames run "+what)
 		}
+		if queries, _ := d.QueryFrames(); runs(queries) {
+			clauses = append(clauses, "one of its queries runs "+what)
+		}
 	}
 	return clauses
 }
@@ -140,9 +144,9 @@ func (d *Device) framesThatRun(o *outputSpec) map[frame.Key]bool {
 // commandMayRun reports whether c sends one of the running frames, or has an argument that reaches their endpoint.
 func (d *Device) commandMayRun(c *commandSpec, running map[frame.Key]bool) bool {
 	for _, f := range c.Send {
-		if len(frame.Variables(f)) == 0 {
-			frames, err := frame.Render([]*frame.Template{f}, d.endpoints, nil)
-			if err == nil && running[frame.KeyOf(frames[0])] {
+		if !c.takesArgument(f) {
+			frames, _ := d.renderConstant([]*frame.Template{f})
+			if len(frames) > 0 && running[frame.KeyOf(frames[0])] {
 				return true
 			}
 			continue
@@ -171,7 +175,11 @@ func CheckClass(p *Profile) error {
 	ctx := context.Background()
 	var clauses []string
 	for _, e := range slices.Concat(p.Examples(), example.FromRules(p.spec.Match, p.spec.Endpoints, shippedNames)) {
-		if d, err := p.identifyExample(ctx, e); err == nil && d != nil {
+		d, _ := p.identifyExample(ctx, e)
+		if d == nil { // a device that is made up from a rule cannot answer a start-up
+			d, _ = setOf(p).Identify(ctx, e.Advertisement(), e.Table(), e.Read)
+		}
+		if d != nil {
 			clauses = append(clauses, known.lowerings(ctx, d, e.Advertisement(), e.Table(), e.Read)...)
 		}
 	}

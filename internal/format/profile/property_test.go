@@ -153,7 +153,7 @@ func (c checker) check(req profile.Request, limits profile.Limits) bool {
 	}
 	c.decoder.Expect(req)
 	p := plan.Program
-	if ran := c.decode(slices.Concat(c.Device.Startup(), p.Prelude, p.Stop), profile.Limits{}); len(ran) > 0 {
+	if ran := c.decode(slices.Concat(c.Device.StartUpFrames(), p.Prelude, p.Stop), profile.Limits{}); len(ran) > 0 {
 		c.t.Fatalf("the start-up, prelude or stop of %+v runs %v", req, ran)
 	}
 	ran := map[string]float64{}

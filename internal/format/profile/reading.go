@@ -2,11 +2,14 @@ package profile
 
 import (
 	"slices"
+	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/format/decode"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/frame"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/match"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/reading"
+	"github.com/gattkeeper/gattkeeper/internal/format/program"
 )
 
 // readingsOf lists the readings that c holds.
@@ -75,4 +78,34 @@ func (s *Set) advertisedReadings(adv ble.Advertisement, key []byte) []*decode.Va
 func repeats(a, b *decode.Value) bool {
 	return a.Source == b.Source &&
 		slices.ContainsFunc(a.Fields, func(field decode.Field) bool { return b.Fields.Named(field.Name) != nil })
+}
+
+func queriesOf(readings []*reading.Reading) (queries []*frame.Template) {
+	for _, r := range readings {
+		if r.Query != nil {
+			queries = append(queries, r.Query)
+		}
+	}
+	return queries
+}
+
+// NeedsQuery reports whether c holds a reading that the device notifies only when it is asked.
+func (s *Set) NeedsQuery(adv ble.Advertisement, table *ble.Table, c *ble.Characteristic) bool {
+	return slices.ContainsFunc(s.matches(adv, table), func(m profileMatch) bool {
+		return len(queriesOf(m.profile.spec.readingsOf(c))) > 0
+	})
+}
+
+// Queries returns the frames that ask the device for the readings that c holds, and the gap to leave between them.
+// Call it after any start-up.
+func (d *Device) Queries(c *ble.Characteristic) (_ []program.Frame, gap time.Duration, _ error) {
+	spec := d.Profile.spec
+	lacksEndpoint := func(f *frame.Template) bool { return d.endpoints[f.Target()].Found == nil }
+	frames, err := d.render(slices.DeleteFunc(queriesOf(spec.readingsOf(c)), lacksEndpoint), nil)
+	return frames, spec.Gap, err
+}
+
+// QueryFrames lists the frames of all the profile's queries, for its model and for its readings.
+func (d *Device) QueryFrames() ([]program.Frame, error) {
+	return d.renderConstant(d.Profile.spec.queryFrames())
 }

@@ -120,6 +120,25 @@ func (s *fileSpec) profile(file string) *Profile {
 	return &Profile{string(s.ID), s.Name, string(s.Confidence), s.Sources, s.Notes, file, s}
 }
 
+// Alone returns a set of one profile: the owner's in file or, if file is "", the shipped one with the id.
+func Alone(id, file string) (*Set, error) {
+	if file != "" {
+		p, err := Check(file)
+		if err != nil {
+			return nil, err
+		}
+		return setOf(p), nil
+	}
+	included, err := shipped()
+	if err != nil {
+		return nil, err
+	}
+	if p := included.Named(id); p != nil {
+		return setOf(p), nil
+	}
+	return nil, yamlfile.Invalid("there is no profile %s", ble.Quote(id))
+}
+
 // All lists the profiles in order of id. It parses every one, so it is only for commands that show the catalogue.
 func (s *Set) All() []*Profile {
 	return lists.Map(s.entries, func(e entry) *Profile { return e.profile() })

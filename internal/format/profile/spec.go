@@ -12,8 +12,10 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/expression"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/frame"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/match"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/product"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/reading"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/scalar"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/script"
 	"github.com/gattkeeper/gattkeeper/internal/support/yamlfile"
 )
 
@@ -32,8 +34,9 @@ type fileSpec struct {
 	Match      match.Rules          `yaml:"match,required" jsonschema:"The ways to recognise the device. Any one is enough."`
 	Endpoints  endpoint.Map         `yaml:"endpoints" jsonschema:"Characteristics, by name. Frames go to the one named control unless they say otherwise. Of a list, the first that the device has is used."`
 	Forbidden  []endpoint.Forbidden `yaml:"forbidden" jsonschema:"What must never be written, whatever is unlocked."`
-	Product    *match.Product       `yaml:"product" jsonschema:"Where to find the number that tells models apart."`
+	Product    *product.Product     `yaml:"product" jsonschema:"Where to find the number or text that tells models apart."`
 	Readings   []*reading.Reading   `yaml:"readings" jsonschema:"Values to decode."`
+	Readable   []scalar.Identifier  `yaml:"readable" jsonschema:"Endpoints with standard values that can still be read while an output runs."`
 	Keepalive  time.Duration        `yaml:"keepalive" jsonschema:"How often the frames of each active output are sent again, such as 1.5s."`
 	Gap        time.Duration        `yaml:"gap" jsonschema:"The least time between two frames. It never delays a stop."`
 	OutputGap  time.Duration        `yaml:"gap_between_outputs" jsonschema:"The gap while two outputs with frames of their own are driven."`
@@ -51,7 +54,7 @@ type fileSpec struct {
 type behaviour struct {
 	Outputs  []*outputSpec     `yaml:"outputs" jsonschema:"What the device keeps doing. The first is the default, and the second takes the secondary level."`
 	Commands []*commandSpec    `yaml:"commands" jsonschema:"What the device does once."`
-	Startup  []*frame.Template `yaml:"startup" jsonschema:"Frames to send after connecting. They must not move anything."`
+	Startup  script.Script     `yaml:"startup" jsonschema:"Steps to take on each link, before anything else is sent. They must not move anything."`
 	Stop     []*frame.Template `yaml:"stop" jsonschema:"Frames that turn everything off, from any state."`
 }
 
@@ -61,7 +64,9 @@ type variantSpec struct {
 	Line       yamlfile.Line
 	Models     modelNames          `yaml:"models,required" jsonschema:"The names of the models."`
 	Names      []match.NamePattern `yaml:"name" jsonschema:"The advertised name must fit one of these."`
-	When       *expression.Expr    `yaml:"when" jsonschema:"A condition on product_id."`
+	When       *expression.Expr    `yaml:"when" jsonschema:"A condition on product_id, or on endpoints, such as has_heater."`
+	Products   []match.NamePattern `yaml:"product" jsonschema:"Patterns for the product text. One that fits decides, whatever the name."`
+	Services   []ble.UUID          `yaml:"service" jsonschema:"Services that only these models have. One of them decides, unless the product text has."`
 	Capability string              `yaml:"capability" jsonschema:"A word for what these models have, which status reports."`
 	behaviour
 
@@ -101,7 +106,7 @@ func (s *fileSpec) Validate() error {
 	return nil
 }
 
-func inherit[T any](own *[]T, general []T) {
+func inherit[List ~[]T, T any](own *List, general List) {
 	if *own == nil {
 		*own = general
 	}
@@ -114,7 +119,7 @@ func (s *fileSpec) checkLockOnly() error {
 	switch {
 	case s.LockOnly == Benign:
 		return line.Errorf("nothing locks a benign device").WithHint("Give body or hazard, or remove `lock_only:`.")
-	case s.LockOnly != "" && slices.ContainsFunc(s.Variants, hasFrames):
+	case s.LockOnly != "" && (slices.ContainsFunc(s.Variants, hasFrames) || len(s.queryFrames()) > 0):
 		return line.Errorf("a lock-only profile sends nothing, and this one has frames").
 			WithHint("To drive the device, remove `lock_only:`. Its body and hazard outputs lock it too.")
 	case s.LockOnly != "" && len(s.Readings) > 0:
@@ -150,11 +155,16 @@ func (s *fileSpec) forbids(service, characteristic ble.UUID) bool {
 	return slices.ContainsFunc(s.Forbidden, covers)
 }
 
-// writes reports whether any variant sends a frame to the named endpoint.
+// writes reports whether any variant or query sends a frame to the named endpoint.
 func (s *fileSpec) writes(name scalar.Identifier) bool {
-	return slices.ContainsFunc(s.Variants, func(v *variantSpec) bool {
-		return slices.ContainsFunc(v.frames(), func(f *frame.Template) bool { return f.Target() == name })
-	})
+	goesThere := func(f *frame.Template) bool { return f.Target() == name }
+	return slices.ContainsFunc(s.queryFrames(), goesThere) ||
+		slices.ContainsFunc(s.Variants, func(v *variantSpec) bool { return slices.ContainsFunc(v.frames(), goesThere) })
+}
+
+// queryFrames lists the frames that ask the device for something.
+func (s *fileSpec) queryFrames() []*frame.Template {
+	return append(s.Product.Steps().Writes(), queriesOf(s.Readings)...)
 }
 
 // guardedFrames lists the frames that can start something that is not benign.
@@ -175,7 +185,7 @@ func (b *behaviour) guardedFrames() (frames []*frame.Template) {
 // essentialFrames lists the frames of everything except commands. A device is driven only if it has a writable endpoint
 // for all of them.
 func (b *behaviour) essentialFrames() []*frame.Template {
-	frames := slices.Concat(b.Startup, b.Stop)
+	frames := slices.Concat(b.Startup.Writes(), b.Stop)
 	for _, o := range b.Outputs {
 		frames = append(append(frames, o.Send...), o.Off...)
 	}

@@ -86,63 +86,11 @@ func (e Endpoint) Find(table *ble.Table) *ble.Characteristic {
 	return matches[0]
 }
 
-// Frame is one write.
-type Frame struct {
-	Endpoint
-	Value ble.Hex `json:"hex"`
-	// Response is true if a write with a response is preferred. If the characteristic supports only one kind of write,
-	// that kind is used regardless.
-	Response bool `json:"response"`
-	// CounterAt is the offset of a byte that is filled with a count of the frames sent on the link. It is nil if the
-	// frame has no counter.
-	CounterAt *int      `json:"counterAt,omitempty"`
-	Checksum  *Checksum `json:"checksum,omitempty"`
-}
-
-// Checksum is a byte that is worked out after the counter is in place.
-type Checksum struct {
-	Kind ChecksumKind `json:"kind"`
-	// The checksum covers Value[From:To], and is written to Value[At].
-	From int `json:"from"`
-	To   int `json:"to"`
-	At   int `json:"at"`
-}
-
-// ChecksumKind says how the covered bytes are combined.
-type ChecksumKind string
-
-// The kinds of checksum. Sums are modulo 256.
-const (
-	Sum        ChecksumKind = "sum"
-	NegatedSum ChecksumKind = "negated_sum"
-	XOR        ChecksumKind = "xor"
-)
-
-// of returns the checksum of the covered bytes. known is false for an unknown kind.
-func (k ChecksumKind) of(covered []byte) (checksum byte, known bool) {
-	var sum, xor byte
-	for _, b := range covered {
-		sum += b
-		xor ^= b
+// Frames lists every frame that the program may send.
+func (p Program) Frames() []Frame {
+	frames := slices.Concat(p.Prelude, p.Stop)
+	for _, step := range p.Steps {
+		frames = append(frames, step.Frames...)
 	}
-	checksum, known = map[ChecksumKind]byte{Sum: sum, NegatedSum: -sum, XOR: xor}[k]
-	return checksum, known
-}
-
-// Bytes returns the frame as it is sent, with the counter and the checksum filled in. It panics if an offset lies
-// outside Value or the kind of checksum is unknown. Neither can happen to a frame that was read from JSON or from a
-// profile.
-func (f Frame) Bytes(counter byte) []byte {
-	value := slices.Clone(f.Value)
-	if f.CounterAt != nil {
-		value[*f.CounterAt] = counter
-	}
-	if c := f.Checksum; c != nil {
-		checksum, known := c.Kind.of(value[c.From:c.To])
-		if !known {
-			panic("unknown checksum kind " + c.Kind)
-		}
-		value[c.At] = checksum
-	}
-	return value
+	return frames
 }

@@ -8,8 +8,10 @@ import (
 // Runner is a ble.Conn that goes through a bridge. The bridge is next to the radio, and it sends frames and plays
 // programs by itself.
 type Runner interface {
-	// Send writes frames once, in order.
-	Send(ctx context.Context, frames []Frame, gap time.Duration, demand Demand) error
+	// Has reports whether the bridge has one of the features that Frame.Needs names.
+	Has(feature string) bool
+	// Send writes frames once, in order. It returns the last reply, if the bridge waited for any.
+	Send(ctx context.Context, frames []Frame, gap time.Duration, demand Demand) (reply []byte, err error)
 	// Start hands p to the bridge, together with ctx's deadline, and p replaces any earlier program. The caller must
 	// call wait. wait calls began when the first step has been sent, and returns nil when p's time is up.
 	Start(ctx context.Context, p Program) (wait func(began func()) error, err error)

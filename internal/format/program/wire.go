@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
@@ -85,19 +84,18 @@ func (f *Frame) UnmarshalJSON(text []byte) error {
 	if err := json.Unmarshal(text, (*plain)(f)); err != nil {
 		return err
 	}
-	var offsets []int
-	if f.CounterAt != nil {
-		offsets = append(offsets, *f.CounterAt)
-	}
+	size := len(f.Value)
+	fits := size <= ble.MaxValueLength && (f.CounterAt == nil || f.Counter.fits(*f.CounterAt, size))
 	if c := f.Checksum; c != nil {
-		if _, known := c.Kind.of(nil); !known {
+		if !c.isKnown() {
 			return fmt.Errorf("a frame has the unknown checksum kind %s; update Gattkeeper", ble.Quote(string(c.Kind)))
 		}
-		// The third of these is negative if the covered range is empty.
-		offsets = append(offsets, c.At, c.From, c.To-c.From-1, c.To-1)
+		fits = fits && c.fits(c.At, size) && c.From >= 0 && c.From < c.To && c.To <= size
 	}
-	outside := func(at int) bool { return at < 0 || at >= len(f.Value) }
-	if len(f.Value) > ble.MaxValueLength || slices.ContainsFunc(offsets, outside) {
+	if f.Reply != nil {
+		fits = fits && f.Reply.isValid() && f.Counter.fits(0, size)
+	}
+	if !fits {
 		return errors.New("a frame is too long, or has an offset outside it")
 	}
 	return nil

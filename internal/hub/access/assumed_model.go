@@ -28,6 +28,12 @@ func (g Guard) CheckAssumedModel(ctx context.Context, identified *profile.Device
 	return g.askAboutModel(ctx, identified.Profile, string(level))
 }
 
+// Trust reports whether a device's profile may write to it with no further word from the owner: its model is not
+// merely assumed, and it lowers no class.
+func (r Rights) Trust(identified *profile.Device) bool {
+	return len(identified.Lowers) == 0 && (!identified.Assumed || r.confirmedProfile == identified.Profile.ID)
+}
+
 // checkAssumedModelForRawWrite refuses a raw write if the grant that unlocked it never named the assumed model, because
 // that model's stop frames would follow the write.
 func (g Guard) checkAssumedModelForRawWrite(ctx context.Context, suspects []*profile.Profile, rights Rights) error {

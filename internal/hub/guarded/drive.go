@@ -11,8 +11,6 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/format/program"
 	"github.com/gattkeeper/gattkeeper/internal/hub/access"
 	"github.com/gattkeeper/gattkeeper/internal/hub/results"
-	"github.com/gattkeeper/gattkeeper/internal/hub/session"
-	"github.com/gattkeeper/gattkeeper/internal/link"
 	"github.com/gattkeeper/gattkeeper/internal/safety/output"
 	"github.com/gattkeeper/gattkeeper/internal/support/lists"
 )
@@ -48,6 +46,18 @@ func (d *Device) Drive(ctx context.Context, p Pattern) (*Driven, error) {
 	d.asker.Entry.Detail = describeApplied(approval.Plan.Applied)
 	if err := d.asker.Entry.Begin(ctx); err != nil {
 		return nil, err
+	}
+	if d.identified.NeedsStartUp() {
+		if err := d.startUp(ctx); err != nil {
+			return nil, err
+		}
+		// The start-up may have taken a while, and the frames may need what it has kept.
+		if rights, err = d.guard().Rights(ctx); err != nil {
+			return nil, err
+		}
+		if approval, ending, err = d.approve(ctx, p, rights); err != nil {
+			return nil, err
+		}
 	}
 	driven := &Driven{Profile: d.identified.Profile.ID, Plan: approval.Plan, Rights: rights}
 	if p.EndsByItself && p.Seconds == nil && p.Usual > rights.MaxDuration {
@@ -144,8 +154,8 @@ func (d *Device) termsOf(approval access.Approval, play playback) output.Terms {
 		play.began = now
 	}
 	rest := plan.Program.From(now.Sub(play.began))
-	lead := leadOf(rest, play.ending, d.identified)
-	record := d.newRecord(describeApplied(plan.Applied), d.identified.ColdStop(plan.Program.Stop))
+	lead := leadOf(rest, play.ending)
+	record := d.recordWithStop(describeApplied(plan.Applied), plan.Program.Stop)
 	record.Shape = shapeOf(plan, play.began)
 	return output.Terms{
 		Request: output.Request{
@@ -162,9 +172,6 @@ func (d *Device) termsOf(approval access.Approval, play playback) output.Terms {
 		Details:  approval,
 		Outputs:  lists.Map(plan.Applied, func(a profile.Applied) string { return a.Output }),
 		Previous: play.request.Previous,
-		Prepare: func(ctx context.Context, permit link.Permit) error {
-			return snapshot.identified.StartUp(ctx, plan.Program.Gap, permit)
-		},
 		Check: func(ctx context.Context) output.Cause {
 			if snapshot.parts.CutOff.Load() {
 				return output.Cause{Reason: output.InstancesCutOff}
@@ -180,12 +187,9 @@ func (d *Device) termsOf(approval access.Approval, play playback) output.Terms {
 }
 
 // leadOf is how long a program may take to begin without losing any of its duration.
-func leadOf(p program.Program, ending output.Reason, identified *session.Identified) (lead time.Duration) {
+func leadOf(p program.Program, ending output.Reason) (lead time.Duration) {
 	if len(p.Prelude) > 0 {
 		lead = time.Duration(len(p.Prelude)+1) * max(p.Gap, p.PreludeGap)
-	}
-	if !identified.IsStarted() {
-		lead += time.Duration(len(identified.Startup())) * p.Gap
 	}
 	if lead > 0 || ending == output.SequenceEnded {
 		lead += time.Second // for the writes themselves
@@ -203,27 +207,25 @@ func (d *Device) setOnce(ctx context.Context, approval access.Approval) error {
 	if report != nil && report.Problem != nil {
 		return results.FirstUnconfirmed(results.NewStopReport(*report))
 	}
-	err := d.sendOnce(ctx, approval, nil)
+	_, err := d.sendOnce(ctx, approval, nil)
 	if approval.Plan.Off && report != nil && errors.Is(err, output.Overtaken) {
 		return nil // the stop has turned it off
 	}
 	return err
 }
 
-// sendOnce sends the first step of a plan. record is nil unless the plan counts as a raw write.
-func (d *Device) sendOnce(ctx context.Context, approval access.Approval, record *output.Record) error {
+// sendOnce sends the first step of a plan, and returns the device's last reply, if any. record is nil unless the plan
+// counts as a raw write.
+func (d *Device) sendOnce(ctx context.Context, approval access.Approval, record *output.Record) ([]byte, error) {
 	// The check may run after this call has given up, on the link's goroutine, so it has its own copy of the device.
 	snapshot := *d
 	stillAllowed := func(ctx context.Context) error { return snapshot.checkStillApproved(ctx, approval) }
 	p, demand := approval.Plan.Program, demandOf(approval.Plan)
 	request := output.Request{Demand: demand, Ceiling: approval.Rights.Ceiling(), Record: record}
-	return d.do(ctx, "write", func(ctx context.Context) error {
+	return step(ctx, d, "write", func(ctx context.Context) ([]byte, error) {
 		permit, err := d.admit(ctx, request, stillAllowed)
 		if err != nil {
-			return err
-		}
-		if err := d.identified.StartUp(ctx, p.Gap, permit); err != nil {
-			return err
+			return nil, err
 		}
 		return d.link.SendCommand(ctx, slices.Concat(p.Prelude, p.Steps[0].Frames), p.Gap, demand, permit)
 	})

@@ -19,8 +19,9 @@ var (
 	errNoProfile = fmt.Errorf("%w: no profile", errNotDriven)
 )
 
-// Identify connects, confirms which profile drives the device, and describes its session. It only reads. If the device
-// may move and nothing here can drive or stop it, a link that was made just for this is closed, to free it for its own app.
+// Identify connects, confirms which profile drives the device, and describes its session. It writes nothing but
+// the profile's query for the model, and that only for a caller who may control the device. If the device may move and
+// nothing here can drive or stop it, a link that was made just for this is closed, to free it for its own app.
 func (d *Device) Identify(ctx context.Context) (session.Info, error) {
 	if err := d.checkAccessOnce(ctx); err != nil {
 		return session.Info{}, err
@@ -28,6 +29,9 @@ func (d *Device) Identify(ctx context.Context) (session.Info, error) {
 	d.hold()
 	earlier := d.session.Link()
 	err := d.identify(ctx)
+	if err == nil && d.identified.MustBeAsked && d.mayQuery(ctx) {
+		err = d.confirmModel(ctx)
+	}
 	if errors.Is(err, errNotDriven) && d.session.Info().NotDriven != "" && d.link != earlier {
 		d.Release()
 		d.session.CloseIfUnused(d.link, d.parts.Streams.HasAnyOn)
@@ -76,7 +80,9 @@ func (d *Device) identify(ctx context.Context) error {
 	if d.IsRecording() {
 		return nil
 	}
-	d.parts.Grants.RememberModel(ctx, d.ID(), device)
+	if !device.MustBeAsked {
+		d.parts.Grants.RememberModel(ctx, d.ID(), device)
+	}
 	if device.Profile.Guarded() {
 		return d.parts.Grants.RememberProfile(ctx, d.ID(), device.Profile)
 	}
@@ -130,6 +136,15 @@ func (d *Device) openToControl(ctx context.Context) (access.Rights, error) {
 	}
 	if err := d.guard().CheckLoweredClass(ctx, d.identified.Device); err != nil {
 		return access.Rights{}, err
+	}
+	if d.identified.MustBeAsked {
+		if err := d.confirmModel(ctx); err != nil {
+			return access.Rights{}, err
+		}
+		// The answer may show a model whose class the owner's profile lowers.
+		if err := d.guard().CheckLoweredClass(ctx, d.identified.Device); err != nil {
+			return access.Rights{}, err
+		}
 	}
 	return d.guard().Rights(ctx)
 }

@@ -71,6 +71,9 @@ func (d *Device) approve(ctx context.Context, p Pattern, rights access.Rights) (
 	if isNaN := p.Seconds != nil && math.IsNaN(*p.Seconds); needsTimer && (plan.Program.Duration <= 0 || isNaN) {
 		return access.Approval{}, 0, ble.Errorf(ble.ConfigError, "the output has no duration, so it was not started")
 	}
+	if err := d.link.CheckBridge(plan.Program.Frames(), needsTimer); err != nil {
+		return access.Approval{}, 0, err
+	}
 	return access.Approval{Plan: plan, Rights: rights, ByOwner: d.asker.Owner}, ending, nil
 }
 

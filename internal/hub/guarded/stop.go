@@ -43,15 +43,36 @@ func (d *Device) stopByProfile(
 	if sends, err := d.sendsStop(ctx, owed != nil, leaving); !sends || err != nil {
 		return owed, err
 	}
-	cold := d.identified.ColdStop(d.identified.Stop())
-	order.Record = d.newRecord("", cold)
+	if d.identified.MustBeAsked {
+		// If the device cannot be asked, it still gets the stop of the model that it seems to be.
+		err := d.askForModel(ctx, nil)
+		if !d.identified.HasStop() {
+			return owed, err
+		}
+	}
+	if request := d.identified.AsksOwnerTo(); request != "" && d.identified.NeedsStartUp() && owed == nil {
+		return nil, cannotStopUnstarted(request, leaving)
+	}
+	order.Record = d.recordWithStop("", d.identified.Stop())
 	order.Record.Guarded = d.identified.Profile.Guarded()
-	order.Frames = cold
-	if d.identified.IsStarted() {
+	if !d.identified.NeedsStartUp() {
 		order.Frames = d.identified.Stop()
+	} else if order.Record.Handshake == nil {
+		order.Frames = order.Record.Stop
 	}
 	finish := d.supervisor().Stop(order)
 	return finish(ctx), nil
+}
+
+// cannotStopUnstarted is the error for a device that takes no frames until its owner has done something, such as press
+// its button. A caller that is only disconnecting gets none.
+func cannotStopUnstarted(request string, leaving bool) error {
+	if leaving {
+		return nil
+	}
+	const problem = "no stop was sent, since the device takes none until its owner has been asked to %s"
+	return ble.Errorf(ble.DeviceUnavailable, problem, ble.CleanText(request)).
+		WithHint("Gattkeeper has nothing running on it. If it is running, turn it off with its own controls.")
 }
 
 // sendsStop decides whether a device that is not known to be on gets its profile's stop frames. An agent with the level
@@ -59,7 +80,7 @@ func (d *Device) stopByProfile(
 func (d *Device) sendsStop(ctx context.Context, owed, leaving bool) (bool, error) {
 	isHarmless := !d.identified.Profile.Guarded()
 	switch {
-	case len(d.identified.Stop()) == 0:
+	case !d.identified.HasStop() && !d.identified.MustBeAsked:
 		return false, nil
 	case isHarmless && owed:
 		// If the device may move, a harmless profile's stop would not end that.

@@ -121,17 +121,24 @@ func (d *Device) recordOfRawWrite(ctx context.Context, table *ble.Table) (*outpu
 	if err != nil && !errors.Is(err, errNotDriven) {
 		return nil, err
 	}
-	var stop []program.Frame
+	record := d.newRecord(output.RawWrite)
 	// A profile that has only harmless outputs has no frames that would stop a motor or a heater.
-	if err == nil && d.identified.Profile.Guarded() && len(d.identified.Stop()) > 0 {
-		stop = d.identified.ColdStop(d.identified.Stop())
+	if err == nil && d.identified.Profile.Guarded() && d.identified.HasStop() {
+		record = d.recordWithStop(output.RawWrite, d.identified.Stop())
 	}
-	d.link.RegisterStop(stop)
-	return d.newRecord(output.RawWrite, stop), d.checkStopFindsUs()
+	d.link.RegisterStop(record.ColdStop())
+	return record, d.checkStopFindsUs()
+}
+
+// recordWithStop is newRecord for a device that its profile can stop. stop is the frames for the current link.
+func (d *Device) recordWithStop(outputs string, stop []program.Frame) *output.Record {
+	record := d.newRecord(outputs)
+	record.Stop, record.Handshake = d.identified.ColdStop(stop), d.handshake()
+	return record
 }
 
 // newRecord makes the record that the journal keeps, so that any process can stop the device.
-func (d *Device) newRecord(outputs string, stop []program.Frame) *output.Record {
+func (d *Device) newRecord(outputs string) *output.Record {
 	radio := d.parts.RadioSetting
 	if d.link.Remote() {
 		radio = output.ViaRelay
@@ -140,7 +147,6 @@ func (d *Device) newRecord(outputs string, stop []program.Frame) *output.Record 
 		Device:     d.ID(),
 		Name:       ble.StorableText(d.found.Device.Name),
 		Radio:      radio,
-		Stop:       stop,
 		Deadline:   time.Now(),
 		Credential: d.asker.Credential,
 		Outputs:    outputs,

@@ -1,21 +1,19 @@
 package session
 
 import (
+	"cmp"
 	"context"
-	"slices"
-	"sync/atomic"
-	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/format/profile"
-	"github.com/gattkeeper/gattkeeper/internal/format/program"
 	"github.com/gattkeeper/gattkeeper/internal/link"
 )
 
-// Identified is a device's profile, as it was confirmed on one link.
+// Identified is a device's profile, as it was confirmed on one link. It never changes: Advance replaces it.
 type Identified struct {
 	*profile.Device
-	link    *link.Link
-	started atomic.Bool
+	link *link.Link
+	// turn has room for one. It is filled during Advance.
+	turn chan struct{}
 }
 
 // Identified returns the profile that was confirmed on l, or nil if none has been.
@@ -29,12 +27,12 @@ func (s *Session) Identified(l *link.Link) *Identified {
 }
 
 // Identify keeps the profile that was confirmed on l. If another call has just done the same, it returns that call's,
-// so that the two agree on whether the start-up frames have been sent.
+// so that the two agree on whether the device has been started up.
 func (s *Session) Identify(l *link.Link, device *profile.Device) *Identified {
 	s.pool.mu.Lock()
 	defer s.pool.mu.Unlock()
 	if s.identified == nil || s.identified.link != l {
-		s.identified = &Identified{Device: device, link: l}
+		s.identified = &Identified{Device: device, link: l, turn: make(chan struct{}, 1)}
 	}
 	s.notDriven = ""
 	return s.identified
@@ -48,25 +46,26 @@ func (s *Session) NoteNotDriven(why string) {
 	s.controllable, s.notDriven = false, why
 }
 
-// IsStarted reports whether the profile's start-up frames have been sent on this link.
-func (i *Identified) IsStarted() bool { return i.started.Load() }
-
-// StartUp sends the profile's start-up frames, unless this link has had them. Call it only when something is about to
-// need them.
-func (i *Identified) StartUp(ctx context.Context, gap time.Duration, permit link.Permit) error {
-	if i.started.Load() {
-		return nil
+// Advance lets one call at a time take a device a step further on its link, by asking for its model or starting it up.
+// step gets the device as the last call left it, and returns it as it is afterwards.
+func (s *Session) Advance(
+	ctx context.Context, from *Identified, step func(*profile.Device) (*profile.Device, error),
+) (*Identified, error) {
+	select {
+	case from.turn <- struct{}{}:
+		defer func() { <-from.turn }()
+	case <-ctx.Done():
+		return nil, ctx.Err()
 	}
-	err := i.link.Send(ctx, i.Startup(), gap, permit)
-	i.started.Store(err == nil)
-	return err
-}
-
-// ColdStop returns the frames that stop a device on a link that has not had the start-up frames. The stop is sent
-// first, and again after the start-up frames, for a device that listens only once it has been started.
-func (i *Identified) ColdStop(stop []program.Frame) []program.Frame {
-	if len(i.Startup()) == 0 {
-		return stop
+	advanced := *cmp.Or(s.Identified(from.link), from)
+	var err error
+	if advanced.Device, err = step(advanced.Device); err != nil {
+		return nil, err
 	}
-	return slices.Concat(stop, i.Startup(), stop)
+	s.pool.mu.Lock()
+	defer s.pool.mu.Unlock()
+	if s.identified != nil && s.identified.link == from.link {
+		s.identified = &advanced
+	}
+	return &advanced, nil
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/hub/audit"
 	"github.com/gattkeeper/gattkeeper/internal/hub/radios"
 	"github.com/gattkeeper/gattkeeper/internal/hub/results"
+	"github.com/gattkeeper/gattkeeper/internal/hub/startup"
 	"github.com/gattkeeper/gattkeeper/internal/link"
 	"github.com/gattkeeper/gattkeeper/internal/safety/datadirs"
 	"github.com/gattkeeper/gattkeeper/internal/safety/guardian"
@@ -67,6 +68,7 @@ func Open(config Config) *Keeper {
 		Dir:      journalDir(config.Store.Dir(), config.Tenant),
 		Guardian: config.Guardian,
 		Reach:    k.reach,
+		StartUp:  startup.ForStop,
 		Stopped:  k.logStop,
 		Changed: func() {
 			k.machines.journalChanged()

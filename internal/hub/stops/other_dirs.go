@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/gattkeeper/gattkeeper/internal/hub/access"
+	"github.com/gattkeeper/gattkeeper/internal/hub/startup"
 	"github.com/gattkeeper/gattkeeper/internal/safety/datadirs"
 	"github.com/gattkeeper/gattkeeper/internal/safety/output"
 	"github.com/gattkeeper/gattkeeper/internal/support/lists"
@@ -39,7 +40,9 @@ func (k *Keeper) listOtherDirs() ([]datadirs.Dir, error) {
 func (k *Keeper) openOtherDirs() otherDirs {
 	listed, err := k.listOtherDirs()
 	return otherDirs{err: err, dirs: lists.Map(listed, func(dir datadirs.Dir) *otherDir {
-		config := output.Config{Dir: journalDir(dir.Path, access.DefaultTenant), Reach: k.reachAlone}
+		config := output.Config{
+			Dir: journalDir(dir.Path, access.DefaultTenant), Reach: k.reachAlone, StartUp: startup.ForStop,
+		}
 		return &otherDir{Dir: dir, outputs: output.Open(config)}
 	})}
 }

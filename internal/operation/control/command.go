@@ -5,6 +5,7 @@ import (
 
 	"github.com/gattkeeper/gattkeeper/internal/format/profile"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/hub/guarded"
 	"github.com/gattkeeper/gattkeeper/internal/hub/results"
 	"github.com/gattkeeper/gattkeeper/internal/hub/signals"
 )
@@ -23,6 +24,8 @@ type CommandResult struct {
 	results.Reached
 	Profile string `json:"profile"`
 	Command string `json:"command"`
+	// Reply is left out unless the profile waits for the device's answer.
+	Reply *guarded.Reply `json:"reply,omitempty"`
 	// Signals are the buttons that the person has pressed recently.
 	Signals []signals.Signal `json:"signals"`
 }
@@ -39,13 +42,14 @@ func runCommand(ctx context.Context, c *hub.Call, req CommandRequest) (*CommandR
 	if err != nil {
 		return nil, err
 	}
-	profileID, err := d.RunCommand(ctx, req.Command, req.Arguments)
+	commanded, err := d.RunCommand(ctx, req.Command, req.Arguments)
 	if err != nil {
 		return nil, err
 	}
 	return &CommandResult{
 		Reached: d.Reached(),
-		Profile: profileID,
+		Profile: commanded.Profile,
+		Reply:   commanded.Reply,
 		Command: req.Command,
 		Signals: recentSignals(ctx, c),
 	}, nil

@@ -47,7 +47,9 @@ type RadioOpener func(ctx context.Context, setting string) (ble.Radio, error)
 
 // Serve is the main loop of the guardian process. It stops the devices that it watches when parent ends or falls
 // silent, when a record's deadline passes, or when ctx ends. It returns once nothing is left to stop.
-func Serve(ctx context.Context, parent io.ReadCloser, acknowledge io.Writer, open RadioOpener) {
+func Serve(
+	ctx context.Context, parent io.ReadCloser, acknowledge io.Writer, open RadioOpener, startUp output.StartUpFunc,
+) {
 	messages := make(chan message)
 	leaving := make(chan struct{})
 	// Nothing waits for this goroutine, because a read from a pipe cannot be cancelled.
@@ -65,7 +67,7 @@ func Serve(ctx context.Context, parent io.ReadCloser, acknowledge io.Writer, ope
 			}
 		}
 	}()
-	g := &guard{open: open, watched: map[string]message{}, radios: map[string]ble.Radio{}}
+	g := &guard{open: open, startUp: startUp, watched: map[string]message{}, radios: map[string]ble.Radio{}}
 	defer g.finish()
 	// The pipe is closed before the last stops, which can take minutes. A parent that is still alive must learn at
 	// once that it needs another guardian.
@@ -96,6 +98,7 @@ func Serve(ctx context.Context, parent io.ReadCloser, acknowledge io.Writer, ope
 
 type guard struct {
 	open    RadioOpener
+	startUp output.StartUpFunc
 	watched map[string]message
 	rescues sync.WaitGroup
 
@@ -164,7 +167,7 @@ func (g *guard) stopDevice(dir string, record output.Record) {
 		}
 		return link.Open(ctx, radio, r.Device)
 	}
-	outputs := output.Open(output.Config{Dir: dir, Reach: reach})
+	outputs := output.Open(output.Config{Dir: dir, Reach: reach, StartUp: g.startUp})
 	outputs.For(record.Device).Rescue(ctx, record)
 	outputs.Shutdown()
 	outputs.Wait()

@@ -53,7 +53,7 @@ func withGuardian(t *testing.T, test func(*testing.T, *parent)) {
 					return nil, errors.New("no radio")
 				}
 				return p.devices, nil
-			})
+			}, nil)
 		}()
 		defer func() { p.die(); <-p.ended }()
 		test(t, p)

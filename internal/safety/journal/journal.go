@@ -72,8 +72,9 @@ type Record struct {
 	// Radio is the setting that reaches the device from any working directory.
 	Radio    string    `json:"radio"`
 	Deadline time.Time `json:"deadline"`
-	// Stop has the stop frames. They work on a new link as well as on the current one.
-	Stop []program.Frame `json:"stop"`
+	// Stop has the stop frames. They work on a new link as well as on the current one, unless Handshake is set.
+	Stop      []program.Frame `json:"stop"`
+	Handshake *Handshake      `json:"handshake,omitempty"`
 	// Guarded says that what may be on moves or heats.
 	Guarded bool `json:"guarded"`
 	// Credential names the credential that started the output.
@@ -98,11 +99,28 @@ type Record struct {
 	Unreadable error `json:"-"`
 }
 
+// Handshake is what it takes to run a device's start-up again, for one that may ignore a stop on a new link until then.
+type Handshake struct {
+	// Profile is the id of the device's profile. File is its path, or empty for a shipped one.
+	Profile string `json:"profile"`
+	File    string `json:"file,omitempty"`
+	// Advertisement is what the device was identified from.
+	Advertisement ble.Advertisement `json:"advertisement"`
+}
+
+// ColdStop returns the stop frames for a bridge, which cannot run a handshake.
+func (r *Record) ColdStop() []program.Frame {
+	if r.Handshake != nil {
+		return program.MarkMayBeIgnored(r.Stop)
+	}
+	return r.Stop
+}
+
 // IsUntimed is true for a raw write that nobody has yet asked to stop.
 func (r *Record) IsUntimed() bool { return r.State == Untimed }
 
 // HasFrames is false if nothing is known to stop what may be on.
-func (r *Record) HasFrames() bool { return len(r.Stop) > 0 || !r.Guarded }
+func (r *Record) HasFrames() bool { return len(r.Stop) > 0 || r.Handshake != nil || !r.Guarded }
 
 // IsStoppableWrite is true for a raw write that nobody has yet asked to stop, and whose stop frames are known.
 func (r *Record) IsStoppableWrite() bool { return r.IsUntimed() && r.HasFrames() }

@@ -46,8 +46,6 @@ type Terms struct {
 	// Ease is called, once, if Check returns EasedOff. It starts a gentler program in this one's place, and returns
 	// it. If it returns nil, the device is stopped.
 	Ease func(context.Context) *Run
-	// Prepare sends whatever must come before the program's first frame.
-	Prepare func(context.Context, link.Permit) error
 	// Allows says which characteristics can still be read while something that moves or heats runs.
 	Allows func(*ble.Characteristic) bool
 	// Details is for the caller's own use. This package does not read it.

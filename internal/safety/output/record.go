@@ -11,6 +11,8 @@ import (
 type (
 	// Record is a device that may be running, as the journal keeps it.
 	Record = journal.Record
+	// Handshake is the part of a Record that lets a device's start-up be run again.
+	Handshake = journal.Handshake
 	// Ceiling is the limit on continuous running.
 	Ceiling = journal.Ceiling
 )

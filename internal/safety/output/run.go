@@ -217,7 +217,7 @@ func (v *Supervisor) playLocked() {
 	}
 	p := run.Program
 	p.Handover = program.Handover{
-		Demand: run.Demand, ColdStop: v.record.Stop, StaysAsSet: run.Ending == SequenceEnded && !v.state.Guarded,
+		Demand: run.Demand, ColdStop: v.record.ColdStop(), StaysAsSet: run.Ending == SequenceEnded && !v.state.Guarded,
 		Outputs: v.record.Outputs, Actor: v.record.Actor, Reason: v.record.Reason,
 	}
 	p.Guarded = v.state.Guarded
@@ -242,12 +242,6 @@ func (r *Run) play(p program.Program) Cause {
 	defer cancel()
 	err := func() (err error) {
 		defer ble.Recover(&err)
-		if r.Prepare != nil {
-			err = r.Prepare(ctx, r.permit)
-		}
-		if err != nil {
-			return err
-		}
 		return r.Link.Play(ctx, p, r.permit, func() { close(r.began) })
 	}()
 	ending, endedByBridge := errors.AsType[program.Ending](err)

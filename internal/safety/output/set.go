@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/format/program"
 	"github.com/gattkeeper/gattkeeper/internal/link"
 	"github.com/gattkeeper/gattkeeper/internal/safety/journal"
 	"github.com/gattkeeper/gattkeeper/internal/safety/latch"
@@ -30,6 +31,9 @@ type Database interface {
 	journal.Database
 }
 
+// StartUpFunc is the type of Config.StartUp.
+type StartUpFunc func(context.Context, *link.Link, Handshake) (stop []program.Frame, err error)
+
 // Config is what a Set needs from its process.
 type Config struct {
 	// Dir holds the journal and the latch.
@@ -41,6 +45,9 @@ type Config struct {
 	// Reach connects to a device whose stop is owed. It has two ways to succeed. It may return a link that is for
 	// the stop alone, with a function that closes it. Or it may Attach a link that the process keeps, and return nil.
 	Reach func(context.Context, Record) (l *link.Link, release func(), err error)
+	// StartUp runs a handshake on a new link, and returns the stop frames for that link. If it is nil, the stop of a
+	// device that needs one stays owed.
+	StartUp StartUpFunc
 	// Stopped is called for each stop of something that was on, and for a stop's first failure. Changed is called
 	// after each write to the journal. Either may be nil.
 	Stopped func(Report)

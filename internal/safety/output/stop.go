@@ -8,6 +8,7 @@ import (
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/format/program"
+	"github.com/gattkeeper/gattkeeper/internal/link"
 	"github.com/gattkeeper/gattkeeper/internal/safety/journal"
 	"github.com/gattkeeper/gattkeeper/internal/safety/output/rules"
 )
@@ -20,6 +21,8 @@ const (
 	// that it is still sent when the device next connects, when a stop is next requested, and by the next process.
 	firstPause   = 100 * time.Millisecond
 	longestPause = 10 * time.Second
+	// handshakeWait bounds the start-up that some devices need before they take a stop on a new link.
+	handshakeWait = 6 * time.Second
 	// ownStopWait is how long another process is given to stop its own output.
 	ownStopWait = time.Second
 )
@@ -223,12 +226,16 @@ func (v *Supervisor) Rescue(ctx context.Context, record Record) {
 
 func (v *Supervisor) sendStopLocked() {
 	l, frames, gap := v.link, v.frames, v.gap
+	var handshake *Handshake
 	if len(frames) == 0 {
-		frames, gap = v.record.Stop, 0
+		frames, gap, handshake = v.record.Stop, 0, v.record.Handshake
 	}
 	answer := l.Stop(frames, gap)
 	v.set.tasks.Go(func() {
 		acknowledged, err := answer()
+		if handshake != nil {
+			acknowledged, err = v.stopAfterHandshake(l, *handshake)
+		}
 		v.mu.Lock()
 		defer v.mu.Unlock()
 		if err == nil && !acknowledged && v.state.Guarded && (l.Err() != nil || v.link != l) {
@@ -242,6 +249,21 @@ func (v *Supervisor) sendStopLocked() {
 		v.nextStop.Unacknowledged = err == nil && !acknowledged
 		v.applyLocked(e, Cause{})
 	})
+}
+
+// stopAfterHandshake stops a device that may have ignored its recorded stop, since the link has had no start-up.
+func (v *Supervisor) stopAfterHandshake(l *link.Link, handshake Handshake) (acknowledged bool, err error) {
+	defer ble.Recover(&err)
+	if v.set.StartUp == nil {
+		return false, ble.Errorf(ble.ConfigError, "it may ignore a stop until its profile has started it up")
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), handshakeWait)
+	defer cancel()
+	frames, err := v.set.StartUp(ctx, l, handshake)
+	if err != nil {
+		return false, err
+	}
+	return l.Stop(frames, 0)()
 }
 
 // tellLocked gives the stop's report to whoever waits for it. It also calls Config.Stopped, except for a repeated

@@ -14,8 +14,12 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/support/yamlfile"
 )
 
-// Control is the endpoint to which a frame goes unless it names another.
-const Control scalar.Identifier = "control"
+const (
+	// Control is the endpoint to which a frame goes unless it names another.
+	Control scalar.Identifier = "control"
+	// Replies is the endpoint from which a reply comes unless it names another.
+	Replies scalar.Identifier = "replies"
+)
 
 // Place is where some models have an endpoint.
 type Place struct {
@@ -102,4 +106,13 @@ func (m Map) Locate(table *ble.Table) Located {
 		}
 	}
 	return located
+}
+
+// Facts returns a variable for each endpoint, such as has_control, which says whether a device has it.
+func (m Map) Facts(located Located) map[string]any {
+	facts := map[string]any{}
+	for name := range m {
+		facts["has_"+string(name)] = located[name].Found != nil
+	}
+	return facts
 }

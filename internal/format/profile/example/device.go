@@ -3,6 +3,7 @@
 package example
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/match"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/scalar"
 	"github.com/gattkeeper/gattkeeper/internal/format/program"
+	"github.com/gattkeeper/gattkeeper/internal/support/lists"
 	"github.com/gattkeeper/gattkeeper/internal/support/yamlfile"
 )
 
@@ -29,6 +31,8 @@ type Device struct {
 	Values map[program.Endpoint][]byte
 	// Endpoints lists every characteristic that the profile writes or reads.
 	Endpoints []program.Endpoint
+	// Notices lists what it notifies, in order.
+	Notices []Notice
 }
 
 // DeviceSpec is a test's device, as the profile gives it.
@@ -40,6 +44,20 @@ type DeviceSpec struct {
 	ManufacturerData map[yamlfile.CompanyID]ble.Hex `yaml:"manufacturer_data" jsonschema:"Advertised hex, by company id."`
 	ServiceData      map[ble.UUID]ble.Hex           `yaml:"service_data" jsonschema:"Advertised hex, by service UUID."`
 	Values           map[scalar.Identifier]ble.Hex  `yaml:"values" jsonschema:"The hex that a read returns, by endpoint."`
+	Notifies         []*NoticeSpec                  `yaml:"notifies" jsonschema:"What it notifies, in order."`
+	Lacks            []scalar.Identifier            `yaml:"lacks" jsonschema:"The endpoints that it does not have."`
+}
+
+// CheckReferences returns an error if the device names an endpoint that is not declared.
+func (given DeviceSpec) CheckReferences(endpoints endpoint.Map) error {
+	names := slices.Concat(slices.Sorted(maps.Keys(given.Values)), given.Lacks)
+	for _, n := range given.Notifies {
+		names = append(names, n.source())
+		if n.After != nil {
+			names = append(names, n.After.Target())
+		}
+	}
+	return cmp.Or(lists.Map(names, endpoints.CheckDeclared)...)
 }
 
 // New makes a device that has all of a profile's endpoints.
@@ -61,9 +79,14 @@ func New(given DeviceSpec, endpoints endpoint.Map) Device {
 		e.ServiceData[service] = data
 	}
 	advertised := func(p endpoint.Place) bool { return slices.Contains(e.ServiceUUIDs, p.Service) }
+	at := map[scalar.Identifier]program.Endpoint{}
 	for _, name := range slices.Sorted(maps.Keys(endpoints)) {
+		if slices.Contains(given.Lacks, name) {
+			continue
+		}
 		places := endpoints[name]
 		chosen := places[max(slices.IndexFunc(places, advertised), 0)].Endpoint()
+		at[name] = chosen
 		if !slices.Contains(e.Endpoints, chosen) {
 			e.Endpoints = append(e.Endpoints, chosen)
 		}
@@ -71,6 +94,7 @@ func New(given DeviceSpec, endpoints endpoint.Map) Device {
 			e.Values[chosen] = value
 		}
 	}
+	e.Notices = lists.Map(given.Notifies, func(n *NoticeSpec) Notice { return n.at(at) })
 	return e
 }
 
@@ -85,14 +109,14 @@ func (e Device) Advertisement() ble.Advertisement {
 	}
 }
 
-// Table returns the device's characteristics, each of which can be read and written.
+// Table returns the device's characteristics, each of which can be read, written and subscribed to.
 func (e Device) Table() *ble.Table {
 	table := &ble.Table{}
 	for _, at := range e.Endpoints {
 		c := &ble.Characteristic{
 			Service:    at.Service,
 			UUID:       at.Characteristic,
-			Properties: ble.Properties{ble.PropRead, ble.PropWrite},
+			Properties: ble.Properties{ble.PropRead, ble.PropWrite, ble.PropNotify},
 		}
 		service := &ble.Service{UUID: c.Service, Characteristics: []*ble.Characteristic{c}}
 		table.Services = append(table.Services, service)

@@ -10,10 +10,11 @@ import (
 // Test is an entry under `tests:`. It is a device that the profile must match, and what the profile must do with it.
 type Test struct {
 	Line       yamlfile.Line
-	Device     DeviceSpec     `yaml:"device,required" jsonschema:"A device that the profile must match. It has all of the profile's endpoints."`
-	Capability string         `yaml:"capability" jsonschema:"The capability that it must report."`
-	Expect     []*Expectation `yaml:"expect" jsonschema:"Requests and readings, each with its result."`
-	Advertises []string       `yaml:"advertises" jsonschema:"Each reading in the device's advertisement as the command line prints it, or the word nothing."`
+	Device     DeviceSpec        `yaml:"device,required" jsonschema:"A device that the profile must match. It has all of the profile's endpoints, other than those that it lacks."`
+	Capability string            `yaml:"capability" jsonschema:"The capability that it must report."`
+	Startup    []*frame.Template `yaml:"startup" jsonschema:"The frames that its start-up must write, with any random bytes at 0."`
+	Expect     []*Expectation    `yaml:"expect" jsonschema:"Requests and readings, each with its result."`
+	Advertises []string          `yaml:"advertises" jsonschema:"Each reading in the device's advertisement as the command line prints it, or the word nothing."`
 }
 
 // Expectation is either a request with the frames that it must send, or a reading with the text that it must show. A

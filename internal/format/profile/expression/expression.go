@@ -25,7 +25,7 @@ var (
 	operators = []string{
 		"+", "-", "*", "**", "/", "%", "==", "!=", "<", "<=", ">", ">=", "and", "or", "not", "&&", "||", "!", "in",
 	}
-	functions = []string{"floor", "abs", "min", "max", "bitand", "bitor", "bitxor", "bitshl", "bitshr"}
+	functions = []string{"floor", "abs", "min", "max", "bitand", "bitor", "bitxor", "bitshl", "bitshr", "len"}
 )
 
 // Variables holds the value of each variable, by name. A value is an int, a float64 or a []byte.
@@ -142,6 +142,8 @@ func (e *Expr) Eval(values Variables) (int64, error) {
 	}
 	switch n := result.(type) {
 	case int:
+		return int64(n), nil
+	case byte:
 		return int64(n), nil
 	case float64:
 		if n == math.Trunc(n) && math.Abs(n) < 1<<53 {

@@ -7,24 +7,39 @@ import (
 	"slices"
 
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/endpoint"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/expression"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/scalar"
 	"github.com/gattkeeper/gattkeeper/internal/support/yamlfile"
 )
 
 // Template is one write to a device, with fields that are filled in from variables.
 type Template struct {
-	Hex  hexTemplate       `yaml:"hex,shorthand" jsonschema:"Hex, with {expression} or {expression as u16le} for a field, 00*4 for a repeat, and counter, sum, negated_sum or xor."`
-	Text textTemplate      `yaml:"text" jsonschema:"Text, with {expression} or {expression as 3 digits} for a decimal number."`
-	To   scalar.Identifier `yaml:"to" jsonschema:"The endpoint; control by default."`
+	Hex      hexTemplate       `yaml:"hex,shorthand" jsonschema:"Hex, with {expression} or {expression as u16le} for a field, 00*4 for a repeat, and words such as counter, length, sum and crc16_modbus."`
+	Text     textTemplate      `yaml:"text" jsonschema:"Text, with {expression} or {expression as 3 digits} for a decimal number."`
+	To       scalar.Identifier `yaml:"to" jsonschema:"The endpoint; control by default."`
+	When     *expression.Expr  `yaml:"when" jsonschema:"A condition without which it is left out."`
+	Scramble *Scramble         `yaml:"scramble" jsonschema:"How each byte is changed once the frame is complete."`
+	Encrypt  *Cipher           `yaml:"encrypt" jsonschema:"How the frame is encrypted, last of all."`
+	Reply    *Reply            `yaml:"reply" jsonschema:"The answer to wait for before the frame counts as done."`
 }
 
 // Validate implements yamlfile.Validator.
 func (f *Template) Validate() error {
-	if (len(f.Hex) > 0) == (len(f.Text) > 0) {
+	hasCounter := slices.ContainsFunc(f.Hex, func(p part) bool { return p.kind == counterPart })
+	switch {
+	case (len(f.Hex) > 0) == (len(f.Text) > 0):
 		return yamlfile.Invalid("a frame needs either hex or text")
+	case hasCounter && (f.Scramble != nil || f.Encrypt != nil):
+		return yamlfile.Invalid("a frame with a counter cannot be scrambled or encrypted").
+			WithHint("The counter is filled in next to the radio, afterwards. Try a fixed byte in its place.")
+	case !hasCounter && f.Reply != nil && f.Reply.Sequence != nil:
+		return yamlfile.Invalid("the reply has a `sequence:`, and the frame has no counter for it to repeat")
 	}
 	return nil
 }
+
+// IsEmpty reports whether the template has neither hex nor text.
+func (f *Template) IsEmpty() bool { return len(f.parts()) == 0 }
 
 // Target returns the endpoint to which the frame goes.
 func (f *Template) Target() scalar.Identifier { return cmp.Or(f.To, endpoint.Control) }
@@ -39,20 +54,51 @@ func (f *Template) parts() []part {
 // Variables lists the variables that the templates use.
 func Variables(frames ...*Template) (names []string) {
 	for _, f := range frames {
-		for _, piece := range f.parts() {
-			if piece.field != nil {
-				names = append(names, piece.field.Uses()...)
-			}
+		names = slices.Concat(names, variablesIn(f.parts()), f.Scramble.variables())
+		if f.When != nil {
+			names = append(names, f.When.Uses()...)
 		}
 	}
 	return names
 }
 
-// Writable reports whether the device has a writable characteristic for every one of the frames.
-func Writable(frames []*Template, endpoints endpoint.Located) bool {
+func variablesIn(parts []part) (names []string) {
+	for _, piece := range parts {
+		if piece.field != nil {
+			names = append(names, piece.field.Uses()...)
+		}
+		names = append(names, variablesIn(piece.inner)...)
+	}
+	return names
+}
+
+// Applies reports whether the template's condition holds. One with no condition always applies.
+func (f *Template) Applies(values expression.Variables) (bool, error) {
+	if f.When == nil {
+		return true, nil
+	}
+	holds, err := f.When.Eval(values)
+	return holds != 0, err
+}
+
+// RuledOut reports whether the device's endpoints alone show that the template never applies.
+func (f *Template) RuledOut(declared endpoint.Map, endpoints endpoint.Located) bool {
+	if f.When == nil {
+		return false
+	}
+	facts := declared.Facts(endpoints)
+	if slices.ContainsFunc(f.When.Uses(), func(name string) bool { return facts[name] == nil }) {
+		return false
+	}
+	applies, err := f.Applies(facts)
+	return err == nil && !applies
+}
+
+// Writable reports whether the device has a writable characteristic for every one of the frames that may apply to it.
+func Writable(frames []*Template, declared endpoint.Map, endpoints endpoint.Located) bool {
 	return !slices.ContainsFunc(frames, func(f *Template) bool {
 		c := endpoints[f.Target()].Found
-		return c == nil || !c.Writable()
+		return (c == nil || !c.Writable()) && !f.RuledOut(declared, endpoints)
 	})
 }
 
@@ -70,6 +116,11 @@ func CheckReferences(frames []*Template, endpoints endpoint.Map, scope ...string
 	for _, f := range frames {
 		if err := endpoints.CheckDeclared(f.Target()); err != nil {
 			return err
+		}
+		if f.Reply != nil {
+			if err := endpoints.CheckDeclared(f.Reply.Source()); err != nil {
+				return err
+			}
 		}
 	}
 	return scalar.CheckDeclared("variable", scope, Variables(frames...)...)

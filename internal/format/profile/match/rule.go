@@ -1,9 +1,10 @@
-// Package match holds the rules by which a profile recognises a device: by its advertised name, services and data, by
-// its endpoints, and by its product id.
+// Package match holds the rules by which a profile recognises a device: by its advertised name, services and data, and
+// by its endpoints.
 package match
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"strings"
 
@@ -13,6 +14,9 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/support/lists"
 	"github.com/gattkeeper/gattkeeper/internal/support/yamlfile"
 )
+
+// ReadFunc reads a characteristic of a connected device.
+type ReadFunc = func(context.Context, *ble.Characteristic) ([]byte, error)
 
 // Rule is one way to recognise a device. Every condition that it gives must hold.
 type Rule struct {

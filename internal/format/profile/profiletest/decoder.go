@@ -63,7 +63,11 @@ func NewDecoder(t testing.TB, s Subject) *Decoder {
 		}
 	}
 	// These come after the outputs, and take nothing from them. A stop that runs an output is then still seen to.
-	for _, f := range s.Device.Startup() {
+	queries, err := s.Device.QueryFrames()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, f := range append(queries, s.Device.StartUpFrames()...) {
 		meaning, _ := d.add(f)
 		meaning.Idle = true
 	}

@@ -35,7 +35,7 @@ func Shipped(t testing.TB) (subjects []Subject) {
 		var covered []string
 		for n, e := range p.Examples() {
 			name := fmt.Sprint(p.ID, "/", n)
-			d, err := set.Identify(t.Context(), e.Advertisement(), e.Table(), e.Read)
+			d, err := set.IdentifyExample(t.Context(), e)
 			require.NoError(t, err, name)
 			require.NotNil(t, d, name)
 			require.Equal(t, p.ID, d.Profile.ID, name)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/format/decode"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/frame"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/match"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/scalar"
 	"github.com/gattkeeper/gattkeeper/internal/support/yamlfile"
@@ -23,6 +24,7 @@ type Reading struct {
 	Name       scalar.Identifier `yaml:"name,required" jsonschema:"The format that results report."`
 	From       scalar.Identifier `yaml:"from" jsonschema:"The endpoint that holds it."`
 	Advertised []*Advertised     `yaml:"advertised" jsonschema:"The advertised data that holds it. Of a list, the first that fits is used."`
+	Query      *frame.Template   `yaml:"query" jsonschema:"The frame that asks the device to notify it. It must not move anything."`
 	Layout
 }
 
@@ -30,6 +32,9 @@ type Reading struct {
 func (r *Reading) Validate() error {
 	if (r.From == "") == (len(r.Advertised) == 0) {
 		return yamlfile.Invalid("the reading %s needs either `from:` or `advertised:`", r.Name)
+	}
+	if r.Query != nil && r.From == "" {
+		return yamlfile.Invalid("a reading with a `query:` needs `from:`, the endpoint that notifies the answer")
 	}
 	if r.From != "" && r.Encrypted != nil && r.Encrypted.needsSender() {
 		return yamlfile.Invalid("only an advertised reading can use the owner's key or the device's address").

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/format/program"
 	"github.com/gattkeeper/gattkeeper/internal/support/yamlfile"
 )
 
@@ -40,6 +41,14 @@ func (t *NumberType) UnmarshalText(text []byte) error {
 
 // Size returns how many bytes a number of the type takes.
 func (t NumberType) Size() int { return t.extraBytes + 1 }
+
+// Layout returns the type's size and byte order, in the form that a program uses.
+func (t NumberType) Layout() program.Layout {
+	if t.Size() == 1 {
+		return program.Layout{}
+	}
+	return program.Layout{Size: t.Size(), BigEndian: t.bigEndian}
+}
 
 // IsFloat reports whether the type can hold a fraction.
 func (t NumberType) IsFloat() bool { return t.float }

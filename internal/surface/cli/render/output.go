@@ -1,6 +1,9 @@
 package render
 
 import (
+	"cmp"
+	"fmt"
+
 	"github.com/gattkeeper/gattkeeper/internal/operation/control"
 	"github.com/gattkeeper/gattkeeper/internal/surface/cli/screen"
 )
@@ -37,4 +40,10 @@ func (p Printer) Applied(r *control.OutputResult) {
 // Command says that a profile's command was sent.
 func (p Printer) Command(r *control.CommandResult) {
 	p.Println(good("Sent %s", r.Command), plain(" to %s", r.Device.Identifier))
+	if reply := r.Reply; reply != nil {
+		p.Println(plain("It answered: %s", cmp.Or(reply.Decoded.String(), fmt.Sprintf("%x", []byte(reply.Hex)))))
+		if reply.Note != "" {
+			p.Println(bad("%s", reply.Note))
+		}
+	}
 }
