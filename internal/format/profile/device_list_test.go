@@ -120,7 +120,8 @@ func writeRows(page *strings.Builder, p *profile.Profile) {
 	for _, g := range catalogue.Groups(p, func(a, b profile.Model) bool { return abilities(a) == abilities(b) }) {
 		models := asCell(strings.Join(g.Names, ", "))
 		support := strings.ToUpper(string(g.Support[:1])) + string(g.Support[1:])
-		detail := cmp.Or(abilities(g.Model), asCell(g.Why), asCell(strings.Join(p.Notes, " ")), "No reason is recorded.")
+		why := cmp.Or(g.Why, strings.Join(p.Notes, " "), "No reason is recorded.")
+		detail := cmp.Or(abilities(g.Model), asCell(why))
 		fmt.Fprintf(page, "| %s | %s | %s | %s | %s |\n", asCell(p.Name), models, support, detail, link)
 	}
 }

@@ -35,9 +35,9 @@ func loadShipped(indexText string) (*Set, error) {
 	return newSet(entries), nil
 }
 
-// shippedFiles lists the paths of the embedded profiles.
+// shippedFiles lists the paths of the embedded profiles. Listing embedded files cannot fail.
 func shippedFiles() (names []string) {
-	_ = fs.WalkDir(profiles.Files, ".", func(name string, file fs.DirEntry, _ error) error { // embedded files always read
+	_ = fs.WalkDir(profiles.Files, ".", func(name string, file fs.DirEntry, _ error) error {
 		if !file.IsDir() {
 			names = append(names, name)
 		}

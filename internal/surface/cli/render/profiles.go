@@ -59,10 +59,11 @@ func (p Printer) Models(models []profile.Model) {
 		if len(m.Offers) > 0 {
 			support = good("%s", m.Support)
 		}
-		table.Add(plain("%s", m.Name), name("%s", m.Profile.ID), support, plain("%s", cmp.Or(m.Why, firstFew(m.Offers))))
+		detail := cmp.Or(m.Why, firstFew(m.Offers))
+		table.Add(plain("%s", m.Name), name("%s", m.Profile.ID), support, plain("%s", detail))
 	}
 	p.PrintTable(table)
-	p.Remark(faint("Shipped profiles are %s. For more: gattkeeper profiles show %s", shippedOrigin, models[0].Profile.ID))
+	p.Remark(faint("Shipped profiles are %s. For more: gattkeeper profiles show PROFILE", shippedOrigin))
 }
 
 // SimilarModels prints what another query finds, for a query that has found nothing.
