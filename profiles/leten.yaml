@@ -11,7 +11,7 @@ match:
 endpoints:
   control: {service: fff0, characteristic: fff1, response: true}
 keepalive: 1s
-startup: 04 01
+startup: [04 01, 02 00]
 
 outputs:
   - {name: vibrate, class: body, steps: 25, send: "02 {vibrate}"}

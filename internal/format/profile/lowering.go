@@ -99,6 +99,9 @@ func (d *Device) belowOutputsOf(model *Device) (clauses []string) {
 			return slices.ContainsFunc(frames, func(f program.Frame) bool { return running[frame.KeyOf(f)] })
 		}
 		what := fmt.Sprintf("the %s output %s of the shipped profile %s", known.Class, known.Name, model.Profile.ID)
+		if known.Undrivable && d.writesWhereHeldOff(model, known) {
+			clauses = append(clauses, fmt.Sprintf("it writes to %s, which that profile keeps off", what))
+		}
 		for _, o := range d.variant.Outputs {
 			switch {
 			case o.Class == Benign || o.Undrivable: // belowClassOf reports a benign one, and an undrivable never runs
@@ -121,6 +124,35 @@ func (d *Device) belowOutputsOf(model *Device) (clauses []string) {
 		}
 	}
 	return clauses
+}
+
+// writesWhereHeldOff reports whether d sends frames of its own to the characteristic of a model's undrivable output.
+// That is one which the output's off frames go to, and no running frame does. Sending those off frames is allowed.
+func (d *Device) writesWhereHeldOff(model *Device, undrivable *outputSpec) bool {
+	carrier := model.variant.carrier(undrivable)
+	heldOff := map[program.Endpoint]bool{}
+	for _, f := range model.offFrames[carrier] {
+		heldOff[f.Endpoint] = true
+	}
+	for _, f := range model.allRunningFrames(carrier) {
+		delete(heldOff, f.Endpoint)
+	}
+	for _, c := range d.commands {
+		if slices.ContainsFunc(
+			c.Send,
+			func(f *frame.Template) bool { return heldOff[d.endpoints[f.Target()].Endpoint()] },
+		) {
+			return true
+		}
+	}
+	queries, _ := d.QueryFrames()
+	sent := slices.Concat(d.startup, d.stop, queries)
+	for _, o := range d.variant.Outputs {
+		sent = append(sent, d.allRunningFrames(o)...)
+	}
+	return slices.ContainsFunc(sent, func(f program.Frame) bool {
+		return heldOff[f.Endpoint] && !frame.Contains(model.offFrames[carrier], f)
+	})
 }
 
 // allRunningFrames is runningFrames without its error. Ignoring that is safe, because Compile refuses a level that

@@ -36,6 +36,16 @@ func TestAProfileThatLowersAClassIsFoundOut(t *testing.T) {
 			editedCopy(t, st462a, "class: hazard", "class: body", "suck_steps", "gentle", "id: "+st462a, "id: mine"),
 			"its output gentle is body, and runs the hazard output suck_steps",
 		},
+		"an electrical output as a motor": {
+			`id: mine
+name: Mine
+match: {name: PiPiJing}
+endpoints: {control: {service: "6000", characteristic: "6001"}}
+outputs: {name: vibrate, class: body, steps: 3, send: "{vibrate}"}
+stop: "00"
+tests: {device: {name: PiPiJing}, expect: {percent: 100, sends: "03"}}`,
+			"it writes to the hazard output electrical of the shipped profile libo-elle",
+		},
 		"an output as a command": {
 			withStart("commands: {name: go, class: body, momentary: true, send: 55 03 00 00 01 05 00}"), "its command go has no timer",
 		},
