@@ -125,7 +125,11 @@ func TestAnOwnersProfileCanBeAWeakMatchToo(t *testing.T) {
 func TestAGrantNamesTheLockOnlyModelThatAShortNameSuggests(t *testing.T) {
 	inLab(t, model{"BT05", "ffe0", "ffe1"}.simulation(), func(t *testing.T, l lab) {
 		l.read(motorID, "2a19")
-		require.Contains(t, l.grantNotes(admin.GrantRequest{Level: "write", Unlock: []string{"raw"}}), "Fleshy Thrust Sync")
+		require.Contains(
+			t,
+			l.grantNotes(admin.GrantRequest{Level: "write", Unlock: []string{"raw"}}),
+			"Fleshy Thrust Sync",
+		)
 	})
 }
 

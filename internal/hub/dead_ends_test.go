@@ -57,7 +57,11 @@ func TestARequestThatOnlyOneDeviceCanServeGoesToIt(t *testing.T) {
 		}
 		several := bletest.RequireReason(t, set("", 80, 0), ble.DeviceUnavailable)
 		require.Contains(t, several.Message, `named "Triones-1"`, "the motor's cap does not make it the lamp")
-		filledIn := control.StrengthRequest{PrimaryPercent: new(20.0), SecondaryPercent: new(0.0), Driving: drivingFor("", 1)}
+		filledIn := control.StrengthRequest{
+			PrimaryPercent:   new(20.0),
+			SecondaryPercent: new(0.0),
+			Driving:          drivingFor("", 1),
+		}
 		filledIn.Mode = 1
 		_, err := b.SetStrength(t.Context(), agent, filledIn)
 		bletest.RequireReason(t, err, ble.DeviceUnavailable)

@@ -96,9 +96,29 @@ func TestOneLevelBeyondTheLimitsRefusesThemAll(t *testing.T) {
 	})
 }
 
+func TestLevelsThatCannotAllBeginInTimeStartNothing(t *testing.T) {
+	onBench(t, "", func(t *testing.T, b bench) {
+		// An ST462A needs half a second between two outputs' frames.
+		request := control.StrengthRequest{
+			Levels: percents{"vibrate": 20, "lick": 20, "suck": 20}, Driving: drivingFor(motorID, 1),
+		}
+		require.ErrorContains(t, errorOf(b.SetStrength(t.Context(), agent, request)), "needs more than 1 s")
+		require.Empty(t, b.device.Writes())
+
+		request.DurationSeconds = new(1.1)
+		require.NoError(t, errorOf(b.SetStrength(t.Context(), agent, request)))
+		require.Equal(t, []string{vibrate1, "55140000010100", "550400000133aa"}, b.received(motorID))
+		time.Sleep(2 * time.Second)
+		b.requireStopped()
+	})
+}
+
 func TestEasingOffLowersEveryLevelAndKeepsTheDirection(t *testing.T) {
 	withMixer(t, func(t *testing.T, l lab) {
-		require.NoError(t, errorOf(l.setLevels(motorID, percents{"Left": 10, "right": 80, "turn": 75, "pump": 60}, true)))
+		require.NoError(
+			t,
+			errorOf(l.setLevels(motorID, percents{"Left": 10, "right": 80, "turn": 75, "pump": 60}, true)),
+		)
 		// 20% is below the first step of turn, which then goes off.
 		for _, percent := range []float64{50, 20} {
 			l.ease(percent)

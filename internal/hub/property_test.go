@@ -78,10 +78,12 @@ func kindOf(t *testing.T, s profiletest.Subject) string {
 	plan, err := d.Compile(profiletest.Alone(s.Drivable()[0], 1, false), s.Unlimited())
 	require.NoError(t, err)
 	p := plan.Program
+	isReversible := func(o profile.Output) bool { return o.Reversible }
 	return fmt.Sprint(
-		p.Keepalive > 0, p.Gap > 0, len(p.Stop) > 1, p.Stop[0].CounterAt != nil, len(d.StartUpFrames()) > 0,
-		d.HasHandshake(), p.Stop[0].Reply != nil,
-		len(s.Unlimited().Unlocks) > 0, slices.ContainsFunc(d.Outputs, func(o profile.Output) bool { return o.Reversible }),
+		p.Keepalive > 0, p.Gap > 0,
+		len(p.Stop) > 1, p.Stop[0].CounterAt != nil, p.Stop[0].Reply != nil,
+		len(d.StartUpFrames()) > 0, d.HasHandshake(),
+		len(s.Unlimited().Unlocks) > 0, slices.ContainsFunc(d.Outputs, isReversible),
 	)
 }
 
@@ -223,7 +225,7 @@ func (w *walk) tour() {
 		}
 		together, reverse := percents{}, false
 		for _, o := range w.Drivable() {
-			driving := drivingFor(w.id, 0.2)
+			driving := drivingFor(w.id, 3)
 			driving.Output, driving.Reverse = o.Name, o.Reversible && limits.MaxPercent < 100
 			if o.Steps == 0 {
 				w.noted(w.mode(control.ModeRequest{Mode: 1 + w.IntN(o.Modes), Driving: driving}))()
@@ -237,7 +239,7 @@ func (w *walk) tour() {
 			}
 		}
 		if len(together) > 0 {
-			driving := drivingFor(w.id, 0.2)
+			driving := drivingFor(w.id, 3)
 			driving.Reverse = reverse
 			w.noted(w.strength(control.StrengthRequest{Levels: together, Driving: driving}))()
 		}
@@ -252,7 +254,9 @@ func (w *walk) wander() {
 	w.change(func(next *terms) { w.allow(next, 100, w.Unlimited().Unlocks) })
 	if i := slices.IndexFunc(w.Drivable(), func(o profile.Output) bool { return o.Steps > 0 }); i >= 0 {
 		w.mustRun = []string{w.Drivable()[i].Name}
-		w.noted(w.strength(control.StrengthRequest{Levels: percents{w.mustRun[0]: 100}, Driving: drivingFor(w.id, 1)}))()
+		w.noted(
+			w.strength(control.StrengthRequest{Levels: percents{w.mustRun[0]: 100}, Driving: drivingFor(w.id, 1)}),
+		)()
 		w.noteStop(time.Now())(w.StopDevice(w.t.Context(), agent, hub.StopDeviceRequest{Device: w.id}))
 	}
 	w.change(w.regrant)

@@ -62,7 +62,7 @@ func TestTheseStopWhatAnotherProcessRuns(t *testing.T) {
 		},
 		"zero": func(b bench) error {
 			return errorOf(b.shell.SetStrength(b.t.Context(), agent, control.StrengthRequest{
-				Driving: drivingFor(motorID, 0),
+				PrimaryPercent: new(0.0), Driving: drivingFor(motorID, 0),
 			}))
 		},
 	} {

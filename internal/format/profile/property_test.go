@@ -114,7 +114,13 @@ func (c checker) checkAlone(o profile.Output) {
 		for step := range top + 1 {
 			frames := fmt.Sprint(c.framesOf(profiletest.Alone(o, step, reverse)))
 			if earlier, isRepeat := lastSentAt[frames]; isRepeat && earlier != step-1 {
-				c.t.Fatalf("steps %d and %d of %s both send %s, and those between do not", earlier, step, o.Name, frames)
+				c.t.Fatalf(
+					"steps %d and %d of %s both send %s, and those between do not",
+					earlier,
+					step,
+					o.Name,
+					frames,
+				)
 			}
 			lastSentAt[frames] = step
 		}

@@ -74,7 +74,22 @@ func (d *Device) approve(ctx context.Context, p Pattern, rights access.Rights) (
 	if err := d.link.CheckBridge(plan.Program.Frames(), needsTimer); err != nil {
 		return access.Approval{}, 0, err
 	}
+	if err := checkTimeToBegin(plan.Program); err != nil {
+		return access.Approval{}, 0, err
+	}
 	return access.Approval{Plan: plan, Rights: rights, ByOwner: d.asker.Owner}, ending, nil
+}
+
+// checkTimeToBegin refuses a timed program whose time would be up before its first step has been sent. It would run
+// some of its outputs and then fail. Its time cannot be stretched, since the first output would then run for too long.
+func checkTimeToBegin(p program.Program) error {
+	gaps := time.Duration(len(p.Steps[0].Frames)-1) * p.Gap
+	if p.Duration == 0 || p.Duration > gaps {
+		return nil
+	}
+	const problem = "the device needs more than %v s to take these levels, and the duration is %v s"
+	return ble.Errorf(ble.ConfigError, problem, gaps.Seconds(), p.Duration.Seconds()).
+		WithHint("Ask for a longer duration, or for fewer outputs at once. Nothing was started.")
 }
 
 // demandOf is what a plan asks of the device, in the terms in which a gateway checks it against its own limits.

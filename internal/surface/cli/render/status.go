@@ -59,14 +59,22 @@ func (p Printer) printRunning(running []stops.RunningDevice) {
 		} else if d.Untimed {
 			left = warn("not timed")
 		}
+		// Many outputs would not fit in their column, so each then has its own row.
+		outputs := strings.Split(d.Outputs, ", ")
+		if len(outputs) <= 2 {
+			outputs = []string{d.Outputs}
+		}
 		table.Add(
 			plain("%s", cmp.Or(d.Device, "unknown")),
 			strong("%s", d.Name),
-			plain("%s", d.Outputs),
+			plain("%s", outputs[0]),
 			left,
 			plain("%s", d.Actor),
 			plain("%s", d.Reason),
 		)
+		for _, output := range outputs[1:] {
+			table.Add(plain(""), plain(""), plain("%s", output))
+		}
 	}
 	p.PrintTable(table)
 	for _, d := range running {
