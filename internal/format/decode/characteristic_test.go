@@ -275,7 +275,11 @@ var goodCharacteristics = []vector{
 	{0x2ad3, "01 0d 476f", "training_status manual_mode, description Go"},
 	{0x2ad3, "00 01", "idle"},
 	{0x2ad6, "0a00 4001 0a00", "minimum 1, maximum 32, increment 1"},
-	{0x2ad9, "80 13 01 b80b ac0d", "request spin_down, result success, spin_down_low_speed 30 km/h, spin_down_high_speed 35 km/h"},
+	{
+		0x2ad9,
+		"80 13 01 b80b ac0d",
+		"request spin_down, result success, spin_down_low_speed 30 km/h, spin_down_high_speed 35 km/h",
+	},
 	{0x2ad9, "80 11 01", "request set_simulation, result success"}, // Zwift Hub
 	{0x2ad9, "80 05 05", "request set_power, result control_not_permitted"},
 	{0x2ada, "02 02", "machine_event stopped_or_paused, stop_kind pause"},

@@ -3,10 +3,10 @@ package decode
 import "slices"
 
 // machineData returns the layout of a Fitness Machine Service data record.
-func machineData(flagBytes int, fields optionalNumbers, variants ...variant) *record {
+func machineData(fields optionalNumbers, variants ...variant) *record {
 	last := fields[len(fields)-1].flag
 	return &record{
-		flagBytes: flagBytes, flagCount: last + 1, optional: flagsFrom(0, last), moreData: moreData,
+		flagBytes: 2, flagCount: last + 1, optional: flagsFrom(0, last), moreData: moreData,
 		fields: machineFields(fields), variants: variants,
 	}
 }
@@ -63,7 +63,7 @@ func effortFields(flag int) optionalNumbers {
 // machines send two.
 const oneBytePace, oneByteResistance = "one_byte_pace", "one_byte_resistance"
 
-var treadmillData = machineData(2, treadmillFields(pace),
+var treadmillData = machineData(treadmillFields(pace),
 	variant{name: oneBytePace, fields: machineFields(treadmillFields(unknownByte))})
 
 func treadmillFields(pace number) optionalNumbers {
@@ -112,7 +112,7 @@ func crossTrainerFields(resistance number) func(*reader, flags) {
 	}
 }
 
-var stepClimberData = machineData(2, append(optionalNumbers{
+var stepClimberData = machineData(append(optionalNumbers{
 	{0, "floors", machineCount},
 	{0, "step_count", machineCount},
 	{1, "step_rate", stepRate},
@@ -120,7 +120,7 @@ var stepClimberData = machineData(2, append(optionalNumbers{
 	{3, "elevation_gain", climb},
 }, effortFields(4)...))
 
-var stairClimberData = machineData(2, append(optionalNumbers{
+var stairClimberData = machineData(append(optionalNumbers{
 	{0, "floors", machineCount},
 	{1, "step_rate", stepRate},
 	{2, "average_step_rate", stepRate},
@@ -128,7 +128,7 @@ var stairClimberData = machineData(2, append(optionalNumbers{
 	{4, "stride_count", machineCount},
 }, effortFields(5)...))
 
-var rowerData = machineData(2, rowerFields(s16.orFiller()),
+var rowerData = machineData(rowerFields(s16.orFiller()),
 	variant{name: oneByteResistance, fields: machineFields(rowerFields(unknownByte))})
 
 func rowerFields(resistance number) optionalNumbers {
@@ -154,7 +154,7 @@ const (
 
 var (
 	usualBikeFields = bikeFields(s16.orFiller())
-	indoorBikeData  = machineData(2, usualBikeFields,
+	indoorBikeData  = machineData(usualBikeFields,
 		variant{name: oneByteResistance, fields: machineFields(bikeFields(unknownByte))},
 		// Life Fitness bikes flag the average cadence alone, and send both.
 		variant{

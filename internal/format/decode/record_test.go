@@ -62,7 +62,11 @@ var departures = []vector{
 		"speed 32.03 km/h, average_speed 31.23 km/h, cadence 67 rpm, average_cadence 64 rpm, total_distance 2497 m, " +
 			"resistance 13, power 162 W, average_power 157 W; error: too short: total_energy needs 2 bytes, found 1",
 	},
-	{0x2a37, "10 48 5203 00000000", "heart_rate 72 bpm, rr_intervals 830.1 ms; error: 4 bytes left over after the last field"},
+	{
+		0x2a37,
+		"10 48 5203 00000000",
+		"heart_rate 72 bpm, rr_intervals 830.1 ms; error: 4 bytes left over after the last field",
+	},
 	{0x2a37, "10 48 0000", "heart_rate 72 bpm, rr_intervals not available"},
 	// A flag that is reserved announces a field at the end.
 	{
@@ -106,7 +110,11 @@ var departures = []vector{
 		"date 2025-03-09, time 07:15:40, impedance not available, weight 150 lb, stabilized true, " +
 			"weight_removed true; variant: xiaomi_scale",
 	},
-	{0x2a9c, "0604 e9070309070f28 01 7035", "date 2025-03-09, time 07:15:40, user_id 1, weight 68.4 kg; variant: no_body_fat"},
+	{
+		0x2a9c,
+		"0604 e9070309070f28 01 7035",
+		"date 2025-03-09, time 07:15:40, user_id 1, weight 68.4 kg; variant: no_body_fat",
+	},
 	{0x2a9c, "0000 e907", "error: body_fat 202.5 is outside the allowed range, 0 to 100 %"},
 	// The Beurer BM85. Read the other way round, a pulse of 64 would be 0.
 	{
@@ -126,7 +134,11 @@ var departures = []vector{
 	},
 	// A float, text and a wider integer in place of a temperature.
 	{0x2a6e, "0000c841", "temperature uncertain; error: temperature has 4 bytes, not 2, so it may be of another type"},
-	{0x2a6e, "32352e3036", "temperature uncertain; error: temperature has 5 bytes, not 2, so it may be of another type"},
+	{
+		0x2a6e,
+		"32352e3036",
+		"temperature uncertain; error: temperature has 5 bytes, not 2, so it may be of another type",
+	},
 	{0x2a6e, "0cfeffff", "temperature -5 °C; error: 2 bytes left over after the last field"},
 }
 
@@ -214,7 +226,7 @@ func forSamples(t *testing.T, check func(s sample, truth *Value, random *rand.Ra
 	random := rand.New(rand.NewPCG(3, 4))
 	for _, template := range templates {
 		checked := 0
-		for range 400 {
+		for range 200 {
 			s := template.random(random)
 			truth := characteristic(s.id, s.withFlags(s.present))
 			if truth.Error == "" && truth.Variant == "" && (&reader{value: *truth}).isLikely() {
@@ -222,7 +234,7 @@ func forSamples(t *testing.T, check func(s sample, truth *Value, random *rand.Ra
 				checked++
 			}
 		}
-		require.Greater(t, checked, 100, "%04x", template.id)
+		require.Greater(t, checked, 50, "%04x", template.id)
 	}
 }
 

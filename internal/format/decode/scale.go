@@ -31,7 +31,12 @@ func readWeight(r *reader, f flags) {
 var bodyComposition = &record{
 	flagBytes: 2, flagCount: 13, optional: flagsFrom(1, 11), fields: readBodyComposition,
 	variants: []variant{
-		{name: "xiaomi_scale", with: 1<<1 | 1<<10, without: flagsFrom(2, 8) | flagsFrom(11, 12), fields: readXiaomiScale},
+		{
+			name:    "xiaomi_scale",
+			with:    1<<1 | 1<<10,
+			without: flagsFrom(2, 8) | flagsFrom(11, 12),
+			fields:  readXiaomiScale,
+		},
 		{name: "no_body_fat", with: 1 << 10, fields: readBodyCompositionOptions},
 	},
 }

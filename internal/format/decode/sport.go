@@ -53,7 +53,12 @@ func readCyclingSpeed(r *reader, f flags) {
 	}.read(r, f)
 }
 
-var cyclingPower = &record{flagBytes: 2, flagCount: 13, optional: 1<<0 | 1<<2 | flagsFrom(4, 11), fields: readCyclingPower}
+var cyclingPower = &record{
+	flagBytes: 2,
+	flagCount: 13,
+	optional:  1<<0 | 1<<2 | flagsFrom(4, 11),
+	fields:    readCyclingPower,
+}
 
 func readCyclingPower(r *reader, f flags) {
 	r.number("power", watts)
