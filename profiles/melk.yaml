@@ -8,7 +8,7 @@ endpoints:
   control: {service: fff0, characteristic: fff3}
 
 # The controller drops a link that does not begin with these.
-startup: [7E 07 83, 7E 04 04]
+startup: [7E 07 83, {wait: 1s}, 7E 04 04, {wait: 1s}]
 
 outputs:
   - &brightness
