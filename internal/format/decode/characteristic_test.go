@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/format/decode/assigned"
 )
 
 // Vectors are built from the specification's layouts, except those marked Nordic,
@@ -408,7 +409,7 @@ func TestEveryLayoutHasAVectorAndAName(t *testing.T) {
 		layouts map[uint16]layout
 		vectors []vector
 		name    func(ble.UUID) string
-	}{{characteristics, goodCharacteristics, CharacteristicName}, {descriptors, goodDescriptors, DescriptorName}} {
+	}{{characteristics, goodCharacteristics, assigned.CharacteristicName}, {descriptors, goodDescriptors, assigned.DescriptorName}} {
 		for id, l := range kind.layouts {
 			if !slices.ContainsFunc(kind.vectors, func(v vector) bool { return v.id == id }) {
 				t.Errorf("%s has no vector", l.format)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/format/decode/assigned"
 )
 
 // Descriptor decodes a descriptor's value, or returns nil if it knows no layout for uuid.
@@ -37,7 +38,7 @@ func readPresentationFormat(r *reader) {
 		r.addReserved("format", code)
 	}
 	r.number("exponent", s8)
-	r.add("unit", cmp.Or(unitSymbol(uint16(r.raw("unit", 2))), "unitless"), "")
+	r.add("unit", cmp.Or(assigned.UnitSymbol(uint16(r.raw("unit", 2))), "unitless"), "")
 	r.number("namespace", u8)
 	r.number("description", u16)
 }

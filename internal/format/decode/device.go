@@ -1,22 +1,14 @@
 package decode
 
-import "encoding/hex"
+import (
+	"encoding/hex"
 
-var appearanceCategories = []string{
-	notAvailable, "phone", "computer", "watch", "clock", "display", "remote_control", "eyeglasses", "tag", "keyring",
-	"media_player", "barcode_scanner", "thermometer", "heart_rate_sensor", "blood_pressure", "human_interface_device",
-	"glucose_meter", "running_walking_sensor", "cycling", "control_device", "network_device", "sensor", "light_fixture",
-	"fan", "hvac", "air_conditioning", "humidifier", "heating", "access_control", "motorized_device", "power_device",
-	"light_source", "window_covering", "audio_sink", "audio_source", "motorized_vehicle", "domestic_appliance",
-	"wearable_audio_device", "aircraft", "av_equipment", "display_equipment", "hearing_aid", "gaming", "signage",
-	49: "pulse_oximeter", "weight_scale", "personal_mobility_device", "continuous_glucose_monitor", "insulin_pump",
-	"medication_delivery", "spirometer",
-	81: "outdoor_sports_activity",
-}
+	"github.com/gattkeeper/gattkeeper/internal/format/decode/assigned"
+)
 
 func readAppearance(r *reader) {
 	appearance := r.raw("appearance", 2)
-	r.addChoice("category", appearance>>6, appearanceCategories)
+	r.addChoice("category", appearance>>6, assigned.AppearanceCategories)
 	r.addNumber("subcategory", appearance&0x3f, u8)
 }
 
@@ -48,7 +40,7 @@ func readPnPID(r *reader) {
 	r.addChoice("vendor_id_source", source, vendorIDSources)
 	vendor := r.raw("vendor_id", 2)
 	r.addNumber("vendor_id", vendor, u16)
-	if name := CompanyName(uint16(vendor)); source == bluetoothVendorID && name != "" {
+	if name := assigned.CompanyName(uint16(vendor)); source == bluetoothVendorID && name != "" {
 		r.add("vendor", name, "")
 	}
 	r.number("product_id", u16)

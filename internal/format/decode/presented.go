@@ -8,6 +8,7 @@ import (
 	"unicode/utf16"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/format/decode/assigned"
 )
 
 // Presented decodes a characteristic's value according to format, the bytes of its Presentation Format descriptor. The
@@ -29,7 +30,7 @@ func Presented(format, data []byte) *Value {
 	if read == nil {
 		return nil
 	}
-	p := presentation{exponent: int(int8(format[1])), unit: unitSymbol(binary.LittleEndian.Uint16(format[2:]))}
+	p := presentation{exponent: int(int8(format[1])), unit: assigned.UnitSymbol(binary.LittleEndian.Uint16(format[2:]))}
 	return layout{name, func(r *reader) { read(r, p) }}.decode(data)
 }
 

@@ -3,6 +3,8 @@ package decode
 import (
 	"strings"
 	"testing"
+
+	"github.com/gattkeeper/gattkeeper/internal/format/decode/assigned"
 )
 
 // These are built from the layouts in the Core Specification and IEEE 11073-20601.
@@ -105,7 +107,7 @@ func TestUnitSymbolsEndEachRunInPlace(t *testing.T) {
 		0x274f: "F/m", 0x2757: "kat/m³", 0x2768: "t", 0x2787: "B", 0x27a7: "mph", 0x27af: "bpm", 0x27b7: "mL/(kg·min)",
 		0x27ba: "steps/min", 0x27bb: "unit 0x27bb", 0x27bf: "lm·h", 0x0001: "unit 0x0001",
 	} {
-		if got := unitSymbol(code); got != want {
+		if got := assigned.UnitSymbol(code); got != want {
 			t.Errorf("%04x is %q, want %q", code, got, want)
 		}
 	}

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"reflect"
 	"slices"
+
+	"github.com/gattkeeper/gattkeeper/internal/format/decode/likely"
 )
 
 // uncertain is why a field has no value when its bytes may belong to another field.
@@ -144,6 +146,22 @@ func tryReading(fields func(*reader, flags), data []byte, f flags) *reader {
 
 // explains reports whether a reading took exactly the data, and found nothing in it that is hard to believe.
 func (r *reader) explains(data []byte) bool { return r.wanted == len(data) && r.isLikely() }
+
+// isLikely reports whether a reading met no prohibited value, and has only numbers that a real device could measure.
+func (r *reader) isLikely() bool {
+	if r.failed() && !r.isShort {
+		return false
+	}
+	for _, field := range r.value.Fields {
+		low, high := likely.Range(field.Name)
+		for _, n := range field.Numbers() {
+			if n < low || n > high {
+				return false
+			}
+		}
+	}
+	return true
+}
 
 // isFiller reports whether bytes look like padding.
 func isFiller(data []byte) bool {

@@ -6,22 +6,8 @@ var (
 	eventTime = u16.per(1024).in("s")
 
 	sensorLocations = []string{
-		"other",
-		"top_of_shoe",
-		"in_shoe",
-		"hip",
-		"front_wheel",
-		"left_crank",
-		"right_crank",
-		"left_pedal",
-		"right_pedal",
-		"front_hub",
-		"rear_dropout",
-		"chainstay",
-		"rear_wheel",
-		"rear_hub",
-		"chest",
-		"spider",
+		"other", "top_of_shoe", "in_shoe", "hip", "front_wheel", "left_crank", "right_crank", "left_pedal",
+		"right_pedal", "front_hub", "rear_dropout", "chainstay", "rear_wheel", "rear_hub", "chest", "spider",
 		"chain_ring",
 	}
 	balanceReferences = []string{notAvailable, "left"}

@@ -1,5 +1,5 @@
 // Package decode turns the bytes of characteristics, descriptors and
-// advertisements into named values with units, and knows the assigned names.
+// advertisements into named values with units.
 //
 // Text from a device passes through ble.CleanText, so a Value is safe to show.
 package decode

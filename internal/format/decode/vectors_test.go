@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/format/decode/assigned"
 )
 
 // A vector is bytes in hex and what Value.String gives for them.
@@ -110,7 +111,7 @@ func checkContract(t *testing.T, v *Value) {
 	}
 	for _, f := range v.Fields {
 		if _, has := parsed.Fields[f.Name]["value"]; has == (f.Missing != "") || f.Name == "" ||
-			f.Name != Slug(f.Name) {
+			f.Name != assigned.Slug(f.Name) {
 			t.Errorf("%s has the malformed field %+v", v.Format, f)
 		}
 		switch value := f.Value.(type) {

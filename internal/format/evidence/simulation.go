@@ -12,6 +12,7 @@ import (
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/format/decode"
+	"github.com/gattkeeper/gattkeeper/internal/format/decode/assigned"
 )
 
 // These limits on notifications keep a simulation small enough for an editor, and the simulator, to open.
@@ -106,7 +107,7 @@ func (s *simulation) services() {
 	if s.Profile != nil {
 		keys := Keys(s.Profile.Table)
 		for _, service := range s.Profile.Table.Services {
-			s.service(service.UUID, decode.ServiceName(service.UUID))
+			s.service(service.UUID, assigned.ServiceName(service.UUID))
 			for _, char := range service.Characteristics {
 				listed[keys[char.Ref]] = true
 				s.characteristic(keys[char.Ref], char)
@@ -141,7 +142,7 @@ func (s *simulation) service(uuid ble.UUID, remark string) {
 }
 
 func (s *simulation) characteristic(key Key, char *ble.Characteristic) {
-	s.line(10, "- uuid: %q%s", key.UUID.Compact(), comment(decode.CharacteristicName(key.UUID)))
+	s.line(10, "- uuid: %q%s", key.UUID.Compact(), comment(assigned.CharacteristicName(key.UUID)))
 	var properties []string
 	for _, property := range char.Properties {
 		if slices.Contains(ble.KnownProperties, string(property)) {

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/format/decode"
+	"github.com/gattkeeper/gattkeeper/internal/format/decode/assigned"
 )
 
 // profileData returns the data of a profile event. As in BLEA, every list is sorted by UUID, and then by handle.
@@ -48,7 +48,7 @@ type tableLayout struct {
 }
 
 func (t *tableLayout) service(s *ble.Service) object {
-	service := t.attribute(s.UUID, s.Handle, decode.ServiceName(s.UUID))
+	service := t.attribute(s.UUID, s.Handle, assigned.ServiceName(s.UUID))
 	characteristics := []object{}
 	for _, c := range s.Characteristics {
 		characteristics = append(characteristics, t.characteristic(c))
@@ -58,10 +58,10 @@ func (t *tableLayout) service(s *ble.Service) object {
 }
 
 func (t *tableLayout) characteristic(c *ble.Characteristic) object {
-	characteristic := t.attribute(c.UUID, c.Handle, decode.CharacteristicName(c.UUID))
+	characteristic := t.attribute(c.UUID, c.Handle, assigned.CharacteristicName(c.UUID))
 	descriptors := []object{}
 	for _, d := range c.Descriptors {
-		descriptor := t.attribute(d.UUID, d.Handle, decode.DescriptorName(d.UUID))
+		descriptor := t.attribute(d.UUID, d.Handle, assigned.DescriptorName(d.UUID))
 		if value, recorded := t.Descriptors[d.Ref]; recorded {
 			descriptor["value"] = ble.NewBytes(value)
 		}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/format/decode"
+	"github.com/gattkeeper/gattkeeper/internal/format/decode/assigned"
 	"github.com/gattkeeper/gattkeeper/internal/support/lists"
 )
 
@@ -30,7 +31,7 @@ func In(char *ble.Characteristic, decoder func([]byte) *decode.Value) decode.Fie
 
 // Fold makes the spellings of a reading's name equal. BTHome's battery is the Battery Service's battery_level.
 func Fold(name string) string {
-	name = decode.Slug(name)
+	name = assigned.Slug(name)
 	if name == "battery_level" {
 		return "battery"
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/format/decode"
+	"github.com/gattkeeper/gattkeeper/internal/format/decode/assigned"
 	"github.com/gattkeeper/gattkeeper/internal/format/measure"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile"
 	"github.com/gattkeeper/gattkeeper/internal/hub/access"
@@ -89,12 +90,12 @@ func (e Explainer) Device(adv ble.Advertisement) Device {
 		}
 	}
 	for _, service := range adv.ServiceUUIDs {
-		if name := decode.ServiceName(service); name != "" {
+		if name := assigned.ServiceName(service); name != "" {
 			d.ServiceNames = append(d.ServiceNames, name)
 		}
 	}
 	for company := range adv.ManufacturerData {
-		if name := decode.CompanyName(company); name != "" {
+		if name := assigned.CompanyName(company); name != "" {
 			d.Companies = append(d.Companies, name)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/format/decode"
+	"github.com/gattkeeper/gattkeeper/internal/format/decode/assigned"
 	"github.com/gattkeeper/gattkeeper/internal/format/measure"
 	"github.com/gattkeeper/gattkeeper/internal/support/lists"
 	"github.com/gattkeeper/gattkeeper/internal/support/spelling"
@@ -58,12 +59,12 @@ func (s CharacteristicSelector) isNumbered() bool {
 func (s CharacteristicSelector) candidates(table *ble.Table) []*ble.Characteristic {
 	if s.service != nil {
 		services := slices.DeleteFunc(slices.Clone(table.Services), func(service *ble.Service) bool {
-			return !s.service.matches(service.UUID, decode.ServiceName)
+			return !s.service.matches(service.UUID, assigned.ServiceName)
 		})
 		table = &ble.Table{Services: pick(*s.service, services)}
 	}
 	named := table.Filter(func(c *ble.Characteristic) bool {
-		return s.characteristic.matches(c.UUID, decode.CharacteristicName)
+		return s.characteristic.matches(c.UUID, assigned.CharacteristicName)
 	})
 	if len(named) == 0 && s.characteristic.slug != "" {
 		named = table.Filter(func(c *ble.Characteristic) bool { return holds(c.UUID, s.characteristic.slug) })
@@ -74,7 +75,7 @@ func (s CharacteristicSelector) candidates(table *ble.Table) []*ble.Characterist
 // holds reports whether a standard characteristic has a reading, as Heart Rate Measurement has heart_rate. The words
 // that end many assigned names may be left out too.
 func holds(uuid ble.UUID, slug string) bool {
-	name := decode.Slug(decode.CharacteristicName(uuid))
+	name := assigned.Slug(assigned.CharacteristicName(uuid))
 	return name == slug+"_measurement" || name == slug+"_data" || measure.Find(decode.PossibleFields(uuid), slug) != nil
 }
 
@@ -125,7 +126,7 @@ func (s CharacteristicSelector) Resolve(table *ble.Table) (*ble.Characteristic, 
 
 // nameOrSelector is c's assigned name if that names it alone, and otherwise its selector.
 func nameOrSelector(table *ble.Table, c *ble.Characteristic) string {
-	name := decode.Slug(decode.CharacteristicName(c.UUID))
+	name := assigned.Slug(assigned.CharacteristicName(c.UUID))
 	if name == "" || len(CharacteristicSelector{characteristic: term{slug: name}}.candidates(table)) != 1 {
 		return SelectorOf(table, c)
 	}
@@ -140,12 +141,12 @@ func (s CharacteristicSelector) AssumeIn(table *ble.Table) (*ble.Characteristic,
 		services = []ble.UUID{*s.service.uuid}
 	} else if s.service != nil {
 		services = slices.DeleteFunc(services, func(uuid ble.UUID) bool {
-			return !s.service.matches(uuid, decode.ServiceName)
+			return !s.service.matches(uuid, assigned.ServiceName)
 		})
 	}
 	uuid := s.characteristic.uuid
 	if uuid == nil {
-		if named, known := decode.CharacteristicNamed(s.characteristic.slug); known {
+		if named, known := assigned.CharacteristicNamed(s.characteristic.slug); known {
 			uuid = &named
 		}
 	}

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/format/decode"
+	"github.com/gattkeeper/gattkeeper/internal/format/decode/assigned"
 	"github.com/gattkeeper/gattkeeper/internal/support/lists"
 )
 
@@ -31,7 +31,7 @@ func parseTerm(text string) (t term, ok bool) {
 		t.uuid = &uuid
 		return t, true
 	}
-	t.slug = decode.Slug(name)
+	t.slug = assigned.Slug(name)
 	return t, t.slug != ""
 }
 
@@ -41,7 +41,7 @@ func (t term) matches(uuid ble.UUID, nameOf func(ble.UUID) string) bool {
 	if t.uuid != nil {
 		return *t.uuid == uuid
 	}
-	return slices.Contains([]string{t.slug, t.slug + "_string", t.slug + "_service"}, decode.Slug(nameOf(uuid)))
+	return slices.Contains([]string{t.slug, t.slug + "_string", t.slug + "_service"}, assigned.Slug(nameOf(uuid)))
 }
 
 // pick applies the term's #N to the attributes that match it.
@@ -82,6 +82,6 @@ func OnlyDescriptor(char *ble.Characteristic, uuid ble.UUID) *ble.Descriptor {
 
 func descriptorsOf(char *ble.Characteristic, wanted term) []*ble.Descriptor {
 	return pick(wanted, slices.DeleteFunc(slices.Clone(char.Descriptors), func(d *ble.Descriptor) bool {
-		return !wanted.matches(d.UUID, decode.DescriptorName)
+		return !wanted.matches(d.UUID, assigned.DescriptorName)
 	}))
 }

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/format/decode"
+	"github.com/gattkeeper/gattkeeper/internal/format/decode/assigned"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
 	"github.com/gattkeeper/gattkeeper/internal/hub/access"
@@ -208,7 +208,7 @@ func offeredValues(table *ble.Table) []OfferedValue {
 		return OfferedValue{
 			Service:        char.Service.Compact(),
 			Characteristic: target.SelectorOf(table, char),
-			Name:           decode.CharacteristicName(char.UUID),
+			Name:           assigned.CharacteristicName(char.UUID),
 			Properties:     lists.Map(char.Properties, func(p ble.Property) string { return string(p) }),
 		}
 	})

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/format/decode"
+	"github.com/gattkeeper/gattkeeper/internal/format/decode/assigned"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
 	"github.com/gattkeeper/gattkeeper/internal/hub/results"
 	"github.com/gattkeeper/gattkeeper/internal/support/lists"
@@ -26,7 +26,7 @@ func listServices(_ context.Context, c *hub.OwnerCall, _ hub.NoParameters) (*Ser
 	if err != nil {
 		return nil, err
 	}
-	spelt := lists.Map(slices.Concat(decode.Services(), profiles.Services()), ble.UUID.String)
+	spelt := lists.Map(slices.Concat(assigned.Services(), profiles.Services()), ble.UUID.String)
 	slices.Sort(spelt)
 	return &ServicesResult{Services: slices.Compact(spelt)}, nil
 }

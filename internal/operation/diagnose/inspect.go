@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/format/decode"
+	"github.com/gattkeeper/gattkeeper/internal/format/decode/assigned"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
 	"github.com/gattkeeper/gattkeeper/internal/hub/access"
@@ -151,7 +151,7 @@ func pageOf(table *ble.Table, offset int, room *results.Budget) Profile {
 		if wasOnEarlierPage || room.Full() {
 			continue
 		}
-		service := Service{Attribute: newAttribute(s.UUID, s.Handle, decode.ServiceName)}
+		service := Service{Attribute: newAttribute(s.UUID, s.Handle, assigned.ServiceName)}
 		room.Room -= results.JSONSize(service)
 		rows := lists.Map(s.Characteristics[skipped:], func(c *ble.Characteristic) Characteristic {
 			return newCharacteristic(table, c)
@@ -173,11 +173,11 @@ func newAttribute(uuid ble.UUID, handle int, nameOf func(ble.UUID) string) Attri
 func newCharacteristic(table *ble.Table, c *ble.Characteristic) Characteristic {
 	listed := c.Descriptors[:min(len(c.Descriptors), maxListedDescriptors)]
 	row := Characteristic{
-		Attribute:  newAttribute(c.UUID, c.Handle, decode.CharacteristicName),
+		Attribute:  newAttribute(c.UUID, c.Handle, assigned.CharacteristicName),
 		Selector:   target.SelectorOf(table, c),
 		Properties: lists.Map(c.Properties, func(p ble.Property) string { return string(p) }),
 		Descriptors: lists.Map(listed, func(d *ble.Descriptor) Attribute {
-			return newAttribute(d.UUID, d.Handle, decode.DescriptorName)
+			return newAttribute(d.UUID, d.Handle, assigned.DescriptorName)
 		}),
 		OmittedDescriptorCount: len(c.Descriptors) - len(listed),
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/format/decode"
+	"github.com/gattkeeper/gattkeeper/internal/format/decode/assigned"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
 	"github.com/gattkeeper/gattkeeper/internal/hub/guarded"
 	"github.com/gattkeeper/gattkeeper/internal/hub/results"
@@ -130,7 +131,7 @@ func readEach(
 		reading := Reading{
 			Characteristic: char.UUID.String(),
 			Selector:       target.InstanceSelector(table, char),
-			Description:    decode.CharacteristicName(char.UUID),
+			Description:    assigned.CharacteristicName(char.UUID),
 		}
 		err := unreachable
 		if err == nil {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/format/decode"
+	"github.com/gattkeeper/gattkeeper/internal/format/decode/assigned"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
 	"github.com/gattkeeper/gattkeeper/internal/hub/guarded"
 	"github.com/gattkeeper/gattkeeper/internal/hub/results"
@@ -56,7 +57,7 @@ func read(ctx context.Context, c *hub.Call, req ReadRequest) (*ReadResult, error
 	if err != nil {
 		return nil, err
 	}
-	result.Description = decode.CharacteristicName(char.UUID)
+	result.Description = assigned.CharacteristicName(char.UUID)
 	result.Data = ble.NewBytes(value)
 	result.Decoded = d.DecoderFor(ctx, char)(value)
 	return result, nil
@@ -71,7 +72,7 @@ func readDescriptor(ctx context.Context, d *guarded.Device, char *ble.Characteri
 	if err != nil {
 		return err
 	}
-	result.Description = decode.DescriptorName(descriptor.UUID)
+	result.Description = assigned.DescriptorName(descriptor.UUID)
 	result.Data = ble.NewBytes(value)
 	result.Decoded = decode.Descriptor(descriptor.UUID, value)
 	return nil

@@ -8,6 +8,7 @@ import (
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/format/decode"
+	"github.com/gattkeeper/gattkeeper/internal/format/decode/assigned"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
 	"github.com/gattkeeper/gattkeeper/internal/hub/guarded"
 	"github.com/gattkeeper/gattkeeper/internal/hub/locate"
@@ -39,7 +40,7 @@ type ValuePlace struct {
 }
 
 func placeOf(d *guarded.Device, char *ble.Characteristic) ValuePlace {
-	return ValuePlace{d.ID(), char.Service.String(), char.UUID.String(), decode.CharacteristicName(char.UUID)}
+	return ValuePlace{d.ID(), char.Service.String(), char.UUID.String(), assigned.CharacteristicName(char.UUID)}
 }
 
 // Value is the bytes of a characteristic, and what they mean.

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/format/decode"
+	"github.com/gattkeeper/gattkeeper/internal/format/decode/assigned"
 	"github.com/gattkeeper/gattkeeper/internal/hub/stream"
 )
 
@@ -41,7 +42,7 @@ func newSummarizer(source *stream.Source) *summarizer {
 	return &summarizer{Summary: Summary{
 		Characteristic: source.UUID,
 		Selector:       source.Selector,
-		Description:    decode.CharacteristicName(source.Characteristic.UUID),
+		Description:    assigned.CharacteristicName(source.Characteristic.UUID),
 		Fields:         map[string]Range{},
 	}}
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/format/decode"
+	"github.com/gattkeeper/gattkeeper/internal/format/decode/assigned"
 )
 
 // RSSIPath is the path of the one field that has a tolerance.
@@ -38,7 +39,7 @@ func (c *Comparison) compareAdvertisements(options Options) {
 	})
 	for _, company := range keysOfBoth(before.ManufacturerData, after.ManufacturerData, cmp.Compare) {
 		id := fmt.Sprintf("0x%04x", company)
-		at := advertised("Manufacturer data of "+title(decode.CompanyName(company), id), "manufacturer_data", id)
+		at := advertised("Manufacturer data of "+title(assigned.CompanyName(company), id), "manufacturer_data", id)
 		c.comparePayloads(at, c.before.manufacturerData(company), c.after.manufacturerData(company))
 	}
 	for _, service := range keysOfBoth(before.ServiceData, after.ServiceData, compareUUIDs) {
@@ -53,7 +54,7 @@ func advertised(subject string, segments ...string) Place {
 }
 
 func serviceTitle(service ble.UUID) string {
-	return title(decode.ServiceName(service), service.Compact())
+	return title(assigned.ServiceName(service), service.Compact())
 }
 
 // comparePayloads compares manufacturer data or service data. A value is nil on the side that lacks it.

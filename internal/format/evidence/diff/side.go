@@ -6,6 +6,7 @@ import (
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/format/decode"
+	"github.com/gattkeeper/gattkeeper/internal/format/decode/assigned"
 	"github.com/gattkeeper/gattkeeper/internal/format/evidence"
 )
 
@@ -68,7 +69,7 @@ func (s *side) descriptor(key evidence.Key, number uint32) []byte {
 func (s *side) name(key evidence.Key) string {
 	const longest = 60
 	own := []rune(ble.CleanText(ble.LossyText(s.descriptor(key, userDescription))))
-	return cmp.Or(decode.CharacteristicName(key.UUID), string(own[:min(len(own), longest)]))
+	return cmp.Or(assigned.CharacteristicName(key.UUID), string(own[:min(len(own), longest)]))
 }
 
 // value returns a characteristic's bytes with their meaning. That comes from the first of these that gives one: the

@@ -7,6 +7,7 @@ import (
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/format/decode"
+	"github.com/gattkeeper/gattkeeper/internal/format/decode/assigned"
 )
 
 // attribute is a service, a characteristic or a descriptor.
@@ -34,19 +35,19 @@ const (
 // services returns the table as a tree of attributes.
 func (s *side) services() (services []*attribute) {
 	for _, service := range s.profile.Table.Services {
-		parent := &attribute{uuid: service.UUID, handle: service.Handle, assignedName: decode.ServiceName(service.UUID)}
+		parent := &attribute{uuid: service.UUID, handle: service.Handle, assignedName: assigned.ServiceName(service.UUID)}
 		for _, char := range service.Characteristics {
 			child := &attribute{
 				uuid:         char.UUID,
 				handle:       char.Handle,
 				ref:          char.Ref,
 				properties:   char.Properties,
-				assignedName: decode.CharacteristicName(char.UUID),
+				assignedName: assigned.CharacteristicName(char.UUID),
 				shownName:    s.name(s.keys[char.Ref]),
 			}
 			for _, d := range char.Descriptors {
 				child.children = append(child.children, &attribute{
-					uuid: d.UUID, handle: d.Handle, ref: d.Ref, assignedName: decode.DescriptorName(d.UUID),
+					uuid: d.UUID, handle: d.Handle, ref: d.Ref, assignedName: assigned.DescriptorName(d.UUID),
 				})
 			}
 			parent.children = append(parent.children, child)

@@ -1,10 +1,10 @@
-package decode
+package assigned
 
 import "fmt"
 
-// unitSymbol returns the symbol of a unit in section 3.5 of Assigned Numbers. For an unknown unit it returns the code
+// UnitSymbol returns the symbol of a unit in section 3.5 of Assigned Numbers. For an unknown unit it returns the code
 // as text.
-func unitSymbol(code uint16) string {
+func UnitSymbol(code uint16) string {
 	const unitless = 0x2700
 	switch index := int(code) - unitless; {
 	case code == unitless || code == 0: // 0 is a descriptor whose unit was never filled in

@@ -1,4 +1,5 @@
-package decode
+// Package assigned knows the names that the Bluetooth SIG has assigned to numbers.
+package assigned
 
 import (
 	_ "embed"

@@ -1,26 +1,11 @@
-package decode
+// Package likely knows which values a real device could measure.
+package likely
 
 import "math"
 
-// isLikely reports whether a reading met no prohibited value, and has only numbers that a real device could measure.
-func (r *reader) isLikely() bool {
-	if r.failed() && !r.isShort {
-		return false
-	}
-	for _, field := range r.value.Fields {
-		low, high := likelyRange(field.Name)
-		for _, n := range field.Numbers() {
-			if n < low || n > high {
-				return false
-			}
-		}
-	}
-	return true
-}
-
-// likelyRange bounds a record's field generously, in whichever unit it is sent. The bounds only rule out ways to read a
+// Range bounds a record's field generously, in whichever unit it is sent. The bounds only rule out ways to read a
 // record. They never refuse a number in a record that fits its flags.
-func likelyRange(name string) (low, high float64) {
+func Range(name string) (low, high float64) {
 	switch name {
 	case "speed", "average_speed":
 		return 0, 150
