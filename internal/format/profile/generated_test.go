@@ -36,14 +36,10 @@ func TestSchemaIsCurrent(t *testing.T) {
 
 func TestSchemaAgreesWithTheLoader(t *testing.T) {
 	schema := schemaText(t)
-	for _, p := range shippedSet(t).All() {
-		name := p.ID + ".yaml"
-		if p.LockOnly() != "" {
-			name = "locked/" + name
-		}
+	for _, name := range shippedFiles() {
 		data, err := profiles.Files.ReadFile(name)
 		require.NoError(t, err)
-		require.NoError(t, yamlschema.Check(t, schema, string(data)), p.ID)
+		require.NoError(t, yamlschema.Check(t, schema, string(data)), name)
 	}
 	for old, replacement := range map[string]string{"class: body": "class: bdy", "steps:": "levels:", "id: motor\n": "", "name: spin": "name: Spin!"} {
 		require.Error(t, yamlschema.Check(t, schema, strings.Replace(motor, old, replacement, 1)), old)

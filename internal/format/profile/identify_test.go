@@ -24,7 +24,9 @@ func TestEveryExampleIsIdentifiedAmongAllProfiles(t *testing.T) {
 	set := shippedSet(t)
 	for _, p := range set.All() {
 		for _, e := range p.Examples() {
-			require.Same(t, p, identified(t, set, e).Profile)
+			if len(e.Endpoints) > 0 { // a sensor that only advertises has nothing to identify on a link
+				require.Same(t, p, identified(t, set, e).Profile)
+			}
 			require.Contains(t, set.Candidates(e.Advertisement()), p)
 			require.Contains(t, set.Suspects(e.Advertisement(), nil), p)
 		}

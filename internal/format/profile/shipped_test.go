@@ -18,6 +18,7 @@ func shippedSet(t testing.TB) *Set {
 func TestShippedProfilesPassTheirOwnTests(t *testing.T) {
 	paths, err := Files("../../../profiles")
 	require.NoError(t, err)
+	paths = append(paths, sensorFiles(t)...)
 	require.Len(t, shippedSet(t).All(), len(paths)+len(lockOnlyFiles(t)))
 	for _, path := range paths {
 		t.Run(filepath.Base(path), func(t *testing.T) {
