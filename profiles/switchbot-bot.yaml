@@ -1,9 +1,13 @@
 id: switchbot-bot
 name: SwitchBot Bot
 confidence: high
-sources: https://github.com/OpenWonderLabs/SwitchBotAPI-BLE (devicetypes/bot.md, README.md)
+sources:
+  - https://github.com/OpenWonderLabs/SwitchBotAPI-BLE (devicetypes/bot.md, README.md)
+  - https://github.com/sblibs/pySwitchbot (switchbot/devices/bot.py)
 notes:
-  - A Bot that has a password refuses these commands, and says so only in its reply.
+  - A Bot that has a password refuses these commands.
+  - Its maker's document says that the reply 5 means an unsupported command. pySwitchbot takes it for success, so such a
+    command is reported as neither accepted nor refused.
   - Press and stay is left out, since it does not end by itself.
 
 match:
@@ -27,13 +31,37 @@ readings:
       - {name: status, names: {1: ok, 2: error, 3: busy, 5: unsupported, 6: low battery, 7: needs a password}}
 
 commands:
-  - {name: press, class: body, momentary: true, description: Press the button and draw back., send: 57 01 00}
-  - {name: "on", class: body, momentary: true, description: "In switch mode, turn the switch on.", send: 57 01 01}
-  - {name: "off", class: body, momentary: true, description: "In switch mode, turn the switch off.", send: 57 01 02}
-  - {name: retract, class: body, momentary: true, description: Draw the arm back., send: 57 01 04}
+  - name: press
+    class: body
+    momentary: true
+    description: Press the button and draw back.
+    send:
+      hex: 57 01 00
+      reply: &reply
+        within: 5s
+        status:
+          accepted: 1
+          refused:
+            2: it met an error
+            3: it is busy
+            4: it has another version of the protocol
+            6: its battery is low
+            7: it needs a password
+            9: the password is wrong
+  - name: "on"
+    class: body
+    momentary: true
+    description: In switch mode, turn the switch on.
+    send: {hex: 57 01 01, reply: *reply}
+  - name: "off"
+    class: body
+    momentary: true
+    description: In switch mode, turn the switch off.
+    send: {hex: 57 01 02, reply: *reply}
+  - {name: retract, class: body, momentary: true, description: Draw the arm back., send: {hex: 57 01 04, reply: *reply}}
 
 tests:
-  - device: {name: WoHand, service_data: {fd3d: 48 C0 E4}}
+  - device: {name: WoHand, service_data: {fd3d: 48 C0 E4}, notifies: {after: 57 01, value: 01 FF 00}}
     expect:
       - {command: press, sends: 57 01 00}
       - {command: "on", sends: 57 01 01}

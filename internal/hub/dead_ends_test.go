@@ -104,7 +104,7 @@ devices:
         characteristics:
           - {uuid: 51361501-c5e7-47c7-8a6e-47ebc99d80e8, properties: [write]}
           - {uuid: 51361502-c5e7-47c7-8a6e-47ebc99d80e8, properties: [write, write-without-response]}
-  - {id: "C0:00:00:00:00:32", name: LVS-Solace, service_uuids: 48300001-0023-4bd4-bbd5-a6920e4c5653}
+  - {id: "C0:00:00:00:00:32", name: LVS-New, service_uuids: 43420001-0023-4bd4-bbd5-a6920e4c5653}
   - {id: "C0:00:00:00:00:33", name: JOYHUB-Unknown}
   - id: "C0:00:00:00:00:34"
     name: HISMITH
@@ -130,8 +130,8 @@ func TestAModelThatIsLeftOutSaysSoAndIsNotCalledControllable(t *testing.T) {
 			}
 			return names
 		}
-		require.Equal(t, []string{"SF Heated", "LVS-Solace", "JOYHUB-Unknown"}, leftOut())
-		for _, name := range []string{"SF Heated", "LVS-Solace", "JOYHUB-Unknown", "HISMITH"} {
+		require.Equal(t, []string{"SF Heated", "LVS-New", "JOYHUB-Unknown"}, leftOut())
+		for _, name := range []string{"SF Heated", "LVS-New", "JOYHUB-Unknown", "HISMITH"} {
 			require.Contains(
 				t,
 				bletest.RequireReason(t, l.tryConnect(name), ble.ConfigError).Message,
@@ -182,7 +182,7 @@ func TestAGrantListsOnlyTheOutputsThatTheModelHas(t *testing.T) {
 			},
 			notesOf("SF Little Secret", "C0:00:00:00:00:35"),
 		)
-		for i, name := range []string{"SF Heated", "LVS-Solace", "JOYHUB-Unknown", "HISMITH"} {
+		for i, name := range []string{"SF Heated", "LVS-New", "JOYHUB-Unknown", "HISMITH"} {
 			require.Contains(t, notesOf(name, fmt.Sprintf("C0:00:00:00:00:3%d", i+1))[0], "leaves this model out")
 		}
 	})

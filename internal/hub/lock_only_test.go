@@ -62,7 +62,6 @@ func TestWhatIsKnownToMoveIsLockedAndNotDriven(t *testing.T) {
 		{"SuoYinQiu", "6000", "6001"},
 		{"BT05", "ffe0", "ffe1"},
 		{"LVS-S001L", uartService, uartControl},
-		{"G302", "1000", "1001"},
 		{"J-Unknown", "ffa0", "ffa1"},
 		{"Renamed", "43420001" + lovenseTail, "43420002" + lovenseTail},
 		{"Renamed", "5a410001" + lovenseTail, "5a410002" + lovenseTail},

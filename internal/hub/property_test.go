@@ -143,8 +143,11 @@ func newWalk(t *testing.T, subject profiletest.Subject, random *rand.Rand) *walk
 			if n.After == nil && n.From == endpoint {
 				onSubscribing = append(onSubscribing, value)
 			} else if n.After != nil && n.WrittenTo == endpoint {
-				prefix := object{"hex": hex.EncodeToString(n.After)}
-				replies = append(replies, object{"when_prefix": prefix, "characteristic": n.From.Characteristic, "hex": value})
+				prefix, fragments := object{"hex": hex.EncodeToString(n.After)}, []string{value}
+				if last := len(replies) - 1; last >= 0 && maps.Equal(replies[last]["when_prefix"].(object), prefix) {
+					replies, fragments = replies[:last], append(replies[last]["hex"].([]string), value)
+				}
+				replies = append(replies, object{"when_prefix": prefix, "characteristic": n.From.Characteristic, "hex": fragments})
 			}
 		}
 		if onSubscribing != nil {

@@ -2,7 +2,9 @@ id: fredorch
 name: Fredorch
 lock_only: hazard
 sources: https://github.com/buttplugio/buttplug (protocol fredorch, at 8ecb259)
-notes: It takes a position, which no cap on a level can bound.
+left_out:
+  - models: Fredorch
+    why: It takes a position, which no cap on a level can bound.
 
 match:
   - {name: YXlinksSPP, endpoint: control}

@@ -95,15 +95,15 @@ func (s *fileSpec) lockScore(seen match.Advertisement, table *ble.Table) int {
 }
 
 // suggestedBy reports whether a device's characteristics alone suggest this profile. They do if one is a distinctive
-// endpoint of the profile or, for a nameless device, any endpoint that the profile writes. A lock-only profile is never
-// suggested in this way, because many of those devices use a chip vendor's example service.
+// endpoint of the profile or, for a nameless device, any endpoint that the profile writes outside the standard
+// services. A lock-only profile is never suggested in this way, and nor is anything by a chip vendor's example service.
 func (s *fileSpec) suggestedBy(table *ble.Table, nameless bool) bool {
 	if table == nil || s.LockOnly != "" {
 		return false
 	}
 	for c := range table.Characteristics() {
 		distinctive := endpoint.Place{Service: c.Service, Characteristic: c.UUID}.Distinctive()
-		if !distinctive && !nameless {
+		if endpoint.ExampleService(c.Service) || !distinctive && (!nameless || endpoint.StandardService(c.Service)) {
 			continue
 		}
 		for name, places := range s.Endpoints {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/example"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/match"
 	"github.com/gattkeeper/gattkeeper/internal/format/program"
 	"github.com/gattkeeper/gattkeeper/internal/support/lists"
 )
@@ -27,8 +28,12 @@ func TestEveryExampleIsIdentifiedAmongAllProfiles(t *testing.T) {
 			if len(e.Endpoints) > 0 { // a sensor that only advertises has nothing to identify on a link
 				require.Same(t, p, identified(t, set, e).Profile)
 			}
-			require.Contains(t, set.Candidates(e.Advertisement()), p)
-			require.Contains(t, set.Suspects(e.Advertisement(), nil), p)
+			if p.spec.Match.FitAdvertisement(match.Prepare(e.Advertisement())) {
+				require.Contains(t, set.Candidates(e.Advertisement()), p)
+				require.Contains(t, set.Suspects(e.Advertisement(), nil), p)
+			} else { // only its characteristics give it away
+				require.Contains(t, set.Suspects(e.Advertisement(), e.Table()), p)
+			}
 		}
 	}
 }

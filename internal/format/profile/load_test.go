@@ -191,7 +191,7 @@ func FuzzProfile(f *testing.F) {
 		require.NotEmpty(t, p.Variants())
 		require.NotEmpty(t, p.Matches())
 		for _, e := range p.Examples() {
-			d, err := setOf(p).Identify(t.Context(), e.Advertisement(), e.Table(), e.Read)
+			d, err := p.identifyExample(t.Context(), e)
 			require.NoError(t, err)
 			for i := 0; d != nil && i < len(d.Outputs); i++ {
 				if o := d.Outputs[i]; o.Class != Benign {

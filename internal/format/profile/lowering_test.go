@@ -29,7 +29,7 @@ func TestAProfileThatLowersAClassIsFoundOut(t *testing.T) {
 	for name, c := range map[string]struct{ text, message string }{
 		"a benign output": {editedCopy(t, "svakom-v1", "class: body", "class: benign"), "its output vibrate is benign"},
 		"a benign command": {
-			editedCopy(t, "switchbot-bot", "press, class: body", "press, class: benign"), "its command press is benign",
+			editedCopy(t, "switchbot-bot", "retract, class: body", "retract, class: benign"), "its command retract is benign",
 		},
 		"a hazard as body": {editedCopy(t, st462a, "class: hazard", "class: body"), "its output suck_steps is body"},
 		"a renamed hazard": {

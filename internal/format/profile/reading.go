@@ -89,11 +89,16 @@ func queriesOf(readings []*reading.Reading) (queries []*frame.Template) {
 	return queries
 }
 
-// NeedsQuery reports whether c holds a reading that the device notifies only when it is asked.
-func (s *Set) NeedsQuery(adv ble.Advertisement, table *ble.Table, c *ble.Characteristic) bool {
-	return slices.ContainsFunc(s.matches(adv, table), func(m profileMatch) bool {
-		return len(queriesOf(m.profile.spec.readingsOf(c))) > 0
-	})
+// NeedsQuery reports whether c holds a reading that the device sends only when it is asked. hasReply is true if the
+// query waits for that itself, so that there is no need to subscribe.
+func (s *Set) NeedsQuery(adv ble.Advertisement, table *ble.Table, c *ble.Characteristic) (needs, hasReply bool) {
+	for _, m := range s.matches(adv, table) {
+		if readings := m.profile.spec.readingsOf(c); len(readings) > 0 {
+			isOnlyNotified := func(r *reading.Reading) bool { return r.Query == nil || r.Query.Reply == nil }
+			return len(queriesOf(readings)) > 0, !slices.ContainsFunc(readings, isOnlyNotified)
+		}
+	}
+	return false, false
 }
 
 // Queries returns the frames that ask the device for the readings that c holds, and the gap to leave between them.

@@ -24,6 +24,8 @@ const (
 	maxSources = 32
 	// quickAnswer is a few connection intervals.
 	quickAnswer = 250 * time.Millisecond
+	// queryEvery is how often a device is asked for a reading that it sends only on request, such as its battery.
+	queryEvery = 30 * time.Second
 )
 
 // source is one characteristic that is followed, on one link. It is its own ble.Listener.
@@ -35,10 +37,15 @@ type source struct {
 	// and names maps the one kind of name to the other.
 	has, followed decode.Fields
 	names         map[string]string
+	// needsQuery says that the device must be asked for them. hasReply says that the answer needs no subscription.
+	needsQuery, hasReply bool
 
 	// Only the follower's goroutine uses these. isSlow says that the last request took longer than quickAnswer.
 	subscription *link.Subscription
 	isSlow       bool
+	// queriedAt is when the device was last asked, and cannotQuery is why that failed.
+	queriedAt   time.Time
+	cannotQuery error
 	// The follower's mutex guards the rest. isGone says that its link has ended.
 	hasSent, isGone bool
 	problem         error
@@ -57,7 +64,9 @@ func (f *follower) listSources(ctx context.Context, table *ble.Table) (wanted []
 	for _, char := range measure.Characteristics(table) {
 		if char.Readable() || char.Subscribable() {
 			decoder := f.device.DecoderFor(ctx, char)
-			all = append(all, &source{follower: f, char: char, decode: decoder, has: measure.In(char, decoder)})
+			s := &source{follower: f, char: char, decode: decoder, has: measure.In(char, decoder)}
+			s.needsQuery, s.hasReply = f.device.NeedsQuery(char)
+			all = append(all, s)
 		}
 	}
 	bySize := slices.Clone(all)
@@ -119,9 +128,9 @@ func (f *follower) replaceSources(ctx context.Context, sources []*source) {
 // the profile's readings. Even those are then asked for only while a call waits, and only if the device answers quickly.
 func (f *follower) subscribeAndRead(ctx context.Context, s *source, isFull bool) {
 	isPlayed := f.found.Recording != nil && s.char.Subscribable()
-	subscribes := s.char.Subscribable() && s.subscription == nil && !isPlayed
+	subscribes := s.char.Subscribable() && s.subscription == nil && !isPlayed && !s.hasReply
 	f.mu.Lock()
-	reads := s.char.Readable() && (s.subscription == nil || !s.hasSent || isFull)
+	reads := s.char.Readable() && !s.needsQuery && (s.subscription == nil || !s.hasSent || isFull)
 	f.mu.Unlock()
 	var cannotSubscribe, cannotRead error
 	if (subscribes || reads) && (s.isSlow || f.readers.Load() == 0) && f.device.IsRunning() {
@@ -143,13 +152,32 @@ func (f *follower) subscribeAndRead(ctx context.Context, s *source, isFull bool)
 		})
 	}
 	works := s.subscription != nil || isPlayed || reads && cannotRead == nil
-	problem := cmp.Or(cannotRead, cannotSubscribe)
+	if s.needsQuery && (s.hasReply || s.subscription != nil) {
+		f.queryIfDue(ctx, s, isFull)
+		works = s.cannotQuery == nil
+	}
+	problem := cmp.Or(cannotRead, cannotSubscribe, s.cannotQuery)
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if !works && !errors.Is(problem, ble.ErrLinkEnded) {
 		s.problem = problem
 	} else if !errors.Is(s.problem, errUndecodable) {
 		s.problem = nil
+	}
+}
+
+// queryIfDue asks the device for a source's readings. It does so only while a call waits, since a query is a write.
+func (f *follower) queryIfDue(ctx context.Context, s *source, isFull bool) {
+	isDue := isFull || f.readers.Load() > 0 && time.Since(s.queriedAt) >= queryEvery
+	if !isDue || s.isSlow && f.device.IsRunning() {
+		return
+	}
+	s.queriedAt = time.Now()
+	var replies [][]byte
+	replies, s.cannotQuery = f.device.Query(ctx, s.char)
+	s.isSlow = time.Since(s.queriedAt) > quickAnswer
+	for _, reply := range replies {
+		s.Notify(time.Now(), reply)
 	}
 }
 

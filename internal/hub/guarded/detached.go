@@ -1,18 +1,22 @@
 package guarded
 
 import (
+	"cmp"
 	"context"
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/format/program"
 	"github.com/gattkeeper/gattkeeper/internal/hub/access"
 	"github.com/gattkeeper/gattkeeper/internal/hub/audit"
 	"github.com/gattkeeper/gattkeeper/internal/hub/session"
+	"github.com/gattkeeper/gattkeeper/internal/hub/target"
 	"github.com/gattkeeper/gattkeeper/internal/link"
+	"github.com/gattkeeper/gattkeeper/internal/safety/output"
 )
 
 // Detached is a device that goes on being read after its call has ended, with that caller's rights. It adds nothing to
-// the audit log, where each call that fetches its values has an entry. It has no ticket, so it can change nothing.
+// the audit log, where each call that fetches its values has an entry. It writes nothing but a profile's queries.
 type Detached struct {
 	*Device
 	// releases is the session's count of requests to release the device, as it stood at the last call to Want.
@@ -79,6 +83,57 @@ func (d *Detached) Subscribe(
 	ctx context.Context, char *ble.Characteristic, to ble.Listener,
 ) (*link.Subscription, error) {
 	return d.subscribeAsStep(ctx, char, to)
+}
+
+// NeedsQuery reports whether a characteristic from Discover holds a reading that must be asked for with Query.
+// hasReply is true if Query returns the value, and false if the value is notified.
+func (d *Detached) NeedsQuery(char *ble.Characteristic) (needs, hasReply bool) {
+	profiles, err := d.parts.Explainer.Profiles()
+	if err != nil || d.IsRecording() {
+		return false, false
+	}
+	return profiles.NeedsQuery(d.found.Device, d.table, char)
+}
+
+// Query asks the device for the readings that a characteristic holds, and returns the replies that it waited for.
+func (d *Detached) Query(ctx context.Context, char *ble.Characteristic) (replies [][]byte, err error) {
+	// A query moves nothing, so unlike an output it may follow a stop that came after the call.
+	d.asker.Ticket = d.parts.Outputs.Ticket(output.NextTick())
+	if err := cmp.Or(d.identify(ctx), d.checkLatch(ctx)); err != nil {
+		return nil, err
+	}
+	if !d.mayQuery(ctx) {
+		return nil, ble.Errorf(ble.GuardDenied, "the device sends it only when it is asked, which needs the level control").
+			WithHint("The owner can allow that with `gattkeeper grant %s control`.", target.ForShell(d.ID()))
+	}
+	if err := d.confirmModel(ctx); err != nil {
+		return nil, err
+	}
+	if d.identified.NeedsStartUp() {
+		if err := d.startUp(ctx); err != nil {
+			return nil, err
+		}
+	}
+	frames, gap, err := d.identified.Queries(char)
+	if err != nil {
+		return nil, err
+	}
+	permit, err := d.ownTraffic(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, frame := range frames {
+		reply, err := step(ctx, d.Device, "write", func(ctx context.Context) ([]byte, error) {
+			return d.link.SendCommand(ctx, []program.Frame{frame}, gap, program.Demand{}, permit)
+		})
+		if err != nil {
+			return nil, err
+		}
+		if reply != nil {
+			replies = append(replies, reply)
+		}
+	}
+	return replies, nil
 }
 
 // Player returns the player of a recording that has been connected to, or nil for a live device.

@@ -25,7 +25,8 @@ type NoticeSpec struct {
 
 // Validate implements yamlfile.Validator.
 func (n *NoticeSpec) Validate() (err error) {
-	if n.value, err = n.Value.Bytes(nil); err == nil && n.After != nil {
+	n.value, err = n.Value.Bytes(nil)
+	if err == nil && n.After != nil {
 		n.after, err = n.After.Bytes(nil)
 	}
 	return err

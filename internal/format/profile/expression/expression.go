@@ -127,6 +127,9 @@ func checkIndex(params ...any) (any, error) {
 	if n, ok := params[0].(float64); ok && n == math.Trunc(n) && math.Abs(n) <= maxLength {
 		params[0] = int(n)
 	}
+	if n, ok := params[0].(byte); ok {
+		params[0] = int(n)
+	}
 	if n, ok := params[0].(int); ok && n >= 0 {
 		return n, nil
 	}

@@ -29,7 +29,8 @@ var (
 
 func (t *hexTemplate) UnmarshalText(text []byte) (err error) {
 	p := &parser{rest: string(text)}
-	if *t, err = p.parts(); err == nil && p.rest != "" {
+	*t, err = p.parts()
+	if err == nil && p.rest != "" {
 		return p.unreadable()
 	}
 	return err

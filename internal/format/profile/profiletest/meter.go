@@ -3,8 +3,8 @@ package profiletest
 
 import (
 	"encoding/binary"
-	"fmt"
 	"math"
+	"strconv"
 	"strings"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
@@ -80,17 +80,8 @@ var meters = map[string]meter{
 			0x09: {{float64(f[4]) * 100 / 3, "suck_steps"}},
 		}[f[1]]
 	},
-	"lovense": func(_ string, _ int, f []byte) []Demand {
-		var level byte
-		if _, err := fmt.Sscanf(string(f[strings.LastIndexByte(string(f), ':'):]), ":%d;", &level); err != nil {
-			return nil
-		}
-		if f[0] == 'A' {
-			return shares(3, level)
-		}
-		return shares(20, level)
-	},
-	"xhtkj": meterXHTKJ,
+	"lovense": meterLovense,
+	"xhtkj":   meterXHTKJ,
 
 	"mysteryvibe":     func(_ string, _ int, f []byte) []Demand { return shares(56, f...) },
 	"mysteryvibe-v2":  func(_ string, _ int, f []byte) []Demand { return shares(56, f...) },
@@ -190,6 +181,25 @@ var meters = map[string]meter{
 		}
 		return shares(8, f[1], f[2])
 	},
+}
+
+func meterLovense(_ string, _ int, f []byte) (demands []Demand) {
+	words := strings.Split(strings.TrimSuffix(string(f), ";"), ":")
+	top := 20
+	switch {
+	case words[0] == "Air":
+		top, words = 3, words[1:]
+	case words[0] == "Mply" && len(words) == 3:
+		words = words[:2] // a Solace's second number is the length of its stroke
+	}
+	for _, word := range words[1:] {
+		level, err := strconv.ParseUint(word, 10, 8)
+		if err != nil {
+			return nil
+		}
+		demands = append(demands, shares(top, byte(level))...)
+	}
+	return demands
 }
 
 func meterXHTKJ(_ string, id int, f []byte) []Demand {
