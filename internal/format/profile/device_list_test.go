@@ -3,6 +3,7 @@ package profile_test
 import (
 	"cmp"
 	"fmt"
+	"io/fs"
 	"maps"
 	"slices"
 	"strings"
@@ -14,6 +15,7 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/catalogue"
 	"github.com/gattkeeper/gattkeeper/internal/support/lists"
 	"github.com/gattkeeper/gattkeeper/internal/support/testenv"
+	"github.com/gattkeeper/gattkeeper/profiles"
 )
 
 // In these parts of the page, ´ stands for a backquote, which a raw string cannot hold.
@@ -31,8 +33,8 @@ gattkeeper profiles show lovense
 ´´´
 
 ´profiles show´ gives a profile's notes, sources and match rules. A device that follows a Bluetooth standard, such as a
-heart rate strap, needs no profile: see [Decoding](decoding.md). For any other, you can
-[write one](profiles.md#from-a-capture-to-a-profile).
+heart rate strap, or an open format such as BTHome, needs no profile: see [Decoding](decoding.md). For any other, you
+can [write one](profiles.md#from-a-capture-to-a-profile).
 
 `
 	legend = `
@@ -95,10 +97,10 @@ func TestDeviceListIsCurrent(t *testing.T) {
 }
 
 func writeCounts(page *strings.Builder, all []*profile.Profile) {
-	row := func(label string, profiles []*profile.Profile) {
-		counts := catalogue.Count(profiles)
+	row := func(label string, counted []*profile.Profile) {
+		counts := catalogue.Count(counted)
 		fmt.Fprintf(page, "| %s | %d | %d | %d | %d |\n",
-			label, counts[profile.Driven], counts[profile.Read], counts[profile.Locked], len(profiles))
+			label, counts[profile.Driven], counts[profile.Read], counts[profile.Locked], len(counted))
 	}
 	page.WriteString("| Kind | Models driven | Models read | Models only locked | Profiles |\n|---|---|---|---|---|\n")
 	for _, kind := range catalogue.Kinds {
@@ -108,12 +110,15 @@ func writeCounts(page *strings.Builder, all []*profile.Profile) {
 	row("In all", all)
 }
 
+// fileOf returns the path of a shipped profile, whichever folder it is in.
+func fileOf(p *profile.Profile) string {
+	name := p.ID + ".yaml"
+	inFolders, _ := fs.Glob(profiles.Files, "*/"+name) // an id has no special characters
+	return append(inFolders, name)[0]
+}
+
 func writeRows(page *strings.Builder, p *profile.Profile) {
-	folder := "../profiles"
-	if p.LockOnly() != "" {
-		folder += "/locked"
-	}
-	link := fmt.Sprintf("[`%s`](%s/%[1]s.yaml)", p.ID, folder)
+	link := fmt.Sprintf("[`%s`](../profiles/%s)", p.ID, fileOf(p))
 	if p.Confidence != "" {
 		link += ", " + p.Confidence
 	}

@@ -128,11 +128,11 @@ func (p *Profile) supportOfLeftOut() Support {
 	return Unsupported
 }
 
-// quantities lists the names of the fields of all the profile's readings.
+// quantities lists the names of the fields that the profile's readings can give.
 func (p *Profile) quantities() (names []string) {
 	for _, r := range p.spec.Readings {
-		for _, f := range r.Fields {
-			names = append(names, string(f.Name))
+		for _, f := range r.Possible() {
+			names = append(names, f.Name)
 		}
 	}
 	return withoutRepeats(names)

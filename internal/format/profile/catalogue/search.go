@@ -19,7 +19,7 @@ func Search(profiles []*profile.Profile, query string) (found []profile.Model) {
 		return nil
 	}
 	for _, search := range []func(*profile.Profile, string) []profile.Model{
-		byPhrase, byAdvertisedName, byEachWord, byRespeltName,
+		byPhrase, byAdvertisedName, byEachWord, byRespeltName, byModelNumber,
 	} {
 		for _, p := range profiles {
 			found = append(found, search(p, query)...)
@@ -31,13 +31,32 @@ func Search(profiles []*profile.Profile, query string) (found []profile.Model) {
 	return found
 }
 
-// byPhrase looks for the query in a model's name, and in its profile's name and id.
+// byPhrase looks for the query in a model's name, and in its profile's name and id. A profile is often named after
+// one of its models, and that model's number finds only the model.
 func byPhrase(p *profile.Profile, query string) []profile.Model {
 	phrase := wordsOf(query)
+	named := slices.DeleteFunc(p.Models(), func(m profile.Model) bool { return !wordsOf(m.Name).hasPhrase(phrase) })
+	if len(named) > 0 && hasDigit(query) {
+		return named
+	}
 	if wordsOf(p.Name).hasPhrase(phrase) || wordsOf(p.ID).hasPhrase(phrase) {
 		return p.Models()
 	}
-	return slices.DeleteFunc(p.Models(), func(m profile.Model) bool { return !wordsOf(m.Name).hasPhrase(phrase) })
+	return named
+}
+
+// byModelNumber finds a model whose number is within the query, as H5075 is in GVH5075_1A2B. That is for a profile
+// which knows its devices by their data, and so has no advertised names.
+func byModelNumber(p *profile.Profile, query string) []profile.Model {
+	const shortestNumber = 5
+	typed := wordsOf(query).joined()
+	isNumberInQuery := func(part string) bool {
+		number := wordsOf(part).joined()
+		return hasDigit(number) && len(number) >= shortestNumber && strings.Contains(typed, number)
+	}
+	return slices.DeleteFunc(p.Models(), func(m profile.Model) bool {
+		return !slices.ContainsFunc(strings.Fields(m.Name), isNumberInQuery)
+	})
 }
 
 // byEachWord finds a model whose brand is only in its profile's name, or whose words are in another order.
@@ -51,7 +70,7 @@ func byEachWord(p *profile.Profile, query string) []profile.Model {
 // the name has a word of some of those models in it, it finds only them.
 func byAdvertisedName(p *profile.Profile, name string) []profile.Model {
 	possible := p.ModelsAdvertising(name)
-	advertised, brand := wordsOf(name).joined(), wordsOf(p.Name)
+	advertised, brand := wordsOf(name).joined(), slices.DeleteFunc(wordsOf(p.Name), hasDigit)
 	tellsApart := func(word string) bool {
 		return len(word) >= shortestTellingWord && strings.Contains(advertised, word) && !slices.Contains(brand, word)
 	}

@@ -31,11 +31,11 @@ tests:
   - {device: {name: AF-1}, expect: {percent: 50, sends: A0 05}}
 `, `
 id: thermometers
-name: Acme thermometers
+name: Acme T5075 and similar
 match: {name: "ACT*"}
 models: [T5075, T5101]
 left_out: {models: T9, why: Its layout is not known.}
-readings: {name: acme, advertised: {company: 1}, fields: {name: temperature}}
+readings: {name: acme, advertised: {company: 1}, fields: [{name: sign, hidden: true}, {name: temperature}]}
 `, `
 id: door
 name: Garage door
@@ -67,7 +67,7 @@ func TestSearch(t *testing.T) {
 		"t5075": "T5075", "5075": "T5075", "acme t 5101": "T5101",
 		"AF-Z36": "Breeze, Breeze 3", "af z36": "Breeze, Breeze 3", "AF-S1": "Storm", "J-Gale2": "Gale",
 		"ACT5075_1A2B": "T5075", "ACT_1A2B": "T5075, T5101, T9", "whirlwind": "Gust, Gale, Zephyr",
-		"gdo":  "Garage door",
+		"gdo": "Garage door", "XT5101_77": "T5101",
 		"eeze": "", "jabra": "", "breeze 4": "", "": "", "*": "",
 	} {
 		require.Equal(t, want, namesOf(Search(profiles, query)), query)

@@ -44,3 +44,5 @@ func (w words) hasPhrase(phrase words) bool {
 func (w words) hasEach(wanted words) bool {
 	return !slices.ContainsFunc(wanted, func(word string) bool { return !slices.Contains(w, word) })
 }
+
+func hasDigit(text string) bool { return strings.ContainsFunc(text, unicode.IsDigit) }

@@ -104,7 +104,9 @@ func offersOf(p *profile.Profile) (offers []string) {
 			add(c.Name)
 		}
 	}
-	if len(p.Readings()) > 0 {
+	if first := p.Models()[0]; first.Support == profile.Read && !p.Drives() {
+		offers = first.Offers
+	} else if len(p.Readings()) > 0 {
 		add("readings")
 	}
 	if p.LockOnly() != "" {
