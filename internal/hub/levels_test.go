@@ -115,10 +115,8 @@ func TestLevelsThatCannotAllBeginInTimeStartNothing(t *testing.T) {
 
 func TestEasingOffLowersEveryLevelAndKeepsTheDirection(t *testing.T) {
 	withMixer(t, func(t *testing.T, l lab) {
-		require.NoError(
-			t,
-			errorOf(l.setLevels(motorID, percents{"Left": 10, "right": 80, "turn": 75, "pump": 60}, true)),
-		)
+		levels := percents{"Left": 10, "right": 80, "turn": 75, "pump": 60}
+		require.NoError(t, errorOf(l.setLevels(motorID, levels, true)))
 		// 20% is below the first step of turn, which then goes off.
 		for _, percent := range []float64{50, 20} {
 			l.ease(percent)

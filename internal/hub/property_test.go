@@ -147,7 +147,10 @@ func newWalk(t *testing.T, subject profiletest.Subject, random *rand.Rand) *walk
 				if last := len(replies) - 1; last >= 0 && maps.Equal(replies[last]["when_prefix"].(object), prefix) {
 					replies, fragments = replies[:last], append(replies[last]["hex"].([]string), value)
 				}
-				replies = append(replies, object{"when_prefix": prefix, "characteristic": n.From.Characteristic, "hex": fragments})
+				replies = append(
+					replies,
+					object{"when_prefix": prefix, "characteristic": n.From.Characteristic, "hex": fragments},
+				)
 			}
 		}
 		if onSubscribing != nil {
@@ -257,10 +260,10 @@ func (w *walk) wander() {
 	w.change(func(next *terms) { w.allow(next, 100, w.Unlimited().Unlocks) })
 	if i := slices.IndexFunc(w.Drivable(), func(o profile.Output) bool { return o.Steps > 0 }); i >= 0 {
 		w.mustRun = []string{w.Drivable()[i].Name}
-		w.noted(
-			w.strength(control.StrengthRequest{Levels: percents{w.mustRun[0]: 100}, Driving: drivingFor(w.id, 1)}),
-		)()
-		w.noteStop(time.Now())(w.StopDevice(w.t.Context(), agent, hub.StopDeviceRequest{Device: w.id}))
+		first := control.StrengthRequest{Levels: percents{w.mustRun[0]: 100}, Driving: drivingFor(w.id, 1)}
+		w.noted(w.strength(first))()
+		note := w.noteStop(time.Now())
+		note(w.StopDevice(w.t.Context(), agent, hub.StopDeviceRequest{Device: w.id}))
 	}
 	w.change(w.regrant)
 	for range 90 {

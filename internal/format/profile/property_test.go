@@ -114,13 +114,8 @@ func (c checker) checkAlone(o profile.Output) {
 		for step := range top + 1 {
 			frames := fmt.Sprint(c.framesOf(profiletest.Alone(o, step, reverse)))
 			if earlier, isRepeat := lastSentAt[frames]; isRepeat && earlier != step-1 {
-				c.t.Fatalf(
-					"steps %d and %d of %s both send %s, and those between do not",
-					earlier,
-					step,
-					o.Name,
-					frames,
-				)
+				const problem = "steps %d and %d of %s both send %s, and those between do not"
+				c.t.Fatalf(problem, earlier, step, o.Name, frames)
 			}
 			lastSentAt[frames] = step
 		}

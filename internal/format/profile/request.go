@@ -110,10 +110,8 @@ func (d *Device) tracksOfLevels(req Request) (tracks []*track, err error) {
 	}
 	for _, o := range d.variant.Outputs {
 		if percent, given := percents[o]; given {
-			tracks = append(
-				tracks,
-				&track{output: o, percents: []float64{percent}, atLeastFirstStep: req.atLeastFirstStep},
-			)
+			t := &track{output: o, percents: []float64{percent}, atLeastFirstStep: req.atLeastFirstStep}
+			tracks = append(tracks, t)
 		}
 	}
 	return tracks, setModes(tracks, req)
