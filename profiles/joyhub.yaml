@@ -5,7 +5,6 @@ sources: https://github.com/buttplugio/buttplug (protocol joyhub, at 8ecb259)
 notes:
   - What each slot of the frame drives differs by model, so only the models named here are driven. Any other is locked.
   - The output suck is suction on some models, and an air pump on others. Whether zero releases the pressure is not known.
-  - The source ends the Dodge's spray after a second. Here it lasts as long as the request does.
   - The lights of the Rainbow and the Peacock are not driven.
 
 match:
@@ -319,7 +318,8 @@ variants:
         steps: 1
         send: A0 24 01 00 01 FF
         off: &spray_off A0 24 00*4
-        note: Only on or off. It pumps while it is on, so ask for a duration of 1 second.
+        longest: 1s
+        note: Only on or off. It pumps while it is on, for at most a second.
     stop: [*spray_off, *motors_off]
   - models: [JoyHub VibSiren, JoyHub Norma]
     name: [J-VibSiren, J-VBarbie2t]

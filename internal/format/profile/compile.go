@@ -1,6 +1,7 @@
 package profile
 
 import (
+	"cmp"
 	"encoding/binary"
 	"slices"
 	"time"
@@ -31,6 +32,8 @@ type Plan struct {
 	Percent float64
 	// Lasts is how long the device moves after a body or hazard command. It is 0 for any other plan.
 	Lasts time.Duration
+	// Longest is the most time that the profile allows the outputs which the plan turns on, or 0 for any.
+	Longest time.Duration
 }
 
 // Applied is what a plan does with one output.
@@ -88,6 +91,9 @@ func (d *Device) Compile(req Request, limits Limits) (Plan, error) {
 		}
 		if on {
 			turnedOn = append(turnedOn, string(t.output.Name))
+			if longest := t.output.Longest; longest > 0 {
+				plan.Longest = min(longest, cmp.Or(plan.Longest, longest))
+			}
 		} else {
 			plan.Applied[i].Mode = 0
 		}

@@ -47,6 +47,7 @@ type outputSpec struct {
 	Off        []*frame.Template `yaml:"off" jsonschema:"The frames for when it, and all that share its frames, are at zero. By default, those of send."`
 	Shares     scalar.Identifier `yaml:"shares" jsonschema:"The output whose frames carry this one too."`
 	Keepalive  *time.Duration    `yaml:"keepalive" jsonschema:"In place of the profile's keepalive; 0 for none."`
+	Longest    time.Duration     `yaml:"longest" jsonschema:"The longest that one request may run it, such as 1s for a pump."`
 	Lock       scalar.Identifier `yaml:"lock" jsonschema:"The name that unlocks a hazard; by default its own."`
 	Undrivable bool              `yaml:"undrivable" jsonschema:"Report it, but refuse to drive it. The frames that it shares must hold it off."`
 	Note       string            `yaml:"note" jsonschema:"What an agent or an owner should know about it."`
@@ -72,6 +73,8 @@ func (o *outputSpec) Validate() error {
 	case o.Reversible && o.Steps == 0:
 		return yamlfile.Invalid("the output %s has no steps, so it cannot be reversible", o.Name).
 			WithHint("Add `steps:`, or remove `reversible:`.")
+	case o.Longest < 0 || o.Longest > 0 && o.Class == Benign:
+		return yamlfile.Invalid("`longest:` is a time above zero, for a body or hazard output")
 	case o.modeOnly() && o.Class == Body:
 		return yamlfile.Invalid("no cap can bound %s, which has modes but no level", o.Name).
 			WithHint("Give it the class hazard.")

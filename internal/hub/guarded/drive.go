@@ -3,6 +3,7 @@ package guarded
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -62,6 +63,9 @@ func (d *Device) Drive(ctx context.Context, p Pattern) (*Driven, error) {
 	driven := &Driven{Profile: d.identified.Profile.ID, Plan: approval.Plan, Rights: rights}
 	if p.EndsByItself && p.Seconds == nil && p.Usual > rights.MaxDuration {
 		driven.Shortened = "the sequence is longer than the owner's maximum"
+	}
+	if longest := approval.Plan.Longest; longest > 0 && approval.Plan.Program.Duration == longest {
+		driven.Shortened = fmt.Sprintf("this output runs for at most %v at a time", longest)
 	}
 	if approval.Plan.Program.Duration == 0 {
 		return driven, d.setOnce(ctx, approval)

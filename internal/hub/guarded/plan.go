@@ -61,6 +61,9 @@ func (d *Device) approve(ctx context.Context, p Pattern, rights access.Rights) (
 	case needsTimer:
 		plan.Program.Duration = min(p.Usual, rights.MaxDuration)
 	}
+	if plan.Longest > 0 {
+		plan.Program.Duration = min(plan.Program.Duration, plan.Longest)
+	}
 	ending := output.TimeUp
 	if p.EndsByItself && p.Usual <= plan.Program.Duration {
 		plan.Program.Duration = p.Usual

@@ -33,7 +33,7 @@ func (d *Device) port(permit link.Permit) startup.Port {
 // for the owner.
 func (d *Device) mayQuery(ctx context.Context) bool {
 	rights, err := d.guard().Rights(ctx)
-	hasControl := err == nil && (d.asker.Owner || rights.Level >= access.Control)
+	hasControl := err == nil && (d.asker.Owner || rights.Level.Includes(access.Control))
 	return hasControl && !d.IsRecording() && d.checkLatch(ctx) == nil && rights.Trust(d.identified.Device)
 }
 

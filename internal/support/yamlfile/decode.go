@@ -196,6 +196,9 @@ func (d *decoder) decodeMap(node *yaml.Node, target reflect.Value) error {
 
 func (d *decoder) decodeStruct(node *yaml.Node, target reflect.Value) error {
 	l := layoutOf(target.Type())
+	if l.lineIndex != nil {
+		target.FieldByIndex(l.lineIndex).SetInt(int64(node.Line))
+	}
 	if l.shorthand != nil && node.Kind != yaml.MappingNode {
 		return d.decode(node, target.FieldByIndex(l.shorthand.Index))
 	}
@@ -211,9 +214,6 @@ func (d *decoder) decodeStruct(node *yaml.Node, target reflect.Value) error {
 		if field.Required && !given.Has(field.Key) {
 			return Line(node.Line).Missing(field.Key)
 		}
-	}
-	if l.lineIndex != nil {
-		target.FieldByIndex(l.lineIndex).SetInt(int64(node.Line))
 	}
 	if l.keysIndex != nil {
 		target.FieldByIndex(l.keysIndex).Set(reflect.ValueOf(given))

@@ -68,11 +68,23 @@ func (e *Expr) UnmarshalText(text []byte) error {
 				strings.Join(functions, ", "))
 	}
 	e.uses = found.variables
-	e.program, err = expr.Compile(e.source, expr.Patch(indexChecker{}), expr.Function(checkIndexName, checkIndex))
+	e.program, err = expr.Compile(e.source, optionsFor(e.uses)...)
 	if err != nil {
 		return e.failure(err)
 	}
 	return nil
+}
+
+// optionsFor returns how an expression is compiled. A variable may have the name of one of expr's many functions, such
+// as count or duration, and must not be taken for it.
+func optionsFor(variables []string) []expr.Option {
+	options := []expr.Option{expr.Patch(indexChecker{}), expr.Function(checkIndexName, checkIndex)}
+	for _, name := range variables {
+		if !slices.Contains(functions, name) {
+			options = append(options, expr.DisableBuiltin(name))
+		}
+	}
+	return options
 }
 
 func (e *Expr) failure(err error) error {

@@ -10,7 +10,8 @@ import (
 )
 
 func FuzzTemplate(f *testing.F) {
-	for _, seed := range []string{"01 counter {n as u16le} 00*4 sum[1:]", "xor[1:3] 0F {n} FF", "{{V:{n as 3 digits}}}"} {
+	for _, seed := range []string{"01 counter {n as u16le} 00*4 sum[1:]", "xor[1:3] 0F {n} FF", "{{V:{n as 3 digits}}}",
+		"AA length[2:-2] counter as u16le {n} crc16_modbus as u16be", "md5(frame[17:] {n})[:4] crc8<poly=31 reflected>(01) 00*20"} {
 		f.Add(seed, true, 2)
 		f.Add(seed, false, 2)
 	}
