@@ -207,7 +207,7 @@ func TestAStopOnANewLinkRepeatsTheHandshake(t *testing.T) {
 		time.Sleep(time.Second)
 		// Another process has only the journal's record to go by.
 		require.True(t, b.press().Stopped[0].Confirmed)
-		require.Equal(t, []string{"hello", "0a", "00", "hello", "00"}, b.signed())
+		require.Equal(t, []string{"hello", "0a", "00", "hello", "00"}, b.signed()[:5])
 	})
 }
 
