@@ -19,6 +19,9 @@ const (
 	stopTimeout = 5 * time.Second
 )
 
+// ErrMayBeIgnored is the cause of the error for a stop that was sent, but whose frames are marked MayBeIgnored.
+var ErrMayBeIgnored = errors.New("the stop may be ignored")
+
 // Send writes frames in order, each at most once, and at least gap after the frame before. It waits for the reply of
 // each frame that has one, and fails if that is a refusal.
 func (l *Link) Send(ctx context.Context, frames []program.Frame, gap time.Duration, permit Permit) error {
@@ -45,10 +48,7 @@ func (l *Link) SendCommand(
 		if frame.Reply != nil {
 			reply, err = l.ask(ctx, frame, permit)
 		} else {
-			err = l.transmit(ctx, permit, func(linkCtx context.Context) error {
-				_, err := l.writeFrame(linkCtx, frame)
-				return err
-			})
+			err = l.transmit(ctx, permit, func(linkCtx context.Context) error { return l.writeFrame(linkCtx, frame) })
 		}
 		if err != nil {
 			return nil, err
@@ -78,23 +78,15 @@ func sleepUntil(ctx context.Context, when time.Time) error {
 }
 
 // writeFrame writes one frame to the device. If the characteristic does not accept the frame's kind of write, it uses
-// the other kind. The question is nil unless the frame has a reply. It must run on the queue's goroutine.
-func (l *Link) writeFrame(ctx context.Context, frame program.Frame) (q *question, err error) {
+// the other kind. It waits for no reply. It must run on the queue's goroutine.
+func (l *Link) writeFrame(ctx context.Context, frame program.Frame) error {
 	table, err := l.conn.Discover(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	char := frame.Find(table)
 	if char == nil {
-		return nil, ble.TableChanged().With("characteristic", frame.Characteristic)
-	}
-	if frame.Reply != nil {
-		q = &question{frame: frame, count: l.counter, generation: l.stopGeneration.Load()}
-		if q.inbox, err = l.inboxFor(ctx, table, frame.Reply); err != nil {
-			failure := ble.AsError(err).CausedBy(errors.Join(errCannotListen, err))
-			failure.Message = "cannot listen for the device's reply: " + failure.Message
-			return nil, failure
-		}
+		return ble.TableChanged().With("characteristic", frame.Characteristic)
 	}
 	kind := ble.WriteKind(frame.Response)
 	if !char.Takes(kind) {
@@ -105,11 +97,7 @@ func (l *Link) writeFrame(ctx context.Context, frame program.Frame) (q *question
 		l.counter++
 	}
 	l.lastFrame.Store(new(time.Now()))
-	err = l.conn.Write(ctx, char, value, kind)
-	if q != nil {
-		q.deadline = time.Now().Add(frame.Reply.Within())
-	}
-	return q, err
+	return l.conn.Write(ctx, char, value, kind)
 }
 
 // Stop sends a device's stop frames ahead of every waiting operation, and discards the ordinary ones. It is accepted
@@ -135,7 +123,8 @@ func (l *Link) Stop(frames []program.Frame, gap time.Duration) (wait func() (ack
 			answers, err = l.acknowledge(linkCtx, frames[len(frames)-1])
 		}
 		if err == nil && slices.ContainsFunc(frames, func(f program.Frame) bool { return f.MayBeIgnored }) {
-			err = ble.Errorf(ble.ProtocolError, "it may ignore a stop on a new link, until its server has started it up")
+			err = ble.Errorf(ble.ProtocolError, "it may ignore a stop on a new link, until its server has started it up").
+				CausedBy(ErrMayBeIgnored)
 		}
 		return err
 	})

@@ -25,11 +25,9 @@ type Inbox struct {
 	lost      error
 }
 
-func newInbox() *Inbox { return &Inbox{arrived: make(chan struct{}, 1)} }
-
 // OpenInbox subscribes to c. The inbox fills until it is closed or the link ends.
 func (l *Link) OpenInbox(ctx context.Context, c *ble.Characteristic) (i *Inbox, err error) {
-	i = newInbox()
+	i = &Inbox{arrived: make(chan struct{}, 1)}
 	if i.Subscription, err = l.Listen(ctx, c, i); err != nil {
 		return nil, err
 	}
@@ -84,11 +82,4 @@ func (i *Inbox) take(framing program.Framing) ([]byte, error) {
 		i.assembler.Add(i.waiting[0])
 		i.waiting = i.waiting[1:]
 	}
-}
-
-// empty discards what has come so far.
-func (i *Inbox) empty() {
-	i.mu.Lock()
-	defer i.mu.Unlock()
-	i.waiting, i.assembler = nil, program.Assembler{}
 }

@@ -25,15 +25,14 @@ type Link struct {
 	runner         program.Runner
 	stopGeneration atomic.Pointer[stopGeneration]
 
-	// Only the queue's goroutine uses fanouts, replyInboxes and counter.
-	fanouts      map[ble.Ref]*fanout
-	replyInboxes map[ble.Ref]*Inbox
+	// Only the queue's goroutine uses fanouts, replies and counter.
+	fanouts map[ble.Ref]*fanout
+	replies map[ble.Ref]*replies
 	// counter is the value for the next frame that has a counter.
 	counter uint32
-	// replyTurn is emptied by whoever sends a frame that has a reply. What it holds is nil, or a question whose caller
-	// gave up waiting.
-	replyTurn chan *question
 
+	// lastQuestion is the latest frame that has a reply, or nil.
+	lastQuestion atomic.Pointer[question]
 	// lastFrame is when the latest frame was sent, or nil if none has been.
 	lastFrame atomic.Pointer[time.Time]
 	// reservation is the function that was given to Reserve, or nil if the link is not reserved.
@@ -44,8 +43,7 @@ type Link struct {
 func New(conn ble.Conn) *Link {
 	runner, _ := conn.(program.Runner)
 	l := &Link{conn: conn, runner: runner, queue: startQueue(conn), fanouts: map[ble.Ref]*fanout{}}
-	l.replyInboxes, l.replyTurn = map[ble.Ref]*Inbox{}, make(chan *question, 1)
-	l.replyTurn <- nil
+	l.replies = map[ble.Ref]*replies{}
 	l.stopGeneration.Store(newStopGeneration())
 	return l
 }

@@ -43,9 +43,11 @@ func (b bench) write(ctx context.Context, value byte) error {
 	return b.Write(ctx, link.Write{To: b.char, Value: []byte{value}, Kind: ble.WithResponse})
 }
 
-func run(t *testing.T, test func(*testing.T, bench)) {
+func run(t *testing.T, test func(*testing.T, bench)) { runOn(t, slowDevice, test) }
+
+func runOn(t *testing.T, simulation string, test func(*testing.T, bench)) {
 	synctest.Test(t, func(t *testing.T) {
-		device := bletest.NewPeripheral(t, slowDevice)
+		device := bletest.NewPeripheral(t, simulation)
 		conn, err := device.Connect(t.Context(), "slow")
 		require.NoError(t, err)
 		l := link.New(conn)

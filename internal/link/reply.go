@@ -1,8 +1,11 @@
 package link
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"slices"
+	"sync"
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
@@ -12,113 +15,234 @@ import (
 // stopReplyWait is the longest that a stop frame's reply is waited for, since the other stop frames wait behind it.
 const stopReplyWait = time.Second
 
-// question is a frame that has been written, and whose reply is due.
+// question is a frame whose reply is due. It stays open until that comes or its time is up, even if nobody waits.
 type question struct {
 	frame program.Frame
 	// count is the value that the frame's counter had.
 	count uint32
-	inbox *Inbox
-	// The reply is waited for until deadline, or until a stop ends generation.
-	deadline   time.Time
-	generation *stopGeneration
+
+	once sync.Once
+	// settled is closed once reply or err is set.
+	settled chan struct{}
+	reply   []byte
+	err     error
 }
 
-// inboxFor returns an empty inbox for a reply. The link stays subscribed from then on, so that a stop need not wait to
-// subscribe again. It must run on the queue's goroutine.
-func (l *Link) inboxFor(ctx context.Context, table *ble.Table, reply *program.Reply) (*Inbox, error) {
+// settle closes the question. Only the first call counts.
+func (q *question) settle(reply []byte, err error) {
+	q.once.Do(func() {
+		q.reply, q.err = reply, err
+		close(q.settled)
+	})
+}
+
+func (q *question) isSettled() bool {
+	select {
+	case <-q.settled:
+		return true
+	default:
+		return false
+	}
+}
+
+// judge returns the reply of a settled question. It is an error if the device refused the frame, or did not answer.
+func (q *question) judge() (reply []byte, accepted bool, err error) {
+	if q.err != nil {
+		return nil, false, outcomeUnknown(q.err)
+	}
+	accepted, err = q.frame.Reply.Status.Judge(q.reply)
+	return q.reply, accepted, err
+}
+
+func unanswered() error { return ble.Errorf(ble.Timeout, "the device did not answer it") }
+
+// replies joins one characteristic's notifications into messages, and gives each to the oldest question that it
+// answers. So the late reply to a frame that a stop has overtaken cannot confirm that stop.
+type replies struct {
+	mu        sync.Mutex
+	open      []*question
+	assembler program.Assembler
+}
+
+// expect must be called just before the frame is written.
+func (r *replies) expect(frame program.Frame, count uint32) *question {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.open = slices.DeleteFunc(r.open, (*question).isSettled)
+	if len(r.open) == 0 {
+		r.assembler = program.Assembler{}
+	}
+	q := &question{frame: frame, count: count, settled: make(chan struct{})}
+	r.open = append(r.open, q)
+	return q
+}
+
+// Notify implements ble.Listener.
+func (r *replies) Notify(_ time.Time, value []byte) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.assembler.Add(value)
+	for {
+		r.open = slices.DeleteFunc(r.open, (*question).isSettled)
+		if len(r.open) == 0 {
+			return
+		}
+		message := r.assembler.Next(r.open[len(r.open)-1].frame.Reply.Framing)
+		if message == nil {
+			return
+		}
+		isAnswered := func(q *question) bool { return q.frame.IsAnsweredBy(message, q.count) }
+		if i := slices.IndexFunc(r.open, isAnswered); i >= 0 {
+			r.open[i].settle(message, nil)
+		}
+	}
+}
+
+// Lost implements ble.Listener.
+func (r *replies) Lost(err error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, q := range r.open {
+		q.settle(nil, err)
+	}
+}
+
+// listenFor subscribes to a reply's characteristic. The link stays subscribed from then on, so that a stop need not
+// wait to subscribe again. It must run on the queue's goroutine.
+func (l *Link) listenFor(ctx context.Context, reply *program.Reply) (*replies, error) {
+	table, err := l.conn.Discover(ctx)
+	if err != nil {
+		return nil, err
+	}
 	char := reply.Find(table)
 	if char == nil {
 		return nil, ble.TableChanged().With("characteristic", reply.Characteristic)
 	}
-	if inbox := l.replyInboxes[char.Ref]; inbox != nil {
-		inbox.empty()
-		return inbox, nil
+	if known := l.replies[char.Ref]; known != nil {
+		return known, nil
 	}
-	inbox := newInbox()
-	inbox.Subscription = &Subscription{l, char, inbox}
-	if err := inbox.join(ctx); err != nil {
-		return nil, err
+	listener := &replies{}
+	if err := (&Subscription{l, char, listener}).join(ctx); err != nil {
+		failure := ble.AsError(err)
+		failure.Message = "cannot listen for the device's reply: " + failure.Message
+		return nil, failure
 	}
-	inbox.empty()
-	l.replyInboxes[char.Ref] = inbox
-	return inbox, nil
+	l.replies[char.Ref] = listener
+	return listener, nil
 }
 
-// await returns the reply. It is an error if the device refuses the frame, or does not answer.
-func (q *question) await(ctx context.Context) (reply []byte, accepted bool, err error) {
-	waiting, cancel := context.WithDeadline(ctx, q.deadline)
-	defer cancel()
-	for {
-		message, err := q.inbox.Next(waiting, q.frame.Reply.Framing)
-		if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
-			err = ble.Errorf(ble.Timeout, "the device did not answer it")
-		}
-		if err != nil {
-			return nil, false, outcomeUnknown(err)
-		}
-		if q.frame.IsAnsweredBy(message, q.count) {
-			accepted, err = q.frame.Reply.Status.Judge(message)
-			return message, accepted, err
-		}
+// listenAhead subscribes for every reply of a program. That keeps it out of the program's time, and out of its stop's
+// way.
+func (l *Link) listenAhead(ctx context.Context, p program.Program) error {
+	frames := slices.DeleteFunc(p.Frames(), func(frame program.Frame) bool { return !hasReply(frame) })
+	if len(frames) == 0 {
+		return nil
 	}
+	_, err := call(ctx, l.queue, func(linkCtx context.Context) (*replies, error) {
+		for _, frame := range frames {
+			if _, err := l.listenFor(linkCtx, frame.Reply); err != nil {
+				return nil, err
+			}
+		}
+		return nil, nil
+	})
+	return err
 }
+
+func hasReply(frame program.Frame) bool { return frame.Reply != nil }
+
+// writeQuestion writes a frame whose reply is due within a time. It must run on the queue's goroutine.
+func (l *Link) writeQuestion(
+	ctx context.Context, frame program.Frame, from *replies, within time.Duration,
+) (*question, error) {
+	q := from.expect(frame, l.counter)
+	l.lastQuestion.Store(q)
+	if err := l.writeFrame(ctx, frame); err != nil {
+		q.settle(nil, err)
+		return nil, err
+	}
+	time.AfterFunc(within, func() { q.settle(nil, unanswered()) })
+	return q, nil
+}
+
+// errBusy says that another frame's reply is due, so this one was not written.
+var errBusy = errors.New("another reply is due")
 
 // ask writes a frame that has a reply, and waits for that without holding up the queue. Only one such frame is
 // outstanding at a time, even if its caller has given up, because a device may refuse a second.
 func (l *Link) ask(ctx context.Context, frame program.Frame, permit Permit) (reply []byte, err error) {
-	var outstanding *question
-	select {
-	case outstanding = <-l.replyTurn:
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
-	defer func() { l.replyTurn <- outstanding }()
-	if outstanding != nil {
-		_, _ = outstanding.awaitUnlessStopped(ctx) // its caller has gone
-	}
+	generation := l.stopGeneration.Load()
 	written := make(chan *question, 1)
-	err = l.transmit(ctx, permit, func(linkCtx context.Context) error {
-		q, err := l.writeFrame(linkCtx, frame)
+	writeIfFree := func(linkCtx context.Context) error {
+		from, err := l.listenFor(linkCtx, frame.Reply)
+		if err != nil {
+			return err
+		}
+		if generation.ctx.Err() != nil {
+			return discarded()
+		}
+		if last := l.lastQuestion.Load(); last != nil && !last.isSettled() {
+			return errBusy
+		}
+		q, err := l.writeQuestion(linkCtx, frame, from, frame.Reply.Within())
 		written <- q
 		return err
-	})
+	}
+	for err = errBusy; errors.Is(err, errBusy); {
+		if last := l.lastQuestion.Load(); last != nil {
+			if err := l.awaitSettled(ctx, last, generation.ctx.Done()); err != nil {
+				return nil, cmp.Or(ctx.Err(), l.Err(), discarded())
+			}
+		}
+		err = l.transmit(ctx, permit, writeIfFree)
+	}
 	if err != nil {
 		return nil, err
 	}
-	outstanding = <-written
-	reply, err = outstanding.awaitUnlessStopped(ctx)
-	if ctx.Err() == nil {
-		outstanding = nil
+	q := <-written
+	if err := l.awaitSettled(ctx, q, generation.ctx.Done()); err != nil {
+		return nil, outcomeUnknown(err)
 	}
+	reply, _, err = q.judge()
 	return reply, err
 }
 
-// awaitUnlessStopped gives up when a stop is sent, since the stop then takes the replies.
-func (q *question) awaitUnlessStopped(ctx context.Context) ([]byte, error) {
-	untilStop, release := q.generation.bind(ctx)
-	defer release()
-	reply, _, err := q.await(untilStop)
-	return reply, err
+// awaitSettled returns nil if the question is settled, and otherwise why the wait has ended. stopped may be nil.
+func (l *Link) awaitSettled(ctx context.Context, q *question, stopped <-chan struct{}) error {
+	select {
+	case <-q.settled:
+	case <-stopped:
+	case <-ctx.Done():
+	case <-l.Done():
+	case <-l.conn.Done():
+	}
+	if q.isSettled() {
+		return nil
+	}
+	return cmp.Or[error](l.Err(), ctx.Err(), ble.Errorf(ble.Cancelled, "a stop came before the device had answered"))
 }
 
 // writeStopFrame writes one frame of a stop. If the frame has a reply, it fails unless that means success. It must run
 // on the queue's goroutine.
 func (l *Link) writeStopFrame(ctx context.Context, frame program.Frame) error {
-	q, err := l.writeFrame(ctx, frame)
-	if errors.Is(err, errCannotListen) {
-		// The stop is still worth sending, though nothing will confirm it.
-		frame.Reply = nil
-		_, _ = l.writeFrame(ctx, frame)
+	if frame.Reply == nil {
+		return l.writeFrame(ctx, frame)
 	}
-	if err != nil || q == nil {
+	from, err := l.listenFor(ctx, frame.Reply)
+	if err != nil {
+		// The stop is still worth sending, though nothing will confirm it.
+		return cmp.Or(l.writeFrame(ctx, frame), err)
+	}
+	q, err := l.writeQuestion(ctx, frame, from, min(frame.Reply.Within(), stopReplyWait))
+	if err != nil {
 		return err
 	}
-	q.deadline = time.Now().Add(min(frame.Reply.Within(), stopReplyWait))
-	reply, accepted, err := q.await(ctx)
+	if err := l.awaitSettled(ctx, q, nil); err != nil {
+		return outcomeUnknown(err)
+	}
+	reply, accepted, err := q.judge()
 	if err == nil && !accepted {
 		return ble.Errorf(ble.ProtocolError, "the device answered [% X], which does not say that it has stopped", reply)
 	}
 	return err
 }
-
-var errCannotListen = errors.New("cannot listen for the reply")

@@ -3,6 +3,7 @@ package link
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/format/program"
@@ -21,6 +22,9 @@ func (l *Link) Play(ctx context.Context, p program.Program, permit Permit, began
 	if l.runner != nil {
 		return l.playRemotely(ctx, p, permit, began)
 	}
+	if err := l.listenAhead(ctx, p); err != nil {
+		return err
+	}
 	gap := max(p.Gap, p.PreludeGap)
 	if err := l.Send(ctx, p.Prelude, gap, permit); err != nil {
 		return err
@@ -32,7 +36,15 @@ func (l *Link) Play(ctx context.Context, p program.Program, permit Permit, began
 	timed, cancel := context.WithTimeout(ctx, cmp.Or(p.Duration, forever))
 	defer cancel()
 	// The first step is waited for even if it outlasts the duration, so that the caller learns that it was sent.
-	next, over, err := l.playStep(ctx, p, clock, permit)
+	// A reply is not, since the device would run on meanwhile.
+	first := ctx
+	if len(p.Steps) > 0 && slices.ContainsFunc(p.Steps[0].Frames, hasReply) {
+		first = timed
+	}
+	next, over, err := l.playStep(first, p, clock, permit)
+	if err != nil && first.Err() != nil && ctx.Err() == nil {
+		return outcomeUnknown(unanswered())
+	}
 	if err != nil || over {
 		return err
 	}

@@ -183,6 +183,10 @@ func (d *device) stop(c command) error {
 	finish := d.supervisor().Stop(order)
 	d.tasks.Go(func() {
 		report := finish(context.Background())
+		if errors.Is(report.Problem, link.ErrMayBeIgnored) {
+			// The order joined the gateway's own stop, which cannot count. The server's frames can.
+			report = d.supervisor().Stop(order)(context.Background())
+		}
 		d.answer(c.Message, relay.Message{Unacknowledged: report.Unacknowledged}, report.Problem)
 	})
 	return nil
