@@ -49,11 +49,14 @@ interface Listener {
   received(command: Relay.Command, reply: Relay.Send): void;
 }
 
-/** A characteristic, as a Runner writes to it. */
+/** A characteristic, as a Runner uses it. */
 interface Endpoint {
   withResponse: boolean;
   withoutResponse: boolean;
   write(bytes: Uint8Array<ArrayBuffer>, response: boolean): Promise<void>;
+  /** It is set once listen has subscribed. */
+  replies?: import("../internal/surface/web/console/bridge/replies.js").Replies;
+  listen(): Promise<import("../internal/surface/web/console/bridge/replies.js").Replies>;
 }
 
 /** What can end a Runner's frames early. */
@@ -208,13 +211,37 @@ declare namespace Rest {
 
 /** The messages of docs/relay-protocol.md. */
 declare namespace Relay {
-  interface Frame {
-    service: string;
-    characteristic: string;
+  type Place = { service: string; characteristic: string };
+  type Layout = { size?: number; bigEndian?: boolean };
+  type CRC = { width: number; poly: number; init?: number; reflected?: boolean; xorOut?: number };
+
+  interface Frame extends Place {
     hex: string;
     response?: boolean;
     counterAt?: number;
-    checksum?: { kind: "sum" | "negated_sum" | "xor"; from: number; to: number; at: number };
+    counter?: Layout;
+    checksum?: Checksum;
+    reply?: Reply;
+    mayBeIgnored?: boolean;
+  }
+
+  interface Checksum extends Layout {
+    kind: "sum" | "negated_sum" | "xor" | "crc";
+    from: number;
+    to: number;
+    at: number;
+    /** Only the kind crc has it. */
+    crc: CRC;
+  }
+
+  interface Reply extends Place {
+    starts?: string;
+    ends?: string;
+    length?: Layout & { at: number; plus?: number };
+    prefix?: string;
+    sequenceAt?: number;
+    status?: { at: number; accepted: number[] | null; refused?: Record<number, string> };
+    withinMs: number;
   }
 
   interface Program {

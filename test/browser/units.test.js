@@ -3,12 +3,17 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
 
-import { fullUUID } from "../../internal/surface/web/console/bridge/protocol.js";
+import { bytesOf, checkFrames } from "../../internal/surface/web/console/bridge/frame.js";
+import { fromHex, fullUUID, toHex } from "../../internal/surface/web/console/bridge/protocol.js";
 import { Queue } from "../../internal/surface/web/console/bridge/queue.js";
+import { Replies } from "../../internal/surface/web/console/bridge/replies.js";
 import { Runner } from "../../internal/surface/web/console/bridge/runner.js";
 import { initial, next, permits, refuses } from "../../internal/surface/web/console/bridge/state.js";
 import { Batches, Latest } from "../../internal/surface/web/console/bridge/values.js";
 import { fakeClock } from "./clock.js";
+
+const casesIn = (file) =>
+  JSON.parse(readFileSync(new URL(`../../internal/format/program/testdata/${file}`, import.meta.url)));
 
 test("the state machine makes every transition that the Go one does", () => {
   const table = JSON.parse(readFileSync(new URL("../../internal/safety/output/rules/testdata/transitions.json", import.meta.url)));
@@ -29,7 +34,7 @@ test("a frame is permitted only once its record is saved, and until a stop overt
 });
 
 // The Go runner passes the same cases. The device takes 200 ms for each write.
-for (const { name, program, cutAtMs, received, endsMs } of JSON.parse(readFileSync(new URL("../../internal/format/program/testdata/cases.json", import.meta.url)))) {
+for (const { name, program, cutAtMs, received, endsMs } of casesIn("cases.json")) {
   test(name, async () => {
     const [clock, control, writes] = [fakeClock(), new AbortController(), []];
     const write = (bytes) => {
@@ -45,6 +50,35 @@ for (const { name, program, cutAtMs, received, endsMs } of JSON.parse(readFileSy
       .then(() => (ended = clock.now()));
     await Promise.all([played, clock.runOut()]);
     assert.deepEqual([writes.join(" "), ended, began], [received, endsMs, 1]);
+  });
+}
+
+for (const { name, frame, count = 0, sent } of casesIn("frames.json")) {
+  test(name, () => {
+    if (!sent) return assert.throws(() => checkFrames([frame]), { reason: "protocol_error" });
+    checkFrames([frame]);
+    assert.equal(toHex(bytesOf(frame, count)), sent);
+  });
+}
+
+// The device takes each write at once, and notifies its answers 100 ms later.
+for (const { name, answers, command, program, stop, stopAtMs, ...expected } of casesIn("replies.json")) {
+  test(name, async () => {
+    const [clock, replies, writes] = [fakeClock(), new Replies(), []];
+    const write = async (bytes) => {
+      writes.push(`${clock.now()}:${toHex(bytes)}`);
+      clock.after(100, () => answers[toHex(bytes)]?.forEach((hex) => replies.hear(fromHex(hex))));
+    };
+    const runner = new Runner(new Queue(), clock, () => ({ withResponse: true, write, replies }));
+    const outcomeOf = (work) => work.then((hex) => `ok ${hex || ""}`.trim(), (error) => `${error.reason}: ${error.message}`);
+    const turn = { signal: new AbortController().signal };
+    const result = outcomeOf(program ? runner.play(program, turn, () => {}) : runner.send(command ?? [], 0, turn));
+    const stopIsDue = stopAtMs ? new Promise((done) => clock.after(stopAtMs, done)) : result;
+    const stopResult = stopIsDue.then(() => outcomeOf(runner.stop(stop ?? [], 0)));
+    await clock.runOut();
+    assert.equal(writes.join(" "), expected.received);
+    assert.match(await result, new RegExp(expected.result ?? "^ok$"));
+    assert.match(await stopResult, new RegExp(expected.stopResult ?? "^ok$"));
   });
 }
 

@@ -1,8 +1,7 @@
 import { byID, draw, h } from "./dom.js";
+import { loadedLater } from "./later.js";
 import { bridge, events, inTouch, model, redraw } from "./model.js";
 import { listRuns } from "./runs.js";
-import { activityPage } from "./views/activity.js";
-import { agentsPage } from "./views/agents.js";
 import { devicePage } from "./views/device.js";
 import { devicesPage } from "./views/devices.js";
 import { drawNow } from "./views/now.js";
@@ -19,7 +18,8 @@ addEventListener("keydown", ({ key, repeat }) => {
 
 /** @type {Map<string, Page>} */
 const pages = new Map([
-  ["devices", devicesPage], ["device", devicePage], ["activity", activityPage], ["agents", agentsPage],
+  ["devices", devicesPage], ["device", devicePage],
+  ["activity", loadedLater("activity")], ["agents", loadedLater("agents")],
 ]);
 let route = { name: "", place: "", page: devicesPage };
 let leaving = new AbortController();

@@ -1,7 +1,8 @@
 import { backoff, clock } from "./clock.js";
+import { checkFrames } from "./frame.js";
 import { Link } from "./link.js";
 import { Output } from "./output.js";
-import { checkFrames, Failure, fromHex, linkLost, messageOf } from "./protocol.js";
+import { Failure, fromHex, linkLost, messageOf } from "./protocol.js";
 import { findLikelyRecord } from "./records.js";
 
 /** Web Bluetooth's connect can wait for ever. */
@@ -164,7 +165,7 @@ export class Device {
         return enqueue(() => link.unsubscribe(ref));
       case "frames":
         checkFrames(frames);
-        return link.runner.send(frames, gapMs, { permit: admitWrite() });
+        return { hex: await link.runner.send(frames, gapMs, { permit: admitWrite() }) };
       case "run":
         permit();
         return this.output.start(ticket, command.programId, command.program, command.expiresAt ?? 0);

@@ -1,13 +1,16 @@
 import { clock } from "./clock.js";
 import { Failure, fullUUID, linkLost, messageOf, toHex } from "./protocol.js";
 import { Queue } from "./queue.js";
+import { Replies } from "./replies.js";
 import { Runner } from "./runner.js";
 import { Batches, Latest } from "./values.js";
 
 /**
  * @typedef {object} Subscription
- * @property {string} mode
+ * @property {string} mode It is "none" while the server wants no values.
+ * @property {Replies} [replies] If it is set, the subscription lasts as long as the table, so that no stop waits for it.
  * @property {(value: DataView) => void} take
+ * @property {() => void} mute
  * @property {() => void} close
  * @property {DataView[]} [duringRead] Events that came while the characteristic was being read.
  * @property {DataView} [lastRead]
@@ -36,12 +39,14 @@ function propertiesOf({ properties }) {
 /** @param {{uuid: string}} attribute */
 const uuidOf = ({ uuid }) => fullUUID(uuid) ?? uuid;
 
+const staleTable = () => new Failure("the characteristic is from an earlier table", "protocol_error", "table");
+
 let lastRef = 0;
 
 /** One GATT connection. After it ends, its objects are of no further use. */
 export class Link {
   queue = new Queue();
-  runner = new Runner(this.queue, clock, (frame) => this.#endpoint(frame));
+  runner = new Runner(this.queue, clock, (place) => this.#endpoint(place));
   /** @type {Relay.Attribute[]} */
   services = [];
   #ended = new AbortController();
@@ -146,12 +151,19 @@ export class Link {
       mode,
       take: (view) => {
         const sender = subscription.mode === "all" ? this.batches : latest;
-        if (subscription.duringRead) subscription.duringRead.push(view);
-        else if (view !== subscription.lastRead) sender.add({ ref, hex: toHex(view), ts: clock.now() });
+        if (subscription.duringRead) return void subscription.duringRead.push(view);
+        if (view === subscription.lastRead) return;
+        if (subscription.mode !== "none") sender.add({ ref, hex: toHex(view), ts: clock.now() });
+        subscription.replies?.hear(view);
+      },
+      mute: () => {
+        subscription.mode = "none";
+        latest.close();
       },
       close: () => {
         characteristic.removeEventListener("characteristicvaluechanged", listener);
-        latest.close();
+        subscription.mute();
+        subscription.replies?.lose(this.#ended.signal.aborted ? linkLost() : staleTable());
         this.#subscriptions.delete(ref);
       },
     };
@@ -166,13 +178,19 @@ export class Link {
 
   /** @param {number} ref */
   async unsubscribe(ref) {
-    this.#subscriptions.get(ref)?.close();
+    const subscription = this.#subscriptions.get(ref);
+    if (subscription?.replies) return subscription.mute();
+    subscription?.close();
     await this.#attempt(() => this.#characteristic(ref).stopNotifications());
   }
 
-  /** Ends every subscription when the server is done with the device, which stays connected. */
+  /** Ends the server's subscriptions when it is done with the device, which stays connected. */
   unsubscribeAll() {
-    for (const ref of this.#forgetSubscriptions()) {
+    this.batches.flush();
+    for (const [ref, subscription] of this.#subscriptions) {
+      subscription.mute();
+      if (subscription.replies) continue;
+      subscription.close();
       const stop = async () => {
         if (!this.#subscriptions.has(ref)) await this.unsubscribe(ref);
       };
@@ -181,30 +199,39 @@ export class Link {
   }
 
   #forgetSubscriptions() {
-    const refs = [...this.#subscriptions.keys()];
     this.batches.flush();
     for (const subscription of this.#subscriptions.values()) subscription.close();
-    return refs;
+  }
+
+  /** @param {number} ref */
+  async #listenForReplies(ref) {
+    if (!this.#subscriptions.has(ref)) await this.subscribe(ref, "none");
+    const subscription = this.#subscriptions.get(ref);
+    if (!subscription) throw linkLost();
+    subscription.replies = new Replies();
+    return subscription.replies;
   }
 
   /** @param {number} ref */
   #characteristic(ref) {
     const characteristic = this.#characteristics.get(ref);
-    if (!characteristic) throw new Failure("the characteristic is from an earlier table", "protocol_error", "table");
+    if (!characteristic) throw staleTable();
     return characteristic;
   }
 
-  /** @param {Relay.Frame} frame */
-  #endpoint(frame) {
-    const inService = this.services.filter(({ uuid }) => uuid === frame.service)
+  /** @param {Relay.Place} place */
+  #endpoint(place) {
+    const inService = this.services.filter(({ uuid }) => uuid === place.service)
       .flatMap((service) => service.characteristics ?? []);
-    const matches = inService.filter(({ uuid }) => uuid === frame.characteristic);
+    const matches = inService.filter(({ uuid }) => uuid === place.characteristic);
     if (matches.length !== 1) return undefined;
     const { ref = 0, properties = [] } = matches[0];
     return {
       withResponse: properties.includes("write"),
       withoutResponse: properties.includes("write-without-response"),
       write: this.write.bind(this, ref),
+      replies: this.#subscriptions.get(ref)?.replies,
+      listen: () => this.#listenForReplies(ref),
     };
   }
 

@@ -1,6 +1,7 @@
 // The supervisor of one device. state.js makes every decision; this feeds it events and carries out its effects.
 import { clock } from "./clock.js";
-import { checkFrames, checkProgram, Failure, leaseMs, linkLost } from "./protocol.js";
+import { checkFrames, framesOf } from "./frame.js";
+import { Failure, leaseMs, linkLost } from "./protocol.js";
 import { readRecord, writeRecord } from "./records.js";
 import { initial, next, permits, refuses } from "./state.js";
 
@@ -59,6 +60,13 @@ const includesAll = (all, some) => some.every((frame) => all.some((other) => sam
 
 /** @type {(a: Relay.Frame, b: Relay.Frame) => boolean} */
 const sameFrame = (a, b) => a.service === b.service && a.characteristic === b.characteristic && a.hex === b.hex;
+
+/** @type {(stop: Relay.Frame[]) => boolean} */
+const mayBeIgnored = (stop) => stop.some((frame) => frame.mayBeIgnored);
+
+/** @type {(stop: Relay.Frame[], other: Relay.Frame[]) => boolean} Whether a stop does and proves all that another would. */
+const covers = (stop, other) => !mayBeIgnored(stop) &&
+  other.every((frame) => stop.some((own) => sameFrame(own, frame) && (own.reply || !frame.reply)));
 
 /** Runs one device's program, and stops it. Nothing here waits for the server. */
 export class Output {
@@ -119,7 +127,7 @@ export class Output {
    * @returns {Promise<void>}
    */
   start(ticket, id, program, leaseEnds) {
-    checkProgram(program);
+    checkFrames([...framesOf(program), ...(program.coldStop ?? [])]);
     if (ticket < this.#endedAt) throw overtaken();
     /** @type {Event} */
     const event = { kind: "start", ticket, guarded: program.guarded === true };
@@ -205,8 +213,8 @@ export class Output {
       this.#feed({ kind: "stop", ticket }); // whatever is on still gets the stop that came with it
       throw error;
     }
-    // A stop that is on its way covers this one too, unless it lacks some of these frames.
-    if (this.state.phase === "stopping" && !includesAll(this.stopFrames, frames)) {
+    // A stop that is on its way may do for this one too.
+    if (this.state.phase === "stopping" && !covers(this.stopFrames, frames)) {
       this.#feed({ kind: "stop", ticket });
       await this.awaitStop();
     }
@@ -400,18 +408,20 @@ export class Output {
   }
 
   /**
-   * Stores a stop from the server. While something may be on, the current stop is kept if it has all of these
-   * frames, because it turns the running output off first.
+   * Stores a stop from the server. While something may be on, the current stop is kept if it covers this one,
+   * because it turns the running output off first.
    * @param {Relay.Frame[]} frames
    * @param {number} gapMs
    */
   #learn(frames, gapMs) {
     const known = this.#stop;
-    if (this.state.phase !== "idle" && includesAll(this.stopFrames, frames)) {
+    if (this.state.phase !== "idle" && covers(this.stopFrames, frames)) {
       this.#stop = { ...known, gapMs: Math.max(known.gapMs, gapMs) };
       return;
     }
-    this.#stop = { frames, cold: includesAll(known.cold, frames) ? known.cold : frames, gapMs, link: this.device.link };
+    // A device that needs a start-up needs it again on the next link, whatever stops it on this one.
+    const cold = mayBeIgnored(known.cold) || includesAll(known.cold, frames) ? known.cold : frames;
+    this.#stop = { frames, cold, gapMs, link: this.device.link };
     if (this.run) this.run.stop = this.#stop;
   }
 

@@ -1,6 +1,6 @@
 // The page's journal: a record in localStorage of each device that may be on, which outlasts the page.
 import { storagePrefix } from "../account.js";
-import { checkFrames } from "./protocol.js";
+import { checkFrames } from "./frame.js";
 
 const prefix = `${storagePrefix}owed stop: `;
 

@@ -36,6 +36,7 @@ export class Latest {
 
   close() {
     this.#cancel?.();
+    this.#cancel = undefined;
   }
 }
 

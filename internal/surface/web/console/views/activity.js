@@ -45,11 +45,11 @@ async function loadNewest() {
   const asked = filters;
   try {
     /** @type {Rest.Log} */
-    const page = await api("GET", `audit?${query({ limit: String(pageSize) })}`);
+    const newest = await api("GET", `audit?${query({ limit: String(pageSize) })}`);
     if (asked !== filters) return;
-    const joinsAt = log?.entries.findIndex(({ id }) => id === page.entries.at(-1)?.id) ?? -1;
-    if (log && joinsAt >= 0) log.entries.splice(0, joinsAt + 1, ...page.entries);
-    else if (!log || log.entries.length <= pageSize) log = page;
+    const joinsAt = log?.entries.findIndex(({ id }) => id === newest.entries.at(-1)?.id) ?? -1;
+    if (log && joinsAt >= 0) log.entries.splice(0, joinsAt + 1, ...newest.entries);
+    else if (!log || log.entries.length <= pageSize) log = newest;
     failure = "";
   } catch (error) {
     if (asked === filters) failure = textOf(error);
@@ -60,9 +60,9 @@ async function loadNewest() {
 /** @param {Rest.Log} shown */
 async function loadOlder(shown) {
   /** @type {Rest.Log} */
-  const page = await api("GET", `audit?${query({ limit: String(4 * pageSize), before: String(shown.next_before) })}`);
-  shown.entries.push(...page.entries);
-  shown.next_before = page.next_before;
+  const older = await api("GET", `audit?${query({ limit: String(4 * pageSize), before: String(shown.next_before) })}`);
+  shown.entries.push(...older.entries);
+  shown.next_before = older.next_before;
 }
 
 async function exportCSV() {
@@ -98,7 +98,7 @@ function dayForm() {
 }
 
 /** @type {Page} */
-export const activityPage = {
+export const page = {
   enter(argument) {
     filters = new URLSearchParams(argument);
     log = undefined;

@@ -29,7 +29,7 @@ async function load() {
 }
 
 /** @type {Page} */
-export const agentsPage = {
+export const page = {
   enter(_, left) {
     void load();
     // A link is used, or a token revoked, somewhere else.
