@@ -122,7 +122,7 @@ func (l *Link) Stop(frames []program.Frame, gap time.Duration) (wait func() (ack
 		if err == nil && len(frames) > 0 {
 			answers, err = l.acknowledge(linkCtx, frames[len(frames)-1])
 		}
-		if err == nil && slices.ContainsFunc(frames, func(f program.Frame) bool { return f.MayBeIgnored }) {
+		if err == nil && program.MayBeIgnored(frames) {
 			err = ble.Errorf(ble.ProtocolError, "it may ignore a stop on a new link, until its server has started it up").
 				CausedBy(ErrMayBeIgnored)
 		}

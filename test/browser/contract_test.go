@@ -55,7 +55,9 @@ func TestContract(t *testing.T) {
 
 func TestUnits(t *testing.T) {
 	testenv.Require(t, "node")
-	arguments := []string{"--test", "--test-reporter=spec", "units.test.js", "bridge.test.js", "limits.test.js"}
+	arguments := []string{
+		"--test", "--test-reporter=spec", "units.test.js", "bridge.test.js", "replies.test.js", "limits.test.js",
+	}
 	output, err := exec.CommandContext(t.Context(), "node", arguments...).CombinedOutput()
 	require.NoError(t, err, "%s", output)
 }

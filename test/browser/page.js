@@ -53,13 +53,26 @@ export class Peripheral extends EventTarget {
   writeMs = 10;
   inRange = true;
   properties = { write: true };
+  /** The hex that it notifies, if it is subscribed to, 20 ms after each write of a key. */
+  answers = {};
+  isSubscribed = false;
   #busyUntil = 0;
+  #only;
 
   constructor(id = "motor") {
     super();
     this.id = id;
     const write = (bytes) => this.#write(bytes);
-    const only = { uuid: characteristic, properties: this.properties, writeValue: write };
+    const only = Object.assign(new EventTarget(), {
+      uuid: characteristic,
+      service: { uuid: service },
+      properties: this.properties,
+      writeValue: write,
+      readValue: async () => this.#show("ee"),
+      startNotifications: async () => (this.isSubscribed = true),
+      stopNotifications: async () => (this.isSubscribed = false),
+    });
+    this.#only = only;
     this.gatt = {
       connected: false,
       connect: async () => {
@@ -69,16 +82,26 @@ export class Peripheral extends EventTarget {
       },
       disconnect: () => {
         this.gatt.connected = false;
+        this.isSubscribed = false;
         this.dispatchEvent(new Event("gattserverdisconnected"));
       },
       getPrimaryServices: async () => [{ uuid: service, getCharacteristics: async () => [only] }],
     };
   }
 
+  /** As in a browser, a read fires the same event as a notification. */
+  #show(hex) {
+    this.#only.value = new DataView(Uint8Array.from(Buffer.from(hex, "hex")).buffer);
+    this.#only.dispatchEvent(new Event("characteristicvaluechanged"));
+    return this.#only.value;
+  }
+
   async #write(bytes) {
     if (clock.now() < this.#busyUntil) throw new DOMException("GATT operation already in progress.", "NetworkError");
     this.#busyUntil = clock.now() + this.writeMs;
     this.received.push(Buffer.from(bytes).toString("hex"));
+    const answer = this.answers[this.received.at(-1)];
+    if (answer) clock.after(20, () => this.isSubscribed && this.#show(answer));
     await new Promise((done) => clock.after(this.writeMs, done));
   }
 }

@@ -183,7 +183,7 @@ func (d *device) stop(c command) error {
 	finish := d.supervisor().Stop(order)
 	d.tasks.Go(func() {
 		report := finish(context.Background())
-		if errors.Is(report.Problem, link.ErrMayBeIgnored) {
+		if errors.Is(report.Problem, link.ErrMayBeIgnored) && !program.MayBeIgnored(c.Frames) {
 			// The order joined the gateway's own stop, which cannot count. The server's frames can.
 			report = d.supervisor().Stop(order)(context.Background())
 		}

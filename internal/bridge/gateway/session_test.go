@@ -95,7 +95,11 @@ var idle = slices.Repeat([]string{`{"type":"pong"}`}, 150)
 
 // obey returns the device, and what the gateway has on record, once the server has said its lines and gone.
 func obey(t *testing.T, limits relay.Limits, lines ...string) (*bletest.Peripheral, []output.Status) {
-	device, outputs := bletest.NewPeripheral(t, motor), output.Open(output.Config{Dir: t.TempDir()})
+	return obeyOn(t, motor, limits, lines...)
+}
+
+func obeyOn(t *testing.T, devices string, limits relay.Limits, lines ...string) (*bletest.Peripheral, []output.Status) {
+	device, outputs := bletest.NewPeripheral(t, devices), output.Open(output.Config{Dir: t.TempDir()})
 	server := &script{lines: slices.Concat([]string{toMotor + `"connect"}`}, lines, idle)}
 	require.Error(
 		t,
@@ -166,6 +170,33 @@ func TestAGatewayHoldsItsLimitsWhateverTheServerAsks(t *testing.T) {
 				began, _ := time.Parse(time.RFC3339, writes[0].Time)
 				ended, _ := time.Parse(time.RFC3339, writes[1].Time)
 				require.Equal(t, c.runs, ended.Sub(began))
+			})
+		})
+	}
+}
+
+func TestOnlyTheServersStopCountsForADeviceThatNeedsAHandshake(t *testing.T) {
+	const (
+		marked    = `[{"service":"ffe0","characteristic":"ffe1","hex":"00","mayBeIgnored":true}]`
+		handshake = toMotor + `"frames","frames":[{"service":"ffe0","characteristic":"ffe1","hex":"aa"}]}`
+		ownStop   = toMotor + `"stop","frames":` + marked + `}`
+		theirStop = toMotor + `"stop","frames":` + off + `}`
+	)
+	for name, c := range map[string]struct {
+		lines  []string
+		counts bool
+	}{
+		"with no stop from the server": {[]string{ownStop, handshake}, false},
+		"after the marked stop":        {[]string{ownStop, theirStop, handshake}, true},
+		"during the marked stop":       {[]string{ownStop, atOnce + theirStop, handshake}, true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				slowMotor := strings.Replace(motor, "[write]", "[write], latency: 10ms", 1)
+				device, onRecord := obeyOn(t, slowMotor, relay.Limits{}, c.lines...)
+				require.Equal(t, "00", device.WrittenHex()[0])
+				require.Equal(t, c.counts, slices.Contains(device.WrittenHex(), "aa"))
+				require.Equal(t, c.counts, len(onRecord) == 0)
 			})
 		})
 	}

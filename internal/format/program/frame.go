@@ -155,3 +155,8 @@ func MarkMayBeIgnored(frames []Frame) []Frame {
 	}
 	return marked
 }
+
+// MayBeIgnored reports whether any of a stop's frames has that mark.
+func MayBeIgnored(stop []Frame) bool {
+	return slices.ContainsFunc(stop, func(f Frame) bool { return f.MayBeIgnored })
+}

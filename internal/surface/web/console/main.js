@@ -2,7 +2,6 @@ import { byID, draw, h } from "./dom.js";
 import { loadedLater } from "./later.js";
 import { bridge, events, inTouch, model, redraw } from "./model.js";
 import { listRuns } from "./runs.js";
-import { devicePage } from "./views/device.js";
 import { devicesPage } from "./views/devices.js";
 import { drawNow } from "./views/now.js";
 import { untrusted } from "./words.js";
@@ -18,7 +17,7 @@ addEventListener("keydown", ({ key, repeat }) => {
 
 /** @type {Map<string, Page>} */
 const pages = new Map([
-  ["devices", devicesPage], ["device", devicePage],
+  ["devices", devicesPage], ["device", loadedLater("device")],
   ["activity", loadedLater("activity")], ["agents", loadedLater("agents")],
 ]);
 let route = { name: "", place: "", page: devicesPage };

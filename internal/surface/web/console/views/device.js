@@ -16,7 +16,7 @@ let left;
 let parts;
 
 /** @type {Page} */
-export const devicePage = {
+export const page = {
   enter(argument, signal) {
     id = new URLSearchParams(`id=${argument}`).get("id") ?? ""; // unlike decodeURIComponent, it never throws
     left = signal;
