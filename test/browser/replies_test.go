@@ -6,8 +6,10 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"syscall"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble/bletest"
@@ -117,9 +119,20 @@ func TestFramesAndRepliesThroughAGateway(t *testing.T) {
 	require.NoError(t, os.WriteFile(filepath.Join(itsHome, "pumps.yaml"), []byte("log: writes.jsonl"+pumps), 0o600))
 	gateway := s.command("gateway", "--radio", "sim:pumps.yaml", "--server", "http://"+s.address)
 	gateway.Dir = itsHome
-	gateway.Env = []string{"HOME=" + itsHome, "GATTKEEPER_TOKEN=" + s.run("token", "create", "--role", "bridge", "--name", "pi")}
+	gateway.Env = []string{
+		"HOME=" + itsHome,
+		"GATTKEEPER_TOKEN=" + s.run("token", "create", "--role", "bridge", "--name", "pi"),
+	}
 	require.NoError(t, gateway.Start())
-	t.Cleanup(func() { _ = gateway.Wait() }) // the end of the test's context kills it
+	defer func() {
+		// The stuck pump's stop is written off first, or the gateway's guardian would keep trying it after the test.
+		s.kill()
+		writeOff := s.command("arm", "--turned-off-by-hand")
+		writeOff.Env = []string{"HOME=" + itsHome}
+		assert.NoError(t, writeOff.Run())
+		assert.NoError(t, gateway.Process.Signal(syscall.SIGTERM))
+		assert.NoError(t, gateway.Wait())
+	}()
 
 	a := s.newAgent("Assistant")
 	var ids []string

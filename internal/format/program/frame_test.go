@@ -64,7 +64,10 @@ func FuzzAssembler(f *testing.F) {
 		framing := program.Framing{Starts: starts, Ends: ends}
 		if size%5 > 0 {
 			layout := program.Layout{Size: int(size % 5), BigEndian: bigEndian}
-			framing = program.Framing{Starts: starts, Length: &program.Length{At: int(at), Layout: layout, Plus: int(plus)}}
+			framing = program.Framing{
+				Starts: starts,
+				Length: &program.Length{At: int(at), Layout: layout, Plus: int(plus)},
+			}
 		}
 		messages := assemble(framing, stream, int(fragmentSize)+1)
 		rest := stream
