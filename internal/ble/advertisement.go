@@ -3,6 +3,7 @@ package ble
 import (
 	"cmp"
 	"encoding/hex"
+	"maps"
 	"net"
 	"regexp"
 	"strings"
@@ -36,6 +37,24 @@ func (a Advertisement) ShownName() string { return cmp.Or(a.SystemName, a.Name) 
 func (a Advertisement) WithoutReadings() Advertisement {
 	a.ManufacturerData, a.ServiceData = nil, nil
 	return a
+}
+
+// MergeManufacturerData returns what a device advertises once a packet with news has followed old. It modifies neither.
+//
+// A device may send several companies' data in turn, so old entries stay. But some thermometers put their temperature
+// where the company id belongs, and each packet would then leave a stale entry behind. So an entry gives way to one of
+// the same length under another id. Apple's is exempt, since many devices send an iBeacon packet beside their own.
+func MergeManufacturerData(old, news map[uint16][]byte) map[uint16][]byte {
+	const apple = 0x004c
+	merged := make(map[uint16][]byte, len(old)+len(news))
+	maps.Copy(merged, old)
+	for company, data := range news {
+		maps.DeleteFunc(merged, func(other uint16, earlier []byte) bool {
+			return company != apple && other != apple && len(earlier) == len(data)
+		})
+	}
+	maps.Copy(merged, news)
+	return merged
 }
 
 var addressPattern = regexp.MustCompile(`^[[:xdigit:]]{2}([:_-]?[[:xdigit:]]{2}){5}$`)

@@ -284,3 +284,36 @@ func TestASimulationMadeFromACaptureCapturesTheSame(t *testing.T) {
 		require.Equal(t, describe(first), describe(record(first.Simulation())))
 	}
 }
+
+func TestABeaconIsCapturedByItsAdvertisements(t *testing.T) {
+	const beacons = `
+  - id: beacon
+    connectable: false
+    manufacturer_data: {0xffff: "01"}
+    advertisement_changes:
+      - {after: 1s, rssi: -80}
+      - {after: 2s, manufacturer_data: {0xffff: "02"}}
+      - {after: 9s, manufacturer_data: {0xffff: "03"}}
+  - {id: broken, connectable: false, service_uuids: 180d, manufacturer_data: {0xffff: "01"}}`
+	inLab(t, tag+beacons, func(t *testing.T, l lab) {
+		req := l.captureRequest(5)
+		req.Device = "id:beacon"
+		result, recorded := l.capture(t.Context(), req)
+		require.Equal(t, []any{true, evidence.CompleteWithFailures, 2},
+			[]any{result.OK, result.Status, result.AdvertisementCount})
+		require.Len(t, recorded.Changes, 1)
+		require.Equal(t, 2*time.Second, recorded.Changes[0].After)
+		require.Equal(t, []byte{2}, recorded.Changes[0].ManufacturerData[0xffff])
+
+		req.Device = "id:broken"
+		result, _ = l.capture(t.Context(), req)
+		require.Equal(t, evidence.Failed, result.Status, "a device that offers a service should connect")
+
+		req = l.captureRequest(0)
+		l.capture(t.Context(), req)
+		req.Device = "id:beacon"
+		result, recorded = l.capture(t.Context(), req)
+		require.Equal(t, evidence.Failed, result.Status)
+		require.NotNil(t, recorded.Profile, "a capture with a table is not replaced by one without")
+	})
+}

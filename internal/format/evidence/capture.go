@@ -35,6 +35,8 @@ type Capture struct {
 	ID     string
 	Status string
 	Device Device
+	// Changes has the later advertisements of a device that was captured without a link, in order.
+	Changes []Change
 	// Profile is nil if the table was not recorded.
 	Profile *Profile
 	// Reads and Failures are in file order.

@@ -86,6 +86,7 @@ func (l *loader) add(e event) error {
 		l.addFailure(e.data)
 	case kindSummary:
 		l.addSubscriptions(e.data.get("observation").get("subscriptions"))
+		l.addChanges(e.data.get(changesKey))
 	}
 	return l.problem
 }

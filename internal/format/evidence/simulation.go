@@ -13,6 +13,7 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/format/decode"
 	"github.com/gattkeeper/gattkeeper/internal/format/decode/assigned"
+	"github.com/gattkeeper/gattkeeper/internal/support/lists"
 )
 
 // These limits on notifications keep a simulation small enough for an editor, and the simulator, to open.
@@ -76,28 +77,47 @@ func (s *simulation) device() {
 	if d.TxPower != nil {
 		s.line(4, "tx_power: %d", *d.TxPower)
 	}
-	var services, manufacturerData, serviceData []string
-	for _, service := range d.ServiceUUIDs {
-		services = append(services, quoted(service.Compact()))
+	services := lists.Map(d.ServiceUUIDs, func(service ble.UUID) string { return quoted(service.Compact()) })
+	s.list(4, "service_uuids: [%s]", services)
+	s.advertisedData(4, d)
+	if s.TookNoConnection() {
+		s.line(4, "connectable: false")
 	}
+	s.advertisementChanges()
+	if s.Profile != nil && s.Profile.MTU >= ble.MinMTU && s.Profile.MTU <= ble.MaxMTU {
+		s.line(4, "mtu: %d", s.Profile.MTU)
+	}
+}
+
+func (s *simulation) advertisedData(indent int, d Device) {
+	var manufacturerData, serviceData []string
 	for company, data := range d.ManufacturerData {
 		manufacturerData = append(manufacturerData, fmt.Sprintf(`"0x%04x": "%x"`, company, data))
 	}
 	for service, data := range d.ServiceData {
 		serviceData = append(serviceData, fmt.Sprintf(`%q: "%x"`, service.Compact(), data))
 	}
-	s.list("service_uuids: [%s]", services)
-	s.list("manufacturer_data: {%s}", manufacturerData)
-	s.list("service_data: {%s}", serviceData)
-	if s.Profile != nil && s.Profile.MTU >= ble.MinMTU && s.Profile.MTU <= ble.MaxMTU {
-		s.line(4, "mtu: %d", s.Profile.MTU)
+	s.list(indent, "manufacturer_data: {%s}", manufacturerData)
+	s.list(indent, "service_data: {%s}", serviceData)
+}
+
+func (s *simulation) advertisementChanges() {
+	if len(s.Changes) > 0 {
+		s.line(4, "advertisement_changes:")
+	}
+	var after time.Duration
+	for _, change := range s.Changes {
+		after = max(change.After, after+time.Millisecond) // the simulator wants each later than the last
+		s.line(6, "- after: %s", after)
+		s.line(8, "name: %s", quoted(*cmp.Or(change.LocalName, change.Name, new(""))))
+		s.advertisedData(8, change.Device)
 	}
 }
 
 // list writes one line with the items sorted, or nothing if there are none.
-func (s *simulation) list(format string, items []string) {
+func (s *simulation) list(indent int, format string, items []string) {
 	if len(items) > 0 {
-		s.line(4, format, strings.Join(slices.Sorted(slices.Values(items)), ", "))
+		s.line(indent, format, strings.Join(slices.Sorted(slices.Values(items)), ", "))
 	}
 }
 

@@ -40,6 +40,10 @@ type Writer struct {
 	counts map[string]int
 	// failures are kept for the summary, which lists them.
 	failures []object
+	// changes are kept for the summary too. Their times count from firstAdvertised, and changeBytes is their size.
+	changes         []object
+	changeBytes     int
+	firstAdvertised time.Time
 }
 
 // Create starts a capture. It fails at once if the file could not be saved at path, so that no time is spent on the
@@ -123,6 +127,11 @@ func (w *Writer) Manifest(started time.Time, backend string, parameters any) {
 // Advertisement records the device. It does not redact: the caller must first pass adv through
 // Redactor.Advertisement.
 func (w *Writer) Advertisement(adv ble.Advertisement) {
+	w.firstAdvertised = time.Now()
+	w.write(w.firstAdvertised, envelope{Kind: kindAdvertisement, Device: deviceObject(adv)})
+}
+
+func deviceObject(adv ble.Advertisement) object {
 	services := []string{}
 	for _, service := range adv.ServiceUUIDs {
 		services = append(services, service.String())
@@ -136,7 +145,7 @@ func (w *Writer) Advertisement(adv ble.Advertisement) {
 	for service, data := range adv.ServiceData {
 		serviceData[service.String()] = ble.NewBytes(data)
 	}
-	w.write(time.Now(), envelope{Kind: kindAdvertisement, Device: object{
+	return object{
 		"identifier":        adv.ID,
 		"name":              orNull(adv.ShownName()),
 		"local_name":        orNull(adv.Name),
@@ -145,7 +154,7 @@ func (w *Writer) Advertisement(adv ble.Advertisement) {
 		"service_uuids":     services,
 		"manufacturer_data": manufacturerData,
 		"service_data":      serviceData,
-	}})
+	}
 }
 
 func orNull(text string) any {
@@ -240,7 +249,11 @@ func (w *Writer) Finish(failed bool, extra map[string]any) (report Report, saved
 		"failures":      w.failures[:min(len(w.failures), maxListedFailures)],
 	}
 	maps.Copy(summary, extra)
-	w.add(kindSummary, summary)
+	data := w.Redactor.tree(summary)
+	if len(w.changes) > 0 {
+		data.(object)[changesKey] = w.changes // they are redacted already
+	}
+	w.write(time.Now(), envelope{Kind: kindSummary, Data: data})
 	flushErr := files.Error(w.path, w.out.Flush())
 	if err := cmp.Or(w.err, flushErr); err != nil {
 		return Report{}, false, err

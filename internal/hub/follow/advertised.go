@@ -52,8 +52,12 @@ func (f *follower) hearAdvertisements(ctx context.Context) {
 }
 
 // begin takes in the advertisement by which a call has found the device. That of a connected device may be from long
-// ago, so it shows only which readings there are.
+// ago, so it shows only which readings there are. A recording gives all of its advertisements at once.
 func (f *follower) begin(adv ble.Advertisement) {
+	if recording := f.found.Recording; recording != nil {
+		_ = recording.Scan(context.Background(), f.hear) // it neither waits nor fails
+		return
+	}
 	if f.registry.history.ConnectedAt(adv.ID).IsZero() {
 		f.hear(adv)
 		return

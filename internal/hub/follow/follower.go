@@ -139,6 +139,9 @@ func (f *follower) run(ctx context.Context) {
 		if err := f.pass(ctx, asked); err != nil {
 			f.discard(err)
 		}
+		if f.found.Recording != nil && asked != nil && asked.isFull && !f.link.isUp {
+			f.addEvent(Event{Over: true}) // it has only advertisements, and begin has taken those in
+		}
 		if f.needsAdvertisements() {
 			listen()
 		}

@@ -69,7 +69,7 @@ func (d *Detached) AwaitRefusal(ctx context.Context) error {
 }
 
 // Scan passes on the device's advertisements, as a radio's Scan does.
-func (d *Detached) Scan(ctx context.Context, found func(ble.Advertisement)) error {
+func (d *Device) Scan(ctx context.Context, found func(ble.Advertisement)) error {
 	return d.parts.Radios.Of(d.ID()).Scan(ctx, func(adv ble.Advertisement) {
 		if adv.ID == d.ID() {
 			d.parts.Radios.History.Heard(adv)

@@ -31,6 +31,7 @@ type Request struct {
 	ReadOffset        int     `json:"read_offset,omitempty" minimum:"0" jsonschema:"Readable characteristics to skip. Default 0."`
 	ObserveDuration   float64 `json:"observe_duration,omitempty" minimum:"0" maximum:"600" jsonschema:"Seconds of notifications. Default 10."`
 	RedactIdentifiers bool    `json:"redact_identifiers,omitempty" jsonschema:"Remove its address, for sharing. Default false."`
+	NoConnection      bool    `json:"no_connection,omitempty" jsonschema:"Record only advertisements. Default false."`
 }
 
 // Observation is the listening part of a capture.
@@ -51,9 +52,11 @@ type Result struct {
 	Saved       bool `json:"saved"`
 	Interrupted bool `json:"interrupted"`
 	// Shortfall is why a capture that did not fail holds less than was asked for.
-	Shortfall               string            `json:"shortfall,omitempty"`
-	CaptureID               string            `json:"capture_id"`
-	EventCount              int               `json:"event_count"`
+	Shortfall  string `json:"shortfall,omitempty"`
+	CaptureID  string `json:"capture_id"`
+	EventCount int    `json:"event_count"`
+	// AdvertisementCount is set for a capture that was made without a link.
+	AdvertisementCount      int               `json:"advertisement_count,omitempty"`
 	Device                  *results.Device   `json:"device"`
 	ReadPage                diagnose.ReadPage `json:"read_page"`
 	ReadSummary             results.Tally     `json:"read_summary"`
@@ -127,11 +130,21 @@ func (r *recorder) recordStages(ctx context.Context, among target.Filter) (stage
 	if err != nil {
 		return "discover", err
 	}
-	adv = r.writer.Redactor.Advertisement(adv)
-	r.writer.Advertisement(adv)
-	r.result.Device = new(results.NewDevice(adv))
+	redacted := r.writer.Redactor.Advertisement(adv)
+	r.writer.Advertisement(redacted)
+	r.result.Device = new(results.NewDevice(redacted))
+	if r.req.NoConnection {
+		return "observe", r.recordAdvertisements(ctx, adv)
+	}
 	if err := r.device.Connect(ctx); err != nil {
-		return "connect", err
+		if !r.isBeacon(ctx, adv, err) {
+			return "connect", err
+		}
+		cause := ble.AsError(err)
+		r.writer.Failure(evidence.Failure{Operation: "connect", Err: cause})
+		shortfall := "only advertisements were recorded, since no link was made: " + cause.Message
+		r.result.Shortfall = evidence.Redacted(r.writer.Redactor, shortfall)
+		return "observe", r.recordAdvertisements(ctx, adv)
 	}
 	if err := r.recordTable(ctx); err != nil {
 		return "service_discovery", err
@@ -170,7 +183,7 @@ func (r *recorder) writeManifest() {
 	})
 }
 
-// finish saves the file. A capture that has the device's table has not failed, even if it was then cut short.
+// finish saves the file. A capture that has the device's table, or a beacon's advertisement, has not failed, even if it was then cut short.
 func (r *recorder) finish(stage string, failure error) (*Result, error) {
 	result, redactor := r.result, r.writer.Redactor
 	failed := failure != nil && stage != "read" && stage != "observe"

@@ -60,7 +60,7 @@ type DiffResult struct {
 
 	// Listed holds the same changes as Changes, in the order of diff.Comparison.Changes, for a surface to print.
 	Listed []diff.Change `json:"-"`
-	// NotCompared is set if a capture is partial. It names up to 50 things that were not compared for that reason.
+	// NotCompared names up to 50 things that a partial capture could not have seen, or a beacon's later advertisements.
 	NotCompared []string `json:"not_compared,omitempty"`
 }
 

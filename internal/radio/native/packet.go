@@ -111,6 +111,10 @@ func merged(old, news ble.Advertisement) ble.Advertisement {
 			services = append(services, uuid)
 		}
 	}
+	manufacturerData := ble.MergeManufacturerData(old.ManufacturerData, news.ManufacturerData)
+	if len(manufacturerData) > maxEntries {
+		manufacturerData = news.ManufacturerData
+	}
 	return ble.Advertisement{
 		ID:               news.ID,
 		Name:             news.Name,
@@ -118,7 +122,7 @@ func merged(old, news ble.Advertisement) ble.Advertisement {
 		RSSI:             cmp.Or(news.RSSI, old.RSSI),
 		TxPower:          cmp.Or(news.TxPower, old.TxPower),
 		ServiceUUIDs:     services,
-		ManufacturerData: overlaid(old.ManufacturerData, news.ManufacturerData),
+		ManufacturerData: manufacturerData,
 		ServiceData:      overlaid(old.ServiceData, news.ServiceData),
 		Connected:        old.Connected || news.Connected,
 		Paired:           old.Paired || news.Paired,

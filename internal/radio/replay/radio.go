@@ -74,15 +74,21 @@ func (r *Radio) Provenance() ble.Provenance {
 	}
 }
 
-// Scan implements ble.Radio.
+// Scan implements ble.Radio. It passes on every recorded advertisement, in order, and never waits.
 func (r *Radio) Scan(_ context.Context, found func(ble.Advertisement)) error {
-	d := r.capture.Device
+	found(r.advertisement(r.capture.Device))
+	for _, change := range r.capture.Changes {
+		found(r.advertisement(change.Device))
+	}
+	return nil
+}
+
+func (r *Radio) advertisement(d evidence.Device) ble.Advertisement {
 	name, localName := *cmp.Or(d.Name, new("")), *cmp.Or(d.LocalName, new(""))
-	found(ble.Advertisement{
+	return ble.Advertisement{
 		ID: r.id, Name: cmp.Or(localName, name), SystemName: name, RSSI: d.RSSI, TxPower: d.TxPower,
 		ServiceUUIDs: d.ServiceUUIDs, ManufacturerData: d.ManufacturerData, ServiceData: d.ServiceData,
-	})
-	return nil
+	}
 }
 
 // Connect implements ble.Radio.

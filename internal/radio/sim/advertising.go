@@ -47,9 +47,11 @@ func (c *AdvertisementChange) applyTo(adv *ble.Advertisement) {
 		adv.Name = *c.Name
 	}
 	adv.RSSI = cmp.Or(c.RSSI, adv.RSSI)
+	news := map[uint16][]byte{}
 	for company, data := range c.ManufacturerData {
-		adv.ManufacturerData[uint16(company)] = data
+		news[uint16(company)] = data
 	}
+	adv.ManufacturerData = ble.MergeManufacturerData(adv.ManufacturerData, news)
 	for service, data := range c.ServiceData {
 		adv.ServiceData[service] = data
 	}

@@ -19,8 +19,9 @@ type captureCommand struct {
 	Service           string         `placeholder:"UUID" help:"Find the device only among those that advertise this service."`
 	MaxReads          int            `preset:"captured" help:"The most characteristics to read."`
 	ReadOffset        int            `default:"0" help:"How many readable characteristics to skip, in UUID order."`
-	ObserveDuration   config.Seconds `preset:"listen" help:"Seconds to record notifications."`
+	ObserveDuration   config.Seconds `preset:"listen" help:"Seconds to record notifications, or a beacon's advertisements."`
 	RedactIdentifiers bool           `help:"Remove the device's address from everywhere in the file."`
+	NoConnection      bool           `help:"Do not connect, and record how the advertisement changes."`
 	jsonFlag
 }
 
@@ -32,8 +33,16 @@ func (*captureCommand) Help() string {
 
 func (c *captureCommand) Run(a *app.App) error {
 	req := capture.Request{
-		Target: c.target(), Output: c.Output, ServiceUUID: c.Service, MaxReads: c.MaxReads, ReadOffset: c.ReadOffset,
-		ObserveDuration: float64(c.ObserveDuration), RedactIdentifiers: c.RedactIdentifiers,
+		Target:      c.target(),
+		Output:      c.Output,
+		ServiceUUID: c.Service,
+		MaxReads:    c.MaxReads,
+		ReadOffset:  c.ReadOffset,
+		ObserveDuration: float64(
+			c.ObserveDuration,
+		),
+		RedactIdentifiers: c.RedactIdentifiers,
+		NoConnection:      c.NoConnection,
 	}
 	return app.OnRadio(a, a.Owner(), capture.Record, req, a.Out.Capture)
 }

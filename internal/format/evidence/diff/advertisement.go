@@ -25,6 +25,9 @@ func (c *Comparison) compareAdvertisements(options Options) {
 		c.NotCompared = append(c.NotCompared, "the advertisement")
 		return
 	}
+	if len(c.before.Changes)+len(c.after.Changes) > 0 {
+		c.NotCompared = append(c.NotCompared, "the advertisements after the first")
+	}
 	compareOptional(c, advertised("Local name", "local_name"), "%q", before.LocalName, after.LocalName)
 	compareOptional(c, advertised("TX power", "tx_power"), "%d dBm", before.TxPower, after.TxPower)
 	bothHaveRSSI := before.RSSI != nil && after.RSSI != nil

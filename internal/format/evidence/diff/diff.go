@@ -53,7 +53,8 @@ type Comparison struct {
 	Summary Summary
 	// Streams has each characteristic that notified, those with changes first.
 	Streams []*Stream
-	// NotCompared names what was left out because one capture is partial, and could not have seen it.
+	// NotCompared names what was left out because one capture is partial, and could not have seen it. It also
+	// names a beacon's later advertisements.
 	NotCompared []string
 
 	before, after *side

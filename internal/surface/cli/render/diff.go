@@ -16,7 +16,7 @@ import (
 func (p Printer) Diff(req capture.DiffRequest, r *capture.DiffResult) {
 	if len(r.NotCompared) > 0 {
 		skipped := strings.Join(r.NotCompared, ", ")
-		p.Println(warn("A capture is partial, so these are not compared: "), plain("%s.", skipped))
+		p.Println(warn("Not compared: "), plain("%s.", skipped))
 	}
 	if !r.HasChanges {
 		p.Println(good("No changes"), plain(": %s compared", count(r.Summary.Total, "field")))

@@ -21,8 +21,12 @@ func (p Printer) Capture(r *capture.Result) {
 	}
 	p.Println(plain("Evidence: "), strong("%s", r.Output))
 	p.Println(plain("Device: %s", r.Device.Identifier))
-	p.Println(plain("Reads: %d succeeded, %d failed", r.ReadSummary.SuccessCount, r.ReadSummary.FailureCount))
-	p.Println(plain("Notifications: %d", notifications))
+	if r.AdvertisementCount > 0 {
+		p.Println(plain("Advertisements: %d", r.AdvertisementCount))
+	} else {
+		p.Println(plain("Reads: %d succeeded, %d failed", r.ReadSummary.SuccessCount, r.ReadSummary.FailureCount))
+		p.Println(plain("Notifications: %d", notifications))
+	}
 	p.Println(plain("Status: %s", r.Status))
 	switch {
 	case r.Interrupted:
