@@ -10,7 +10,7 @@ models:
    Honeywell JQJCY01YM, Xiaomi Flower Care HHCCJCY01, Xiaomi RoPot HHCCPOT002, VegTrug GCLS002, Xiaomi MJYD02YL,
    Xiaomi RTCGQ02LM, Xiaomi MUE4094RT, Xiaomi XMPIRO2SXS, Xiaomi XMOSB01XS, Linptech HS1BB, Linptech ES3,
    Xiaomi MCCGQ02HL, Linptech MS1BB, Xiaomi SJWS01LM, Linptech RS1BB, Honeywell JTYJGD03MI, Xiaomi XMWXKG01LM,
-   PTX wireless switch, Yeelight YLAI003]
+   PTX wireless switch, Yeelight YLAI003, Xiaomi Body Composition Scale S400]
 notes:
   - Most models encrypt their values once they are bound to the Mi Home app. Give the bind key with --device-key.
   - Each packet has one or two values, and some models send each only every ten minutes. A watch collects them.
@@ -18,7 +18,7 @@ notes:
 left_out:
   - models: [Yeelight YLKG07YL, Yeelight YLKG08YL, Linptech K9B]
     why: They use the older encryption of MiBeacon 2 and 3, which cannot show that a key is right.
-  - models: [Xiaomi door locks, Xiaomi toothbrushes, Xiaomi kettles, Yeelight remote controls, Xiaomi Scale S400]
+  - models: [Xiaomi door locks, Xiaomi toothbrushes, Xiaomi kettles, Yeelight remote controls]
     why: Their records have not been described yet.
 
 # The first byte says that the packet has records, and is not for a mesh.
@@ -139,6 +139,25 @@ readings:
         - {id: [0x4a0d, 0x4e0d], fields: {name: button, value: 1, names: {1: double_press}, event: true}}
         - {id: [0x4a0e, 0x4e0e], fields: {name: button, value: 1, names: {1: long_press}, event: true}}
 
+  - <<: *mibeacon
+    name: mibeacon_scale
+    when: product in [0x30d9, 0x3bd5, 0x48cf]
+    records:
+      id_type: u16le
+      kinds:
+        - id: 0x6e16
+          length: 9
+          fields:
+            # Zero stands for a value that this packet does not have.
+            - {name: tenths, at: 1, type: u32le, mask: 0x000007ff, hidden: true}
+            - {name: pulse, at: 1, type: u32le, mask: 0x0003f800, hidden: true}
+            - {name: ohms, at: 1, type: u32le, mask: 0xfffc0000, scale: 0.1, hidden: true}
+            - {name: weight, when: tenths > 0, value: tenths, scale: 0.1, unit: kg}
+            - {name: heart_rate, when: pulse > 0 and pulse < 127, value: pulse + 50, unit: bpm}
+            # A packet with no weight has the impedance at another frequency.
+            - {name: impedance, when: tenths > 0 and ohms > 0, value: ohms, unit: Ω}
+            - {name: user_id, when: tenths > 0}
+
 tests:
   - device: {service_data: {fe95: 5020aa01da219335342d580d1004fe004802}}
     advertises: counter 218, temperature 25.4 °C, humidity 58.4 %
@@ -191,5 +210,10 @@ tests:
       key: c533a5ab361b0a24de4d21d1d9a3d8a1
       service_data: {fe95: 58598723010d692a3cc218f397dd09000079826b9d}
     advertises: counter 1, button double_press
+  - device:
+      address: "8C:D0:B2:F6:BE:EF"
+      key: 0728974d657a4b60964c1b1677f35f7c
+      service_data: {fe95: 4859d53b0abc078ff2348c844138e930220000009e538599}
+    advertises: counter 10, weight 69.9 kg, heart_rate 92 bpm, impedance 543.2 Ω, user_id 1
   - device: {service_data: {fe95: 50449e0642918aeb441fd7060005ffffffff00}}
     advertises: nothing

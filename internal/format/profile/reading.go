@@ -43,7 +43,7 @@ func (s *Set) DecodeAdvertisement(adv ble.Advertisement, key []byte) []*decode.V
 	}
 	byProfile := s.advertisedReadings(adv, key)
 	standard := slices.DeleteFunc(decode.StandardAdvertisements(adv, key), func(value *decode.Value) bool {
-		return slices.ContainsFunc(byProfile, func(other *decode.Value) bool { return repeats(value, other) })
+		return slices.ContainsFunc(byProfile, func(other *decode.Value) bool { return givesWay(value, other) })
 	})
 	return append(standard, byProfile...)
 }
@@ -74,10 +74,12 @@ func (s *Set) advertisedReadings(adv ble.Advertisement, key []byte) []*decode.Va
 	return append(owners, included...)
 }
 
-// repeats reports whether two values are from the same data, and have a field's name in common.
-func repeats(a, b *decode.Value) bool {
-	return a.Source == b.Source &&
-		slices.ContainsFunc(a.Fields, func(field decode.Field) bool { return b.Fields.Named(field.Name) != nil })
+// givesWay reports whether a value in an open format is dropped for a profile's reading of the same data. It is if it
+// repeats one of that reading's fields, or if the data only resembles its format.
+func givesWay(standard, byProfile *decode.Value) bool {
+	isShown := func(field decode.Field) bool { return byProfile.Fields.Named(field.Name) != nil }
+	onlyResembles := standard.Error != "" && byProfile.Error == ""
+	return standard.Source == byProfile.Source && (onlyResembles || slices.ContainsFunc(standard.Fields, isShown))
 }
 
 func queriesOf(readings []*reading.Reading) (queries []*frame.Template) {

@@ -129,6 +129,7 @@ readings: {name: mine, advertised: [*govee, *ruuvi], fields: {name: temperature,
 	require.Equal(t, []string{"mine"}, decoded(0xec88, "0003215d6400"))
 	require.Equal(t, []string{"govee_h5074"}, decoded(0xec88, "0088078c116402"))
 	require.Equal(t, []string{"mine"}, decoded(0x0499, "0512fc5394c37c0004fffc040cac364200cdcbb8334c884f"))
+	require.Equal(t, []string{"jaalee"}, decoded(0x004c, "0215ebefd08370a247c89837e7b5634df52565823d1acc64"))
 	require.Equal(t, []string{"ibeacon", "tilt"}, decoded(0x004c, "0215a495bb10c5b14b44b5121370f02d74de004403f8c5"))
 }
 
