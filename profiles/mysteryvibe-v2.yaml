@@ -2,7 +2,10 @@ id: mysteryvibe-v2
 name: MysteryVibe (second protocol)
 confidence: medium
 sources: https://github.com/buttplugio/buttplug (protocol mysteryvibe-v2, at 8ecb259)
-notes: Start-up selects real-time control, in which a frame runs the motors for only about 90 ms.
+notes:
+  - >-
+    Start-up is taken to select real-time control. On the first Crescendo, a frame then runs the motors for only about
+    90 ms, and buttplug repeats frames as often for these models.
 
 match: {name: ["6907 MV1", "6908 MV1", "6909 MV1", "6909 MV2", "6914 MV1", "6915 MV1"]}
 endpoints:

@@ -5,7 +5,10 @@ confidence: low
 sources:
   - https://github.com/buttplugio/buttplug (protocol svakom-alex-v2, at 8ecb259)
   - https://github.com/buttplugio/stpihkal/issues/105 (the earlier model)
-notes: The level goes in both the mode byte and the speed byte. On the earlier model, the modes 1 to 3 are speeds.
+notes:
+  - >-
+    The level goes in both the mode byte and the speed byte. The earlier model's modes 1 to 3 are speeds, but its frames
+    differ, and no source describes this model's. So the output is a hazard.
 
 match: {name: [Alex NEO 2, S63E Alex NEO 2]}
 endpoints:
@@ -13,9 +16,10 @@ endpoints:
 
 outputs:
   - name: oscillate
-    class: body
+    class: hazard
     steps: 3
     send: 55 03 03 00 {oscillate} {oscillate + 5}
+    note: Its three values may be patterns, and the first may be stronger than a third of its range.
 stop: 55 03 03 00 00 05
 
 tests:

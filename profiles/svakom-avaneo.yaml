@@ -5,9 +5,11 @@ confidence: medium
 sources:
   - https://github.com/buttplugio/buttplug (protocol svakom-avaneo, at 8ecb259)
   - https://github.com/buttplugio/buttplug/commit/690dfeb6 (frames that follow too closely)
-notes: >-
-  The device is reported to drop a frame that another follows at once, and a stop has no pauses. So only one output is
-  driven, and its off frame comes last. The oscillator is only sent its off frame.
+notes:
+  - >-
+    The device is reported to drop a frame that another follows at once, and a stop has no pauses. So only the vibration
+    is driven, and its off frame comes last.
+  - The oscillator is only sent its off frame, which may be dropped. If something else started it, turn it off by hand.
 
 match: {name: Ava Neo, endpoint: control}
 endpoints:

@@ -1,7 +1,9 @@
 id: svakom-sam
 name: SVAKOM Sam Neo
 confidence: medium
-sources: https://github.com/buttplugio/buttplug (protocol svakom-sam, at 8ecb259)
+sources:
+  - https://github.com/buttplugio/buttplug (protocol svakom-sam, at 8ecb259)
+  - https://github.com/buttplugio/stpihkal/issues/146
 notes:
   - Its control service is also a firmware-update service, so a raw write needs that unlock too.
   - One revision vibrates at a single speed, whatever it is sent, so it has one step.
@@ -23,7 +25,12 @@ variants:
     when: has_speed_control
     outputs:
       - &vibrate {name: vibrate, class: body, steps: 10, send: "12 01 03 00 04 {vibrate}", "off": 12 01 03 00 00 00}
-      - &suck {name: suck, class: body, steps: 1, send: "12 06 01 {suck}"}
+      - &suck
+        name: suck
+        class: hazard
+        steps: 1
+        send: 12 06 01 {suck}
+        note: The first of its suction patterns. That has no level, so it needs a cap of 100%.
     stop: &stop [12 01 03 00 00 00, 12 06 01 00]
   - models: SVAKOM Sam Neo (single speed)
     when: has_update

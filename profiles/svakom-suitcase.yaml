@@ -5,13 +5,17 @@ confidence: low
 sources:
   - https://github.com/buttplugio/buttplug (protocol svakom-suitcase, at 8ecb259)
   - https://github.com/buttplugio/buttplug/commit/a9922330 (frames that follow too closely)
+  - https://github.com/FunnySaltyFish/aitoy_client (SvakomProtocols.kt)
 notes:
   - >-
     buttplug makes 30 levels from three modes with ten speeds each. Nothing shows that those are in order of strength,
     so the profile uses the first ten.
   - >-
-    The device is reported to drop a frame that another follows at once, and a stop has no pauses. So only one output is
-    driven, and its off frame comes last. The second motor is only sent its off frame.
+    The device is reported to drop a frame that another follows at once, and a stop has no pauses. So only the vibration
+    is driven, and its off frame comes last.
+  - >-
+    The second output, which one source calls suction, is only sent its off frame, and that may be dropped. If something
+    else started it, turn it off by hand.
 
 match: {name: [VX357A-BLE-V1.0, VX236A-BLE-V1.0]}
 endpoints:

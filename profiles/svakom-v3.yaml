@@ -1,12 +1,19 @@
 id: svakom-v3
 name: SVAKOM (third protocol)
 confidence: medium
-sources: https://github.com/buttplugio/buttplug (protocol svakom-v3, at 8ecb259)
-notes: The second outputs are only on or off, so they need a cap of 100%.
+sources:
+  - https://github.com/buttplugio/buttplug (protocol svakom-v3, at 8ecb259)
+  - https://github.com/FunnySaltyFish/aitoy_client (SvakomProtocols.kt)
+notes:
+  - The second outputs are only on or off, so they need a cap of 100%.
+  - >-
+    The Alberta is reported to obey only the first of two adjacent frames, so frames are 500 ms apart while two outputs
+    run. A stop has no pauses: after running both, check that both have ended.
 
 match: {name: [Phoenix Neo 2, Hannes NEO, FK008A, QH-SX007E]}
 endpoints:
   control: {service: ffe0, characteristic: ffe1}
+gap_between_outputs: 500ms
 
 outputs: &vibrate
   name: vibrate

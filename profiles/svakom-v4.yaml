@@ -22,10 +22,14 @@ variants:
       - name: vibrate
         class: body
         steps: 10
-        # The third byte picks the motors: 1 or 2 for one of them, and 0 for both.
-        send: >-
-          55 03 {vibrate2 == 0 ? 1 : (vibrate == 0 ? 2 : 0)} 00 01
-          {min(vibrate, vibrate2) > 0 ? min(vibrate, vibrate2) : max(vibrate, vibrate2)} 00
+        # The third byte picks the motors: 1 or 2 for one of them, and 0 for both. A frame for one motor may leave the
+        # other as it was, so the other is turned off first.
+        send:
+          - {when: vibrate == 0, hex: 55 03 01 00 00 00 00}
+          - {when: vibrate2 == 0, hex: 55 03 02 00 00 00 00}
+          - >-
+            55 03 {vibrate2 == 0 ? 1 : (vibrate == 0 ? 2 : 0)} 00 01
+            {min(vibrate, vibrate2) > 0 ? min(vibrate, vibrate2) : max(vibrate, vibrate2)} 00
         off: *off
       - name: vibrate2
         class: body
@@ -37,7 +41,7 @@ tests:
   - {device: {name: VV468A}, expect: {percent: 50, sends: 55 03 00 00 01 05 00}}
   - device: {name: ERICA}
     expect:
-      - {percent: 50, sends: 55 03 01 00 01 05 00}
-      - {output: vibrate2, percent: 100, sends: 55 03 02 00 01 0A 00}
+      - {percent: 50, sends: [55 03 02 00 00 00 00, 55 03 01 00 01 05 00]}
+      - {output: vibrate2, percent: 100, sends: [55 03 01 00 00 00 00, 55 03 02 00 01 0A 00]}
       - {percent: 80, secondary: 80, sends: 55 03 00 00 01 08 00}
       - {percent: 20, secondary: 80, sends: 55 03 00 00 01 02 00}

@@ -4,6 +4,7 @@ confidence: medium
 sources:
   - https://github.com/buttplugio/buttplug (protocol svakom-v6, at 8ecb259)
   - https://github.com/FunnySaltyFish/aitoy_client (SvakomProtocols.kt)
+  - https://github.com/buttplugio/docs.buttplug.io/issues/6 (the motor byte, on a related model)
 notes:
   - >-
     The two motors have one level between them. If both are asked for, both run at the lower of the two levels, where
@@ -34,10 +35,14 @@ variants:
         name: vibrate
         class: body
         steps: 10
-        # The third byte picks the motors: 1 or 2 for one of them, and 0 for both.
-        send: >-
-          55 03 {vibrate2 == 0 ? 1 : (vibrate == 0 ? 2 : 0)} 00 01
-          {min(vibrate, vibrate2) > 0 ? min(vibrate, vibrate2) : max(vibrate, vibrate2)} 00
+        # The third byte picks the motors: 1 or 2 for one of them, and 0 for both. A frame for one motor may leave the
+        # other as it was, so the other is turned off first.
+        send:
+          - {when: vibrate == 0, hex: 55 03 01 00 00 00 00}
+          - {when: vibrate2 == 0, hex: 55 03 02 00 00 00 00}
+          - >-
+            55 03 {vibrate2 == 0 ? 1 : (vibrate == 0 ? 2 : 0)} 00 01
+            {min(vibrate, vibrate2) > 0 ? min(vibrate, vibrate2) : max(vibrate, vibrate2)} 00
         off: *off
       - &second
         name: vibrate2
@@ -55,8 +60,8 @@ tests:
   - {device: {name: VA617A-4}, expect: {percent: 100, sends: 55 03 00 00 01 0A 00}}
   - device: {name: Vick Neo 2}
     expect:
-      - {percent: 50, sends: 55 03 01 00 01 05 00}
-      - {output: vibrate2, percent: 100, sends: 55 03 02 00 01 0A 00}
+      - {percent: 50, sends: [55 03 02 00 00 00 00, 55 03 01 00 01 05 00]}
+      - {output: vibrate2, percent: 100, sends: [55 03 01 00 00 00 00, 55 03 02 00 01 0A 00]}
       - {percent: 20, secondary: 80, sends: 55 03 00 00 01 02 00}
   - device: {name: Iker Neo}
     expect: {levels: {vibrate: 80, vibrate2: 80, pulse: 60}, sends: [55 03 00 00 01 08 00, 55 07 00 00 01 03 00]}

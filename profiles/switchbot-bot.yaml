@@ -47,7 +47,9 @@ commands:
             4: it has another version of the protocol
             6: its battery is low
             7: it needs a password
+            8: it has no password
             9: the password is wrong
+            10: it lacks that kind of encryption
   - name: "on"
     class: body
     momentary: true

@@ -7,7 +7,7 @@ sources:
 notes:
   - The protocol page has eight random characters, and the digest in upper case. This follows the source's code, which
     has six, and lower case.
-  - Some models heat, and no frame for that is on public record, so the stop does not cover it.
+  - The protocol page mentions a heater, and gives no frame that sets it, so the stop does not cover it.
   - The tests' challenge is made up, since no real one is on public record.
 
 match:

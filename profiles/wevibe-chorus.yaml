@@ -4,9 +4,10 @@ confidence: medium
 sources:
   - https://github.com/buttplugio/buttplug (protocol wevibe-chorus, at 8ecb259)
   - https://github.com/FunnySaltyFish/aitoy_client (WeVibeSyncLiteProtocol.kt)
-notes: >-
-  One source gives the Sync Lite 30 levels, and the other 15. The profile uses 15, so 100% may be half of what it can
-  do.
+notes:
+  - >-
+    buttplug gives the Sync Lite 30 levels. The other source reads the same byte as two levels of 15, where 16 would be
+    weaker than 15. The profile uses 15, so 100% may be half of what it can do.
 
 match: {name: [Chorus, skeena, Sync 2, Sync O, Sync Lite], endpoint: control}
 endpoints:

@@ -1,8 +1,15 @@
 id: wevibe
 name: We-Vibe (4-bit levels)
 confidence: medium
-sources: https://github.com/buttplugio/buttplug (protocol wevibe, at 8ecb259)
-notes: The source starts each connection with a short burst at level 9. That is left out.
+sources:
+  - https://github.com/buttplugio/buttplug (protocol wevibe, at 8ecb259)
+  - https://github.com/buttplugio/docs.buttplug.io (stpihkal/protocols/we-vibe)
+  - https://github.com/buttplugio/buttplug/commit/c2c50c7f (the burst)
+notes:
+  - >-
+    buttplug starts each connection with a short burst at level 9, which is left out. Without it, the 4 Plus is reported
+    to disconnect unless it is driven soon after pairing.
+  - A motor is reported to run even at level 0 unless its bit is cleared. buttplug leaves both bits set.
 
 match:
   - {name: &one_motor [Bloom, Ditto, Jive, Pivot, Rave, Verge, Wish], endpoint: control}
@@ -25,7 +32,7 @@ variants:
     name: *two_motors
     outputs:
       - <<: *vibrate
-        send: 0F 03 00 {vibrate * 16 + vibrate2} 00 03 00 00
+        send: 0F 03 00 {vibrate * 16 + vibrate2} 00 {2 * min(vibrate, 1) + min(vibrate2, 1)} 00 00
       - {name: vibrate2, class: body, steps: 15, shares: vibrate}
 
 tests:
@@ -36,4 +43,5 @@ tests:
   - device: {name: 4 Plus}
     expect:
       - {percent: 20, secondary: 100, sends: 0F03003F00030000}
-      - {output: vibrate2, percent: 50, sends: 0F03000700030000}
+      - {percent: 100, sends: 0F0300F000020000}
+      - {output: vibrate2, percent: 50, sends: 0F03000700010000}

@@ -1,8 +1,14 @@
 id: xiuxiuda
 name: Xiuxiuda
 models: Xiuxiuda Lush
+left_out:
+  - models: Xiuxiuda Lush with suction
+    name: XXD-Lush12[3-5]*
+    why: One source drives and stops its two motors with other frames, which begin with bytes made from its address.
 confidence: medium
-sources: https://github.com/buttplugio/buttplug (protocol xiuxiuda, at 8ecb259)
+sources:
+  - https://github.com/buttplugio/buttplug (protocol xiuxiuda, at 8ecb259)
+  - https://github.com/FunnySaltyFish/aitoy_client (XiuxiudaOfficialProtocol)
 
 match: {name: XXD-Lush*}
 endpoints:

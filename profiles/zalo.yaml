@@ -20,17 +20,14 @@ variants:
   - models: Zalo Queen
     name: ZALO-Queen
     outputs:
-      - {<<: *vibrate, send: "01 {max(oscillate, 1)} {max(vibrate, 1)}"}
-      - &oscillate
-        name: oscillate
-        class: body
-        steps: 8
-        shares: vibrate
-        note: While either motor runs, the other may run at its lowest step.
+      - <<: *vibrate
+        send: 01 {max(oscillate, 1)} {max(vibrate, 1)}
+        note: &both_run While either motor runs, the other may run at its lowest step.
+      - &oscillate {name: oscillate, class: body, steps: 8, shares: vibrate, note: *both_run}
   - models: Zalo King
     name: ZALO-King
     outputs:
-      - {<<: *vibrate, steps: 4, send: "01 {max(vibrate, 1)} {max(oscillate, 1)}"}
+      - {<<: *vibrate, steps: 4, send: "01 {max(vibrate, 1)} {max(oscillate, 1)}", note: *both_run}
       - {<<: *oscillate, steps: 4}
 
 tests:

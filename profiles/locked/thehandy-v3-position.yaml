@@ -8,5 +8,6 @@ left_out:
 
 match:
   - {name: [OHD_hw0_*, OHD_hw2_*, OHD_hw3_*, OHD_hw4_*], endpoint: control}
+  - endpoint: control # a model that cannot be told may take a position
 endpoints:
   control: {service: 77834d26-40f7-11ee-be56-0242ac120002, characteristic: 77835032-40f7-11ee-be56-0242ac120002}

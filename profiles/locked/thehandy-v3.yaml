@@ -8,6 +8,5 @@ left_out:
 
 match:
   - {name: OHD_hw1_*, endpoint: control}
-  - endpoint: control
 endpoints:
   control: {service: 77834d26-40f7-11ee-be56-0242ac120002, characteristic: 77835032-40f7-11ee-be56-0242ac120002}

@@ -47,6 +47,17 @@ func byteAt(offset, top int) meter {
 	return func(_ string, _ int, f []byte) []Demand { return shares(top, f[offset]) }
 }
 
+// hazard returns a meter that reads as read does, for an output that needs an unlock.
+func hazard(lock string, read meter) meter {
+	return func(name string, productID int, f []byte) []Demand {
+		demands := read(name, productID, f)
+		for i := range demands {
+			demands[i].Lock = lock
+		}
+		return demands
+	}
+}
+
 var meters = map[string]meter{
 	"svakom-v1":      byteAt(5, 19),
 	"svakom-v2":      meterSvakomV2,
@@ -55,7 +66,16 @@ var meters = map[string]meter{
 	"mizzzee-v2":     func(_ string, _ int, f []byte) []Demand { return shares(68, f[4], f[6]) },
 	"magic-motion-2": func(_ string, _ int, f []byte) []Demand { return shares(100, f[9], f[14]) },
 	"satisfyer":      func(_ string, _ int, f []byte) []Demand { return shares(100, f...) },
-	"wevibe":         func(_ string, _ int, f []byte) []Demand { return shares(15, f[3]>>4, f[3]&15) },
+	"wevibe": func(_ string, _ int, f []byte) []Demand {
+		// A motor whose bit is set runs even at level 0.
+		motor := func(level, bit byte) Demand {
+			if f[5]&bit == 0 {
+				return Demand{}
+			}
+			return Demand{Percent: max(float64(level)*100/15, lowestStep)}
+		}
+		return []Demand{motor(f[3]>>4, 2), motor(f[3]&15, 1)}
+	},
 	"wevibe-8bit": func(name string, _ int, f []byte) []Demand {
 		top := map[string]int{"Moxie": 12, "Vector": 12, "Melt": 22, "Bond": 27, "Nova 2": 27}[name]
 		return shares(top, max(f[3], 3)-3, max(f[4], 3)-3)
@@ -97,12 +117,11 @@ var meters = map[string]meter{
 	"sexverse-v4":     byteAt(2, 99),
 	"sexverse-v5":     byteAt(3, 100),
 	"svakom-alex":     meterSvakomAlex,
-	"svakom-alex-v2":  byteAt(4, 3),
+	"svakom-alex-v2":  hazard("oscillate", byteAt(4, 3)),
 	"svakom-avaneo":   svakomCommands(map[byte]meter{3: byteAt(5, 10), 8: onlyOff(4)}),
-	"svakom-barnard":  byteAt(4, 3),
+	"svakom-barnard":  meterSvakomBarnard,
 	"svakom-barney":   byteAt(5, 10),
 	"svakom-dice":     byteAt(5, 255),
-	"svakom-dt250a":   svakomCommands(map[byte]meter{3: byteAt(4, 3), 8: onlyOff(4), 9: onlyOff(4), 12: onlyOff(2, 3)}),
 	"svakom-iker":     svakomCommands(map[byte]meter{3: byteAt(5, 10), 7: byteAt(4, 5)}),
 	"svakom-jordan":   svakomCommands(map[byte]meter{3: byteAt(5, 10), 8: byteAt(5, 5)}),
 	"svakom-pulse":    svakomCommands(map[byte]meter{3: meterSvakomPulse, 5: onlyOff(2)}),

@@ -82,7 +82,7 @@ var metersActiveJoyToMyMuse = map[string]meter{
 	"lovehoney-desire":   byteAt(2, 127),
 	"magic-motion-3":     byteAt(9, 77),
 	"magic-motion-4":     bytesAt(100, 9, 14),
-	"mannuo":             byteAt(6, 3),
+	"mannuo":             hazard("vibrate", byteAt(6, 3)),
 	"maxpro":             bytesAt(100, 6, 8),
 	"meese":              byOpcode(2, map[byte]meter{0x01: byteAt(3, 10), 0x02: byteAt(3, 3)}),
 	"mymuselinkplus":     byteAt(6, 3),

@@ -44,6 +44,11 @@ func meterSvakomAlex(_ string, _ int, f []byte) []Demand {
 	return shares(3, f[4])
 }
 
+var meterSvakomBarnard = svakomCommands(map[byte]meter{
+	3: hazard("vibrate", byteAt(4, 3)),
+	8: hazard("oscillate", byteAt(4, 3)),
+})
+
 // meterSvakomPulse reads a speed that counts from 1, which is off.
 func meterSvakomPulse(name string, _ int, f []byte) []Demand {
 	if name == "QH-HX029A-B" {
@@ -53,7 +58,7 @@ func meterSvakomPulse(name string, _ int, f []byte) []Demand {
 }
 
 func meterSvakomV2(name string, _ int, f []byte) []Demand {
-	if name == "STG05A" {
+	if name == "STG05A" && f[1] == 3 {
 		return shares(1, f[4]) // the Aravinda ignores the level
 	}
 	return shares(10, f[5])
