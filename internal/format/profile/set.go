@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/index"
@@ -141,7 +142,13 @@ func Alone(id, file string) (*Set, error) {
 
 // All lists the profiles in order of id. It parses every one, so it is only for commands that show the catalogue.
 func (s *Set) All() []*Profile {
-	return lists.Map(s.entries, func(e entry) *Profile { return e.profile() })
+	all := make([]*Profile, len(s.entries))
+	var parsing sync.WaitGroup
+	for i, e := range s.entries {
+		parsing.Go(func() { all[i] = e.profile() })
+	}
+	parsing.Wait()
+	return all
 }
 
 // Named returns the profile with the id, or nil.
