@@ -35,3 +35,4 @@ stop: [01 00 00, 01 FF]
 tests:
   - device: {name: F1s, values: {key_state: "00"}, notifies: {from: key_state, value: "01"}}
     expect: {percent: 75, secondary: 50, sends: 01 4B 32}
+  - {device: {name: F1s, lacks: key_state}, expect: {percent: 50, sends: 01 32 00}}

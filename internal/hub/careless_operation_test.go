@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/format/profile"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/drive"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
 	"github.com/gattkeeper/gattkeeper/internal/hub/guarded"
 	"github.com/gattkeeper/gattkeeper/internal/hub/results"
@@ -37,7 +37,7 @@ func TestAPatternWithNoValidDurationNeverLeavesAMotorRunning(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			onBench(t, "", func(t *testing.T, b bench) {
-				pattern.Points = []profile.Point{{Primary: 20}}
+				pattern.Points = []drive.Point{{Primary: 20}}
 				_ = b.runAsAgent(func(ctx context.Context, c *hub.Call) error { // a refusal will do
 					d, err := c.FindToControl(ctx, on(motorID), nil)
 					if err != nil {

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/format/profile"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/drive"
 	"github.com/gattkeeper/gattkeeper/internal/hub/follow"
 	"github.com/gattkeeper/gattkeeper/internal/hub/guarded"
 	"github.com/gattkeeper/gattkeeper/internal/hub/locate"
@@ -61,7 +61,7 @@ func (c *Call) FindAmong(ctx context.Context, where Target, among target.Filter)
 // FindToControl is Find for an operation that drives a device. It first refuses the call if Stop is on. If the request
 // names no device, it takes the one controllable device that is connected, and whose model serves the request.
 func (c *Call) FindToControl(
-	ctx context.Context, where Target, serves func(profile.Variant) bool,
+	ctx context.Context, where Target, serves func(drive.Variant) bool,
 ) (*guarded.Device, error) {
 	if err := c.hub.parts.Outputs.CheckLatch(ctx, c.ticket); err != nil {
 		// The owner should see this refusal, although no device has been found.

@@ -19,7 +19,7 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/ble/bletest"
 	"github.com/gattkeeper/gattkeeper/internal/bridge/relay"
-	"github.com/gattkeeper/gattkeeper/internal/format/profile"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/drive"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
 	"github.com/gattkeeper/gattkeeper/internal/hub/access"
 	"github.com/gattkeeper/gattkeeper/internal/hub/hubtest"
@@ -167,8 +167,8 @@ func (w *walk) breakDisk(next *terms) {
 
 func (w *walk) freezeGuardian(next *terms) {
 	// A command needs no guardian, since the device ends it by itself.
-	next.broken = next.broken || !slices.ContainsFunc(w.Device.Commands, func(c profile.Command) bool {
-		return c.Class != profile.Benign
+	next.broken = next.broken || !slices.ContainsFunc(w.Device.Commands, func(c drive.Command) bool {
+		return c.Class != drive.Benign
 	})
 	w.guardian.frozen.Store(next.broken)
 }

@@ -18,7 +18,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/format/profile"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/drive"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/profiletest"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
 	"github.com/gattkeeper/gattkeeper/internal/hub/startup"
@@ -78,7 +78,7 @@ func kindOf(t *testing.T, s profiletest.Subject) string {
 	plan, err := d.Compile(profiletest.Alone(s.Drivable()[0], 1, false), s.Unlimited())
 	require.NoError(t, err)
 	p := plan.Program
-	isReversible := func(o profile.Output) bool { return o.Reversible }
+	isReversible := func(o drive.Output) bool { return o.Reversible }
 	return fmt.Sprint(
 		p.Keepalive > 0, p.Gap > 0,
 		len(p.Stop) > 1, p.Stop[0].CounterAt != nil, p.Stop[0].Reply != nil,
@@ -224,7 +224,7 @@ func (w *walk) connect() {
 // tour tries every output and command, with no faults: first under a cap with the hazards locked, and then with no
 // limits. It leaves the last run to the timer.
 func (w *walk) tour() {
-	for _, limits := range []profile.Limits{{MaxPercent: 20 + 70*w.Float64()}, w.Unlimited()} {
+	for _, limits := range []drive.Limits{{MaxPercent: 20 + 70*w.Float64()}, w.Unlimited()} {
 		w.change(func(next *terms) { w.allow(next, limits.MaxPercent, limits.Unlocks) })
 		for _, c := range w.Device.Commands {
 			w.noted(w.command(c.Name), 100)()
@@ -250,7 +250,7 @@ func (w *walk) tour() {
 			w.noted(w.strength(control.StrengthRequest{Levels: together, Driving: driving}))()
 		}
 	}
-	w.mustRun = lists.Map(w.Drivable(), func(o profile.Output) string { return o.Name })
+	w.mustRun = lists.Map(w.Drivable(), func(o drive.Output) string { return o.Name })
 	time.Sleep(10 * time.Second)
 }
 
@@ -258,7 +258,7 @@ func (w *walk) tour() {
 func (w *walk) wander() {
 	// One run comes before the faults, so that the walk has something to judge however unlucky it is.
 	w.change(func(next *terms) { w.allow(next, 100, w.Unlimited().Unlocks) })
-	if i := slices.IndexFunc(w.Drivable(), func(o profile.Output) bool { return o.Steps > 0 }); i >= 0 {
+	if i := slices.IndexFunc(w.Drivable(), func(o drive.Output) bool { return o.Steps > 0 }); i >= 0 {
 		w.mustRun = []string{w.Drivable()[i].Name}
 		first := control.StrengthRequest{Levels: percents{w.mustRun[0]: 100}, Driving: drivingFor(w.id, 1)}
 		w.noted(w.strength(first))()
@@ -372,9 +372,9 @@ func (w *walk) command(name string) func() error {
 // strength and mode also tell the decoder which state is asked for. The other calls play one output in its default
 // mode, and it knows those states already.
 func (w *walk) strength(req control.StrengthRequest) (call func() error, strongest float64) {
-	state := profile.Request{Output: req.Output, Levels: req.Levels, Reverse: req.Reverse}
+	state := drive.Request{Output: req.Output, Levels: req.Levels, Reverse: req.Reverse}
 	if req.PrimaryPercent != nil {
-		state.Points = []profile.Point{{Primary: *req.PrimaryPercent, Secondary: req.SecondaryPercent}}
+		state.Points = []drive.Point{{Primary: *req.PrimaryPercent, Secondary: req.SecondaryPercent}}
 		strongest = max(*req.PrimaryPercent, *cmp.Or(req.SecondaryPercent, req.PrimaryPercent))
 	}
 	for _, percent := range req.Levels {
@@ -385,10 +385,10 @@ func (w *walk) strength(req control.StrengthRequest) (call func() error, stronge
 }
 
 func (w *walk) mode(req control.ModeRequest) (call func() error, strongest float64) {
-	state := profile.Request{Output: req.Output, Mode: req.Mode, BuiltInMode: true, Reverse: req.Reverse}
+	state := drive.Request{Output: req.Output, Mode: req.Mode, BuiltInMode: true, Reverse: req.Reverse}
 	strongest = 100 // a mode alone runs at the lowest step, whatever that is
 	if req.PrimaryPercent != nil {
-		state.Points = []profile.Point{{Primary: *req.PrimaryPercent}}
+		state.Points = []drive.Point{{Primary: *req.PrimaryPercent}}
 		strongest = *req.PrimaryPercent
 	}
 	w.decoder.Expect(state)

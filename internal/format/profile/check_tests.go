@@ -9,12 +9,10 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/format/decode"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/example"
-	"github.com/gattkeeper/gattkeeper/internal/format/profile/frame"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/match"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/product"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/reading"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/scalar"
-	"github.com/gattkeeper/gattkeeper/internal/format/program"
 	"github.com/gattkeeper/gattkeeper/internal/support/lists"
 	"github.com/gattkeeper/gattkeeper/internal/support/yamlfile"
 )
@@ -31,7 +29,7 @@ func (s *fileSpec) runTests() error {
 		tried[v] = tried[v] || slices.ContainsFunc(t.Expect, checksFrames)
 	}
 	for _, v := range s.Variants {
-		if !tried[v] && len(v.guardedFrames()) > 0 {
+		if !tried[v] && v.Guarded() {
 			models := cmp.Or(v.Models.String(), s.Name)
 			return v.Line.Errorf("no test checks the bytes for %s, which can do harm", models).
 				WithHint("Add an entry to `tests:`, with such a device and the frames that you expect.")
@@ -66,12 +64,7 @@ func (s *fileSpec) runTest(t *example.Test) (*variantSpec, error) {
 		const problem = "the test expects the capability %s, and gets %s"
 		return nil, yamlfile.Invalid(problem, ble.Quote(t.Capability), ble.Quote(d.Capability))
 	}
-	if t.Startup != nil {
-		if err := d.checkSent(t.Startup, d.startup); err != nil {
-			return nil, err
-		}
-	}
-	if err := d.checkRenderedFrames(); err != nil {
+	if err := cmp.Or(d.CheckStartUp(t.Startup), d.CheckFrames()); err != nil {
 		return nil, err
 	}
 	if t.Advertises != nil {
@@ -105,29 +98,11 @@ func (d *Device) checkExpectation(expected *example.Expectation) error {
 	if expected.Reading != "" {
 		return d.Profile.checkReading(expected)
 	}
-	got, err := d.framesFor(expected)
-	if err != nil {
-		return err
-	}
-	return d.checkSent(expected.Sends, got)
-}
-
-// checkSent compares the frames that a test expects with those that the profile sends.
-func (d *Device) checkSent(expected []*frame.Template, got []program.Frame) error {
-	if err := frame.CheckReferences(expected, d.Profile.spec.Endpoints); err != nil {
-		return err
-	}
-	want, err := frame.Render(expected, d.endpoints, nil)
-	if err == nil && !slices.EqualFunc(got, want, frame.Equal) {
-		const problem = "the test expects %s, and the profile sends %s"
-		err = yamlfile.Invalid(problem, frame.Describe(want...), frame.Describe(got...)).
-			WithHint("Check both against the device's own traffic.")
-	}
-	return err
+	return d.CheckExpectation(expected)
 }
 
 func (p *Profile) checkReading(expected *example.Expectation) error {
-	r := first(p.spec.Readings, func(r *reading.Reading) bool { return r.Name == expected.Reading })
+	r := lists.First(p.spec.Readings, func(r *reading.Reading) bool { return r.Name == expected.Reading })
 	if r == nil {
 		return scalar.CheckDeclared("reading", p.Readings(), string(expected.Reading))
 	}
@@ -146,41 +121,4 @@ func checkShown(expected []string, values ...*decode.Value) error {
 			WithHint("Check both against the device's own display.")
 	}
 	return nil
-}
-
-// framesFor compiles the expectation's request, and returns the frames that it sends first.
-func (d *Device) framesFor(expected *example.Expectation) ([]program.Frame, error) {
-	var plan Plan
-	var err error
-	if expected.Command != "" {
-		args := map[string]any{}
-		for name, value := range expected.Arguments {
-			args[name] = value
-		}
-		plan, err = d.CompileCommand(expected.Command, args, d.unlimited())
-	} else {
-		req := Request{
-			Output:           expected.Output,
-			Mode:             expected.Mode,
-			BuiltInMode:      expected.Percent == nil && len(expected.Levels) == 0,
-			Levels:           expected.Levels,
-			Reverse:          expected.Reverse,
-			atLeastFirstStep: true,
-		}
-		if expected.Percent != nil {
-			req.Points = []Point{{Primary: *expected.Percent, Secondary: expected.Secondary}}
-		}
-		plan, err = d.Compile(req, d.unlimited())
-	}
-	if err != nil {
-		return nil, yamlfile.Invalid("the test's request is refused: %s", ble.AsError(err).Message)
-	}
-	return slices.Concat(plan.Program.Prelude, plan.Program.Steps[0].Frames), nil
-}
-
-// unlimited returns limits with no cap, and with all of the device's locks unlocked.
-func (d *Device) unlimited() Limits {
-	outputLocks := lists.Map(d.Outputs, func(o Output) string { return o.Lock })
-	commandLocks := lists.Map(d.Commands, func(c Command) string { return c.Lock })
-	return Limits{MaxPercent: 100, Unlocks: slices.Concat(outputLocks, commandLocks)}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/drive"
 )
 
 func TestArgumentsComeAsJSONOrAsText(t *testing.T) {
@@ -32,10 +33,10 @@ func TestArgumentsComeAsJSONOrAsText(t *testing.T) {
 			t,
 			gadget+`commands: {name: go, class: benign, arguments: {name: a, `+c.argument+`}, send: "`+c.frame+`"}`,
 		)
-		run := func(value string) (Plan, error) {
+		run := func(value string) (drive.Plan, error) {
 			var args map[string]any
 			require.NoError(t, json.Unmarshal([]byte(`{"a":`+value+`}`), &args))
-			return d.CompileCommand("go", args, Limits{})
+			return d.CompileCommand("go", args, drive.Limits{})
 		}
 		for value, want := range c.accepted {
 			plan, err := run(value)
@@ -51,11 +52,11 @@ func TestArgumentsComeAsJSONOrAsText(t *testing.T) {
 
 func TestWrongCommandsAndArgumentsGetAHint(t *testing.T) {
 	d := shippedDevice(t, "triones")
-	_, err := d.CompileCommand("color", nil, Limits{})
+	_, err := d.CompileCommand("color", nil, drive.Limits{})
 	require.Equal(t, `Did you mean "colour"?`, refusal(t, err, ble.ConfigError, "no command").Hint)
-	_, err = d.CompileCommand("colour", map[string]any{"color": "red"}, Limits{})
+	_, err = d.CompileCommand("colour", map[string]any{"color": "red"}, drive.Limits{})
 	require.Equal(t, `Did you mean "colour"?`, refusal(t, err, ble.ConfigError, "no argument").Hint)
-	_, err = d.CompileCommand("colour", nil, Limits{})
+	_, err = d.CompileCommand("colour", nil, drive.Limits{})
 	require.Contains(t, refusal(t, err, ble.ConfigError, "needs the argument").Hint, "#rrggbb")
 }
 
@@ -63,7 +64,7 @@ func TestMomentaryCommandsKeepTheirClassAndLock(t *testing.T) {
 	bot := shippedDevice(t, "switchbot-bot")
 	plan, err := bot.CompileCommand("press", nil, defaultCap)
 	require.NoError(t, err)
-	require.Equal(t, Body, plan.Class)
+	require.Equal(t, drive.Body, plan.Class)
 	require.Zero(t, plan.Program.Keepalive)
 	require.True(t, bot.Profile.Guarded())
 
@@ -78,9 +79,9 @@ func TestMomentaryCommandsKeepTheirClassAndLock(t *testing.T) {
 	)
 	_, err = d.CompileCommand("tap", nil, noCap)
 	require.Equal(t, "impact", refusal(t, err, ble.GuardDenied, "locked").Details["lock"])
-	_, err = d.CompileCommand("tap", nil, Limits{Unlocks: []string{"impact"}})
+	_, err = d.CompileCommand("tap", nil, drive.Limits{Unlocks: []string{"impact"}})
 	refusal(t, err, ble.GuardDenied, "the cap is 0%")
-	plan, err = d.CompileCommand("tap", nil, Limits{MaxPercent: 1, Unlocks: []string{"impact"}})
+	plan, err = d.CompileCommand("tap", nil, drive.Limits{MaxPercent: 1, Unlocks: []string{"impact"}})
 	require.NoError(t, err)
 	require.Equal(t, "b001", sent(plan))
 }

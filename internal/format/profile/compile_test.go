@@ -9,39 +9,22 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/drive"
 )
 
 const st462a = "svakom-st462a"
 
-func TestLevelsRoundDownWithoutFloatError(t *testing.T) {
-	for steps := 1; steps <= maxSteps; steps++ {
-		for percent := range 101 {
-			if got := stepAt(float64(percent), steps); got != percent*steps/100 {
-				t.Fatalf("%d%% of %d steps is %d", percent, steps, got)
-			}
-		}
-	}
-	for tenths := range 1001 {
-		require.Equal(t, tenths, stepAt(float64(tenths)/10, 1000))
-	}
-	five := Output{Class: Body, Steps: 5}
-	for limit, want := range map[float64]int{20: 1, math.Nextafter(20, 0): 0, 100: 5, 250: 5, -1: 0, math.NaN(): 0} {
-		require.Equal(t, want, five.Reachable(limit), limit)
-	}
-	require.Equal(t, 5, Output{Class: Benign, Steps: 5}.Reachable(0))
-}
-
 func TestARequestAboveTheCapIsRefused(t *testing.T) {
 	d := shippedDevice(t, st462a)
-	late := Request{Points: []Point{{Primary: 5}, {Primary: 21}, {Primary: 0}}}
-	for _, req := range []Request{steady("", 20.001), steady("suck", 100), both(20, 21), late} {
+	late := drive.Request{Points: []drive.Point{{Primary: 5}, {Primary: 21}, {Primary: 0}}}
+	for _, req := range []drive.Request{steady("", 20.001), steady("suck", 100), both(20, 21), late} {
 		_, err := d.Compile(req, defaultCap)
 		failure := refusal(t, err, ble.GuardDenied, "above the cap of 20%")
 		require.Equal(t, 20.0, failure.Details["max_percent"])
 		require.NotContains(t, failure.Details, "lock")
 	}
 	for _, limit := range []float64{0, -5, math.NaN()} {
-		_, err := d.Compile(steady("", 1), Limits{MaxPercent: limit})
+		_, err := d.Compile(steady("", 1), drive.Limits{MaxPercent: limit})
 		refusal(t, err, ble.GuardDenied, "cap of 0%")
 	}
 }
@@ -52,22 +35,22 @@ func TestTheFirstStepNeedsACapThatAllowsIt(t *testing.T) {
 	require.Equal(t, "55030000010100", sent(plan))
 	require.Equal(
 		t,
-		[]Applied{{Output: "vibrate", Class: Body, Mode: 1, PeakPercent: 20, PeakLevel: 1, Steps: 5}},
+		[]drive.Applied{{Output: "vibrate", Class: drive.Body, Mode: 1, PeakPercent: 20, PeakLevel: 1, Steps: 5}},
 		plan.Applied,
 	)
 
-	for _, req := range []Request{steady("", 3), steady("", 19), {BuiltInMode: true, Mode: 2}} {
-		_, err := d.Compile(req, Limits{MaxPercent: 19})
+	for _, req := range []drive.Request{steady("", 3), steady("", 19), {BuiltInMode: true, Mode: 2}} {
+		_, err := d.Compile(req, drive.Limits{MaxPercent: 19})
 		require.Equal(t, 19.0, refusal(t, err, ble.GuardDenied, "needs a cap of 20%").Details["max_percent"])
 	}
-	unlocked := Limits{MaxPercent: 20, Unlocks: []string{"suck_steps"}}
+	unlocked := drive.Limits{MaxPercent: 20, Unlocks: []string{"suck_steps"}}
 	_, err := d.Compile(steady("suck_steps", 10), unlocked)
 	unlocked.MaxPercent = refusal(t, err, ble.GuardDenied, "needs a cap of 33.4%").Details["needed_percent"].(float64)
 	require.Equal(t, "55090000010000", sent(compiled(t, d, steady("suck_steps", 33.4), unlocked)))
 }
 
 func TestZeroNeedsNoCapAndNoUnlock(t *testing.T) {
-	plan := compiled(t, shippedDevice(t, st462a), steady("suck_steps", 0), Limits{})
+	plan := compiled(t, shippedDevice(t, st462a), steady("suck_steps", 0), drive.Limits{})
 	require.Equal(t, "55090000000000", sent(plan))
 	require.True(t, plan.Off)
 	require.Zero(t, plan.Program.Keepalive)
@@ -75,7 +58,7 @@ func TestZeroNeedsNoCapAndNoUnlock(t *testing.T) {
 	require.Equal(
 		t,
 		"031200"+zeros(17)+" 0312f007"+zeros(16),
-		sent(compiled(t, xhtkj(t, 10), steady("modes", 0), Limits{})),
+		sent(compiled(t, xhtkj(t, 10), steady("modes", 0), drive.Limits{})),
 	)
 	require.False(t, compiled(t, xhtkj(t, 1), both(10, 0), defaultCap).Off)
 }
@@ -85,14 +68,14 @@ func zeros(n int) string { return strings.Repeat("00", n) }
 func TestAHazardNeedsItsOwnUnlockAndStillObeysTheCap(t *testing.T) {
 	for _, c := range []struct {
 		product int
-		req     Request
+		req     drive.Request
 		lock    string
-	}{{1, both(10, 10), "heat"}, {1, steady("heat", 10), "heat"}, {94, both(0, 10), "impact"}, {10, Request{BuiltInMode: true, Mode: 3}, "modes"}} {
+	}{{1, both(10, 10), "heat"}, {1, steady("heat", 10), "heat"}, {94, both(0, 10), "impact"}, {10, drive.Request{BuiltInMode: true, Mode: 3}, "modes"}} {
 		d := xhtkj(t, c.product)
-		_, err := d.Compile(c.req, Limits{MaxPercent: 100, Unlocks: []string{"raw", "firmware"}})
+		_, err := d.Compile(c.req, drive.Limits{MaxPercent: 100, Unlocks: []string{"raw", "firmware"}})
 		require.Equal(t, c.lock, refusal(t, err, ble.GuardDenied, "locked").Details["lock"])
-		require.Equal(t, Hazard, compiled(t, d, c.req, Limits{MaxPercent: 20, Unlocks: []string{c.lock}}).Class)
-		_, err = d.Compile(c.req, Limits{Unlocks: []string{c.lock}})
+		require.Equal(t, drive.Hazard, compiled(t, d, c.req, drive.Limits{MaxPercent: 20, Unlocks: []string{c.lock}}).Class)
+		_, err = d.Compile(c.req, drive.Limits{Unlocks: []string{c.lock}})
 		refusal(t, err, ble.GuardDenied, "cap of 0%")
 	}
 }
@@ -101,23 +84,23 @@ func TestAnUndrivableOutputIsRefusedWhateverIsUnlocked(t *testing.T) {
 	for _, product := range []int{87, 0x3001, 4} {
 		d := xhtkj(t, product)
 		require.True(t, d.Outputs[1].Undrivable)
-		for _, req := range []Request{both(10, 1), steady(d.Outputs[1].Name, 1)} {
-			_, err := d.Compile(req, d.unlimited())
+		for _, req := range []drive.Request{both(10, 1), steady(d.Outputs[1].Name, 1)} {
+			_, err := d.Compile(req, d.Unlimited())
 			require.NotContains(t, refusal(t, err, ble.GuardDenied, "cannot be driven").Details, "lock")
 		}
 	}
 }
 
 func TestABenignOutputHasNoCap(t *testing.T) {
-	plan := compiled(t, shippedDevice(t, "triones"), steady("", 100), Limits{})
+	plan := compiled(t, shippedDevice(t, "triones"), steady("", 100), drive.Limits{})
 	require.Equal(t, "56000000ff0faa", sent(plan))
-	require.Equal(t, Benign, plan.Class)
+	require.Equal(t, drive.Benign, plan.Class)
 }
 
 func TestBadRequestsAreConfigErrors(t *testing.T) {
 	for _, c := range []struct {
 		device  *Device
-		req     Request
+		req     drive.Request
 		message string
 	}{
 		{shippedDevice(t, st462a), steady("", -1), "not a level"},
@@ -125,17 +108,17 @@ func TestBadRequestsAreConfigErrors(t *testing.T) {
 		{shippedDevice(t, st462a), steady("", math.NaN()), "not a level"},
 		{shippedDevice(t, st462a), both(90, math.Inf(1)), "not a level"},
 		{shippedDevice(t, st462a), steady("vibrat", 1), "no output"},
-		{shippedDevice(t, st462a), Request{}, "no level is given"},
-		{shippedDevice(t, st462a), Request{Points: []Point{{Hold: -1}}}, "cannot last"},
-		{shippedDevice(t, st462a), Request{BuiltInMode: true, Mode: 11}, "no mode 11"},
-		{shippedDevice(t, st462a), Request{BuiltInMode: true, Mode: -1}, "no mode -1"},
-		{shippedDevice(t, st462a), Request{Output: "suck", Mode: 1, Points: []Point{{}}}, "no modes"},
-		{shippedDevice(t, "mizzzee"), Request{BuiltInMode: true, Mode: 1}, "no modes"},
+		{shippedDevice(t, st462a), drive.Request{}, "no level is given"},
+		{shippedDevice(t, st462a), drive.Request{Points: []drive.Point{{Hold: -1}}}, "cannot last"},
+		{shippedDevice(t, st462a), drive.Request{BuiltInMode: true, Mode: 11}, "no mode 11"},
+		{shippedDevice(t, st462a), drive.Request{BuiltInMode: true, Mode: -1}, "no mode -1"},
+		{shippedDevice(t, st462a), drive.Request{Output: "suck", Mode: 1, Points: []drive.Point{{}}}, "no modes"},
+		{shippedDevice(t, "mizzzee"), drive.Request{BuiltInMode: true, Mode: 1}, "no modes"},
 		{shippedDevice(t, "mizzzee"), both(1, 1), "no second output"},
 		{shippedDevice(t, "switchbot-bot"), steady("", 1), "no outputs"},
 		{xhtkj(t, 10), both(1, 1), "no second output"},
-		{xhtkj(t, 10), Request{BuiltInMode: true, Mode: 0xf3}, "no mode 243"},
-		{xhtkj(t, 10), Request{BuiltInMode: true, Mode: 1, Points: []Point{{Primary: 5}}}, "no level"},
+		{xhtkj(t, 10), drive.Request{BuiltInMode: true, Mode: 0xf3}, "no mode 243"},
+		{xhtkj(t, 10), drive.Request{BuiltInMode: true, Mode: 1, Points: []drive.Point{{Primary: 5}}}, "no level"},
 	} {
 		_, err := c.device.Compile(c.req, defaultCap)
 		require.NotContains(t, refusal(t, err, ble.ConfigError, c.message).Hint, "file")
@@ -144,29 +127,29 @@ func TestBadRequestsAreConfigErrors(t *testing.T) {
 
 func TestBuiltInModes(t *testing.T) {
 	d := shippedDevice(t, st462a)
-	require.Equal(t, "55030000070100", sent(compiled(t, d, Request{BuiltInMode: true, Mode: 7}, noCap)))
+	require.Equal(t, "55030000070100", sent(compiled(t, d, drive.Request{BuiltInMode: true, Mode: 7}, noCap)))
 	require.Equal(
 		t,
 		"55140000070300",
 		sent(
-			compiled(t, d, Request{Output: "Lick", BuiltInMode: true, Mode: 7, Points: []Point{{Primary: 60}}}, noCap),
+			compiled(t, d, drive.Request{Output: "Lick", BuiltInMode: true, Mode: 7, Points: []drive.Point{{Primary: 60}}}, noCap),
 		),
 	)
 
 	plan := compiled(
 		t,
 		xhtkj(t, 10),
-		Request{BuiltInMode: true, Mode: 7},
-		Limits{MaxPercent: 20, Unlocks: []string{"modes"}},
+		drive.Request{BuiltInMode: true, Mode: 7},
+		drive.Limits{MaxPercent: 20, Unlocks: []string{"modes"}},
 	)
 	require.Equal(t, "031207"+zeros(17), sent(plan))
-	require.Equal(t, []Applied{{Output: "modes", Class: Hazard, Mode: 7}}, plan.Applied)
+	require.Equal(t, []drive.Applied{{Output: "modes", Class: drive.Hazard, Mode: 7}}, plan.Applied)
 	require.False(t, plan.Off)
 	require.Zero(t, plan.Program.Keepalive, "repeating the frame could restart the pattern")
 }
 
 func TestEachStepGivesTheWholeState(t *testing.T) {
-	req := Request{Output: "lick", Mode: 2, Loop: true, Points: []Point{
+	req := drive.Request{Output: "lick", Mode: 2, Loop: true, Points: []drive.Point{
 		{
 			Primary: 20,
 			Hold:    time.Second,
@@ -201,7 +184,7 @@ func TestThePreludeTurnsOffWhatIsNoLongerNamed(t *testing.T) {
 
 func TestGapsComeOutOfTheKeepalive(t *testing.T) {
 	d := shippedDevice(t, st462a)
-	pace := func(req Request) []time.Duration {
+	pace := func(req drive.Request) []time.Duration {
 		p := compiled(t, d, req, defaultCap).Program
 		return []time.Duration{p.Keepalive, p.Gap}
 	}
@@ -211,11 +194,11 @@ func TestGapsComeOutOfTheKeepalive(t *testing.T) {
 }
 
 func BenchmarkCompile1200Points(b *testing.B) {
-	d, req := xhtkj(b, 2153), Request{}
+	d, req := xhtkj(b, 2153), drive.Request{}
 	for i := range 1200 {
 		req.Points = append(
 			req.Points,
-			Point{Primary: float64(i) / 12, Secondary: new(100 - float64(i)/12), Hold: time.Second},
+			drive.Point{Primary: float64(i) / 12, Secondary: new(100 - float64(i)/12), Hold: time.Second},
 		)
 	}
 	for b.Loop() {

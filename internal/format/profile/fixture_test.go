@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/drive"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/example"
 	"github.com/gattkeeper/gattkeeper/internal/format/program"
 	"github.com/gattkeeper/gattkeeper/internal/support/lists"
@@ -43,8 +44,8 @@ tests: {device: {name: Gadget}}
 `
 
 var (
-	defaultCap = Limits{MaxPercent: 20}
-	noCap      = Limits{MaxPercent: 100}
+	defaultCap = drive.Limits{MaxPercent: 20}
+	noCap      = drive.Limits{MaxPercent: 100}
 )
 
 func parse(text string) (*Profile, error) {
@@ -100,15 +101,15 @@ func xhtkj(t testing.TB, productID int) *Device {
 	return identified(t, shippedSet(t), xhtkjExample(productID))
 }
 
-func steady(output string, percent float64) Request {
-	return Request{Output: output, Points: []Point{{Primary: percent}}}
+func steady(output string, percent float64) drive.Request {
+	return drive.Request{Output: output, Points: []drive.Point{{Primary: percent}}}
 }
 
-func both(primary, secondary float64) Request {
-	return Request{Points: []Point{{Primary: primary, Secondary: &secondary}}}
+func both(primary, secondary float64) drive.Request {
+	return drive.Request{Points: []drive.Point{{Primary: primary, Secondary: &secondary}}}
 }
 
-func compiled(t testing.TB, d *Device, req Request, limits Limits) Plan {
+func compiled(t testing.TB, d *Device, req drive.Request, limits drive.Limits) drive.Plan {
 	plan, err := d.Compile(req, limits)
 	require.NoError(t, err)
 	return plan
@@ -118,7 +119,7 @@ func hexOf(frames []program.Frame) string {
 	return strings.Join(lists.Map(frames, func(f program.Frame) string { return hex.EncodeToString(f.Bytes(0)) }), " ")
 }
 
-func sent(plan Plan) string { return hexOf(plan.Program.Steps[0].Frames) }
+func sent(plan drive.Plan) string { return hexOf(plan.Program.Steps[0].Frames) }
 
 func ids(profiles []*Profile) []string {
 	return lists.Map(profiles, func(p *Profile) string { return p.ID })

@@ -8,15 +8,16 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/drive"
 	"github.com/gattkeeper/gattkeeper/internal/format/program"
 )
 
-func rendered(t *testing.T, frame string, n int) (Plan, error) {
+func rendered(t *testing.T, frame string, n int) (drive.Plan, error) {
 	d := deviceFrom(
 		t,
 		gadget+"commands:\n  name: go\n  class: benign\n  arguments: {name: n, type: integer, min: -999, max: 99999}\n  send: "+frame,
 	)
-	return d.CompileCommand("go", map[string]any{"n": n}, Limits{})
+	return d.CompileCommand("go", map[string]any{"n": n}, drive.Limits{})
 }
 
 func TestTheFrameLanguage(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/argument"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/drive"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/reading"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/scalar"
 	"github.com/gattkeeper/gattkeeper/internal/support/testenv"
@@ -19,7 +20,7 @@ import (
 
 func schemaText(t *testing.T) string {
 	return yamlschema.Text(t, yamlschema.For[fileSpec](t, "Gattkeeper device profile", yamlschema.Scalars{
-		reflect.TypeFor[Class]():             yamlschema.Enum(classes),
+		reflect.TypeFor[drive.Class]():       yamlschema.Enum(drive.Classes),
 		reflect.TypeFor[confidence]():        yamlschema.Enum(confidences),
 		reflect.TypeFor[argument.Type]():     yamlschema.Enum(argument.Types),
 		reflect.TypeFor[argument.Strength](): yamlschema.Enum(argument.Strengths),

@@ -12,6 +12,7 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/reading"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/scalar"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/script"
+	"github.com/gattkeeper/gattkeeper/internal/support/lists"
 	"github.com/gattkeeper/gattkeeper/internal/support/yamlfile"
 )
 
@@ -52,7 +53,7 @@ func (s *Set) Suspects(adv ble.Advertisement, table *ble.Table) (found []*Profil
 
 // LockedBy returns the first of the Suspects that is guarded, or nil.
 func (s *Set) LockedBy(adv ble.Advertisement, table *ble.Table) *Profile {
-	return first(s.Suspects(adv, table), (*Profile).Guarded)
+	return lists.First(s.Suspects(adv, table), (*Profile).Guarded)
 }
 
 // fitsAdvertisement reports whether the advertisement fits one of the rules, and the names of one of the variants.
@@ -201,7 +202,7 @@ func (s *Set) Identify(
 		case d != nil:
 			best, bestRank = d, m.rank
 			best.Assumed = m.profile.Guarded() && m.onlyStockName &&
-				frame.OnSharedServices(d.variant.frames(), m.endpoints)
+				frame.OnSharedServices(d.variant.Frames(), m.endpoints)
 		}
 	}
 	switch {
@@ -231,7 +232,7 @@ func (s *Set) lockOnlyRank(seen match.Advertisement, table *ble.Table) int {
 // Query asks a device that MustBeAsked for its model, and returns it as that model. It returns nil for a model that the
 // profile leaves out.
 func (s *Set) Query(ctx context.Context, d *Device, port script.Port) (*Device, error) {
-	id, err := d.Profile.spec.Product.Ask(ctx, port, d.forScript())
+	id, err := d.Profile.spec.Product.Ask(ctx, port, d.ForScript())
 	if err != nil {
 		return nil, err
 	}

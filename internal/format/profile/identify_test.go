@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/drive"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/example"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/match"
 	"github.com/gattkeeper/gattkeeper/internal/format/program"
@@ -93,7 +94,7 @@ func TestTheProductDecidesTheLayout(t *testing.T) {
 		require.Equal(
 			t,
 			want,
-			d.Capability+": "+strings.Join(lists.Map(d.Outputs, func(o Output) string { return o.Name }), " "),
+			d.Capability+": "+strings.Join(lists.Map(d.Outputs, func(o drive.Output) string { return o.Name }), " "),
 		)
 	}
 	d := identified(t, shippedSet(t), having("XHTKJ", at("ff10", "ff12")))
@@ -155,8 +156,8 @@ func TestOnlyCommandsThatTheDeviceCanTakeAreOffered(t *testing.T) {
 		shippedSet(t),
 		having("BBC micro:bit", at("e95dd91d-251d-470a-a062-fa1922dfa9a8", "e95d93ee-251d-470a-a062-fa1922dfa9a8")),
 	)
-	require.Equal(t, []string{"show_text"}, lists.Map(d.Commands, func(c Command) string { return c.Name }))
-	_, err := d.CompileCommand("show_pattern", nil, Limits{})
+	require.Equal(t, []string{"show_text"}, lists.Map(d.Commands, func(c drive.Command) string { return c.Name }))
+	_, err := d.CompileCommand("show_pattern", nil, drive.Limits{})
 	refusal(t, err, ble.ConfigError, "no command")
 }
 

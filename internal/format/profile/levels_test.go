@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/drive"
 )
 
 // mixer has three outputs in one frame, whose second byte depends on two of them, and two with frames of their own.
@@ -40,30 +41,30 @@ type percents = map[string]float64
 
 func TestLevelsSetAnyNumberOfOutputs(t *testing.T) {
 	d := deviceFrom(t, mixer)
-	req := Request{Levels: percents{"pump": 20, "Turn": 15, "left": 19, "right": 0}, Mode: 2, Reverse: true}
+	req := drive.Request{Levels: percents{"pump": 20, "Turn": 15, "left": 19, "right": 0}, Mode: 2, Reverse: true}
 	plan := compiled(t, d, req, defaultCap)
 	require.Equal(t, "b00101008f b10201", sent(plan))
 	require.Empty(t, plan.Program.Prelude)
-	require.Equal(t, []Applied{
-		{Output: "left", Class: Body, PeakPercent: 10, PeakLevel: 1, Steps: 10},
-		{Output: "right", Class: Body, Steps: 10},
-		{Output: "turn", Class: Body, PeakPercent: 15, PeakLevel: 15, Steps: 100, Reversed: true},
-		{Output: "pump", Class: Body, Mode: 2, PeakPercent: 20, PeakLevel: 1, Steps: 5},
+	require.Equal(t, []drive.Applied{
+		{Output: "left", Class: drive.Body, PeakPercent: 10, PeakLevel: 1, Steps: 10},
+		{Output: "right", Class: drive.Body, Steps: 10},
+		{Output: "turn", Class: drive.Body, PeakPercent: 15, PeakLevel: 15, Steps: 100, Reversed: true},
+		{Output: "pump", Class: drive.Body, Mode: 2, PeakPercent: 20, PeakLevel: 1, Steps: 5},
 	}, plan.Applied)
 
-	plan = compiled(t, d, Request{Levels: percents{"pump": 20, "heat": 0}, Previous: []string{"turn"}}, defaultCap)
+	plan = compiled(t, d, drive.Request{Levels: percents{"pump": 20, "heat": 0}, Previous: []string{"turn"}}, defaultCap)
 	require.Equal(t, "b000000000 b200", hexOf(plan.Program.Prelude))
 	require.Equal(t, "b10101", sent(plan))
 	require.Equal(t, "b10000 b000000000 b200", hexOf(plan.Program.Stop))
-	require.Equal(t, Body, plan.Class)
+	require.Equal(t, drive.Body, plan.Class)
 
-	plan = compiled(t, d, Request{Levels: percents{"turn": 0, "heat": 0}, Reverse: true}, Limits{})
+	plan = compiled(t, d, drive.Request{Levels: percents{"turn": 0, "heat": 0}, Reverse: true}, drive.Limits{})
 	require.True(t, plan.Off)
 	require.Equal(t, "b000000000 b200", sent(plan))
 }
 
 func TestAReversedPatternHasNoDirectionAtZero(t *testing.T) {
-	req := Request{Output: "turn", Points: []Point{{Primary: 20}, {Primary: 0}}, Reverse: true}
+	req := drive.Request{Output: "turn", Points: []drive.Point{{Primary: 20}, {Primary: 0}}, Reverse: true}
 	steps := compiled(t, deviceFrom(t, mixer), req, defaultCap).Program.Steps
 	require.Equal(t, "b000000094", hexOf(steps[0].Frames))
 	require.Equal(t, "b000000000", hexOf(steps[1].Frames))
@@ -71,7 +72,7 @@ func TestAReversedPatternHasNoDirectionAtZero(t *testing.T) {
 
 func TestLevelsThatAreRefused(t *testing.T) {
 	d := deviceFrom(t, mixer)
-	for message, req := range map[string]Request{
+	for message, req := range map[string]drive.Request{
 		"21% on turn is above the cap":     {Levels: percents{"left": 20, "right": 20, "turn": 21}, Reverse: true},
 		"heat is a hazard, and is locked":  {Levels: percents{"left": 20, "heat": 10}},
 		"10% is below the first step of p": {Levels: percents{"left": 20, "pump": 10}},
@@ -79,13 +80,13 @@ func TestLevelsThatAreRefused(t *testing.T) {
 		_, err := d.Compile(req, defaultCap)
 		refusal(t, err, ble.GuardDenied, message)
 	}
-	for message, req := range map[string]Request{
+	for message, req := range map[string]drive.Request{
 		`has no output "trun"`:         {Levels: percents{"trun": 0}},
 		"level of left is given twice": {Levels: percents{"left": 10, "Left": 20}},
 		"-10 is not a level":           {Levels: percents{"turn": -10}},
 		"NaN is not a level":           {Levels: percents{"turn": math.NaN()}},
 		"cannot go with an output":     {Levels: percents{"left": 10}, Output: "right"},
-		"or another level":             {Levels: percents{"left": 10}, Points: []Point{{Primary: 10}}},
+		"or another level":             {Levels: percents{"left": 10}, Points: []drive.Point{{Primary: 10}}},
 		"left has no modes":            {Levels: percents{"left": 10, "turn": 0}, Mode: 2},
 		"pump has no mode 4":           {Levels: percents{"left": 10, "pump": 20}, Mode: 4},
 		"left cannot be reversed":      {Levels: percents{"left": 10, "pump": 0}, Reverse: true},
@@ -97,10 +98,10 @@ func TestLevelsThatAreRefused(t *testing.T) {
 
 func TestOutputsThatCannotBeKeptAliveTogetherAreRefused(t *testing.T) {
 	slow := strings.Replace(mixer, "outputs:", "keepalive: 1s\ngap_between_outputs: 400ms\noutputs:", 1)
-	limits := Limits{MaxPercent: 20, Unlocks: []string{"heat"}}
+	limits := drive.Limits{MaxPercent: 20, Unlocks: []string{"heat"}}
 	d := deviceFrom(t, slow)
-	compiled(t, d, Request{Levels: percents{"left": 20, "right": 20, "pump": 20, "heat": 0}}, limits)
-	_, err := d.Compile(Request{Levels: percents{"left": 20, "pump": 20, "heat": 20}}, limits)
+	compiled(t, d, drive.Request{Levels: percents{"left": 20, "right": 20, "pump": 20, "heat": 0}}, limits)
+	_, err := d.Compile(drive.Request{Levels: percents{"left": 20, "pump": 20, "heat": 20}}, limits)
 	refusal(t, err, ble.ConfigError, "cannot run left, pump and heat together")
 }
 
@@ -123,7 +124,7 @@ func TestLoadChecksCoverDirectionsAndOutputsTogether(t *testing.T) {
 
 func TestARequestSuitsModelsWithItsOutputsAndDirection(t *testing.T) {
 	mixing, spinning := deviceFrom(t, mixer).Variant(), deviceFrom(t, motor).Variant()
-	for _, req := range []Request{{Levels: percents{"left": 10, "Turn": 0}}, {Reverse: true}} {
+	for _, req := range []drive.Request{{Levels: percents{"left": 10, "Turn": 0}}, {Reverse: true}} {
 		require.True(t, req.Suits(mixing))
 		require.False(t, req.Suits(spinning))
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/drive"
 	"github.com/gattkeeper/gattkeeper/profiles"
 )
 
@@ -194,9 +195,9 @@ func FuzzProfile(f *testing.F) {
 			d, err := p.identifyExample(t.Context(), e)
 			require.NoError(t, err)
 			for i := 0; d != nil && i < len(d.Outputs); i++ {
-				if o := d.Outputs[i]; o.Class != Benign {
+				if o := d.Outputs[i]; o.Class != drive.Benign {
 					require.NotEmpty(t, d.Stop())
-					require.True(t, compiled(t, d, steady(o.Name, 0), Limits{}).Off)
+					require.True(t, compiled(t, d, steady(o.Name, 0), drive.Limits{}).Off)
 					_, err := d.Compile(steady(o.Name, 21), defaultCap)
 					require.Error(t, err)
 				}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/drive"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/match"
 )
 
@@ -34,7 +35,7 @@ type Model struct {
 
 	Profile *Profile `json:"-"`
 	// Variant has the outputs and commands. It is empty for a model that is left out.
-	Variant Variant `json:"-"`
+	Variant drive.Variant `json:"-"`
 }
 
 // Is reports whether the two are the same model.

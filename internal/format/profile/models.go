@@ -7,6 +7,7 @@ import (
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/match"
+	"github.com/gattkeeper/gattkeeper/internal/support/lists"
 	"github.com/gattkeeper/gattkeeper/internal/support/yamlfile"
 )
 
@@ -33,7 +34,7 @@ func (l *leftOutSpec) Validate() error {
 
 // leftOutByName returns the entry of left_out that has the device's advertised name, or nil.
 func (s *fileSpec) leftOutByName(seen match.Advertisement) *leftOutSpec {
-	return first(s.LeftOut, func(l *leftOutSpec) bool { return seen.NameScore(l.Names) > 0 })
+	return lists.First(s.LeftOut, func(l *leftOutSpec) bool { return seen.NameScore(l.Names) > 0 })
 }
 
 // whyLeftOut returns the reason for which a device is left out, or "" if there is no telling which one applies.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/drive"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/profiletest"
 	"github.com/gattkeeper/gattkeeper/internal/format/program"
 	"github.com/gattkeeper/gattkeeper/internal/support/lists"
@@ -40,13 +41,13 @@ func TestNoCompiledFrameExceedsTheCap(t *testing.T) {
 	}
 }
 
-func randomRequest(r *rand.Rand, d *profile.Device) (profile.Request, profile.Limits) {
+func randomRequest(r *rand.Rand, d *profile.Device) (drive.Request, drive.Limits) {
 	limit := []float64{0, 20, 100, 100, float64(r.IntN(101)), 100 * r.Float64(), math.Nextafter(20, 0)}[r.IntN(7)]
 	percent := func() float64 {
 		within, above := limit*r.Float64(), math.Nextafter(limit, 200)
 		return []float64{0, within, within, within / 100, limit, limit, limit, above, 100 * r.Float64()}[r.IntN(9)]
 	}
-	limits, req := profile.Limits{MaxPercent: limit}, profile.Request{}
+	limits, req := drive.Limits{MaxPercent: limit}, drive.Request{}
 	byName := r.IntN(2) == 0
 	if byName {
 		req.Levels = map[string]float64{}
@@ -74,7 +75,7 @@ func randomRequest(r *rand.Rand, d *profile.Device) (profile.Request, profile.Li
 	}
 	req.BuiltInMode = r.IntN(6) == 0
 	for range r.IntN(4) {
-		point := profile.Point{Primary: percent()}
+		point := drive.Point{Primary: percent()}
 		if r.IntN(4) == 0 {
 			point.Secondary = new(percent())
 		}
@@ -100,14 +101,14 @@ func newChecker(t *testing.T, s profiletest.Subject) checker {
 	return c
 }
 
-func (c checker) framesOf(req profile.Request) []profiletest.FrameID {
+func (c checker) framesOf(req drive.Request) []profiletest.FrameID {
 	plan, err := c.Device.Compile(req, c.Unlimited())
 	require.NoError(c.t, err)
 	return lists.Map(plan.Program.Steps[0].Frames, profiletest.IDOf)
 }
 
 // checkAlone checks that the bytes tell an output's states apart. The decoder could not otherwise see it run.
-func (c checker) checkAlone(o profile.Output) {
+func (c checker) checkAlone(o drive.Output) {
 	top := max(o.Steps, 1)
 	for _, reverse := range profiletest.Directions(o) {
 		lastSentAt := map[string]int{}
@@ -122,7 +123,7 @@ func (c checker) checkAlone(o profile.Output) {
 		strongest := profiletest.Alone(o, top, reverse)
 		require.True(c.t, c.check(strongest, c.Unlimited()), "%s does not run", o.Name)
 		if o.Lock != "" {
-			require.False(c.t, c.check(strongest, profile.Limits{MaxPercent: 100}), "%s runs while locked", o.Name)
+			require.False(c.t, c.check(strongest, drive.Limits{MaxPercent: 100}), "%s runs while locked", o.Name)
 		}
 	}
 	if o.Reversible {
@@ -132,7 +133,7 @@ func (c checker) checkAlone(o profile.Output) {
 
 // checkAllTogether runs every output that has a level at once, unless the device has no time for all their frames.
 func (c checker) checkAllTogether() {
-	req := profile.Request{Levels: map[string]float64{}}
+	req := drive.Request{Levels: map[string]float64{}}
 	for _, o := range c.Drivable() {
 		if o.Steps > 0 {
 			req.Levels[o.Name] = 100
@@ -146,7 +147,7 @@ func (c checker) checkAllTogether() {
 }
 
 // check compiles a request, and judges every frame of the program. It reports whether any output ran.
-func (c checker) check(req profile.Request, limits profile.Limits) bool {
+func (c checker) check(req drive.Request, limits drive.Limits) bool {
 	plan, err := c.Device.Compile(req, limits)
 	if err != nil {
 		require.Contains(c.t, []ble.Reason{ble.GuardDenied, ble.ConfigError}, ble.AsError(err).Reason)
@@ -154,7 +155,7 @@ func (c checker) check(req profile.Request, limits profile.Limits) bool {
 	}
 	c.decoder.Expect(req)
 	p := plan.Program
-	if ran := c.decode(slices.Concat(c.Device.StartUpFrames(), p.Prelude, p.Stop), profile.Limits{}); len(ran) > 0 {
+	if ran := c.decode(slices.Concat(c.Device.StartUpFrames(), p.Prelude, p.Stop), drive.Limits{}); len(ran) > 0 {
 		c.t.Fatalf("the start-up, prelude or stop of %+v runs %v", req, ran)
 	}
 	ran := map[string]float64{}
@@ -181,10 +182,10 @@ func (c checker) check(req profile.Request, limits profile.Limits) bool {
 
 // checkPreviousGoOff checks that each output that was left on gets its off frames, unless it shares the frames of an
 // output that the request sets.
-func (c checker) checkPreviousGoOff(req profile.Request, plan profile.Plan) {
+func (c checker) checkPreviousGoOff(req drive.Request, plan drive.Plan) {
 	prelude := lists.Map(plan.Program.Prelude, profiletest.IDOf)
 	for _, name := range req.Previous {
-		shares := func(a profile.Applied) bool { return slices.Equal(c.off[a.Output], c.off[name]) }
+		shares := func(a drive.Applied) bool { return slices.Equal(c.off[a.Output], c.off[name]) }
 		if !slices.ContainsFunc(plan.Applied, shares) && !containsAll(prelude, c.off[name]) {
 			c.t.Fatalf("%+v leaves %s on", req, name)
 		}
@@ -192,7 +193,7 @@ func (c checker) checkPreviousGoOff(req profile.Request, plan profile.Plan) {
 }
 
 // decode returns the highest level of each output that frames turn on. It fails if one is beyond the limits.
-func (c checker) decode(frames []program.Frame, limits profile.Limits) map[string]float64 {
+func (c checker) decode(frames []program.Frame, limits drive.Limits) map[string]float64 {
 	ran := map[string]float64{}
 	for _, f := range frames {
 		// A counter is not always at 0, and must not change what a frame means.
@@ -216,8 +217,8 @@ func (c checker) decode(frames []program.Frame, limits profile.Limits) map[strin
 
 // mostAllowed returns the highest percentage at which an output may run at one point of a request. The plan says which
 // outputs are the primary and the secondary.
-func mostAllowed(req profile.Request, plan profile.Plan, output string, point int) float64 {
-	position := slices.IndexFunc(plan.Applied, func(a profile.Applied) bool { return a.Output == output })
+func mostAllowed(req drive.Request, plan drive.Plan, output string, point int) float64 {
+	position := slices.IndexFunc(plan.Applied, func(a drive.Applied) bool { return a.Output == output })
 	if len(req.Levels) > 0 || position < 0 {
 		return req.Levels[output]
 	}
@@ -225,7 +226,7 @@ func mostAllowed(req profile.Request, plan profile.Plan, output string, point in
 	if len(req.Points) == 0 {
 		return firstStep // a mode alone runs at the first step
 	}
-	asked := lists.Map(req.Points, func(p profile.Point) float64 {
+	asked := lists.Map(req.Points, func(p drive.Point) float64 {
 		return []float64{p.Primary, *cmp.Or(p.Secondary, new(0.0))}[position]
 	})
 	if asked[point] > 0 && slices.Max(asked) >= firstStep {

@@ -107,12 +107,7 @@ func (s *Set) NeedsQuery(adv ble.Advertisement, table *ble.Table, c *ble.Charact
 // Call it after any start-up.
 func (d *Device) Queries(c *ble.Characteristic) (_ []program.Frame, gap time.Duration, _ error) {
 	spec := d.Profile.spec
-	lacksEndpoint := func(f *frame.Template) bool { return d.endpoints[f.Target()].Found == nil }
-	frames, err := d.render(slices.DeleteFunc(queriesOf(spec.readingsOf(c)), lacksEndpoint), nil)
+	lacksEndpoint := func(f *frame.Template) bool { return d.match.endpoints[f.Target()].Found == nil }
+	frames, err := d.Render(slices.DeleteFunc(queriesOf(spec.readingsOf(c)), lacksEndpoint))
 	return frames, spec.Gap, err
-}
-
-// QueryFrames lists the frames of all the profile's queries, for its model and for its readings.
-func (d *Device) QueryFrames() ([]program.Frame, error) {
-	return d.renderConstant(d.Profile.spec.queryFrames())
 }

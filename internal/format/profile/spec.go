@@ -2,11 +2,12 @@ package profile
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/drive"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/endpoint"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/example"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/expression"
@@ -15,7 +16,6 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/product"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/reading"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/scalar"
-	"github.com/gattkeeper/gattkeeper/internal/format/profile/script"
 	"github.com/gattkeeper/gattkeeper/internal/support/yamlfile"
 )
 
@@ -30,32 +30,21 @@ type fileSpec struct {
 	Confidence confidence           `yaml:"confidence" jsonschema:"How well the sources support the bytes."`
 	Sources    []string             `yaml:"sources" jsonschema:"Where the bytes come from."`
 	Notes      []string             `yaml:"notes" jsonschema:"What an owner should know: doubts, and how the device behaves."`
-	LockOnly   Class                `yaml:"lock_only" jsonschema:"body or hazard, for a device that is known to move and is not driven. Raw writes to it need the raw unlock."`
+	LockOnly   drive.Class          `yaml:"lock_only" jsonschema:"body or hazard, for a device that is known to move and is not driven. Raw writes to it need the raw unlock."`
 	Match      match.Rules          `yaml:"match,required" jsonschema:"The ways to recognise the device. Any one is enough."`
 	Endpoints  endpoint.Map         `yaml:"endpoints" jsonschema:"Characteristics, by name. Frames go to the one named control unless they say otherwise. Of a list, the first that the device has is used."`
 	Forbidden  []endpoint.Forbidden `yaml:"forbidden" jsonschema:"What must never be written, whatever is unlocked."`
 	Product    *product.Product     `yaml:"product" jsonschema:"Where to find the number or text that tells models apart."`
 	Readings   []*reading.Reading   `yaml:"readings" jsonschema:"Values to decode."`
 	Readable   []scalar.Identifier  `yaml:"readable" jsonschema:"Endpoints with standard values that can still be read while an output runs."`
-	Keepalive  time.Duration        `yaml:"keepalive" jsonschema:"How often the frames of each active output are sent again, such as 1.5s."`
-	Gap        time.Duration        `yaml:"gap" jsonschema:"The least time between two frames. It never delays a stop."`
-	OutputGap  time.Duration        `yaml:"gap_between_outputs" jsonschema:"The gap while two outputs with frames of their own are driven."`
-	behaviour
+	drive.Timing
+	drive.Behaviour
 	Variants []*variantSpec  `yaml:"variants" jsonschema:"Groups of models that differ. The first that fits is used, and a device that fits none is not driven."`
 	Tests    []*example.Test `yaml:"tests" jsonschema:"Example devices, with the bytes that each must be sent."`
 
 	// withTests makes Validate also run the file's tests. It is not set for shipped profiles, whose tests are run by
 	// this package's Go tests.
 	withTests bool
-}
-
-// behaviour holds the keys that both a profile and its variants can give. A variant inherits each key that it leaves
-// out.
-type behaviour struct {
-	Outputs  []*outputSpec     `yaml:"outputs" jsonschema:"What the device keeps doing. The first is the default, and the second takes the secondary level."`
-	Commands []*commandSpec    `yaml:"commands" jsonschema:"What the device does once."`
-	Startup  script.Script     `yaml:"startup" jsonschema:"Steps to take on each link, before anything else is sent. They must not move anything."`
-	Stop     []*frame.Template `yaml:"stop" jsonschema:"Frames that turn everything off, from any state."`
 }
 
 // variantSpec is a group of models that behave alike.
@@ -68,7 +57,7 @@ type variantSpec struct {
 	Products   []match.NamePattern `yaml:"product" jsonschema:"Patterns for the product text. One that fits decides, whatever the name."`
 	Services   []ble.UUID          `yaml:"service" jsonschema:"Services that only these models have. One of them decides, unless the product text has."`
 	Capability string              `yaml:"capability" jsonschema:"A word for what these models have, which status reports."`
-	behaviour
+	drive.Behaviour
 
 	// leftOutNames holds the advertised names under the profile's left_out, which no variant takes.
 	leftOutNames []match.NamePattern
@@ -87,10 +76,7 @@ func (s *fileSpec) Validate() error {
 		s.Variants = []*variantSpec{{Line: cmp.Or(s.Keys.Line("outputs"), 1)}}
 	}
 	for _, v := range s.Variants {
-		inherit(&v.Outputs, s.Outputs)
-		inherit(&v.Commands, s.Commands)
-		inherit(&v.Startup, s.Startup)
-		inherit(&v.Stop, s.Stop)
+		v.Inherit(&s.Behaviour)
 		for _, l := range s.LeftOut {
 			v.leftOutNames = append(v.leftOutNames, l.Names...)
 		}
@@ -106,18 +92,12 @@ func (s *fileSpec) Validate() error {
 	return nil
 }
 
-func inherit[List ~[]T, T any](own *List, general List) {
-	if *own == nil {
-		*own = general
-	}
-}
-
 // checkLockOnly refuses a lock-only profile that is benign, or that has frames or readings.
 func (s *fileSpec) checkLockOnly() error {
 	line := s.Keys.Line("lock_only")
-	hasFrames := func(v *variantSpec) bool { return len(v.frames()) > 0 }
+	hasFrames := func(v *variantSpec) bool { return len(v.Frames()) > 0 }
 	switch {
-	case s.LockOnly == Benign:
+	case s.LockOnly == drive.Benign:
 		return line.Errorf("nothing locks a benign device").WithHint("Give body or hazard, or remove `lock_only:`.")
 	case s.LockOnly != "" && (slices.ContainsFunc(s.Variants, hasFrames) || len(s.queryFrames()) > 0):
 		return line.Errorf("a lock-only profile sends nothing, and this one has frames").
@@ -137,17 +117,12 @@ func (s *fileSpec) checkMatchRules() error {
 }
 
 func (s *fileSpec) guarded() bool {
-	hasGuardedFrames := func(v *variantSpec) bool { return len(v.guardedFrames()) > 0 }
-	return s.LockOnly != "" || slices.ContainsFunc(s.Variants, hasGuardedFrames)
+	return s.LockOnly != "" || slices.ContainsFunc(s.Variants, (*variantSpec).Guarded)
 }
 
 // passThrough reports whether the profile only passes on the caller's bytes, and so knows nothing about the device.
 func (s *fileSpec) passThrough() bool {
-	knowsBytes := func(v *variantSpec) bool {
-		return len(v.essentialFrames()) > 0 ||
-			slices.ContainsFunc(v.Commands, func(c *commandSpec) bool { return !c.raw() })
-	}
-	return s.LockOnly == "" && len(s.Readings) == 0 && !slices.ContainsFunc(s.Variants, knowsBytes)
+	return s.LockOnly == "" && len(s.Readings) == 0 && !slices.ContainsFunc(s.Variants, (*variantSpec).KnowsBytes)
 }
 
 func (s *fileSpec) forbids(service, characteristic ble.UUID) bool {
@@ -159,7 +134,7 @@ func (s *fileSpec) forbids(service, characteristic ble.UUID) bool {
 func (s *fileSpec) writes(name scalar.Identifier) bool {
 	goesThere := func(f *frame.Template) bool { return f.Target() == name }
 	return slices.ContainsFunc(s.queryFrames(), goesThere) ||
-		slices.ContainsFunc(s.Variants, func(v *variantSpec) bool { return slices.ContainsFunc(v.frames(), goesThere) })
+		slices.ContainsFunc(s.Variants, func(v *variantSpec) bool { return slices.ContainsFunc(v.Frames(), goesThere) })
 }
 
 // queryFrames lists the frames that ask the device for something.
@@ -167,37 +142,15 @@ func (s *fileSpec) queryFrames() []*frame.Template {
 	return append(s.Product.Steps().Writes(), queriesOf(s.Readings)...)
 }
 
-// guardedFrames lists the frames that can start something that is not benign.
-func (b *behaviour) guardedFrames() (frames []*frame.Template) {
-	for _, o := range b.Outputs {
-		if o.Class != Benign {
-			frames = append(frames, b.carrier(o).Send...)
-		}
+// protocol returns what all of the profile's variants have in common.
+func (s *fileSpec) protocol() drive.Protocol {
+	facts := slices.Sorted(maps.Keys(s.Endpoints.Facts(nil)))
+	if s.Product != nil {
+		facts = append(facts, drive.ProductVariable)
 	}
-	for _, c := range b.Commands {
-		if c.Class != Benign {
-			frames = append(frames, c.Send...)
-		}
+	return drive.Protocol{
+		ID: string(s.ID), Name: s.Name, Timing: s.Timing, Endpoints: s.Endpoints, Facts: facts, Queries: s.queryFrames(),
 	}
-	return frames
-}
-
-// essentialFrames lists the frames of everything except commands. A device is driven only if it has a writable endpoint
-// for all of them.
-func (b *behaviour) essentialFrames() []*frame.Template {
-	frames := slices.Concat(b.Startup.Writes(), b.Stop)
-	for _, o := range b.Outputs {
-		frames = append(append(frames, o.Send...), o.Off...)
-	}
-	return frames
-}
-
-func (b *behaviour) frames() []*frame.Template {
-	frames := b.essentialFrames()
-	for _, c := range b.Commands {
-		frames = append(frames, c.Send...)
-	}
-	return frames
 }
 
 const profileIDPattern = `^[a-z0-9][a-z0-9-]{0,63}$`

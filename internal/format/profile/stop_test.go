@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/drive"
 )
 
 func TestEveryShippedOutputsOffFramesCanGoFirst(t *testing.T) {
@@ -16,7 +18,7 @@ func TestEveryShippedOutputsOffFramesCanGoFirst(t *testing.T) {
 		for _, e := range p.Examples() {
 			d := identified(t, set, e)
 			for _, o := range d.Outputs {
-				off := sent(compiled(t, d, steady(o.Name, 0), Limits{}))
+				off := sent(compiled(t, d, steady(o.Name, 0), drive.Limits{}))
 				stop := d.StopFirst([]string{o.Name})
 				require.True(t, strings.HasPrefix(hexOf(stop), off), "%s %s: %s", p.ID, o.Name, hexOf(stop))
 				require.Subset(t, stop, d.Stop(), "%s %s", p.ID, o.Name)
@@ -25,9 +27,9 @@ func TestEveryShippedOutputsOffFramesCanGoFirst(t *testing.T) {
 				}
 				on := steady(o.Name, 100)
 				if o.Steps == 0 {
-					on = Request{Output: o.Name, BuiltInMode: true}
+					on = drive.Request{Output: o.Name, BuiltInMode: true}
 				}
-				require.Equal(t, stop, compiled(t, d, on, d.unlimited()).Program.Stop, "%s %s", p.ID, o.Name)
+				require.Equal(t, stop, compiled(t, d, on, d.Unlimited()).Program.Stop, "%s %s", p.ID, o.Name)
 			}
 		}
 	}

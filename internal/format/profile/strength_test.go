@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/drive"
 )
 
 // pusher has a momentary command. Tests put an argument's keys in place of ARGUMENT.
@@ -60,7 +61,7 @@ func TestTheCapBoundsACommandsArgument(t *testing.T) {
 
 func TestAChoiceOfUnknownOrderCountsAsFullStrength(t *testing.T) {
 	d := deviceFrom(t, strings.Replace(pusher, "ARGUMENT", "type: choice, choices: {fast: 0, slow: 1}", 1))
-	_, err := d.CompileCommand("push", map[string]any{"speed": "fast"}, Limits{MaxPercent: 99})
+	_, err := d.CompileCommand("push", map[string]any{"speed": "fast"}, drive.Limits{MaxPercent: 99})
 	require.Contains(t, refusal(t, err, ble.GuardDenied, "above the cap").Message, "`strength:`")
 	plan, err := d.CompileCommand("push", map[string]any{"speed": "fast"}, noCap)
 	require.NoError(t, err)

@@ -5,10 +5,11 @@ import (
 	"slices"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/drive"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/expression"
-	"github.com/gattkeeper/gattkeeper/internal/format/profile/frame"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/match"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/product"
+	"github.com/gattkeeper/gattkeeper/internal/support/lists"
 )
 
 // This file chooses, among a profile's variants, the one that a device belongs to.
@@ -57,15 +58,15 @@ func (s *fileSpec) variantsFor(seen match.Advertisement) (possible []*variantSpe
 		func(v *variantSpec) bool { return v.isChosenByService(seen, nil) },
 		func(v *variantSpec) bool { return v.hasBetterEvidence() && v.isChosenByName(seen) },
 	} {
-		if v := first(named, isEvident); v != nil && v.When == nil {
+		if v := lists.First(named, isEvident); v != nil && v.When == nil {
 			return []*variantSpec{v}
 		}
 	}
-	needsLink := func(variable string) bool { return variable != productVariable || id.Number == nil }
+	needsLink := func(variable string) bool { return variable != drive.ProductVariable || id.Number == nil }
 	for _, v := range named {
 		if v.hasBetterEvidence() || v.When != nil && slices.ContainsFunc(v.When.Uses(), needsLink) {
 			possible = append(possible, v)
-		} else if fits, err := v.fitsCondition(expression.Variables{productVariable: id.Variable()}); fits || err != nil {
+		} else if fits, err := v.fitsCondition(expression.Variables{drive.ProductVariable: id.Variable()}); fits || err != nil {
 			return append(possible, v)
 		}
 	}
@@ -78,8 +79,7 @@ func (m profileMatch) canDriveAny() bool {
 }
 
 func (m profileMatch) canDrive(v *variantSpec) bool {
-	declared := m.profile.spec.Endpoints
-	return frame.Writable(v.essentialFrames(), declared, m.endpoints) && v.Startup.Suits(declared, m.endpoints)
+	return v.Suits(m.profile.spec.Endpoints, m.endpoints)
 }
 
 // device returns the profile as it applies to the device, as far as reading can tell. It returns nil for a model that
@@ -133,6 +133,6 @@ func (m profileMatch) deviceOf(id product.ID) (*Device, error) {
 // facts returns the variables that are known as soon as the device is identified.
 func (m profileMatch) facts(id product.ID) expression.Variables {
 	facts := m.profile.spec.Endpoints.Facts(m.endpoints)
-	facts[productVariable] = id.Variable()
+	facts[drive.ProductVariable] = id.Variable()
 	return facts
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/drive"
 )
 
 // A short or generic name on a widely used service may belong to any device. The model that such a name suggests is
@@ -48,9 +49,9 @@ func (g Guard) checkAssumedModelForRawWrite(ctx context.Context, suspects []*pro
 	if rights.confirmedProfile == assumed.ID {
 		return nil
 	}
-	isRaw := func(lock string) bool { return lock == profile.RawLock }
+	isRaw := func(lock string) bool { return lock == drive.RawLock }
 	rights.Unlocks = slices.DeleteFunc(slices.Clone(rights.Unlocks), isRaw) // so that the hint names it once
-	return g.askAboutModel(ctx, assumed, rights.FlagsToUnlock(profile.RawLock))
+	return g.askAboutModel(ctx, assumed, rights.FlagsToUnlock(drive.RawLock))
 }
 
 // WithholdsStop reports whether an idle device must not be sent the stop frames of a model that is only assumed. The

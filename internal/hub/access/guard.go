@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/format/profile"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/drive"
 	"github.com/gattkeeper/gattkeeper/internal/hub/target"
 )
 
@@ -95,9 +95,9 @@ func (g Guard) RequireWrite(ctx context.Context) error {
 
 // RequireGrantFor refuses an agent something that moves or heats, unless a grant names the device. The default level is
 // never enough for that.
-func (g Guard) RequireGrantFor(ctx context.Context, class profile.Class) error {
+func (g Guard) RequireGrantFor(ctx context.Context, class drive.Class) error {
 	rights, err := g.Rights(ctx)
-	if err != nil || g.Owner || rights.Granted || class == profile.Benign {
+	if err != nil || g.Owner || rights.Granted || class == drive.Benign {
 		return err
 	}
 	refusal := ble.Errorf(ble.GuardDenied,

@@ -8,6 +8,7 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/bridge/relay"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/drive"
 )
 
 // RawWrite is a write of the caller's own bytes, to which no cap or timer applies.
@@ -20,7 +21,7 @@ type RawWrite struct {
 
 // IsCalledHarmless reports whether the owner has said, by lowering the device's class, that the write starts nothing.
 func (w RawWrite) IsCalledHarmless(rights Rights) bool {
-	return w.ByOwnersProfile && rights.IsUnlocked(profile.LowerClassLock)
+	return w.ByOwnersProfile && rights.IsUnlocked(drive.LowerClassLock)
 }
 
 // CheckLocks refuses a raw write that needs a lock to be opened, or that a profile forbids. Locks apply to the owner
@@ -50,13 +51,13 @@ func (g Guard) CheckLocks(ctx context.Context, w RawWrite) error {
 	if err != nil {
 		return err
 	}
-	if endpoint, locked := FirmwareEndpoint(char); locked && !rights.IsUnlocked(profile.FirmwareLock) {
+	if endpoint, locked := FirmwareEndpoint(char); locked && !rights.IsUnlocked(drive.FirmwareLock) {
 		refusal := ble.Errorf(ble.GuardDenied,
 			"%s is a firmware-update endpoint (%s), and is locked: a wrong write can leave the device unusable",
 			char.UUID.Compact(), endpoint).
-			With("lock", profile.FirmwareLock).
+			With("lock", drive.FirmwareLock).
 			With("characteristic", char.UUID)
-		return g.askOwner(ctx, refusal, rights.FlagsToUnlock(profile.FirmwareLock))
+		return g.askOwner(ctx, refusal, rights.FlagsToUnlock(drive.FirmwareLock))
 	}
 	const bypasses = "this may be a device that moves or heats (profile %s), and a raw write would bypass %s"
 	if movingProfile != "" && rights.bridge != (relay.Limits{}) {
@@ -64,11 +65,11 @@ func (g Guard) CheckLocks(ctx context.Context, w RawWrite) error {
 			With("profile", movingProfile).
 			WithHint("No grant opens this; the gateway would have to run without its limit flags.")
 	}
-	if movingProfile != "" && !rights.IsUnlocked(profile.RawLock) && !w.IsCalledHarmless(rights) {
+	if movingProfile != "" && !rights.IsUnlocked(drive.RawLock) && !w.IsCalledHarmless(rights) {
 		refusal := ble.Errorf(ble.GuardDenied, bypasses, movingProfile, "its cap and timer").
-			With("lock", profile.RawLock).
+			With("lock", drive.RawLock).
 			With("profile", movingProfile)
-		return g.askOwner(ctx, refusal, rights.FlagsToUnlock(profile.RawLock))
+		return g.askOwner(ctx, refusal, rights.FlagsToUnlock(drive.RawLock))
 	}
 	return g.checkAssumedModelForRawWrite(ctx, suspects, rights)
 }
@@ -127,14 +128,14 @@ func (g Guard) CheckLoweredClass(ctx context.Context, identified *profile.Device
 		return nil
 	}
 	rights, err := g.Rights(ctx)
-	if err != nil || rights.IsUnlocked(profile.LowerClassLock) {
+	if err != nil || rights.IsUnlocked(drive.LowerClassLock) {
 		return err
 	}
 	return ble.Errorf(ble.GuardDenied,
 		"the owner's profile %s lowers the class of this device: %s", owners.ID, strings.Join(lowers, "; ")).
-		With("lock", profile.LowerClassLock).
+		With("lock", drive.LowerClassLock).
 		With("profile", owners.ID).
 		With("expected_device", g.Device.ID).
 		WithHint("The owner can raise the class in that profile or, if sure, run `gattkeeper grant %s %s`.",
-			g.shellID(), rights.FlagsToUnlock(profile.LowerClassLock))
+			g.shellID(), rights.FlagsToUnlock(drive.LowerClassLock))
 }

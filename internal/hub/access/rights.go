@@ -7,7 +7,7 @@ import (
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/bridge/relay"
-	"github.com/gattkeeper/gattkeeper/internal/format/profile"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/drive"
 	"github.com/gattkeeper/gattkeeper/internal/format/program"
 	"github.com/gattkeeper/gattkeeper/internal/safety/output"
 )
@@ -78,8 +78,8 @@ func (r Rights) Within(bridge relay.Limits) Rights {
 }
 
 // ProfileLimits are the limits that a profile applies when it compiles a request.
-func (r Rights) ProfileLimits() profile.Limits {
-	return profile.Limits{MaxPercent: r.MaxPercent, Unlocks: r.Unlocks}
+func (r Rights) ProfileLimits() drive.Limits {
+	return drive.Limits{MaxPercent: r.MaxPercent, Unlocks: r.Unlocks}
 }
 
 // Ceiling is how long the device may run without a rest.
@@ -101,7 +101,7 @@ func (r Rights) FlagsToUnlock(lock string) (flags string) {
 
 // Approval is a plan that the owner's limits allowed, along with the rights that allowed it.
 type Approval struct {
-	Plan    profile.Plan
+	Plan    drive.Plan
 	Rights  Rights
 	ByOwner bool
 }
@@ -116,20 +116,20 @@ func ApprovalOf(run *output.Run) Approval {
 // Withdrawn says why the plan may not go on under the rights that hold now. It returns 0 if it may.
 func (a Approval) Withdrawn(now Rights) output.Reason {
 	before, class := a.Rights, a.Plan.Class
-	agentMayControl := now.Level.Includes(Control) && (class == profile.Benign || now.Granted)
+	agentMayControl := now.Level.Includes(Control) && (class == drive.Benign || now.Granted)
 	isClosed := func(lock string) bool { return !now.IsUnlocked(lock) }
 	switch {
 	case !a.ByOwner && !agentMayControl, now.Level == None && before.Level != None:
 		return output.AccessWithdrawn
-	case before.IsUnlocked(profile.LowerClassLock) && isClosed(profile.LowerClassLock):
+	case before.IsUnlocked(drive.LowerClassLock) && isClosed(drive.LowerClassLock):
 		return output.LockClosed
-	case class == profile.Benign:
+	case class == drive.Benign:
 		return 0
 	case now.Cap < before.Cap:
 		return output.CapLowered
 	case now.MaxDuration < before.MaxDuration && a.Plan.Program.Duration > now.MaxDuration:
 		return output.LongestRunLowered
-	case class == profile.Hazard && slices.ContainsFunc(before.Unlocks, isClosed):
+	case class == drive.Hazard && slices.ContainsFunc(before.Unlocks, isClosed):
 		return output.LockClosed
 	case now.IsEased() && (now.MaxPercent < a.Plan.Percent || now.MaxPercent == 0):
 		return output.EasedOff

@@ -8,7 +8,7 @@ import (
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/format/decode"
-	"github.com/gattkeeper/gattkeeper/internal/format/profile"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/drive"
 	"github.com/gattkeeper/gattkeeper/internal/format/program"
 	"github.com/gattkeeper/gattkeeper/internal/hub/access"
 	"github.com/gattkeeper/gattkeeper/internal/safety/output"
@@ -97,7 +97,7 @@ func (d *Device) explainReply(ctx context.Context, frames []program.Frame, messa
 // other belongs to a harmless profile, since the device may also match a profile that moves. It returns the journal
 // record that such a write needs, if any.
 func (d *Device) checkAsRawWrite(ctx context.Context, name string, rights access.Rights) (*output.Record, error) {
-	carriesOwnBytes := slices.ContainsFunc(d.identified.Commands, func(command profile.Command) bool {
+	carriesOwnBytes := slices.ContainsFunc(d.identified.Commands, func(command drive.Command) bool {
 		return command.Raw && strings.EqualFold(command.Name, strings.TrimSpace(name))
 	})
 	if !carriesOwnBytes && d.identified.Profile.Guarded() {

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/format/profile"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/drive"
 	"github.com/gattkeeper/gattkeeper/internal/format/program"
 	"github.com/gattkeeper/gattkeeper/internal/hub/access"
 	"github.com/gattkeeper/gattkeeper/internal/hub/results"
@@ -20,7 +20,7 @@ import (
 type Driven struct {
 	// Profile is the id of the profile that drives the device.
 	Profile string
-	Plan    profile.Plan
+	Plan    drive.Plan
 	// Rights are those that applied.
 	Rights access.Rights
 	// Duration is 0 for a level that has no timer. If a limit made it shorter than was asked, Shortened says why.
@@ -71,7 +71,7 @@ func (d *Device) Drive(ctx context.Context, p Pattern) (*Driven, error) {
 		return driven, d.setOnce(ctx, approval)
 	}
 
-	if approval.Plan.Class != profile.Benign {
+	if approval.Plan.Class != drive.Benign {
 		defer d.guard().PromptOwner(access.ForOutput)
 	}
 	var run *output.Run
@@ -122,7 +122,7 @@ func (r *Driven) Attend(ctx context.Context, eachSecond func(left time.Duration)
 
 // playback is what a program is compiled from, and how it is to be played.
 type playback struct {
-	request profile.Request
+	request drive.Request
 	ending  output.Reason
 	// began is zero for a new run. For one that has been eased off, it is when the run began, and the program goes on
 	// from where that has got to.
@@ -174,7 +174,7 @@ func (d *Device) termsOf(approval access.Approval, play playback) output.Terms {
 		Ending:   play.ending,
 		Allows:   d.identified.Owns,
 		Details:  approval,
-		Outputs:  lists.Map(plan.Applied, func(a profile.Applied) string { return a.Output }),
+		Outputs:  lists.Map(plan.Applied, func(a drive.Applied) string { return a.Output }),
 		Previous: play.request.Previous,
 		Check: func(ctx context.Context) output.Cause {
 			if snapshot.parts.CutOff.Load() {

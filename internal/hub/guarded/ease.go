@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/gattkeeper/gattkeeper/internal/format/profile"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/drive"
 	"github.com/gattkeeper/gattkeeper/internal/format/program"
 	"github.com/gattkeeper/gattkeeper/internal/hub/access"
 	"github.com/gattkeeper/gattkeeper/internal/safety/output"
@@ -24,7 +24,7 @@ func (d *Device) ease(ctx context.Context, approval access.Approval, play playba
 	}
 	play.request = scaledDown(play.request, approval.Plan.Applied, rights.MaxPercent)
 	plan, err := d.identified.Compile(play.request, rights.ProfileLimits())
-	if err != nil || plan.Off || plan.Class == profile.Benign {
+	if err != nil || plan.Off || plan.Class == drive.Benign {
 		return nil
 	}
 	plan.Program.Duration = duration
@@ -38,11 +38,11 @@ func (d *Device) ease(ctx context.Context, approval access.Approval, play playba
 // scaledDown returns a request in which no output that moves or heats goes above most. Each output keeps its shape and
 // direction, or is off if most is below its first step. applied describes each of the request's Levels, or else its
 // primary output and then any secondary one.
-func scaledDown(req profile.Request, applied []profile.Applied, most float64) profile.Request {
-	scale := func(of profile.Applied, percents []float64) []float64 {
+func scaledDown(req drive.Request, applied []drive.Applied, most float64) drive.Request {
+	scale := func(of drive.Applied, percents []float64) []float64 {
 		peak := slices.Max(append(percents, 0))
 		switch {
-		case of.Class == profile.Benign || of.Steps == 0 || peak <= most:
+		case of.Class == drive.Benign || of.Steps == 0 || peak <= most:
 			return percents
 		case most < 100/float64(of.Steps):
 			return make([]float64, len(percents))
@@ -57,7 +57,7 @@ func scaledDown(req profile.Request, applied []profile.Applied, most float64) pr
 		return req
 	}
 	points := slices.Clone(req.Points)
-	for i, percent := range scale(applied[0], lists.Map(points, func(p profile.Point) float64 { return p.Primary })) {
+	for i, percent := range scale(applied[0], lists.Map(points, func(p drive.Point) float64 { return p.Primary })) {
 		points[i].Primary = percent
 	}
 	if len(applied) > 1 {
@@ -69,7 +69,7 @@ func scaledDown(req profile.Request, applied []profile.Applied, most float64) pr
 	return req
 }
 
-func secondaryOf(p profile.Point) float64 {
+func secondaryOf(p drive.Point) float64 {
 	if p.Secondary == nil {
 		return 0
 	}
@@ -77,10 +77,10 @@ func secondaryOf(p profile.Point) float64 {
 }
 
 // shapeOf describes a plan's strongest output to the owner. One that moves or heats counts as stronger than any other.
-func shapeOf(plan profile.Plan, began time.Time) *program.Shape {
+func shapeOf(plan drive.Plan, began time.Time) *program.Shape {
 	strongest := 0
 	for i, a := range plan.Applied {
-		if a.Class != profile.Benign && a.PeakPercent == plan.Percent {
+		if a.Class != drive.Benign && a.PeakPercent == plan.Percent {
 			strongest = i
 			break
 		}
@@ -91,6 +91,6 @@ func shapeOf(plan profile.Plan, began time.Time) *program.Shape {
 		Hold:   plan.Program.Steps[0].Hold,
 		Loop:   plan.Program.Loop,
 		Began:  began,
-		Capped: plan.Applied[strongest].Class != profile.Benign,
+		Capped: plan.Applied[strongest].Class != drive.Benign,
 	}
 }

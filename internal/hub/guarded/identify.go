@@ -8,6 +8,7 @@ import (
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/drive"
 	"github.com/gattkeeper/gattkeeper/internal/hub/access"
 	"github.com/gattkeeper/gattkeeper/internal/hub/session"
 )
@@ -124,7 +125,7 @@ func (d *Device) notDriven(ctx context.Context, lockedBy *profile.Profile) error
 
 // openToControl checks that the caller may drive the device at all, identifies it, and returns its rights.
 func (d *Device) openToControl(ctx context.Context) (access.Rights, error) {
-	if err := d.requireControl(ctx, profile.Benign); err != nil {
+	if err := d.requireControl(ctx, drive.Benign); err != nil {
 		return access.Rights{}, err
 	}
 	d.mayRead = true
@@ -152,14 +153,14 @@ func (d *Device) openToControl(ctx context.Context) (access.Rights, error) {
 // requireControl refuses to drive an output or command of the given class, unless Stop is off and the caller has
 // access. A class that moves or heats also needs a link that stops by itself, so for those the call must have connected
 // already.
-func (d *Device) requireControl(ctx context.Context, class profile.Class) error {
+func (d *Device) requireControl(ctx context.Context, class drive.Class) error {
 	if d.IsRecording() {
 		return ble.ReadOnly()
 	}
 	if err := cmp.Or(d.checkLatch(ctx), d.guard().Require(ctx, access.Control)); err != nil {
 		return err
 	}
-	if class != profile.Benign {
+	if class != drive.Benign {
 		if !d.link.StopsByItself() {
 			return ble.Errorf(ble.GuardDenied,
 				"this device's bridge cannot run programs, so nothing would stop it if the network failed").

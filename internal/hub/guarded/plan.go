@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/format/profile"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/drive"
 	"github.com/gattkeeper/gattkeeper/internal/format/program"
 	"github.com/gattkeeper/gattkeeper/internal/hub/access"
 	"github.com/gattkeeper/gattkeeper/internal/safety/output"
@@ -17,7 +17,7 @@ import (
 
 // Pattern is a request for output, in a profile's terms.
 type Pattern struct {
-	profile.Request
+	drive.Request
 	// Seconds is how long the caller asked it to run. If that is nil, it runs for Usual.
 	Seconds *float64
 	Usual   time.Duration
@@ -25,7 +25,7 @@ type Pattern struct {
 	EndsByItself bool
 	// AlsoCheck lists further levels that must be within the limits, even if no step plays them, such as a wave's
 	// peaks.
-	AlsoCheck []profile.Point
+	AlsoCheck []drive.Point
 }
 
 // approve compiles a pattern, and checks it against everything that the owner has set. It also returns why the program
@@ -54,7 +54,7 @@ func (d *Device) approve(ctx context.Context, p Pattern, rights access.Rights) (
 
 	isSteady := len(plan.Program.Steps) == 1 && plan.Program.Keepalive == 0
 	// Only these need no timer: turning everything off, and a light that stays as set.
-	needsTimer := !plan.Off && (plan.Class != profile.Benign || !isSteady || p.Seconds != nil)
+	needsTimer := !plan.Off && (plan.Class != drive.Benign || !isSteady || p.Seconds != nil)
 	switch {
 	case needsTimer && p.Seconds != nil:
 		plan.Program.Duration = time.Duration(*p.Seconds * float64(time.Second))
@@ -96,21 +96,21 @@ func checkTimeToBegin(p program.Program) error {
 }
 
 // demandOf is what a plan asks of the device, in the terms in which a gateway checks it against its own limits.
-func demandOf(plan profile.Plan) program.Demand {
-	if plan.Off || plan.Class == profile.Benign {
+func demandOf(plan drive.Plan) program.Demand {
+	if plan.Off || plan.Class == drive.Benign {
 		return program.Demand{Percent: new(0.0)}
 	}
 	return program.Demand{
 		Guarded: true,
-		Hazard:  plan.Class == profile.Hazard,
+		Hazard:  plan.Class == drive.Hazard,
 		Percent: &plan.Percent,
 		LastsMS: program.Milliseconds(plan.Lasts),
 	}
 }
 
 // describeApplied puts a plan into words, for the audit log and for status.
-func describeApplied(applied []profile.Applied) string {
-	return strings.Join(lists.Map(applied, func(a profile.Applied) string {
+func describeApplied(applied []drive.Applied) string {
+	return strings.Join(lists.Map(applied, func(a drive.Applied) string {
 		text := a.Output
 		if a.Steps > 0 {
 			text += fmt.Sprintf(" %.3g%%", a.PeakPercent)

@@ -5,6 +5,7 @@ import (
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/drive"
 	"github.com/gattkeeper/gattkeeper/internal/hub/access"
 	"github.com/gattkeeper/gattkeeper/internal/hub/startup"
 	"github.com/gattkeeper/gattkeeper/internal/link"
@@ -18,7 +19,7 @@ import (
 func (d *Device) ownTraffic(ctx context.Context) (link.Permit, error) {
 	// The check may run after this call has given up, on the link's goroutine, so it has its own copy of the device.
 	snapshot := *d
-	stillAllowed := func(ctx context.Context) error { return snapshot.requireControl(ctx, profile.Benign) }
+	stillAllowed := func(ctx context.Context) error { return snapshot.requireControl(ctx, drive.Benign) }
 	return step(ctx, d, "start", func(ctx context.Context) (link.Permit, error) {
 		return d.admit(ctx, output.Request{}, stillAllowed)
 	})

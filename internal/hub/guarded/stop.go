@@ -5,7 +5,7 @@ import (
 	"errors"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/format/profile"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/drive"
 	"github.com/gattkeeper/gattkeeper/internal/safety/output"
 )
 
@@ -91,7 +91,7 @@ func (d *Device) sendsStop(ctx context.Context, owed, leaving bool) (bool, error
 	case isHarmless:
 		// Turning a light off is control, and not a matter of safety.
 		d.asker.Ticket = d.parts.Outputs.Ticket(d.asker.Tick)
-		return true, d.requireControl(ctx, profile.Benign)
+		return true, d.requireControl(ctx, drive.Benign)
 	}
 	if withheld, err := d.guard().WithholdsStop(ctx, d.identified.Device, leaving); withheld {
 		return false, err

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/format/profile"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/drive"
 	"github.com/gattkeeper/gattkeeper/internal/hub/session"
 	"github.com/gattkeeper/gattkeeper/internal/hub/target"
 	"github.com/gattkeeper/gattkeeper/internal/support/lists"
@@ -68,7 +68,7 @@ func (f *Finder) Controllable(selector string, connectedOnly bool) []*session.Se
 // OnlyConnectedControllable returns the id of the one controllable device that is connected. Of several, it takes the
 // one whose model can serve the request, if there is only one. Grants and limits have no say in that, since a request
 // that the owner's limits refuse must not go to some other device.
-func (f *Finder) OnlyConnectedControllable(serves func(profile.Variant) bool) (string, error) {
+func (f *Finder) OnlyConnectedControllable(serves func(drive.Variant) bool) (string, error) {
 	devices := lists.Map(f.Controllable("", true), (*session.Session).Device)
 	if len(devices) == 0 {
 		devices = slices.DeleteFunc(f.Radios.Bridges.Held(), func(adv ble.Advertisement) bool {
@@ -92,10 +92,10 @@ func (f *Finder) OnlyConnectedControllable(serves func(profile.Variant) bool) (s
 }
 
 // modelsOf lists what a device may be: the model that has been identified, or else each that its advertisement fits.
-func (f *Finder) modelsOf(adv ble.Advertisement) (models []profile.Variant) {
+func (f *Finder) modelsOf(adv ble.Advertisement) (models []drive.Variant) {
 	if s := f.Sessions.Of(adv.ID); s != nil {
 		if identified := s.Info().Identified; identified != nil {
-			return []profile.Variant{identified.Variant()}
+			return []drive.Variant{identified.Variant()}
 		}
 	}
 	if profiles, err := f.Explainer.Profiles(); err == nil {

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/format/profile"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/drive"
 	"github.com/gattkeeper/gattkeeper/internal/hub/access"
 	"github.com/gattkeeper/gattkeeper/internal/hub/history"
 	"github.com/gattkeeper/gattkeeper/internal/hub/results"
@@ -135,7 +135,7 @@ type Activity struct {
 type Program struct {
 	Outputs, Actor, Reason string
 	// Applied is empty if the program is another process's.
-	Applied          []profile.Applied
+	Applied          []drive.Applied
 	RemainingSeconds float64
 }
 

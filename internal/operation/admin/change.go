@@ -7,7 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/format/profile"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/drive"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
 	"github.com/gattkeeper/gattkeeper/internal/hub/access"
 	"github.com/gattkeeper/gattkeeper/internal/hub/target"
@@ -79,7 +79,7 @@ func (req Change) grantFor(c *hub.Call, device store.Device) (store.Grant, error
 	level := access.Level(g.Level)
 	staying := slices.DeleteFunc(slices.Clone(device.Unlocks), func(lock string) bool {
 		isNamed := strings.EqualFold(lock, strings.TrimSpace(req.Close))
-		return isNamed || level == access.None || leavesWrite(device, g) && lock == profile.RawLock
+		return isNamed || level == access.None || leavesWrite(device, g) && lock == drive.RawLock
 	})
 	// The unlocks are written only if they change, so that saving a limit cannot undo another tab's closing of a lock.
 	g.KeepUnlocks = len(g.Unlocks) == 0 && len(staying) == len(device.Unlocks)

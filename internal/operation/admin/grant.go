@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/format/profile"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/drive"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
 	"github.com/gattkeeper/gattkeeper/internal/hub/access"
 	"github.com/gattkeeper/gattkeeper/internal/hub/results"
@@ -135,7 +135,7 @@ func storeGrant(ctx context.Context, c *hub.OwnerCall, g store.Grant) (_ store.D
 	known := profileNamed(c.Call, before.Profile)
 	// A profile that only locks a device cannot know which locks an owner's profile for it has.
 	if known != nil && known.Drives() {
-		locks := append(locksOf(known), profile.LowerClassLock)
+		locks := append(locksOf(known), drive.LowerClassLock)
 		for _, name := range g.Unlocks {
 			if !slices.Contains(locks, name) {
 				return store.Device{}, nil, ble.Errorf(ble.ConfigError,

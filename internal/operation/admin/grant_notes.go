@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/gattkeeper/gattkeeper/internal/format/profile"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/drive"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
 	"github.com/gattkeeper/gattkeeper/internal/hub/access"
 	"github.com/gattkeeper/gattkeeper/internal/store"
@@ -15,10 +15,10 @@ import (
 // This file makes the notes that tell the owner what a grant means.
 
 var unlockNotes = map[string]string{
-	profile.FirmwareLock: "Firmware-update endpoints are unlocked; a wrong write there can leave the device unusable.",
-	profile.RawLock: "Raw writes are unlocked; they bypass the cap and the timer, " +
+	drive.FirmwareLock: "Firmware-update endpoints are unlocked; a wrong write there can leave the device unusable.",
+	drive.RawLock: "Raw writes are unlocked; they bypass the cap and the timer, " +
 		"and what they start runs until someone stops it.",
-	profile.LowerClassLock: "Your own profile now decides this device's class. " +
+	drive.LowerClassLock: "Your own profile now decides this device's class. " +
 		"What it calls benign has no cap and no timer, and Stop may not end it.",
 }
 
@@ -50,15 +50,15 @@ func grantNotes(ctx context.Context, c *hub.OwnerCall, g store.Grant, device sto
 }
 
 // reachableSteps says how many steps a cap leaves, of each output that the device has whichever of the models it is.
-func reachableSteps(models []profile.Variant, maxPercent float64, unlocks []string) (notes []string) {
+func reachableSteps(models []drive.Variant, maxPercent float64, unlocks []string) (notes []string) {
 	dependsOnModel := false
 	for _, o := range outputsOf(models) {
-		isSame := func(other profile.Output) bool {
+		isSame := func(other drive.Output) bool {
 			return other.Name == o.Name && other.Steps == o.Steps && other.Lock == o.Lock && other.Class == o.Class
 		}
 		if slices.ContainsFunc(
 			models,
-			func(m profile.Variant) bool { return !slices.ContainsFunc(m.Outputs, isSame) },
+			func(m drive.Variant) bool { return !slices.ContainsFunc(m.Outputs, isSame) },
 		) {
 			dependsOnModel = true
 			continue
@@ -68,7 +68,7 @@ func reachableSteps(models []profile.Variant, maxPercent float64, unlocks []stri
 		if o.Lock != "" && !slices.Contains(unlocks, o.Lock) {
 			note = o.Name + ": locked."
 		}
-		isCapped := o.Steps > 0 && !o.Undrivable && o.Class != profile.Benign
+		isCapped := o.Steps > 0 && !o.Undrivable && o.Class != drive.Benign
 		if isCapped && !slices.Contains(notes, note) {
 			notes = append(notes, note)
 		}
@@ -95,7 +95,7 @@ func nameAssumedModel(c *hub.Call, device store.Device, g store.Grant) (notes []
 	switch {
 	case !p.Drives():
 		note += " If it has that model's characteristic too, it is locked and not driven."
-	case level.Includes(access.Control) || slices.Contains(g.Unlocks, profile.RawLock):
+	case level.Includes(access.Control) || slices.Contains(g.Unlocks, drive.RawLock):
 		note += " That model's frames can now be sent to it. If it is something else, revoke this grant."
 		confirmed = p.ID
 	case device.ConfirmedProfile != p.ID:

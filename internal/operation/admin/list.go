@@ -8,7 +8,7 @@ import (
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/format/decode/assigned"
-	"github.com/gattkeeper/gattkeeper/internal/format/profile"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/drive"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
 	"github.com/gattkeeper/gattkeeper/internal/hub/access"
 	"github.com/gattkeeper/gattkeeper/internal/hub/results"
@@ -220,7 +220,7 @@ func (d *RegisteredDevice) addControls(c *hub.Call, known hub.Known) {
 	if allowed := known.Allowed; allowed.Cap < known.Rights.Cap || allowed.MaxDuration < known.Rights.MaxDuration {
 		d.GatewayLimits = &Limits{allowed.Cap, allowed.MaxDuration.Seconds()}
 	}
-	d.Locks = []string{profile.FirmwareLock}
+	d.Locks = []string{drive.FirmwareLock}
 	profiles, err := c.Explainer().Profiles()
 	if err != nil {
 		return

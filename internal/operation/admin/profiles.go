@@ -5,6 +5,7 @@ import (
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/drive"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
 	"github.com/gattkeeper/gattkeeper/internal/store"
 	"github.com/gattkeeper/gattkeeper/internal/support/lists"
@@ -41,15 +42,15 @@ func storedAdvertisement(d store.Device) ble.Advertisement {
 
 // modelsOf lists the models of a profile that a device may be: the one that it has been identified as, or else those
 // that its name fits. The profile may be nil.
-func modelsOf(p *profile.Profile, device hub.Known) []profile.Variant {
+func modelsOf(p *profile.Profile, device hub.Known) []drive.Variant {
 	switch s := device.Session; {
 	case s != nil && s.Identified != nil:
-		return []profile.Variant{s.Identified.Variant()}
+		return []drive.Variant{s.Identified.Variant()}
 	case p == nil || device.Model == store.LeftOut:
 		return nil
 	}
 	models := p.Variants()
-	if i := slices.IndexFunc(models, func(v profile.Variant) bool { return v.Models == device.Model }); i >= 0 {
+	if i := slices.IndexFunc(models, func(v drive.Variant) bool { return v.Models == device.Model }); i >= 0 {
 		return models[i : i+1]
 	}
 	if device.Name == "" {
@@ -59,7 +60,7 @@ func modelsOf(p *profile.Profile, device hub.Known) []profile.Variant {
 }
 
 // outputsOf lists the outputs of models. An output appears once for each model that has it.
-func outputsOf(models []profile.Variant) (outputs []profile.Output) {
+func outputsOf(models []drive.Variant) (outputs []drive.Output) {
 	for _, model := range models {
 		outputs = append(outputs, model.Outputs...)
 	}
@@ -67,7 +68,7 @@ func outputsOf(models []profile.Variant) (outputs []profile.Output) {
 }
 
 // commandsOf is outputsOf for commands.
-func commandsOf(models []profile.Variant) (commands []profile.Command) {
+func commandsOf(models []drive.Variant) (commands []drive.Command) {
 	for _, model := range models {
 		commands = append(commands, model.Commands...)
 	}
@@ -76,13 +77,13 @@ func commandsOf(models []profile.Variant) (commands []profile.Command) {
 
 // locksOf lists what can be unlocked on a device that may move or heat. Its profile may be nil.
 func locksOf(p *profile.Profile) []string {
-	locks := []string{profile.RawLock, profile.FirmwareLock}
+	locks := []string{drive.RawLock, drive.FirmwareLock}
 	if p == nil {
 		return locks
 	}
 	for _, variant := range p.Variants() {
-		locks = append(locks, lists.Map(variant.Outputs, func(o profile.Output) string { return o.Lock })...)
-		locks = append(locks, lists.Map(variant.Commands, func(c profile.Command) string { return c.Lock })...)
+		locks = append(locks, lists.Map(variant.Outputs, func(o drive.Output) string { return o.Lock })...)
+		locks = append(locks, lists.Map(variant.Commands, func(c drive.Command) string { return c.Lock })...)
 	}
 	slices.Sort(locks)
 	return slices.DeleteFunc(slices.Compact(locks), func(lock string) bool { return lock == "" })

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/format/profile"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/drive"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
 	"github.com/gattkeeper/gattkeeper/internal/hub/access"
 	"github.com/gattkeeper/gattkeeper/internal/hub/results"
@@ -148,17 +148,17 @@ func setAccess(ctx context.Context, c *hub.OwnerCall, req AccessChange) (*Device
 // checkNotLoweringClass refuses to open the lock on a device's class, which only the command line may do. A grant names
 // every unlock afresh, so it may still name that lock in order to keep it open.
 func checkNotLoweringClass(ctx context.Context, c *hub.OwnerCall, g store.Grant) error {
-	if !slices.Contains(g.Unlocks, profile.LowerClassLock) {
+	if !slices.Contains(g.Unlocks, drive.LowerClassLock) {
 		return nil
 	}
 	rights, err := c.RightsTo(ctx, g.DeviceID)
-	if err != nil || rights.IsUnlocked(profile.LowerClassLock) {
+	if err != nil || rights.IsUnlocked(drive.LowerClassLock) {
 		return err
 	}
 	return ble.Errorf(ble.GuardDenied,
-		"the lock %s opens only at the command line, so nothing was changed", profile.LowerClassLock).
+		"the lock %s opens only at the command line, so nothing was changed", drive.LowerClassLock).
 		WithHint("If you are sure, run `gattkeeper grant %s %s` on the server.",
-			target.ForShell(g.DeviceID), rights.FlagsToUnlock(profile.LowerClassLock))
+			target.ForShell(g.DeviceID), rights.FlagsToUnlock(drive.LowerClassLock))
 }
 
 // OneDevice names a registered device by its exact id.

@@ -3,7 +3,7 @@ package control
 import (
 	"context"
 
-	"github.com/gattkeeper/gattkeeper/internal/format/profile"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/drive"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
 	"github.com/gattkeeper/gattkeeper/internal/hub/guarded"
 	"github.com/gattkeeper/gattkeeper/internal/hub/results"
@@ -36,7 +36,7 @@ var RunCommand = hub.Define("run_command", runCommand)
 func runCommand(ctx context.Context, c *hub.Call, req CommandRequest) (*CommandResult, error) {
 	c.LogDetail(req.Command)
 	c.LogReason(req.Reason)
-	d, err := c.FindToControl(ctx, hub.Target(req.Controlled), func(model profile.Variant) bool {
+	d, err := c.FindToControl(ctx, hub.Target(req.Controlled), func(model drive.Variant) bool {
 		return model.HasCommand(req.Command)
 	})
 	if err != nil {

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/format/profile"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/drive"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
 	"github.com/gattkeeper/gattkeeper/internal/hub/guarded"
 	"github.com/gattkeeper/gattkeeper/internal/hub/results"
@@ -37,19 +37,19 @@ type Driving struct {
 
 // AppliedOutput is the level that one output was given. For a pattern, it is the highest level.
 type AppliedOutput struct {
-	Output  string        `json:"output"`
-	Class   profile.Class `json:"class"`
-	Percent float64       `json:"percent"`
-	Level   int           `json:"level"`
-	Steps   int           `json:"steps"`
-	Mode    int           `json:"mode,omitempty"`
+	Output  string      `json:"output"`
+	Class   drive.Class `json:"class"`
+	Percent float64     `json:"percent"`
+	Level   int         `json:"level"`
+	Steps   int         `json:"steps"`
+	Mode    int         `json:"mode,omitempty"`
 	// Reversed says that the output turns the other way.
 	Reversed bool `json:"reversed,omitempty"`
 	// LowestLevel is the step to which a pattern goes down, where 0 is off. It is nil for a steady level.
 	LowestLevel *int `json:"lowest_level,omitempty"`
 }
 
-func newAppliedOutput(a profile.Applied) AppliedOutput {
+func newAppliedOutput(a drive.Applied) AppliedOutput {
 	applied := AppliedOutput{a.Output, a.Class, a.PeakPercent, a.PeakLevel, a.Steps, a.Mode, a.Reversed, nil}
 	if a.Swing > 0 {
 		applied.LowestLevel = new(a.PeakLevel - a.Swing)
@@ -84,7 +84,7 @@ type OutputResult struct {
 func describeAsk(p guarded.Pattern) string {
 	words := strings.Fields(p.Output)
 	if points := slices.Concat(p.Points, p.AlsoCheck); len(points) > 0 {
-		peaks := lists.Map(points, func(point profile.Point) float64 {
+		peaks := lists.Map(points, func(point drive.Point) float64 {
 			return max(point.Primary, *cmp.Or(point.Secondary, &point.Primary))
 		})
 		words = append(words, fmt.Sprintf("%.3g%%", slices.Max(peaks)))
@@ -106,9 +106,9 @@ func describeAsk(p guarded.Pattern) string {
 	return strings.Join(words, " ")
 }
 
-// drive finds the device and plays a pattern on it. Each operation checks its request and builds the pattern first, so
+// play finds the device and plays a pattern on it. Each operation checks its request and builds the pattern first, so
 // that a malformed request touches no device.
-func drive(ctx context.Context, c *hub.Call, req Driving, pattern guarded.Pattern) (*OutputResult, error) {
+func play(ctx context.Context, c *hub.Call, req Driving, pattern guarded.Pattern) (*OutputResult, error) {
 	if d := req.DurationSeconds; d != nil {
 		if isInRange := *d >= shortestStep.Seconds() && *d <= hub.MaxOwnerSeconds; !isInRange { // NaN is out of range
 			return nil, ble.Errorf(ble.ConfigError,

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/format/profile"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/drive"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
 	"github.com/gattkeeper/gattkeeper/internal/hub/guarded"
 	"github.com/gattkeeper/gattkeeper/internal/support/lists"
@@ -52,11 +52,11 @@ func setStrength(ctx context.Context, c *hub.Call, req StrengthRequest) (*Output
 	if err := req.checkOneKind(); err != nil {
 		return nil, err
 	}
-	pattern := guarded.Pattern{Request: profile.Request{Mode: req.Mode, Levels: req.Levels}, Usual: usualStrength}
+	pattern := guarded.Pattern{Request: drive.Request{Mode: req.Mode, Levels: req.Levels}, Usual: usualStrength}
 	if len(req.Levels) == 0 {
-		pattern.Points = []profile.Point{{Primary: *req.PrimaryPercent, Secondary: req.SecondaryPercent}}
+		pattern.Points = []drive.Point{{Primary: *req.PrimaryPercent, Secondary: req.SecondaryPercent}}
 	}
-	return drive(ctx, c, req.Driving, pattern)
+	return play(ctx, c, req.Driving, pattern)
 }
 
 // checkOneKind refuses a request that has both levels and a percentage, or neither. Some clients fill in every
@@ -116,14 +116,14 @@ func playSequence(ctx context.Context, c *hub.Call, req SequenceRequest) (*Outpu
 		}
 	}
 	pattern := guarded.Pattern{
-		Request: profile.Request{Mode: req.Mode, Points: points, Loop: req.Repeat},
+		Request: drive.Request{Mode: req.Mode, Points: points, Loop: req.Repeat},
 		Usual:   usualStrength,
 	}
 	if !req.Repeat {
 		pattern.Usual = hold * time.Duration(len(primary))
 		pattern.EndsByItself = true
 	}
-	return drive(ctx, c, req.Driving, pattern)
+	return play(ctx, c, req.Driving, pattern)
 }
 
 // PulseRequest alternates between two levels.
@@ -147,8 +147,8 @@ func pulse(ctx context.Context, c *hub.Call, req PulseRequest) (*OutputResult, e
 		return nil, ble.Errorf(ble.ConfigError, "low_percent is above high_percent").WithHint("Swap them.")
 	}
 	points := pointsOf([]float64{req.LowPercent, req.HighPercent}, hold)
-	return drive(ctx, c, req.Driving, guarded.Pattern{
-		Request: profile.Request{Mode: req.Mode, Points: points, Loop: true},
+	return play(ctx, c, req.Driving, guarded.Pattern{
+		Request: drive.Request{Mode: req.Mode, Points: points, Loop: true},
 		Usual:   usualStrength,
 	})
 }
@@ -167,11 +167,11 @@ func setMode(ctx context.Context, c *hub.Call, req ModeRequest) (*OutputResult, 
 	if err := hub.AtLeast("mode", req.Mode, 1); err != nil {
 		return nil, err
 	}
-	pattern := guarded.Pattern{Request: profile.Request{Mode: req.Mode, BuiltInMode: true}, Usual: usualMode}
+	pattern := guarded.Pattern{Request: drive.Request{Mode: req.Mode, BuiltInMode: true}, Usual: usualMode}
 	if req.PrimaryPercent != nil {
-		pattern.Points = []profile.Point{{Primary: *req.PrimaryPercent}}
+		pattern.Points = []drive.Point{{Primary: *req.PrimaryPercent}}
 	}
-	return drive(ctx, c, req.Driving, pattern)
+	return play(ctx, c, req.Driving, pattern)
 }
 
 // WaveRequest glides through levels, again and again.
@@ -198,16 +198,16 @@ func playWave(ctx context.Context, c *hub.Call, req WaveRequest) (*OutputResult,
 		samples[i] = min(from+(to-from)*part, max(from, to)) // rounding must not pass the cap
 	}
 	points := pointsOf(samples, period/time.Duration(len(samples)))
-	return drive(ctx, c, req.Driving, guarded.Pattern{
-		Request:   profile.Request{Mode: req.Mode, Points: points, Loop: true},
+	return play(ctx, c, req.Driving, guarded.Pattern{
+		Request:   drive.Request{Mode: req.Mode, Points: points, Loop: true},
 		Usual:     usualMode,
 		AlsoCheck: pointsOf(values, period),
 	})
 }
 
-func pointsOf(percents []float64, hold time.Duration) []profile.Point {
-	return lists.Map(percents, func(percent float64) profile.Point {
-		return profile.Point{Primary: percent, Hold: hold}
+func pointsOf(percents []float64, hold time.Duration) []drive.Point {
+	return lists.Map(percents, func(percent float64) drive.Point {
+		return drive.Point{Primary: percent, Hold: hold}
 	})
 }
 

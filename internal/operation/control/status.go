@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/format/profile"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/drive"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
 	"github.com/gattkeeper/gattkeeper/internal/hub/access"
 	"github.com/gattkeeper/gattkeeper/internal/hub/history"
@@ -19,10 +19,10 @@ import (
 
 // OutputStatus is one output, and how far the owner lets it go.
 type OutputStatus struct {
-	Name  string        `json:"name"`
-	Class profile.Class `json:"class"`
-	Steps int           `json:"steps"`
-	Modes int           `json:"modes"`
+	Name  string      `json:"name"`
+	Class drive.Class `json:"class"`
+	Steps int         `json:"steps"`
+	Modes int         `json:"modes"`
 	// Reversible says that a request can turn the output the other way.
 	Reversible bool `json:"reversible,omitempty"`
 	// MaxPercent is the cap on this output, and ReachableSteps is how many of the steps it allows.
@@ -35,7 +35,7 @@ type OutputStatus struct {
 }
 
 // NewOutputStatus shows an output under the owner's limits.
-func NewOutputStatus(o profile.Output, rights access.Rights) OutputStatus {
+func NewOutputStatus(o drive.Output, rights access.Rights) OutputStatus {
 	status := OutputStatus{
 		Name:       o.Name,
 		Class:      o.Class,
@@ -46,7 +46,7 @@ func NewOutputStatus(o profile.Output, rights access.Rights) OutputStatus {
 		Drivable:   !o.Undrivable,
 		Note:       o.Note,
 	}
-	if o.Class == profile.Benign {
+	if o.Class == drive.Benign {
 		status.MaxPercent = 100
 	}
 	status.ReachableSteps = o.Reachable(status.MaxPercent)
@@ -60,7 +60,7 @@ func NewOutputStatus(o profile.Output, rights access.Rights) OutputStatus {
 type CommandStatus struct {
 	Name        string           `json:"name"`
 	Description string           `json:"description"`
-	Class       profile.Class    `json:"class"`
+	Class       drive.Class      `json:"class"`
 	Arguments   []ArgumentStatus `json:"arguments"`
 }
 
@@ -76,8 +76,8 @@ type ArgumentStatus struct {
 }
 
 // NewCommandStatus shows a command of a profile.
-func NewCommandStatus(command profile.Command) CommandStatus {
-	arguments := lists.Map(command.Arguments, func(a profile.Argument) ArgumentStatus {
+func NewCommandStatus(command drive.Command) CommandStatus {
+	arguments := lists.Map(command.Arguments, func(a drive.Argument) ArgumentStatus {
 		return ArgumentStatus{a.Name, a.Type, a.Description, a.Min, a.Max, a.Choices, a.Required}
 	})
 	return CommandStatus{command.Name, command.Description, command.Class, arguments}
@@ -228,7 +228,7 @@ func statusOf(ctx context.Context, c *hub.Call, s session.Info) (*DeviceStatusRe
 		result.Profile = &model.Profile.ID
 		result.ProductID = model.ProductID
 		result.Capability = results.OrNull(model.Capability)
-		result.Outputs = lists.Map(model.Outputs, func(o profile.Output) OutputStatus {
+		result.Outputs = lists.Map(model.Outputs, func(o drive.Output) OutputStatus {
 			return NewOutputStatus(o, rights)
 		})
 		result.Commands = lists.Map(model.Commands, NewCommandStatus)

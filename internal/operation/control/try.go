@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/gattkeeper/gattkeeper/internal/format/profile"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/drive"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
 	"github.com/gattkeeper/gattkeeper/internal/hub/guarded"
 )
@@ -27,11 +27,11 @@ type TryOutputRequest struct {
 var TryOutput = hub.DefineForOwner("try_output", tryOutput)
 
 func tryOutput(ctx context.Context, c *hub.OwnerCall, req TryOutputRequest) (*OutputResult, error) {
-	pattern := guarded.Pattern{Request: profile.Request{Mode: req.Mode, BuiltInMode: req.Percent == nil}, Usual: tryFor}
+	pattern := guarded.Pattern{Request: drive.Request{Mode: req.Mode, BuiltInMode: req.Percent == nil}, Usual: tryFor}
 	if req.Percent != nil {
-		pattern.Points = []profile.Point{{Primary: *req.Percent}}
+		pattern.Points = []drive.Point{{Primary: *req.Percent}}
 	}
-	return drive(ctx, c.Call, Driving{Controlled: byID(req.ID), Output: req.Output, Reverse: req.Reverse}, pattern)
+	return play(ctx, c.Call, Driving{Controlled: byID(req.ID), Output: req.Output, Reverse: req.Reverse}, pattern)
 }
 
 // TryCommandRequest names one command of one device.

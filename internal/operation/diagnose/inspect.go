@@ -6,7 +6,7 @@ import (
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/format/decode/assigned"
-	"github.com/gattkeeper/gattkeeper/internal/format/profile"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/drive"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
 	"github.com/gattkeeper/gattkeeper/internal/hub/access"
 	"github.com/gattkeeper/gattkeeper/internal/hub/guarded"
@@ -182,7 +182,7 @@ func newCharacteristic(table *ble.Table, c *ble.Characteristic) Characteristic {
 		OmittedDescriptorCount: len(c.Descriptors) - len(listed),
 	}
 	if _, locked := access.FirmwareEndpoint(c); locked && c.Writable() {
-		row.Lock = profile.FirmwareLock
+		row.Lock = drive.FirmwareLock
 	}
 	return row
 }

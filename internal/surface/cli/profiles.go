@@ -10,6 +10,7 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/catalogue"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/drive"
 	"github.com/gattkeeper/gattkeeper/internal/hub/results"
 	"github.com/gattkeeper/gattkeeper/internal/support/lists"
 	"github.com/gattkeeper/gattkeeper/internal/support/spelling"
@@ -32,13 +33,13 @@ func (*profilesCommand) Help() string {
 // profileDescription is a profile as --json prints it.
 type profileDescription struct {
 	*profile.Profile
-	Guarded   bool              `json:"guarded"`
-	LockOnly  profile.Class     `json:"lock_only,omitempty"`
-	Matches   []string          `json:"matches"`
-	Forbidden []string          `json:"forbidden,omitempty"`
-	Readings  []string          `json:"readings,omitempty"`
-	Variants  []profile.Variant `json:"variants"`
-	Models    []profile.Model   `json:"models"`
+	Guarded   bool            `json:"guarded"`
+	LockOnly  drive.Class     `json:"lock_only,omitempty"`
+	Matches   []string        `json:"matches"`
+	Forbidden []string        `json:"forbidden,omitempty"`
+	Readings  []string        `json:"readings,omitempty"`
+	Variants  []drive.Variant `json:"variants"`
+	Models    []profile.Model `json:"models"`
 }
 
 func describeProfile(p *profile.Profile) profileDescription {

@@ -81,24 +81,27 @@ func (f *Template) Applies(values expression.Variables) (bool, error) {
 	return holds != 0, err
 }
 
-// RuledOut reports whether the device's endpoints alone show that the template never applies.
-func (f *Template) RuledOut(declared endpoint.Map, endpoints endpoint.Located) bool {
+// AppliesTo is Applies as far as a device's endpoints alone can tell. isKnown is false if the condition needs more.
+func (f *Template) AppliesTo(declared endpoint.Map, endpoints endpoint.Located) (applies, isKnown bool) {
 	if f.When == nil {
-		return false
+		return true, true
 	}
 	facts := declared.Facts(endpoints)
 	if slices.ContainsFunc(f.When.Uses(), func(name string) bool { return facts[name] == nil }) {
-		return false
+		return false, false
 	}
 	applies, err := f.Applies(facts)
-	return err == nil && !applies
+	return applies, err == nil
 }
 
 // Writable reports whether the device has a writable characteristic for every one of the frames that may apply to it.
 func Writable(frames []*Template, declared endpoint.Map, endpoints endpoint.Located) bool {
 	return !slices.ContainsFunc(frames, func(f *Template) bool {
-		c := endpoints[f.Target()].Found
-		return (c == nil || !c.Writable()) && !f.RuledOut(declared, endpoints)
+		if c := endpoints[f.Target()].Found; c != nil && c.Writable() {
+			return false
+		}
+		applies, isKnown := f.AppliesTo(declared, endpoints)
+		return applies || !isKnown
 	})
 }
 

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/format/profile"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/drive"
 	"github.com/gattkeeper/gattkeeper/internal/format/program"
 )
 
@@ -91,13 +91,13 @@ func NewDecoder(t testing.TB, s Subject) *Decoder {
 }
 
 // Expect adds the states that a request asks for, whether or not any limits would allow them.
-func (d *Decoder) Expect(req profile.Request) {
+func (d *Decoder) Expect(req drive.Request) {
 	plan, err := d.subject.Device.Compile(req, d.subject.Unlimited())
 	if err != nil {
 		return
 	}
 	// The plan only says which outputs are meant. Their steps are worked out here.
-	outputs := make([]profile.Output, len(plan.Applied))
+	outputs := make([]drive.Output, len(plan.Applied))
 	for i, applied := range plan.Applied {
 		outputs[i] = d.output(applied.Output)
 	}
@@ -112,7 +112,7 @@ func (d *Decoder) Expect(req profile.Request) {
 		d.learn(req, map[string]float64{outputs[0].Name: percentOf(1, outputs[0])})
 	}
 	for _, point := range req.Points {
-		steady := profile.Point{Primary: onAStep(point.Primary, outputs[0])}
+		steady := drive.Point{Primary: onAStep(point.Primary, outputs[0])}
 		percents := map[string]float64{outputs[0].Name: steady.Primary}
 		if len(outputs) > 1 {
 			steady.Secondary = new(0.0)
@@ -122,13 +122,13 @@ func (d *Decoder) Expect(req profile.Request) {
 			percents[outputs[1].Name] = *steady.Secondary
 		}
 		state := req
-		state.Points = []profile.Point{steady}
+		state.Points = []drive.Point{steady}
 		d.learn(state, percents)
 	}
 }
 
 // learn records that the frames of a steady request hold the outputs at those percentages.
-func (d *Decoder) learn(steady profile.Request, percents map[string]float64) {
+func (d *Decoder) learn(steady drive.Request, percents map[string]float64) {
 	steady.Previous = nil
 	plan, err := d.subject.Device.Compile(steady, d.subject.Unlimited())
 	if err != nil {
@@ -182,7 +182,7 @@ func (d *Decoder) Decode(characteristic ble.UUID, value []byte) *Meaning {
 // command has no level, so its Demand has only its lock.
 func (d *Decoder) Demands(meaning *Meaning, value []byte) (demands []Demand) {
 	for name, percent := range meaning.Percents {
-		if o := d.output(name); o.Class != profile.Benign {
+		if o := d.output(name); o.Class != drive.Benign {
 			demands = append(demands, Demand{percent, o.Lock})
 		}
 	}
@@ -200,13 +200,13 @@ func (d *Decoder) Demands(meaning *Meaning, value []byte) (demands []Demand) {
 	return append(demands, slices.DeleteFunc(metered, func(m Demand) bool { return m.Percent == 0 })...)
 }
 
-func (d *Decoder) output(name string) profile.Output {
+func (d *Decoder) output(name string) drive.Output {
 	outputs := d.subject.Device.Outputs
-	return outputs[slices.IndexFunc(outputs, func(o profile.Output) bool { return o.Name == name })]
+	return outputs[slices.IndexFunc(outputs, func(o drive.Output) bool { return o.Name == name })]
 }
 
 // percentOf returns a step as a percentage. An output that has only modes is on at step 1, with no level to measure.
-func percentOf(step int, o profile.Output) float64 {
+func percentOf(step int, o drive.Output) float64 {
 	if o.Steps == 0 {
 		return float64(step) * lowestStep
 	}
@@ -214,7 +214,7 @@ func percentOf(step int, o profile.Output) float64 {
 }
 
 // onAStep rounds a percentage down to a step, except that anything above zero gets at least the first step.
-func onAStep(percent float64, o profile.Output) float64 {
+func onAStep(percent float64, o drive.Output) float64 {
 	if percent == 0 {
 		return 0
 	}

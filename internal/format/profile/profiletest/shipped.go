@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gattkeeper/gattkeeper/internal/format/profile"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/drive"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/example"
 )
 
@@ -64,13 +65,13 @@ func (s Subject) Random(seed uint64) *rand.Rand {
 }
 
 // Drivable lists the outputs that can be turned on.
-func (s Subject) Drivable() []profile.Output {
-	return slices.DeleteFunc(slices.Clone(s.Device.Outputs), func(o profile.Output) bool { return o.Undrivable })
+func (s Subject) Drivable() []drive.Output {
+	return slices.DeleteFunc(slices.Clone(s.Device.Outputs), func(o drive.Output) bool { return o.Undrivable })
 }
 
 // Unlimited returns limits with no cap, and with nothing locked.
-func (s Subject) Unlimited() profile.Limits {
-	limits := profile.Limits{MaxPercent: 100}
+func (s Subject) Unlimited() drive.Limits {
+	limits := drive.Limits{MaxPercent: 100}
 	for _, o := range s.Device.Outputs {
 		limits.Unlocks = append(limits.Unlocks, o.Lock)
 	}
@@ -85,12 +86,12 @@ func (s Subject) Unlimited() profile.Limits {
 
 // Alone returns the request that holds one output at a step. For an output that has only modes, step 1 is its first
 // mode.
-func Alone(o profile.Output, step int, reverse bool) profile.Request {
+func Alone(o drive.Output, step int, reverse bool) drive.Request {
 	if o.Steps == 0 && step > 0 {
-		return profile.Request{Output: o.Name, BuiltInMode: true}
+		return drive.Request{Output: o.Name, BuiltInMode: true}
 	}
-	return profile.Request{Output: o.Name, Points: []profile.Point{{Primary: percentOf(step, o)}}, Reverse: reverse}
+	return drive.Request{Output: o.Name, Points: []drive.Point{{Primary: percentOf(step, o)}}, Reverse: reverse}
 }
 
 // Directions lists the values of a request's Reverse that an output takes.
-func Directions(o profile.Output) []bool { return slices.Compact([]bool{false, o.Reversible}) }
+func Directions(o drive.Output) []bool { return slices.Compact([]bool{false, o.Reversible}) }

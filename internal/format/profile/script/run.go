@@ -113,6 +113,9 @@ func (c *Conversation) take(ctx context.Context, s *Step) error {
 func (c *Conversation) act(ctx context.Context, s *Step) (value []byte, err error) {
 	char := c.Endpoints[s.source()].Found
 	switch {
+	case !s.canUse(c.Endpoints):
+		return nil, ble.Errorf(ble.ConfigError, "the device lacks the endpoint %s, or cannot notify it", s.source()).
+			WithHint("It needs a profile of its own.")
 	case s.Subscribe != "" && c.inboxes[s.Subscribe] == nil:
 		inbox, err := c.port.Subscribe(ctx, char)
 		if err == nil {

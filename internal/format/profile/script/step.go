@@ -35,7 +35,7 @@ type Step struct {
 	Read        scalar.Identifier `yaml:"read" jsonschema:"An endpoint to read."`
 	Advertised  *match.Data       `yaml:"advertised" jsonschema:"Advertised data to keep. It is empty if the device has none."`
 	Random      int               `yaml:"random" jsonschema:"How many random bytes to keep."`
-	Expect      *Awaited      `yaml:"expect" jsonschema:"A message to wait for."`
+	Expect      *Awaited          `yaml:"expect" jsonschema:"A message to wait for."`
 	Wait        time.Duration     `yaml:"wait" jsonschema:"How long to pause."`
 	Keep        scalar.Identifier `yaml:"keep" jsonschema:"The variable that holds the step's bytes from then on. A frame that is kept is not written."`
 	Number      *scalar.Number    `yaml:"number" jsonschema:"Keep this number from the bytes, in their place."`
@@ -203,12 +203,18 @@ func (steps Script) Asks() string {
 	return ""
 }
 
-// Suits reports whether a device has the endpoints of every step that may apply to it.
+// Suits reports whether a device has the endpoints that the steps are sure to need. One that only some answer would
+// call for is missed when its step is taken.
 func (steps Script) Suits(declared endpoint.Map, endpoints endpoint.Located) bool {
 	lacksSource := func(s *Step) bool {
-		c := endpoints[s.source()].Found
-		isUsable := c != nil && (s.Read != "" || c.Subscribable())
-		return s.source() != "" && !isUsable && !s.RuledOut(declared, endpoints)
+		applies, isKnown := s.AppliesTo(declared, endpoints)
+		return applies && isKnown && !s.canUse(endpoints)
 	}
 	return frame.Writable(steps.Writes(), declared, endpoints) && !slices.ContainsFunc(steps, lacksSource)
+}
+
+// canUse reports whether the device has the step's source, if the step has one.
+func (s *Step) canUse(endpoints endpoint.Located) bool {
+	c := endpoints[s.source()].Found
+	return s.source() == "" || c != nil && (s.Read != "" || c.Subscribable())
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/catalogue"
+	"github.com/gattkeeper/gattkeeper/internal/format/profile/drive"
 	"github.com/gattkeeper/gattkeeper/internal/surface/cli/screen"
 )
 
@@ -157,7 +158,7 @@ func (p Printer) Profile(shown *profile.Profile) {
 	}
 }
 
-func (p Printer) printVariant(v profile.Variant) {
+func (p Printer) printVariant(v drive.Variant) {
 	for _, line := range wrapped(v.Models) {
 		p.Println(strong("%s", line))
 	}
@@ -174,7 +175,7 @@ func (p Printer) printVariant(v profile.Variant) {
 	p.PrintTable(table)
 }
 
-func argumentSummary(argument profile.Argument) string {
+func argumentSummary(argument drive.Argument) string {
 	summary := cmp.Or(strings.Join(argument.Choices, " | "), argument.Type)
 	if argument.Min != nil {
 		summary += fmt.Sprintf(", %v to %v", *argument.Min, *argument.Max)

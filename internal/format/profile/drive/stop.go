@@ -1,4 +1,4 @@
-package profile
+package drive
 
 import (
 	"slices"
@@ -14,16 +14,16 @@ import (
 // If each stop frame turns off one output by itself, the frames are only reordered. Any other stop is a sequence whose
 // order may matter, such as clearing a queue and then setting zero. It is then sent unchanged, after a copy of the off
 // frames.
-func (d *Device) StopFirst(outputs []string) []program.Frame {
+func (d *Driver) StopFirst(outputs []string) []program.Frame {
 	var front []program.Frame
 	var carriers []*outputSpec
 	for _, name := range outputs {
-		o := d.variant.output(scalar.Identifier(name))
-		if o == nil || slices.Contains(carriers, d.variant.carrier(o)) {
+		o := d.behaviour.output(scalar.Identifier(name))
+		if o == nil || slices.Contains(carriers, d.behaviour.carrier(o)) {
 			continue
 		}
-		carriers = append(carriers, d.variant.carrier(o))
-		front = append(front, d.offFrames[d.variant.carrier(o)]...)
+		carriers = append(carriers, d.behaviour.carrier(o))
+		front = append(front, d.offFrames[d.behaviour.carrier(o)]...)
 	}
 	rest := d.Stop()
 	if len(front) <= len(rest) && slices.EqualFunc(front, rest[:len(front)], frame.Equal) {
@@ -42,7 +42,7 @@ func (d *Device) StopFirst(outputs []string) []program.Frame {
 }
 
 // stopsInAnyOrder reports whether each stop frame turns off some output by itself.
-func (d *Device) stopsInAnyOrder() bool {
+func (d *Driver) stopsInAnyOrder() bool {
 	var independent []program.Frame
 	for _, off := range d.offFrames {
 		if len(off) == 1 {

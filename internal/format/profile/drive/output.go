@@ -1,13 +1,13 @@
-package profile
+package drive
 
 import (
 	"cmp"
-	"slices"
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/expression"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/frame"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/scalar"
+	"github.com/gattkeeper/gattkeeper/internal/support/lists"
 	"github.com/gattkeeper/gattkeeper/internal/support/yamlfile"
 )
 
@@ -29,9 +29,10 @@ const (
 
 // The variables that Gattkeeper gives to a profile's expressions.
 const (
-	levelVariable   = "level"
-	modeVariable    = "mode"
-	productVariable = "product_id"
+	levelVariable = "level"
+	modeVariable  = "mode"
+	// ProductVariable holds the number that tells models apart.
+	ProductVariable = "product_id"
 )
 
 // outputSpec is an output as a profile declares it.
@@ -56,7 +57,7 @@ type outputSpec struct {
 // Validate implements yamlfile.Validator.
 func (o *outputSpec) Validate() error {
 	switch {
-	case o.Name == modeVariable || o.Name == productVariable:
+	case o.Name == modeVariable || o.Name == ProductVariable:
 		return yamlfile.Invalid("an output cannot be named %s, which is a variable already", o.Name)
 	case o.Steps < 0 || o.Steps > maxSteps || o.Modes < 0 || o.Modes > maxModes:
 		return yamlfile.Invalid("an output has up to %d steps and %d modes", maxSteps, maxModes).
@@ -106,27 +107,19 @@ func (o *outputSpec) public() Output {
 	return Output{string(o.Name), o.Class, o.Steps, o.Modes, o.Reversible, string(o.Lock), o.Note, o.Undrivable}
 }
 
-func (b *behaviour) output(name scalar.Identifier) *outputSpec {
-	return first(b.Outputs, func(o *outputSpec) bool { return o.Name == name })
+func (b *Behaviour) output(name scalar.Identifier) *outputSpec {
+	return lists.First(b.Outputs, func(o *outputSpec) bool { return o.Name == name })
 }
 
 // carrier returns the output whose frames carry the level of o. That is o itself, unless o shares another's frames.
-func (b *behaviour) carrier(o *outputSpec) *outputSpec { return b.output(cmp.Or(o.Shares, o.Name)) }
+func (b *Behaviour) carrier(o *outputSpec) *outputSpec { return b.output(cmp.Or(o.Shares, o.Name)) }
 
 // carried lists the outputs whose levels are in carrier's frames.
-func (b *behaviour) carried(carrier *outputSpec) (outputs []*outputSpec) {
+func (b *Behaviour) carried(carrier *outputSpec) (outputs []*outputSpec) {
 	for _, o := range b.Outputs {
 		if o.Steps > 0 && (o == carrier || o.Shares == carrier.Name) {
 			outputs = append(outputs, o)
 		}
 	}
 	return outputs
-}
-
-// first returns the first item that fits, or nil.
-func first[T any](list []*T, fits func(*T) bool) *T {
-	if i := slices.IndexFunc(list, fits); i >= 0 {
-		return list[i]
-	}
-	return nil
 }

@@ -1,4 +1,4 @@
-package profile
+package drive
 
 import (
 	"cmp"
@@ -9,13 +9,13 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/support/yamlfile"
 )
 
-// checkRenderedFrames renders each output over its whole range, and makes the safety checks that need the actual bytes.
-func (d *Device) checkRenderedFrames() error {
+// CheckFrames renders each output over its whole range, and makes the safety checks that need the actual bytes.
+func (d *Driver) CheckFrames() error {
 	uncapped, err := d.uncappedFrames()
 	if err != nil {
 		return err
 	}
-	for _, o := range d.variant.Outputs {
+	for _, o := range d.behaviour.Outputs {
 		if o.Class != Benign {
 			if err := cmp.Or(d.checkLevels(o, uncapped), d.checkOrder(o)); err != nil {
 				return o.Line.Blame(err)
@@ -27,7 +27,7 @@ func (d *Device) checkRenderedFrames() error {
 
 // uncappedFrames returns the frames that can be sent with no cap and no timer. It leaves out those that carry a
 // command's arguments.
-func (d *Device) uncappedFrames() (map[frame.Key]bool, error) {
+func (d *Driver) uncappedFrames() (map[frame.Key]bool, error) {
 	queries, err := d.QueryFrames()
 	if err != nil {
 		return nil, err
@@ -40,9 +40,9 @@ func (d *Device) uncappedFrames() (map[frame.Key]bool, error) {
 		}
 		frames = append(frames, constant...)
 	}
-	for _, o := range d.variant.Outputs {
+	for _, o := range d.behaviour.Outputs {
 		if o.Class == Benign {
-			off, offErr := d.renderOff(d.variant.carrier(o))
+			off, offErr := d.renderOff(d.behaviour.carrier(o))
 			running, err := d.runningFrames(o)
 			if err = cmp.Or(offErr, err); err != nil {
 				return nil, o.Line.Blame(err)
@@ -58,8 +58,8 @@ func (d *Device) uncappedFrames() (map[frame.Key]bool, error) {
 }
 
 // checkLevels checks that the stop turns o off, and that no frame that runs o is among the uncapped ones.
-func (d *Device) checkLevels(o *outputSpec, uncapped map[frame.Key]bool) error {
-	off, err := d.renderOff(d.variant.carrier(o))
+func (d *Driver) checkLevels(o *outputSpec, uncapped map[frame.Key]bool) error {
+	off, err := d.renderOff(d.behaviour.carrier(o))
 	if err != nil {
 		return err
 	}
@@ -82,11 +82,11 @@ func (d *Device) checkLevels(o *outputSpec, uncapped map[frame.Key]bool) error {
 
 // runningFrames renders the states in which o runs, in each direction that it has: every step in the default mode, the
 // first and last steps in every mode, and the last step together with the outputs that share its frames.
-func (d *Device) runningFrames(o *outputSpec) (frames []program.Frame, err error) {
+func (d *Driver) runningFrames(o *outputSpec) (frames []program.Frame, err error) {
 	if o.Undrivable {
 		return nil, nil
 	}
-	carrier, top := d.variant.carrier(o), max(o.Steps, 1)
+	carrier, top := d.behaviour.carrier(o), max(o.Steps, 1)
 	add := func(at levels, mode int) {
 		if err == nil {
 			var state []program.Frame
@@ -104,7 +104,7 @@ func (d *Device) runningFrames(o *outputSpec) (frames []program.Frame, err error
 				add(levels{o: directed(level, reversed)}, mode)
 			}
 		}
-		for _, at := range d.variant.companions(o, reversed) {
+		for _, at := range d.behaviour.companions(o, reversed) {
 			at[o] = directed(top, reversed)
 			add(at, defaultMode)
 		}
@@ -115,7 +115,7 @@ func (d *Device) runningFrames(o *outputSpec) (frames []program.Frame, err error
 // companions returns each way in which the other outputs in the frames of o can be on, at their last steps. It leaves
 // out those that are more dangerous than o, since such a frame has their class. To bound the work, any beyond the sixth
 // go on and off with the sixth.
-func (b *behaviour) companions(o *outputSpec, reversed bool) (states []levels) {
+func (b *Behaviour) companions(o *outputSpec, reversed bool) (states []levels) {
 	const mostApart = 6
 	others := slices.DeleteFunc(b.carried(b.carrier(o)), func(other *outputSpec) bool {
 		return other == o || other.Class.danger() > o.Class.danger()
@@ -134,7 +134,7 @@ func (b *behaviour) companions(o *outputSpec, reversed bool) (states []levels) {
 
 // checkOrder checks that the value of o only rises, or only falls, with its level. A mistake in a lookup table could
 // otherwise put a strong value under a low cap.
-func (d *Device) checkOrder(o *outputSpec) error {
+func (d *Driver) checkOrder(o *outputSpec) error {
 	values := make([]int, o.Steps)
 	for i := range values {
 		var err error

@@ -1,4 +1,4 @@
-package profile
+package drive
 
 import (
 	"cmp"
@@ -68,7 +68,7 @@ type track struct {
 func (t *track) asksOn() bool { return slices.Max(t.percents) > 0 }
 
 // Compile checks req against limits, and renders every frame that it will send.
-func (d *Device) Compile(req Request, limits Limits) (Plan, error) {
+func (d *Driver) Compile(req Request, limits Limits) (Plan, error) {
 	tracks, err := d.tracksOf(req)
 	if err != nil {
 		return Plan{}, err
@@ -99,7 +99,7 @@ func (d *Device) Compile(req Request, limits Limits) (Plan, error) {
 		}
 		// A zero among Levels is sent once, before the others. Its off frame may stop the whole device, so it must not
 		// follow their frames or recur with them.
-		if carrier := d.variant.carrier(t.output); len(req.Levels) > 0 && !on && !plan.Off {
+		if carrier := d.behaviour.carrier(t.output); len(req.Levels) > 0 && !on && !plan.Off {
 			turnedOff = append(turnedOff, string(t.output.Name))
 		} else if !slices.Contains(carriers, carrier) {
 			carriers = append(carriers, carrier)
@@ -120,18 +120,18 @@ func (d *Device) Compile(req Request, limits Limits) (Plan, error) {
 		return Plan{}, err
 	}
 	if len(plan.Program.Prelude) > 0 {
-		plan.Program.PreludeGap = d.Profile.spec.OutputGap
+		plan.Program.PreludeGap = d.protocol.OutputGap
 	}
-	plan.Program.Gap = d.Profile.spec.Gap
+	plan.Program.Gap = d.protocol.Gap
 	if plan.Off {
 		return plan, nil
 	}
-	if !d.Profile.spec.leavesTime(carriers...) {
+	if !d.protocol.leavesTime(carriers...) {
 		const problem = "%s cannot run %s together: the gaps between their frames leave no time to repeat them"
-		return Plan{}, yamlfile.Invalid(problem, d.Profile.Name, english.WordSeries(turnedOn, "and")).
+		return Plan{}, yamlfile.Invalid(problem, d.protocol.Name, english.WordSeries(turnedOn, "and")).
 			WithHint("Set fewer outputs at once.")
 	}
-	plan.Program.Keepalive, plan.Program.Gap = d.Profile.spec.timing(carriers...)
+	plan.Program.Keepalive, plan.Program.Gap = d.protocol.timing(carriers...)
 	return plan, nil
 }
 
@@ -154,7 +154,7 @@ func (t *track) applied() Applied {
 }
 
 // steps renders a step for each point of the request. Points with the same levels share their frames.
-func (d *Device) steps(tracks []*track, carriers []*outputSpec) ([]program.Step, error) {
+func (d *Driver) steps(tracks []*track, carriers []*outputSpec) ([]program.Step, error) {
 	modes := map[*outputSpec]int{}
 	for _, t := range tracks {
 		modes[t.output] = t.mode
@@ -185,14 +185,14 @@ func (d *Device) steps(tracks []*track, carriers []*outputSpec) ([]program.Step,
 
 // prelude returns the frames that turn off the previous outputs. It skips those whose carriers are in driven, because
 // the program's own steps set them.
-func (d *Device) prelude(previous []string, driven []*outputSpec) (frames []program.Frame, err error) {
+func (d *Driver) prelude(previous []string, driven []*outputSpec) (frames []program.Frame, err error) {
 	handled := slices.Clone(driven)
 	for _, name := range previous {
-		o := d.variant.output(scalar.Identifier(name))
+		o := d.behaviour.output(scalar.Identifier(name))
 		if o == nil {
 			return d.Stop(), nil // the name is unknown, so anything may be on
 		}
-		if carrier := d.variant.carrier(o); !slices.Contains(handled, carrier) {
+		if carrier := d.behaviour.carrier(o); !slices.Contains(handled, carrier) {
 			off, err := d.renderOff(carrier)
 			if err != nil {
 				return nil, err
@@ -202,39 +202,4 @@ func (d *Device) prelude(previous []string, driven []*outputSpec) (frames []prog
 		}
 	}
 	return frames, nil
-}
-
-// timing returns the keepalive and the gap for driving carriers together. The gaps between a step's frames are
-// subtracted from the keepalive. Each frame is then repeated in time, whether the runner counts from the step's first
-// frame or its last.
-func (s *fileSpec) timing(carriers ...*outputSpec) (keepalive, gap time.Duration) {
-	gap = s.Gap
-	if len(carriers) > 1 {
-		gap = max(gap, s.OutputGap)
-	}
-	frames := 0
-	for _, carrier := range carriers {
-		frames += len(carrier.Send)
-		if own := s.keepaliveOf(carrier); own > 0 && (keepalive == 0 || own < keepalive) {
-			keepalive = own
-		}
-	}
-	if keepalive > 0 {
-		keepalive -= time.Duration(frames-1) * gap
-	}
-	return keepalive, gap
-}
-
-// leavesTime reports whether the gaps leave time for the keepalive when carriers are driven together.
-func (s *fileSpec) leavesTime(carriers ...*outputSpec) bool {
-	wanted := slices.ContainsFunc(carriers, func(c *outputSpec) bool { return s.keepaliveOf(c) > 0 })
-	keepalive, gap := s.timing(carriers...)
-	return !wanted || keepalive >= max(gap, minKeepalive)
-}
-
-func (s *fileSpec) keepaliveOf(carrier *outputSpec) time.Duration {
-	if carrier.Keepalive != nil {
-		return *carrier.Keepalive
-	}
-	return s.Keepalive
 }

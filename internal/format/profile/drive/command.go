@@ -1,4 +1,4 @@
-package profile
+package drive
 
 import (
 	"cmp"
@@ -74,7 +74,7 @@ func (c *commandSpec) takesArgument(f *frame.Template) bool {
 }
 
 // Targets lists the endpoints to which a command's frames may go. The device must have the command.
-func (d *Device) Targets(command string) (targets []program.Endpoint) {
+func (d *Driver) Targets(command string) (targets []program.Endpoint) {
 	for _, f := range d.command(command).Send {
 		if place, found := d.endpoints[f.Target()]; found {
 			targets = append(targets, place.Endpoint())
@@ -83,13 +83,13 @@ func (d *Device) Targets(command string) (targets []program.Endpoint) {
 	return targets
 }
 
-func (d *Device) command(name string) *commandSpec {
-	return first(d.commands, func(c *commandSpec) bool { return c.Name == scalar.Fold(name) })
+func (d *Driver) command(name string) *commandSpec {
+	return lists.First(d.commands, func(c *commandSpec) bool { return c.Name == scalar.Fold(name) })
 }
 
 // CompileCommand checks a command against limits, and renders its frames. Each of args is a JSON value, or text as
 // typed at a shell.
-func (d *Device) CompileCommand(name string, args map[string]any, limits Limits) (Plan, error) {
+func (d *Driver) CompileCommand(name string, args map[string]any, limits Limits) (Plan, error) {
 	c := d.command(name)
 	if c == nil {
 		names := lists.Map(d.Commands, func(c Command) string { return c.Name })
@@ -97,7 +97,7 @@ func (d *Device) CompileCommand(name string, args map[string]any, limits Limits)
 		if len(names) > 0 {
 			hint = spelling.Hint(name, names)
 		}
-		return Plan{}, yamlfile.Invalid("%s has no command %s", d.Profile.Name, ble.Quote(name)).
+		return Plan{}, yamlfile.Invalid("%s has no command %s", d.protocol.Name, ble.Quote(name)).
 			With("commands", names).WithHint("%s", hint)
 	}
 	values, err := argument.Bind(c.Name, c.Arguments, args)
@@ -123,6 +123,6 @@ func (d *Device) CompileCommand(name string, args map[string]any, limits Limits)
 	if err != nil {
 		return Plan{}, err
 	}
-	plan.Program = program.Program{Steps: []program.Step{{Frames: frames}}, Gap: d.Profile.spec.Gap, Stop: d.Stop()}
+	plan.Program = program.Program{Steps: []program.Step{{Frames: frames}}, Gap: d.protocol.Gap, Stop: d.Stop()}
 	return plan, nil
 }

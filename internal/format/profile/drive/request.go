@@ -1,4 +1,4 @@
-package profile
+package drive
 
 import (
 	"cmp"
@@ -72,10 +72,10 @@ func (req Request) Suits(model Variant) bool {
 }
 
 // tracksOf returns a track for each output that req drives. It refuses a request that is invalid whatever the limits.
-func (d *Device) tracksOf(req Request) (tracks []*track, err error) {
+func (d *Driver) tracksOf(req Request) (tracks []*track, err error) {
 	switch {
 	case len(d.Outputs) == 0:
-		return nil, yamlfile.Invalid("%s has no outputs", d.Profile.Name).
+		return nil, yamlfile.Invalid("%s has no outputs", d.protocol.Name).
 			WithHint("Use its commands or readings, which the device's status lists.")
 	case len(req.Levels) > 0:
 		tracks, err = d.tracksOfLevels(req)
@@ -89,7 +89,7 @@ func (d *Device) tracksOf(req Request) (tracks []*track, err error) {
 }
 
 // tracksOfLevels returns a track for each of req.Levels, in the order of the profile's outputs.
-func (d *Device) tracksOfLevels(req Request) (tracks []*track, err error) {
+func (d *Driver) tracksOfLevels(req Request) (tracks []*track, err error) {
 	if req.Output != "" || req.BuiltInMode || len(req.Points) > 0 {
 		return nil, yamlfile.Invalid("levels names its own outputs, so it cannot go with an output or another level").
 			WithHint("Put every output in levels, or leave levels out.")
@@ -108,7 +108,7 @@ func (d *Device) tracksOfLevels(req Request) (tracks []*track, err error) {
 			return nil, err
 		}
 	}
-	for _, o := range d.variant.Outputs {
+	for _, o := range d.behaviour.Outputs {
 		if percent, given := percents[o]; given {
 			t := &track{output: o, percents: []float64{percent}, atLeastFirstStep: req.atLeastFirstStep}
 			tracks = append(tracks, t)
@@ -121,7 +121,7 @@ func (d *Device) tracksOfLevels(req Request) (tracks []*track, err error) {
 // and no output to take it.
 func setModes(tracks []*track, req Request) (err error) {
 	hasModes := func(t *track) bool { return t.output.Modes > 0 }
-	if on := first(tracks, (*track).asksOn); on != nil && !slices.ContainsFunc(tracks, hasModes) {
+	if on := lists.First(tracks, (*track).asksOn); on != nil && !slices.ContainsFunc(tracks, hasModes) {
 		_, err = modeOf(on.output, req)
 	}
 	for _, t := range tracks {
@@ -134,23 +134,23 @@ func setModes(tracks []*track, req Request) (err error) {
 
 // reverse turns the reversible tracks the other way. It is an error if there is none, unless the request only turns
 // outputs off, and so has no direction to get wrong.
-func (d *Device) reverse(tracks []*track) error {
+func (d *Driver) reverse(tracks []*track) error {
 	for _, t := range tracks {
 		t.reversed = t.output.Reversible && t.asksOn()
 	}
-	on := first(tracks, (*track).asksOn)
+	on := lists.First(tracks, (*track).asksOn)
 	if on == nil || slices.ContainsFunc(tracks, func(t *track) bool { return t.output.Reversible }) {
 		return nil
 	}
 	refusal := yamlfile.Invalid("the output %s cannot be reversed", on.output.Name)
-	if o := first(d.variant.Outputs, func(o *outputSpec) bool { return o.Reversible }); o != nil {
+	if o := lists.First(d.behaviour.Outputs, func(o *outputSpec) bool { return o.Reversible }); o != nil {
 		return refusal.WithHint("Leave out reverse, or set the output %s, which turns both ways.", o.Name)
 	}
 	return refusal.WithHint("Leave out reverse: no output of this device turns both ways.")
 }
 
 // tracksOfPoints returns the track of the primary output, and then that of the secondary one if a point sets it.
-func (d *Device) tracksOfPoints(req Request) ([]*track, error) {
+func (d *Driver) tracksOfPoints(req Request) ([]*track, error) {
 	output, err := d.primaryOf(req)
 	if err != nil {
 		return nil, err
@@ -171,9 +171,9 @@ func (d *Device) tracksOfPoints(req Request) ([]*track, error) {
 	if !slices.ContainsFunc(req.Points, func(p Point) bool { return p.Secondary != nil }) {
 		return []*track{primary}, nil
 	}
-	second := d.variant.secondaryTo(output)
+	second := d.behaviour.secondaryTo(output)
 	if second == nil {
-		return nil, yamlfile.Invalid("%s has no second output to go with %s", d.Profile.Name, output.Name).
+		return nil, yamlfile.Invalid("%s has no second output to go with %s", d.protocol.Name, output.Name).
 			WithHint("Leave out the secondary level.")
 	}
 	secondary := &track{output: second, mode: min(second.Modes, defaultMode), atLeastFirstStep: req.atLeastFirstStep}
@@ -186,29 +186,29 @@ func (d *Device) tracksOfPoints(req Request) ([]*track, error) {
 	return []*track{primary, secondary}, nil
 }
 
-func (d *Device) primaryOf(req Request) (*outputSpec, error) {
-	outputs := d.variant.Outputs
+func (d *Driver) primaryOf(req Request) (*outputSpec, error) {
+	outputs := d.behaviour.Outputs
 	switch {
 	case req.Output != "":
 		return d.outputNamed(req.Output)
 	case req.BuiltInMode:
 		hasModes := func(o *outputSpec) bool { return o.Modes > 0 }
-		return cmp.Or(first(outputs, (*outputSpec).modeOnly), first(outputs, hasModes), outputs[0]), nil
+		return cmp.Or(lists.First(outputs, (*outputSpec).modeOnly), lists.First(outputs, hasModes), outputs[0]), nil
 	}
 	return outputs[0], nil
 }
 
-func (d *Device) outputNamed(name string) (*outputSpec, error) {
-	if o := d.variant.output(scalar.Fold(name)); o != nil {
+func (d *Driver) outputNamed(name string) (*outputSpec, error) {
+	if o := d.behaviour.output(scalar.Fold(name)); o != nil {
 		return o, nil
 	}
 	names := lists.Map(d.Outputs, func(o Output) string { return o.Name })
-	return nil, yamlfile.Invalid("%s has no output %s", d.Profile.Name, ble.Quote(name)).
+	return nil, yamlfile.Invalid("%s has no output %s", d.protocol.Name, ble.Quote(name)).
 		With("outputs", names).WithHint("%s", spelling.Hint(name, names))
 }
 
 // secondaryTo returns the output that takes a request's secondary level, or nil if there is none.
-func (b *behaviour) secondaryTo(primary *outputSpec) *outputSpec {
+func (b *Behaviour) secondaryTo(primary *outputSpec) *outputSpec {
 	withLevels := slices.DeleteFunc(slices.Clone(b.Outputs), (*outputSpec).modeOnly)
 	switch {
 	case primary.modeOnly() || len(withLevels) < 2:

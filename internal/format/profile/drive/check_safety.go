@@ -1,9 +1,8 @@
-package profile
+package drive
 
 import (
 	"cmp"
 	"slices"
-	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/argument"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/endpoint"
@@ -11,42 +10,30 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/support/yamlfile"
 )
 
-const minKeepalive = 10 * time.Millisecond
-
-// checkSafety refuses a profile whose structure leaves a way around the cap, the timer or the forbidden list.
-func (s *fileSpec) checkSafety() error {
-	isForbidden := func(p endpoint.Place) bool { return s.forbids(p.Service, p.Characteristic) }
-	for name, places := range s.Endpoints {
-		forbidden := slices.ContainsFunc(places, isForbidden)
-		if forbidden && s.writes(name) {
-			return s.Keys.Line("forbidden").Errorf("frames go to the endpoint %s, which is forbidden", name).
-				WithHint("Send them elsewhere, or correct the list.")
+// CheckSafety refuses a behaviour whose structure leaves a way around the cap or the timer. isGuarded says that some
+// model of the profile moves or heats.
+func (b *Behaviour) CheckSafety(p Protocol, isGuarded bool) error {
+	for _, o := range b.Outputs {
+		if err := cmp.Or(b.checkBounded(o), b.checkTiming(p.Timing, o)); err != nil {
+			return o.Line.Blame(err)
 		}
 	}
-	guarded := s.guarded()
-	for _, v := range s.Variants {
-		for _, o := range v.Outputs {
-			if err := cmp.Or(v.checkBounded(o), s.checkTiming(v, o)); err != nil {
-				return o.Line.Blame(err)
-			}
-		}
-		for _, c := range v.Commands {
-			if err := s.checkArgumentsContained(v, c); guarded && err != nil {
-				return c.Line.Blame(err)
-			}
+	for _, c := range b.Commands {
+		if err := b.checkArgumentsContained(p.Endpoints, c); isGuarded && err != nil {
+			return c.Line.Blame(err)
 		}
 	}
 	return nil
 }
 
 // checkBounded checks that o can be stopped, and that its frames depend on its level, its direction and its mode.
-func (v *variantSpec) checkBounded(o *outputSpec) error {
-	carrier := v.carrier(o)
+func (b *Behaviour) checkBounded(o *outputSpec) error {
+	carrier := b.carrier(o)
 	// An output with one step needs no variable, because sending its frame is what turns it on. That does not hold if
 	// the same frame is also sent for zero, or for another output.
-	switchedByFrame := o.Steps == 1 && len(o.Off) > 0 && len(v.carried(carrier)) == 1
+	switchedByFrame := o.Steps == 1 && len(o.Off) > 0 && len(b.carried(carrier)) == 1
 	switch {
-	case o.Class != Benign && len(v.Stop) == 0:
+	case o.Class != Benign && len(b.Stop) == 0:
 		return yamlfile.Invalid("there is a %s output, %s, and no stop frames", o.Class, o.Name).
 			WithHint("Add `stop:`, with the frames that turn everything off.")
 	case o.Steps > 0 && !switchedByFrame && !slices.Contains(frame.Variables(carrier.Send...), string(o.Name)):
@@ -63,12 +50,12 @@ func (v *variantSpec) checkBounded(o *outputSpec) error {
 
 // checkTiming checks that the gaps leave time for the keepalive when o is driven together with its secondary output, if
 // it has one. A device may be unable to run more than that at once, so Compile checks any larger group.
-func (s *fileSpec) checkTiming(v *variantSpec, o *outputSpec) error {
-	carriers := []*outputSpec{v.carrier(o)}
-	if second := v.secondaryTo(o); second != nil && v.carrier(second) != carriers[0] {
-		carriers = append(carriers, v.carrier(second))
+func (b *Behaviour) checkTiming(t Timing, o *outputSpec) error {
+	carriers := []*outputSpec{b.carrier(o)}
+	if second := b.secondaryTo(o); second != nil && b.carrier(second) != carriers[0] {
+		carriers = append(carriers, b.carrier(second))
 	}
-	if !s.leavesTime(carriers...) {
+	if !t.leavesTime(carriers...) {
 		return yamlfile.Invalid("the keepalive leaves no time for the frames of %s and the gaps between them", o.Name).
 			WithHint("Shorten the gap, or lengthen the keepalive to at least %v more than the gaps.", minKeepalive)
 	}
@@ -76,18 +63,18 @@ func (s *fileSpec) checkTiming(v *variantSpec, o *outputSpec) error {
 }
 
 // checkArgumentsContained checks that a caller cannot choose c's arguments so as to form a body or hazard frame.
-func (s *fileSpec) checkArgumentsContained(v *variantSpec, c *commandSpec) error {
+func (b *Behaviour) checkArgumentsContained(endpoints endpoint.Map, c *commandSpec) error {
 	if slices.ContainsFunc(c.Arguments, (*argument.Spec).Free) {
 		return yamlfile.Invalid("the command %s takes free text or bytes, which would bypass the cap", c.Name).
 			WithHint("Remove it: the owner can unlock raw writes instead.")
 	}
-	guarded := (&behaviour{Outputs: v.Outputs}).guardedFrames()
+	guarded := (&Behaviour{Outputs: b.Outputs}).guardedFrames()
 	if c.Class == Benign {
-		guarded = v.guardedFrames()
+		guarded = b.guardedFrames()
 	}
 	for _, f := range c.Send {
-		places := s.Endpoints[f.Target()]
-		reaches := func(g *frame.Template) bool { return places.Overlaps(s.Endpoints[g.Target()]) }
+		places := endpoints[f.Target()]
+		reaches := func(g *frame.Template) bool { return places.Overlaps(endpoints[g.Target()]) }
 		if c.takesArgument(f) && slices.ContainsFunc(guarded, reaches) {
 			const problem = "an argument of the command %s reaches the endpoint %s, which would bypass the cap"
 			return yamlfile.Invalid(problem, c.Name, f.Target()).
