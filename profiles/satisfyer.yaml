@@ -8,7 +8,6 @@ sources:
   - https://github.com/buttplugio/buttplug/commit/0c2159ae (repeating every 3 s is too slow)
 notes:
   - No source says how to control the heater or the air pump that some models have. A stop turns off only the motors.
-  - The device is reported to ignore levels once it has been at zero for a few seconds. Connect again if it does.
   - A model whose number is not listed here is locked, and not driven.
 
 match:
@@ -22,6 +21,8 @@ endpoints:
 product: {advertised: {company: 0x005d, length: 4}, from: model, type: u32be}
 keepalive: 1s
 startup: {to: session, hex: "01"}
+# The device is reported to ignore levels once it has been at zero for a few seconds, until it gets that again.
+repeat_startup: true
 
 variants:
   - models: [

@@ -325,3 +325,20 @@ func TestAnOutputRunsNoLongerThanItsProfileAllows(t *testing.T) {
 		require.InDelta(t, 1, b.timesOf("a02400000000")[0]-b.timesOf("a024010001ff")[0], 0.01)
 	})
 }
+
+func TestADeviceThatForgetsItsStartUpGetsItAgain(t *testing.T) {
+	const tail = "-c5e7-47c7-8a6e-47ebc99d80e8"
+	conversing(t, `name: SF Little Secret
+manufacturer_data: {0x005d: "00002758"}
+services:
+  uuid: 51361500`+tail+`
+  characteristics: [{uuid: 51361501`+tail+`, properties: [write]}, {uuid: 51361502`+tail+`, properties: [write]}]`,
+		func(t *testing.T, b bench) {
+			b.grant(motorID, "control")
+			b.set("", 10, 0.5)
+			b.set("", 20, 0.5)
+			time.Sleep(10 * time.Second)
+			b.set("", 10, 0.5)
+			require.Equal(t, []string{"01", "0a0a0a0a", "14141414", "00000000", "01", "0a0a0a0a"}, b.received(motorID))
+		})
+}

@@ -83,3 +83,22 @@ func TestTheManualsProtocolLoads(t *testing.T) {
 		"tests: {device: {name: Pump}, expect: {percent: 50, sends: A5 00 02 01 05 08 4A}}")
 	require.NoError(t, err)
 }
+
+func TestAKeptValueDoesNotHideALoweredClass(t *testing.T) {
+	const mine = `id: mine
+name: Mine
+match: {name: J-Melody}
+endpoints: {control: {service: ffa0, characteristic: ffa1}}
+startup: [{hex: A0 04, keep: heater}, "{heater} 02"]
+outputs: {name: glow, class: body, steps: 1, send: "{heater} 01 00 01 FF", "off": A0 04 00*4}
+stop: A0 04 00*4
+tests: {device: {name: J-Melody}, expect: {percent: 0, sends: A0 04 00*4}}`
+	set, err := Load(folderOf(t, map[string]string{"mine.yaml": mine}))
+	require.NoError(t, err)
+	e := set.Named("mine").Examples()[0]
+	d, err := set.Identify(t.Context(), e.Advertisement(), e.Table(), e.Read)
+	require.NoError(t, err)
+	lowers := strings.Join(d.Lowers, "; ")
+	require.Contains(t, lowers, "its output glow is body, and runs the hazard output heat")
+	require.Contains(t, lowers, "its start-up or stop frames run")
+}

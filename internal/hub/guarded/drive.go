@@ -48,7 +48,8 @@ func (d *Device) Drive(ctx context.Context, p Pattern) (*Driven, error) {
 	if err := d.asker.Entry.Begin(ctx); err != nil {
 		return nil, err
 	}
-	if d.identified.NeedsStartUp() {
+	isForgotten := d.identified.RepeatsStartUp() && !approval.Plan.Off && d.supervisor().Running() == nil
+	if d.identified.NeedsStartUp() || isForgotten {
 		if err := d.startUp(ctx); err != nil {
 			return nil, err
 		}

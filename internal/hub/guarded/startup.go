@@ -74,7 +74,7 @@ func (d *Device) confirmModel(ctx context.Context) error {
 	return d.askForModel(ctx, permit)
 }
 
-// startUp takes the profile's start-up steps, unless this link has had them. Call it only when something is about to
+// startUp takes the profile's start-up steps, unless another call has just done so. Call it only when something is about to
 // need them, and compile that again afterwards.
 func (d *Device) startUp(ctx context.Context) error {
 	permit, err := d.ownTraffic(ctx)
@@ -82,7 +82,7 @@ func (d *Device) startUp(ctx context.Context) error {
 		return err
 	}
 	started, err := d.session.Advance(ctx, d.identified, func(device *profile.Device) (*profile.Device, error) {
-		if !device.NeedsStartUp() {
+		if !device.NeedsStartUp() && !device.RepeatsStartUp() {
 			return device, nil
 		}
 		return device.StartUp(ctx, d.port(permit))

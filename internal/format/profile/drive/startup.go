@@ -37,6 +37,9 @@ func (b *Behaviour) needingKeptValues(frames []*frame.Template) []*frame.Templat
 // request against the limits, but its plan may have no frames.
 func (d *Driver) NeedsStartUp() bool { return !d.isStarted && len(d.behaviour.Startup) > 0 }
 
+// RepeatsStartUp reports whether the device forgets its start-up while nothing runs.
+func (d *Driver) RepeatsStartUp() bool { return d.protocol.RepeatsStartUp }
+
 // StartUpFrames lists the frames that the start-up has written. Before StartUp, it lists those that need no kept value.
 func (d *Driver) StartUpFrames() []program.Frame { return slices.Clone(d.startup) }
 

@@ -7,11 +7,12 @@ import (
 
 const minKeepalive = 10 * time.Millisecond
 
-// Timing holds the keys of a profile that space its frames.
+// Timing holds the keys of a profile that say when its frames are sent.
 type Timing struct {
-	Keepalive time.Duration `yaml:"keepalive" jsonschema:"How often the frames of each active output are sent again, such as 1.5s."`
-	Gap       time.Duration `yaml:"gap" jsonschema:"The least time between two frames. It never delays a stop."`
-	OutputGap time.Duration `yaml:"gap_between_outputs" jsonschema:"The gap while two outputs with frames of their own are driven."`
+	Keepalive      time.Duration `yaml:"keepalive" jsonschema:"How often the frames of each active output are sent again, such as 1.5s."`
+	Gap            time.Duration `yaml:"gap" jsonschema:"The least time between two frames. It never delays a stop."`
+	OutputGap      time.Duration `yaml:"gap_between_outputs" jsonschema:"The gap while two outputs with frames of their own are driven."`
+	RepeatsStartUp bool          `yaml:"repeat_startup" jsonschema:"Send the start-up again before each output that begins while none runs."`
 }
 
 // timing returns the keepalive and the gap for driving carriers together. The gaps between a step's frames are
