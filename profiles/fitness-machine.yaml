@@ -9,9 +9,14 @@ sources:
 notes:
   - A stop sets the trainer's lowest load. It cannot stop a flywheel, or the rider.
   - Trainers differ on whether a resistance level has one byte or two. It is sent as two if the trainer's range needs
-    them. A trainer that wants the other size refuses it, and says so.
+    them. A trainer that wants the other size may refuse it.
+  - A trainer that takes a target power is stopped with its lowest one. That ends a resistance only if it follows its
+    last target, of either kind.
+  - Only ranges of six bytes are understood. With a resistance range of another size, a request for resistance fails.
   - The tests' ranges are made up, in the standard's layout.
 left_out:
+  - models: FTMS bikes that take no target power and give no resistance range
+    why: No cap can bound a resistance whose range is not known. Reading and listening stay open.
   - models: FTMS treadmills
     why: A belt that starts or stops can throw the person on it. Reading and listening stay open.
   - models: [FTMS rowers, FTMS cross trainers, FTMS climbers]
@@ -24,7 +29,13 @@ endpoints:
   power_range: {service: "1826", characteristic: 2ad8}
   resistance_range: {service: "1826", characteristic: 2ad6}
   bike_data: {service: "1826", characteristic: 2ad2}
-  treadmill_data: {service: "1826", characteristic: 2acd}
+  # A machine that has one of these is no bike, even if it gives a bike's data too.
+  other_machine:
+    - {service: "1826", characteristic: 2acd} # treadmill
+    - {service: "1826", characteristic: 2ace} # cross trainer
+    - {service: "1826", characteristic: 2acf} # step climber
+    - {service: "1826", characteristic: 2ad0} # stair climber
+    - {service: "1826", characteristic: 2ad1} # rower
   cycling_power: {service: "1818", characteristic: 2a63}
   speed_and_cadence: {service: "1816", characteristic: 2a5b}
   heart_rate: {service: 180d, characteristic: 2a37}
@@ -52,7 +63,7 @@ startup:
 
 variants:
   - models: FTMS smart trainers and bikes with target power and resistance
-    when: has_bike_data and not has_treadmill_data and bitand(product_id, 12) == 12
+    when: has_bike_data and not has_other_machine and has_resistance_range and bitand(product_id, 12) == 12
     outputs:
       - &power
         name: power
@@ -66,7 +77,6 @@ variants:
             hex: 04 {resistance}
             reply: &load_reply {<<: *reply, prefix: 80 04}
           - &set_wide_load {when: power == 0 and most_load > 255, hex: "04 {resistance as s16le}", reply: *load_reply}
-        # A trainer follows its last target, of either kind, so this ends a resistance too.
         "off": &least_power {hex: "05 {max(least_watts, 0) as s16le}", reply: *power_reply}
         note: Target power, at 5 W for each percent.
       - name: resistance
@@ -79,11 +89,11 @@ variants:
         note: A share of the trainer's range. It is used only while power is 0.
     stop: *least_power
   - models: FTMS smart trainers and bikes with target power
-    when: has_bike_data and not has_treadmill_data and bitand(product_id, 8) != 0
+    when: has_bike_data and not has_other_machine and bitand(product_id, 8) != 0
     outputs: {<<: *power, send: *set_power}
     stop: *least_power
   - models: FTMS smart trainers and bikes with resistance
-    when: has_bike_data and not has_treadmill_data and bitand(product_id, 4) != 0
+    when: has_bike_data and not has_other_machine and has_resistance_range and bitand(product_id, 4) != 0
     outputs:
       name: resistance
       class: body
@@ -100,7 +110,7 @@ variants:
 tests:
   - device: &trainer
       name: Trainer
-      lacks: treadmill_data
+      lacks: other_machine
       values: {features: 02 40 00 00 0C 00 00 00, power_range: 00 00 D0 07 01 00, resistance_range: 00 00 E8 03 0A 00}
       notifies:
         - {from: control, after: "00", value: 80 00 01}
@@ -113,11 +123,16 @@ tests:
       - {output: resistance, percent: 0, sends: 05 00 00}
   - device:
       <<: *trainer
-      lacks: [treadmill_data, resistance_range]
+      lacks: [other_machine, resistance_range]
       values: {features: 02 40 00 00 08 00 00 00, power_range: 19 00 90 01 05 00}
     expect: [{percent: 100, sends: 05 90 01}, {percent: 0, sends: 05 19 00}]
   - device:
       <<: *trainer
-      lacks: [treadmill_data, power_range]
+      lacks: [other_machine, resistance_range]
+      values: {features: 02 40 00 00 0C 00 00 00, power_range: 00 00 D0 07 01 00}
+    expect: {percent: 20, sends: 05 64 00}
+  - device:
+      <<: *trainer
+      lacks: [other_machine, power_range]
       values: {features: 02 40 00 00 04 00 00 00, resistance_range: 0A 00 F0 00 0A 00}
     expect: [{percent: 50, sends: 04 78}, {percent: 0, sends: 04 0A}]

@@ -5,24 +5,31 @@ sources:
   - https://github.com/buttplugio/buttplug (protocol foreo, at 8ecb259)
   - https://github.com/buttplugio/docs.buttplug.io (stpihkal/protocols/foreo)
 notes:
-  - Only the vibration is driven. The UFO models may also heat and shine, and the KIWI models suck. No frame for those is known, so a stop may not end what the device's own button began.
-  - Only the LUNA fofo has a protocol page. The other models rest on the source's code.
+  - Only the LUNA fofo has a protocol page, which calls the values speeds. The other models rest on the source's code.
   - The source lists the LUNA play smart as a LUNA fofo, but sends it the frame of the LUNA 3, as this profile does.
-  - The BEAR models are locked by the profile foreo-bear.
+  - The source knows only the vibration frame. A model that may do more than vibrate is therefore not driven.
+  - The BEAR and LUNA plus models are locked by the profile foreo-bear.
+left_out:
+  - models: [
+      Foreo UFO, Foreo UFO mini, Foreo UFO 2, Foreo UFO mini 2, Foreo UFO 3, Foreo UFO 3 mini, Foreo UFO 3 go,
+      Foreo UFO 3 led,
+    ]
+    name: &ufo [UFO, UFO mini, UFO MIN, UFO2, UFO 2, UFOMINI2, UFO mini 2, UFO3, UFO3mini, UFO3go, UFO3led, UFO3eyes]
+    why: It may heat, and no frame is known to keep that off or to end it.
+  - models: [Foreo KIWI, Foreo KIWI derma]
+    name: &kiwi [KIWI, KIWI derma]
+    why: It may apply suction, and no frame is known to bound that or to end it.
 
 match:
   - {name: &play_smart_2 [LUNA PLAYSMART2, LUNA PLAY SMART2, LUNA play smart 2], endpoint: control}
-  - name: &fofo_and_ufo [
-      FOFO, LUNA fofo, UFO, UFO mini, UFO MIN, UFO2, UFO 2, UFOMINI2, UFO mini 2, UFO3, UFO3mini, UFO3go, UFO3led,
-      UFO3eyes,
-    ]
-    endpoint: control
+  - {name: &fofo [FOFO, LUNA fofo], endpoint: control}
   - name: &others [
-      LUNA PLAY SMART, LUNA 3, LUNA3, LUNA3PLUS, LUNA3 PLUS, LUNA 3 PLUS, LUNA 3 MEN, LUNA3MEN, LUNA MINI3, LUNA MINI 3,
-      LUNA4, LUNA 4, LUNA4PLUS, LUNA4 PLUS, LUNA 4 plus, LUNA4MEN, LUNA 4 MEN, LUNA 4 FOR MEN, LUNA MINI4, LUNA MINI 4,
-      LUNA 4 mini, KIWI, KIWI derma,
+      LUNA PLAY SMART, LUNA 3, LUNA3, LUNA 3 MEN, LUNA3MEN, LUNA MINI3, LUNA MINI 3, LUNA4, LUNA 4, LUNA4MEN,
+      LUNA 4 MEN, LUNA 4 FOR MEN, LUNA MINI4, LUNA MINI 4, LUNA 4 mini,
     ]
     endpoint: control
+  - {name: *ufo, endpoint: control}
+  - {name: *kiwi, endpoint: control}
 endpoints:
   control: {service: fff0, characteristic: fff1, response: true}
 
@@ -31,16 +38,13 @@ variants:
     name: *play_smart_2
     outputs: &vibrate {name: vibrate, class: body, steps: 10, send: "01 03 {vibrate}"}
     stop: 01 03 00
-  - models: [
-      Foreo LUNA fofo, Foreo UFO, Foreo UFO mini, Foreo UFO 2, Foreo UFO mini 2, Foreo UFO 3, Foreo UFO 3 mini,
-      Foreo UFO 3 go, Foreo UFO 3 led,
-    ]
-    name: *fofo_and_ufo
+  - models: Foreo LUNA fofo
+    name: *fofo
     outputs: {<<: *vibrate, send: "01 01 {vibrate}"}
     stop: 01 01 00
   - models: [
-      Foreo LUNA play smart, Foreo LUNA 3, Foreo LUNA 3 plus, Foreo LUNA 3 men, Foreo LUNA 3 mini, Foreo LUNA 4,
-      Foreo LUNA 4 plus, Foreo LUNA 4 men, Foreo LUNA 4 mini, Foreo KIWI, Foreo KIWI derma,
+      Foreo LUNA play smart, Foreo LUNA 3, Foreo LUNA 3 men, Foreo LUNA 3 mini, Foreo LUNA 4, Foreo LUNA 4 men,
+      Foreo LUNA 4 mini,
     ]
     name: *others
     outputs: {<<: *vibrate, send: "01 00 {vibrate}"}

@@ -28,4 +28,6 @@ variants:
 tests:
   - {device: {name: HISMITH, values: {model: 10 01}}, expect: {percent: 20, sends: AA041418}}
   - {device: {name: HISMITH, values: {model: 20 01}}, expect: {percent: 50, secondary: 100, sends: [AA043236, AA060107]}}
+  # The source also lists the name with a control character before it.
+  - {device: {name: "\aHISMITH", values: {model: 10 01}}, expect: {percent: 20, sends: AA041418}}
   - {device: {name: Wildolo, values: {model: 30 01}}, expect: {percent: 100, sends: AA046468}}

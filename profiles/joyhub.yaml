@@ -5,6 +5,7 @@ sources: https://github.com/buttplugio/buttplug (protocol joyhub, at 8ecb259)
 notes:
   - What each slot of the frame drives differs by model, so only the models named here are driven. Any other is locked.
   - The output suck is suction on some models, and an air pump on others. Whether zero releases the pressure is not known.
+  - The source takes the values of suck for levels. Nothing else confirms that a higher one is stronger.
   - The lights of the Rainbow and the Peacock are not driven.
 
 match:

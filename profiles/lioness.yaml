@@ -5,9 +5,7 @@ confidence: medium
 sources: https://github.com/buttplugio/buttplug (protocol lioness, at 8ecb259)
 notes: It may need pairing first, with the passkey 006496.
 
-match:
-  - {name: [Lioness, Lioness2], endpoint: control}
-  - endpoint: control
+match: {name: [Lioness, Lioness2], endpoint: control}
 endpoints:
   control: &control {service: d973f2ed-b19e-11e2-9e96-0800200c9a66, characteristic: d973f2f4-b19e-11e2-9e96-0800200c9a66}
   answered: {<<: *control, response: true}

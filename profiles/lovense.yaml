@@ -9,6 +9,7 @@ notes:
     letters; or else by its name. One that none of these tells is driven as one vibration motor.
   - Rotation has only a command that swaps its direction, and nothing says which way it turns.
   - The Solace Pro's position output is not driven. Both Solace models always use their full stroke.
+  - The source has no frame for a heater. On a model that has one, a stop may not turn it off.
 left_out:
   - models: Lovense models CB and ZA
     why: Only their services are on public record, and not their outputs.
@@ -192,7 +193,12 @@ variants:
     product: "BA:*"
     service: [42410001-0023-4bd4-bbd5-a6920e4c5653]
     name: "LVS-BA[0-9]*"
-    outputs: &stroke {name: oscillate, class: body, steps: 20, send: {text: "Mply:{oscillate}:20;"}}
+    outputs: &stroke
+      name: oscillate
+      class: body
+      steps: 20
+      send: {text: "Mply:{oscillate}:20;"}
+      note: The level, and so the cap, sets only the speed. The stroke always has its full length.
     stop: {text: "Mply:0:20;"}
   - models: Lovense Solace
     product: "H:*"
