@@ -5,7 +5,6 @@ import (
 	"encoding/hex"
 	"maps"
 	"net"
-	"regexp"
 	"strings"
 )
 
@@ -57,20 +56,29 @@ func MergeManufacturerData(old, news map[uint16][]byte) map[uint16][]byte {
 	return merged
 }
 
-var addressPattern = regexp.MustCompile(`^[[:xdigit:]]{2}([:_-]?[[:xdigit:]]{2}){5}$`)
-
-// Address returns the six bytes of a device address, in display order, and reports whether id is an address. A bridge's
-// tag on the id is ignored.
+// Address returns the six bytes of a device address, in display order, and reports whether id is an address. Each pair
+// of hex digits but the first may follow a colon, a dash or an underscore. A bridge's tag on the id is ignored.
 func Address(id string) ([]byte, bool) {
+	const size = 6
 	id, _ = CutBridge(id)
-	if !addressPattern.MatchString(id) {
+	address := make([]byte, size)
+	for i := range address {
+		if i > 0 && id != "" && strings.ContainsRune(":-_", rune(id[0])) {
+			id = id[1:]
+		}
+		if len(id) < 2 {
+			return nil, false
+		}
+		if _, err := hex.Decode(address[i:], []byte(id[:2])); err != nil {
+			return nil, false
+		}
+		id = id[2:]
+	}
+	if id != "" {
 		return nil, false
 	}
-	address, err := hex.DecodeString(hexSeparators.Replace(id))
-	return address, err == nil
+	return address, true
 }
-
-var hexSeparators = strings.NewReplacer(":", "", "-", "", "_", "")
 
 // CanonicalID returns one spelling for all the ways of writing a device id, so that ids can be compared and stored.
 func CanonicalID(id string) string {

@@ -2,7 +2,7 @@ package ble
 
 import (
 	"encoding/binary"
-	"fmt"
+	"encoding/hex"
 	"strconv"
 	"strings"
 
@@ -67,8 +67,8 @@ func (u UUID) String() string { return uuid.UUID(u).String() }
 
 // Compact is the four-digit form if there is one, and otherwise the full form.
 func (u UUID) Compact() string {
-	if n, ok := u.Short(); ok {
-		return fmt.Sprintf("%04x", n)
+	if _, ok := u.Short(); ok {
+		return hex.EncodeToString(u[2:4])
 	}
 	return u.String()
 }

@@ -8,6 +8,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/expr-lang/expr"
 	"github.com/expr-lang/expr/ast"
@@ -184,12 +185,19 @@ func (e *Expr) Float(values Variables) (float64, error) {
 	return 0, e.failure(errors.New("it is not a number"))
 }
 
+// machines keeps evaluators for reuse. A scan works out thousands of expressions, and making one costs more than that.
+var machines = sync.Pool{New: func() any { return &vm.VM{} }}
+
 // run evaluates the expression, and turns true and false into 1 and 0.
 func (e *Expr) run(values Variables) (result any, err error) {
 	if e.program == nil {
 		result = values[e.source]
-	} else if result, err = expr.Run(e.program, values); err != nil {
-		return nil, e.failure(err)
+	} else {
+		machine := machines.Get().(*vm.VM)
+		defer machines.Put(machine)
+		if result, err = machine.Run(e.program, values); err != nil {
+			return nil, e.failure(err)
+		}
 	}
 	switch result {
 	case true:

@@ -1,7 +1,7 @@
 package index
 
 import (
-	"fmt"
+	"encoding/hex"
 	"slices"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
@@ -72,7 +72,9 @@ func nameKey(pattern match.NamePattern) Key {
 
 func uuidKey(kind string, uuid ble.UUID) Key { return Key{kind, uuid.Compact()} }
 
-func companyKey(id uint16) Key { return Key{company, fmt.Sprintf("%04x", id)} }
+func companyKey(id uint16) Key {
+	return Key{company, hex.EncodeToString([]byte{byte(id >> 8), byte(id)})}
+}
 
 func placeKey(kind string, service, characteristic ble.UUID) Key {
 	return Key{kind, service.Compact() + " " + characteristic.Compact()}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/gattkeeper/gattkeeper/internal/format/decode"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/expression"
@@ -13,12 +14,21 @@ const notAvailable = "not available"
 
 // A decoding is the state of one value while it is decoded. After the first fault it reads no more fields.
 type decoding struct {
-	value  *decode.Value
+	value  decode.Value
 	length int
 	// variables holds the fields that expressions use. One that has no value is nil, and one that was left out is absent.
 	variables expression.Variables
 	// isForeign says that the value is not the text that a field asks for.
 	isForeign bool
+}
+
+// decodings keeps the state for reuse, since most of the readings that are tried on an advertisement turn it down.
+var decodings = sync.Pool{New: func() any { return &decoding{variables: expression.Variables{}} }}
+
+func (d *decoding) release() {
+	clear(d.variables)
+	*d = decoding{variables: d.variables}
+	decodings.Put(d)
 }
 
 func (d *decoding) failed() bool { return d.value.Error != "" }
@@ -116,9 +126,6 @@ func (d *decoding) show(field decode.Field) {
 
 // set gives a variable its value. A whole number is an int, since % and the bit functions take nothing else.
 func (d *decoding) set(name string, n float64) {
-	if d.variables == nil {
-		d.variables = expression.Variables{}
-	}
 	if n == math.Trunc(n) && math.Abs(n) < 1<<53 {
 		d.variables[name] = int(n)
 	} else {

@@ -121,7 +121,8 @@ func (f *Field) quantity(n float64) float64 {
 	} else if n != math.Trunc(n) {
 		// Rounding to twelve digits keeps any 32-bit number exact, and removes the floating-point error of a scale such
 		// as 0.1.
-		n, _ = strconv.ParseFloat(strconv.FormatFloat(n, 'g', 12, 64), 64)
+		var digits [32]byte
+		n, _ = strconv.ParseFloat(string(strconv.AppendFloat(digits[:0], n, 'g', 12, 64)), 64)
 	}
 	if n == 0 {
 		return 0 // never -0

@@ -73,7 +73,9 @@ func (l *Layout) decode(format string, sender Sender, data []byte) *decode.Value
 	if !bytes.HasPrefix(data, l.Prefix) {
 		return nil
 	}
-	d := decoding{value: &decode.Value{Format: format}, length: len(data)}
+	d := decodings.Get().(*decoding)
+	defer d.release()
+	d.value.Format, d.length = format, len(data)
 	headerSize := d.read(l.Header, data)
 	if !l.whenNeedsFields && !d.holds(l.When) {
 		return nil
@@ -90,14 +92,14 @@ func (l *Layout) decode(format string, sender Sender, data []byte) *decode.Value
 		return nil
 	}
 	if l.Records != nil {
-		l.Records.read(&d, body[fieldsSize:])
+		l.Records.read(d, body[fieldsSize:])
 	}
 	if len(d.value.Fields) > 0 {
 		d.value.Possible = l.possible
 	} else if !d.failed() {
 		return nil
 	}
-	return d.value
+	return new(d.value)
 }
 
 func possible(fields []*Field) (all decode.Fields) {

@@ -7,7 +7,6 @@ package reading
 
 import (
 	"encoding/binary"
-	"maps"
 	"slices"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
@@ -116,7 +115,15 @@ func (r *Reading) decodeAt(source decode.Source, sender Sender, data []byte) *de
 // underAnyCompany decodes manufacturer data whose company id changes with what the device measures. A system that
 // keeps one entry for each id then collects old values beside the new one, and nothing says which is which.
 func (r *Reading) underAnyCompany(place *Advertised, adv ble.Advertisement, sender Sender) (found *decode.Value) {
-	for _, company := range slices.Sorted(maps.Keys(adv.ManufacturerData)) {
+	const idSize = 2
+	var companies []uint16
+	for company, rest := range adv.ManufacturerData {
+		if idSize+len(rest) == int(place.Length) {
+			companies = append(companies, company)
+		}
+	}
+	slices.Sort(companies)
+	for _, company := range companies {
 		data := append(binary.LittleEndian.AppendUint16(nil, company), adv.ManufacturerData[company]...)
 		if !place.Fits(data) {
 			continue
