@@ -10,7 +10,10 @@ import (
 )
 
 // The sizes, in bytes, of a device's key and of the tag that authenticates an advertisement.
-const KeySize, TagSize = 16, 4
+const (
+	KeySize = 16
+	TagSize = 4
+)
 
 // The reasons why an advertisement cannot be decrypted. They go into results, so none may ever hold a key.
 var (

@@ -120,7 +120,7 @@ func (e *Encryption) open(sender Sender, whole, body []byte) ([]byte, error) {
 		return decode.OpenCCM(block, nonce, slices.Concat(sealed, whole[len(whole)-decode.TagSize:]), e.Associated)
 	case ctrCipher:
 		plain := make([]byte, len(sealed))
-		counter := append(nonce, make([]byte, aes.BlockSize-len(nonce))...)
+		counter := slices.Concat(nonce, make([]byte, aes.BlockSize-len(nonce)))
 		cipher.NewCTR(block, counter).XORKeyStream(plain, sealed)
 		return plain, nil
 	default:

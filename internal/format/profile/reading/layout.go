@@ -150,7 +150,7 @@ func (s scope) use(e *expression.Expr, extra ...string) error {
 	if e == nil {
 		return nil
 	}
-	declared := append(extra, lengthVariable)
+	declared := append([]string{lengthVariable}, extra...)
 	for _, f := range s {
 		name := string(f.Name)
 		if name != rawVariable && name != lengthVariable {
