@@ -64,7 +64,10 @@ const sameFrame = (a, b) => a.service === b.service && a.characteristic === b.ch
 /** @type {(stop: Relay.Frame[]) => boolean} */
 const mayBeIgnored = (stop) => stop.some((frame) => frame.mayBeIgnored);
 
-/** @type {(stop: Relay.Frame[], other: Relay.Frame[]) => boolean} Whether a stop does and proves all that another would. */
+/**
+ * Whether a stop does and proves all that another would.
+ * @type {(stop: Relay.Frame[], other: Relay.Frame[]) => boolean}
+ */
 const covers = (stop, other) => !mayBeIgnored(stop) &&
   other.every((frame) => stop.some((own) => sameFrame(own, frame) && (own.reply || !frame.reply)));
 

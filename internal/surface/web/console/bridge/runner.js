@@ -209,7 +209,8 @@ export class Runner {
     });
     const question = await this.#writeQuestion(frame, reply, replies);
     const { hex, accepted } = await question.judge();
-    if (!accepted) throw new Failure(`the device answered ${hex}, which does not say that it has stopped`, "protocol_error");
+    if (accepted) return;
+    throw new Failure(`the device answered ${hex}, which does not say that it has stopped`, "protocol_error");
   }
 
   /**
