@@ -103,7 +103,11 @@ func TestAModelIsAskedForOnlyWithControl(t *testing.T) {
 		b.set("rotate", 10, 1)
 		time.Sleep(2 * time.Second)
 		b.set("", 10, 1)
-		require.Equal(t, []string{"DeviceType;", "Rotate:2;", "Rotate:0;", "Vibrate:0;", "Vibrate:2;"}, b.receivedText())
+		require.Equal(
+			t,
+			[]string{"DeviceType;", "Rotate:2;", "Rotate:0;", "Vibrate:0;", "Vibrate:2;"},
+			b.receivedText(),
+		)
 	})
 }
 
@@ -282,7 +286,12 @@ func TestATrainerIsDrivenWhileItsPowerIsWatched(t *testing.T) {
 		b.grant(motorID, "control")
 		b.set("", 20, 10)
 		for reading, want := range map[string]float64{"power": 150, "cadence": 88} {
-			require.InDelta(t, want, b.watch(watch.Request{Device: motorID, Condition: named(reading)}).Readings[0].Value, 0)
+			require.InDelta(
+				t,
+				want,
+				b.watch(watch.Request{Device: motorID, Condition: named(reading)}).Readings[0].Value,
+				0,
+			)
 		}
 		require.True(t, b.stop(motorID).Stopped[0].Confirmed)
 		require.Equal(t, []string{"00", "056400", "050000"}, b.received(motorID))

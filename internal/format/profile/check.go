@@ -39,7 +39,10 @@ func (s *fileSpec) checkReferences() error {
 func (s *fileSpec) checkVariant(protocol drive.Protocol, v *variantSpec) error {
 	// A key is given either in the variant or in the profile.
 	lineOf := func(key string) yamlfile.Line { return cmp.Or(v.Keys.Line(key), s.Keys.Line(key), v.Line) }
-	queries := frame.CheckReferences(queriesOf(s.Readings), s.Endpoints, slices.Concat(protocol.Facts, v.Startup.Kept())...)
+	queries := frame.CheckReferences(
+		queriesOf(s.Readings),
+		s.Endpoints,
+		slices.Concat(protocol.Facts, v.Startup.Kept())...)
 	err := cmp.Or(v.CheckReferences(protocol, lineOf), lineOf("readings").Blame(queries))
 	switch {
 	case err != nil:

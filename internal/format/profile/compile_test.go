@@ -74,7 +74,11 @@ func TestAHazardNeedsItsOwnUnlockAndStillObeysTheCap(t *testing.T) {
 		d := xhtkj(t, c.product)
 		_, err := d.Compile(c.req, drive.Limits{MaxPercent: 100, Unlocks: []string{"raw", "firmware"}})
 		require.Equal(t, c.lock, refusal(t, err, ble.GuardDenied, "locked").Details["lock"])
-		require.Equal(t, drive.Hazard, compiled(t, d, c.req, drive.Limits{MaxPercent: 20, Unlocks: []string{c.lock}}).Class)
+		require.Equal(
+			t,
+			drive.Hazard,
+			compiled(t, d, c.req, drive.Limits{MaxPercent: 20, Unlocks: []string{c.lock}}).Class,
+		)
 		_, err = d.Compile(c.req, drive.Limits{Unlocks: []string{c.lock}})
 		refusal(t, err, ble.GuardDenied, "cap of 0%")
 	}
@@ -132,7 +136,12 @@ func TestBuiltInModes(t *testing.T) {
 		t,
 		"55140000070300",
 		sent(
-			compiled(t, d, drive.Request{Output: "Lick", BuiltInMode: true, Mode: 7, Points: []drive.Point{{Primary: 60}}}, noCap),
+			compiled(
+				t,
+				d,
+				drive.Request{Output: "Lick", BuiltInMode: true, Mode: 7, Points: []drive.Point{{Primary: 60}}},
+				noCap,
+			),
 		),
 	)
 

@@ -33,11 +33,24 @@ type Device struct {
 }
 
 func newDevice(m profileMatch, v *variantSpec, id product.ID) (*Device, error) {
-	driver, err := drive.NewDriver(m.profile.spec.protocol(), &v.Behaviour, m.seen.Advertisement, m.endpoints, m.facts(id))
+	driver, err := drive.NewDriver(
+		m.profile.spec.protocol(),
+		&v.Behaviour,
+		m.seen.Advertisement,
+		m.endpoints,
+		m.facts(id),
+	)
 	if err != nil {
 		return nil, err
 	}
-	return &Device{Driver: driver, Profile: m.profile, ProductID: id.Number, Capability: v.Capability, match: m, variant: v}, nil
+	return &Device{
+		Driver:     driver,
+		Profile:    m.profile,
+		ProductID:  id.Number,
+		Capability: v.Capability,
+		match:      m,
+		variant:    v,
+	}, nil
 }
 
 // StartUp takes the profile's start-up steps, and returns the device as it is afterwards on that link.
@@ -62,7 +75,12 @@ func (s *Set) MakeReady(ctx context.Context, d *Device, port script.Port) (_ *De
 
 // Variant is the device's model, with the commands that this device has.
 func (d *Device) Variant() drive.Variant {
-	return drive.Variant{Models: d.variant.Models.String(), Capability: d.Capability, Outputs: d.Outputs, Commands: d.Commands}
+	return drive.Variant{
+		Models:     d.variant.Models.String(),
+		Capability: d.Capability,
+		Outputs:    d.Outputs,
+		Commands:   d.Commands,
+	}
 }
 
 // Owns reports whether c can be read while an output runs: it holds a reading or a reply, or is listed as readable.

@@ -13,7 +13,9 @@ import (
 )
 
 func wave(percents ...float64) drive.Request {
-	return drive.Request{Points: lists.Map(percents, func(percent float64) drive.Point { return drive.Point{Primary: percent} })}
+	return drive.Request{
+		Points: lists.Map(percents, func(percent float64) drive.Point { return drive.Point{Primary: percent} }),
+	}
 }
 
 func TestARequestBelowTheFirstStepIsRefused(t *testing.T) {
@@ -44,7 +46,9 @@ func TestLowPointsOfAPatternGetTheFirstStepAndAFlatResultIsReported(t *testing.T
 	}
 	require.True(t, plan.Flat)
 
-	secondVaries := drive.Request{Points: []drive.Point{{Primary: 20, Secondary: new(20.0)}, {Primary: 30, Secondary: new(40.0)}}}
+	secondVaries := drive.Request{
+		Points: []drive.Point{{Primary: 20, Secondary: new(20.0)}, {Primary: 30, Secondary: new(40.0)}},
+	}
 	for _, req := range []drive.Request{wave(20), wave(20, 20), wave(0, 0), wave(0, 20), wave(3, 40), secondVaries} {
 		require.False(t, compiled(t, d, req, noCap).Flat, "%+v", req)
 	}

@@ -52,7 +52,12 @@ func TestLevelsSetAnyNumberOfOutputs(t *testing.T) {
 		{Output: "pump", Class: drive.Body, Mode: 2, PeakPercent: 20, PeakLevel: 1, Steps: 5},
 	}, plan.Applied)
 
-	plan = compiled(t, d, drive.Request{Levels: percents{"pump": 20, "heat": 0}, Previous: []string{"turn"}}, defaultCap)
+	plan = compiled(
+		t,
+		d,
+		drive.Request{Levels: percents{"pump": 20, "heat": 0}, Previous: []string{"turn"}},
+		defaultCap,
+	)
 	require.Equal(t, "b000000000 b200", hexOf(plan.Program.Prelude))
 	require.Equal(t, "b10101", sent(plan))
 	require.Equal(t, "b10000 b000000000 b200", hexOf(plan.Program.Stop))

@@ -149,7 +149,14 @@ func (s *fileSpec) protocol() drive.Protocol {
 		facts = append(facts, drive.ProductVariable)
 	}
 	return drive.Protocol{
-		ID: string(s.ID), Name: s.Name, Timing: s.Timing, Endpoints: s.Endpoints, Facts: facts, Queries: s.queryFrames(),
+		ID: string(
+			s.ID,
+		),
+		Name:      s.Name,
+		Timing:    s.Timing,
+		Endpoints: s.Endpoints,
+		Facts:     facts,
+		Queries:   s.queryFrames(),
 	}
 }
 

@@ -12,8 +12,18 @@ import (
 
 // greeting is a motor that is given a start-up, and that notifies 81 07 and then 82 00.
 func greeting(startup string) string {
-	text := strings.Replace(motor, "outputs:", "  replies: {service: ffe0, characteristic: ffe2}\nstartup: "+startup+"\noutputs:", 1)
-	return strings.Replace(text, "{name: Motor}\n    expect", "{name: Motor, notifies: [{value: 81 07}, {value: 82 00}]}\n    expect", 1)
+	text := strings.Replace(
+		motor,
+		"outputs:",
+		"  replies: {service: ffe0, characteristic: ffe2}\nstartup: "+startup+"\noutputs:",
+		1,
+	)
+	return strings.Replace(
+		text,
+		"{name: Motor}\n    expect",
+		"{name: Motor, notifies: [{value: 81 07}, {value: 82 00}]}\n    expect",
+		1,
+	)
 }
 
 func TestAStartUpKeepsValuesForLaterSteps(t *testing.T) {

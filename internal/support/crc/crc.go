@@ -20,7 +20,8 @@ type Parameters struct {
 
 // Valid reports whether the width is a whole number of bytes, and the other parameters fit in it.
 func (p Parameters) Valid() bool {
-	return slices.Contains([]int{8, 16, 24, 32}, p.Width) && bits.Len32(p.Poly|p.Init|p.XorOut) <= p.Width && p.Poly != 0
+	return slices.Contains([]int{8, 16, 24, 32}, p.Width) && bits.Len32(p.Poly|p.Init|p.XorOut) <= p.Width &&
+		p.Poly != 0
 }
 
 // Of returns the CRC of data. p must be Valid.

@@ -35,7 +35,11 @@ const (
 // services returns the table as a tree of attributes.
 func (s *side) services() (services []*attribute) {
 	for _, service := range s.profile.Table.Services {
-		parent := &attribute{uuid: service.UUID, handle: service.Handle, assignedName: assigned.ServiceName(service.UUID)}
+		parent := &attribute{
+			uuid:         service.UUID,
+			handle:       service.Handle,
+			assignedName: assigned.ServiceName(service.UUID),
+		}
 		for _, char := range service.Characteristics {
 			child := &attribute{
 				uuid:         char.UUID,

@@ -51,7 +51,8 @@ func (b *Behaviour) Guarded() bool { return len(b.guardedFrames()) > 0 }
 
 // KnowsBytes reports whether it has any frame other than those that pass on a caller's own bytes.
 func (b *Behaviour) KnowsBytes() bool {
-	return len(b.essentialFrames()) > 0 || slices.ContainsFunc(b.Commands, func(c *commandSpec) bool { return !c.raw() })
+	return len(b.essentialFrames()) > 0 ||
+		slices.ContainsFunc(b.Commands, func(c *commandSpec) bool { return !c.raw() })
 }
 
 // Suits reports whether a device has the endpoints that the outputs, the start-up and the stop need.

@@ -20,7 +20,10 @@ func (b *Behaviour) CheckReferences(p Protocol, lineOf func(key string) yamlfile
 		lineOf("stop").Blame(frame.CheckReferences(b.Stop, p.Endpoints, b.scope(p)...)),
 	}
 	if p.RepeatsStartUp && !b.Startup.OnlyWrites() {
-		problems = append(problems, lineOf("repeat_startup").Errorf("only a start-up that does nothing but write can repeat"))
+		problems = append(
+			problems,
+			lineOf("repeat_startup").Errorf("only a start-up that does nothing but write can repeat"),
+		)
 	}
 	for _, o := range b.Outputs {
 		problems = append(problems, o.Line.Blame(b.checkOutput(p, o)))

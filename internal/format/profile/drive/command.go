@@ -69,7 +69,10 @@ func (c *commandSpec) raw() bool {
 // takesArgument reports whether one of the command's frames depends on an argument.
 func (c *commandSpec) takesArgument(f *frame.Template) bool {
 	return slices.ContainsFunc(c.Arguments, func(a *argument.Spec) bool {
-		return slices.ContainsFunc(frame.Variables(f), func(name string) bool { return slices.Contains(a.Variables(), name) })
+		return slices.ContainsFunc(
+			frame.Variables(f),
+			func(name string) bool { return slices.Contains(a.Variables(), name) },
+		)
 	})
 }
 

@@ -74,7 +74,10 @@ func (p *parser) parts() (parts []part, err error) {
 		}
 		mostTimes := (ble.MaxValueLength - len(parts)) / max(len(piece.literal), len(piece.inner), 1)
 		if err != nil || times < 1 || times > mostTimes {
-			return nil, yamlfile.Invalid("the frame must have 1 to %d bytes, and a repeat at least 1", ble.MaxValueLength)
+			return nil, yamlfile.Invalid(
+				"the frame must have 1 to %d bytes, and a repeat at least 1",
+				ble.MaxValueLength,
+			)
 		}
 		parts = append(parts, slices.Repeat([]part{piece}, times)...)
 	}
@@ -198,7 +201,8 @@ func parseCRC(name, parameters string) (crc.Parameters, error) {
 	p, known := crc.Named(name)
 	if parameters == "" {
 		if !known {
-			return p, yamlfile.Invalid("unknown CRC %s", ble.Quote(name)).WithHint("%s", spelling.Hint(name, crc.Names()))
+			return p, yamlfile.Invalid("unknown CRC %s", ble.Quote(name)).
+				WithHint("%s", spelling.Hint(name, crc.Names()))
 		}
 		return p, nil
 	}

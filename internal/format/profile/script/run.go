@@ -216,7 +216,11 @@ func (e *Awaited) pick(message []byte) (kept []byte, fits bool) {
 func (e *Awaited) unanswered(other []byte) error {
 	problem := fmt.Sprintf("the device did not answer within %v", e.wait())
 	if other != nil {
-		problem = fmt.Sprintf("the device did not give the expected answer within %v; its last was [% .32X]", e.wait(), other)
+		problem = fmt.Sprintf(
+			"the device did not give the expected answer within %v; its last was [% .32X]",
+			e.wait(),
+			other,
+		)
 	}
 	hint := "Turn the device off and on, and try again."
 	if e.Ask != "" {
