@@ -14,8 +14,8 @@ readings:
       - {name: negative, at: 2, mask: 0x80, hidden: true}
       - {name: digits, at: 2, type: u24be, mask: 0x7fffff, available: fault == 0, hidden: true}
       - {name: temperature, value: "floor(digits / 1000) * (negative == 1 ? -1 : 1)", scale: 0.1, min: -40, max: 100, unit: °C}
-      - {name: humidity, value: digits % 1000, scale: 0.1, unit: "%"}
-      - {name: co2, at: 5, type: u16be, available: fault == 0, unit: ppm}
+      - {name: humidity, available: temperature <= 100, value: digits % 1000, scale: 0.1, unit: "%"}
+      - {name: co2, at: 5, type: u16be, available: temperature <= 100, unit: ppm}
 
 tests:
   - device: {name: GV5140303A, manufacturer_data: {0x0001: 0101033dee023e00}}

@@ -20,10 +20,15 @@ readings:
       - {name: digits, at: 3, type: u24be, mask: 0x7fffff, available: fault == 0, hidden: true}
       - {name: degrees, value: "floor(digits / 1000) * (negative == 1 ? -1 : 1)", scale: 0.1, hidden: true}
       - {name: temperature, when: outdoor == 0, value: degrees, min: -40, max: 100, unit: °C}
-      - {name: humidity, when: outdoor == 0, value: digits % 1000, scale: 0.1, unit: "%"}
+      - {name: humidity, when: outdoor == 0, available: temperature <= 100, value: digits % 1000, scale: 0.1, unit: "%"}
       - {name: battery, when: outdoor == 0, at: 6, mask: 0x7f, max: 100, unit: "%"}
       - {name: temperature_outdoor, when: outdoor == 1, value: degrees, min: -40, max: 100, unit: °C}
-      - {name: humidity_outdoor, when: outdoor == 1, value: digits % 1000, scale: 0.1, unit: "%"}
+      - name: humidity_outdoor
+        when: outdoor == 1
+        available: temperature_outdoor <= 100
+        value: digits % 1000
+        scale: 0.1
+        unit: "%"
       - {name: battery_outdoor, when: outdoor == 1, at: 6, mask: 0x7f, max: 100, unit: "%"}
 
 tests:
@@ -33,3 +38,6 @@ tests:
     advertises: temperature_outdoor 19.5 °C, humidity_outdoor 71.9 %, battery_outdoor 100 %
   - device: {name: B51782BC8, manufacturer_data: {0x0001: 0101010003e7e40001}}
     advertises: temperature_outdoor not available, humidity_outdoor not available, battery_outdoor 100 %
+  # The first packet, changed to an impossible temperature. The humidity is part of the same number.
+  - device: {name: B5178C545, manufacturer_data: {0x0001: 0101007fffff640000}}
+    advertises: temperature above range, humidity not available, battery 100 %

@@ -13,8 +13,11 @@ readings:
     advertised: [{any_company: true, length: 22}, {any_company: true, length: 47}]
     fields:
       - {name: temperature_probe_1, at: 10, type: s16be, available: raw >= 0, scale: 0.01, unit: °C}
-      - {name: temperature, at: 16, type: s16be, available: raw >= 0, scale: 0.01, unit: °C}
+      - {name: temperature, at: 16, type: s16be, not_available: -1, scale: 0.01, unit: °C}
 
 tests:
   - device: {service_uuids: "9151", manufacturer_data: {0xac63: 83010001014c5d040fa01324ffff0af0ffffffff}}
     advertises: temperature_probe_1 40 °C, temperature 28 °C
+  # The same, changed to a frost.
+  - device: {service_uuids: "9151", manufacturer_data: {0xac63: 83010001014c5d040fa01324fffffe0cffffffff}}
+    advertises: temperature_probe_1 40 °C, temperature -5 °C

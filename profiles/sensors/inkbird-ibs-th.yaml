@@ -15,11 +15,14 @@ readings:
     when: probe in [0, 1, 3]
     fields:
       - {name: probe, at: 4, hidden: true}
-      - {name: temperature, type: s16le, scale: 0.01, unit: °C}
       - {name: hundredths, at: 2, type: u16le, hidden: true}
-      - {name: humidity, when: hundredths != 0, value: hundredths, scale: 0.01, max: 100, unit: "%"}
+      - {name: percent, at: 7, hidden: true}
+      # These send a damaged packet now and then, which shows in an impossible humidity or battery level.
+      - {name: sound, value: hundredths <= 10000 and percent <= 100, hidden: true}
+      - {name: temperature, type: s16le, available: sound, scale: 0.01, unit: °C}
+      - {name: humidity, when: hundredths != 0, available: sound, value: hundredths, scale: 0.01, unit: "%"}
       - {name: external_probe, value: probe != 0, boolean: true}
-      - {name: battery, at: 7, max: 100, unit: "%"}
+      - {name: battery, available: sound, value: percent, unit: "%"}
 
 tests:
   - device: {name: sps, manufacturer_data: {0x089c: f41000ba4e6408}}
@@ -30,3 +33,6 @@ tests:
     advertises: temperature -18.9 °C, external_probe false, battery 100 %
   - device: {name: tps, manufacturer_data: {0x0898: 00000007bc0008, 0x08c0: "00000026710008"}}
     advertises: "error: the system holds several of this device's packets, and does not say which is the newest"
+  # The first packet, changed to an impossible humidity.
+  - device: {name: sps, manufacturer_data: {0x089c: ffff00ba4e6408}}
+    advertises: temperature not available, humidity not available, external_probe false, battery not available

@@ -16,10 +16,13 @@ readings:
   - name: inkbird_ith
     advertised: {any_company: true, length: 18}
     fields:
-      - {name: temperature, at: 6, type: s16le, scale: 0.1, unit: °C}
       - {name: tenths, at: 8, type: u16le, hidden: true}
-      - {name: humidity, when: tenths != 0, value: tenths, scale: 0.1, max: 100, unit: "%"}
-      - {name: battery, at: 10, max: 100, unit: "%"}
+      - {name: percent, at: 10, hidden: true}
+      # These send a damaged packet now and then, which shows in an impossible humidity or battery level.
+      - {name: sound, value: tenths <= 1000 and percent <= 100, hidden: true}
+      - {name: temperature, at: 6, type: s16le, available: sound, scale: 0.1, unit: °C}
+      - {name: humidity, when: tenths != 0, available: sound, value: tenths, scale: 0.1, unit: "%"}
+      - {name: battery, available: sound, value: percent, unit: "%"}
   - name: inkbird_iam_t2
     advertised: *air
     fields:
@@ -37,3 +40,6 @@ tests:
     advertises: temperature 36.6 °C, battery 95 %
   - device: {manufacturer_data: {0x3254: 006200a13e29bed4011701ee025391}}
     advertises: temperature 27.9 °C, humidity 49.4 %, co2 595 ppm
+  # The first packet, changed to an impossible battery level.
+  - device: {name: ITH-21-B, manufacturer_data: {0x2449: 07110098d8001302ff01900400000000}}
+    advertises: temperature not available, humidity not available, battery not available

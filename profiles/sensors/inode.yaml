@@ -2,15 +2,19 @@ id: inode
 name: iNode sensors
 confidence: medium
 sources: https://github.com/custom-components/ble_monitor at 5690220 (inode.py)
-models: [iNode Care Sensor 3, iNode Care Sensor HT, iNode Care Sensor PHT, iNode Energy Meter]
-notes: The Energy Meter is read only while it is set to count kilowatt-hours.
+models: [iNode Care Sensor 1, iNode Care Sensor 3, iNode Care Sensor HT, iNode Care Sensor PHT, iNode Energy Meter]
+notes:
+  - The Energy Meter is read only while it is set to count kilowatt-hours.
+  - The Care Sensor 1 gives no temperature. By the source's formula its only real packet is at -1624 °C, which the source shows as -30 °C.
 left_out:
-  - models: [iNode Care Sensor 1, iNode Care Sensor 2, iNode Care Sensor 4, iNode Care Sensor 5, iNode Care Sensor 6, iNode Care Sensor T, iNode Care Sensor PT]
-    why: No real packet confirms their temperature. The source turns its only one into the lowest value that it allows.
+  - models: [iNode Care Sensor 2, iNode Care Sensor 4, iNode Care Sensor 5, iNode Care Sensor 6, iNode Care Sensor T, iNode Care Sensor PT]
+    why: No real packet confirms their temperature.
 
 # The company id is a byte of flags, which change, and a byte for the model.
 match:
   - name: iNode*
+  - data: {company: 0x9190, length: 22}
+  - data: {company: 0x9192, length: 22}
   - data: {company: 0x9390, length: 22}
   - data: {company: 0x9b90, length: 22}
   - data: {company: 0x9d90, length: 22}
@@ -26,6 +30,9 @@ readings:
       - {name: humidity, at: 10, type: u16le, value: "min(max(125 * raw / 16384 - 6, 0), 100)", decimals: 2, unit: "%"}
       - {name: pressure, when: model == 0x9d, at: 6, type: u16le, scale: 0.0625, decimals: 2, unit: hPa}
       - &battery {name: battery, at: 3, mask: 0xf0, not_available: 0, value: "raw == 1 ? 100 : 10 * (min(raw, 11) - 1)", unit: "%"}
+  - name: inode_movement
+    advertised: {any_company: true, prefix: 00 91, mask: 00 FF, length: 24}
+    fields: [{name: moving, at: 7, mask: 0x80, boolean: true}, *battery]
   - name: inode_energy
     advertised: {any_company: true, prefix: 00 82, mask: 00 FF, length: 13}
     fields:
@@ -40,3 +47,5 @@ tests:
     advertises: temperature 9.42 °C, humidity 75.49 %, battery 90 %
   - device: {manufacturer_data: {0x8290: 0400cfe40000dc05b0ed10}}
     advertises: power 160 W, energy 39.05 kWh, battery 100 %
+  - device: {manufacturer_data: {0x9192: 01b000001700a81900000400f4bbce6e77a00b97d1b5}}
+    advertises: moving false, battery 100 %

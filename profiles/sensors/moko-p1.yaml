@@ -3,8 +3,6 @@ name: MOKO P1 proximity beacon
 confidence: medium
 sources: https://github.com/reelyactive/advlib-ble-manufacturers at 74b0e77 (mokotechnology.js)
 models: MOKO P1
-left_out:
-  - {models: [MOKO H4, MOKO BeaconX Pro], why: No real packet was found to check their layout against.}
 
 match: {data: &packet {company: 0x0a62, prefix: 02 15, length: 23}}
 

@@ -40,8 +40,10 @@ readings:
         - *battery
         - id: 0x12
           length: 4
-          fields: [{name: pm2_5, type: u16le, unit: µg/m³}, {name: pm10, at: 2, type: u16le, unit: µg/m³}]
-        - {id: 0x13, length: 2, fields: {name: co2, type: u16le, unit: ppm}}
+          fields:
+            - &particles {name: pm2_5, type: u16le, not_available: 0xffff, unit: µg/m³}
+            - {<<: *particles, name: pm10, at: 2}
+        - {id: 0x13, length: 2, fields: {name: co2, type: u16le, not_available: 0xffff, unit: ppm}}
 
   - <<: *qingping
     name: qingping_motion

@@ -6,8 +6,8 @@ sources:
   - https://github.com/Bluetooth-Devices/ruuvitag-ble at 732b270
 models: [RuuviTag, Ruuvi Air]
 notes:
-  - This reads formats 3, 6 and E1. Format 5, which most RuuviTags send, is decoded without a profile.
-  - Formats 2 and 4, which are inside a URL, and the encrypted format 8 are not read.
+  - This reads formats 3, 6 and E1. Formats 2, 4 and 5, the last of which most RuuviTags send, need no profile.
+  - The encrypted format 8 is not read.
 
 match:
   - data: &rawv1 {company: 0x0499, prefix: "03"}
@@ -21,9 +21,16 @@ readings:
     fields:
       - {name: negative, at: 2, mask: 0x80, hidden: true}
       - {name: hundredths, at: 3, hidden: true}
-      - {name: temperature, at: 2, mask: 0x7f, value: "(raw + hundredths / 100) * (negative == 1 ? -1 : 1)", unit: °C}
-      - {name: humidity, at: 1, scale: 0.5, unit: "%"}
-      - {name: pressure, at: 4, type: u16be, scale: 0.01, offset: 500, unit: hPa}
+      # A tag sends zero for what it cannot measure. That is a real temperature only beside a humidity or a pressure.
+      - {name: others, at: 1, type: u32be, hidden: true}
+      - name: temperature
+        at: 2
+        mask: 0x7f
+        available: others != 0
+        value: "(raw + hundredths / 100) * (negative == 1 ? -1 : 1)"
+        unit: °C
+      - {name: humidity, at: 1, not_available: 0, scale: 0.5, max: 100, unit: "%"}
+      - {name: pressure, at: 4, type: u16be, not_available: 0, scale: 0.01, offset: 500, unit: hPa}
       - {name: acceleration_x, at: 6, type: s16be, unit: mg}
       - {name: acceleration_y, at: 8, type: s16be, unit: mg}
       - {name: acceleration_z, at: 10, type: s16be, unit: mg}
@@ -80,3 +87,12 @@ tests:
     advertises: >-
       temperature 29.5 °C, humidity 55.3 %, pressure 1011.02 hPa, pm1 10.1 µg/m³, pm2_5 11.2 µg/m³, pm4 121.3 µg/m³,
       pm10 455.4 µg/m³, co2 201 ppm, voc_index 20, nox_index 4, illuminance 13027 lx, sequence 14601710
+  # The first packet, with zeros for the climate, and then with a humidity that the specification calls a fault.
+  - device: {manufacturer_data: {0x0499: 030000000000fc18f94202ca0b53}}
+    advertises: >-
+      temperature not available, humidity not available, pressure not available, acceleration_x -1000 mg,
+      acceleration_y -1726 mg, acceleration_z 714 mg, battery_voltage 2899 mV
+  - device: {manufacturer_data: {0x0499: 03ff1a1ece1efc18f94202ca0b53}}
+    advertises: >-
+      temperature 26.3 °C, humidity above range, pressure 1027.66 hPa, acceleration_x -1000 mg, acceleration_y -1726 mg,
+      acceleration_z 714 mg, battery_voltage 2899 mV

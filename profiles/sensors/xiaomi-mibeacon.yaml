@@ -10,15 +10,19 @@ models:
    Honeywell JQJCY01YM, Xiaomi Flower Care HHCCJCY01, Xiaomi RoPot HHCCPOT002, VegTrug GCLS002, Xiaomi MJYD02YL,
    Xiaomi RTCGQ02LM, Xiaomi MUE4094RT, Xiaomi XMPIRO2SXS, Xiaomi XMOSB01XS, Linptech HS1BB, Linptech ES3,
    Xiaomi MCCGQ02HL, Linptech MS1BB, Xiaomi SJWS01LM, Linptech RS1BB, Honeywell JTYJGD03MI, Xiaomi XMWXKG01LM,
-   PTX wireless switch, Yeelight YLAI003, Xiaomi Body Composition Scale S400]
+   PTX wireless switch, Yeelight YLAI003, Xiaomi Body Composition Scale S400, Xiaomi Smart Scale S200, Yanmi ESM787,
+   Linptech KS2BB, Linptech ES5BB, Linptech PS1BB, PTX F1 with a display, Xiaomi Smart Pillow MJZNZ018H,
+   Miaomiaoce MMC-W505, Miaomiaoce MMC-T201-1]
 notes:
   - Most models encrypt their values once they are bound to the Mi Home app. Give the bind key with --device-key.
   - Each packet has one or two values, and some models send each only every ten minutes. A watch collects them.
   - Qingping's CGG1, CGG3, CGC1, CGD1, CGH1 and CGPR1 are read here too when they are set to work with Mi Home.
+  - The MMC-T201-1 gives the temperatures of its two sensors. Neither is the body's, which its app works out by a formula that is not known.
+  - The buttons of the KS2BB and the PTX F1 are not read.
 left_out:
   - models: [Yeelight YLKG07YL, Yeelight YLKG08YL, Linptech K9B]
     why: They use the older encryption of MiBeacon 2 and 3, which cannot show that a key is right.
-  - models: [Xiaomi door locks, Xiaomi toothbrushes, Xiaomi kettles, Yeelight remote controls]
+  - models: [Xiaomi door locks, Xiaomi toothbrushes, Xiaomi kettles, Xiaomi Magic Cube, Yeelight remote controls]
     why: Their records have not been described yet.
 
 # The first byte says that the packet has records, and is not for a mesh.
@@ -30,7 +34,7 @@ readings:
     advertised: *packet
     when: >-
       product in [0x01aa, 0x045b, 0x16e4, 0x2542, 0x055b, 0x2832, 0x4c47, 0x55b5, 0x5bea, 0x1203, 0x5db1, 0x0387, 0x06d3,
-      0x0347, 0x0b48, 0x5808, 0x066f, 0x4f59, 0x0c3c, 0x0576, 0x02df]
+      0x0347, 0x0b48, 0x5808, 0x066f, 0x4f59, 0x0c3c, 0x0576, 0x02df, 0x78db, 0x520b, 0x64c5]
     header:
       - {name: product, at: 2, type: u16le, hidden: true}
       - {name: control, at: 0, hidden: true}
@@ -48,7 +52,7 @@ readings:
     records:
       id_type: u16le
       kinds:
-        - &battery {id: [0x100a, 0x4803, 0x4c03], fields: {name: battery, max: 100, unit: "%"}}
+        - &battery {id: [0x100a, 0x4803, 0x4c03, 0x5003, 0x5403], fields: {name: battery, max: 100, unit: "%"}}
         - &temperature {id: 0x1004, length: 2, fields: {name: temperature, type: s16le, scale: 0.1, unit: °C}}
         - {id: 0x1006, length: 2, fields: {name: humidity, type: u16le, scale: 0.1, max: 100, unit: "%"}}
         - id: 0x100d
@@ -57,9 +61,26 @@ readings:
             - {name: temperature, type: s16le, scale: 0.1, unit: °C}
             - {name: humidity, at: 2, type: u16le, scale: 0.1, max: 100, unit: "%"}
         - {id: [0x4801, 0x4c01], length: 4, fields: {name: temperature, type: f32le, decimals: 2, unit: °C}}
-        - {id: [0x4802, 0x4c02], length: 1, fields: {name: humidity, max: 100, unit: "%"}}
+        - {id: [0x4802, 0x4c02, 0x6012], length: 1, fields: {name: humidity, max: 100, unit: "%"}}
         - {id: [0x4808, 0x4c08], length: 4, fields: {name: humidity, type: f32le, decimals: 2, max: 100, unit: "%"}}
         - {id: 0x1010, length: 2, fields: {name: formaldehyde, type: u16le, scale: 0.01, unit: mg/m³}}
+        # No packet shows how this one gives a frost.
+        - {id: 0x605d, length: 1, fields: {name: temperature, available: raw < 0x80, unit: °C}}
+
+  - <<: *mibeacon
+    name: mibeacon_thermometer
+    when: product in [0x0391, 0x00db]
+    records:
+      id_type: u16le
+      kinds:
+        - *battery
+        - {id: 0x000a, length: 2, fields: &body {name: temperature, type: s16le, not_available: 0, scale: 0.01, unit: °C}}
+        - id: 0x2000
+          length: 5
+          fields:
+            - {<<: *body, name: temperature_probe_1}
+            - {<<: *body, name: temperature_probe_2, at: 2}
+            - {name: battery, at: 4, max: 100, unit: "%"}
 
   - <<: *mibeacon
     name: mibeacon_plant
@@ -75,7 +96,7 @@ readings:
 
   - <<: *mibeacon
     name: mibeacon_motion
-    when: product in [0x07f6, 0x0a8d, 0x0a83, 0x03dd, 0x2aeb, 0x3531, 0x4683, 0x50fb]
+    when: product in [0x07f6, 0x0a8d, 0x0a83, 0x03dd, 0x2aeb, 0x3531, 0x4683, 0x50fb, 0x6a0f]
     records:
       id_type: u16le
       kinds:
@@ -93,7 +114,28 @@ readings:
         - &light {id: 0x1018, length: 1, fields: {name: light, boolean: true}}
         - {id: 0x1017, length: 4, fields: {name: time_without_motion, type: u32le, unit: s}}
         - {id: 0x4818, length: 2, fields: {name: time_without_motion, type: u16le, unit: s}}
-        - {id: 0x484e, length: 1, fields: {name: occupancy, when: "product in [0x4683, 0x50fb]", boolean: true}}
+        - id: 0x484e
+          length: 1
+          fields:
+            # The sources disagree on what the XMOSB01XS means by more than 1.
+            - {name: occupancy, when: product == 0x4683, available: raw <= 1, boolean: true}
+            - {name: occupancy, when: "product in [0x50fb, 0x6a0f]", boolean: true}
+
+  - <<: *mibeacon
+    name: mibeacon_seat
+    when: product in [0x3f4c, 0x20db]
+    records:
+      id_type: u16le
+      kinds:
+        - *battery
+        - {id: 0x483c, length: 1, fields: {name: occupancy, boolean: true}}
+        - {id: 0x483d, length: 4, fields: {name: time_occupied, type: u32le, unit: s}}
+        - id: 0x5a16
+          length: 1
+          fields:
+            - {name: code, hidden: true}
+            - {name: occupancy, when: "code in [1, 2]", value: code == 1, boolean: true}
+            - {name: button, when: code == 3, value: code, names: {3: double_press}, event: true}
 
   - <<: *mibeacon
     name: mibeacon_door
@@ -141,7 +183,7 @@ readings:
 
   - <<: *mibeacon
     name: mibeacon_scale
-    when: product in [0x30d9, 0x3bd5, 0x48cf]
+    when: product in [0x30d9, 0x3bd5, 0x48cf, 0x45c9, 0x4c04, 0x4dcb]
     records:
       id_type: u16le
       kinds:
@@ -157,6 +199,12 @@ readings:
             # A packet with no weight has the impedance at another frequency.
             - {name: impedance, when: tenths > 0 and ohms > 0, value: ohms, unit: Ω}
             - {name: user_id, when: tenths > 0}
+        - id: 0x4e16
+          length: 9
+          fields:
+            - {name: hundredths, at: 1, type: u32le, hidden: true}
+            - {name: weight, when: hundredths > 0, value: hundredths, scale: 0.01, unit: kg}
+            - {name: user_id, when: hundredths > 0}
 
 tests:
   - device: {service_data: {fe95: 5020aa01da219335342d580d1004fe004802}}
@@ -217,3 +265,54 @@ tests:
     advertises: counter 10, weight 69.9 kg, heart_rate 92 bpm, impedance 543.2 Ω, user_id 1
   - device: {service_data: {fe95: 50449e0642918aeb441fd7060005ffffffff00}}
     advertises: nothing
+  - device: {service_data: {fe95: 7022db006fc16fddf9810009002005c60d630d51}}
+    advertises: counter 111, temperature_probe_1 35.26 °C, temperature_probe_2 34.27 °C, battery 81 %
+  - device: {service_data: {fe95: 702291030fdbab531824d0090a0002750d07}}
+    advertises: "counter 15, temperature 34.45 °C; error: the last record is cut short"
+  - device: {service_data: {fe95: 5059db780df4f80238c1a40d1004eb00e701}}
+    advertises: counter 13, temperature 23.5 °C, humidity 48.7 %
+  - device:
+      address: "11:22:33:44:55:66"
+      key: 00112233445566778899aabbccddeeff
+      service_data: {fe95: 5859c56433665544332211997b546b0c01009089c35a}
+    advertises: counter 51, temperature 25 °C
+  - device:
+      address: "11:22:33:44:55:66"
+      key: 00112233445566778899aabbccddeeff
+      service_data: {fe95: 5859c56433665544332211d67b54550c01001d8f98bb}
+    advertises: counter 51, humidity 39 %
+  - device:
+      address: "A4:C1:38:A1:FE:E6"
+      key: 8bdff7d0f70fa7f5c68f42157b5fd65b
+      service_data: {fe95: 48590b52b3c1b85c50f35c570900004a9ed6b8}
+    advertises: counter 179, temperature 26.2 °C
+  - device:
+      address: "CC:B5:D1:D6:37:7B"
+      key: 13f072b8c8469f54ac2c333ee746d771
+      service_data: {fe95: 5859db20177b37d6d1b5cc86f2d4ce0200002b6ba459}
+    advertises: counter 23, occupancy false
+  - device:
+      address: "CC:B5:D1:D6:37:7B"
+      key: 13f072b8c8469f54ac2c333ee746d771
+      service_data: {fe95: 5859db20b57b37d6d1b5cceeac2cf2030000af66e6b0}
+    advertises: counter 181, button double_press
+  - device:
+      address: "CC:B5:D1:D6:37:7B"
+      key: 13f072b8c8469f54ac2c333ee746d771
+      service_data: {fe95: 5859db200a7b37d6d1b5cce79fcf95020000a0e4f773}
+    advertises: counter 10, battery 76 %
+  - device:
+      address: "A4:C1:38:0F:D6:9B"
+      key: 9b4441bc2505db3c3484bae6b7631b34
+      service_data: {fe95: 48594c3f21f4957fb405c9cf040000d8252537}
+    advertises: counter 33, time_occupied 7800 s
+  - device:
+      address: "E8:B5:27:74:91:EE"
+      key: 068a081b4e5aa7295ebf263585adf4f1
+      service_data: {fe95: 58590f6a11ee917427b5e83567ac0e1c0000f681b610}
+    advertises: counter 17, occupancy true
+  - device:
+      address: "D0:7B:6F:27:D7:29"
+      key: 653b1b10e1cb35e4ac5e60fa45f3bf29
+      service_data: {fe95: 4859044c019a80a275939010f0abc4fadc0600003d29c044}
+    advertises: counter 1, weight 62.25 kg, user_id 1

@@ -32,8 +32,7 @@ func StandardAdvertisements(adv ble.Advertisement, key []byte) (values []*Value)
 		}
 	}
 	if service := ble.ShortUUID(bthomeService); adv.ServiceData[service] != nil {
-		address, _ := ble.Address(adv.ID)
-		add(Source{Service: service}, decodeBTHome(adv.ServiceData[service], address, key))
+		add(Source{Service: service}, decodeBTHome(adv.ServiceData[service], adv.ID, key))
 	}
 	if service := ble.ShortUUID(environmentalSensingService); adv.ServiceData[service] != nil {
 		address, _ := ble.Address(adv.ID)
@@ -42,7 +41,10 @@ func StandardAdvertisements(adv ble.Advertisement, key []byte) (values []*Value)
 	add(Source{Company: ruuviCompany}, decodeRuuvi(adv.ManufacturerData[ruuviCompany]))
 	add(Source{Company: appleCompany}, decodeIBeacon(adv.ManufacturerData[appleCompany]))
 	service := ble.ShortUUID(eddystoneService)
-	add(Source{Service: service}, decodeEddystone(adv.ServiceData[service]))
+	if frame := adv.ServiceData[service]; frame != nil {
+		add(Source{Service: service}, decodeEddystone(frame))
+		add(Source{Service: service}, decodeRuuviURL(frame))
+	}
 	return values
 }
 

@@ -20,7 +20,7 @@ func advertising(device string, id uint16, data []byte) ble.Advertisement {
 func advertisedBy(device string, key []byte) decoder {
 	return func(id uint16, data []byte) *Value {
 		if values := StandardAdvertisements(advertising(device, id, data), key); values != nil {
-			return values[0]
+			return values[len(values)-1] // a RuuviTag's values follow the URL that holds them
 		}
 		return nil
 	}
@@ -68,6 +68,8 @@ var goodAdvertisements = []vector{
 	{eddystoneService, "30 e3 4549445f74657374", "power_at_0m -29 dBm, ephemeral_id 4549445f74657374"},
 
 	// From the tests of ble_monitor.
+	{eddystoneService, "10ee037275752e76692f23416a7759414d4666", "temperature 24 °C, humidity 30 %, pressure 995.03 hPa"},
+	{eddystoneService, "10f6037275752e76692f2342475159414d713877", "temperature 24 °C, humidity 50 %, pressure 1019 hPa"},
 	{
 		environmentalSensingService,
 		"f4830238c1a4 a906 6911 b60b 58 f7 0d",
@@ -86,6 +88,13 @@ var goodAdvertisements = []vector{
 		"00 00 00000000000000000001 000000000002",
 		"power_at_0m 0 dBm, namespace 00000000000000000001, instance 000000000002",
 	},
+	// ruu.vi/#Av-BRcFf, which is 02 ff 8145 c15f, and a URL that only begins like a RuuviTag's.
+	{
+		eddystoneService,
+		"10 ee 03 7275752e76692f23 41762d4252634666",
+		"temperature -1.69 °C, humidity above range, pressure 995.03 hPa",
+	},
+	{eddystoneService, "10 ee 03 7275752e76692f23 616263", "power_at_0m -18 dBm, url https://ruu.vi/#abc"},
 	{eddystoneService, "10 00 00 6578616d706c65 08", "power_at_0m 0 dBm, url http://www.example.org"},
 	{
 		eddystoneService,

@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"slices"
 	"strconv"
+
+	"github.com/gattkeeper/gattkeeper/internal/ble"
 )
 
 // The flags in BTHome's first byte, by bit number. The top three bits of that byte are the version.
@@ -21,24 +23,27 @@ var bthomeEvents = Fields{
 	{Name: "dimmer", Value: "none", IsEvent: true},
 }
 
-// decodeBTHome follows bthome.io/format. address is nil on a system that hides devices' addresses.
-func decodeBTHome(data, address, key []byte) *Value {
+// decodeBTHome follows bthome.io/format. id is the device's, and is not an address on a system that hides those.
+func decodeBTHome(data []byte, id string, key []byte) *Value {
 	if len(data) == 0 {
 		return nil
 	}
-	value := layout{"bthome_v2", func(r *reader) { readBTHome(r, address, key) }}.decode(data)
+	value := layout{"bthome_v2", func(r *reader) { readBTHome(r, id, key) }}.decode(data)
 	NumberRepeats(value.Fields)
 	value.Possible = bthomeEvents
 	return value
 }
 
-func readBTHome(r *reader, address, key []byte) {
+func readBTHome(r *reader, id string, key []byte) {
 	info := r.flags(1)
 	if version := info >> 5; version != 2 {
 		r.failf("the data says that it is BTHome version %d, not 2", version)
 	}
+	var address []byte
 	if info.has(bthomeHasAddress) {
 		address = r.octets("address", 6)
+	} else if info.has(bthomeEncrypted) {
+		address, _ = ble.Address(id)
 	}
 	if info.has(bthomeEncrypted) {
 		ciphertext := r.take("the encrypted payload", max(len(r.data)-bthomeCounterSize-TagSize, 1))

@@ -1,6 +1,9 @@
 package decode
 
-import "bytes"
+import (
+	"bytes"
+	"encoding/base64"
+)
 
 func decodeRuuvi(data []byte) *Value {
 	return layout{"ruuvi_rawv2", readRuuvi}.decodeAfter(data, 0x05)
@@ -25,4 +28,41 @@ func readRuuvi(r *reader) {
 	} else {
 		r.addAddress("address", address)
 	}
+}
+
+// decodeRuuviURL decodes the values that older RuuviTags put in an Eddystone URL. It returns nil for any other frame.
+// It follows dataformat_04.md in github.com/ruuvi/ruuvi-sensor-protocols.
+func decodeRuuviURL(frame []byte) *Value {
+	const urlFrame, urlAt, encodedSize = 0x10, 2, 8
+	if len(frame) < urlAt || frame[0] != urlFrame {
+		return nil
+	}
+	encoded, isRuuvi := bytes.CutPrefix(frame[urlAt:], []byte("\x03ruu.vi/#"))
+	// Format 4 adds one character, which names the tag.
+	if !isRuuvi || len(encoded) != encodedSize && len(encoded) != encodedSize+1 {
+		return nil
+	}
+	data, err := base64.RawURLEncoding.AppendDecode(nil, encoded[:encodedSize])
+	if err != nil || len(data) == 0 || data[0] != 2 && data[0] != 4 {
+		return nil
+	}
+	return layout{"ruuvi_url", readRuuviURL}.decode(data[1:])
+}
+
+func readRuuviURL(r *reader) {
+	const fullHumidity, signBit = 200, 0x80
+	r.bigEndian = true
+	humidity := r.raw("humidity", 1)
+	degrees, fraction := r.raw("temperature", 1), r.raw("temperature", 1)
+	hundredths := int(degrees&^signBit*100 + fraction)
+	if degrees&signBit != 0 {
+		hundredths = -hundredths
+	}
+	r.add("temperature", float64(hundredths)/100, "°C")
+	if humidity > fullHumidity {
+		r.addMissing("humidity", aboveRange, "%")
+	} else {
+		r.addNumber("humidity", humidity, u8.per(2).in("%"))
+	}
+	r.add("pressure", float64(r.raw("pressure", 2)+50000)/100, "hPa")
 }

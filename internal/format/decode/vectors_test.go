@@ -59,6 +59,9 @@ func checkPrefixes(t *testing.T, decode decoder, vectors []vector) {
 				continue
 			}
 			checkContract(t, cut)
+			if whole.Format == "ruuvi_url" && cut.Format == "eddystone_url" { // only the URL is left
+				continue
+			}
 			if cut.Error == "" && !hasVariableLength(whole) {
 				t.Errorf("%04x %x is short, but gives %s", v.id, data[:size], cut)
 			}
@@ -72,8 +75,8 @@ func checkPrefixes(t *testing.T, decode decoder, vectors []vector) {
 }
 
 func hasVariableLength(v *Value) bool {
-	return slices.Contains([]string{"bthome_v2", "eddystone_uid", "fitness_machine_control_point"}, v.Format) ||
-		slices.ContainsFunc(v.Fields, runsToTheEnd)
+	formats := []string{"bthome_v2", "eddystone_uid", "ruuvi_url", "fitness_machine_control_point"}
+	return slices.Contains(formats, v.Format) || slices.ContainsFunc(v.Fields, runsToTheEnd)
 }
 
 func runsToTheEnd(f Field) bool {

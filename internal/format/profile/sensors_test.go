@@ -3,9 +3,11 @@ package profile
 import (
 	"fmt"
 	"maps"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -105,6 +107,53 @@ func TestACutAdvertisementGivesNoWrongNumber(t *testing.T) {
 						adv.ServiceData,
 					)
 				}
+			}
+		}
+	}
+}
+
+// hasFields reports whether any of the values has a field.
+func hasFields(values []*decode.Value) bool {
+	return slices.ContainsFunc(values, func(v *decode.Value) bool { return len(v.Fields) > 0 })
+}
+
+func TestAMistypedKeySeldomGivesNumbers(t *testing.T) {
+	const tries = 1000
+	set, random := shippedSet(t), rand.NewChaCha8([32]byte{})
+	for _, e := range advertisingSensors(t) {
+		if e.Key == nil {
+			continue
+		}
+		var believed int
+		for range tries {
+			// The first byte is right, since that is all that some packets can prove.
+			key := slices.Clone(e.Key)
+			_, _ = random.Read(key[1:])
+			if hasFields(set.advertisedReadings(e.Advertisement(), key)) {
+				believed++
+			}
+		}
+		assert.LessOrEqual(t, believed, tries/50, "%x %x", e.ManufacturerData, e.ServiceData)
+	}
+}
+
+func TestPhonesAndTrackersGiveNoReading(t *testing.T) {
+	set, random := shippedSet(t), rand.NewChaCha8([32]byte{})
+	// Apple, Microsoft, Samsung, Google, Nordic, and the two ids that careless firmware uses.
+	companies := []uint16{0x004c, 0x0006, 0x0075, 0x00e0, 0x0059, 0x0000, 0x0001}
+	// Fast Pair, Google Nearby, Find My Device, exposure notification, SmartThings, Tile twice, and a stock service.
+	services := []uint32{0xfe2c, 0xfef3, 0xfeaa, 0xfd6f, 0xfd5a, 0xfeed, 0xfeec, 0xfff0}
+	for _, company := range companies {
+		for _, short := range services {
+			for size := range 30 * 4 {
+				// Half of the packets begin with zeros, as many real ones do.
+				data, service := make([]byte, size/4), ble.ShortUUID(short)
+				_, _ = random.Read(data[min(size%2*2, len(data)):])
+				adv := ble.Advertisement{
+					ID: "11:22:33:44:55:66", ServiceUUIDs: []ble.UUID{service},
+					ManufacturerData: map[uint16][]byte{company: data}, ServiceData: map[ble.UUID][]byte{service: data},
+				}
+				require.Empty(t, formats(set.advertisedReadings(adv, nil)), "%04x %04x %x", company, short, data)
 			}
 		}
 	}

@@ -79,7 +79,11 @@ func (e *Expr) UnmarshalText(text []byte) error {
 // optionsFor returns how an expression is compiled. A variable may have the name of one of expr's many functions, such
 // as count or duration, and must not be taken for it.
 func optionsFor(variables []string) []expr.Option {
-	options := []expr.Option{expr.Patch(indexChecker{}), expr.Function(checkIndexName, checkIndex)}
+	options := []expr.Option{
+		// Unless it is told that the variables are in a map, expr fetches each one by reflection.
+		expr.Env(Variables{}), expr.AllowUndefinedVariables(),
+		expr.Patch(indexChecker{}), expr.Function(checkIndexName, checkIndex),
+	}
 	for _, name := range variables {
 		if !slices.Contains(functions, name) {
 			options = append(options, expr.DisableBuiltin(name))

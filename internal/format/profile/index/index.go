@@ -15,8 +15,9 @@ import (
 // Index holds profiles by their keys. It knows each profile by its position in the list that it was made from.
 type Index struct {
 	filed map[Key][]int
-	// longestPrefix bounds how many beginnings of a device's name are looked up.
-	longestPrefix int
+	// longestPrefix has, for each first byte, the length of the longest prefix that begins with it. That bounds how many
+	// beginnings of a device's name are looked up.
+	longestPrefix [256]int
 }
 
 // New makes an index from the keys of each profile.
@@ -25,8 +26,8 @@ func New(profiles [][]Key) *Index {
 	for position, keys := range profiles {
 		for _, key := range keys {
 			x.filed[key] = append(x.filed[key], position)
-			if key.Kind == prefix {
-				x.longestPrefix = max(x.longestPrefix, len(key.Value))
+			if key.Kind == prefix && key.Value != "" {
+				x.longestPrefix[key.Value[0]] = max(x.longestPrefix[key.Value[0]], len(key.Value))
 			}
 		}
 	}
@@ -39,7 +40,7 @@ func (x *Index) Near(seen match.Advertisement, table *ble.Table) (positions []in
 	lookUp(Always)
 	for _, advertised := range seen.Names() {
 		lookUp(Key{name, advertised})
-		for length := range min(len(advertised), x.longestPrefix) + 1 {
+		for length := range min(len(advertised), x.longestPrefix[advertised[0]]) + 1 {
 			lookUp(Key{prefix, advertised[:length]})
 		}
 	}

@@ -1,6 +1,7 @@
 package match
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 
@@ -17,6 +18,8 @@ type Data struct {
 	Prefix  ble.Hex             `yaml:"prefix" jsonschema:"What the data must begin with."`
 	Mask    ble.Hex             `yaml:"mask" jsonschema:"The bits of the prefix that count."`
 	Length  scalar.Offset       `yaml:"length" jsonschema:"How many bytes the data must have."`
+	// AddressAt is for data that is too plain to be told from other makers' in any other way.
+	AddressAt *scalar.Offset `yaml:"address_at" jsonschema:"An offset at which the data must repeat the device's address, in either byte order."`
 }
 
 // Validate implements yamlfile.Validator.
@@ -51,10 +54,21 @@ func (d *Data) In(adv ble.Advertisement) (data []byte) {
 	} else {
 		data = adv.ServiceData[*d.Service]
 	}
-	if !d.Fits(data) {
+	if !d.Fits(data) || d.AddressAt != nil && !hasAddressAt(data, int(*d.AddressAt), adv.ID) {
 		return nil
 	}
 	return data
+}
+
+// hasAddressAt is false on a system that hides addresses.
+func hasAddressAt(data []byte, at int, id string) bool {
+	address, ok := ble.Address(id)
+	if !ok || at > len(data) {
+		return false
+	}
+	reversed := slices.Clone(address)
+	slices.Reverse(reversed)
+	return bytes.HasPrefix(data[at:], address) || bytes.HasPrefix(data[at:], reversed)
 }
 
 // Fits reports whether data has the prefix and the length.
@@ -85,6 +99,9 @@ func (d *Data) String() (text string) {
 	}
 	if len(d.Prefix) > 0 {
 		text += fmt.Sprintf(" beginning %x", []byte(d.Prefix))
+	}
+	if d.AddressAt != nil {
+		text += " that repeats its address"
 	}
 	return text
 }

@@ -22,6 +22,9 @@ type Advertisement struct {
 func Prepare(adv ble.Advertisement) Advertisement {
 	seen := Advertisement{Advertisement: adv}
 	for _, name := range []string{adv.Name, adv.SystemName} {
+		if name == "" {
+			continue
+		}
 		name = comparableName(name)
 		if name != "" {
 			seen.names = append(seen.names, name)

@@ -14,11 +14,12 @@ const notAvailable = "not available"
 
 // A decoding is the state of one value while it is decoded. After the first fault it reads no more fields.
 type decoding struct {
+	layout *Layout
 	value  decode.Value
 	length int
 	// variables holds the fields that expressions use. One that has no value is nil, and one that was left out is absent.
 	variables expression.Variables
-	// isForeign says that the value is not the text that a field asks for.
+	// isForeign says that the value fails the layout's condition, or is not the text that a field asks for.
 	isForeign bool
 }
 
@@ -27,8 +28,15 @@ var decodings = sync.Pool{New: func() any { return &decoding{variables: expressi
 
 func (d *decoding) release() {
 	clear(d.variables)
-	*d = decoding{variables: d.variables}
+	*d = decoding{variables: d.variables, value: decode.Value{Fields: d.value.Fields[:0]}}
 	decodings.Put(d)
+}
+
+// result returns a copy of the value that outlives the decoding.
+func (d *decoding) result() *decode.Value {
+	value := d.value
+	value.Fields = append(decode.Fields(nil), value.Fields...)
+	return &value
 }
 
 func (d *decoding) failed() bool { return d.value.Error != "" }
@@ -46,17 +54,19 @@ func (d *decoding) read(fields []*Field, data []byte) (size int) {
 	taken := make([]*Field, 0, 16)
 	for _, f := range fields {
 		hasSameName := func(other *Field) bool { return other.Name == f.Name }
-		if d.failed() || slices.ContainsFunc(taken, hasSameName) || !d.holds(f.When) {
-			continue
+		if !d.failed() && !slices.ContainsFunc(taken, hasSameName) && d.holds(f.When) {
+			if f.When != nil {
+				taken = append(taken, f)
+			}
+			if raw, end, ok := d.raw(f, data, next); ok {
+				d.add(f, raw)
+				next = end
+				size = max(size, end)
+			}
 		}
-		if f.When != nil {
-			taken = append(taken, f)
-		}
-		raw, end, ok := d.raw(f, data, next)
-		if ok {
-			d.add(f, raw)
-			next = end
-			size = max(size, end)
+		if f == d.layout.whenAfter && !d.holds(d.layout.When) {
+			d.isForeign = true
+			break
 		}
 	}
 	return size
@@ -116,13 +126,7 @@ func (d *decoding) add(f *Field, raw float64) {
 	}
 }
 
-func (d *decoding) show(field decode.Field) {
-	const usualCount = 4
-	if d.value.Fields == nil {
-		d.value.Fields = make(decode.Fields, 0, usualCount)
-	}
-	d.value.Fields = append(d.value.Fields, field)
-}
+func (d *decoding) show(field decode.Field) { d.value.Fields = append(d.value.Fields, field) }
 
 // set gives a variable its value. A whole number is an int, since % and the bit functions take nothing else.
 func (d *decoding) set(name string, n float64) {

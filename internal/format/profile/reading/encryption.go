@@ -32,6 +32,7 @@ type Encryption struct {
 	Associated ble.Hex          `yaml:"associated" jsonschema:"For aes-ccm, the associated data."`
 	Trailer    scalar.Offset    `yaml:"trailer" jsonschema:"How many bytes follow the encrypted ones. For aes-ccm, the last four are the tag."`
 	KeyCheck   *Piece           `yaml:"key_check" jsonschema:"A piece of the value that repeats the start of the key."`
+	Check      *expression.Expr `yaml:"check" jsonschema:"A condition on the fields that every real value meets. If it fails, the key is taken to be wrong."`
 }
 
 // Cipher names a mode of AES-128.

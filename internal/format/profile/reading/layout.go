@@ -23,8 +23,9 @@ type Layout struct {
 	Records   *Records         `yaml:"records" jsonschema:"A run of records after the fields, each with an id and a length."`
 
 	possible decode.Fields
-	// whenNeedsFields is false if the header is enough to test When, so that a foreign value is never decrypted.
-	whenNeedsFields bool
+	// whenAfter is the last field that When uses, or nil. When is tested as soon as that has been read, so that a
+	// foreign value is turned down early, and is not decrypted if the header is enough to tell.
+	whenAfter *Field
 }
 
 // Validate implements yamlfile.Validator. It must be called before the layout is used, so a type that embeds a Layout
@@ -46,7 +47,12 @@ func (l *Layout) Validate() error {
 	if err != nil {
 		return err
 	}
-	l.whenNeedsFields = header.use(l.When) != nil
+	if l.Encrypted != nil {
+		if err := all.use(l.Encrypted.Check); err != nil {
+			return l.Encrypted.Line.Blame(err)
+		}
+	}
+	l.whenAfter = all.lastUsedBy(l.When)
 	l.possible = withNew(possible(l.Header), possible(l.Fields))
 	if l.Records != nil {
 		for _, kind := range l.Records.Kinds {
@@ -75,21 +81,28 @@ func (l *Layout) decode(format string, sender Sender, data []byte) *decode.Value
 	}
 	d := decodings.Get().(*decoding)
 	defer d.release()
-	d.value.Format, d.length = format, len(data)
+	d.layout, d.value.Format, d.length = l, format, len(data)
+	if l.whenAfter == nil && !d.holds(l.When) {
+		return nil
+	}
 	headerSize := d.read(l.Header, data)
-	if !l.whenNeedsFields && !d.holds(l.When) {
+	if d.isForeign {
 		return nil
 	}
 	body := data[headerSize:]
-	if l.Encrypted != nil && !d.failed() && d.holds(l.Encrypted.When) {
+	isEncrypted := l.Encrypted != nil && !d.failed() && d.holds(l.Encrypted.When)
+	if isEncrypted {
 		var err error
 		if body, err = l.Encrypted.open(sender, data, body); err != nil {
 			return &decode.Value{Format: format, Error: err.Error()}
 		}
 	}
 	fieldsSize := d.read(l.Fields, body)
-	if d.isForeign || l.whenNeedsFields && !d.holds(l.When) {
+	if d.isForeign {
 		return nil
+	}
+	if isEncrypted && !d.holds(l.Encrypted.Check) {
+		return &decode.Value{Format: format, Error: cmp.Or(d.value.Error, decode.ErrWrongKey.Error())}
 	}
 	if l.Records != nil {
 		l.Records.read(d, body[fieldsSize:])
@@ -99,7 +112,7 @@ func (l *Layout) decode(format string, sender Sender, data []byte) *decode.Value
 	} else if !d.failed() {
 		return nil
 	}
-	return new(d.value)
+	return d.result()
 }
 
 func possible(fields []*Field) (all decode.Fields) {
@@ -143,6 +156,16 @@ func (s scope) checkName(f *Field) error {
 			WithHint("Rename one of them, or give the first a `when:`.")
 	}
 	return nil
+}
+
+// lastUsedBy returns the last field that an expression uses, or nil. The expression may be nil.
+func (s scope) lastUsedBy(e *expression.Expr) (last *Field) {
+	for _, f := range s {
+		if e != nil && slices.Contains(e.Uses(), string(f.Name)) {
+			last = f
+		}
+	}
+	return last
 }
 
 // use checks the variables of an expression, which may be nil, and marks the fields that it needs.

@@ -82,8 +82,8 @@ func (a *Advertised) Validate() error {
 	if !a.AnyCompany {
 		return a.Data.Validate()
 	}
-	if a.Company != nil || a.Service != nil || a.Length == 0 {
-		return yamlfile.Invalid("`any_company:` needs `length:`, and takes no `company:` or `service:`")
+	if a.Company != nil || a.Service != nil || a.AddressAt != nil || a.Length == 0 {
+		return yamlfile.Invalid("`any_company:` needs `length:`, and takes no `company:`, `service:` or `address_at:`")
 	}
 	return a.CheckMask()
 }
