@@ -45,7 +45,7 @@ func (s *Set) DecodeAdvertisement(adv ble.Advertisement, key []byte) []*decode.V
 	standard := slices.DeleteFunc(decode.StandardAdvertisements(adv, key), func(value *decode.Value) bool {
 		return slices.ContainsFunc(byProfile, func(other *decode.Value) bool { return givesWay(value, other) })
 	})
-	return append(standard, byProfile...)
+	return slices.Insert(byProfile, 0, standard...)
 }
 
 func (s *Set) advertisedReadings(adv ble.Advertisement, key []byte) []*decode.Value {
@@ -71,7 +71,7 @@ func (s *Set) advertisedReadings(adv ble.Advertisement, key []byte) []*decode.Va
 	included = slices.DeleteFunc(included, func(value *decode.Value) bool {
 		return slices.ContainsFunc(owners, func(own *decode.Value) bool { return own.Source == value.Source })
 	})
-	return append(owners, included...)
+	return slices.Insert(included, 0, owners...)
 }
 
 // givesWay reports whether a value in an open format is dropped for a profile's reading of the same data. It is if it

@@ -35,7 +35,9 @@ func New(profiles [][]Key) *Index {
 }
 
 // Near returns, in order, the positions of the profiles that a device may fit. table may be nil.
-func (x *Index) Near(seen match.Advertisement, table *ble.Table) (positions []int) {
+func (x *Index) Near(seen match.Advertisement, table *ble.Table) []int {
+	const usualCount = 4
+	positions := make([]int, 0, usualCount)
 	lookUp := func(key Key) { positions = append(positions, x.filed[key]...) }
 	lookUp(Always)
 	for _, advertised := range seen.Names() {

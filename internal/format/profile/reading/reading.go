@@ -116,7 +116,7 @@ func (r *Reading) decodeAt(source decode.Source, sender Sender, data []byte) *de
 // keeps one entry for each id then collects old values beside the new one, and nothing says which is which.
 func (r *Reading) underAnyCompany(place *Advertised, adv ble.Advertisement, sender Sender) (found *decode.Value) {
 	const idSize = 2
-	var companies []uint16
+	companies := make([]uint16, 0, 1)
 	for company, rest := range adv.ManufacturerData {
 		if idSize+len(rest) == int(place.Length) {
 			companies = append(companies, company)
@@ -124,7 +124,8 @@ func (r *Reading) underAnyCompany(place *Advertised, adv ble.Advertisement, send
 	}
 	slices.Sort(companies)
 	for _, company := range companies {
-		data := append(binary.LittleEndian.AppendUint16(nil, company), adv.ManufacturerData[company]...)
+		data := binary.LittleEndian.AppendUint16(make([]byte, 0, place.Length), company)
+		data = append(data, adv.ManufacturerData[company]...)
 		if !place.Fits(data) {
 			continue
 		}
