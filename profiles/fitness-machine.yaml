@@ -86,7 +86,8 @@ variants:
           max(least_load, 0) +
           max(load_step, 1) * floor(max(most_load - max(least_load, 0), 0) * level / 100 / max(load_step, 1))
         shares: power
-        note: A share of the trainer's range. It is used only while power is 0.
+        alone: true
+        note: A share of the trainer's range. It cannot be set together with power.
     stop: *least_power
   - models: FTMS smart trainers and bikes with target power
     when: has_bike_data and not has_other_machine and bitand(product_id, 8) != 0

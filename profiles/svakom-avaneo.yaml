@@ -7,9 +7,9 @@ sources:
   - https://github.com/buttplugio/buttplug/commit/690dfeb6 (frames that follow too closely)
 notes:
   - >-
-    The device is reported to drop a frame that another follows at once, and a stop has no pauses. So only the vibration
-    is driven, and its off frame comes last.
-  - The oscillator is only sent its off frame, which may be dropped. If something else started it, turn it off by hand.
+    The device is reported to drop a frame that another follows at once. So only the vibration is driven, and the stop
+    is sent a second time with pauses.
+  - The oscillator is only sent its off frame.
 
 match: {name: Ava Neo, endpoint: control}
 endpoints:
@@ -20,7 +20,7 @@ outputs:
     class: body
     steps: 10
     send: 55 03 00 00 {vibrate > 0} {vibrate}
-stop: [55 08 00 00 00 FF, 55 03 00 00 00 00]
+stop: [&second 55 08 00 00 00 FF, &first 55 03 00 00 00 00, {hex: *second, pause: 250ms}, {hex: *first, pause: 250ms}]
 
 tests:
   - device: {name: Ava Neo}

@@ -11,11 +11,9 @@ notes:
     buttplug makes 30 levels from three modes with ten speeds each. Nothing shows that those are in order of strength,
     so the profile uses the first ten.
   - >-
-    The device is reported to drop a frame that another follows at once, and a stop has no pauses. So only the vibration
-    is driven, and its off frame comes last.
-  - >-
-    The second output, which one source calls suction, is only sent its off frame, and that may be dropped. If something
-    else started it, turn it off by hand.
+    The device is reported to drop a frame that another follows at once. So only the vibration is driven, and the stop
+    is sent a second time with pauses.
+  - The second output, which one source calls suction, is only sent its off frame.
 
 match: {name: [VX357A-BLE-V1.0, VX236A-BLE-V1.0]}
 endpoints:
@@ -26,7 +24,7 @@ outputs:
     class: body
     steps: 10
     send: 55 03 00 00 {vibrate > 0} {vibrate}
-stop: [55 09 00 00 00 00, 55 03 00 00 00 00]
+stop: [&second 55 09 00 00 00 00, &first 55 03 00 00 00 00, {hex: *second, pause: 250ms}, {hex: *first, pause: 250ms}]
 
 tests:
   - device: {name: VX357A-BLE-V1.0}

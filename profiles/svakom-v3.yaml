@@ -8,7 +8,7 @@ notes:
   - The second outputs are only on or off, so they need a cap of 100%.
   - >-
     The Alberta is reported to obey only the first of two adjacent frames, so frames are 500 ms apart while two outputs
-    run. A stop has no pauses: after running both, check that both have ended.
+    run. Its stop is sent at once, and then again with those pauses.
 
 match: {name: [Phoenix Neo 2, Hannes NEO, FK008A, QH-SX007E]}
 endpoints:
@@ -30,7 +30,7 @@ variants:
   - models: SVAKOM Alberta
     name: QH-SX007E
     outputs: [*vibrate, {name: suck, class: body, steps: 1, send: "55 09 00 00 {suck} {suck}"}]
-    stop: [*stop, 55 09 00 00 00 00]
+    stop: [*stop, &suck_off 55 09 00 00 00 00, {hex: *suck_off, pause: 500ms}, {hex: *stop, pause: 500ms}]
   - models: [SVAKOM Phoenix Neo 2, SVAKOM Hannes Neo]
 
 tests:

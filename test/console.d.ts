@@ -222,6 +222,7 @@ declare namespace Relay {
     counter?: Layout;
     checksum?: Checksum;
     reply?: Reply;
+    pauseMs?: number;
     mayBeIgnored?: boolean;
   }
 

@@ -296,7 +296,9 @@ func TestATrainerIsDrivenWhileItsPowerIsWatched(t *testing.T) {
 		require.True(t, b.stop(motorID).Stopped[0].Confirmed)
 		require.Equal(t, []string{"00", "056400", "050000"}, b.received(motorID))
 
-		_, err := b.trySet("resistance", 20, 10)
+		_, err := b.setLevels(motorID, percents{"power": 10, "resistance": 10}, false)
+		require.ErrorContains(t, err, "cannot run together")
+		_, err = b.trySet("resistance", 20, 10)
 		require.ErrorContains(t, err, "refused it: the value is not valid")
 		require.Equal(t, []string{"04c800", "050000"}, b.received(motorID)[3:])
 	})

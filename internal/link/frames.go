@@ -183,6 +183,7 @@ func (l *Link) acknowledge(ctx context.Context, last program.Frame) (answers boo
 func (l *Link) writeWithRetries(ctx context.Context, frames []program.Frame) (err error) {
 	for attempt := 1; ; attempt++ {
 		frames = slices.DeleteFunc(slices.Clone(frames), func(frame program.Frame) bool {
+			_ = l.awaitGap(ctx, program.FromMilliseconds(frame.PauseMS)) // if ctx has ended, the write fails
 			failure := l.writeStopFrame(ctx, frame)
 			if failure != nil {
 				err = failure

@@ -9,7 +9,7 @@ left_out:
   - models: Coleur Dor DT250A
     why: >-
       Its motors, suction and heaters take four frames to stop. It is reported to lose both earlier and later frames
-      unless they are up to 250 ms apart, and a stop has no pauses.
+      unless they are up to 250 ms apart, so it could not be stopped at once.
 
 match:
   - {name: DT250A, endpoint: control}

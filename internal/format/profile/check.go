@@ -69,7 +69,7 @@ func (s *fileSpec) checkSafety() error {
 	protocol, guarded := s.protocol(), s.guarded()
 	for _, v := range s.Variants {
 		if err := v.CheckSafety(protocol, guarded); err != nil {
-			return err
+			return cmp.Or(v.Keys.Line("stop"), s.Keys.Line("stop"), v.Line).Blame(err)
 		}
 	}
 	return nil

@@ -142,7 +142,7 @@ func (c checker) checkAllTogether() {
 	}
 	if len(req.Levels) > 0 && !c.check(req, c.Unlimited()) {
 		_, err := c.Device.Compile(req, c.Unlimited())
-		require.ErrorContains(c.t, err, "leave no time")
+		require.Regexp(c.t, "leave no time|cannot run together", err)
 	}
 }
 

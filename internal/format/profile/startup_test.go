@@ -112,3 +112,14 @@ tests: {device: {name: J-Melody}, expect: {percent: 0, sends: A0 04 00*4}}`
 	require.Contains(t, lowers, "its output glow is body, and runs the hazard output heat")
 	require.Contains(t, lowers, "its start-up or stop frames run")
 }
+
+func TestAPauseNeverComesBeforeAStopsFirstFrames(t *testing.T) {
+	const paused = "{hex: A0 00, pause: 300ms}"
+	d := deviceFrom(t, strings.Replace(motor, "stop: A0 00", "stop: [A0 00, "+paused+"]", 1))
+	stop := d.StopFirst([]string{"spin"})
+	require.Equal(t, []float64{0, 300}, []float64{stop[0].PauseMS, stop[1].PauseMS})
+	for _, bad := range []string{"stop: " + paused, "stop: [A0 00, " + paused + ", A0 00]", "stop: A0 00\nstartup: " + paused} {
+		_, err := parse(strings.Replace(motor, "stop: A0 00", bad, 1))
+		refusal(t, err, ble.ConfigError, "line 11: `pause:` is only for")
+	}
+}

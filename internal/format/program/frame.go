@@ -3,6 +3,7 @@ package program
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/support/crc"
@@ -22,10 +23,15 @@ type Frame struct {
 	Checksum  *Checksum `json:"checksum,omitempty"`
 	// Reply is nil unless the device answers the frame, and the answer must be waited for.
 	Reply *Reply `json:"reply,omitempty"`
+	// PauseMS is the least time since the frame before, for a frame of a stop. It is at most MaxPause.
+	PauseMS float64 `json:"pauseMs,omitempty"`
 	// MayBeIgnored marks a stop frame for a new link, on which the device needs a start-up that only its profile can
 	// carry out. It is worth sending, but the stop does not count as delivered.
 	MayBeIgnored bool `json:"mayBeIgnored,omitempty"`
 }
+
+// MaxPause bounds a Frame's pause.
+const MaxPause = time.Second
 
 // Layout is how an unsigned number lies in a frame. Its zero value is one byte.
 type Layout struct {

@@ -95,7 +95,7 @@ func (f *Frame) UnmarshalJSON(text []byte) error {
 	if f.Reply != nil {
 		fits = fits && f.Reply.isValid() && f.Counter.fits(0, size)
 	}
-	if !fits {
+	if !fits || f.PauseMS < 0 || f.PauseMS > Milliseconds(MaxPause) {
 		return errors.New("a frame is too long, or has an offset outside it")
 	}
 	return nil

@@ -118,7 +118,7 @@ func (d *Driver) runningFrames(o *outputSpec) (frames []program.Frame, err error
 func (b *Behaviour) companions(o *outputSpec, reversed bool) (states []levels) {
 	const mostApart = 6
 	others := slices.DeleteFunc(b.carried(b.carrier(o)), func(other *outputSpec) bool {
-		return other == o || other.Class.danger() > o.Class.danger()
+		return other == o || o.Alone || other.Alone || other.Class.danger() > o.Class.danger()
 	})
 	for choice := 1; choice < 1<<min(len(others), mostApart); choice++ {
 		at := levels{}

@@ -13,6 +13,9 @@ import (
 // CheckSafety refuses a behaviour whose structure leaves a way around the cap or the timer. isGuarded says that some
 // model of the profile moves or heats.
 func (b *Behaviour) CheckSafety(p Protocol, isGuarded bool) error {
+	if err := b.checkPauses(p); err != nil {
+		return err
+	}
 	for _, o := range b.Outputs {
 		if err := cmp.Or(b.checkBounded(o), b.checkTiming(p.Timing, o)); err != nil {
 			return o.Line.Blame(err)
@@ -22,6 +25,19 @@ func (b *Behaviour) CheckSafety(p Protocol, isGuarded bool) error {
 		if err := b.checkArgumentsContained(p.Endpoints, c); isGuarded && err != nil {
 			return c.Line.Blame(err)
 		}
+	}
+	return nil
+}
+
+// checkPauses keeps a pause from delaying a stop: the frames that have one come after those that do not.
+func (b *Behaviour) checkPauses(p Protocol) error {
+	pauses := func(f *frame.Template) bool { return f.Pause > 0 }
+	others := slices.Concat((&Behaviour{Outputs: b.Outputs, Commands: b.Commands, Startup: b.Startup}).Frames(), p.Queries)
+	firstPause := slices.IndexFunc(b.Stop, pauses)
+	isLast := firstPause < 0 || firstPause > 0 && !slices.ContainsFunc(b.Stop[firstPause:], func(f *frame.Template) bool { return !pauses(f) })
+	if !isLast || slices.ContainsFunc(others, pauses) {
+		return yamlfile.Invalid("`pause:` is only for the last frames of `stop:`").
+			WithHint("List the stop's frames with no pause, and then again with one. Elsewhere, use `gap:` or `wait:`.")
 	}
 	return nil
 }

@@ -48,6 +48,7 @@ type outputSpec struct {
 	Off        []*frame.Template `yaml:"off" jsonschema:"The frames for when it, and all that share its frames, are at zero. By default, those of send."`
 	Shares     scalar.Identifier `yaml:"shares" jsonschema:"The output whose frames carry this one too."`
 	Keepalive  *time.Duration    `yaml:"keepalive" jsonschema:"In place of the profile's keepalive; 0 for none."`
+	Alone      bool              `yaml:"alone" jsonschema:"It cannot be on together with any other output."`
 	Longest    time.Duration     `yaml:"longest" jsonschema:"The longest that one request may run it, such as 1s for a pump."`
 	Lock       scalar.Identifier `yaml:"lock" jsonschema:"The name that unlocks a hazard; by default its own."`
 	Undrivable bool              `yaml:"undrivable" jsonschema:"Report it, but refuse to drive it. The frames that it shares must hold it off."`

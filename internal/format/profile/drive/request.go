@@ -82,10 +82,23 @@ func (d *Driver) tracksOf(req Request) (tracks []*track, err error) {
 	default:
 		tracks, err = d.tracksOfPoints(req)
 	}
+	if err == nil {
+		err = checkAlone(tracks)
+	}
 	if err == nil && req.Reverse {
 		err = d.reverse(tracks)
 	}
 	return tracks, err
+}
+
+// checkAlone refuses a request that turns on an output which must run alone, together with another.
+func checkAlone(tracks []*track) error {
+	on := slices.DeleteFunc(slices.Clone(tracks), func(t *track) bool { return !t.asksOn() })
+	if alone := lists.First(on, func(t *track) bool { return t.output.Alone }); alone != nil && len(on) > 1 {
+		return yamlfile.Invalid("the output %s cannot run together with another", alone.output.Name).
+			WithHint("Set one of them, and leave the others at 0.")
+	}
+	return nil
 }
 
 // tracksOfLevels returns a track for each of req.Levels, in the order of the profile's outputs.

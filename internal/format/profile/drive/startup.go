@@ -8,6 +8,7 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/frame"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/script"
 	"github.com/gattkeeper/gattkeeper/internal/format/program"
+	"github.com/gattkeeper/gattkeeper/internal/support/lists"
 )
 
 // usesKeptValues reports whether any frame after the start-up depends on a value that the start-up keeps.
@@ -79,7 +80,15 @@ func (d *Driver) HasHandshake() bool { return !d.behaviour.Startup.OnlyWrites() 
 // ColdStop returns the frames that stop a device on a link that has had no start-up. If the start-up's frames are the
 // same on every link, the stop is sent first and again after them, for a device that listens only once it is started.
 func (d *Driver) ColdStop(stop []program.Frame) []program.Frame {
-	if len(d.startup) == 0 || len(stop) == 0 || len(d.behaviour.needingKeptValues(d.behaviour.Startup.Writes())) > 0 {
+	steps := d.behaviour.Startup
+	if steps.Expects() || len(d.behaviour.needingKeptValues(steps.Writes())) > 0 {
+		// A device that ignores the stop does not answer it either, and waiting would only hold up the handshake.
+		return lists.Map(stop, func(f program.Frame) program.Frame {
+			f.Reply = nil
+			return f
+		})
+	}
+	if len(d.startup) == 0 || len(stop) == 0 {
 		return stop
 	}
 	return slices.Concat(stop, d.startup, stop)

@@ -5,10 +5,12 @@ package frame
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/endpoint"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/expression"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/scalar"
+	"github.com/gattkeeper/gattkeeper/internal/format/program"
 	"github.com/gattkeeper/gattkeeper/internal/support/yamlfile"
 )
 
@@ -20,6 +22,7 @@ type Template struct {
 	When     *expression.Expr  `yaml:"when" jsonschema:"A condition without which it is left out."`
 	Scramble *Scramble         `yaml:"scramble" jsonschema:"How each byte is changed once the frame is complete."`
 	Encrypt  *Cipher           `yaml:"encrypt" jsonschema:"How the frame is encrypted, last of all."`
+	Pause    time.Duration     `yaml:"pause" jsonschema:"For a frame of the stop: the least time since the frame before, up to 1s."`
 	Reply    *Reply            `yaml:"reply" jsonschema:"The answer to wait for before the frame counts as done."`
 }
 
@@ -32,6 +35,8 @@ func (f *Template) Validate() error {
 	case hasCounter && (f.Scramble != nil || f.Encrypt != nil):
 		return yamlfile.Invalid("a frame with a counter cannot be scrambled or encrypted").
 			WithHint("The counter is filled in next to the radio, afterwards. Try a fixed byte in its place.")
+	case f.Pause < 0 || f.Pause > program.MaxPause:
+		return yamlfile.Invalid("`pause:` must be above zero, and at most %v", program.MaxPause)
 	case !hasCounter && f.Reply != nil && f.Reply.Sequence != nil:
 		return yamlfile.Invalid("the reply has a `sequence:`, and the frame has no counter for it to repeat")
 	}

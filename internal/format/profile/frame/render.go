@@ -32,6 +32,7 @@ func Render(frames []*Template, endpoints endpoint.Located, values expression.Va
 		}
 		place := endpoints[f.Target()]
 		frame.Endpoint, frame.Response, frame.Reply = place.Endpoint(), place.Response, f.Reply.at(endpoints)
+		frame.PauseMS = program.Milliseconds(f.Pause)
 		rendered = append(rendered, frame)
 	}
 	return rendered, nil

@@ -188,6 +188,11 @@ func (steps Script) Writes() (frames []*frame.Template) {
 // OnlyWrites reports whether the steps do nothing but write, so that a list of frames can stand in for them.
 func (steps Script) OnlyWrites() bool { return len(steps.Writes()) == len(steps) }
 
+// Expects reports whether a step waits for a message from the device.
+func (steps Script) Expects() bool {
+	return slices.ContainsFunc(steps, func(s *Step) bool { return s.Expect != nil })
+}
+
 // Listens reports whether a step reads an endpoint or subscribes to it.
 func (steps Script) Listens(name scalar.Identifier) bool {
 	return slices.ContainsFunc(steps, func(s *Step) bool { return s.source() == name })

@@ -9,6 +9,7 @@ import { Failure, messageOf } from "./protocol.js";
 
 const stopAttempts = 3;
 const stopRetryMs = 50;
+const longestPauseMs = 1000;
 /** The longest that a stop frame's reply is waited for, since the other stop frames wait behind it. */
 const stopReplyMs = 1000;
 
@@ -221,7 +222,10 @@ export class Runner {
     for (let attempt = 1; ; attempt++) {
       /** @type {{frame: Relay.Frame, error: unknown}[]} */
       const failed = [];
-      for (const frame of frames) await this.#writeStopFrame(frame).catch((error) => failed.push({ frame, error }));
+      for (const frame of frames) {
+        if (frame.pauseMs) await this.#sleepUntil(this.#lastFrame + Math.min(frame.pauseMs, longestPauseMs));
+        await this.#writeStopFrame(frame).catch((error) => failed.push({ frame, error }));
+      }
       if (failed.length === 0) return;
       if (attempt === stopAttempts) throw failed[0].error;
       frames = failed.map(({ frame }) => frame);
