@@ -265,6 +265,7 @@ declare namespace Relay {
     type: string;
     correlationId: string;
     deviceId: string;
+    demand?: { guarded?: boolean; forStop?: boolean };
     ref: number;
     hex: string;
     response: boolean;

@@ -111,11 +111,11 @@ func TestAModelIsAskedForOnlyWithControl(t *testing.T) {
 	})
 }
 
-func TestAStopAsksForTheModelFirst(t *testing.T) {
+func TestAStopThatCameBeforeTheQueryIsSentAgainForTheModel(t *testing.T) {
 	conversing(t, unit(`"B:11:0082059AD3BD;"`), func(t *testing.T, b bench) {
 		b.grant(motorID, "control")
 		b.stop(motorID)
-		require.Equal(t, []string{"DeviceType;", "Vibrate:0;", "Air:Level:0;"}, b.receivedText())
+		require.Equal(t, []string{"Vibrate:0;", "DeviceType;", "Vibrate:0;", "Air:Level:0;"}, b.receivedText())
 	})
 }
 

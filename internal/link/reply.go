@@ -62,6 +62,13 @@ type replies struct {
 	mu        sync.Mutex
 	open      []*question
 	assembler program.Assembler
+	// lastOrdinary is nil, or the latest question that was no part of a stop. Only the queue's goroutine uses it.
+	lastOrdinary *question
+}
+
+// mayBeLate reports whether the last ordinary question has gone unanswered, so that its reply may yet come.
+func (r *replies) mayBeLate() bool {
+	return r.lastOrdinary != nil && r.lastOrdinary.isSettled() && r.lastOrdinary.err != nil
 }
 
 // expect must be called just before the frame is written.
@@ -131,10 +138,10 @@ func (l *Link) listenFor(ctx context.Context, reply *program.Reply) (*replies, e
 	return listener, nil
 }
 
-// listenAhead subscribes for every reply of a program. That keeps it out of the program's time, and out of its stop's
-// way.
-func (l *Link) listenAhead(ctx context.Context, p program.Program) error {
-	frames := slices.DeleteFunc(p.Frames(), func(frame program.Frame) bool { return !hasReply(frame) })
+// listenAhead subscribes for the reply of each frame. That keeps it out of a program's time and its stop's way, and
+// from coming between a frame and its permit.
+func (l *Link) listenAhead(ctx context.Context, frames ...program.Frame) error {
+	frames = slices.DeleteFunc(slices.Clone(frames), func(frame program.Frame) bool { return !hasReply(frame) })
 	if len(frames) == 0 {
 		return nil
 	}
@@ -172,6 +179,9 @@ var errBusy = errors.New("another reply is due")
 // outstanding at a time, even if its caller has given up, because a device may refuse a second.
 func (l *Link) ask(ctx context.Context, frame program.Frame, permit Permit) (reply []byte, err error) {
 	generation := l.stopGeneration.Load()
+	if err := l.listenAhead(ctx, frame); err != nil {
+		return nil, err
+	}
 	written := make(chan *question, 1)
 	writeIfFree := func(linkCtx context.Context) error {
 		from, err := l.listenFor(linkCtx, frame.Reply)
@@ -185,6 +195,7 @@ func (l *Link) ask(ctx context.Context, frame program.Frame, permit Permit) (rep
 			return errBusy
 		}
 		q, err := l.writeQuestion(linkCtx, frame, from, frame.Reply.Within())
+		from.lastOrdinary = q
 		written <- q
 		return err
 	}
@@ -233,6 +244,17 @@ func (l *Link) writeStopFrame(ctx context.Context, frame program.Frame) error {
 		// The stop is still worth sending, though nothing will confirm it.
 		return cmp.Or(l.writeFrame(ctx, frame), err)
 	}
+	if err := l.confirmStopFrame(ctx, frame, from); err != nil || !from.mayBeLate() {
+		return err
+	}
+	// That success may have been the late reply to an earlier frame, so it takes a second one.
+	if err = l.confirmStopFrame(ctx, frame, from); err == nil {
+		from.lastOrdinary = nil
+	}
+	return err
+}
+
+func (l *Link) confirmStopFrame(ctx context.Context, frame program.Frame, from *replies) error {
 	q, err := l.writeQuestion(ctx, frame, from, min(frame.Reply.Within(), stopReplyWait))
 	if err != nil {
 		return err

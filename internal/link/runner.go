@@ -22,7 +22,7 @@ func (l *Link) Play(ctx context.Context, p program.Program, permit Permit, began
 	if l.runner != nil {
 		return l.playRemotely(ctx, p, permit, began)
 	}
-	if err := l.listenAhead(ctx, p); err != nil {
+	if err := l.listenAhead(ctx, p.Frames()...); err != nil {
 		return err
 	}
 	gap := max(p.Gap, p.PreludeGap)

@@ -218,9 +218,11 @@ func (d *device) sendFrames(ctx context.Context, l *link.Link, c command) (resul
 	if err := d.checkCap(c.Demand); err != nil {
 		return result, err
 	}
-	permit, err := d.supervisor().Admit(ctx, d.request(c, l, c.Demand))
-	if err != nil {
-		return result, err
+	var permit link.Permit
+	if isPartOfStop := c.Demand.ForStop && !c.Demand.Guarded && d.supervisor().OwesStop(); !isPartOfStop {
+		if permit, err = d.supervisor().Admit(ctx, d.request(c, l, c.Demand)); err != nil {
+			return result, err
+		}
 	}
 	reply, err := l.SendCommand(ctx, c.Frames, program.FromMilliseconds(c.GapMS), c.Demand, permit)
 	if reply != nil {

@@ -2,6 +2,7 @@ package profile
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
@@ -10,6 +11,7 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/product"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/scalar"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/script"
+	"github.com/gattkeeper/gattkeeper/internal/support/lists"
 )
 
 // Device is a profile as it applies to one connected device.
@@ -90,4 +92,27 @@ func (d *Device) Owns(c *ble.Characteristic) bool {
 	holdsReply := func(f *frame.Template) bool { return f.Reply != nil && isAt(f.Reply.Source()) }
 	return len(spec.readingsOf(c)) > 0 || slices.ContainsFunc(spec.Readable, isAt) ||
 		slices.ContainsFunc(d.variant.Frames(), holdsReply)
+}
+
+// Written lists the characteristics that any of the profile's frames go to.
+func (d *Device) Written() (written []*ble.Characteristic) {
+	for _, name := range slices.Sorted(maps.Keys(d.match.endpoints)) {
+		if c := d.match.endpoints[name].Found; c != nil && d.Profile.spec.writes(name) {
+			written = append(written, c)
+		}
+	}
+	return written
+}
+
+// checkNotForbidden refuses a profile that writes where another profile for the same device forbids it.
+func (d *Device) checkNotForbidden(others []*Profile) error {
+	for _, other := range others {
+		if c := lists.First(d.Written(), other.Forbids); c != nil {
+			const problem = "the profile %s writes to %s, which the profile %s forbids"
+			return ble.Errorf(ble.GuardDenied, problem, d.Profile.ID, c.UUID.Compact(), other.ID).
+				With("characteristic", c.UUID).
+				WithHint("Send those frames elsewhere: a write there can leave the device unusable.")
+		}
+	}
+	return nil
 }

@@ -209,6 +209,9 @@ func (s *Set) Identify(
 	case best == nil:
 	case best.Profile.File != "":
 		best.Lowers = s.lowerings(ctx, best, adv, table, read)
+		if err := best.checkNotForbidden(s.Suspects(adv, table)); err != nil {
+			return nil, err
+		}
 	case s.lockOnlyRank(match.Prepare(adv), table) > bestRank:
 		return nil, nil
 	}

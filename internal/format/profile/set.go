@@ -125,10 +125,14 @@ func (s *fileSpec) profile(file string) *Profile {
 func Alone(id, file string) (*Set, error) {
 	if file != "" {
 		p, err := Check(file)
-		if err != nil {
-			return nil, err
+		if err == nil {
+			return setOf(p), nil
 		}
-		return setOf(p), nil
+		// The owner may have renamed the file.
+		if all, _ := Load(filepath.Dir(file)); all != nil && all.Named(id) != nil {
+			return setOf(all.Named(id)), nil
+		}
+		return nil, err
 	}
 	included, err := shipped()
 	if err != nil {

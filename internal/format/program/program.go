@@ -57,6 +57,9 @@ type Demand struct {
 	Percent *float64 `json:"percent,omitempty"`
 	// LastsMS is how long the device moves after a command.
 	LastsMS float64 `json:"lastsMs,omitempty"`
+	// ForStop is true for the frames of a handshake that a stop is waiting for. They move nothing, so a bridge that owes
+	// the stop sends them, although it refuses all others.
+	ForStop bool `json:"forStop,omitempty"`
 }
 
 // Lasts returns LastsMS as a duration.

@@ -33,7 +33,10 @@ type Reply struct {
 
 // RunCommand sends one of the profile's named commands, once, under the same rules as an output.
 func (d *Device) RunCommand(ctx context.Context, name string, arguments map[string]any) (*Commanded, error) {
-	rights, err := d.openToControl(ctx)
+	if err := d.openToControl(ctx); err != nil {
+		return nil, err
+	}
+	rights, err := d.rightsForModel(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -99,12 +99,15 @@ func (d *Detached) NeedsQuery(char *ble.Characteristic) (needs, hasReply bool) {
 func (d *Detached) Query(ctx context.Context, char *ble.Characteristic) (replies [][]byte, err error) {
 	// A query moves nothing, so unlike an output it may follow a stop that came after the call.
 	d.asker.Ticket = d.parts.Outputs.Ticket(output.NextTick())
-	if err := cmp.Or(d.identify(ctx), d.checkLatch(ctx)); err != nil {
+	if err := cmp.Or(d.findProfile(ctx), d.checkLatch(ctx)); err != nil {
 		return nil, err
 	}
 	if !d.mayQuery(ctx) {
 		return nil, ble.Errorf(ble.GuardDenied, "the device sends it only when it is asked, which needs the level control").
 			WithHint("The owner can allow that with `gattkeeper grant %s control`.", target.ForShell(d.ID()))
+	}
+	if err := d.checkHarmlessProfile(ctx); err != nil {
+		return nil, err
 	}
 	if err := d.confirmModel(ctx); err != nil {
 		return nil, err

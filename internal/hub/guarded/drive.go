@@ -36,7 +36,14 @@ type Driven struct {
 // Drive plays a pattern within the owner's limits, in place of whatever the device was doing. It returns once the first
 // step has reached the device. If that does not happen in time the device is stopped, so a program cannot begin late.
 func (d *Device) Drive(ctx context.Context, p Pattern) (*Driven, error) {
-	rights, err := d.openToControl(ctx)
+	if err := d.openToControl(ctx); err != nil {
+		return nil, err
+	}
+	isReady := !d.identified.MustBeAsked && !d.identified.NeedsStartUp()
+	if p.IsZero() && !isReady && d.identified.Profile.Guarded() {
+		return d.zeroByStopping(ctx, p)
+	}
+	rights, err := d.rightsForModel(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -29,10 +29,7 @@ func (d *Device) Identify(ctx context.Context) (session.Info, error) {
 	}
 	d.hold()
 	earlier := d.session.Link()
-	err := d.identify(ctx)
-	if err == nil && d.identified.MustBeAsked && d.mayQuery(ctx) {
-		err = d.confirmModel(ctx)
-	}
+	err := d.identifyModel(ctx)
 	if errors.Is(err, errNotDriven) && d.session.Info().NotDriven != "" && d.link != earlier {
 		d.Release()
 		d.session.CloseIfUnused(d.link, d.parts.Streams.HasAnyOn)
@@ -43,8 +40,25 @@ func (d *Device) Identify(ctx context.Context) (session.Info, error) {
 	return d.session.Info(), nil
 }
 
-// identify sets d.identified. It connects again if the call's link has been lost.
+// identifyModel is identify, followed by the profile's query for the model if that is allowed now.
+func (d *Device) identifyModel(ctx context.Context) error {
+	err := d.identify(ctx)
+	if err == nil && d.identified.MustBeAsked && d.mayQuery(ctx) && d.supervisor().CheckFree() == nil {
+		return d.confirmModel(ctx)
+	}
+	return err
+}
+
+// identify sets d.identified to a profile that drives the device. It connects again if the call's link has been lost.
 func (d *Device) identify(ctx context.Context) error {
+	if err := d.findProfile(ctx); err != nil || d.identified.Profile.Drives() {
+		return err
+	}
+	return d.noProfileDrives(ctx)
+}
+
+// findProfile is identify, except that the profile may have only readings.
+func (d *Device) findProfile(ctx context.Context) error {
 	if err := d.checkAccessOnce(ctx); err != nil {
 		return err
 	}
@@ -74,11 +88,11 @@ func (d *Device) identify(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if device == nil || !device.Profile.Drives() {
-		return d.notDriven(ctx, profiles.LockedBy(d.found.Device, table))
+	if device == nil {
+		return d.noProfileDrives(ctx)
 	}
 	d.identified = d.session.Identify(d.link, device)
-	if d.IsRecording() {
+	if d.IsRecording() || !device.Profile.Drives() {
 		return nil
 	}
 	if !device.MustBeAsked {
@@ -91,6 +105,18 @@ func (d *Device) identify(ctx context.Context) error {
 }
 
 const useAFullBridge = "The owner can connect it in the console, or through a Gattkeeper gateway."
+
+func (d *Device) noProfileDrives(ctx context.Context) error {
+	profiles, err := d.parts.Explainer.Profiles()
+	if err != nil {
+		return err
+	}
+	table, err := d.Discover(ctx)
+	if err != nil {
+		return err
+	}
+	return d.notDriven(ctx, profiles.LockedBy(d.found.Device, table))
+}
 
 // notDriven is the error for a device that no profile drives. lockedBy is nil, or a profile which says that the device
 // may move or heat.
@@ -123,21 +149,23 @@ func (d *Device) notDriven(ctx context.Context, lockedBy *profile.Profile) error
 			"only the owner adds profiles.")
 }
 
-// openToControl checks that the caller may drive the device at all, identifies it, and returns its rights.
-func (d *Device) openToControl(ctx context.Context) (access.Rights, error) {
+// openToControl checks that the caller may drive the device at all, and identifies it.
+func (d *Device) openToControl(ctx context.Context) error {
 	if err := d.requireControl(ctx, drive.Benign); err != nil {
-		return access.Rights{}, err
+		return err
 	}
 	d.mayRead = true
 	if err := d.identify(ctx); err != nil {
-		return access.Rights{}, err
+		return err
 	}
 	if err := d.guard().CheckAssumedModel(ctx, d.identified.Device); err != nil {
-		return access.Rights{}, err
+		return err
 	}
-	if err := d.guard().CheckLoweredClass(ctx, d.identified.Device); err != nil {
-		return access.Rights{}, err
-	}
+	return d.guard().CheckLoweredClass(ctx, d.identified.Device)
+}
+
+// rightsForModel follows openToControl. It asks the device for its model if it must, and returns the caller's rights.
+func (d *Device) rightsForModel(ctx context.Context) (access.Rights, error) {
 	if d.identified.MustBeAsked {
 		if err := d.confirmModel(ctx); err != nil {
 			return access.Rights{}, err

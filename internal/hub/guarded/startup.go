@@ -38,6 +38,25 @@ func (d *Device) mayQuery(ctx context.Context) bool {
 	return hasControl && !d.IsRecording() && d.checkLatch(ctx) == nil && rights.Trust(d.identified.Device)
 }
 
+// checkHarmlessProfile applies the locks of a raw write to a profile that has nothing which moves or heats, since the
+// device may also match one that has.
+func (d *Device) checkHarmlessProfile(ctx context.Context) error {
+	if d.identified.Profile.Guarded() {
+		return nil
+	}
+	table, err := d.Discover(ctx)
+	if err != nil {
+		return err
+	}
+	for _, to := range d.identified.Written() {
+		write := access.RawWrite{Table: table, To: to, ByOwnersProfile: d.identified.Profile.File != ""}
+		if err := d.guard().CheckLocks(ctx, write); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // askForModel runs the profile's query, unless that has been done on this link. permit may be nil only for a stop.
 func (d *Device) askForModel(ctx context.Context, permit link.Permit) error {
 	profiles, err := d.parts.Explainer.Profiles()

@@ -1,11 +1,14 @@
 package guarded
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"reflect"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/drive"
+	"github.com/gattkeeper/gattkeeper/internal/hub/results"
 	"github.com/gattkeeper/gattkeeper/internal/safety/output"
 )
 
@@ -32,6 +35,30 @@ func (d *Device) BeginStop(leaving bool) (finish func(context.Context) (*output.
 	}
 }
 
+// zeroByStopping serves a request for zero on a link that has yet to have its query or its start-up. Those may take
+// long, and are refused while another process runs the device. So the request is made a stop, which waits for neither.
+func (d *Device) zeroByStopping(ctx context.Context, p Pattern) (*Driven, error) {
+	report, err := d.BeginStop(false)(context.WithoutCancel(ctx))
+	if err != nil {
+		return nil, err
+	}
+	if report != nil && report.Problem != nil {
+		return nil, results.FirstUnconfirmed(results.NewStopReport(*report))
+	}
+	// The result names the outputs, which depend on the model. A query moves nothing, so it may follow the stop.
+	d.asker.Ticket = d.parts.Outputs.Ticket(output.NextTick())
+	rights, err := d.rightsForModel(ctx)
+	if err != nil {
+		return nil, err
+	}
+	approval, _, err := d.approve(ctx, p, rights)
+	if err != nil {
+		return nil, err
+	}
+	d.asker.Entry.Detail = describeApplied(approval.Plan.Applied)
+	return &Driven{Profile: d.identified.Profile.ID, Plan: approval.Plan, Rights: rights}, nil
+}
+
 // stopByProfile sends the profile's stop frames. owed is the safety core's report if it owes a stop for which it has no
 // frames, and is returned if nothing is sent.
 func (d *Device) stopByProfile(
@@ -44,12 +71,38 @@ func (d *Device) stopByProfile(
 		return owed, err
 	}
 	if d.identified.MustBeAsked {
-		// If the device cannot be asked, it still gets the stop of the model that it seems to be.
-		err := d.askForModel(ctx, nil)
-		if !d.identified.HasStop() {
-			return owed, err
+		return d.stopUnknownModel(ctx, order, owed, leaving)
+	}
+	return d.sendProfilesStop(ctx, order, owed, leaving)
+}
+
+// stopUnknownModel stops a device that has not been asked for its model. The stop of the model that it seems to be goes
+// first, since the query may be slow. The stops of all models are never sent together: one's may start another's motor.
+func (d *Device) stopUnknownModel(
+	ctx context.Context, order output.Order, owed *output.Report, leaving bool,
+) (report *output.Report, err error) {
+	report, guessed := owed, d.identified.Stop()
+	if d.identified.HasStop() {
+		if report, err = d.sendProfilesStop(ctx, order, owed, leaving); err != nil {
+			return report, err
 		}
 	}
+	switch err := d.askForModel(ctx, nil); {
+	case err != nil && report == owed:
+		return owed, err
+	case err != nil:
+		const problem = "it was sent the stop of the model that it seems to be, which may leave an output on: %w"
+		report.Problem = cmp.Or[error](report.Problem, ble.Errorf(ble.DeviceUnavailable, problem, err))
+		return report, nil
+	case !d.identified.HasStop() || report != owed && reflect.DeepEqual(d.identified.Stop(), guessed):
+		return report, nil
+	}
+	return d.sendProfilesStop(ctx, order, owed, leaving)
+}
+
+func (d *Device) sendProfilesStop(
+	ctx context.Context, order output.Order, owed *output.Report, leaving bool,
+) (*output.Report, error) {
 	if request := d.identified.AsksOwnerTo(); request != "" && d.identified.NeedsStartUp() && owed == nil {
 		return nil, cannotStopUnstarted(request, leaving)
 	}

@@ -56,7 +56,7 @@ type Write struct {
 	kind   ble.WriteKind
 }
 
-// Prepare checks a write against the locks, and against any output that is running. It sends nothing, so that an
+// Prepare checks a write against the locks, and against any output that is running. It does not send it, so that an
 // operation can subscribe for a reply first.
 func (w *Writer) Prepare(
 	ctx context.Context, to *ble.Characteristic, value []byte, kind ble.WriteKind,
@@ -69,7 +69,22 @@ func (w *Writer) Prepare(
 	if err := w.device.checkRawWrite(ctx, raw); err != nil {
 		return nil, err
 	}
+	if err := w.device.learnStop(ctx, table); err != nil {
+		return nil, err
+	}
 	return &Write{w.device, raw, value, kind}, nil
+}
+
+// learnStop asks a device that may move for its model, if its profile has a query, since the stop depends on the model.
+func (d *Device) learnStop(ctx context.Context, table *ble.Table) error {
+	mayMove, err := d.guard().MayMove(ctx, table)
+	if err != nil || !mayMove || d.parts.OnRemoteRadio {
+		return err
+	}
+	if err = d.identifyModel(ctx); errors.Is(err, errNotDriven) {
+		return nil
+	}
+	return err
 }
 
 func (d *Device) checkRawWrite(ctx context.Context, raw access.RawWrite) error {
@@ -123,7 +138,7 @@ func (d *Device) recordOfRawWrite(ctx context.Context, table *ble.Table) (*outpu
 	}
 	record := d.newRecord(output.RawWrite)
 	// A profile that has only harmless outputs has no frames that would stop a motor or a heater.
-	if err == nil && d.identified.Profile.Guarded() && d.identified.HasStop() {
+	if err == nil && d.identified.Profile.Guarded() && d.identified.HasStop() && !d.identified.MustBeAsked {
 		record = d.recordWithStop(output.RawWrite, d.identified.Stop())
 	}
 	d.link.RegisterStop(record.ColdStop())
@@ -161,6 +176,9 @@ func (d *Device) newRecord(outputs string) *output.Record {
 func (d *Device) admit(ctx context.Context, req output.Request, stillAllowed link.Permit) (link.Permit, error) {
 	req.Ticket = d.asker.Ticket
 	req.Link = d.link
+	if req.Record != nil && req.Record.Handshake != nil && !d.identified.NeedsStartUp() {
+		req.StopOnLink = d.identified.Stop()
+	}
 	admitted, err := d.supervisor().Admit(ctx, req)
 	return func(ctx context.Context) error {
 		if err := stillAllowed(ctx); err != nil {

@@ -97,6 +97,7 @@ type Info struct {
 func (s *Session) Info() Info {
 	s.pool.mu.Lock()
 	defer s.pool.mu.Unlock()
+	isDriven := s.identified != nil && s.identified.Profile.Drives()
 	info := Info{
 		ID:             s.id,
 		Device:         s.device.WithoutReadings(),
@@ -105,11 +106,11 @@ func (s *Session) Info() Info {
 		LastUsed:       s.lastUsed,
 		Timeout:        s.timeout,
 		LastDisconnect: s.lastDisconnect,
-		Controllable:   !target.IsRecorded(s.device.ID) && (s.controllable || s.identified != nil),
+		Controllable:   !target.IsRecorded(s.device.ID) && (s.controllable || isDriven),
 		NotDriven:      s.notDriven,
 	}
 	info.Device.Connected = s.isConnectedLocked()
-	if s.identified != nil {
+	if isDriven {
 		info.Identified = s.identified.Device
 	}
 	return info

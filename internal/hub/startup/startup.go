@@ -27,6 +27,8 @@ type Port struct {
 	// Permit is checked before each write, and Tell passes on what the owner is asked to do. Either may be nil.
 	Permit link.Permit
 	Tell   func(request string)
+	// IsForStop says that a stop is waiting for the script.
+	IsForStop bool
 }
 
 // Read implements script.Port.
@@ -37,7 +39,7 @@ func (p Port) Read(ctx context.Context, c *ble.Characteristic) ([]byte, error) {
 // Send implements script.Port.
 func (p Port) Send(ctx context.Context, f program.Frame, gap time.Duration) error {
 	_, err := radios.Step(ctx, "write", p.Timeout, func(ctx context.Context) ([]byte, error) {
-		return p.Link.SendCommand(ctx, []program.Frame{f}, gap, program.Demand{}, p.Permit)
+		return p.Link.SendCommand(ctx, []program.Frame{f}, gap, program.Demand{ForStop: p.IsForStop}, p.Permit)
 	})
 	return err
 }
@@ -76,13 +78,18 @@ func (p Port) Ask(request string) {
 }
 
 // ForStop starts a device up on a new link, and returns the frames that stop it there. It is an output.StartUpFunc, so
-// it must work in any process, from the journal's record alone. ctx must have a deadline.
+// it must work in any process, from the journal's record alone. Each step has a time limit of its own.
 func ForStop(ctx context.Context, l *link.Link, handshake output.Handshake) ([]program.Frame, error) {
 	device, err := identify(ctx, l, handshake)
 	if err != nil {
 		return nil, notStarted("it could not be identified", err)
 	}
-	started, err := device.StartUp(ctx, Port{Link: l, Timeout: stopTimeout})
+	if device.AsksOwnerTo() != "" {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, unaskedOwnersWait)
+		defer cancel()
+	}
+	started, err := device.StartUp(ctx, portForStop(l))
 	if err != nil && device.AsksOwnerTo() != "" {
 		return nil, notStarted("that needs its owner to "+ble.CleanText(device.AsksOwnerTo()), err)
 	}
@@ -92,21 +99,27 @@ func ForStop(ctx context.Context, l *link.Link, handshake output.Handshake) ([]p
 	return started.Stop(), nil
 }
 
-// stopTimeout bounds each request of a start-up that is run for a stop.
-const stopTimeout = 5 * time.Second
+const (
+	// stopTimeout bounds each request of a start-up that is run for a stop.
+	stopTimeout = 5 * time.Second
+	// unaskedOwnersWait bounds such a start-up if it needs the owner, who is told what to do only once it has failed.
+	unaskedOwnersWait = 6 * time.Second
+)
+
+func portForStop(l *link.Link) Port { return Port{Link: l, Timeout: stopTimeout, IsForStop: true} }
 
 func identify(ctx context.Context, l *link.Link, handshake output.Handshake) (*profile.Device, error) {
 	profiles, err := profile.Alone(handshake.Profile, handshake.File)
 	if err != nil {
 		return nil, err
 	}
-	table, err := l.Discover(ctx)
+	table, err := radios.Step(ctx, "discover", stopTimeout, l.Discover)
 	if err != nil {
 		return nil, err
 	}
-	device, err := profiles.Identify(ctx, handshake.Advertisement, table, l.Read)
+	device, err := profiles.Identify(ctx, handshake.Advertisement, table, portForStop(l).Read)
 	if device != nil && device.MustBeAsked {
-		device, err = profiles.Query(ctx, device, Port{Link: l, Timeout: stopTimeout})
+		device, err = profiles.Query(ctx, device, portForStop(l))
 	}
 	if err == nil && (device == nil || !device.HasStop()) {
 		err = ble.Errorf(ble.ConfigError, "the profile %s has no stop for it", ble.Quote(handshake.Profile))

@@ -25,6 +25,8 @@ type Request struct {
 	// Record is what goes in the journal: the device, the frames that stop it on a new link, and what the owner is
 	// shown. A program needs one. A write has one only if it may start something that moves or heats.
 	Record *Record
+	// StopOnLink may give a write the frames that stop the device on Link, where those of Record need a handshake.
+	StopOnLink []program.Frame
 }
 
 // Terms are a program and the conditions under which it runs. The caller has already checked it against the cap.
@@ -203,7 +205,7 @@ func (v *Supervisor) Admit(ctx context.Context, req Request) (link.Permit, error
 // admitWrite returns the revision that must be saved before the write is sent.
 func (v *Supervisor) admitWrite(req Request, left time.Duration) (needs int, err error) {
 	e := rules.Event{Kind: rules.Write, Ticket: req.Ticket.Tick, Guarded: req.Record != nil}
-	e.Blind = req.Record != nil && len(req.Record.Stop) == 0
+	e.Blind = req.Record != nil && len(req.Record.Stop) == 0 && req.Record.Handshake == nil
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	if err := v.refusalLocked(e, req.Link); err != nil {
@@ -219,7 +221,7 @@ func (v *Supervisor) admitWrite(req Request, left time.Duration) (needs int, err
 	if v.run == nil {
 		earlierStop := v.record.Stop
 		v.record = *req.Record
-		v.frames = nil
+		v.frames = req.StopOnLink
 		v.lastStop = nil
 		v.nextStop.precautionary = false
 		if e.Blind && !v.state.Blind {

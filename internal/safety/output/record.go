@@ -198,8 +198,10 @@ func (v *Supervisor) applyFound(before rules.State, e rules.Event, found *Record
 		return false
 	}
 	if found != nil && e.Phase != Idle && (e.Settled || before.Phase == Untimed && found.Unreadable == nil) {
+		if found.Token != v.record.Token {
+			v.frames = nil
+		}
 		v.record = *found
-		v.frames = nil
 		v.nextStop.precautionary = false
 	}
 	var why Cause

@@ -21,8 +21,6 @@ const (
 	// that it is still sent when the device next connects, when a stop is next requested, and by the next process.
 	firstPause   = 100 * time.Millisecond
 	longestPause = 10 * time.Second
-	// handshakeWait bounds the start-up that some devices need before they take a stop on a new link.
-	handshakeWait = 6 * time.Second
 	// ownStopWait is how long another process is given to stop its own output.
 	ownStopWait = time.Second
 )
@@ -228,7 +226,7 @@ func (v *Supervisor) sendStopLocked() {
 	l, frames, gap := v.link, v.frames, v.gap
 	var handshake *Handshake
 	if len(frames) == 0 {
-		frames, gap, handshake = v.record.Stop, 0, v.record.Handshake
+		frames, gap, handshake = v.record.ColdStop(), 0, v.record.Handshake
 	}
 	answer := l.Stop(frames, gap)
 	v.set.tasks.Go(func() {
@@ -257,13 +255,18 @@ func (v *Supervisor) stopAfterHandshake(l *link.Link, handshake Handshake) (ackn
 	if v.set.StartUp == nil {
 		return false, ble.Errorf(ble.ConfigError, "it may ignore a stop until its profile has started it up")
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), handshakeWait)
-	defer cancel()
-	frames, err := v.set.StartUp(ctx, l, handshake)
+	frames, err := v.set.StartUp(context.Background(), l, handshake)
 	if err != nil {
 		return false, err
 	}
 	return l.Stop(frames, 0)()
+}
+
+// OwesStop reports whether a stop is being sent, or is still to be delivered.
+func (v *Supervisor) OwesStop() bool {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	return v.owesLocked()
 }
 
 // tellLocked gives the stop's report to whoever waits for it. It also calls Config.Stopped, except for a repeated

@@ -32,9 +32,13 @@ func (b *Behaviour) CheckSafety(p Protocol, isGuarded bool) error {
 // checkPauses keeps a pause from delaying a stop: the frames that have one come after those that do not.
 func (b *Behaviour) checkPauses(p Protocol) error {
 	pauses := func(f *frame.Template) bool { return f.Pause > 0 }
-	others := slices.Concat((&Behaviour{Outputs: b.Outputs, Commands: b.Commands, Startup: b.Startup}).Frames(), p.Queries)
+	others := slices.Concat(
+		(&Behaviour{Outputs: b.Outputs, Commands: b.Commands, Startup: b.Startup}).Frames(),
+		p.Queries,
+	)
 	firstPause := slices.IndexFunc(b.Stop, pauses)
-	isLast := firstPause < 0 || firstPause > 0 && !slices.ContainsFunc(b.Stop[firstPause:], func(f *frame.Template) bool { return !pauses(f) })
+	isLast := firstPause < 0 ||
+		firstPause > 0 && !slices.ContainsFunc(b.Stop[firstPause:], func(f *frame.Template) bool { return !pauses(f) })
 	if !isLast || slices.ContainsFunc(others, pauses) {
 		return yamlfile.Invalid("`pause:` is only for the last frames of `stop:`").
 			WithHint("List the stop's frames with no pause, and then again with one. Elsewhere, use `gap:` or `wait:`.")

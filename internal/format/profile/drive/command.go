@@ -126,6 +126,10 @@ func (d *Driver) CompileCommand(name string, args map[string]any, limits Limits)
 	if err != nil {
 		return Plan{}, err
 	}
+	if len(frames) == 0 && !d.lacksValues {
+		return Plan{}, yamlfile.Invalid("the command %s has nothing to send to this device", c.Name).
+			WithHint("Its `when:` leaves out every frame, so this model or these arguments are not supported.")
+	}
 	plan.Program = program.Program{Steps: []program.Step{{Frames: frames}}, Gap: d.protocol.Gap, Stop: d.Stop()}
 	return plan, nil
 }

@@ -62,14 +62,24 @@ func (d *Driver) BelowOutputsOf(model *Driver) (clauses []string) {
 		}
 		// The shipped profile's own handshake has such frames too, so they are allowed to a profile that may be its copy.
 		hasHiddenFrames := !model.HasHandshake() && reaches(d.behaviour.needingKeptValues(d.ownFrames()))
-		if runs(d.startup) || runs(d.stop) || hasHiddenFrames {
+		carrier := model.behaviour.carrier(known)
+		if runs(d.startup) || runs(d.stop) || hasHiddenFrames || model.cannotRuleOut(d.startup, carrier) {
 			clauses = append(clauses, "its start-up or stop frames run "+what)
 		}
-		if queries, _ := d.QueryFrames(); runs(queries) {
+		if queries, _ := d.QueryFrames(); runs(queries) || model.cannotRuleOut(queries, carrier) {
 			clauses = append(clauses, "one of its queries runs "+what)
 		}
 	}
 	return clauses
+}
+
+// cannotRuleOut reports whether one of the frames may run o, whose own frames are unknown until the start-up has kept
+// its values. That is any frame which goes where those do, unless d's start-up sends it too.
+func (d *Driver) cannotRuleOut(frames []program.Frame, o *outputSpec) bool {
+	return d.lacksValues && slices.ContainsFunc(frames, func(f program.Frame) bool {
+		goesThere := func(own *frame.Template) bool { return d.endpoints[own.Target()].Endpoint() == f.Endpoint }
+		return slices.ContainsFunc(o.Send, goesThere) && !frame.Contains(d.startup, f)
+	})
 }
 
 // ownFrames lists the frames that are sent with no request for them.

@@ -71,6 +71,15 @@ func (req Request) Suits(model Variant) bool {
 	})
 }
 
+// IsZero reports whether every level that the request gives is 0, so that it can start nothing on any model.
+func (req Request) IsZero() bool {
+	levels := slices.Collect(maps.Values(req.Levels))
+	for _, p := range req.Points {
+		levels = append(levels, p.Primary, *cmp.Or(p.Secondary, new(0.0)))
+	}
+	return len(levels) > 0 && !slices.ContainsFunc(levels, func(level float64) bool { return level != 0 })
+}
+
 // tracksOf returns a track for each output that req drives. It refuses a request that is invalid whatever the limits.
 func (d *Driver) tracksOf(req Request) (tracks []*track, err error) {
 	switch {

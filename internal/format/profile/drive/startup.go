@@ -80,16 +80,18 @@ func (d *Driver) HasHandshake() bool { return !d.behaviour.Startup.OnlyWrites() 
 // ColdStop returns the frames that stop a device on a link that has had no start-up. If the start-up's frames are the
 // same on every link, the stop is sent first and again after them, for a device that listens only once it is started.
 func (d *Driver) ColdStop(stop []program.Frame) []program.Frame {
+	// The first stop waits for no reply. Subscribing would delay it, and a device that ignores it does not answer it.
+	first := lists.Map(stop, func(f program.Frame) program.Frame {
+		f.Reply = nil
+		return f
+	})
 	steps := d.behaviour.Startup
 	if steps.Expects() || len(d.behaviour.needingKeptValues(steps.Writes())) > 0 {
-		// A device that ignores the stop does not answer it either, and waiting would only hold up the handshake.
-		return lists.Map(stop, func(f program.Frame) program.Frame {
-			f.Reply = nil
-			return f
-		})
+		return first
 	}
-	if len(d.startup) == 0 || len(stop) == 0 {
+	hasReply := slices.ContainsFunc(stop, func(f program.Frame) bool { return f.Reply != nil })
+	if len(d.startup) == 0 && !hasReply || len(stop) == 0 {
 		return stop
 	}
-	return slices.Concat(stop, d.startup, stop)
+	return slices.Concat(first, d.startup, stop)
 }

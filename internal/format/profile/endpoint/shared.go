@@ -41,7 +41,7 @@ func SharedService(service ble.UUID) bool {
 	}
 	// This range is assigned to companies, and cheap modules use it too, as with FFE0.
 	companyRange := n >= 0xfc00
-	return StandardService(service) || companyRange || slices.Contains([]uint16{0xae00, 0xae30, 0xdddd}, n)
+	return StandardService(service) || companyRange || slices.Contains([]uint16{0x1000, 0xae00, 0xae30, 0xdddd}, n)
 }
 
 // Distinctive reports whether having a characteristic at this place is enough to recognise a device. That is so for a

@@ -76,7 +76,12 @@ type draft struct {
 	// unfilled lists the gaps that are still to be filled. live lists those that are filled each time that the frame
 	// is sent: the counter, and a checksum that covers it.
 	unfilled, live []gap
+	// covered counts the bytes that the frame's checksums and digests have taken in.
+	covered int
 }
+
+// maxCovered bounds the work of rendering a frame, which is done for every level when a profile loads.
+const maxCovered = 4 * ble.MaxValueLength
 
 type gap struct {
 	*part
@@ -154,6 +159,10 @@ func (d *draft) fillingFor(g gap) ([]byte, error) {
 	input, err := d.inputOf(g)
 	if err != nil {
 		return nil, err
+	}
+	if d.covered += len(input); d.covered > maxCovered {
+		return nil, yamlfile.Invalid("a frame's checksums and digests can cover %d bytes in all", maxCovered).
+			WithHint("Make what they cover shorter.")
 	}
 	if g.kind == checksumPart {
 		return g.checksum.Of(input), nil

@@ -113,9 +113,12 @@ const longestShortName = 4
 // stockNames are the beginnings of the default names of radio modules and of chip vendors' examples.
 var stockNames = []string{"hmsoft", "mlt-bt05", "cc41", "jdy-", "hc-0", "nordic_uart", "esp32", "ac695x"}
 
+// everydayWords are longer names in the shipped profiles that any maker might choose.
+var everydayWords = []string{"range", "orbit", "reach", "grasp", "receive"}
+
 // IsStockName reports whether a name is so short or so common that unrelated devices may have it.
 // The name must be in lower case.
 func IsStockName(name string) bool {
-	return utf8.RuneCountInString(name) <= longestShortName ||
+	return utf8.RuneCountInString(name) <= longestShortName || slices.Contains(everydayWords, name) ||
 		slices.ContainsFunc(stockNames, func(stock string) bool { return strings.HasPrefix(name, stock) })
 }

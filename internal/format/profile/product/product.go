@@ -57,6 +57,9 @@ func (p *Product) Validate() error {
 		return yamlfile.Invalid("the product id is either read or asked for").WithHint("Remove `from:` or `query:`.")
 	case p.Query != nil && (len(p.Query) == 0 || p.Query[len(p.Query)-1].Expect == nil || p.Query.Asks() != ""):
 		return yamlfile.Invalid("a query ends with an `expect:`, and asks nothing of the owner")
+	case len(p.Query.Kept()) > 0:
+		return yamlfile.Invalid("a query cannot keep a value, since its frames are checked before any is sent").
+			WithHint("Remove `keep:`, and write each frame in full.")
 	}
 	return nil
 }

@@ -119,6 +119,14 @@ export class Device {
   }
 
   /**
+   * Whether a command belongs to the handshake that an owed stop needs. Nothing refuses such a command.
+   * @param {Relay.Command} command
+   */
+  isPartOfStop({ demand }) {
+    return demand?.forStop && !demand.guarded && ["stopping", "owed"].includes(this.output.state.phase);
+  }
+
+  /**
    * @param {Relay.Command} command
    * @param {number} ticket
    * @param {() => void} permit It throws if the command may no longer begin.
@@ -165,7 +173,7 @@ export class Device {
         return enqueue(() => link.unsubscribe(ref));
       case "frames":
         checkFrames(frames);
-        return { hex: await link.runner.send(frames, gapMs, { permit: admitWrite() }) };
+        return { hex: await link.runner.send(frames, gapMs, this.isPartOfStop(command) ? {} : { permit: admitWrite() }) };
       case "run":
         permit();
         return this.output.start(ticket, command.programId, command.program, command.expiresAt ?? 0);

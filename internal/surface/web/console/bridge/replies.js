@@ -72,6 +72,8 @@ export class Replies {
   #questions = [];
   /** @type {number[]} The bytes that are not yet part of a message. */
   #pending = [];
+  /** Whether the last frame that was no part of a stop has gone unanswered, so that its reply may yet come. */
+  mayBeLate = false;
 
   /**
    * Call it just before a frame is written.

@@ -171,7 +171,9 @@ export class Runner {
       for (const each of signals) each?.throwIfAborted();
       if (this.#lastQuestion?.isOpen) return undefined;
       permit?.();
-      return this.#writeQuestion(frame, reply, replies);
+      const question = await this.#writeQuestion(frame, reply, replies);
+      void question.outcome.then((outcome) => (replies.mayBeLate = outcome instanceof Error));
+      return question;
     };
     for (;;) {
       await unlessAborted(Promise.resolve(this.#lastQuestion?.outcome), signals);
@@ -208,10 +210,16 @@ export class Runner {
       await this.write(frame); // the stop is still worth sending, though nothing will confirm it
       throw error;
     });
-    const question = await this.#writeQuestion(frame, reply, replies);
-    const { hex, accepted } = await question.judge();
-    if (accepted) return;
-    throw new Failure(`the device answered ${hex}, which does not say that it has stopped`, "protocol_error");
+    const confirm = async () => {
+      const question = await this.#writeQuestion(frame, reply, replies);
+      const { hex, accepted } = await question.judge();
+      if (accepted) return;
+      throw new Failure(`the device answered ${hex}, which does not say that it has stopped`, "protocol_error");
+    };
+    await confirm();
+    // That success may have been the late reply to an earlier frame, so it takes a second one.
+    if (replies.mayBeLate) await confirm();
+    replies.mayBeLate = false;
   }
 
   /**
