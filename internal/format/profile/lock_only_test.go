@@ -107,3 +107,13 @@ func BenchmarkSuspects(b *testing.B) {
 		set.Suspects(adv, table)
 	}
 }
+
+func TestAnEverydayNameOrAChipsServiceIsOnlyAWeakMatch(t *testing.T) {
+	set := shippedSet(t)
+	for name, id := range map[string]string{"RANGE": "lovedistance", "GX21": "galaku", "AC695X_1(BLE)": "galaku"} {
+		assumed := set.Assumed(ble.Advertisement{Name: name})
+		require.NotNil(t, assumed, name)
+		require.Equal(t, id, assumed.ID)
+	}
+	require.Nil(t, set.Assumed(ble.Advertisement{Name: "REACH G"}))
+}
