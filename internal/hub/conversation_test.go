@@ -233,9 +233,10 @@ func TestAStartUpWaitsForTheOwnersButton(t *testing.T) {
 		b.grant(motorID, "control")
 		require.Contains(t, b.stop(motorID).Stopped[0].Problem, "press its power button")
 		require.Empty(t, b.running())
+		require.Equal(t, []string{"0a120108000000000000", "0a120208000000000000"}, b.received(motorID))
 
 		require.InDelta(t, 5, *b.set("", 10, 5).DurationSeconds, 0, "the wait takes nothing from the duration")
-		require.Equal(t, []string{"0102030405060708", "0a120108000000000a00"}, b.received(motorID))
+		require.Equal(t, []string{"0102030405060708", "0a120108000000000a00"}, b.received(motorID)[2:])
 	})
 	conversing(t, pressed("31s"), func(t *testing.T, b bench) {
 		b.grant(motorID, "control")

@@ -100,3 +100,24 @@ for (const [when, writeMs] of [["after", 10], ["during", 800]]) {
     assert.deepEqual([page.device.received[5], page.output.unconfirmed], ["00", true]);
   });
 }
+
+test("the handshake of an owed stop is sent while Stop is on, and nothing else is", async () => {
+  const page = await openPage();
+  const cold = [frame("00", { mayBeIgnored: true })];
+  const handshake = { type: "frames", frames: [frame("aa")], demand: { forStop: true } };
+  await page.run(programOf({ stop: [frame("00")], coldStop: cold }));
+  page.device.gatt.disconnect();
+  await page.pass(600);
+  page.bridge.latch.press();
+  await page.pass(100);
+
+  assert.equal((await page.ask({ type: "stop", frames: cold })).ok, false);
+  assert.equal((await send(page, [frame("bb")])).ok, false);
+  assert.equal((await page.ask({ ...handshake, demand: { forStop: true, guarded: true } })).ok, false);
+  assert.equal((await page.ask(handshake)).ok, true);
+  assert.equal((await page.ask({ type: "stop", frames: [frame("00cc")] })).ok, true);
+  assert.equal(page.output.unconfirmed, false);
+
+  assert.equal((await page.ask(handshake)).ok, false, "no stop is owed now");
+  assert.deepEqual(page.device.received.filter((hex) => hex !== "00"), ["01", "aa", "00cc"]);
+});

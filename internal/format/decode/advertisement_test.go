@@ -68,8 +68,16 @@ var goodAdvertisements = []vector{
 	{eddystoneService, "30 e3 4549445f74657374", "power_at_0m -29 dBm, ephemeral_id 4549445f74657374"},
 
 	// From the tests of ble_monitor.
-	{eddystoneService, "10ee037275752e76692f23416a7759414d4666", "temperature 24 °C, humidity 30 %, pressure 995.03 hPa"},
-	{eddystoneService, "10f6037275752e76692f2342475159414d713877", "temperature 24 °C, humidity 50 %, pressure 1019 hPa"},
+	{
+		eddystoneService,
+		"10ee037275752e76692f23416a7759414d4666",
+		"temperature 24 °C, humidity 30 %, pressure 995.03 hPa",
+	},
+	{
+		eddystoneService,
+		"10f6037275752e76692f2342475159414d713877",
+		"temperature 24 °C, humidity 50 %, pressure 1019 hPa",
+	},
 	{
 		environmentalSensingService,
 		"f4830238c1a4 a906 6911 b60b 58 f7 0d",

@@ -103,29 +103,26 @@ func (d *Device) stopUnknownModel(
 func (d *Device) sendProfilesStop(
 	ctx context.Context, order output.Order, owed *output.Report, leaving bool,
 ) (*output.Report, error) {
-	if request := d.identified.AsksOwnerTo(); request != "" && d.identified.NeedsStartUp() && owed == nil {
-		return nil, cannotStopUnstarted(request, leaving)
+	// A handshake that needs the owner's button is run only for a stop that is owed.
+	request := d.identified.AsksOwnerTo()
+	skipsHandshake := request != "" && d.identified.NeedsStartUp() && owed == nil
+	if skipsHandshake && leaving {
+		return nil, nil
 	}
 	order.Record = d.recordWithStop("", d.identified.Stop())
 	order.Record.Guarded = d.identified.Profile.Guarded()
 	if !d.identified.NeedsStartUp() {
 		order.Frames = d.identified.Stop()
-	} else if order.Record.Handshake == nil {
+	} else if order.Record.Handshake == nil || skipsHandshake {
 		order.Frames = order.Record.Stop
 	}
 	finish := d.supervisor().Stop(order)
-	return finish(ctx), nil
-}
-
-// cannotStopUnstarted is the error for a device that takes no frames until its owner has done something, such as press
-// its button. A caller that is only disconnecting gets none.
-func cannotStopUnstarted(request string, leaving bool) error {
-	if leaving {
-		return nil
+	report := finish(ctx)
+	if skipsHandshake && report != nil && report.Problem == nil {
+		const problem = "it may have ignored the stop, since it listens only once its owner has been asked to %s"
+		report.Problem = ble.Errorf(ble.DeviceUnavailable, problem, ble.CleanText(request))
 	}
-	const problem = "no stop was sent, since the device takes none until its owner has been asked to %s"
-	return ble.Errorf(ble.DeviceUnavailable, problem, ble.CleanText(request)).
-		WithHint("Gattkeeper has nothing running on it. If it is running, turn it off with its own controls.")
+	return report, nil
 }
 
 // sendsStop decides whether a device that is not known to be on gets its profile's stop frames. An agent with the level

@@ -138,7 +138,7 @@ func (c *profilesListCommand) search(a *app.App, profiles []*profile.Profile) er
 	switch {
 	case len(found)+len(similar) == 0:
 		return ble.Errorf(ble.ConfigError, "no model, brand or advertised name is like %s", ble.Quote(query)).
-			WithHint("Try the brand alone, or the name that `gattkeeper scan` shows. " +
+			WithHint("Try the brand alone, or the name that `gattkeeper scan` shows. Smart trainers are under FTMS. " +
 				"A device that follows a Bluetooth standard, or an open format such as BTHome, needs no profile, " +
 				"so try `gattkeeper watch` on it. " +
 				"For any other, docs/profiles.md shows how to write one.")
