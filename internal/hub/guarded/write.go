@@ -81,7 +81,8 @@ func (d *Device) learnStop(ctx context.Context, table *ble.Table) error {
 	if err != nil || !mayMove || d.parts.OnRemoteRadio {
 		return err
 	}
-	if err = d.identifyModel(ctx); errors.Is(err, errNotDriven) {
+	err = d.identifyModel(ctx)
+	if errors.Is(err, errNotDriven) {
 		return nil
 	}
 	return err

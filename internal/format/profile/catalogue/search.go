@@ -136,7 +136,8 @@ func Similar(profiles []*profile.Profile, query string) (similar string, found [
 			continue
 		}
 		similar = strings.Join(mended[:count], " ")
-		if found = Search(profiles, similar); len(found) > 0 {
+		found = Search(profiles, similar)
+		if len(found) > 0 {
 			return similar, found
 		}
 	}

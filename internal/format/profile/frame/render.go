@@ -160,7 +160,8 @@ func (d *draft) fillingFor(g gap) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if d.covered += len(input); d.covered > maxCovered {
+	d.covered += len(input)
+	if d.covered > maxCovered {
 		return nil, yamlfile.Invalid("a frame's checksums and digests can cover %d bytes in all", maxCovered).
 			WithHint("Make what they cover shorter.")
 	}
