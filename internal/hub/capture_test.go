@@ -317,3 +317,19 @@ func TestABeaconIsCapturedByItsAdvertisements(t *testing.T) {
 		require.NotNil(t, recorded.Profile, "a capture with a table is not replaced by one without")
 	})
 }
+
+func TestACaptureWithNoLinkSaysWhenItHeardNoData(t *testing.T) {
+	const beacons = `
+  - {id: beacon, manufacturer_data: {0xffff: "01"}}
+  - {id: bare}`
+	inLab(t, tag+beacons, func(t *testing.T, l lab) {
+		req := l.captureRequest(1)
+		req.Device, req.NoConnection = "id:beacon", true
+		result, _ := l.capture(t.Context(), req)
+		require.Empty(t, result.Shortfall)
+
+		req.Device = "id:bare"
+		result, _ = l.capture(t.Context(), req)
+		require.Contains(t, result.Shortfall, "no advertised data was heard")
+	})
+}

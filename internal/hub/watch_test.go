@@ -263,6 +263,7 @@ func TestAdvertisedAndReadValuesAreFollowedBetweenCalls(t *testing.T) {
 		press.Reading, press.Equals = "button", "Press"
 		result = b.watch(press)
 		require.Equal(t, watch.EndedByCondition, result.EndedBy)
+		require.Empty(t, result.Notes, "a press that has just come is not called old")
 		for _, press.Cursor = range []string{"", result.Cursor} {
 			require.Equal(t, watch.EndedByDuration, b.watch(press).EndedBy, "one press ends one call")
 		}

@@ -25,7 +25,9 @@ type Latest struct {
 	At time.Time
 	// Position is that of its event in the buffer.
 	Position uint64
-	// IsCurrent says that it is recent, is from the present link, and is a state and not something that happened once.
+	// IsRecent says that it came lately, and over the present link if it came over one.
+	IsRecent bool
+	// IsCurrent says that it is recent, and is a state and not something that happened once.
 	IsCurrent bool
 
 	// from is nil for a value that was advertised.
@@ -126,9 +128,11 @@ func (f *follower) state() State {
 	s := State{Latest: maps.Clone(f.latest), Down: f.down, NoLink: f.noLink, isListed: f.isListed}
 	for name, latest := range s.Latest {
 		if latest.from == nil {
-			latest.IsCurrent = time.Since(latest.At) < advertisedCurrentFor && !f.isEventLocked(name)
+			latest.IsRecent = time.Since(latest.At) < advertisedCurrentFor
+			latest.IsCurrent = latest.IsRecent && !f.isEventLocked(name)
 		} else {
-			latest.IsCurrent = time.Since(latest.At) < currentFor && !latest.from.isGone
+			latest.IsRecent = time.Since(latest.At) < currentFor && !latest.from.isGone
+			latest.IsCurrent = latest.IsRecent
 		}
 		s.Latest[name] = latest
 	}

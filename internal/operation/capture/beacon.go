@@ -18,13 +18,25 @@ func (r *recorder) isBeacon(ctx context.Context, adv ble.Advertisement, failure 
 	if reason != ble.DeviceUnavailable && reason != ble.Timeout {
 		return false
 	}
-	hasData := len(adv.ManufacturerData)+len(adv.ServiceData) > 0
 	offersService := slices.ContainsFunc(adv.ServiceUUIDs, func(u ble.UUID) bool { return adv.ServiceData[u] == nil })
-	if !hasData || offersService && len(r.call.Explainer().Decode(adv)) == 0 {
+	if !hasData(adv) || offersService && len(r.call.Explainer().Decode(adv)) == 0 {
 		return false
 	}
 	earlier, err := evidence.Validate(ctx, r.call.Caller.Files, r.req.Output)
 	return err != nil || earlier.EventCounts["profile"] == 0
+}
+
+func hasData(adv ble.Advertisement) bool { return len(adv.ManufacturerData)+len(adv.ServiceData) > 0 }
+
+// recordWithoutLink is a capture that was asked not to connect. A server refuses a connection that is not granted, but
+// it only leaves the data out of an advertisement, so an empty capture must say that this may be why.
+func (r *recorder) recordWithoutLink(ctx context.Context, first ble.Advertisement) error {
+	err := r.recordAdvertisements(ctx, first)
+	if !hasData(first) && r.result.AdvertisementCount == 1 {
+		r.result.Shortfall = "no advertised data was heard: either the device sends none, " +
+			"or it is a server's, and the owner has not granted read access to it"
+	}
+	return err
 }
 
 // recordAdvertisements records each change in what the device advertises, for the length of the capture. A device

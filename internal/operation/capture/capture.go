@@ -134,7 +134,7 @@ func (r *recorder) recordStages(ctx context.Context, among target.Filter) (stage
 	r.writer.Advertisement(redacted)
 	r.result.Device = new(results.NewDevice(redacted))
 	if r.req.NoConnection {
-		return "observe", r.recordAdvertisements(ctx, adv)
+		return "observe", r.recordWithoutLink(ctx, adv)
 	}
 	if err := r.device.Connect(ctx); err != nil {
 		if !r.isBeacon(ctx, adv, err) {

@@ -111,10 +111,10 @@ func (w *watching) notes(state follow.State) (notes []string) {
 	return notes
 }
 
-// isStale reports whether the device has had values, and none of them is current, although no link is down.
+// isStale reports whether the device has had values, and none of them is recent, although no link is down.
 func (w *watching) isStale(state follow.State) bool {
 	for _, latest := range state.Latest {
-		if latest.IsCurrent {
+		if latest.IsRecent {
 			return false
 		}
 	}
