@@ -19,14 +19,21 @@ func isInvisible(r rune) bool { return (r < ' ' || r > '~') && unicode.In(r, inv
 // CleanText makes text from a device safe to show to an agent, a terminal or a page. It removes control, bidirectional
 // and invisible characters. Line breaks and tabs between words become one space.
 func CleanText(text string) string {
-	lines := strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) && isInvisible(r) })
+	followsBreak := false
 	return strings.Map(func(r rune) rune {
-		if isInvisible(r) {
+		beginsBreak := isBreak(r) && !followsBreak
+		followsBreak = isBreak(r)
+		switch {
+		case beginsBreak:
+			return ' '
+		case isInvisible(r):
 			return -1
 		}
 		return r
-	}, strings.Join(lines, " "))
+	}, strings.TrimFunc(text, isBreak))
 }
+
+func isBreak(r rune) bool { return isInvisible(r) && unicode.IsSpace(r) }
 
 // StorableText is CleanText for a name or a reason that will be stored. It keeps the first 200 characters.
 func StorableText(text string) string {

@@ -10,7 +10,7 @@ notes:
   - Four probes that all read exactly 0 °C are shown as not available too. The sources give 0 °C.
 
 match:
-  - name: ["*iBBQ*", "*xBBQ*"]
+  - name: [iBBQ*, xBBQ*]
   # The name is only in the scan response. Many makers use this service and company id, so the address must fit too.
   - {service: fff0, data: {company: 0x0000, prefix: 00 00, address_at: 2}}
 

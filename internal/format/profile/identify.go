@@ -20,7 +20,7 @@ import (
 // and any profile that recognises the advertised model as one that it does not drive.
 func (s *Set) Candidates(adv ble.Advertisement) (found []*Profile) {
 	seen := match.Prepare(adv)
-	for _, p := range s.near(seen, nil) {
+	for p := range s.near(seen, nil) {
 		if p.spec.LockOnly == "" && p.spec.fitsAdvertisement(seen) && !p.spec.leavesOut(seen) {
 			found = append(found, p)
 		}
@@ -33,7 +33,7 @@ func (s *Set) Candidates(adv ble.Advertisement) (found []*Profile) {
 // table is nil, a device whose advertisement fits a rule is assumed to have that rule's endpoint too.
 func (s *Set) Suspects(adv ble.Advertisement, table *ble.Table) (found []*Profile) {
 	seen := match.Prepare(adv)
-	for _, p := range append(s.near(seen, table), s.replaced...) {
+	for _, p := range append(slices.Collect(s.near(seen, table)), s.replaced...) {
 		if p.spec.lockScore(seen, table) != match.NoFit || p.spec.suggestedBy(table, seen.Nameless()) {
 			found = append(found, p)
 		}
@@ -137,7 +137,7 @@ const (
 // matches lists the profiles that fit a connected device, with the best first. It leaves out lock-only profiles.
 func (s *Set) matches(adv ble.Advertisement, table *ble.Table) (found []profileMatch) {
 	seen := match.Prepare(adv)
-	for _, p := range s.near(seen, table) {
+	for p := range s.near(seen, table) {
 		if p.spec.LockOnly != "" {
 			continue
 		}
@@ -221,7 +221,7 @@ func (s *Set) Identify(
 // lockOnlyRank returns the rank of the lock-only profile that fits best, or match.NoFit.
 func (s *Set) lockOnlyRank(seen match.Advertisement, table *ble.Table) int {
 	best := match.NoFit
-	for _, p := range s.near(seen, table) {
+	for p := range s.near(seen, table) {
 		if p.spec.LockOnly == "" {
 			continue
 		}

@@ -19,7 +19,7 @@ func (s *Set) lowerings(
 	ctx context.Context, d *Device, adv ble.Advertisement, table *ble.Table, read match.ReadFunc,
 ) (clauses []string) {
 	seen := match.Prepare(adv)
-	compared := append(s.near(seen, table), s.replaced...)
+	compared := append(slices.Collect(s.near(seen, table)), s.replaced...)
 	if sameID := s.Named(d.Profile.ID); sameID != nil && !slices.Contains(compared, sameID) {
 		compared = append(compared, sameID)
 	}

@@ -1,6 +1,8 @@
 package profile
 
 import (
+	"iter"
+
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/index"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/match"
@@ -9,8 +11,14 @@ import (
 
 // near lists, in order of id, the profiles that are worth trying for a device. They include every one that has a rule
 // which the device fits, or that its table suggests. table may be nil.
-func (s *Set) near(seen match.Advertisement, table *ble.Table) []*Profile {
-	return lists.Map(s.index.Near(seen, table), func(position int) *Profile { return s.entries[position].profile() })
+func (s *Set) near(seen match.Advertisement, table *ble.Table) iter.Seq[*Profile] {
+	return func(yield func(*Profile) bool) {
+		for _, position := range s.index.Near(seen, table) {
+			if !yield(s.entries[position].profile()) {
+				return
+			}
+		}
+	}
 }
 
 // indexKeys returns what the index files a profile under. A new way to recognise a device needs its keys here, or the

@@ -54,7 +54,7 @@ func (s *Set) advertisedReadings(adv ble.Advertisement, key []byte) []*decode.Va
 	}
 	var owners, included []*decode.Value
 	seen := match.Prepare(adv)
-	for _, p := range s.near(seen, nil) {
+	for p := range s.near(seen, nil) {
 		if len(p.spec.Readings) == 0 || !p.spec.fitsAdvertisement(seen) {
 			continue
 		}

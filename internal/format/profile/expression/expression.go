@@ -109,7 +109,9 @@ func (s *inspector) Visit(node *ast.Node) {
 	switch n := (*node).(type) {
 	case *ast.IntegerNode, *ast.FloatNode, *ast.ConditionalNode, *ast.ArrayNode, *ast.MemberNode:
 	case *ast.IdentifierNode:
-		s.variables = append(s.variables, n.Value)
+		if !slices.Contains(s.variables, n.Value) {
+			s.variables = append(s.variables, n.Value)
+		}
 	case *ast.UnaryNode:
 		allowed = slices.Contains(operators, n.Operator)
 	case *ast.BinaryNode:

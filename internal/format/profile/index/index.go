@@ -14,7 +14,8 @@ import (
 
 // Index holds profiles by their keys. It knows each profile by its position in the list that it was made from.
 type Index struct {
-	filed map[Key][]int
+	// filed has a map for each of the kinds, in their order, from a key's value to the profiles that have that key.
+	filed []map[string][]int
 	// longestPrefix has, for each first byte, the length of the longest prefix that begins with it. That bounds how many
 	// beginnings of a device's name are looked up.
 	longestPrefix [256]int
@@ -22,10 +23,14 @@ type Index struct {
 
 // New makes an index from the keys of each profile.
 func New(profiles [][]Key) *Index {
-	x := &Index{filed: map[Key][]int{}}
+	x := &Index{}
+	for range kinds {
+		x.filed = append(x.filed, map[string][]int{})
+	}
 	for position, keys := range profiles {
 		for _, key := range keys {
-			x.filed[key] = append(x.filed[key], position)
+			byValue := x.ofKind(key.Kind)
+			byValue[key.Value] = append(byValue[key.Value], position)
 			if key.Kind == prefix && key.Value != "" {
 				x.longestPrefix[key.Value[0]] = max(x.longestPrefix[key.Value[0]], len(key.Value))
 			}
@@ -34,11 +39,13 @@ func New(profiles [][]Key) *Index {
 	return x
 }
 
+func (x *Index) ofKind(kind string) map[string][]int { return x.filed[slices.Index(kinds, kind)] }
+
 // Near returns, in order, the positions of the profiles that a device may fit. table may be nil.
 func (x *Index) Near(seen match.Advertisement, table *ble.Table) []int {
 	const usualCount = 4
 	positions := make([]int, 0, usualCount)
-	lookUp := func(key Key) { positions = append(positions, x.filed[key]...) }
+	lookUp := func(key Key) { positions = append(positions, x.ofKind(key.Kind)[key.Value]...) }
 	lookUp(Always)
 	for _, advertised := range seen.Names() {
 		lookUp(Key{name, advertised})
@@ -69,10 +76,8 @@ func (x *Index) Near(seen match.Advertisement, table *ble.Table) []int {
 
 // Services lists, in no order, the services that any profile uses.
 func (x *Index) Services() (services []ble.UUID) {
-	for key := range x.filed {
-		if key.Kind == uses {
-			services = append(services, ble.MustParseUUID(key.Value))
-		}
+	for uuid := range x.ofKind(uses) {
+		services = append(services, ble.MustParseUUID(uuid))
 	}
 	return services
 }

@@ -99,12 +99,12 @@ func (d *decoding) add(f *Field, raw float64) {
 	if f.Value != nil || f.Available != nil {
 		d.set(rawVariable, raw)
 	}
-	if f.Value != nil && d.usesAbsent(f.Value) {
-		return
-	}
 	n, isAvailable := raw, !f.isMarker(raw) && d.holds(f.Available)
 	if isAvailable && f.Value != nil {
 		n, isAvailable = d.evaluate(f.Value)
+	}
+	if !isAvailable && f.Value != nil && d.usesAbsent(f.Value) {
+		return
 	}
 	quantity := f.quantity(n)
 	missing := notAvailable

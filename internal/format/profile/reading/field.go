@@ -117,17 +117,22 @@ func (f *Field) quantity(n float64) float64 {
 	}
 	n += f.Offset
 	if f.Decimals != nil {
-		n = math.Round(n*math.Pow10(*f.Decimals)) / math.Pow10(*f.Decimals)
+		n = rounded(n, *f.Decimals)
 	} else if n != math.Trunc(n) {
 		// Rounding to twelve digits keeps any 32-bit number exact, and removes the floating-point error of a scale such
-		// as 0.1.
-		var digits [32]byte
-		n, _ = strconv.ParseFloat(string(strconv.AppendFloat(digits[:0], n, 'g', 12, 64)), 64)
+		// as 0.1. An offset's digits count too, or 273.15 K would be a little more than 0 °C.
+		const digits, largestExactPower = 12, 22
+		wholeDigits := int(math.Floor(math.Log10(max(math.Abs(n), math.Abs(f.Offset))))) + 1
+		n = rounded(n, min(max(digits-wholeDigits, 0), largestExactPower))
 	}
 	if n == 0 {
 		return 0 // never -0
 	}
 	return n
+}
+
+func rounded(n float64, decimals int) float64 {
+	return math.Round(n*math.Pow10(decimals)) / math.Pow10(decimals)
 }
 
 // whyMissing says why a quantity is not a real one. It is empty if it is real.

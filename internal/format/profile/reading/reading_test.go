@@ -48,6 +48,7 @@ records:
 
 // layouts gives, for each layout, what some values show.
 var layouts = map[string]map[string]string{
+	`fields: {name: a, type: u16be, scale: 0.01, offset: -273.15}`: {"6ab3": "0", "6ab4": "0.01", "6ab2": "-0.01"},
 	`fields: [{name: a, hidden: true}, {name: b, at: 1, value: (a * 256 + raw) / 8}, {name: c, value: b * 2 + length}]`: {
 		"01 01": "b 32.125, c 66.25",
 		"01":    "error: the value is too short to hold b",
