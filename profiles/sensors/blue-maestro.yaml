@@ -24,7 +24,7 @@ readings:
     fields:
       - {name: temperature, at: 3, type: s16le, scale: 0.1, unit: °C}
       - {name: humidity, at: 7, max: 100, unit: "%"}
-      - {name: pressure, at: 8, type: u16le, unit: hPa}
+      - {name: pressure, at: 8, type: u16le, max: 1300, unit: hPa}
 
 tests:
   - device: {manufacturer_data: {0x0133: 17550e10061eff2f02a6ff030100}}

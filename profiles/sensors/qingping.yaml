@@ -29,7 +29,7 @@ readings:
             - {name: temperature, type: s16le, scale: 0.1, unit: °C}
             - {name: humidity, at: 2, type: u16le, scale: 0.1, max: 100, unit: "%"}
         - &battery {id: 0x02, length: 1, fields: {name: battery, max: 100, unit: "%"}}
-        - {id: 0x07, length: 2, fields: {name: pressure, type: u16le, scale: 0.1, unit: hPa}}
+        - {id: 0x07, length: 2, fields: {name: pressure, type: u16le, scale: 0.1, max: 1300, unit: hPa}}
 
   - <<: *qingping
     name: qingping_air

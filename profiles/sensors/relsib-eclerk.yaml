@@ -15,7 +15,7 @@ readings:
     fields:
       - {name: temperature, at: 4, type: s16le, not_available: 0x8000, scale: 0.01, unit: °C}
       - {name: humidity, at: 6, type: u16le, not_available: 0x8000, scale: 0.01, max: 100, unit: "%"}
-      - {name: co2, at: 8, type: u16le, not_available: 0x8000, unit: ppm}
+      - {name: co2, at: 8, type: u16le, not_available: 0x8000, max: 40000, unit: ppm}
       # The top bit says that it runs from the mains.
       - {name: battery, at: 13, available: raw < 0x80, max: 100, unit: "%"}
 

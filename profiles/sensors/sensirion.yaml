@@ -19,7 +19,7 @@ readings:
         value: "kind == 6 ? min(max(125 * raw / 65535 - 6, 0), 100) : 100 * raw / 65535"
         decimals: 2
         unit: "%"
-      - {name: co2, when: "kind in [8, 10]", at: 8, type: u16le, unit: ppm}
+      - {name: co2, when: "kind in [8, 10]", at: 8, type: u16le, max: 40000, unit: ppm}
 
 tests:
   - device: {name: MyCO2, manufacturer_data: {0x06d5: 000867355367925c0b04}}
