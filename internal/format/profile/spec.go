@@ -167,8 +167,8 @@ var profileIDSyntax = scalar.LazyRegexp(profileIDPattern)
 type profileID string
 
 func (i *profileID) UnmarshalText(text []byte) error {
-	*i = profileID(text)
-	if !profileIDSyntax().Match(text) {
+	*i = profileID(strings.ToLower(string(text)))
+	if !profileIDSyntax().MatchString(string(*i)) {
 		return yamlfile.Invalid("%s cannot be an id", ble.Quote(string(text))).
 			WithHint("Use lower-case letters, digits and dashes, such as my-lamp.")
 	}
