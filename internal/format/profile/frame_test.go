@@ -3,6 +3,7 @@ package profile
 import (
 	"fmt"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -126,7 +127,7 @@ func TestNothingIsWrappedOrClamped(t *testing.T) {
 		{"AA sum[0:3] {n}", 1, "the checksum covers"},
 		{"counter {n} sum xor", 1, "only one checksum"},
 		{"counter {n} md5[0:][:2]", 1, "no digest can"},
-		{"'{n} md5(00*512 00*512 00*512 00*512 00)'", 1, "2048 bytes in all"},
+		{"AA {n}" + strings.Repeat(" md5(00*500)", 5), 1, "2048 bytes in all"},
 		{"length 00*256 {n}", 1, "does not fit"},
 		{"AA {n}[0:1]", 1, "is a number"},
 		{"AA {1 / n as f32le}", 0, "does not fit a float"},
