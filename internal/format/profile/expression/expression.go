@@ -205,10 +205,10 @@ func (e *Expr) run(values Variables) (result any, err error) {
 			return nil, e.failure(err)
 		}
 	}
-	switch result {
-	case true:
+	switch holds, isBoolean := result.(bool); {
+	case holds:
 		return 1, nil
-	case false:
+	case isBoolean:
 		return 0, nil
 	}
 	return result, nil

@@ -96,7 +96,7 @@ func (d *decoding) raw(f *Field, data []byte, next int) (raw float64, end int, o
 
 // add works out a field from its raw number, and adds it to the value and the variables.
 func (d *decoding) add(f *Field, raw float64) {
-	if f.Value != nil || f.Available != nil {
+	if f.usesRaw {
 		d.set(rawVariable, raw)
 	}
 	n, isAvailable := raw, !f.isMarker(raw) && d.holds(f.Available)

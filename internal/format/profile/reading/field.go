@@ -43,6 +43,8 @@ type Field struct {
 
 	// readsBytes is false for a field that is worked out from other fields alone.
 	readsBytes bool
+	// usesRaw is true if one of the field's own expressions uses the number that it reads.
+	usesRaw bool
 	// isVariable is true if an expression uses the field.
 	isVariable bool
 }
@@ -53,7 +55,8 @@ func (f *Field) Validate() error {
 	const mostDecimals = 9
 	usesRaw := func(e *expression.Expr) bool { return e != nil && slices.Contains(e.Uses(), rawVariable) }
 	given := func(keys ...string) bool { return slices.ContainsFunc(keys, f.Keys.Has) }
-	f.readsBytes = f.Value == nil || usesRaw(f.Value) || usesRaw(f.Available)
+	f.usesRaw = usesRaw(f.Value) || usesRaw(f.Available)
+	f.readsBytes = f.Value == nil || f.usesRaw
 	switch {
 	case f.Mask < 0 || math.Abs(f.Offset) > largest || f.Scale != nil && math.Abs(*f.Scale) > largest:
 		return yamlfile.Invalid("the mask is negative, or the scale or offset is too large")
