@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/format/decode/unseal"
 )
 
 // The flags in BTHome's first byte, by bit number. The top three bits of that byte are the version.
@@ -46,9 +47,9 @@ func readBTHome(r *reader, id string, key []byte) {
 		address, _ = ble.Address(id)
 	}
 	if info.has(bthomeEncrypted) {
-		ciphertext := r.take("the encrypted payload", max(len(r.data)-bthomeCounterSize-TagSize, 1))
+		ciphertext := r.take("the encrypted payload", max(len(r.data)-bthomeCounterSize-unseal.TagSize, 1))
 		counter := r.take("the encryption counter", bthomeCounterSize)
-		tag := r.take("the authentication tag", TagSize)
+		tag := r.take("the authentication tag", unseal.TagSize)
 		if r.failed() {
 			return
 		}
@@ -71,15 +72,15 @@ func readBTHome(r *reader, id string, key []byte) {
 
 // decryptBTHome follows bthome.io/encryption.
 func decryptBTHome(sealed, key, address []byte, info byte, counter []byte) ([]byte, error) {
-	block, err := NewCipher(key)
+	block, err := unseal.NewCipher(key)
 	if err != nil {
 		return nil, err
 	}
 	if address == nil {
-		return nil, ErrNoAddress
+		return nil, unseal.ErrNoAddress
 	}
 	nonce := slices.Concat(address, binary.LittleEndian.AppendUint16(nil, bthomeService), []byte{info}, counter)
-	return OpenCCM(block, nonce, sealed, nil)
+	return unseal.OpenCCM(block, nonce, sealed, nil)
 }
 
 // NumberRepeats renames the second "button" to "button_2", and so on.

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/format/decode"
+	"github.com/gattkeeper/gattkeeper/internal/format/decode/unseal"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/expression"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/scalar"
 	"github.com/gattkeeper/gattkeeper/internal/support/yamlfile"
@@ -62,18 +62,18 @@ func (e *Encryption) Validate() error {
 		nonceSize += piece.size()
 	}
 	switch {
-	case e.Key != nil && len(e.Key) != decode.KeySize:
-		return yamlfile.Invalid("the key must have %d bytes", decode.KeySize)
+	case e.Key != nil && len(e.Key) != unseal.KeySize:
+		return yamlfile.Invalid("the key must have %d bytes", unseal.KeySize)
 	case e.Cipher == ccmCipher && (nonceSize < shortestCCMNonce || nonceSize > longestCCMNonce):
 		const problem = "the nonce has %d bytes, and aes-ccm takes %d to %d"
 		return yamlfile.Invalid(problem, nonceSize, shortestCCMNonce, longestCCMNonce)
-	case e.Cipher == ccmCipher && e.Trailer < decode.TagSize:
-		return yamlfile.Invalid("aes-ccm needs a `trailer:` of at least %d bytes, for its tag", decode.TagSize)
+	case e.Cipher == ccmCipher && e.Trailer < unseal.TagSize:
+		return yamlfile.Invalid("aes-ccm needs a `trailer:` of at least %d bytes, for its tag", unseal.TagSize)
 	case e.Cipher == ctrCipher && (nonceSize == 0 || nonceSize > aes.BlockSize):
 		return yamlfile.Invalid("the nonce has %d bytes, and aes-ctr takes 1 to %d", nonceSize, aes.BlockSize)
 	case e.Cipher == ecbCipher && nonceSize > 0, e.Cipher != ccmCipher && e.Associated != nil:
 		return yamlfile.Invalid("aes-ecb takes no nonce, and only aes-ccm takes associated data")
-	case e.KeyCheck != nil && e.KeyCheck.size() > decode.KeySize:
+	case e.KeyCheck != nil && e.KeyCheck.size() > unseal.KeySize:
 		return yamlfile.Invalid("`key_check:` is longer than a key")
 	}
 	return nil
@@ -95,7 +95,7 @@ func (e *Encryption) open(sender Sender, whole, body []byte) ([]byte, error) {
 	if e.Key != nil {
 		key = e.Key
 	}
-	block, err := decode.NewCipher(key)
+	block, err := unseal.NewCipher(key)
 	if err != nil {
 		return nil, err
 	}
@@ -105,7 +105,7 @@ func (e *Encryption) open(sender Sender, whole, body []byte) ([]byte, error) {
 			return nil, err
 		}
 		if !slices.Equal(start, key[:len(start)]) {
-			return nil, decode.ErrWrongKey
+			return nil, unseal.ErrWrongKey
 		}
 	}
 	var nonce []byte
@@ -118,7 +118,7 @@ func (e *Encryption) open(sender Sender, whole, body []byte) ([]byte, error) {
 	}
 	switch e.Cipher {
 	case ccmCipher:
-		return decode.OpenCCM(block, nonce, slices.Concat(sealed, whole[len(whole)-decode.TagSize:]), e.Associated)
+		return unseal.OpenCCM(block, nonce, slices.Concat(sealed, whole[len(whole)-unseal.TagSize:]), e.Associated)
 	case ctrCipher:
 		plain := make([]byte, len(sealed))
 		counter := slices.Concat(nonce, make([]byte, aes.BlockSize-len(nonce)))
@@ -192,7 +192,7 @@ func (p *Piece) in(sender Sender, whole []byte) ([]byte, error) {
 	case p.isAddress:
 		address, ok := ble.Address(sender.ID)
 		if !ok {
-			return nil, decode.ErrNoAddress
+			return nil, unseal.ErrNoAddress
 		}
 		if p.isReversed {
 			slices.Reverse(address)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/format/decode"
+	"github.com/gattkeeper/gattkeeper/internal/format/decode/unseal"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/expression"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/scalar"
 	"github.com/gattkeeper/gattkeeper/internal/support/yamlfile"
@@ -102,7 +103,7 @@ func (l *Layout) decode(format string, sender Sender, data []byte) *decode.Value
 		return nil
 	}
 	if isEncrypted && !d.holds(l.Encrypted.Check) {
-		return &decode.Value{Format: format, Error: cmp.Or(d.value.Error, decode.ErrWrongKey.Error())}
+		return &decode.Value{Format: format, Error: cmp.Or(d.value.Error, unseal.ErrWrongKey.Error())}
 	}
 	if l.Records != nil {
 		l.Records.read(d, body[fieldsSize:])

@@ -8,6 +8,7 @@ import (
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/format/decode"
+	"github.com/gattkeeper/gattkeeper/internal/format/decode/unseal"
 	"github.com/gattkeeper/gattkeeper/internal/support/lists"
 	"github.com/gattkeeper/gattkeeper/internal/support/yamlfile"
 )
@@ -171,7 +172,7 @@ var encryptedLayouts = []string{
 
 func TestWhatCannotBeDecryptedGivesOnlyAReason(t *testing.T) {
 	const address = "A4:C1:38:02:83:F4"
-	key, data := make([]byte, decode.KeySize), fromHex(t, "01 02 03 04 05 06 07 08 09 0a")
+	key, data := make([]byte, unseal.KeySize), fromHex(t, "01 02 03 04 05 06 07 08 09 0a")
 	for _, layout := range encryptedLayouts {
 		r := mustParse(t, advertised+"header: {name: counter}\nfields: {name: a}\n"+layout)
 		values := []*decode.Value{
@@ -205,7 +206,7 @@ func FuzzReading(f *testing.F) {
 			require.Equal(t, ble.ConfigError, ble.AsError(err).Reason, err)
 			return
 		}
-		_, err = json.Marshal(r.DecodeFrom(Sender{"A4:C1:38:02:83:F4", make([]byte, decode.KeySize)}, data))
+		_, err = json.Marshal(r.DecodeFrom(Sender{"A4:C1:38:02:83:F4", make([]byte, unseal.KeySize)}, data))
 		require.NoError(t, err)
 	})
 }

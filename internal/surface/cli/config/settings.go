@@ -14,7 +14,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/format/decode"
+	"github.com/gattkeeper/gattkeeper/internal/format/decode/unseal"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
 	"github.com/gattkeeper/gattkeeper/internal/support/files"
 )
@@ -75,7 +75,7 @@ func ParseDeviceKeys(settings []string) (map[string][]byte, error) {
 		// A UUID without its dashes would more likely be a key on the wrong side.
 		isUUID := strings.Contains(id, "-") && uuid.Validate(id) == nil
 		key, _ := ble.ParseHex(digits)
-		if !isAddress && !isUUID || len(key) != decode.KeySize {
+		if !isAddress && !isUUID || len(key) != unseal.KeySize {
 			return nil, ble.Errorf(ble.ConfigError, "device key %d is not ADDRESS=KEY", i+1).
 				WithHint("Give the sensor's address, an equals sign, and 32 hex digits.")
 		}

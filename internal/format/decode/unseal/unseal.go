@@ -1,4 +1,5 @@
-package decode
+// Package unseal decrypts advertisements with the key that a device's owner has given.
+package unseal
 
 import (
 	"crypto/aes"
@@ -29,7 +30,7 @@ func NewCipher(key []byte) (cipher.Block, error) {
 	case len(key) == 0:
 		return nil, errNoKey
 	case len(key) != KeySize:
-		return nil, fmt.Errorf("the key has %s, and should have %d", byteCount(len(key)), KeySize)
+		return nil, fmt.Errorf("the key should have %d bytes, and has %d", KeySize, len(key))
 	}
 	return aes.NewCipher(key)
 }
