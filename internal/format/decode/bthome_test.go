@@ -149,7 +149,7 @@ func TestBTHomeThatCannotBeDecryptedHasNoFields(t *testing.T) {
 	}{
 		{bthomeAddress, nil, withAddress, "needs the owner's key: give it with --device-key ADDRESS=KEY"},
 		{bthomeAddress, make([]byte, 16), withAddress, "the key is wrong"},
-		{bthomeAddress, make([]byte, 32), withAddress, "the key has 32 bytes"},
+		{bthomeAddress, make([]byte, 32), withAddress, "should have 16 bytes, and has 32"},
 		{bthomeAddress, bthomeKey, strings.Replace(withoutAddress, "a4", "a5", 1), "the data is damaged"},
 		{bthomeAddress, bthomeKey, "41ba0db07aeef600", "too short"},
 		{thermometerAddress, bthomeKey, withoutAddress, "wrong for this device"},
