@@ -181,9 +181,14 @@ func TestAnOperationGetsOnlyAGuardedDevice(t *testing.T) {
 	}
 	writers := usersOf(t, `\(\*link\.Link\)\.(Write|SendCommand)`)
 	require.Subset(t, []string{"hub/guarded", "hub/startup", "bridge/gateway"}, writers, "only these check a write")
-	require.Equal(t, []string{"hub/guarded"}, slices.DeleteFunc(usersOf(t, `hub/startup\.Port`), func(user string) bool {
-		return user == "hub/startup"
-	}), "only this gives a start-up its permit")
+	require.Equal(
+		t,
+		[]string{"hub/guarded"},
+		slices.DeleteFunc(usersOf(t, `hub/startup\.Port`), func(user string) bool {
+			return user == "hub/startup"
+		}),
+		"only this gives a start-up its permit",
+	)
 }
 
 func TestNoSurfaceButOfferNamesARadio(t *testing.T) {
