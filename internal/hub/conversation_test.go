@@ -22,8 +22,12 @@ import (
 // conversing runs a test on one device, which has motorID and the given keys.
 func conversing(t *testing.T, device string, test func(*testing.T, bench)) {
 	synctest.Test(t, func(t *testing.T) {
-		test(t, newBench(t, "devices:\n  - id: "+motorID+"\n    "+strings.ReplaceAll(device, "\n", "\n    ")))
+		test(t, newBench(t, simulationOf(device)))
 	})
+}
+
+func simulationOf(device string) string {
+	return "devices:\n  - id: " + motorID + "\n    " + strings.ReplaceAll(device, "\n", "\n    ")
 }
 
 func (b bench) receivedText() []string {

@@ -17,21 +17,21 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/operation/control"
 )
 
+func walkWith(t *testing.T, device string) *walk {
+	return &walk{bench: newBench(t, simulationOf(device))}
+}
+
+func (w *walk) startThroughGateway() {
+	w.setUp(true)
+	request := control.StrengthRequest{PrimaryPercent: new(10.0), Driving: drivingFor(w.id, 200)}
+	_, err := w.SetStrength(w.t.Context(), owner, request)
+	require.NoError(w.t, err)
+}
+
 func TestAGatewayKeepsAStopThatMayHaveBeenIgnored(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		w := &walk{
-			bench: newBench(
-				t,
-				"devices:\n  - id: "+motorID+"\n    "+strings.ReplaceAll(pressed("20s"), "\n", "\n    "),
-			),
-		}
-		w.setUp(true)
-		_, err := w.SetStrength(
-			t.Context(),
-			owner,
-			control.StrengthRequest{PrimaryPercent: new(10.0), Driving: drivingFor(w.id, 200)},
-		)
-		require.NoError(t, err)
+		w := walkWith(t, pressed("20s"))
+		w.startThroughGateway()
 		w.radio.loseLinks()
 		time.Sleep(30 * time.Second)
 		atGateway, err := w.shells[1].Status(t.Context(), owner, hub.NoParameters{})
@@ -42,19 +42,8 @@ func TestAGatewayKeepsAStopThatMayHaveBeenIgnored(t *testing.T) {
 
 func TestAGatewayDeliversAfterAHandshake(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		w := &walk{
-			bench: newBench(
-				t,
-				"devices:\n  - id: "+motorID+"\n    "+strings.ReplaceAll(trainer("800501", "2ad2"), "\n", "\n    "),
-			),
-		}
-		w.setUp(true)
-		_, err := w.SetStrength(
-			t.Context(),
-			owner,
-			control.StrengthRequest{PrimaryPercent: new(10.0), Driving: drivingFor(w.id, 200)},
-		)
-		require.NoError(t, err)
+		w := walkWith(t, trainer("800501", "2ad2"))
+		w.startThroughGateway()
 		w.radio.loseLinks()
 		time.Sleep(30 * time.Second)
 		assert.Empty(t, w.running(), "%v", w.received(motorID))
@@ -68,7 +57,7 @@ services:
   - uuid: abc0
     characteristics:
       - {uuid: abc1, properties: [write, read], hex: "00"}`
-		w := &walk{bench: newBench(t, "devices:\n  - id: "+motorID+"\n    "+strings.ReplaceAll(device, "\n", "\n    "))}
+		w := walkWith(t, device)
 		w.installProfile(ownersProfile("Gizmo-77", `endpoints: {control: {service: abc0, characteristic: abc1}}
 startup: [{random: 1, keep: nonce}, "B0 {nonce}"]
 outputs: {name: level, class: body, steps: 100, send: "A0 {level}"}
@@ -84,13 +73,7 @@ tests: {device: {name: Gizmo-77}, expect: {percent: 20, sends: A0 14}}
 				w.radio.refuseWrites.Store(1)
 			}
 		}
-		w.setUp(true)
-		_, err := w.SetStrength(
-			t.Context(),
-			owner,
-			control.StrengthRequest{PrimaryPercent: new(10.0), Driving: drivingFor(w.id, 200)},
-		)
-		require.NoError(t, err)
+		w.startThroughGateway()
 		isStarted.Store(false)
 		w.radio.loseLinks()
 		time.Sleep(5 * time.Minute)
@@ -108,15 +91,9 @@ func TestATrainerBehindAGatewayIsStoppedAfterALostLink(t *testing.T) {
 			"        replies:\n          - {when: {hex: ee}, hex: \"800505\", after: 30ms}\n",
 			1,
 		)
-		w := &walk{bench: newBench(t, "devices:\n  - id: "+motorID+"\n    "+strings.ReplaceAll(device, "\n", "\n    "))}
+		w := walkWith(t, device)
 		w.radio.Radio = strictTrainerRadio{w.radio.Radio}
-		w.setUp(true)
-		_, err := w.SetStrength(
-			t.Context(),
-			owner,
-			control.StrengthRequest{PrimaryPercent: new(10.0), Driving: drivingFor(w.id, 200)},
-		)
-		require.NoError(t, err)
+		w.startThroughGateway()
 		w.radio.loseLinks()
 		time.Sleep(5 * time.Minute)
 		assert.Contains(t, slices.Compact(w.received(motorID)), "050000", "ee stands for a write that was refused")

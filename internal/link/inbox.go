@@ -19,10 +19,9 @@ type Inbox struct {
 	*Subscription
 	arrived chan struct{}
 
-	mu        sync.Mutex
-	waiting   [][]byte
-	assembler program.Assembler
-	lost      error
+	mu     sync.Mutex
+	unread program.Unread
+	lost   error
 }
 
 // OpenInbox subscribes to c. The inbox fills until it is closed or the link ends.
@@ -38,10 +37,10 @@ func (l *Link) OpenInbox(ctx context.Context, c *ble.Characteristic) (i *Inbox, 
 func (i *Inbox) Notify(_ time.Time, value []byte) {
 	i.mu.Lock()
 	defer i.mu.Unlock()
-	if len(i.waiting) == inboxSize {
-		i.waiting = i.waiting[1:]
+	if len(i.unread.Notifications) == inboxSize {
+		i.unread.Notifications = i.unread.Notifications[1:]
 	}
-	i.waiting = append(i.waiting, slices.Clone(value))
+	i.unread.Notifications = append(i.unread.Notifications, slices.Clone(value))
 	nudge.Send(i.arrived)
 }
 
@@ -72,14 +71,8 @@ func (i *Inbox) Next(ctx context.Context, framing program.Framing) ([]byte, erro
 func (i *Inbox) take(framing program.Framing) ([]byte, error) {
 	i.mu.Lock()
 	defer i.mu.Unlock()
-	for {
-		if message := i.assembler.Next(framing); message != nil {
-			return message, nil
-		}
-		if len(i.waiting) == 0 {
-			return nil, i.lost
-		}
-		i.assembler.Add(i.waiting[0])
-		i.waiting = i.waiting[1:]
+	if message := i.unread.Next(framing); message != nil {
+		return message, nil
 	}
+	return nil, i.lost
 }

@@ -196,6 +196,11 @@ func BenchmarkMatch2000Advertisers(b *testing.B) {
 			set.Recognise(adv)
 		}
 	}
+	benchmarkScans(b, scan)
+}
+
+// benchmarkScans times a scan as the first of its process, which parses profiles, and as a later one.
+func benchmarkScans(b *testing.B, scan func(*Set)) {
 	b.Run("first", func(b *testing.B) {
 		for b.Loop() {
 			set, err := loadShipped(profiles.Index)

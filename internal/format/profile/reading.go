@@ -23,9 +23,17 @@ func (s *fileSpec) readingsOf(c *ble.Characteristic) []*reading.Reading {
 // reading for c. It reads nothing from the device, so product ids are not checked. The function returns nil for a value
 // that fits none of the readings.
 func (s *Set) Decode(adv ble.Advertisement, table *ble.Table, c *ble.Characteristic) func([]byte) *decode.Value {
+	if readings := s.bestReadingsOf(adv, table, c); readings != nil {
+		return reading.Decoder(readings)
+	}
+	return nil
+}
+
+// bestReadingsOf lists the readings that c holds, in the best-fitting profile that has any. Otherwise it returns nil.
+func (s *Set) bestReadingsOf(adv ble.Advertisement, table *ble.Table, c *ble.Characteristic) []*reading.Reading {
 	for _, m := range s.matches(adv, table) {
 		if readings := m.profile.spec.readingsOf(c); len(readings) > 0 {
-			return reading.Decoder(readings)
+			return readings
 		}
 	}
 	return nil
@@ -94,13 +102,10 @@ func queriesOf(readings []*reading.Reading) (queries []*frame.Template) {
 // NeedsQuery reports whether c holds a reading that the device sends only when it is asked. hasReply is true if the
 // query waits for that itself, so that there is no need to subscribe.
 func (s *Set) NeedsQuery(adv ble.Advertisement, table *ble.Table, c *ble.Characteristic) (needs, hasReply bool) {
-	for _, m := range s.matches(adv, table) {
-		if readings := m.profile.spec.readingsOf(c); len(readings) > 0 {
-			isOnlyNotified := func(r *reading.Reading) bool { return r.Query == nil || r.Query.Reply == nil }
-			return len(queriesOf(readings)) > 0, !slices.ContainsFunc(readings, isOnlyNotified)
-		}
-	}
-	return false, false
+	readings := s.bestReadingsOf(adv, table, c)
+	isOnlyNotified := func(r *reading.Reading) bool { return r.Query == nil || r.Query.Reply == nil }
+	needs = len(queriesOf(readings)) > 0
+	return needs, needs && !slices.ContainsFunc(readings, isOnlyNotified)
 }
 
 // Queries returns the frames that ask the device for the readings that c holds, and the gap to leave between them.

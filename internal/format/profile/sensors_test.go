@@ -18,7 +18,6 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/format/decode"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/example"
 	"github.com/gattkeeper/gattkeeper/internal/support/lists"
-	"github.com/gattkeeper/gattkeeper/profiles"
 )
 
 func sensorFiles(t testing.TB) []string {
@@ -289,16 +288,5 @@ func BenchmarkDecode2000Advertisers(b *testing.B) {
 			set.DecodeAdvertisement(e.Advertisement(), e.Key)
 		}
 	}
-	b.Run("first", func(b *testing.B) {
-		for b.Loop() {
-			set, err := loadShipped(profiles.Index)
-			require.NoError(b, err)
-			scan(set)
-		}
-	})
-	b.Run("later", func(b *testing.B) {
-		for b.Loop() {
-			scan(shippedSet(b))
-		}
-	})
+	benchmarkScans(b, scan)
 }

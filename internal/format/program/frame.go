@@ -55,8 +55,8 @@ func (l Layout) Encode(n uint32) []byte {
 	return data
 }
 
-// decode reads the number at the beginning of data, which must be long enough.
-func (l Layout) decode(data []byte) (n uint32) {
+// Decode reads the number at the beginning of data, which must be long enough.
+func (l Layout) Decode(data []byte) (n uint32) {
 	for i, b := range data[:l.Len()] {
 		if l.BigEndian {
 			i = l.Len() - 1 - i

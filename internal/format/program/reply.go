@@ -114,13 +114,30 @@ func (a *Assembler) Next(f Framing) (message []byte) {
 	return message
 }
 
+// Unread holds notifications until it is known how they are framed.
+type Unread struct {
+	Notifications [][]byte
+	assembler     Assembler
+}
+
+// Next removes and returns the next whole message, or returns nil.
+func (u *Unread) Next(f Framing) []byte {
+	for {
+		if message := u.assembler.Next(f); message != nil || len(u.Notifications) == 0 {
+			return message
+		}
+		u.assembler.Add(u.Notifications[0])
+		u.Notifications = u.Notifications[1:]
+	}
+}
+
 // sizeOf returns the size of the message that data begins with, or 0 if that cannot be told yet.
 func (f Framing) sizeOf(data []byte) int {
 	if l := f.Length; l != nil {
 		if !l.fits(l.At, len(data)) {
 			return 0
 		}
-		return max(int(min(l.decode(data[l.At:]), maxMessage))+l.Plus, l.At+l.Len())
+		return max(int(min(l.Decode(data[l.At:]), maxMessage))+l.Plus, l.At+l.Len())
 	}
 	if len(f.Ends) == 0 {
 		return len(data)

@@ -61,19 +61,12 @@ func scaledDown(req drive.Request, applied []drive.Applied, most float64) drive.
 		points[i].Primary = percent
 	}
 	if len(applied) > 1 {
-		for i, percent := range scale(applied[1], lists.Map(points, secondaryOf)) {
+		for i, percent := range scale(applied[1], lists.Map(points, drive.Point.SecondaryOrZero)) {
 			points[i].Secondary = &percent
 		}
 	}
 	req.Points = points
 	return req
-}
-
-func secondaryOf(p drive.Point) float64 {
-	if p.Secondary == nil {
-		return 0
-	}
-	return *p.Secondary
 }
 
 // shapeOf describes a plan's strongest output to the owner. One that moves or heats counts as stronger than any other.

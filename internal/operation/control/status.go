@@ -61,25 +61,12 @@ type CommandStatus struct {
 	Name        string           `json:"name"`
 	Description string           `json:"description"`
 	Class       drive.Class      `json:"class"`
-	Arguments   []ArgumentStatus `json:"arguments"`
-}
-
-// ArgumentStatus is one argument of a command.
-type ArgumentStatus struct {
-	Name        string   `json:"name"`
-	Type        string   `json:"type"`
-	Description string   `json:"description,omitempty"`
-	Min         *float64 `json:"min,omitempty"`
-	Max         *float64 `json:"max,omitempty"`
-	Choices     []string `json:"choices,omitempty"`
-	Required    bool     `json:"required"`
+	Arguments   []drive.Argument `json:"arguments"`
 }
 
 // NewCommandStatus shows a command of a profile.
 func NewCommandStatus(command drive.Command) CommandStatus {
-	arguments := lists.Map(command.Arguments, func(a drive.Argument) ArgumentStatus {
-		return ArgumentStatus{a.Name, a.Type, a.Description, a.Min, a.Max, a.Choices, a.Required}
-	})
+	arguments := append([]drive.Argument{}, command.Arguments...) // never nil, so that JSON has a list
 	return CommandStatus{command.Name, command.Description, command.Class, arguments}
 }
 

@@ -49,11 +49,19 @@ type Point struct {
 	Hold time.Duration
 }
 
+// SecondaryOrZero returns the secondary level, or 0 if the point has none.
+func (p Point) SecondaryOrZero() float64 {
+	if p.Secondary == nil {
+		return 0
+	}
+	return *p.Secondary
+}
+
 // Suits reports whether a model has the outputs, the mode and the direction that the request asks for, whatever its
 // limits. Some clients fill in every parameter, so a second output that stays off, and the default mode, ask for nothing.
 func (req Request) Suits(model Variant) bool {
 	withLevels := slices.DeleteFunc(slices.Clone(model.Outputs), func(o Output) bool { return o.Steps == 0 })
-	turnsOnSecond := func(p Point) bool { return p.Secondary != nil && *p.Secondary > 0 }
+	turnsOnSecond := func(p Point) bool { return p.SecondaryOrZero() > 0 }
 	if len(withLevels) < 2 && slices.ContainsFunc(req.Points, turnsOnSecond) {
 		return false
 	}
@@ -75,7 +83,7 @@ func (req Request) Suits(model Variant) bool {
 func (req Request) IsZero() bool {
 	levels := slices.Collect(maps.Values(req.Levels))
 	for _, p := range req.Points {
-		levels = append(levels, p.Primary, *cmp.Or(p.Secondary, new(0.0)))
+		levels = append(levels, p.Primary, p.SecondaryOrZero())
 	}
 	return len(levels) > 0 && !slices.ContainsFunc(levels, func(level float64) bool { return level != 0 })
 }
@@ -199,12 +207,7 @@ func (d *Driver) tracksOfPoints(req Request) ([]*track, error) {
 			WithHint("Leave out the secondary level.")
 	}
 	secondary := &track{output: second, mode: min(second.Modes, defaultMode), atLeastFirstStep: req.atLeastFirstStep}
-	secondary.percents = make([]float64, len(req.Points))
-	for i, point := range req.Points {
-		if point.Secondary != nil {
-			secondary.percents[i] = *point.Secondary
-		}
-	}
+	secondary.percents = lists.Map(req.Points, Point.SecondaryOrZero)
 	return []*track{primary, secondary}, nil
 }
 

@@ -63,7 +63,7 @@ func (p *port) Send(_ context.Context, f program.Frame, _ time.Duration) error {
 	for _, n := range p.Notices {
 		to := p.inboxes[n.From]
 		if to != nil && n.After != nil && n.WrittenTo == f.Endpoint && bytes.HasPrefix(f.Bytes(0), n.After) {
-			to.waiting = append(to.waiting, n.Value)
+			to.unread.Notifications = append(to.unread.Notifications, n.Value)
 		}
 	}
 	return nil
@@ -73,7 +73,7 @@ func (p *port) Subscribe(_ context.Context, c *ble.Characteristic) (script.Inbox
 	at, opened := program.Endpoint{Service: c.Service, Characteristic: c.UUID}, &inbox{}
 	for _, n := range p.Notices {
 		if n.From == at && n.After == nil {
-			opened.waiting = append(opened.waiting, n.Value)
+			opened.unread.Notifications = append(opened.unread.Notifications, n.Value)
 		}
 	}
 	p.inboxes[at] = opened
@@ -86,22 +86,13 @@ func (*port) Random(size int) []byte { return make([]byte, size) }
 
 func (*port) Ask(string) {}
 
-type inbox struct {
-	waiting   [][]byte
-	assembler program.Assembler
-}
+type inbox struct{ unread program.Unread }
 
 func (i *inbox) Next(_ context.Context, framing program.Framing) ([]byte, error) {
-	for {
-		if message := i.assembler.Next(framing); message != nil {
-			return message, nil
-		}
-		if len(i.waiting) == 0 {
-			return nil, context.DeadlineExceeded
-		}
-		i.assembler.Add(i.waiting[0])
-		i.waiting = i.waiting[1:]
+	if message := i.unread.Next(framing); message != nil {
+		return message, nil
 	}
+	return nil, context.DeadlineExceeded
 }
 
 func (*inbox) Close(context.Context) error { return nil }

@@ -2,7 +2,6 @@ package scalar
 
 import (
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -71,33 +70,17 @@ func (t NumberType) Append(data []byte, n int64) []byte {
 	if t.float {
 		return t.AppendFloat(data, float64(n))
 	}
-	return t.appendBits(data, n)
+	return append(data, t.Layout().Encode(uint32(n))...)
 }
 
 // AppendFloat adds the bytes of the float that is nearest to n. The type must be a float.
 func (t NumberType) AppendFloat(data []byte, n float64) []byte {
-	return t.appendBits(data, int64(math.Float32bits(float32(n))))
-}
-
-func (t NumberType) appendBits(data []byte, n int64) []byte {
-	for i := range t.Size() {
-		data = append(data, byte(n>>(8*i)))
-	}
-	if t.bigEndian {
-		slices.Reverse(data[len(data)-t.Size():])
-	}
-	return data
+	return append(data, t.Layout().Encode(math.Float32bits(float32(n)))...)
 }
 
 // Value returns the number in data, which must have the type's Size. A float may be NaN or infinite.
 func (t NumberType) Value(data []byte) float64 {
-	var n int64
-	for i, b := range data {
-		if t.bigEndian {
-			i = len(data) - 1 - i
-		}
-		n |= int64(b) << (8 * i)
-	}
+	n := int64(t.Layout().Decode(data))
 	if t.float {
 		// The shortest decimal that has these bits is what the device meant: 21.3, and not 21.299999237.
 		shortest := strconv.FormatFloat(float64(math.Float32frombits(uint32(n))), 'g', -1, 32)
