@@ -106,8 +106,9 @@ func (d *Device) Written() (written []*ble.Characteristic) {
 
 // checkNotForbidden refuses a profile that writes where another profile for the same device forbids it.
 func (d *Device) checkNotForbidden(others []*Profile) error {
+	written := d.Written()
 	for _, other := range others {
-		if c := lists.First(d.Written(), other.Forbids); c != nil {
+		if c := lists.First(written, other.Forbids); c != nil {
 			const problem = "the profile %s writes to %s, which the profile %s forbids"
 			return ble.Errorf(ble.GuardDenied, problem, d.Profile.ID, c.UUID.Compact(), other.ID).
 				With("characteristic", c.UUID).

@@ -69,16 +69,17 @@ func (w *Writer) Prepare(
 	if err := w.device.checkRawWrite(ctx, raw); err != nil {
 		return nil, err
 	}
-	if err := w.device.learnStop(ctx, table); err != nil {
+	if err := w.device.askModelForStop(ctx, table); err != nil {
 		return nil, err
 	}
 	return &Write{w.device, raw, value, kind}, nil
 }
 
-// learnStop asks a device that may move for its model, if its profile has a query, since the stop depends on the model.
-func (d *Device) learnStop(ctx context.Context, table *ble.Table) error {
-	mayMove, err := d.guard().MayMove(ctx, table)
-	if err != nil || !mayMove || d.parts.OnRemoteRadio {
+// askModelForStop asks a device that may move for its model, if its profile has a query. The stop that follows a raw
+// write depends on the model.
+func (d *Device) askModelForStop(ctx context.Context, table *ble.Table) error {
+	profiles, err := d.parts.Explainer.Profiles()
+	if err != nil || d.parts.OnRemoteRadio || profiles.LockedBy(d.found.Device, table) == nil {
 		return err
 	}
 	err = d.identifyModel(ctx)
