@@ -5,8 +5,8 @@
 //
 // The other sub-packages each handle one part of a file: match, endpoint, product, frame, script, expression, argument,
 // reading and example (the tests), with scalar for the small values that they share.
-// index finds the profiles that are worth trying for a
-// device, and a shipped profile is parsed only when it is first one of those.
+// The sub-package index finds the profiles that are worth trying for a device. A shipped profile is parsed only when it
+// is first tried.
 //
 // Nothing here changes once it is loaded, so all of it is safe for concurrent use.
 package profile

@@ -121,8 +121,8 @@ func (s *fileSpec) profile(file string) *Profile {
 	return &Profile{string(s.ID), s.Name, string(s.Confidence), s.Sources, s.Notes, file, s}
 }
 
-// Alone returns a set of one profile: the owner's in file or, if file is "", the shipped one with the id.
-func Alone(id, file string) (*Set, error) {
+// LoadOne returns a set of one profile: the owner's in file or, if file is "", the shipped one with the id.
+func LoadOne(id, file string) (*Set, error) {
 	if file != "" {
 		p, err := Check(file)
 		if err == nil {

@@ -149,9 +149,7 @@ func (s *fileSpec) protocol() drive.Protocol {
 		facts = append(facts, drive.ProductVariable)
 	}
 	return drive.Protocol{
-		ID: string(
-			s.ID,
-		),
+		ID:        string(s.ID),
 		Name:      s.Name,
 		Timing:    s.Timing,
 		Endpoints: s.Endpoints,

@@ -29,9 +29,9 @@ func (g Guard) CheckAssumedModel(ctx context.Context, identified *profile.Device
 	return g.askAboutModel(ctx, identified.Profile, string(level))
 }
 
-// Trust reports whether a device's profile may write to it with no further word from the owner: its model is not
+// TrustsProfileOf reports whether a device's profile may write to it with no further word from the owner: its model is not
 // merely assumed, and it lowers no class.
-func (r Rights) Trust(identified *profile.Device) bool {
+func (r Rights) TrustsProfileOf(identified *profile.Device) bool {
 	return len(identified.Lowers) == 0 && (!identified.Assumed || r.confirmedProfile == identified.Profile.ID)
 }
 

@@ -16,7 +16,8 @@ import (
 )
 
 // Detached is a device that goes on being read after its call has ended, with that caller's rights. It adds nothing to
-// the audit log, where each call that fetches its values has an entry. It writes nothing but a profile's queries.
+// the audit log, where each call that fetches its values has an entry. It writes nothing but a profile's queries, and
+// the start-up that they need.
 type Detached struct {
 	*Device
 	// releases is the session's count of requests to release the device, as it stood at the last call to Want.
@@ -121,7 +122,7 @@ func (d *Detached) Query(ctx context.Context, char *ble.Characteristic) (replies
 	if err != nil {
 		return nil, err
 	}
-	permit, err := d.ownTraffic(ctx)
+	permit, err := d.permitOwnFrames(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -55,8 +55,8 @@ func (d *Device) Drive(ctx context.Context, p Pattern) (*Driven, error) {
 	if err := d.asker.Entry.Begin(ctx); err != nil {
 		return nil, err
 	}
-	isForgotten := d.identified.RepeatsStartUp() && !approval.Plan.Off && d.supervisor().Running() == nil
-	if d.identified.NeedsStartUp() || isForgotten {
+	mustRepeat := d.identified.RepeatsStartUp() && !approval.Plan.Off && d.supervisor().Running() == nil
+	if d.identified.NeedsStartUp() || mustRepeat {
 		if err := d.startUp(ctx); err != nil {
 			return nil, err
 		}

@@ -15,8 +15,8 @@ import (
 // This file has the traffic that a profile causes by itself: the query for a device's model, and its start-up. Neither
 // moves anything, but both write, so both need the level control.
 
-// ownTraffic admits a profile's own frames, and returns the permit for them.
-func (d *Device) ownTraffic(ctx context.Context) (link.Permit, error) {
+// permitOwnFrames admits a profile's own frames, and returns the permit for them.
+func (d *Device) permitOwnFrames(ctx context.Context) (link.Permit, error) {
 	// The check may run after this call has given up, on the link's goroutine, so it has its own copy of the device.
 	snapshot := *d
 	stillAllowed := func(ctx context.Context) error { return snapshot.requireControl(ctx, drive.Benign) }
@@ -26,7 +26,7 @@ func (d *Device) ownTraffic(ctx context.Context) (link.Permit, error) {
 }
 
 func (d *Device) port(permit link.Permit) startup.Port {
-	tell := func(request string) { d.asker.Announce("Waiting for the owner to " + request) }
+	tell := func(request string) { d.asker.Announce("Waiting for the owner to %s", request) }
 	return startup.Port{Link: d.link, Timeout: d.asker.Timeout, Permit: permit, Tell: tell}
 }
 
@@ -35,7 +35,7 @@ func (d *Device) port(permit link.Permit) startup.Port {
 func (d *Device) mayQuery(ctx context.Context) bool {
 	rights, err := d.guard().Rights(ctx)
 	hasControl := err == nil && (d.asker.Owner || rights.Level.Includes(access.Control))
-	return hasControl && !d.IsRecording() && d.checkLatch(ctx) == nil && rights.Trust(d.identified.Device)
+	return hasControl && !d.IsRecording() && d.checkLatch(ctx) == nil && rights.TrustsProfileOf(d.identified.Device)
 }
 
 // checkHarmlessProfile applies the locks of a raw write to a profile that has nothing which moves or heats, since the
@@ -86,7 +86,7 @@ func (d *Device) confirmModel(ctx context.Context) error {
 	if !d.identified.MustBeAsked {
 		return nil
 	}
-	permit, err := d.ownTraffic(ctx)
+	permit, err := d.permitOwnFrames(ctx)
 	if err != nil {
 		return err
 	}
@@ -96,7 +96,7 @@ func (d *Device) confirmModel(ctx context.Context) error {
 // startUp takes the profile's start-up steps, unless another call has just done so. Call it only when something is about to
 // need them, and compile that again afterwards.
 func (d *Device) startUp(ctx context.Context) error {
-	permit, err := d.ownTraffic(ctx)
+	permit, err := d.permitOwnFrames(ctx)
 	if err != nil {
 		return err
 	}

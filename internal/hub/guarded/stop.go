@@ -81,20 +81,25 @@ func (d *Device) stopByProfile(
 func (d *Device) stopUnknownModel(
 	ctx context.Context, order output.Order, owed *output.Report, leaving bool,
 ) (report *output.Report, err error) {
-	report, guessed := owed, d.identified.Stop()
+	report = owed
+	guessed := d.identified.Stop()
 	if d.identified.HasStop() {
 		if report, err = d.sendProfilesStop(ctx, order, owed, leaving); err != nil {
 			return report, err
 		}
 	}
-	switch err := d.askForModel(ctx, nil); {
-	case err != nil && report == owed:
+	hasSentGuess := report != owed
+	err = d.askForModel(ctx, nil)
+	switch {
+	case err != nil && !hasSentGuess:
 		return owed, err
 	case err != nil:
 		const problem = "it was sent the stop of the model that it seems to be, which may leave an output on: %w"
 		report.Problem = cmp.Or[error](report.Problem, ble.Errorf(ble.DeviceUnavailable, problem, err))
 		return report, nil
-	case !d.identified.HasStop() || report != owed && reflect.DeepEqual(d.identified.Stop(), guessed):
+	}
+	wasGuessRight := hasSentGuess && reflect.DeepEqual(d.identified.Stop(), guessed)
+	if wasGuessRight || !d.identified.HasStop() {
 		return report, nil
 	}
 	return d.sendProfilesStop(ctx, order, owed, leaving)

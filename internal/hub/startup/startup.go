@@ -86,7 +86,7 @@ func ForStop(ctx context.Context, l *link.Link, handshake output.Handshake) ([]p
 	}
 	if device.AsksOwnerTo() != "" {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, unaskedOwnersWait)
+		ctx, cancel = context.WithTimeout(ctx, buttonWait)
 		defer cancel()
 	}
 	started, err := device.StartUp(ctx, portForStop(l))
@@ -102,14 +102,15 @@ func ForStop(ctx context.Context, l *link.Link, handshake output.Handshake) ([]p
 const (
 	// stopTimeout bounds each request of a start-up that is run for a stop.
 	stopTimeout = 5 * time.Second
-	// unaskedOwnersWait bounds such a start-up if it needs the owner, who is told what to do only once it has failed.
-	unaskedOwnersWait = 6 * time.Second
+	// buttonWait bounds such a start-up if it needs the owner to press a button. It is short, because the owner is
+	// asked to do that only once the stop has been reported as unconfirmed.
+	buttonWait = 6 * time.Second
 )
 
 func portForStop(l *link.Link) Port { return Port{Link: l, Timeout: stopTimeout, IsForStop: true} }
 
 func identify(ctx context.Context, l *link.Link, handshake output.Handshake) (*profile.Device, error) {
-	profiles, err := profile.Alone(handshake.Profile, handshake.File)
+	profiles, err := profile.LoadOne(handshake.Profile, handshake.File)
 	if err != nil {
 		return nil, err
 	}

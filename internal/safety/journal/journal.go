@@ -108,7 +108,8 @@ type Handshake struct {
 	Advertisement ble.Advertisement `json:"advertisement"`
 }
 
-// ColdStop returns the stop frames for a bridge, which cannot run a handshake.
+// ColdStop returns the stop frames for a link that has had no handshake. If the device needs one, they are marked so
+// that they do not count as delivered.
 func (r *Record) ColdStop() []program.Frame {
 	if r.Handshake != nil {
 		return program.MarkMayBeIgnored(r.Stop)

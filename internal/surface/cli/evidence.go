@@ -33,14 +33,12 @@ func (*captureCommand) Help() string {
 
 func (c *captureCommand) Run(a *app.App) error {
 	req := capture.Request{
-		Target:      c.target(),
-		Output:      c.Output,
-		ServiceUUID: c.Service,
-		MaxReads:    c.MaxReads,
-		ReadOffset:  c.ReadOffset,
-		ObserveDuration: float64(
-			c.ObserveDuration,
-		),
+		Target:            c.target(),
+		Output:            c.Output,
+		ServiceUUID:       c.Service,
+		MaxReads:          c.MaxReads,
+		ReadOffset:        c.ReadOffset,
+		ObserveDuration:   float64(c.ObserveDuration),
 		RedactIdentifiers: c.RedactIdentifiers,
 		NoConnection:      c.NoConnection,
 	}

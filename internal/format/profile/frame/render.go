@@ -144,11 +144,9 @@ func (d *draft) fillingFor(g gap) ([]byte, error) {
 		return g.number.Append(nil, int64(to-from)), nil
 	}
 	if g.kind == checksumPart && g.inner == nil {
-		if from, to, err := d.resolve(
-			g.covers,
-			g.at,
-		); err == nil && d.frame.Checksum == nil &&
-			overlaps(d.live, from, to) {
+		from, to, err := d.resolve(g.covers, g.at)
+		coversCounter := err == nil && overlaps(d.live, from, to)
+		if coversCounter && d.frame.Checksum == nil {
 			checksum := g.checksum
 			checksum.From, checksum.To, checksum.At = from, to, g.at
 			d.frame.Checksum = &checksum
