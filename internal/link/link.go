@@ -152,6 +152,9 @@ type Write struct {
 	// Permit is checked just before the write is sent, because a grant can be withdrawn while the write waits. It may
 	// be nil.
 	Permit Permit
+	// OnSending is called on the link's goroutine, just before the radio is given the write. It may be nil, and must
+	// not block.
+	OnSending func()
 }
 
 // Write sends w at most once. If ctx ends while it waits, it is never sent.
@@ -159,6 +162,9 @@ func (l *Link) Write(ctx context.Context, w Write) error {
 	return l.transmit(ctx, w.Permit, func(linkCtx context.Context) error {
 		if err := l.checkReservation(nil); err != nil {
 			return err
+		}
+		if w.OnSending != nil {
+			w.OnSending()
 		}
 		return l.conn.Write(linkCtx, w.To, w.Value, w.Kind)
 	})

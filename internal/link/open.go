@@ -3,6 +3,7 @@ package link
 import (
 	"cmp"
 	"context"
+	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 )
@@ -36,4 +37,15 @@ func Open(ctx context.Context, radio ble.Radio, id string) (l *Link, release fun
 	l = New(conn)
 	// A failure to close is ignored, because it does not change the outcome of the job.
 	return l, func() { _ = l.Close(context.WithoutCancel(ctx)) }, nil
+}
+
+// TimingOf says how long it took to make conn, which was asked for at began and has just been returned. It may be a Tap.
+func TimingOf(conn ble.Conn, began time.Time) ble.Timing {
+	if tap, isTap := conn.(Tap); isTap {
+		conn = tap.Tapped()
+	}
+	if timed, ok := conn.(ble.Timed); ok {
+		return timed.Timing()
+	}
+	return ble.Timing{Connect: new(time.Since(began))}
 }

@@ -204,10 +204,12 @@ func (d *device) find(ref ble.Ref) (*ble.Characteristic, *ble.Descriptor) {
 
 func (d *device) connect(ctx context.Context) (relay.Message, error) {
 	d.disconnect()
+	began := time.Now()
 	conn, err := link.Reach(ctx, d.Radio, d.id)
 	if err != nil {
 		return relay.Message{}, err
 	}
+	timing := link.TimingOf(conn, began)
 	l := link.New(d.Recorder.Tap(conn))
 	if d.Outputs != nil {
 		d.supervisor().Attach(ctx, l)
@@ -215,7 +217,9 @@ func (d *device) connect(ctx context.Context) (relay.Message, error) {
 	d.mu.Lock()
 	d.link = l
 	d.mu.Unlock()
-	return d.describe(ctx, l)
+	result, err := d.describe(ctx, l)
+	result.Timing = relay.TimingOf(timing)
+	return result, err
 }
 
 func (d *device) describe(ctx context.Context, l *link.Link) (result relay.Message, err error) {

@@ -21,6 +21,8 @@ type conn struct {
 	adv      ble.Advertisement
 	lifetime context.Context
 	cancel   context.CancelCauseFunc
+	// timing is set by open.
+	timing ble.Timing
 
 	// The radio's mutex guards the rest. table is nil until the conn is open. stale says that the device has changed
 	// its table since.
@@ -61,14 +63,17 @@ func (c *conn) open(ctx context.Context, discovers bool) error {
 	if !discovers {
 		return gone
 	}
-	return c.fetchTable(ctx, "connect", timeoutFor(ctx))
-}
-
-func (c *conn) fetchTable(ctx context.Context, kind string, timeout time.Duration) error {
-	result, err := c.ask(ctx, Message{Type: kind}, timeout)
+	began := time.Now()
+	result, err := c.ask(ctx, Message{Type: "connect"}, timeoutFor(ctx))
 	if err != nil {
 		return err
 	}
+	c.noteTiming(began, result.Timing)
+	return c.keepTable(result)
+}
+
+// keepTable takes the table and the MTU from the answer to a connect or a discover.
+func (c *conn) keepTable(result Message) error {
 	if result.Table == nil {
 		return ble.Errorf(ble.ProtocolError, "the bridge sent no table")
 	}
@@ -127,7 +132,10 @@ func (c *conn) Discover(ctx context.Context) (*ble.Table, error) {
 	if !stale {
 		return table, c.Err()
 	}
-	err := c.fetchTable(ctx, "discover", CommandDeadline)
+	result, err := c.ask(ctx, Message{Type: "discover"}, CommandDeadline)
+	if err == nil {
+		err = c.keepTable(result)
+	}
 	mu.Lock()
 	defer mu.Unlock()
 	c.stale = c.stale || err != nil

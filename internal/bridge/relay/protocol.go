@@ -67,6 +67,7 @@ type Message struct {
 	Connected *bool    `json:"connected,omitempty"`
 	Table     *Table   `json:"table,omitempty"`
 	MTU       int      `json:"mtu,omitempty"`
+	Timing    *Timing  `json:"timing,omitempty"`
 	Values    []Value  `json:"values,omitempty"`
 
 	At        Instant `json:"at,omitempty"`

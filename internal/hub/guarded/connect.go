@@ -2,6 +2,7 @@ package guarded
 
 import (
 	"context"
+	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/hub/session"
@@ -57,13 +58,20 @@ func (d *Device) dial(ctx context.Context) (ble.Conn, error) {
 		return nil, err
 	}
 	recorder := d.parts.Radios.Recorder
+	began := time.Now()
 	conn, err := recorder.Tapping(d.radio()).Connect(ctx, d.ID())
+	if err == nil && !d.IsRecording() {
+		d.timing = link.TimingOf(conn, began)
+	}
 	// A recording learns the MTU only when something asks for it, which a stop must not wait for.
 	if err == nil && recorder != nil && !d.isStopping {
 		conn.MTU(ctx)
 	}
 	return conn, err
 }
+
+// Timing says how long this call took to connect. It is empty if the call made no connection.
+func (d *Device) Timing() ble.Timing { return d.timing }
 
 func (d *Device) radio() ble.Radio { return d.parts.Radios.Or(d.found.Recording) }
 

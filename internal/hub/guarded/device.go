@@ -82,8 +82,9 @@ type Device struct {
 	// session and release are set by hold.
 	session *session.Session
 	release func()
-	// link is set by connect, table by Discover, and identified by identify.
+	// link and timing are set by connect, table by Discover, and identified by identify.
 	link       *link.Link
+	timing     ble.Timing
 	table      *ble.Table
 	identified *session.Identified
 }
@@ -167,6 +168,8 @@ func (d *Device) Reached() results.Reached {
 		Device:                  results.NewDevice(adv),
 		OperationTimeoutSeconds: d.asker.Timeout.Seconds(),
 		TimeoutScope:            results.TimeoutScope,
+		ConnectMS:               results.Milliseconds(d.timing.Connect),
+		DiscoveryMS:             results.Milliseconds(d.timing.Discovery),
 	}
 	if d.session != nil && d.asker.KeepsSession {
 		reached.SessionID = d.session.ID()

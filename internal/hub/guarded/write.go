@@ -50,6 +50,9 @@ func (d *Device) checkLatch(ctx context.Context) error {
 
 // Write is a raw write that has passed every check that can be made before it is sent.
 type Write struct {
+	// OnSending may be set before Send. See link.Write.
+	OnSending func()
+
 	device *Device
 	raw    access.RawWrite
 	value  []byte
@@ -72,7 +75,7 @@ func (w *Writer) Prepare(
 	if err := w.device.askModelForStop(ctx, table); err != nil {
 		return nil, err
 	}
-	return &Write{w.device, raw, value, kind}, nil
+	return &Write{device: w.device, raw: raw, value: value, kind: kind}, nil
 }
 
 // askModelForStop asks a device that may move for its model, if its profile has a query. The stop that follows a raw
@@ -120,7 +123,9 @@ func (w *Write) Send(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		return d.link.Write(ctx, link.Write{To: w.raw.To, Value: w.value, Kind: w.kind, Permit: permit})
+		return d.link.Write(ctx, link.Write{
+			To: w.raw.To, Value: w.value, Kind: w.kind, Permit: permit, OnSending: w.OnSending,
+		})
 	})
 	d.asker.Entry.Written = d.asker.Entry.Written || err == nil
 	return err

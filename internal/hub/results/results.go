@@ -37,6 +37,10 @@ type Reached struct {
 	SessionID               string  `json:"session_id,omitempty"`
 	OperationTimeoutSeconds float64 `json:"operation_timeout_seconds"`
 	TimeoutScope            string  `json:"timeout_scope"`
+	// ConnectMS is nil unless this call made the connection. It includes service discovery, unless the radio can tell
+	// the two apart and DiscoveryMS has that.
+	ConnectMS   *float64 `json:"connect_ms,omitempty"`
+	DiscoveryMS *float64 `json:"discovery_ms,omitempty"`
 }
 
 // Tally counts attempts by how they ended.
@@ -72,6 +76,14 @@ func OrNull(text string) *string {
 func Seconds(d time.Duration) float64 {
 	// One division gives the number that prints shortest, where Duration.Seconds can give a long tail of digits.
 	return float64(max(d, 0).Round(100*time.Millisecond).Milliseconds()) / 1000
+}
+
+// Milliseconds rounds a measured time to a tenth of a millisecond. It is nil for a time that is not known.
+func Milliseconds(d *time.Duration) *float64 {
+	if d == nil {
+		return nil
+	}
+	return new(float64(d.Round(100*time.Microsecond).Microseconds()) / 1000)
 }
 
 // SecondsUntil is the time that is left, as Seconds gives it.

@@ -81,6 +81,10 @@ func PrepareWrite(ctx context.Context, c *hub.Call, req WriteRequest) (_ *Prepar
 	return w, err
 }
 
+// OnSending has a function called at the moment when the write goes out: after the audit log, the last checks and any
+// wait for the link. It runs on another goroutine, and must not block.
+func (w *PreparedWrite) OnSending(note func()) { w.write.OnSending = note }
+
 // Send sends the write, and reads the value back if the request asked for that.
 func (w *PreparedWrite) Send(ctx context.Context) (results.Sent, error) {
 	if err := w.write.Send(ctx); err != nil {

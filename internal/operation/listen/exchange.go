@@ -2,6 +2,7 @@ package listen
 
 import (
 	"context"
+	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/hub"
 	"github.com/gattkeeper/gattkeeper/internal/hub/results"
@@ -26,6 +27,10 @@ type ExchangeResult struct {
 	WriteCharacteristic  string `json:"write_characteristic"`
 	NotifyCharacteristic string `json:"notify_characteristic"`
 	results.Sent
+	// LatencyMS is the time from the write to the first notification after it, and MatchMS to the one that matched.
+	// Each is nil if there was none.
+	LatencyMS *float64 `json:"latency_ms,omitempty"`
+	MatchMS   *float64 `json:"match_ms,omitempty"`
 	Heard
 }
 
@@ -57,7 +62,7 @@ func exchange(ctx context.Context, c *hub.Call, req ExchangeRequest) (*ExchangeR
 	}
 	defer finish()
 	l.device, l.listener = write.Device, listener
-	l.replyFrom = listener.End()
+	write.OnSending(func() { l.reply = reply{from: listener.End(), sentAt: time.Now()} })
 
 	result := &ExchangeResult{
 		WriteCharacteristic:  req.WriteCharacteristic,
@@ -73,5 +78,30 @@ func exchange(ctx context.Context, c *hub.Call, req ExchangeRequest) (*ExchangeR
 	if err := l.run(ctx, result, &result.Reached, &result.Heard); err != nil {
 		return nil, diagnose.AfterWrite(err)
 	}
+	result.LatencyMS = results.Milliseconds(l.reply.latency)
+	result.MatchMS = results.Milliseconds(l.reply.untilMatch)
 	return result, nil
+}
+
+// reply is what follows an exchange's write. Its zero value, for a call that does not write, takes in every value.
+type reply struct {
+	// Values before the position from came before the write. They are listed, but do not count towards ending the
+	// listening.
+	from   uint64
+	sentAt time.Time
+	// latency and untilMatch are nil until their notifications have come.
+	latency, untilMatch *time.Duration
+}
+
+// time measures a value of the reply. It passes over one that a bridge heard before the write, and delivered after.
+func (r *reply) time(arrived time.Time, isMatch bool) {
+	if r.sentAt.IsZero() || arrived.Before(r.sentAt) {
+		return
+	}
+	if r.latency == nil {
+		r.latency = new(arrived.Sub(r.sentAt))
+	}
+	if isMatch {
+		r.untilMatch = new(arrived.Sub(r.sentAt))
+	}
 }

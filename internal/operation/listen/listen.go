@@ -77,9 +77,7 @@ type listening struct {
 	condition   measure.Condition
 	subject     string
 	summaryOnly bool
-	// Values before the position replyFrom came before an exchange's write. They are listed, but do not count towards
-	// ending the listening.
-	replyFrom uint64
+	reply       reply
 	// counted is how many values have counted towards count.
 	counted int
 	// tails holds the end of each source's text, where a match may have begun.
@@ -206,8 +204,8 @@ func (l *listening) take(e stream.Entry) stream.Ending {
 	caller := &l.call.Caller
 	l.heard.NotificationCount++
 	decoded := e.Source.Decode(e.Value)
-	l.summarizerOf(e.Source).add(e.At, decoded)
-	isReply := l.listener.Position() > l.replyFrom
+	l.summarizerOf(e.Source).add(e, decoded)
+	isReply := l.listener.Position() > l.reply.from
 	matched := isReply && (l.matches(e) || l.meetsCondition(decoded))
 	isListed := !l.summaryOnly && !l.room.Full()
 	// Making a Notification is the costly part, so it is skipped for a value that is only counted.
@@ -228,10 +226,12 @@ func (l *listening) take(e stream.Entry) stream.Ending {
 		}
 		if matched || isReply && caller.StopWhen != nil && caller.StopWhen(n) {
 			l.heard.Matched = &n
+			l.reply.time(e.At, true)
 			return stream.EndedByMatch
 		}
 	}
 	if isReply {
+		l.reply.time(e.At, false)
 		l.counted++
 		if l.counted == l.count {
 			return stream.EndedByCount

@@ -17,9 +17,10 @@ type Summary struct {
 	Count          int    `json:"count"`
 	// MalformedCount is how many of the values did not fit their layout. Fields has only what was certain in those.
 	MalformedCount int `json:"malformed_count,omitempty"`
-	// RateHz is nil unless there were enough values for one. LongestGapMS needs two, at different times.
-	RateHz       *float64 `json:"rate_hz,omitempty"`
-	LongestGapMS *float64 `json:"longest_gap_ms,omitempty"`
+	// The rates are nil unless there were enough values for them. LongestGapMS needs two, at different times.
+	RateHz         *float64 `json:"rate_hz,omitempty"`
+	BytesPerSecond *float64 `json:"bytes_per_second,omitempty"`
+	LongestGapMS   *float64 `json:"longest_gap_ms,omitempty"`
 	// Fields has the decoded fields that are numbers.
 	Fields map[string]Range `json:"fields,omitempty"`
 }
@@ -36,6 +37,8 @@ type summarizer struct {
 	Summary
 	first, last time.Time
 	longestGap  time.Duration
+	// laterBytes leaves out the first value, which was sent before the time from first to last began.
+	laterBytes int
 }
 
 func newSummarizer(source *stream.Source) *summarizer {
@@ -47,14 +50,15 @@ func newSummarizer(source *stream.Source) *summarizer {
 	}}
 }
 
-func (s *summarizer) add(at time.Time, decoded *decode.Value) {
+func (s *summarizer) add(e stream.Entry, decoded *decode.Value) {
 	if s.Count == 0 {
-		s.first = at
+		s.first = e.At
 	} else {
-		s.longestGap = max(s.longestGap, at.Sub(s.last))
+		s.longestGap = max(s.longestGap, e.At.Sub(s.last))
+		s.laterBytes += len(e.Value)
 	}
 	s.Count++
-	s.last = at
+	s.last = e.At
 	if decoded == nil {
 		return
 	}
@@ -85,6 +89,7 @@ func (s *summarizer) summary() Summary {
 	span := s.last.Sub(s.first)
 	if s.Count >= fewestForRate && span >= shortestForRate {
 		s.RateHz = hundredths(float64(s.Count-1) / span.Seconds())
+		s.BytesPerSecond = hundredths(float64(s.laterBytes) / span.Seconds())
 	}
 	if span > 0 {
 		s.LongestGapMS = hundredths(s.longestGap.Seconds() * 1000)

@@ -14,7 +14,12 @@ type conn struct {
 	*guarded.Lease
 	radio *Radio
 	id    string
+	// timing is empty if the server had the link already.
+	timing ble.Timing
 }
+
+// Timing implements ble.Timed.
+func (c *conn) Timing() ble.Timing { return c.timing }
 
 func (c *conn) ID() string { return c.id }
 

@@ -77,19 +77,20 @@ func (r *Radio) find(ctx context.Context, c *hub.Call, id string) (*guarded.Devi
 
 // Connect implements ble.Radio.
 func (r *Radio) Connect(ctx context.Context, id string) (ble.Conn, error) {
-	var lease *guarded.Lease
+	opened := &conn{radio: r, id: id}
 	err := r.do(ctx, "connect", nil, func(ctx context.Context, c *hub.Call) error {
 		d, err := r.find(ctx, c, id)
 		if err != nil {
 			return err
 		}
-		lease, err = d.Lease(ctx)
+		opened.Lease, err = d.Lease(ctx)
+		opened.timing = d.Timing()
 		return err
 	})
 	if err != nil {
 		return nil, err
 	}
-	return &conn{Lease: lease, radio: r, id: id}, nil
+	return opened, nil
 }
 
 // confirmed is the confirmation of a change to a bond. The client has asked its own user for one.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"sync"
+	"time"
 
 	"github.com/godbus/dbus/v5"
 
@@ -24,6 +25,8 @@ type conn struct {
 	// detach stops the daemon's events from reaching this conn.
 	detach    func()
 	takeovers sync.WaitGroup
+	// timing is set by Connect.
+	timing ble.Timing
 
 	mu sync.Mutex
 	id string
@@ -31,6 +34,8 @@ type conn struct {
 	opened bool
 	// established is false until Connect has finished. Until then, a lost link is only a failed attempt.
 	established bool
+	// linkedAt is when bluetoothd signalled that the current link was up. It is zero if it has not.
+	linkedAt time.Time
 	// lastDown is the sequence number of the latest event that reported the link down.
 	lastDown      dbus.Sequence
 	downReason    string
@@ -65,6 +70,18 @@ func (c *conn) ID() string {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.id
+}
+
+// Timing implements ble.Timed.
+func (c *conn) Timing() ble.Timing { return c.timing }
+
+// noteTiming keeps the timing of a connection that has just been established, unless another program made the link.
+func (c *conn) noteTiming(began time.Time) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.opened {
+		c.timing = ble.TimingSince(began, c.linkedAt)
+	}
 }
 
 // LeaveUp implements ble.Sharer.
@@ -106,8 +123,13 @@ func (c *conn) observeDeviceLocked(e event) {
 	c.id = cmp.Or(get[string](e.properties, "Address"), c.id)
 	c.downReason = cmp.Or(e.reason, c.downReason)
 	linkGone := e.kind == removed || e.becameFalse("Connected")
+	// One signal that has both changes says nothing of the time between them.
+	if get[bool](e.properties, "Connected") && !get[bool](e.properties, "ServicesResolved") {
+		c.linkedAt = time.Now()
+	}
 	if linkGone || e.becameFalse("ServicesResolved") {
 		c.lastDown = e.sequence
+		c.linkedAt = time.Time{}
 		// Once our link is gone, any later link to the device belongs to another program.
 		c.opened = c.opened && !linkGone
 		if c.established {

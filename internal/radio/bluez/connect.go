@@ -37,6 +37,7 @@ func (r *Radio) Connect(ctx context.Context, id string) (ble.Conn, error) {
 	}
 	defer release()
 
+	began := time.Now()
 	c := newConn(v.daemon, path)
 	if err := retryAborted(ctx, func() error { return c.attempt(ctx) }); err != nil {
 		undo, cancel := context.WithTimeout(context.Background(), housekeepingTimeout)
@@ -44,6 +45,7 @@ func (r *Radio) Connect(ctx context.Context, id string) (ble.Conn, error) {
 		_ = c.Close(undo) // the attempt's own error says more
 		return nil, err
 	}
+	c.noteTiming(began)
 	return c, nil
 }
 

@@ -28,6 +28,8 @@ type conn struct {
 	life        context.Context
 	end         context.CancelCauseFunc
 	established atomic.Bool
+	// timing is set by Connect.
+	timing ble.Timing
 	// released is closed once the system has let go of the device, or closeTimeout has passed.
 	released chan struct{}
 	// turn lets one request run at a time. It is held until the answer comes, even if the caller has given up.
@@ -96,6 +98,20 @@ func newConn(r *Radio, id string, heard ble.Advertisement) *conn {
 func (c *conn) ID() string            { return c.id }
 func (c *conn) Done() <-chan struct{} { return c.life.Done() }
 func (c *conn) Err() error            { return context.Cause(c.life) }
+
+// Timing implements ble.Timed.
+func (c *conn) Timing() ble.Timing { return c.timing }
+
+// noteTiming keeps the timing of a connection that has just been established, unless the system had the link already.
+func (c *conn) noteTiming(began, answered time.Time) {
+	switch {
+	case c.heard.Connected:
+	case c.LinksWhileListing:
+		c.timing = ble.Timing{Connect: new(time.Since(began))}
+	default:
+		c.timing = ble.TimingSince(began, answered)
+	}
+}
 
 // withPeer calls use with the peer locked. It does nothing once the connection has ended.
 func (c *conn) withPeer(use func(Peer)) {

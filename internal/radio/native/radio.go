@@ -58,16 +58,19 @@ func (r *Radio) Connect(ctx context.Context, id string) (ble.Conn, error) {
 	if _, err := r.Adapter(ctx); err != nil {
 		return nil, err
 	}
+	began := time.Now()
 	for {
 		c, err := r.claim(ctx, ble.CanonicalID(id))
 		if err != nil {
 			return nil, err
 		}
 		_, err = c.ask(ctx, Request{Operation: Connect}, nil)
+		answered := time.Now()
 		if err == nil {
 			_, err = c.Discover(ctx)
 		}
 		if err == nil {
+			c.noteTiming(began, answered)
 			c.established.Store(true)
 			return c, nil
 		}

@@ -34,6 +34,8 @@ type Traits struct {
 	CommandsAreUnanswered bool
 	// ValuesOvertake says that notifications arrive on several threads, so only their timestamps give their order.
 	ValuesOvertake bool
+	// LinksWhileListing says that the link is made only when the services are listed, so the two cannot be timed apart.
+	LinksWhileListing bool
 }
 
 // Peer is the system's view of one device. Its methods are never called concurrently, or after Close.

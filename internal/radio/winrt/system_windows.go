@@ -16,7 +16,9 @@ type System struct{}
 var _ native.Bonder = System{}
 
 // Traits implements native.System.
-func (System) Traits() native.Traits { return native.Traits{Name: "winrt", ValuesOvertake: true} }
+func (System) Traits() native.Traits {
+	return native.Traits{Name: "winrt", ValuesOvertake: true, LinksWhileListing: true}
+}
 
 func idOf(address uint64) string {
 	return strings.ToUpper(net.HardwareAddr(binary.BigEndian.AppendUint64(nil, address)[2:]).String())

@@ -18,18 +18,19 @@ type confirmationFlags struct {
 
 // payloadFlags say what to write, and how.
 type payloadFlags struct {
-	Hex      *string `xor:"value" required:"" placeholder:"HEX" help:"The bytes as hex."`
-	Text     *string `xor:"value" required:"" placeholder:"TEXT" help:"The bytes as UTF-8 text, with no line ending added."`
-	Base64   *string `xor:"value" required:"" name:"base64" placeholder:"BASE64" help:"The bytes as base64."`
-	Response bool    `default:"true" negatable:"" help:"Have the device acknowledge the write (the default)."`
-	ReadBack bool    `help:"Read the characteristic after writing."`
+	Hex        *string `xor:"value" required:"" placeholder:"HEX" help:"The bytes as hex."`
+	Text       *string `xor:"value" required:"" placeholder:"TEXT" help:"The bytes as UTF-8 text."`
+	Base64     *string `xor:"value" required:"" name:"base64" placeholder:"BASE64" help:"The bytes as base64."`
+	LineEnding string  `placeholder:"lf|crlf|cr" help:"End the text with this, as a shell needs. By default nothing is added."`
+	Response   bool    `default:"true" negatable:"" help:"Have the device acknowledge the write (the default)."`
+	ReadBack   bool    `help:"Read the characteristic after writing."`
 	confirmationFlags
 }
 
 func (f payloadFlags) payload() diagnose.Payload {
 	return diagnose.Payload{
-		HexValue: f.Hex, TextValue: f.Text, Base64Value: f.Base64, Response: f.Response, ReadBack: f.ReadBack,
-		Confirmation: access.Confirmation(f.confirmationFlags),
+		HexValue: f.Hex, TextValue: f.Text, Base64Value: f.Base64, LineEnding: f.LineEnding,
+		Response: f.Response, ReadBack: f.ReadBack, Confirmation: access.Confirmation(f.confirmationFlags),
 	}
 }
 
