@@ -15,35 +15,37 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/hub/stream"
 	"github.com/gattkeeper/gattkeeper/internal/operation/diagnose"
 	"github.com/gattkeeper/gattkeeper/internal/operation/listen"
+	"github.com/gattkeeper/gattkeeper/internal/operation/workflow/judge"
+	"github.com/gattkeeper/gattkeeper/internal/operation/workflow/spec"
 )
 
 const (
-	defaultDuration seconds = 5
-	reconnectPause          = 250 * time.Millisecond
+	defaultDuration spec.Seconds = 5
+	reconnectPause               = 250 * time.Millisecond
 )
 
 // act performs a step, and checks its expectations. If they are not met, it returns both the result and an error.
-func (r *runner) act(ctx context.Context, caller hub.Caller, step *Step) (results.Result, error) {
-	return map[action]func(context.Context, hub.Caller, *Step) (results.Result, error){
-		inspect:   r.inspect,
-		read:      r.read,
-		subscribe: r.subscribe,
-		write:     r.write,
-		exchange:  r.exchange,
-		wait:      r.wait,
-		reconnect: r.reconnect,
+func (r *runner) act(ctx context.Context, caller hub.Caller, step *spec.Step) (results.Result, error) {
+	return map[spec.Action]func(context.Context, hub.Caller, *spec.Step) (results.Result, error){
+		spec.Inspect:   r.inspect,
+		spec.Read:      r.read,
+		spec.Subscribe: r.subscribe,
+		spec.Write:     r.write,
+		spec.Exchange:  r.exchange,
+		spec.Wait:      r.wait,
+		spec.Reconnect: r.reconnect,
 	}[step.Action](ctx, caller, step)
 }
 
-// asError converts m to an error. It exists because a nil *mismatch, returned directly, would be a non-nil error.
-func asError(m *mismatch) error {
+// asError converts m to an error. It exists because a nil *judge.Mismatch, returned directly, would be a non-nil error.
+func asError(m *judge.Mismatch) error {
 	if m == nil {
 		return nil
 	}
 	return m
 }
 
-func (r *runner) inspect(ctx context.Context, caller hub.Caller, step *Step) (results.Result, error) {
+func (r *runner) inspect(ctx context.Context, caller hub.Caller, step *spec.Step) (results.Result, error) {
 	result, err := diagnose.Inspect.Run(ctx, r.hub, caller, diagnose.InspectRequest{Target: r.target()})
 	if err != nil {
 		return nil, err
@@ -51,24 +53,28 @@ func (r *runner) inspect(ctx context.Context, caller hub.Caller, step *Step) (re
 	least := step.Expect.ServiceCountAtLeast
 	actual := result.ProfileSummary.ServiceCount
 	if least != nil && actual < int(*least) {
-		expected := "at least " + plural(*least, "service")
-		return result, &mismatch{"service_count_at_least", expected, plural(actual, "service")}
+		expected := "at least " + judge.Plural(*least, "service")
+		return result, &judge.Mismatch{
+			Check:    "service_count_at_least",
+			Expected: expected,
+			Actual:   judge.Plural(actual, "service"),
+		}
 	}
 	return result, nil
 }
 
-func (r *runner) read(ctx context.Context, caller hub.Caller, step *Step) (results.Result, error) {
+func (r *runner) read(ctx context.Context, caller hub.Caller, step *spec.Step) (results.Result, error) {
 	req := diagnose.ReadRequest{Target: r.target(), Characteristic: string(step.Characteristic)}
 	result, err := diagnose.Read.Run(ctx, r.hub, caller, req)
 	if err != nil {
 		return nil, err
 	}
-	return result, asError(step.Expect.all().firstMismatch(newValue(result.Data, result.Decoded)))
+	return result, asError(judge.OneValue(&step.Expect.ValueChecks, judge.NewValue(result.Data, result.Decoded)))
 }
 
-func (r *runner) subscribe(ctx context.Context, caller hub.Caller, step *Step) (results.Result, error) {
-	duration := step.Duration.or(defaultDuration)
-	seen := newTally(&step.Expect)
+func (r *runner) subscribe(ctx context.Context, caller hub.Caller, step *spec.Step) (results.Result, error) {
+	duration := step.Duration.Or(defaultDuration)
+	seen := judge.NewTally(&step.Expect)
 	result, err := listen.Subscribe.Run(ctx, r.hub, withTally(caller, seen, step.Until), listen.SubscribeRequest{
 		Target:         r.target(),
 		Characteristic: string(step.Characteristic),
@@ -78,51 +84,53 @@ func (r *runner) subscribe(ctx context.Context, caller hub.Caller, step *Step) (
 		return nil, err
 	}
 	replacePageAdvice(&result.Page)
-	return result, cmp.Or(checkEnding(step, &result.Heard, seen), asError(seen.firstMismatch(&result.Heard)))
+	return result, cmp.Or(checkEnding(step, &result.Heard, seen), asError(seen.FirstMismatch(&result.Heard)))
 }
 
-func (r *runner) write(ctx context.Context, caller hub.Caller, step *Step) (results.Result, error) {
+func (r *runner) write(ctx context.Context, caller hub.Caller, step *spec.Step) (results.Result, error) {
 	result, err := diagnose.Write.Run(ctx, r.hub, caller, diagnose.WriteRequest{
 		Target: r.target(), Characteristic: string(step.Characteristic), Payload: r.payload(step),
 	})
 	if err != nil {
 		return nil, r.explainGuard(err)
 	}
-	return result, checkReadBack(*step.Expect.all(), result.Sent)
+	return result, checkReadBack(step.Expect.ValueChecks, result.Sent)
 }
 
-func (r *runner) exchange(ctx context.Context, caller hub.Caller, step *Step) (results.Result, error) {
-	seen := newTally(&step.Expect)
+func (r *runner) exchange(ctx context.Context, caller hub.Caller, step *spec.Step) (results.Result, error) {
+	seen := judge.NewTally(&step.Expect)
 	result, err := listen.Exchange.Run(ctx, r.hub, withTally(caller, seen, step.Until), listen.ExchangeRequest{
 		Target:               r.target(),
 		WriteCharacteristic:  string(step.WriteCharacteristic),
 		NotifyCharacteristic: string(step.NotifyCharacteristic),
-		Duration:             float64(step.Duration.or(defaultDuration)),
+		Duration:             float64(step.Duration.Or(defaultDuration)),
 		Payload:              r.payload(step),
 	})
 	if err != nil {
 		return nil, r.explainGuard(err)
 	}
 	replacePageAdvice(&result.Page)
+	ofBytes := step.Expect.ValueChecks
+	ofBytes.Decoded = nil // on an exchange, that is about the notifications
 	return result, cmp.Or(
 		checkEnding(step, &result.Heard, seen),
-		checkReadBack(step.Expect.onBytes(), result.Sent),
-		asError(seen.firstMismatch(&result.Heard)),
+		checkReadBack(ofBytes, result.Sent),
+		asError(seen.FirstMismatch(&result.Heard)),
 	)
 }
 
-func (r *runner) reconnect(ctx context.Context, caller hub.Caller, step *Step) (results.Result, error) {
+func (r *runner) reconnect(ctx context.Context, caller hub.Caller, step *spec.Step) (results.Result, error) {
 	if !r.instant() {
-		if err := pause(ctx, step.After.duration()); err != nil {
+		if err := pause(ctx, step.After.Duration()); err != nil {
 			return nil, err
 		}
 	}
-	deadline := step.Deadline.or(r.timeout)
-	trying, cancel := context.WithTimeout(ctx, deadline.duration())
+	deadline := step.Deadline.Or(r.timeout)
+	trying, cancel := context.WithTimeout(ctx, deadline.Duration())
 	defer cancel()
 	// These errors are expected while a device restarts: it is not found, refuses the connection, or drops it at once.
 	temporary := []ble.Reason{ble.DeviceUnavailable, ble.Timeout, ble.ProtocolError}
-	absent := ble.Errorf(ble.DeviceUnavailable, "the device did not come back within %v", deadline.duration()).Retry().
+	absent := ble.Errorf(ble.DeviceUnavailable, "the device did not come back within %v", deadline.Duration()).Retry().
 		WithHint("Check that it restarts and advertises, or raise the step's deadline.")
 	for trying.Err() == nil {
 		err := r.connect(trying, caller)
@@ -142,12 +150,11 @@ func (r *runner) reconnect(ctx context.Context, caller hub.Caller, step *Step) (
 
 // withTally returns a caller that adds every notification to seen. If until is given, the caller also stops listening
 // at the first notification that meets it.
-func withTally(caller hub.Caller, seen *tally, until *ValueChecks) hub.Caller {
-	caller.OnNotification = seen.add
+func withTally(caller hub.Caller, seen *judge.Tally, until *spec.ValueChecks) hub.Caller {
+	caller.OnNotification = seen.Add
 	if until != nil {
-		checks := until.all()
 		caller.StopWhen = func(n results.Notification) bool {
-			return checks.firstMismatch(newValue(n.Data, n.Decoded)) == nil
+			return judge.OneValue(until, judge.NewValue(n.Data, n.Decoded)) == nil
 		}
 	}
 	return caller
@@ -173,21 +180,21 @@ func interruption(heard *listen.Heard) *ble.Error {
 	default:
 		return nil
 	}
-	received := plural(heard.NotificationCount, "notification")
+	received := judge.Plural(heard.NotificationCount, "notification")
 	return ble.Errorf(reason, "listening was cut short after %s: %s", received, heard.EndReason).
 		WithHint("If the device is meant to do that, end the step sooner with `until:`, " +
 			"and follow it with a reconnect step.")
 }
 
 // checkEnding fails a step whose listening was interrupted, or ended before `until:` was met.
-func checkEnding(step *Step, heard *listen.Heard, seen *tally) error {
+func checkEnding(step *spec.Step, heard *listen.Heard, seen *judge.Tally) error {
 	switch cut := interruption(heard); {
-	case cut != nil && step.writes():
+	case cut != nil && step.Writes():
 		return cut.With("written", true)
 	case cut != nil:
 		return cut
 	case step.Until != nil && heard.Matched == nil:
-		return missedUntil(step.Until, step.Duration.or(defaultDuration), seen.last)
+		return judge.MissedUntil(step.Until, step.Duration.Or(defaultDuration), seen.Last)
 	default:
 		return nil
 	}
@@ -195,14 +202,14 @@ func checkEnding(step *Step, heard *listen.Heard, seen *tally) error {
 
 // checkReadBack checks the value that was read back after a write. If none was, there is nothing to check, because Load
 // refuses such checks on a step without read_back.
-func checkReadBack(checks checkList, sent results.Sent) error {
+func checkReadBack(checks spec.ValueChecks, sent results.Sent) error {
 	if sent.ReadBack == nil {
 		return nil
 	}
-	return asError(checks.firstMismatch(newValue(*sent.ReadBack, sent.ReadBackDecoded)))
+	return asError(judge.OneValue(&checks, judge.NewValue(*sent.ReadBack, sent.ReadBackDecoded)))
 }
 
-func (r *runner) payload(step *Step) diagnose.Payload {
+func (r *runner) payload(step *spec.Step) diagnose.Payload {
 	payload := diagnose.Payload{
 		Response: step.Response == nil || *step.Response,
 		ReadBack: step.ReadBack,
@@ -212,7 +219,7 @@ func (r *runner) payload(step *Step) diagnose.Payload {
 			Reason:        cmp.Or(r.options.Reason, fmt.Sprintf("workflow %s, step %s", r.Name, step.ID)),
 		},
 	}
-	if value := step.Value.bytes(); len(value) > 0 {
+	if value := step.Value.Bytes(); len(value) > 0 {
 		payload.HexValue = new(hex.EncodeToString(value))
 	} else {
 		payload.TextValue = new("")

@@ -7,7 +7,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/operation/workflow"
+	"github.com/gattkeeper/gattkeeper/internal/operation/workflow/report"
+	"github.com/gattkeeper/gattkeeper/internal/operation/workflow/spec"
 )
 
 type suite struct {
@@ -24,8 +25,8 @@ type suite struct {
 	} `xml:"testcase"`
 }
 
-func report(t *testing.T, w *workflow.Workflow, result *workflow.Result, startErr error) suite {
-	text, err := w.JUnit(result, startErr)
+func junitOf(t *testing.T, w *spec.Workflow, result *report.Result, startErr error) suite {
+	text, err := report.JUnit(w, result, startErr)
 	require.NoError(t, err)
 	var parsed struct {
 		Suite suite `xml:"testsuite"`
@@ -43,7 +44,7 @@ func TestJUnitHasEveryStepWhateverTheDeviceSent(t *testing.T) {
 			"{id: c, action: read, characteristic: 2a00}",
 			look,
 		)
-		got := report(t, l.load(text), l.runFile(text), nil)
+		got := junitOf(t, l.load(text), l.runFile(text), nil)
 		require.Equal(t, []int{4, 1, 1, 1}, []int{got.Tests, got.Failures, got.Errors, got.Skipped})
 		require.Equal(t, []string{"<a\ufffd>", "1.500"}, []string{got.Cases[0].Name, got.Cases[0].Time})
 		require.Equal(
@@ -59,7 +60,7 @@ func TestJUnitHasEveryStepWhateverTheDeviceSent(t *testing.T) {
 func TestJUnitOfARunThatCouldNotStart(t *testing.T) {
 	w, err := parse(file(look, sends("a")))
 	require.NoError(t, err)
-	got := report(t, w, nil, ble.Errorf(ble.DeviceUnavailable, "no \x01device \xff"))
+	got := junitOf(t, w, nil, ble.Errorf(ble.DeviceUnavailable, "no \x01device \xff"))
 	require.Equal(t, []int{3, 0, 1, 2}, []int{got.Tests, got.Failures, got.Errors, got.Skipped})
 	require.Contains(t, got.Cases[0].Error, "no device")
 }

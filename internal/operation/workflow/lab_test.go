@@ -17,6 +17,8 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/hub/hubtest"
 	"github.com/gattkeeper/gattkeeper/internal/operation/admin"
 	"github.com/gattkeeper/gattkeeper/internal/operation/workflow"
+	"github.com/gattkeeper/gattkeeper/internal/operation/workflow/report"
+	"github.com/gattkeeper/gattkeeper/internal/operation/workflow/spec"
 	"github.com/gattkeeper/gattkeeper/internal/store"
 	"github.com/gattkeeper/gattkeeper/internal/support/yamlfile"
 )
@@ -73,8 +75,8 @@ func file(steps ...string) string {
 	return head + policy + "steps:\n  - " + strings.Join(steps, "\n  - ")
 }
 
-func parse(text string) (*workflow.Workflow, error) {
-	w := &workflow.Workflow{}
+func parse(text string) (*spec.Workflow, error) {
+	w := &spec.Workflow{}
 	return w, yamlfile.Decode("w.yaml", []byte(text), w)
 }
 
@@ -131,27 +133,32 @@ func inLab(t *testing.T, test func(*testing.T, *lab)) {
 	})
 }
 
-func (l *lab) load(text string) *workflow.Workflow {
+func (l *lab) load(text string) *spec.Workflow {
 	l.t.Helper()
 	w, err := parse(text)
 	require.NoError(l.t, err)
 	return w
 }
 
-func (l *lab) runFile(text string) *workflow.Result {
+func (l *lab) runFile(text string) *report.Result {
 	l.t.Helper()
-	result, err := l.load(text).Run(l.ctx, l.hub.Hub, l.caller, l.options)
+	result, err := workflow.Run.Run(
+		l.ctx,
+		l.hub.Hub,
+		l.caller,
+		workflow.Request{Loaded: l.load(text), Options: l.options},
+	)
 	require.NoError(l.t, err)
 	return result
 }
 
-func (l *lab) run(steps ...string) *workflow.Result {
+func (l *lab) run(steps ...string) *report.Result {
 	l.t.Helper()
 	return l.runFile(file(steps...))
 }
 
 // last runs the steps, and returns the result of the last, which must have been reached.
-func (l *lab) last(steps ...string) *workflow.StepResult {
+func (l *lab) last(steps ...string) *report.StepResult {
 	l.t.Helper()
 	result := l.run(steps...)
 	require.Len(l.t, result.Steps, len(steps), result.Steps[len(result.Steps)-1].Message)

@@ -11,6 +11,8 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/hub"
 	"github.com/gattkeeper/gattkeeper/internal/hub/results"
 	"github.com/gattkeeper/gattkeeper/internal/operation/diagnose"
+	"github.com/gattkeeper/gattkeeper/internal/operation/workflow/report"
+	"github.com/gattkeeper/gattkeeper/internal/operation/workflow/spec"
 )
 
 // replaySessionID is the session id that every replayed run reports. It is the one that BLEA uses.
@@ -26,25 +28,31 @@ type Options struct {
 	Reason     string `json:"reason,omitempty" jsonschema:"Why it writes, for the owner. Default: the step's name."`
 
 	// The callbacks may be nil.
-	OnConnect func(results.Device) `json:"-"`
-	OnResult  func(*StepResult)    `json:"-"`
+	OnConnect func(results.Device)     `json:"-"`
+	OnResult  func(*report.StepResult) `json:"-"`
 }
 
 // runner is one run in progress.
 type runner struct {
-	*Workflow
+	*spec.Workflow
 	hub     *hub.Hub
 	caller  hub.Caller
 	options Options
-	timeout seconds
+	timeout spec.Seconds
 	// connected is the latest connection. Every step must use it.
 	connected *diagnose.ConnectResult
-	passed    map[label]bool
+	passed    map[spec.Label]bool
 }
 
-// Run connects to the device, and runs the steps as caller. It returns an error only if it cannot connect. The failure
+// run connects to the device, and runs the steps as caller. It returns an error only if it cannot connect. The failure
 // of a step is reported in the result, whose size is kept within caller.ResultBytes.
-func (w *Workflow) Run(ctx context.Context, h *hub.Hub, caller hub.Caller, options Options) (*Result, error) {
+func run(
+	ctx context.Context,
+	h *hub.Hub,
+	caller hub.Caller,
+	w *spec.Workflow,
+	options Options,
+) (*report.Result, error) {
 	if !caller.Owner {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeoutCause(ctx, hub.MaxAgentSeconds*time.Second, errOutOfTime)
@@ -56,8 +64,8 @@ func (w *Workflow) Run(ctx context.Context, h *hub.Hub, caller hub.Caller, optio
 		hub:      h,
 		caller:   caller,
 		options:  options,
-		timeout:  w.Timeout.or(hub.DefaultTimeout),
-		passed:   map[label]bool{},
+		timeout:  w.Timeout.Or(hub.DefaultTimeout),
+		passed:   map[spec.Label]bool{},
 	}
 	if err := r.connect(ctx, caller); err != nil {
 		return nil, err
@@ -65,13 +73,17 @@ func (w *Workflow) Run(ctx context.Context, h *hub.Hub, caller hub.Caller, optio
 	if options.OnConnect != nil {
 		options.OnConnect(r.connected.Device)
 	}
-	result := &Result{Name: string(w.Name), Device: r.connected.Device, Summary: Summary{SkippedCount: len(w.Steps)}}
+	result := &report.Result{
+		Name:    string(w.Name),
+		Device:  r.connected.Device,
+		Summary: report.Summary{SkippedCount: len(w.Steps)},
+	}
 	listBytes := notificationBudget(w.Steps, caller.ResultBytes)
 	for i := range w.Steps {
 		step := &w.Steps[i]
 		outcome := r.runStep(ctx, step, listBytes)
 		r.passed[step.ID] = outcome.OK
-		result.add(outcome, step.writes())
+		result.Add(outcome, step.Writes())
 		if options.OnResult != nil {
 			options.OnResult(outcome)
 		}
@@ -83,7 +95,7 @@ func (w *Workflow) Run(ctx context.Context, h *hub.Hub, caller hub.Caller, optio
 	result.Operation = "workflow"
 	result.DurationMS = r.since(started)
 	result.Replay = r.connected.Replay
-	result.fit(caller.ResultBytes)
+	result.Fit(caller.ResultBytes)
 	return result, nil
 }
 
@@ -125,9 +137,9 @@ func pause(ctx context.Context, length time.Duration) error {
 	return ctx.Err()
 }
 
-func (r *runner) runStep(ctx context.Context, step *Step, listBytes int) *StepResult {
+func (r *runner) runStep(ctx context.Context, step *spec.Step, listBytes int) *report.StepResult {
 	started := time.Now()
-	result := &StepResult{
+	result := &report.StepResult{
 		ID:        string(step.ID),
 		Action:    string(step.Action),
 		Line:      int(step.Line),
@@ -146,7 +158,7 @@ func (r *runner) runStep(ctx context.Context, step *Step, listBytes int) *StepRe
 		result.Detail.Head().Replay = nil // it is reported once, in the run's result
 	}
 	if err != nil {
-		result.fail(explainTimeLimit(ctx, err))
+		result.Fail(explainTimeLimit(ctx, err))
 	}
 	result.SessionID = r.connected.SessionID
 	result.DurationMS = r.since(started)
@@ -154,8 +166,8 @@ func (r *runner) runStep(ctx context.Context, step *Step, listBytes int) *StepRe
 }
 
 // unmet lists the steps that step requires and that did not pass, each once.
-func (r *runner) unmet(step *Step) (ids []string) {
-	listed := map[label]bool{}
+func (r *runner) unmet(step *spec.Step) (ids []string) {
+	listed := map[spec.Label]bool{}
 	for _, id := range step.Requires {
 		if !r.passed[id] && !listed[id] {
 			listed[id] = true
@@ -167,12 +179,12 @@ func (r *runner) unmet(step *Step) (ids []string) {
 
 // callerFor returns the caller for one step. It may use only the run's connection, and its subscription ends when the
 // step does.
-func (r *runner) callerFor(step *Step, listBytes int) hub.Caller {
+func (r *runner) callerFor(step *spec.Step, listBytes int) hub.Caller {
 	caller := r.caller
 	caller.Connection = r.connected.Connection
 	caller.KeepListening = false
 	caller.ResultBytes = listBytes
-	if step.Action == inspect {
+	if step.Action == spec.Inspect {
 		// After a device's services change, the hub accepts characteristics' names again only once it has listed all of
 		// them. So this step gets the whole size limit.
 		caller.ResultBytes = r.caller.ResultBytes
@@ -198,4 +210,16 @@ func explainTimeLimit(ctx context.Context, err error) error {
 	}
 	return ble.Errorf(ble.Timeout, "%w", errOutOfTime).
 		WithHint("Split the workflow, or ask the owner to run it with `gattkeeper run`.")
+}
+
+// notificationBudget returns how many bytes of notifications each listening step may keep. The steps share half of the
+// result's size, which also bounds the memory that a run uses.
+func notificationBudget(steps []spec.Step, resultBytes int) int {
+	listening := 0
+	for i := range steps {
+		if steps[i].Action == spec.Subscribe || steps[i].Action == spec.Exchange {
+			listening++
+		}
+	}
+	return resultBytes / 2 / max(listening, 1)
 }

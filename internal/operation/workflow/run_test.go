@@ -14,6 +14,8 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/ble/bletest"
 	"github.com/gattkeeper/gattkeeper/internal/operation/activity"
 	"github.com/gattkeeper/gattkeeper/internal/operation/workflow"
+	"github.com/gattkeeper/gattkeeper/internal/operation/workflow/report"
+	"github.com/gattkeeper/gattkeeper/internal/operation/workflow/spec"
 	"github.com/gattkeeper/gattkeeper/internal/radio/sim"
 	"github.com/gattkeeper/gattkeeper/internal/support/files"
 )
@@ -28,13 +30,18 @@ func TestExamplesPassOnTheDemo(t *testing.T) {
 	require.NotEmpty(t, paths)
 	for _, path := range paths {
 		synctest.Test(t, func(t *testing.T) {
-			w, err := workflow.Load(files.Anywhere(), path)
+			w, err := spec.Load(files.Anywhere(), path)
 			require.NoError(t, err)
 			demo, err := sim.Demo()
 			require.NoError(t, err)
-			result, err := w.Run(t.Context(), newHub(t, demo).Hub, owner, workflow.Options{AllowWrite: true})
+			result, err := workflow.Run.Run(
+				t.Context(),
+				newHub(t, demo).Hub,
+				owner,
+				workflow.Request{Loaded: w, Options: workflow.Options{AllowWrite: true}},
+			)
 			require.NoError(t, err)
-			require.Equal(t, workflow.Summary{PassedCount: len(w.Steps)}, result.Summary, path)
+			require.Equal(t, report.Summary{PassedCount: len(w.Steps)}, result.Summary, path)
 		})
 	}
 }
@@ -92,7 +99,7 @@ func TestTheFirstFailureDecides(t *testing.T) {
 			[]any{false, "look", 3, ble.AssertionFailed},
 			[]any{result.OK, *result.FailedStep, result.ExitCode, result.Reason},
 		)
-		require.Equal(t, workflow.Summary{PassedCount: 1, FailedCount: 3, SkippedCount: 1}, result.Summary)
+		require.Equal(t, report.Summary{PassedCount: 1, FailedCount: 3, SkippedCount: 1}, result.Summary)
 		require.Len(t, result.Steps, 4)
 		for i, want := range map[int]map[string]any{
 			0: {"reason": "assertion_failed", "exit_code": 3.0, "expected": "00", "actual": "64", "characteristic": "2a19", "details": map[string]any{}},
@@ -160,10 +167,20 @@ func TestWritesArriveAsWrittenAndAreAudited(t *testing.T) {
 
 func TestFailingToConnectIsAnError(t *testing.T) {
 	inLab(t, func(t *testing.T, l *lab) {
-		_, err := l.load(file(look)).Run(l.ctx, l.hub.Hub, owner, workflow.Options{Device: "Other"})
+		_, err := workflow.Run.Run(
+			l.ctx,
+			l.hub.Hub,
+			owner,
+			workflow.Request{Loaded: l.load(file(look)), Options: workflow.Options{Device: "Other"}},
+		)
 		bletest.RequireReason(t, err, ble.DeviceUnavailable)
 		l.grant("none")
-		_, err = l.load(file(look)).Run(l.ctx, l.hub.Hub, agent, workflow.Options{})
+		_, err = workflow.Run.Run(
+			l.ctx,
+			l.hub.Hub,
+			agent,
+			workflow.Request{Loaded: l.load(file(look)), Options: workflow.Options{}},
+		)
 		bletest.RequireReason(t, err, ble.GuardDenied)
 		require.Zero(t, l.device.Activity(tagID).Connects)
 	})
@@ -184,7 +201,7 @@ func TestADisconnectNeverPassesInSilence(t *testing.T) {
 	} {
 		inLab(t, func(t *testing.T, l *lab) {
 			result := l.run(c.steps...)
-			require.Equal(t, workflow.Summary{PassedCount: len(c.steps) - 1, FailedCount: 1}, result.Summary, c.steps)
+			require.Equal(t, report.Summary{PassedCount: len(c.steps) - 1, FailedCount: 1}, result.Summary, c.steps)
 			require.Equal(t, c.reason, result.Reason)
 			require.Contains(t, result.Hint, "reconnect step")
 			require.False(t, *result.Retryable)
@@ -269,7 +286,7 @@ func TestWaitSeesAChangeThatCameBeforeItSubscribed(t *testing.T) {
 		)
 		step := l.last(look, sends("go"), "{id: s, action: wait, characteristic: ffe1, until: {equals_utf8: done}}")
 		require.True(t, step.OK, step.Message)
-		require.Equal(t, 2, step.Detail.(*workflow.WaitResult).ReadCount)
+		require.Equal(t, 2, step.Detail.(*report.WaitResult).ReadCount)
 	})
 }
 

@@ -8,6 +8,8 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/format/evidence"
 	"github.com/gattkeeper/gattkeeper/internal/hub/results"
 	"github.com/gattkeeper/gattkeeper/internal/operation/workflow"
+	"github.com/gattkeeper/gattkeeper/internal/operation/workflow/report"
+	"github.com/gattkeeper/gattkeeper/internal/operation/workflow/spec"
 	"github.com/gattkeeper/gattkeeper/internal/support/files"
 	"github.com/gattkeeper/gattkeeper/internal/surface/cli/app"
 )
@@ -31,9 +33,9 @@ func (c *runCommand) Run(a *app.App) error {
 	if err := c.checkReportPath(); err != nil {
 		return err
 	}
-	w, err := workflow.Load(files.Anywhere(), c.Workflow)
+	w, err := spec.Load(files.Anywhere(), c.Workflow)
 	if err != nil {
-		c.saveReport(a, workflow.Unloaded(c.Workflow), nil, err)
+		c.saveReport(a, spec.Unloaded(c.Workflow), nil, err)
 		return err
 	}
 	options := workflow.Options{Device: c.Device, AllowWrite: c.AllowWrite, Reason: c.Reason}
@@ -47,7 +49,7 @@ func (c *runCommand) Run(a *app.App) error {
 	if err == nil && a.Ctx.Err() != nil {
 		err = cmp.Or(result.LastFailure(), a.Ctx.Err())
 	}
-	err = app.Report(a, result, err, func(r *workflow.Result) { a.Out.WorkflowVerdict(w, r) })
+	err = app.Report(a, result, err, func(r *report.Result) { a.Out.WorkflowVerdict(w, r) })
 	c.saveReport(a, w, result, err)
 	return err
 }
@@ -58,7 +60,7 @@ func (c *runCommand) checkReportPath() error {
 		return nil
 	}
 	// If the arguments were given in the wrong order, the report would overwrite the workflow.
-	if c.JUnit == c.Workflow || workflow.HasSuffix(c.JUnit) || strings.HasSuffix(c.JUnit, evidence.Suffix) {
+	if c.JUnit == c.Workflow || spec.HasSuffix(c.JUnit) || strings.HasSuffix(c.JUnit, evidence.Suffix) {
 		return ble.Errorf(ble.ConfigError, "the report would replace %s, which is named as a workflow or a capture",
 			ble.Quote(c.JUnit)).
 			WithHint("Give --junit a name such as report.xml.")
@@ -72,13 +74,13 @@ func (c *runCommand) checkReportPath() error {
 
 // saveReport writes the JUnit report, if one was asked for. If that fails, the error goes to standard error even with
 // --json, because standard output has the result of the run.
-func (c *runCommand) saveReport(a *app.App, w *workflow.Workflow, result *workflow.Result, startErr error) {
+func (c *runCommand) saveReport(a *app.App, w *spec.Workflow, result *report.Result, startErr error) {
 	if c.JUnit == "" {
 		return
 	}
-	report, err := w.JUnit(result, startErr)
+	text, err := report.JUnit(w, result, startErr)
 	if err == nil {
-		err = files.Anywhere().Write(c.JUnit, report)
+		err = files.Anywhere().Write(c.JUnit, text)
 	}
 	if err != nil {
 		a.Out.PrintError(err)

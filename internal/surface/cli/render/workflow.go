@@ -7,11 +7,12 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/hub/results"
 	"github.com/gattkeeper/gattkeeper/internal/operation/diagnose"
 	"github.com/gattkeeper/gattkeeper/internal/operation/listen"
-	"github.com/gattkeeper/gattkeeper/internal/operation/workflow"
+	"github.com/gattkeeper/gattkeeper/internal/operation/workflow/report"
+	"github.com/gattkeeper/gattkeeper/internal/operation/workflow/spec"
 )
 
 // WorkflowStep prints a step that has just passed or failed.
-func (p Printer) WorkflowStep(step *workflow.StepResult) {
+func (p Printer) WorkflowStep(step *report.StepResult) {
 	if step.OK {
 		p.Println(good("PASS  "), plain("%s  ", step.ID), faint("%s", stepFindings(step.Detail)))
 		return
@@ -34,7 +35,7 @@ func stepFindings(detail results.Result) string {
 		return count(r.ProfileSummary.ServiceCount, "service")
 	case *diagnose.ReadResult:
 		return cmp.Or(meaning(r.Data, r.Decoded), r.Data.Hex)
-	case *workflow.WaitResult:
+	case *report.WaitResult:
 		return cmp.Or(meaning(*r.Data, r.Decoded), r.Data.Hex)
 	case *listen.SubscribeResult:
 		return count(r.NotificationCount, "notification")
@@ -49,7 +50,7 @@ func stepFindings(detail results.Result) string {
 }
 
 // WorkflowVerdict prints the steps that were skipped, and the totals.
-func (p Printer) WorkflowVerdict(w *workflow.Workflow, r *workflow.Result) {
+func (p Printer) WorkflowVerdict(w *spec.Workflow, r *report.Result) {
 	totals := r.Summary
 	for _, step := range w.Steps[len(w.Steps)-totals.SkippedCount:] {
 		p.Println(warn("SKIP  "), plain("%s", step.ID))

@@ -1,7 +1,5 @@
-// Package workflow runs the device checks of a YAML file. It reaches a device only
-// through the hub's operations, so its caller's access level, locks and audit apply.
-// docs/workflows.md describes the file.
-package workflow
+// Package spec is the workflow file: its keys, and the rules that are checked when it loads.
+package spec
 
 import (
 	"errors"
@@ -22,10 +20,10 @@ const maxSteps = 10_000
 // Workflow is a workflow file.
 type Workflow struct {
 	Keys        yamlfile.Keys
-	Name        label    `yaml:"name,required" jsonschema:"The name in results and reports."`
+	Name        Label    `yaml:"name,required" jsonschema:"The name in results and reports."`
 	Description string   `yaml:"description" jsonschema:"A note for readers."`
-	Device      label    `yaml:"device,required" jsonschema:"An identifier or a whole name; put id: or name: first to say which."`
-	Timeout     *seconds `yaml:"timeout" jsonschema:"The time allowed for finding the device, for connecting, and for each request; 10 seconds by default."`
+	Device      Label    `yaml:"device,required" jsonschema:"An identifier or a whole name; put id: or name: first to say which."`
+	Timeout     *Seconds `yaml:"timeout" jsonschema:"The time allowed for finding the device, for connecting, and for each request; 10 seconds by default."`
 	Policy      Policy   `yaml:"policy" jsonschema:"What write and exchange steps need, besides --allow-write."`
 	Steps       []Step   `yaml:"steps,required" jsonschema:"What to do, in order, on one connection."`
 }
@@ -73,7 +71,7 @@ func (*Workflow) RefusesEmptyValues() {}
 // Validate implements yamlfile.Validator.
 func (w *Workflow) Validate() error {
 	switch {
-	case w.Timeout.or(1) == 0:
+	case w.Timeout.Or(1) == 0:
 		return w.Keys.Line("timeout").Errorf("timeout must be greater than zero").WithHint("Give seconds, such as 10.")
 	case len(w.Steps) == 0:
 		return w.Keys.Line("steps").Errorf("there are no steps").
@@ -81,7 +79,7 @@ func (w *Workflow) Validate() error {
 	case len(w.Steps) > maxSteps:
 		return w.Keys.Line("steps").Errorf("there are more than %d steps", maxSteps).WithHint("Split the workflow.")
 	}
-	seen := map[label]bool{}
+	seen := map[Label]bool{}
 	for i, s := range w.Steps {
 		if seen[s.ID] {
 			return s.Keys.Line("id").Errorf("the id %s is used twice", s.ID.quoted()).
@@ -98,7 +96,7 @@ func (w *Workflow) Validate() error {
 	return nil
 }
 
-func requiresHint(id label, earlier []Step) string {
+func requiresHint(id Label, earlier []Step) string {
 	folded := make([]string, len(earlier))
 	for i, s := range earlier {
 		folded[i] = strings.ToLower(string(s.ID))
@@ -108,3 +106,6 @@ func requiresHint(id label, earlier []Step) string {
 	}
 	return "Require only steps that come before this one."
 }
+
+// Unloaded returns an empty workflow named after a file that did not load, so that JUnit can report the failure.
+func Unloaded(path string) *Workflow { return &Workflow{Name: Label(path)} }

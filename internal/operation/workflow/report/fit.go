@@ -1,4 +1,4 @@
-package workflow
+package report
 
 import (
 	"bytes"
@@ -14,22 +14,10 @@ type Omitted struct {
 	Next          string `json:"next"`
 }
 
-// notificationBudget returns how many bytes of notifications each listening step may keep. The steps share half of the
-// result's size, which also bounds the memory that a run uses.
-func notificationBudget(steps []Step, resultBytes int) int {
-	listening := 0
-	for i := range steps {
-		if steps[i].Action == subscribe || steps[i].Action == exchange {
-			listening++
-		}
-	}
-	return resultBytes / 2 / max(listening, 1)
-}
-
-// fit fills in Steps with as much as fits in room bytes. The first failure is always listed, and in full if there is
+// Fit fills in Steps with as much as fits in room bytes. The first failure is always listed, and in full if there is
 // room. Next, as many other steps as fit are listed in brief. Last, as many of those as fit are listed in full.
 // Failures come first in both passes.
-func (r *Result) fit(room int) {
+func (r *Result) Fit(room int) {
 	const noticeAndOmissions = 500
 	room -= size(r) + noticeAndOmissions
 	listed := make([]*StepResult, len(r.ran))

@@ -1,4 +1,4 @@
-package workflow
+package judge
 
 import (
 	"fmt"
@@ -7,35 +7,36 @@ import (
 	"strings"
 
 	"github.com/gattkeeper/gattkeeper/internal/format/decode"
+	"github.com/gattkeeper/gattkeeper/internal/operation/workflow/spec"
 	"github.com/gattkeeper/gattkeeper/internal/support/yamlfile"
 )
 
 // onField returns the check on one decoded field. The field must be present and have a value.
-func onField(name label, want FieldCheck) check {
+func onField(name spec.Label, want spec.FieldCheck) check {
 	return check{
-		key: "decoded." + string(name), expected: want.words(),
-		holds: func(v *value) bool {
+		key: "decoded." + string(name), expected: words(want),
+		holds: func(v *Value) bool {
 			field := v.field(name)
-			return field != nil && want.accepts(field.Value)
+			return field != nil && accepts(want, field.Value)
 		},
-		actual: func(v *value) string { return v.describeField(name, want) },
+		actual: func(v *Value) string { return v.describeField(name, want) },
 	}
 }
 
 // field returns the decoded field with that name, or nil.
-func (v *value) field(name label) *decode.Field {
-	if v.decoded == nil {
+func (v *Value) field(name spec.Label) *decode.Field {
+	if v.Decoded == nil {
 		return nil
 	}
-	if i := slices.IndexFunc(v.decoded.Fields, func(f decode.Field) bool { return f.Name == string(name) }); i >= 0 {
-		return &v.decoded.Fields[i]
+	if i := slices.IndexFunc(v.Decoded.Fields, func(f decode.Field) bool { return f.Name == string(name) }); i >= 0 {
+		return &v.Decoded.Fields[i]
 	}
 	return nil
 }
 
-func (v *value) fieldNames() (names []string) {
-	if v.decoded != nil {
-		for _, f := range v.decoded.Fields {
+func (v *Value) fieldNames() (names []string) {
+	if v.Decoded != nil {
+		for _, f := range v.Decoded.Fields {
 			names = append(names, f.Name)
 		}
 	}
@@ -43,13 +44,13 @@ func (v *value) fieldNames() (names []string) {
 }
 
 // omits reports whether v is well formed and leaves the field out, as many formats allow.
-func (v *value) omits(name label) bool {
-	return v.decoded != nil && v.decoded.Error == "" && v.field(name) == nil
+func (v *Value) omits(name spec.Label) bool {
+	return v.Decoded != nil && v.Decoded.Error == "" && v.field(name) == nil
 }
 
-func (v *value) describeField(name label, want FieldCheck) string {
+func (v *Value) describeField(name spec.Label, want spec.FieldCheck) string {
 	switch field := v.field(name); {
-	case v.decoded == nil:
+	case v.Decoded == nil:
 		return asHex(v) + ", which is in no known format and so has no fields"
 	case v.omits(name):
 		return "no such field; " + listFields(v.fieldNames())
@@ -57,7 +58,7 @@ func (v *value) describeField(name label, want FieldCheck) string {
 		return fmt.Sprintf(
 			"%s, which cannot be decoded (%s); %s",
 			asHex(v),
-			v.decoded.Error,
+			v.Decoded.Error,
 			listFields(v.fieldNames()),
 		)
 	case field.Value == nil:
@@ -78,7 +79,7 @@ func listFields(names []string) string {
 	return "the fields are " + strings.Join(names, ", ")
 }
 
-func (f *FieldCheck) accepts(actual any) bool {
+func accepts(f spec.FieldCheck, actual any) bool {
 	if f.Equals == nil {
 		numbers := numbersOf(actual)
 		return len(numbers) > 0 &&
@@ -101,8 +102,8 @@ func (f *FieldCheck) accepts(actual any) bool {
 }
 
 // equalAs parses the text that was typed as the field's own type, and compares it with the actual values.
-func equalAs[T comparable](parse func(string) (T, bool), typed []wholeText, actual ...T) bool {
-	return slices.EqualFunc(typed, actual, func(text wholeText, item T) bool {
+func equalAs[T comparable](parse func(string) (T, bool), typed []spec.WholeText, actual ...T) bool {
+	return slices.EqualFunc(typed, actual, func(text spec.WholeText, item T) bool {
 		parsed, ok := parse(string(text))
 		return ok && parsed == item
 	})
@@ -117,7 +118,7 @@ func numbersOf(actual any) []float64 {
 }
 
 // words describes the check, for the "expected" part of a mismatch.
-func (f *FieldCheck) words() string {
+func words(f spec.FieldCheck) string {
 	number := func(n *float64) string { return strconv.FormatFloat(*n, 'f', -1, 64) }
 	switch {
 	case f.Min != nil && f.Max != nil:

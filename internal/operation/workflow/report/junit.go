@@ -1,4 +1,4 @@
-package workflow
+package report
 
 import (
 	"encoding/xml"
@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/operation/workflow/spec"
 )
 
 type junitSuite struct {
@@ -35,12 +36,12 @@ type junitProblem struct {
 
 // JUnit returns a JUnit XML report of a run, with a test case for each step. If the run could not start, result is nil
 // and startErr says why. In that case w need have only a name.
-func (w *Workflow) JUnit(result *Result, startErr error) ([]byte, error) {
+func JUnit(w *spec.Workflow, result *Result, startErr error) ([]byte, error) {
 	suite := junitSuite{Name: ble.CleanText(string(w.Name))}
 	if result == nil {
 		result = &Result{}
 		start := &StepResult{ID: "(start)"}
-		start.fail(startErr)
+		start.Fail(startErr)
 		suite.add(start)
 	}
 	for _, step := range result.ran {
@@ -64,9 +65,6 @@ func (w *Workflow) JUnit(result *Result, startErr error) ([]byte, error) {
 	}{Suite: suite}, "", "  ")
 	return fmt.Appendf(nil, "%s%s\n", xml.Header, report), err
 }
-
-// Unloaded returns an empty workflow named after a file that did not load, so that JUnit can report the failure.
-func Unloaded(path string) *Workflow { return &Workflow{Name: label(path)} }
 
 func (s *junitSuite) add(step *StepResult) {
 	c := junitCase{Name: ble.CleanText(step.ID), Class: s.Name, Time: junitTime(step.DurationMS)}

@@ -1,4 +1,4 @@
-package workflow
+package spec
 
 import (
 	"cmp"
@@ -11,18 +11,18 @@ import (
 // ValueChecks is what must hold for one value.
 type ValueChecks struct {
 	Keys         yamlfile.Keys
-	EqualsHex    hexBytes             `yaml:"equals_hex" jsonschema:"The value is exactly these bytes."`
-	ContainsHex  hexBytes             `yaml:"contains_hex" jsonschema:"The value contains these bytes."`
-	MinLength    *count               `yaml:"min_length" jsonschema:"The value has at least this many bytes."`
-	EqualsUTF8   *wholeText           `yaml:"equals_utf8" jsonschema:"The value is exactly this text."`
-	ContainsUTF8 phrase               `yaml:"contains_utf8" jsonschema:"The value contains this text."`
-	Decoded      map[label]FieldCheck `yaml:"decoded" jsonschema:"Checks on decoded fields, by name, such as heart_rate: {min: 40}. A bare value means equals."`
+	EqualsHex    HexBytes             `yaml:"equals_hex" jsonschema:"The value is exactly these bytes."`
+	ContainsHex  HexBytes             `yaml:"contains_hex" jsonschema:"The value contains these bytes."`
+	MinLength    *Count               `yaml:"min_length" jsonschema:"The value has at least this many bytes."`
+	EqualsUTF8   *WholeText           `yaml:"equals_utf8" jsonschema:"The value is exactly this text."`
+	ContainsUTF8 Phrase               `yaml:"contains_utf8" jsonschema:"The value contains this text."`
+	Decoded      map[Label]FieldCheck `yaml:"decoded" jsonschema:"Checks on decoded fields, by name, such as heart_rate: {min: 40}. A bare value means equals."`
 }
 
 // FieldCheck is what must hold for one decoded field.
 type FieldCheck struct {
 	// Equals is kept as it was typed, because only the decoded field's type says whether 1.10 is a number or a version.
-	Equals []wholeText `yaml:"equals,shorthand" jsonschema:"The field is this number, boolean, text or list."`
+	Equals []WholeText `yaml:"equals,shorthand" jsonschema:"The field is this number, boolean, text or list."`
 	Min    *float64    `yaml:"min" jsonschema:"The number, or each in a list, is at least this, in the field's own unit."`
 	Max    *float64    `yaml:"max" jsonschema:"The number, or each in a list, is at most this, in the field's own unit."`
 }
@@ -30,34 +30,34 @@ type FieldCheck struct {
 // Expect is what must hold for a step to pass.
 type Expect struct {
 	ValueChecks
-	NotificationCount    *count           `yaml:"notification_count" jsonschema:"Exactly this many notifications came."`
-	NotificationsAtLeast *count           `yaml:"notifications_at_least" jsonschema:"At least this many notifications came."`
-	NotificationsAtMost  *count           `yaml:"notifications_at_most" jsonschema:"At most this many notifications came."`
-	ContainUTF8          []phrase         `yaml:"notifications_contain_utf8" jsonschema:"Each of these texts is inside some single notification."`
-	ContainUTF8Alias     []phrase         `yaml:"notification_contains_utf8" jsonschema:"The same as notifications_contain_utf8."`
-	UTF8Counts           map[phrase]count `yaml:"notification_utf8_counts" jsonschema:"For each text, exactly how many notifications contain it."`
-	ContainHex           []hexBytes       `yaml:"notifications_contain_hex" jsonschema:"Each of these byte strings is inside some single notification."`
-	ContainHexAlias      []hexBytes       `yaml:"notification_contains_hex" jsonschema:"The same as notifications_contain_hex."`
+	NotificationCount    *Count           `yaml:"notification_count" jsonschema:"Exactly this many notifications came."`
+	NotificationsAtLeast *Count           `yaml:"notifications_at_least" jsonschema:"At least this many notifications came."`
+	NotificationsAtMost  *Count           `yaml:"notifications_at_most" jsonschema:"At most this many notifications came."`
+	ContainUTF8          []Phrase         `yaml:"notifications_contain_utf8" jsonschema:"Each of these texts is inside some single notification."`
+	ContainUTF8Alias     []Phrase         `yaml:"notification_contains_utf8" jsonschema:"The same as notifications_contain_utf8."`
+	UTF8Counts           map[Phrase]Count `yaml:"notification_utf8_counts" jsonschema:"For each text, exactly how many notifications contain it."`
+	ContainHex           []HexBytes       `yaml:"notifications_contain_hex" jsonschema:"Each of these byte strings is inside some single notification."`
+	ContainHexAlias      []HexBytes       `yaml:"notification_contains_hex" jsonschema:"The same as notifications_contain_hex."`
 	FinalNotification    FinalChecks      `yaml:"final_notification" jsonschema:"There is a last notification, and it meets all of these."`
 	Cleanup              CleanupChecks    `yaml:"cleanup" jsonschema:"How the subscription was ended."`
-	ServiceCountAtLeast  *count           `yaml:"service_count_at_least" jsonschema:"The device has at least this many services."`
+	ServiceCountAtLeast  *Count           `yaml:"service_count_at_least" jsonschema:"The device has at least this many services."`
 }
 
 // FinalChecks is what must hold for the last notification.
 type FinalChecks struct {
-	UTF8         *wholeText `yaml:"utf8" jsonschema:"It is exactly this text."`
-	UTF8Contains phrase     `yaml:"utf8_contains" jsonschema:"It contains this text."`
-	UTF8EndsWith phrase     `yaml:"utf8_endswith" jsonschema:"It ends with this text."`
-	Hex          hexBytes   `yaml:"hex" jsonschema:"It is exactly these bytes."`
-	HexContains  hexBytes   `yaml:"hex_contains" jsonschema:"It contains these bytes."`
+	UTF8         *WholeText `yaml:"utf8" jsonschema:"It is exactly this text."`
+	UTF8Contains Phrase     `yaml:"utf8_contains" jsonschema:"It contains this text."`
+	UTF8EndsWith Phrase     `yaml:"utf8_endswith" jsonschema:"It ends with this text."`
+	Hex          HexBytes   `yaml:"hex" jsonschema:"It is exactly these bytes."`
+	HexContains  HexBytes   `yaml:"hex_contains" jsonschema:"It contains these bytes."`
 }
 
 // CleanupChecks is what a result's cleanup must equal.
 type CleanupChecks struct {
 	OK           *bool    `yaml:"ok" jsonschema:"Whether every subscription was ended."`
-	StartedCount *count   `yaml:"started_count" jsonschema:"How many subscriptions were started."`
-	StoppedCount *count   `yaml:"stopped_count" jsonschema:"How many were ended."`
-	FailureCount *count   `yaml:"failure_count" jsonschema:"How many could not be ended."`
+	StartedCount *Count   `yaml:"started_count" jsonschema:"How many subscriptions were started."`
+	StoppedCount *Count   `yaml:"stopped_count" jsonschema:"How many were ended."`
+	FailureCount *Count   `yaml:"failure_count" jsonschema:"How many could not be ended."`
 	Errors       []string `yaml:"errors" jsonschema:"Only [] can be given: there were no errors."`
 }
 
@@ -95,8 +95,8 @@ func (v *ValueChecks) Validate() error {
 
 // Validate implements yamlfile.Validator.
 func (e *Expect) Validate() error {
-	var lower *count
-	for _, bound := range []*count{e.NotificationsAtLeast, e.NotificationCount, e.NotificationsAtMost} {
+	var lower *Count
+	for _, bound := range []*Count{e.NotificationsAtLeast, e.NotificationCount, e.NotificationsAtMost} {
 		if bound != nil && lower != nil && *bound < *lower {
 			return yamlfile.Invalid("no number of notifications is at least %d and at most %d", *lower, *bound).
 				WithHint("Correct one of the counts.")

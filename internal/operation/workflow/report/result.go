@@ -1,4 +1,5 @@
-package workflow
+// Package report has the results of a workflow, and writes them as JSON and as JUnit XML.
+package report
 
 import (
 	"encoding/json"
@@ -6,9 +7,11 @@ import (
 	"strings"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/format/decode"
 	"github.com/gattkeeper/gattkeeper/internal/hub/results"
 	"github.com/gattkeeper/gattkeeper/internal/operation/diagnose"
 	"github.com/gattkeeper/gattkeeper/internal/operation/listen"
+	"github.com/gattkeeper/gattkeeper/internal/operation/workflow/judge"
 )
 
 // Result is the outcome of a run that connected to its device.
@@ -39,7 +42,8 @@ type Summary struct {
 	SkippedCount int `json:"skipped_count"`
 }
 
-func (r *Result) add(step *StepResult, writes bool) {
+// Add counts a step that was run.
+func (r *Result) Add(step *StepResult, writes bool) {
 	r.ran = append(r.ran, step)
 	r.mayHaveWritten = r.mayHaveWritten || writes
 	r.Summary.SkippedCount--
@@ -99,14 +103,19 @@ type StepResult struct {
 	failure *ble.Error
 }
 
-func (s *StepResult) fail(err error) {
+// Fail marks the step as failed.
+func (s *StepResult) Fail(err error) {
 	// This is room for the longest value in hex, and a few words.
 	const longestText = 2*ble.MaxValueLength + 80
-	if m, ok := errors.AsType[*mismatch](err); ok {
-		s.Check = m.check
-		s.Expected = clip(m.expected, longestText)
-		s.Actual = clip(m.actual, longestText)
-		err = ble.Errorf(ble.AssertionFailed, "%w", &mismatch{s.Check, s.Expected, s.Actual})
+	if m, ok := errors.AsType[*judge.Mismatch](err); ok {
+		s.Check = m.Check
+		s.Expected = clip(m.Expected, longestText)
+		s.Actual = clip(m.Actual, longestText)
+		err = ble.Errorf(
+			ble.AssertionFailed,
+			"%w",
+			&judge.Mismatch{Check: s.Check, Expected: s.Expected, Actual: s.Actual},
+		)
 	}
 	f := ble.AsError(err)
 	s.failure = f
@@ -170,4 +179,15 @@ func (s *StepResult) MarshalJSON() ([]byte, error) {
 		}{own, detail}
 	}
 	return json.Marshal(merged)
+}
+
+// WaitResult is the value that ended a wait, or else the last one seen.
+type WaitResult struct {
+	results.Outcome
+	results.Reached
+	Characteristic    string        `json:"characteristic"`
+	ReadCount         int           `json:"read_count"`
+	NotificationCount int           `json:"notification_count"`
+	Data              *ble.Bytes    `json:"data"`
+	Decoded           *decode.Value `json:"decoded,omitempty"`
 }

@@ -1,4 +1,4 @@
-package workflow
+package spec
 
 import (
 	"encoding/base64"
@@ -10,13 +10,13 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/support/yamlfile"
 )
 
-// label is a short name that is repeated in results, such as a step's id.
-type label string
+// Label is a short name that is repeated in results, such as a step's id.
+type Label string
 
 // Validate implements yamlfile.Validator.
-func (l *label) Validate() error {
+func (l *Label) Validate() error {
 	const longest = 200
-	*l = label(strings.TrimSpace(string(*l)))
+	*l = Label(strings.TrimSpace(string(*l)))
 	if *l == "" || len(*l) > longest {
 		return yamlfile.Invalid("%s is empty, or longer than %d bytes", l.quoted(), longest).
 			WithHint("Give a short name.")
@@ -24,13 +24,13 @@ func (l *label) Validate() error {
 	return nil
 }
 
-func (l *label) quoted() string { return ble.Quote(string(*l)) }
+func (l *Label) quoted() string { return ble.Quote(string(*l)) }
 
-// seconds is a length of time, written as 2.5 or with a unit.
-type seconds float64
+// Seconds is a length of time, written as 2.5 or with a unit.
+type Seconds float64
 
 // UnmarshalText implements encoding.TextUnmarshaler.
-func (s *seconds) UnmarshalText(text []byte) error {
+func (s *Seconds) UnmarshalText(text []byte) error {
 	const longest = 365 * 24 * 3600
 	number, ok := yamlfile.Number(string(text))
 	if length, hasUnit := yamlfile.Duration(string(text)); hasUnit {
@@ -40,44 +40,46 @@ func (s *seconds) UnmarshalText(text []byte) error {
 		return yamlfile.Invalid("%s is not a length of time up to a year", ble.Quote(string(text))).
 			WithHint("Give seconds, such as 2.5, or a number with a unit, such as 500ms.")
 	}
-	*s = seconds(number)
+	*s = Seconds(number)
 	return nil
 }
 
-// or returns the time, or fallback if the file left it out.
-func (s *seconds) or(fallback seconds) seconds {
+// Or returns the time, or fallback if the file left it out.
+func (s *Seconds) Or(fallback Seconds) Seconds {
 	if s == nil {
 		return fallback
 	}
 	return *s
 }
 
-func (s *seconds) duration() time.Duration { return time.Duration(float64(*s) * float64(time.Second)) }
+// Duration returns the same length of time as a time.Duration.
+func (s *Seconds) Duration() time.Duration { return time.Duration(float64(*s) * float64(time.Second)) }
 
-type count int
+// Count is a number of things, which cannot be negative.
+type Count int
 
 // Validate implements yamlfile.Validator.
-func (c count) Validate() error {
+func (c Count) Validate() error {
 	if c < 0 {
 		return yamlfile.Invalid("a count cannot be %d", c).WithHint("Give 0 or more.")
 	}
 	return nil
 }
 
-// hexBytes is bytes written as hex. There must be at least one, and no more than a characteristic can hold.
-type hexBytes []byte
+// HexBytes is bytes written as hex. There must be at least one, and no more than a characteristic can hold.
+type HexBytes []byte
 
 // UnmarshalText implements encoding.TextUnmarshaler.
-func (h *hexBytes) UnmarshalText(text []byte) (err error) {
+func (h *HexBytes) UnmarshalText(text []byte) (err error) {
 	if *h, err = ble.ParseHex(string(text)); err != nil {
 		return err
 	}
 	return checkLength(len(*h))
 }
 
-func (h *hexBytes) String() string { return hex.EncodeToString(*h) }
+func (h *HexBytes) String() string { return hex.EncodeToString(*h) }
 
-// base64Bytes is bytes written as base64, with the same limits as hexBytes.
+// base64Bytes is bytes written as base64, with the same limits as HexBytes.
 type base64Bytes []byte
 
 // UnmarshalText implements encoding.TextUnmarshaler.
@@ -89,17 +91,17 @@ func (b *base64Bytes) UnmarshalText(text []byte) (err error) {
 	return checkLength(len(*b))
 }
 
-// wholeText is the entire text of one value. It may be empty.
-type wholeText string
+// WholeText is the entire text of one value. It may be empty.
+type WholeText string
 
 // Validate implements yamlfile.Validator.
-func (t wholeText) Validate() error { return checkLength(max(len(t), 1)) }
+func (t WholeText) Validate() error { return checkLength(max(len(t), 1)) }
 
-// phrase is text to look for in a value. It may not be empty, since that would always be found.
-type phrase string
+// Phrase is text to look for in a value. It may not be empty, since that would always be found.
+type Phrase string
 
 // Validate implements yamlfile.Validator.
-func (p phrase) Validate() error { return checkLength(len(p)) }
+func (p Phrase) Validate() error { return checkLength(len(p)) }
 
 func checkLength(length int) error {
 	switch {

@@ -1,4 +1,4 @@
-package workflow
+package spec
 
 import (
 	"os"
@@ -18,10 +18,10 @@ import (
 
 func schemaText(t *testing.T) string {
 	schema := yamlschema.For[Workflow](t, "Gattkeeper workflow", yamlschema.Scalars{
-		reflect.TypeFor[action]():   yamlschema.Enum(actionNames()),
-		reflect.TypeFor[hexBytes](): yamlschema.Like[ble.Hex](),
-		reflect.TypeFor[count]():    {Type: "integer", Minimum: new(0.0)},
-		reflect.TypeFor[seconds](): {
+		reflect.TypeFor[Action]():   yamlschema.Enum(actionNames()),
+		reflect.TypeFor[HexBytes](): yamlschema.Like[ble.Hex](),
+		reflect.TypeFor[Count]():    {Type: "integer", Minimum: new(0.0)},
+		reflect.TypeFor[Seconds](): {
 			Types:   []string{"number", "string"},
 			Minimum: new(0.0),
 			Pattern: `^[0-9.]+$|` + yamlschema.DurationPattern,
@@ -33,7 +33,7 @@ func schemaText(t *testing.T) string {
 	schema.Definitions["Payload"].MaxProperties = new(1)
 	step := schema.Definitions["Step"]
 	for _, name := range actionNames() {
-		g := keysByAction[action(name)]
+		g := keysByAction[Action(name)]
 		rules := &jsonschema.Schema{
 			Required:      g.required,
 			PropertyNames: yamlschema.Enum(slices.Concat(commonKeys, g.required, g.optional)),
@@ -53,7 +53,7 @@ func schemaText(t *testing.T) string {
 }
 
 func TestSchemaIsCurrent(t *testing.T) {
-	testenv.Generated(t, "../../../schemas/workflow.schema.json", schemaText(t))
+	testenv.Generated(t, "../../../../schemas/workflow.schema.json", schemaText(t))
 }
 
 func TestSchemaAgreesWithTheLoader(t *testing.T) {
@@ -77,7 +77,7 @@ func TestSchemaAgreesWithTheLoader(t *testing.T) {
 		with("action: reconnect, deadline: soon"):                  false,
 		with("action: write, characteristic: a, value: {hex: 01}"): false,
 	}
-	examples, err := filepath.Glob("../../../examples/*.yaml")
+	examples, err := filepath.Glob("../../../../examples/*.yaml")
 	require.NoError(t, err)
 	require.NotEmpty(t, examples)
 	for _, path := range examples {
