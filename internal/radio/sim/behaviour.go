@@ -16,9 +16,9 @@ func (c *conn) playLocked(life context.Context, script *NotifySpec, l ble.Listen
 	length := max(len(listed), script.Counter)
 	send := func(i int) {
 		if listed == nil {
-			l.Notify(time.Now(), binary.LittleEndian.AppendUint32(nil, uint32(i%length)))
+			c.device.notify(l, binary.LittleEndian.AppendUint32(nil, uint32(i%length)))
 		} else {
-			l.Notify(time.Now(), listed[i%length])
+			c.device.notify(l, listed[i%length])
 		}
 	}
 	if script.Every == 0 {

@@ -57,6 +57,19 @@ func (d *device) mtu() int {
 	return int(*d.spec.MTU)
 }
 
+// notify sends a value in as many notifications as the MTU needs, as firmware must.
+func (d *device) notify(l ble.Listener, value []byte) {
+	longest := ble.MaxValueLength
+	if d.mtu() != 0 {
+		longest = ble.WriteLimit(ble.WithoutResponse, d.mtu()) // a notification has a header of the same size
+	}
+	for len(value) > longest {
+		l.Notify(time.Now(), value[:longest:longest])
+		value = value[longest:]
+	}
+	l.Notify(time.Now(), value)
+}
+
 func (d *device) isPaired() bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()

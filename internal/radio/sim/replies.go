@@ -168,7 +168,7 @@ func (d *device) answerLocked(answer *Answer, target *CharacteristicSpec, count 
 		d.written[target] = value
 		for c := range d.conns {
 			if s, ok := c.subscriptions[target]; ok {
-				s.listener.Notify(time.Now(), value)
+				d.notify(s.listener, value)
 			}
 		}
 	}

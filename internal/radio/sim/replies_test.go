@@ -3,6 +3,7 @@ package sim_test
 import (
 	"encoding/hex"
 	"fmt"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -122,5 +123,32 @@ func TestABadReplyNamesTheCause(t *testing.T) {
 		_, err := decode(withReplies(reply))
 		failure := bletest.RequireReason(t, err, ble.ConfigError)
 		require.Contains(t, failure.Message+" "+failure.Hint, want, reply)
+	}
+}
+
+func TestAValueLongerThanTheMTUAllowsComesInSeveralNotifications(t *testing.T) {
+	long := strings.Repeat("0123456789", 7)
+	for mtu, want := range map[string][]string{
+		"23":      {long[:20], long[20:40], long[40:60], long[60:]},
+		"38":      {long[:35], long[35:]},
+		"73":      {long},
+		"unknown": {long},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			c := connect(t, `devices:
+  - id: "C0:00:00:00:00:01"
+    mtu: `+mtu+`
+    services:
+      - uuid: fff0
+        characteristics:
+          - {uuid: fff1, properties: [notify], notify: {text: "`+long+`"}}
+          - {uuid: fff2, properties: [read, write, notify], replies: {text: "`+long+`"}}`)
+			require.Equal(t, want, c.Subscribe(ble.ShortUUID(0xfff1)).Values(), mtu)
+
+			replies, char := c.Subscribe(ble.ShortUUID(0xfff2)), c.One(ble.ShortUUID(0xfff2))
+			require.NoError(t, c.Conn.Write(t.Context(), char, []byte{1}, ble.WithResponse))
+			require.Equal(t, want, replies.Values(), mtu)
+			require.Equal(t, long, c.Read(char), "a read returns the whole value")
+		})
 	}
 }
