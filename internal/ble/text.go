@@ -33,6 +33,16 @@ func CleanText(text string) string {
 	}, strings.TrimFunc(text, isBreak))
 }
 
+// CleanLines is CleanText for text that is shown as lines. It keeps line feeds and tabs.
+func CleanLines(text string) string {
+	return strings.Map(func(r rune) rune {
+		if isInvisible(r) && r != '\n' && r != '\t' {
+			return -1
+		}
+		return r
+	}, text)
+}
+
 func isBreak(r rune) bool { return isInvisible(r) && unicode.IsSpace(r) }
 
 // StorableText is CleanText for a name or a reason that will be stored. It keeps the first 200 characters.

@@ -56,6 +56,8 @@ type Caller struct {
 	OnSent func(results.Sent) `json:"-"`
 	// OnNotification is told of each notification as it arrives.
 	OnNotification func(results.Notification) `json:"-"`
+	// OnText is told of the text that each notification completes, if the request asks for text.
+	OnText func(text string) `json:"-"`
 	// StopWhen ends listening at the first notification for which it returns true, which counts as a match.
 	StopWhen func(results.Notification) bool `json:"-"`
 	// OnRunning makes a request for output wait until its program is over. It is called each second.

@@ -1,6 +1,8 @@
 package hub_test
 
 import (
+	"encoding/json"
+	"strings"
 	"testing"
 	"time"
 
@@ -8,8 +10,10 @@ import (
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/ble/bletest"
+	"github.com/gattkeeper/gattkeeper/internal/hub/results"
 	"github.com/gattkeeper/gattkeeper/internal/operation/diagnose"
 	"github.com/gattkeeper/gattkeeper/internal/operation/listen"
+	"github.com/gattkeeper/gattkeeper/internal/support/cleanjson"
 )
 
 func textPayload(text, lineEnding string) diagnose.Payload {
@@ -80,5 +84,77 @@ func TestALineEndingIsAddedOnlyToText(t *testing.T) {
 		asHex.LineEnding = "lf"
 		require.Contains(t, bletest.RequireReason(t, write(asHex), ble.ConfigError).Message, "only added to text")
 		require.Contains(t, bletest.RequireReason(t, write(textPayload("a", `\n`)), ble.ConfigError).Hint, "crlf")
+	})
+}
+
+func TestASummarySaysWhenAStreamFellSilent(t *testing.T) {
+	inLab(t, tag, func(t *testing.T, l lab) {
+		summary := l.subscribe("2a19", listen.Window{Duration: 10}).Summary[0]
+		require.Equal(t, new(1.0), summary.RateHz)
+		require.Equal(t, new(6000.0), summary.SilentForMS)
+		require.Nil(t, l.subscribe("2a19", listen.Window{Duration: 5.5}).Summary[0].SilentForMS)
+	})
+}
+
+func TestAnUnmetConditionIsSaidPlainly(t *testing.T) {
+	const sent = " The write was sent: do not write it again just because of this."
+	for _, tc := range []struct {
+		command string
+		until   listen.Until
+		unmet   string
+	}{
+		{"ping", listen.Until{UntilText: "pong"}, ""},
+		{"ping", listen.Until{UntilText: "pong", Count: 9}, ""},
+		{"ping", listen.Until{Count: 3}, ""},
+		{"what", listen.Until{}, ""},
+		{"\xdd", listen.Until{}, ""},
+		{"what", listen.Until{UntilText: "pong"}, `the text "pong" did not come within 2 s.`},
+		{"ping", listen.Until{UntilHex: "01"}, `a value that begins with "01" did not come within 2 s.`},
+		{"ping", listen.Until{Count: 4}, "3 of 4 notifications came within 2 s."},
+		{"ping", listen.Until{UntilText: "pong", Count: 1}, `the text "pong" did not come before the count of 1 was reached.`},
+		{"\xdd", listen.Until{Count: 1}, "0 of 1 notifications came before the link was lost."},
+	} {
+		inLab(t, tag, func(t *testing.T, l lab) {
+			l.grant(tagID, "write")
+			result, err := asAgent(l, listen.Exchange, exchangeOn("ffe1", tc.command, tc.until))
+			require.NoError(t, err)
+			require.True(t, result.OK)
+			if tc.unmet == "" {
+				require.Empty(t, result.Unmet)
+				require.Zero(t, result.ExitCode)
+			} else {
+				require.Equal(t, "The condition was not met: "+tc.unmet+sent, result.Unmet)
+				require.Equal(t, 3, result.ExitCode)
+			}
+		})
+	}
+}
+
+func TestTextComesWholeAcrossPagesAndCostsLessThanTheList(t *testing.T) {
+	// Each fragment but the last ends inside a character.
+	fragments := `"e282", ` + strings.Repeat(`"ac206f6b2c206f6b2c206f6b2c206f6b0d0ae282", `, 1500) + `"ac"`
+	shell := `- {uuid: ffe3, properties: [notify], notify: {every: 1ms, hex: [` + fragments + `]}}`
+	inLab(t, tagWith("", shell), func(t *testing.T, l lab) {
+		req := listen.SubscribeRequest{Target: on(tagID), Characteristic: "ffe3", Window: listen.Window{Duration: 2}}
+		listed, err := asAgent(l, listen.Subscribe, req)
+		require.NoError(t, err)
+
+		req.AsText = true
+		var text string
+		for hasMore := true; hasMore; {
+			page, err := asAgent(l, listen.Subscribe, req)
+			require.NoError(t, err)
+			require.Empty(t, page.Notifications)
+			require.LessOrEqual(t, results.JSONSize(page), agent.ResultBytes)
+			if req.Cursor == "" {
+				t.Logf("a page has %d fragments as text, and %d as a list", page.Page.ReturnedCount, listed.Page.ReturnedCount)
+				require.Greater(t, page.Page.ReturnedCount, 8*listed.Page.ReturnedCount)
+			}
+			var seen struct{ Text string }
+			require.NoError(t, json.Unmarshal(cleanjson.Marshal(page), &seen))
+			text += seen.Text
+			req.Cursor, hasMore = page.Cursor, page.Page.HasMore
+		}
+		require.Equal(t, strings.Repeat("€ ok, ok, ok, ok\n", 1500)+"€", text)
 	})
 }

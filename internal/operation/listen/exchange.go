@@ -17,6 +17,7 @@ type ExchangeRequest struct {
 	NotifyCharacteristic string  `json:"notify_characteristic" jsonschema:"Where the reply comes, such as nordic_uart_tx."`
 	Duration             float64 `json:"duration,omitempty" minimum:"0" maximum:"600" jsonschema:"Seconds to listen after the write. Default 5."`
 	Until
+	TextView
 	diagnose.Payload
 }
 
@@ -43,7 +44,7 @@ func exchange(ctx context.Context, c *hub.Call, req ExchangeRequest) (*ExchangeR
 	if err != nil {
 		return nil, err
 	}
-	l, err := newListening(c, Window{Duration: req.Duration, Until: req.Until})
+	l, err := newListening(c, Window{Duration: req.Duration, Until: req.Until}, req.TextView)
 	if err != nil {
 		return nil, err
 	}

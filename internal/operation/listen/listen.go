@@ -47,13 +47,17 @@ type Heard struct {
 	SampleDurationSeconds float64 `json:"sample_duration_seconds"`
 	NotificationCount     int     `json:"notification_count"`
 	// DroppedCount is how many more arrived, and were lost from a full buffer, here or on a bridge.
-	DroppedCount  int                    `json:"dropped_count"`
-	EndedBy       stream.Ending          `json:"ended_by"`
-	EndReason     string                 `json:"end_reason,omitempty"`
+	DroppedCount int           `json:"dropped_count"`
+	EndedBy      stream.Ending `json:"ended_by"`
+	EndReason    string        `json:"end_reason,omitempty"`
+	// Unmet says what was waited for and did not come. The exit code is then 3.
+	Unmet         string                 `json:"unmet,omitempty"`
 	Summary       []Summary              `json:"summary"`
 	Matched       *results.Notification  `json:"matched,omitempty"`
 	Notifications []results.Notification `json:"notifications"`
-	Page          results.Page           `json:"page"`
+	// Text takes the place of the list, if the request has as_text.
+	Text *string      `json:"text,omitempty"`
+	Page results.Page `json:"page"`
 	// Cursor lets a later call go on after the last notification that is listed. Listening says that the subscription
 	// is still on, so more may arrive for that call.
 	Cursor    string         `json:"cursor,omitempty"`
@@ -86,12 +90,16 @@ type listening struct {
 	heard     Heard
 	summaries map[*stream.Source]*summarizer
 	room      *results.Budget
-	// ends holds the position after each notification in heard.
-	ends []uint64
+	// joiner is nil unless the notifications are wanted as text.
+	joiner *joiner
+	// One of notifications and texts holds what has been listed, and ends the position after each item.
+	notifications []results.Notification
+	texts         []string
+	ends          []uint64
 }
 
 // newListening checks the request, before any device is touched.
-func newListening(c *hub.Call, window Window) (_ *listening, err error) {
+func newListening(c *hub.Call, window Window, view TextView) (_ *listening, err error) {
 	seconds, until := window.Duration, window.Until
 	l := &listening{
 		call:        c,
@@ -103,6 +111,9 @@ func newListening(c *hub.Call, window Window) (_ *listening, err error) {
 		heard:       Heard{SampleDurationSeconds: seconds},
 		summaries:   map[*stream.Source]*summarizer{},
 		room:        &results.Budget{Room: c.Caller.ResultBytes},
+	}
+	if view.AsText {
+		l.joiner = &joiner{}
 	}
 	if l.duration, err = c.Seconds("duration", seconds); err != nil {
 		return nil, err
@@ -138,6 +149,8 @@ func (l *listening) awaitsSomething() bool {
 	return l.count > 0 || len(l.prefix) > 0 || len(l.text) > 0 || l.condition.IsSet()
 }
 
+func (l *listening) isExchange() bool { return !l.reply.sentAt.IsZero() }
+
 // resume picks up the stream of an earlier call.
 func (l *listening) resume(ctx context.Context, where hub.Target, cursor string) (err error) {
 	if l.device, l.listener, err = l.call.Resume(ctx, where, cursor); err != nil {
@@ -149,16 +162,23 @@ func (l *listening) resume(ctx context.Context, where hub.Target, cursor string)
 			l.matches(e)
 		}
 	}
+	// So may a character, or an escape sequence.
+	if l.joiner != nil {
+		for _, e := range l.listener.Before(longestHeld + 1) {
+			l.joiner.add(e.Value)
+		}
+	}
 	return nil
 }
 
 // run listens, leaves the stream, and fills in reached and heard, which are parts of result.
-func (l *listening) run(ctx context.Context, result any, reached *results.Reached, heard *Heard) error {
+func (l *listening) run(ctx context.Context, result results.Result, reached *results.Reached, heard *Heard) error {
 	if err := l.chooseSubject(); err != nil {
 		l.listener.Abandon(ctx)
 		return err
 	}
 	l.call.Announce("Listening")
+	deadline := time.Now().Add(l.duration)
 	collected, err := l.listener.Collect(ctx, stream.Collector{
 		Duration:  l.duration,
 		Take:      l.take,
@@ -175,27 +195,20 @@ func (l *listening) run(ctx context.Context, result any, reached *results.Reache
 	heard.DroppedCount = collected.Dropped
 	heard.Cleanup = l.listener.Leave(ctx, keep)
 	heard.Summary = lists.Map(l.listener.Sources(), func(s *stream.Source) Summary {
-		return l.summarizerOf(s).summary()
+		summarizer := l.summarizerOf(s)
+		// Silence is no news after a reply, or after the end of a recording.
+		if heard.EndedBy == stream.EndedByDuration && !l.isExchange() && l.listener.Recording() == nil {
+			summarizer.end = deadline
+		}
+		return summarizer.summary()
 	})
 	*reached = l.device.Reached()
 
-	// The list gets whatever room the rest of the result leaves.
-	heard.Notifications = nil
-	heard.Notifications = results.Fit(l.call.BudgetBeside(result), l.heard.Notifications)
-	listed, listable := len(heard.Notifications), heard.NotificationCount
-	if l.summaryOnly {
-		listable = 0
+	if heard.Unmet = l.unmet(heard.EndedBy); heard.Unmet != "" {
+		// The call itself has worked, and an agent that took it for an error might repeat its write.
+		result.Head().OK, result.Head().ExitCode = true, ble.AssertionFailed.ExitCode()
 	}
-	next := "Stream them with --jsonl, which has no limit."
-	if keep {
-		next = "Pass cursor to get the rest."
-		heard.Listening = l.listener.IsLive()
-		heard.Cursor = l.listener.Cursor(l.listener.Position())
-		if listed < listable {
-			heard.Cursor = l.listener.Cursor(l.ends[listed-1])
-		}
-	}
-	heard.Page = results.NewPage(listed, listable, next)
+	l.fillPage(heard, l.call.BudgetBeside(result), keep)
 	return nil
 }
 
@@ -208,6 +221,10 @@ func (l *listening) take(e stream.Entry) stream.Ending {
 	isReply := l.listener.Position() > l.reply.from
 	matched := isReply && (l.matches(e) || l.meetsCondition(decoded))
 	isListed := !l.summaryOnly && !l.room.Full()
+	var text string
+	if l.joiner != nil {
+		text = l.tell(l.joiner.add(e.Value))
+	}
 	// Making a Notification is the costly part, so it is skipped for a value that is only counted.
 	if matched || caller.OnNotification != nil || caller.StopWhen != nil || isListed {
 		n := results.Notification{
@@ -220,9 +237,8 @@ func (l *listening) take(e stream.Entry) stream.Ending {
 		if caller.OnNotification != nil {
 			caller.OnNotification(n)
 		}
-		if isListed && l.room.Take(n) {
-			l.heard.Notifications = append(l.heard.Notifications, n)
-			l.ends = append(l.ends, l.listener.Position())
+		if isListed {
+			l.list(n, text)
 		}
 		if matched || isReply && caller.StopWhen != nil && caller.StopWhen(n) {
 			l.heard.Matched = &n

@@ -85,7 +85,7 @@ func observe(ctx context.Context, c *hub.Call, req ObserveRequest) (*ObserveResu
 	if err != nil {
 		return nil, err
 	}
-	l, err := newListening(c, req.Window)
+	l, err := newListening(c, req.Window, TextView{})
 	if err != nil {
 		return nil, err
 	}

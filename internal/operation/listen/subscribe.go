@@ -14,6 +14,7 @@ type SubscribeRequest struct {
 	hub.Target
 	Characteristic string `json:"characteristic" jsonschema:"A UUID (2a19), a name (battery_level), or a selector from ble_inspect."`
 	Window
+	TextView
 }
 
 // SubscribeResult is what one characteristic sent.
@@ -32,7 +33,7 @@ func subscribe(ctx context.Context, c *hub.Call, req SubscribeRequest) (*Subscri
 	if err != nil {
 		return nil, err
 	}
-	l, err := newListening(c, req.Window)
+	l, err := newListening(c, req.Window, req.TextView)
 	if err != nil {
 		return nil, err
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/gattkeeper/gattkeeper/internal/format/decode"
 	"github.com/gattkeeper/gattkeeper/internal/format/decode/assigned"
+	"github.com/gattkeeper/gattkeeper/internal/hub/results"
 	"github.com/gattkeeper/gattkeeper/internal/hub/stream"
 )
 
@@ -21,6 +22,9 @@ type Summary struct {
 	RateHz         *float64 `json:"rate_hz,omitempty"`
 	BytesPerSecond *float64 `json:"bytes_per_second,omitempty"`
 	LongestGapMS   *float64 `json:"longest_gap_ms,omitempty"`
+	// SilentForMS is set if values that were coming at a rate stopped well before listening did. The rates and the
+	// longest gap end at the last value, so they cannot show that.
+	SilentForMS *float64 `json:"silent_for_ms,omitempty"`
 	// Fields has the decoded fields that are numbers.
 	Fields map[string]Range `json:"fields,omitempty"`
 }
@@ -36,7 +40,9 @@ type Range struct {
 type summarizer struct {
 	Summary
 	first, last time.Time
-	longestGap  time.Duration
+	// end is when listening ended, or zero if the time since the last value means nothing.
+	end        time.Time
+	longestGap time.Duration
 	// laterBytes leaves out the first value, which was sent before the time from first to last began.
 	laterBytes int
 }
@@ -93,6 +99,9 @@ func (s *summarizer) summary() Summary {
 	}
 	if span > 0 {
 		s.LongestGapMS = hundredths(s.longestGap.Seconds() * 1000)
+	}
+	if silence := s.end.Sub(s.last); s.RateHz != nil && silence > max(2*s.longestGap, time.Second) {
+		s.SilentForMS = results.Milliseconds(&silence)
 	}
 	return s.Summary
 }

@@ -21,7 +21,7 @@ func Verbatim(v any) []byte {
 }
 
 // cleanStrings applies ble.CleanText to every string in a JSON document, so that no
-// field, present or future, can carry hidden text from a device to a model.
+// field, present or future, can carry hidden text from a device to a model. A field named text keeps its lines.
 func cleanStrings(document []byte) []byte {
 	cleaned := make([]byte, 0, len(document))
 	for {
@@ -37,13 +37,17 @@ func cleanStrings(document []byte) []byte {
 				end++
 			}
 		}
+		cleaned = append(cleaned, document[:start]...)
 		literal := document[start : end+1]
 		if !plain {
 			var text string
 			must(json.Unmarshal(literal, &text))
-			literal = Verbatim(ble.CleanText(text))
+			clean := ble.CleanText
+			if bytes.HasSuffix(cleaned, []byte(`,"text":`)) {
+				clean = ble.CleanLines
+			}
+			literal = Verbatim(clean(text))
 		}
-		cleaned = append(cleaned, document[:start]...)
 		cleaned = append(cleaned, literal...)
 		document = document[end+1:]
 	}

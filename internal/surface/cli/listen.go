@@ -7,13 +7,28 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/operation/listen"
 	"github.com/gattkeeper/gattkeeper/internal/surface/cli/app"
 	"github.com/gattkeeper/gattkeeper/internal/surface/cli/config"
+	"github.com/gattkeeper/gattkeeper/internal/surface/cli/render"
 )
 
 // untilFlags end listening before its time is up.
 type untilFlags struct {
-	Count     int    `placeholder:"N" help:"Stop after this many notifications."`
-	UntilHex  string `placeholder:"HEX" help:"Stop after a notification that begins with these bytes."`
-	UntilText string `placeholder:"TEXT" help:"Stop once this text has arrived."`
+	Count     int    `placeholder:"N" help:"Stop after this many notifications. Exit with 3 if fewer come."`
+	UntilHex  string `placeholder:"HEX" help:"Stop after a notification that begins with these bytes. Exit with 3 if none does."`
+	UntilText string `placeholder:"TEXT" help:"Stop once this text has arrived. Exit with 3 if it does not."`
+}
+
+// textFlag shows a UART shell's output as text.
+type textFlag struct {
+	AsText bool `help:"Print the notifications joined into text, without escape sequences, and all else on stderr."`
+}
+
+// printer returns the printer of the command's result. With --as-text it has the caller print the text as it comes.
+func (f textFlag) printer(a *app.App, caller *hub.Caller) *render.Listening {
+	printer := a.Out.Listening(f.AsText)
+	if f.AsText && a.Format == app.AsText && caller.OnNotification != nil {
+		caller.OnNotification, caller.OnText = nil, printer.Text
+	}
+	return printer
 }
 
 // conditionFlags wait for a reading to have some value.
@@ -52,6 +67,7 @@ type subscribeCommand struct {
 	targetFlags
 	characteristicFlag
 	windowFlags
+	textFlag
 	app.StreamFlags
 }
 
@@ -61,9 +77,13 @@ func (*subscribeCommand) Help() string {
 }
 
 func (c *subscribeCommand) Run(a *app.App) error {
-	req := listen.SubscribeRequest{Target: c.target(), Characteristic: c.Characteristic, Window: c.window()}
-	return app.OnRadio(a, c.caller(a), listen.Subscribe, req, func(r *listen.SubscribeResult) {
-		a.Out.Heard(r.Heard, req.Window)
+	req := listen.SubscribeRequest{
+		Target: c.target(), Characteristic: c.Characteristic, Window: c.window(), TextView: listen.TextView(c.textFlag),
+	}
+	caller := c.caller(a)
+	printer := c.printer(a, &caller)
+	return app.OnRadio(a, caller, listen.Subscribe, req, func(r *listen.SubscribeResult) {
+		printer.Heard(r.Reached, r.Heard, c.SummaryOnly)
 	})
 }
 
@@ -84,7 +104,7 @@ func (*observeCommand) Help() string {
 func (c *observeCommand) Run(a *app.App) error {
 	req := listen.ObserveRequest{Target: c.target(), Characteristics: c.Characteristic, Window: c.window()}
 	return app.OnRadio(a, c.caller(a), listen.Observe, req, func(r *listen.ObserveResult) {
-		a.Out.Observe(r, req.Window)
+		a.Out.Observe(r, c.SummaryOnly)
 	})
 }
 

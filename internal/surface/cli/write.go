@@ -59,6 +59,7 @@ type exchangeCommand struct {
 	NotifyCharacteristic string         `required:"" placeholder:"CHAR" help:"The characteristic on which the reply comes."`
 	Duration             config.Seconds `preset:"exchange" help:"Seconds to listen after the write."`
 	untilFlags
+	textFlag
 	payloadFlags
 	app.StreamFlags
 }
@@ -74,12 +75,12 @@ func (c *exchangeCommand) Run(a *app.App) error {
 	req := listen.ExchangeRequest{
 		Target: c.target(), WriteCharacteristic: c.WriteCharacteristic, NotifyCharacteristic: c.NotifyCharacteristic,
 		Duration: float64(c.Duration), Until: listen.Until(c.untilFlags), Payload: c.payload(),
+		TextView: listen.TextView(c.textFlag),
 	}
 	caller := listener(a)
+	printer := c.printer(a, &caller)
 	if a.Format == app.AsText {
-		caller.OnSent = func(sent results.Sent) { a.Out.Sent(sent, c.WriteCharacteristic) }
+		caller.OnSent = func(sent results.Sent) { printer.Sent(sent, c.WriteCharacteristic) }
 	}
-	return app.OnRadio(a, caller, listen.Exchange, req, func(r *listen.ExchangeResult) {
-		a.Out.Heard(r.Heard, listen.Window{Until: req.Until})
-	})
+	return app.OnRadio(a, caller, listen.Exchange, req, printer.Exchange)
 }

@@ -15,7 +15,7 @@ func (p Printer) Inspect(r *diagnose.InspectResult) {
 	if r.MTU != nil {
 		mtu = fmt.Sprintf("MTU %d", *r.MTU)
 	}
-	p.DeviceHeading(r.Device, mtu)
+	p.reachedHeading(r.Reached, mtu)
 	p.PrintTable(treeOf(r.Profile))
 	if r.Profile.Partial {
 		p.Println(warn("Partial: "), plain("%s", r.Profile.PartialNote))
@@ -57,7 +57,7 @@ func branch(i, length int) (item, children string) {
 
 // Probe prints each value that was read.
 func (p Printer) Probe(r *diagnose.ProbeResult) {
-	p.DeviceHeading(r.Device, count(r.ProfileSummary.ServiceCount, "service"))
+	p.reachedHeading(r.Reached, count(r.ProfileSummary.ServiceCount, "service"))
 	table := screen.NewTable("CHARACTERISTIC", "NAME", "VALUE", "HEX")
 	for _, reading := range r.Reads {
 		selector := name("%s", cmp.Or(reading.Selector, shortUUID(reading.Characteristic)))

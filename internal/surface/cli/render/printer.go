@@ -4,6 +4,8 @@ package render
 
 import (
 	"cmp"
+	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -50,6 +52,28 @@ func (p Printer) DeviceHeading(d results.Device, facts ...string) {
 	}
 	title := cmp.Or(d.Name, new("(unnamed)"))
 	p.Println(strong("%s", *title), plain("  %s  ", d.Identifier), faint("%s", strings.Join(facts, ", ")))
+}
+
+// reachedHeading is DeviceHeading with the connection's times. A pipe does not get those, so that the output of two
+// runs can be compared.
+func (p Printer) reachedHeading(r results.Reached, facts ...string) {
+	if p.IsTerminal() {
+		facts = append(facts, connectionTimes(r)...)
+	}
+	p.DeviceHeading(r.Device, facts...)
+}
+
+// connectionTimes says how long connecting took, as far as that is known.
+func connectionTimes(r results.Reached) []string {
+	return slices.Concat(timeFact("connected in", r.ConnectMS), timeFact("services found in", r.DiscoveryMS))
+}
+
+// timeFact describes a measured time. It gives nothing for one that is not known.
+func timeFact(label string, milliseconds *float64) []string {
+	if milliseconds == nil {
+		return nil
+	}
+	return []string{fmt.Sprintf("%s %.0f ms", label, *milliseconds)}
 }
 
 func (p Printer) printNotes(notes []string) {

@@ -6,17 +6,18 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/hub/results"
 	"github.com/gattkeeper/gattkeeper/internal/operation/diagnose"
+	"github.com/gattkeeper/gattkeeper/internal/surface/cli/screen"
 )
 
 // Written prints the result of a write.
-func (p Printer) Written(r *diagnose.WriteResult) { p.Sent(r.Sent, r.Characteristic) }
+func (p Printer) Written(r *diagnose.WriteResult) { printSent(p.Println, r.Sent, r.Characteristic) }
 
-// Sent prints what was written to a characteristic, and any value that was read back.
-func (p Printer) Sent(sent results.Sent, characteristic string) {
-	p.Println(good("Wrote %s", count(sent.Written.Length, "byte")), plain(" to %s", characteristic))
+// printSent prints what was written to a characteristic, and any value that was read back.
+func printSent(printLine func(...screen.Span), sent results.Sent, characteristic string) {
+	printLine(good("Wrote %s", count(sent.Written.Length, "byte")), plain(" to %s", characteristic))
 	if sent.ReadBack != nil {
 		words := meaning(*sent.ReadBack, sent.ReadBackDecoded)
-		p.Println(plain("Read back: %s  ", sent.ReadBack.Hex), strong("%s", words))
+		printLine(plain("Read back: %s  ", sent.ReadBack.Hex), strong("%s", words))
 	}
 }
 
