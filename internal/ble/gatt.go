@@ -93,6 +93,16 @@ func (t *Table) Characteristics() iter.Seq[*Characteristic] {
 	}
 }
 
+// OwnerOf returns the characteristic that has a descriptor, or nil if the descriptor is not in the table.
+func (t *Table) OwnerOf(d *Descriptor) *Characteristic {
+	for c := range t.Characteristics() {
+		if slices.Contains(c.Descriptors, d) {
+			return c
+		}
+	}
+	return nil
+}
+
 // Filter returns the characteristics that keep accepts, in order.
 func (t *Table) Filter(keep func(*Characteristic) bool) []*Characteristic {
 	var kept []*Characteristic
@@ -209,4 +219,17 @@ func CheckWrite(c *Characteristic, length int, kind WriteKind, mtu int) error {
 		}
 		return err
 	}
+}
+
+// CheckDescriptorWrite says why a write of length bytes to a descriptor must not be sent, or returns nil. Every system
+// keeps ClientConfiguration to itself, and macOS ends a program that writes it.
+func CheckDescriptorWrite(d *Descriptor, length int) error {
+	switch {
+	case d.UUID == ClientConfiguration:
+		return Errorf(ConfigError, "only the system may write the Client Characteristic Configuration descriptor (2902)").
+			WithHint("Subscribe to the characteristic, which writes it; nothing was sent.")
+	case length > MaxValueLength:
+		return TooLong(length)
+	}
+	return nil
 }

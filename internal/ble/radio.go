@@ -51,6 +51,8 @@ type Conn interface {
 
 	// Write sends value with exactly the given kind of write. It never shortens or splits the value.
 	Write(ctx context.Context, c *Characteristic, value []byte, kind WriteKind) error
+	// WriteDescriptor writes with response. It refuses what CheckDescriptorWrite does.
+	WriteDescriptor(ctx context.Context, d *Descriptor, value []byte) error
 
 	// Subscribe turns on notifications or indications. A characteristic has one
 	// listener, which may be called before Subscribe returns.

@@ -144,11 +144,13 @@ func (l *Link) ReadDescriptor(ctx context.Context, d *ble.Descriptor) ([]byte, e
 	})
 }
 
-// Write is one raw write to a characteristic.
+// Write is one raw write to a characteristic, or to one of its descriptors.
 type Write struct {
-	To    *ble.Characteristic
-	Value []byte
-	Kind  ble.WriteKind
+	To *ble.Characteristic
+	// Descriptor is nil for a write to the characteristic itself. If it is set, Kind is not used.
+	Descriptor *ble.Descriptor
+	Value      []byte
+	Kind       ble.WriteKind
 	// Permit is checked just before the write is sent, because a grant can be withdrawn while the write waits. It may
 	// be nil.
 	Permit Permit
@@ -165,6 +167,9 @@ func (l *Link) Write(ctx context.Context, w Write) error {
 		}
 		if w.OnSending != nil {
 			w.OnSending()
+		}
+		if w.Descriptor != nil {
+			return l.conn.WriteDescriptor(linkCtx, w.Descriptor, w.Value)
 		}
 		return l.conn.Write(linkCtx, w.To, w.Value, w.Kind)
 	})

@@ -131,12 +131,7 @@ func (t *tap) ownerOf(d *ble.Descriptor) *ble.Characteristic {
 	if table == nil {
 		return nil
 	}
-	for c := range table.Characteristics() {
-		if slices.Contains(c.Descriptors, d) {
-			return c
-		}
-	}
-	return nil
+	return table.OwnerOf(d)
 }
 
 func (t *tap) recordRead(e trace.Event, value []byte, err error) {
@@ -164,6 +159,13 @@ func attCode(err error) (code byte, found bool) {
 func (t *tap) Write(ctx context.Context, c *ble.Characteristic, value []byte, kind ble.WriteKind) error {
 	e := trace.Event{Kind: trace.Write, Characteristic: c, Value: slices.Clone(value), Response: bool(kind)}
 	return t.recordWrite(e, func() error { return t.Conn.Write(ctx, c, value, kind) })
+}
+
+func (t *tap) WriteDescriptor(ctx context.Context, d *ble.Descriptor, value []byte) error {
+	e := trace.Event{
+		Kind: trace.Write, Characteristic: t.ownerOf(d), Descriptor: d, Value: slices.Clone(value), Response: true,
+	}
+	return t.recordWrite(e, func() error { return t.Conn.WriteDescriptor(ctx, d, value) })
 }
 
 // recordWrite calls send, and records a write as it turns out. One that was never sent becomes a comment, and one that

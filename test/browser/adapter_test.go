@@ -141,7 +141,7 @@ func (a *adapter) addCharacteristic(address, serviceID string, char *ble.Charact
 	})).CharacteristicID
 	added := map[string]attribute{id: {address, char, nil}}
 	descriptors := char.Descriptors
-	if char.Subscribable() {
+	if char.Subscribable() && char.Descriptor(ble.ClientConfiguration) == nil {
 		descriptors = append([]*ble.Descriptor{{UUID: ble.ShortUUID(0x2902)}}, descriptors...)
 	}
 	for _, d := range descriptors {
@@ -171,7 +171,12 @@ func (a *adapter) onEvent(event any) {
 		}()
 	case *bt.EventDescriptorOperationReceived:
 		a.inTurn(e.DescriptorID, true, func(conn ble.Conn, at attribute) func() {
-			value, _ := conn.ReadDescriptor(a.ctx, at.descriptor)
+			var value []byte
+			if e.Type == bt.DescriptorOperationTypeWrite {
+				_ = conn.WriteDescriptor(a.ctx, at.descriptor, e.Data)
+			} else {
+				value, _ = conn.ReadDescriptor(a.ctx, at.descriptor)
+			}
 			return func() {
 				_, _ = chromedp.CallBrowser(
 					a.ctx,

@@ -48,6 +48,7 @@ func RunInFakeTime(t *testing.T, attach Attach) {
 var liveRadio = append([]contractCase{
 	{"requests that cannot be served", requestsThatCannotBeServed},
 	{"writes", writes},
+	{"descriptor writes", descriptorWrites},
 	{"a reply is delivered and a read is not", replyIsDeliveredAndReadIsNot},
 	{"remote disconnect", remoteDisconnect},
 	{"service changed", serviceChanged},
@@ -65,6 +66,7 @@ func RunBrowser(t *testing.T, attach Attach) {
 		{"a closed connection is final", closedIsFinal},
 		{"requests that cannot be served", requestsThatCannotBeServed},
 		{"writes", writes},
+		{"descriptor writes", descriptorWrites},
 		{"a reply is delivered and a read is not", replyIsDeliveredAndReadIsNot},
 		{"remote disconnect", remoteDisconnect},
 	})
@@ -93,6 +95,7 @@ func nothingCanBeChanged(t *testing.T, c *Central, p *Peripheral) {
 	for _, kind := range []ble.WriteKind{ble.WithResponse, ble.WithoutResponse} {
 		RequireReason(t, c.Conn.Write(c.Context(), c.One(Echo), []byte{1}, kind), ble.GuardDenied)
 	}
+	RequireReason(t, c.Conn.WriteDescriptor(c.Context(), c.One(Echo).Descriptors[0], []byte{1}), ble.GuardDenied)
 	require.Equal(t, "hello", c.Read(c.One(Echo)))
 	require.Empty(t, p.Writes())
 	require.NotImplements(t, (*ble.Pairer)(nil), c.Radio)
@@ -207,6 +210,27 @@ func writes(t *testing.T, c *Central, p *Peripheral) {
 		require.Equal(t, bool(write.kind), received[i].Response)
 		require.Equal(t, string(write.value), c.Read(echo))
 	}
+}
+
+func descriptorWrites(t *testing.T, c *Central, p *Peripheral) {
+	c.Connect()
+	description := c.One(Echo).Descriptors[0]
+	tooLong := make([]byte, ble.MaxValueLength+1)
+	RequireReason(t, c.Conn.WriteDescriptor(c.Context(), description, tooLong), ble.ConfigError)
+	configuration := c.One(Notifying).Descriptor(ble.ClientConfiguration)
+	refusal := RequireReason(t, c.Conn.WriteDescriptor(c.Context(), configuration, []byte{1, 0}), ble.ConfigError)
+	require.Contains(t, refusal.Hint, "Subscribe")
+
+	require.NoError(t, c.Conn.WriteDescriptor(c.Context(), description, []byte("Left")))
+	received := p.Writes()
+	require.Len(t, received, 1)
+	require.Equal(t, Echo, received[0].Characteristic)
+	require.Equal(t, description.UUID, received[0].Descriptor)
+	require.Equal(t, "4c656674", received[0].Hex)
+	value, err := c.Conn.ReadDescriptor(c.Context(), description)
+	require.NoError(t, err)
+	require.Equal(t, "Left", string(value))
+	require.Equal(t, "hello", c.Read(c.One(Echo)))
 }
 
 func valuesArriveInOrder(t *testing.T, c *Central, p *Peripheral) {

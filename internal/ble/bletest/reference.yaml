@@ -16,6 +16,7 @@ devices:
           - uuid: a0b10002-0000-4000-8000-00c0ffee0000
             properties: [notify]
             notify: {counter: 200}
+            descriptors: [{uuid: "2902", hex: "0000"}]
           - uuid: a0b10003-0000-4000-8000-00c0ffee0000
             properties: [indicate]
             notify: {counter: 20}

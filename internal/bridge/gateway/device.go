@@ -171,13 +171,13 @@ func (d *device) useAttribute(ctx context.Context, l *link.Link, m command) (res
 		return result, ble.TableChanged()
 	case m.Type == "read" && descriptor != nil:
 		value, err = l.ReadDescriptor(ctx, descriptor)
-	case descriptor != nil:
-		return result, ble.Errorf(ble.ProtocolError, "a descriptor can only be read")
 	case m.Type == "read":
 		value, err = l.Read(ctx, char)
 	case m.Type == "write" && m.Hex != nil:
 		kind := ble.WriteKind(*cmp.Or(m.Response, new(true)))
-		return result, d.writeRaw(ctx, l, m, link.Write{To: char, Value: *m.Hex, Kind: kind})
+		return result, d.writeRaw(ctx, l, m, link.Write{To: char, Descriptor: descriptor, Value: *m.Hex, Kind: kind})
+	case descriptor != nil:
+		return result, ble.Errorf(ble.ProtocolError, "a descriptor can only be read or written")
 	case m.Type == "subscribe":
 		return result, d.subscribe(ctx, l, char, m.Mode)
 	case m.Type == "unsubscribe":

@@ -55,7 +55,7 @@ func (o Offer) allows(id string) bool {
 }
 
 func (o Offer) features() []string {
-	features := []string{relay.Discovery, relay.Scanning, relay.Batches}
+	features := []string{relay.Discovery, relay.Scanning, relay.Batches, relay.DescriptorWrites}
 	if _, pairs := o.Radio.(ble.Pairer); pairs {
 		features = append(features, relay.Pairing)
 	}

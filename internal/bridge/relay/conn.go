@@ -1,6 +1,7 @@
 package relay
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -216,6 +217,26 @@ func (c *conn) Write(ctx context.Context, char *ble.Characteristic, value []byte
 	if at.ref != 0 {
 		m.Response = new(bool(kind))
 	}
+	_, err = c.ask(ctx, m, CommandDeadline)
+	return err
+}
+
+func (c *conn) WriteDescriptor(ctx context.Context, d *ble.Descriptor, value []byte) error {
+	at, err := c.locate(d.Ref)
+	if err = cmp.Or(err, ble.CheckDescriptorWrite(d, len(value))); err != nil {
+		return err
+	}
+	c.bridge.radio.mu.Lock()
+	isAble := c.bridge.has(DescriptorWrites)
+	c.bridge.radio.mu.Unlock()
+	// Such a bridge might go by the characteristic's UUID, and write there.
+	if !isAble {
+		return ble.Errorf(ble.GuardDenied, "this device's bridge or server cannot write descriptors; nothing was sent").
+			With("feature", DescriptorWrites).
+			WithHint("The owner can reload the console's page, or update the gateway or the server.")
+	}
+	m := at.command("write")
+	m.Hex = new(ble.Hex(value))
 	_, err = c.ask(ctx, m, CommandDeadline)
 	return err
 }

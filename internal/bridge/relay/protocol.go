@@ -18,6 +18,8 @@ const (
 	Scanning  = "scanning"
 	Pairing   = "pairing"
 	Batches   = "batches"
+	// DescriptorWrites lets a write name a descriptor.
+	DescriptorWrites = "descriptor-writes"
 	// Programs counts only with Lease.
 	Programs = "programs"
 	Lease    = "lease"

@@ -55,8 +55,10 @@ type Write struct {
 
 	device *Device
 	raw    access.RawWrite
-	value  []byte
-	kind   ble.WriteKind
+	// descriptor is nil for a write to the characteristic itself.
+	descriptor *ble.Descriptor
+	value      []byte
+	kind       ble.WriteKind
 }
 
 // Prepare checks a write against the locks, and against any output that is running. It does not send it, so that an
@@ -76,6 +78,24 @@ func (w *Writer) Prepare(
 		return nil, err
 	}
 	return &Write{device: w.device, raw: raw, value: value, kind: kind}, nil
+}
+
+// PrepareDescriptor is Prepare for a descriptor, which has the locks of its characteristic.
+func (w *Writer) PrepareDescriptor(ctx context.Context, to *ble.Descriptor, value []byte) (*Write, error) {
+	table, err := w.device.Discover(ctx)
+	if err = cmp.Or(err, ble.CheckDescriptorWrite(to, len(value))); err != nil {
+		return nil, err
+	}
+	char := table.OwnerOf(to)
+	if char == nil {
+		return nil, ble.TableChanged()
+	}
+	write, err := w.Prepare(ctx, char, value, ble.WithResponse)
+	if err != nil {
+		return nil, err
+	}
+	write.descriptor = to
+	return write, nil
 }
 
 // askModelForStop asks a device that may move for its model, if its profile has a query. The stop that follows a raw
@@ -124,7 +144,8 @@ func (w *Write) Send(ctx context.Context) error {
 			return err
 		}
 		return d.link.Write(ctx, link.Write{
-			To: w.raw.To, Value: w.value, Kind: w.kind, Permit: permit, OnSending: w.OnSending,
+			To: w.raw.To, Descriptor: w.descriptor, Value: w.value, Kind: w.kind,
+			Permit: permit, OnSending: w.OnSending,
 		})
 	})
 	d.asker.Entry.Written = d.asker.Entry.Written || err == nil

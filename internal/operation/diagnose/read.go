@@ -39,7 +39,7 @@ func read(ctx context.Context, c *hub.Call, req ReadRequest) (*ReadResult, error
 	if err != nil {
 		return nil, err
 	}
-	c.LogDetail(req.Characteristic)
+	c.LogDetail(DescribePlace(req.Characteristic, req.Descriptor))
 	d, err := c.Open(ctx, req.Target)
 	if err != nil {
 		return nil, err
@@ -50,7 +50,6 @@ func read(ctx context.Context, c *hub.Call, req ReadRequest) (*ReadResult, error
 	}
 	result := &ReadResult{Reached: d.Reached(), Characteristic: req.Characteristic, Descriptor: req.Descriptor}
 	if req.Descriptor != "" {
-		c.LogDetail(req.Characteristic + " descriptor " + req.Descriptor)
 		return result, readDescriptor(ctx, d, char, result)
 	}
 	value, err := d.Read(ctx, char)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/format/decode"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
 	"github.com/gattkeeper/gattkeeper/internal/hub/guarded"
 	"github.com/gattkeeper/gattkeeper/internal/hub/results"
@@ -15,7 +16,16 @@ import (
 type WriteRequest struct {
 	hub.Target
 	Characteristic string `json:"characteristic" jsonschema:"A UUID (2a19), a name (battery_level), or a selector from ble_inspect."`
+	Descriptor     string `json:"descriptor,omitempty" jsonschema:"A descriptor to write instead, such as 2901. Default none."`
 	Payload
+}
+
+// DescribePlace names a characteristic, or one of its descriptors if descriptor is not empty.
+func DescribePlace(characteristic, descriptor string) string {
+	if descriptor == "" {
+		return characteristic
+	}
+	return characteristic + " descriptor " + descriptor
 }
 
 // WriteResult describes a write that succeeded. If Response is false, only the radio is known to have accepted it.
@@ -23,6 +33,7 @@ type WriteResult struct {
 	results.Outcome
 	results.Reached
 	Characteristic string `json:"characteristic"`
+	Descriptor     string `json:"descriptor,omitempty"`
 	results.Sent
 }
 
@@ -35,7 +46,9 @@ func write(ctx context.Context, c *hub.Call, req WriteRequest) (*WriteResult, er
 		return nil, err
 	}
 	sent, err := w.Send(ctx)
-	return &WriteResult{Reached: w.Device.Reached(), Characteristic: req.Characteristic, Sent: sent}, err
+	return &WriteResult{
+		Reached: w.Device.Reached(), Characteristic: req.Characteristic, Descriptor: req.Descriptor, Sent: sent,
+	}, err
 }
 
 // PreparedWrite is a request that has passed every check that can be made before it is sent.
@@ -44,10 +57,12 @@ type PreparedWrite struct {
 	// Table is the GATT table in which the characteristic was found.
 	Table *ble.Table
 
-	write   *guarded.Write
-	to      *ble.Characteristic
-	value   []byte
-	payload Payload
+	write *guarded.Write
+	to    *ble.Characteristic
+	// descriptor is nil for a write to the characteristic itself.
+	descriptor *ble.Descriptor
+	value      []byte
+	payload    Payload
 }
 
 // PrepareWrite does everything that Write does, except send the bytes.
@@ -60,7 +75,11 @@ func PrepareWrite(ctx context.Context, c *hub.Call, req WriteRequest) (_ *Prepar
 	if w.value, err = req.bytes(); err != nil {
 		return nil, err
 	}
-	c.LogDetail(DescribeWrite(req.Characteristic, w.value))
+	if req.Descriptor != "" && !req.Response {
+		return nil, ble.Errorf(ble.ConfigError, "a descriptor is always written with response").
+			WithHint("Set response to true (leave out --no-response).")
+	}
+	c.LogDetail(DescribeWrite(DescribePlace(req.Characteristic, req.Descriptor), w.value))
 	if w.Device, err = c.Find(ctx, req.Target); err != nil {
 		return nil, err
 	}
@@ -73,6 +92,13 @@ func PrepareWrite(ctx context.Context, c *hub.Call, req WriteRequest) (_ *Prepar
 	}
 	if w.to, err = w.Device.FindIn(w.Table, selector); err != nil {
 		return nil, err
+	}
+	if req.Descriptor != "" {
+		if w.descriptor, err = target.Descriptor(w.to, req.Descriptor); err != nil {
+			return nil, err
+		}
+		w.write, err = writer.PrepareDescriptor(ctx, w.descriptor, w.value)
+		return w, err
 	}
 	if req.ReadBack && !w.to.Readable() {
 		return nil, ble.Lacks(w.to, "be read back").WithHint("Write without reading back; nothing was sent.")
@@ -94,13 +120,25 @@ func (w *PreparedWrite) Send(ctx context.Context) (results.Sent, error) {
 	if !w.payload.ReadBack {
 		return sent, nil
 	}
-	value, err := w.Device.Read(ctx, w.to)
+	value, decoded, err := w.readBack(ctx)
 	if err != nil {
 		return sent, AfterWrite(err)
 	}
 	sent.ReadBack = new(ble.NewBytes(value))
-	sent.ReadBackDecoded = w.Device.DecoderFor(ctx, w.to)(value)
+	sent.ReadBackDecoded = decoded
 	return sent, nil
+}
+
+func (w *PreparedWrite) readBack(ctx context.Context) ([]byte, *decode.Value, error) {
+	if w.descriptor != nil {
+		value, err := w.Device.ReadDescriptor(ctx, w.descriptor)
+		return value, decode.Descriptor(w.descriptor.UUID, value), err
+	}
+	value, err := w.Device.Read(ctx, w.to)
+	if err != nil {
+		return nil, nil, err
+	}
+	return value, w.Device.DecoderFor(ctx, w.to)(value), nil
 }
 
 // DescribeWrite is a write's detail in the audit log. It leaves the bytes out, since they may be a password.

@@ -54,12 +54,27 @@ func (c *conn) ReadDescriptor(ctx context.Context, descriptor *ble.Descriptor) (
 
 func (c *conn) Write(ctx context.Context, char *ble.Characteristic, value []byte, kind ble.WriteKind) error {
 	detail := diagnose.DescribeWrite(char.UUID.Compact(), value)
+	return c.write(ctx, detail, func(ctx context.Context, w *guarded.Writer) (*guarded.Write, error) {
+		return w.Prepare(ctx, char, value, kind)
+	})
+}
+
+func (c *conn) WriteDescriptor(ctx context.Context, descriptor *ble.Descriptor, value []byte) error {
+	detail := diagnose.DescribeWrite("descriptor "+descriptor.UUID.Compact(), value)
+	return c.write(ctx, detail, func(ctx context.Context, w *guarded.Writer) (*guarded.Write, error) {
+		return w.PrepareDescriptor(ctx, descriptor, value)
+	})
+}
+
+func (c *conn) write(
+	ctx context.Context, detail string, prepare func(context.Context, *guarded.Writer) (*guarded.Write, error),
+) error {
 	return c.do(ctx, "write", detail, func(ctx context.Context, d *guarded.Device) error {
 		writer, err := d.OpenToWrite(ctx, nil)
 		if err != nil {
 			return err
 		}
-		write, err := writer.Prepare(ctx, char, value, kind)
+		write, err := prepare(ctx, writer)
 		if err != nil {
 			return err
 		}

@@ -342,6 +342,8 @@ func (f *fake) publish(conn ble.Conn, table *ble.Table) {
 					methods{"ReadValue": func(dict) ([]byte, *dbus.Error) {
 						value, err := conn.ReadDescriptor(context.Background(), d)
 						return value, asBlueZ(err)
+					}, "WriteValue": func(value []byte, _ dict) *dbus.Error {
+						return asBlueZ(conn.WriteDescriptor(context.Background(), d, value))
 					}})
 			}
 		}

@@ -48,6 +48,14 @@ func (c *conn) Write(ctx context.Context, char *ble.Characteristic, value []byte
 	return err
 }
 
+func (c *conn) WriteDescriptor(ctx context.Context, d *ble.Descriptor, value []byte) error {
+	if err := ble.CheckDescriptorWrite(d, len(value)); err != nil {
+		return err
+	}
+	_, err := c.request(ctx, d.Ref, descriptorInterface+".WriteValue", []any{value, properties{}})
+	return err
+}
+
 // request calls a method of an attribute while it holds the pairing guard. It returns the sequence number of a
 // successful reply.
 func (c *conn) request(

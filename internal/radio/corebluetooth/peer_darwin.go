@@ -52,6 +52,8 @@ func (p *peer) begin(c *central, request native.Request) {
 		send(p.peripheral, "writeValue:forCharacteristic:type:", newData(request.Value), target, withResponse)
 	case native.WriteCommand:
 		send(p.peripheral, "writeValue:forCharacteristic:type:", newData(request.Value), target, withoutResponse)
+	case native.WriteDescriptor:
+		send(p.peripheral, "writeValue:forDescriptor:", newData(request.Value), target)
 	case native.Notify, native.Indicate, native.Silence:
 		if on := request.Operation != native.Silence; on == get[bool](target, "isNotifying") {
 			p.events.Answered(request.Target, native.Answer{}, request.Operation)
@@ -191,6 +193,9 @@ func (c *central) peripheralMethods() []objc.MethodDef {
 		}),
 		about("peripheral:didWriteValueForCharacteristic:error:", func(p *peer, char, failure objc.ID) {
 			p.events.Answered(native.Object(char), native.Answer{Err: errorOf(failure)}, native.WriteRequest)
+		}),
+		about("peripheral:didWriteValueForDescriptor:error:", func(p *peer, descriptor, failure objc.ID) {
+			p.events.Answered(native.Object(descriptor), native.Answer{Err: errorOf(failure)}, native.WriteDescriptor)
 		}),
 		about("peripheral:didUpdateNotificationStateForCharacteristic:error:", func(p *peer, char, failure objc.ID) {
 			answer := native.Answer{Err: errorOf(failure)}

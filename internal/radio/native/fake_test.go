@@ -243,6 +243,10 @@ func (p *fakePeer) serve(request native.Request) (answer native.Answer) {
 		answer.Value, answer.Err = p.conn.Read(p.life, char)
 	case native.ReadDescriptor:
 		answer.Value, answer.Err = p.conn.ReadDescriptor(p.life, target.(*ble.Descriptor))
+	case native.WriteDescriptor:
+		d := target.(*ble.Descriptor)
+		assert.NotEqual(p.t, ble.ClientConfiguration, d.UUID, "macOS would end the program")
+		answer.Err = p.conn.WriteDescriptor(p.life, d, request.Value)
 	case native.WriteCommand:
 		time.Sleep(commandTakes)
 		answer.Err = p.conn.Write(p.life, char, request.Value, ble.WithoutResponse)

@@ -51,6 +51,14 @@ func (c *conn) Write(ctx context.Context, char *ble.Characteristic, value []byte
 	return err
 }
 
+func (c *conn) WriteDescriptor(ctx context.Context, d *ble.Descriptor, value []byte) error {
+	if err := ble.CheckDescriptorWrite(d, len(value)); err != nil {
+		return err
+	}
+	_, err := c.ask(ctx, Request{Operation: WriteDescriptor, Value: slices.Clone(value)}, c.targeting(d.Ref))
+	return err
+}
+
 // awaitRoom waits until the system has room for a write without response. macOS can go on saying that it has none, and
 // the write may be a stop, so the wait is limited. After one wait has timed out, writes do not wait at all until the
 // system reports room again.

@@ -66,6 +66,7 @@ const (
 	ReadDescriptor
 	WriteRequest
 	WriteCommand
+	WriteDescriptor
 	Notify
 	Indicate
 	Silence

@@ -101,6 +101,8 @@ func (c *conn) Write(context.Context, *ble.Characteristic, []byte, ble.WriteKind
 	return ble.ReadOnly()
 }
 
+func (c *conn) WriteDescriptor(context.Context, *ble.Descriptor, []byte) error { return ble.ReadOnly() }
+
 func (c *conn) Subscribe(_ context.Context, char *ble.Characteristic, l ble.Listener) error {
 	key := c.keys[char.Ref]
 	switch failure, tried := c.radio.capture.Subscriptions[key]; {

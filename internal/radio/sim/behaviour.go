@@ -3,7 +3,6 @@ package sim
 import (
 	"context"
 	"encoding/binary"
-	"encoding/hex"
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
@@ -62,17 +61,8 @@ func (c *conn) laterLocked(delay time.Duration, action func()) {
 
 func (c *conn) acceptWriteLocked(spec *CharacteristicSpec, value []byte, kind ble.WriteKind) error {
 	d := c.device
-	if d.record != nil {
-		write := Write{
-			Time:           ble.Timestamp(time.Now()),
-			Device:         d.idLocked(),
-			Characteristic: spec.UUID,
-			Hex:            hex.EncodeToString(value),
-			Response:       bool(kind),
-		}
-		if err := d.record(write); err != nil {
-			return err
-		}
+	if err := d.logLocked(Write{Characteristic: spec.UUID, Response: bool(kind)}, value); err != nil {
+		return err
 	}
 	if refusal := d.refusalLocked(spec, spec.WriteError); refusal != nil {
 		return refusalOf(kind, refusal)

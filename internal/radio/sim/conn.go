@@ -133,10 +133,6 @@ func (c *conn) Read(ctx context.Context, char *ble.Characteristic) ([]byte, erro
 	})
 }
 
-func (c *conn) ReadDescriptor(ctx context.Context, d *ble.Descriptor) ([]byte, error) {
-	return c.read(ctx, d.Ref, func(a attribute) ([]byte, error) { return a.descriptor.bytes(), nil })
-}
-
 func (c *conn) read(ctx context.Context, ref ble.Ref, get func(attribute) ([]byte, error)) ([]byte, error) {
 	var value []byte
 	err := c.request(ctx, ref, func(a attribute) (err error) {

@@ -28,12 +28,15 @@ type device struct {
 	conns      map[*conn]bool
 	totals     Activity
 	writeCount writeNumber
+
+	writtenDescriptors map[*DescriptorSpec][]byte
 }
 
 func newDevice(spec *DeviceSpec, record func(Write) error) *device {
 	return &device{
 		spec: spec, record: record, paired: spec.Pairing.Paired, services: spec.Services,
 		written: map[*CharacteristicSpec][]byte{}, replied: map[*ReplySpec]int{}, conns: map[*conn]bool{},
+		writtenDescriptors: map[*DescriptorSpec][]byte{},
 	}
 }
 

@@ -1,9 +1,11 @@
 package sim
 
 import (
+	"encoding/hex"
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 )
@@ -13,8 +15,18 @@ type Write struct {
 	Time           string   `json:"time"`
 	Device         string   `json:"device"`
 	Characteristic ble.UUID `json:"characteristic"`
+	Descriptor     ble.UUID `json:"descriptor,omitzero"`
 	Hex            string   `json:"hex"`
 	Response       bool     `json:"response"`
+}
+
+// logLocked adds the time, the device and the value to a write, and puts it in the log if there is one.
+func (d *device) logLocked(w Write, value []byte) error {
+	if d.record == nil {
+		return nil
+	}
+	w.Time, w.Device, w.Hex = ble.Timestamp(time.Now()), d.idLocked(), hex.EncodeToString(value)
+	return d.record(w)
 }
 
 type writeLog struct {

@@ -243,6 +243,10 @@ var (
 )
 
 var (
+	iGattDescriptor2_WriteValueWithResultAsync = method{"WriteValueWithResultAsync", "8f563d39-d630-406c-ba11-10cdd16b0e5e", 6, "6fa8c9c3-ff7e-5fa1-a2f3-2714cf04b899"} // (IBuffer) IAsyncOperation<GattWriteResult>
+)
+
+var (
 	iGattReadResult_get_Status = method{"get_Status", "63a66f08-1aea-4c4c-a50f-97bae474b348", 6, ""} // () GattCommunicationStatus
 	iGattReadResult_get_Value  = method{"get_Value", "63a66f08-1aea-4c4c-a50f-97bae474b348", 7, ""}  // () IBuffer
 )

@@ -57,6 +57,8 @@ func (p *peer) serve(s *scope, request native.Request) (answer native.Answer) {
 	case native.WriteCommand:
 		p.write(s, target, iGattCharacteristic3_WriteValueWithResultAndOptionAsync,
 			word(s.buffer(request.Value)), gattWriteOption_WriteWithoutResponse)
+	case native.WriteDescriptor:
+		p.write(s, target, iGattDescriptor2_WriteValueWithResultAsync, word(s.buffer(request.Value)))
 	case native.Notify:
 		p.configure(s, request.Target, gattClientCharacteristicConfigurationDescriptorValue_Notify)
 	case native.Indicate:

@@ -23,7 +23,7 @@ type payloadFlags struct {
 	Base64     *string `xor:"value" required:"" name:"base64" placeholder:"BASE64" help:"The bytes as base64."`
 	LineEnding string  `placeholder:"lf|crlf|cr" help:"End the text with this, as a shell needs. By default nothing is added."`
 	Response   bool    `default:"true" negatable:"" help:"Have the device acknowledge the write (the default)."`
-	ReadBack   bool    `help:"Read the characteristic after writing."`
+	ReadBack   bool    `help:"Read the value back after writing."`
 	confirmationFlags
 }
 
@@ -37,6 +37,7 @@ func (f payloadFlags) payload() diagnose.Payload {
 type writeCommand struct {
 	targetFlags
 	characteristicFlag
+	Descriptor string `placeholder:"UUID" help:"Write this descriptor of the characteristic instead."`
 	payloadFlags
 	app.JSONFlag
 }
@@ -49,7 +50,9 @@ func (*writeCommand) Help() string {
 }
 
 func (c *writeCommand) Run(a *app.App) error {
-	req := diagnose.WriteRequest{Target: c.target(), Characteristic: c.Characteristic, Payload: c.payload()}
+	req := diagnose.WriteRequest{
+		Target: c.target(), Characteristic: c.Characteristic, Descriptor: c.Descriptor, Payload: c.payload(),
+	}
 	return app.OnRadio(a, a.Owner(), diagnose.Write, req, a.Out.Written)
 }
 

@@ -173,10 +173,12 @@ func (p *peripheral) publish() {
 			all[path] = map[string]dict{
 				characteristicInterface: variants("UUID", c.UUID.String(), "Service", service, "Flags", flags),
 			}
-			assert.NoError(p.t, p.bus.Export(&characteristic{p, path, c.Handle}, path, characteristicInterface))
+			served := &characteristic{p, path, c.Handle}
+			assert.NoError(p.t, p.bus.Export(served, path, characteristicInterface))
 			for _, d := range c.Descriptors {
-				value, err := p.conn.ReadDescriptor(context.Background(), d)
-				assert.NoError(p.t, err)
+				if d.UUID == ble.ClientConfiguration {
+					continue // bluetoothd adds its own
+				}
 				at := dbus.ObjectPath(fmt.Sprintf("%s/d%04x", path, d.Handle))
 				all[at] = map[string]dict{
 					"org.bluez.GattDescriptor1": variants(
@@ -185,10 +187,10 @@ func (p *peripheral) publish() {
 						"Characteristic",
 						path,
 						"Flags",
-						[]string{"read"},
+						[]string{"read", "write"},
 					),
 				}
-				assert.NoError(p.t, p.bus.Export(descriptor(value), at, "org.bluez.GattDescriptor1"))
+				assert.NoError(p.t, p.bus.Export(descriptor{served, d.UUID}, at, "org.bluez.GattDescriptor1"))
 			}
 		}
 	}
@@ -243,9 +245,24 @@ func variants(pairs ...any) dict {
 	return d
 }
 
-type descriptor []byte
+type descriptor struct {
+	of   *characteristic
+	uuid ble.UUID
+}
 
-func (d descriptor) ReadValue(dict) ([]byte, *dbus.Error) { return d, nil }
+func (d descriptor) ReadValue(dict) (value []byte, failure *dbus.Error) {
+	failure = d.of.simulate(func(ctx context.Context, conn ble.Conn, char *ble.Characteristic) (err error) {
+		value, err = conn.ReadDescriptor(ctx, char.Descriptor(d.uuid))
+		return err
+	})
+	return value, failure
+}
+
+func (d descriptor) WriteValue(value []byte, _ dict) *dbus.Error {
+	return d.of.simulate(func(ctx context.Context, conn ble.Conn, char *ble.Characteristic) error {
+		return conn.WriteDescriptor(ctx, char.Descriptor(d.uuid), value)
+	})
+}
 
 type characteristic struct {
 	p      *peripheral

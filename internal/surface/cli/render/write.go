@@ -10,7 +10,9 @@ import (
 )
 
 // Written prints the result of a write.
-func (p Printer) Written(r *diagnose.WriteResult) { printSent(p.Println, r.Sent, r.Characteristic) }
+func (p Printer) Written(r *diagnose.WriteResult) {
+	printSent(p.Println, r.Sent, diagnose.DescribePlace(r.Characteristic, r.Descriptor))
+}
 
 // printSent prints what was written to a characteristic, and any value that was read back.
 func printSent(printLine func(...screen.Span), sent results.Sent, characteristic string) {

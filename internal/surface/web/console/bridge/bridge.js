@@ -10,7 +10,8 @@ import { moveRecord, readRecord, unheldIDs } from "./records.js";
 import { Socket } from "./socket.js";
 import { isPhone } from "./support.js";
 
-const features = ["discovery", "batches", "programs", "lease", "events", "wide-fields", "crcs", "replies"];
+const features = ["discovery", "batches", "programs", "lease", "events", "wide-fields", "crcs", "replies",
+  "descriptor-writes"];
 const renewEveryMs = 1000;
 const changesDevice = ["write", "frames", "run"];
 

@@ -123,6 +123,8 @@ export class Link {
    * @param {boolean} response
    */
   write(ref, bytes, response) {
+    const descriptor = this.#descriptors.get(ref);
+    if (descriptor) return this.#attempt(() => descriptor.writeValue(bytes));
     const characteristic = this.#characteristic(ref);
     // Bluefy may have only the oldest method, which chooses the kind itself.
     const write = response ? characteristic.writeValueWithResponse : characteristic.writeValueWithoutResponse;
