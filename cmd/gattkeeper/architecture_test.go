@@ -64,7 +64,7 @@ var (
 		"auth":    {"store"},
 		"link":    {},
 		"record":  {"link", "format/trace"},
-		"radio":   {"format/evidence", "format/profile/frame"},
+		"radio":   {"format/evidence", "format/profile/frame", "format/smp", "format/mcuboot"},
 		"store":   {},
 		"ble":     {},
 		"format":  {},

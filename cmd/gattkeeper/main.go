@@ -44,11 +44,11 @@ func guard() {
 }
 
 func openLiveRadio(ctx context.Context, setting string) (ble.Radio, error) {
-	return radio.Open(ctx, setting, 0)
+	return radio.Open(ctx, setting, radio.Options{})
 }
 
 func openHub(ctx context.Context, options app.Options) (*hub.Hub, error) {
-	chosen, err := radio.Open(ctx, options.Radio, options.ReplaySpeed)
+	chosen, err := radio.Open(ctx, options.Radio, radio.Options{ReplaySpeed: options.ReplaySpeed, DataDir: options.Store.Dir()})
 	options.OnRemoteRadio = options.Server != nil
 	if options.OnRemoteRadio {
 		chosen, err = options.Server.Radio(ctx)

@@ -14,11 +14,19 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/support/files"
 )
 
-// Open returns the radio that setting names. speed is the playback speed, and applies only to a replay.
+// Options are what only some radios need.
+type Options struct {
+	// ReplaySpeed is how fast a replay plays.
+	ReplaySpeed float64
+	// DataDir is where the demo's board keeps its firmware. It may be empty.
+	DataDir string
+}
+
+// Open returns the radio that setting names.
 //
 // Open fails on a bad setting or file. A missing adapter is an error only when the radio is used, so that a
 // long-running mode can start without one and pick it up later.
-func Open(ctx context.Context, setting string, speed float64) (ble.Radio, error) {
+func Open(ctx context.Context, setting string, options Options) (ble.Radio, error) {
 	kind, argument, _ := strings.Cut(strings.TrimSpace(setting), ":")
 	kind = strings.ToLower(kind)
 	bare := argument == ""
@@ -30,18 +38,18 @@ func Open(ctx context.Context, setting string, speed float64) (ble.Radio, error)
 	case kind == "none" && bare:
 		return absent("the radio is set to none"), nil
 	case kind == "demo" && bare:
-		return sim.Demo()
+		return sim.Demo(options.DataDir)
 	case kind == "sim" && !bare:
 		return sim.Open(argument)
 	case kind == "replay" && !bare:
-		if err := replay.CheckSpeed(speed); err != nil {
+		if err := replay.CheckSpeed(options.ReplaySpeed); err != nil {
 			return nil, err
 		}
 		capture, err := evidence.Load(ctx, files.Anywhere(), argument)
 		if err != nil {
 			return nil, err
 		}
-		return replay.New(capture, "", speed), nil
+		return replay.New(capture, "", options.ReplaySpeed), nil
 	}
 	return nil, ble.Errorf(ble.ConfigError, "%s is not a radio", ble.Quote(setting)).
 		WithHint("Set --radio to auto, bluez:ADAPTER, demo, sim:FILE, replay:FILE or none.")

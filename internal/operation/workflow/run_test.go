@@ -32,7 +32,7 @@ func TestExamplesPassOnTheDemo(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			w, err := spec.Load(files.Anywhere(), path)
 			require.NoError(t, err)
-			demo, err := sim.Demo()
+			demo, err := sim.Demo("")
 			require.NoError(t, err)
 			result, err := workflow.Run.Run(
 				t.Context(),

@@ -93,7 +93,7 @@ func (r *Radio) Scan(ctx context.Context, found func(ble.Advertisement)) error {
 	scanStart := time.Since(r.started)
 	deadline, hasDeadline := ctx.Deadline()
 	for _, d := range r.devices {
-		appears := scanStart + d.spec.AppearsAfter
+		appears := scanStart + max(d.spec.AppearsAfter, d.restartsFor())
 		sightings = append(sightings, sighting{d, appears})
 		for _, change := range d.spec.AdvertisementChanges {
 			if change.After > appears && (!hasDeadline || change.After < deadline.Sub(r.started)) {

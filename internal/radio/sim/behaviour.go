@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/format/smp"
 )
 
 // playLocked sends a characteristic's scripted values until life ends. If the script has no pause between them, they
@@ -66,6 +67,13 @@ func (c *conn) acceptWriteLocked(spec *CharacteristicSpec, value []byte, kind bl
 	}
 	if refusal := d.refusalLocked(spec, spec.WriteError); refusal != nil {
 		return refusalOf(kind, refusal)
+	}
+	if spec.Backend != nil {
+		return c.toBackendLocked(*spec.Backend, value)
+	}
+	if d.board != nil && spec.UUID == smp.Characteristic {
+		c.toBoardLocked(spec, value)
+		return nil
 	}
 	reply, count := d.takeReplyLocked(spec, value)
 	refusal := d.refusalLocked(spec, reply.Error)

@@ -2,6 +2,7 @@ package sim
 
 import (
 	"context"
+	"net"
 	"slices"
 	"sync"
 	"time"
@@ -22,6 +23,9 @@ type conn struct {
 	subscriptions map[*CharacteristicSpec]subscription
 	busyUntil     time.Time
 	hung          bool
+	backends      map[backendAddress]net.Conn
+	// inOrder has the actions of inOrderLocked that are still to come.
+	inOrder []func()
 }
 
 // attribute is a characteristic, or one of its descriptors.
@@ -125,10 +129,7 @@ func (c *conn) Read(ctx context.Context, char *ble.Characteristic) ([]byte, erro
 		if !char.Readable() {
 			return nil, ble.Lacks(char, "be read")
 		}
-		value, written := c.device.written[a.characteristic]
-		if !written {
-			value = a.characteristic.bytes()
-		}
+		value := c.device.valueLocked(a.characteristic)
 		return slices.Clone(value), c.device.refusalLocked(a.characteristic, a.characteristic.ReadError)
 	})
 }
@@ -176,6 +177,11 @@ func (c *conn) Subscribe(ctx context.Context, char *ble.Characteristic, l ble.Li
 		if err := c.device.refusalLocked(spec, spec.SubscribeError); err != nil {
 			return err
 		}
+		if spec.Backend != nil {
+			if _, err := c.backendLocked(*spec.Backend); err != nil {
+				return err
+			}
+		}
 		c.unsubscribeLocked(spec)
 		c.device.totals.Subscribes++
 		life, cancel := context.WithCancel(c.life)
@@ -211,6 +217,10 @@ func (c *conn) loseSubscriptionsLocked(cause error) {
 func (c *conn) endLocked(why string) {
 	c.kill(ble.Disconnected(why))
 	c.loseSubscriptionsLocked(c.Err())
+	if d := c.device; d.conns[c] && d.board != nil {
+		d.board.LinkEnded()
+		d.saveMemoryLocked()
+	}
 	delete(c.device.conns, c)
 }
 

@@ -78,3 +78,35 @@ devices:
       - uuid: "ffd5"
         characteristics:
           - {uuid: "ffd9", properties: [write, write-without-response]}
+
+  # It takes any MCUboot image, such as one from `gattkeeper firmware sample`, and then reports that image's version.
+  - id: "C0:DE:00:00:00:06"
+    name: Zephyr Board
+    rssi: -55
+    service_uuids: ["8d53dc1d-1db7-4cd3-868b-8a527460aa84"]
+    firmware: {version: 1.0.0, round_trip: 30ms, restart: 300ms, state: demo-board.json}
+    services:
+      - uuid: "180a"
+        characteristics:
+          - {uuid: "2a29", properties: [read], text: Gattkeeper}
+          - {uuid: "2a26", properties: [read]}
+      - uuid: "181a"
+        characteristics:
+          - uuid: "2a6e"
+            properties: [read, notify]
+            hex: "6608"
+            descriptors: [{uuid: "2902", hex: "0000"}]
+            notify: {every: 100ms, repeat: true, hex: ["6608", "6908", "6b08", "6808", "6408", "6208", "6508"]}
+      - uuid: "6e400001-b5a3-f393-e0a9-e50e24dcca9e"
+        characteristics:
+          - uuid: "6e400002-b5a3-f393-e0a9-e50e24dcca9e"
+            properties: [write, write-without-response]
+            replies:
+              - when_prefix: {text: selftest}
+                after: 20ms
+                text: ["flash: ok\r\nsen", "sor: ok\r\n", "uart:~$ "]
+                characteristic: *output
+              - {after: 20ms, text: ["ERROR: command not found\r\n", "uart:~$ "], characteristic: *output}
+          - uuid: *output
+            properties: [notify]
+            descriptors: [{uuid: "2902", hex: "0000"}]

@@ -2,10 +2,12 @@ package sim
 
 import (
 	"context"
+	"net"
 	"sync"
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/radio/sim/board"
 )
 
 const (
@@ -19,6 +21,8 @@ const (
 type device struct {
 	spec   *DeviceSpec
 	record func(Write) error
+	// folder is where the file that keeps the board's memory is. If it is empty, none is kept.
+	folder string
 
 	mu         sync.Mutex
 	paired     bool
@@ -28,16 +32,42 @@ type device struct {
 	conns      map[*conn]bool
 	totals     Activity
 	writeCount writeNumber
+	// board is nil unless the device takes updates. backAt is when it can be reached again after its latest reset.
+	board       *board.Board
+	backAt      time.Time
+	savedMemory []byte
 
 	writtenDescriptors map[*DescriptorSpec][]byte
 }
 
 func newDevice(spec *DeviceSpec, record func(Write) error) *device {
-	return &device{
+	d := &device{
 		spec: spec, record: record, paired: spec.Pairing.Paired, services: spec.Services,
 		written: map[*CharacteristicSpec][]byte{}, replied: map[*ReplySpec]int{}, conns: map[*conn]bool{},
 		writtenDescriptors: map[*DescriptorSpec][]byte{},
 	}
+	if spec.Firmware != nil {
+		d.board = board.New(spec.Firmware)
+	}
+	return d
+}
+
+// valueLocked is what a read of a characteristic returns.
+func (d *device) valueLocked(spec *CharacteristicSpec) []byte {
+	if value, isWritten := d.written[spec]; isWritten {
+		return value
+	}
+	if d.board != nil && spec.UUID == firmwareRevision && len(spec.bytes()) == 0 {
+		return []byte(d.board.Version())
+	}
+	return spec.bytes()
+}
+
+// restartsFor is how much longer the device cannot be reached, if that is above zero.
+func (d *device) restartsFor() time.Duration {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return time.Until(d.backAt)
 }
 
 func (d *device) currentID() string {
@@ -90,10 +120,15 @@ func (d *device) activity() Activity {
 	return activity
 }
 
-func (d *device) connect() *conn {
+func (d *device) connect() (ble.Conn, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	c := &conn{device: d, subscriptions: map[*CharacteristicSpec]subscription{}}
+	if d.keepsMemory() && len(d.conns) == 0 {
+		if err := d.loadMemoryLocked(); err != nil {
+			return nil, err
+		}
+	}
+	c := &conn{device: d, subscriptions: map[*CharacteristicSpec]subscription{}, backends: map[backendAddress]net.Conn{}}
 	c.life, c.kill = context.WithCancelCause(context.Background())
 	c.buildTableLocked()
 	d.conns[c] = true
@@ -101,7 +136,7 @@ func (d *device) connect() *conn {
 	if after := d.spec.DisconnectAfter; after > 0 {
 		c.laterLocked(after, func() { c.endLocked("the link was lost") })
 	}
-	return c
+	return c, nil
 }
 
 func (d *device) disconnectLocked(why string) {

@@ -14,12 +14,13 @@ import (
 
 // WriteFault makes some of the writes to a device go wrong. If several faults cover a write, the first applies.
 type WriteFault struct {
-	Keys     yamlfile.Keys
-	Writes   []writeNumber `yaml:"writes" jsonschema:"Which writes to the device, counting from 1."`
-	From     writeNumber   `yaml:"from" jsonschema:"This write, and every later one."`
-	Error    attCode       `yaml:"error" jsonschema:"Fail the write with this ATT error code, such as 0x0e."`
-	Hang     hangTime      `yaml:"hang" jsonschema:"How long the write hangs, such as 5s, or until_disconnect."`
-	Received arrival       `yaml:"received" jsonschema:"When the device receives it. By default after_hang if the write succeeds, and otherwise never."`
+	Keys       yamlfile.Keys
+	Writes     []writeNumber `yaml:"writes" jsonschema:"Which writes to the device, counting from 1."`
+	From       writeNumber   `yaml:"from" jsonschema:"This write, and every later one."`
+	Error      attCode       `yaml:"error" jsonschema:"Fail the write with this ATT error code, such as 0x0e."`
+	Hang       hangTime      `yaml:"hang" jsonschema:"How long the write hangs, such as 5s, or until_disconnect."`
+	Disconnect bool          `yaml:"disconnect" jsonschema:"Lose the link at this write."`
+	Received   arrival       `yaml:"received" jsonschema:"When the device receives it. By default after_hang if the write succeeds, and otherwise never."`
 }
 
 // Validate implements yamlfile.Validator.
@@ -30,9 +31,12 @@ func (f *WriteFault) Validate() error {
 			WithHint("Give `writes: [2, 3]` for those writes, or `from: 2` for every write from the second on.")
 	case f.Keys.Has("error") && f.Error == 0:
 		return f.Keys.Line("error").Errorf("0 is not an ATT error code").WithHint("Give 0x01 to 0xff, such as 0x0e.")
-	case f.Error == 0 && f.Hang == 0 && f.Received != never:
+	case f.Error == 0 && f.Hang == 0 && f.Received != never && !f.Disconnect:
 		return yamlfile.Invalid("the write fault has nothing go wrong").
-			WithHint("Add `error: 0x0e`, `hang: 5s` or `received: never`.")
+			WithHint("Add `error: 0x0e`, `hang: 5s`, `disconnect: true` or `received: never`.")
+	case f.Disconnect && (f.Error != 0 || f.Hang == untilDisconnect):
+		return f.Keys.Line("disconnect").Errorf("a write that loses the link has no ATT error, and cannot hang for ever").
+			WithHint("Remove disconnect, or the other fault.")
 	case f.Hang == untilDisconnect && f.Error != 0:
 		return f.Keys.Line("error").Errorf("a write that hangs until the link ends gets no ATT error").
 			WithHint("Remove error, or give hang a time such as 5s.")
@@ -51,7 +55,7 @@ func (f *WriteFault) arrival() arrival {
 	switch {
 	case f.Received != "":
 		return f.Received
-	case f.Error == 0 && f.Hang > 0:
+	case f.Error == 0 && f.Hang > 0 && !f.Disconnect:
 		return afterHang
 	default:
 		return never
@@ -137,6 +141,9 @@ func (c *conn) startFaultLocked(fault *WriteFault, deliver func() error) <-chan 
 		}
 		if fault.Error != 0 {
 			failure = ble.ATTError(byte(fault.Error))
+		}
+		if fault.Disconnect {
+			c.endLocked("the link was lost")
 		}
 		answer <- failure
 	}

@@ -4,6 +4,7 @@ package sim
 import (
 	"context"
 	_ "embed"
+	"path/filepath"
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
@@ -30,24 +31,31 @@ func Open(path string) (*Radio, error) {
 		return nil, err
 	}
 	if spec.Log == "" {
-		return New(spec, nil), nil
+		return New(spec, nil).keepingMemoryIn(filepath.Dir(path)), nil
 	}
 	log, err := openLog(path, spec.Log)
 	if err != nil {
 		return nil, err
 	}
-	radio := New(spec, log.append)
+	radio := New(spec, log.append).keepingMemoryIn(filepath.Dir(path))
 	radio.closeLog = log.file.Close
 	return radio, nil
 }
 
-// Demo returns the built-in devices.
-func Demo() (*Radio, error) {
+// Demo returns the built-in devices. Their board keeps its firmware in dataDir, unless that is empty.
+func Demo(dataDir string) (*Radio, error) {
 	var spec Spec
 	if err := yamlfile.Decode("the demo", demoFile, &spec); err != nil {
 		return nil, err
 	}
-	return New(spec, nil), nil
+	return New(spec, nil).keepingMemoryIn(dataDir), nil
+}
+
+func (r *Radio) keepingMemoryIn(folder string) *Radio {
+	for _, d := range r.devices {
+		d.folder = folder
+	}
+	return r
 }
 
 // New simulates a decoded spec. If record is not nil, it is given every write that
@@ -69,7 +77,7 @@ func (r *Radio) Connect(ctx context.Context, id string) (ble.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	return d.connect(), nil
+	return d.connect()
 }
 
 // reach finds a device as connecting would: it waits for the device's latency, and fails if the device is unknown or
@@ -82,6 +90,8 @@ func (r *Radio) reach(ctx context.Context, id string) (*device, error) {
 	case d.spec.Connectable != nil && !*d.spec.Connectable:
 		return nil, ble.Errorf(ble.DeviceUnavailable, "%s only advertises, and takes no connection", id).
 			WithHint("Scan to see the readings in its advertisement.")
+	case d.restartsFor() > 0:
+		return nil, ble.Errorf(ble.DeviceUnavailable, "%s is restarting", id).Retry()
 	}
 	if reached := sleepUntil(ctx, time.Now().Add(d.spec.Latency)); !reached {
 		return nil, ctx.Err()

@@ -23,6 +23,7 @@ func schemaText(t *testing.T) string {
 		reflect.TypeFor[frameHex](): {AnyOf: []*jsonschema.Schema{
 			yamlschema.Like[ble.Hex](), {Type: "string", Pattern: "counter|sum|xor|crc"},
 		}},
+		reflect.TypeFor[backendAddress](): {Type: "string", Pattern: `^(127\.[0-9.]+|localhost|\[::1\]):[0-9]+$`},
 		reflect.TypeFor[hangTime](): {AnyOf: []*jsonschema.Schema{
 			{Type: "string", Pattern: yamlschema.DurationPattern}, yamlschema.Enum([]string{untilDisconnectWord}),
 		}},

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/radio/sim/board"
 	"github.com/gattkeeper/gattkeeper/internal/support/yamlfile"
 )
 
@@ -35,6 +36,8 @@ type DeviceSpec struct {
 	Services         []ServiceSpec                  `yaml:"services" jsonschema:"Its GATT table. UUIDs may repeat."`
 	ChangedServices  []ServiceSpec                  `yaml:"changed_services" jsonschema:"The table that a reply's change_services switches to."`
 
+	Firmware *board.Firmware `yaml:"firmware" jsonschema:"Makes it a board that takes updates by MCUmgr."`
+
 	WriteFaults          []WriteFault          `yaml:"write_faults" jsonschema:"Writes that fail, hang or are lost."`
 	AdvertisementChanges []AdvertisementChange `yaml:"advertisement_changes" jsonschema:"How what it advertises changes over time."`
 }
@@ -61,6 +64,7 @@ type CharacteristicSpec struct {
 	Descriptors     []DescriptorSpec `yaml:"descriptors" jsonschema:"Its descriptors."`
 	Notify          *NotifySpec      `yaml:"notify" jsonschema:"What it sends from the start of each subscription."`
 	Replies         []ReplySpec      `yaml:"replies" jsonschema:"What it does about a write. The first that matches applies."`
+	Backend         *backendAddress  `yaml:"backend" jsonschema:"A program on loopback, such as 127.0.0.1:9000, that gets each write and sends the notifications, as lines of hex."`
 	Latency         *time.Duration   `yaml:"latency" jsonschema:"How long each request takes, in place of the device's latency."`
 	RequiresPairing bool             `yaml:"requires_pairing" jsonschema:"Refuse everything until paired."`
 	ReadError       attCode          `yaml:"read_error" jsonschema:"Refuse reads with this ATT error code, such as 0x80."`
@@ -103,6 +107,9 @@ func (d *DeviceSpec) Validate() error {
 	if d.ID == "" || ble.CleanText(d.ID) != d.ID {
 		return yamlfile.Invalid("id is empty or has control characters").
 			WithHint("Use an address, such as C0:00:00:00:00:01.")
+	}
+	if err := d.validateFirmware(); err != nil {
+		return err
 	}
 	for _, services := range [][]ServiceSpec{d.Services, d.ChangedServices} {
 		if err := d.validateTable(services); err != nil {
@@ -173,6 +180,12 @@ func (c *CharacteristicSpec) Validate() error {
 	case c.Notify != nil && !offered.Subscribable():
 		return yamlfile.Invalid("the characteristic has `notify:` but cannot notify").
 			WithHint("Add notify or indicate to its properties.")
+	case c.Backend != nil && (c.Notify != nil || len(c.Replies) > 0):
+		return yamlfile.Invalid("the characteristic has a backend, which takes the place of `notify:` and `replies:`").
+			WithHint("Remove those, or the backend.")
+	case c.Backend != nil && !offered.Writable() && !offered.Subscribable():
+		return yamlfile.Invalid("the characteristic has a backend, but can neither be written nor notify").
+			WithHint("Add write, write-without-response or notify to its properties.")
 	case len(c.Replies) > 0 && !offered.Writable():
 		return yamlfile.Invalid("the characteristic has replies but cannot be written").
 			WithHint("Add write or write-without-response to its properties.")

@@ -51,7 +51,7 @@ func TestAnAgentsResultKeepsToItsRoomAndItsFolder(t *testing.T) {
 		w.Profile(evidence.Profile{Table: &ble.Table{Services: []*ble.Service{service}}})
 		w.Reads([]evidence.Read{{Key: evidence.Key{UUID: ble.ShortUUID(0x2a19)}, Value: []byte{90}}})
 	})
-	none, err := radio.Open(t.Context(), "none", 0)
+	none, err := radio.Open(t.Context(), "none", radio.Options{})
 	require.NoError(t, err)
 	h := hubtest.New(none, store.New(t.TempDir()), hub.DefaultTenant, hub.Settings{})
 	defer h.Close()
