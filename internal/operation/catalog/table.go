@@ -127,8 +127,8 @@ var Table = []*Row{
 		WithServer: OnRemoteRadio,
 		Tools: []Tool{{
 			Toolset: Diagnostics, Name: "ble_write", Title: "Write to a characteristic",
-			Description: "Write raw bytes once. This can move, heat or reconfigure a device: never guess bytes. If a" +
-				" reply is expected, use ble_exchange.",
+			Description: "Write raw bytes once, to a characteristic or descriptor. This can move, heat or reconfigure a" +
+				" device: never guess bytes. If a reply is expected, use ble_exchange.",
 			Errors: writeErrors,
 		}},
 	}),

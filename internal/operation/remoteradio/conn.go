@@ -60,7 +60,15 @@ func (c *conn) Write(ctx context.Context, char *ble.Characteristic, value []byte
 }
 
 func (c *conn) WriteDescriptor(ctx context.Context, descriptor *ble.Descriptor, value []byte) error {
-	detail := diagnose.DescribeWrite("descriptor "+descriptor.UUID.Compact(), value)
+	table, err := c.Discover(ctx)
+	if err != nil {
+		return err
+	}
+	char := table.OwnerOf(descriptor)
+	if char == nil {
+		return ble.TableChanged()
+	}
+	detail := diagnose.DescribeWrite(diagnose.DescribePlace(char.UUID.Compact(), descriptor.UUID.Compact()), value)
 	return c.write(ctx, detail, func(ctx context.Context, w *guarded.Writer) (*guarded.Write, error) {
 		return w.PrepareDescriptor(ctx, descriptor, value)
 	})

@@ -40,6 +40,9 @@ func TestTwoAbortedAttemptsThenOneGoodConnection(t *testing.T) {
 	c.Connect()
 	require.Equal(t, "hello", c.Read(c.One(bletest.Echo)))
 	require.Equal(t, 1, f.device.Activity(c.ID).Connects)
+	timing := c.Conn.(ble.Timed).Timing()
+	require.GreaterOrEqual(t, *timing.Connect, 300*time.Millisecond, "the failed attempts count as connecting")
+	require.NotNil(t, timing.Discovery)
 	require.NoError(t, c.Conn.Close(t.Context()))
 	require.Zero(t, f.device.Activity(c.ID).Connections, "the link was ours to close")
 }
@@ -60,6 +63,7 @@ func TestALinkThatAnotherProgramMadeBetweenAttemptsIsLeftUp(t *testing.T) {
 		return failed("le-connection-abort-by-local")
 	}})
 	c.Connect()
+	require.Zero(t, c.Conn.(ble.Timed).Timing())
 	require.NoError(t, c.Conn.Close(t.Context()))
 	require.Equal(t, 1, f.device.Activity(c.ID).Connections)
 }

@@ -102,17 +102,6 @@ func (c *conn) Err() error            { return context.Cause(c.life) }
 // Timing implements ble.Timed.
 func (c *conn) Timing() ble.Timing { return c.timing }
 
-// noteTiming keeps the timing of a connection that has just been established, unless the system had the link already.
-func (c *conn) noteTiming(began, answered time.Time) {
-	switch {
-	case c.heard.Connected:
-	case c.LinksWhileListing:
-		c.timing = ble.Timing{Connect: new(time.Since(began))}
-	default:
-		c.timing = ble.TimingSince(began, answered)
-	}
-}
-
 // withPeer calls use with the peer locked. It does nothing once the connection has ended.
 func (c *conn) withPeer(use func(Peer)) {
 	if c.Err() != nil {

@@ -16,7 +16,7 @@ import (
 )
 
 var (
-	windows = native.Traits{Name: "winrt", ValuesOvertake: true}
+	windows = native.Traits{Name: "winrt", ValuesOvertake: true, LinksWhileListing: true}
 	macOS   = native.Traits{Name: "corebluetooth", ReadsComeAsValues: true, CommandsAreUnanswered: true}
 )
 

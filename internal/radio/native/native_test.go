@@ -285,3 +285,20 @@ func TestRefusedDescriptorsCostNothingElse(t *testing.T) {
 		require.Equal(t, "idle", c.Read(c.One(bletest.Answer)))
 	})
 }
+
+func TestDiscoveryIsTimedApartOnlyWhereTheSystemLinksFirst(t *testing.T) {
+	slow := strings.Replace(bletest.Reference, "name: ref", "name: ref\n    latency: 40ms", 1)
+	for _, traits := range []native.Traits{windows, macOS} {
+		on(t, traits, slow, func(t *testing.T, f *fakeSystem, c *bletest.Central) {
+			c.Connect()
+			timing := c.Conn.(ble.Timed).Timing()
+			require.GreaterOrEqual(t, *timing.Connect, 40*time.Millisecond)
+			require.Equal(t, traits == macOS, timing.Discovery != nil)
+			require.NoError(t, c.Conn.Close(c.Context()))
+
+			f.known = []native.Packet{{Advertisement: ble.Advertisement{ID: c.ID, Connected: true}}}
+			c.Connect()
+			require.Zero(t, c.Conn.(ble.Timed).Timing(), "another program has made this link")
+		})
+	}
+}

@@ -25,6 +25,8 @@ type Radio struct {
 	listenerFailed bool
 	// heard has what scans have found, so that a device keeps its name once it connects and stops advertising.
 	heard map[string]ble.Advertisement
+	// linked has the devices that the system was connected to at the latest scan.
+	linked map[string]bool
 	// conns has each connection until the system has released it.
 	conns map[string]*conn
 }
@@ -70,7 +72,7 @@ func (r *Radio) Connect(ctx context.Context, id string) (ble.Conn, error) {
 			_, err = c.Discover(ctx)
 		}
 		if err == nil {
-			c.noteTiming(began, answered)
+			c.timing = r.timingOf(c.id, began, answered)
 			c.established.Store(true)
 			return c, nil
 		}
@@ -85,6 +87,19 @@ func (r *Radio) Connect(ctx context.Context, id string) (ble.Conn, error) {
 			return nil, ctx.Err()
 		}
 	}
+}
+
+// timingOf is the timing of a connection that has just been established. answered is when its Connect request was.
+func (r *Radio) timingOf(id string, began, answered time.Time) ble.Timing {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	switch {
+	case r.linked[id]:
+		return ble.Timing{}
+	case r.traits.LinksWhileListing:
+		return ble.Timing{Connect: new(time.Since(began))}
+	}
+	return ble.TimingSince(began, answered)
 }
 
 // claim makes a new conn for a device, once any earlier one has been released. A device has one conn at a time, because
@@ -117,4 +132,5 @@ func (r *Radio) forget(id string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	delete(r.conns, id)
+	delete(r.linked, id)
 }

@@ -93,7 +93,9 @@ func (r *Radio) addKnown(ctx context.Context, s *scan) {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	r.linked = map[string]bool{}
 	for _, p := range known {
+		r.linked[p.ID] = p.Connected
 		s.addLocked(p.decoded(), false)
 	}
 }

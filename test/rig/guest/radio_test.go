@@ -36,9 +36,13 @@ func TestOnlyTheOpenerEndsASharedLink(t *testing.T) {
 	opener := &bletest.Central{T: t, Radio: newRadio(t), ID: peripheralAddress}
 	opener.Connect()
 	require.Equal(t, 185, opener.Conn.MTU(t.Context()))
+	timing := opener.Conn.(ble.Timed).Timing()
+	require.NotNil(t, timing.Discovery)
+	t.Logf("connected in %v, and found the services in %v", *timing.Connect, *timing.Discovery)
 
 	guest := &bletest.Central{T: t, Radio: newRadio(t), ID: peripheralAddress}
 	guest.Connect()
+	require.Zero(t, guest.Conn.(ble.Timed).Timing(), "it did not make the link")
 	require.Equal(t, "hello", guest.Read(guest.One(bletest.Echo)))
 	require.NoError(t, guest.Conn.Close(t.Context()))
 	require.Equal(t, "hello", opener.Read(opener.One(bletest.Echo)))
