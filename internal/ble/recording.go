@@ -19,6 +19,9 @@ type Player interface {
 	// Play passes the recorded values of chars to yield, in the order and at the speed of the recording, until yield
 	// returns false. Unlike a Listener, yield may block. Play may run at the same time as the Conn's other methods, and
 	// works after Close.
+	//
+	// If the recording lost its link or these subscriptions within the span, Play returns that error after the values.
+	// If it does not hold all that was sent in the span, the error is a ReplayMiss.
 	Play(ctx context.Context, chars []*Characteristic, span Span, yield func(Played) bool) error
 }
 
@@ -28,6 +31,9 @@ type Span struct {
 	Skip uint64
 	// Values up to From count as already received, and are delivered at once. Values after Until are left out.
 	From, Until time.Duration
+	// LinkListened is for a caller that is tied to its link, and is otherwise nil. It is how long that caller has
+	// listened so far, and Play adds to it. A recorded loss comes when the sum reaches it, and ends the link.
+	LinkListened *time.Duration
 }
 
 // Played is one recorded notification.

@@ -20,6 +20,7 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/ble/bletest"
 	"github.com/gattkeeper/gattkeeper/internal/format/evidence"
+	"github.com/gattkeeper/gattkeeper/internal/format/evidence/tosim"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
 	"github.com/gattkeeper/gattkeeper/internal/operation/capture"
 	"github.com/gattkeeper/gattkeeper/internal/operation/listen"
@@ -281,7 +282,7 @@ func TestASimulationMadeFromACaptureCapturesTheSame(t *testing.T) {
 			return append(lines, fmt.Sprint(sent))
 		}
 		first := record(original)
-		require.Equal(t, describe(first), describe(record(first.Simulation())))
+		require.Equal(t, describe(first), describe(record(tosim.FromCapture(first))))
 	}
 }
 

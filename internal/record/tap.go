@@ -227,11 +227,10 @@ func (t *tap) releaseLocked(withRequest bool) {
 
 func (t *tap) Close(ctx context.Context) error {
 	t.closeOnce.Do(func() {
-		const endedByLocalHost = 0x16 // Core Specification Vol 1, Part F, 2.22
-		e := trace.Event{Kind: trace.Disconnect, Code: endedByLocalHost}
+		e := trace.Event{Kind: trace.Disconnect, Code: trace.EndedByLocalHost}
 		if lost := t.Err(); lost != nil {
 			t.note("The link was lost: %v.", lost)
-			e.Code = 0
+			e.Code, e.Lost = 0, !errors.Is(lost, ble.ErrClosed) && !errors.Is(lost, ble.ErrBridgeGone)
 		}
 		t.record(e)
 	})

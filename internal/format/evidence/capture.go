@@ -49,6 +49,7 @@ type Capture struct {
 	// Subscriptions has an entry for each subscription that was tried: its error, or nil if it succeeded.
 	Subscriptions map[Key]*ble.Error
 	Notifications Notifications
+	Link          Link
 }
 
 // ReadsByKey returns a new map of the reads.
@@ -138,4 +139,6 @@ type Failure struct {
 	// Key is nil if the failure is not about one characteristic.
 	Key *Key
 	Err *ble.Error
+	// At is when it happened. A Writer takes zero for now.
+	At time.Time
 }

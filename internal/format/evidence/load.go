@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/go-faster/jx"
 
@@ -55,6 +56,9 @@ type loader struct {
 	firstUnread map[ble.UUID]int
 	// valueBuffer is reused for the value of each notification.
 	valueBuffer []byte
+	// profileAt is the time of the table, and lastRequest that of the table or the last read.
+	profileAt, lastRequest time.Time
+	allSubscriptionsLost   bool
 }
 
 // require keeps a violation of the rule named "device", unless the condition holds or there is an earlier problem.
@@ -82,13 +86,16 @@ func (l *loader) add(e event) error {
 	case kindProfile:
 		l.require(l.Profile == nil, "there is a second profile")
 		l.Profile = l.profile(e.data)
+		l.profileAt, l.lastRequest = e.at, e.at
 	case kindRead:
 		l.addReads(e.data)
+		l.lastRequest = e.at
 	case kindError:
-		l.addFailure(e.data)
+		l.addFailure(e.data, e.at)
 	case kindSummary:
 		l.addSubscriptions(e.data.get("observation").get("subscriptions"))
 		l.addChanges(e.data.get(changesKey))
+		l.addLink(e.data)
 	}
 	return l.problem
 }
@@ -114,8 +121,8 @@ func (l *loader) addReads(data *jsonValue) {
 	}
 }
 
-func (l *loader) addFailure(data *jsonValue) {
-	f := Failure{Operation: string(data.get("operation").text()), Err: l.recordedError(data.get("error"))}
+func (l *loader) addFailure(data *jsonValue, at time.Time) {
+	f := Failure{Operation: string(data.get("operation").text()), Err: l.recordedError(data.get("error")), At: at}
 	if data.hasText("characteristic") {
 		f.Key = new(l.key(data))
 	} else if details := data.get("error").get("details"); details.hasText("characteristic") {

@@ -17,6 +17,8 @@ type Notifications struct {
 	counts []int
 	length int
 	blocks []block
+	// earliest and latest are in microseconds since 1970.
+	earliest, latest int64
 }
 
 // blockLength is the number of notifications in a full block. One growing list would be copied again and again, and
@@ -55,6 +57,14 @@ func (n *Notifications) Value(i int) []byte {
 	return value
 }
 
+// span returns the times of the earliest and the latest notification. Both are zero if there is none.
+func (n *Notifications) span() (earliest, latest time.Time) {
+	if n.length == 0 {
+		return earliest, latest
+	}
+	return time.UnixMicro(n.earliest), time.UnixMicro(n.latest)
+}
+
 // IndexesByKey lists the indexes of each characteristic's notifications, in file order.
 func (n *Notifications) IndexesByKey() map[Key][]int32 {
 	bySource := make([][]int32, len(n.Sources))
@@ -77,6 +87,10 @@ func (n *Notifications) Add(key Key, at time.Time, value []byte) {
 	if n.length%blockLength == 0 {
 		n.startBlock(at)
 	}
+	if n.length == 0 {
+		n.earliest, n.latest = at.UnixMicro(), at.UnixMicro()
+	}
+	n.earliest, n.latest = min(n.earliest, at.UnixMicro()), max(n.latest, at.UnixMicro())
 	source := n.sourceIndex(key)
 	b := &n.blocks[len(n.blocks)-1]
 	b.records = binary.AppendUvarint(b.records, uint64(source))

@@ -12,6 +12,7 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/ble/bletest"
 	"github.com/gattkeeper/gattkeeper/internal/format/evidence"
+	"github.com/gattkeeper/gattkeeper/internal/format/evidence/tosim"
 	"github.com/gattkeeper/gattkeeper/internal/radio/sim"
 	"github.com/gattkeeper/gattkeeper/internal/support/files"
 	"github.com/gattkeeper/gattkeeper/internal/support/yamlfile"
@@ -153,7 +154,7 @@ func TestCapturesThatBLEAWrote(t *testing.T) {
 			capture, err := evidence.Load(t.Context(), files.Anywhere(), path)
 			require.NoError(t, err, path)
 			require.Len(t, capture.Reads, report.EventCounts["read"])
-			require.NoError(t, yamlfile.Decode(path, []byte(capture.Simulation()), &sim.Spec{}))
+			require.NoError(t, yamlfile.Decode(path, []byte(tosim.FromCapture(capture)), &sim.Spec{}))
 		}
 	}
 }
@@ -166,6 +167,6 @@ func FuzzLoad(f *testing.F) {
 			bletest.RequireReason(t, err, ble.ConfigError)
 			return
 		}
-		require.NoError(t, yamlfile.Decode("simulation", []byte(capture.Simulation()), &sim.Spec{}))
+		require.NoError(t, yamlfile.Decode("simulation", []byte(tosim.FromCapture(capture)), &sim.Spec{}))
 	})
 }

@@ -46,6 +46,8 @@ type Writer struct {
 	changes         []object
 	changeBytes     int
 	firstAdvertised time.Time
+	// times is what Times was given, for the summary.
+	times object
 }
 
 // Create starts a capture. It fails at once if the file could not be saved at path, so that no time is spent on the
@@ -204,6 +206,9 @@ func (w *Writer) readsOfOneUUID(reads []Read) {
 func storedError(err *ble.Error) *ble.Error {
 	stored := ble.AsError(err)
 	delete(stored.Details, "observed")
+	if endedHere(err) {
+		return NotALoss(stored)
+	}
 	return stored
 }
 
@@ -214,7 +219,7 @@ func (w *Writer) Failure(f Failure) {
 		data = f.Key.AddTo(data)
 	}
 	w.failures = append(w.failures, data)
-	w.add(kindError, data)
+	w.write(cmp.Or(f.At, w.Now()), envelope{Kind: kindError, Data: w.Redactor.tree(data)})
 }
 
 // Notification records one value. There may be millions, so it redacts the UUID and the value directly, and not
@@ -253,6 +258,7 @@ func (w *Writer) Finish(failed bool, extra map[string]any) (report Report, saved
 	}
 	maps.Copy(summary, extra)
 	data := w.Redactor.tree(summary)
+	maps.Copy(data.(object), w.times)
 	if len(w.changes) > 0 {
 		data.(object)[changesKey] = w.changes // they are redacted already
 	}

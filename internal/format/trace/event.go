@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -72,6 +73,25 @@ type Event struct {
 	Refused Kind
 	// Code is the ATT error code of an Error, or the HCI reason of a Disconnect. It is 0 if the log does not give it.
 	Code byte
+	// Lost says that the log shows that a Disconnect was the device's doing, or the radio's, and not the host's.
+	Lost bool
+}
+
+// Two of the HCI reasons for a Disconnect (Core Specification Vol 1, Part F, 1.3).
+const (
+	EndedByLocalHost = 0x16
+	UnspecifiedError = 0x1f
+)
+
+// IsLoss reports whether the reason that a host was given for a Disconnect says that the host did not ask for it.
+func IsLoss(reason byte) bool { return reason != 0 && reason != EndedByLocalHost }
+
+// LossError is the error of a Disconnect that is Lost.
+func (e *Event) LossError() *ble.Error {
+	if e.Code == 0 || e.Code == UnspecifiedError {
+		return ble.Disconnected("the link was lost")
+	}
+	return ble.Disconnected(fmt.Sprintf("the link was lost, with HCI reason 0x%02x", e.Code))
 }
 
 // Clone returns a copy that can be kept.

@@ -243,8 +243,7 @@ func (f *follower) play(ctx context.Context) {
 	chars := lists.Map(sources, func(s *source) *ble.Characteristic { return s.char })
 	player := f.device.Player()
 	f.tasks.Go(func() {
-		// It fails only when ctx ends.
-		_ = player.Play(ctx, chars, ble.Span{Until: math.MaxInt64}, func(p ble.Played) bool {
+		err := player.Play(ctx, chars, ble.Span{Until: math.MaxInt64}, func(p ble.Played) bool {
 			sources[p.Characteristic].Notify(p.At, p.Value)
 			for end, _ := f.events.State(); end > f.readTo.Load()+lead && ctx.Err() == nil; {
 				select {
@@ -254,6 +253,9 @@ func (f *follower) play(ctx context.Context) {
 			}
 			return ctx.Err() == nil
 		})
+		if errors.Is(err, ble.ErrLinkEnded) {
+			f.addEvent(Event{Lost: err})
+		}
 		f.addEvent(Event{Over: true})
 	})
 }

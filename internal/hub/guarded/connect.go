@@ -106,7 +106,7 @@ func (d *Device) Connection(ctx context.Context) (*Connection, error) {
 	if err := d.Connect(ctx); err != nil {
 		return nil, err
 	}
-	return &Connection{d.found, d.link}, nil
+	return &Connection{found: d.found, link: d.link}, nil
 }
 
 // EndConnection closes the link of an earlier call on this device.

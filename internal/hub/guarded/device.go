@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"sync/atomic"
+	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/hub/access"
@@ -59,6 +60,8 @@ type Asker struct {
 type Connection struct {
 	found locate.Found
 	link  *link.Link
+	// listened is for a recording: see ble.Span.
+	listened time.Duration
 }
 
 // Found returns the device that the connection leads to.

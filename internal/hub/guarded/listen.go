@@ -64,6 +64,9 @@ func (d *Device) listen(
 		Table:      table,
 		Recording:  d.found.Recording,
 	}
+	if tied := d.asker.Connection; tied != nil {
+		origin.LinkListened = &tied.listened
+	}
 	// If this fails, so does each subscription, which is how the caller is told.
 	if err := d.Connect(ctx); err == nil {
 		origin.Player = d.link.Player()

@@ -14,7 +14,7 @@ import (
 // Ending is why a call stopped listening.
 type Ending string
 
-// The endings. EndedByDisconnect and EndedByLoss come with an EndReason.
+// The endings. The last three come with an EndReason.
 const (
 	EndedByDuration   Ending = "duration"
 	EndedByCount      Ending = "count"
@@ -22,6 +22,8 @@ const (
 	EndedByFullPage   Ending = "full_page"
 	EndedByDisconnect Ending = "disconnect"
 	EndedByLoss       Ending = "subscription_ended"
+	// EndedByNotRecorded says that a capture does not hold all that was sent in the time that was asked for.
+	EndedByNotRecorded Ending = "not_recorded"
 )
 
 // Collector says how one call listens.
@@ -44,9 +46,22 @@ type Collected struct {
 	Dropped int
 }
 
+// endBy sets the ending from the error that has ended the stream.
+func (c *Collected) endBy(cause error) {
+	c.EndReason = cause.Error()
+	switch {
+	case errors.Is(cause, ble.ErrLinkEnded):
+		c.EndedBy = EndedByDisconnect
+	case ble.AsError(cause).Reason == ble.ReplayMiss:
+		c.EndedBy = EndedByNotRecorded
+	default:
+		c.EndedBy = EndedByLoss
+	}
+}
+
 // Collect passes values to the collector until the time is up, the collector ends it, or the stream does.
 func (r *Reader) Collect(ctx context.Context, c Collector) (done Collected, err error) {
-	if r.stream.origin.Player != nil {
+	if r.stream.origin.Player != nil && len(r.stream.sources) > 0 {
 		return r.collectRecorded(ctx, c)
 	}
 	deadline := time.Now().Add(c.Duration)
@@ -73,11 +88,7 @@ func (r *Reader) Collect(ctx context.Context, c Collector) (done Collected, err 
 			continue
 		// A hub that is closing ends the link too. That is no loss to report, since the call is about to be cancelled.
 		case news.Ended != nil && !r.registry.life.Ended():
-			done.EndedBy = EndedByLoss
-			done.EndReason = news.Ended.Error()
-			if errors.Is(news.Ended, ble.ErrLinkEnded) {
-				done.EndedBy = EndedByDisconnect
-			}
+			done.endBy(news.Ended)
 			return done, nil
 		case timeIsUp:
 			done.EndedBy = EndedByDuration
@@ -126,7 +137,7 @@ func (r *Reader) collectRecorded(ctx context.Context, c Collector) (done Collect
 	from := time.Duration(s.played.Load())
 	reached := from + c.Duration
 	chars := lists.Map(s.sources, func(source *Source) *ble.Characteristic { return source.Characteristic })
-	span := ble.Span{Skip: r.position, From: from, Until: reached}
+	span := ble.Span{Skip: r.position, From: from, Until: reached, LinkListened: s.origin.LinkListened}
 	err = s.origin.Player.Play(ctx, chars, span, func(p ble.Played) bool {
 		if p.Offset > from && r.isOnlyPaging(c) {
 			done.EndedBy = EndedByFullPage
@@ -141,6 +152,11 @@ func (r *Reader) collectRecorded(ctx context.Context, c Collector) (done Collect
 		return done.EndedBy == ""
 	})
 	s.played.Store(int64(reached))
+	if err != nil && ctx.Err() == nil {
+		s.End(err)
+		done.endBy(err)
+		return done, nil
+	}
 	done.EndedBy = cmp.Or(done.EndedBy, EndedByDuration)
 	return done, err
 }

@@ -26,6 +26,8 @@ type Origin struct {
 	// Recording and Player are nil for a live device. A recording's values come from its player, not from the buffer.
 	Recording ble.Recording
 	Player    ble.Player
+	// LinkListened is passed to the player: see ble.Span.
+	LinkListened *time.Duration
 }
 
 type stream struct {
@@ -64,7 +66,11 @@ type Source struct {
 	Decode func(value []byte) *decode.Value
 
 	subscription *link.Subscription
+	removedAt    atomic.Pointer[time.Time]
 }
+
+// RemovedAt is when a change of the device's table ended the subscription, or nil if none has.
+func (s *Source) RemovedAt() *time.Time { return s.removedAt.Load() }
 
 // feed is the ble.Listener that puts one source's values in its stream.
 type feed struct {
@@ -83,6 +89,9 @@ func (f *feed) Notify(at time.Time, value []byte) {
 func (f *feed) Dropped(count int) { f.dropped.Add(int64(count)) }
 
 func (f *feed) Lost(err error) {
+	if errors.Is(err, ble.ErrTableChanged) {
+		f.source.removedAt.CompareAndSwap(nil, new(time.Now()))
+	}
 	if !f.lost.Swap(true) {
 		f.stream.loseOne(err)
 	}

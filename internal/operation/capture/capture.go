@@ -80,6 +80,8 @@ type recorder struct {
 	// device is nil until it has been found, and table until it has been discovered.
 	device *guarded.Device
 	table  *ble.Table
+	// These are zero until the link has been made, listening has begun, and it has ended.
+	connected, listenedFrom, listenedUntil time.Time
 }
 
 func record(ctx context.Context, c *hub.Call, req Request) (_ *Result, err error) {
@@ -146,6 +148,7 @@ func (r *recorder) recordStages(ctx context.Context, among target.Filter) (stage
 		r.result.Shortfall = evidence.Redacted(r.writer.Redactor, shortfall)
 		return "observe", r.recordAdvertisements(ctx, adv)
 	}
+	r.connected = time.Now()
 	if err := r.recordTable(ctx); err != nil {
 		return "service_discovery", err
 	}
@@ -189,7 +192,7 @@ func (r *recorder) finish(stage string, failure error) (*Result, error) {
 	failed := failure != nil && stage != "read" && stage != "observe"
 	if failure != nil {
 		cause := ble.AsError(failure)
-		r.writer.Failure(evidence.Failure{Operation: stage, Err: cause})
+		r.writer.Failure(evidence.Failure{Operation: stage, Err: cause, At: r.listenedUntil})
 		result.Interrupted = cause.Reason == ble.Cancelled
 		if failed {
 			result.Error = evidence.Redacted(redactor, cause)
@@ -203,6 +206,7 @@ func (r *recorder) finish(stage string, failure error) (*Result, error) {
 	if result.Observation != nil {
 		summary["observation"] = result.Observation
 	}
+	r.writer.Times(r.connected, r.listenedFrom)
 	r.call.Announce("Checking the file")
 	report, saved, err := r.writer.Finish(failed, summary)
 	result.Saved = saved

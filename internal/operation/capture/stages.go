@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/format/evidence"
@@ -58,12 +59,15 @@ func (r *recorder) carryOn(ctx context.Context, failure error) error {
 	switch reason := ble.AsError(failure).Reason; {
 	case ctx.Err() != nil:
 		return ctx.Err()
-	case reason == ble.PermissionDenied:
-		return r.device.ReconnectIfLost(ctx)
-	case reason == ble.GuardDenied || r.device.LinkErr() != nil:
+	case reason == ble.PermissionDenied && r.device.LinkErr() != nil:
+		if err := r.device.ReconnectIfLost(ctx); err != nil {
+			return err
+		}
+		r.connected = time.Now()
+	case reason == ble.GuardDenied:
 		return failure
 	}
-	return nil
+	return r.device.LinkErr()
 }
 
 func (r *recorder) recordReads(ctx context.Context) error {
@@ -116,6 +120,9 @@ func (r *recorder) recordNotifications(ctx context.Context) error {
 		},
 	}}
 	listener, failures := r.device.Listen(ctx, table, chars)
+	r.listenedFrom = time.Now()
+	wantsPairing := func(failure *ble.Error) bool { return failure != nil && failure.Reason == ble.PermissionDenied }
+	endedForPairing := r.device.LinkErr() != nil && slices.ContainsFunc(failures, wantsPairing)
 	for i, char := range chars {
 		if failures[i] != nil && ctx.Err() != nil {
 			continue // it was never tried
@@ -135,20 +142,40 @@ func (r *recorder) recordNotifications(ctx context.Context) error {
 		observation.NotificationCount++
 		observation.NotificationCounts[e.Source.UUID]++
 		if r.writer.Full() {
+			r.listenedUntil = e.At
 			return stream.EndedByFullPage
 		}
 		return ""
 	}
 	collected, err := listener.Collect(ctx, stream.Collector{Duration: r.duration, Take: take, TakesAfterCancel: true})
+	r.listenedUntil = cmp.Or(r.listenedUntil, time.Now())
 	observation.DroppedCount = collected.Dropped
+	keptAll := r.recordLostSubscriptions(listener.Sources(), keys)
 	observation.Cleanup = listener.Leave(context.WithoutCancel(ctx), false)
 	for _, failure := range observation.Cleanup.Errors {
 		r.writer.Failure(evidence.Failure{Operation: "unsubscribe", Err: failure})
 	}
 	err = cmp.Or(err, r.shortfall(collected, len(listener.Sources()) > 0))
-	observation.Conclude(observation.Cleanup.OK && err == nil)
+	if err != nil && endedForPairing {
+		err = evidence.NotALoss(err)
+	}
+	observation.Conclude(observation.Cleanup.OK && keptAll && err == nil)
 	r.result.Observation = observation
 	return err
+}
+
+// recordLostSubscriptions records each subscription that a change of the table has ended. It reports true if none has.
+func (r *recorder) recordLostSubscriptions(sources []*stream.Source, keys map[ble.Ref]evidence.Key) (keptAll bool) {
+	keptAll = true
+	for _, source := range sources {
+		if at := source.RemovedAt(); at != nil {
+			key, cause := keys[source.Characteristic.Ref], ble.TableChanged()
+			r.writer.Failure(evidence.Failure{Operation: "observe", Key: &key, Err: cause, At: *at})
+			r.result.Shortfall = cause.Message
+			keptAll = false
+		}
+	}
+	return keptAll
 }
 
 // shortfall says why the notifications that were recorded are not all that there were. It is nil if they are.

@@ -29,6 +29,8 @@ func (l *listening) unmet(ending stream.Ending) string {
 		limit = fmt.Sprintf("within %v s", l.heard.SampleDurationSeconds)
 	case stream.EndedByCount:
 		limit = fmt.Sprintf("before the count of %d was reached", l.count)
+	case stream.EndedByNotRecorded:
+		limit = "in what the capture holds"
 	case stream.EndedByDisconnect:
 		limit = "before the link was lost"
 	}

@@ -105,7 +105,8 @@ func (w *watching) notes(state follow.State) (notes []string) {
 	if link := w.call.History().Of(w.device.ID()); w.losses > 0 && link != nil && link.Losses > 0 {
 		note("%s", link.Suggests)
 	}
-	if w.ending == EndedByDisconnect && w.call.Caller.KeepListening && !errors.Is(state.Down, ble.ErrClosed) {
+	isFollowed := w.call.Caller.KeepListening && !w.device.IsRecording()
+	if w.ending == EndedByDisconnect && isFollowed && !errors.Is(state.Down, ble.ErrClosed) {
 		note("It is being reconnected, until the cursor expires or the device is released.")
 	}
 	return notes

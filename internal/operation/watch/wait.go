@@ -236,6 +236,8 @@ var alreadyChanged = func() <-chan struct{} {
 func (w *watching) take(event follow.Event) {
 	w.dropped += event.Dropped
 	switch {
+	case event.Over && w.isDown:
+		w.end(EndedByDisconnect, ble.AsError(w.lastLoss).Message)
 	case event.Over:
 		w.end(EndedByDuration, "the capture has ended")
 	case event.Lost != nil:

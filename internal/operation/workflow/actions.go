@@ -196,7 +196,7 @@ func checkEnding(step *spec.Step, heard *listen.Heard, seen *judge.Tally) error 
 	case step.Until != nil && heard.Matched == nil:
 		return judge.MissedUntil(step.Until, step.Duration.Or(defaultDuration), seen.Last)
 	default:
-		return nil
+		return checkKnown(heard, seen)
 	}
 }
 

@@ -101,7 +101,10 @@ func (w *waiter) poll(ctx context.Context, giveUpAt time.Time) error {
 			return err
 		}
 	}
-	return nil
+	if w.met() {
+		return nil
+	}
+	return w.connected.Connection.Elapse(ctx, w.deadline.Duration())
 }
 
 func (w *waiter) readOnce(ctx context.Context) error {

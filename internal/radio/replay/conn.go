@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/format/evidence"
@@ -77,6 +78,8 @@ func (c *conn) Read(_ context.Context, char *ble.Characteristic) ([]byte, error)
 	switch read, recorded := c.radio.reads[c.keys[char.Ref]]; {
 	case c.Err() != nil:
 		return nil, c.Err()
+	case !recorded && char.Readable() && c.lostBeforeListening():
+		return nil, c.failWith(c.radio.capture.Link.Loss.Err)
 	case !recorded:
 		available := []string{}
 		for _, r := range c.radio.capture.Reads {
@@ -84,7 +87,7 @@ func (c *conn) Read(_ context.Context, char *ble.Characteristic) ([]byte, error)
 		}
 		return nil, c.radio.notRecorded("read", c.keys[char.Ref]).With("available", available)
 	case read.Err != nil:
-		return nil, read.Err
+		return nil, c.failWith(read.Err)
 	default:
 		return slices.Clone(read.Value), nil
 	}
@@ -109,9 +112,11 @@ func (c *conn) Subscribe(_ context.Context, char *ble.Characteristic, l ble.List
 	case c.Err() != nil:
 		return c.Err()
 	case failure != nil:
-		return failure
+		return c.failWith(failure)
 	case !char.Subscribable():
 		return ble.Lacks(char, "notify or indicate")
+	case c.lostBeforeListening():
+		return c.failWith(c.radio.capture.Link.Loss.Err)
 	case !tried && !slices.Contains(c.radio.capture.Notifications.Sources, key):
 		return c.radio.notRecorded("subscription", key)
 	}
@@ -131,8 +136,8 @@ func (c *conn) Subscribe(_ context.Context, char *ble.Characteristic, l ble.List
 // because the connection closed.
 func (c *conn) notify(ctx context.Context, key evidence.Key, l ble.Listener) {
 	everything := ble.Span{Until: math.MaxInt64}
-	// play fails only when ctx ends.
-	_ = c.radio.play(ctx, []evidence.Key{key}, everything, func(p ble.Played) bool {
+	// It fails only when ctx ends.
+	_, _ = c.radio.playValues(ctx, time.Now(), []evidence.Key{key}, everything, func(p ble.Played) bool {
 		l.Notify(p.At, p.Value)
 		return true
 	})
@@ -149,21 +154,25 @@ func (c *conn) Unsubscribe(_ context.Context, char *ble.Characteristic) error {
 		stop()
 		delete(c.playing, char.Ref)
 	}
-	return c.radio.recordedFailure(new(c.keys[char.Ref]), "unsubscribe")
+	failure := c.radio.recordedFailure(new(c.keys[char.Ref]), "unsubscribe")
+	if failure != nil && evidence.ShowsLoss(ble.AsError(failure)) {
+		return nil // it is how BLEA records a loss, which Play raises at its time
+	}
+	return failure
 }
 
-// Play implements ble.Player.
-func (c *conn) Play(
-	ctx context.Context,
-	chars []*ble.Characteristic,
-	span ble.Span,
-	yield func(ble.Played) bool,
-) error {
-	keys := make([]evidence.Key, len(chars))
-	for i, char := range chars {
-		keys[i] = c.keys[char.Ref]
+// failWith returns the recorded failure of a request. If that says that the link was down, the link ends.
+func (c *conn) failWith(failure *ble.Error) error {
+	if loss := c.radio.capture.Link.Loss; loss != nil && evidence.ShowsLoss(failure) {
+		c.cancel(loss.Err)
 	}
-	return c.radio.play(ctx, keys, span, yield)
+	return failure
+}
+
+// lostBeforeListening reports whether the capture lost its link before it could make all its requests.
+func (c *conn) lostBeforeListening() bool {
+	capture := c.radio.capture
+	return capture.Link.Loss != nil && len(capture.Subscriptions)+capture.Notifications.Len() == 0
 }
 
 func (c *conn) Close(context.Context) error {

@@ -21,6 +21,8 @@ type Radio struct {
 	reads   map[evidence.Key]evidence.Read
 	// order has the indexes of the notifications, sorted by time. Those with the same time keep the file's order.
 	order []uint32
+	// lead is how long the capture had listened when its first notification came.
+	lead time.Duration
 }
 
 var _ ble.Recording = (*Radio)(nil)
@@ -44,6 +46,9 @@ func New(capture *evidence.Capture, id string, speed float64) *Radio {
 		r.order[i] = uint32(i)
 	}
 	slices.SortStableFunc(r.order, func(a, b uint32) int { return values.Time(int(a)).Compare(values.Time(int(b))) })
+	if len(r.order) > 0 && !capture.Link.ListenedFrom.IsZero() {
+		r.lead = values.Time(int(r.order[0])).Sub(capture.Link.ListenedFrom)
+	}
 	return r
 }
 
@@ -117,52 +122,4 @@ func (r *Radio) notRecorded(what string, key evidence.Key) *ble.Error {
 	return ble.Errorf(ble.ReplayMiss, "the capture has no %s of %s", what, key).
 		With("characteristic", key.UUID).
 		With("evidence", r.capture.Path)
-}
-
-// play does the work of ble.Player's Play, for the characteristics that keys name.
-func (r *Radio) play(ctx context.Context, keys []evidence.Key, span ble.Span, yield func(ble.Played) bool) error {
-	start := time.Now()
-	values := &r.capture.Notifications
-	// wanted has the index in keys of each source, or -1.
-	wanted := make([]int, len(values.Sources))
-	for source, key := range values.Sources {
-		wanted[source] = slices.Index(keys, key)
-	}
-	for _, index := range r.order {
-		i := int(index)
-		played := ble.Played{Characteristic: wanted[values.Source(i)], At: values.Time(i), Value: values.Value(i)}
-		played.Offset = played.At.Sub(values.Time(int(r.order[0])))
-		switch {
-		case played.Offset > span.Until:
-			return nil
-		case played.Characteristic < 0:
-			continue
-		case span.Skip > 0:
-			span.Skip--
-			continue
-		}
-		if err := r.waitFor(ctx, start, played.Offset-span.From); err != nil {
-			return err
-		}
-		if !yield(played) {
-			return nil
-		}
-	}
-	return nil
-}
-
-// waitFor waits until a recorded time, divided by the speed, has passed since start. Every wait is measured from the
-// same start, so that small delays do not add up.
-func (r *Radio) waitFor(ctx context.Context, start time.Time, recorded time.Duration) error {
-	const longest = float64(math.MaxInt64 / 2) // a very low speed must not overflow a Duration
-	if r.speed > 0 && recorded > 0 {
-		scaled := time.Duration(min(float64(recorded)/r.speed, longest))
-		timer := time.NewTimer(scaled - time.Since(start))
-		defer timer.Stop()
-		select {
-		case <-timer.C:
-		case <-ctx.Done():
-		}
-	}
-	return ctx.Err()
 }

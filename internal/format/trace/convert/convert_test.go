@@ -110,3 +110,38 @@ func TestAFailureLeavesNoFile(t *testing.T) {
 	require.NoError(t, err)
 	require.Empty(t, left)
 }
+
+func TestACaptureKeepsALinkThatWasLostAndNotOneThatWasClosed(t *testing.T) {
+	for _, isLost := range []bool{true, false} {
+		talk := tracetest.NewUnconnectedTalk("Tag")
+		talk.Connect()
+		talk.Add(trace.Event{Kind: trace.Disconnect, Code: 0x3e, Lost: true}) // an attempt that failed
+		talk.Connect()
+		talk.Wait(time.Second)
+		talk.Notify(1)
+		talk.Wait(2 * time.Second)
+		talk.Add(trace.Event{Kind: trace.Disconnect, Lost: isLost})
+		talk.Wait(time.Minute)
+		talk.Connect()
+		talk.Notify(2)
+
+		capture, _ := toCapture(t, talk.Log())
+		require.Equal(t, 2*time.Second, *capture.Link.Listened)
+		require.Equal(t, isLost, capture.Link.Loss != nil)
+		if loss := capture.Link.Loss; isLost {
+			require.Equal(
+				t,
+				[]time.Duration{2 * time.Second, 3 * time.Second},
+				[]time.Duration{loss.After, loss.LinkAge},
+			)
+		}
+
+		var last trace.Event
+		log := convert.FromCapture(capture)
+		require.NoError(t, log.Events(t.Context(), log.Devices[0], func(e *trace.Event) error {
+			last = *e
+			return nil
+		}))
+		require.Equal(t, []any{trace.Disconnect, isLost}, []any{last.Kind, last.Lost})
+	}
+}

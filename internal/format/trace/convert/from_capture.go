@@ -74,7 +74,10 @@ func (s captureSource) Events(ctx context.Context, _ *trace.Device, yield func(*
 		char := find(s.Notifications.Sources[s.Notifications.Source(i)])
 		emit(trace.Event{Kind: trace.KindFrom(char), Link: 1, Characteristic: char, Value: s.Notifications.Value(i)})
 	}
-	emit(trace.Event{Kind: trace.Disconnect, Link: 1})
+	if loss := s.Link.Loss; loss != nil && s.Link.ListenedFrom.Add(loss.After).After(now) {
+		now = s.Link.ListenedFrom.Add(loss.After)
+	}
+	emit(trace.Event{Kind: trace.Disconnect, Link: 1, Lost: s.Link.Loss != nil})
 	return err
 }
 

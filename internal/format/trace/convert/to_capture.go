@@ -32,6 +32,7 @@ type capturer struct {
 	reads       map[evidence.Key]timedRead
 	descriptors map[ble.Ref][]byte
 	subscribed  map[evidence.Key]bool
+	links       links
 	// truncated counts each characteristic's truncated notifications.
 	truncated map[evidence.Key]int
 	// advertised is what a beacon has advertised so far. It is nil until the capture has its advertisement.
@@ -97,6 +98,7 @@ func (c *capturer) keyOf(e *trace.Event) evidence.Key {
 // collect is the first pass.
 func (c *capturer) collect(e *trace.Event) error {
 	isRefusedRead := e.Kind == trace.Error && e.Refused == trace.Read
+	c.links.add(e)
 	if e.Characteristic != nil && !e.OnHost {
 		c.named++
 	}
@@ -108,8 +110,7 @@ func (c *capturer) collect(e *trace.Event) error {
 		c.LeftOut[OnHost]++
 	case e.Kind == trace.Write:
 		c.LeftOut[Writes]++
-		isConfiguration := e.Descriptor != nil && e.Descriptor.UUID == ble.ClientConfiguration
-		if isConfiguration && e.Characteristic != nil && len(e.Value) > 0 && e.Value[0] != 0 {
+		if subscribes(e) && e.Characteristic != nil {
 			c.subscribed[c.keyOf(e)] = true
 		}
 	case e.Characteristic == nil:
@@ -249,8 +250,9 @@ func (c *capturer) finish(notes []trace.Note) error {
 			map[string]any{"characteristic": key.UUID, "selector": key.String(), "ok": true},
 		)
 	}
+	seconds := c.links.write(c.writer)
 	_, _, err := c.writer.Finish(false, map[string]any{
-		"observation": map[string]any{"subscriptions": subscriptions},
+		"observation": map[string]any{"subscriptions": subscriptions, "sample_duration_seconds": seconds},
 		"left_out":    c.LeftOut,
 		"log_notes":   notes,
 	})

@@ -43,6 +43,8 @@ type link struct {
 	data   *att.Link
 	// marksSent says that the host marks the packets that it starts, which matters in a log without directions.
 	marksSent bool
+	// isClosing says that the host has asked to disconnect. Some controllers then report the reason that it gave.
+	isClosing bool
 }
 
 // NewDecoder returns a Decoder that tells pass what it finds.
@@ -52,7 +54,7 @@ func NewDecoder(pass *ledger.Pass) *Decoder {
 
 // Packet takes the next packet.
 func (d *Decoder) Packet(p *packet.Packet) {
-	const reset = 0x0c03
+	const reset, disconnect = 0x0c03, 0x0406
 	if p.AfterLoss {
 		for _, key := range d.openLinks() {
 			d.links[key].data.Lost()
@@ -66,6 +68,12 @@ func (d *Decoder) Packet(p *packet.Packet) {
 	case packet.Command:
 		if len(p.Data) >= 2 && binary.LittleEndian.Uint16(p.Data) == reset {
 			d.closeAdapter(p.Adapter)
+		}
+		const handleAt = 3
+		if len(p.Data) >= handleAt+2 && binary.LittleEndian.Uint16(p.Data) == disconnect {
+			if l := d.links[keyOf(p.Adapter, p.Data[handleAt:])]; l != nil {
+				l.isClosing = true
+			}
 		}
 	case packet.AdapterClosed:
 		d.closeAdapter(p.Adapter)
@@ -136,7 +144,7 @@ func (d *Decoder) forget(key linkKey) {
 func (d *Decoder) disconnect(key linkKey, reason byte) {
 	if l := d.links[key]; l != nil {
 		d.forget(key)
-		l.events.Emit(trace.Event{Kind: trace.Disconnect, Code: reason})
+		l.events.Emit(trace.Event{Kind: trace.Disconnect, Code: reason, Lost: trace.IsLoss(reason) && !l.isClosing})
 	}
 }
 

@@ -366,3 +366,23 @@ func TestRandomFragmentsOfInterleavedLinksAreJoined(t *testing.T) {
 		}
 	}
 }
+
+func TestALinkIsLostUnlessTheHostEndedIt(t *testing.T) {
+	l := &hciLog{}
+	for _, reason := range []string{"08", "13", "16"} {
+		l.connect(0x40, lamp)
+		l.event(0x05, unhex("00 4000 %s", reason))
+	}
+	k := l.connect(0x40, lamp)
+	l.add(h4Command, sent, unhex("0604 03 4000 13"))
+	k.disconnect()
+
+	log := open(t, l.btsnoop())
+	var lost []bool
+	for _, e := range eventsOf(t, log, log.Devices[0]) {
+		if e.Kind == trace.Disconnect {
+			lost = append(lost, e.Lost)
+		}
+	}
+	require.Equal(t, []bool{true, true, false, false}, lost)
+}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/format/evidence"
+	"github.com/gattkeeper/gattkeeper/internal/format/evidence/tosim"
 	"github.com/gattkeeper/gattkeeper/internal/format/trace"
 	"github.com/gattkeeper/gattkeeper/internal/format/trace/analysis"
 	"github.com/gattkeeper/gattkeeper/internal/format/trace/convert"
@@ -41,7 +42,7 @@ func Make(ctx context.Context, log *trace.Log, report *analysis.Report) (*Simula
 			WithHint("%s", unnamedHint)
 	}
 	m.capture.Profile.Table = m.attributes.table()
-	behaviour := evidence.Behaviour{
+	behaviour := tosim.Behaviour{
 		Source:   "log",
 		Unlisted: m.attributes.unlisted(),
 		Replies:  m.script.replies(m.attributes),
@@ -58,7 +59,7 @@ func Make(ctx context.Context, log *trace.Log, report *analysis.Report) (*Simula
 	for _, note := range notes {
 		behaviour.Heading = append(behaviour.Heading, note.Message+" "+note.Hint)
 	}
-	return &Simulation{Text: m.capture.SimulationWith(behaviour), Notes: notes}, nil
+	return &Simulation{Text: tosim.With(m.capture, behaviour), Notes: notes}, nil
 }
 
 const unnamedHint = "Make a capture of the device with `gattkeeper capture`, and give it with --capture. " +
@@ -76,6 +77,10 @@ type maker struct {
 	// unnamed and partial count the values that are left out.
 	unnamed, partial int
 	changesLeftOut   int
+	// link is the number of the latest link, which began at linkBegan.
+	link       int
+	linkBegan  time.Time
+	hasTraffic bool
 }
 
 // sent says when a notification came.
@@ -88,6 +93,7 @@ type sent struct {
 }
 
 func (m *maker) add(e *trace.Event) error {
+	m.followLink(e)
 	if e.OnHost || !e.HasValue() && e.Kind != trace.Error {
 		return nil
 	}
@@ -105,6 +111,21 @@ func (m *maker) add(e *trace.Event) error {
 		m.unnamed++
 	}
 	return nil
+}
+
+// followLink makes the simulation lose its link where the log did: at a write that seems to have caused that, or else
+// after as long. A link that never carried anything is only a failed attempt to connect.
+func (m *maker) followLink(e *trace.Event) {
+	if e.Link != 0 && e.Link != m.link {
+		m.link, m.linkBegan, m.hasTraffic = e.Link, e.Time, false
+	}
+	m.hasTraffic = m.hasTraffic || e.HasValue()
+	if !e.Lost || !m.hasTraffic {
+		return
+	}
+	if isReply := m.script.lose(e); !isReply && m.capture.Link.Loss == nil {
+		m.capture.Link.Loss = &evidence.Loss{LinkAge: e.Time.Sub(m.linkBegan), Err: e.LossError()}
+	}
 }
 
 // addOfDescriptor keeps the outcome of the latest attempt to subscribe.

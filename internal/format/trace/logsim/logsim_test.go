@@ -321,3 +321,51 @@ func TestALongLogGivesAFileThatOpens(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, yamlfile.Decode("simulation", []byte(simulation.Text), &sim.Spec{}))
 }
+
+func (r *recording) disconnect(after int, isLost bool) {
+	e := r.add(after, trace.Disconnect, spare)
+	e.Characteristic, e.Handle, e.Lost = nil, 0, isLost
+	r.link++
+}
+
+func TestTheLinkIsLostWhereTheLogLostIt(t *testing.T) {
+	for isLost, want := range map[bool]error{true: ble.ErrLinkEnded, false: nil} {
+		r := newRecording()
+		r.ask([]byte{1}, []byte{2})
+		r.ask([]byte{1}, []byte{2}) // it has been harmless before, so it is not the cause
+		r.disconnect(500, isLost)
+		r.try(t, func(t *testing.T, tr *trial) {
+			require.NoError(t, tr.Conn.Write(t.Context(), tr.chars[control], []byte{1}, ble.WithResponse))
+			time.Sleep(r.now.Sub(r.events[0].Time) - time.Millisecond)
+			require.NoError(t, tr.Conn.Err())
+			time.Sleep(2 * time.Millisecond)
+			require.ErrorIs(t, tr.Conn.Err(), want)
+		})
+	}
+}
+
+func TestAWriteThatRestartedTheDeviceDropsTheLink(t *testing.T) {
+	r := newRecording()
+	r.ask([]byte{1}, []byte{2})
+	r.ask([]byte{0xdd})
+	r.disconnect(700, true)
+	r.try(t, func(t *testing.T, tr *trial) {
+		_, err := tr.write(1)
+		require.NoError(t, err)
+		require.NoError(t, tr.Conn.Err())
+		_, _ = tr.write(0xdd) // whether it is acknowledged does not matter
+		require.ErrorIs(t, tr.Conn.Err(), ble.ErrLinkEnded)
+	})
+}
+
+func TestAReplyIsNotSplitByAnMTUThatTheLogHasWrong(t *testing.T) {
+	r := newRecording()
+	long := make([]byte, r.device.MTU+20)
+	r.ask([]byte{1}, long)
+	r.try(t, func(t *testing.T, tr *trial) {
+		tr.listen(replies)
+		heard, err := tr.write(1)
+		require.NoError(t, err)
+		require.Equal(t, []string{fmt.Sprintf("%x after 30ms", long)}, heard)
+	})
+}

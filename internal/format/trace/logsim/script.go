@@ -8,6 +8,7 @@ import (
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/format/evidence"
+	"github.com/gattkeeper/gattkeeper/internal/format/evidence/tosim"
 	"github.com/gattkeeper/gattkeeper/internal/format/program"
 	"github.com/gattkeeper/gattkeeper/internal/format/trace"
 	"github.com/gattkeeper/gattkeeper/internal/format/trace/analysis"
@@ -64,14 +65,14 @@ type exchange struct {
 	link    int
 	// isPartial says that the log has only a part of the write, or of what followed it.
 	isPartial bool
-	evidence.Reply
+	tosim.Reply
 }
 
 // request is the writes to one characteristic that differ at most in their counter.
 type request struct {
 	written evidence.Key
 	// turns are its outcomes in order. Times counts the writes in a row that had each.
-	turns []evidence.Reply
+	turns []tosim.Reply
 	// unanswered counts its writes since the last that had an outcome.
 	unanswered int
 }
@@ -118,7 +119,7 @@ func (s *script) partial(key evidence.Key, e *trace.Event) {
 }
 
 func (x *exchange) answersOn(key evidence.Key) bool {
-	return slices.ContainsFunc(x.Answers, func(a evidence.Answer) bool { return a.To == key })
+	return slices.ContainsFunc(x.Answers, func(a tosim.Answer) bool { return a.To == key })
 }
 
 // write begins an exchange.
@@ -144,10 +145,10 @@ func (s *script) write(written evidence.Key, e *trace.Event, named *attributes) 
 
 // add adds a value to the outcome. A characteristic's values are sent together, so that they stay in order.
 func (x *exchange) add(to evidence.Key, after time.Duration, value program.Frame) {
-	at := slices.IndexFunc(x.Answers, func(a evidence.Answer) bool { return a.To == to })
+	at := slices.IndexFunc(x.Answers, func(a tosim.Answer) bool { return a.To == to })
 	if at < 0 {
 		at = len(x.Answers)
-		x.Answers = append(x.Answers, evidence.Answer{To: to, After: after})
+		x.Answers = append(x.Answers, tosim.Answer{To: to, After: after})
 	}
 	x.Answers[at].Values = append(x.Answers[at].Values, value)
 }
@@ -156,6 +157,19 @@ func (s *script) refuse(written evidence.Key, code byte) {
 	if s.current != nil && s.current.written == written {
 		s.current.Error = code
 	}
+}
+
+// lose takes a lost link for the outcome of the write just before it, as with a command to restart, and reports whether
+// it did. It does not if the device has taken the same write before and stayed connected.
+func (s *script) lose(e *trace.Event) bool {
+	x := s.current
+	if !x.isJustBefore(e) || x.isPartial {
+		return false
+	}
+	stayed := func(turn tosim.Reply) bool { return !turn.Disconnect }
+	earlier := s.byID[requestID{x.written, x.When.Spell()}]
+	x.Disconnect = earlier == nil || earlier.unanswered == 0 && !slices.ContainsFunc(earlier.turns, stayed)
+	return x.Disconnect
 }
 
 // read takes a value that was read soon after a write for that write's result, if the simulation would give another.
@@ -180,7 +194,7 @@ func (s *script) endExchange() {
 	if x == nil || x.isPartial {
 		return
 	}
-	hasOutcome := x.Error != 0 || len(x.Answers) > 0
+	hasOutcome := x.Error != 0 || len(x.Answers) > 0 || x.Disconnect
 	id := requestID{x.written, x.When.Spell()}
 	r := s.byID[id]
 	if r == nil && len(s.requests) < maxRequests {
@@ -206,13 +220,13 @@ func (s *script) endExchange() {
 func (s *script) endUnanswered(r *request, when program.Frame) {
 	if r.unanswered > 0 {
 		r.unanswered--
-		s.addTurn(r, evidence.Reply{When: when})
+		s.addTurn(r, tosim.Reply{When: when})
 	}
 }
 
 // addTurn adds an outcome. The writes before it that had none get this one too, so that the later turns stay in step:
 // the app may not have been listening yet, or the answer may be missing from the log.
-func (s *script) addTurn(r *request, reply evidence.Reply) {
+func (s *script) addTurn(r *request, reply tosim.Reply) {
 	reply.Times, r.unanswered = 1+r.unanswered, 0
 	last := len(r.turns) - 1
 	switch cost := costOf(reply); {
@@ -227,8 +241,8 @@ func (s *script) addTurn(r *request, reply evidence.Reply) {
 }
 
 // outcomeOf returns text that is the same for two replies if they differ only in their delays.
-func outcomeOf(reply evidence.Reply) string {
-	text := fmt.Sprint(reply.Error)
+func outcomeOf(reply tosim.Reply) string {
+	text := fmt.Sprint(reply.Error, reply.Disconnect)
 	for _, answer := range reply.Answers {
 		for _, value := range answer.Values {
 			text += fmt.Sprintf(",%s:%s", answer.To, value.Spell())
@@ -237,7 +251,7 @@ func outcomeOf(reply evidence.Reply) string {
 	return text
 }
 
-func costOf(reply evidence.Reply) int {
+func costOf(reply tosim.Reply) int {
 	cost := valueCost + len(reply.When.Value)
 	for _, answer := range reply.Answers {
 		for _, value := range answer.Values {
@@ -248,16 +262,16 @@ func costOf(reply evidence.Reply) int {
 }
 
 // replies returns every characteristic's replies. A request's last outcome stays for good.
-func (s *script) replies(named *attributes) map[evidence.Key][]evidence.Reply {
+func (s *script) replies(named *attributes) map[evidence.Key][]tosim.Reply {
 	s.endExchange()
-	replies := map[evidence.Key][]evidence.Reply{}
+	replies := map[evidence.Key][]tosim.Reply{}
 	for _, r := range s.requests {
 		if last := len(r.turns) - 1; last >= 0 && r.turns[last].Error != 0 {
 			s.endUnanswered(r, r.turns[last].When)
 		}
 		turns := r.turns
 		// The app got past such a refusal by pairing, which a simulation would not remember.
-		if slices.ContainsFunc(turns, func(turn evidence.Reply) bool { return !asksForPairing(turn) }) {
+		if slices.ContainsFunc(turns, func(turn tosim.Reply) bool { return !asksForPairing(turn) }) {
 			turns = slices.DeleteFunc(turns, asksForPairing)
 		}
 		for i, turn := range turns {
@@ -273,6 +287,6 @@ func (s *script) replies(named *attributes) map[evidence.Key][]evidence.Reply {
 	return replies
 }
 
-func asksForPairing(reply evidence.Reply) bool {
+func asksForPairing(reply tosim.Reply) bool {
 	return reply.Error != 0 && ble.ATTError(reply.Error).Reason == ble.PermissionDenied
 }

@@ -49,7 +49,7 @@ var androidMessages = []message{
 			r.emit(trace.Event{Kind: trace.MTU, MTU: mtu})
 		}
 	}},
-	{endLine, func(r *reader, found []string) { r.lose(code(found[1] + found[2] + found[3])) }},
+	{endLine, func(r *reader, found []string) { r.lose(found[1] + found[2] + found[3]) }},
 	{errorLine, func(r *reader, found []string) { r.refuse(code(found[1])) }},
 	{pattern(`^exception occurred`), func(r *reader, _ []string) { r.withdraw() }},
 	{pattern(`^disconnected\b`), func(r *reader, _ []string) { r.disconnect() }},

@@ -313,3 +313,16 @@ func FuzzRead(f *testing.F) {
 		}
 	})
 }
+
+func TestALinkIsLostUnlessThePhoneEndedIt(t *testing.T) {
+	for status, want := range map[string]bool{"0": false, "22": false, "8": true, "19": true, "133": true} {
+		log := open(t, strings.Replace(android, "Error 8 (0x8): GATT CONN TIMEOUT",
+			"[Callback] Connection state changed with status: "+status+" and new state: DISCONNECTED (0)", 1))
+		var last trace.Event
+		require.NoError(t, log.Events(t.Context(), log.Devices[0], func(e *trace.Event) error {
+			last = *e
+			return nil
+		}))
+		require.Equal(t, []any{trace.Disconnect, want}, []any{last.Kind, last.Lost}, status)
+	}
+}

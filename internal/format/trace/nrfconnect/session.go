@@ -21,6 +21,7 @@ type session struct {
 	link *ledger.Link
 	// reason is why the link is ending, once the log has said.
 	reason byte
+	isLost bool
 
 	// table is the latest whole one, and listing is nil unless another is being listed.
 	table   *ble.Table
@@ -79,17 +80,19 @@ func (s *session) currentLink() *ledger.Link {
 	return s.link
 }
 
-// lose takes the reason for a disconnection, which comes on the lines before it.
-func (s *session) lose(reason byte) {
+// lose takes Android's status for a disconnection, which comes on the lines before it.
+func (s *session) lose(status string) {
 	s.endRequest()
-	s.reason = reason
+	s.reason = code(status)
+	isAndroidsOwn := s.reason == 0 && strings.Trim(status, "0") != ""
+	s.isLost = trace.IsLoss(s.reason) || isAndroidsOwn
 }
 
 func (s *session) disconnect() {
-	link, reason := s.link, s.reason
+	link, reason, isLost := s.link, s.reason, s.isLost
 	s.close()
 	if link != nil { // otherwise an attempt to connect has failed
-		link.Emit(trace.Event{Kind: trace.Disconnect, Code: reason})
+		link.Emit(trace.Event{Kind: trace.Disconnect, Code: reason, Lost: isLost})
 	}
 }
 
@@ -97,7 +100,7 @@ func (s *session) disconnect() {
 func (s *session) close() {
 	s.endListing()
 	s.endRequest()
-	s.link, s.reason = nil, 0
+	s.link, s.reason, s.isLost = nil, 0, false
 	clear(s.subscribed)
 }
 

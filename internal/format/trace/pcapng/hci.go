@@ -106,7 +106,14 @@ func (w *Writer) connect(handle uint16, id string) {
 
 func (w *Writer) disconnect(e *trace.Event) {
 	const success = 0
-	fields := append(withWords([]byte{success}, int(w.linkOf(e).handle)), e.Code)
+	// The reason must tell a reader of this file who ended the link, even if it comes from a sniffer's.
+	reason := e.Code
+	if e.Lost && !trace.IsLoss(reason) {
+		reason = trace.UnspecifiedError
+	} else if !e.Lost && trace.IsLoss(reason) {
+		reason = trace.EndedByLocalHost
+	}
+	fields := append(withWords([]byte{success}, int(w.linkOf(e).handle)), reason)
 	w.event(eventDisconnectionComplete, fields, value{})
 	delete(w.links, linkKey{e.Device.ID, e.Link})
 }

@@ -155,7 +155,7 @@ func conversation() []trace.Event {
 			Missing:        40,
 			Response:       true,
 		},
-		{Device: a, Kind: trace.Disconnect, Code: 0x13},
+		{Device: a, Kind: trace.Disconnect, Code: 0x13, Lost: true},
 		{Device: a, Kind: trace.Connect, Link: 2},
 		{Device: a, Kind: trace.Notification, Characteristic: first, Value: []byte{0xa6}, Link: 2},
 		{Device: b, Kind: trace.Disconnect},

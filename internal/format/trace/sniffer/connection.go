@@ -147,7 +147,7 @@ func (c *connection) control(p *airPacket) {
 	switch {
 	case isControl(p, terminate):
 		c.close()
-		c.events.Emit(trace.Event{Kind: trace.Disconnect, Code: p.payload[1]})
+		c.events.Emit(trace.Event{Kind: trace.Disconnect, Code: p.payload[1], Lost: p.sender == att.Device})
 	case isControl(p, connectionUpdate):
 		c.order.changeInterval(readInterval(p.payload[intervalAt:]))
 	case isControl(p, encryptionRequest), isControl(p, encryptionResponse), isControl(p, startEncryptionRequest):

@@ -198,7 +198,7 @@ func (a *air) read(t *testing.T, l layout) (log *trace.Log, events, problems []s
 		case e.HasValue():
 			events = append(events, fmt.Sprintf("%s %d %x%s", e.Kind, e.Handle, e.Value, marks))
 		case e.Kind == trace.Disconnect:
-			events = append(events, fmt.Sprint(e.Kind, " ", e.Code))
+			events = append(events, fmt.Sprint(e.Kind, " ", e.Code, " lost ", e.Lost))
 		}
 		return nil
 	}))
@@ -230,7 +230,15 @@ func TestAConnectionInEveryLayout(t *testing.T) {
 	a.exchange(empty, att("0b 4869"))
 	a.exchange(pdu{control, "02 13"}, empty)
 	a.again(pdu{control, "02 13"}, empty)
-	a.expect(t, nil, "write 9 a501", "notification 11 5a", "write 9 01020304", "read 3 4869", "disconnect 19")
+	a.expect(
+		t,
+		nil,
+		"write 9 a501",
+		"notification 11 5a",
+		"write 9 01020304",
+		"read 3 4869",
+		"disconnect 19 lost false",
+	)
 
 	log, _, _ := a.read(t, radio(true))
 	d := log.Devices[0]

@@ -8,6 +8,7 @@ import (
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/format/evidence"
+	"github.com/gattkeeper/gattkeeper/internal/format/evidence/tosim"
 	"github.com/gattkeeper/gattkeeper/internal/format/trace/analysis"
 	"github.com/gattkeeper/gattkeeper/internal/format/trace/logfile"
 	"github.com/gattkeeper/gattkeeper/internal/format/trace/logsim"
@@ -59,7 +60,10 @@ func (c *ToSimCommand) simulation(a *app.App) (string, error) {
 		return "", ble.Errorf(ble.ConfigError, "%s is a capture, and --device and --capture are for a log", ble.Quote(c.File)).
 			WithHint("Leave them out: a capture has one device, with its table.")
 	case notACapture == nil:
-		return capture.Simulation(), nil
+		for _, lack := range tosim.Lacks(capture) {
+			a.Out.PrintWarning("%s", lack)
+		}
+		return tosim.FromCapture(capture), nil
 	case !isRegularFile(c.File) || evidence.BeginsAsCapture(files.Anywhere(), c.File):
 		return "", notACapture
 	}

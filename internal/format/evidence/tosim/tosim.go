@@ -1,4 +1,5 @@
-package evidence
+// Package tosim writes a simulation file that behaves as a capture did.
+package tosim
 
 import (
 	"cmp"
@@ -13,6 +14,7 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/format/decode"
 	"github.com/gattkeeper/gattkeeper/internal/format/decode/assigned"
+	"github.com/gattkeeper/gattkeeper/internal/format/evidence"
 	"github.com/gattkeeper/gattkeeper/internal/support/lists"
 )
 
@@ -24,15 +26,33 @@ const (
 	maxSimulatedBytes = 1 << 20
 )
 
-// Simulation returns the text of a simulation file that behaves as the capture did.
+// FromCapture returns the text of a simulation file that behaves as the capture did.
 // What was not recorded becomes an error or a comment, never made-up bytes.
-func (c *Capture) Simulation() string {
+func FromCapture(c *evidence.Capture) string {
 	heading := fmt.Sprintf("Made from capture %s. A capture holds no writes, so add replies to them yourself.", c.ID)
-	return c.SimulationWith(Behaviour{Source: "capture", Heading: []string{heading}})
+	return With(c, Behaviour{Source: "capture", Heading: append([]string{heading}, Lacks(c)...)})
 }
 
-// SimulationWith is Simulation for a recording that also shows what the device does about writes.
-func (c *Capture) SimulationWith(behaviour Behaviour) string {
+// Lacks says, in sentences, what the device did in the capture and does not do in the simulation.
+func Lacks(c *evidence.Capture) (sentences []string) {
+	if len(c.Link.LostSubscriptions) > 0 {
+		sentences = append(
+			sentences,
+			"The device changed its table while it was listened to, and the simulation does not. "+
+				"Add `changed_services`, and a reply with `change_services`.",
+		)
+	}
+	if len(c.Link.Incomplete) > 0 {
+		sentences = append(
+			sentences,
+			"The capture lacks some of the device's notifications, so the simulation does too.",
+		)
+	}
+	return sentences
+}
+
+// With is FromCapture for a recording that also shows what the device does about writes.
+func With(c *evidence.Capture, behaviour Behaviour) string {
 	s := &simulation{
 		Capture: c, Behaviour: behaviour, reads: c.ReadsByKey(), notified: c.Notifications.IndexesByKey(),
 	}
@@ -47,12 +67,12 @@ func (c *Capture) SimulationWith(behaviour Behaviour) string {
 
 // simulation writes the YAML of a simulation file. It writes text line by line, so that it can add comments.
 type simulation struct {
-	*Capture
+	*evidence.Capture
 	Behaviour
 	text  strings.Builder
-	reads map[Key]Read
+	reads map[evidence.Key]evidence.Read
 	// notified has the indexes of each characteristic's notifications.
-	notified map[Key][]int32
+	notified map[evidence.Key][]int32
 }
 
 func (s *simulation) line(indent int, format string, args ...any) {
@@ -78,7 +98,7 @@ func quoted(text string) string { return strconv.Quote(strings.ToValidUTF8(text,
 
 func (s *simulation) device() {
 	d := s.Device
-	s.line(2, "- id: %s", quoted(cmp.Or(strings.TrimSpace(ble.CleanText(d.Identifier)), RedactedID)))
+	s.line(2, "- id: %s", quoted(cmp.Or(strings.TrimSpace(ble.CleanText(d.Identifier)), evidence.RedactedID)))
 	if name := cmp.Or(d.LocalName, d.Name); name != nil {
 		s.line(4, "name: %s", quoted(*name))
 	}
@@ -95,12 +115,14 @@ func (s *simulation) device() {
 		s.line(4, "connectable: false")
 	}
 	s.advertisementChanges()
-	if s.Profile != nil && s.Profile.MTU >= ble.MinMTU && s.Profile.MTU <= ble.MaxMTU {
-		s.line(4, "mtu: %d", s.Profile.MTU)
+	s.mtu()
+	if loss := s.Link.Loss; loss != nil {
+		after := max(loss.LinkAge, loss.After, time.Millisecond).Round(time.Millisecond)
+		s.line(4, "disconnect_after: %v%s", after, comment("in the "+s.Source+", "+loss.Err.Message))
 	}
 }
 
-func (s *simulation) advertisedData(indent int, d Device) {
+func (s *simulation) advertisedData(indent int, d evidence.Device) {
 	var manufacturerData, serviceData []string
 	for company, data := range d.ManufacturerData {
 		manufacturerData = append(manufacturerData, fmt.Sprintf(`"0x%04x": "%x"`, company, data))
@@ -134,9 +156,9 @@ func (s *simulation) list(indent int, format string, items []string) {
 
 func (s *simulation) services() {
 	s.line(4, "services:")
-	listed := map[Key]bool{}
+	listed := map[evidence.Key]bool{}
 	if s.Profile != nil {
-		keys := Keys(s.Profile.Table)
+		keys := evidence.Keys(s.Profile.Table)
 		for _, service := range s.Profile.Table.Services {
 			s.service(service.UUID, assigned.ServiceName(service.UUID))
 			for _, char := range service.Characteristics {
@@ -149,8 +171,8 @@ func (s *simulation) services() {
 }
 
 // standInService holds the characteristics that were read or that notified, but are not listed in the table.
-func (s *simulation) standInService(listed map[Key]bool) {
-	unlisted := map[Key]ble.Properties{}
+func (s *simulation) standInService(listed map[evidence.Key]bool) {
+	unlisted := map[evidence.Key]ble.Properties{}
 	for key := range s.notified {
 		unlisted[key] = ble.Properties{ble.PropNotify}
 	}
@@ -158,11 +180,11 @@ func (s *simulation) standInService(listed map[Key]bool) {
 		unlisted[key] = append(unlisted[key], ble.PropRead)
 	}
 	maps.Copy(unlisted, s.Unlisted)
-	maps.DeleteFunc(unlisted, func(key Key, _ ble.Properties) bool { return listed[key] })
+	maps.DeleteFunc(unlisted, func(key evidence.Key, _ ble.Properties) bool { return listed[key] })
 	if len(unlisted) > 0 {
 		s.service(ble.ShortUUID(0), "a stand-in: the "+s.Source+" does not say which service these are in")
 	}
-	byText := func(a, b Key) int { return cmp.Compare(a.String(), b.String()) }
+	byText := func(a, b evidence.Key) int { return cmp.Compare(a.String(), b.String()) }
 	for _, key := range slices.SortedFunc(maps.Keys(unlisted), byText) {
 		s.characteristic(key, &ble.Characteristic{Properties: unlisted[key]})
 	}
@@ -173,7 +195,7 @@ func (s *simulation) service(uuid ble.UUID, remark string) {
 	s.line(8, "characteristics:")
 }
 
-func (s *simulation) characteristic(key Key, char *ble.Characteristic) {
+func (s *simulation) characteristic(key evidence.Key, char *ble.Characteristic) {
 	s.line(10, "- uuid: %q%s", key.UUID.Compact(), comment(assigned.CharacteristicName(key.UUID)))
 	var properties []string
 	for _, property := range char.Properties {
@@ -184,14 +206,14 @@ func (s *simulation) characteristic(key Key, char *ble.Characteristic) {
 	s.line(12, "properties: [%s]", strings.Join(properties, ", "))
 
 	switch read, recorded := s.reads[key]; {
-	case recorded && read.Err != nil:
+	case recorded && read.Err != nil && !evidence.ShowsLoss(read.Err):
 		s.attError("read_error", read.Err)
-	case recorded && len(read.Value) <= ble.MaxValueLength:
+	case recorded && read.Err == nil && len(read.Value) <= ble.MaxValueLength:
 		s.line(12, "%s%s", valueField(read.Value), comment(decode.Characteristic(key.UUID, read.Value).String()))
 	case char.Readable():
 		s.line(12, "read_error: 0x0e  # its value was not recorded; put `hex:` in place of this")
 	}
-	if failure := s.Subscriptions[key]; failure != nil {
+	if failure := s.Subscriptions[key]; failure != nil && (s.Link.Loss == nil || !evidence.ShowsLoss(failure)) {
 		s.attError("subscribe_error", failure)
 	}
 	if char.Subscribable() {
@@ -236,19 +258,14 @@ func valueField(value []byte) string {
 
 // notifications writes the values in order, at their average pace, because the simulator has only even gaps.
 func (s *simulation) notifications(indexes []int32) {
-	const (
-		resolution = 100 * time.Microsecond
-		// lineCost is what a value counts against maxSimulatedBytes besides its own length.
-		lineCost = 10
-	)
+	// lineCost is what a value counts against maxSimulatedBytes besides its own length.
+	const lineCost = 10
 	if len(indexes) == 0 {
 		return
 	}
 	s.line(12, "notify:")
-	if gaps := len(indexes) - 1; gaps > 0 {
-		first, last := s.Notifications.Time(int(indexes[0])), s.Notifications.Time(int(indexes[gaps]))
-		every := last.Sub(first) / time.Duration(gaps)
-		s.line(14, "every: %v", max(every.Round(resolution), resolution))
+	if every := s.pace(indexes); every > 0 {
+		s.line(14, "every: %v", every)
 	}
 	s.line(14, "hex:")
 	room := maxSimulatedBytes / len(s.notified)
@@ -262,4 +279,22 @@ func (s *simulation) notifications(indexes []int32) {
 		}
 		s.line(16, `- "%x"`, value)
 	}
+}
+
+// pace returns the pause before each value: their average gap, or how long a single one took to come.
+func (s *simulation) pace(indexes []int32) time.Duration {
+	const resolution = 100 * time.Microsecond
+	count := time.Duration(len(indexes))
+	first, last := s.Notifications.Time(int(indexes[0])), s.Notifications.Time(int(indexes[count-1]))
+	var every time.Duration
+	if count > 1 {
+		every = max((last.Sub(first) / (count - 1)).Round(resolution), resolution)
+	} else if !s.Link.ListenedFrom.IsZero() {
+		every = first.Sub(s.Link.ListenedFrom).Round(resolution)
+	}
+	// The simulator pauses before the first value too, which must not push the last one past the loss.
+	if loss := s.Link.Loss; loss != nil && loss.After > 0 && !last.After(s.Link.ListenedFrom.Add(loss.After)) {
+		every = min(every, ((loss.After - time.Millisecond) / count).Truncate(resolution))
+	}
+	return every
 }

@@ -1,4 +1,4 @@
-package evidence
+package tosim
 
 import (
 	"fmt"
@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/format/evidence"
 	"github.com/gattkeeper/gattkeeper/internal/format/program"
 	"github.com/gattkeeper/gattkeeper/internal/support/lists"
 )
@@ -16,9 +17,9 @@ type Behaviour struct {
 	Source  string
 	Heading []string
 	// Unlisted has the properties of the characteristics that were used, but are not in the table.
-	Unlisted map[Key]ble.Properties
+	Unlisted map[evidence.Key]ble.Properties
 	// Replies are by the characteristic that is written.
-	Replies map[Key][]Reply
+	Replies map[evidence.Key][]Reply
 }
 
 // Reply is what a device does about one write.
@@ -29,18 +30,20 @@ type Reply struct {
 	// Error is the ATT error code with which the write is refused, or 0.
 	Error   byte
 	Answers []Answer
+	// Disconnect says that the link was then lost.
+	Disconnect bool
 }
 
 // Answer is values that a reply sends on one characteristic.
 type Answer struct {
-	To Key
+	To evidence.Key
 	// Repeated says that the device has several characteristics with that UUID.
 	Repeated bool
 	After    time.Duration
 	Values   []program.Frame
 }
 
-func (s *simulation) replies(written Key) {
+func (s *simulation) replies(written evidence.Key) {
 	if len(s.Replies[written]) == 0 {
 		s.line(12, "# replies:")
 		s.line(12, `#   - {when: {hex: "COMMAND"}, hex: "REPLY", characteristic: "UUID THAT NOTIFIES"}`)
@@ -54,6 +57,9 @@ func (s *simulation) replies(written Key) {
 		}
 		if reply.Error != 0 {
 			s.line(16, "error: 0x%02x%s", reply.Error, comment(ble.ATTError(reply.Error).Message))
+		}
+		if reply.Disconnect {
+			s.line(16, "disconnect: true  # the link was lost just after this write")
 		}
 		if len(reply.Answers) == 0 {
 			continue
@@ -70,7 +76,7 @@ func (s *simulation) replies(written Key) {
 	}
 }
 
-func (a Answer) fields(written Key) (fields []string) {
+func (a Answer) fields(written evidence.Key) (fields []string) {
 	if a.To != written {
 		fields = append(fields, fmt.Sprintf("characteristic: %q", a.To.UUID.Compact()))
 	}
