@@ -70,7 +70,7 @@ func (d *Device) drive(ctx context.Context, p Pattern) (*Driven, error) {
 	if err != nil {
 		return nil, err
 	}
-	d.asker.Entry.Detail = describeApplied(approval.Plan.Applied)
+	d.asker.Entry.Detail = approval.Plan.Describe()
 	if err := d.asker.Entry.Begin(ctx); err != nil {
 		return nil, err
 	}
@@ -189,13 +189,13 @@ func (d *Device) termsOf(approval access.Approval, play playback) output.Terms {
 	}
 	rest := plan.Program.From(now.Sub(play.began))
 	lead := leadOf(rest, play.ending)
-	record := d.recordWithStop(describeApplied(plan.Applied), plan.Program.Stop)
-	record.Shape = shapeOf(plan, play.began)
+	record := d.recordWithStop(plan.Describe(), plan.Program.Stop)
+	record.Shape = plan.Shape(play.began)
 	return output.Terms{
 		Request: output.Request{
 			Ticket:  d.asker.Ticket,
 			Link:    d.link,
-			Demand:  demandOf(plan),
+			Demand:  plan.Demand(),
 			Ceiling: approval.Rights.Ceiling(),
 			Record:  record,
 		},
@@ -252,7 +252,7 @@ func (d *Device) sendOnce(ctx context.Context, approval access.Approval, record 
 	// The check may run after this call has given up, on the link's goroutine, so it has its own copy of the device.
 	snapshot := *d
 	stillAllowed := func(ctx context.Context) error { return snapshot.checkStillApproved(ctx, approval) }
-	p, demand := approval.Plan.Program, demandOf(approval.Plan)
+	p, demand := approval.Plan.Program, approval.Plan.Demand()
 	request := output.Request{Demand: demand, Ceiling: approval.Rights.Ceiling(), Record: record}
 	return step(ctx, d, "write", func(ctx context.Context) ([]byte, error) {
 		permit, err := d.admit(ctx, request, stillAllowed)

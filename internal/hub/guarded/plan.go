@@ -2,17 +2,13 @@ package guarded
 
 import (
 	"context"
-	"fmt"
 	"math"
-	"strings"
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/format/profile/drive"
-	"github.com/gattkeeper/gattkeeper/internal/format/program"
 	"github.com/gattkeeper/gattkeeper/internal/hub/access"
 	"github.com/gattkeeper/gattkeeper/internal/safety/output"
-	"github.com/gattkeeper/gattkeeper/internal/support/lists"
 )
 
 // Pattern is a request for output, in a profile's terms.
@@ -77,7 +73,7 @@ func (d *Device) approve(ctx context.Context, p Pattern, rights access.Rights) (
 	if err := d.link.CheckBridge(plan.Program.Frames(), needsTimer); err != nil {
 		return access.Approval{}, 0, err
 	}
-	if err := checkTimeToBegin(plan.Program); err != nil {
+	if err := plan.CheckTimeToBegin(); err != nil {
 		return access.Approval{}, 0, err
 	}
 	return d.approvalOf(plan, rights), ending, nil
@@ -85,46 +81,4 @@ func (d *Device) approve(ctx context.Context, p Pattern, rights access.Rights) (
 
 func (d *Device) approvalOf(plan drive.Plan, rights access.Rights) access.Approval {
 	return access.Approval{Plan: plan, Rights: rights, ByOwner: d.asker.Owner, Model: d.identified.Device}
-}
-
-// checkTimeToBegin refuses a timed program whose time would be up before its first step has been sent. It would run
-// some of its outputs and then fail. Its time cannot be stretched, since the first output would then run for too long.
-func checkTimeToBegin(p program.Program) error {
-	gaps := time.Duration(len(p.Steps[0].Frames)-1) * p.Gap
-	if p.Duration == 0 || p.Duration > gaps {
-		return nil
-	}
-	const problem = "the device needs more than %v s to take these levels, and the duration is %v s"
-	return ble.Errorf(ble.ConfigError, problem, gaps.Seconds(), p.Duration.Seconds()).
-		WithHint("Ask for a longer duration, or for fewer outputs at once. Nothing was started.")
-}
-
-// demandOf is what a plan asks of the device, in the terms in which a gateway checks it against its own limits.
-func demandOf(plan drive.Plan) program.Demand {
-	if plan.Off || plan.Class == drive.Benign {
-		return program.Demand{Percent: new(0.0)}
-	}
-	return program.Demand{
-		Guarded: true,
-		Hazard:  plan.Class == drive.Hazard,
-		Percent: &plan.Percent,
-		LastsMS: program.Milliseconds(plan.Lasts),
-	}
-}
-
-// describeApplied puts a plan into words, for the audit log and for status.
-func describeApplied(applied []drive.Applied) string {
-	return strings.Join(lists.Map(applied, func(a drive.Applied) string {
-		text := a.Output
-		if a.Steps > 0 {
-			text += fmt.Sprintf(" %.3g%%", a.PeakPercent)
-		}
-		if a.Reversed {
-			text += " reversed"
-		}
-		if a.Mode > 0 {
-			text += fmt.Sprintf(" mode %d", a.Mode)
-		}
-		return text
-	}), ", ")
 }

@@ -92,7 +92,7 @@ func (d *Device) zeroByStopping(ctx context.Context, p Pattern) (*Driven, error)
 	if err != nil {
 		return nil, err
 	}
-	d.asker.Entry.Detail = describeApplied(approval.Plan.Applied)
+	d.asker.Entry.Detail = approval.Plan.Describe()
 	return &Driven{Profile: d.identified.Profile.ID, Plan: approval.Plan, Rights: rights}, nil
 }
 
