@@ -80,7 +80,7 @@ var (
 	// package alone.
 	forOperations = []string{
 		"hub.", "hub/guarded", "hub/access", "hub/locate", "hub/results", "hub/session", "hub/signals", "hub/stops",
-		"hub/stream", "hub/follow", "hub/history", "hub/target", "format",
+		"hub/stream", "hub/follow", "hub/history", "hub/target", "hub/jobs", "format",
 	}
 )
 
@@ -184,7 +184,7 @@ func TestAnOperationGetsOnlyAGuardedDevice(t *testing.T) {
 			assert.False(t, isIn(user, "operation"), "%s uses %s", user, unguarded)
 		}
 	}
-	writers := usersOf(t, `\(\*link\.Link\)\.(Write|SendCommand)`)
+	writers := usersOf(t, `\(\*link\.Link\)\.(Write|SendCommand|OpenPipe)`)
 	require.Subset(t, []string{"hub/guarded", "hub/startup", "bridge/gateway"}, writers, "only these check a write")
 	require.Equal(
 		t,

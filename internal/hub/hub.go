@@ -19,6 +19,7 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/hub/follow"
 	"github.com/gattkeeper/gattkeeper/internal/hub/guarded"
 	"github.com/gattkeeper/gattkeeper/internal/hub/history"
+	"github.com/gattkeeper/gattkeeper/internal/hub/jobs"
 	"github.com/gattkeeper/gattkeeper/internal/hub/locate"
 	"github.com/gattkeeper/gattkeeper/internal/hub/radios"
 	"github.com/gattkeeper/gattkeeper/internal/hub/results"
@@ -93,6 +94,7 @@ type Hub struct {
 	signals   signals.Board
 	stops     *stops.Keeper
 	followers *follow.Registry
+	jobs      *jobs.Registry
 	// parts has the radios, grants, sessions, streams and outputs.
 	parts *guarded.Parts
 
@@ -120,6 +122,7 @@ func assemble(
 	bell := signals.NewBell(tenant == DefaultTenant)
 	h.log = &audit.Log{Store: db, Tenant: tenant, Batches: settings.BatchAudit, Changed: bridges.Changed, Bell: bell}
 	h.signals = signals.Board{Store: db, Tenant: tenant, Bell: bell}
+	h.jobs = &jobs.Registry{Life: h.life}
 	h.followers = follow.NewRegistry(h.life, explainer, allRadios.History)
 
 	stopping := stops.Config{
@@ -198,6 +201,9 @@ func (h *Hub) Bridges() *relay.Radio { return h.parts.Radios.Bridges }
 // LocalRadio returns the radio with no access checks. A gateway offers it to a server, which makes the checks.
 func (h *Hub) LocalRadio() ble.Radio { return h.parts.Radios.Local }
 
+// Jobs returns the tenant's jobs.
+func (c *Call) Jobs() *jobs.Registry { return c.hub.jobs }
+
 // Settings returns the settings that the hub was made with.
 func (h *Hub) Settings() Settings { return h.settings }
 
@@ -221,6 +227,7 @@ func (h *Hub) EndCredential(credential string) {
 	h.stops.StopCredential(credential)
 	h.parts.Streams.DiscardCredential(credential)
 	h.followers.DiscardCredential(credential)
+	h.jobs.CancelCredential(credential)
 }
 
 // Close stops every output, cancels the calls in progress, and returns once every device is released.

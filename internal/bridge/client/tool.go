@@ -148,5 +148,5 @@ func (m message) decodeAnswer(result any) error {
 
 func (m message) protocolFailure() *ble.Error {
 	return ble.Errorf(ble.DeviceUnavailable, "the server did not take the call: %s", ble.StorableText(m.Error.Message)).
-		WithHint("If it lacks the tool, its operator can add the toolset control to --tools.")
+		WithHint("If it lacks the tool, its operator can add the toolset control, or firmware, to --tools.")
 }

@@ -5,6 +5,7 @@ package smp
 
 import (
 	"encoding/binary"
+	"errors"
 
 	"github.com/fxamacker/cbor/v2"
 
@@ -17,6 +18,24 @@ var (
 	Service        = ble.MustParseUUID("8d53dc1d-1db7-4cd3-868b-8a527460aa84")
 	Characteristic = ble.MustParseUUID("da2e7828-fbce-4e01-ae9e-261174997c48")
 )
+
+// ErrNoService is the cause of Find's error.
+var ErrNoService = errors.New("no SMP service")
+
+// Find returns the characteristic that takes SMP packets.
+func Find(table *ble.Table) (*ble.Characteristic, error) {
+	if char := (program.Endpoint{Service: Service, Characteristic: Characteristic}).Find(table); char != nil {
+		return char, nil
+	}
+	err := ble.Errorf(ble.ProtocolError, "the device has no SMP service, so MCUmgr cannot reach its firmware").
+		CausedBy(ErrNoService).
+		WithHint("Build it with CONFIG_MCUMGR_TRANSPORT_BT, or use its maker's own tool. No other kind of update is supported.")
+	if table.Partial {
+		err.Message = "the device has no SMP service, or its bridge hides that"
+		err.Hint = "Add it again in the console, or reach it through a gateway. It needs CONFIG_MCUMGR_TRANSPORT_BT."
+	}
+	return nil, err
+}
 
 // HeaderSize is the number of bytes before a packet's body.
 const HeaderSize = 8
@@ -103,12 +122,6 @@ func Parse(data []byte) (p Packet, isWhole bool) {
 	p.Sequence, p.ID = data[6], data[7]
 	p.Body = data[HeaderSize:]
 	return p, len(p.Body) == int(binary.BigEndian.Uint16(data[2:]))
-}
-
-// IsStateRequest reports whether data is exactly one request for the list of images, which changes nothing.
-func IsStateRequest(data []byte) bool {
-	p, isWhole := Parse(data)
-	return isWhole && p.Header == Header{Command: ReadState, Sequence: p.Sequence}
 }
 
 // Decode fills in body, which points to one of this package's messages. If the packet is a refusal, it returns that.

@@ -17,6 +17,8 @@ type RawWrite struct {
 	To    *ble.Characteristic
 	// ByOwnersProfile says that the bytes are a command of a profile that the owner installed.
 	ByOwnersProfile bool
+	// IsQuery says that the bytes are Gattkeeper's own, and change nothing. Only a profile can then forbid them.
+	IsQuery bool
 }
 
 // IsCalledHarmless reports whether the owner has said, by lowering the device's class, that the write starts nothing.
@@ -48,7 +50,7 @@ func (g Guard) CheckLocks(ctx context.Context, w RawWrite) error {
 		}
 	}
 	rights, err := g.Rights(ctx)
-	if err != nil {
+	if err != nil || w.IsQuery {
 		return err
 	}
 	if endpoint, locked := FirmwareEndpoint(char); locked && !rights.IsUnlocked(drive.FirmwareLock) {

@@ -36,6 +36,11 @@ func (d *Device) hold() {
 }
 
 func (d *Device) connect(ctx context.Context) (err error) {
+	if !d.isStopping && !d.IsRecording() {
+		if err := d.supervisor().CheckNotHeld(d.asker.Ticket); err != nil {
+			return err
+		}
+	}
 	d.hold()
 	if pinned := d.asker.Connection; pinned != nil {
 		d.link = pinned.link

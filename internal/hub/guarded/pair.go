@@ -1,6 +1,7 @@
 package guarded
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -55,7 +56,7 @@ func (d *Device) beginBonding(ctx context.Context, confirmation access.Confirmat
 		return nil, err
 	}
 	d.mayRead = true
-	if err := d.supervisor().CheckFree(); err != nil {
+	if err := cmp.Or(d.supervisor().CheckFree(), d.supervisor().CheckNotHeld(nil)); err != nil {
 		return nil, err
 	}
 	pairer, ok := d.parts.Radios.Of(d.ID()).(ble.Pairer)

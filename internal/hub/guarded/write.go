@@ -122,6 +122,24 @@ func (d *Device) checkRawWrite(ctx context.Context, raw access.RawWrite) error {
 // Send logs the write and sends it, once. The grant and the locks are checked again when its turn on the link comes.
 func (w *Write) Send(ctx context.Context) error {
 	d := w.device
+	permit, err := w.admit(ctx)
+	if err != nil {
+		return err
+	}
+	d.asker.Announce("Writing")
+	err = d.do(ctx, "write", func(ctx context.Context) error {
+		return d.link.Write(ctx, link.Write{
+			To: w.raw.To, Descriptor: w.descriptor, Value: w.value, Kind: w.kind,
+			Permit: permit, OnSending: w.OnSending,
+		})
+	})
+	d.asker.Entry.Written = d.asker.Entry.Written || err == nil
+	return err
+}
+
+// admit logs the write, has the journal record it if it must, and returns the check to make just before it is sent.
+func (w *Write) admit(ctx context.Context) (link.Permit, error) {
+	d := w.device
 	// The check may run after this call has given up, on the link's goroutine, so it has its own copy of the device.
 	snapshot := *d
 	stillAllowed := func(ctx context.Context) error {
@@ -131,25 +149,15 @@ func (w *Write) Send(ctx context.Context) error {
 		return snapshot.checkRawWrite(ctx, w.raw)
 	}
 	if err := d.asker.Entry.Begin(ctx); err != nil {
-		return err
+		return nil, err
 	}
 	record, err := d.recordOfRawWrite(ctx, w.raw.Table)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	d.asker.Announce("Writing")
-	err = d.do(ctx, "write", func(ctx context.Context) error {
-		permit, err := d.admit(ctx, output.Request{Record: record}, stillAllowed)
-		if err != nil {
-			return err
-		}
-		return d.link.Write(ctx, link.Write{
-			To: w.raw.To, Descriptor: w.descriptor, Value: w.value, Kind: w.kind,
-			Permit: permit, OnSending: w.OnSending,
-		})
+	return step(ctx, d, "write", func(ctx context.Context) (link.Permit, error) {
+		return d.admit(ctx, output.Request{Record: record}, stillAllowed)
 	})
-	d.asker.Entry.Written = d.asker.Entry.Written || err == nil
-	return err
 }
 
 // recordOfRawWrite returns the journal record for a raw write, or nil if the device cannot move or heat. Nobody can

@@ -1,6 +1,8 @@
 package catalog
 
 import (
+	"slices"
+
 	"github.com/gattkeeper/gattkeeper/internal/hub"
 	"github.com/gattkeeper/gattkeeper/internal/operation/activity"
 	"github.com/gattkeeper/gattkeeper/internal/operation/admin"
@@ -24,7 +26,9 @@ var (
 
 // Table has a row for every operation that a surface offers. Each row begins with the operation, and a request that
 // holds the value of each argument which a call may leave out. A toolset lists its tools in the order of the table.
-var Table = []*Row{
+var Table = slices.Concat(generalRows, firmwareRows)
+
+var generalRows = []*Row{
 	// Readings, by their meaning.
 	row(watch.Device, watch.Request{Timeout: hub.DefaultTimeout}, Row{
 		Effect:     ObservesDevice,

@@ -19,6 +19,7 @@ const (
 	Devices     Toolset = "devices"
 	Control     Toolset = "control"
 	Analysis    Toolset = "analysis"
+	Firmware    Toolset = "firmware"
 	// EveryToolset marks a tool that each of them has.
 	EveryToolset Toolset = "*"
 )
@@ -38,6 +39,7 @@ var Instructions = map[Toolset]string{
 		" ble_profile_draft. Fill in the draft from the log and from what the user says, never by guessing bytes," +
 		" by calling ble_profile_draft with edits. Then call ble_profile_check against the log." +
 		" No tool installs it: only the owner runs `gattkeeper profiles install FILE`.\n",
+	Firmware: "Update firmware only when asked, with ble_firmware_update.\n",
 }
 
 // Toolsets lists them all, by name.

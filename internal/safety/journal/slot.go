@@ -76,17 +76,26 @@ func (s *Slot) Claim() error {
 	return err
 }
 
-func (s *Slot) acquire() error {
-	// Journal.locked also takes the lock for a moment, to test it. So one failure does not mean that it is in use.
+// takeLock locks a file, or returns ErrLocked.
+func takeLock(path string) (*flock.Flock, error) {
+	// isLocked also takes the lock for a moment, to test it. So one failure does not mean that it is in use.
 	const attempts, pause = 3, 5 * time.Millisecond
-	file := flock.New(s.j.path(s.device, lockSuffix))
+	file := flock.New(path)
 	got, err := file.TryLock()
 	for made := 1; !got && err == nil && made < attempts; made++ {
 		time.Sleep(pause)
 		got, err = file.TryLock()
 	}
 	if !got {
-		return cmp.Or(files.Error(file.Path(), err), ErrLocked)
+		return nil, cmp.Or(files.Error(path, err), ErrLocked)
+	}
+	return file, nil
+}
+
+func (s *Slot) acquire() error {
+	file, err := takeLock(s.j.path(s.device, lockSuffix))
+	if err != nil {
+		return err
 	}
 	identity, err := file.Stat()
 	if err != nil {
@@ -114,8 +123,9 @@ func (s *Slot) Elsewhere() bool { return !s.Held() && s.j.locked(s.device) }
 
 const lockSuffix = ".lock"
 
-func (j *Journal) locked(device string) bool {
-	path := j.path(device, lockSuffix)
+func (j *Journal) locked(device string) bool { return isLocked(j.path(device, lockSuffix)) }
+
+func isLocked(path string) bool {
 	if !files.MayExist(path) {
 		return false
 	}

@@ -80,7 +80,7 @@ func (v *Supervisor) admit(ctx context.Context, req Request, try func() error) e
 			v.end(run, v.set.objection(run.Ticket, v.device))
 		}
 		err := v.withSlot(ctx, func() error {
-			if err := v.writeJournal(); err != nil {
+			if err := cmp.Or(v.writeJournal(), v.CheckNotHeld(req.Ticket)); err != nil {
 				return err
 			}
 			return try()
@@ -198,7 +198,7 @@ func (v *Supervisor) Admit(ctx context.Context, req Request) (link.Permit, error
 		if why := v.set.objection(req.Ticket, v.device); why.Reason != 0 {
 			return why.refusal()
 		}
-		return v.permits(req.Ticket.Tick, needs)
+		return cmp.Or(v.CheckNotHeld(req.Ticket), v.permits(req.Ticket.Tick, needs))
 	}, err
 }
 

@@ -5,8 +5,8 @@
 //
 //   - Package rules has the decisions about one device, as a pure state machine.
 //   - supervisor.go feeds one device's events to that machine, and carries out the effects.
-//   - admit.go admits requests, run.go plays programs, ease.go eases them off, stop.go sends stops, and
-//     record.go uses the journal.
+//   - admit.go admits requests, run.go plays programs, ease.go eases them off, stop.go sends stops,
+//     record.go uses the journal, and hold.go gives a device to a firmware update.
 //   - set.go holds the supervisors of one owner, and owner.go has the owner's Stop.
 package output
 

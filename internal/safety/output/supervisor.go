@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/format/program"
@@ -27,6 +28,8 @@ type Supervisor struct {
 	watched string
 	// connecting has room for one. It is filled while connecting for a stop, so that one attempt runs at a time.
 	connecting chan struct{}
+	// holder is the ticket of the request that has the device's hold in this process, or nil.
+	holder atomic.Pointer[Ticket]
 	// lastUsed is guarded by the set's mutex.
 	lastUsed time.Time
 

@@ -35,6 +35,7 @@ type commands struct {
 	Exchange  exchangeCommand  `cmd:"" group:"device" uses:"database,server,record" replay:"refused" help:"Subscribe, write a command, and show the reply."`
 	Pair      pairCommand      `cmd:"" group:"device" uses:"database,server,record" replay:"refused" help:"Pair and bond with a device."`
 	Unpair    unpairCommand    `cmd:"" group:"device" uses:"database,server,record" replay:"refused" help:"Remove a bond."`
+	Firmware  firmwareCommand  `cmd:"" group:"device" uses:"database,server,record" help:"List and update the firmware of an MCUmgr device."`
 
 	Set      setCommand         `cmd:"" group:"output" uses:"database,server,limits,record" help:"Run an output at a level, or as a sequence or a wave."`
 	Command  commandCommand     `cmd:"" group:"output" uses:"database,server,limits,record" help:"Send one of a profile's named commands."`

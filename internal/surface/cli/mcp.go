@@ -12,7 +12,7 @@ import (
 
 type mcpCommand struct {
 	Access      string   `env:"GATTKEEPER_ACCESS" default:"read" predictor:"level" help:"The level of devices with no grant: none, read, control or write."`
-	Tools       []string `env:"GATTKEEPER_TOOLS" default:"diagnostics,control" help:"The toolsets to offer: diagnostics, control, devices, analysis."`
+	Tools       []string `env:"GATTKEEPER_TOOLS" default:"diagnostics,control" help:"The toolsets to offer: diagnostics, control, devices, analysis, firmware."`
 	EvidenceDir string   `env:"GATTKEEPER_EVIDENCE_DIR" default:"." type:"path" placeholder:"DIR" help:"The only folder whose captures, workflows and logs the tools reach."`
 	Console     bool     `env:"GATTKEEPER_CONSOLE" default:"true" negatable:"" help:"Open the console in your browser when an agent asks for access, or first runs something that moves."`
 	idleFlag

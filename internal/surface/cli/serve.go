@@ -39,7 +39,7 @@ type serveCommand struct {
 	OIDCScopes       []string `env:"GATTKEEPER_OIDC_SCOPES" name:"oidc-scopes" default:"profile,email" help:"What to ask for beside openid."`
 
 	Access         string   `env:"GATTKEEPER_ACCESS" default:"none" predictor:"level" help:"The level of devices with no grant: none, read, control or write."`
-	Tools          []string `env:"GATTKEEPER_TOOLS" default:"devices,control" help:"The toolsets to offer: devices, control, diagnostics, analysis."`
+	Tools          []string `env:"GATTKEEPER_TOOLS" default:"devices,control" help:"The toolsets to offer: devices, control, diagnostics, analysis, firmware."`
 	EvidenceDir    string   `env:"GATTKEEPER_EVIDENCE_DIR" placeholder:"DIR" help:"Where the file tools get a folder for each tenant; without it they reach nothing."`
 	CallsPerSecond float64  `env:"GATTKEEPER_CALLS_PER_SECOND" preset:"calls" help:"Each credential's allowance, of which it may use five seconds' worth at once. A stop is never limited."`
 

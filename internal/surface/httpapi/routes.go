@@ -35,11 +35,14 @@ type route struct {
 	api *description
 }
 
-func (r route) bodyLimit() int64 {
-	if r.audience.MCP {
-		return mcpserver.MaxMessageBytes
+func (s *Server) bodyLimit(r route) int64 {
+	switch {
+	case !r.audience.MCP:
+		return maxBodyBytes
+	case s.tools.Offers("ble_firmware_upload"):
+		return mcpserver.MaxFirmwareMessageBytes
 	}
-	return maxBodyBytes
+	return mcpserver.MaxMessageBytes
 }
 
 // routes lists every route of the server. A handler whose audience is anyone may still check a credential itself.

@@ -194,7 +194,7 @@ func (s *Server) checkAndServe(route route, r *endpoint.Request) (err error) {
 	if hasCredential {
 		network.TrustConnection(r.Request)
 	}
-	if r.Content, err = network.ReadBody(r.Writer, r.Request, route.bodyLimit()); err != nil {
+	if r.Content, err = network.ReadBody(r.Writer, r.Request, s.bodyLimit(route)); err != nil {
 		return err
 	}
 	if hasCredential {

@@ -13,6 +13,10 @@ import (
 // MaxMessageBytes is the size of the largest message that a client may send.
 const MaxMessageBytes = 1 << 20
 
+// MaxFirmwareMessageBytes takes its place over HTTP if the server has the firmware tools, since a call can then carry
+// an image. It is also the SDK's own limit.
+const MaxFirmwareMessageBytes = 4 << 20
+
 // conn is the SDK's connection to one client whose messages arrive one at a time, in order.
 // The stdio and SSE transports are built on it.
 type conn struct {

@@ -92,7 +92,8 @@ func runWithServer[Request any, Result results.Result](
 		return none, cannotRecordOnServer()
 	}
 	// The server would never learn of a limit that is set here, so the output would pass it without a word.
-	if row.Effect == catalog.ChangesDevice && a.LimitFlags != (config.LimitFlags{}) {
+	drivesOutputs := row.Effect == catalog.ChangesDevice && row.Tools[0].Toolset == catalog.Control
+	if drivesOutputs && a.LimitFlags != (config.LimitFlags{}) {
 		return none, ble.Errorf(ble.ConfigError, "a limit is set on this machine, and cannot bind a device of the server").
 			WithHint("Set it in the server's console, and leave it out here.")
 	}

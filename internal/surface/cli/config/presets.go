@@ -9,6 +9,7 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/operation/activity"
 	"github.com/gattkeeper/gattkeeper/internal/operation/capture"
 	"github.com/gattkeeper/gattkeeper/internal/operation/diagnose"
+	"github.com/gattkeeper/gattkeeper/internal/operation/firmware"
 	"github.com/gattkeeper/gattkeeper/internal/operation/listen"
 	"github.com/gattkeeper/gattkeeper/internal/surface/httpapi/ratelimit"
 )
@@ -25,6 +26,7 @@ var presets = map[string]any{
 	"listen":   listen.DefaultDuration,
 	"pair":     diagnose.DefaultPairTimeout,
 	"reads":    diagnose.DefaultMaxReads,
+	"restart":  firmware.DefaultRestartTimeout,
 	"rssi":     capture.DefaultRSSITolerance,
 	"scan":     diagnose.DefaultScanTimeout,
 	"timeout":  hub.DefaultTimeout,

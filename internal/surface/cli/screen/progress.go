@@ -34,8 +34,11 @@ func (s *Screen) ShowCountdown(format string, args ...any) {
 	s.setProgress(fmt.Sprintf(format, args...), false)
 }
 
+// ShowsProgress reports whether there is a terminal on which to show progress.
+func (s *Screen) ShowsProgress() bool { return takesEscapes(os.Stderr) }
+
 func (s *Screen) setProgress(step string, showsElapsed bool) {
-	if !takesEscapes(os.Stderr) {
+	if !s.ShowsProgress() {
 		return
 	}
 	s.mu.Lock()
