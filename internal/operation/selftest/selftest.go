@@ -4,7 +4,7 @@ package selftest
 import (
 	"cmp"
 	"context"
-	"fmt"
+	"errors"
 	"maps"
 	"runtime"
 	"slices"
@@ -17,14 +17,12 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/hub/results"
 	"github.com/gattkeeper/gattkeeper/internal/hub/target"
 	"github.com/gattkeeper/gattkeeper/internal/operation/diagnose"
-	"github.com/gattkeeper/gattkeeper/internal/operation/listen"
-	"github.com/gattkeeper/gattkeeper/internal/support/lists"
 	"github.com/gattkeeper/gattkeeper/internal/support/version"
 )
 
-const listenSeconds = 3
+var errUntested = errors.New("there was nothing to try")
 
-// Check is one step of a self-test. Status is passed, failed, or untested if the device offers nothing to try.
+// Check is one step of a self-test. Status is passed, failed, or untested if nothing showed that it works.
 type Check struct {
 	Name       string     `json:"name"`
 	Status     string     `json:"status"`
@@ -53,6 +51,8 @@ type selfTest struct {
 	id string
 	// connection is nil until the test has connected.
 	connection *guarded.Connection
+	// table is what the first discovery found.
+	table *diagnose.Counts
 }
 
 func run(ctx context.Context, c *hub.OwnerCall, where hub.Target) (*Result, error) {
@@ -62,7 +62,7 @@ func run(ctx context.Context, c *hub.OwnerCall, where hub.Target) (*Result, erro
 		name string
 		// essential says that the later steps cannot be tried if this one fails.
 		essential bool
-		// run describes what it found, and returns "" if there was nothing to try.
+		// run describes what it found. It returns errUntested if that shows neither success nor failure.
 		run func(context.Context) (found string, err error)
 	}{
 		{"scan", true, t.scan},
@@ -74,16 +74,19 @@ func run(ctx context.Context, c *hub.OwnerCall, where hub.Target) (*Result, erro
 	} {
 		began := time.Now()
 		found, err := step.run(ctx)
+		if err == nil || errors.Is(err, errUntested) {
+			err = cmp.Or(t.linkErr(), err)
+		}
 		check := Check{Name: step.name, Status: "passed", DurationMS: time.Since(began).Milliseconds(), Found: found}
-		if err != nil {
+		if errors.Is(err, errUntested) {
+			check.Status = "untested"
+		} else if err != nil {
 			check.Status = "failed"
 			check.Error = t.shareable(err)
 			result.ExitCode = cmp.Or(result.ExitCode, check.Error.ExitCode)
-		} else if found == "" {
-			check.Status = "untested"
 		}
 		result.Checks = append(result.Checks, check)
-		if err != nil && step.essential {
+		if check.Error != nil && step.essential {
 			break
 		}
 	}
@@ -100,102 +103,4 @@ func (t *selfTest) shareable(err error) *ble.Error {
 		return !slices.Contains([]string{"problem", "operation", "att_error", "backend_error"}, key)
 	})
 	return evidence.Redacted(evidence.NewRedactor(t.id), failure)
-}
-
-func (t *selfTest) scan(ctx context.Context) (string, error) {
-	req := diagnose.DoctorRequest{ScanTimeout: diagnose.DefaultDoctorTimeout}
-	r, err := diagnose.Doctor.Run(ctx, t.hub, t.caller, req)
-	if err != nil {
-		return "", err
-	}
-	if r.Error != nil {
-		return "", r.Error
-	}
-	return fmt.Sprint("devices: ", r.DevicesObserved), nil
-}
-
-// connect makes a new connection. It first closes the test's earlier one, if there is any.
-func (t *selfTest) connect(ctx context.Context) (string, error) {
-	r, err := diagnose.Connect.Run(ctx, t.hub, t.tiedCaller(), t.target)
-	if err != nil {
-		return "", err
-	}
-	t.connection = r.Connection
-	t.id = r.Device.Identifier
-	d := r.Device
-	return fmt.Sprintf(
-		"advertised services: %d, service data: %d, manufacturer data: %d, name: %t, signal strength: %t",
-		len(d.ServiceUUIDs), len(d.ServiceData), len(d.ManufacturerData), d.LocalName != nil, d.RSSI != nil), nil
-}
-
-func (t *selfTest) discover(ctx context.Context) (string, error) {
-	r, err := diagnose.Inspect.Run(ctx, t.hub, t.tiedCaller(), diagnose.InspectRequest{Target: t.target})
-	if err != nil {
-		return "", err
-	}
-	mtu := "unknown"
-	if r.MTU != nil {
-		mtu = fmt.Sprint(*r.MTU)
-	}
-	counts := r.ProfileSummary
-	return fmt.Sprintf("services: %d, characteristics: %d, MTU: %s",
-		counts.ServiceCount, counts.CharacteristicCount, mtu), nil
-}
-
-// judge sums up a step that tried several characteristics. The step passes if any worked, since a device may refuse
-// some of its own characteristics.
-func judge(tally results.Tally, failures []*ble.Error, more string) (string, error) {
-	if tally.AttemptedCount == 0 {
-		return "", nil
-	}
-	found := fmt.Sprintf("worked: %d of %d%s", tally.SuccessCount, tally.AttemptedCount, more)
-	for _, reason := range slices.Sorted(maps.Keys(tally.FailureReasons)) {
-		found += fmt.Sprintf(", %s: %d", reason, tally.FailureReasons[reason])
-	}
-	if tally.SuccessCount == 0 {
-		return found, failures[0]
-	}
-	return found, nil
-}
-
-// read is not tied to the connection, since reading a protected value can drop the link.
-func (t *selfTest) read(ctx context.Context) (string, error) {
-	req := diagnose.ProbeRequest{Target: t.byID(), MaxReads: diagnose.DefaultMaxReads}
-	r, err := diagnose.Probe.Run(ctx, t.hub, t.caller, req)
-	if err != nil {
-		return "", err
-	}
-	return judge(r.ReadPage.Tally, lists.Map(r.Reads, func(r diagnose.Reading) *ble.Error { return r.Error }), "")
-}
-
-func (t *selfTest) subscribe(ctx context.Context) (string, error) {
-	req := listen.ObserveRequest{Target: t.byID(), Window: listen.Window{Duration: listenSeconds}}
-	r, err := listen.Observe.Run(ctx, t.hub, t.caller, req)
-	if err != nil {
-		return "", err
-	}
-	failures := lists.Map(r.Subscriptions, func(s listen.Subscription) *ble.Error { return s.Error })
-	return judge(r.SubscriptionSummary, failures, fmt.Sprint(", values: ", r.NotificationCount))
-}
-
-func (t *selfTest) reconnect(ctx context.Context) (string, error) {
-	current, err := diagnose.Connect.Run(ctx, t.hub, t.caller, t.byID())
-	if err != nil {
-		return "", err
-	}
-	t.connection = current.Connection
-	if _, err := t.connect(ctx); err != nil {
-		return "", err
-	}
-	return t.discover(ctx)
-}
-
-func (t *selfTest) byID() hub.Target {
-	return hub.Target{Device: "id:" + t.id, Timeout: t.target.Timeout}
-}
-
-func (t *selfTest) tiedCaller() hub.Caller {
-	caller := t.caller
-	caller.Connection = t.connection
-	return caller
 }
