@@ -27,18 +27,19 @@ var ignoredFields = []string{
 	"capture_id", "timestamp", "source.blea_version", "source.platform",
 	"source.python", "source.bleak_version", "source.backend",
 	"manifest.data.parameters", "summary.data", "notification.timestamp", "observe.sample_duration_seconds",
-	"profile.description", "profile.mtu",
+	"profile.description",
 }
 
 // DiffRequest compares two captures.
 type DiffRequest struct {
-	Before                string  `json:"before" jsonschema:"The earlier capture, such as before.blea.jsonl."`
-	After                 string  `json:"after" jsonschema:"The later capture."`
-	RSSITolerance         float64 `json:"rssi_tolerance,omitempty" minimum:"0" jsonschema:"dBm of drift that is no change. Default 5."`
-	StrictRSSI            bool    `json:"strict_rssi,omitempty" jsonschema:"Count any drift. Default false."`
-	AllowDifferentDevices bool    `json:"allow_different_devices,omitempty" jsonschema:"Default false: differing identifiers are an error."`
-	FailOnChange          bool    `json:"fail_on_change,omitempty" jsonschema:"Set exit_code to 3 on any change. Default false."`
-	MaxChanges            int     `json:"max_changes,omitempty" minimum:"0" jsonschema:"Most changes to list. Default 200."`
+	Before                string   `json:"before" jsonschema:"The earlier capture, such as before.blea.jsonl."`
+	After                 string   `json:"after" jsonschema:"The later capture."`
+	RSSITolerance         float64  `json:"rssi_tolerance,omitempty" minimum:"0" jsonschema:"dBm of drift that is no change. Default 5."`
+	StrictRSSI            bool     `json:"strict_rssi,omitempty" jsonschema:"Count any drift. Default false."`
+	AllowDifferentDevices bool     `json:"allow_different_devices,omitempty" jsonschema:"Default false: differing identifiers are an error."`
+	FailOnChange          bool     `json:"fail_on_change,omitempty" jsonschema:"Set exit_code to 3 on any change. Default false."`
+	MaxChanges            int      `json:"max_changes,omitempty" minimum:"0" jsonschema:"Most changes to list. Default 200."`
+	Ignore                []string `json:"ignore,omitempty" jsonschema:"Characteristics with live values, paths, rssi, mtu or rate. Default none."`
 }
 
 // DiffResult is what changed. Summary counts every change, and Page says how many are listed.
@@ -54,6 +55,10 @@ type DiffResult struct {
 	Summary           diff.Summary `json:"summary"`
 	Changes           DiffLists    `json:"changes"`
 	Page              results.Page `json:"page"`
+	// LinkChanges are apart from Summary and Changes, which are BLEA's. LinkChangeCount includes any that did not fit.
+	LinkChanges     []diff.LinkChange `json:"link_changes"`
+	LinkChangeCount int               `json:"link_change_count"`
+	Ignored         []*diff.Ignored   `json:"ignored,omitempty"`
 	// Streams counts the notifications of each characteristic. OmittedStreamCount is how many streams did not fit.
 	Streams            []*diff.Stream `json:"streams"`
 	OmittedStreamCount int            `json:"omitted_stream_count,omitempty"`
@@ -108,7 +113,12 @@ func compare(ctx context.Context, c *hub.Call, req DiffRequest) (*DiffResult, er
 		RSSITolerance: policy.RSSIToleranceDBM,
 		Reading:       explainer.ProfileDecoder,
 		Advertised:    explainer.Decode,
+		Ignore:        req.Ignore,
+		Selects:       selects,
 	})
+	if err := checkMatched(comparison.Ignored); err != nil {
+		return nil, err
+	}
 	result := &DiffResult{
 		Outcome:           results.Outcome{OK: true},
 		DiffSchemaVersion: diffSchemaVersion,
@@ -119,9 +129,10 @@ func compare(ctx context.Context, c *hub.Call, req DiffRequest) (*DiffResult, er
 		Policy:            policy,
 		Summary:           comparison.Summary,
 		Changes:           DiffLists{[]DiffEntry{}, []DiffEntry{}, []DiffEntry{}},
+		LinkChangeCount:   len(comparison.LinkChanges),
 		NotCompared:       comparison.NotCompared[:min(len(comparison.NotCompared), mostNotCompared)],
 	}
-	if comparison.Summary.Sum() > 0 {
+	if comparison.Summary.Sum()+result.LinkChangeCount > 0 {
 		result.Status = "changed"
 		result.HasChanges = true
 		if req.FailOnChange {
@@ -142,7 +153,7 @@ func (req DiffRequest) policy() (DiffPolicy, error) {
 	if req.StrictRSSI {
 		policy.RSSIToleranceDBM = 0
 	}
-	return policy, hub.AtLeast("max_changes", req.MaxChanges, 0)
+	return policy, cmp.Or(hub.AtLeast("max_changes", req.MaxChanges, 0), checkPatterns(req.Ignore))
 }
 
 // loadBoth reads two captures at once. If both are bad, the error is the first one's.

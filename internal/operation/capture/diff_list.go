@@ -32,6 +32,9 @@ type DiffEntry struct {
 
 // list fills in as many streams and changes as the policy allows, and as fit in room bytes.
 func (r *DiffResult) list(comparison *diff.Comparison, room int) {
+	r.LinkChanges = results.Fit(&results.Budget{Room: room / 4}, comparison.LinkChanges)
+	r.Ignored = results.Fit(&results.Budget{Room: room / 4}, comparison.Ignored)
+	room -= results.JSONSize(r.LinkChanges) + results.JSONSize(r.Ignored)
 	r.Streams = results.Fit(&results.Budget{Room: room / 4}, comparison.Streams)
 	r.OmittedStreamCount = len(comparison.Streams) - len(r.Streams)
 	room -= results.JSONSize(r.Streams)

@@ -129,12 +129,16 @@ var generalRows = []*Row{
 	row(diagnose.Write, diagnose.WriteRequest{Target: anyDevice, Payload: withResponse}, Row{
 		Effect:     ChangesDevice,
 		WithServer: OnRemoteRadio,
-		Tools: []Tool{{
-			Toolset: Diagnostics, Name: "ble_write", Title: "Write to a characteristic",
-			Description: "Write raw bytes once, to a characteristic or descriptor. This can move, heat or reconfigure a" +
-				" device: never guess bytes. If a reply is expected, use ble_exchange.",
-			Errors: writeErrors,
-		}},
+		Tools: []Tool{
+			{
+				Toolset: Diagnostics,
+				Name:    "ble_write",
+				Title:   "Write to a characteristic",
+				Description: "Write raw bytes once, to a characteristic or descriptor. This can move, heat or reconfigure a" +
+					" device: never guess bytes. If a reply is expected, use ble_exchange.",
+				Errors: writeErrors,
+			},
+		},
 	}),
 	row(listen.Exchange, listen.ExchangeRequest{
 		Target: anyDevice, Duration: listen.DefaultExchangeDuration, Payload: withResponse,
@@ -190,8 +194,8 @@ var generalRows = []*Row{
 		Effect: ObservesHub,
 		Tools: []Tool{{
 			Toolset: Diagnostics, Name: "ble_diff", Title: "Compare two captures",
-			Description: "List what changed between two captures: advertisement, GATT table, values, errors and" +
-				" notifications. summary counts every change, listed or not.",
+			Description: "List what changed between two captures: advertisement, GATT table, values, errors," +
+				" notifications (all counted in summary) and link_changes.",
 			Errors: fileErrors,
 		}},
 	}),

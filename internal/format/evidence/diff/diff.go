@@ -23,6 +23,10 @@ type Options struct {
 	// may be nil.
 	Reading    func(ble.Advertisement, *ble.Table, *ble.Characteristic) func([]byte) *decode.Value
 	Advertised func(ble.Advertisement) []*decode.Value
+	// Ignore has patterns for what is no change: paths, keywords, and characteristics whose values do not count.
+	Ignore []string
+	// Selects reports whether a pattern names a characteristic. If it is nil, only the name that a change shows does.
+	Selects func(pattern string, table *ble.Table, char *ble.Characteristic) bool
 }
 
 // Tally counts changes.
@@ -56,6 +60,10 @@ type Comparison struct {
 	// NotCompared names what was left out because one capture is partial, and could not have seen it. It also
 	// names a beacon's later advertisements.
 	NotCompared []string
+	// LinkChanges has those of the MTU and of losing the link first, and then those of rates.
+	LinkChanges []LinkChange
+	// Ignored has an entry for each of the options' patterns.
+	Ignored []*Ignored
 
 	before, after *side
 	// fieldChanges has every change except those of notifications. There may be millions of those, so Changes makes
@@ -75,6 +83,11 @@ func Compare(before, after *evidence.Capture, options Options) *Comparison {
 	hiddenBefore := c.before.hideUnseenBy(c.after)
 	hiddenAfter := c.after.hideUnseenBy(c.before)
 	c.NotCompared = slices.Concat(hiddenBefore, hiddenAfter)
+	for _, pattern := range options.Ignore {
+		c.addPattern(pattern)
+	}
+	c.compareMTUs()
+	c.compareLosses()
 	c.compareAdvertisements(options)
 	c.compareTables() // this also pairs the characteristics, which the steps below rely on
 	c.compareReads()
@@ -99,8 +112,11 @@ func (c *Comparison) Changes() iter.Seq[Change] {
 	}
 }
 
-// record notes a change. A value is nil on the side that lacks it.
+// record notes a change, unless it is ignored. A value is nil on the side that lacks it.
 func (c *Comparison) record(at Place, before, after *Value) {
+	if c.ignores(at.Path) {
+		return
+	}
 	c.fieldChanges = append(c.fieldChanges, Change{Place: at, Before: before, After: after})
 	switch {
 	case before == nil:
@@ -115,6 +131,7 @@ func (c *Comparison) record(at Place, before, after *Value) {
 // field counts one field as unchanged, or records its change.
 func (c *Comparison) field(at Place, same bool, before, after *Value) {
 	if same {
+		c.notice(at.Path)
 		c.Summary.Unchanged++
 	} else {
 		c.record(at, before, after)

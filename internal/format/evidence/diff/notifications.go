@@ -18,6 +18,8 @@ type Stream struct {
 	BeforeCount    int    `json:"before_count"`
 	AfterCount     int    `json:"after_count"`
 	Tally
+	// Ignored says that its values do not count, so that the tally is zero.
+	Ignored bool `json:"ignored,omitempty"`
 
 	pair keyPair
 	// before and after have the index of each value among all the notifications of its capture.
@@ -50,14 +52,28 @@ func (c *Comparison) compareNotifications() {
 			s.after = after[*pair.after]
 		}
 		s.BeforeCount, s.AfterCount = len(s.before), len(s.after)
-		s.alignment = aligner.Align(c.before.sequence(s.before), c.after.sequence(s.after))
-		for hunk := range s.alignment.Hunks() {
-			s.add(tallyOf(hunk))
+		c.compareRate(s)
+		c.align(&aligner, s)
+		if ignored := cmp.Or(c.ignoringValues(pair.before, pair.after), c.covering(sequencePath)); ignored != nil {
+			ignored.ChangeCount += s.Sum()
+			s.Ignored, s.before, s.after = true, nil, nil
+		}
+		if s.Ignored || c.dropIgnoredChanges(s) {
+			c.align(&aligner, s)
 		}
 		c.addStream(s)
 	}
+	c.noticeNotifications()
 	// Streams with changes go first.
 	slices.SortStableFunc(c.Streams, func(a, b *Stream) int { return cmp.Compare(min(b.Sum(), 1), min(a.Sum(), 1)) })
+}
+
+// align sets a stream's alignment and tally.
+func (c *Comparison) align(aligner *align.Aligner, s *Stream) {
+	s.alignment, s.Tally = aligner.Align(c.before.sequence(s.before), c.after.sequence(s.after)), Tally{}
+	for hunk := range s.alignment.Hunks() {
+		s.add(tallyOf(hunk))
+	}
 }
 
 // sequence is the values of the notifications at the indexes.
@@ -76,7 +92,7 @@ func (c *Comparison) addStream(s *Stream) {
 	c.Streams = append(c.Streams, s)
 	c.Summary.add(s.Tally)
 	// A notification is two fields, its characteristic and its value, and a change is only to the value.
-	c.Summary.Unchanged += 2*(s.BeforeCount-s.Removed) - s.Changed
+	c.Summary.Unchanged += 2*(len(s.before)-s.Removed) - s.Changed
 	if s.BeforeCount == s.AfterCount {
 		c.Summary.Unchanged++
 	}
@@ -116,27 +132,36 @@ func (c *Comparison) runTails(yield func(Change) bool) {
 	}
 }
 
-// notificationChange returns the change at an offset in a hunk. Its path has the notification's index in the earlier
-// capture, or in the later one if it was added.
+// notificationPlace returns the place of the change at an offset in a hunk. Its path has the notification's index in
+// the earlier capture, or in the later one if it was added.
+func notificationPlace(s *Stream, h align.Hunk, offset int) Place {
+	at := Place{Notifications, sequencePath, s.pair.subject}
+	switch {
+	case offset >= h.BeforeLength:
+		return at.below(strconv.Itoa(int(s.after[h.AfterStart+offset])))
+	case offset >= h.AfterLength:
+		return at.below(strconv.Itoa(int(s.before[h.BeforeStart+offset])))
+	default:
+		return at.below(strconv.Itoa(int(s.before[h.BeforeStart+offset])), "value")
+	}
+}
+
+// notificationChange returns the change at an offset in a hunk.
 func (c *Comparison) notificationChange(s *Stream, h align.Hunk, offset int) Change {
-	change := Change{Run: &Run{s, h.BeforeStart, tallyOf(h)}, Offset: offset}
-	var index int
+	change := Change{Place: notificationPlace(s, h, offset), Run: &Run{s, h.BeforeStart, tallyOf(h)}, Offset: offset}
 	if offset < h.AfterLength {
-		index = int(s.after[h.AfterStart+offset])
+		index := int(s.after[h.AfterStart+offset])
 		change.After = c.after.value(*s.pair.after, c.after.Notifications.Value(index))
 	}
 	if offset < h.BeforeLength {
-		index = int(s.before[h.BeforeStart+offset])
+		index := int(s.before[h.BeforeStart+offset])
 		change.Before = c.before.value(*s.pair.before, c.before.Notifications.Value(index))
 	}
-	change.Place = Place{Notifications, "/notifications/sequence", s.pair.subject}.below(strconv.Itoa(index))
 	switch {
 	case change.Before == nil:
 		change.After.JSON = s.pair.after.AddTo(object{"value": change.After.Data})
 	case change.After == nil:
 		change.Before.JSON = s.pair.before.AddTo(object{"value": change.Before.Data})
-	default:
-		change.Place = change.below("value")
 	}
 	return change
 }

@@ -27,10 +27,14 @@ func (c *Comparison) compareOutcomes(at Place, before, after evidence.Read) {
 	c.Summary.Unchanged++ // the characteristic
 	wasField, was := c.before.outcome(before)
 	nowField, now := c.after.outcome(after)
+	ignored := c.ignoringValues(&before.Key, &after.Key)
 	switch {
 	case wasField != nowField:
 		c.record(at.below(wasField), was, nil)
 		c.record(at.below(nowField), nil, now)
+	case before.Err == nil && ignored != nil && !bytes.Equal(before.Value, after.Value):
+		c.notice(at.below("value").Path)
+		ignored.ChangeCount++
 	case before.Err == nil:
 		c.field(at.below("value"), bytes.Equal(before.Value, after.Value), was, now)
 	default:

@@ -29,6 +29,8 @@ type side struct {
 	partners map[evidence.Key]evidence.Key
 	// hidden has the characteristics that the other capture could not have seen.
 	hidden map[evidence.Key]bool
+	// ignored has the pattern that names each characteristic whose values do not count.
+	ignored map[evidence.Key]*Ignored
 	// failures is the capture's Failures without those of hidden characteristics.
 	failures []evidence.Failure
 }
@@ -41,6 +43,7 @@ func newSide(capture *evidence.Capture, options Options) *side {
 		characteristics: map[evidence.Key]*ble.Characteristic{},
 		partners:        map[evidence.Key]evidence.Key{},
 		hidden:          map[evidence.Key]bool{},
+		ignored:         map[evidence.Key]*Ignored{},
 		failures:        slices.Clone(capture.Failures),
 	}
 	s.keys = evidence.Keys(s.profile.Table)

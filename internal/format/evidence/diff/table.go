@@ -136,6 +136,7 @@ func (c *Comparison) compareAttributes(at Place, level int, before, after *attri
 			return at.below("properties", string(property)), "property " + string(property)
 		})
 	case descriptorLevel:
+		c.notice(at.below("value").Path)
 		// An equal value is left uncounted, which keeps the summary the same as BLEA's.
 		was, wasRecorded := c.before.profile.Descriptors[before.ref]
 		now, nowRecorded := c.after.profile.Descriptors[after.ref]

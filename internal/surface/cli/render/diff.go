@@ -18,21 +18,42 @@ func (p Printer) Diff(req capture.DiffRequest, r *capture.DiffResult) {
 		skipped := strings.Join(r.NotCompared, ", ")
 		p.Println(warn("Not compared: "), plain("%s.", skipped))
 	}
+	for _, ignored := range r.Ignored {
+		what, changes := strings.Join(ignored.Matched, ", "), count(ignored.ChangeCount, "change")
+		p.Println(faint("Ignored: %s (%s)", what, changes))
+	}
 	if !r.HasChanges {
 		p.Println(good("No changes"), plain(": %s compared", count(r.Summary.Total, "field")))
 		return
 	}
 	p.Println(bad("--- %s", req.Before), faint("  %s", r.Before.Identifier))
 	p.Println(good("+++ %s", req.After), faint("  %s", r.After.Identifier))
+	p.printLinkChanges(r.LinkChanges)
 	covered := p.printChanges(r.Listed)
 	p.Println()
-	p.Println(strong("%s", tallyWords(r.Summary.Tally)), plain("; %s unchanged", count(r.Summary.Unchanged, "field")))
+	totals := tallyWords(r.Summary.Tally)
+	if r.LinkChangeCount > 0 {
+		totals = strings.TrimSuffix(count(r.LinkChangeCount, "change")+" of the link, "+totals, ", ")
+	}
+	p.Println(strong("%s", totals), plain("; %s unchanged", count(r.Summary.Unchanged, "field")))
 	if rest := r.Summary.Sum() - covered; rest > 0 {
 		advice := r.Page.Next
 		if len(r.Listed) == req.MaxChanges {
 			advice = "Raise --max-changes."
 		}
 		p.Println(warn("Not shown: "), plain("%s. %s", count(rest, "change"), advice))
+	}
+}
+
+func (p Printer) printLinkChanges(changes []diff.LinkChange) {
+	if len(changes) > 0 {
+		p.Println()
+		p.Println(strong("Link"))
+	}
+	for _, change := range changes {
+		p.Println(name("  %s", change.Subject))
+		p.Println(bad("  - %s", change.BeforeText))
+		p.Println(good("  + %s", change.AfterText))
 	}
 }
 
