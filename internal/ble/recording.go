@@ -43,6 +43,9 @@ type Played struct {
 	At             time.Time
 	Offset         time.Duration
 	Value          []byte
+	// SpanEnd is the recorded time at which the span ends, or at which the recording does if that is sooner. It is
+	// zero if the recording does not say how long it listened.
+	SpanEnd time.Time
 }
 
 // Provenance marks a result as coming from a recording.

@@ -44,6 +44,8 @@ type Collected struct {
 	EndReason string
 	// Dropped counts the values that arrived and were lost from a full buffer, here or on a bridge.
 	Dropped int
+	// RecordedEnd is for a recording that gave values: see ble.Played's SpanEnd.
+	RecordedEnd time.Time
 }
 
 // endBy sets the ending from the error that has ended the stream.
@@ -145,6 +147,7 @@ func (r *Reader) collectRecorded(ctx context.Context, c Collector) (done Collect
 			return false
 		}
 		r.position++
+		done.RecordedEnd = p.SpanEnd
 		done.EndedBy = c.Take(Entry{At: p.At, Source: s.sources[p.Characteristic], Value: p.Value})
 		if done.EndedBy != "" {
 			reached = max(from, p.Offset)

@@ -196,8 +196,11 @@ func (l *listening) run(ctx context.Context, result results.Result, reached *res
 	heard.Cleanup = l.listener.Leave(ctx, keep)
 	heard.Summary = lists.Map(l.listener.Sources(), func(s *stream.Source) Summary {
 		summarizer := l.summarizerOf(s)
-		// Silence is no news after a reply, or after the end of a recording.
-		if heard.EndedBy == stream.EndedByDuration && !l.isExchange() && l.listener.Recording() == nil {
+		// Silence is no news after a reply.
+		ranItsTime := heard.EndedBy == stream.EndedByDuration || heard.EndedBy == stream.EndedByNotRecorded
+		if ranItsTime && l.listener.Recording() != nil {
+			summarizer.end = collected.RecordedEnd
+		} else if ranItsTime && !l.isExchange() {
 			summarizer.end = deadline
 		}
 		return summarizer.summary()

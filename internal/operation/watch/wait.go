@@ -257,7 +257,7 @@ func (w *watching) take(event follow.Event) {
 func (w *watching) takeLoss(event follow.Event) {
 	w.losses++
 	w.lastLoss, w.isDown = event.Lost, true
-	if w.wait > 0 && event.At.After(w.call.Started()) {
+	if w.wait > 0 && event.At.After(w.call.Started()) || w.device.IsRecording() {
 		w.interrupt(EndedByDisconnect, ble.AsError(event.Lost).Message)
 	}
 }

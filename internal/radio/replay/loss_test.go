@@ -264,3 +264,12 @@ func TestASimulationPlaysEachNotificationWhole(t *testing.T) {
 		}
 	})
 }
+
+func TestAReplayShowsAStreamThatWentSilentAsFarAsItWasRecorded(t *testing.T) {
+	device := strings.Replace(tag("", "100ms"), `repeat: true, hex: ["63", "62"]`, "counter: 5", 1)
+	synctest.Test(t, func(t *testing.T) {
+		l := replayed(t, live(t, device).record(t.Context(), 3), 0)
+		require.Equal(t, new(2500.0), l.subscribe("2a19", listen.Window{Duration: 60}).Summary[0].SilentForMS)
+		require.Nil(t, l.subscribe("2a19", listen.Window{Duration: 1}).Summary[0].SilentForMS)
+	})
+}

@@ -63,10 +63,12 @@ func (r *Radio) playValues(
 	for source, key := range values.Sources {
 		wanted[source] = slices.Index(keys, key)
 	}
+	spanEnd := r.endOf(span)
 	for _, index := range r.order {
 		i := int(index)
 		played := ble.Played{Characteristic: wanted[values.Source(i)], At: values.Time(i), Value: values.Value(i)}
 		played.Offset = played.At.Sub(values.Time(int(r.order[0])))
+		played.SpanEnd = spanEnd
 		switch {
 		case played.Offset > span.Until:
 			return nil, nil
@@ -84,6 +86,15 @@ func (r *Radio) playValues(
 		}
 	}
 	return nil, nil
+}
+
+// endOf returns the SpanEnd of a span's values.
+func (r *Radio) endOf(span ble.Span) time.Time {
+	link := &r.capture.Link
+	if link.Listened == nil {
+		return time.Time{}
+	}
+	return link.ListenedFrom.Add(r.lead + min(span.Until, *link.Listened-r.lead))
 }
 
 // lossOf returns what ends listening to keys: the loss of the last of their subscriptions, or else of the link. It is
