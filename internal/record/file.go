@@ -29,13 +29,17 @@ type file struct {
 
 	writer  *pcapng.Writer
 	unsaved bytes.Buffer
+
+	// A file that is held stays a draft until endPart. earlier is the full draft before this one, or nil.
+	isHeld  bool
+	earlier *files.Draft
 }
 
-func createFile(path string, maxBytes int64) (*file, error) {
+func createFile(path string, maxBytes int64, isHeld bool) (*file, error) {
 	if err := pcapng.CheckName(path); err != nil {
 		return nil, err
 	}
-	f := &file{path: path, maxBytes: maxBytes}
+	f := &file{path: path, maxBytes: maxBytes, isHeld: isHeld}
 	return f, f.begin(about)
 }
 
@@ -62,6 +66,11 @@ func (f *file) save(mayReplace bool) error {
 	if err := f.write(mayReplace); err != nil || f.size < f.maxBytes {
 		return err
 	}
+	if f.isHeld {
+		f.discardEarlier()
+		f.earlier = f.draft
+		return f.begin(about + " It goes on from an earlier file.")
+	}
 	previous := previousPath(f.path)
 	if err := errors.Join(f.write(true), f.close()); err != nil {
 		return err
@@ -86,7 +95,7 @@ func (f *file) write(publish bool) error {
 		return files.Error(f.path, err) // any half packet stays, so that readers say that the file is cut short
 	}
 	f.size += written
-	if !publish || f.isPublished() {
+	if !publish || f.isHeld || f.isPublished() {
 		return nil
 	}
 	// Publish closes the file, since Windows cannot rename one that is open.
@@ -115,4 +124,5 @@ func (f *file) close() error {
 func (f *file) discard() {
 	_ = f.out.Close() // it may be closed already
 	f.draft.Discard()
+	f.discardEarlier()
 }

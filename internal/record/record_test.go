@@ -3,6 +3,7 @@ package record
 import (
 	"context"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -313,4 +314,37 @@ func BenchmarkWrite(b *testing.B) {
 	}
 	recording.Close(false)
 	require.Empty(b, recording.warnings)
+}
+
+func TestAHeldRecordingKeepsOnlyThePartsThatAreAskedFor(t *testing.T) {
+	const maxBytes = 4096
+	synctest.Test(t, func(t *testing.T) {
+		b := newBench(t)
+		b.isHeld, b.part = true, &part{}
+		b.start(maxBytes)
+		dir, saved := filepath.Dir(b.path), 0
+		// The second part is kept. So is the fourth, which fills several files.
+		for number, values := range []int{1, 1, 200, 200, 1} {
+			_, fake := b.subscribed()
+			for range values {
+				fake.listener.Notify(time.Now(), []byte{byte(number)})
+				synctest.Wait()
+			}
+			if number%2 == 1 {
+				b.KeepPart(filepath.Join(dir, fmt.Sprint(number, ".pcapng")), func() { saved++ })
+			}
+			b.NextPart(t.Context())
+		}
+		b.Close(false)
+
+		kept, err := fs.Glob(os.DirFS(dir), "*")
+		require.NoError(t, err)
+		require.Equal(t, []string{"1.pcapng", "3.pcapng", "3.previous.pcapng"}, kept)
+		values, problems := valuesIn(t, filepath.Join(dir, "1.pcapng"))
+		require.Equal(t, []string{subscription, "notification ffe1 01"}, values)
+		require.Empty(t, slices.Concat(problems, b.warnings))
+		values, _ = valuesIn(t, filepath.Join(dir, "3.pcapng"))
+		require.Contains(t, values, "notification ffe1 03")
+		require.Equal(t, 2, saved)
+	})
 }

@@ -4,6 +4,7 @@
 package record
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"sync"
@@ -32,12 +33,16 @@ type queued struct {
 	entry entry
 	// droppedBefore counts the entries that were dropped since the one before.
 	droppedBefore int
+	// endsPart takes the place of entry. See NextPart.
+	endsPart *part
 }
 
 // Recorder makes one recording. It is safe for concurrent use, and a nil Recorder records nothing.
 type Recorder struct {
 	path string
-	warn func(message string)
+	// isHeld says that only the parts which are asked for are kept.
+	isHeld bool
+	warn   func(message string)
 	// opened gets the outcome of opening the file. done is closed when the file is finished.
 	opened chan error
 	done   chan struct{}
@@ -51,6 +56,8 @@ type Recorder struct {
 	dropped int
 	closed  bool
 	failed  bool
+	// part is the current part of a held recording.
+	part *part
 }
 
 // Start begins a recording, without waiting for the file. warn is told, on another goroutine, of whatever the file will
@@ -138,7 +145,9 @@ func noting(format string, args ...any) entry {
 }
 
 // add never blocks.
-func (r *Recorder) add(limit int, e entry) {
+func (r *Recorder) add(limit int, e entry) { r.enqueue(limit, queued{entry: e}) }
+
+func (r *Recorder) enqueue(limit int, next queued) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	switch {
@@ -146,7 +155,8 @@ func (r *Recorder) add(limit int, e entry) {
 	case len(r.queue) >= limit:
 		r.dropped++
 	default:
-		r.queue <- queued{e, r.dropped}
+		next.droppedBefore = r.dropped
+		r.queue <- next
 		r.dropped = 0
 	}
 }
@@ -165,7 +175,7 @@ func (r *Recorder) awaitRoom(ctx context.Context) {
 // run writes the file. After a failure nothing empties the queue, so all that follows is dropped.
 func (r *Recorder) run(maxBytes int64) {
 	defer close(r.done)
-	f, err := createFile(r.path, maxBytes)
+	f, err := createFile(r.path, maxBytes, r.isHeld)
 	r.opened <- err
 	if err != nil {
 		return
@@ -189,6 +199,12 @@ func (r *Recorder) writeQueue(f *file) (err error) {
 	for next := range r.queue {
 		isEmpty = false
 		noteDropped(next.droppedBefore)
+		if next.endsPart != nil {
+			if err := cmp.Or(f.endPart(next.endsPart), f.begin(about)); err != nil {
+				return err
+			}
+			continue
+		}
 		next.entry(f.writer)
 		if len(r.queue) > 0 && !f.isDue() {
 			continue
@@ -201,6 +217,9 @@ func (r *Recorder) writeQueue(f *file) (err error) {
 	noteDropped(r.dropped)
 	if dropped > 0 {
 		r.warn(fmt.Sprintf("the recording lacks %d events, which came faster than the disk took them", dropped))
+	}
+	if r.isHeld {
+		return f.endPart(r.part)
 	}
 	if err := f.save(!isEmpty && !r.failed); err != nil {
 		return err

@@ -211,3 +211,12 @@ func (f Folder) Write(path string, content []byte) error {
 	}
 	return draft.Publish()
 }
+
+// PublishAs is Publish to another path, which must be in the same folder as the draft's own.
+func (d *Draft) PublishAs(path string) (err error) {
+	if d.target, err = d.folder.resolve(path); err != nil {
+		return err
+	}
+	d.path = path
+	return d.Publish()
+}

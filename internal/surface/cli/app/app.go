@@ -42,6 +42,8 @@ type App struct {
 	owedStops    owedStops
 	// IsStop says that the command is `stop`, which must not wait for the file of --record.
 	IsStop bool
+	// HoldsRecording says that only the parts of the recording which the command asks for are kept. See record.Hold.
+	HoldsRecording bool
 	// recorder is nil unless --record is set, and the hub has been asked for.
 	recorder *record.Recorder
 }

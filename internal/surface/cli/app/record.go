@@ -11,12 +11,19 @@ func (a *App) startRecording() error {
 	if a.Record == "" || a.recorder != nil {
 		return nil
 	}
-	a.recorder = record.Start(a.Record, func(message string) { a.Out.PrintWarning("%s", message) })
+	start := record.Start
+	if a.HoldsRecording {
+		start = record.Hold
+	}
+	a.recorder = start(a.Record, func(message string) { a.Out.PrintWarning("%s", message) })
 	if a.IsStop {
 		return nil
 	}
 	return a.recorder.Ready(a.Ctx)
 }
+
+// Recorder returns the recorder of --record. It is nil, which is safe to use, if there is none.
+func (a *App) Recorder() *record.Recorder { return a.recorder }
 
 // finishRecording must come after the hub has closed, which sends the last stops.
 func (a *App) finishRecording(failed bool) {
