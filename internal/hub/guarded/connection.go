@@ -7,6 +7,9 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 )
 
+// Done is closed when the connection has ended.
+func (c *Connection) Done() <-chan struct{} { return c.link.Done() }
+
 // Err says why the connection has ended, or is nil.
 func (c *Connection) Err() error { return c.link.Err() }
 

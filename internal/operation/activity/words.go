@@ -22,6 +22,7 @@ var actions = map[string]string{
 	"capture":        "Record it in a file",
 	"connect_device": "Connect",
 	"session_close":  "Disconnect",
+	"sleep":          "Keep it connected while a workflow waits",
 
 	"set_strength":           "Hold a level",
 	"play_strength_sequence": "Play a sequence",

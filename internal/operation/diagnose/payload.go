@@ -21,8 +21,8 @@ type Payload struct {
 	access.Confirmation
 }
 
-// lineEndings holds the bytes of each value of LineEnding.
-var lineEndings = map[string]string{"": "", "none": "", "lf": "\n", "crlf": "\r\n", "cr": "\r"}
+// LineEndings holds the bytes of each value of LineEnding.
+var LineEndings = map[string]string{"": "", "none": "", "lf": "\n", "crlf": "\r\n", "cr": "\r"}
 
 // bytes returns the value to write, from the one spelling of it that the request has.
 func (p Payload) bytes() (value []byte, err error) {
@@ -30,7 +30,7 @@ func (p Payload) bytes() (value []byte, err error) {
 	// Some clients fill unused parameters with "", so an empty one counts as left out.
 	orEmpty := func(text *string) string { return *cmp.Or(text, new("")) }
 	asHex, asText, asBase64 := orEmpty(p.HexValue), orEmpty(p.TextValue), orEmpty(p.Base64Value)
-	ending, known := lineEndings[strings.ToLower(strings.TrimSpace(p.LineEnding))]
+	ending, known := LineEndings[strings.ToLower(strings.TrimSpace(p.LineEnding))]
 	switch {
 	case !known:
 		return nil, ble.Errorf(ble.ConfigError, "%s is not a line ending", ble.Quote(p.LineEnding)).

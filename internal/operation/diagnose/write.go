@@ -113,12 +113,9 @@ func (w *PreparedWrite) OnSending(note func()) { w.write.OnSending = note }
 
 // Send sends the write, and reads the value back if the request asked for that.
 func (w *PreparedWrite) Send(ctx context.Context) (results.Sent, error) {
-	if err := w.write.Send(ctx); err != nil {
-		return results.Sent{}, err
-	}
 	sent := results.Sent{Written: ble.NewBytes(w.value), Response: w.payload.Response}
-	if !w.payload.ReadBack {
-		return sent, nil
+	if err := w.write.Send(ctx); err != nil || !w.payload.ReadBack {
+		return sent, err
 	}
 	value, decoded, err := w.readBack(ctx)
 	if err != nil {

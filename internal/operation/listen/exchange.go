@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
 	"github.com/gattkeeper/gattkeeper/internal/hub/results"
 	"github.com/gattkeeper/gattkeeper/internal/hub/target"
@@ -19,6 +20,8 @@ type ExchangeRequest struct {
 	Until
 	TextView
 	diagnose.Payload
+	// ExpectsRestart keeps what was heard if the link ends before the write is acknowledged, which is otherwise an error.
+	ExpectsRestart bool `json:"-"`
 }
 
 // ExchangeResult is a write, and what the device sent around it.
@@ -28,6 +31,8 @@ type ExchangeResult struct {
 	WriteCharacteristic  string `json:"write_characteristic"`
 	NotifyCharacteristic string `json:"notify_characteristic"`
 	results.Sent
+	// Unacknowledged says that the link ended before the write was acknowledged. See ExpectsRestart.
+	Unacknowledged bool `json:"-"`
 	// LatencyMS is the time from the write to the first notification after it, and MatchMS to the one that matched.
 	// Each is nil if there was none.
 	LatencyMS *float64 `json:"latency_ms,omitempty"`
@@ -69,7 +74,12 @@ func exchange(ctx context.Context, c *hub.Call, req ExchangeRequest) (*ExchangeR
 		WriteCharacteristic:  req.WriteCharacteristic,
 		NotifyCharacteristic: req.NotifyCharacteristic,
 	}
-	if result.Sent, err = write.Send(ctx); err != nil {
+	result.Sent, err = write.Send(ctx)
+	if err != nil && req.ExpectsRestart && ctx.Err() == nil && ble.AsError(err).TellsOfWrite() &&
+		write.Device.LinkErr() != nil {
+		c.LogFailure(err)
+		result.Unacknowledged = true
+	} else if err != nil {
 		listener.Abandon(ctx)
 		return nil, err
 	}

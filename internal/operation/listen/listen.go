@@ -63,6 +63,8 @@ type Heard struct {
 	Cursor    string         `json:"cursor,omitempty"`
 	Listening bool           `json:"listening"`
 	Cleanup   stream.Cleanup `json:"cleanup"`
+	// Began is when the time for listening started.
+	Began time.Time `json:"-"`
 }
 
 // listening is one call's pass over a stream. It keeps what fits in the result, and sums up everything.
@@ -178,6 +180,7 @@ func (l *listening) run(ctx context.Context, result results.Result, reached *res
 		return err
 	}
 	l.call.Announce("Listening")
+	l.heard.Began = time.Now()
 	deadline := time.Now().Add(l.duration)
 	collected, err := l.listener.Collect(ctx, stream.Collector{
 		Duration:  l.duration,
@@ -267,9 +270,16 @@ func (l *listening) matches(e stream.Entry) bool {
 	if len(l.text) == 0 {
 		return false
 	}
-	text := slices.Concat(l.tails[e.Source], e.Value)
-	l.tails[e.Source] = text[max(0, len(text)-len(l.text)+1):]
-	return bytes.Contains(text, l.text)
+	found, tail := CompletesText(l.text, l.tails[e.Source], e.Value)
+	l.tails[e.Source] = tail
+	return found
+}
+
+// CompletesText reports whether text ends within value. It may have begun in tail, which is what the call for the value
+// before has returned.
+func CompletesText(text, tail, value []byte) (found bool, nextTail []byte) {
+	joined := slices.Concat(tail, value)
+	return bytes.Contains(joined, text), joined[max(0, len(joined)-len(text)+1):]
 }
 
 func (l *listening) meetsCondition(decoded *decode.Value) bool {

@@ -120,3 +120,23 @@ func TestALongRunKeepsItsSizeAndItsFailingStep(t *testing.T) {
 		}
 	}
 }
+
+func TestTheToolSoaksWithinItsSize(t *testing.T) {
+	inLab(t, func(t *testing.T, l *lab) {
+		var many []string
+		for i := range 100 {
+			many = append(
+				many,
+				fmt.Sprintf("{id: s%d, continue_on_failure: true, %s}", i, reads("ffe5", "equals_hex: 00")),
+			)
+		}
+		run := l.runTool(map[string]string{"a.yaml": file(look), "many.yaml": file(many...)})
+		require.Equal(
+			t,
+			args{"round_count": 3.0, "failed_round_count": 0.0},
+			run(args{"workflow": "a", "repeat": 3})["soak"],
+		)
+		require.Equal(t, "s0", run(args{"workflow": "many", "repeat": 2})["failed_step"])
+		require.Equal(t, "config_error", run(args{"workflow": "a", "repeat": -1})["reason"])
+	})
+}

@@ -23,6 +23,14 @@ func bursts(expect string) string {
 	return exchanging + "value: {text: burst}, read_back: true, expect: {" + expect + "}"
 }
 
+func asks(text, expect string) string {
+	return exchanging + "value: {text: " + text + "}, expect: {" + expect + "}"
+}
+
+// afterStale is an exchange that hears "stale OK" before its write, and "new" after.
+const afterStale = "action: exchange, write_characteristic: ffec, notify_characteristic: ffec, value: {text: a}, " +
+	guards + ", "
+
 // verdicts has each step's message, which is empty if it passes.
 var verdicts = []struct{ step, message string }{
 	{"action: inspect, expect: {service_count_at_least: 3}", ""},
@@ -148,6 +156,85 @@ var verdicts = []struct{ step, message string }{
 		exchanging + "value: {text: hush}, until: {min_length: 1}, duration: 2",
 		"until.min_length: expected at least 1 byte within 2s, got no value",
 	},
+
+	{reads("ffe2", `matches_utf8: '^b\w+$', not_matches_utf8: '\d', matches_hex: '62|62..7379'`), ""},
+	{reads("ffe2", "not_contains_utf8: [ERROR, done], not_contains_hex: [27, ff]"), ""},
+	{reads("ffe2", "matches_utf8: ^us"), `matches_utf8: expected text that matches ^us, got "busy"`},
+	{reads("ffe2", "matches_hex: 27"), `matches_hex: expected hex that matches 27, got 62757379`},
+	{reads("ffe2", "not_matches_utf8: s."), `not_matches_utf8: expected text that does not match s., got "busy"`},
+	{reads("ffe2", "not_contains_utf8: [x, us]"), `not_contains_utf8: expected text without "us", got "busy"`},
+	{reads("ffe2", "not_contains_hex: 7573"), `not_contains_hex: expected bytes without 7573, got 62757379`},
+	{reads("ffec", "equals_utf8: old") + ", descriptor: 2901", ""},
+
+	// The device answers "ER", "ROR 7\r" and "\n> ". BLEA's keys look at each by itself.
+	{asks("split", "notification_utf8_counts: {ERROR: 0}"), ""},
+	{
+		asks("split", "joined: {not_contains_utf8: ERROR}"),
+		`joined.not_contains_utf8: expected text without "ERROR", got "ERROR 7\r\n> "`,
+	},
+	{asks("split", "joined: {not_contains_hex: 5252}"), "joined.not_contains_hex: expected bytes without 5252"},
+	{asks("split", `joined: {not_matches_utf8: 'ERROR \d'}`), "joined.not_matches_utf8"},
+	{asks("split", `joined: {equals_utf8: "ERROR 7\r\n> ", matches_utf8: '^ERROR \d\r\n', contains_hex: 0d0a}`), ""},
+	{asks("hush", "joined: {contains_utf8: OK}"), `joined.contains_utf8: expected text that contains "OK", got ""`},
+	{asks("split", "notification_count: 2") + ", until: {contains_utf8: ERROR}", ""},
+	{asks("split", "notification_count: 3") + `, until: {joined: {matches_utf8: '\d\r\n'}}`, ""},
+	{
+		asks("split", "notification_count: 3") + ", until: {joined: {matches_utf8: OK}}",
+		`until.joined.matches_utf8: expected text that matches OK within 5s, got "ERROR 7\r\n> "`,
+	},
+	{"action: wait, characteristic: 2a19, until: {contains_utf8: ba}", ""},
+	{
+		"action: wait, characteristic: 2a19, until: {contains_utf8: dc}",
+		"until.contains_utf8",
+	}, // d is read, and c notified
+	// Listening ends at until, so what follows is not seen.
+	{asks("late", "joined: {not_contains_utf8: ERROR}") + ", until: {contains_utf8: OK}", ""},
+	{asks("late", "joined: {not_contains_utf8: ERROR}"), "joined.not_contains_utf8"},
+	// What came before the write can fail a check, and cannot pass one.
+	{afterStale + "expect: {joined: {equals_utf8: new}}", ""},
+	{afterStale + "expect: {joined: {contains_utf8: OK}}", `got "new"`},
+	{afterStale + "expect: {joined: {not_contains_utf8: OKnew}}", `got "stale OKnew"`},
+	{afterStale + "until: {contains_utf8: OKnew}", "until.contains_utf8"},
+	// A check that could not see everything fails.
+	{hears("ffe4", "joined: {not_contains_utf8: ERROR}"), "since 3616 notifications were dropped unseen"},
+	{"action: subscribe, characteristic: ffe4, until: {joined: {min_length: 8}}", "3616 notifications were dropped"},
+	{hears("ffeb", "joined: {not_contains_hex: 00}") + ", duration: 33", "more than the 16384 KiB that can be joined"},
+	{
+		"action: subscribe, characteristic: ffeb, duration: 1, until: {joined: {contains_hex: 00}}",
+		"more than the 64 KiB",
+	},
+
+	{
+		asks("late", "latency_ms: {min: 30, max: 30}, match_ms: {min: 80, max: 80}") + ", until: {contains_utf8: ERR}",
+		"",
+	},
+	{asks("late", "latency_ms: {max: 29.9}"), "latency_ms: expected at most 29.9, got 30"},
+	{asks("hush", "latency_ms: {max: 100}"), "got no measurement, since no notification came after the write"},
+	{afterStale + "expect: {latency_ms: {max: 9}}", "got 10"},
+	{hears("ffea", "rate_hz: {min: 10, max: 10}, bytes_per_second: {min: 20}, longest_gap_ms: {max: 100}"), ""},
+	{hears("ffea", "rate_hz: {min: 10}, longest_gap_ms: {max: 100}") + ", duration: 1.099", ""},
+	{hears("ffea", "rate_hz: {min: 11, max: 12}"), "rate_hz: expected 11 to 12, got 10"},
+	{hears("ffea", "bytes_per_second: {min: 21}"), "bytes_per_second: expected at least 21, got 20"},
+	{hears("ffea", "longest_gap_ms: {max: 99}"), "longest_gap_ms: expected at most 99, got 100"},
+	{hears("2a19", "rate_hz: {max: 100}"), "no measurement, since too few notifications came"},
+	{hears("ffe1", "longest_gap_ms: {max: 100}"), "no measurement, since too few notifications came"},
+	{hears("ffe4", "longest_gap_ms: {max: 100}"), "3616 notifications were dropped unseen"},
+	// ffe3 falls silent after 3 of the 5 seconds.
+	{hears("ffe3", "longest_gap_ms: {max: 100}"), "got 2000, counting the 2.0 s of silence at the end"},
+	{hears("ffe3", "rate_hz: {min: 900}"), "rate_hz: expected at least 900, got 600."},
+	{"action: sleep, duration: 1.5, expect: {duration_ms: {min: 1500, max: 1500}, disconnect: false}", ""},
+	{"action: reconnect, after: 1, expect: {duration_ms: {max: 999}}", "duration_ms: expected at most 999, got 1000"},
+
+	{asks("refuse", "error: {att_error: 0x81, reason: protocol_error}"), ""},
+	{reads("ffe8", "error: permission_denied"), ""},
+	{hears("ffe8", "error: {message_contains: pairing}"), ""},
+	{reads("ffe3", "error: protocol_error"), ""},
+	{"action: write, characteristic: ffe7, value: {hex: 01}, expect: {error: timeout}, " + guards, ""},
+	{reads("2a19", "error: protocol_error"), "error: expected protocol_error, got no error"},
+	{asks("refuse", "error: {att_error: 0x80}"), "expected ATT error 0x80 (a code of its own), got ATT error 0x81"},
+	{reads("ffe8", "error: protocol_error"), "error: expected protocol_error, got permission_denied"},
+	{reads("2a00", "error: protocol_error"), "the device may not have caused that"},
+	{reads("2a00", "error: {message_contains: no characteristic}"), ""},
 
 	// The buffer keeps 16,384 of ffe4's 20,000.
 	{

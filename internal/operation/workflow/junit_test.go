@@ -22,7 +22,14 @@ type suite struct {
 		Failure string  `xml:"failure"`
 		Error   string  `xml:"error"`
 		Skipped *string `xml:"skipped"`
+		Output  string  `xml:"system-out"`
 	} `xml:"testcase"`
+	Properties []property `xml:"properties>property"`
+}
+
+type property struct {
+	Name  string `xml:"name,attr"`
+	Value string `xml:"value,attr"`
 }
 
 func junitOf(t *testing.T, w *spec.Workflow, result *report.Result, startErr error) suite {

@@ -31,6 +31,7 @@ var tag = `
 devices:
   - id: C0:00:00:00:00:01
     name: Tag
+    mtu: 517
     services:
       - uuid: 180f
         characteristics:
@@ -48,6 +49,9 @@ devices:
             replies:
               - {when: {text: burst}, text: [ok, n=1, n=2 end]}
               - {when: {text: reboot}, text: bye, disconnect: true, after: 1s}
+              - {when: {text: split}, text: ["ER", "ROR 7\r", "\n> "], after: 30ms}
+              - {when: {text: late}, text: "OK\n", after: 30ms, also: {text: "ERROR\n", after: 80ms}}
+              - {when: {text: refuse}, error: 0x81}
               - {when: {text: update}, change_services: true, after: 1s}
               - {when: {text: start}, characteristic: ffe2, text: done, after: 2200ms}
           - {uuid: ffe2, properties: [read], text: busy}
@@ -57,6 +61,14 @@ devices:
           - {uuid: ffe5, properties: [read, notify], notify: {every: 1s, repeat: true, hex: &quotes "` + strings.Repeat("22", 512) + `"}, hex: *quotes}
           - {uuid: ffe6, properties: [read], text: "]]><a b=\"&\">\0\e[2J\uffff\u202e"}
           - {uuid: ffe7, properties: [write], latency: 1h}
+          - {uuid: ffe8, properties: [read, write, notify], requires_pairing: true, text: secret}
+          - {uuid: ffea, properties: [notify], notify: {every: 100ms, repeat: true, hex: "0102"}}
+          - {uuid: ffeb, properties: [notify], notify: {every: 1ms, repeat: true, hex: *quotes}}
+          - uuid: ffec
+            properties: [write, notify]
+            descriptors: {uuid: 2901, text: old}
+            notify: {text: stale OK}
+            replies: {text: new, after: 10ms}
       - {uuid: fe59, characteristics: [{uuid: ffe9, properties: [write]}]}
     changed_services: [{uuid: 180f}]
 `
@@ -99,6 +111,7 @@ type lab struct {
 // faultyRadio lets a test refuse connections.
 type faultyRadio struct {
 	ble.Radio
+	ble.Pairer
 	refusal func() error
 }
 
@@ -118,16 +131,21 @@ func newHub(t *testing.T, radio ble.Radio) *hubtest.Hub {
 }
 
 // inLab runs a test in fake time.
-func inLab(t *testing.T, test func(*testing.T, *lab)) {
+func inLab(t *testing.T, test func(*testing.T, *lab)) { inLabWith(t, tag, test) }
+
+// tagWith is the tag, with more keys of a simulated device.
+func tagWith(keys ...string) string { return tag + "    " + strings.Join(keys, "\n    ") }
+
+func inLabWith(t *testing.T, simulation string, test func(*testing.T, *lab)) {
 	synctest.Test(t, func(t *testing.T) {
 		l := &lab{
 			t:       t,
 			ctx:     t.Context(),
-			device:  bletest.NewPeripheral(t, tag),
+			device:  bletest.NewPeripheral(t, simulation),
 			caller:  owner,
 			options: workflow.Options{AllowWrite: true},
 		}
-		l.radio = &faultyRadio{Radio: l.device}
+		l.radio = &faultyRadio{Radio: l.device, Pairer: l.device}
 		l.hub = newHub(t, l.radio)
 		test(t, l)
 	})

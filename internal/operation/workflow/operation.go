@@ -6,8 +6,11 @@ package workflow
 
 import (
 	"context"
+	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/hub"
+	"github.com/gattkeeper/gattkeeper/internal/hub/results"
+	"github.com/gattkeeper/gattkeeper/internal/operation/control"
 	"github.com/gattkeeper/gattkeeper/internal/operation/workflow/report"
 	"github.com/gattkeeper/gattkeeper/internal/operation/workflow/spec"
 )
@@ -34,3 +37,30 @@ func loadAndRun(ctx context.Context, h *hub.Hub, caller hub.Caller, req Request)
 	}
 	return run(ctx, h, caller, w, req.Options)
 }
+
+// Options are the choices of whoever runs a workflow. Device replaces the workflow's device, but not the one that its
+// policy confirms.
+type Options struct {
+	AllowWrite bool   `json:"allow_write,omitempty" jsonschema:"Let steps write, if its policy does too; it grants nothing. Default false."`
+	Device     string `json:"device,omitempty" jsonschema:"An identifier or whole name. Default: the workflow's own."`
+	Reason     string `json:"reason,omitempty" jsonschema:"Why it writes, for the owner. Default: the step's name."`
+
+	// If Repeat or For is above zero, the run is a soak. It ends after Repeat rounds, or with the round in which For
+	// passes, whichever comes first.
+	Repeat int           `json:"repeat,omitempty" minimum:"0" jsonschema:"Soak for this many rounds. Default once."`
+	For    time.Duration `json:"-"`
+
+	// RunCommand, if set, sends a profile's commands in place of the hub. The command line sets it, since with --server
+	// they must run there.
+	RunCommand func(hub.Caller, control.CommandRequest) (*control.CommandResult, error) `json:"-"`
+
+	// The callbacks may be nil.
+
+	OnConnect func(results.Device) `json:"-"`
+	// OnRound is called as each round of a soak begins, after the connection of the one before has ended.
+	OnRound func(round int) `json:"-"`
+	// OnResult is given each step that is not repeated. Of one that is, it gets the first failure of each kind.
+	OnResult func(*report.StepResult) `json:"-"`
+}
+
+func (o *Options) isSoak() bool { return o.Repeat > 0 || o.For > 0 }

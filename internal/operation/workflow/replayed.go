@@ -21,6 +21,10 @@ func checkKnown(heard *listen.Heard, seen *judge.Tally) error {
 	if unknown == nil {
 		return nil
 	}
-	return ble.Errorf(ble.ReplayMiss, "%s cannot be judged: %s", unknown.Check, heard.EndReason).
+	return notRecorded(unknown.Check, heard.EndReason)
+}
+
+func notRecorded(check, why string) error {
+	return ble.Errorf(ble.ReplayMiss, "%s cannot be judged: %s", check, why).
 		WithHint("Capture the device for at least as long as the step listens, or shorten the step.")
 }

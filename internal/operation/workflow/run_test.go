@@ -41,7 +41,7 @@ func TestExamplesPassOnTheDemo(t *testing.T) {
 				workflow.Request{Loaded: w, Options: workflow.Options{AllowWrite: true}},
 			)
 			require.NoError(t, err)
-			require.Equal(t, report.Summary{PassedCount: len(w.Steps)}, result.Summary, path)
+			require.Equal(t, report.Summary{PassedCount: len(w.All())}, result.Summary, path)
 		})
 	}
 }

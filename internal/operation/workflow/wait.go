@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -8,7 +9,6 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/hub"
 	"github.com/gattkeeper/gattkeeper/internal/hub/results"
 	"github.com/gattkeeper/gattkeeper/internal/operation/diagnose"
-	"github.com/gattkeeper/gattkeeper/internal/operation/listen"
 	"github.com/gattkeeper/gattkeeper/internal/operation/workflow/judge"
 	"github.com/gattkeeper/gattkeeper/internal/operation/workflow/report"
 	"github.com/gattkeeper/gattkeeper/internal/operation/workflow/spec"
@@ -18,69 +18,54 @@ const defaultEvery spec.Seconds = 0.5
 
 // waiter is one wait step in progress.
 type waiter struct {
-	*runner
-	step       *spec.Step
+	*listener
 	stepCaller hub.Caller
-	deadline   spec.Seconds
 	result     report.WaitResult
-	last       *judge.Value
 }
 
 func (r *runner) wait(ctx context.Context, caller hub.Caller, step *spec.Step) (results.Result, error) {
-	w := &waiter{runner: r, step: step, stepCaller: caller, deadline: step.Deadline.Or(r.timeout)}
+	w := &waiter{listener: r.newListener(step, step.Deadline.Or(r.timeout)), stepCaller: caller}
 	w.result = report.WaitResult{Reached: r.connected.Reached, Characteristic: string(step.Characteristic)}
-	err := w.await(ctx)
-	if w.last != nil {
-		w.result.Data, w.result.Decoded = &w.last.Bytes, w.last.Decoded
+	w.result.ConnectMS, w.result.DiscoveryMS = nil, nil // this step did not connect
+	dropped, err := w.await(ctx)
+	last := w.until.Last()
+	if last != nil {
+		w.result.Data, w.result.Decoded = &last.Bytes, last.Decoded
 	}
-	switch {
-	case err != nil:
+	if err := cmp.Or(err, w.until.Mismatch(w.duration, w.seen.Count, dropped).Err()); err != nil {
 		return &w.result, err
-	case !w.met():
-		return &w.result, judge.MissedUntil(step.Until, w.deadline, w.last)
-	default:
-		return &w.result, asError(judge.OneValue(&step.Expect.ValueChecks, w.last))
 	}
+	return &w.result, judge.OneValue(&step.Expect.ValueChecks, last).Err()
 }
 
-func (w *waiter) met() bool { return w.last != nil && judge.OneValue(w.step.Until, w.last) == nil }
-
 // await waits until a value meets `until:`, or the deadline passes. It reads first, because a device does not notify a
-// state that it has already reached. Then it subscribes or, if the characteristic does not notify, polls.
-func (w *waiter) await(ctx context.Context) error {
-	giveUpAt := time.Now().Add(w.deadline.Duration())
+// state that it has already reached. Then it subscribes or, if the characteristic does not notify, polls. dropped counts
+// the notifications that were lost.
+func (w *waiter) await(ctx context.Context) (dropped int, _ error) {
+	giveUpAt := time.Now().Add(w.duration.Duration())
 	readErr := w.readOnce(ctx)
-	if w.met() {
-		return nil
+	if w.until.Met() {
+		return 0, nil
 	}
-	seen := judge.NewTally(&spec.Expect{})
-	caller := withTally(w.stepCaller, seen, w.step.Until)
-	listened, err := listen.Subscribe.Run(ctx, w.hub, caller, listen.SubscribeRequest{
-		Target:         w.target(),
-		Characteristic: w.result.Characteristic,
-		Window:         listen.Window{Duration: float64(w.deadline)},
-	})
-	w.result.NotificationCount = seen.Count
-	if seen.Last != nil {
-		w.last = seen.Last
-	}
-	if err == nil {
-		w.result.Reached = listened.Reached
-	}
+	listened, err := w.subscribe(ctx, w.stepCaller)
+	w.result.NotificationCount = w.seen.Count
 	switch {
 	case doesNotNotify(err) && readErr != nil:
-		return readErr
+		return 0, readErr
 	case doesNotNotify(err):
-		return w.poll(ctx, giveUpAt)
+		return 0, w.poll(ctx, giveUpAt)
 	case err != nil:
-		return err
-	case interruption(&listened.Heard) != nil:
-		return interruption(&listened.Heard)
-	case seen.Count == 0 && readErr == nil:
-		return w.readOnce(ctx) // it may have changed between the first read and the subscription
-	default:
-		return nil
+		return 0, err
 	}
+	w.result.Reached = listened.Reached
+	if cut := interruption(&listened.Heard); cut != nil {
+		return 0, cut.WithHint("If the device is meant to disconnect, expect that on the step that causes it, " +
+			"and follow that with a reconnect step.")
+	}
+	if w.seen.Count == 0 && readErr == nil {
+		return 0, w.readOnce(ctx) // it may have changed between the first read and the subscription
+	}
+	return listened.DroppedCount, nil
 }
 
 // doesNotNotify reports whether err is the hub's refusal to subscribe to a characteristic that cannot notify. That
@@ -93,7 +78,7 @@ func doesNotNotify(err error) bool {
 // changes.
 func (w *waiter) poll(ctx context.Context, giveUpAt time.Time) error {
 	every := w.step.Every.Or(defaultEvery)
-	for !w.met() && time.Now().Before(giveUpAt) && w.connected.Replay == nil {
+	for !w.until.Met() && time.Now().Before(giveUpAt) && w.connected.Replay == nil {
 		if err := pause(ctx, min(every.Duration(), time.Until(giveUpAt))); err != nil {
 			return err
 		}
@@ -101,10 +86,10 @@ func (w *waiter) poll(ctx context.Context, giveUpAt time.Time) error {
 			return err
 		}
 	}
-	if w.met() {
+	if w.until.Met() {
 		return nil
 	}
-	return w.connected.Connection.Elapse(ctx, w.deadline.Duration())
+	return w.connected.Connection.Elapse(ctx, w.duration.Duration())
 }
 
 func (w *waiter) readOnce(ctx context.Context) error {
@@ -112,7 +97,7 @@ func (w *waiter) readOnce(ctx context.Context) error {
 	result, err := diagnose.Read.Run(ctx, w.hub, w.stepCaller, req)
 	if err == nil {
 		w.result.ReadCount++
-		w.last = judge.NewValue(result.Data, result.Decoded)
+		w.until.Read(judge.NewValue(result.Data, result.Decoded))
 	}
 	return err
 }

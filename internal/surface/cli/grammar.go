@@ -48,7 +48,7 @@ type commands struct {
 	Validate validateCommand     `cmd:"" group:"evidence" uses:"" server:"ignored" help:"Check that a capture is whole and well formed."`
 	Diff     diffCommand         `cmd:"" group:"evidence" uses:"keys" server:"ignored" help:"Show what changed between two captures."`
 	Replay   replayCommand       `cmd:"" group:"evidence" uses:"database,keys,limits,record" server:"ignored" help:"Run a command against a capture instead of a device."`
-	Run      runCommand          `cmd:"" group:"evidence" uses:"database,server,record" replay:"works" help:"Run a workflow of checks on a device."`
+	Run      runCommand          `cmd:"" group:"evidence" uses:"database,server,limits,record" replay:"works" help:"Run a workflow of checks on a device."`
 	Log      logcmd.Command      `cmd:"" group:"evidence" uses:"keys" server:"ignored" help:"Read a Bluetooth log from a phone, a computer or a sniffer."`
 	ToSim    logcmd.ToSimCommand `cmd:"" group:"evidence" uses:"" server:"ignored" help:"Turn a capture or a log into a simulation file that you can edit."`
 

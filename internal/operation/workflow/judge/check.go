@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,6 +22,22 @@ import (
 type Mismatch struct {
 	// Check is the path of the expectation's key in the file, such as cleanup.ok.
 	Check, Expected, Actual string
+}
+
+// Err returns m as an error. It exists because a nil *Mismatch, returned directly, would be a non-nil error.
+func (m *Mismatch) Err() error {
+	if m == nil {
+		return nil
+	}
+	return m
+}
+
+// under returns m with its check's path put below key. It is nil if m is.
+func (m *Mismatch) under(key string) *Mismatch {
+	if m == nil {
+		return nil
+	}
+	return &Mismatch{key + "." + m.Check, m.Expected, m.Actual}
 }
 
 func (m *Mismatch) Error() string {
@@ -46,6 +63,9 @@ type check struct {
 	holds         func(*Value) bool
 	actual        func(*Value) string
 }
+
+// excerpt is how many bytes a message shows on each side of something that must not be there.
+const excerpt = 40
 
 func asHex(v *Value) string {
 	if v.Length == 0 {
@@ -102,8 +122,8 @@ func (l *checkList) firstMismatch(v *Value) *Mismatch {
 	return nil
 }
 
-// onBytes lists the checks that need no decoding.
-func onBytes(c *spec.ValueChecks) (list checkList) {
+// requiring lists the checks that something is present.
+func requiring(c *spec.ByteChecks) (list checkList) {
 	list.equalsHex("equals_hex", c.EqualsHex)
 	list.containsHex("contains_hex", c.ContainsHex)
 	if least := c.MinLength; least != nil {
@@ -116,13 +136,72 @@ func onBytes(c *spec.ValueChecks) (list checkList) {
 	}
 	list.equalsText("equals_utf8", c.EqualsUTF8)
 	list.hasText("contains_utf8", "contains", strings.Contains, c.ContainsUTF8)
+	if c.MatchesUTF8 != "" {
+		pattern := regexp.MustCompile(string(c.MatchesUTF8))
+		holds := func(v *Value) bool { return pattern.MatchString(v.UTF8) }
+		list = append(list, check{"matches_utf8", "text that matches " + string(c.MatchesUTF8), holds, asText})
+	}
+	if c.MatchesHex != "" {
+		pattern := regexp.MustCompile("(?i)" + string(c.MatchesHex))
+		pattern.Longest()
+		holds := func(v *Value) bool { return slices.Equal(pattern.FindStringIndex(v.Hex), []int{0, len(v.Hex)}) }
+		list = append(list, check{"matches_hex", "hex that matches " + string(c.MatchesHex), holds, asHex})
+	}
 	return list
 }
+
+// forbidding lists the checks that something is absent.
+func forbidding(c *spec.ByteChecks) (list checkList) {
+	for _, text := range c.NotContainsUTF8 {
+		pattern := regexp.MustCompile(regexp.QuoteMeta(ble.LossyText([]byte(text))))
+		list = append(list, lacksText("not_contains_utf8", fmt.Sprintf("text without %q", text), pattern))
+	}
+	for _, part := range c.NotContainsHex {
+		list = append(list, check{
+			key: "not_contains_hex", expected: "bytes without " + part.String(),
+			holds: func(v *Value) bool { return !bytes.Contains(v.raw, part) },
+			actual: func(v *Value) string {
+				at := bytes.Index(v.raw, part)
+				return around(string(v.raw), at, at+len(part), "%x")
+			},
+		})
+	}
+	if text := string(c.NotMatchesUTF8); text != "" {
+		list = append(list, lacksText("not_matches_utf8", "text that does not match "+text, regexp.MustCompile(text)))
+	}
+	return list
+}
+
+func lacksText(key, expected string, pattern *regexp.Regexp) check {
+	return check{
+		key: key, expected: expected,
+		holds: func(v *Value) bool { return !pattern.MatchString(v.UTF8) },
+		actual: func(v *Value) string {
+			at := pattern.FindStringIndex(v.UTF8)
+			return around(v.UTF8, at[0], at[1], "%q")
+		},
+	}
+}
+
+// around formats the part of data that lies from start to end, with a little of what is on each side.
+func around(data string, start, end int, verb string) string {
+	start, end = max(0, start-excerpt), min(len(data), end+excerpt)
+	text := fmt.Sprintf(verb, data[start:end])
+	if start > 0 {
+		text = "..." + text
+	}
+	if end < len(data) {
+		text += "..."
+	}
+	return text
+}
+
+func onBytes(c *spec.ByteChecks) checkList { return slices.Concat(requiring(c), forbidding(c)) }
 
 func checkedFields(c *spec.ValueChecks) []spec.Label { return slices.Sorted(maps.Keys(c.Decoded)) }
 
 func onValue(c *spec.ValueChecks) *checkList {
-	list := onBytes(c)
+	list := onBytes(&c.ByteChecks)
 	for _, name := range checkedFields(c) {
 		list = append(list, onField(name, c.Decoded[name]))
 	}
@@ -138,22 +217,17 @@ func onFinal(f *spec.FinalChecks) (list checkList) {
 	return list
 }
 
-// MissedUntil explains why no value met until. last is the last value seen, or nil if there was none.
-func MissedUntil(until *spec.ValueChecks, within spec.Seconds, last *Value) *Mismatch {
-	checks := *onValue(until)
-	missed := &Mismatch{checks[0].key, checks[0].expected, "no value"}
-	if last != nil {
-		// If the last value does meet until, it must have arrived before an exchange's write, and so did not count.
-		missed.Actual = "no value after the write"
-		if checks.firstMismatch(last) != nil {
-			missed = checks.firstMismatch(last)
-			missed.Actual += " (the last value seen)"
-		}
-	}
-	missed.Check = "until." + missed.Check
-	missed.Expected = fmt.Sprintf("%s within %v", missed.Expected, within.Duration())
-	return missed
-}
-
 // OneValue returns the first check that a value does not meet, or nil.
 func OneValue(c *spec.ValueChecks, v *Value) *Mismatch { return onValue(c).firstMismatch(v) }
+
+func (l *checkList) allHold(v *Value) bool {
+	return !slices.ContainsFunc(*l, func(c check) bool { return !c.holds(v) })
+}
+
+// NoValue returns the first check, which cannot be made because there is no value, or nil if there are no checks.
+func NoValue(c *spec.ValueChecks, why string) *Mismatch {
+	if checks := *onValue(c); len(checks) > 0 {
+		return &Mismatch{checks[0].key, checks[0].expected, why}
+	}
+	return nil
+}

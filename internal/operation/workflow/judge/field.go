@@ -3,7 +3,6 @@ package judge
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/gattkeeper/gattkeeper/internal/format/decode"
@@ -119,14 +118,9 @@ func numbersOf(actual any) []float64 {
 
 // words describes the check, for the "expected" part of a mismatch.
 func words(f spec.FieldCheck) string {
-	number := func(n *float64) string { return strconv.FormatFloat(*n, 'f', -1, 64) }
 	switch {
-	case f.Min != nil && f.Max != nil:
-		return number(f.Min) + " to " + number(f.Max)
-	case f.Min != nil:
-		return "at least " + number(f.Min)
-	case f.Max != nil:
-		return "at most " + number(f.Max)
+	case f.Equals == nil:
+		return boundWords(spec.Bound{Min: f.Min, Max: f.Max})
 	case len(f.Equals) == 1:
 		return string(f.Equals[0])
 	default:

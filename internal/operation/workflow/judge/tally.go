@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/hub/results"
 	"github.com/gattkeeper/gattkeeper/internal/hub/stream"
@@ -13,10 +14,15 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/operation/workflow/spec"
 )
 
-// Tally checks each notification of a step as it arrives. It keeps only what the expectations need, so its memory does
-// not grow with the number of notifications.
+// Tally checks each notification of a step as it arrives. It keeps only what the expectations need, so its memory is
+// bounded however many come.
 type Tally struct {
-	expect   *spec.Expect
+	expect *spec.Expect
+	// until is nil if the step has none.
+	until  *Awaited
+	joined joined
+	// lastAt is when the latest notification came.
+	lastAt   time.Time
 	searches []search
 	fields   []fieldWatch
 	// fieldNames is every field that has been seen.
@@ -42,9 +48,9 @@ type fieldWatch struct {
 	broken  *Mismatch
 }
 
-// NewTally begins the tally of a step.
-func NewTally(e *spec.Expect) *Tally {
-	t := &Tally{expect: e}
+// NewTally begins the tally of a step. until may be nil.
+func NewTally(e *spec.Expect, until *Awaited) *Tally {
+	t := &Tally{expect: e, until: until, joined: joined{limit: spec.MaxJoined}}
 	var list checkList
 	counts := map[int]*spec.Count{}
 	for _, text := range slices.Concat(e.ContainUTF8, e.ContainUTF8Alias) {
@@ -70,7 +76,10 @@ func NewTally(e *spec.Expect) *Tally {
 func (t *Tally) Add(n results.Notification) {
 	v := NewValue(n.Data, n.Decoded)
 	t.Count++
-	t.Last = v
+	t.Last, t.lastAt = v, time.Now()
+	if t.expect.Joined != nil {
+		t.joined.add(v.raw)
+	}
 	for i := range t.searches {
 		if t.searches[i].holds(v) {
 			t.searches[i].found++
@@ -91,6 +100,13 @@ func (t *Tally) Add(n results.Notification) {
 	}
 }
 
+// EndsListening reports whether the notification that was just added meets `until:`. It must be called for each one,
+// except those that came before an exchange's write.
+func (t *Tally) EndsListening(results.Notification) bool {
+	t.joined.replyLength += len(t.Last.raw)
+	return t.until != nil && t.until.Notified(t.Last)
+}
+
 // FirstMismatch returns the first expectation that was not met, checking them in the same order as BLEA. If
 // notifications were dropped, any expectation that one of them could have broken counts as not met.
 func (t *Tally) FirstMismatch(heard *listen.Heard) *Mismatch {
@@ -99,7 +115,11 @@ func (t *Tally) FirstMismatch(heard *listen.Heard) *Mismatch {
 	if first != nil && dropped > 0 {
 		first.Actual += fmt.Sprintf(", and %d more were dropped unseen", dropped)
 	}
-	return cmp.Or(first, checkCleanup(&t.expect.Cleanup, heard.Cleanup))
+	return cmp.Or(
+		first,
+		t.joined.firstMismatch(t.expect.Joined, dropped),
+		checkCleanup(&t.expect.Cleanup, heard.Cleanup),
+	)
 }
 
 func (t *Tally) checkCounts(dropped int) *Mismatch {

@@ -14,10 +14,10 @@ type Omitted struct {
 	Next          string `json:"next"`
 }
 
-// Fit fills in Steps with as much as fits in room bytes. The first failure is always listed, and in full if there is
+// fit fills in Steps with as much as fits in room bytes. The first failure is always listed, and in full if there is
 // room. Next, as many other steps as fit are listed in brief. Last, as many of those as fit are listed in full.
 // Failures come first in both passes.
-func (r *Result) Fit(room int) {
+func (r *Result) fit(room int) {
 	const noticeAndOmissions = 500
 	room -= size(r) + noticeAndOmissions
 	listed := make([]*StepResult, len(r.ran))
@@ -35,9 +35,9 @@ func (r *Result) Fit(room int) {
 			failed = append(failed, i)
 		}
 	}
-	if len(failed) > 0 {
-		place(failed[0], r.ran[failed[0]].abridged(), true)
-		place(failed[0], r.ran[failed[0]], false)
+	if first := slices.Index(r.ran, r.firstFailure); first >= 0 {
+		place(first, r.firstFailure.abridged(), true)
+		place(first, r.firstFailure, false)
 	}
 	order := slices.Concat(failed, passed)
 	for _, i := range order {
@@ -70,6 +70,11 @@ func (s *StepResult) abridged() *StepResult {
 	brief.Abridged = true
 	brief.Detail = nil
 	brief.SessionID = ""
+	brief.ExpectedError = nil
+	brief.Disconnected = clip(s.Disconnected, longestText)
+	if s.Statistics != nil {
+		brief.Statistics = &Statistics{RunCount: s.Statistics.RunCount, FailedCount: s.Statistics.FailedCount}
+	}
 	brief.Missing = s.Missing[:min(len(s.Missing), mostMissing)]
 	for _, text := range []*string{&brief.Message, &brief.Hint, &brief.Expected, &brief.Actual} {
 		*text = clip(*text, longestText)

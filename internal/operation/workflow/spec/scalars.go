@@ -3,6 +3,8 @@ package spec
 import (
 	"encoding/base64"
 	"encoding/hex"
+	"math"
+	"regexp/syntax"
 	"strings"
 	"time"
 
@@ -102,6 +104,54 @@ type Phrase string
 
 // Validate implements yamlfile.Validator.
 func (p Phrase) Validate() error { return checkLength(len(p)) }
+
+// Pattern is a regular expression. It is kept as text until its step runs, since a compiled one can be large.
+type Pattern string
+
+// Validate implements yamlfile.Validator.
+func (p Pattern) Validate() error {
+	if err := checkLength(len(p)); err != nil {
+		return err
+	}
+	if _, err := syntax.Parse(string(p), syntax.Perl); err != nil {
+		problem := strings.TrimPrefix(err.Error(), "error parsing regexp: ")
+		return yamlfile.Invalid("%s is not a regular expression: %s", ble.Quote(string(p)), ble.CleanText(problem)).
+			WithHint("Put it in single quotes, and use RE2's syntax, which has no lookaround or backreferences.")
+	}
+	return nil
+}
+
+// DeviceReason is one of DeviceReasons.
+type DeviceReason ble.Reason
+
+// DeviceReasons lists the reasons of the errors that a device can cause by refusing or ignoring a request.
+var DeviceReasons = []string{string(ble.PermissionDenied), string(ble.ProtocolError), string(ble.Timeout)}
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (r *DeviceReason) UnmarshalText(text []byte) error {
+	word, err := yamlfile.OneOf("reason", string(text), "_", DeviceReasons)
+	if err != nil {
+		return yamlfile.Invalid("%s is not an error that can be expected of a device", ble.Quote(string(text))).
+			WithHint("Use one of %s; or `{att_error: 0x80}`; or for a lost link, `disconnect: true`.",
+				strings.Join(DeviceReasons, ", "))
+	}
+	*r = DeviceReason(word)
+	return nil
+}
+
+// ATTCode is an ATT error code.
+type ATTCode byte
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (c *ATTCode) UnmarshalText(text []byte) error {
+	code, ok := yamlfile.Number(string(text))
+	if !ok || code < 1 || code > 0xff || code != math.Trunc(code) {
+		return yamlfile.Invalid("%s is not an ATT error code", ble.Quote(string(text))).
+			WithHint("Give one from 0x01 to 0xff.")
+	}
+	*c = ATTCode(code)
+	return nil
+}
 
 func checkLength(length int) error {
 	switch {

@@ -18,19 +18,26 @@ import (
 
 func schemaText(t *testing.T) string {
 	schema := yamlschema.For[Workflow](t, "Gattkeeper workflow", yamlschema.Scalars{
-		reflect.TypeFor[Action]():   yamlschema.Enum(actionNames()),
-		reflect.TypeFor[HexBytes](): yamlschema.Like[ble.Hex](),
-		reflect.TypeFor[Count]():    {Type: "integer", Minimum: new(0.0)},
+		reflect.TypeFor[Action]():       yamlschema.Enum(actionNames()),
+		reflect.TypeFor[HexBytes]():     yamlschema.Like[ble.Hex](),
+		reflect.TypeFor[Count]():        {Type: "integer", Minimum: new(0.0)},
+		reflect.TypeFor[DeviceReason](): yamlschema.Enum(DeviceReasons),
+		reflect.TypeFor[LineEnding]():   yamlschema.Enum(lineEndingNames()),
+		reflect.TypeFor[ATTCode]():      {Types: []string{"integer", "string"}, Minimum: new(1.0), Maximum: new(255.0)},
 		reflect.TypeFor[Seconds](): {
 			Types:   []string{"number", "string"},
 			Minimum: new(0.0),
 			Pattern: `^[0-9.]+$|` + yamlschema.DurationPattern,
 		},
 	})
-	for _, name := range []string{"Expect", "ValueChecks", "FieldCheck", "FinalChecks", "CleanupChecks", "Payload"} {
+	for _, name := range []string{"Expect", "Until", "ByteChecks", "Bound", "ExpectedError", "FieldCheck", "FinalChecks", "CleanupChecks", "Payload"} {
 		schema.Definitions[name].MinProperties = new(1)
 	}
-	schema.Definitions["Payload"].MaxProperties = new(1)
+	payload := schema.Definitions["Payload"]
+	for _, spelling := range []string{"hex", "text", "base64"} {
+		payload.OneOf = append(payload.OneOf, &jsonschema.Schema{Required: []string{spelling}})
+	}
+	payload.DependencyStrings = map[string][]string{"line_ending": {"text"}}
 	step := schema.Definitions["Step"]
 	for _, name := range actionNames() {
 		g := keysByAction[Action(name)]
@@ -38,9 +45,7 @@ func schemaText(t *testing.T) string {
 			Required:      g.required,
 			PropertyNames: yamlschema.Enum(slices.Concat(commonKeys, g.required, g.optional)),
 		}
-		if g.expect != nil {
-			rules.Properties = map[string]*jsonschema.Schema{"expect": {PropertyNames: yamlschema.Enum(g.expect)}}
-		}
+		rules.Properties = map[string]*jsonschema.Schema{"expect": {PropertyNames: yamlschema.Enum(g.expectable())}}
 		step.AllOf = append(step.AllOf, &jsonschema.Schema{
 			If: &jsonschema.Schema{
 				Required:   []string{"action"},
@@ -63,7 +68,13 @@ func TestSchemaAgreesWithTheLoader(t *testing.T) {
 		with(reading + "expect: {equals_hex: 0100, decoded: {a: 1, b: [x, y], c: {min: -0.5}, d: []}}"):           true,
 		with("action: subscribe, characteristic: 2a37, duration: 500ms, expect: {notification_contains_hex: 64}"): true,
 		with("action: reconnect, deadline: 2.5, continue_on_failure: yes"):                                        true,
+		with(reading + "expect: {error: timeout}"):                                                                true,
+		with(reading + "expect: {error: {att_error: 0x80}}"):                                                      true,
+		with("action: repeat, times: 2, steps: {id: 2, action: sleep, duration: 1}"):                              true,
 
+		with(reading + "expect: {error: guard_denied}"):                 false,
+		with(reading + "expect: {duration_ms: {}}"):                     false,
+		with("action: repeat, times: 2, steps: {id: 2, action: sleep}"): false,
 		"name: a\ndevice: d":                                       false,
 		with("action: raed"):                                       false,
 		with("action: read"):                                       false,

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -15,7 +16,12 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/support/yamlfile"
 )
 
-const maxSteps = 10_000
+// A file may have maxSteps steps, and repeats maxDepth deep, as long as no more than maxRuns steps would run.
+const (
+	maxSteps = 10_000
+	maxDepth = 4
+	maxRuns  = 1_000_000
+)
 
 // Workflow is a workflow file.
 type Workflow struct {
@@ -24,7 +30,7 @@ type Workflow struct {
 	Description string   `yaml:"description" jsonschema:"A note for readers."`
 	Device      Label    `yaml:"device,required" jsonschema:"An identifier or a whole name; put id: or name: first to say which."`
 	Timeout     *Seconds `yaml:"timeout" jsonschema:"The time allowed for finding the device, for connecting, and for each request; 10 seconds by default."`
-	Policy      Policy   `yaml:"policy" jsonschema:"What write and exchange steps need, besides --allow-write."`
+	Policy      Policy   `yaml:"policy" jsonschema:"What a step that changes the device needs, besides --allow-write."`
 	Steps       []Step   `yaml:"steps,required" jsonschema:"What to do, in order, on one connection."`
 }
 
@@ -76,33 +82,86 @@ func (w *Workflow) Validate() error {
 	case len(w.Steps) == 0:
 		return w.Keys.Line("steps").Errorf("there are no steps").
 			WithHint("Add one, such as `- {id: look, action: inspect}`.")
-	case len(w.Steps) > maxSteps:
+	case len(w.All()) > maxSteps:
 		return w.Keys.Line("steps").Errorf("there are more than %d steps", maxSteps).WithHint("Split the workflow.")
 	}
-	seen := map[Label]bool{}
-	for i, s := range w.Steps {
-		if seen[s.ID] {
-			return s.Keys.Line("id").Errorf("the id %s is used twice", s.ID.quoted()).
-				WithHint("Give each step its own id.")
+	o := outline{isRequirable: map[Label]bool{}}
+	return o.add(w.Steps, 1, 0)
+}
+
+// All lists the steps in the file's order, with those of each repeat after it.
+func (w *Workflow) All() []*Step { return flatten(w.Steps) }
+
+// Inner lists the steps inside a repeat, as Workflow.All does.
+func (s *Step) Inner() []*Step { return flatten(s.Steps) }
+
+func flatten(steps []Step) (all []*Step) {
+	for i := range steps {
+		all = append(append(all, &steps[i]), steps[i].Inner()...)
+	}
+	return all
+}
+
+// outline checks how the steps of a file fit together.
+type outline struct {
+	// isRequirable has each id so far. It is false for the repeats that enclose the current step, which have not ended,
+	// and for the steps inside those that have.
+	isRequirable map[Label]bool
+	// runs is how many steps would have run so far.
+	runs int
+}
+
+// add checks a list of steps, each of which runs that many times, inside depth repeats.
+func (o *outline) add(steps []Step, times, depth int) error {
+	for i := range steps {
+		s := &steps[i]
+		if err := o.checkNames(s); err != nil {
+			return err
 		}
-		for _, id := range s.Requires {
-			if !seen[id] {
-				return s.Keys.Line("requires").Errorf("%s is not the id of an earlier step", id.quoted()).
-					WithHint("%s", requiresHint(id, w.Steps[:i]))
-			}
+		o.runs += times
+		switch {
+		case o.runs > maxRuns || int(s.Times) > maxRuns/times:
+			return s.Line.Errorf("with its repeats, the workflow would run more than %d steps", maxRuns).
+				WithHint("Lower `times:`. For a longer test, run it with --repeat or --for.")
+		case s.Action == Repeat && depth == maxDepth:
+			return s.Line.Errorf("repeats are nested more than %d deep", maxDepth).WithHint("Join two of them.")
 		}
-		seen[s.ID] = true
+		o.isRequirable[s.ID] = false
+		if err := o.add(s.Steps, times*int(s.Times), depth+1); err != nil {
+			return err
+		}
+		for _, inner := range s.Steps {
+			o.isRequirable[inner.ID] = false
+		}
+		o.isRequirable[s.ID] = true
 	}
 	return nil
 }
 
-func requiresHint(id Label, earlier []Step) string {
+func (o *outline) checkNames(s *Step) error {
+	if _, isUsed := o.isRequirable[s.ID]; isUsed {
+		return s.Keys.Line("id").Errorf("the id %s is used twice", s.ID.quoted()).WithHint("Give each step its own id.")
+	}
+	for _, id := range s.Requires {
+		switch isRequirable, isEarlier := o.isRequirable[id]; {
+		case !isEarlier:
+			return s.Keys.Line("requires").Errorf("%s is not the id of an earlier step", id.quoted()).
+				WithHint("%s", requiresHint(id, slices.Sorted(maps.Keys(o.isRequirable))))
+		case !isRequirable:
+			return s.Keys.Line("requires").Errorf("%s cannot be required from here", id.quoted()).
+				WithHint("After a repeat, require the repeat itself. Inside one, require a step that has ended.")
+		}
+	}
+	return nil
+}
+
+func requiresHint(id Label, earlier []Label) string {
 	folded := make([]string, len(earlier))
-	for i, s := range earlier {
-		folded[i] = strings.ToLower(string(s.ID))
+	for i, other := range earlier {
+		folded[i] = strings.ToLower(string(other))
 	}
 	if near, ok := spelling.Nearest(string(id), folded); ok {
-		return fmt.Sprintf("Did you mean %q?", earlier[slices.Index(folded, near)].ID)
+		return fmt.Sprintf("Did you mean %q?", earlier[slices.Index(folded, near)])
 	}
 	return "Require only steps that come before this one."
 }

@@ -105,7 +105,7 @@ func anyOf(choices ...*jsonschema.Schema) *jsonschema.Schema {
 }
 
 func (g generator) reference(t reflect.Type) *jsonschema.Schema {
-	if g.definitions[t.Name()] == nil {
+	if g.defined[t.Name()] == nil { // a type may contain itself
 		g.defined[t.Name()] = t
 		g.definitions[t.Name()] = g.object(t)
 	}
