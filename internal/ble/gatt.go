@@ -226,7 +226,10 @@ func CheckWrite(c *Characteristic, length int, kind WriteKind, mtu int) error {
 func CheckDescriptorWrite(d *Descriptor, length int) error {
 	switch {
 	case d.UUID == ClientConfiguration:
-		return Errorf(ConfigError, "only the system may write the Client Characteristic Configuration descriptor (2902)").
+		return Errorf(
+			ConfigError,
+			"only the system may write the Client Characteristic Configuration descriptor (2902)",
+		).
 			WithHint("Subscribe to the characteristic, which writes it; nothing was sent.")
 	case length > MaxValueLength:
 		return TooLong(length)

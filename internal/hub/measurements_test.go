@@ -147,7 +147,11 @@ func TestTextComesWholeAcrossPagesAndCostsLessThanTheList(t *testing.T) {
 			require.Empty(t, page.Notifications)
 			require.LessOrEqual(t, results.JSONSize(page), agent.ResultBytes)
 			if req.Cursor == "" {
-				t.Logf("a page has %d fragments as text, and %d as a list", page.Page.ReturnedCount, listed.Page.ReturnedCount)
+				t.Logf(
+					"a page has %d fragments as text, and %d as a list",
+					page.Page.ReturnedCount,
+					listed.Page.ReturnedCount,
+				)
 				require.Greater(t, page.Page.ReturnedCount, 8*listed.Page.ReturnedCount)
 			}
 			var seen struct{ Text string }

@@ -35,7 +35,7 @@ func (t Timing) received(waited time.Duration) ble.Timing {
 }
 
 // noteTiming keeps the timing of the connection that was asked for at began. If the bridge has not measured it, the
-// server's own wait stands in, unless the device was connected already.
+// server's own wait stands in, provided that the device is known not to have been connected.
 func (c *conn) noteTiming(began time.Time, measured *Timing) {
 	switch {
 	case measured != nil:

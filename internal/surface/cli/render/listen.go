@@ -121,7 +121,11 @@ func factsOf(s listen.Summary) []string {
 	}
 	if s.RateHz != nil {
 		facts = append(facts, fmt.Sprintf("%v Hz", *s.RateHz), fmt.Sprintf("%v B/s", *s.BytesPerSecond))
-		facts = slices.Concat(facts, timeFact("longest gap", s.LongestGapMS), timeFact("then silent for", s.SilentForMS))
+		facts = slices.Concat(
+			facts,
+			timeFact("longest gap", s.LongestGapMS),
+			timeFact("then silent for", s.SilentForMS),
+		)
 	}
 	for _, field := range slices.Sorted(maps.Keys(s.Fields)) {
 		seen := s.Fields[field]
