@@ -210,7 +210,8 @@ func (l *listening) run(ctx context.Context, result results.Result, reached *res
 	})
 	*reached = l.device.Reached()
 
-	if heard.Unmet = l.unmet(heard.EndedBy); heard.Unmet != "" {
+	heard.Unmet = l.unmet(heard.EndedBy)
+	if heard.Unmet != "" {
 		// The call itself has worked, and an agent that took it for an error might repeat its write.
 		result.Head().OK, result.Head().ExitCode = true, ble.AssertionFailed.ExitCode()
 	}
