@@ -49,6 +49,7 @@ func TestAWorkflowGetsTheSameVerdictsLiveReplayedAndSimulated(t *testing.T) {
 			choices := []string{
 				readBattery,
 				"reconnect",
+				fmt.Sprintf("sleep, duration: %v", seconds),
 				listenFor(seconds, fmt.Sprintf("expect: {notifications_at_least: %d}", count)),
 				listenFor(seconds, fmt.Sprintf("expect: {notifications_at_most: %d}", count)),
 				listenFor(seconds, `until: {equals_hex: "62"}`),
