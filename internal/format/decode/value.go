@@ -72,6 +72,14 @@ func (fields Fields) MarshalJSON() ([]byte, error) {
 	return object.Buf, nil
 }
 
+// UnmarshalJSON implements json.Unmarshaler, for a result that a server has sent.
+func (fields *Fields) UnmarshalJSON(data []byte) error {
+	return jsonfield.Each(data, func(name string, field Field) {
+		field.Name, field.Value = name, jsonfield.Typed(field.Value)
+		*fields = append(*fields, field)
+	})
+}
+
 // Encode writes the fields' JSON. It does without reflection, since a log may have millions of values.
 func (fields Fields) Encode(object *jx.Writer) {
 	object.ObjStart()
