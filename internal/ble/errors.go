@@ -172,6 +172,9 @@ func Disconnected(why string) *Error {
 // Closed is the error of a connection that Gattkeeper has ended on purpose.
 func Closed(why string) *Error { return Disconnected(why).CausedBy(ErrClosed) }
 
+// EndedHere reports whether an error says that the link was ended on this side of the radio, and not by the device.
+func EndedHere(err error) bool { return errors.Is(err, ErrClosed) || errors.Is(err, ErrBridgeGone) }
+
 // TableChanged is the error for an attribute of a table that the device has replaced.
 func TableChanged() *Error {
 	return Errorf(ProtocolError, "the device has changed its GATT table").CausedBy(ErrTableChanged).

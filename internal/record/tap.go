@@ -230,7 +230,7 @@ func (t *tap) Close(ctx context.Context) error {
 		e := trace.Event{Kind: trace.Disconnect, Code: trace.EndedByLocalHost}
 		if lost := t.Err(); lost != nil {
 			t.note("The link was lost: %v.", lost)
-			e.Code, e.Lost = 0, !errors.Is(lost, ble.ErrClosed) && !errors.Is(lost, ble.ErrBridgeGone)
+			e.Code, e.Lost = 0, !ble.EndedHere(lost)
 		}
 		t.record(e)
 	})

@@ -98,7 +98,8 @@ func (d *device) work() {
 	defer ticker.Stop()
 	for {
 		var lost <-chan struct{}
-		if l := d.currentLink(); l != nil {
+		l := d.currentLink()
+		if l != nil {
 			lost = l.Done()
 		}
 		select {
@@ -106,7 +107,7 @@ func (d *device) work() {
 			return
 		case <-lost:
 			d.batch.flush()
-			d.report(relay.Message{Type: "deviceState", Connected: new(false)})
+			d.report(relay.LinkEnded(l.Err()))
 			d.disconnect()
 		case c := <-d.commands:
 			result, err := d.execute(c)

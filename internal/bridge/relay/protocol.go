@@ -188,6 +188,18 @@ var causes = map[string]error{
 	causeStopped: program.ByStop,
 }
 
+// causeClosed says that a link was ended on the bridge's side of the radio, and not by the device.
+const causeClosed = "closed"
+
+// LinkEnded is the message with which a bridge reports that a link has ended, for that reason.
+func LinkEnded(why error) Message {
+	m := Message{Type: "deviceState", Connected: new(false)}
+	if ble.EndedHere(why) {
+		m.Cause = causeClosed
+	}
+	return m
+}
+
 // FailureOf converts an error for a bridge to send.
 func FailureOf(err error) Failure {
 	failure := ble.AsError(err)

@@ -196,7 +196,7 @@ func (r *Radio) Connect(ctx context.Context, id string) (ble.Conn, error) {
 	runs := discovers && a.bridge.has(Programs) && a.bridge.has(Lease) && len(a.bridge.clockOffsets) > 0
 	r.mu.Unlock()
 	if earlier != nil {
-		earlier.end(ble.Disconnected("another connection took its place"))
+		earlier.end(ble.Closed("another connection took its place"))
 	}
 	if err := c.open(ctx, discovers); err != nil {
 		_ = c.Close(ctx) // it cannot fail

@@ -285,9 +285,12 @@ func (b *bridge) deviceState(m Message) {
 	// If the conn is not open yet, the bridge has not answered connect, and the message is about an earlier link.
 	current := c != nil && c.table != nil
 	b.radio.mu.Unlock()
-	if current && !connected {
+	switch {
+	case current && !connected && m.Cause == causeClosed:
+		c.end(ble.Closed("it was closed on its server or bridge, and not by the device"))
+	case current && !connected:
 		c.end(ble.Disconnected("the device disconnected from its bridge"))
-	} else if changed && connected {
+	case changed && connected:
 		b.radio.host.Reachable()
 	}
 }

@@ -2,7 +2,6 @@ package evidence
 
 import (
 	"cmp"
-	"errors"
 	"slices"
 	"strconv"
 	"strings"
@@ -190,9 +189,4 @@ func (l *loader) optionalTime(v *jsonValue) time.Time {
 	at, err := time.Parse(time.RFC3339Nano, string(v.text()))
 	l.require(err == nil, "%s is not a timestamp", ble.Quote(string(v.text())))
 	return at
-}
-
-// endedHere reports whether an error says that the link was ended on this side of the radio.
-func endedHere(err error) bool {
-	return errors.Is(err, ble.ErrClosed) || errors.Is(err, ble.ErrBridgeGone)
 }

@@ -206,7 +206,7 @@ func (w *Writer) readsOfOneUUID(reads []Read) {
 func storedError(err *ble.Error) *ble.Error {
 	stored := ble.AsError(err)
 	delete(stored.Details, "observed")
-	if endedHere(err) {
+	if ble.EndedHere(err) {
 		return NotALoss(stored)
 	}
 	return stored

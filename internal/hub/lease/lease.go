@@ -49,7 +49,7 @@ func (l *Lease) watch() {
 			l.end(l.terms.Link.Err())
 		case <-ticker.C:
 			if !l.terms.MayRead(l.life) {
-				l.end(ble.Disconnected("the owner has withdrawn access"))
+				l.end(ble.Closed("the owner has withdrawn access"))
 			}
 		}
 	}

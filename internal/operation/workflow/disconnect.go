@@ -99,8 +99,8 @@ func (r *runner) actUntilLost(
 	case lost == nil:
 		expected := fmt.Sprintf("a disconnect within %v", within.Duration())
 		return &judge.Mismatch{Check: "disconnect", Expected: expected, Actual: "a link that stayed up"}
-	case errors.Is(lost, ble.ErrClosed) || errors.Is(lost, ble.ErrBridgeGone):
-		return cmp.Or(err, afterStep(step, lost)) // the device did not end it
+	case ble.EndedHere(lost):
+		return cmp.Or(err, afterStep(step, lost))
 	default:
 		result.Disconnected = lost.Error()
 		return nil
