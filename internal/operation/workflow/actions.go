@@ -29,6 +29,7 @@ func (r *runner) act(ctx context.Context, caller hub.Caller, step *spec.Step) (r
 		spec.Repeat:    r.repeat,
 		spec.Pair:      r.pair,
 		spec.Command:   r.command,
+		spec.Firmware:  r.firmware,
 		openRound:      r.openRound,
 	}[step.Action](ctx, caller, step)
 }

@@ -45,8 +45,8 @@ func (r *runner) command(ctx context.Context, caller hub.Caller, step *spec.Step
 func (r *runner) sendCommand(
 	ctx context.Context, caller hub.Caller, req control.CommandRequest,
 ) (*control.CommandResult, error) {
-	if r.options.RunCommand != nil {
-		return r.options.RunCommand(caller, req)
+	if r.options.Server != nil {
+		return r.options.Server.RunCommand(caller, req)
 	}
 	return control.RunCommand.Run(ctx, r.hub, caller, req)
 }

@@ -148,7 +148,8 @@ func TestSleepingKeepsAnIdleLink(t *testing.T) {
 
 func TestStopEndsARunThatWritesEvenIfItIsLifted(t *testing.T) {
 	inLab(t, func(t *testing.T, l *lab) {
-		time.AfterFunc(time.Second, func() {
+		// Both happen between two of the run's looks at Stop.
+		time.AfterFunc(1050*time.Millisecond, func() {
 			l.pressStop()
 			_, err := l.hub.Arm(l.ctx, owner, admin.ArmRequest{})
 			assert.NoError(t, err)

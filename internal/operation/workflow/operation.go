@@ -11,6 +11,7 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/hub"
 	"github.com/gattkeeper/gattkeeper/internal/hub/results"
 	"github.com/gattkeeper/gattkeeper/internal/operation/control"
+	"github.com/gattkeeper/gattkeeper/internal/operation/firmware"
 	"github.com/gattkeeper/gattkeeper/internal/operation/workflow/report"
 	"github.com/gattkeeper/gattkeeper/internal/operation/workflow/spec"
 )
@@ -50,9 +51,8 @@ type Options struct {
 	Repeat int           `json:"repeat,omitempty" minimum:"0" jsonschema:"Soak for this many rounds. Default once."`
 	For    time.Duration `json:"-"`
 
-	// RunCommand, if set, sends a profile's commands in place of the hub. The command line sets it, since with --server
-	// they must run there.
-	RunCommand func(hub.Caller, control.CommandRequest) (*control.CommandResult, error) `json:"-"`
+	// Server, if set, carries out the steps that must run where the devices and their limits are.
+	Server Server `json:"-"`
 
 	// The callbacks may be nil.
 
@@ -61,6 +61,12 @@ type Options struct {
 	OnRound func(round int) `json:"-"`
 	// OnResult is given each step that is not repeated. Of one that is, it gets the first failure of each kind.
 	OnResult func(*report.StepResult) `json:"-"`
+}
+
+// Server is the server whose devices are the hub's radio.
+type Server interface {
+	RunCommand(hub.Caller, control.CommandRequest) (*control.CommandResult, error)
+	UpdateFirmware(hub.Caller, firmware.UpdateRequest) (*firmware.Result, error)
 }
 
 func (o *Options) isSoak() bool { return o.Repeat > 0 || o.For > 0 }

@@ -9,9 +9,7 @@ import (
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/format/evidence"
-	"github.com/gattkeeper/gattkeeper/internal/hub"
 	"github.com/gattkeeper/gattkeeper/internal/hub/results"
-	"github.com/gattkeeper/gattkeeper/internal/operation/control"
 	"github.com/gattkeeper/gattkeeper/internal/operation/workflow"
 	"github.com/gattkeeper/gattkeeper/internal/operation/workflow/report"
 	"github.com/gattkeeper/gattkeeper/internal/operation/workflow/spec"
@@ -84,7 +82,7 @@ func (c *runCommand) checkFlags(a *app.App) error {
 	case c.Repeat != nil && *c.Repeat < 1:
 		return ble.Errorf(ble.ConfigError, "--repeat is %d, and must be at least 1", *c.Repeat).
 			WithHint("Give the number of rounds, or use --for.")
-	case c.For != nil && !(*c.For >= 0.001 && *c.For <= year): //nolint:staticcheck // NaN must be refused
+	case c.For != nil && !(*c.For >= 0.001 && *c.For <= year): // NaN is out of range
 		return ble.Errorf(ble.ConfigError, "--for is %v seconds, and must be from a millisecond to a year", *c.For).
 			WithHint("Give a length of time, such as 30m or 8h.")
 	case c.RecordOnFailure != "" && a.Record != "":
@@ -104,9 +102,7 @@ func (c *runCommand) options(a *app.App) workflow.Options {
 		options.For = c.For.Duration()
 	}
 	if a.UsesServer() {
-		options.RunCommand = func(caller hub.Caller, req control.CommandRequest) (*control.CommandResult, error) {
-			return app.Call(a, a.Radio, caller, control.RunCommand, req)
-		}
+		options.Server = workflowServer{a}
 	}
 	if a.Format == app.AsText {
 		options.OnConnect = func(d results.Device) { a.Out.DeviceHeading(d) }

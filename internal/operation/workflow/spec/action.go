@@ -25,6 +25,7 @@ const (
 	Repeat    Action = "repeat"
 	Pair      Action = "pair"
 	Command   Action = "command"
+	Firmware  Action = "firmware"
 )
 
 // actionKeys says which keys a step with some action can have, besides commonKeys.
@@ -84,6 +85,10 @@ var (
 		Sleep:     {required: []string{"duration"}, expect: []string{"disconnect"}},
 		Repeat:    {required: []string{"times", "steps"}},
 		Pair:      {optional: []string{"pin", "pin_env", "deadline", "dangerous"}, expect: []string{"error"}},
+		Firmware: {
+			required: []string{"image", "dangerous", "requires"},
+			optional: []string{"no_confirm", "deadline"},
+		},
 		Command: {
 			required: []string{"command", "dangerous", "requires"},
 			optional: []string{"arguments", "deadline"},

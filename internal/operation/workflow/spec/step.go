@@ -8,6 +8,7 @@ import (
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/operation/diagnose"
+	"github.com/gattkeeper/gattkeeper/internal/operation/firmware"
 	"github.com/gattkeeper/gattkeeper/internal/support/yamlfile"
 )
 
@@ -33,7 +34,7 @@ type Step struct {
 
 	Duration *Seconds `yaml:"duration" jsonschema:"How long to sleep, or to listen, which is 5 seconds by default."`
 	Until    *Until   `yaml:"until" jsonschema:"End at the first value that meets all of these, and fail if none does."`
-	Deadline *Seconds `yaml:"deadline" jsonschema:"How long to wait for a value or a disconnect, or to keep trying to reconnect; by default the workflow's timeout. For pairing, 60 seconds."`
+	Deadline *Seconds `yaml:"deadline" jsonschema:"How long to wait for a value or a disconnect, or to keep trying to reconnect; by default the workflow's timeout. For pairing it is 60 seconds, and for the restart of a firmware update 120."`
 	Every    *Seconds `yaml:"every" jsonschema:"The pause between reads of a characteristic that does not notify; 0.5 seconds by default."`
 	After    Seconds  `yaml:"after" jsonschema:"A pause before reconnecting, for a device that takes a moment to begin its restart."`
 
@@ -45,6 +46,11 @@ type Step struct {
 
 	PIN    *ble.Passkey `yaml:"pin" jsonschema:"The device's fixed six-digit passkey."`
 	PINEnv Label        `yaml:"pin_env" jsonschema:"The environment variable that holds that passkey, so that the file need not."`
+
+	Image     string `yaml:"image" jsonschema:"A signed .bin, or nRF Connect SDK's .zip. A relative path starts from this file's folder."`
+	NoConfirm bool   `yaml:"no_confirm" jsonschema:"Leave the new image on test, so that a restart undoes it."`
+	// Source is the content of Image. Load fills it in.
+	Source firmware.Source
 
 	Expect Expect `yaml:"expect" jsonschema:"What must hold for the step to pass."`
 }
@@ -99,7 +105,9 @@ func (l *LineEnding) UnmarshalText(text []byte) error {
 }
 
 // Writes reports whether the step sends something that may change the device.
-func (s *Step) Writes() bool { return s.Action == Write || s.Action == Exchange || s.Action == Command }
+func (s *Step) Writes() bool {
+	return slices.Contains([]Action{Write, Exchange, Command, Firmware}, s.Action)
+}
 
 // ChangesDevice reports whether the step needs --allow-write.
 func (s *Step) ChangesDevice() bool { return s.Writes() || s.Action == Pair }

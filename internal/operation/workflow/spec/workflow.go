@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/operation/firmware"
 	"github.com/gattkeeper/gattkeeper/internal/support/files"
 	"github.com/gattkeeper/gattkeeper/internal/support/spelling"
 	"github.com/gattkeeper/gattkeeper/internal/support/yamlfile"
@@ -46,7 +47,39 @@ func Load(folder files.Folder, path string) (*Workflow, error) {
 	if err := yamlfile.Load(folder, path, w); err != nil {
 		return nil, err
 	}
+	if err := w.loadImages(folder, path); err != nil {
+		return nil, err
+	}
 	return w, nil
+}
+
+// loadImages reads and checks the file of each firmware step, so that a bad one shows before any step has run.
+func (w *Workflow) loadImages(folder files.Folder, path string) error {
+	const mostImages = 8
+	loaded := map[string]firmware.Source{}
+	for _, s := range w.All() {
+		if s.Action != Firmware {
+			continue
+		}
+		image := s.Image
+		if !filepath.IsAbs(image) {
+			image = filepath.Join(filepath.Dir(path), image)
+		}
+		var err error
+		if _, isLoaded := loaded[image]; !isLoaded && len(loaded) == mostImages {
+			err = yamlfile.Invalid("there are more than %d images", mostImages).WithHint("Split the workflow.")
+		} else if !isLoaded {
+			loaded[image], err = firmware.Load(folder, image)
+		}
+		if err != nil {
+			// Without its cause, a missing image is not taken for a missing workflow.
+			line, failure := s.Keys.Line("image"), ble.AsError(err).CausedBy(nil)
+			failure.Message = fmt.Sprintf("%s, line %d: %s", path, line, failure.Message)
+			return line.Blame(failure)
+		}
+		s.Source = loaded[image]
+	}
+	return nil
 }
 
 // LoadNamed is Load for a name that may leave off .yaml or .yml.

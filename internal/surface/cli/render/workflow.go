@@ -14,6 +14,7 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/hub/results"
 	"github.com/gattkeeper/gattkeeper/internal/operation/control"
 	"github.com/gattkeeper/gattkeeper/internal/operation/diagnose"
+	"github.com/gattkeeper/gattkeeper/internal/operation/firmware"
 	"github.com/gattkeeper/gattkeeper/internal/operation/listen"
 	"github.com/gattkeeper/gattkeeper/internal/operation/workflow/report"
 	"github.com/gattkeeper/gattkeeper/internal/support/lists"
@@ -77,6 +78,14 @@ func stepFindings(detail results.Result) string {
 			return "already paired"
 		}
 		return "paired"
+	case *firmware.Result:
+		findings := []string{strings.ReplaceAll(string(r.Status), "_", " ")}
+		for _, image := range r.Images {
+			if image.Active {
+				findings = append(findings, fmt.Sprintf("%s (%.8s)", image.Version, image.Hash))
+			}
+		}
+		return strings.Join(slices.Concat(findings, r.Notes), "; ")
 	case *control.CommandResult:
 		if r.Reply == nil {
 			return "sent " + r.Command
