@@ -168,7 +168,9 @@ type record struct {
 	value []byte
 }
 
-func (r record) isSignature() bool { return r.kind >= firstSignatureRecord && r.kind <= lastSignatureRecord }
+func (r record) isSignature() bool {
+	return r.kind >= firstSignatureRecord && r.kind <= lastSignatureRecord
+}
 
 // readArea reads the area of records with which data begins, and returns its size.
 func readArea(data []byte, magic uint16) (records []record, size int, err error) {
@@ -195,7 +197,9 @@ func readArea(data []byte, magic uint16) (records []record, size int, err error)
 
 const useSignedImage = "Use the build's zephyr.signed.bin, app_update.bin or dfu_application.zip."
 
-func refuse(format string, args ...any) *ble.Error { return ble.Errorf(ble.ConfigError, format, args...) }
+func refuse(format string, args ...any) *ble.Error {
+	return ble.Errorf(ble.ConfigError, format, args...)
+}
 
 func damaged(format string, args ...any) error {
 	return refuse("is damaged: "+format, args...).WithHint("Build or download it again, and copy it as a binary file.")

@@ -1,7 +1,8 @@
 // Package firmware lists and updates a device's firmware by MCUmgr. docs/firmware.md describes it for users.
 //
-// Read it in this order: this file has the operations, and steps.go what they are made of. upload.go sends an image,
-// and client.go carries requests over as many links as it takes. job.go lets an agent come back for a result.
+// Read it in this order: this file has the operations, which are made of the steps in plan.go, boot.go and confirm.go.
+// upload.go sends one image, and client.go carries requests over as many links as it takes. job.go lets an agent come
+// back for a result.
 package firmware
 
 import (

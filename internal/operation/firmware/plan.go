@@ -4,11 +4,49 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/format/mcuboot"
 	"github.com/gattkeeper/gattkeeper/internal/format/smp"
+	"github.com/gattkeeper/gattkeeper/internal/hub/results"
 )
+
+// uploadPackage checks every part against the device, and then sends those that it needs.
+func (u *updater) uploadPackage(ctx context.Context) error {
+	var uploads []*uploader
+	err := u.withState(ctx, func() (err error) {
+		uploads, err = u.planUploads(ctx)
+		return err
+	})
+	if err != nil || len(uploads) == 0 {
+		return err
+	}
+
+	u.standing = "the running image has not been touched"
+	sent, began := &Transfer{}, time.Now()
+	for _, upload := range uploads {
+		upload.sent, upload.began = sent, began
+		sent.Bytes += len(upload.image.Bytes)
+		upload.announce(0)
+		if err := u.persist(ctx, func() error { return upload.run(ctx) }); err != nil {
+			return err
+		}
+	}
+	sent.Seconds, sent.BytesPerSecond = results.Seconds(time.Since(began)), perSecond(sent.SentBytes, time.Since(began))
+	sent.RequestBytes, sent.RequestsAtOnce = u.requestLimit(), u.buffers.atOnce
+	u.result.Upload = sent
+
+	return u.withState(ctx, func() error {
+		for _, part := range u.parts {
+			if !u.leavesAlone(part) && len(u.state.holding(part).spare()) == 0 {
+				return ble.Errorf(ble.ProtocolError, "the device took %s, and does not list it", nameOf(part)).
+					WithHint("Check that it was signed with the kind of hash that the device uses, and read its log.")
+			}
+		}
+		return nil
+	})
+}
 
 // planUploads returns an uploader for each part that the device needs. It refuses whatever it can tell will not work,
 // before anything has been erased.
@@ -42,7 +80,9 @@ func (u *updater) planUploads(ctx context.Context) (uploads []*uploader, err err
 }
 
 // leavesAlone reports whether a part need not be sent, because the device runs it.
-func (u *updater) leavesAlone(part mcuboot.Part) bool { return u.state.runs(part) && !u.sendsEvenIfRunning }
+func (u *updater) leavesAlone(part mcuboot.Part) bool {
+	return u.state.runs(part) && !u.sendsEvenIfRunning
+}
 
 // partsForSlots keeps one part for each image. Of those that were linked for one slot, it keeps the one that is running
 // already, or else the one for the spare slot.

@@ -1,135 +1,16 @@
 package firmware
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
-	"github.com/gattkeeper/gattkeeper/internal/format/mcuboot"
 	"github.com/gattkeeper/gattkeeper/internal/format/smp"
-	"github.com/gattkeeper/gattkeeper/internal/hub"
-	"github.com/gattkeeper/gattkeeper/internal/hub/guarded"
-	"github.com/gattkeeper/gattkeeper/internal/hub/results"
-	"github.com/gattkeeper/gattkeeper/internal/support/lists"
 )
 
-// updater is one operation in progress. Each of its steps decides from a list that the device has given on the current
-// link, since the device may have restarted whenever a link was lost.
-type updater struct {
-	client
-	found *guarded.Device
-	// parts is the images to install. It is empty for an operation that takes no file.
-	parts mcuboot.Package
-	// sendsEvenIfRunning is false for an update, which has nothing to do about an image that the device runs already.
-	sendsEvenIfRunning bool
-	// state is what the device listed last.
-	state  state
-	result Result
-	// standing says how the device would be left if the operation ended now. It is empty until something is changed.
-	standing string
-}
-
-func newUpdater(c *hub.Call, found *guarded.Device, opened *guarded.Firmware, where hub.Target) *updater {
-	timeout := time.Duration(where.Timeout * float64(time.Second)) // finding the device has checked it
-	return &updater{client: client{call: c, device: opened, timeout: timeout}, found: found}
-}
-
-func (u *updater) finish(status Status) *Result {
-	result := u.result
-	result.Status, result.LostLinks = status, u.lostLinks
-	result.Device = new(u.found.Reached().Device)
-	result.Images = lists.Map(u.state, newImage)
-	return &result
-}
-
-// explain adds to an error how the device has been left.
-func (u *updater) explain(ctx context.Context, err error) error {
-	failure := ble.AsError(cmp.Or(context.Cause(ctx), err))
-	if u.standing == "" {
-		return failure
-	}
-	if failure.Reason == ble.Cancelled && !failure.Retryable {
-		failure.Message = "a stop has ended this"
-	}
-	failure.Message += "; " + u.standing
-	return failure.With("outcome", "unfinished")
-}
-
-func (u *updater) note(format string, args ...any) {
-	if note := fmt.Sprintf(format, args...); !slices.Contains(u.result.Notes, note) {
-		u.result.Notes = append(u.result.Notes, note)
-	}
-}
-
-func (u *updater) readState(ctx context.Context) error {
-	return u.askForState(ctx, smp.ReadState, smp.Nothing{})
-}
-
-func (u *updater) askForState(ctx context.Context, command smp.Command, body any) error {
-	var answer smp.State
-	err := u.ask(ctx, command, body, &answer)
-	if err == nil {
-		u.state = answer.Slots
-	}
-	return err
-}
-
-// withState runs work once the device has listed its images, and again after each lost link.
-func (u *updater) withState(ctx context.Context, work func() error) error {
-	return u.persist(ctx, func() error {
-		if err := u.readState(ctx); err != nil {
-			return err
-		}
-		return work()
-	})
-}
-
-// runsAll reports whether the device runs every part.
-func (u *updater) runsAll() bool {
-	return !slices.ContainsFunc(u.parts, func(part mcuboot.Part) bool { return !u.state.runs(part) })
-}
-
-// uploadPackage checks every part against the device, and then sends those that it needs.
-func (u *updater) uploadPackage(ctx context.Context) error {
-	var uploads []*uploader
-	err := u.withState(ctx, func() (err error) {
-		uploads, err = u.planUploads(ctx)
-		return err
-	})
-	if err != nil || len(uploads) == 0 {
-		return err
-	}
-
-	u.standing = "the running image has not been touched"
-	sent, began := &Transfer{}, time.Now()
-	for _, upload := range uploads {
-		upload.sent, upload.began = sent, began
-		sent.Bytes += len(upload.image.Bytes)
-		upload.announce(0)
-		if err := u.persist(ctx, func() error { return upload.run(ctx) }); err != nil {
-			return err
-		}
-	}
-	sent.Seconds, sent.BytesPerSecond = results.Seconds(time.Since(began)), perSecond(sent.SentBytes, time.Since(began))
-	sent.RequestBytes, sent.RequestsAtOnce = u.requestLimit(), u.buffers.atOnce
-	u.result.Upload = sent
-
-	return u.withState(ctx, func() error {
-		for _, part := range u.parts {
-			if !u.leavesAlone(part) && len(u.state.holding(part).spare()) == 0 {
-				return ble.Errorf(ble.ProtocolError, "the device took %s, and does not list it", nameOf(part)).
-					WithHint("Check that it was signed with the kind of hash that the device uses, and read its log.")
-			}
-		}
-		return nil
-	})
-}
-
-func nameOf(part mcuboot.Part) string { return name(part.Version.String(), part.Hash) }
+// This file marks images, restarts the device, and checks what it then runs.
 
 // markSpare marks the image that is not running, or the one whose hash begins with these digits.
 func (u *updater) markSpare(ctx context.Context, digits string) error {
@@ -176,7 +57,8 @@ func (u *updater) restart(ctx context.Context) (isAcknowledged bool, err error) 
 	if err != nil && !isTemporary(ctx, err) {
 		return false, err
 	}
-	if isAcknowledged = err == nil; isAcknowledged {
+	isAcknowledged = err == nil
+	if isAcknowledged {
 		// No request is open, so this ends only with the link. A device that is asked sooner has not restarted yet.
 		if _, err := u.await(ctx, u.timeout); errors.Is(err, errSilence) {
 			u.note("The link stayed up for %v after the device had agreed to restart.", u.timeout)
@@ -286,58 +168,6 @@ func (u *updater) checkRunning() error {
 		default:
 			u.standing = fmt.Sprintf("it runs %s, and nothing was confirmed", u.state.running())
 			return didNotBoot(nameOf(part))
-		}
-	}
-	return nil
-}
-
-// confirmPackage confirms the parts, once it has seen on the same link that they run.
-func (u *updater) confirmPackage(ctx context.Context) error {
-	return u.withState(ctx, func() error {
-		if err := u.checkRunning(); err != nil {
-			return err
-		}
-		for _, part := range u.parts {
-			if err := u.confirm(ctx, u.state.holding(part).onTest()); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-}
-
-// confirmWhatRuns confirms the images that ran when it began. It fails if a restart has undone one of them since.
-func (u *updater) confirmWhatRuns(ctx context.Context) error {
-	var ranAtFirst string
-	return u.withState(ctx, func() error {
-		running := u.state.running()
-		if ranAtFirst == "" && !u.state.isOnTest() {
-			u.note("Nothing was on test. The device runs %s, which it had confirmed already.", running)
-		}
-		if ranAtFirst = cmp.Or(ranAtFirst, running.String()); ranAtFirst != running.String() {
-			u.standing = "it runs " + running.String()
-			return didNotBoot(ranAtFirst)
-		}
-		return u.confirm(ctx, u.state.onTest())
-	})
-}
-
-func (u *updater) confirm(ctx context.Context, slots state) error {
-	for _, slot := range slots {
-		image := name(slot.Version, slot.Hash)
-		u.call.Announce("Confirming %s", image)
-		u.standing = image + " may not be confirmed, and a restart would then undo it"
-		// With no hash the device confirms the application that is running, and so never an image that has not run.
-		mark := smp.Mark{Confirm: true}
-		if slot.Image != 0 {
-			mark.Hash = slot.Hash
-		}
-		if err := u.askForState(ctx, smp.WriteState, mark); err != nil {
-			return err
-		}
-		if now := u.state.ofImage(slot.Image); now.isOnTest() || now.running().String() != image {
-			return ble.Errorf(ble.ProtocolError, "the device does not list %s as running and confirmed", image).
-				WithHint("Run `gattkeeper firmware list`, and read the device's log.")
 		}
 	}
 	return nil
