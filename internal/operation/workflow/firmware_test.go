@@ -39,6 +39,7 @@ func TestAFirmwareStep(t *testing.T) {
 				installs("b", "b.bin"),
 				runsVersion("1.2.0"),
 			),
+			"trial.yaml":   file(look, installs("a", "a.bin, no_confirm: true"), runsVersion("1.1.0")),
 			"cut.yaml":     file(look, installs("a", "cut.bin")),
 			"absent.yaml":  file(look, installs("a", "absent.bin")),
 			"outside.yaml": file(look, installs("a", "../outside.bin")),
@@ -58,5 +59,8 @@ func TestAFirmwareStep(t *testing.T) {
 		body := run(args{"workflow": "both", "allow_write": true, "repeat": 2})
 		require.Equal(t, true, body["ok"], body)
 		require.Subset(t, body["steps"].([]any)[2], args{"id": "a", "round": 2.0, "status": "confirmed"})
+
+		body = run(args{"workflow": "trial", "allow_write": true})
+		require.Equal(t, []any{true, "on_test"}, []any{body["ok"], body["steps"].([]any)[1].(args)["status"]})
 	})
 }
