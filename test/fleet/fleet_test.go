@@ -139,7 +139,7 @@ func (f *fleet) serve(count int, args ...string) (all []*instance) {
 		port, operator := testenv.FreePort(f.t), "127.0.0.1:"+testenv.FreePort(f.t)
 		words := []string{
 			"serve", "--port", port, "--metrics-address", operator, "--log-json",
-			"--tools", "devices,control,diagnostics", "--calls-per-second", "1000000",
+			"--tools", "devices,control,diagnostics,firmware", "--calls-per-second", "1000000",
 		}
 		i := &instance{f.process(f.shared, append(words, args...)...), "127.0.0.1:" + port, operator}
 		i.start()

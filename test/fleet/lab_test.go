@@ -33,6 +33,7 @@ devices:
         characteristics: [{uuid: ffe1, properties: [write, write-without-response]}]
   - id: "` + boardID + `"
     name: Board
+    firmware: {version: 1.0.0, buffer_count: 17, restart: 200ms}
     services:
       - uuid: "180f"
         characteristics: [{uuid: "2a19", properties: [read, notify], hex: "57", notify: {every: 20ms, hex: ["56", "55", "54"]}}]

@@ -31,7 +31,7 @@ func TestRequests(t *testing.T) {
 }
 
 // Zephyr sends maps and lists of indefinite length, and keys that we do not know.
-const stateAnswer = "01 00 002e 0001 07 00 bf 66696d61676573 9f bf 64736c6f74 01 6468617368 41aa 66616374697665 f5 ff ff" +
+const stateAnswer = "01 00 002d 0001 07 00 bf 66696d61676573 9f bf 64736c6f74 01 6468617368 41aa 66616374697665 f5 ff ff" +
 	" 6573706c6974 00 627263 00 ff"
 
 func TestAnAnswerIsRead(t *testing.T) {

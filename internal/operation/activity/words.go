@@ -24,6 +24,13 @@ var actions = map[string]string{
 	"session_close":  "Disconnect",
 	"sleep":          "Keep it connected while a workflow waits",
 
+	"firmware_list":    "List its firmware",
+	"firmware_update":  "Update its firmware",
+	"firmware_upload":  "Upload firmware",
+	"firmware_test":    "Mark firmware for a test",
+	"firmware_reset":   "Restart it",
+	"firmware_confirm": "Keep its running firmware",
+
 	"set_strength":           "Hold a level",
 	"play_strength_sequence": "Play a sequence",
 	"pulse":                  "Pulse",

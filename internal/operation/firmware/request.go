@@ -47,7 +47,7 @@ type TestRequest struct {
 type Source struct {
 	File string `json:"file" jsonschema:"A signed .bin, or nRF Connect SDK's .zip, in the evidence directory."`
 	// Base64 lets a command line send its own file to a server. File is then only a name.
-	Base64 string `json:"file_base64,omitempty" jsonschema:"For programs: the file's bytes. Default: read the file."`
+	Base64 string `json:"file_base64,omitempty" maxLength:"4000000" jsonschema:"For programs: the file's bytes. Default: read the file."`
 }
 
 // Load reads and checks a file now, so that a mistake shows before the radio is opened. The Source carries its bytes.

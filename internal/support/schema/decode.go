@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"maps"
@@ -17,9 +18,8 @@ const maxArgumentBytes = 64 << 10
 // Decode checks a call's JSON arguments against the schema, and stores them in request, which already holds the
 // defaults. A null argument counts as left out, since some clients send null for every parameter that they do not use.
 func (s *Schema) Decode(raw []byte, request any) error {
-	if len(raw) > maxArgumentBytes {
-		return ble.Errorf(ble.ConfigError, "the arguments are larger than %d KiB", maxArgumentBytes>>10).
-			WithHint("Send less: a value holds at most %d bytes.", ble.MaxValueLength)
+	if err := s.CheckSize(len(raw)); err != nil {
+		return err
 	}
 	var arguments map[string]any
 	if len(raw) > 0 {
@@ -53,6 +53,25 @@ func (s *Schema) Decode(raw []byte, request any) error {
 		}
 	}
 	return err
+}
+
+// CheckSize refuses arguments whose JSON is too large. A parameter that carries a file has room of its own, in base64.
+func (s *Schema) CheckSize(size int) error {
+	if size <= maxArgumentBytes {
+		return nil
+	}
+	for _, parameter := range s.Properties {
+		if parameter.MaxLength == nil {
+			continue
+		}
+		if room := int(*parameter.MaxLength); size > maxArgumentBytes+room {
+			return ble.Errorf(ble.ConfigError, "a call carries a file of at most %d bytes", base64.StdEncoding.DecodedLen(room)).
+				WithHint("Use a radio of this machine, or put the file in the server's evidence directory for its tools.")
+		}
+		return nil
+	}
+	return ble.Errorf(ble.ConfigError, "the arguments are larger than %d KiB", maxArgumentBytes>>10).
+		WithHint("Send less: a value holds at most %d bytes.", ble.MaxValueLength)
 }
 
 // wrongType returns the error for an argument whose value is not of its parameter's type.

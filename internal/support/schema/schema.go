@@ -27,6 +27,7 @@ type Schema struct {
 	Default     any                `json:"default,omitempty"`
 	Minimum     *float64           `json:"minimum,omitempty"`
 	Maximum     *float64           `json:"maximum,omitempty"`
+	MaxLength   *float64           `json:"maxLength,omitempty"`
 	Items       *Schema            `json:"items,omitempty"`
 	Properties  map[string]*Schema `json:"properties,omitzero"`
 	// AdditionalProperties is a *Schema, or false.
@@ -78,6 +79,7 @@ func OfRequest(defaults any) *Schema {
 		}
 		parameter.Minimum = numberInTag(field, "minimum")
 		parameter.Maximum = numberInTag(field, "maximum")
+		parameter.MaxLength = numberInTag(field, "maxLength")
 	}
 	return request
 }

@@ -6,10 +6,11 @@ import (
 	"bytes"
 	"encoding/binary"
 	"os"
-	"slices"
+	"sync"
 	"testing"
 	"time"
 
+	"github.com/godbus/dbus/v5"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sys/unix"
@@ -22,8 +23,6 @@ import (
 type monitor struct {
 	t      *testing.T
 	writes chan seenWrite
-	// overtaken holds writes without response, whose handlers may run in any order.
-	overtaken []seenWrite
 }
 
 type seenWrite struct {
@@ -73,22 +72,47 @@ func parseWrite(packet []byte) (seenWrite, bool) {
 
 // kindOf passes over the writes that bluetoothd keeps for itself, such as subscriptions.
 func (m *monitor) kindOf(value []byte) ble.WriteKind {
-	matches := func(write seenWrite) bool { return bytes.HasPrefix(value, write.start) }
-	if i := slices.IndexFunc(m.overtaken, matches); i >= 0 {
-		m.overtaken = slices.Delete(m.overtaken, i, i+1)
-		return ble.WithoutResponse
-	}
 	for {
 		select {
 		case write := <-m.writes:
-			if matches(write) {
+			if bytes.HasPrefix(value, write.start) {
 				return write.kind
-			} else if write.kind == ble.WithoutResponse {
-				m.overtaken = append(m.overtaken, write)
 			}
 		case <-time.After(10 * time.Second):
 			m.t.Errorf("the monitor saw no packet for the write %x", value)
 			return ble.WithResponse
 		}
+	}
+}
+
+// writeOrder has the handlers of writes run in the order of their calls. The bus gives each a goroutine of its own.
+type writeOrder struct {
+	mu sync.Mutex
+	// serials has the calls that have not been handled, the oldest first.
+	serials []uint32
+}
+
+// note is given each message as it arrives.
+func (o *writeOrder) note(m *dbus.Message) {
+	if m.Headers[dbus.FieldMember].Value() == "WriteValue" && m.Headers[dbus.FieldInterface].Value() == characteristicInterface {
+		o.mu.Lock()
+		defer o.mu.Unlock()
+		o.serials = append(o.serials, m.Serial())
+	}
+}
+
+func (o *writeOrder) awaitTurn(call dbus.Message) (finish func()) {
+	isNext := func() bool {
+		o.mu.Lock()
+		defer o.mu.Unlock()
+		return o.serials[0] == call.Serial()
+	}
+	for !isNext() {
+		time.Sleep(time.Millisecond)
+	}
+	return func() {
+		o.mu.Lock()
+		defer o.mu.Unlock()
+		o.serials = o.serials[1:]
 	}
 }

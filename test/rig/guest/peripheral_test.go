@@ -45,6 +45,7 @@ type peripheral struct {
 	bus     *dbus.Conn
 	device  *bletest.Peripheral
 	monitor *monitor
+	writes  writeOrder
 
 	// mu also keeps requests to the simulation from overlapping.
 	mu    sync.Mutex
@@ -55,9 +56,10 @@ type peripheral struct {
 }
 
 func serve(t *testing.T, device *bletest.Peripheral) *peripheral {
-	bus, err := dbus.ConnectSystemBus()
+	p := &peripheral{t: t, device: device, monitor: startMonitor(t)}
+	bus, err := dbus.ConnectSystemBus(dbus.WithIncomingInterceptor(p.writes.note))
 	require.NoError(t, err)
-	p := &peripheral{t: t, bus: bus, device: device, monitor: startMonitor(t)}
+	p.bus = bus
 
 	// The real stack enforces encryption, so the simulation need not.
 	_, err = device.Pair(t.Context(), bletest.ReferenceID, ble.PairingPrompts{})
@@ -142,11 +144,11 @@ func (p *peripheral) follow() {
 	for ; p.t.Context().Err() == nil; time.Sleep(50 * time.Millisecond) {
 		switch table, err := p.conn.Discover(context.Background()); {
 		case err != nil:
-			p.reconnect()
 			p.eachDevice(
 				peripheralAdapter,
 				func(device dbus.ObjectPath) { p.call(device, "org.bluez.Device1.Disconnect") },
 			)
+			p.reconnect() // only now, so that no write on the old link reaches the new one
 		case table != p.table:
 			p.must(peripheralAdapter, "org.bluez.GattManager1.UnregisterApplication", p.app)
 			p.mu.Lock()
@@ -291,9 +293,11 @@ func (c *characteristic) ReadValue(options dict) (value []byte, failure *dbus.Er
 	return value[min(int(offset), len(value)):], failure
 }
 
-func (c *characteristic) WriteValue(value []byte, _ dict) *dbus.Error {
+func (c *characteristic) WriteValue(call dbus.Message, value []byte, _ dict) *dbus.Error {
+	defer c.p.writes.awaitTurn(call)()
+	kind := c.p.monitor.kindOf(value)
 	return c.simulate(func(ctx context.Context, conn ble.Conn, char *ble.Characteristic) error {
-		return conn.Write(ctx, char, value, c.p.monitor.kindOf(value))
+		return conn.Write(ctx, char, value, kind)
 	})
 }
 
@@ -311,7 +315,14 @@ func (c *characteristic) StopNotify() *dbus.Error {
 
 func (c *characteristic) Confirm() *dbus.Error { return nil }
 
-func (c *characteristic) Notify(_ time.Time, value []byte) {
+func (c *characteristic) Notify(at time.Time, value []byte) {
+	// bluetoothd sends these as multiple-handle notifications, whose header has two more bytes, and loses what is over.
+	const longest = 185 - 5
+	if len(value) > longest {
+		c.Notify(at, value[:longest])
+		c.Notify(at, value[longest:])
+		return
+	}
 	_ = c.p.bus.Emit(
 		c.path,
 		propertiesInterface+".PropertiesChanged",

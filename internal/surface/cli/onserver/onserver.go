@@ -17,6 +17,7 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/hub/target"
 	"github.com/gattkeeper/gattkeeper/internal/operation/catalog"
 	"github.com/gattkeeper/gattkeeper/internal/operation/control"
+	"github.com/gattkeeper/gattkeeper/internal/support/cleanjson"
 )
 
 // Run runs an operation on the server: through its route if it has one, and otherwise as its tool.
@@ -26,6 +27,9 @@ func Run[Request any, Result results.Result](
 	row := catalog.RowOf(op)
 	if row.Route.Pattern != "" {
 		err = server.Call(ctx, row.Route.Pattern, req, &result)
+		return result, err
+	}
+	if err := row.Input().CheckSize(len(cleanjson.Verbatim(req))); err != nil {
 		return result, err
 	}
 	progress := client.Progress{OnStep: caller.OnStep}
