@@ -48,7 +48,11 @@ func openLiveRadio(ctx context.Context, setting string) (ble.Radio, error) {
 }
 
 func openHub(ctx context.Context, options app.Options) (*hub.Hub, error) {
-	chosen, err := radio.Open(ctx, options.Radio, radio.Options{ReplaySpeed: options.ReplaySpeed, DataDir: options.Store.Dir()})
+	chosen, err := radio.Open(
+		ctx,
+		options.Radio,
+		radio.Options{ReplaySpeed: options.ReplaySpeed, DataDir: options.Store.Dir()},
+	)
 	options.OnRemoteRadio = options.Server != nil
 	if options.OnRemoteRadio {
 		chosen, err = options.Server.Radio(ctx)

@@ -68,7 +68,7 @@ func TestManifestsStartAServerWithTheToolsThatTheSkillNames(t *testing.T) {
 			tools = append(tools, tool.Name)
 		}
 		require.NoError(t, session.Close())
-		for _, tool := range catalog.Analysis.Tools() {
+		for _, tool := range append(catalog.Analysis.Tools(), catalog.Firmware.Tools()...) {
 			tools = append(tools, tool.Name) // the Skill says that the owner turns these on
 		}
 		require.Subset(

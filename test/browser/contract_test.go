@@ -26,7 +26,12 @@ import (
 func TestContract(t *testing.T) {
 	bletest.RunBrowser(t, func(t *testing.T, peripheral *bletest.Peripheral) (ble.Radio, string) {
 		db := store.New(t.TempDir())
-		home := hub.New(must(radio.Open(t.Context(), "none", radio.Options{})), db, hub.DefaultTenant, hub.Settings{Serving: true})
+		home := hub.New(
+			must(radio.Open(t.Context(), "none", radio.Options{})),
+			db,
+			hub.DefaultTenant,
+			hub.Settings{Serving: true},
+		)
 		server := must(
 			httpapi.New(home, db, httpapi.Settings{Network: network.Settings{Port: new(0)}, CallsPerSecond: 100}),
 		)

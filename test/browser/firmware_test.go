@@ -16,7 +16,10 @@ func TestFirmwareIsUpdatedThroughATab(t *testing.T) {
 	const address = "C0:00:00:00:00:01"
 	b := launch(t, "WebBluetooth")
 	board := bletest.NewPeripheral(t, `devices: {id: "`+address+`", name: Board, firmware: {version: 1.0.0}}`)
-	h := home{adapter: b.emulate(board), server: startServer(t, testenv.Gattkeeper(t), "--tools", "diagnostics,firmware")}
+	h := home{
+		adapter: b.emulate(board),
+		server:  startServer(t, testenv.Gattkeeper(t), "--tools", "diagnostics,firmware"),
+	}
 	h.server.signIn(b)
 	h.add(address)
 	id := regexp.MustCompile(`"identifier":"([^"]+)"`).FindStringSubmatch(h.server.run("devices", "--json"))[1]

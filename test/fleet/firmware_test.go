@@ -20,7 +20,15 @@ func TestTheCommandLineUpdatesALabsBoard(t *testing.T) {
 	// In base64 it is larger than any other call may be.
 	d.save("app.bin", string(mcuboot.Sample(mcuboot.Version{Major: 1, Minor: 1}, 800_000)))
 	update := []string{
-		"firmware", "update", "app.bin", "--device", "Board", "--allow-write", "--confirm-device", boardID + s.tag, "--json",
+		"firmware",
+		"update",
+		"app.bin",
+		"--device",
+		"Board",
+		"--allow-write",
+		"--confirm-device",
+		boardID + s.tag,
+		"--json",
 	}
 
 	require.Equal(t, "firmware", d.run(2, update...).at("details", "lock"))
@@ -34,7 +42,11 @@ func TestTheCommandLineUpdatesALabsBoard(t *testing.T) {
 	require.NoError(t, interrupted.Process.Signal(syscall.SIGINT))
 	require.Error(t, interrupted.Wait())
 	list := object{"device": boardID}
-	eventually(t, "the server has let the board go", func() bool { return s.other.tool(s.agent, "ble_firmware_list", list).ok() })
+	eventually(
+		t,
+		"the server has let the board go",
+		func() bool { return s.other.tool(s.agent, "ble_firmware_list", list).ok() },
+	)
 	require.Len(t, s.other.tool(s.agent, "ble_firmware_list", list).at("images"), 1)
 
 	result := d.run(0, update...)

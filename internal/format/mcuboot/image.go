@@ -41,7 +41,11 @@ const (
 	decompressedHashRecord = 0x71
 )
 
-var hashers = map[uint16]func() hash.Hash{sha256Record: sha256.New, sha384Record: sha512.New384, sha512Record: sha512.New}
+var hashers = map[uint16]func() hash.Hash{
+	sha256Record: sha256.New,
+	sha384Record: sha512.New384,
+	sha512Record: sha512.New,
+}
 
 type header struct {
 	Magic, LoadAddress        uint32

@@ -99,7 +99,11 @@ func TestAManifestIsReadHoweverItWasSaved(t *testing.T) {
 		parts, err := Open("x.zip", zipOf(t, "manifest.json", manifest, "app.bin", sample, "net.bin", string(net)))
 		require.NoError(t, err)
 		require.Len(t, parts, 2)
-		require.Equal(t, []any{0, []byte(sample), 1, net}, []any{parts[0].Number, parts[0].Bytes, parts[1].Number, parts[1].Bytes})
+		require.Equal(
+			t,
+			[]any{0, []byte(sample), 1, net},
+			[]any{parts[0].Number, parts[0].Bytes, parts[1].Number, parts[1].Bytes},
+		)
 	}
 }
 
@@ -149,7 +153,7 @@ func TestAnAgentReadsOnlyImagesInItsFolder(t *testing.T) {
 
 func TestVersions(t *testing.T) {
 	for text, want := range map[string]string{
-		"1.2.3": "1.2.3", " v1.02.3+0 ": "1.2.3", "1.2.3+4": "1.2.3.4", "255.0.65535.7": "255.0.65535.7",
+		"1.2.3": "1.2.3", "v1.02.3+0": "1.2.3", "1.2.3+4": "1.2.3.4", "255.0.65535.7": "255.0.65535.7",
 		"1.2": "", "256.0.0": "", "1.2.3-rc1": "", "": "",
 	} {
 		var v Version

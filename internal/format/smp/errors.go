@@ -97,7 +97,11 @@ var imageErrors = map[int]meaning{
 	9:  {"NO_FREE_SLOT", "its spare slot holds an image that is pending, or that it would go back to", freeTheSlot},
 	10: {"FLASH_OPEN_FAILED", "it cannot open the slot", checkItsFlash},
 	11: {"FLASH_READ_FAILED", "it cannot read its flash", checkItsFlash},
-	12: {"FLASH_WRITE_FAILED", "it cannot write its flash", "Check that the image fits the slot, and read the device's log."},
+	12: {
+		"FLASH_WRITE_FAILED",
+		"it cannot write its flash",
+		"Check that the image fits the slot, and read the device's log.",
+	},
 	13: {"FLASH_ERASE_FAILED", "it cannot erase its flash", checkItsFlash},
 	14: {"INVALID_SLOT", "it has no such slot", "Check that the package was built for this board."},
 	15: {"NO_FREE_MEMORY", "it has run out of memory", restartIt},
@@ -109,7 +113,11 @@ var imageErrors = map[int]meaning{
 	21: {"INVALID_LENGTH", "it finds no length in the request", reportIt},
 	22: {"INVALID_IMAGE_HEADER", "the first chunk is shorter than an image's header", reportIt},
 	23: {"INVALID_IMAGE_HEADER_MAGIC", "it does not take this for an MCUboot image", useSignedImage},
-	24: {"INVALID_HASH", "the hash has a length that it does not use", "Sign the image with the bootloader's kind of hash."},
+	24: {
+		"INVALID_HASH",
+		"the hash has a length that it does not use",
+		"Sign the image with the bootloader's kind of hash.",
+	},
 	25: {
 		"INVALID_FLASH_ADDRESS", "the image was linked for another slot",
 		"Upload the build for the other slot, or the zip that has both.",

@@ -20,8 +20,8 @@ func fromHex(t testing.TB, digits string) []byte {
 // The bytes are worked out from Zephyr's specification.
 func TestRequests(t *testing.T) {
 	for digits, packet := range map[string][]byte{
-		"08 00 0001 0001 07 00 a0": Encode(Header{Command: ReadState, Sequence: 7}, Nothing{}),
-		"0a 00 0001 0000 ff 05 a0": Encode(Header{Command: Reset, Sequence: 255}, Nothing{}),
+		"08 00 0001 0001 07 00 a0":                     Encode(Header{Command: ReadState, Sequence: 7}, Nothing{}),
+		"0a 00 0001 0000 ff 05 a0":                     Encode(Header{Command: Reset, Sequence: 255}, Nothing{}),
 		"0a 00 000a 0001 00 00 a1 67636f6e6669726d f5": Encode(Header{Command: WriteState}, Mark{Confirm: true}),
 		"0a 00 0010 0001 00 01 a2 636f6666 190100 6464617461 42abcd": Encode(
 			Header{Command: Upload}, Chunk{Offset: 256, Data: []byte{0xab, 0xcd}}),

@@ -13,15 +13,20 @@ var firmwareRows = []*Row{
 	row(firmware.List, anyDevice, Row{
 		Effect:     ObservesDevice,
 		WithServer: OnServer,
-		Tools: []Tool{{
-			Toolset: Firmware, Name: "ble_firmware_list", Title: "List a device's firmware",
-			Description: "List the images of an MCUmgr (Zephyr, MCUboot) device. active is running, pending runs after a" +
-				" restart, and an active image that is not confirmed is on test. It needs control access.",
-			Errors: "protocol_error (no SMP service), permission_denied (pair first), " + reachErrors,
-		}},
+		Tools: []Tool{
+			{
+				Toolset: Firmware,
+				Name:    "ble_firmware_list",
+				Title:   "List a device's firmware",
+				Description: "List the images of an MCUmgr (Zephyr, MCUboot) device. active is running, pending runs after a" +
+					" restart, and an active image that is not confirmed is on test. It needs control access.",
+				Errors: "protocol_error (no SMP service), permission_denied (pair first), " + reachErrors,
+			},
+		},
 	}),
 	firmwareRow(firmware.Update, firmware.UpdateRequest{Request: anyBoard}, Tool{
-		Name: "ble_firmware_update", Title: "Update a device's firmware",
+		Name:  "ble_firmware_update",
+		Title: "Update a device's firmware",
 		Description: "Check a file, upload it, restart the device into it, and confirm it once it is seen to run. Do it" +
 			" only when the user asks. It needs write access and the firmware lock open. If status is running, it has" +
 			" not finished: call ble_firmware_job. Calling it again after a failure carries on.",

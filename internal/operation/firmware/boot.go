@@ -19,7 +19,9 @@ func (u *updater) markSpare(ctx context.Context, digits string) error {
 		return err
 	}
 	spare := u.state.spare()
-	chosen := spare.where(func(slot smp.Slot) bool { return slices.Equal(start, slot.Hash[:min(len(start), len(slot.Hash))]) })
+	chosen := spare.where(
+		func(slot smp.Slot) bool { return slices.Equal(start, slot.Hash[:min(len(start), len(slot.Hash))]) },
+	)
 	switch {
 	case len(spare) == 0:
 		return ble.Errorf(ble.ConfigError, "the device has no image but the running one").WithHint("Upload one first.")
@@ -161,7 +163,11 @@ func (u *updater) checkRunning() error {
 		switch running := u.state.ofImage(part.Number).running(); {
 		case u.state.runs(part):
 		case len(running) == 0 && seesOneRun:
-			u.note("The device does not list what image %d runs, so %s could not be checked.", part.Number, nameOf(part))
+			u.note(
+				"The device does not list what image %d runs, so %s could not be checked.",
+				part.Number,
+				nameOf(part),
+			)
 		case len(running) == 0:
 			return ble.Errorf(ble.ProtocolError, "the device does not list what image %d runs", part.Number).
 				WithHint("Check its version in another way, such as by reading firmware_revision.")

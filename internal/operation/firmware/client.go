@@ -87,7 +87,8 @@ func (c *client) persist(ctx context.Context, work func() error) error {
 		c.lostLinks++
 		c.fruitlessLinks++
 		if c.fruitlessLinks == mostFruitlessLinks || c.lostLinks == mostLostLinks {
-			return ble.Errorf(ble.DeviceUnavailable, "the link failed %d times, and at last: %s", c.lostLinks, err).Retry().
+			return ble.Errorf(ble.DeviceUnavailable, "the link failed %d times, and at last: %s", c.lostLinks, err).
+				Retry().
 				WithHint("Move closer to the device, and run this again. It carries on from where it got.")
 		}
 		if isSilence {
@@ -117,7 +118,8 @@ func (c *client) ensureLink(ctx context.Context) error {
 	giveUpAt := time.Now().Add(c.patience)
 	for {
 		err := c.connect(ctx)
-		failsToConnect := err != nil && ble.AsError(err).Reason == ble.ProtocolError && !errors.Is(err, smp.ErrNoService)
+		failsToConnect := err != nil && ble.AsError(err).Reason == ble.ProtocolError &&
+			!errors.Is(err, smp.ErrNoService)
 		if err == nil || !failsToConnect && !isTemporary(ctx, err) {
 			return err
 		}

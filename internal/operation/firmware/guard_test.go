@@ -29,8 +29,18 @@ func TestAChangeNeedsTheLevelTheConfirmationAndTheLock(t *testing.T) {
 	inLab(t, board("", ""), func(t *testing.T, l lab) {
 		refuses := func(by hub.Caller, req firmware.Request, message string) {
 			t.Helper()
-			_, update := run(l, by, firmware.Update, firmware.UpdateRequest{Request: req, Source: source(image(1, 100))})
-			_, upload := run(l, by, firmware.Upload, firmware.UploadRequest{Request: req, Source: source(image(1, 100))})
+			_, update := run(
+				l,
+				by,
+				firmware.Update,
+				firmware.UpdateRequest{Request: req, Source: source(image(1, 100))},
+			)
+			_, upload := run(
+				l,
+				by,
+				firmware.Upload,
+				firmware.UploadRequest{Request: req, Source: source(image(1, 100))},
+			)
 			_, test := run(l, by, firmware.Test, firmware.TestRequest{Request: req})
 			_, reset := run(l, by, firmware.Reset, req)
 			_, confirm := run(l, by, firmware.Confirm, req)
@@ -143,8 +153,15 @@ func TestADeviceThatMovesNeedsItsOwnLockAndNoOutputRunning(t *testing.T) {
 		require.Equal(t, untouched, l.slots(), "listing needs neither lock")
 
 		l.grant("write", "firmware", "raw")
-		driving := control.Driving{Controlled: control.Controlled{Device: boardID, Timeout: 10}, DurationSeconds: new(5.0)}
-		_, err = l.shell.SetStrength(t.Context(), owner, control.StrengthRequest{Driving: driving, PrimaryPercent: new(20.0)})
+		driving := control.Driving{
+			Controlled:      control.Controlled{Device: boardID, Timeout: 10},
+			DurationSeconds: new(5.0),
+		}
+		_, err = l.shell.SetStrength(
+			t.Context(),
+			owner,
+			control.StrengthRequest{Driving: driving, PrimaryPercent: new(20.0)},
+		)
 		require.NoError(t, err)
 		_, err = run(l, owner, firmware.Update, updateTo(image(1, 3000)))
 		require.Contains(t, bletest.RequireReason(t, err, ble.GuardDenied).Message, "an output is running")
@@ -164,7 +181,12 @@ func TestAnAgentsUpdateIsAJob(t *testing.T) {
 		require.Equal(t, firmware.Running, first.Status)
 		require.Contains(t, first.Progress, "Uploading 1.1.0: ")
 
-		_, err = run(l, hub.Caller{Credential: "another"}, firmware.Job, firmware.JobRequest{Job: first.Job, Cancel: true})
+		_, err = run(
+			l,
+			hub.Caller{Credential: "another"},
+			firmware.Job,
+			firmware.JobRequest{Job: first.Job, Cancel: true},
+		)
 		bletest.RequireReason(t, err, ble.ConfigError)
 		for range 2 {
 			last, err := run(l, agent, firmware.Job, firmware.JobRequest{Job: first.Job, WaitSeconds: 100})

@@ -101,7 +101,12 @@ func (l lab) grant(level string, unlock ...string) {
 	require.NoError(l.t, err)
 }
 
-func run[Request any](l lab, by hub.Caller, op *hub.Operation[Request, *firmware.Result], req Request) (*firmware.Result, error) {
+func run[Request any](
+	l lab,
+	by hub.Caller,
+	op *hub.Operation[Request, *firmware.Result],
+	req Request,
+) (*firmware.Result, error) {
 	return op.Run(l.t.Context(), l.Hub.Hub, by, req)
 }
 

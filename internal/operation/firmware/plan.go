@@ -123,7 +123,13 @@ func (u *updater) checkPart(ctx context.Context, part mcuboot.Part) error {
 		return nil
 	}
 	var bootloader smp.Bootloader
-	if err := u.ask(ctx, smp.ReadBootloader, smp.Nothing{}, &bootloader); err != nil && !errors.Is(err, smp.ErrRefused) {
+	if err := u.ask(
+		ctx,
+		smp.ReadBootloader,
+		smp.Nothing{},
+		&bootloader,
+	); err != nil &&
+		!errors.Is(err, smp.ErrRefused) {
 		return err
 	}
 	if bootloader.Name != mcuboot.SimulatedBootloader {
@@ -161,7 +167,8 @@ func (u *updater) findRoom(part mcuboot.Part, layout smp.Layout) (uploadAs int, 
 	}
 	if size := len(part.Bytes); room > 0 && size > room {
 		return 0, ble.Errorf(ble.ConfigError, "%s has %d bytes, and the device has room for %d", nameOf(part), size, room).
-			With("length", size).With("limit", room).
+			With("length", size).
+			With("limit", room).
 			WithHint("Check that it was built for this board, or make it smaller. Nothing was uploaded.")
 	}
 	return uploadAs, nil

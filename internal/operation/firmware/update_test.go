@@ -101,7 +101,11 @@ func TestAnImageThatDoesNotBootIsNotConfirmed(t *testing.T) {
 	inLab(t, board(", rejects: 1.1.0", ""), func(t *testing.T, l lab) {
 		_, err := run(l, owner, firmware.Update, updateTo(image(1, 3000)))
 		failure := bletest.RequireReason(t, err, ble.ProtocolError)
-		require.Regexp(t, `does not run 1.1.0 \(\w+\); it runs 1.0.0 \(\w+\), and nothing was confirmed`, failure.Message)
+		require.Regexp(
+			t,
+			`does not run 1.1.0 \(\w+\); it runs 1.0.0 \(\w+\), and nothing was confirmed`,
+			failure.Message,
+		)
 		require.Len(t, l.received(smp.WriteState), 1, "only the test")
 
 		must(l, firmware.Upload, firmware.UploadRequest{Request: request, Source: source(image(1, 3000))})
@@ -219,7 +223,9 @@ func TestACoreThatTheDeviceDoesNotListIsNotClaimed(t *testing.T) {
 			if answer.Group != smp.ImageGroup || answer.ID != smp.ReadState.ID || answer.Decode(&state) != nil {
 				return unchanged(answer)
 			}
-			return smp.State{Slots: slices.DeleteFunc(state.Slots, func(s smp.Slot) bool { return s.Image == 1 && s.Active })}
+			return smp.State{
+				Slots: slices.DeleteFunc(state.Slots, func(s smp.Slot) bool { return s.Image == 1 && s.Active }),
+			}
 		}
 		result := must(l, firmware.Update, updateTo(twoCores(t)))
 		require.Contains(t, fmt.Sprint(result.Notes), "does not list what image 1 runs")
@@ -262,15 +268,18 @@ func TestTheSlotsOwnNumberIsUsedForAnUpload(t *testing.T) {
 	})
 }
 
-// BenchmarkUpload sends 300 kB on a link with round trips of 30 ms. Each write takes 1.4 ms, as 244 bytes do at 2 Mbit/s
-// with the gap and the empty packet that follow. A board with two buffers takes one request at a time.
+// BenchmarkUpload sends 300 kB on a link with round trips of 30 ms. A board with two buffers takes one request at a
+// time. A write takes either no time, or 1.4 ms, which is about what 244 bytes take on the air at 2 Mbit/s.
 func BenchmarkUpload(b *testing.B) {
-	for _, size := range []int{384, 2475} {
+	for _, link := range []struct {
+		bufferSize int
+		eachWrite  string
+	}{{2475, "0ms"}, {2475, "1.4ms"}, {384, "1.4ms"}} {
 		for _, count := range []int{2, 4} {
-			b.Run(fmt.Sprintf("buffers=%dx%d", count, size), func(b *testing.B) {
-				l := newLab(b, board(fmt.Sprintf(", buffer_size: %d, buffer_count: %d", size, count), ", latency: 1.4ms"))
+			b.Run(fmt.Sprintf("write=%s/buffers=%dx%d", link.eachWrite, count, link.bufferSize), func(b *testing.B) {
+				buffers := fmt.Sprintf(", buffer_size: %d, buffer_count: %d", link.bufferSize, count)
+				l := newLab(b, board(buffers, ", latency: "+link.eachWrite))
 				file := image(1, 300_000)
-				b.SetBytes(int64(len(file)))
 				for b.Loop() {
 					must(l, firmware.Upload, firmware.UploadRequest{Request: request, Source: source(file)})
 				}

@@ -48,7 +48,7 @@ type Options struct {
 
 	// If Repeat or For is above zero, the run is a soak. It ends after Repeat rounds, or with the round in which For
 	// passes, whichever comes first.
-	Repeat int           `json:"repeat,omitempty" minimum:"0" jsonschema:"Soak for this many rounds. Default once."`
+	Repeat int           `json:"repeat,omitempty" minimum:"0" jsonschema:"Soak for this many rounds. Default 0, no soak."`
 	For    time.Duration `json:"-"`
 
 	// Server, if set, carries out the steps that must run where the devices and their limits are.

@@ -128,7 +128,11 @@ func (d *device) connect() (ble.Conn, error) {
 			return nil, err
 		}
 	}
-	c := &conn{device: d, subscriptions: map[*CharacteristicSpec]subscription{}, backends: map[backendAddress]net.Conn{}}
+	c := &conn{
+		device:        d,
+		subscriptions: map[*CharacteristicSpec]subscription{},
+		backends:      map[backendAddress]net.Conn{},
+	}
 	c.life, c.kill = context.WithCancelCause(context.Background())
 	c.buildTableLocked()
 	d.conns[c] = true

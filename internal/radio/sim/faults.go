@@ -35,7 +35,8 @@ func (f *WriteFault) Validate() error {
 		return yamlfile.Invalid("the write fault has nothing go wrong").
 			WithHint("Add `error: 0x0e`, `hang: 5s`, `disconnect: true` or `received: never`.")
 	case f.Disconnect && (f.Error != 0 || f.Hang == untilDisconnect):
-		return f.Keys.Line("disconnect").Errorf("a write that loses the link has no ATT error, and cannot hang for ever").
+		return f.Keys.Line("disconnect").
+			Errorf("a write that loses the link has no ATT error, and cannot hang for ever").
 			WithHint("Remove disconnect, or the other fault.")
 	case f.Hang == untilDisconnect && f.Error != 0:
 		return f.Keys.Line("error").Errorf("a write that hangs until the link ends gets no ATT error").

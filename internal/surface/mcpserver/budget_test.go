@@ -46,7 +46,16 @@ func TestTheListOfToolsIsWithinItsBudget(t *testing.T) {
 
 func TestTheInstructionsAreShorterThanClientsCutThem(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		c := serveWith(t, access.Read, simulation, "diagnostics", "devices", "control", "analysis", "firmware").connect()
+		c := serveWith(
+			t,
+			access.Read,
+			simulation,
+			"diagnostics",
+			"devices",
+			"control",
+			"analysis",
+			"firmware",
+		).connect()
 		require.Less(t, len(c.session.InitializeResult().Instructions), 2000)
 	})
 }

@@ -39,7 +39,12 @@ func TestFirmwareIsUpdatedThoughItsLinkIsCut(t *testing.T) {
 	t.Log(result.at("upload"))
 	require.Equal(t, "confirmed", result.at("status"))
 	require.EqualValues(t, 2, result.at("lost_links"))
-	require.Less(t, result.at("upload", "sent_bytes"), float64(len(image)+2*5*1000), "a cut costs at most five requests")
+	require.Less(
+		t,
+		result.at("upload", "sent_bytes"),
+		float64(len(image)+2*5*1000),
+		"a cut costs at most five requests",
+	)
 	require.Equal(t, true, result.at("images", 0, "confirmed"))
 
 	// The board lists an image only if its bytes match its hash.

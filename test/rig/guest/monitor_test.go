@@ -94,7 +94,8 @@ type writeOrder struct {
 
 // note is given each message as it arrives.
 func (o *writeOrder) note(m *dbus.Message) {
-	if m.Headers[dbus.FieldMember].Value() == "WriteValue" && m.Headers[dbus.FieldInterface].Value() == characteristicInterface {
+	if m.Headers[dbus.FieldMember].Value() == "WriteValue" &&
+		m.Headers[dbus.FieldInterface].Value() == characteristicInterface {
 		o.mu.Lock()
 		defer o.mu.Unlock()
 		o.serials = append(o.serials, m.Serial())

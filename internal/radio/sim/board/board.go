@@ -171,7 +171,11 @@ func (b *Board) restart() {
 		case s.IsPending && slices.ContainsFunc(b.spec.Rejects, isItsVersion):
 			b.Memory.Images[number] = slots{Running: s.Running}
 		case s.IsPending || s.IsOnTest:
-			b.Memory.Images[number] = slots{Running: *s.Spare, Spare: &s.Running, IsOnTest: s.IsPending && !s.IsPermanent}
+			b.Memory.Images[number] = slots{
+				Running:  *s.Spare,
+				Spare:    &s.Running,
+				IsOnTest: s.IsPending && !s.IsPermanent,
+			}
 		}
 	}
 }

@@ -43,7 +43,13 @@ func (p Printer) Firmware(r *firmware.Result) {
 	p.DeviceHeading(*r.Device)
 	table := screen.NewTable("IMAGE", "SLOT", "VERSION", "STATE", "HASH")
 	for _, i := range r.Images {
-		table.Add(plain("%d", i.Image), plain("%d", i.Slot), strong("%s", i.Version), imageState(i), faint("%s", i.Hash))
+		table.Add(
+			plain("%d", i.Image),
+			plain("%d", i.Slot),
+			strong("%s", i.Version),
+			imageState(i),
+			faint("%s", i.Hash),
+		)
 	}
 	if len(r.Images) == 0 {
 		p.Println(plain("It lists no image."))
