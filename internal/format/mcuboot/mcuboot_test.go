@@ -123,6 +123,7 @@ func TestAWrongFileIsNamed(t *testing.T) {
 		"lists 0 files":                         listing(""),
 		`"b" cannot be read: file does not`:     listing(`{"file": "b"}`),
 		`holds "b", which is damaged`:           listing(`{"file": "b"}`, "b", sample[:40]),
+		"unpacks to more than":                  listing(`{"file": "b"}, {"file": "b", "image_index": "1"}`, "b", string(Sample(Version{}, 9<<20))),
 		"a wrong image_index":                   listing(`{"file": "a", "image_index": "-1"}`),
 		"two files for image 0":                 listing(`{"file": "a"}, {"file": "a", "slot": "1"}`),
 		"more than 16 MiB":                      listing(`{"file": "b"}`, "b", string(make([]byte, MaxFileSize+1))),

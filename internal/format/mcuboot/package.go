@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	// MaxFileSize bounds a file, and each image in a zip.
+	// MaxFileSize bounds a file, and the images of a zip together.
 	MaxFileSize = 16 << 20
 	// maxParts bounds the images in a zip.
 	maxParts = 8
@@ -101,10 +101,15 @@ func openZip(data []byte) (parts Package, err error) {
 	if err != nil {
 		return nil, err
 	}
+	unpacked := 0
 	for _, entry := range m.Files {
 		content, err := readEntry(archive, entry.File)
 		if err != nil {
 			return nil, damaged("%s cannot be read: %w", ble.Quote(entry.File), err)
+		}
+		unpacked += len(content)
+		if unpacked > MaxFileSize {
+			return nil, refuse("unpacks to more than 16 MiB, which is the most for firmware").WithHint(useSignedImage)
 		}
 		var part Part
 		if part.Image, err = Parse(content); err != nil {

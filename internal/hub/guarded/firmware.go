@@ -47,7 +47,14 @@ func (d *Device) OpenToUpdate(
 
 // Connect gives the device a link if it has none, makes the remaining checks, and listens for answers.
 func (f *Firmware) Connect(ctx context.Context) error {
-	d := f.device
+	d, level := f.device, access.Control
+	if f.mayChange {
+		level = access.Write
+	}
+	// The grant may have been withdrawn while the device was restarting.
+	if err := d.guard().Require(ctx, level); err != nil {
+		return err
+	}
 	if err := d.ReconnectIfLost(ctx); err != nil {
 		return err
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
@@ -76,7 +77,7 @@ func (u *updater) restartOnce(ctx context.Context) error {
 	if err := u.withState(ctx, func() error { return nil }); err != nil {
 		return err
 	}
-	ranBefore := u.state.running().String()
+	before := u.state
 	u.standing = "the device may have restarted"
 	isAcknowledged, err := u.restart(ctx)
 	if errors.Is(err, smp.ErrRefused) {
@@ -85,22 +86,35 @@ func (u *updater) restartOnce(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	wasPending := u.state.pending()
 	return u.withState(ctx, func() error {
-		if u.state.running().String() != ranBefore {
-			return nil
-		}
-		if !isAcknowledged {
+		if !isAcknowledged && reflect.DeepEqual(before, u.state) {
 			return ble.Errorf(ble.DeviceUnavailable, "outcome unknown: the device did not answer the request to restart").
 				WithHint("It runs what it ran before. Reset it again if that is still wanted.")
 		}
-		if len(wasPending) > 0 {
-			u.standing = "it still runs " + ranBefore
-			return didNotBoot(wasPending.String())
-		}
-		return nil
+		u.standing = fmt.Sprintf("it runs %s", u.state.running())
+		return u.checkBooted(slices.Concat(before.pending(), before.fallbacks()))
 	})
 }
+
+// checkBooted fails unless the device runs the images that were due to run after a restart.
+func (u *updater) checkBooted(due state) error {
+	for _, slot := range due {
+		image, now := name(slot.Version, slot.Hash), u.state.ofImage(slot.Image)
+		switch {
+		case now.running().String() == image:
+		case len(now.pending())+len(now.fallbacks()) > 0:
+			return ble.Errorf(ble.ProtocolError, "the device agreed to restart, and %s is still waiting to run", image).
+				WithHint("It may not have restarted. Read its log, and reset it again.")
+		case len(now.running()) == 0:
+			u.note(unlistedNote, slot.Image, image)
+		default:
+			return didNotBoot(image)
+		}
+	}
+	return nil
+}
+
+const unlistedNote = "The device does not list what image %d runs, so %s could not be checked."
 
 func didNotBoot(image string) error {
 	return ble.Errorf(ble.ProtocolError, "the device restarted, and does not run %s", image).
@@ -126,6 +140,9 @@ func (u *updater) bootPackage(ctx context.Context) error {
 			return ble.Errorf(ble.ProtocolError, "the image is still pending after %d requests to restart", restarts).
 				WithHint("Check that the device has MCUboot, and that its bootloader can reach the spare slot.")
 		}
+		if err := u.checkNothingIsOnTest(); err != nil {
+			return err
+		}
 		u.standing = "the new image may be pending or running, and is not confirmed"
 		if _, err := u.restart(ctx); err != nil {
 			return err
@@ -139,7 +156,7 @@ func (u *updater) bootPackage(ctx context.Context) error {
 // boots whichever has the higher version.
 func (u *updater) markPackage(ctx context.Context) (needsNoMark bool, err error) {
 	for _, part := range u.parts {
-		slots := u.state.holding(part)
+		slots := u.state.holding(part).spare()
 		if u.state.runs(part) || len(slots) == 0 {
 			continue
 		}
@@ -163,17 +180,24 @@ func (u *updater) checkRunning() error {
 		switch running := u.state.ofImage(part.Number).running(); {
 		case u.state.runs(part):
 		case len(running) == 0 && seesOneRun:
-			u.note(
-				"The device does not list what image %d runs, so %s could not be checked.",
-				part.Number,
-				nameOf(part),
-			)
+			u.note(unlistedNote, part.Number, nameOf(part))
 		case len(running) == 0:
 			return ble.Errorf(ble.ProtocolError, "the device does not list what image %d runs", part.Number).
 				WithHint("Check its version in another way, such as by reading firmware_revision.")
 		default:
 			u.standing = fmt.Sprintf("it runs %s, and nothing was confirmed", u.state.running())
 			return didNotBoot(nameOf(part))
+		}
+	}
+	return nil
+}
+
+// checkNoOtherIsPending fails if the next restart would replace a part with some other image.
+func (u *updater) checkNoOtherIsPending() error {
+	for _, part := range u.parts {
+		if other := u.state.ofImage(part.Number).pending(); len(other) > 0 && !u.state.isPending(part) {
+			return ble.Errorf(ble.ProtocolError, "the device runs %s, but %s is pending", nameOf(part), other).
+				WithHint("Run `gattkeeper firmware reset` twice, which tries the pending image and then undoes it.")
 		}
 	}
 	return nil

@@ -81,7 +81,9 @@ func (c *client) persist(ctx context.Context, work func() error) error {
 		}
 		err := work()
 		isSilence := errors.Is(err, errSilence)
-		if err == nil || !isTemporary(ctx, err) || isSilence && !c.hasAnswered {
+		// One new link is worth trying even for a device that has never answered. It may hold half of an old request.
+		isDeaf := isSilence && !c.hasAnswered && c.lostLinks > 0
+		if err == nil || !isTemporary(ctx, err) || isDeaf {
 			return err
 		}
 		c.lostLinks++

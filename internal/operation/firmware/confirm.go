@@ -3,10 +3,15 @@ package firmware
 import (
 	"cmp"
 	"context"
+	"fmt"
+	"slices"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/format/smp"
 )
+
+// The application, which is image 0, is confirmed last. By default Zephyr refuses to confirm any other image, and a
+// restart then undoes them all together.
 
 // confirmPackage confirms the parts, once it has seen on the same link that they run.
 func (u *updater) confirmPackage(ctx context.Context) error {
@@ -14,8 +19,8 @@ func (u *updater) confirmPackage(ctx context.Context) error {
 		if err := u.checkRunning(); err != nil {
 			return err
 		}
-		for _, part := range u.parts {
-			if err := u.confirm(ctx, u.state.holding(part).onTest()); err != nil {
+		for _, part := range slices.Backward(u.parts) {
+			if err := u.confirm(ctx, part.Number); err != nil {
 				return err
 			}
 		}
@@ -28,6 +33,10 @@ func (u *updater) confirmWhatRuns(ctx context.Context) error {
 	var ranAtFirst string
 	return u.withState(ctx, func() error {
 		running := u.state.running()
+		if len(running) == 0 {
+			return ble.Errorf(ble.ProtocolError, "the device lists no image as running, so none was confirmed").
+				WithHint("It may be in its bootloader. Reset it, and list its images again.")
+		}
 		if ranAtFirst == "" && !u.state.isOnTest() {
 			u.note("Nothing was on test. The device runs %s, which it had confirmed already.", running)
 		}
@@ -36,27 +45,43 @@ func (u *updater) confirmWhatRuns(ctx context.Context) error {
 			u.standing = "it runs " + running.String()
 			return didNotBoot(ranAtFirst)
 		}
-		return u.confirm(ctx, u.state.onTest())
+		for _, slot := range slices.Backward(u.state) { // a device lists its images in order
+			if err := u.confirm(ctx, slot.Image); err != nil {
+				return err
+			}
+		}
+		return nil
 	})
 }
 
-func (u *updater) confirm(ctx context.Context, slots state) error {
-	for _, slot := range slots {
-		image := name(slot.Version, slot.Hash)
-		u.call.Announce("Confirming %s", image)
-		u.standing = image + " may not be confirmed, and a restart would then undo it"
-		// With no hash the device confirms the application that is running, and so never an image that has not run.
-		mark := smp.Mark{Confirm: true}
-		if slot.Image != 0 {
-			mark.Hash = slot.Hash
-		}
-		if err := u.askForState(ctx, smp.WriteState, mark); err != nil {
-			return err
-		}
-		if now := u.state.ofImage(slot.Image); now.isOnTest() || now.running().String() != image {
-			return ble.Errorf(ble.ProtocolError, "the device does not list %s as running and confirmed", image).
-				WithHint("Run `gattkeeper firmware list`, and read the device's log.")
-		}
+// confirm has the device keep what it runs as one of its images, unless it does so already.
+func (u *updater) confirm(ctx context.Context, number int) error {
+	slots := u.state.ofImage(number)
+	if !slots.isOnTest() && len(slots.fallbacks()) == 0 {
+		return nil
+	}
+	// To a device that does not know which slot is running, the request would mean "boot this, and keep it".
+	running := u.listed.ofImage(number).running()
+	if len(running) == 0 {
+		u.standing = fmt.Sprintf("a restart would bring back %s", u.state.fallbacks())
+		return ble.Errorf(ble.ProtocolError, "image %d is on test, and this device cannot be asked to confirm it", number).
+			WithHint("Have its firmware confirm that image itself, or use a newer Zephyr.")
+	}
+
+	image := running.String()
+	u.call.Announce("Confirming %s", image)
+	u.standing = image + " may not be confirmed, and a restart would then undo it"
+	// With no hash the device confirms the application that is running, and so never an image that has not run.
+	mark := smp.Mark{Confirm: true}
+	if number != 0 {
+		mark.Hash = running[0].Hash
+	}
+	if err := u.askForState(ctx, smp.WriteState, mark); err != nil {
+		return err
+	}
+	if now := u.state.ofImage(number); now.isOnTest() || now.running().String() != image {
+		return ble.Errorf(ble.ProtocolError, "the device does not list %s as running and confirmed", image).
+			WithHint("Run `gattkeeper firmware list`, and read the device's log.")
 	}
 	return nil
 }

@@ -79,7 +79,7 @@ func update(ctx context.Context, c *hub.Call, req UpdateRequest) (*Result, error
 			return "", err
 		}
 		if u.runsAll() && !u.state.isOnTest() {
-			return AlreadyRunning, nil
+			return AlreadyRunning, u.checkNoOtherIsPending()
 		}
 		if err := u.bootPackage(ctx); err != nil {
 			return "", err

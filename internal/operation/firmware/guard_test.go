@@ -226,3 +226,23 @@ func TestACallThatIsCancelledLeavesNoJobRunning(t *testing.T) {
 		require.Len(t, l.device.Writes(), writes)
 	})
 }
+
+func TestAWithdrawnGrantEndsTheWaitForARestart(t *testing.T) {
+	inLab(t, strings.Replace(board("", ""), "restart: 3s", "restart: 15s", 1), func(t *testing.T, l lab) {
+		wait := l.inBackground(agent, image(1, 100), 2*time.Second)
+		l.grant("none")
+		bletest.RequireReason(t, wait(), ble.GuardDenied)
+		require.Equal(t, 1, l.device.Activity(boardID).Connects)
+	})
+}
+
+func TestAnUpdateFollowsOneThatWasCancelledWithinARequest(t *testing.T) {
+	inLab(t, board("", ", latency: 10ms"), func(t *testing.T, l lab) {
+		ctx, cancel := context.WithTimeout(t.Context(), 505*time.Millisecond)
+		defer cancel()
+		_, err := firmware.Update.Run(ctx, l.Hub.Hub, owner, updateTo(slowImage))
+		require.ErrorContains(t, err, "has not been touched")
+		must(l, firmware.Update, updateTo(slowImage))
+		require.Equal(t, updated, l.slots())
+	})
+}

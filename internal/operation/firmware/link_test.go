@@ -105,12 +105,12 @@ func TestALostAnswerIsMadeUpForByTheNext(t *testing.T) {
 	})
 }
 
-func TestADeviceThatNeverAnswersIsGivenUpAtOnce(t *testing.T) {
+func TestADeviceThatNeverAnswersIsSoonGivenUp(t *testing.T) {
 	inLab(t, board("", ""), func(t *testing.T, l lab) {
 		l.device.change = func(smp.Packet) any { return nil }
 		_, err := run(l, owner, firmware.Update, updateTo(image(1, 100)))
 		require.Contains(t, bletest.RequireReason(t, err, ble.Timeout).Message, "did not answer an SMP request")
-		require.Len(t, l.device.Writes(), 1)
+		require.Len(t, l.device.Writes(), 2)
 	})
 }
 

@@ -61,6 +61,9 @@ func (u *updater) planUploads(ctx context.Context) (uploads []*uploader, err err
 	if len(needed) == 0 {
 		return nil, nil
 	}
+	if err := u.checkNothingIsOnTest(); err != nil {
+		return nil, err
+	}
 
 	var layout smp.Layout
 	if err := u.ask(ctx, smp.ReadSlots, smp.Nothing{}, &layout); err != nil && !errors.Is(err, smp.ErrRefused) {
@@ -106,13 +109,17 @@ func (u *updater) partsForSlots() (kept mcuboot.Package, err error) {
 	return kept, nil
 }
 
-func (u *updater) checkPart(ctx context.Context, part mcuboot.Part) error {
-	slots := u.state.ofImage(part.Number)
-	if fallback := slots.spare(); slots.isOnTest() && len(fallback) > 0 && fallback[0].Confirmed {
-		return ble.Errorf(ble.ProtocolError, "the running image %s is on test, and the spare slot holds %s to go back to",
-			slots.onTest(), fallback).
+// checkNothingIsOnTest refuses to go on while the device has an image to go back to. An upload would erase that image,
+// and a restart would bring it back.
+func (u *updater) checkNothingIsOnTest() error {
+	if fallbacks := u.state.fallbacks(); len(fallbacks) > 0 {
+		return ble.Errorf(ble.ProtocolError, "the running image is on test, and the device holds %s to go back to", fallbacks).
 			WithHint("Keep the running one with `gattkeeper firmware confirm`, or go back with `gattkeeper firmware reset`.")
 	}
+	return nil
+}
+
+func (u *updater) checkPart(ctx context.Context, part mcuboot.Part) error {
 	if part.IsEncrypted {
 		u.note("%s is encrypted, so only the device can check its hash.", nameOf(part))
 	}

@@ -12,6 +12,19 @@ import (
 // state is the slots that a device has listed.
 type state []smp.Slot
 
+// understand returns what a list means. An older Zephyr gives the first slot of a second image the flags of the other
+// slot, and never says that it is running.
+func understand(listed state) state {
+	meant := slices.Clone(listed)
+	for i, slot := range meant {
+		if both := listed.ofImage(slot.Image); slot.Image > 0 && slot.Slot == 0 && len(both.running()) == 0 {
+			meant[i].Active, meant[i].Pending = true, false
+			meant[i].Confirmed = !slices.ContainsFunc(both, func(s smp.Slot) bool { return s.Slot != 0 && s.Confirmed })
+		}
+	}
+	return meant
+}
+
 func (s state) where(keep func(smp.Slot) bool) state {
 	return slices.DeleteFunc(slices.Clone(s), func(slot smp.Slot) bool { return !keep(slot) })
 }
@@ -31,6 +44,11 @@ func (s state) pending() state { return s.where(func(slot smp.Slot) bool { retur
 // onTest is the running images that have not been confirmed.
 func (s state) onTest() state {
 	return s.running().where(func(slot smp.Slot) bool { return !slot.Confirmed })
+}
+
+// fallbacks is the images that a restart would bring back.
+func (s state) fallbacks() state {
+	return s.spare().where(func(slot smp.Slot) bool { return slot.Confirmed })
 }
 
 func (s state) isOnTest() bool { return len(s.onTest()) > 0 }

@@ -216,22 +216,6 @@ func TestAZipUpdatesEachCoreWithOneRestart(t *testing.T) {
 	})
 }
 
-func TestACoreThatTheDeviceDoesNotListIsNotClaimed(t *testing.T) {
-	inLab(t, board(", images: 2", ", mtu: 517"), func(t *testing.T, l lab) {
-		l.device.change = func(answer smp.Packet) any {
-			var state smp.State
-			if answer.Group != smp.ImageGroup || answer.ID != smp.ReadState.ID || answer.Decode(&state) != nil {
-				return unchanged(answer)
-			}
-			return smp.State{
-				Slots: slices.DeleteFunc(state.Slots, func(s smp.Slot) bool { return s.Image == 1 && s.Active }),
-			}
-		}
-		result := must(l, firmware.Update, updateTo(twoCores(t)))
-		require.Contains(t, fmt.Sprint(result.Notes), "does not list what image 1 runs")
-	})
-}
-
 func TestOfTwoBuildsTheOneForTheSpareSlotIsSent(t *testing.T) {
 	inLab(t, board("", ""), func(t *testing.T, l lab) {
 		forSpare := image(1, 3001)

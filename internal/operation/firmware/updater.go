@@ -24,9 +24,9 @@ type updater struct {
 	parts mcuboot.Package
 	// sendsEvenIfRunning is false for an update, which has nothing to do about an image that the device runs already.
 	sendsEvenIfRunning bool
-	// state is what the device listed last.
-	state  state
-	result Result
+	// listed is what the device listed last, and state what that means.
+	listed, state state
+	result        Result
 	// standing says how the device would be left if the operation ended now. It is empty until something is changed.
 	standing string
 }
@@ -37,10 +37,13 @@ func newUpdater(c *hub.Call, found *guarded.Device, opened *guarded.Firmware, wh
 }
 
 func (u *updater) finish(status Status) *Result {
+	if kept := u.state.pending().where(func(slot smp.Slot) bool { return slot.Permanent }); len(kept) > 0 {
+		u.note("The device will run %s after its next restart, and keep it without a test.", kept)
+	}
 	result := u.result
 	result.Status, result.LostLinks = status, u.lostLinks
 	result.Device = new(u.found.Reached().Device)
-	result.Images = lists.Map(u.state, newImage)
+	result.Images = lists.Map(u.listed, newImage)
 	return &result
 }
 
@@ -75,7 +78,7 @@ func (u *updater) askForState(ctx context.Context, command smp.Command, body any
 	var answer smp.State
 	err := u.ask(ctx, command, body, &answer)
 	if err == nil {
-		u.state = answer.Slots
+		u.listed, u.state = answer.Slots, understand(answer.Slots)
 	}
 	return err
 }

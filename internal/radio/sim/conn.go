@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/gattkeeper/gattkeeper/internal/ble"
+	"github.com/gattkeeper/gattkeeper/internal/format/smp"
 )
 
 // conn is one central's connection to a device.
@@ -204,6 +205,9 @@ func (c *conn) unsubscribeLocked(spec *CharacteristicSpec) {
 	if s, ok := c.subscriptions[spec]; ok {
 		s.cancel()
 		delete(c.subscriptions, spec)
+		if c.device.board != nil && spec.UUID == smp.Characteristic {
+			c.device.board.Unsubscribed()
+		}
 	}
 }
 

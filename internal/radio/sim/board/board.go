@@ -82,6 +82,9 @@ func (b *Board) Receive(write []byte) (answer []byte) {
 // Answered frees the buffer of a request.
 func (b *Board) Answered() { b.unanswered-- }
 
+// Unsubscribed drops a request of which only a part has come, as Zephyr does.
+func (b *Board) Unsubscribed() { b.writes = program.Assembler{} }
+
 // LinkEnded frees every buffer.
 func (b *Board) LinkEnded() { *b = Board{spec: b.spec, Memory: b.Memory} }
 

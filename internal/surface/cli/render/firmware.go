@@ -1,6 +1,7 @@
 package render
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -30,7 +31,7 @@ func (p Printer) FirmwareProgress() func(step string) {
 }
 
 var firmwareVerdicts = map[firmware.Status]string{
-	firmware.Uploaded:       "Uploaded. It does not run until `firmware test` and `firmware reset`.",
+	firmware.Uploaded:       "Uploaded. To run it, use `firmware test` and then `firmware reset`.",
 	firmware.Pending:        "Marked. It runs once, after `firmware reset`.",
 	firmware.Restarted:      "Restarted.",
 	firmware.OnTest:         "The new image is running, on test. Keep it with `firmware confirm`, or undo it with `firmware reset`.",
@@ -64,7 +65,9 @@ func (p Printer) Firmware(r *firmware.Result) {
 		p.Println(warn("It carried on after %s.", count(r.LostLinks, "lost link")))
 	}
 	p.printNotes(r.Notes)
-	if verdict := firmwareVerdicts[r.Status]; verdict != "" {
+	// The verdicts take it that an image is tested first. A note has said so if it will not be.
+	skipsTest := slices.ContainsFunc(r.Images, func(i firmware.Image) bool { return i.Pending && i.Permanent })
+	if verdict := firmwareVerdicts[r.Status]; verdict != "" && !skipsTest {
 		p.Println(good("%s", verdict))
 	}
 }
