@@ -7,6 +7,7 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/surface/cli/config"
 	"github.com/gattkeeper/gattkeeper/internal/surface/cli/logcmd"
 	"github.com/gattkeeper/gattkeeper/internal/surface/cli/profilecmd"
+	"github.com/gattkeeper/gattkeeper/internal/surface/cli/servecmd"
 )
 
 // commands is the grammar of the command line. Besides kong's own tags, a command has these:
@@ -52,15 +53,15 @@ type commands struct {
 	Log      logcmd.Command      `cmd:"" group:"evidence" uses:"keys" server:"ignored" help:"Read a Bluetooth log from a phone, a computer or a sniffer."`
 	ToSim    logcmd.ToSimCommand `cmd:"" group:"evidence" uses:"" server:"ignored" help:"Turn a capture or a log into a simulation file that you can edit."`
 
-	MCP     mcpCommand     `cmd:"" group:"agent" uses:"database,keys,limits,record" replay:"works" name:"mcp" help:"Serve the tools to an MCP client over stdio."`
-	Serve   serveCommand   `cmd:"" group:"agent" uses:"database,keys,limits,record" help:"Serve the tools over HTTP, with sign-in and OAuth."`
-	Gateway gatewayCommand `cmd:"" group:"agent" uses:"database,server,limits,record" help:"Offer this machine's radio to a server."`
-	Console consoleCommand `cmd:"" group:"agent" uses:"database,keys,limits,record" help:"Open the console, where granting and Stop are one tap."`
-	Token   tokenCommand   `cmd:"" group:"agent" uses:"database" help:"Create, list and revoke the credentials of serve."`
-	Grant   grantCommand   `cmd:"" group:"agent" uses:"database" help:"Set what agents may do with a device."`
-	Revoke  revokeCommand  `cmd:"" group:"agent" uses:"database" help:"Take all access to a device away from agents."`
-	Devices devicesCommand `cmd:"" group:"agent" uses:"database" help:"List known devices, their grants, and what agents have asked for."`
-	Audit   auditCommand   `cmd:"" group:"agent" uses:"database" help:"Show who did what to which device."`
+	MCP     servecmd.MCP     `cmd:"" group:"agent" uses:"database,keys,limits,record" replay:"works" name:"mcp" help:"Serve the tools to an MCP client over stdio."`
+	Serve   servecmd.Serve   `cmd:"" group:"agent" uses:"database,keys,limits,record" help:"Serve the tools over HTTP, with sign-in and OAuth."`
+	Gateway servecmd.Gateway `cmd:"" group:"agent" uses:"database,server,limits,record" help:"Offer this machine's radio to a server."`
+	Console servecmd.Console `cmd:"" group:"agent" uses:"database,keys,limits,record" help:"Open the console, where granting and Stop are one tap."`
+	Token   servecmd.Token   `cmd:"" group:"agent" uses:"database" help:"Create, list and revoke the credentials of serve."`
+	Grant   grantCommand     `cmd:"" group:"agent" uses:"database" help:"Set what agents may do with a device."`
+	Revoke  revokeCommand    `cmd:"" group:"agent" uses:"database" help:"Take all access to a device away from agents."`
+	Devices devicesCommand   `cmd:"" group:"agent" uses:"database" help:"List known devices, their grants, and what agents have asked for."`
+	Audit   auditCommand     `cmd:"" group:"agent" uses:"database" help:"Show who did what to which device."`
 
 	Setup      setupCommand      `cmd:"" group:"setup" uses:"" server:"ignored" help:"Print an MCP client's configuration, and install the Skill."`
 	Completion completionCommand `cmd:"" group:"setup" uses:"" server:"ignored" help:"Print a shell's completion script."`

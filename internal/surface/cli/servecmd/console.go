@@ -1,4 +1,4 @@
-package cli
+package servecmd
 
 import (
 	"github.com/gattkeeper/gattkeeper/internal/hub"
@@ -8,14 +8,17 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/surface/daemon"
 )
 
-type consoleCommand struct{}
+// Console is `gattkeeper console`.
+type Console struct{}
 
-func (*consoleCommand) Help() string {
+// Help returns the end of the command's help.
+func (*Console) Help() string {
 	return "It opens the console of a running `mcp` or `serve`. " +
 		"If there is none, it serves one on this machine until Ctrl-C.\n\n" + app.Examples("console")
 }
 
-func (*consoleCommand) Run(a *app.App) error {
+// Run serves until the process is told to end.
+func (*Console) Run(a *app.App) error {
 	const idleSeconds = 120
 	if origin := desktop.RunningConsole(a.DataPath()); origin != "" {
 		return openConsole(a, origin)

@@ -1,4 +1,4 @@
-package cli
+package servecmd
 
 import (
 	"sync"
@@ -10,7 +10,8 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/surface/daemon"
 )
 
-type mcpCommand struct {
+// MCP is `gattkeeper mcp`.
+type MCP struct {
 	Access      string   `env:"GATTKEEPER_ACCESS" default:"read" predictor:"level" help:"The level of devices with no grant: none, read, control or write."`
 	Tools       []string `env:"GATTKEEPER_TOOLS" default:"diagnostics,control" help:"The toolsets to offer: diagnostics, control, devices, analysis, firmware."`
 	EvidenceDir string   `env:"GATTKEEPER_EVIDENCE_DIR" default:"." type:"path" placeholder:"DIR" help:"The only folder whose captures, workflows and logs the tools reach."`
@@ -22,12 +23,14 @@ type idleFlag struct {
 	SessionIdleSeconds config.Seconds `env:"GATTKEEPER_SESSION_IDLE_SECONDS,BLEA_SESSION_IDLE_SECONDS" default:"120" help:"How long an unused connection is kept; 0 keeps it for ever."`
 }
 
-func (*mcpCommand) Help() string {
+// Help returns the end of the command's help.
+func (*MCP) Help() string {
 	return "An MCP client starts this. It stops its outputs, releases its devices and exits when its input ends.\n\n" +
 		app.Examples("mcp", "mcp --radio demo --access none")
 }
 
-func (c *mcpCommand) Run(a *app.App) error {
+// Run serves until the process is told to end.
+func (c *MCP) Run(a *app.App) error {
 	var settings hub.Settings
 	var console *daemon.Console
 	if c.Console {

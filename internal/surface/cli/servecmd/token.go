@@ -1,4 +1,4 @@
-package cli
+package servecmd
 
 import (
 	"slices"
@@ -10,7 +10,8 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/surface/daemon"
 )
 
-type tokenCommand struct {
+// Token is `gattkeeper token`.
+type Token struct {
 	Tenant string `default:"default" placeholder:"NAME" help:"Whose credentials."`
 
 	Create tokenCreateCommand `cmd:"" help:"Print a new bearer token. It cannot be shown again."`
@@ -20,7 +21,8 @@ type tokenCommand struct {
 	Link   tokenLinkCommand   `cmd:"" help:"Print a link that signs one browser in as the owner."`
 }
 
-func (*tokenCommand) Help() string {
+// Help returns the end of the command's help.
+func (*Token) Help() string {
 	return "They count at once in a running server. Only a hash of each is stored.\n\n" +
 		app.Examples(
 			"token create --role agent --name laptop",
@@ -31,9 +33,9 @@ func (*tokenCommand) Help() string {
 }
 
 // AfterApply checks the tenant's name. kong calls it once the flags have their values.
-func (c *tokenCommand) AfterApply() error { return auth.CheckTenant(c.Tenant) }
+func (c *Token) AfterApply() error { return auth.CheckTenant(c.Tenant) }
 
-func (c *tokenCommand) holder() auth.Holder { return daemon.ShellUser(c.Tenant) }
+func (c *Token) holder() auth.Holder { return daemon.ShellUser(c.Tenant) }
 
 type tokenCreateCommand struct {
 	Role string `required:"" help:"agent (the MCP endpoints only), owner, or bridge (offers devices and can stop them)."`
@@ -42,7 +44,7 @@ type tokenCreateCommand struct {
 	app.JSONFlag
 }
 
-func (c *tokenCreateCommand) Run(a *app.App, token *tokenCommand) error {
+func (c *tokenCreateCommand) Run(a *app.App, token *Token) error {
 	req := auth.TokenRequest{Role: c.Role, Name: c.Name, Days: c.Days}
 	made, err := auth.New(a.Store()).CreateToken(a.Ctx, token.holder(), req)
 	if err != nil {
@@ -56,7 +58,7 @@ type tokenListCommand struct {
 	app.JSONFlag
 }
 
-func (*tokenListCommand) Run(a *app.App, token *tokenCommand) error {
+func (*tokenListCommand) Run(a *app.App, token *Token) error {
 	list, err := auth.New(a.Store()).ListTokens(a.Ctx, token.holder())
 	if err != nil {
 		return err
@@ -70,7 +72,7 @@ type tokenFindCommand struct {
 	app.JSONFlag
 }
 
-func (c *tokenFindCommand) Run(a *app.App, token *tokenCommand) error {
+func (c *tokenFindCommand) Run(a *app.App, token *Token) error {
 	if token.Tenant != hub.DefaultTenant {
 		return ble.Errorf(ble.ConfigError, "token find looks in every tenant").WithHint("Leave --tenant out.")
 	}
@@ -89,7 +91,7 @@ type tokenRevokeCommand struct {
 	app.JSONFlag
 }
 
-func (c *tokenRevokeCommand) Run(a *app.App, token *tokenCommand) error {
+func (c *tokenRevokeCommand) Run(a *app.App, token *Token) error {
 	choices := []bool{c.ID != "", c.User != "", c.All}
 	chosen := slices.DeleteFunc(choices, func(given bool) bool { return !given })
 	switch {
@@ -111,7 +113,7 @@ func (c *tokenRevokeCommand) Run(a *app.App, token *tokenCommand) error {
 	return nil
 }
 
-func (c *tokenRevokeCommand) revokeOne(a *app.App, token *tokenCommand) error {
+func (c *tokenRevokeCommand) revokeOne(a *app.App, token *Token) error {
 	revoked, err := auth.New(a.Store()).RevokeToken(a.Ctx, token.holder(), c.ID)
 	if err != nil {
 		return err
@@ -122,7 +124,7 @@ func (c *tokenRevokeCommand) revokeOne(a *app.App, token *tokenCommand) error {
 
 type tokenLinkCommand struct{}
 
-func (*tokenLinkCommand) Run(a *app.App, token *tokenCommand) error {
+func (*tokenLinkCommand) Run(a *app.App, token *Token) error {
 	link, err := daemon.SignInLink(a.Ctx, a.Store(), token.Tenant, daemon.LastOrigin(a.DataPath()))
 	if err != nil {
 		return err

@@ -1,4 +1,6 @@
-package cli
+// Package servecmd has the commands that keep serving, which are mcp, serve, gateway and console, and `token`, which
+// makes their credentials.
+package servecmd
 
 import (
 	"log/slog"
@@ -19,7 +21,8 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/surface/setup"
 )
 
-type serveCommand struct {
+// Serve is `gattkeeper serve`.
+type Serve struct {
 	Host           string   `env:"GATTKEEPER_HOST,MCP_HOST" placeholder:"ADDRESS" help:"The address to listen on; 127.0.0.1 by default, or every address with --domain."`
 	Port           string   `env:"GATTKEEPER_PORT,MCP_PORT" placeholder:"N" help:"The port; 8000 by default, or 443 with --domain."`
 	Domain         string   `env:"GATTKEEPER_DOMAIN" placeholder:"NAME" help:"Serve HTTPS for this name, with a certificate from Let's Encrypt, whose terms you accept."`
@@ -50,7 +53,8 @@ type serveCommand struct {
 	logFlags
 }
 
-func (*serveCommand) Help() string {
+// Help returns the end of the command's help.
+func (*Serve) Help() string {
 	return "Everything needs a credential, on this machine too. " +
 		"On its first run it prints a link that signs you in.\n\n" +
 		app.Examples(
@@ -60,7 +64,8 @@ func (*serveCommand) Help() string {
 		)
 }
 
-func (c *serveCommand) Run(a *app.App) error {
+// Run serves until the process is told to end.
+func (c *Serve) Run(a *app.App) error {
 	c.startLogging()
 	settings, err := c.settings(a.DataPath())
 	if err != nil {
@@ -91,7 +96,7 @@ func (c *serveCommand) Run(a *app.App) error {
 
 // welcome prints where the server is. A server's output is often kept as a log, so it includes a sign-in link only on
 // a terminal, or on the first run of a server that has no OpenID Connect provider.
-func (c *serveCommand) welcome(a *app.App, origin string, firstRun bool) (err error) {
+func (c *Serve) welcome(a *app.App, origin string, firstRun bool) (err error) {
 	link := ""
 	if a.Out.IsTerminal() || firstRun && c.OIDCIssuer == "" {
 		if link, err = daemon.SignInLink(a.Ctx, a.Store(), hub.DefaultTenant, origin); err != nil {
@@ -115,7 +120,7 @@ func commandOnSameData(a *app.App, command string) string {
 }
 
 // settings checks the flags, and turns them into the HTTP server's settings.
-func (c *serveCommand) settings(dataDir string) (settings httpapi.Settings, err error) {
+func (c *Serve) settings(dataDir string) (settings httpapi.Settings, err error) {
 	settings = httpapi.Settings{
 		Network: network.Settings{
 			Host:           c.Host,

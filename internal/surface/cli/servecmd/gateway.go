@@ -1,4 +1,4 @@
-package cli
+package servecmd
 
 import (
 	"github.com/gattkeeper/gattkeeper/internal/hub"
@@ -8,13 +8,15 @@ import (
 	"github.com/gattkeeper/gattkeeper/internal/surface/offer"
 )
 
-type gatewayCommand struct {
+// Gateway is `gattkeeper gateway`.
+type Gateway struct {
 	AllowDevice []string `env:"GATTKEEPER_ALLOW_DEVICE" placeholder:"ID" help:"Offer only these devices; by default every one in range."`
 	MaxAccess   string   `env:"GATTKEEPER_MAX_ACCESS" default:"write" predictor:"level" help:"The most that the server may do, whatever its owner grants: read, control or write."`
 	logFlags
 }
 
-func (*gatewayCommand) Help() string {
+// Help returns the end of the command's help.
+func (*Gateway) Help() string {
 	return "It dials out to --server with a bridge token, so it works behind NAT. " +
 		"`gattkeeper stop` on this machine binds it too, and so do the three limit flags, " +
 		"whatever the server's owner grants. Without them the server's limits apply alone.\n\n" +
@@ -24,7 +26,8 @@ func (*gatewayCommand) Help() string {
 		)
 }
 
-func (c *gatewayCommand) Run(a *app.App) error {
+// Run serves until the process is told to end.
+func (c *Gateway) Run(a *app.App) error {
 	c.startLogging()
 	server, err := a.ServerClient()
 	if err != nil {
