@@ -54,7 +54,7 @@ for (const [version, { make, Transport, send }] of Object.entries(clients)) {
       return body;
     };
 
-    assert.equal((await call("ble_doctor", {})).devices_observed, 5);
+    assert.equal((await call("ble_doctor", {})).devices_observed, 6);
     assert.equal((await call("ble_scan", {})).devices[1].decoded[0].fields.temperature.value, 21.5);
     assert.equal((await call("ble_inspect", { device: "Pulse Band" })).profile.services[0].description, "Heart Rate");
     assert.equal((await call("ble_probe", { device: band, include_profile: true })).status, "complete");

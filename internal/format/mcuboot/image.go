@@ -127,11 +127,19 @@ func Parse(data []byte) (*Image, error) {
 		return nil, err
 	}
 	image.Bytes = data[:len(covered)+size]
+	if holdsImage(data[len(image.Bytes):]) {
+		return nil, refuse("holds more than one image").WithHint("Upload each by itself, or use the build's zip.")
+	}
 	image.IsSigned = slices.ContainsFunc(records, record.isSignature)
 	if err := image.checkHash(covered, records); err != nil {
 		return nil, err
 	}
 	return image, nil
+}
+
+// holdsImage reports whether what follows an image has the header of another, as a file that joins several slots does.
+func holdsImage(rest []byte) bool {
+	return bytes.Contains(rest, binary.LittleEndian.AppendUint32(nil, imageMagic))
 }
 
 func (i *Image) readProtectedArea(area []byte) error {

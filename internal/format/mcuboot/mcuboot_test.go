@@ -114,6 +114,7 @@ func TestAWrongFileIsNamed(t *testing.T) {
 	for message, data := range map[string][]byte{
 		`"f" is not a signed MCUboot image: it is empty`: nil,
 		"it is Intel HEX":                       []byte(":020000040000FA\r\n"),
+		"holds more than one image":             []byte(sample + "\xff\xff" + sample),
 		"it is an ELF file":                     []byte("\x7fELF\x01"),
 		"lacks the header that signing adds":    make([]byte, 600),
 		"is damaged: zip: not a valid zip file": listing(`{"file": "a"}`)[:100],

@@ -45,7 +45,7 @@ var firmwareRows = []*Row{
 		Name: "ble_firmware_reset", Title: "Restart a device",
 		Description: "Restart a device and wait for it. That runs a pending image, or undoes one that is on test.",
 	}),
-	firmwareRow(firmware.Confirm, anyBoard, Tool{
+	firmwareRow(firmware.Confirm, firmware.ConfirmRequest{Request: anyBoard}, Tool{
 		Name: "ble_firmware_confirm", Title: "Keep the running firmware",
 		Description: "Keep the image that is on test, so that a restart no longer undoes it.",
 	}),

@@ -28,17 +28,41 @@ func (u *updater) confirmPackage(ctx context.Context) error {
 	})
 }
 
+// confirmIfRunning is confirmPackage for a device that an earlier command has updated. It may have restarted since, and
+// gone back to its old image.
+func (u *updater) confirmIfRunning(ctx context.Context) error {
+	err := u.withState(ctx, func() (err error) {
+		if u.parts, err = u.partsForSlots(); err != nil {
+			return err
+		}
+		for _, part := range u.parts {
+			if running := u.state.ofImage(part.Number).running(); len(running) > 0 && !u.state.runs(part) {
+				return ble.Errorf(ble.ProtocolError, "the device runs %s and not %s, so nothing was confirmed",
+					running, nameOf(part)).
+					WithHint("A restart undoes an image that is on test. Read the device's log, and update it again.")
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return u.confirmPackage(ctx)
+}
+
 // confirmWhatRuns confirms the images that ran when it began. It fails if a restart has undone one of them since.
-func (u *updater) confirmWhatRuns(ctx context.Context) error {
+func (u *updater) confirmWhatRuns(ctx context.Context) (Status, error) {
 	var ranAtFirst string
-	return u.withState(ctx, func() error {
+	status := Confirmed
+	err := u.withState(ctx, func() error {
 		running := u.state.running()
 		if len(running) == 0 {
 			return ble.Errorf(ble.ProtocolError, "the device lists no image as running, so none was confirmed").
 				WithHint("It may be in its bootloader. Reset it, and list its images again.")
 		}
-		if ranAtFirst == "" && !u.state.isOnTest() {
-			u.note("Nothing was on test. The device runs %s, which it had confirmed already.", running)
+		if ranAtFirst == "" && !u.state.isOnTest() && len(u.state.fallbacks()) == 0 {
+			status = NothingOnTest
+			return u.checkNothingIsPending()
 		}
 		ranAtFirst = cmp.Or(ranAtFirst, running.String())
 		if ranAtFirst != running.String() {
@@ -52,6 +76,15 @@ func (u *updater) confirmWhatRuns(ctx context.Context) error {
 		}
 		return nil
 	})
+	return status, err
+}
+
+func (u *updater) checkNothingIsPending() error {
+	if pending := u.state.pending(); len(pending) > 0 {
+		return ble.Errorf(ble.ProtocolError, "%s has not run yet, so it was not confirmed", pending).
+			WithHint("Run `gattkeeper firmware reset` first.")
+	}
+	return nil
 }
 
 // confirm has the device keep what it runs as one of its images, unless it does so already.

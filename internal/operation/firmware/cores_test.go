@@ -120,7 +120,11 @@ func TestAResetChecksEachImageThatWasDueToRun(t *testing.T) {
 			return frozen
 		})
 		_, err := run(l, owner, firmware.Reset, request)
-		require.Regexp(t, `1.0.0 \(\w+\) is still waiting to run`, bletest.RequireReason(t, err, ble.ProtocolError).Message)
+		require.Regexp(
+			t,
+			`1.0.0 \(\w+\) is still waiting to run`,
+			bletest.RequireReason(t, err, ble.ProtocolError).Message,
+		)
 	})
 }
 
@@ -138,7 +142,7 @@ func TestWhatWouldChangeAtTheNextRestartIsNotHidden(t *testing.T) {
 		require.Contains(t, must(l, firmware.List, target).Notes[0], "keep it without a test")
 
 		l.device.change = listing(func([]smp.Slot) []smp.Slot { return nil })
-		_, err = run(l, owner, firmware.Confirm, request)
+		_, err = run(l, owner, firmware.Confirm, whatRuns)
 		require.Contains(t, bletest.RequireReason(t, err, ble.ProtocolError).Message, "lists no image as running")
 	})
 }

@@ -67,10 +67,21 @@ func reset(ctx context.Context, c *hub.Call, req Request) (*Result, error) {
 	})
 }
 
-func confirm(ctx context.Context, c *hub.Call, req Request) (*Result, error) {
-	return change(ctx, c, req, nil, func(ctx context.Context, u *updater) (Status, error) {
-		return Confirmed, u.confirmWhatRuns(ctx)
-	})
+func confirm(ctx context.Context, c *hub.Call, req ConfirmRequest) (*Result, error) {
+	if req.File == "" && req.Base64 == "" {
+		return change(ctx, c, req.Request, nil, func(ctx context.Context, u *updater) (Status, error) {
+			return u.confirmWhatRuns(ctx)
+		})
+	}
+	return change(
+		ctx,
+		c,
+		req.Request,
+		new(Source(req.Expected)),
+		func(ctx context.Context, u *updater) (Status, error) {
+			return Confirmed, u.confirmIfRunning(ctx)
+		},
+	)
 }
 
 func update(ctx context.Context, c *hub.Call, req UpdateRequest) (*Result, error) {

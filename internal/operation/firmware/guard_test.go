@@ -43,7 +43,7 @@ func TestAChangeNeedsTheLevelTheConfirmationAndTheLock(t *testing.T) {
 			)
 			_, test := run(l, by, firmware.Test, firmware.TestRequest{Request: req})
 			_, reset := run(l, by, firmware.Reset, req)
-			_, confirm := run(l, by, firmware.Confirm, req)
+			_, confirm := run(l, by, firmware.Confirm, firmware.ConfirmRequest{Request: req})
 			for _, err := range []error{update, upload, test, reset, confirm} {
 				require.Contains(t, bletest.RequireReason(t, err, ble.GuardDenied).Message, message)
 			}

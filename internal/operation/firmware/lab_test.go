@@ -39,6 +39,7 @@ var (
 	request = firmware.Request{
 		Target: target, RestartTimeout: 20, Confirmation: access.Confirmation{AllowWrite: true, ConfirmDevice: boardID},
 	}
+	whatRuns = firmware.ConfirmRequest{Request: request}
 )
 
 // board is a simulated board that runs 1.0.0. Both arguments are more keys, each with a comma before it.

@@ -43,6 +43,18 @@ type TestRequest struct {
 	Hash string `json:"hash,omitempty" jsonschema:"The start of the image's hash. Default: the only image that is not running."`
 }
 
+// ConfirmRequest has a device keep what it runs.
+type ConfirmRequest struct {
+	Request
+	Expected
+}
+
+// Expected is a Source that may be left out.
+type Expected struct {
+	File   string `json:"file,omitempty" jsonschema:"Fail unless the device runs this file's image. Default: whatever it runs."`
+	Base64 string `json:"file_base64,omitempty" maxLength:"4000000" jsonschema:"For programs: the file's bytes. Default: read the file."`
+}
+
 // Source is a signed image, or a zip of them.
 type Source struct {
 	File string `json:"file" jsonschema:"A signed .bin, or nRF Connect SDK's .zip, in the evidence directory."`

@@ -20,6 +20,7 @@ const (
 	Restarted      Status = "restarted"
 	OnTest         Status = "on_test"
 	Confirmed      Status = "confirmed"
+	NothingOnTest  Status = "nothing_on_test"
 	AlreadyRunning Status = "already_running"
 )
 

@@ -69,12 +69,13 @@ func TestTheStepsOneByOne(t *testing.T) {
 
 		must(l, firmware.Test, firmware.TestRequest{Request: request})
 		require.Equal(t, []string{"1.0.0 active confirmed", "1.1.0 pending"}, l.slots())
-		require.Contains(t, must(l, firmware.Confirm, request).Notes[0], "Nothing was on test")
+		_, err = run(l, owner, firmware.Confirm, whatRuns)
+		require.Contains(t, bletest.RequireReason(t, err, ble.ProtocolError).Message, "has not run yet")
 		require.Equal(t, []string{"1.0.0 active confirmed", "1.1.0 pending"}, l.slots(), "it has not run")
 
 		must(l, firmware.Reset, request)
 		require.Equal(t, onTest, l.slots())
-		must(l, firmware.Confirm, request)
+		require.Equal(t, firmware.Confirmed, must(l, firmware.Confirm, whatRuns).Status)
 		must(l, firmware.Reset, request)
 		require.Equal(t, updated, l.slots())
 	})
@@ -94,6 +95,25 @@ func TestAnImageThatIsLeftOnTestIsUndoneByARestart(t *testing.T) {
 
 		must(l, firmware.Reset, request)
 		require.Equal(t, []string{"1.0.0 active confirmed", "1.1.0"}, l.slots())
+	})
+}
+
+func TestConfirmingAnImageThatARestartHasUndoneFails(t *testing.T) {
+	inLab(t, board("", ""), func(t *testing.T, l lab) {
+		req := updateTo(image(1, 3000))
+		req.NoConfirm = true
+		thatFile := firmware.ConfirmRequest{Request: request, Expected: firmware.Expected(req.Source)}
+		must(l, firmware.Update, req)
+		must(l, firmware.Reset, request)
+
+		_, err := run(l, owner, firmware.Confirm, thatFile)
+		require.Regexp(t, `runs 1.0.0 \(\w+\) and not 1.1.0`, bletest.RequireReason(t, err, ble.ProtocolError).Message)
+		require.Equal(t, firmware.NothingOnTest, must(l, firmware.Confirm, whatRuns).Status)
+		require.Len(t, l.received(smp.WriteState), 1, "only the test")
+
+		must(l, firmware.Update, req)
+		require.Equal(t, firmware.Confirmed, must(l, firmware.Confirm, thatFile).Status)
+		require.Equal(t, updated, l.slots())
 	})
 }
 

@@ -115,13 +115,21 @@ func (d *device) saveMemoryLocked() {
 	if bytes.Equal(text, d.savedMemory) {
 		return
 	}
-	root, err := os.OpenRoot(d.folder)
-	if err == nil {
-		defer root.Close()
-		err = files.Confined(root, files.Names{Suffixes: []string{".json"}}).Write(d.spec.Firmware.State, text)
-	}
-	if err != nil {
+	if err := d.writeState(text); err != nil {
 		slog.Warn("a simulated board will forget its firmware", "error", err)
 	}
 	d.savedMemory = text
+}
+
+func (d *device) writeState(text []byte) error {
+	// The demo's folder is the data directory, which nothing else may have made yet.
+	if err := files.MakePrivateDir(d.folder); err != nil {
+		return err
+	}
+	root, err := os.OpenRoot(d.folder)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	return files.Confined(root, files.Names{Suffixes: []string{".json"}}).Write(d.spec.Firmware.State, text)
 }

@@ -135,17 +135,28 @@ func (c *firmwareResetCommand) Run(a *app.App) error {
 	return changeFirmware(a, firmware.Reset, c.request())
 }
 
-type firmwareConfirmCommand struct{ firmwareFlags }
+type firmwareConfirmCommand struct {
+	File *string `arg:"" optional:"" help:"The file that was installed. It fails unless the device runs that."`
+	firmwareFlags
+}
 
 func (*firmwareConfirmCommand) Help() string { return app.Examples("firmware confirm" + onDemoBoard) }
 
 func (c *firmwareConfirmCommand) Run(a *app.App) error {
-	return changeFirmware(a, firmware.Confirm, c.request())
+	req := firmware.ConfirmRequest{Request: c.request()}
+	if c.File != nil {
+		source, err := firmware.Load(files.Anywhere(), *c.File)
+		if err != nil {
+			return err
+		}
+		req.Expected = firmware.Expected(source)
+	}
+	return changeFirmware(a, firmware.Confirm, req)
 }
 
 type firmwareSampleCommand struct {
 	Number mcuboot.Version `arg:"" name:"version" help:"The version that the board will report, such as 1.1.0."`
-	Output string          `short:"o" required:"" placeholder:"FILE" help:"The file to make. It must not exist."`
+	Output string          `short:"o" required:"" placeholder:"FILE" help:"The file to make. It replaces only another sample."`
 	app.JSONFlag
 }
 
@@ -155,8 +166,8 @@ func (*firmwareSampleCommand) Help() string {
 }
 
 func (c *firmwareSampleCommand) Run(a *app.App) error {
-	if _, err := os.Lstat(c.Output); err == nil {
-		return ble.Errorf(ble.ConfigError, "%s exists already", ble.Quote(c.Output)).
+	if _, err := os.Lstat(c.Output); err == nil && !isSample(c.Output) {
+		return ble.Errorf(ble.ConfigError, "%s exists already, and is not a sample", ble.Quote(c.Output)).
 			WithHint("Give another name, or delete that file.")
 	}
 	if err := files.Anywhere().Write(c.Output, mcuboot.Sample(c.Number, mcuboot.SampleSize)); err != nil {
@@ -165,6 +176,15 @@ func (c *firmwareSampleCommand) Run(a *app.App) error {
 	result := sampleResult{results.Outcome{OK: true, Operation: "firmware_sample"}, files.Anywhere().Abs(c.Output)}
 	app.PrintResult(a, result, func(r sampleResult) { a.Out.FirmwareSample(c.Number, r.Output) })
 	return nil
+}
+
+func isSample(path string) bool {
+	data, err := mcuboot.ReadFile(files.Anywhere(), path)
+	if err != nil {
+		return false
+	}
+	image, err := mcuboot.Parse(data)
+	return err == nil && image.IsSample
 }
 
 type sampleResult struct {

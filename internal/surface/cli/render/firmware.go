@@ -36,6 +36,7 @@ var firmwareVerdicts = map[firmware.Status]string{
 	firmware.Restarted:      "Restarted.",
 	firmware.OnTest:         "The new image is running, on test. Keep it with `firmware confirm`, or undo it with `firmware reset`.",
 	firmware.Confirmed:      "The running image is confirmed.",
+	firmware.NothingOnTest:  "Nothing was on test, so nothing was changed. Check above that the right image is running.",
 	firmware.AlreadyRunning: "The device already runs this image. Nothing was sent.",
 }
 
