@@ -46,14 +46,24 @@ var hold = hub.Define("sleep", func(ctx context.Context, c *hub.Call, req holdRe
 })
 
 func (r *runner) sleep(ctx context.Context, caller hub.Caller, step *spec.Step) (results.Result, error) {
-	watchesLink := step.Expect.Disconnect != nil
+	link, length := r.connected.Connection, step.Duration.Duration()
+	namesDisconnect, wasUp := step.Expect.Disconnect != nil, link.Err() == nil
 	if r.connected.Replay == nil {
-		_, err := hold.Run(ctx, r.hub, caller, holdRequest{r.target(), step.Duration.Duration(), watchesLink})
-		return nil, err
-	}
-	if lost := r.connected.Connection.Elapse(ctx, step.Duration.Duration()); lost == nil && watchesLink {
+		if _, err := hold.Run(
+			ctx,
+			r.hub,
+			caller,
+			holdRequest{r.target(), length, namesDisconnect || wasUp},
+		); err != nil {
+			return nil, err
+		}
+	} else if lost := link.Elapse(ctx, length); lost == nil && namesDisconnect {
 		return nil, ble.Errorf(ble.ReplayMiss, "disconnect cannot be judged: the capture has no loss in this time").
 			WithHint("Run it on the device, or expect it on a subscribe step.")
+	}
+	if lost := link.Err(); lost != nil && wasUp && !namesDisconnect {
+		return nil, ble.AsError(lost).
+			WithHint("If the device is meant to drop the link, add `expect: {disconnect: true}`.")
 	}
 	return nil, ctx.Err()
 }

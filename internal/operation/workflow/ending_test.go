@@ -23,6 +23,20 @@ func (l *lab) pressStop() {
 	assert.NoError(l.t, err)
 }
 
+const awaitsRestart = "{id: nap, action: sleep, duration: 2, expect: {disconnect: true}}"
+
+func TestALinkThatIsLostDuringASleepFailsIt(t *testing.T) {
+	const sleeps = "{id: s, action: sleep, duration: 5}"
+	inLabWith(t, tagWith("disconnect_after: 2s"), func(t *testing.T, l *lab) {
+		step := l.last(sleeps)
+		require.Equal(t, []any{ble.DeviceUnavailable, int64(2000)}, []any{step.Reason, step.DurationMS})
+	})
+	inLab(t, func(t *testing.T, l *lab) {
+		step := l.last(look, sends("reboot"), awaitsRestart, sleeps)
+		require.Equal(t, []any{true, int64(5000)}, []any{step.OK, step.DurationMS}, "it was lost before")
+	})
+}
+
 func TestOnlyTheDeviceSatisfiesAnExpectedError(t *testing.T) {
 	// Every message has an e in it.
 	const expect = ", expect: {error: {message_contains: e}}}"
@@ -53,7 +67,7 @@ func TestOnlyTheDeviceSatisfiesAnExpectedError(t *testing.T) {
 		})
 	}
 	inLab(t, func(t *testing.T, l *lab) {
-		step := l.last(look, sends("reboot"), "{id: nap, action: sleep, duration: 2}", "{id: s, "+reading+expect[2:])
+		step := l.last(look, sends("reboot"), awaitsRestart, "{id: s, "+reading+expect[2:])
 		require.Equal(t, ble.DeviceUnavailable, step.Reason)
 	})
 	inLab(t, func(t *testing.T, l *lab) {
@@ -119,7 +133,7 @@ func TestAnAcknowledgementMayBeLostToTheRestart(t *testing.T) {
 func TestOnlyTheDeviceSatisfiesAnExpectedDisconnect(t *testing.T) {
 	const awaits = "{id: s, action: sleep, duration: 5, expect: {disconnect: true}}"
 	inLab(t, func(t *testing.T, l *lab) {
-		step := l.last(look, sends("reboot"), "{id: nap, action: sleep, duration: 2}", awaits)
+		step := l.last(look, sends("reboot"), awaitsRestart, awaits)
 		require.Contains(t, step.Hint, "It had ended before this step")
 	})
 	inLab(t, func(t *testing.T, l *lab) {

@@ -77,10 +77,11 @@ var badSteps = map[string]string{
 	written + "read_back: true, expect: {disconnect: true}":      "nothing can be read back",
 	written + "deadline: 1":                                      "none is expected",
 
-	reading + "expect: {duration_ms: {}}":                         "needs min or max",
-	reading + "expect: {duration_ms: {min: 2, max: 1}}":           "above the max",
-	reading + "expect: {latency_ms: {max: 1}}":                    "does not apply",
-	exchanging + "value: {text: a}, expect: {match_ms: {max: 1}}": "Add `until:`",
+	reading + "expect: {duration_ms: {}}":                              "needs min or max",
+	reading + "expect: {duration_ms: {min: 2, max: 1}}":                "above the max",
+	reading + "expect: {latency_ms: {max: 1}}":                         "does not apply",
+	exchanging + "value: {text: a}, expect: {match_ms: {max: 1}}":      "Add `until:`",
+	exchanging + "value: {text: a}, until: {not_contains_utf8: ERROR}": "miss what came in parts",
 
 	"action: sleep": `"duration" is missing`,
 	"action: repeat, times: 0, steps: {id: a, action: inspect}":                   "repeats nothing",

@@ -44,6 +44,11 @@ func (a *backendAddress) UnmarshalText(text []byte) error {
 
 func (a *backendAddress) String() string { return netip.AddrPort(*a).String() }
 
+// failure ends a link because the program is at fault. It is not the device's doing, so it meets no expected disconnect.
+func (a *backendAddress) failure(what string) *ble.Error {
+	return ble.Closed(fmt.Sprintf("the backend at %s %s", a, what))
+}
+
 // backendLocked returns the socket to a program, and opens it if it must.
 func (c *conn) backendLocked(address backendAddress) (net.Conn, error) {
 	if socket := c.backends[address]; socket != nil {
@@ -58,8 +63,8 @@ func (c *conn) backendLocked(address backendAddress) (net.Conn, error) {
 	c.backends[address] = socket
 	context.AfterFunc(c.life, func() { _ = socket.Close() }) // nothing more is to be sent
 	c.timers.Go(func() {
-		why := c.followBackend(address, socket)
-		c.runAt(c.life, time.Now(), func() { c.endLocked(fmt.Sprintf("the backend at %s %s", &address, why)) })
+		cause := c.followBackend(address, socket)
+		c.runAt(c.life, time.Now(), func() { c.endWithLocked(cause) })
 	})
 	return socket, nil
 }
@@ -74,28 +79,28 @@ func (c *conn) toBackendLocked(address backendAddress, write []byte) error {
 		_, err = fmt.Fprintf(socket, "%x\n", write)
 	}
 	if err != nil {
-		c.endLocked(fmt.Sprintf("the backend at %s does not take writes", &address))
+		c.endWithLocked(address.failure("does not take writes"))
 	}
 	return c.Err()
 }
 
-// followBackend notifies each line that the program sends, and returns what it did that ends the link.
-func (c *conn) followBackend(address backendAddress, socket net.Conn) (why string) {
+// followBackend notifies each line that the program sends, and returns why the link ends.
+func (c *conn) followBackend(address backendAddress, socket net.Conn) *ble.Error {
 	lines := bufio.NewScanner(socket)
 	lines.Buffer(nil, longestBackendLine)
 	for lines.Scan() {
 		value, err := ble.ParseHex(lines.Text())
 		if err != nil {
-			return "sent a wrong line: " + err.Error()
+			return address.failure("sent a wrong line: " + err.Error())
 		}
 		if len(value) > 0 {
 			c.runAt(c.life, time.Now(), func() { c.fromBackendLocked(address, value) })
 		}
 	}
 	if errors.Is(lines.Err(), bufio.ErrTooLong) {
-		return "sent a line of more than 1 MiB"
+		return address.failure("sent a line of more than 1 MiB")
 	}
-	return "closed its socket"
+	return ble.Disconnected(fmt.Sprintf("the backend at %s closed its socket", &address))
 }
 
 // fromBackendLocked notifies a value on each characteristic that has this backend, and keeps it as the value to read.

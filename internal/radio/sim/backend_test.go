@@ -77,7 +77,9 @@ func TestABackendThatEndsOrSendsSomethingElseLosesTheLink(t *testing.T) {
 		_, err := program.Write([]byte("6f6b\n" + last))
 		require.NoError(t, err)
 		require.NoError(t, program.Close())
-		require.ErrorContains(t, heard.AwaitLoss(t), message)
+		loss := heard.AwaitLoss(t)
+		require.ErrorContains(t, loss, message)
+		require.Equal(t, last != "", ble.EndedHere(loss), "only a closed socket stands for the device's disconnect")
 		require.Equal(t, []string{"ok"}, heard.Values())
 	}
 }

@@ -218,8 +218,10 @@ func (c *conn) loseSubscriptionsLocked(cause error) {
 	}
 }
 
-func (c *conn) endLocked(why string) {
-	c.kill(ble.Disconnected(why))
+func (c *conn) endLocked(why string) { c.endWithLocked(ble.Disconnected(why)) }
+
+func (c *conn) endWithLocked(cause *ble.Error) {
+	c.kill(cause)
 	c.loseSubscriptionsLocked(c.Err())
 	if d := c.device; d.conns[c] && d.board != nil {
 		d.board.LinkEnded()

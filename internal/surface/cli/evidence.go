@@ -1,6 +1,9 @@
 package cli
 
 import (
+	"cmp"
+
+	"github.com/gattkeeper/gattkeeper/internal/ble"
 	"github.com/gattkeeper/gattkeeper/internal/operation/capture"
 	"github.com/gattkeeper/gattkeeper/internal/surface/cli/app"
 	"github.com/gattkeeper/gattkeeper/internal/surface/cli/config"
@@ -15,6 +18,7 @@ type captureCommand struct {
 	ObserveDuration   config.Seconds `preset:"listen" help:"Seconds to record notifications, or a beacon's advertisements."`
 	RedactIdentifiers bool           `help:"Remove the device's address from everywhere in the file."`
 	NoConnection      bool           `help:"Do not connect, and record how the advertisement changes."`
+	FailOnShortfall   bool           `help:"Exit with 3 if the capture is cut short, as by a lost link. It is saved all the same."`
 	app.JSONFlag
 }
 
@@ -35,7 +39,11 @@ func (c *captureCommand) Run(a *app.App) error {
 		RedactIdentifiers: c.RedactIdentifiers,
 		NoConnection:      c.NoConnection,
 	}
-	return app.OnRadio(a, a.Owner(), capture.Record, req, a.Out.Capture)
+	result, err := app.Call(a, a.Radio, a.Owner(), capture.Record, req)
+	if err == nil && c.FailOnShortfall && result.Shortfall != "" {
+		result.ExitCode = cmp.Or(result.ExitCode, ble.AssertionFailed.ExitCode())
+	}
+	return app.Report(a, result, err, a.Out.Capture)
 }
 
 type validateCommand struct {

@@ -1,6 +1,11 @@
 package cli
 
 import (
+	"fmt"
+	"strings"
+
+	"github.com/alecthomas/kong"
+
 	"github.com/gattkeeper/gattkeeper/internal/format/measure"
 	"github.com/gattkeeper/gattkeeper/internal/hub"
 	"github.com/gattkeeper/gattkeeper/internal/hub/results"
@@ -15,6 +20,16 @@ type untilFlags struct {
 	Count     int    `placeholder:"N" help:"Stop after this many notifications. Exit with 3 if fewer come."`
 	UntilHex  string `placeholder:"HEX" help:"Stop after a notification that begins with these bytes. Exit with 3 if none does."`
 	UntilText string `placeholder:"TEXT" help:"Stop once this text has arrived. Exit with 3 if it does not."`
+}
+
+// Validate refuses an empty thing to wait for. That is what a script's unset variable gives, and it would always pass.
+func (untilFlags) Validate(parsed *kong.Context) error {
+	for _, given := range parsed.Path {
+		if given.Flag != nil && strings.HasPrefix(given.Flag.Name, "until-") && parsed.FlagValue(given.Flag) == "" {
+			return fmt.Errorf("--%s is empty; give what to wait for, or leave the flag out", given.Flag.Name)
+		}
+	}
+	return nil
 }
 
 // textFlag shows a UART shell's output as text.

@@ -58,7 +58,7 @@ type Comparison struct {
 	// Streams has each characteristic that notified, those with changes first.
 	Streams []*Stream
 	// NotCompared names what was left out because one capture is partial, and could not have seen it. It also
-	// names a beacon's later advertisements.
+	// names a beacon's later advertisements, a rate with too few values, and what a lost link kept from both captures.
 	NotCompared []string
 	// LinkChanges has those of the MTU and of losing the link first, and then those of rates.
 	LinkChanges []LinkChange

@@ -57,6 +57,7 @@ func (c *Comparison) compareLosses() {
 	if before != nil && after != nil {
 		shorter, longer := min(before.LinkAge, after.LinkAge), max(before.LinkAge, after.LinkAge)
 		if longer <= stretched(shorter)+startSlack {
+			c.NotCompared = append(c.NotCompared, "what came after the link was lost, as it was in both captures")
 			return
 		}
 	}
@@ -89,6 +90,11 @@ func (c *Comparison) compareRate(s *Stream) {
 		change.Kind, change.BeforeText = "silent", before.describeSilence()
 	case after.isSlowerThan(before) || before.isSlowerThan(after):
 	default:
+		hasTooFew := min(before.count(), after.count()) < fewestForRate && before.count() != after.count()
+		if hasTooFew && c.covering(at.Path) == nil {
+			c.NotCompared = append(c.NotCompared,
+				fmt.Sprintf("the rate of %s (%s, then %s)", s.pair.subject, change.BeforeText, change.AfterText))
+		}
 		return
 	}
 	c.recordOfLink(change)

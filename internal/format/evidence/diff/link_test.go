@@ -83,6 +83,17 @@ func TestWhatIsAChangeOfTheLink(t *testing.T) {
 	}
 }
 
+func TestWhatTheCapturesCannotShowIsNamed(t *testing.T) {
+	few, fewer := listened(10, every(2.4, 9)...), listened(10, 9)
+	require.Equal(t, []string{"the rate of Battery Level (2a19) (4 values in 10s, then 1 value in 10s)"},
+		Compare(few, fewer, Options{}).NotCompared)
+	require.Empty(t, Compare(few, fewer, Options{Ignore: []string{"rate"}}).NotCompared)
+	require.Empty(t, Compare(few, few, Options{}).NotCompared)
+
+	few.Link.Loss = &evidence.Loss{After: seconds(10), LinkAge: seconds(10)}
+	require.Contains(t, Compare(few, few, Options{}).NotCompared[0], "the link was lost")
+}
+
 func TestAChangeOfRateIsApartFromBLEAsCounts(t *testing.T) {
 	c := Compare(listened(6, every(0.1, 5)...), listened(6, every(1, 5)...), Options{})
 	require.Zero(t, c.Summary.Sum())

@@ -152,7 +152,21 @@ func (s *Step) Validate() error {
 		return yamlfile.Invalid("the step %s repeats nothing", s.ID.quoted()).
 			WithHint("Give it `times:` of 1 or more, and at least one step.")
 	}
-	return cmp.Or(s.validateExpect(keys), s.validateEnding())
+	return cmp.Or(s.validateExpect(keys), s.validateUntil(), s.validateEnding())
+}
+
+// validateUntil refuses to end listening at a notification that lacks something. Each fragment of an error lacks it.
+func (s *Step) validateUntil() error {
+	if s.Until == nil || !s.Listens() {
+		return nil
+	}
+	for _, key := range s.Until.Keys {
+		if strings.HasPrefix(key.Name, "not_") {
+			return key.Line.Errorf("%s under until would see one notification, and miss what came in parts", key.Name).
+				WithHint("To fail if it ever comes, put it under `expect: {joined: ...}`.")
+		}
+	}
+	return nil
 }
 
 func (s *Step) validateExpect(keys actionKeys) error {
