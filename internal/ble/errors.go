@@ -116,6 +116,10 @@ func (e *Error) TellsOfWrite() bool {
 	return e.Details["outcome"] != nil || e.Details["written"] != nil
 }
 
+// WantsPairing reports whether a request was refused until the device is paired. On BlueZ that also ends the link. e may
+// be nil.
+func (e *Error) WantsPairing() bool { return e != nil && e.Reason == PermissionDenied }
+
 // ATTCode returns the code with which a device has refused a request, if the error has one.
 func (e *Error) ATTCode() (code byte, found bool) {
 	number, _ := e.Details["att_error"].(int)

@@ -121,8 +121,7 @@ func (r *recorder) recordNotifications(ctx context.Context) error {
 	}}
 	listener, failures := r.device.Listen(ctx, table, chars)
 	r.listenedFrom = time.Now()
-	wantsPairing := func(failure *ble.Error) bool { return failure != nil && failure.Reason == ble.PermissionDenied }
-	endedForPairing := r.device.LinkErr() != nil && slices.ContainsFunc(failures, wantsPairing)
+	endedForPairing := r.device.LinkErr() != nil && slices.ContainsFunc(failures, (*ble.Error).WantsPairing)
 	for i, char := range chars {
 		if failures[i] != nil && ctx.Err() != nil {
 			continue // it was never tried

@@ -74,7 +74,7 @@ func (u *updater) restart(ctx context.Context) (isAcknowledged bool, err error) 
 
 // restartOnce never repeats the request, since a second restart would undo an image that is on test.
 func (u *updater) restartOnce(ctx context.Context) error {
-	if err := u.withState(ctx, func() error { return nil }); err != nil {
+	if err := u.awaitState(ctx); err != nil {
 		return err
 	}
 	before := u.state
@@ -147,7 +147,7 @@ func (u *updater) bootPackage(ctx context.Context) error {
 		if _, err := u.restart(ctx); err != nil {
 			return err
 		}
-		err = u.withState(ctx, func() error { return nil })
+		err = u.awaitState(ctx)
 	}
 	return err
 }

@@ -15,23 +15,26 @@ import (
 
 // confirmPackage confirms the parts, once it has seen on the same link that they run.
 func (u *updater) confirmPackage(ctx context.Context) error {
-	return u.withState(ctx, func() error {
-		if err := u.checkRunning(); err != nil {
+	return u.withState(ctx, func() error { return u.confirmParts(ctx) })
+}
+
+// confirmParts goes by the device's latest list, so call it only within withState.
+func (u *updater) confirmParts(ctx context.Context) error {
+	if err := u.checkRunning(); err != nil {
+		return err
+	}
+	for _, part := range slices.Backward(u.parts) {
+		if err := u.confirm(ctx, part.Number); err != nil {
 			return err
 		}
-		for _, part := range slices.Backward(u.parts) {
-			if err := u.confirm(ctx, part.Number); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
+	}
+	return nil
 }
 
 // confirmIfRunning is confirmPackage for a device that an earlier command has updated. It may have restarted since, and
 // gone back to its old image.
 func (u *updater) confirmIfRunning(ctx context.Context) error {
-	err := u.withState(ctx, func() (err error) {
+	return u.withState(ctx, func() (err error) {
 		if u.parts, err = u.partsForSlots(); err != nil {
 			return err
 		}
@@ -42,12 +45,8 @@ func (u *updater) confirmIfRunning(ctx context.Context) error {
 					WithHint("A restart undoes an image that is on test. Read the device's log, and update it again.")
 			}
 		}
-		return nil
+		return u.confirmParts(ctx)
 	})
-	if err != nil {
-		return err
-	}
-	return u.confirmPackage(ctx)
 }
 
 // confirmWhatRuns confirms the images that ran when it began. It fails if a restart has undone one of them since.

@@ -68,20 +68,16 @@ func reset(ctx context.Context, c *hub.Call, req Request) (*Result, error) {
 }
 
 func confirm(ctx context.Context, c *hub.Call, req ConfirmRequest) (*Result, error) {
-	if req.File == "" && req.Base64 == "" {
-		return change(ctx, c, req.Request, nil, func(ctx context.Context, u *updater) (Status, error) {
-			return u.confirmWhatRuns(ctx)
-		})
+	var file *Source
+	if req.Expected != (Expected{}) {
+		file = new(Source(req.Expected))
 	}
-	return change(
-		ctx,
-		c,
-		req.Request,
-		new(Source(req.Expected)),
-		func(ctx context.Context, u *updater) (Status, error) {
-			return Confirmed, u.confirmIfRunning(ctx)
-		},
-	)
+	return change(ctx, c, req.Request, file, func(ctx context.Context, u *updater) (Status, error) {
+		if file == nil {
+			return u.confirmWhatRuns(ctx)
+		}
+		return Confirmed, u.confirmIfRunning(ctx)
+	})
 }
 
 func update(ctx context.Context, c *hub.Call, req UpdateRequest) (*Result, error) {

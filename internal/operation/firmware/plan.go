@@ -130,13 +130,8 @@ func (u *updater) checkPart(ctx context.Context, part mcuboot.Part) error {
 		return nil
 	}
 	var bootloader smp.Bootloader
-	if err := u.ask(
-		ctx,
-		smp.ReadBootloader,
-		smp.Nothing{},
-		&bootloader,
-	); err != nil &&
-		!errors.Is(err, smp.ErrRefused) {
+	err := u.ask(ctx, smp.ReadBootloader, smp.Nothing{}, &bootloader)
+	if err != nil && !errors.Is(err, smp.ErrRefused) {
 		return err
 	}
 	if bootloader.Name != mcuboot.SimulatedBootloader {

@@ -93,9 +93,7 @@ func (s *Source) open(folder files.Folder) (_ mcuboot.Package, err error) {
 }
 
 // describe names a package's images, for the audit log.
-func describe(parts mcuboot.Package) string {
-	return strings.Join(lists.Map(parts, func(p mcuboot.Part) string { return name(p.Version.String(), p.Hash) }), ", ")
-}
+func describe(parts mcuboot.Package) string { return strings.Join(lists.Map(parts, nameOf), ", ") }
 
 // name is how messages speak of an image. Two builds often have the same version, so it has the start of the hash too.
 func name(version string, hash []byte) string {

@@ -93,6 +93,11 @@ func (u *updater) withState(ctx context.Context, work func() error) error {
 	})
 }
 
+// awaitState has the device list its images, over as many links as that takes.
+func (u *updater) awaitState(ctx context.Context) error {
+	return u.persist(ctx, func() error { return u.readState(ctx) })
+}
+
 // runsAll reports whether the device runs every part.
 func (u *updater) runsAll() bool {
 	return !slices.ContainsFunc(u.parts, func(part mcuboot.Part) bool { return !u.state.runs(part) })

@@ -181,7 +181,7 @@ func (l *listening) run(ctx context.Context, result results.Result, reached *res
 	}
 	l.call.Announce("Listening")
 	l.heard.Began = time.Now()
-	deadline := time.Now().Add(l.duration)
+	deadline := l.heard.Began.Add(l.duration)
 	collected, err := l.listener.Collect(ctx, stream.Collector{
 		Duration:  l.duration,
 		Take:      l.take,

@@ -82,7 +82,7 @@ func judge(tally results.Tally, failures []*ble.Error, more string) (string, err
 		found += fmt.Sprintf(", %s: %d", reason, tally.FailureReasons[reason])
 	}
 	for _, failure := range failures {
-		if failure != nil && failure.Reason != ble.ProtocolError && !wantsPairing(failure) {
+		if failure != nil && failure.Reason != ble.ProtocolError && !failure.WantsPairing() {
 			return found, failure
 		}
 	}
@@ -90,11 +90,6 @@ func judge(tally results.Tally, failures []*ble.Error, more string) (string, err
 		return found, failures[0]
 	}
 	return found, nil
-}
-
-// wantsPairing reports whether a request was refused in a way that, on BlueZ, also ends the link.
-func wantsPairing(failure *ble.Error) bool {
-	return failure != nil && failure.Reason == ble.PermissionDenied
 }
 
 // read is not tied to the connection, so that the probe can go on after a value that needs pairing.
@@ -106,7 +101,7 @@ func (t *selfTest) read(ctx context.Context) (string, error) {
 	}
 	failures := lists.Map(r.Reads, func(r diagnose.Reading) *ble.Error { return r.Error })
 	found, err := judge(r.ReadPage.Tally, failures, "")
-	if err == nil && slices.ContainsFunc(failures, wantsPairing) {
+	if err == nil && slices.ContainsFunc(failures, (*ble.Error).WantsPairing) {
 		err = t.rejoin(ctx)
 	}
 	return found, err
@@ -148,7 +143,7 @@ func (t *selfTest) observe(ctx context.Context, characteristics []string) (*list
 	}
 	var others []string
 	for _, s := range r.Subscriptions {
-		if !wantsPairing(s.Error) {
+		if !s.Error.WantsPairing() {
 			others = append(others, cmp.Or(s.Selector, s.Characteristic))
 		}
 	}

@@ -20,15 +20,15 @@ import (
 
 // This file has the steps that wait on the link: `sleep`, and those that say whether it must be lost.
 
-type holdRequest struct {
+type lingerRequest struct {
 	hub.Target
 	length time.Duration
 	// untilLost ends the wait early if the link ends.
 	untilLost bool
 }
 
-// hold waits, and meanwhile keeps the caller's connection from being closed as idle.
-var hold = hub.Define("sleep", func(ctx context.Context, c *hub.Call, req holdRequest) (*results.Outcome, error) {
+// linger waits, and meanwhile keeps the caller's connection from being closed as idle.
+var linger = hub.Define("sleep", func(ctx context.Context, c *hub.Call, req lingerRequest) (*results.Outcome, error) {
 	c.LogNothingForOwner()
 	if _, err := c.Open(ctx, req.Target); err != nil && !errors.Is(err, ble.ErrLinkEnded) {
 		return nil, err
@@ -49,12 +49,8 @@ func (r *runner) sleep(ctx context.Context, caller hub.Caller, step *spec.Step) 
 	link, length := r.connected.Connection, step.Duration.Duration()
 	namesDisconnect, wasUp := step.Expect.Disconnect != nil, link.Err() == nil
 	if r.connected.Replay == nil {
-		if _, err := hold.Run(
-			ctx,
-			r.hub,
-			caller,
-			holdRequest{r.target(), length, namesDisconnect || wasUp},
-		); err != nil {
+		req := lingerRequest{Target: r.target(), length: length, untilLost: namesDisconnect || wasUp}
+		if _, err := linger.Run(ctx, r.hub, caller, req); err != nil {
 			return nil, err
 		}
 	} else if lost := link.Elapse(ctx, length); lost == nil && namesDisconnect {
@@ -99,7 +95,7 @@ func (r *runner) actUntilLost(
 		left = within.Duration() - time.Since(started)
 	}
 	if link.Err() == nil && left > 0 && r.connected.Replay == nil {
-		if _, err := hold.Run(ctx, r.hub, caller, holdRequest{r.target(), left, true}); err != nil {
+		if _, err := linger.Run(ctx, r.hub, caller, lingerRequest{r.target(), left, true}); err != nil {
 			return afterStep(step, err)
 		}
 	}

@@ -58,9 +58,13 @@ func changeFirmware[Request any](a *app.App, op *hub.Operation[Request, *firmwar
 	if a.Format == app.AsText {
 		caller.OnStep = a.Out.FirmwareProgress()
 	}
-	// This has a server stay with the call, and cancel it on Ctrl-C, where it would otherwise start a job.
+	return app.OnRadio(a, withoutJob(caller), op, req, a.Out.Firmware)
+}
+
+// withoutJob has a server keep a firmware call open until it ends, and cancel it on Ctrl-C. It would otherwise start a job.
+func withoutJob(caller hub.Caller) hub.Caller {
 	caller.OnRunning = func(results.Result, time.Duration) {}
-	return app.OnRadio(a, caller, op, req, a.Out.Firmware)
+	return caller
 }
 
 type firmwareListCommand struct {

@@ -1,10 +1,7 @@
 package cli
 
 import (
-	"time"
-
 	"github.com/gattkeeper/gattkeeper/internal/hub"
-	"github.com/gattkeeper/gattkeeper/internal/hub/results"
 	"github.com/gattkeeper/gattkeeper/internal/operation/control"
 	"github.com/gattkeeper/gattkeeper/internal/operation/firmware"
 	"github.com/gattkeeper/gattkeeper/internal/surface/cli/app"
@@ -18,7 +15,5 @@ func (s workflowServer) RunCommand(caller hub.Caller, req control.CommandRequest
 }
 
 func (s workflowServer) UpdateFirmware(caller hub.Caller, req firmware.UpdateRequest) (*firmware.Result, error) {
-	// This has the server stay with the call, where it would otherwise start a job.
-	caller.OnRunning = func(results.Result, time.Duration) {}
-	return app.Call(s.app, s.app.Radio, caller, firmware.Update, req)
+	return app.Call(s.app, s.app.Radio, withoutJob(caller), firmware.Update, req)
 }

@@ -14,10 +14,7 @@ const maxLosses = 1000
 // links follows a device's connections through a log. A capture has one link, so it takes its times from the first on
 // which something was listened to, and its loss from that one or a later one.
 type links struct {
-	// current is the number of the latest link, which began at began.
-	current    int
-	began      time.Time
-	hasTraffic bool
+	latest trace.LatestLink
 
 	// listened is the number of the first link on which something was listened to, or 0.
 	listened                    int
@@ -35,10 +32,7 @@ func (l *links) add(e *trace.Event) {
 	if e.Link == 0 {
 		return
 	}
-	if e.Link != l.current {
-		l.current, l.began, l.hasTraffic = e.Link, e.Time, false
-	}
-	l.hasTraffic = l.hasTraffic || e.HasValue()
+	isLoss := l.latest.Add(e)
 	isNotified := (e.Kind == trace.Notification || e.Kind == trace.Indication) && !e.OnHost
 	if l.listened == 0 && (isNotified || subscribes(e)) {
 		l.listened, l.listenedFrom = e.Link, e.Time
@@ -46,9 +40,9 @@ func (l *links) add(e *trace.Event) {
 	if e.Link == l.listened {
 		l.listenedUntil = e.Time
 	}
-	if e.Lost && l.hasTraffic && len(l.losses) < maxLosses {
+	if isLoss && len(l.losses) < maxLosses {
 		failure := evidence.Failure{Operation: "observe", Err: e.LossError(), At: e.Time}
-		l.losses = append(l.losses, lostLink{l.began, failure})
+		l.losses = append(l.losses, lostLink{l.latest.Began, failure})
 	}
 }
 

@@ -77,10 +77,7 @@ type maker struct {
 	// unnamed and partial count the values that are left out.
 	unnamed, partial int
 	changesLeftOut   int
-	// link is the number of the latest link, which began at linkBegan.
-	link       int
-	linkBegan  time.Time
-	hasTraffic bool
+	link             trace.LatestLink
 }
 
 // sent says when a notification came.
@@ -113,18 +110,15 @@ func (m *maker) add(e *trace.Event) error {
 	return nil
 }
 
-// followLink makes the simulation lose its link where the log did: at a write that seems to have caused that, or else
-// after as long. A link that never carried anything is only a failed attempt to connect.
+// followLink makes the simulation lose its link where the log did: at the write that seems to have caused the loss, or
+// else after the same length of time.
 func (m *maker) followLink(e *trace.Event) {
-	if e.Link != 0 && e.Link != m.link {
-		m.link, m.linkBegan, m.hasTraffic = e.Link, e.Time, false
-	}
-	m.hasTraffic = m.hasTraffic || e.HasValue()
-	if !e.Lost || !m.hasTraffic {
+	isLoss := m.link.Add(e)
+	if !isLoss {
 		return
 	}
 	if isReply := m.script.lose(e); !isReply && m.capture.Link.Loss == nil {
-		m.capture.Link.Loss = &evidence.Loss{LinkAge: e.Time.Sub(m.linkBegan), Err: e.LossError()}
+		m.capture.Link.Loss = &evidence.Loss{LinkAge: e.Time.Sub(m.link.Began), Err: e.LossError()}
 	}
 }
 

@@ -288,5 +288,5 @@ func (s *script) replies(named *attributes) map[evidence.Key][]tosim.Reply {
 }
 
 func asksForPairing(reply tosim.Reply) bool {
-	return reply.Error != 0 && ble.ATTError(reply.Error).Reason == ble.PermissionDenied
+	return reply.Error != 0 && ble.ATTError(reply.Error).WantsPairing()
 }

@@ -60,8 +60,8 @@ func (m Measures) addPace(heard *listen.Heard) {
 func Timing(b *spec.Bounds, m Measures, replay *ble.Provenance) *Mismatch {
 	noConnectTime := "this run did not make the connection; add a reconnect step, and put the bound there"
 	noDiscoveryTime := "the radio did not time discovery apart from connecting; use connect_ms"
+	const inReplay = "a replay does not take the time that its device took"
 	if replay != nil {
-		const inReplay = "a replay does not take the time that its device took"
 		m, noConnectTime, noDiscoveryTime = nil, inReplay, inReplay
 	}
 	return cmp.Or(
@@ -69,7 +69,7 @@ func Timing(b *spec.Bounds, m Measures, replay *ble.Provenance) *Mismatch {
 		m.check("discovery_ms", b.DiscoveryMS, noDiscoveryTime),
 		m.check("latency_ms", b.LatencyMS, "no notification came after the write"),
 		m.check("match_ms", b.MatchMS, "nothing that came after the write met until"),
-		m.check("duration_ms", b.DurationMS, "a replay does not take the time that its device took"),
+		m.check("duration_ms", b.DurationMS, inReplay),
 	)
 }
 
