@@ -40,6 +40,9 @@ func aServerThatGoesSilent(t *testing.T, binary string) {
 	b.review("out-of-touch")
 	s.wire.Restore()
 	b.sees("Running now")
+
+	// Otherwise the guardian would stop the output once the server is killed, and write to a folder that is being removed.
+	s.run("stop")
 }
 
 func aDeviceRemovedWhileItsTabIsOffline(t *testing.T, binary string) {
