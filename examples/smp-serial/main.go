@@ -68,7 +68,8 @@ func onLoopback(port uint) *net.TCPAddr {
 	return &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: int(port)}
 }
 
-// passOn gives the simulator an answer. After that to a reset it closes the socket, as a restart ends a real link.
+// passOn gives the simulator an answer. If it answers a reset, the socket is then closed, since a restart ends a
+// real link.
 func passOn(answer []byte, link *net.TCPConn) {
 	if link == nil {
 		return

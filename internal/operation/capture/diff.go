@@ -65,7 +65,7 @@ type DiffResult struct {
 
 	// Listed holds the same changes as Changes, in the order of diff.Comparison.Changes, for a surface to print.
 	Listed []diff.Change `json:"-"`
-	// NotCompared names up to 50 things about which the captures do not hold enough.
+	// NotCompared names up to 50 things that could not be compared, because a capture holds too little about them.
 	NotCompared []string `json:"not_compared,omitempty"`
 }
 

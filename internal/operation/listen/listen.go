@@ -199,7 +199,7 @@ func (l *listening) run(ctx context.Context, result results.Result, reached *res
 	heard.Cleanup = l.listener.Leave(ctx, keep)
 	heard.Summary = lists.Map(l.listener.Sources(), func(s *stream.Source) Summary {
 		summarizer := l.summarizerOf(s)
-		// Silence is no news after a reply.
+		// Silence at the end is reported, except in a live exchange, where a device is expected to fall silent.
 		ranItsTime := heard.EndedBy == stream.EndedByDuration || heard.EndedBy == stream.EndedByNotRecorded
 		if ranItsTime && l.listener.Recording() != nil {
 			summarizer.end = collected.RecordedEnd

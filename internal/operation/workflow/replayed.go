@@ -15,6 +15,8 @@ func checkKnown(heard *listen.Heard, seen *judge.Tally) error {
 	if heard.EndedBy != stream.EndedByNotRecorded || seen.FirstMismatch(heard) != nil {
 		return nil
 	}
+	// The tally already fails any check that a dropped notification could break. So the part that the capture lacks is
+	// treated as very many dropped ones.
 	atWorst := *heard
 	atWorst.DroppedCount = math.MaxInt32 / 2
 	unknown := seen.FirstMismatch(&atWorst)

@@ -89,7 +89,8 @@ func (r *Radio) Connect(ctx context.Context, id string) (ble.Conn, error) {
 	}
 }
 
-// timingOf is the timing of a connection that has just been established. answered is when its Connect request was.
+// timingOf is the timing of a connection that has just been established. answered is when the system answered
+// its Connect request.
 func (r *Radio) timingOf(id string, began, answered time.Time) ble.Timing {
 	r.mu.Lock()
 	defer r.mu.Unlock()

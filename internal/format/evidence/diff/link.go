@@ -22,7 +22,7 @@ type LinkChange struct {
 	Kind    string `json:"kind"`
 	Path    string `json:"path"`
 	Subject string `json:"subject"`
-	// Before and After are in Unit. One is nil for a link that was not lost, or a stream with too few values for a rate.
+	// Before and After are in Unit. One is nil for a capture with no loss, or a stream with too few values for a rate.
 	Before *float64 `json:"before"`
 	After  *float64 `json:"after"`
 	Unit   string   `json:"unit"`
@@ -57,13 +57,13 @@ func (c *Comparison) compareLosses() {
 	if before != nil && after != nil {
 		shorter, longer := min(before.LinkAge, after.LinkAge), max(before.LinkAge, after.LinkAge)
 		if longer <= stretched(shorter)+startSlack {
-			c.NotCompared = append(c.NotCompared, "what came after the link was lost, as it was in both captures")
+			c.NotCompared = append(c.NotCompared, "the time after the link was lost (both captures lost it)")
 			return
 		}
 	}
 	describe := func(loss *evidence.Loss) (*float64, string) {
 		if loss == nil {
-			return nil, "stayed up"
+			return nil, "no loss recorded"
 		}
 		age := loss.LinkAge.Round(time.Millisecond)
 		return new(age.Seconds()), fmt.Sprintf("lost after %v", age)

@@ -155,7 +155,8 @@ func (s *Step) Validate() error {
 	return cmp.Or(s.validateExpect(keys), s.validateUntil(), s.validateEnding())
 }
 
-// validateUntil refuses to end listening at a notification that lacks something. Each fragment of an error lacks it.
+// validateUntil refuses a check such as not_contains_utf8 directly under `until:`. There it sees one notification at a
+// time, so if ERROR came as ERR and OR, the first part would meet it and end the step.
 func (s *Step) validateUntil() error {
 	if s.Until == nil || !s.Listens() {
 		return nil

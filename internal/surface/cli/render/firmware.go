@@ -33,11 +33,11 @@ func (p Printer) FirmwareProgress() func(step string) {
 var firmwareVerdicts = map[firmware.Status]string{
 	firmware.Uploaded:       "Uploaded. To run it, use `firmware test` and then `firmware reset`.",
 	firmware.Pending:        "Marked. It runs once, after `firmware reset`.",
-	firmware.Restarted:      "Restarted.",
+	firmware.Restarted:      "It was asked to restart, and answers again.",
 	firmware.OnTest:         "The new image is running, on test. Keep it with `firmware confirm`, or undo it with `firmware reset`.",
 	firmware.Confirmed:      "The running image is confirmed.",
 	firmware.NothingOnTest:  "Nothing was on test, so nothing was changed. Check above that the right image is running.",
-	firmware.AlreadyRunning: "The device already runs this image. Nothing was sent.",
+	firmware.AlreadyRunning: "The device already runs this image. Nothing was uploaded.",
 }
 
 // Firmware prints a device's images, and what was done to them.

@@ -17,7 +17,7 @@ func (*Console) Help() string {
 		"If there is none, it serves one on this machine until Ctrl-C.\n\n" + app.Examples("console")
 }
 
-// Run serves until the process is told to end.
+// Run opens the console of a running process, or else serves one until Ctrl-C.
 func (*Console) Run(a *app.App) error {
 	const idleSeconds = 120
 	if origin := desktop.RunningConsole(a.DataPath()); origin != "" {
