@@ -53,23 +53,24 @@ func (u *updater) mark(ctx context.Context, slot smp.Slot) error {
 }
 
 // restart asks the device to restart, and waits for the link to end. The next step then has to connect again.
-// isAcknowledged is false if the device did not answer, which some do not before they restart.
-func (u *updater) restart(ctx context.Context) (isAcknowledged bool, err error) {
+// doubt is empty if the device agreed and its link then ended. Otherwise it says why no restart was seen, though there
+// may have been one: some devices restart before they answer, and a radio can be slow to notice a lost link.
+func (u *updater) restart(ctx context.Context) (doubt string, err error) {
 	u.call.Announce("Restarting the device")
-	err = u.ask(ctx, smp.Reset, smp.Nothing{}, &smp.Nothing{})
-	if err != nil && !isTemporary(ctx, err) {
-		return false, err
-	}
-	isAcknowledged = err == nil
-	if isAcknowledged {
+	switch err := u.ask(ctx, smp.Reset, smp.Nothing{}, &smp.Nothing{}); {
+	case err == nil:
 		// No request is open, so this ends only with the link. A device that is asked sooner has not restarted yet.
 		if _, err := u.await(ctx, u.timeout); errors.Is(err, errSilence) {
-			u.note("The link stayed up for %v after the device had agreed to restart.", u.timeout)
+			doubt = fmt.Sprintf("the device agreed to restart, but its link stayed up for %v", u.timeout)
 		}
+	case isTemporary(ctx, err):
+		doubt = "the device did not answer the request to restart"
+	default:
+		return "", err
 	}
 	u.disconnect()
 	u.call.Announce("Waiting for the device to come back")
-	return isAcknowledged, ctx.Err()
+	return doubt, ctx.Err()
 }
 
 // restartOnce never repeats the request, since a second restart would undo an image that is on test.
@@ -79,7 +80,7 @@ func (u *updater) restartOnce(ctx context.Context) error {
 	}
 	before := u.state
 	u.standing = "the device may have restarted"
-	isAcknowledged, err := u.restart(ctx)
+	doubt, err := u.restart(ctx)
 	if errors.Is(err, smp.ErrRefused) {
 		u.standing = ""
 	}
@@ -87,8 +88,8 @@ func (u *updater) restartOnce(ctx context.Context) error {
 		return err
 	}
 	return u.withState(ctx, func() error {
-		if !isAcknowledged && reflect.DeepEqual(before, u.state) {
-			return ble.Errorf(ble.DeviceUnavailable, "outcome unknown: the device did not answer the request to restart").
+		if doubt != "" && reflect.DeepEqual(before, u.state) {
+			return ble.Errorf(ble.DeviceUnavailable, "outcome unknown: %s", doubt).
 				WithHint("It runs what it ran before. Reset it again if that is still wanted.")
 		}
 		u.standing = fmt.Sprintf("it runs %s", u.state.running())

@@ -181,20 +181,33 @@ type tampered struct {
 	*bletest.Peripheral
 	// change returns the body to send in place of an answer's, or nil to drop the answer. It may itself be nil.
 	change func(smp.Packet) any
+	// neverRestarts has the board agree to a reset, and carry on as it was.
+	neverRestarts bool
 }
 
 func (r *tampered) Connect(ctx context.Context, id string) (ble.Conn, error) {
 	conn, err := r.Peripheral.Connect(ctx, id)
-	return tamperedConn{conn, r}, err
+	return &tamperedConn{Conn: conn, radio: r}, err
 }
 
 type tamperedConn struct {
 	ble.Conn
-	radio *tampered
+	radio    *tampered
+	listener ble.Listener
 }
 
-func (c tamperedConn) Subscribe(ctx context.Context, char *ble.Characteristic, l ble.Listener) error {
-	return c.Conn.Subscribe(ctx, char, tamperedListener{l, c.radio})
+func (c *tamperedConn) Subscribe(ctx context.Context, char *ble.Characteristic, l ble.Listener) error {
+	c.listener = tamperedListener{l, c.radio}
+	return c.Conn.Subscribe(ctx, char, c.listener)
+}
+
+func (c *tamperedConn) Write(ctx context.Context, char *ble.Characteristic, value []byte, kind ble.WriteKind) error {
+	if packet, isWhole := smp.Parse(value); isWhole && packet.Command == smp.Reset && c.radio.neverRestarts {
+		packet.IsAnswer = true
+		c.listener.Notify(time.Now(), smp.Encode(packet.Header, smp.Nothing{}))
+		return nil
+	}
+	return c.Conn.Write(ctx, char, value, kind)
 }
 
 type tamperedListener struct {

@@ -130,3 +130,14 @@ func TestAResetIsNeverSentTwice(t *testing.T) {
 		require.Empty(t, l.received(smp.Reset))
 	})
 }
+
+func TestADeviceThatOnlyAgreesToRestartIsNotSaidToHaveRestarted(t *testing.T) {
+	inLab(t, board("", ""), func(t *testing.T, l lab) {
+		require.Equal(t, firmware.Restarted, must(l, firmware.Reset, request).Status)
+
+		l.device.neverRestarts = true
+		_, err := run(l, owner, firmware.Reset, request)
+		require.Contains(t, bletest.RequireReason(t, err, ble.DeviceUnavailable).Message,
+			"outcome unknown: the device agreed to restart, but its link stayed up for 10s")
+	})
+}

@@ -33,7 +33,7 @@ func (p Printer) FirmwareProgress() func(step string) {
 var firmwareVerdicts = map[firmware.Status]string{
 	firmware.Uploaded:       "Uploaded. To run it, use `firmware test` and then `firmware reset`.",
 	firmware.Pending:        "Marked. It runs once, after `firmware reset`.",
-	firmware.Restarted:      "It was asked to restart, and answers again.",
+	firmware.Restarted:      "It has restarted, and answers again.",
 	firmware.OnTest:         "The new image is running, on test. Keep it with `firmware confirm`, or undo it with `firmware reset`.",
 	firmware.Confirmed:      "The running image is confirmed.",
 	firmware.NothingOnTest:  "Nothing was on test, so nothing was changed. Check above that the right image is running.",
