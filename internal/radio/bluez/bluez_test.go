@@ -47,6 +47,13 @@ func TestTwoAbortedAttemptsThenOneGoodConnection(t *testing.T) {
 	require.Zero(t, f.device.Activity(c.ID).Connections, "the link was ours to close")
 }
 
+func TestDiscoveryIsTimedThoughTheLinkIsNeverAnnounced(t *testing.T) {
+	f, c := reference(t)
+	f.linksUnannounced.Store(true)
+	c.Connect()
+	require.NotNil(t, c.Conn.(ble.Timed).Timing().Discovery)
+}
+
 func TestALinkThatAnotherProgramMadeBetweenAttemptsIsLeftUp(t *testing.T) {
 	f, c := reference(t)
 	c.Find()

@@ -25,8 +25,10 @@ type conn struct {
 	// detach stops the daemon's events from reaching this conn.
 	detach    func()
 	takeovers sync.WaitGroup
-	// timing is set by Connect.
-	timing ble.Timing
+	// timing and linkedAt are set by Connect. linkedAt is when bluetoothd answered the latest request for a link, which
+	// it does as it begins to discover services. It is zero if that request failed.
+	timing   ble.Timing
+	linkedAt time.Time
 
 	mu sync.Mutex
 	id string
@@ -34,8 +36,6 @@ type conn struct {
 	opened bool
 	// established is false until Connect has finished. Until then, a lost link is only a failed attempt.
 	established bool
-	// linkedAt is when bluetoothd signalled that the current link was up. It is zero if it has not.
-	linkedAt time.Time
 	// lastDown is the sequence number of the latest event that reported the link down.
 	lastDown      dbus.Sequence
 	downReason    string
@@ -123,13 +123,8 @@ func (c *conn) observeDeviceLocked(e event) {
 	c.id = cmp.Or(get[string](e.properties, "Address"), c.id)
 	c.downReason = cmp.Or(e.reason, c.downReason)
 	linkGone := e.kind == removed || e.becameFalse("Connected")
-	// One signal that has both changes says nothing of the time between them.
-	if get[bool](e.properties, "Connected") && !get[bool](e.properties, "ServicesResolved") {
-		c.linkedAt = time.Now()
-	}
 	if linkGone || e.becameFalse("ServicesResolved") {
 		c.lastDown = e.sequence
-		c.linkedAt = time.Time{}
 		// Once our link is gone, any later link to the device belongs to another program.
 		c.opened = c.opened && !linkGone
 		if c.established {

@@ -111,6 +111,10 @@ func connectionError(err error) error {
 // open asks bluetoothd for a link, and records whether Close will have to disconnect it.
 func (c *conn) open(ctx context.Context) (properties, dbus.Sequence, error) {
 	failure := c.daemon.call(ctx, c.path, deviceInterface+".Connect").Err
+	c.linkedAt = time.Time{}
+	if failure == nil {
+		c.linkedAt = time.Now()
+	}
 	c.setOpened(!isBusy(failure))
 	if isContextError(failure) {
 		return nil, 0, failure

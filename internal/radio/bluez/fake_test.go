@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/fstest"
 	"time"
@@ -108,6 +109,8 @@ type fake struct {
 	aborts  int
 	hang    chan struct{}
 	pending int
+	// linksUnannounced leaves out the signal that a link is up, as the real one sometimes does.
+	linksUnannounced atomic.Bool
 }
 
 func startFake(t *testing.T, address string, device *bletest.Peripheral) *fake {
@@ -210,7 +213,9 @@ func (f *fake) set(path dbus.ObjectPath, iface string, changes dict) {
 	if merged := maps.Clone(f.tree[path][iface]); merged != nil {
 		maps.Copy(merged, changes)
 		f.tree[path] = map[string]dict{iface: merged}
-		_ = f.bus.Emit(path, "org.freedesktop.DBus.Properties.PropertiesChanged", iface, changes, []string{})
+		if !f.linksUnannounced.Load() || changes["Connected"].Value() != true {
+			_ = f.bus.Emit(path, "org.freedesktop.DBus.Properties.PropertiesChanged", iface, changes, []string{})
+		}
 	}
 }
 
