@@ -18,6 +18,23 @@ jobs:
         with: {init-shell: none}
       - run: git config --global --add safe.directory "$PWD" && .ci/run
 
+  # The released targets that .ci/run leaves out.
+  other-targets:
+    strategy:
+      matrix:
+        target: [{os: linux, arch: arm64}, {os: darwin, arch: amd64}, {os: windows, arch: arm64}]
+    runs-on: ubuntu-latest
+    timeout-minutes: 20
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-go@v5
+        with: {go-version-file: go.mod}
+      - run: go build -o /dev/null ./cmd/gattkeeper && go vet ./cmd/... ./internal/...
+        env:
+          CGO_ENABLED: 0
+          GOOS: ${{ matrix.target.os }}
+          GOARCH: ${{ matrix.target.arch }}
+
   systems:
     strategy:
       fail-fast: false
