@@ -288,3 +288,18 @@ func TestAdapterChoice(t *testing.T) {
 		require.Equal(t, want, adapter.Name)
 	}
 }
+
+func TestALongWriteOnALinkThatIsGoingDownReportsTheLoss(t *testing.T) {
+	for _, wasAskedBefore := range []bool{false, true} {
+		f, c := reference(t)
+		c.Connect()
+		echo := c.One(bletest.Echo)
+		if wasAskedBefore {
+			require.Greater(t, c.Conn.MTU(c.Context()), ble.MinMTU)
+		}
+		f.isLosingLink.Store(true)
+		err := c.Conn.Write(c.Context(), echo, make([]byte, ble.MinMTU), ble.WithoutResponse)
+		require.ErrorIs(t, err, ble.ErrLinkEnded)
+		require.Empty(t, f.device.Writes())
+	}
+}

@@ -111,6 +111,8 @@ type fake struct {
 	pending int
 	// linksUnannounced leaves out the signal that a link is up, as the real one sometimes does.
 	linksUnannounced atomic.Bool
+	// isLosingLink is the moment in which the real one has no MTU and cannot write, and has yet to report the loss.
+	isLosingLink atomic.Bool
 }
 
 func startFake(t *testing.T, address string, device *bletest.Peripheral) *fake {
@@ -182,7 +184,7 @@ func (f *fake) add(path dbus.ObjectPath, iface string, properties dict, table me
 	f.export(path, "org.freedesktop.DBus.Properties", methods{
 		"GetAll": func(iface string) (dict, *dbus.Error) { return f.properties(path, iface), nil },
 		"Get": func(iface, name string) (dbus.Variant, *dbus.Error) {
-			if value, ok := f.properties(path, iface)[name]; ok {
+			if value, ok := f.properties(path, iface)[name]; ok && !f.losesLink() {
 				return value, nil
 			}
 			return dbus.Variant{}, dbus.NewError("org.freedesktop.DBus.Error.InvalidArgs", nil)
@@ -274,6 +276,14 @@ func (f *fake) disconnect() *dbus.Error {
 		}
 		f.dropLocked()
 	})
+}
+
+// losesLink says whether the link is being lost, and if so has the loss reported a little later.
+func (f *fake) losesLink() bool {
+	if f.isLosingLink.Load() {
+		time.AfterFunc(20*time.Millisecond, func() { _ = f.locked(f.dropLocked) })
+	}
+	return f.isLosingLink.Load()
 }
 
 func (f *fake) dropLocked() {
@@ -393,6 +403,9 @@ func (c *fakeCharacteristic) read(options dict) ([]byte, *dbus.Error) {
 
 // write picks a request when it is given no type.
 func (c *fakeCharacteristic) write(value []byte, options dict) *dbus.Error {
+	if c.f.losesLink() {
+		return failed("Failed to initiate write")
+	}
 	return asBlueZ(c.conn.Write(context.Background(), c.char, value, options["type"].Value() != "command"))
 }
 

@@ -1,6 +1,7 @@
 package bluez
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -33,15 +34,16 @@ func (c *conn) ReadDescriptor(ctx context.Context, d *ble.Descriptor) ([]byte, e
 
 // Write always names the type of write, because otherwise bluetoothd would pick one.
 func (c *conn) Write(ctx context.Context, char *ble.Characteristic, value []byte, kind ble.WriteKind) error {
-	writeType, mtu := "request", 0
+	mtu := c.mtuFor(ctx, len(value), kind)
+	if len(value) > ble.WriteLimit(kind, mtu) && mtu == 0 {
+		c.awaitEnd() // the MTU may be missing only because the link is going down
+	}
+	if err := cmp.Or(c.Err(), ctx.Err(), ble.CheckWrite(char, len(value), kind, mtu)); err != nil {
+		return err
+	}
+	writeType := "request"
 	if kind == ble.WithoutResponse {
 		writeType = "command"
-		if len(value) > ble.WriteLimit(kind, ble.MinMTU) {
-			mtu = c.MTU(ctx)
-		}
-	}
-	if err := ble.CheckWrite(char, len(value), kind, mtu); err != nil {
-		return err
 	}
 	options := properties{"type": dbus.MakeVariant(writeType)}
 	_, err := c.request(ctx, char.Ref, characteristicInterface+".WriteValue", []any{value, options})
@@ -133,18 +135,17 @@ func (c *conn) await(reply chan *dbus.Call) (call *dbus.Call, refused bool) {
 func (c *conn) explain(err error) error {
 	const unlikelyError = 0x0e
 	name, text := busError(err)
-	code, _ := attCode(name, text)
+	code, isFromDevice := attCode(name, text)
+	isVague := name == bluezError+"Failed" && !isFromDevice || code == unlikelyError
 	noAnswer := name == bluezError+"NotConnected" || text == "Not connected" || text == "Operation failed"
 	err = translate(err)
-	if !noAnswer && code != unlikelyError && !errors.Is(err, errObjectGone) {
+	if !noAnswer && !isVague && !errors.Is(err, errObjectGone) {
 		return err
 	}
-	select {
-	case <-c.Done():
-		return c.Err()
-	case <-time.After(explanationWait):
-	}
+	c.awaitEnd()
 	switch {
+	case c.Err() != nil:
+		return c.Err()
 	case noAnswer:
 		c.end(ble.Disconnected("the device stopped answering"))
 		return c.Err()
@@ -152,4 +153,12 @@ func (c *conn) explain(err error) error {
 		return ble.TableChanged()
 	}
 	return err
+}
+
+// awaitEnd gives bluetoothd a moment to report that the link has gone down.
+func (c *conn) awaitEnd() {
+	select {
+	case <-c.Done():
+	case <-time.After(explanationWait):
+	}
 }

@@ -108,8 +108,29 @@ func (c *conn) Discover(ctx context.Context) (*ble.Table, error) {
 	}
 }
 
-// MTU asks bluetoothd each time, since the MTU can grow. It is a property of characteristics, from BlueZ 5.62.
+// MTU asks bluetoothd each time, since the MTU can grow. It never shrinks, but bluetoothd withdraws it from a link that
+// is going down before it reports the loss. So the largest answer stands.
 func (c *conn) MTU(ctx context.Context) int {
+	reported := c.askMTU(ctx)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.mtu = max(c.mtu, reported)
+	return c.mtu
+}
+
+// mtuFor returns the MTU by which to judge a write, and asks bluetoothd only if the last one known is too small.
+func (c *conn) mtuFor(ctx context.Context, length int, kind ble.WriteKind) int {
+	c.mu.Lock()
+	known := c.mtu
+	c.mu.Unlock()
+	if length <= ble.WriteLimit(kind, known) {
+		return known
+	}
+	return c.MTU(ctx)
+}
+
+// askMTU reads a property that characteristics have from BlueZ 5.62.
+func (c *conn) askMTU(ctx context.Context) int {
 	table, err := c.Discover(ctx)
 	if err != nil {
 		return 0

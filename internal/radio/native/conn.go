@@ -51,6 +51,7 @@ type conn struct {
 	mu          sync.Mutex
 	pending     *pending
 	lastCommand time.Time
+	mtu         int
 	// changes counts the times that the device has changed its table. Each change sets table to nil.
 	changes   int
 	table     *ble.Table
@@ -114,10 +115,15 @@ func (c *conn) withPeer(use func(Peer)) {
 	}
 }
 
-// MTU asks the system each time, since the MTU grows soon after connecting.
-func (c *conn) MTU(context.Context) (mtu int) {
-	c.withPeer(func(p Peer) { mtu = p.MTU() })
-	return mtu
+// MTU asks the system each time, since the MTU grows soon after connecting. It never shrinks, so the largest answer
+// stands: a system may have forgotten it before its report of a lost link arrives.
+func (c *conn) MTU(context.Context) int {
+	reported := 0
+	c.withPeer(func(p Peer) { reported = p.MTU() })
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.mtu = max(c.mtu, reported)
+	return c.mtu
 }
 
 // ask sends one request when its turn comes, and waits for the answer. If prepare is not nil, it runs just before that,

@@ -34,6 +34,7 @@ type fakeSystem struct {
 	peers      []*fakePeer
 	problem    error
 	deniesRoom bool
+	forgetsMTU bool
 	known      []native.Packet
 	// intercept may answer a request in the device's place, or swallow it.
 	intercept func(*fakePeer, native.Request) (handled bool)
@@ -178,7 +179,13 @@ func (f *fakeSystem) Peer(id string, events native.Events) native.Peer {
 }
 
 func (p *fakePeer) HasRoom() bool { return len(p.queue) < roomForCommands && !p.deniesRoom }
-func (p *fakePeer) MTU() int      { return p.conn.MTU(p.life) }
+
+func (p *fakePeer) MTU() int {
+	if p.forgetsMTU {
+		return 0
+	}
+	return p.conn.MTU(p.life)
+}
 
 func (p *fakePeer) Begin(request native.Request) {
 	assert.NoError(p.t, p.life.Err(), "nothing follows Close")

@@ -58,6 +58,21 @@ func TestCommandsWaitForRoomAndLeaveBeforeTheLinkCloses(t *testing.T) {
 	})
 }
 
+func TestALongWriteOnALinkThatIsGoingDownReportsTheLoss(t *testing.T) {
+	onBoth(t, func(t *testing.T, f *fakeSystem, c *bletest.Central) {
+		c.Connect()
+		echo := c.One(bletest.Echo)
+		require.Greater(t, c.Conn.MTU(c.Context()), ble.MinMTU)
+		f.forgetsMTU = true
+		f.intercept = func(p *fakePeer, _ native.Request) bool {
+			p.events.Lost("out of range")
+			return true
+		}
+		err := c.Conn.Write(c.Context(), echo, make([]byte, ble.MinMTU), ble.WithoutResponse)
+		require.ErrorIs(t, err, ble.ErrLinkEnded)
+	})
+}
+
 func TestAnAbandonedRequestKeepsItsTurnAndItsAnswer(t *testing.T) {
 	onBoth(t, func(t *testing.T, f *fakeSystem, c *bletest.Central) {
 		c.Connect()
