@@ -39,7 +39,7 @@ type conn struct {
 	// lastDown is the sequence number of the latest event that reported the link down.
 	lastDown      dbus.Sequence
 	downReason    string
-	mtu           int
+	largestMTU    int
 	attributes    attributes
 	subscriptions map[dbus.ObjectPath]*subscription
 }

@@ -111,7 +111,7 @@ type fake struct {
 	pending int
 	// linksUnannounced leaves out the signal that a link is up, as the real one sometimes does.
 	linksUnannounced atomic.Bool
-	// isLosingLink is the moment in which the real one has no MTU and cannot write, and has yet to report the loss.
+	// isLosingLink makes requests for the MTU and writes fail, as they do just before the real one reports a lost link.
 	isLosingLink atomic.Bool
 }
 
@@ -278,7 +278,7 @@ func (f *fake) disconnect() *dbus.Error {
 	})
 }
 
-// losesLink says whether the link is being lost, and if so has the loss reported a little later.
+// losesLink returns isLosingLink. If that is set, it also drops the link a little later, once the caller has failed.
 func (f *fake) losesLink() bool {
 	if f.isLosingLink.Load() {
 		time.AfterFunc(20*time.Millisecond, func() { _ = f.locked(f.dropLocked) })

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/godbus/dbus/v5"
@@ -34,11 +35,7 @@ func (c *conn) ReadDescriptor(ctx context.Context, d *ble.Descriptor) ([]byte, e
 
 // Write always names the type of write, because otherwise bluetoothd would pick one.
 func (c *conn) Write(ctx context.Context, char *ble.Characteristic, value []byte, kind ble.WriteKind) error {
-	mtu := c.mtuFor(ctx, len(value), kind)
-	if len(value) > ble.WriteLimit(kind, mtu) && mtu == 0 {
-		c.awaitEnd() // the MTU may be missing only because the link is going down
-	}
-	if err := cmp.Or(c.Err(), ctx.Err(), ble.CheckWrite(char, len(value), kind, mtu)); err != nil {
+	if err := c.checkWrite(ctx, char, len(value), kind); err != nil {
 		return err
 	}
 	writeType := "request"
@@ -48,6 +45,19 @@ func (c *conn) Write(ctx context.Context, char *ble.Characteristic, value []byte
 	options := properties{"type": dbus.MakeVariant(writeType)}
 	_, err := c.request(ctx, char.Ref, characteristicInterface+".WriteValue", []any{value, options})
 	return err
+}
+
+// checkWrite says why a write must not be sent, or returns nil. It asks bluetoothd for the MTU only if the value is too
+// long for the one that is known.
+func (c *conn) checkWrite(ctx context.Context, char *ble.Characteristic, length int, kind ble.WriteKind) error {
+	mtu := c.knownMTU()
+	if kind == ble.WithoutResponse && length > ble.WriteLimit(kind, mtu) {
+		mtu = c.MTU(ctx)
+		if mtu == 0 {
+			c.awaitEnd(ctx) // the MTU may be missing only because the link is going down
+		}
+	}
+	return cmp.Or(c.Err(), ctx.Err(), ble.CheckWrite(char, length, kind, mtu))
 }
 
 func (c *conn) WriteDescriptor(ctx context.Context, d *ble.Descriptor, value []byte) error {
@@ -130,19 +140,22 @@ func (c *conn) await(reply chan *dbus.Call) (call *dbus.Call, refused bool) {
 	}
 }
 
+// unsentTexts are the error texts of a request that bluetoothd could not send. They come from its src/gatt-client.c.
+var unsentTexts = []string{"Failed to initiate write", "Failed to send read request", "No ATT transport"}
+
 // explain finds the cause of a failed request. When a link goes down, bluetoothd first fails its requests with a vague
 // error and only then reports the disconnect, so explain waits a moment for that report.
 func (c *conn) explain(err error) error {
 	const unlikelyError = 0x0e
 	name, text := busError(err)
-	code, isFromDevice := attCode(name, text)
-	isVague := name == bluezError+"Failed" && !isFromDevice || code == unlikelyError
+	code, _ := attCode(name, text)
+	isVague := code == unlikelyError || slices.Contains(unsentTexts, text)
 	noAnswer := name == bluezError+"NotConnected" || text == "Not connected" || text == "Operation failed"
 	err = translate(err)
 	if !noAnswer && !isVague && !errors.Is(err, errObjectGone) {
 		return err
 	}
-	c.awaitEnd()
+	c.awaitEnd(context.Background())
 	switch {
 	case c.Err() != nil:
 		return c.Err()
@@ -155,10 +168,12 @@ func (c *conn) explain(err error) error {
 	return err
 }
 
-// awaitEnd gives bluetoothd a moment to report that the link has gone down.
-func (c *conn) awaitEnd() {
+// awaitEnd gives bluetoothd a moment to report that the link has gone down. A stop may be waiting its turn meanwhile,
+// so this is only for failures that a lost link can cause.
+func (c *conn) awaitEnd(ctx context.Context) {
 	select {
 	case <-c.Done():
+	case <-ctx.Done():
 	case <-time.After(explanationWait):
 	}
 }

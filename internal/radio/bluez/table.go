@@ -108,25 +108,20 @@ func (c *conn) Discover(ctx context.Context) (*ble.Table, error) {
 	}
 }
 
-// MTU asks bluetoothd each time, since the MTU can grow. It never shrinks, but bluetoothd withdraws it from a link that
-// is going down before it reports the loss. So the largest answer stands.
+// MTU asks bluetoothd each time, since the MTU can grow, and returns the largest answer so far. A link's MTU never
+// shrinks, but bluetoothd stops giving it just before it reports that the link is lost.
 func (c *conn) MTU(ctx context.Context) int {
 	reported := c.askMTU(ctx)
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.mtu = max(c.mtu, reported)
-	return c.mtu
+	c.largestMTU = max(c.largestMTU, reported)
+	return c.largestMTU
 }
 
-// mtuFor returns the MTU by which to judge a write, and asks bluetoothd only if the last one known is too small.
-func (c *conn) mtuFor(ctx context.Context, length int, kind ble.WriteKind) int {
+func (c *conn) knownMTU() int {
 	c.mu.Lock()
-	known := c.mtu
-	c.mu.Unlock()
-	if length <= ble.WriteLimit(kind, known) {
-		return known
-	}
-	return c.MTU(ctx)
+	defer c.mu.Unlock()
+	return c.largestMTU
 }
 
 // askMTU reads a property that characteristics have from BlueZ 5.62.

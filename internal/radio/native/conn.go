@@ -51,7 +51,7 @@ type conn struct {
 	mu          sync.Mutex
 	pending     *pending
 	lastCommand time.Time
-	mtu         int
+	largestMTU  int
 	// changes counts the times that the device has changed its table. Each change sets table to nil.
 	changes   int
 	table     *ble.Table
@@ -115,15 +115,15 @@ func (c *conn) withPeer(use func(Peer)) {
 	}
 }
 
-// MTU asks the system each time, since the MTU grows soon after connecting. It never shrinks, so the largest answer
-// stands: a system may have forgotten it before its report of a lost link arrives.
+// MTU asks the system each time, since the MTU grows soon after connecting, and returns the largest answer so far. A
+// link's MTU never shrinks, but a system may stop giving it just before it reports that the link is lost.
 func (c *conn) MTU(context.Context) int {
 	reported := 0
 	c.withPeer(func(p Peer) { reported = p.MTU() })
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.mtu = max(c.mtu, reported)
-	return c.mtu
+	c.largestMTU = max(c.largestMTU, reported)
+	return c.largestMTU
 }
 
 // ask sends one request when its turn comes, and waits for the answer. If prepare is not nil, it runs just before that,
