@@ -6,11 +6,9 @@ import (
 	"bytes"
 	"encoding/binary"
 	"os"
-	"sync"
 	"testing"
 	"time"
 
-	"github.com/godbus/dbus/v5"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sys/unix"
@@ -82,38 +80,5 @@ func (m *monitor) kindOf(value []byte) ble.WriteKind {
 			m.t.Errorf("the monitor saw no packet for the write %x", value)
 			return ble.WithResponse
 		}
-	}
-}
-
-// writeOrder has the handlers of writes run in the order of their calls. The bus gives each a goroutine of its own.
-type writeOrder struct {
-	mu sync.Mutex
-	// serials has the calls that have not been handled, the oldest first.
-	serials []uint32
-}
-
-// note is given each message as it arrives.
-func (o *writeOrder) note(m *dbus.Message) {
-	if m.Headers[dbus.FieldMember].Value() == "WriteValue" &&
-		m.Headers[dbus.FieldInterface].Value() == characteristicInterface {
-		o.mu.Lock()
-		defer o.mu.Unlock()
-		o.serials = append(o.serials, m.Serial())
-	}
-}
-
-func (o *writeOrder) awaitTurn(call dbus.Message) (finish func()) {
-	isNext := func() bool {
-		o.mu.Lock()
-		defer o.mu.Unlock()
-		return o.serials[0] == call.Serial()
-	}
-	for !isNext() {
-		time.Sleep(time.Millisecond)
-	}
-	return func() {
-		o.mu.Lock()
-		defer o.mu.Unlock()
-		o.serials = o.serials[1:]
 	}
 }

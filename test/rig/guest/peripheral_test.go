@@ -45,7 +45,7 @@ type peripheral struct {
 	bus     *dbus.Conn
 	device  *bletest.Peripheral
 	monitor *monitor
-	writes  writeOrder
+	order   requestOrder
 
 	// mu also keeps requests to the simulation from overlapping.
 	mu    sync.Mutex
@@ -57,7 +57,7 @@ type peripheral struct {
 
 func serve(t *testing.T, device *bletest.Peripheral) *peripheral {
 	p := &peripheral{t: t, device: device, monitor: startMonitor(t)}
-	bus, err := dbus.ConnectSystemBus(dbus.WithIncomingInterceptor(p.writes.note))
+	bus, err := dbus.ConnectSystemBus(dbus.WithIncomingInterceptor(p.order.note))
 	require.NoError(t, err)
 	p.bus = bus
 
@@ -252,7 +252,8 @@ type descriptor struct {
 	uuid ble.UUID
 }
 
-func (d descriptor) ReadValue(dict) (value []byte, failure *dbus.Error) {
+func (d descriptor) ReadValue(call dbus.Message, _ dict) (value []byte, failure *dbus.Error) {
+	defer d.of.p.order.awaitTurn(call)()
 	failure = d.of.simulate(func(ctx context.Context, conn ble.Conn, char *ble.Characteristic) (err error) {
 		value, err = conn.ReadDescriptor(ctx, char.Descriptor(d.uuid))
 		return err
@@ -260,7 +261,8 @@ func (d descriptor) ReadValue(dict) (value []byte, failure *dbus.Error) {
 	return value, failure
 }
 
-func (d descriptor) WriteValue(value []byte, _ dict) *dbus.Error {
+func (d descriptor) WriteValue(call dbus.Message, value []byte, _ dict) *dbus.Error {
+	defer d.of.p.order.awaitTurn(call)()
 	return d.of.simulate(func(ctx context.Context, conn ble.Conn, char *ble.Characteristic) error {
 		return conn.WriteDescriptor(ctx, char.Descriptor(d.uuid), value)
 	})
@@ -284,7 +286,8 @@ func (c *characteristic) simulate(request func(context.Context, ble.Conn, *ble.C
 	return nil
 }
 
-func (c *characteristic) ReadValue(options dict) (value []byte, failure *dbus.Error) {
+func (c *characteristic) ReadValue(call dbus.Message, options dict) (value []byte, failure *dbus.Error) {
+	defer c.p.order.awaitTurn(call)()
 	failure = c.simulate(func(ctx context.Context, conn ble.Conn, char *ble.Characteristic) (err error) {
 		value, err = conn.Read(ctx, char)
 		return err
@@ -294,20 +297,22 @@ func (c *characteristic) ReadValue(options dict) (value []byte, failure *dbus.Er
 }
 
 func (c *characteristic) WriteValue(call dbus.Message, value []byte, _ dict) *dbus.Error {
-	defer c.p.writes.awaitTurn(call)()
+	defer c.p.order.awaitTurn(call)()
 	kind := c.p.monitor.kindOf(value)
 	return c.simulate(func(ctx context.Context, conn ble.Conn, char *ble.Characteristic) error {
 		return conn.Write(ctx, char, value, kind)
 	})
 }
 
-func (c *characteristic) StartNotify() *dbus.Error {
+func (c *characteristic) StartNotify(call dbus.Message) *dbus.Error {
+	defer c.p.order.awaitTurn(call)()
 	return c.simulate(func(ctx context.Context, conn ble.Conn, char *ble.Characteristic) error {
 		return conn.Subscribe(ctx, char, c)
 	})
 }
 
-func (c *characteristic) StopNotify() *dbus.Error {
+func (c *characteristic) StopNotify(call dbus.Message) *dbus.Error {
+	defer c.p.order.awaitTurn(call)()
 	return c.simulate(func(ctx context.Context, conn ble.Conn, char *ble.Characteristic) error {
 		return conn.Unsubscribe(ctx, char)
 	})
