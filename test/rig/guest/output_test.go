@@ -25,6 +25,10 @@ import (
 // The frames of profiles/svakom-st462a.yaml.
 const vibrateAt20 = "55030000010100"
 
+// briefly is a duration in seconds. It outlasts the five seconds that the guardian may take to start, which count
+// towards it, and of which an emulated machine under load uses several.
+const briefly = "6"
+
 var stopFrames = []string{"55030000000000", "55140000000000", "55090000000000", "550400000000aa"}
 
 func isStop(hex string) bool { return slices.Contains(stopFrames, hex) }
@@ -129,7 +133,7 @@ func awaitExit(t *testing.T, pid int) {
 
 func TestOutputStopsAtItsDeadline(t *testing.T) {
 	v := serveVibrator(t)
-	result := v.owner.on(0, "set", "--percent", "20", "--duration", "2")
+	result := v.owner.on(0, "set", "--percent", "20", "--duration", briefly)
 	require.Equal(t, "its time was up", result.at("stopped", "reason"))
 	v.requireRanAndStopped()
 }
@@ -220,7 +224,7 @@ func TestOutputLeftByADeadProcessAndGuardianIsStoppedByTheNextStart(t *testing.T
 
 	require.True(t, v.sees("Connected"))
 	before := len(v.device.Writes())
-	v.owner.run(0, "set", "--device", "ST462A", "--timeout", "30", "--percent", "20", "--duration", "1")
+	v.owner.run(0, "set", "--device", "ST462A", "--timeout", "30", "--percent", "20", "--duration", briefly)
 	bletest.Eventually(t, "it has run and stopped again", func() bool {
 		again := v.device.WrittenHex()[before:]
 		return slices.Contains(again, vibrateAt20) && isStop(again[len(again)-1])
