@@ -104,7 +104,7 @@ func TestStopAndStatusFindAProcessWithAnotherDataDirectory(t *testing.T) {
 	d.requireRanAndStopped()
 
 	d.run(0, "arm")
-	d.run(0, "set", "--device", vibratorID, "--percent", "20", "--duration", "2", "--data-dir", "theirs")
+	d.run(0, "set", "--device", vibratorID, "--percent", "20", "--duration", "1", "--data-dir", "theirs")
 }
 
 func TestNothingMovesWhereStopCouldNotFindIt(t *testing.T) {

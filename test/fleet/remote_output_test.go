@@ -45,7 +45,7 @@ func TestTheCommandLineDrivesALabsOutputs(t *testing.T) {
 	require.Contains(t, limited.text, "cannot bind a device of the server")
 	require.Empty(t, s.received(motorID))
 
-	short := d.run(0, "set", "--device", motorID, "--percent", "20", "--duration", "2", "--json")
+	short := d.run(0, "set", "--device", motorID, "--percent", "20", "--duration", "0.3", "--json")
 	require.Equal(t, true, short.at("stopped", "confirmed"), short.text)
 	require.Nil(t, short.at("notice"))
 	require.Contains(
