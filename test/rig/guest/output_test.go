@@ -25,9 +25,10 @@ import (
 // The frames of profiles/svakom-st462a.yaml.
 const vibrateAt20 = "55030000010100"
 
-// briefly is a duration in seconds. It outlasts the five seconds that the guardian may take to start, which count
-// towards it, and of which an emulated machine under load uses several.
-const briefly = "6"
+// runSeconds is the duration of an output that is left to end by itself. An output's time is already running while the
+// guardian starts, which may take up to five seconds. On a busy emulated machine, a shorter output could end before its
+// first frame is sent.
+const runSeconds = "6"
 
 var stopFrames = []string{"55030000000000", "55140000000000", "55090000000000", "550400000000aa"}
 
@@ -133,7 +134,7 @@ func awaitExit(t *testing.T, pid int) {
 
 func TestOutputStopsAtItsDeadline(t *testing.T) {
 	v := serveVibrator(t)
-	result := v.owner.on(0, "set", "--percent", "20", "--duration", briefly)
+	result := v.owner.on(0, "set", "--percent", "20", "--duration", runSeconds)
 	require.Equal(t, "its time was up", result.at("stopped", "reason"))
 	v.requireRanAndStopped()
 }
@@ -224,7 +225,7 @@ func TestOutputLeftByADeadProcessAndGuardianIsStoppedByTheNextStart(t *testing.T
 
 	require.True(t, v.sees("Connected"))
 	before := len(v.device.Writes())
-	v.owner.run(0, "set", "--device", "ST462A", "--timeout", "30", "--percent", "20", "--duration", briefly)
+	v.owner.run(0, "set", "--device", "ST462A", "--timeout", "30", "--percent", "20", "--duration", runSeconds)
 	bletest.Eventually(t, "it has run and stopped again", func() bool {
 		again := v.device.WrittenHex()[before:]
 		return slices.Contains(again, vibrateAt20) && isStop(again[len(again)-1])
